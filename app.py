@@ -1,0 +1,3 @@
+from queues.web.app import create_app
+
+app = create_app()

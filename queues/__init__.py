@@ -1,0 +1,1 @@
+"""qdeck: the dashboard to open when a Redis queue backs up."""

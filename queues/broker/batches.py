@@ -1,0 +1,217 @@
+"""Every write to Redis: one bounded, atomic batch that leaves a receipt."""
+
+import secrets
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgpack
+
+from queues import codec
+from queues.broker.bins import length_command
+from queues.broker.keys import own_key
+from queues.broker.link import Link
+from queues.broker.spans import BATCH_BYTES, Span, fitting
+from queues.model import Bin, Change, Command, End, Entry, Kind, Ref
+
+RECEIPT_TTL = 7 * 86400
+SEEK_BUDGET = 5_000_000
+"""List elements that one batch may seek past. Redis skips them a node at a time, so this is cheap."""
+
+INSERT_BEHIND = "INSERT-BEHIND"
+"""A write that apply.lua adds to those of Redis: key, head, neighbour, its depth, values."""
+
+_TYPE_WRITTEN = {"LPUSH": "list", "RPUSH": "list", INSERT_BEHIND: "list", "ZADD": "zset"}
+# The commands that scripts choose for themselves, with enough arguments for a permission check.
+_ARGUMENTS = {"LTRIM": 2, "LSET": 2, "LREM": 2, "LINSERT": 3, "UNLINK": 0, "PERSIST": 0}
+_REMOVING = {Kind.LIST: ("LTRIM", "LSET", "LREM"), Kind.ZSET: ("ZREM",)}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far an operation has got. The receipt holds it, written in the same step as the batch."""
+
+    batch: int = 0
+    leg: int = 0
+    span: Span | None = None
+    """What is left of that leg of the plan."""
+    changed: int = 0
+    gone: int = 0
+    refused: int = 0
+    reason: str | None = None
+    """Why the last refused message was left where it is."""
+    last: Ref | None = None
+    """The message that an undo put back last."""
+    finished: bool = False
+
+    @property
+    def handled(self) -> int:
+        return self.changed + self.gone + self.refused
+
+
+@dataclass(frozen=True)
+class Trash:
+    key: bytes
+    ttl: int
+    """Only a backstop: expiry frees a big key on Redis's main thread, so qdeck unlinks it first."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """A removed message in the trash, with what it takes to put it back."""
+
+    part: int
+    value: bytes
+    score: str | None
+    neighbour: str | None
+    """The digest of the list element that stood just ahead of it."""
+    depth: int
+    """How far from the head it stood when the operation began."""
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Record":
+        part, value, score, neighbour, depth = msgpack.unpackb(packed, raw=True)
+        return cls(
+            part, value, score.decode() if score else None, neighbour.decode() if neighbour else None, depth
+        )
+
+
+class Batches:
+    """The batches of one operation. Each takes its progress if all goes well, and answers the real one.
+
+    An answer of None means that the bin has moved and nothing was written: look again, and retry.
+    """
+
+    def __init__(self, link: Link, operation_id: str, beside: bytes) -> None:
+        self.link = link
+        self._receipt = own_key(beside, operation_id, "receipt")
+
+    def catch_up(self, progress: Progress) -> Progress:
+        """The receipt, if Redis has run batches whose replies never arrived."""
+        text = self.link.call("GET", self._receipt)
+        receipt = codec.load(Progress, text) if text else progress
+        return receipt if receipt.batch > progress.batch else progress
+
+    def close(self) -> None:
+        """Keeps the receipt only as long as a stray copy of a batch might still arrive."""
+        self.link.each([("EXPIRE", self._receipt, 600)])
+
+    def take(self, progress: Progress, bin: Bin, most: int | None, trash: Trash | None) -> Progress | None:
+        needs: list[Command] = [("RENAME", bin.key, trash.key) if trash else ("UNLINK", bin.key)]
+        return self._run("take", progress, bin, needs, trash, most=most)
+
+    def shift(
+        self, progress: Progress, bin: Bin, most: int, target: Bin | None, trash: Trash | None
+    ) -> Progress | None:
+        """Moves to the back of `target`, which is the trash if there is one."""
+        to_left = target is not None and target.head is End.RIGHT
+        needs = _removing(bin)
+        if target:
+            needs.append(("LPUSH" if to_left else "RPUSH", target.key, ""))
+        key = target.key if target else None
+        return self._run("shift", progress, bin, needs, trash, most=most, target=key, to_left=to_left)
+
+    def join(self, progress: Progress, aside: Bin, target: Bin) -> Progress | None:
+        needs: list[Command] = [("RENAME", aside.key, target.key), ("PERSIST", target.key)]
+        if target.kind is Kind.LIST:
+            needs += [("LPUSH", target.key, ""), ("RPUSH", target.key, ""), *_removing(aside)]
+        return self._run("join", progress, aside, needs, None, [target], target=target.key)
+
+    def apply(
+        self,
+        progress: Progress,
+        bin: Bin,
+        items: Sequence[tuple[Entry, Change]],
+        *,
+        size: int,
+        part: int = 0,
+        trash: Trash | None = None,
+        backward: bool = False,
+        freeing: bool = False,
+    ) -> Progress | None:
+        needs = _removing(bin)
+        if trash:
+            needs.append(("LPUSH" if backward else "RPUSH", trash.key, ""))
+        packed = []
+        for entry, change in items:
+            guards = [(g.command, False if g.expect is None else g.expect, g.reason) for g in change.guards]
+            packed.append((entry.value, entry.index, entry.length, guards, change.writes, change.stays))
+            needs += change.writes
+            needs += (guard.command for guard in change.guards)
+        return self._run(
+            "apply",
+            progress,
+            bin,
+            needs,
+            trash,
+            items=packed,
+            slack=fitting(size),
+            part=part,
+            backward=backward,
+            freeing=freeing,
+        )
+
+    def _run(
+        self,
+        script: str,
+        progress: Progress,
+        source: Bin,
+        needs: Iterable[Command],
+        trash: Trash | None,
+        others: Sequence[Bin] = (),
+        **job: Any,
+    ) -> Progress | None:
+        """`needs` are the commands that the batch may run. They give its keys, types and permissions."""
+        distinct = {command[:2]: command for command in needs}
+        distinct["SET", self._receipt] = ("SET", self._receipt, "")
+        if trash:
+            distinct["EXPIRE", trash.key] = ("EXPIRE", trash.key, "0")
+            job |= {"trash": trash.key, "trash_ttl": trash.ttl}
+        types: dict[Any, str] = {key: _TYPE_WRITTEN[name] for name, key in distinct if name in _TYPE_WRITTEN}
+        types |= {bin.key: bin.kind.value for bin in (source, *others)}
+        job |= {
+            "source": source.key,
+            "kind": source.kind.value,
+            "from_left": source.head is not End.RIGHT,
+            "length_command": length_command(source)[0],
+            "types": list(types.items()),
+            "permissions": [each for command in distinct.values() for each in _permissions(command)],
+            "marker": secrets.token_bytes(16),
+            "budget": BATCH_BYTES,
+            "seek_budget": SEEK_BUDGET,
+            "receipt_ttl": RECEIPT_TTL,
+        }
+        keys: dict[Any, None] = dict.fromkeys([self._receipt, *types, *(key for _, key in distinct)])
+        reply = self.link.script(
+            script,
+            list(keys),
+            codec.dump(replace(progress, batch=progress.batch + 1)),
+            # Redis's MessagePack library predates the binary type; its strings hold any bytes.
+            msgpack.packb(
+                {name: value for name, value in job.items() if value is not None}, use_bin_type=False
+            ),
+        )
+        return codec.load(Progress, reply) if reply else None
+
+
+def picks_per_batch(bin: Bin, entry: Entry) -> int:
+    """Removing from the middle of a list costs a seek for each element, so deep batches are small."""
+    depth = min(entry.index, entry.length - entry.index) if bin.kind is Kind.LIST else 0
+    return max(10, SEEK_BUDGET // (depth + 1))
+
+
+def _removing(bin: Bin) -> list[Command]:
+    return [_example(name, bin.key) for name in _REMOVING[bin.kind]]
+
+
+def _example(name: str, key: Any) -> Command:
+    return (name, key, *["0"] * _ARGUMENTS.get(name, 1))
+
+
+def _permissions(command: Command) -> list[Command]:
+    if command[0] == INSERT_BEHIND:
+        return [_example(name, command[1]) for name in ("LPUSH", "RPUSH", "LINSERT", *_REMOVING[Kind.LIST])]
+    # A body is no part of a permission, so it need not be sent twice.
+    return [
+        (*command[:2], *(part if isinstance(part, int) or len(part) < 600 else "" for part in command[2:]))
+    ]

@@ -1,0 +1,153 @@
+-- Takes messages out of a bin and runs each one's writes, if it is still there and its guards hold.
+-- job.source, job.kind, job.from_left
+-- job.items   {value, index from the left, length then, guards, writes, stays}, in the order to apply
+-- job.slack   how far from its index a list element is looked for
+-- job.trash, job.part, job.backward   where to record what is removed, if anywhere; oldest on the left
+--include batch
+--include lists
+
+local source, is_list = job.source, job.kind == 'list'
+local length = is_list and redis.call('LLEN', source)
+
+-- Looks at a stretch of a list. An index is no identity, so find() goes by the bytes.
+local function stretch(key, size, first, last)
+  first, last = math.max(0, first), math.min(size - 1, last)
+  local values, where, taken = {}, nil, {}
+  while first + #values <= last do
+    for _, value in ipairs(read(key, size, first + #values, 1, last - first - #values + 1)) do
+      values[#values + 1] = value
+    end
+  end
+  local self = {}
+  function self.at(index)
+    return values[index - first + 1]
+  end
+  function self.find(value, hint)
+    local best = self.at(hint) == value and not taken[hint] and hint
+    if not best then
+      if not where then
+        where = {}
+        for at, each in ipairs(values) do
+          where[each] = where[each] or {}
+          table.insert(where[each], first + at - 1)
+        end
+      end
+      for _, index in ipairs(where[value] or {}) do
+        if not taken[index] and (not best or math.abs(index - hint) < math.abs(best - hint)) then
+          best = index
+        end
+      end
+    end
+    if best then
+      taken[best] = true
+    end
+    return best
+  end
+  return self
+end
+
+-- Sets item.place for each list item that is still there. Answers the stretch that holds them, or
+-- nil if one is missing and may only have shifted far.
+local function locate()
+  local first, last = math.huge, -1
+  for _, item in ipairs(job.items) do
+    -- Producers push at the tail, so an index holds as counted from the head.
+    item.hint = job.from_left and item[2] or item[2] + length - item[3]
+    first, last = math.min(first, item.hint), math.max(last, item.hint)
+  end
+  for _, slack in ipairs({0, job.slack}) do
+    local view, shift, missing = stretch(source, length, first - slack - 1, last + slack + 1), 0, false
+    for _, item in ipairs(job.items) do
+      item.place = view.find(item[1], item.hint + shift)
+      shift = item.place and item.place - item.hint or shift
+      missing = missing or not item.place
+    end
+    local sees_head = job.from_left and first - slack <= 0 or not job.from_left and last + slack >= length - 1
+    if not missing or (slack > 0 and sees_head) then
+      return view
+    end
+  end
+end
+
+-- Puts values, given oldest first, just behind a neighbour that stood `depth` from the head.
+local function insert_behind(key, from_left, neighbour, depth, values)
+  local size = redis.call('LLEN', key)
+  local hint = from_left and depth or size - 1 - depth
+  local index = hint >= 0 and redis.call('LINDEX', key, hint) == neighbour and hint
+    or stretch(key, size, hint - job.slack, hint + job.slack).find(neighbour, hint)
+  -- A neighbour that has just been consumed leaves the values at the front.
+  local gap = index and (from_left and index + 1 or index) or (from_left and 0 or size)
+  values = from_left and values or reversed(values)
+  if gap == 0 then
+    push(key, true, reversed(values))
+  elseif size - gap <= job.slack and size - gap < gap then
+    -- LINSERT would walk the whole list from the left, so the short right part is written again.
+    local right = redis.call('LRANGE', key, gap, -1)
+    push(key, false, values)
+    push(key, false, right)
+    remove(key, size + #values + #right, run_of(gap, #right))
+  else
+    local pivot = redis.call('LINDEX', key, gap - 1)
+    redis.call('LSET', key, gap - 1, job.marker)
+    for at = #values, 1, -1 do
+      redis.call('LINSERT', key, 'AFTER', job.marker, values[at])
+    end
+    redis.call('LSET', key, gap - 1, pivot)
+  end
+end
+
+local view = is_list and locate()
+if is_list and not view then
+  return nil
+end
+
+local function blocked(item)
+  for _, guard in ipairs(item[4]) do
+    if redis.call(unpack(guard[1])) ~= guard[2] then
+      return guard[3]
+    end
+  end
+end
+
+local changed, indexes = 0, {}
+if job.freeing then
+  begin_freeing()
+end
+for _, item in ipairs(job.items) do
+  local value = item[1]
+  local score = not is_list and redis.call('ZSCORE', source, value)
+  local reason = (item.place or score) and blocked(item)
+  if not (item.place or score) then
+    progress.gone = (progress.gone or 0) + 1
+  elseif reason then
+    progress.refused, progress.reason = (progress.refused or 0) + 1, reason
+  else
+    if job.trash then
+      local neighbour = is_list and view.at(item.place + (job.from_left and -1 or 1))
+      local depth = is_list and (job.from_left and item.place or length - 1 - item.place) or 0
+      depth = depth + (job.backward and 0 or progress.changed or 0)
+      local record = {job.part, value, score, neighbour and digest(neighbour) or false, depth}
+      redis.call(job.backward and 'LPUSH' or 'RPUSH', job.trash, cmsgpack.pack(record))
+    end
+    for _, write in ipairs(item[5]) do
+      if write[1] == 'INSERT-BEHIND' then
+        insert_behind(write[2], write[3] == 'left', write[4], tonumber(write[5]), {unpack(write, 6)})
+      else
+        redis.call(unpack(write))
+      end
+    end
+    changed = changed + 1
+    if item[6] then
+      -- It was altered in place.
+    elseif is_list then
+      indexes[#indexes + 1] = item.place
+    else
+      redis.call('ZREM', source, value)
+    end
+  end
+end
+if is_list then
+  table.sort(indexes)
+  remove(source, length, indexes)
+end
+return commit(changed)

@@ -1,0 +1,30 @@
+-- Puts a bin that was set aside back in front of whatever has arrived since.
+-- job.source, job.target, job.length_command
+-- job.from_left   for lists, whether the head of both is the left end
+-- Answers nil for two sorted sets, which must be merged member by member.
+--include batch
+--include lists
+
+local length = redis.call(job.length_command, job.source)
+local arrived = redis.call(job.length_command, job.target)
+if length > 0 and arrived > 0 then
+  if job.length_command ~= 'LLEN' then
+    return nil
+  end
+  local toward_tail = job.from_left and 1 or -1
+  local arrivals = arrived <= 1000 and read(job.target, arrived, job.from_left and 0 or arrived - 1, toward_tail, arrived)
+  if not arrivals or #arrivals < arrived then
+    local values = read(job.source, length, job.from_left and length - 1 or 0, -toward_tail, 1000)
+    push(job.target, job.from_left, values)
+    remove(job.source, length, run_of(job.from_left and length - #values or 0, #values))
+    return commit(#values)
+  end
+  -- Few have arrived, so it can all be done in this one step, and no consumer sees half of it.
+  push(job.source, not job.from_left, arrivals)
+end
+if length > 0 then
+  redis.call('RENAME', job.source, job.target)
+  redis.call('PERSIST', job.target)
+end
+progress.finished = true
+return commit(length)

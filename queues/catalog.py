@@ -1,0 +1,101 @@
+"""The known queues of every server. A request can reach these and no other keys."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from queues.broker.link import Link
+from queues.config.schema import Settings
+from queues.errors import Conflict, Invalid, NotFound
+from queues.layouts import LAYOUTS
+from queues.model import Finding, Queue
+from queues.store import Store
+
+MAX_FINDINGS = 50_000
+MAX_KEY_BYTES = 500
+FORGET_AFTER = 30 * 86400
+_TOUCH_AFTER = 86400
+
+
+@dataclass(frozen=True)
+class _Known:
+    revision: str
+    findings: dict[Finding, float]
+    by_id: dict[str, Queue]
+    by_name: dict[str, list[Queue]]
+
+
+class Catalog:
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self.settings = settings
+        self.links = {server.name: Link(server) for server in settings.servers}
+        self._records = store.catalog
+        self._known: dict[str, _Known] = {}
+
+    def queues(self, link: Link) -> list[Queue]:
+        return list(self._load(link).by_id.values())
+
+    def find(self, name: str, server: str | None = None, layout: str | None = None) -> Queue:
+        found = [
+            queue
+            for link in self.links.values()
+            if server in (None, link.name)
+            for queue in self._load(link).by_name.get(name, ())
+            if layout in (None, queue.layout)
+        ]
+        if len(found) > 1:
+            choices = "; ".join(f"server={queue.server} layout={queue.layout}" for queue in found)
+            raise Invalid(f"Several queues have the name {name!r}. Say which: {choices}.")
+        if not found:
+            raise NotFound(f"No queue is named {name[:200]!r}.")
+        return found[0]
+
+    def with_id(self, queue_id: str) -> Queue:
+        for link in self.links.values():
+            if queue := self._load(link).by_id.get(queue_id):
+                return queue
+        raise NotFound("That queue is no longer known.")
+
+    def examined(self, queue: Queue) -> Queue:
+        """The queue as its keys are now: one that was absent may have appeared with either type."""
+        link = self.links[queue.server]
+        changed = self.learn(link, LAYOUTS[queue.layout].examine(link, [queue]))
+        return self._load(link).by_id.get(queue.id, queue) if changed else queue
+
+    def learn(self, link: Link, found: Sequence[Finding]) -> bool:
+        """Remembers findings, and tells whether any was new."""
+        if not found:
+            return False
+        known, stale = self._load(link).findings, time.time() - _TOUCH_AFTER
+        found = [each for each in dict.fromkeys(found) if len(each.key) <= MAX_KEY_BYTES]
+        new = [each for each in found if each not in known][: max(0, MAX_FINDINGS - len(known))]
+        if changed := new + [each for each in found if known.get(each, stale) < stale]:
+            self._records.save(link.id, changed)
+        return bool(new)
+
+    def is_full(self, link: Link) -> bool:
+        return len(self._load(link).findings) >= MAX_FINDINGS
+
+    def forget_unseen(self, link: Link) -> None:
+        self._records.forget_unseen(link.id, time.time() - FORGET_AFTER)
+
+    def remember_end(self, queue: Queue, pop: str) -> Queue:
+        if queue.end_fixed:
+            raise Conflict(f"The consuming end of {queue.name!r} is fixed by its configuration.")
+        self._records.answer(self.links[queue.server].id, queue.name, pop)
+        return self.with_id(queue.id)
+
+    def _load(self, link: Link) -> _Known:
+        revision = self._records.revision(link.id)
+        known = self._known.get(link.id)
+        if known and known.revision == revision:
+            return known
+        findings, answers = self._records.findings(link.id), self._records.answers(link.id)
+        known = _Known(revision, findings, {}, {})
+        for layout in LAYOUTS.values():
+            own = [finding for finding in findings if finding.layout == layout.name]
+            for queue in layout.queues(link.name, self.settings, own, answers):
+                known.by_id[queue.id] = queue
+                known.by_name.setdefault(queue.name, []).append(queue)
+        self._known[link.id] = known
+        return known

@@ -1,0 +1,1 @@
+"""qdeck demo: an embedded server, sample traffic, and the dashboard."""

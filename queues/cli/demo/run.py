@@ -1,0 +1,54 @@
+"""Starts the demo's parts, so that none of them outlives it."""
+
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from queues.cli.demo.stage import socket_url
+from queues.config.schema import Settings
+from queues.errors import Problem
+from queues.web.serving import serve
+
+QUEUES = [
+    {"name": "emails", "pop": "right", "active": "emails:processing"},
+    {"name": "payments", "pop": "right", "dead": "payments:dead"},
+    {"name": "thumbnails", "pop": "left"},
+    {"name": "reports", "pop": "min"},
+]
+
+
+def run_demo(port: int) -> None:
+    folder, own_pid = Path(tempfile.mkdtemp(prefix="qdeck-demo-")), os.getpid()
+    # The stage ends when its input closes, so it cleans up even if this process is killed outright.
+    stage = subprocess.Popen(
+        [sys.executable, "-m", "queues.cli.demo.stage", str(folder)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    )
+    assert stage.stdin and stage.stdout
+    try:
+        if (report := stage.stdout.readline().strip()) != "ready":
+            raise Problem(report or "The embedded server did not start.")
+        # Built by hand: neither REDIS_URL nor a config file may reach the demo.
+        settings = Settings.model_validate(
+            {
+                "redis": socket_url(folder),
+                "data": folder / "data",
+                "port": port,
+                "workers": 1,
+                "poll": "1s",
+                "token": secrets.token_urlsafe(12),
+                "queue": QUEUES,
+            }
+        )
+        serve(settings, show_token=True)
+    finally:
+        # gunicorn's workers are forks, and they leave through here too.
+        if os.getpid() == own_pid:
+            stage.stdin.close()
+            stage.wait()

@@ -1,0 +1,35 @@
+"""Commands that only look."""
+
+import click
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from queues.answers import QueuesAnswer
+from queues.cli.options import with_deck
+from queues.deck import Deck
+from queues.errors import Unreachable
+from queues.messages.showing import printable
+from queues.monitor.overview import SHOWN_STATES
+
+
+@click.command()
+@with_deck
+def ls(deck: Deck, as_json: bool) -> None:
+    """List every queue with its counts."""
+    answer = QueuesAnswer.of(deck.look_now())
+    if as_json:
+        click.echo(answer.model_dump_json())
+    elif answer.queues:
+        counts = (Column(state, justify="right", no_wrap=True) for state in SHOWN_STATES)
+        table = Table(Column("queue", overflow="fold"), "layout", *counts, "", box=None, pad_edge=False)
+        for queue in answer.queues:
+            numbers = ("-" if count is None else f"{count:,}" for _, count in queue.counts)
+            table.add_row(
+                Text(printable(queue.name)), queue.layout, *numbers, Text(printable(queue.error or ""), "red")
+            )
+        Console().print(table)
+    if errors := [server.error for server in answer.servers if server.error]:
+        raise Unreachable("\n".join(errors))
+    if not answer.queues and not as_json:
+        click.echo("No queues found. Redis deletes empty lists, so name an idle queue in qdeck.toml.")

@@ -1,0 +1,50 @@
+"""The qdeck command, and the two that run the dashboard."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from queues.cli import looking
+from queues.cli.options import source_options
+from queues.config.loading import load_settings
+from queues.errors import Problem
+from queues.messages.showing import printable
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Problem as problem:
+            raise click.ClickException(printable(str(problem))) from None
+
+
+@click.group(cls=_Group, commands=[looking.ls])
+@click.version_option(package_name="qdeck")
+def main() -> None:
+    """The dashboard to open when a Redis queue backs up."""
+
+
+@main.command()
+@source_options
+@click.option("--host", metavar="H", help="The address to listen on. [default: 127.0.0.1]")
+@click.option("--port", type=int, metavar="N", help="[env: PORT; default: 8000]")
+@click.option("--workers", type=int, metavar="N", help="Worker processes. [default: 2]")
+@click.option("--read-only", is_flag=True, default=None, help="Refuse every action.")
+def serve(config: Path | None, **flags: object) -> None:
+    """Run the dashboard."""
+    from queues.web import serving
+
+    serving.serve(load_settings(config, **flags))
+
+
+@main.command()
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8000, envvar="PORT", metavar="N", help="[default: 8000]"
+)
+def demo(port: int) -> None:
+    """Run the dashboard on an embedded server with live sample traffic."""
+    from queues.cli.demo.run import run_demo
+
+    run_demo(port)

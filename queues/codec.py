@@ -1,0 +1,59 @@
+"""Dataclasses to JSON and to URL-safe tokens, and back with validation."""
+
+import base64
+from dataclasses import astuple
+from functools import cache
+from math import isnan
+from typing import Any, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter
+
+from queues.errors import Invalid
+from queues.model import Ref, State
+
+T = TypeVar("T")
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    # pydantic takes a config for a bare dataclass only when it is wrapped in another type.
+    return TypeAdapter(kind | None, config=ConfigDict(ser_json_bytes="base64", val_json_bytes="base64"))
+
+
+def dump(value: object) -> str:
+    kind: Any = type(value)
+    return _adapter(kind).dump_json(value, exclude_defaults=True).decode()
+
+
+def load(kind: type[T], text: str | bytes) -> T:
+    value: T | None = _adapter(kind).validate_json(text)  # type: ignore[arg-type]
+    if value is None:
+        raise ValueError("null in place of a value")
+    return value
+
+
+def token(value: object) -> str:
+    return base64.urlsafe_b64encode(dump(value).encode()).decode().rstrip("=")
+
+
+def from_token(kind: type[T], text: str, what: str) -> T:
+    try:
+        return load(kind, base64.urlsafe_b64decode(text + "=="))
+    except ValueError:
+        raise Invalid(f"The {what} is not one that qdeck gave out.") from None
+
+
+def ref_token(ref: Ref) -> str:
+    """Short, because a page carries one for each message."""
+    return "~".join(str(part).replace("+", "") for part in astuple(ref) if part is not None)
+
+
+def parse_ref(text: str) -> Ref:
+    try:
+        queue_id, state, part, digest, index, length, *rest = text.split("~", 6)
+        ref = Ref(queue_id, State(state), int(part), digest, int(index), int(length), *rest)
+        if ref.part >= 0 and 0 <= ref.index < ref.length < 2**32 and not isnan(float(ref.score or 0)):
+            return ref
+    except ValueError:
+        pass
+    raise Invalid("A ref is not one that qdeck gave out. Take refs from the list of messages.")

@@ -1,0 +1,1 @@
+"""Flags, environment and file, merged into validated settings."""

@@ -1,0 +1,76 @@
+"""What qdeck.toml may say."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from platformdirs import user_data_path
+from pydantic import Field, PlainValidator, model_validator
+
+from queues.config.address import Address, parse_address
+from queues.config.values import AnyCase, Duration, Expanded, Strict, expand
+from queues.model import End, Scores
+
+DEFAULT_SERVER = "default"
+
+Name = Annotated[str, Field(min_length=1, max_length=500)]
+Pop = Annotated[Literal["left", "right", "min", "max"], AnyCase]
+RedisUrl = Annotated[Address, PlainValidator(lambda url: parse_address(str(expand(url))))]
+
+
+class ServerConfig(Strict):
+    name: Name
+    url: RedisUrl
+
+
+class QueueConfig(Strict):
+    name: Name
+    key: Name | None = None
+    pop: Pop | None = None
+    score: Annotated[Scores, AnyCase] | None = None
+    dead: Name | None = None
+    dead_oldest: Annotated[End, AnyCase] | None = None
+    active: Name | None = None
+    delayed: Name | None = None
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for key in (self.key or self.name, self.dead, self.active, self.delayed) if key]
+
+    @model_validator(mode="after")
+    def _use_each_key_once(self) -> Self:
+        if repeated := _repeated(self.keys):
+            raise ValueError(f"the key {repeated!r} is given for two states; give each state its own key")
+        return self
+
+
+class Settings(Strict):
+    redis: RedisUrl = parse_address("redis://127.0.0.1:6379/0")
+    host: str = "127.0.0.1"
+    port: int = Field(8000, ge=0, le=65535)
+    workers: int = Field(2, ge=1, le=64)
+    data: Path = Field(default_factory=lambda: user_data_path("qdeck"))
+    token: Expanded | None = Field(None, min_length=1, repr=False)
+    read_only: bool = False
+    poll: Duration = 2
+    undo_window: Duration = 3600
+    discover: bool = True
+    include: list[str] = ["*"]
+    exclude: list[str] = []
+    queue: list[QueueConfig] = []
+
+    @property
+    def servers(self) -> list[ServerConfig]:
+        return [ServerConfig.model_construct(name=DEFAULT_SERVER, url=self.redis)]
+
+    @model_validator(mode="after")
+    def _agree(self) -> Self:
+        if self.poll < 0.1:
+            raise ValueError('poll: should be at least "100ms"')
+        if repeated := _repeated([queue.name for queue in self.queue]):
+            raise ValueError(f"two queues have the name {repeated!r}; rename one")
+        return self
+
+
+def _repeated(names: list[str]) -> str | None:
+    return next((name for name, times in Counter(names).items() if times > 1), None)

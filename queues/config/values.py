@@ -1,0 +1,64 @@
+"""The kinds of value that settings share, and validation errors in plain words."""
+
+import difflib
+import os
+import re
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+def parse_duration(text: object) -> float:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h|d)", str(text).strip().lower())
+    if not found:
+        raise ValueError(f'{text!r} is not a duration; write it as "30s", "5m", "2h" or "7d"')
+    return float(found[1]) * UNITS[found[2]]
+
+
+def expand(text: object) -> object:
+    """Fills each ${NAME} from the environment."""
+
+    def variable(found: re.Match[str]) -> str:
+        if found[1] not in os.environ:
+            raise ValueError(f"the environment variable {found[1]} is not set")
+        return os.environ[found[1]]
+
+    return re.sub(r"\$\{(\w+)\}", variable, text) if isinstance(text, str) else text
+
+
+Duration = Annotated[float, BeforeValidator(parse_duration)]
+Expanded = Annotated[str, BeforeValidator(expand)]
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Strict(BaseModel):
+    """Input from a user: an unknown key is an error that suggests the nearest known one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _know_every_key(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, dict) else ():
+            if key not in known:
+                near = difflib.get_close_matches(key[:80].lower(), known, n=1)
+                hint = f"did you mean {near[0]!r}?" if near else f"the known keys are {', '.join(known)}"
+                raise ValueError(f"unknown key {key[:80]!r}; {hint}")
+        return given
+
+
+def explain(error: ValidationError) -> str:
+    """Names each wrong key and its fix. Values are left out, since one may be a secret."""
+    lines = []
+    for detail in error.errors()[:5]:
+        path = "".join(f" #{part + 1}" if isinstance(part, int) else f", {part}" for part in detail["loc"])
+        text = detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
+        if detail["type"] == "missing":
+            text = "is required; add it"
+        elif detail["type"] == "list_type":
+            text = "should be a list: [...] for values, or [[double brackets]] for a section"
+        lines.append(f"{path[2:]}: {text}" if path else text)
+    return "\n".join(lines)

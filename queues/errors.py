@@ -1,0 +1,51 @@
+"""Errors whose text is written for the operator. Any other exception is a bug."""
+
+
+class Problem(Exception):
+    status = 400
+
+
+class Invalid(Problem):
+    """The input is wrong."""
+
+
+class Unauthenticated(Problem):
+    status = 401
+
+
+class Forbidden(Problem):
+    status = 403
+
+
+class NotFound(Problem):
+    status = 404
+
+
+class Conflict(Problem):
+    """The input is well formed, but cannot be done as things stand."""
+
+    status = 409
+
+
+class EndUnknown(Conflict):
+    """The action depends on which end workers take from, and nobody has said."""
+
+
+class Refused(Conflict):
+    """Redis answered with an error."""
+
+
+class WrongType(Refused):
+    """A key holds another type than its queue needs."""
+
+
+class Unreachable(Problem):
+    """Redis did not answer. A write may or may not have run."""
+
+    status = 503
+
+
+class StoreFailed(Problem):
+    """qdeck's own database is full, locked or out of reach."""
+
+    status = 503

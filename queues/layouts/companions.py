@@ -1,0 +1,46 @@
+"""Which keys of hand-made queues belong together, going by their names."""
+
+import re
+from collections.abc import Mapping
+
+from queues.model import Kind, State
+
+_WORDS = {
+    State.DEAD: rb"dead(?:[-_:.]?letters?)?|dlq|failed|failures",
+    State.ACTIVE: rb"processing|in[-_]?progress|in[-_]?flight",
+    State.DELAYED: rb"delayed|deferred",
+}
+# "users:active" is more often a set of users than part of a queue, so these need the queue in sight.
+_WEAK_WORDS = {State.ACTIVE: rb"active|working|reserved", State.DELAYED: rb"scheduled?|retry|retries"}
+_MAIN_SUFFIXES = (b":pending", b":waiting", b":queue", b":ready", b":main")
+
+_FORMS = [
+    (state, words is _WEAK_WORDS, re.compile(form % word, re.IGNORECASE | re.DOTALL))
+    for form in (rb"(.+?)[-_:.](?:%s)", rb"(?:%s)[-_:.](.+)")
+    for words in (_WORDS, _WEAK_WORDS)
+    for state, word in words.items()
+] + [(State.ACTIVE, False, re.compile(rb"(.+):processing:[^:]+", re.DOTALL))]
+
+
+def stem(key: bytes) -> bytes:
+    """The name of the queue that a key may belong to."""
+    return next((found[1] for _, _, form in _FORMS if (found := form.fullmatch(key))), key)
+
+
+def group(kinds: Mapping[bytes, Kind], mains: set[bytes]) -> dict[bytes, dict[State, list[bytes]]]:
+    """Each main key with its companions. `mains` are keys known to be queues, whatever their names."""
+    known = mains | kinds.keys()
+    families: dict[bytes, dict[State, list[bytes]]] = {}
+    for key in sorted(kinds.keys() - mains):
+        for state, weak, form in _FORMS:
+            found = form.fullmatch(key)
+            if not found or (state is State.DELAYED and kinds[key] is Kind.LIST):
+                continue
+            names = (found[1] + suffix for suffix in (b"", *_MAIN_SUFFIXES))
+            main = next((name for name in names if name in known), None if weak else found[1])
+            if main:
+                families.setdefault(main, {}).setdefault(state, []).append(key)
+                break
+        else:
+            families.setdefault(key, {})
+    return families

@@ -1,0 +1,1 @@
+"""What can be read from the opaque bytes of a message."""

@@ -1,0 +1,1 @@
+"""Watching the servers: discovery and sampling."""

@@ -1,0 +1,1 @@
+"""Actions on selections of messages: planning, batches, trash and undo."""

@@ -1,0 +1,19 @@
+"""qdeck's own data. It is never kept in a watched Redis, which may be the thing that is full or down."""
+
+from pathlib import Path
+
+from queues.store.catalog import CatalogRecords
+from queues.store.database import Database
+from queues.store.operations import OperationRecords
+from queues.store.samples import SampleRecords
+from queues.store.shared import Leases, Secrets
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.database = Database(folder)
+        self.catalog = CatalogRecords(self.database)
+        self.leases = Leases(self.database)
+        self.operations = OperationRecords(self.database)
+        self.samples = SampleRecords(self.database)
+        self.secrets = Secrets(self.database)

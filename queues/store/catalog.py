@@ -1,0 +1,52 @@
+"""What discovery has found on each server, and what operators have said about it."""
+
+import secrets
+import time
+from collections.abc import Sequence
+
+import sqlalchemy as sql
+
+from queues.model import Finding
+from queues.store.database import Database
+from queues.store.tables import answers, findings, revisions
+
+
+class CatalogRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def revision(self, server_id: str) -> str:
+        """Changes whenever a server's findings or answers do."""
+        rows = self._database.rows(revisions.select().where(revisions.c.server_id == server_id))
+        return rows[0].stamp if rows else ""
+
+    def findings(self, server_id: str) -> dict[Finding, float]:
+        """Each with the time when it was last seen."""
+        rows = self._database.rows(findings.select().where(findings.c.server_id == server_id))
+        return {Finding(row.layout, row.key, row.shape): row.seen_at for row in rows}
+
+    def answers(self, server_id: str) -> dict[str, str]:
+        rows = self._database.rows(answers.select().where(answers.c.server_id == server_id))
+        return {row.queue: row.pop for row in rows}
+
+    def save(self, server_id: str, found: Sequence[Finding]) -> None:
+        rows = [vars(finding) | {"server_id": server_id, "seen_at": time.time()} for finding in found]
+        with self._database.transaction() as connection:
+            self._database.upsert(connection, findings, rows)
+            self._revise(connection, server_id)
+
+    def answer(self, server_id: str, queue: str, pop: str) -> None:
+        with self._database.transaction() as connection:
+            self._database.upsert(connection, answers, [{"server_id": server_id, "queue": queue, "pop": pop}])
+            self._revise(connection, server_id)
+
+    def forget_unseen(self, server_id: str, since: float) -> None:
+        unseen = findings.delete().where(findings.c.server_id == server_id, findings.c.seen_at < since)
+        with self._database.transaction() as connection:
+            if connection.execute(unseen).rowcount:
+                self._revise(connection, server_id)
+
+    def _revise(self, connection: sql.Connection, server_id: str) -> None:
+        self._database.upsert(
+            connection, revisions, [{"server_id": server_id, "stamp": secrets.token_hex(8)}]
+        )

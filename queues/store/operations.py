@@ -1,0 +1,142 @@
+"""The record of operations. It is the audit log, and what a worker resumes from."""
+
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sql
+
+from queues.errors import Conflict, NotFound
+from queues.store.database import Database
+from queues.store.tables import operations
+
+OWNERSHIP = 4.0
+"""Seconds without a sign of life, after which another worker may take an operation over."""
+
+
+class Status(StrEnum):
+    RUNNING = "running"
+    DONE = "done"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operation:
+    id: str
+    key: str
+    """Two requests with the same key are one operation."""
+    request: str
+    """A digest of what was asked, to notice a key that is used again for something else."""
+    server_id: str
+    server: str
+    layout: str
+    queue: str
+    queue_id: str
+    state: str
+    action: str
+    summary: str
+    actor: str
+    started_at: float
+    ended_at: float | None = None
+    status: str = Status.RUNNING
+    total: int | None
+    changed: int = 0
+    gone: int = 0
+    refused: int = 0
+    note: str | None = None
+    plan: str
+    progress: str
+    cancelling: bool = False
+    owner: str | None
+    owned_until: float
+    trash_until: float | None = None
+    undone_by: str | None = None
+    undoes: str | None = None
+
+    @property
+    def running(self) -> bool:
+        return self.status == Status.RUNNING
+
+    @property
+    def undoable(self) -> bool:
+        return not self.running and not self.undone_by and (self.trash_until or 0) > time.time()
+
+
+class OperationRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, operation: Operation) -> Operation:
+        """Answers the earlier operation if the key has been used. An undo claims its original's trash."""
+        insert = self._database.insert(operations).values(vars(operation)).on_conflict_do_nothing()
+        with self._database.transaction() as connection:
+            added = connection.execute(insert.returning(operations.c.id)).first()
+            if added and operation.undoes:
+                claim = operations.update().where(
+                    operations.c.id == operation.undoes,
+                    operations.c.undone_by.is_(None),
+                    operations.c.trash_until > time.time(),
+                )
+                if not connection.execute(claim.values(undone_by=operation.id)).rowcount:
+                    raise Conflict("That operation has just been undone, or its trash has been freed.")
+        return operation if added else self._where(operations.c.key == operation.key)[0]
+
+    def get(self, id: str) -> Operation:
+        if found := id.isalnum() and self._where(operations.c.id == id):
+            return found[0]
+        raise NotFound("There is no operation with that id.")
+
+    def with_key(self, key: str) -> Operation | None:
+        return next(iter(self._where(operations.c.key == key)), None)
+
+    def recent(self, limit: int, before: float | None = None, **equal: str) -> list[Operation]:
+        conditions = [operations.c[name] == value for name, value in equal.items()]
+        if before:
+            conditions.append(operations.c.started_at < before)
+        return self._where(*conditions, limit=limit)
+
+    def report(self, id: str, owner: str, **values: Any) -> Operation | None:
+        """Records an owner's progress. None if the operation has another owner by now."""
+        mine = operations.update().where(operations.c.id == id, operations.c.owner == owner, _RUNNING)
+        rows = self._database.rows(mine.values(values).returning(operations))
+        return Operation(**rows[0]._mapping) if rows else None
+
+    def update(self, id: str, **values: Any) -> None:
+        self._database.change(operations.update().where(operations.c.id == id).values(values))
+
+    def renew(self, ids: list[str], owner: str, seconds: float = OWNERSHIP) -> None:
+        mine = operations.update().where(operations.c.id.in_(ids), operations.c.owner == owner)
+        self._database.change(mine.values(owned_until=time.time() + seconds))
+
+    def adopt(self, server_id: str, owner: str) -> list[Operation]:
+        """Takes over the running operations whose owners have died."""
+        orphaned = (operations.c.server_id == server_id, _RUNNING, operations.c.owned_until < time.time())
+        if not self._where(*orphaned, limit=1):
+            return []
+        claim = operations.update().where(*orphaned).values(owner=owner, owned_until=time.time() + OWNERSHIP)
+        return [Operation(**row._mapping) for row in self._database.rows(claim.returning(operations))]
+
+    def give_up_undo(self, id: str) -> bool:
+        """Ends the undo window now, unless an undo has begun."""
+        open_ = (
+            operations.c.id == id,
+            operations.c.undone_by.is_(None),
+            operations.c.trash_until.is_not(None),
+        )
+        return bool(self._database.change(operations.update().where(*open_, ~_RUNNING).values(trash_until=0)))
+
+    def expired_trash(self, server_id: str) -> list[Operation]:
+        return self._where(
+            operations.c.server_id == server_id,
+            operations.c.trash_until < time.time(),
+            operations.c.undone_by.is_(None),
+        )
+
+    def _where(self, *conditions: sql.ColumnElement[bool], limit: int | None = None) -> list[Operation]:
+        query = operations.select().where(*conditions).order_by(operations.c.started_at.desc()).limit(limit)
+        return [Operation(**row._mapping) for row in self._database.rows(query)]
+
+
+_RUNNING = operations.c.status == Status.RUNNING.value

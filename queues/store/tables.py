@@ -1,0 +1,87 @@
+"""Today's tables. A change here needs a migration; a test compares the two."""
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, LargeBinary, MetaData, Table, Text
+
+metadata = MetaData()
+
+secrets = Table(
+    "secrets",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+leases = Table(
+    "leases",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("holder", Text, nullable=False),
+    Column("until", Double, nullable=False),
+)
+
+findings = Table(
+    "findings",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("layout", Text, primary_key=True),
+    Column("key", LargeBinary, primary_key=True),
+    Column("shape", Text, nullable=False),
+    Column("seen_at", Double, nullable=False),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("queue", Text, primary_key=True),
+    Column("pop", Text, nullable=False),
+)
+
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("queue_id", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+operations = Table(
+    "operations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("request", Text, nullable=False),
+    Column("server_id", Text, nullable=False),
+    Column("server", Text, nullable=False),
+    Column("layout", Text, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("queue_id", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("started_at", Double, nullable=False, index=True),
+    Column("ended_at", Double),
+    Column("status", Text, nullable=False, index=True),
+    Column("total", BigInteger),
+    Column("changed", BigInteger, nullable=False),
+    Column("gone", BigInteger, nullable=False),
+    Column("refused", BigInteger, nullable=False),
+    Column("note", Text),
+    Column("plan", Text, nullable=False),
+    Column("progress", Text, nullable=False),
+    Column("cancelling", Boolean, nullable=False),
+    Column("owner", Text),
+    Column("owned_until", Double, nullable=False),
+    Column("trash_until", Double, index=True),
+    Column("undone_by", Text),
+    Column("undoes", Text),
+)

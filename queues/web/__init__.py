@@ -1,0 +1,1 @@
+"""Pages and the JSON API. The only room that imports Flask."""

@@ -1,0 +1,42 @@
+"""The app factory."""
+
+from datetime import timedelta
+from pathlib import Path
+
+from flask import Flask
+from htmx_flask import Htmx
+
+from queues.config.loading import load_settings
+from queues.config.schema import Settings
+from queues.deck import Deck
+from queues.model import digest
+from queues.web import actions, api, failures, formats, guard, pages, signin
+
+MAX_REQUEST_BYTES = 1_000_000
+
+
+def create_app(settings: Settings | None = None) -> Flask:
+    deck = Deck(settings or load_settings())
+    # A wheel carries the two folders inside the package; a checkout has them beside it.
+    package = Path(__file__).parents[1]
+    root = package if (package / "templates").is_dir() else package.parent
+    app = Flask("qdeck", root_path=str(root))
+    secret = deck.store.secrets.get("cookie")
+    app.config.update(
+        SECRET_KEY=secret,
+        # Cookies ignore the port, so two qdecks on one host need two names.
+        SESSION_COOKIE_NAME=f"qdeck-{digest(secret.encode())[:6]}",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_REFRESH_EACH_REQUEST=False,
+        PERMANENT_SESSION_LIFETIME=timedelta(days=30),
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365),
+    )
+    app.extensions["deck"] = deck
+    Htmx(app)
+    for room in (guard, failures, formats):
+        room.install(app)
+    for views in (signin, pages, actions, api):
+        app.register_blueprint(views.blueprint)
+    deck.start()
+    return app

@@ -1,0 +1,70 @@
+"""What templates use to show numbers, times and links."""
+
+import time
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import humanize
+from flask import Flask, url_for
+from markupsafe import Markup
+
+from queues import codec
+from queues.messages import showing
+from queues.model import Queue, Reading, State, digest, key_text
+from queues.operations import wording
+from queues.web.context import deck
+
+
+def install(app: Flask) -> None:
+    @cache
+    def version(filename: str) -> str:
+        return digest(Path(app.static_folder or "", filename).read_bytes())[:8]
+
+    @app.url_defaults
+    def version_assets(endpoint: str, values: dict[str, Any]) -> None:
+        if endpoint == "static":
+            values["v"] = version(values["filename"])
+
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.globals |= {
+        "settings": app.extensions["deck"].settings,
+        "names": names,
+        "now": time.time,
+        "queue_url": queue_url,
+    }
+    app.jinja_env.filters |= {
+        "number": "{:,}".format,
+        "counted": wording.counted,
+        "duration": humanize.naturaldelta,
+        "key": key_text,
+        "one_line": showing.one_line,
+        "outcome": wording.outcome,
+        "preview": showing.preview,
+        "ref": codec.ref_token,
+        "size": lambda size: humanize.naturalsize(size).replace("Bytes", "B").replace("Byte", "B"),
+        "token": codec.token,
+        "when": when,
+    }
+
+
+def names(queue: Queue | Reading) -> dict[str, str]:
+    """The query that names a queue. It stays right if a namesake appears later."""
+    server = {"server": queue.server} if len(deck().catalog.links) > 1 else {}
+    return {"queue": queue.name, **server, "layout": queue.layout}
+
+
+def queue_url(queue: Queue | Reading, state: State | None = None, **more: Any) -> str:
+    query: dict[str, Any] = names(queue)
+    return url_for("pages.queue", **query, state=state, **more)
+
+
+def when(moment: float) -> Markup:
+    """Relative to qdeck's own clock, so that a browser's clock and zone change nothing."""
+    ahead, exact = moment - time.time(), datetime.fromtimestamp(moment, UTC)
+    apart = humanize.naturaldelta(abs(ahead))
+    text = "just now" if abs(ahead) < 2 else f"in {apart}" if ahead > 0 else f"{apart} ago"
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
+        exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC", text
+    )

@@ -1,0 +1,62 @@
+// The confirmation dialog, and the notices that follow operations.
+(() => {
+  const dialog = document.getElementById("dialog");
+  const notices = document.getElementById("notices");
+
+  qdeck.complain = (text) => {
+    const line = document.createElement("p");
+    line.className = "banner trouble complaint";
+    line.setAttribute("role", "alert");
+    line.textContent = text;
+    document.querySelector(".complaint")?.remove();
+    if (dialog.open) return dialog.querySelector("h2").after(line);
+    notices.append(line);
+    setTimeout(() => line.remove(), 10000);
+  };
+
+  async function follow(notice) {
+    while (notice.isConnected && notice.dataset.follow) {
+      await new Promise((resolve) => setTimeout(resolve, 300));
+      if (!document.hidden) await qdeck.morph(notice, notice.dataset.follow);
+    }
+    if (!notice.isConnected) return;
+    document.dispatchEvent(new Event("qdeck:changed"));
+    if (notice.matches(".done") && !notice.querySelector(".primary")) setTimeout(() => notice.remove(), 12000);
+  }
+  notices.querySelectorAll(".notice").forEach(follow);
+
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (detail.target !== notices || detail.isError) return;
+    document.getElementById(detail.requestConfig.elt.dataset.replaces)?.remove();
+    dialog.close();
+  });
+
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target === dialog && !dialog.open) dialog.showModal();
+    else if (target === dialog && !dialog.contains(document.activeElement)) dialog.querySelector("[autofocus]")?.focus();
+    if (target !== notices) return;
+    const notice = notices.lastElementChild;
+    notices.querySelectorAll(`#${notice.id}`).forEach((other) => other !== notice && other.remove());
+    [...notices.querySelectorAll(".notice:not([data-follow])")].slice(0, -3).forEach((old) => old.remove());
+    follow(notice);
+  });
+
+  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+    const json = xhr.getResponseHeader("Content-Type")?.includes("json");
+    qdeck.complain(json ? JSON.parse(xhr.responseText).error : `qdeck answered with error ${xhr.status}.`);
+  });
+  for (const name of ["htmx:sendError", "htmx:timeout"]) {
+    document.addEventListener(name, () => qdeck.complain("qdeck did not answer. It is safe to try again."));
+  }
+
+  // The button acts on what it says, so it waits until the changed choices have been counted.
+  dialog.addEventListener("input", ({ target }) => {
+    if (target.form?.id === "adjust") document.getElementById("go").disabled = true;
+  });
+  Idiomorph.defaults.ignoreActiveValue = true;
+
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("[data-close]")) dialog.close();
+    target.closest("[data-dismiss]")?.closest(".notice").remove();
+  });
+})();

@@ -1,0 +1,51 @@
+"""Short ways to act on a deck, as its pages and API do."""
+
+import tomllib
+
+from queues import codec
+from queues.config.schema import Settings
+from queues.model import State
+from queues.operations.orders import Order
+from tests.support.processes import TOKEN, eventually
+
+MAIL = """
+[[queue]]
+name = "mail"
+pop = "right"
+dead = "mail:dead"
+active = "mail:processing"
+delayed = "mail:delayed"
+"""
+
+
+def settings_for(url, folder, config="", **more):
+    return Settings.model_validate(
+        {"redis": url, "data": folder, "token": TOKEN} | tomllib.loads(config) | more
+    )
+
+
+def finished(deck, operation):
+    return eventually(lambda: not (now := deck.desk.wait(operation.id, 1)).running and now, 60)
+
+
+def act(deck, action, queue="mail", **order):
+    """Runs an operation to its end."""
+    return finished(deck, deck.desk.start(Order(action=action, queue=queue, **order), "tester"))
+
+
+def undo(deck, operation):
+    return finished(deck, deck.desk.undo(operation.id, "tester"))
+
+
+def messages(deck, queue="mail", state="dead", page=1000, backward=False):
+    """Every message of a state, page after page."""
+    found, cursor, queue = [], None, deck.catalog.examined(deck.catalog.find(queue))
+    while True:
+        listing = deck.messages(queue, State(state), page, cursor, backward)
+        found += listing.messages
+        if not (cursor := listing.cursor):
+            return found
+
+
+def refs(found):
+    return [codec.ref_token(message.ref) for message in found]
