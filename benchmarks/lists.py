@@ -1,0 +1,166 @@
+"""Looking at and acting on a list of a million messages, through `qdeck serve` and its API."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import median
+
+import redis
+
+from benchmarks import seeding
+from benchmarks.memory import peak_megabytes
+from benchmarks.report import Figure, Section
+from benchmarks.rig import operate, own_dashboard, own_redis, undo
+from benchmarks.slowlog import Slowlog
+from queues import codec
+from queues.model import digest
+from tests.support.processes import Dashboard, RedisServer
+
+LENGTH = 1_000_000
+LMOVE_SAMPLE = 20_000
+ROUNDS = 3
+CONFIG = """
+discover = false
+
+[[queue]]
+name = "mail"
+pop = "right"
+dead = "mail:dead"
+"""
+# The least that a batched move can do: no receipt, no byte budget, and no bound on arrivals.
+BARE_BATCH = """
+local values = redis.call('LRANGE', KEYS[1], 0, 999)
+if #values > 0 then
+  redis.call('RPUSH', KEYS[2], unpack(values))
+  redis.call('LTRIM', KEYS[1], #values, -1)
+end
+return #values
+"""
+
+
+def run() -> Iterator[Section]:
+    with own_redis() as server:
+        client = server.client
+        seeding.push(client, "seed", range(LENGTH))
+        what = f"{LENGTH:,} messages of {seeding.SIZE} bytes, Redis {client.info()['redis_version']}"
+        with own_dashboard(server, CONFIG) as dashboard:
+            yield Section(f"Requeue-all: {what}", _speed(client, dashboard))
+            yield Section(f"Longest command: {what}", _longest_commands(client, dashboard))
+        yield Section("Peak worker memory: peek, requeue-all, trim, purge and undo", _memory(server))
+
+
+def _fill(client: redis.Redis, key: str, length: int = LENGTH) -> None:
+    client.delete("mail", "mail:dead")
+    client.copy("seed", key)
+    client.ltrim(key, -length, -1)
+
+
+def _peek(dashboard: Dashboard, backward: bool = False, limit: int = 1000) -> list[dict]:
+    answer = dashboard.get("/api/v1/messages", queue="mail", limit=limit, backward=backward)
+    assert answer.ok, answer.text
+    return answer.json()["messages"]
+
+
+def _requeue(dashboard: Dashboard, length: int = LENGTH) -> dict:
+    return operate(dashboard, length, action="requeue", queue="mail", state="dead", all=True)
+
+
+def _trim(dashboard: Dashboard, drop: str, length: int = LENGTH) -> dict:
+    return operate(dashboard, length // 2, action="trim", queue="mail", keep=length // 2, drop=drop)
+
+
+def _purge(dashboard: Dashboard, length: int = LENGTH, **more: object) -> dict:
+    return operate(dashboard, length, action="delete", queue="mail", state="waiting", all=True, **more)
+
+
+def _middle_ref(dashboard: Dashboard) -> str:
+    """The ref that the API would give after 500 pages."""
+    index = LENGTH // 2
+    first = codec.parse_ref(_peek(dashboard, limit=1)[0]["ref"])
+    return codec.ref_token(replace(first, index=index, digest=digest(seeding.body(LENGTH - 1 - index))))
+
+
+def _longest_commands(client: redis.Redis, dashboard: Dashboard) -> list[Figure]:
+    log = Slowlog(client)
+    _fill(client, "mail:dead")
+    with log.watching("requeue all"):
+        _requeue(dashboard)
+    for end, backward in (("oldest", False), ("newest", True)):
+        with log.watching(f"peek at the {end} 1,000"):
+            _peek(dashboard, backward)
+        with log.watching(f"trim the {end} half"):
+            trimmed = _trim(dashboard, end)
+        with log.watching("  undo"):
+            undo(dashboard, trimmed)
+    ref = _middle_ref(dashboard)
+    with log.watching("delete one in the middle"):
+        deleted = operate(dashboard, 1, action="delete", queue="mail", refs=[ref])
+    with log.watching("  undo"):
+        undo(dashboard, deleted)
+    # Undo has a path for no arrivals, one for a few, and one for more than a batch.
+    for arrivals in (0, 500, 50_000):
+        _fill(client, "mail")
+        with log.watching("purge"):
+            purged = _purge(dashboard)
+        seeding.push(client, "mail", range(LENGTH, LENGTH + arrivals))
+        with log.watching(f"  undo, after {arrivals:,} arrivals"):
+            undo(dashboard, purged)
+        assert client.llen("mail") == LENGTH + arrivals
+    _fill(client, "mail")
+    with log.watching("purge with no undo"):
+        _purge(dashboard, undo=False)
+    return log.figures
+
+
+def _speed(client: redis.Redis, dashboard: Dashboard) -> list[Figure]:
+    batch = client.register_script(BARE_BATCH)
+
+    def by_lmove() -> None:
+        for _ in range(LMOVE_SAMPLE):
+            client.lmove("mail:dead", "mail", "RIGHT", "LEFT")
+
+    def by_bare_lua() -> None:
+        while batch(keys=["mail:dead", "mail"]):
+            pass
+
+    def rate(move) -> float:
+        _fill(client, "mail:dead")
+        started = time.perf_counter()
+        move()
+        seconds = time.perf_counter() - started
+        return client.llen("mail") / seconds
+
+    # The three take turns, so that a busy spell on the machine does not fall on one alone.
+    moves = (lambda: _requeue(dashboard), by_lmove, by_bare_lua)
+    rounds = [[rate(move) for move in moves] for _ in range(ROUNDS)]
+    ours, lmove, bare = map(median, zip(*rounds, strict=True))
+    return [
+        Figure("qdeck", ours, "/s", note=f"median of {ROUNDS} rounds"),
+        Figure("redis-py loop of LMOVE", lmove, "/s", note=f"timed on {LMOVE_SAMPLE:,}"),
+        Figure("bare Lua loop", bare, "/s", note="1,000 a batch"),
+        Figure("speed against the LMOVE loop", ours / lmove, "×", at_least=10),
+        Figure("time against the bare Lua loop", bare / ours, "×", at_most=2),
+    ]
+
+
+def _memory(server: RedisServer) -> list[Figure]:
+    small, large = _peak(server, LENGTH // 10), _peak(server, LENGTH)
+    return [
+        Figure(f"{LENGTH // 10:,} messages", small, "MB"),
+        Figure(f"{LENGTH:,} messages", large, "MB"),
+        Figure("growth", large / small, "×", at_most=1.1),
+    ]
+
+
+def _peak(server: RedisServer, length: int) -> float:
+    """In a fresh worker, since a process keeps memory that it once needed."""
+    _fill(server.client, "mail:dead", length)
+    with own_dashboard(server, CONFIG) as dashboard:
+
+        def work() -> None:
+            _requeue(dashboard, length)
+            _peek(dashboard)
+            undo(dashboard, _trim(dashboard, "newest", length))
+            undo(dashboard, _purge(dashboard, length))
+
+        return peak_megabytes(dashboard, work)
