@@ -8,10 +8,10 @@ from typing import Any
 import msgpack
 
 from queues import codec
-from queues.broker.bins import length_command
+from queues.broker.bins import length_command, reader
 from queues.broker.keys import own_key
 from queues.broker.link import Link
-from queues.broker.spans import BATCH_BYTES, Span, fitting
+from queues.broker.spans import BATCH_BYTES, ListSpan, Span, fitting
 from queues.model import Bin, Change, Command, End, Entry, Kind, Ref
 
 RECEIPT_TTL = 7 * 86400
@@ -96,9 +96,19 @@ class Batches:
         """Keeps the receipt only as long as a stray copy of a batch might still arrive."""
         self.link.each([("EXPIRE", self._receipt, 600)])
 
-    def take(self, progress: Progress, bin: Bin, most: int | None, trash: Trash | None) -> Progress | None:
+    def take(self, progress: Progress, bin: Bin, span: Span | None, trash: Trash | None) -> Progress | None:
+        """Takes the whole bin, unless it holds something that lies outside `span`."""
+        bounds: dict[str, Any] = {}
+        if span:
+            if (most := reader(self.link, bin).covers(span)) is None:
+                return None
+            bounds = {"counted": span.count, "most": most}
+            if isinstance(span, ListSpan):
+                bounds["anchor"] = span.anchor
+            else:
+                bounds |= {"low": span.low.score, "high": span.high.score}
         needs: list[Command] = [("RENAME", bin.key, trash.key) if trash else ("UNLINK", bin.key)]
-        return self._run("take", progress, bin, needs, trash, most=most)
+        return self._run("take", progress, bin, needs, trash, **bounds)
 
     def shift(
         self, progress: Progress, bin: Bin, most: int, target: Bin | None, trash: Trash | None

@@ -41,14 +41,14 @@ class Desk:
 
     def preview(self, order: Order) -> Plan:
         """What an order would do. It changes nothing in Redis."""
-        return self._plan(order, None, preview=True)
+        return self._plan(order, None)
 
     def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:
         self._check_writable()
         request = digest(order.model_dump_json().encode())
         key = f"given:{digest(order.key.encode())}" if order.key else None
         operation = self.records.with_key(key) if key else None
-        operation = operation or self._begin(self._plan(order, bounds, preview=False), actor, key, request)
+        operation = operation or self._begin(self._plan(order, bounds), actor, key, request)
         if operation.request != request:
             raise Conflict("That key has been used for a different operation. Use a new key.")
         return self.wait(operation.id, BRIEF)
@@ -122,7 +122,7 @@ class Desk:
             raise Conflict("That operation ran on a Redis server that this qdeck is not connected to.")
         return link
 
-    def _plan(self, order: Order, bounds: Bounds | None, *, preview: bool) -> Plan:
+    def _plan(self, order: Order, bounds: Bounds | None) -> Plan:
         queue = self._catalog.examined(self._catalog.find(order.queue, order.server, order.layout))
         if order.pop and queue.bins[queue.home][0].head is None:
             queue = self._catalog.remember_end(queue, order.pop)
@@ -130,7 +130,7 @@ class Desk:
             "max", "right"
         ):
             raise Conflict(f"`pop` contradicts the consuming end that is known for {queue.name!r}.")
-        return make_plan(self._catalog.links[queue.server], queue, order, bounds, preview=preview)
+        return make_plan(self._catalog.links[queue.server], queue, order, bounds)
 
     def _begin(
         self, plan: Plan, actor: str, key: str | None, request: str, undoes: str | None = None

@@ -57,7 +57,7 @@ class Plan:
         return self.queue.bins[self.queue.home][0]
 
 
-def make_plan(link: Link, queue: Queue, order: Order, bounds: Bounds | None = None, *, preview: bool) -> Plan:
+def make_plan(link: Link, queue: Queue, order: Order, bounds: Bounds | None = None) -> Plan:
     refs = [codec.parse_ref(text) for text in dict.fromkeys(order.refs or ())]
     usual = State.DEAD if order.action is Action.REQUEUE else queue.home
     state = order.state or (refs[0].state if refs else usual)
@@ -77,9 +77,9 @@ def make_plan(link: Link, queue: Queue, order: Order, bounds: Bounds | None = No
     lengths = [length for length, _ in measures]
     purge = order.action is Action.DELETE and not order.limit and len(bins) == 1
     plan = replace(plan, whole=purge and LAYOUTS[queue.layout].bare, in_place=order.drop == "newest")
-    # Only where newcomers join at a known end can they be told from what a confirmation counted.
+    # Only where newcomers join at a known end can they be told from what was counted.
     in_arrival_order = bins[0].head is not None and (bins[0].kind is Kind.LIST or state is State.DEAD)
-    if plan.whole and not (in_arrival_order and (preview or bounds)):
+    if plan.whole and not in_arrival_order:
         return replace(plan, total=lengths[0], size=lengths[0] * size)
     legs = bounds.legs if bounds else _legs(link, bins, lengths, order)
     for leg in legs:

@@ -36,7 +36,7 @@ class Steps:
         plan = self.plan
         if plan.refs:
             return self._refs(progress)
-        if plan.whole and not progress.batch and (taken := self._take(progress)):
+        if plan.whole and not progress.leg and (taken := self._take(progress)):
             return taken
         if progress.span is None:
             return self._next_leg(progress)
@@ -56,14 +56,9 @@ class Steps:
         return Trash(bin.key, self._trash_ttl) if self.plan.trash else None
 
     def _take(self, progress: Progress) -> Progress | None:
-        bin, most = self.plan.bins[0], None
-        if self.plan.legs:
-            most = None if progress.leg else reader(self.link, bin).covers(self.plan.legs[0].span)
-            if most is None:
-                return None
-        gone = 0 if most is None else self.plan.total - most
+        span = self.plan.legs[0].span if self.plan.legs else None
         return self.batches.take(
-            replace(progress, finished=True, gone=gone), bin, most, self._trash(self._bare_trash)
+            replace(progress, finished=True), self.plan.bins[0], span, self._trash(self._bare_trash)
         )
 
     def _shifts(self) -> bool:

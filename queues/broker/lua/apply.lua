@@ -101,6 +101,12 @@ if is_list and not view then
   return nil
 end
 
+-- An element that has shifted may stand at the very edge of the view, with its neighbour outside.
+local function ahead_of(place)
+  local index = place + (job.from_left and -1 or 1)
+  return index >= 0 and (view.at(index) or redis.call('LRANGE', source, index, index)[1])
+end
+
 local function blocked(item)
   for _, guard in ipairs(item[4]) do
     if redis.call(unpack(guard[1])) ~= guard[2] then
@@ -123,7 +129,7 @@ for _, item in ipairs(job.items) do
     progress.refused, progress.reason = (progress.refused or 0) + 1, reason
   else
     if job.trash then
-      local neighbour = is_list and view.at(item.place + (job.from_left and -1 or 1))
+      local neighbour = is_list and ahead_of(item.place)
       local depth = is_list and (job.from_left and item.place or length - 1 - item.place) or 0
       depth = depth + (job.backward and 0 or progress.changed or 0)
       local record = {job.part, value, score, neighbour and digest(neighbour) or false, depth}

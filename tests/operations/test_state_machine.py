@@ -1,0 +1,263 @@
+"""Producers, consumers and every action, in any order, against a model of where each message is.
+
+A new action is one more rule: choose the messages, run it through `perform`, and move them in the model.
+Bodies are distinct, so that the model can say which message each one is.
+"""
+
+from dataclasses import dataclass
+from itertools import count
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from queues import codec
+from queues.broker.link import Link
+from queues.errors import Conflict
+from queues.store.operations import Operation
+from tests.support.acting import MAIL, act, messages, undo
+
+KEYS = {"waiting": "mail", "delayed": "mail:delayed", "active": "mail:processing", "dead": "mail:dead"}
+AWKWARD = [b"", b"\xff\xfe\x00", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
+SHAPES = [b"%d", b"\x00\xff%d\r\n", b'{"id":%d,"tags":[]}', b"%d" + b"x" * 300]
+
+states = st.sampled_from(list(KEYS))
+sources = st.sampled_from(["dead", "delayed", "active"])
+bursts = st.integers(1, 12)
+limits = st.none() | st.integers(1, 12)
+picks = st.lists(st.integers(0, 40), min_size=1, max_size=8)
+# For each batch in turn: how many are consumed from the bin, and how many arrive, just before it runs.
+traffics = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 3)), max_size=4)
+
+
+@dataclass
+class Removal:
+    operation: Operation
+    state: str
+    bodies: list[bytes]
+    before: list[bytes]
+    """The whole bin, as it stood with them in it."""
+    in_place: bool
+    version: int
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, r, deck, pop, dead_kind, between):
+        super().__init__()
+        r.flushall()
+        self.r, self.deck, self.pop, self.between = r, deck, pop, between
+        self.sorted = {"delayed", "dead"} if dead_kind == "zset" else {"delayed"}
+        self.lines = {state: [] for state in KEYS}
+        self.scores, self.removals, self.unused = {}, [], list(AWKWARD)
+        self.numbers, self.clock = count(), count(1_700_000_000)
+        self.listed = {state: [] for state in KEYS}
+        # Goes up whenever a bin changes other than by its own producers and consumers.
+        self.versions = dict.fromkeys(KEYS, 0)
+
+    def fresh(self, how_many):
+        numbers = [next(self.numbers) for _ in range(how_many)]
+        return [self.unused.pop() if self.unused and n % 3 == 0 else SHAPES[n % 4] % n for n in numbers]
+
+    def add(self, state, bodies):
+        if bodies and state in self.sorted:
+            scores = dict.fromkeys(bodies, next(self.clock) + 0.1)
+            self.r.zadd(KEYS[state], scores)
+            self.scores |= {(state, body): score for body, score in scores.items()}
+            self.lines[state] += sorted(bodies)
+        elif bodies:
+            (self.r.lpush if self.pop == "right" else self.r.rpush)(KEYS[state], *bodies)
+            self.lines[state] += bodies
+
+    def take(self, state):
+        if state in self.sorted:
+            body = next((body for body, _ in self.r.zpopmin(KEYS[state])), None)
+        else:
+            body = (self.r.rpop if self.pop == "right" else self.r.lpop)(KEYS[state])
+        if body is not None:
+            self.lines[state].remove(body)
+        return body
+
+    def held(self, state):
+        if state in self.sorted:
+            return self.r.zrange(KEYS[state], 0, -1)
+        return self.r.lrange(KEYS[state], 0, -1)[:: -1 if self.pop == "right" else 1]
+
+    def run(self, state, traffic, operate):
+        def step(consumed, arriving):
+            for _ in range(consumed):
+                self.take(state)
+            self.add(state, self.fresh(arriving))
+
+        self.between[:] = [lambda each=each: step(*each) for each in traffic]
+        try:
+            done = operate()
+        finally:
+            self.between.clear()
+        assert (done.status, done.refused) == ("done", 0), done.note
+        return done
+
+    def perform(self, action, state, chosen, traffic, **order):
+        """Runs an action, and answers those of the chosen that nobody else took first."""
+        done = self.run(state, traffic, lambda: act(self.deck, action, state=state, **order))
+        before = self.lines[state]
+        taken = [body for body in chosen if body in before]
+        assert (done.changed, done.gone) == (len(taken), len(chosen) - len(taken))
+        self.lines[state] = [body for body in before if body not in taken]
+        self.versions[state] += 1
+        if action == "requeue":
+            waiting = self.lines["waiting"]
+            self.lines["waiting"] = taken + waiting if order["front"] else waiting + taken
+            self.versions["waiting"] += 1
+        elif order["undo"] and taken:
+            in_place = "refs" in order or order.get("drop") == "newest"
+            bodies = [body for body in before if body in taken]
+            self.removals.append(Removal(done, state, bodies, before, in_place, self.versions[state]))
+        else:
+            with pytest.raises(Conflict):
+                undo(self.deck, done)
+
+    def ticked(self, state, picks, stale):
+        """Bodies and refs from a page: a new one, or one that was read some steps ago."""
+        if not stale or not self.listed[state]:
+            self.look(state, 1000, False)
+        page = self.listed[state]
+        chosen = [page[at] for at in sorted({pick % len(page) for pick in picks})] if page else []
+        return [message.body for message in chosen], [codec.ref_token(message.ref) for message in chosen]
+
+    @initialize(sizes=st.tuples(bursts, bursts, bursts, bursts))
+    def fill(self, sizes):
+        for state, size in zip(KEYS, sizes, strict=True):
+            self.add(state, self.fresh(size))
+            self.add(state, self.fresh(5))
+            self.look(state, 1000, False)
+
+    @rule(state=states, how_many=bursts)
+    def produce(self, state, how_many):
+        self.add(state, self.fresh(how_many))
+
+    @rule(route=st.sampled_from([("waiting", "active"), ("active", "dead"), ("active", None)]))
+    def work(self, route):
+        source, target = route
+        if (body := self.take(source)) is not None and target:
+            self.add(target, [body])
+            self.versions[target] += 1
+
+    @rule(state=states, page=st.integers(1, 9), backward=st.booleans())
+    def look(self, state, page, backward):
+        listed = messages(self.deck, state=state, page=page, backward=backward)[:: -1 if backward else 1]
+        assert [message.body for message in listed] == self.lines[state]
+        self.listed[state] = listed
+
+    @rule(state=sources, limit=limits, front=st.booleans(), traffic=traffics)
+    def requeue_all(self, state, limit, front, traffic):
+        self.perform("requeue", state, self.lines[state][:limit], traffic, all=True, limit=limit, front=front)
+
+    @rule(state=sources, picks=picks, stale=st.booleans(), front=st.booleans(), traffic=traffics)
+    def requeue_ticked(self, state, picks, stale, front, traffic):
+        bodies, refs = self.ticked(state, picks, stale)
+        if refs:
+            self.perform("requeue", state, bodies, traffic, refs=refs, front=front)
+
+    @rule(state=states, picks=picks, stale=st.booleans(), keep_trash=st.booleans(), traffic=traffics)
+    def delete_ticked(self, state, picks, stale, keep_trash, traffic):
+        bodies, refs = self.ticked(state, picks, stale)
+        if refs:
+            self.perform("delete", state, bodies, traffic, refs=refs, undo=keep_trash)
+
+    @rule(state=states, limit=limits, keep_trash=st.booleans(), traffic=traffics)
+    def purge(self, state, limit, keep_trash, traffic):
+        if state == "delayed" and not limit:
+            # Due times say nothing of when a message came, so this purge takes all at one instant.
+            traffic = []
+        self.perform(
+            "delete", state, self.lines[state][:limit], traffic, all=True, limit=limit, undo=keep_trash
+        )
+
+    @rule(
+        state=states, keep=st.integers(0, 8), newest=st.booleans(), keep_trash=st.booleans(), traffic=traffics
+    )
+    def trim(self, state, keep, newest, keep_trash, traffic):
+        line = self.lines[state]
+        chosen = line[keep:] if newest else line[: max(0, len(line) - keep)]
+        drop = "newest" if newest else "oldest"
+        self.perform("trim", state, chosen, traffic, keep=keep, drop=drop, undo=keep_trash)
+
+    @precondition(lambda self: self.removals)
+    @rule(age=st.integers(0, 3), arrivals=st.lists(st.integers(0, 3), max_size=4))
+    def restore(self, age, arrivals):
+        removal = self.removals.pop(-1 - age % len(self.removals))
+        state, bodies = removal.state, removal.bodies
+        done = self.run(state, [(0, each) for each in arrivals], lambda: undo(self.deck, removal.operation))
+        assert done.changed == len(bodies)
+        others = self.lines[state]
+        if state in self.sorted:
+            line = sorted(bodies + others, key=lambda body: (self.scores[state, body], body))
+        elif not removal.in_place:
+            line = bodies + others
+        elif removal.version == self.versions[state]:
+            line = [body for body in removal.before if body in bodies or body in others]
+            line += [body for body in others if body not in line]
+        else:
+            # Their old neighbours may be anywhere by now, but neither group may be shuffled.
+            line = self.held(state)
+            assert [body for body in line if body in bodies] == bodies
+            assert [body for body in line if body not in bodies] == others
+        self.lines[state] = line
+        self.versions[state] += 1
+
+    @invariant()
+    def each_message_is_in_its_one_place_and_in_order(self):
+        assert {state: self.held(state) for state in KEYS} == self.lines
+        for state in self.sorted:
+            scored = self.r.zrange(KEYS[state], 0, -1, withscores=True)
+            assert scored == [(body, self.scores[state, body]) for body in self.lines[state]]
+
+    @invariant()
+    def the_trash_holds_only_what_can_be_restored_and_no_queue_expires(self):
+        trash = self.r.keys("qdeck:*:trash") + self.r.keys("qdeck:*:records")
+        sizes = [self.r.llen(key) if self.r.type(key) == b"list" else self.r.zcard(key) for key in trash]
+        assert sorted(sizes) == sorted(len(removal.bodies) for removal in self.removals)
+        assert all(self.r.ttl(key) < 0 for key in KEYS.values())
+
+
+@pytest.fixture
+def between(monkeypatch):
+    """Makes batches tiny, and runs the next of these steps after each is planned and before it is sent."""
+    steps, send = [], Link.script
+
+    def script(*arguments):
+        if steps:
+            steps.pop(0)()
+        return send(*arguments)
+
+    monkeypatch.setattr(Link, "script", script)
+    for module in ("spans", "batches"):
+        monkeypatch.setattr(f"queues.broker.{module}.BATCH_BYTES", 500)
+    return steps
+
+
+@pytest.mark.parametrize("dead_kind", ["list", "zset"])
+@pytest.mark.parametrize("pop", ["left", "right"])
+def test_every_message_is_always_in_exactly_one_place(r, open_deck, between, pop, dead_kind):
+    deck = open_deck(MAIL.replace("right", pop))
+    run_state_machine_as_test(
+        lambda: Machine(r, deck, pop, dead_kind, between),
+        settings=settings(
+            derandomize=True,
+            database=None,
+            deadline=None,
+            # Shrinking against a real server takes minutes, and a run is short enough to read whole.
+            phases=[Phase.generate],
+            max_examples=15,
+            stateful_step_count=20,
+            suppress_health_check=list(HealthCheck),
+        ),
+    )
