@@ -45,8 +45,9 @@ class Address:
 
 def parse_address(url: str) -> Address:
     """Raises ValueError with a text that holds no part of the URL."""
-    url = url.strip()
-    if not url.lower().startswith(("redis://", "rediss://", "unix://")):
+    scheme, colon, rest = url.strip().partition(":")
+    url = scheme.lower() + colon + rest
+    if not url.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError("the URL must start with redis://, rediss:// or unix://")
     try:
         parts = urlsplit(url)

@@ -1,7 +1,9 @@
 """A flag beats a variable, which beats the file."""
 
 import os
+import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -37,18 +39,31 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
-        where = error.errors()[0]["loc"]
-        raise Invalid(f"{sources.get(where and where[0], path)}: {explain(error)}") from None
+        places = (sources.get(detail["loc"] and detail["loc"][0], path) for detail in error.errors())
+        lines = zip(places, explain(error).split("\n"), strict=False)
+        raise Invalid("\n".join(f"{place}: {line}" for place, line in lines)) from None
 
 
 def _read(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise Invalid(f"{path}: the file is larger than the limit of 5 MB")
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise Invalid(f"{path}: cannot be read: {error.strerror}") from None
     except UnicodeDecodeError:
         raise Invalid(f"{path}: is not UTF-8 text; save it as UTF-8") from None
+    try:
+        return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise Invalid(f'{path}: is not valid TOML: {error}. A line reads like: pop = "right"') from None
+        raise Invalid(f"{path}: is not valid TOML: {error}. {_syntax_hint(text, str(error))}") from None
+
+
+def _syntax_hint(text: str, error: str) -> str:
+    """Text pasted from a web page brings spaces and quotes that look right and are not."""
+    if place := re.search(r"at line (\d+), column (\d+)", error):
+        character = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+        if not character.isascii() and not character.isalnum():
+            name = unicodedata.name(character, "character").lower()
+            return f"Retype the {name} there as plain ASCII."
+    return 'A line reads like: pop = "right"'

@@ -2,19 +2,20 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import Field, PlainValidator, model_validator
+from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from queues.config.address import Address, parse_address
-from queues.config.values import AnyCase, Duration, Expanded, Strict, expand
+from queues.config.values import AnyCase, Duration, Expanded, Strict, expand, expand_home
 from queues.model import End, Scores
 
 DEFAULT_SERVER = "default"
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Pop = Annotated[Literal["left", "right", "min", "max"], AnyCase]
+Folder = Annotated[Path, AfterValidator(expand_home)]
 RedisUrl = Annotated[Address, PlainValidator(lambda url: parse_address(str(expand(url))))]
 
 
@@ -37,6 +38,15 @@ class QueueConfig(Strict):
     def keys(self) -> list[str]:
         return [key for key in (self.key or self.name, self.dead, self.active, self.delayed) if key]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _hold_no_global_key(cls, given: Any) -> Any:
+        """TOML gives a line that is appended to the file to the last section."""
+        for key in given if isinstance(given, dict) else ():
+            if key in Settings.model_fields.keys() - cls.model_fields.keys() - {"queue"}:
+                raise ValueError(f"{key!r} is not a queue's setting; move it above the first [[queue]]")
+        return given
+
     @model_validator(mode="after")
     def _use_each_key_once(self) -> Self:
         if repeated := _repeated(self.keys):
@@ -49,7 +59,7 @@ class Settings(Strict):
     host: str = "127.0.0.1"
     port: int = Field(8000, ge=0, le=65535)
     workers: int = Field(2, ge=1, le=64)
-    data: Path = Field(default_factory=lambda: user_data_path("qdeck"))
+    data: Folder = Field(default_factory=lambda: user_data_path("qdeck"))
     token: Expanded | None = Field(None, min_length=1, repr=False)
     read_only: bool = False
     poll: Duration = 2

@@ -3,6 +3,7 @@
 import difflib
 import os
 import re
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
@@ -26,6 +27,13 @@ def expand(text: object) -> object:
         return os.environ[found[1]]
 
     return re.sub(r"\$\{(\w+)\}", variable, text) if isinstance(text, str) else text
+
+
+def expand_home(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("the home folder that ~ stands for is unknown; write the full path") from None
 
 
 Duration = Annotated[float, BeforeValidator(parse_duration)]
@@ -58,6 +66,8 @@ def explain(error: ValidationError) -> str:
         text = detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
         if detail["type"] == "missing":
             text = "is required; add it"
+        elif detail["type"] == "string_too_short":
+            text = "should not be empty"
         elif detail["type"] == "list_type":
             text = "should be a list: [...] for values, or [[double brackets]] for a section"
         lines.append(f"{path[2:]}: {text}" if path else text)
