@@ -19,7 +19,7 @@ def ls(deck: Deck, as_json: bool) -> None:
     """List every queue with its counts."""
     answer = QueuesAnswer.of(deck.look_now())
     if as_json:
-        click.echo(answer.model_dump_json())
+        click.echo(answer.model_dump_json(ensure_ascii=True))
     elif answer.queues:
         counts = (Column(state, justify="right", no_wrap=True) for state in SHOWN_STATES)
         table = Table(Column("queue", overflow="fold"), "layout", *counts, "", box=None, pad_edge=False)

@@ -1,5 +1,7 @@
 """The qdeck command, and the two that run the dashboard."""
 
+import io
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,9 @@ class _Group(click.Group):
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""
+    # A queue's name may hold any character, and a terminal's encoding may not.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 @main.command()

@@ -1,5 +1,6 @@
 """How gunicorn runs qdeck."""
 
+import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -51,8 +52,12 @@ def options_from_environment() -> dict[str, Any]:
         sys.exit(f"Error: {problem}")
 
 
-def serve(settings: Settings, *, show_token: bool = False) -> None:
-    _Server(options(settings, show_token=show_token), lambda: create_app(settings)).run()
+def serve(settings: Settings, *, show_token: bool = False, end_on_hangup: bool = False) -> None:
+    values = options(settings, show_token=show_token)
+    if end_on_hangup:
+        # gunicorn takes SIGHUP as an order to reload, and so would outlive its terminal.
+        values["on_reload"] = lambda arbiter: signal.raise_signal(signal.SIGTERM)
+    _Server(values, lambda: create_app(settings)).run()
 
 
 class _Server(BaseApplication):  # type: ignore[misc]

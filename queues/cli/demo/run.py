@@ -18,13 +18,21 @@ QUEUES = [
     {"name": "thumbnails", "pop": "left"},
     {"name": "reports", "pop": "min"},
 ]
+# A socket's path holds 104 bytes on macOS, and the folder and file names take 31 of them.
+LONGEST_PARENT = 70
+
+
+def _make_folder() -> Path:
+    fits = len(tempfile.gettempdirb()) <= LONGEST_PARENT
+    return Path(tempfile.mkdtemp(prefix="qdeck-demo-", dir=None if fits else "/tmp"))
 
 
 def run_demo(port: int) -> None:
-    folder, own_pid = Path(tempfile.mkdtemp(prefix="qdeck-demo-")), os.getpid()
+    folder, own_pid = _make_folder(), os.getpid()
     # The stage ends when its input closes, so it cleans up even if this process is killed outright.
     stage = subprocess.Popen(
-        [sys.executable, "-m", "queues.cli.demo.stage", str(folder)],
+        # Without -P, a queues.py in the user's working folder would be imported in our place.
+        [sys.executable, "-P", "-m", "queues.cli.demo.stage", str(folder)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
@@ -46,7 +54,7 @@ def run_demo(port: int) -> None:
                 "queue": QUEUES,
             }
         )
-        serve(settings, show_token=True)
+        serve(settings, show_token=True, end_on_hangup=True)
     finally:
         # gunicorn's workers are forks, and they leave through here too.
         if os.getpid() == own_pid:

@@ -8,6 +8,7 @@ import threading
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import redis
 
@@ -17,7 +18,7 @@ NO_SERVER = "The demo needs redis-server or valkey-server on the PATH, or qdeck'
 
 
 def socket_url(folder: Path) -> str:
-    return f"unix://{folder / 'redis.sock'}"
+    return "unix://" + quote(str(folder / "redis.sock"))
 
 
 def _server_program() -> str | None:
