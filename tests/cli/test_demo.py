@@ -67,3 +67,10 @@ def test_the_demo_runs_whatever_the_temporary_folder_is_called(demo, temporary, 
 def test_the_demo_runs_in_a_project_that_has_its_own_queues_module(demo, tmp_path):
     (tmp_path / "queues.py").write_text("raise SystemExit('imported by mistake')")
     assert demo().requeue_all("payments") == 412
+
+
+def test_the_demo_says_what_to_do_when_its_port_is_taken(server, tmp_path):
+    environment = clean_environment(REDIS_URL=server.url, QDECK_DATA=str(tmp_path / "data"))
+    with Launched([QDECK, "demo", "--port", str(server.port)], tmp_path, environment) as running:
+        assert running.process.wait(60) == 1
+    assert running.log.read_text().endswith("Address already in use. Choose another with --port.\n")

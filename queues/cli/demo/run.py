@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import socket
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,17 @@ def _make_folder() -> Path:
     return Path(tempfile.mkdtemp(prefix="qdeck-demo-", dir=None if fits else "/tmp"))
 
 
+def _check_port(port: int) -> None:
+    """gunicorn would retry for five seconds, and then not say what to do."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise Problem(f"Cannot listen on port {port}: {cause}. Choose another with --port.") from None
+
+
 def run_demo(port: int) -> None:
+    _check_port(port)
     folder, own_pid = _make_folder(), os.getpid()
     # The stage ends when its input closes, so it cleans up even if this process is killed outright.
     stage = subprocess.Popen(
