@@ -1,0 +1,43 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.acting import MAIL
+from tests.support.processes import TOKEN
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+expect.set_options(timeout=15_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium")
+    assert program, "Chromium is missing: run the tests with ./run test, or set TEST_CHROMIUM"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture
+def visit(browser, serve, cleanup):
+    """Starts a dashboard and opens a page of it, signed in. A script error fails the test."""
+    errors = []
+
+    def note(message):
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            errors.append(message.text)
+
+    def visit_(path="/", config=MAIL, dashboard=None, **context):
+        dashboard = dashboard or serve(config)
+        page = browser.new_context(base_url=dashboard.url, **context).new_page()
+        cleanup.callback(page.context.close)
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", note)
+        page.goto(f"/signin?token={TOKEN}")
+        page.goto(path)
+        return page
+
+    yield visit_
+    assert errors == []
