@@ -86,7 +86,8 @@ class Desk:
         return self.records.get(id)
 
     def wait(self, id: str, seconds: float) -> Operation:
-        if thread := self._threads.get(id):
+        # Another request may have listed the thread and not yet started it.
+        if (thread := self._threads.get(id)) and thread.is_alive():
             thread.join(seconds)
         return self.records.get(id)
 

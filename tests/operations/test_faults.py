@@ -243,6 +243,14 @@ def test_undo_finds_the_place_of_a_message_that_shifted_as_it_was_deleted(mail, 
     assert mail.dead == numbered(10)[1:]
 
 
+def test_undo_finds_the_place_though_consumers_race_ahead_as_it_is_sent(r, proxy, proxied):
+    r.lpush("mail:dead", *numbered(3000))
+    done = act(proxied, "delete", refs=refs(messages(proxied))[2500:2501])
+    proxy.before(2, lambda: r.rpop("mail:dead", 1500))
+    undo(proxied, done)
+    assert r.lrange("mail:dead", 0, -1)[::-1] == numbered(3000)[1500:]
+
+
 def test_cancel_stops_after_the_batch_and_what_was_deleted_can_be_restored(mail, proxy, proxied):
     original = numbered(4500)
     mail.add(original)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import pytest
-from hypothesis import HealthCheck, Phase, settings
+from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -23,7 +23,7 @@ from queues import codec
 from queues.broker.link import Link
 from queues.errors import Conflict
 from queues.store.operations import Operation
-from tests.support.acting import MAIL, act, messages, undo
+from tests.support.acting import MAIL, act, messages, refs, undo
 
 KEYS = {"waiting": "mail", "delayed": "mail:delayed", "active": "mail:processing", "dead": "mail:dead"}
 AWKWARD = [b"", b"\xff\xfe\x00", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
@@ -162,15 +162,15 @@ class Machine(RuleBasedStateMachine):
 
     @rule(state=sources, picks=picks, stale=st.booleans(), front=st.booleans(), traffic=traffics)
     def requeue_ticked(self, state, picks, stale, front, traffic):
-        bodies, refs = self.ticked(state, picks, stale)
-        if refs:
-            self.perform("requeue", state, bodies, traffic, refs=refs, front=front)
+        bodies, tokens = self.ticked(state, picks, stale)
+        if tokens:
+            self.perform("requeue", state, bodies, traffic, refs=tokens, front=front)
 
     @rule(state=states, picks=picks, stale=st.booleans(), keep_trash=st.booleans(), traffic=traffics)
     def delete_ticked(self, state, picks, stale, keep_trash, traffic):
-        bodies, refs = self.ticked(state, picks, stale)
-        if refs:
-            self.perform("delete", state, bodies, traffic, refs=refs, undo=keep_trash)
+        bodies, tokens = self.ticked(state, picks, stale)
+        if tokens:
+            self.perform("delete", state, bodies, traffic, refs=tokens, undo=keep_trash)
 
     @rule(state=states, limit=limits, keep_trash=st.booleans(), traffic=traffics)
     def purge(self, state, limit, keep_trash, traffic):
@@ -191,13 +191,14 @@ class Machine(RuleBasedStateMachine):
         self.perform("trim", state, chosen, traffic, keep=keep, drop=drop, undo=keep_trash)
 
     @precondition(lambda self: self.removals)
-    @rule(age=st.integers(0, 3), arrivals=st.lists(st.integers(0, 3), max_size=4))
-    def restore(self, age, arrivals):
+    @rule(age=st.integers(0, 3), traffic=traffics)
+    def restore(self, age, traffic):
         removal = self.removals.pop(-1 - age % len(self.removals))
         state, bodies = removal.state, removal.bodies
-        done = self.run(state, [(0, each) for each in arrivals], lambda: undo(self.deck, removal.operation))
-        assert done.changed == len(bodies)
-        others = self.lines[state]
+        self.lines[state] = bodies + self.lines[state]
+        assert self.run(state, traffic, lambda: undo(self.deck, removal.operation)).changed == len(bodies)
+        others = [body for body in self.lines[state] if body not in bodies]
+        bodies = [body for body in bodies if body in self.lines[state]]
         if state in self.sorted:
             line = sorted(bodies + others, key=lambda body: (self.scores[state, body], body))
         elif not removal.in_place:
@@ -256,8 +257,31 @@ def test_every_message_is_always_in_exactly_one_place(r, open_deck, between, pop
             deadline=None,
             # Shrinking against a real server takes minutes, and a run is short enough to read whole.
             phases=[Phase.generate],
-            max_examples=15,
+            max_examples=25,
             stateful_step_count=20,
             suppress_health_check=list(HealthCheck),
         ),
     )
+
+
+@pytest.mark.parametrize("pop", ["left", "right"])
+def test_among_equal_bodies_the_ticked_copies_go_and_come_back_in_place(r, open_deck, between, pop):
+    deck = open_deck(MAIL.replace("right", pop))
+
+    def held():
+        return r.lrange("mail:dead", 0, -1)[:: -1 if pop == "right" else 1]
+
+    @settings(derandomize=True, database=None, deadline=None, max_examples=40)
+    @given(st.lists(st.tuples(st.sampled_from([b"a", b"b", b""]), st.booleans()), max_size=25))
+    def check(drawn):
+        drawn = [*drawn[::2], (b"a", True), *drawn[1::2]]
+        bodies = [body for body, _ in drawn]
+        r.flushall()
+        (r.lpush if pop == "right" else r.rpush)("mail:dead", *bodies)
+        ticked = [message for message, (_, tick) in zip(messages(deck), drawn, strict=True) if tick]
+        done = act(deck, "delete", refs=refs(ticked))
+        assert held() == [body for body, tick in drawn if not tick]
+        undo(deck, done)
+        assert held() == bodies
+
+    check()

@@ -69,12 +69,32 @@ local function locate()
   end
 end
 
--- Puts values, given oldest first, just behind a neighbour that stood `depth` from the head.
-local function insert_behind(key, from_left, neighbour, depth, values)
+-- The index of a value that stood `depth` from the head, if it is still near there; and the length.
+local function near(key, from_left, value, depth)
   local size = redis.call('LLEN', key)
   local hint = from_left and depth or size - 1 - depth
-  local index = hint >= 0 and redis.call('LINDEX', key, hint) == neighbour and hint
-    or stretch(key, size, hint - job.slack, hint + job.slack).find(neighbour, hint)
+  local index = hint >= 0 and redis.call('LINDEX', key, hint) == value and hint
+    or stretch(key, size, hint - job.slack, hint + job.slack).find(value, hint)
+  return index, size
+end
+
+-- Whether a neighbour to insert behind is out of sight, and may only have shifted far.
+local function neighbour_strayed()
+  for at, item in ipairs(job.items) do
+    local write = item[5][1]
+    if write and write[1] == 'INSERT-BEHIND' then
+      -- Its depth allows for the items before it, which are not in the list yet.
+      local depth = tonumber(write[5]) - (at - 1)
+      if depth > job.slack and not near(write[2], write[3] == 'left', write[4], depth) then
+        return true
+      end
+    end
+  end
+end
+
+-- Puts values, given oldest first, just behind a neighbour that stood `depth` from the head.
+local function insert_behind(key, from_left, neighbour, depth, values)
+  local index, size = near(key, from_left, neighbour, depth)
   -- A neighbour that has just been consumed leaves the values at the front.
   local gap = index and (from_left and index + 1 or index) or (from_left and 0 or size)
   values = from_left and values or reversed(values)
@@ -97,7 +117,7 @@ local function insert_behind(key, from_left, neighbour, depth, values)
 end
 
 local view = is_list and locate()
-if is_list and not view then
+if (is_list and not view) or neighbour_strayed() then
   return nil
 end
 
