@@ -1,5 +1,6 @@
 """The next batch of a requeue, delete or trim."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -9,7 +10,7 @@ from queues.broker.bins import reader
 from queues.broker.keys import own_key
 from queues.broker.link import Link
 from queues.broker.lists import ListReader
-from queues.broker.spans import BATCH, ListSpan, Span, fitting
+from queues.broker.spans import BATCH, ListSpan, Span, ZsetSpan, fitting
 from queues.layouts import LAYOUTS
 from queues.model import Bin, Change, End, Entry, Kind
 from queues.operations.orders import Action
@@ -21,6 +22,17 @@ def trash_bins(plan: Plan, operation_id: str) -> tuple[Bin, Bin]:
     bin = plan.bins[0]
     bare = replace(bin, key=own_key(bin.key, operation_id, "trash"))
     return bare, Bin(own_key(bin.key, operation_id, "records"), Kind.LIST, End.LEFT)
+
+
+def _let_the_second_pass(span: ZsetSpan) -> None:
+    """With scores in whole seconds, a message that fails straight back could land inside the span.
+
+    The score may also be an expiry, some whole days after the failure.
+    """
+    newest = float(span.high.score)
+    ahead = (newest + 1 - time.time()) % 86400
+    if newest.is_integer() and ahead <= 2 and span.count > fitting(span.size):
+        time.sleep(ahead)
 
 
 class Steps:
@@ -47,7 +59,10 @@ class Steps:
 
     def _next_leg(self, progress: Progress) -> Progress:
         if progress.leg < len(self.plan.legs):
-            return replace(progress, leg=progress.leg + 1, span=self.plan.legs[progress.leg].span)
+            span = self.plan.legs[progress.leg].span
+            if self.plan.action == Action.REQUEUE and isinstance(span, ZsetSpan):
+                _let_the_second_pass(span)
+            return replace(progress, leg=progress.leg + 1, span=span)
         return replace(
             progress, finished=True, gone=max(0, self.plan.total - progress.changed - progress.refused)
         )

@@ -1,5 +1,6 @@
 """Whatever goes wrong in the middle of an operation, no message is lost and none is doubled."""
 
+import time
 from itertools import count
 
 import pytest
@@ -289,3 +290,22 @@ def test_a_user_who_may_add_but_not_remove_changes_nothing(mail, r, server, open
     done = act(open_deck(url=server.url.replace("//", "//limited:secret@")), state="dead", **order)
     assert (done.status, ("ZREM" if mail.sorted else "LTRIM") in done.note) == ("failed", True)
     assert (r.keys(), mail.dead) == ([b"mail:dead"], numbered(50))
+
+
+def test_a_message_that_fails_back_within_the_same_whole_second_is_not_requeued_again(
+    r, server, open_deck, cleanup
+):
+    proxy, seen = Proxy(server), []
+    cleanup.callback(proxy.close)
+
+    def fail_back():
+        taken = r.rpop("mail", 5000) or []
+        seen.extend(taken)
+        r.zadd("mail:dead", dict.fromkeys(taken, int(time.time())))
+
+    proxy.after(None, fail_back)
+    deck = open_deck(url=proxy.url)
+    time.sleep(1 - time.time() % 1)
+    r.zadd("mail:dead", {f"m{at:04}": int(time.time()) - (at < 1500) for at in range(3000)})
+    assert act(deck, "requeue", all=True).changed == 3000
+    assert len(set(seen)) == 3000
