@@ -6,8 +6,12 @@ from pydantic import BaseModel, Field
 
 from queues import codec
 from queues.messages.showing import one_line, preview
+from queues.model import Reading
+from queues.monitor.history import Chart
+from queues.monitor.monitoring import Mark
 from queues.monitor.overview import SHOWN_STATES, Overview
 from queues.operations.browsing import Listing
+from queues.store.alerts import Alert, Phase
 from queues.store.operations import Operation, Status
 
 
@@ -25,7 +29,26 @@ class QueueAnswer(BaseModel):
     counts: Counts = Field(description="A count that is unknown or does not apply is null.")
     overdue: int | None = Field(description="Delayed messages whose time has passed.")
     oldest_age_seconds: float | None
+    oldest_age_is_lower_bound: bool = Field(
+        description="The message has no time; this is its time at the head."
+    )
+    net_per_minute: float | None = Field(description="The change of the backlog, less operators' doing.")
     error: str | None
+
+    @classmethod
+    def of(cls, reading: Reading, server_error: str | None) -> Self:
+        counts, trend = ({}, None) if server_error else (reading.counts, reading.trend)
+        return cls(
+            server=reading.server,
+            name=reading.name,
+            layout=reading.layout,
+            counts=Counts(**{state: counts.get(state) for state in SHOWN_STATES}),
+            overdue=None if server_error else reading.overdue,
+            oldest_age_seconds=trend.oldest if trend else None,
+            oldest_age_is_lower_bound=bool(trend and trend.oldest is not None and not trend.oldest_exact),
+            net_per_minute=trend.rate if trend else None,
+            error=server_error or reading.error,
+        )
 
 
 class ServerAnswer(BaseModel):
@@ -48,17 +71,7 @@ class QueuesAnswer(BaseModel):
                 ServerAnswer(name=name, sampled_at=s.good_at, error=s.error) for name, s in samples.items()
             ],
             queues=[
-                QueueAnswer(
-                    server=each.server,
-                    name=each.name,
-                    layout=each.layout,
-                    counts=Counts(**{s: None if sample.error else each.counts.get(s) for s in SHOWN_STATES}),
-                    overdue=None if sample.error else each.overdue,
-                    oldest_age_seconds=None,
-                    error=sample.error or each.error,
-                )
-                for sample in samples.values()
-                for each in sample.readings
+                QueueAnswer.of(each, sample.error) for sample in samples.values() for each in sample.readings
             ],
         )
 
@@ -117,6 +130,45 @@ class OperationAnswer(BaseModel):
 
 class OperationsAnswer(BaseModel):
     operations: list[OperationAnswer]
+
+
+class PointAnswer(Counts):
+    at: int
+
+
+class HistoryAnswer(BaseModel):
+    step: int = Field(description="Each point has the highest counts in so many seconds.")
+    points: list[PointAnswer] = Field(description="Oldest first. A point with no counts starts a gap.")
+    marks: list[Mark]
+
+    @classmethod
+    def of(cls, chart: Chart, marks: list[Mark]) -> Self:
+        points = [PointAnswer.model_validate(point, from_attributes=True) for point in chart.points]
+        return cls(step=chart.step, points=points, marks=marks)
+
+
+class AlertAnswer(BaseModel):
+    server: str
+    queue: str | None = Field(description="Null for an alert about the server.")
+    layout: str | None
+    status: Phase
+    since: float = Field(description="When it came into this status.")
+    fired_at: float | None
+    summary: str
+
+
+class AlertsAnswer(BaseModel):
+    alerts: list[AlertAnswer]
+
+    @classmethod
+    def of(cls, alerts: list[Alert]) -> Self:
+        return cls(
+            alerts=[
+                AlertAnswer.model_validate(vars(each) | {"since": each.resolved_at or each.fired_at})
+                for each in alerts
+                if each.fired_at
+            ]
+        )
 
 
 class ErrorAnswer(BaseModel):

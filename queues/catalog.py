@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from queues.broker.link import Link
 from queues.config.schema import Settings
-from queues.errors import Conflict, Invalid, NotFound
+from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import LAYOUTS
 from queues.model import Finding, Queue
 from queues.store import Store
@@ -59,8 +59,8 @@ class Catalog:
     def examined(self, queue: Queue) -> Queue:
         """The queue as its keys are now: one that was absent may have appeared with either type."""
         link = self.links[queue.server]
-        changed = self.learn(link, LAYOUTS[queue.layout].examine(link, [queue]))
-        return self._load(link).by_id.get(queue.id, queue) if changed else queue
+        self.learn(link, LAYOUTS[queue.layout].examine(link, [queue]))
+        return self._load(link).by_id.get(queue.id, queue)
 
     def learn(self, link: Link, found: Sequence[Finding]) -> bool:
         """Remembers findings, and tells whether any was new."""
@@ -86,8 +86,13 @@ class Catalog:
         return self.with_id(queue.id)
 
     def _load(self, link: Link) -> _Known:
-        revision = self._records.revision(link.id)
         known = self._known.get(link.id)
+        try:
+            revision = self._records.revision(link.id)
+        except StoreFailed:
+            if known is None:
+                raise
+            return known
         if known and known.revision == revision:
             return known
         findings, answers = self._records.findings(link.id), self._records.answers(link.id)

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import Any
 
 Argument = bytes | str | int
 Command = tuple[Argument, ...]
@@ -65,6 +66,13 @@ class Queue:
     """False while the main key has never been seen, so that even its type is a guess."""
     end_fixed: bool = True
     """The consuming end is not an operator's to choose."""
+    time_field: str | None = None
+
+    @property
+    def evident(self) -> bool:
+        """Whether anything but its type says that this is a queue, and not a log or a leaderboard."""
+        home = self.bins[self.home][0]
+        return self.configured or len(self.bins) > 1 or (self.home is State.WAITING and home.head is not None)
 
     @cached_property
     def id(self) -> str:
@@ -139,6 +147,35 @@ class Change:
 
 
 @dataclass(frozen=True)
+class Head:
+    """The message at an end that workers may take from."""
+
+    digest: str
+    size: int
+    since: float
+    seen: float
+    """It stood there from `since` to `seen`, at least."""
+    time: float | None = None
+
+
+@dataclass(frozen=True)
+class Trend:
+    """What a queue's samples say together. It also carries what the next sampler needs to go on."""
+
+    backlog: int
+    shift: int = 0
+    """How much of the backlog's change was operators' doing."""
+    rate: float | None = None
+    """Net messages a minute. 0 if the change is within the noise; None with too few samples."""
+    oldest: float | None = None
+    oldest_exact: bool = False
+    stalled: float = 0
+    shrank_at: float | None = None
+    new_dead: int = 0
+    dead_grew_at: float | None = None
+
+
+@dataclass(frozen=True)
 class Reading:
     """One queue in a sample. A state that is unknown or does not apply has no count."""
 
@@ -146,14 +183,45 @@ class Reading:
     layout: str
     name: str
     id: str
-    configured: bool
+    configured: bool = False
+    evident: bool = False
     counts: dict[State, int] = field(default_factory=dict)
     overdue: int | None = None
     error: str | None = None
+    backlog: int | None = None
+    """What workers could take now: the waiting messages, or in a lone delayed set the overdue ones."""
+    heads: tuple[Head, ...] = ()
+    trend: Trend | None = None
 
     @classmethod
-    def blank(cls, queue: Queue) -> "Reading":
-        return cls(queue.server, queue.layout, queue.name, queue.id, queue.configured)
+    def of(cls, queue: Queue, **values: Any) -> "Reading":
+        return cls(
+            queue.server, queue.layout, queue.name, queue.id, queue.configured, queue.evident, **values
+        )
+
+
+@dataclass(frozen=True)
+class Vitals:
+    """What INFO says that bears on the safety of queues."""
+
+    version: str
+    used: int
+    limit: int
+    policy: str
+    evicted: int
+    blocked: int
+    appending: bool
+    save_failed: bool
+    rate: float | None = None
+    """Bytes a minute, as a trend's rate."""
+
+
+@dataclass(frozen=True)
+class Concern:
+    """An alert that is firing, in today's numbers."""
+
+    text: str
+    since: float
 
 
 @dataclass(frozen=True)
@@ -164,8 +232,32 @@ class Sample:
     good_at: float | None
     readings: tuple[Reading, ...]
     error: str | None = None
-    note: str | None = None
-    """Why the list of queues may be incomplete."""
+    notes: tuple[str, ...] = ()
+    """Trouble that leaves the counts good."""
+    took: float = 0
+    vitals: Vitals | None = None
+    concerns: dict[str, dict[str, Concern]] = field(default_factory=dict)
+    """By queue id, or "" for the server itself; then by rule id."""
+
+    @cached_property
+    def by_id(self) -> dict[str, Reading]:
+        return {reading.id: reading for reading in self.readings}
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """A queue over one step of its history: the highest of each figure, so that spikes survive."""
+
+    at: int
+    waiting: int | None = None
+    delayed: int | None = None
+    active: int | None = None
+    dead: int | None = None
+    backlog: int | None = None
+    oldest: int | None = None
+    stalled: int | None = None
+    floor: int | None = None
+    """The lowest backlog, less operators' doing."""
 
 
 def digest(value: bytes) -> str:

@@ -1,5 +1,7 @@
 """Commands that only look."""
 
+import json
+
 import click
 from rich.console import Console
 from rich.table import Column, Table
@@ -12,12 +14,14 @@ from queues.errors import Unreachable
 from queues.messages.showing import printable
 from queues.monitor.overview import SHOWN_STATES
 
+UNKNOWN = 3
+
 
 @click.command()
 @with_deck
 def ls(deck: Deck, as_json: bool) -> None:
     """List every queue with its counts."""
-    answer = QueuesAnswer.of(deck.look_now())
+    answer = QueuesAnswer.of(deck.monitor.look_now())
     if as_json:
         click.echo(answer.model_dump_json(ensure_ascii=True))
     elif answer.queues:
@@ -33,3 +37,20 @@ def ls(deck: Deck, as_json: bool) -> None:
         raise Unreachable("\n".join(errors))
     if not answer.queues and not as_json:
         click.echo("No queues found. Redis deletes empty lists, so name an idle queue in qdeck.toml.")
+
+
+@click.command()
+@with_deck
+def check(deck: Deck, as_json: bool) -> None:
+    """Judge the alert rules once. Exits 0 if all is well, 2 if a rule is broken, 3 if that is unknown."""
+    checked = deck.monitor.check()
+    status, code = (
+        ("CRITICAL", 2) if checked.broken else ("UNKNOWN", UNKNOWN) if checked.unknown else ("OK", 0)
+    )
+    if as_json:
+        click.echo(json.dumps({"status": status.lower(), **vars(checked)}))
+    else:
+        lines = [*checked.broken, *checked.unknown] or [f"no rule is broken in {checked.queues:,} queues"]
+        # Nagios reads what follows a bar as performance data.
+        click.echo(printable(f"QDECK {status}: " + "\n".join(lines)).replace("|", "¦"))
+    raise SystemExit(code)

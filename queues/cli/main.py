@@ -19,10 +19,17 @@ class _Group(click.Group):
         try:
             return super().invoke(ctx)
         except Problem as problem:
-            raise click.ClickException(printable(str(problem))) from None
+            error = click.ClickException(printable(str(problem)))
+        except click.ClickException as usage:
+            error = usage
+        if ctx.invoked_subcommand == "check":
+            # To Nagios, the usual 1 and 2 would mean that a queue is in trouble.
+            error.show()
+            ctx.exit(looking.UNKNOWN)
+        raise error
 
 
-@click.group(cls=_Group, commands=[looking.ls])
+@click.group(cls=_Group, commands=[looking.ls, looking.check])
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""

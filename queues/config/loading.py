@@ -21,6 +21,8 @@ VARIABLES = {
     "data": "QDECK_DATA",
     "token": "QDECK_TOKEN",
     "read_only": "QDECK_READ_ONLY",
+    "public_url": "QDECK_PUBLIC_URL",
+    "notify_url": "QDECK_NOTIFY_URL",
 }
 MAX_FILE_BYTES = 5_000_000
 

@@ -8,6 +8,7 @@ from platformdirs import user_data_path
 from pydantic import AfterValidator, Field, PlainValidator, model_validator
 
 from queues.config.address import Address, parse_address
+from queues.config.alerting import DEFAULT_ROUTE, AlertConfig, NotifyConfig, NotifyUrl
 from queues.config.values import AnyCase, Duration, Expanded, Strict, expand, expand_home
 from queues.model import End, Scores
 
@@ -33,6 +34,7 @@ class QueueConfig(Strict):
     dead_oldest: Annotated[End, AnyCase] | None = None
     active: Name | None = None
     delayed: Name | None = None
+    time_field: Name | None = None
 
     @property
     def keys(self) -> list[str]:
@@ -67,7 +69,33 @@ class Settings(Strict):
     discover: bool = True
     include: list[str] = ["*"]
     exclude: list[str] = []
+    public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
+    notify_url: NotifyUrl | None = Field(None, repr=False)
+    memory_alert: float = Field(0.9, gt=0, le=1)
     queue: list[QueueConfig] = []
+    alert: list[AlertConfig] = []
+    notify: NotifyConfig = NotifyConfig()
+
+    @property
+    def link(self) -> str:
+        """Where a notice's links lead."""
+        return (self.public_url or f"http://{self.host}:{self.port}").rstrip("/")
+
+    @property
+    def routes(self) -> dict[str, list[str]]:
+        usual = [
+            *self.notify.urls,
+            *self.notify.routes.get(DEFAULT_ROUTE, ()),
+            *filter(None, [self.notify_url]),
+        ]
+        return self.notify.routes | {DEFAULT_ROUTE: usual}
+
+    def check_routes(self, rule: AlertConfig) -> None:
+        for route in rule.notify:
+            if route not in self.routes:
+                raise ValueError(
+                    f"notify: no route is named {route!r}; the routes are {', '.join(self.routes)}"
+                )
 
     @property
     def servers(self) -> list[ServerConfig]:
@@ -79,6 +107,11 @@ class Settings(Strict):
             raise ValueError('poll: should be at least "100ms"')
         if repeated := _repeated([queue.name for queue in self.queue]):
             raise ValueError(f"two queues have the name {repeated!r}; rename one")
+        for number, rule in enumerate(self.alert, 1):
+            try:
+                self.check_routes(rule)
+            except ValueError as error:
+                raise ValueError(f"alert #{number}, {error}") from None
         return self
 
 

@@ -32,8 +32,8 @@ class Layout(ABC):
         """`answers` holds the consuming ends that operators have named, by queue name."""
 
     @abstractmethod
-    def survey(self, queue: Queue, now: float) -> Survey:
-        """Counts a queue."""
+    def survey(self, queue: Queue, now: float, last: Reading | None) -> Survey:
+        """Counts a queue, and looks at the message that is next."""
 
     @abstractmethod
     def requeue(

@@ -10,6 +10,9 @@ from queues.config.schema import QueueConfig, Settings
 from queues.errors import Problem
 from queues.layouts import companions
 from queues.layouts.base import Layout, Survey, push
+from queues.layouts.heads import look_at_heads
+from queues.messages.decoding import decode
+from queues.messages.fields import time_of
 from queues.model import (
     OWN_PREFIX,
     SECONDS_RANGE,
@@ -20,6 +23,7 @@ from queues.model import (
     Entry,
     Finding,
     Guard,
+    Head,
     Kind,
     Queue,
     Reading,
@@ -123,9 +127,18 @@ class Plain(Layout):
         more = {state: tuple(companion(state, key) for key in keys) for state, keys in family.items()}
         ordered = {s: (*bins.get(s, ()), *more.get(s, ())) for s in State if s in bins or s in more}
         fixed = bool(config and config.pop)
-        return Queue(server, self.name, name, ordered, config is not None, key in shapes, fixed)
+        return Queue(
+            server,
+            self.name,
+            name,
+            ordered,
+            config is not None,
+            key in shapes,
+            fixed,
+            config.time_field if config else None,
+        )
 
-    def survey(self, queue: Queue, now: float) -> Survey:
+    def survey(self, queue: Queue, now: float, last: Reading | None) -> Survey:
         commands = [length_command(bin) for bins in queue.bins.values() for bin in bins]
         for bin in queue.bins.get(State.DELAYED, ()):
             commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, _HIGH, repr(now * 1000))]
@@ -139,9 +152,12 @@ class Plain(Layout):
                 counts[state] = sum(lengths)
         due = list(replies)
         overdue = sum(due) if due and all(isinstance(each, int) for each in due) else None
-        return Reading(
-            queue.server, self.name, queue.name, queue.id, queue.configured, counts, overdue, error
-        )
+        backlog = counts.get(State.WAITING) if queue.home is State.WAITING else overdue
+        heads: tuple[Head, ...] = ()
+        if backlog:
+            home = queue.bins[queue.home][0]
+            heads = yield from look_at_heads(home, now, last, lambda entry: _time(queue, home, entry))
+        return Reading.of(queue, counts=counts, overdue=overdue, error=error, backlog=backlog, heads=heads)
 
     def requeue(
         self, link: Link, queue: Queue, source: Bin, entries: Sequence[Entry], front: bool
@@ -173,6 +189,12 @@ def _wanted(key: bytes, settings: Settings) -> bool:
         return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
     return matches(settings.include) and not matches(settings.exclude)
+
+
+def _time(queue: Queue, bin: Bin, entry: Entry) -> float | None:
+    if entry.score and bin.scores is not Scores.PRIORITY:
+        return unix_time(float(entry.score))
+    return time_of(decode(entry.value), queue.time_field)
 
 
 def _due_now(bin: Bin, entry: Entry) -> Change:

@@ -1,11 +1,8 @@
-"""The latest word on every queue, read from the store. It costs Redis nothing."""
+"""The latest word on every queue. It costs Redis nothing."""
 
-import time
 from dataclasses import dataclass
 
-from queues.catalog import Catalog
 from queues.model import Reading, Sample, State
-from queues.store import Store
 
 SHOWN_STATES = (State.WAITING, State.DELAYED, State.ACTIVE, State.DEAD)
 
@@ -23,20 +20,10 @@ class Overview:
     def readings(self) -> list[Reading]:
         return [reading for sample in self.samples.values() for reading in sample.readings]
 
-    def reading(self, server: str, queue_id: str) -> Reading | None:
-        return next((each for each in self.samples[server].readings if each.id == queue_id), None)
+    @property
+    def firing(self) -> int:
+        return sum(len(rules) for sample in self.samples.values() for rules in sample.concerns.values())
 
-
-def latest_overview(catalog: Catalog, store: Store) -> Overview:
-    samples, now = {}, time.time()
-    for link in catalog.links.values():
-        sample = store.samples.latest(link.id)
-        if sample is None:
-            blanks = tuple(map(Reading.blank, catalog.queues(link)))
-            sample = Sample(now, None, blanks, f"Waiting for the first sample of {link.address}.")
-        elif now - sample.at > 3 * catalog.settings.poll + 10:
-            sample = Sample(
-                sample.at, sample.good_at, sample.readings, "The sampler has stopped or fallen behind."
-            )
-        samples[link.name] = sample
-    return Overview(samples)
+    @property
+    def troubled(self) -> bool:
+        return bool(self.firing or any(sample.error for sample in self.samples.values()))

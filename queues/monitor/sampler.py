@@ -1,19 +1,22 @@
-"""Counting queues. All queues of a server share one pipeline."""
+"""Counting queues. All queues of a server share each round trip."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.errors import Unreachable
+from queues.errors import StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
 from queues.model import Command, Queue, Reading, Sample
+from queues.monitor.vitals import read_vitals
 
 
 def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sample:
-    now, queues = time.time(), catalog.queues(link)
+    now, queues, before = time.time(), catalog.queues(link), last.by_id if last else {}
     try:
-        readings = read_queues(link, queues, now)
+        vitals = read_vitals(link)
+        readings = read_queues(link, queues, now, before)
         # An error may only mean that a key has appeared as another type than was assumed.
         doubtful = [queue for queue, reading in zip(queues, readings, strict=True) if _doubt(queue, reading)]
         found = [
@@ -21,22 +24,21 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
             for layout in LAYOUTS.values()
             for finding in layout.examine(link, [queue for queue in doubtful if queue.layout == layout.name])
         ]
-        if catalog.learn(link, found):
-            readings = read_queues(link, catalog.queues(link), now)
+        with suppress(StoreFailed):
+            if catalog.learn(link, found):
+                readings = read_queues(link, catalog.queues(link), now, before)
     except Unreachable as error:
-        before = {reading.id: reading for reading in last.readings} if last else {}
-        kept = tuple(before.get(queue.id) or Reading.blank(queue) for queue in queues)
+        kept = tuple(before.get(queue.id) or Reading.of(queue) for queue in queues)
         return Sample(now, last.good_at if last else None, kept, str(error))
-    return Sample(now, now, tuple(readings))
+    return Sample(now, now, tuple(readings), took=time.time() - now, vitals=vitals)
 
 
-def read_queues(link: Link, queues: Sequence[Queue], now: float) -> list[Reading]:
-    surveys = [LAYOUTS[queue.layout].survey(queue, now) for queue in queues]
+def read_queues(
+    link: Link, queues: Sequence[Queue], now: float, before: Mapping[str, Reading]
+) -> list[Reading]:
+    surveys = [LAYOUTS[queue.layout].survey(queue, now, before.get(queue.id)) for queue in queues]
     readings: dict[int, Reading] = {}
     asking: dict[int, list[Command]] = {at: next(survey) for at, survey in enumerate(surveys)}
-    if not asking:
-        # Any answer, a refusal too, shows that the server is there.
-        link.each([("PING",)])
     while asking:
         replies, start = link.each([command for commands in asking.values() for command in commands]), 0
         for at, commands in list(asking.items()):

@@ -40,16 +40,24 @@ def build_table(overview: Overview, view: TableView) -> Table:
         by_id = {each.id: each for each in matching}
         rows = [by_id[id] for id in view.hold.split(",")[:ROWS] if id in by_id]
     else:
-        rows = sorted(matching, key=_order(view.sort), reverse=view.reverse)[(page - 1) * ROWS : page * ROWS]
+        rows = sorted(matching, key=_order(overview, view.sort), reverse=view.reverse)[
+            (page - 1) * ROWS : page * ROWS
+        ]
     totals = {state: sum(each.counts.get(state, 0) for each in matching) for state in SHOWN_STATES}
     return Table(rows, len(matching), len(everything), page, pages, totals)
 
 
-def _order(sort: str) -> Callable[[Reading], Any]:
+def _order(overview: Overview, sort: str) -> Callable[[Reading], Any]:
     if sort == "name":
         return lambda each: each.name.casefold()
     if sort == "health":
         # No count is part of this order, so rows keep their places while the numbers change.
-        return lambda each: (not each.configured, not each.error, not each.counts.get(State.DEAD), each.name)
+        firing = {id for sample in overview.samples.values() for id in sample.concerns}
+        return lambda each: (
+            not each.configured,
+            not (each.error or each.id in firing),
+            not each.counts.get(State.DEAD),
+            each.name,
+        )
     state = State(sort)
     return lambda each: (-each.counts.get(state, -1), each.name)

@@ -1,16 +1,18 @@
 """The background work for one server. Every worker has a watcher; the lease picks the one that acts."""
 
-import logging
 import threading
 import time
-from collections.abc import Callable
+from collections import deque
+from contextlib import suppress
 from dataclasses import replace
 
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.errors import Problem, Refused
-from queues.model import Sample
+from queues.errors import Refused, StoreFailed
+from queues.model import Reading, Sample
 from queues.monitor.discovery import discover
+from queues.monitor.recorder import Recorder
+from queues.monitor.repeating import repeat
 from queues.monitor.sampler import take_sample
 from queues.store import Store
 
@@ -18,66 +20,113 @@ LEASE = 4.0
 DISCOVERY_SHARE = 0.1
 """The part of the time that discovery may keep Redis busy while a pass is under way."""
 
-log = logging.getLogger("qdeck")
-
-
-def repeat(name: str, stopping: threading.Event, turn: Callable[[], float]) -> threading.Thread:
-    """Runs `turn` in a thread until told to stop. It answers how long to rest; no error ends it."""
-
-    def loop() -> None:
-        last_problem, rest = "", 0.0
-        while not stopping.wait(rest):
-            try:
-                rest, last_problem = turn(), ""
-            except Problem as problem:
-                if str(problem) != last_problem:
-                    log.warning("%s: %s", name, problem)
-                rest, last_problem = 1, str(problem)
-            except Exception:
-                log.exception("%s failed", name)
-                rest = 5
-
-    thread = threading.Thread(target=loop, name=name, daemon=True)
-    thread.start()
-    return thread
-
 
 class Watcher:
+    """Sampling and recording are separate threads, so that a locked store never stops the counts."""
+
     def __init__(self, catalog: Catalog, store: Store, link: Link, holder: str, stopping: threading.Event):
         self.link = link
-        self.leading = False
         self._catalog, self._store, self._holder, self._stopping = catalog, store, holder, stopping
-        self._next_sample = 0.0
-        self._last: Sample | None = None
+        self._leads_until = self._next_sample = self._needed_until = 0.0
+        self._own: Sample | None = None
+        self._unrecorded: deque[Sample] = deque(maxlen=5)
+        self._recorder: Recorder | None = None
+        self._store_failure: str | None = None
         self._discovery_note: str | None = None
 
+    @property
+    def leading(self) -> bool:
+        return time.monotonic() < self._leads_until
+
     def start(self) -> list[threading.Thread]:
-        turns = {"lease": self._hold_lease, "sampler": self._sample, "discovery": self._discover}
+        turns = {
+            "lease": self._hold_lease,
+            "sampler": self._sample,
+            "recorder": self._record,
+            "discovery": self._discover,
+        }
         return [repeat(f"{name} for {self.link.name}", self._stopping, turn) for name, turn in turns.items()]
 
+    def finish(self) -> None:
+        if self._recorder:
+            self._recorder.flush()
+
+    def latest(self) -> Sample:
+        """The stored sample. While that is stale, this worker samples for itself and says why."""
+        now, stored = time.time(), self._stored()
+        patience = 2 * self._catalog.settings.poll + LEASE + 2 + (3 * stored.took if stored else 0)
+        if stored and now - stored.at <= patience:
+            return stored
+        if stored or self._store_failure:
+            self._needed_until = time.monotonic() + patience
+            if (own := self._own) and now - own.at <= patience:
+                cause = self._store_failure or "The sampler has stopped or fallen behind."
+                return replace(
+                    own, notes=(*own.notes, f"{cause} Counts are live; history and alerts are paused.")
+                )
+        if stored:
+            return replace(stored, error=self._store_failure or "The sampler has stopped or fallen behind.")
+        blanks = tuple(map(Reading.of, self._catalog.queues(self.link)))
+        return Sample(now, None, blanks, f"Waiting for the first sample of {self.link.address}.")
+
+    def _stored(self) -> Sample | None:
+        try:
+            return self._store.samples.latest(self.link.id)
+        except StoreFailed as failure:
+            self._store_failure = str(failure)
+            return None
+
     def _hold_lease(self) -> float:
-        self.leading = self._store.leases.hold(f"watch:{self.link.id}", self._holder, LEASE)
+        asked_at = time.monotonic()
+        try:
+            held = self._store.leases.hold(f"watch:{self.link.id}", self._holder, LEASE)
+        except StoreFailed as failure:
+            self._store_failure = str(failure)
+            raise
+        self._leads_until = asked_at + LEASE if held else 0
+        if not held:
+            self._recorder = self._store_failure = None
         return LEASE / 4
 
     def _sample(self) -> float:
-        if not self.leading:
-            self._last = None
-        elif time.monotonic() >= self._next_sample:
-            self._next_sample = time.monotonic() + self._catalog.settings.poll
-            last = self._last or self._store.samples.latest(self.link.id)
-            self._last = replace(take_sample(self._catalog, self.link, last), note=self._discovery_note)
-            self._store.samples.save(self.link.id, self._last)
-        return 0.05
+        now = time.monotonic()
+        if not (self.leading or self._store_failure or now < self._needed_until):
+            self._own = None
+        elif now >= self._next_sample:
+            self._next_sample = now + self._catalog.settings.poll
+            sample = take_sample(self._catalog, self.link, self._own or self._stored())
+            self._own = replace(sample, notes=tuple(filter(None, [self._discovery_note])))
+            if self.leading:
+                self._unrecorded.append(self._own)
+        return 0.03
+
+    def _record(self) -> float:
+        while self._unrecorded:
+            try:
+                recorder = self._recorder = self._recorder or Recorder(
+                    self._catalog.settings, self._store, self.link
+                )
+                recorder.record(self._unrecorded.popleft())
+            except StoreFailed as failure:
+                self._store_failure = str(failure)
+                with suppress(StoreFailed):
+                    # There may be room to replace the sample, if not to add to the history.
+                    if own := self._own:
+                        self._store.samples.save(self.link.id, replace(own, notes=(*own.notes, str(failure))))
+                raise
+            self._store_failure = None
+        return 0.03
 
     def _discover(self) -> float:
         if not self.leading:
-            return 0.05
+            return 0.03
         began = step_began = time.monotonic()
         try:
             for grown in discover(self._catalog, self.link):
                 if grown:
                     self._next_sample = 0
-                if self._stopping.wait(min(0.1, (time.monotonic() - step_began) * (1 / DISCOVERY_SHARE - 1))):
+                rest = min(0.1, (time.monotonic() - step_began) * (1 / DISCOVERY_SHARE - 1))
+                if self._stopping.wait(rest):
                     break
                 step_began = time.monotonic()
         except Refused as refusal:

@@ -7,7 +7,7 @@ from queues.broker.link import Link
 from queues.broker.spans import Count, Span
 from queues.errors import Invalid, NotFound
 from queues.messages.decoding import decode
-from queues.messages.fields import error_of
+from queues.messages.fields import error_of, time_of
 from queues.model import Bin, Entry, Message, Queue, Ref, State, digest, unix_time
 
 PAGE_BYTES = 20_000_000
@@ -72,5 +72,6 @@ def get_message(link: Link, queue: Queue, ref: Ref) -> Message:
 
 def _message(queue: Queue, state: State, part: int, entry: Entry) -> Message:
     ref = Ref(queue.id, state, part, digest(entry.value), entry.index, entry.length, entry.score)
-    time = unix_time(float(entry.score)) if entry.score else None
-    return Message(ref, entry.value, error_of(decode(entry.value)), time)
+    decoded = decode(entry.value)
+    time = (unix_time(float(entry.score)) if entry.score else None) or time_of(decoded, queue.time_field)
+    return Message(ref, entry.value, error_of(decoded), time)

@@ -3,14 +3,10 @@
 from queues.model import State
 from queues.operations.orders import Action
 from queues.operations.planning import UNDO, Plan
+from queues.phrases import counted
 from queues.store.operations import Operation, Status
 
 _PAST = {Action.REQUEUE: "Requeued", Action.DELETE: "Deleted", Action.TRIM: "Trimmed", UNDO: "Restored"}
-
-
-def counted(count: int, state: str) -> str:
-    noun = "dead letter" if state == State.DEAD else f"{state} message"
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def summary(plan: Plan) -> str:

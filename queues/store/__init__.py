@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+from queues.store.alerts import AlertRecords
 from queues.store.catalog import CatalogRecords
 from queues.store.database import Database
+from queues.store.history import HistoryRecords
+from queues.store.notices import NoticeRecords
 from queues.store.operations import OperationRecords
 from queues.store.samples import SampleRecords
 from queues.store.shared import Leases, Secrets
@@ -12,6 +15,9 @@ from queues.store.shared import Leases, Secrets
 class Store:
     def __init__(self, folder: Path) -> None:
         self.database = Database(folder)
+        self.alerts = AlertRecords(self.database)
+        self.history = HistoryRecords(self.database)
+        self.notices = NoticeRecords(self.database)
         self.catalog = CatalogRecords(self.database)
         self.leases = Leases(self.database)
         self.operations = OperationRecords(self.database)

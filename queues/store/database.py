@@ -11,7 +11,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from queues.errors import StoreFailed
 
-FORMAT = "0001"
+FORMAT = "0002"
 """The newest migration. Knowing it saves loading Alembic at every start."""
 
 
@@ -45,7 +45,7 @@ class Database:
         except DBAPIError as error:
             raise StoreFailed(f"qdeck's own store cannot be used: {error.orig}.") from None
 
-    def rows(self, query: sql.Executable) -> Sequence[sql.Row[Any]]:
+    def rows(self, query: sql.Executable) -> Sequence[Any]:
         with self.transaction() as connection:
             return connection.execute(query).all()
 

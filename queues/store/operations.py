@@ -97,6 +97,17 @@ class OperationRecords:
             conditions.append(operations.c.started_at < before)
         return self._where(*conditions, limit=limit)
 
+    def queues_touched(self, server_id: str, since: float) -> set[str]:
+        """The ids of the queues that an operation may have changed since then."""
+        query = sql.select(operations.c.queue_id).where(
+            operations.c.server_id == server_id, _RUNNING | (operations.c.ended_at >= since)
+        )
+        return {row.queue_id for row in self._database.rows(query)}
+
+    def since(self, server_id: str, queue_id: str, start: float) -> list[Operation]:
+        mine = (operations.c.server_id == server_id, operations.c.queue_id == queue_id)
+        return self._where(*mine, operations.c.started_at >= start, limit=100)
+
     def report(self, id: str, owner: str, **values: Any) -> Operation | None:
         """Records an owner's progress. None if the operation has another owner by now."""
         mine = operations.update().where(operations.c.id == id, operations.c.owner == owner, _RUNNING)

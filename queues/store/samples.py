@@ -27,6 +27,13 @@ class SampleRecords:
             row = {"server_id": server_id, "queue_id": queue_id, "at": sample.at, "body": body}
             self._database.upsert(connection, samples, [row])
 
+    def whole(self, server_id: str) -> Sample | None:
+        """The sampler's own last sample, with no later readings laid over it."""
+        rows = self._database.rows(
+            samples.select().where(samples.c.server_id == server_id, samples.c.queue_id == WHOLE)
+        )
+        return _parse(rows[0].body) if rows else None
+
     def latest(self, server_id: str) -> Sample | None:
         """Parsed once for each change, however many pages ask."""
         mine = samples.c.server_id == server_id
@@ -35,12 +42,21 @@ class SampleRecords:
         if cached and cached[0] == version:
             return cached[1]
         rows = self._database.rows(samples.select().where(mine))
-        parts = {row.queue_id: codec.load(Sample, zlib.decompress(row.body)) for row in rows}
+        parts = {row.queue_id: _parse(row.body) for row in rows}
         sample = parts.pop(WHOLE, None)
         if sample is None:
             return None
-        fresher = {each.id: each for part in parts.values() for each in part.readings}
+        fresher = {
+            each.id: replace(each, trend=sample.by_id[each.id].trend)
+            for part in parts.values()
+            for each in part.readings
+            if each.id in sample.by_id
+        }
         if fresher:
-            sample = replace(sample, readings=tuple(fresher.get(each.id, each) for each in sample.readings))
+            sample = replace(sample, readings=tuple((sample.by_id | fresher).values()))
         self._cache[server_id] = (version, sample)
         return sample
+
+
+def _parse(body: bytes) -> Sample:
+    return codec.load(Sample, zlib.decompress(body))

@@ -1,6 +1,6 @@
 """Today's tables. A change here needs a migration; a test compares the two."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -69,7 +69,7 @@ operations = Table(
     Column("summary", Text, nullable=False),
     Column("actor", Text, nullable=False),
     Column("started_at", Double, nullable=False, index=True),
-    Column("ended_at", Double),
+    Column("ended_at", Double, index=True),
     Column("status", Text, nullable=False, index=True),
     Column("total", BigInteger),
     Column("changed", BigInteger, nullable=False),
@@ -84,4 +84,86 @@ operations = Table(
     Column("trash_until", Double, index=True),
     Column("undone_by", Text),
     Column("undoes", Text),
+)
+
+# Ordered by time before series, so that a sample is appended and old ones are cut from one place.
+history = Table(
+    "history",
+    metadata,
+    Column("step", Integer, primary_key=True),
+    Column("at", BigInteger, primary_key=True),
+    Column("series", BigInteger, primary_key=True),
+    Column("waiting", BigInteger),
+    Column("delayed", BigInteger),
+    Column("active", BigInteger),
+    Column("dead", BigInteger),
+    Column("backlog", BigInteger),
+    Column("oldest", BigInteger),
+    Column("stalled", BigInteger),
+    Column("floor", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+rules = Table(
+    "rules",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("saved_at", Double, nullable=False),
+)
+
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("open_key", Text, unique=True),
+    Column("server_id", Text, nullable=False),
+    Column("server", Text, nullable=False),
+    Column("queue_id", Text, nullable=False, index=True),
+    Column("queue", Text),
+    Column("layout", Text),
+    Column("rule_id", Text, nullable=False),
+    Column("routes", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("since", Double, nullable=False),
+    Column("fired_at", Double, index=True),
+    Column("resolved_at", Double),
+    Column("announced_at", Double),
+    Column("summary", Text, nullable=False),
+)
+
+mutes = Table(
+    "mutes",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+    Column("actor", Text, nullable=False),
+)
+
+announcements = Table(
+    "announcements",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("routes", Text, nullable=False),
+    Column("headline", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+)
+
+notices = Table(
+    "notices",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+    Column("target", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("attempts", Integer, nullable=False),
+    Column("next_at", Double, nullable=False),
+    Column("error", Text),
 )

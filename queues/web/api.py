@@ -6,8 +6,15 @@ from flask import Blueprint, Response
 from pydantic import Field
 
 from queues import codec
-from queues.answers import MessagesAnswer, OperationAnswer, OperationsAnswer, QueuesAnswer
-from queues.config.values import Strict
+from queues.answers import (
+    AlertsAnswer,
+    HistoryAnswer,
+    MessagesAnswer,
+    OperationAnswer,
+    OperationsAnswer,
+    QueuesAnswer,
+)
+from queues.config.values import Duration, Strict
 from queues.model import State
 from queues.operations.browsing import Cursor
 from queues.operations.orders import Order
@@ -29,6 +36,10 @@ class MessagesQuery(QueueQuery):
     limit: int = Field(50, ge=1, le=1000)
     cursor: str | None = None
     backward: bool = Field(False, description="Start from the other end.")
+
+
+class HistoryQuery(QueueQuery):
+    range: Duration = Field(3600, gt=0, le=30 * 86400, description="Such as 15m, 1h or 30d.")
 
 
 class RefQuery(Strict):
@@ -53,7 +64,20 @@ def description() -> dict[str, Any]:
 @api.route("GET", "/queues")
 def queues() -> QueuesAnswer:
     """Every queue's counts, from the latest sample."""
-    return QueuesAnswer.of(deck().overview())
+    return QueuesAnswer.of(deck().monitor.overview())
+
+
+@api.route("GET", "/history")
+def history(query: HistoryQuery) -> HistoryAnswer:
+    """A queue's counts over time, with marks for its alerts and operations."""
+    queue = deck().catalog.find(query.queue, query.server, query.layout)
+    return HistoryAnswer.of(*deck().monitor.chart(queue, query.range))
+
+
+@api.route("GET", "/alerts")
+def alerts() -> AlertsAnswer:
+    """The alerts that are firing, then the last 100 that have resolved."""
+    return AlertsAnswer.of(deck().monitor.alerts(100))
 
 
 @api.route("GET", "/messages")

@@ -1,5 +1,6 @@
 """The app factory."""
 
+import time
 from datetime import timedelta
 from pathlib import Path
 
@@ -10,12 +11,12 @@ from queues.config.loading import load_settings
 from queues.config.schema import Settings
 from queues.deck import Deck
 from queues.model import digest
-from queues.web import actions, api, failures, formats, guard, pages, signin
+from queues.web import actions, alerts, api, failures, formats, guard, metrics, pages, signin
 
 MAX_REQUEST_BYTES = 1_000_000
 
 
-def create_app(settings: Settings | None = None) -> Flask:
+def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask:
     deck = Deck(settings or load_settings())
     # A wheel carries the two folders inside the package; a checkout has them beside it.
     package = Path(__file__).parents[1]
@@ -23,6 +24,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     app = Flask("qdeck", root_path=str(root))
     secret = deck.store.secrets.get("cookie")
     app.config.update(
+        SAMPLE_DATA_UNTIL=time.time() if demo else None,
         SECRET_KEY=secret,
         # Cookies ignore the port, so two qdecks on one host need two names.
         SESSION_COOKIE_NAME=f"qdeck-{digest(secret.encode())[:6]}",
@@ -36,7 +38,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     Htmx(app)
     for room in (guard, failures, formats):
         room.install(app)
-    for views in (signin, pages, actions, api):
+    for views in (signin, pages, actions, alerts, api, metrics):
         app.register_blueprint(views.blueprint)
     deck.start()
     return app

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 from typing import Any, TypeVar
 
-from flask import current_app, g, request
+import htmx_flask
+from flask import current_app, g, render_template, request
 from pydantic import BaseModel, ValidationError
 
 from queues.config.values import explain
 from queues.deck import Deck
 from queues.errors import Invalid
 from queues.model import Queue
+from queues.monitor.overview import Overview
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -17,6 +19,19 @@ M = TypeVar("M", bound=BaseModel)
 def deck() -> Deck:
     found: Deck = current_app.extensions["deck"]
     return found
+
+
+def overview() -> Overview:
+    """The same one throughout a request."""
+    if "overview" not in g:
+        g.overview = deck().monitor.overview()
+    latest: Overview = g.overview
+    return latest
+
+
+def live_or_page(folder: str, **values: Any) -> str:
+    """A whole page, or for a refresh only the part that changes."""
+    return render_template(f"{folder}/{'live' if htmx_flask.request.htmx else 'page'}.html", **values)
 
 
 def actor() -> str:

@@ -10,11 +10,12 @@ import humanize
 from flask import Flask, url_for
 from markupsafe import Markup
 
-from queues import codec
+from queues import codec, phrases
 from queues.messages import showing
 from queues.model import Queue, Reading, State, digest, key_text
 from queues.operations import wording
-from queues.web.context import deck
+from queues.web.context import deck, overview
+from queues.web.sparkline import sparkline
 
 
 def install(app: Flask) -> None:
@@ -30,14 +31,20 @@ def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "settings": app.extensions["deck"].settings,
+        "latest": overview,
         "names": names,
         "now": time.time,
         "queue_url": queue_url,
     }
     app.jinja_env.filters |= {
         "number": "{:,}".format,
-        "counted": wording.counted,
-        "duration": humanize.naturaldelta,
+        "age": phrases.age,
+        "change": phrases.change,
+        "counted": phrases.counted,
+        "outlook": phrases.outlook,
+        "sentence": lambda text: text[:1].upper() + text[1:],
+        "sparkline": sparkline,
+        "duration": phrases.duration,
         "key": key_text,
         "one_line": showing.one_line,
         "outcome": wording.outcome,
@@ -63,7 +70,7 @@ def queue_url(queue: Queue | Reading, state: State | None = None, **more: Any) -
 def when(moment: float) -> Markup:
     """Relative to qdeck's own clock, so that a browser's clock and zone change nothing."""
     ahead, exact = moment - time.time(), datetime.fromtimestamp(moment, UTC)
-    apart = humanize.naturaldelta(abs(ahead))
+    apart = phrases.duration(abs(ahead))
     text = "just now" if abs(ahead) < 2 else f"in {apart}" if ahead > 0 else f"{apart} ago"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
         exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC", text

@@ -13,7 +13,8 @@ from queues.messages.decoding import decode
 from queues.model import Queue, State
 from queues.monitor.table import TableView, build_table
 from queues.operations.browsing import Cursor, bins_of
-from queues.web.context import asked_queue, deck, validated
+from queues.web import context
+from queues.web.context import asked_queue, deck, live_or_page, validated
 
 PAGE_SIZE = 50
 
@@ -24,6 +25,7 @@ class QueueView(BaseModel):
     state: State | None = None
     cursor: str | None = None
     backward: bool = False
+    range: Literal["15m", "1h", "6h", "24h", "7d", "30d"] = "1h"
 
 
 class MessageView(BaseModel):
@@ -37,22 +39,23 @@ class ActivityView(BaseModel):
 
 @blueprint.get("/")
 def overview() -> str:
-    view, latest = validated(TableView, request.args), deck().overview()
-    template = "overview/live.html" if htmx_flask.request.htmx else "overview/page.html"
-    return render_template(template, overview=latest, view=view, table=build_table(latest, view))
+    view = validated(TableView, request.args)
+    table = build_table(context.overview(), view)
+    return live_or_page("overview", view=view, table=table, sparklines=deck().monitor.sparklines(table.rows))
 
 
 @blueprint.get("/queue")
 def queue() -> str:
-    queue, view, latest = asked_queue(), validated(QueueView, request.args), deck().overview()
+    queue, view = asked_queue(), validated(QueueView, request.args)
+    sample = context.overview().samples[queue.server]
     state = view.state or queue.home
     values = {
         "queue": queue,
         "state": state,
         "view": view,
         "bins": bins_of(queue, state),
-        "sample": latest.samples[queue.server],
-        "reading": latest.reading(queue.server, queue.id),
+        "sample": sample,
+        "reading": sample.by_id.get(queue.id),
     }
     target = htmx_flask.request.htmx.target
     if target == "live":
@@ -89,5 +92,9 @@ def message() -> str:
 def activity() -> str:
     view = validated(ActivityView, request.args)
     operations = deck().store.operations.recent(PAGE_SIZE + 1, view.before)
-    template = "activity/live.html" if htmx_flask.request.htmx else "activity/page.html"
-    return render_template(template, operations=operations[:PAGE_SIZE], more=len(operations) > PAGE_SIZE)
+    return live_or_page("activity", operations=operations[:PAGE_SIZE], more=len(operations) > PAGE_SIZE)
+
+
+@blueprint.get("/servers")
+def servers() -> str:
+    return live_or_page("servers", reports=deck().monitor.server_reports())

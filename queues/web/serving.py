@@ -52,12 +52,12 @@ def options_from_environment() -> dict[str, Any]:
         sys.exit(f"Error: {problem}")
 
 
-def serve(settings: Settings, *, show_token: bool = False, end_on_hangup: bool = False) -> None:
-    values = options(settings, show_token=show_token)
-    if end_on_hangup:
+def serve(settings: Settings, *, demo: bool = False) -> None:
+    values = options(settings, show_token=demo)
+    if demo:
         # gunicorn takes SIGHUP as an order to reload, and so would outlive its terminal.
         values["on_reload"] = lambda arbiter: signal.raise_signal(signal.SIGTERM)
-    _Server(values, lambda: create_app(settings)).run()
+    _Server(values, lambda: create_app(settings, demo=demo)).run()
 
 
 class _Server(BaseApplication):  # type: ignore[misc]

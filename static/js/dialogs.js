@@ -41,6 +41,9 @@
     follow(notice);
   });
 
+  // A form that has been saved answers with this event, and nothing to show.
+  dialog.addEventListener("qdeck:changed", () => dialog.close());
+
   document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
     const json = xhr.getResponseHeader("Content-Type")?.includes("json");
     qdeck.complain(json ? JSON.parse(xhr.responseText).error : `qdeck answered with error ${xhr.status}.`);

@@ -24,6 +24,8 @@ qdeck.morph = async (element, url, values = {}) => {
   }
 };
 
+Idiomorph.defaults.callbacks.beforeNodeMorphed = (node) => !node.matches?.("[data-keep]");
+
 qdeck.inUse = (element) => element.matches(":hover") || Boolean(element.querySelector(":focus-visible"));
 
 (() => {
@@ -33,26 +35,36 @@ qdeck.inUse = (element) => element.matches(":hover") || Boolean(element.querySel
   let freshAt = Date.now();
   let timer;
 
+  function showState({ firing, icon }) {
+    document.title = (firing > 0 ? `(${firing}) ` : "") + document.title.replace(/^\(\d+\) /, "");
+    Object.assign(document.getElementById("firing"), { textContent: firing, hidden: !(firing > 0) });
+    const link = document.querySelector("link[rel=icon]");
+    if (link.getAttribute("href") !== icon) link.href = icon;
+  }
+
   async function refresh({ force = false } = {}) {
     clearTimeout(timer);
     const rows = live.querySelector("[data-hold]");
     const held = !force && rows && qdeck.inUse(rows);
     const ids = held ? [...rows.querySelectorAll("[data-id]")].map((row) => row.dataset.id) : [];
     // Rows that have ids can be updated where they stand. Others wait until the pointer leaves.
-    if (!document.hidden && (!held || ids.length)) {
+    // A hidden tab only looks now and then, so that its title and icon stay true.
+    const idle = document.hidden && Date.now() - freshAt < 60000;
+    if (!idle && (!held || ids.length)) {
       const fresh = await qdeck.morph(live, location.href, ids.length ? { hold: ids.join(",") } : {});
       if (fresh) freshAt = Date.now();
       const age = Math.round((Date.now() - freshAt) / 1000);
       banner.hidden = fresh;
       banner.textContent = fresh ? "" : `${qdeck.failure} What you see is ${age < 120 ? `${age} seconds` : `${Math.round(age / 60)} minutes`} old.`;
       document.body.classList.toggle("offline", !fresh);
-      if (fresh) document.dispatchEvent(new CustomEvent("qdeck:fresh", { detail: { force } }));
+      showState(live.dataset);
+      if (fresh && !document.hidden) document.dispatchEvent(new CustomEvent("qdeck:fresh", { detail: { force } }));
     }
     clearTimeout(timer);
-    timer = setTimeout(refresh, document.body.dataset.poll * 1000);
+    timer = setTimeout(refresh, (live.dataset.poll ?? document.body.dataset.poll) * 1000);
   }
 
-  timer = setTimeout(refresh, document.body.dataset.poll * 1000);
+  timer = setTimeout(refresh, (live.dataset.poll ?? document.body.dataset.poll) * 1000);
   document.addEventListener("visibilitychange", () => refresh());
   document.addEventListener("qdeck:changed", () => refresh({ force: true }));
 

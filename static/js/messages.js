@@ -36,9 +36,7 @@
     if (target.open && !opened.querySelector("pre")) htmx.ajax("GET", target.dataset.url, { source: opened, target: opened });
   }, true);
 
-  const { callbacks } = Idiomorph.defaults;
-  callbacks.beforeNodeMorphed = (node) => !node.matches?.(".opened");
-  callbacks.beforeAttributeUpdated = (name, node) => !(name === "open" || (name === "checked" && node.name === "refs"));
+  Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, node) => !(name === "open" || (name === "checked" && node.name === "refs"));
 
   document.addEventListener("qdeck:fresh", async ({ detail: { force } }) => {
     const due = live.dataset.version !== shownVersion || Date.now() - shownAt > 15000;

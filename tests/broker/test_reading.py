@@ -109,7 +109,7 @@ def test_a_user_who_may_only_read_sees_everything(r, server, open_deck):
     r.zadd("mail:dead", {body: 1.7e9 + at for at, body in enumerate(numbered(120))})
     r.rpush("found", b"a")
     deck = open_deck(url=server.url.replace("//", "//viewer:secret@"))
-    deck.look_now()
+    deck.monitor.look_now()
     assert [message.body for message in messages(deck, "found", "waiting")] == [b"a"]
     for state in (State.WAITING, State.DEAD):
         listed = messages(deck, state=state, page=50)

@@ -12,7 +12,7 @@ def test_a_percent_encoded_password_opens_a_real_server(r, server, open_deck, pa
     r.lpush("mail", "a", "b")
     r.config_set("requirepass", password)
     deck = open_deck(url=server.url.replace("//", f"//:{quote(password, safe='')}@"))
-    (reading,) = deck.look_now().samples["default"].readings
+    (reading,) = deck.monitor.look_now().samples["default"].readings
     assert reading.counts[State.WAITING] == 2
 
 
@@ -26,7 +26,7 @@ def test_a_raw_password_is_told_to_be_encoded_and_is_not_shown(complaint, passwo
 
 def test_a_wrong_password_is_reported_and_is_not_shown(r, server, open_deck):
     r.config_set("requirepass", "right")
-    error = open_deck(url=server.url.replace("//", "//:Xq7@")).look_now().samples["default"].error
+    error = open_deck(url=server.url.replace("//", "//:Xq7@")).monitor.look_now().samples["default"].error
     assert "refused the user name or password" in error
     assert "Xq7" not in error
 

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from queues.cli.demo.past import write_past
 from queues.cli.demo.stage import socket_url
 from queues.config.schema import Settings
 from queues.errors import Problem
@@ -65,7 +66,8 @@ def run_demo(port: int) -> None:
                 "queue": QUEUES,
             }
         )
-        serve(settings, show_token=True, end_on_hangup=True)
+        write_past(settings)
+        serve(settings, demo=True)
     finally:
         # gunicorn's workers are forks, and they leave through here too.
         if os.getpid() == own_pid:

@@ -10,6 +10,7 @@ from typing import Any
 import redis
 
 TICK = 0.25
+THUMBNAILS, DEAD_PAYMENTS = 2400, 412
 
 
 class Traffic:
@@ -22,8 +23,11 @@ class Traffic:
         now, pipe = time.time(), self._redis.pipeline()
         pipe.lpush("emails", self._email(now))
         pipe.lpush("emails:processing", self._email(now - 5400), self._email(now - 4100))
-        pipe.rpush("thumbnails", *(self._thumbnail(now - (2400 - at) / 6) for at in range(2400)))
-        pipe.lpush("payments:dead", *(self._failed_payment(now - (412 - at) * 6) for at in range(412)))
+        pipe.rpush("thumbnails", *(self._thumbnail(now - (THUMBNAILS - at) / 6) for at in range(THUMBNAILS)))
+        pipe.lpush(
+            "payments:dead",
+            *(self._failed_payment(now - (DEAD_PAYMENTS - at) * 6) for at in range(DEAD_PAYMENTS)),
+        )
         pipe.zadd(
             "reminders", {self._reminder(): int(now + self._random.uniform(5, 7200)) for _ in range(240)}
         )

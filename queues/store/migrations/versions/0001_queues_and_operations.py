@@ -60,7 +60,7 @@ def upgrade() -> None:
         Column("summary", Text, nullable=False),
         Column("actor", Text, nullable=False),
         Column("started_at", Double, nullable=False, index=True),
-        Column("ended_at", Double),
+        Column("ended_at", Double, index=True),
         Column("status", Text, nullable=False, index=True),
         Column("total", BigInteger),
         Column("changed", BigInteger, nullable=False),

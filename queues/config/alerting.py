@@ -1,0 +1,65 @@
+"""Alert rules and notification routes, as the file and the browser give them."""
+
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from queues.config.values import Duration, Expanded, Strict
+from queues.model import digest
+
+DEFAULT_ROUTE = "default"
+CONDITIONS = ("depth_above", "dead_above", "oldest_above", "growing_for", "stalled_for")
+
+Limit = Annotated[int, Field(ge=0, lt=2**53)]
+Period = Annotated[Duration, Field(gt=0, le=7 * 86400)]
+
+
+def _check_url(url: str) -> str:
+    # Loading Apprise's services is slow, so it waits until there is a URL.
+    from apprise import Apprise
+
+    if not Apprise.instantiate(url.strip()):
+        raise ValueError("is not a URL that Apprise can send to; check its scheme, host and token")
+    return url.strip()
+
+
+NotifyUrl = Annotated[Expanded, AfterValidator(_check_url)]
+
+
+class AlertConfig(Strict):
+    """Every condition that is given must hold."""
+
+    queue: str = Field(min_length=1, max_length=500)
+    server: str = "*"
+    depth_above: Limit | None = None
+    dead_above: Limit | None = None
+    oldest_above: Period | None = None
+    growing_for: Period | None = None
+    stalled_for: Period | None = None
+    wait: Annotated[Duration, Field(le=7 * 86400)] = Field(0, alias="for")
+    notify: list[str] = [DEFAULT_ROUTE]
+    remind: Period | None = None
+
+    @model_validator(mode="after")
+    def _have_a_condition(self) -> Self:
+        if all(getattr(self, name) is None for name in CONDITIONS):
+            raise ValueError(f"the rule has no condition; give one of {', '.join(CONDITIONS)}")
+        return self
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """The same while the rule watches for the same thing, wherever its notices go."""
+        return digest(self.model_dump_json(exclude={"notify", "remind"}, exclude_defaults=True).encode())
+
+    def names(self, server: str, queue: str) -> bool:
+        pairs = ((server, self.server), (queue, self.queue))
+        return all(name == pattern or fnmatchcase(name, pattern) for name, pattern in pairs)
+
+
+class NotifyConfig(Strict):
+    urls: list[NotifyUrl] = Field(default=[], repr=False)
+    routes: dict[str, list[NotifyUrl]] = Field(default={}, repr=False)
+    remind: Period | None = None
+    group_wait: Duration | None = None

@@ -1,0 +1,38 @@
+"""Looking at the next message of a bin, as part of a survey."""
+
+from collections.abc import Callable, Generator
+from dataclasses import replace
+from typing import Any
+
+from queues.errors import Problem
+from queues.model import Bin, Command, End, Entry, Head, Kind, Reading, digest
+
+BYTES_PER_SECOND = 50_000
+"""A large head is read again only as often as this allows."""
+LONGEST_GAP = 1800
+"""After a longer pause in sampling, an equal head may well be another message."""
+
+
+def look_at_heads(
+    bin: Bin, now: float, last: Reading | None, time_of: Callable[[Entry], float | None]
+) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
+    """The head, or both ends while it is unknown which one that is."""
+    indexes = {End.LEFT: [0], End.RIGHT: [-1], None: [0, -1]}[bin.head]
+    before = last.heads if last and len(last.heads) == len(indexes) else ()
+    if any(now - head.seen < head.size // BYTES_PER_SECOND for head in before):
+        return before
+    if bin.kind is Kind.LIST:
+        replies = yield [("LRANGE", bin.key, index, index) for index in indexes]
+    else:
+        replies = yield [("ZRANGE", bin.key, index, index, "WITHSCORES") for index in indexes]
+    heads = []
+    for at, reply in enumerate(replies):
+        if not reply or isinstance(reply, Problem):
+            return ()
+        entry = Entry(reply[0], 0, 1, reply[1].decode() if reply[1:] else None)
+        name = digest(b"".join(reply))
+        if before and before[at].digest == name and now - before[at].seen < LONGEST_GAP:
+            heads.append(replace(before[at], seen=now))
+        else:
+            heads.append(Head(name, len(entry.value), now, now, time_of(entry)))
+    return tuple(heads)

@@ -1,0 +1,1 @@
+"""Alert rules, the course of an alert, and its notices."""

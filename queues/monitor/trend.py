@@ -1,0 +1,99 @@
+"""Telling a real rise or fall from noise.
+
+Both tests look at floors: the lowest level in each slice of time. A queue that fills and drains keeps
+a flat floor however high its peaks are.
+"""
+
+from collections import deque
+from dataclasses import dataclass
+from enum import Enum
+from itertools import pairwise
+from math import sqrt
+
+SLICES = 20
+SEGMENTS = 5
+LEAST_RISE = 10
+
+
+class Growth(Enum):
+    UNKNOWN = "too few samples"
+    NO = "not rising"
+    STILL = "rising, but not clearly enough to raise an alarm"
+    YES = "a sustained rise"
+
+
+@dataclass(frozen=True)
+class Line:
+    slope: float
+    spread: float
+    """How far the floors lie from the line, as a root mean square."""
+    span: float
+
+
+class Floors:
+    """The floors of the last few slices. Adding a sample costs the same however long the slices are."""
+
+    __slots__ = ("_closed", "_line", "_open", "width")
+
+    def __init__(self, width: float) -> None:
+        self.width = width
+        self._closed: deque[tuple[float, float]] = deque(maxlen=SLICES)
+        self._open: tuple[float, float] | None = None
+        self._line: Line | None = None
+
+    @classmethod
+    def for_growth(cls, window: float) -> "Floors":
+        """One segment more than the window, as the level from which the rise began."""
+        return cls(window / (SEGMENTS - 1) * SEGMENTS / SLICES)
+
+    def add(self, at: float, level: float) -> None:
+        if self._open and at // self.width > self._open[0] // self.width:
+            self._closed.append(self._open)
+            self._open = self._line = None
+            while self._closed and self._closed[0][0] // self.width < at // self.width - SLICES:
+                self._closed.popleft()
+        if self._open is None or level < self._open[1]:
+            self._open = (at, level)
+
+    def rate(self) -> float | None:
+        """The change in a minute: 0 if it is within the noise, None if there are too few floors."""
+        if len(self._closed) < 4:
+            return None
+        line = self._fit()
+        change = abs(line.slope * line.span)
+        return line.slope * 60 if change >= 2 and change > 5 * line.spread else 0
+
+    def growth(self, backlog: int) -> Growth:
+        """A sustained rise lifts the floor of every segment, and stands well clear of the noise."""
+        if self._open is None:
+            return Growth.UNKNOWN
+        first = self._open[0] // self.width - SLICES
+        lows: dict[int, float] = {}
+        for at, level in self._closed:
+            segment = int(at // self.width - first) * SEGMENTS // SLICES
+            lows[segment] = min(level, lows.get(segment, level))
+        if len(lows) < SEGMENTS:
+            return Growth.UNKNOWN
+        floors = list(lows.values())
+        rise = floors[-1] - floors[0]
+        if rise >= LEAST_RISE and all(low < high for low, high in pairwise(floors)):
+            # A large backlog wanders, so a rise that is small beside it must be very even to count.
+            clearance = 4 if rise >= backlog / 5 else 25
+            if rise >= clearance * self._fit().spread and self._open[1] >= floors[-1]:
+                return Growth.YES
+        return Growth.STILL if floors[-1] > floors[-3] and self._open[1] > floors[-2] else Growth.NO
+
+    def slope(self) -> float:
+        return self._fit().slope * 60 if len(self._closed) > 1 else 0
+
+    def _fit(self) -> Line:
+        if self._line is None:
+            count, (start, base) = len(self._closed), self._closed[0]
+            xs, ys = [at - start for at, _ in self._closed], [level - base for _, level in self._closed]
+            self._line = Line(0, 0, xs[-1])
+            if any(ys):
+                x0, y0 = sum(xs) / count, sum(ys) / count
+                xx, yy = sum((x - x0) ** 2 for x in xs), sum((y - y0) ** 2 for y in ys)
+                xy = sum((x - x0) * (y - y0) for x, y in zip(xs, ys, strict=True))
+                self._line = Line(xy / xx, sqrt(max(0, yy - xy * xy / xx) / count), xs[-1])
+        return self._line

@@ -1,0 +1,106 @@
+"""What endangers the queues of a server."""
+
+from dataclasses import dataclass
+
+import humanize
+
+from queues import phrases
+from queues.broker.link import Link
+from queues.errors import Refused
+from queues.model import Queue, Vitals
+
+LARGEST = 100
+
+
+def read_vitals(link: Link) -> Vitals | None:
+    """None if the Redis user may not ask."""
+    try:
+        lines = link.call("INFO").decode().splitlines()
+    except Refused:
+        return None
+    info = dict(line.split(":", 1) for line in lines if ":" in line)
+    kind = "valkey" if "valkey_version" in info else "redis"
+    return Vitals(
+        version=f"{kind.capitalize()} {info.get(f'{kind}_version', '')}",
+        # Redis leaves its replication and AOF buffers out when it compares with maxmemory.
+        used=int(info.get("used_memory", 0)) - int(info.get("mem_not_counted_for_evict", 0)),
+        limit=int(info.get("maxmemory", 0)),
+        policy=info.get("maxmemory_policy", "unknown"),
+        evicted=int(info.get("evicted_keys", 0)),
+        blocked=int(info.get("blocked_clients", 0)),
+        appending=info.get("aof_enabled") == "1",
+        save_failed="err" in (info.get("rdb_last_bgsave_status"), info.get("aof_last_write_status")),
+    )
+
+
+def memory_words(vitals: Vitals) -> str:
+    used = humanize.naturalsize(vitals.used)
+    if not vitals.limit:
+        return f"{used}, with no maxmemory"
+    text = f"{used} of {humanize.naturalsize(vitals.limit)} ({vitals.used / vitals.limit:.0%})"
+    if vitals.rate and vitals.rate > 0 and vitals.used < vitals.limit:
+        left = phrases.duration(60 * (vitals.limit - vitals.used) / vitals.rate)
+        text += f", full in about {left} at this rate"
+    return text
+
+
+@dataclass(frozen=True)
+class Remark:
+    topic: str
+    level: str
+    """good, warn, bad, or empty where there is nothing to judge."""
+    text: str
+
+
+def remarks(link: Link, vitals: Vitals, memory_alert: float) -> list[Remark]:
+    full = vitals.limit and vitals.used >= memory_alert * vitals.limit
+    blocked = f"{vitals.blocked:,} blocked on a pop or another blocking call. Idle workers count here."
+    return [
+        Remark("Memory", "bad" if full else "good" if vitals.limit else "", memory_words(vitals)),
+        _eviction(vitals),
+        _persistence(link, vitals),
+        Remark("Clients", "", blocked),
+    ]
+
+
+def _eviction(vitals: Vitals) -> Remark:
+    policy, evicted = vitals.policy, f" {vitals.evicted:,} keys have been evicted." if vitals.evicted else ""
+    if policy == "noeviction":
+        return Remark("Eviction", "good", "noeviction: a full Redis refuses writes, and drops no queue.")
+    if not vitals.limit:
+        return Remark("Eviction", "", f"{policy}, which does nothing until maxmemory is set.")
+    if policy.startswith("volatile"):
+        return Remark(
+            "Eviction", "warn", f"{policy} can drop keys that expire, such as qdeck's trash.{evicted}"
+        )
+    return Remark(
+        "Eviction", "bad", f"{policy} can drop a whole queue. Set maxmemory-policy to noeviction.{evicted}"
+    )
+
+
+def _persistence(link: Link, vitals: Vitals) -> Remark:
+    if vitals.save_failed:
+        return Remark("Persistence", "bad", "The last write to disk failed. Redis may be refusing writes.")
+    if vitals.appending:
+        return Remark("Persistence", "good", "The append-only file is on.")
+    (reply,) = link.each([("CONFIG", "GET", "save")])
+    if not isinstance(reply, list) or not reply:
+        return Remark(
+            "Persistence",
+            "warn",
+            "The append-only file is off. Snapshots are unknown: CONFIG is not allowed.",
+        )
+    if reply[1]:
+        return Remark("Persistence", "warn", "Snapshots only: a crash loses what came after the last one.")
+    return Remark("Persistence", "bad", "Off: a restart of Redis loses every message.")
+
+
+def memory_by_queue(link: Link, queues: list[Queue]) -> list[tuple[Queue, int]]:
+    """Largest first. Redis estimates each key from a few of its elements."""
+    keys = [(queue, bin.key) for queue in queues for bins in queue.bins.values() for bin in bins]
+    totals = dict.fromkeys((queue.id for queue in queues), 0)
+    for (queue, _), size in zip(
+        keys, link.all([("MEMORY", "USAGE", key, "SAMPLES", 50) for _, key in keys]), strict=True
+    ):
+        totals[queue.id] += size or 0
+    return sorted(((queue, totals[queue.id]) for queue in queues), key=lambda pair: -pair[1])

@@ -1,0 +1,42 @@
+"""Counts, durations and trends in words, the same on a page, in a notice and in a terminal."""
+
+from queues.model import State, Trend
+
+
+def counted(count: int, state: str) -> str:
+    noun = "dead letter" if state == State.DEAD else f"{state} message"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for size, least, unit in ((86400, 2, "days"), (3600, 2, "h"), (60, 1, "min")):
+        if seconds >= size * least:
+            return f"{round(seconds / size)} {unit}"
+    return f"{round(seconds)} s"
+
+
+def per_minute(rate: float) -> str:
+    return f"{abs(rate):,.0f}/min" if abs(rate) >= 9.5 else f"{abs(rate):.2g}/min"
+
+
+def change(trend: Trend) -> str:
+    """The net change of the backlog. It is never called throughput, which depths cannot show."""
+    if trend.rate is None:
+        return "too few samples for a trend"
+    if not trend.rate:
+        return "steady"
+    return f"{'growing' if trend.rate > 0 else 'shrinking'} {per_minute(trend.rate)}"
+
+
+def outlook(trend: Trend) -> str | None:
+    if not trend.backlog or trend.rate is None:
+        return None
+    if trend.rate < 0:
+        return f"drains in about {duration(60 * trend.backlog / -trend.rate)}"
+    return "not draining"
+
+
+def age(trend: Trend) -> str | None:
+    if trend.oldest is None:
+        return None
+    return duration(trend.oldest) if trend.oldest_exact else f"at least {duration(trend.oldest)}"

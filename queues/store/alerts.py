@@ -1,0 +1,128 @@
+"""Alerts, the rules made in the browser, and mutes."""
+
+import json
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import sqlalchemy as sql
+
+from queues.store.database import Database
+from queues.store.notices import Announcement
+from queues.store.tables import alerts, announcements, mutes, rules
+
+KEPT = 90 * 86400
+
+
+class Phase(StrEnum):
+    PENDING = "pending"
+    FIRING = "firing"
+    RESOLVED = "resolved"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alert:
+    id: str
+    open_key: str | None
+    """Unique until it resolves, so that two samplers cannot open the same alert."""
+    server_id: str
+    server: str
+    queue_id: str
+    """Empty for an alert about the server."""
+    queue: str | None
+    layout: str | None
+    rule_id: str
+    routes: str
+    status: str
+    since: float
+    fired_at: float | None = None
+    resolved_at: float | None = None
+    announced_at: float | None = None
+    summary: str
+
+    @property
+    def scope(self) -> str:
+        """What a mute names."""
+        return f"{self.server_id}{self.queue_id}"
+
+
+@dataclass(frozen=True)
+class Transition:
+    """An alert as it was and as it becomes. None is no alert."""
+
+    before: Alert | None
+    after: Alert | None
+    announcement: Announcement | None = None
+
+
+class AlertRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def open(self, server_id: str | None = None) -> list[Alert]:
+        mine = [alerts.c.server_id == server_id] if server_id else []
+        return self._where(alerts.c.open_key.is_not(None), *mine)
+
+    def resolved(self, limit: int) -> list[Alert]:
+        return self._where(alerts.c.resolved_at.is_not(None), limit=limit)
+
+    def fired_since(self, server_id: str, queue_id: str, start: float) -> list[Alert]:
+        mine = (alerts.c.server_id == server_id, alerts.c.queue_id == queue_id)
+        return self._where(*mine, alerts.c.fired_at >= start, limit=100)
+
+    def apply(self, transitions: list[Transition]) -> None:
+        """An announcement is written with its transition, and only by the sampler that made it."""
+        if not transitions:
+            return
+        with self._database.transaction() as connection:
+            for each in transitions:
+                if (
+                    connection.execute(self._statement(each).returning(alerts.c.id)).first()
+                    and each.announcement
+                ):
+                    connection.execute(announcements.insert().values(vars(each.announcement)))
+            connection.execute(
+                alerts.delete().where(alerts.c.fired_at < time.time() - KEPT, alerts.c.open_key.is_(None))
+            )
+
+    def _statement(self, transition: Transition) -> sql.Insert | sql.Update | sql.Delete:
+        before, after = transition.before, transition.after
+        if before is None:
+            return self._database.insert(alerts).values(vars(after)).on_conflict_do_nothing()
+        unchanged = sql.and_(
+            alerts.c.id == before.id,
+            alerts.c.status == before.status,
+            alerts.c.announced_at.is_not_distinct_from(before.announced_at),
+        )
+        return (
+            alerts.update().where(unchanged).values(vars(after))
+            if after
+            else alerts.delete().where(unchanged)
+        )
+
+    def _where(self, *conditions: sql.ColumnElement[bool], limit: int | None = None) -> list[Alert]:
+        query = alerts.select().where(*conditions).order_by(alerts.c.fired_at.desc()).limit(limit)
+        return [Alert(**row._mapping) for row in self._database.rows(query)]
+
+    def rules(self) -> dict[str, dict[str, Any]]:
+        """Each as it was typed, by id."""
+        rows = self._database.rows(rules.select().order_by(rules.c.saved_at))
+        return {row.id: json.loads(row.body) for row in rows}
+
+    def save_rule(self, id: str, typed: dict[str, Any], actor: str) -> None:
+        row = {"id": id, "body": json.dumps(typed), "actor": actor, "saved_at": time.time()}
+        with self._database.transaction() as connection:
+            self._database.upsert(connection, rules, [row])
+
+    def delete_rule(self, id: str) -> None:
+        self._database.change(rules.delete().where(rules.c.id == id))
+
+    def mutes(self, now: float) -> dict[str, float]:
+        return {
+            row.scope: row.until for row in self._database.rows(mutes.select().where(mutes.c.until > now))
+        }
+
+    def mute(self, scope: str, until: float, actor: str) -> None:
+        with self._database.transaction() as connection:
+            self._database.upsert(connection, mutes, [{"scope": scope, "until": until, "actor": actor}])

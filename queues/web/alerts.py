@@ -1,0 +1,81 @@
+"""The Alerts page: state, history, deliveries, mutes and rules."""
+
+import time
+from typing import Any
+
+from flask import Blueprint, render_template, request
+from pydantic import BaseModel, Field
+
+from queues.config.alerting import CONDITIONS
+from queues.config.values import Duration
+from queues.errors import Invalid
+from queues.monitor.alerts.rules import BUILT_IN
+from queues.web.context import actor, deck, live_or_page, validated
+
+CHANGED = ("", 204, {"HX-Trigger": "qdeck:changed"})
+Changed = tuple[str, int, dict[str, str]]
+
+blueprint = Blueprint("alerts", __name__, url_prefix="/alerts")
+
+
+class MuteForm(BaseModel):
+    duration: Duration = Field(le=30 * 86400)
+
+
+@blueprint.get("")
+def page() -> str:
+    monitor = deck().monitor
+    return live_or_page(
+        "alerts",
+        alerts=monitor.alerts(30),
+        mutes=deck().store.alerts.mutes(time.time()),
+        rules=monitor.rules(),
+        built_in=BUILT_IN,
+        targets=monitor.courier.labels.values(),
+        notices=deck().store.notices.recent(15),
+    )
+
+
+@blueprint.post("/<id>/mute")
+def mute(id: str) -> Changed:
+    deck().monitor.mute(id, validated(MuteForm, request.values).duration, actor())
+    return CHANGED
+
+
+@blueprint.post("/test")
+def send_test() -> Changed:
+    deck().monitor.courier.send_test(actor())
+    return CHANGED
+
+
+@blueprint.get("/rule")
+def edit_rule() -> str:
+    id = request.args.get("id", "")
+    typed = deck().store.alerts.rules().get(id) or {"queue": request.args.get("queue", "*")}
+    return render_template("alerts/rule.html", id=id, typed=typed)
+
+
+@blueprint.get("/rule/preview")
+def preview_rule() -> str:
+    try:
+        return render_template("alerts/preview.html", preview=deck().monitor.preview_rule(_typed()))
+    except Invalid as problem:
+        return render_template("alerts/preview.html", problem=problem)
+
+
+@blueprint.post("/rule")
+def save_rule() -> Changed:
+    deck().monitor.save_rule(request.form.get("id"), _typed(), actor())
+    return CHANGED
+
+
+@blueprint.post("/rule/<id>/delete")
+def delete_rule(id: str) -> Changed:
+    deck().store.alerts.delete_rule(id)
+    return CHANGED
+
+
+def _typed() -> dict[str, Any]:
+    names = ("queue", "server", *CONDITIONS, "for", "remind")
+    typed = {name: text for name in names if (text := request.values.get(name, "").strip())}
+    return typed | {"notify": request.values.getlist("notify")}
