@@ -1,5 +1,6 @@
 """One qdeck: its settings, store, servers and operations. Pages, API and commands are shells over it."""
 
+import os
 import secrets
 import threading
 import time
@@ -23,7 +24,7 @@ class Deck:
         self.settings = settings
         self.store = Store(settings.data)
         self.catalog = Catalog(settings, self.store)
-        self._id = secrets.token_hex(8)
+        self._id = f"{os.getpid()}-{secrets.token_hex(8)}"
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping)

@@ -1,10 +1,11 @@
 """Alert rules and notification routes, as the file and the browser give them."""
 
+import logging
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from queues.config.values import Duration, Expanded, Strict
 from queues.model import digest
@@ -12,7 +13,24 @@ from queues.model import digest
 DEFAULT_ROUTE = "default"
 CONDITIONS = ("depth_above", "dead_above", "oldest_above", "growing_for", "stalled_for")
 
-Limit = Annotated[int, Field(ge=0, lt=2**53)]
+# Apprise's log can quote a URL. Failures are shown on the Alerts page instead.
+logging.getLogger("apprise").propagate = False
+
+
+def _refuse_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number of messages")
+    return value
+
+
+def _refuse_url(route: str) -> str:
+    """The error for an unknown route quotes its name, and a URL holds a secret."""
+    if "://" in route:
+        raise ValueError("should be a route's name; put the URL under [notify.routes]")
+    return route
+
+
+Limit = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(_refuse_switch)]
 Period = Annotated[Duration, Field(gt=0, le=7 * 86400)]
 
 
@@ -39,7 +57,7 @@ class AlertConfig(Strict):
     growing_for: Period | None = None
     stalled_for: Period | None = None
     wait: Annotated[Duration, Field(le=7 * 86400)] = Field(0, alias="for")
-    notify: list[str] = [DEFAULT_ROUTE]
+    notify: list[Annotated[str, AfterValidator(_refuse_url)]] = [DEFAULT_ROUTE]
     remind: Period | None = None
 
     @model_validator(mode="after")

@@ -179,4 +179,6 @@ class Monitor:
     def _deliver(self) -> float:
         if any(watcher.leading for watcher in self.watchers.values()):
             self.courier.turn(time.time())
+        else:
+            self.courier.settle_late()
         return min(0.5, self._settings.poll)

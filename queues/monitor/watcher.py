@@ -102,6 +102,10 @@ class Watcher:
 
     def _record(self) -> float:
         while self._unrecorded:
+            if not self.leading:
+                # These waited out the lease, and would overwrite the next leader's newer samples.
+                self._unrecorded.clear()
+                break
             try:
                 recorder = self._recorder = self._recorder or Recorder(
                     self._catalog.settings, self._store, self.link

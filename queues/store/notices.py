@@ -93,7 +93,8 @@ class NoticeRecords:
         )
 
     def settle(self, notice: Notice, status: Delivery, next_at: float, error: str | None) -> None:
-        mine = notices.update().where(notices.c.id == notice.id)
+        """A failure that is reported late never undoes another worker's success."""
+        mine = notices.update().where(notices.c.id == notice.id, notices.c.status != Delivery.SENT)
         self._database.change(mine.values(status=status, next_at=next_at, error=error))
 
     def _rows(self, query: sql.Executable) -> list[Notice]:

@@ -43,7 +43,9 @@ class _Metrics(Collector):
                     messages.add_metric([*labels, state.value], count)
                 if reading.trend and reading.trend.oldest is not None:
                     oldest.add_metric(labels, reading.trend.oldest)
-                firing.add_metric(labels, len(sample.concerns.get(reading.id, ())))
+                # A reading has no trend if it failed, or if the store did. Then no rule has judged it.
+                if (concerns := sample.concerns.get(reading.id, ())) or reading.trend:
+                    firing.add_metric(labels, len(concerns))
         yield from (messages, oldest, firing)
 
     def _servers(self) -> Iterator[Gauge]:
@@ -57,8 +59,10 @@ class _Metrics(Collector):
         for name, sample in self._samples.items():
             up.add_metric([name], 0 if sample.error else 1)
             age.add_metric([name], max(0, time.time() - sample.at))
+            if sample.error:
+                continue
             took.add_metric([name], sample.took)
-            if sample.vitals and not sample.error:
+            if sample.vitals:
                 used.add_metric([name], sample.vitals.used)
                 if sample.vitals.limit:
                     limit.add_metric([name], sample.vitals.limit)

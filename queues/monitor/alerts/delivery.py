@@ -1,12 +1,10 @@
 """Bundling announcements into notices, and sending each until it arrives."""
 
 import json
-import logging
 import re
 import secrets
 import threading
 import time
-from contextlib import suppress
 
 from queues.config.alerting import DEFAULT_ROUTE
 from queues.config.schema import Settings
@@ -21,13 +19,12 @@ CLAIM = 30
 LONGEST_PAUSE = 30
 GIVE_UP_AFTER = 86400
 
-# Apprise's log can quote a URL. Failures are shown on the Alerts page instead.
-logging.getLogger("apprise").propagate = False
-
 
 class Courier:
     def __init__(self, settings: Settings, records: NoticeRecords) -> None:
         self._settings, self._records = settings, records
+        # Outcomes that the store could not take yet. To forget one would be to send its notice again.
+        self._unsettled: dict[str, tuple[Notice, Delivery, float, str | None]] = {}
         self._routes = {
             route: [digest(url.encode()) for url in urls] for route, urls in settings.routes.items()
         }
@@ -49,6 +46,7 @@ class Courier:
 
     def turn(self, now: float) -> list[threading.Thread]:
         """Each target gets its notices in order, in a thread of its own, so a slow one delays no other."""
+        self.settle_late()
         self._bundle(now)
         first: dict[str, Notice] = {}
         for notice in self._records.waiting():
@@ -60,6 +58,11 @@ class Courier:
                 threads.append(threading.Thread(target=self._deliver, args=(notice, now), daemon=True))
                 threads[-1].start()
         return threads
+
+    def settle_late(self) -> None:
+        for id in list(self._unsettled):
+            self._records.settle(*self._unsettled[id])
+            del self._unsettled[id]
 
     def _bundle(self, now: float) -> None:
         news, wait = self._records.announcements(), self._settings.notify.group_wait
@@ -89,10 +92,11 @@ class Courier:
         error = _send(url, notice) if url else "Its URL is no longer in the config."
         hopeless = not url or notice.kind == Tidings.TEST or now - notice.at > GIVE_UP_AFTER
         status = Delivery.SENT if not error else Delivery.ABANDONED if hopeless else Delivery.WAITING
-        with suppress(StoreFailed):
-            self._records.settle(
-                notice, status, now + min(LONGEST_PAUSE, 2 ** min(notice.attempts, 9)), error
-            )
+        outcome = (notice, status, now + min(LONGEST_PAUSE, 2 ** min(notice.attempts, 9)), error)
+        try:
+            self._records.settle(*outcome)
+        except StoreFailed:
+            self._unsettled[notice.id] = outcome
 
 
 def _send(url: str, notice: Notice) -> str | None:

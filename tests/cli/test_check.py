@@ -1,0 +1,89 @@
+import json
+import time
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from queues.cli.main import main
+from queues.monitor.recorder import Recorder
+from queues.monitor.sampler import take_sample
+from tests.support.acting import MAIL
+from tests.support.processes import eventually
+
+RULE = MAIL + '[[alert]]\nqueue = "mail"\n'
+
+
+@pytest.fixture
+def check(server, tmp_path):
+    def run(rule, *flags, data=tmp_path / "data"):
+        (tmp_path / "qdeck.toml").write_text(RULE + rule)
+        sources = ["--redis", server.url, "--data", str(data), "--config", str(tmp_path / "qdeck.toml")]
+        done = CliRunner().invoke(main, ["check", *sources, *flags], catch_exceptions=False)
+        return done.exit_code, done.output
+
+    return run
+
+
+@pytest.fixture
+def past(deck, r):
+    def record(depths):
+        """One depth for every ten seconds, up to now."""
+        link, now = deck.catalog.links["default"], time.time()
+        recorder = Recorder(deck.settings, deck.store, link)
+        for step, depth in enumerate(depths, -len(depths)):
+            r.pipeline().delete("mail").lpush("mail", *range(depth)).execute()
+            at = now + 10 * step
+            recorder.record(replace(take_sample(deck.catalog, link), at=at, good_at=at))
+        recorder.flush()
+
+    return record
+
+
+def test_the_exit_code_is_0_at_the_limit_and_2_above_it(check, r):
+    r.lpush("mail", "a")
+    assert check("depth_above = 1")[0] == 0
+    r.lpush("mail", "b")
+    assert check("depth_above = 1") == (2, "QDECK CRITICAL: mail: 2 waiting, limit 1\n")
+    assert json.loads(check("depth_above = 1", "--json")[1])["broken"] == ["mail: 2 waiting, limit 1"]
+
+
+def test_a_wrong_key_type_or_a_server_that_is_down_is_unknown(check, server, r):
+    r.set("mail", "a string")
+    assert check("depth_above = 1")[0] == 3
+    server.stop()
+    assert check("depth_above = 1")[0] == 3
+
+
+def test_a_wrong_config_or_flag_is_unknown(check):
+    assert check("depth_abov = 1")[0] == 3
+    assert check("depth_above = 1", "--nope")[0] == 3
+
+
+def test_a_trend_rule_with_no_history_is_unknown(check, r):
+    r.lpush("mail", "a")
+    code, text = check('growing_for = "5m"')
+    assert code == 3
+    assert "too little history" in text
+
+
+@pytest.mark.parametrize(("depths", "code"), [(range(10, 610, 10), 2), ([500] * 60, 0)])
+def test_a_trend_rule_reads_the_stored_history(check, past, depths, code):
+    past(depths)
+    assert check('growing_for = "5m"')[0] == code
+
+
+@pytest.mark.parametrize(("depths", "code"), [([20] * 30, 2), ([1] * 28 + [20] * 2, 0)])
+def test_a_limit_must_have_been_passed_for_as_long_as_the_rule_says(check, past, depths, code):
+    past(depths)
+    assert check('depth_above = 10\nfor = "2m"')[0] == code
+
+
+def test_it_works_beside_a_running_dashboard(check, serve, r):
+    dashboard = serve()
+    r.lpush("mail", "a")
+    eventually(lambda: dashboard.queues()["mail"]["counts"]["waiting"] == 1)
+    data = dashboard.folder / "data"
+    assert check("depth_above = 1", data=data)[0] == 0
+    assert check("depth_above = 0", data=data)[0] == 2
+    assert dashboard.get("/api/v1/alerts").json()["alerts"] == []
