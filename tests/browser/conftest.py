@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -26,7 +27,8 @@ def visit(browser, serve, cleanup):
     errors = []
 
     def note(message):
-        if message.type == "error" and "Failed to load resource" not in message.text:
+        # A refused request is logged as an error too, and some tests ask for one.
+        if message.type == "error" and not re.match("Failed to load resource|Response Status", message.text):
             errors.append(message.text)
 
     def visit_(path="/", config=MAIL, dashboard=None, **context):

@@ -1,0 +1,52 @@
+from playwright.sync_api import expect
+
+from tests.browser.test_actions import confirm, press
+
+
+def test_a_rule_made_in_the_browser_fires_shows_everywhere_and_can_be_muted_edited_and_deleted(r, visit):
+    r.lpush("mail", *range(30))
+    page = visit("/queue?queue=mail")
+    press(page, "Add an alert…")
+    page.get_by_label("Growing for").fill("soon")
+    expect(page.locator(".preview")).to_contain_text("growing_for: 'soon' is not a duration")
+    press(page, "Save the rule")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("growing_for")
+    page.get_by_label("Growing for").fill("")
+    page.get_by_label("Waiting above").fill("10")
+    expect(page.locator(".preview")).to_contain_text("Would have fired once")
+    press(page, "Save the rule")
+    expect(page.locator(".outlook")).to_contain_text("30 waiting, limit 10")
+    expect(page).to_have_title("(1) mail · qdeck")
+    assert "icon-trouble" in page.locator("link[rel=icon]").get_attribute("href")
+
+    page.get_by_role("link", name="Alerts").click()
+    press(page, "Mute for 1 h")
+    expect(page.get_by_text("Muted, ends in 60 min")).to_be_visible()
+    press(page, "Edit…")
+    page.get_by_label("Waiting above").fill("100")
+    press(page, "Save the rule")
+    expect(page.get_by_text("Nothing is firing")).to_be_visible()
+    expect(page).to_have_title("Alerts · qdeck")
+    expect(page.get_by_role("table").last).to_contain_text("30 waiting, limit 10")
+    press(page, "Edit…")
+    press(page, "Delete the rule")
+    expect(page.get_by_text("More than 100 waiting")).to_be_hidden()
+
+
+def test_the_chart_draws_each_range_and_names_an_operation_under_the_pointer(r, visit):
+    r.lpush("mail", *range(30))
+    page = visit("/queue?queue=mail", timezone_id="Asia/Tokyo")
+    expect(page.locator(".legend")).to_contain_text("waiting")
+    press(page, "Purge…")
+    confirm(page, "Delete 30 waiting messages", "Deleted 30")
+    for name in ("30d", "15m"):
+        with page.expect_response(f"**/history?*range={name}") as answer:
+            press(page, name)
+        assert answer.value.json()["points"][-1]["waiting"] == 0
+    assert "range=15m" in page.url
+    area = page.locator(".u-over")
+    expect(area).to_be_visible()
+    area.hover(position={"x": area.bounding_box()["width"] - 3, "y": 20})
+    expect(page.locator(".legend")).to_contain_text("Delete 30 waiting messages, by admin")
+    page.goto("/")
+    assert page.locator(".spark path").last.get_attribute("d").startswith("M")
