@@ -19,6 +19,8 @@ class Tracker:
         self._rate_slice = 3 * poll
         self._rates: dict[str, Floors] = {}
         self._growth: dict[str, dict[float, Floors]] = {}
+        # The last trends of queues that cannot be counted. Their floors go on from the same shift.
+        self._suspended: dict[str, Trend] = {}
         self._memory = Floors(15 * poll)
 
     def follow(self, sample: Sample, operated: Collection[str]) -> Sample:
@@ -42,6 +44,7 @@ class Tracker:
             for id in self._rates.keys() - self.last.by_id.keys():
                 del self._rates[id]
                 self._growth.pop(id, None)
+                self._suspended.pop(id, None)
         return self.last
 
     def floors(self, reading: Reading, window: float, now: float) -> Floors:
@@ -59,8 +62,10 @@ class Tracker:
     def _trend(self, reading: Reading, before: Reading | None, now: float, operated: bool) -> Trend | None:
         backlog = reading.backlog
         if backlog is None:
+            if before and before.trend:
+                self._suspended[reading.id] = before.trend
             return None
-        last = (before and before.trend) or Trend(backlog)
+        last = (before and before.trend) or self._suspended.pop(reading.id, None) or Trend(backlog)
         shift = last.shift + (backlog - last.backlog if operated else 0)
         shrank_at = now if backlog < last.backlog and not operated else last.shrank_at
         if (rates := self._rates.get(reading.id)) is None:

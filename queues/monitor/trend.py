@@ -13,6 +13,8 @@ from math import sqrt
 SLICES = 20
 SEGMENTS = 5
 LEAST_RISE = 10
+LEAST_SHARE = 0.1
+"""Each segment must add this much of the whole rise, or one jump amid noise could pass for growth."""
 
 
 class Growth(Enum):
@@ -33,13 +35,14 @@ class Line:
 class Floors:
     """The floors of the last few slices. Adding a sample costs the same however long the slices are."""
 
-    __slots__ = ("_closed", "_line", "_open", "width")
+    __slots__ = ("_closed", "_line", "_lows", "_open", "width")
 
     def __init__(self, width: float) -> None:
         self.width = width
         self._closed: deque[tuple[float, float]] = deque(maxlen=SLICES)
         self._open: tuple[float, float] | None = None
         self._line: Line | None = None
+        self._lows: list[float] | None = None
 
     @classmethod
     def for_growth(cls, window: float) -> "Floors":
@@ -49,7 +52,7 @@ class Floors:
     def add(self, at: float, level: float) -> None:
         if self._open and at // self.width > self._open[0] // self.width:
             self._closed.append(self._open)
-            self._open = self._line = None
+            self._open = self._line = self._lows = None
             while self._closed and self._closed[0][0] // self.width < at // self.width - SLICES:
                 self._closed.popleft()
         if self._open is None or level < self._open[1]:
@@ -67,16 +70,11 @@ class Floors:
         """A sustained rise lifts the floor of every segment, and stands well clear of the noise."""
         if self._open is None:
             return Growth.UNKNOWN
-        first = self._open[0] // self.width - SLICES
-        lows: dict[int, float] = {}
-        for at, level in self._closed:
-            segment = int(at // self.width - first) * SEGMENTS // SLICES
-            lows[segment] = min(level, lows.get(segment, level))
-        if len(lows) < SEGMENTS:
+        floors = self._segment_floors(self._open[0])
+        if len(floors) < SEGMENTS:
             return Growth.UNKNOWN
-        floors = list(lows.values())
         rise = floors[-1] - floors[0]
-        if rise >= LEAST_RISE and all(low < high for low, high in pairwise(floors)):
+        if rise >= LEAST_RISE and all(high - low >= LEAST_SHARE * rise for low, high in pairwise(floors)):
             # A large backlog wanders, so a rise that is small beside it must be very even to count.
             clearance = 4 if rise >= backlog / 5 else 25
             if rise >= clearance * self._fit().spread and self._open[1] >= floors[-1]:
@@ -85,6 +83,16 @@ class Floors:
 
     def slope(self) -> float:
         return self._fit().slope * 60 if len(self._closed) > 1 else 0
+
+    def _segment_floors(self, now: float) -> list[float]:
+        if self._lows is None:
+            first = now // self.width - SLICES
+            lows: dict[int, float] = {}
+            for at, level in self._closed:
+                segment = int(at // self.width - first) * SEGMENTS // SLICES
+                lows[segment] = min(level, lows.get(segment, level))
+            self._lows = list(lows.values())
+        return self._lows
 
     def _fit(self) -> Line:
         if self._line is None:

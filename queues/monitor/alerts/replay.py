@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
+from math import ceil
 
 from queues.catalog import Catalog
 from queues.config.alerting import AlertConfig
@@ -12,7 +14,7 @@ from queues.monitor.history import History
 from queues.monitor.overview import Overview
 from queues.monitor.trend import Floors
 from queues.store.alerts import Phase
-from queues.store.history import DAY, HOUR
+from queues.store.history import DAY, HOUR, step_for
 
 WEEK = 7 * DAY
 MOST_QUEUES = 10
@@ -39,22 +41,35 @@ def verdicts(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, Verdict
         )
 
 
+def firings(rule: Rule, points: Iterable[Point], poll: float) -> Iterator[int]:
+    course: Course | None = None
+    for at, verdict in verdicts(rule, points):
+        was_firing = course is not None and course.phase is Phase.FIRING
+        course = advance(course, verdict, at, rule.wait, poll)
+        if course and course.phase is Phase.FIRING and not was_firing:
+            yield at
+
+
 def preview(
     config: AlertConfig, catalog: Catalog, overview: Overview, history: History, now: float
 ) -> Preview:
     matching = [each for each in overview.readings if config.names(each.server, each.name)]
     deepest = sorted(matching, key=lambda each: -sum(each.counts.values()))[:MOST_QUEUES]
-    rule, firings, first = Rule("", config), [], now
+    rule, first = Rule("", config), now
+    found: list[tuple[float, str]] = []
     for reading in deepest:
-        points: list[Point] = []
-        for seconds in (WEEK, DAY, HOUR):
-            finer = history.past(catalog.links[reading.server].id, reading.id, seconds, now)
-            points = [point for point in points if not finer or point.at < finer[0].at - 300] + finer
+        points = _last_week(history, catalog.links[reading.server].id, reading.id, now)
         first = min(first, points[0].at if points else now)
-        course: Course | None = None
-        for at, verdict in verdicts(rule, points):
-            was_firing = course is not None and course.phase is Phase.FIRING
-            course = advance(course, verdict, at, rule.wait, catalog.settings.poll)
-            if course and course.phase is Phase.FIRING and not was_firing:
-                firings.append((float(at), reading.name))
-    return Preview(len(matching), len(deepest), now - first, sorted(firings, reverse=True))
+        found += [(float(at), reading.name) for at in firings(rule, points, catalog.settings.poll)]
+    return Preview(len(matching), len(deepest), now - first, sorted(found, reverse=True))
+
+
+def _last_week(history: History, server_id: str, queue_id: str, now: float) -> list[Point]:
+    """The finest points there are. Tiers meet on a boundary of the coarser, so no moment is left out."""
+    points = history.past(server_id, queue_id, WEEK, now)
+    for coarser, seconds in pairwise((WEEK, DAY, HOUR)):
+        step = step_for(coarser)
+        seam = ceil((now - seconds) / step) * step
+        finer = history.past(server_id, queue_id, seconds, now)
+        points = [each for each in points if each.at < seam] + [each for each in finer if each.at >= seam]
+    return points

@@ -1,0 +1,46 @@
+"""A recorder on a real store, with a clock that the test moves."""
+
+import time
+from dataclasses import replace
+
+from queues.monitor.recorder import Recorder
+from tests.support import series
+
+
+class Recording:
+    def __init__(self, deck):
+        self.deck = deck
+        (self.link,) = deck.catalog.links.values()
+        # On the hour, so that every run meets the steps of history at the same phase.
+        self.start = self.now = time.time() // 3600 * 3600
+        self.id = series.reading(0).id
+        self.recorder = Recorder(deck.settings, deck.store, self.link)
+
+    def restart(self):
+        self.recorder.flush()
+        self.recorder = Recorder(self.deck.settings, self.deck.store, self.link)
+
+    def feed(self, depth, seconds, **more):
+        """`depth` is a number, or a series."""
+        for _ in range(int(seconds / self.deck.settings.poll)):
+            level = depth(self.now - self.start) if callable(depth) else depth
+            self._record(series.sample(self.now, series.reading(level, server=self.link.name, **more)))
+
+    def outage(self, seconds):
+        for _ in range(int(seconds / self.deck.settings.poll)):
+            self._record(replace(self.last, at=self.now, error="Connection refused"))
+
+    def _record(self, sample):
+        self.last = self.recorder.record(sample)
+        self.now += self.deck.settings.poll
+
+    @property
+    def firing(self):
+        return sorted(rule for rules in self.last.concerns.values() for rule in rules)
+
+    @property
+    def announced(self):
+        return [each.kind for each in self.deck.store.notices.announcements()]
+
+    def chart(self, seconds):
+        return self.recorder.history.chart(self.link.id, self.id, seconds, self.last.at, self.last)
