@@ -1,5 +1,6 @@
 """What qdeck.toml may say."""
 
+import socket
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -79,7 +80,8 @@ class Settings(Strict):
     @property
     def link(self) -> str:
         """Where a notice's links lead."""
-        return (self.public_url or f"http://{self.host}:{self.port}").rstrip("/")
+        host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
+        return (self.public_url or f"http://{host}:{self.port}").rstrip("/")
 
     @property
     def routes(self) -> dict[str, list[str]]:

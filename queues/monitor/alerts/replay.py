@@ -14,7 +14,7 @@ from queues.monitor.history import History
 from queues.monitor.overview import Overview
 from queues.monitor.trend import Floors
 from queues.store.alerts import Phase
-from queues.store.history import DAY, HOUR, step_for
+from queues.store.history import DAY, HOUR, TIERS, step_for
 
 WEEK = 7 * DAY
 MOST_QUEUES = 10
@@ -59,6 +59,10 @@ def preview(
     found: list[tuple[float, str]] = []
     for reading in deepest:
         points = _last_week(history, catalog.links[reading.server].id, reading.id, now)
+        if config.growing_for:
+            # Growth cannot be judged on steps that are longer than a segment of its window.
+            reach = max((kept for step, kept in TIERS.items() if 4 * step <= config.growing_for), default=0)
+            points = [point for point in points if point.at >= now - reach]
         first = min(first, points[0].at if points else now)
         found += [(float(at), reading.name) for at in firings(rule, points, catalog.settings.poll)]
     return Preview(len(matching), len(deepest), now - first, sorted(found, reverse=True))
