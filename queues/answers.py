@@ -5,12 +5,12 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from queues import codec
-from queues.messages.showing import one_line, preview
 from queues.model import Reading
 from queues.monitor.history import Chart
 from queues.monitor.monitoring import Mark
 from queues.monitor.overview import SHOWN_STATES, Overview
-from queues.operations.browsing import Listing
+from queues.operations.grouping import Cause, Grouping
+from queues.operations.selection import Listing
 from queues.store.alerts import Alert, Phase
 from queues.store.operations import Operation, Status
 
@@ -80,6 +80,8 @@ class MessageAnswer(BaseModel):
     ref: str
     preview: str
     size: int
+    id: str | None
+    kind: str | None
     error: str | None
     time: float | None = Field(description="When it was sent, died or is due, as Unix time.")
     score: str | None
@@ -94,15 +96,27 @@ class MessagesAnswer(BaseModel):
         messages = [
             MessageAnswer(
                 ref=codec.ref_token(each.ref),
-                preview=preview(each.body),
+                preview=each.preview,
                 size=len(each.body),
-                error=each.error and one_line(each.error, 500),
+                error=each.error,
+                id=each.id,
+                kind=each.kind,
                 time=each.time,
                 score=each.ref.score,
             )
             for each in listing.messages
         ]
         return cls(messages=messages, cursor=codec.token(listing.cursor) if listing.cursor else None)
+
+
+class CausesAnswer(BaseModel):
+    causes: list[Cause] = Field(description="Largest first.")
+    others: int = Field(description="Messages whose causes came after the first 500.")
+    complete: bool = Field(description="False while counting goes on: ask again.")
+
+    @classmethod
+    def of(cls, grouping: Grouping) -> Self:
+        return cls(causes=grouping.largest_first, others=grouping.others, complete=grouping.cursor is None)
 
 
 class OperationAnswer(BaseModel):
@@ -122,6 +136,8 @@ class OperationAnswer(BaseModel):
     started_at: float
     ended_at: float | None
     undoable: bool
+    followed: int | None = Field(description="How many requeued dead letters are watched for.")
+    returned: int | None = Field(description="How many of those have come back dead.")
 
     @classmethod
     def of(cls, operation: Operation) -> Self:

@@ -8,7 +8,8 @@ from queues.broker.link import Link
 from queues.config.schema import Settings
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import LAYOUTS
-from queues.model import Finding, Queue
+from queues.messages.masking import Mask
+from queues.model import Finding, Queue, State
 from queues.store import Store
 
 MAX_FINDINGS = 50_000
@@ -29,6 +30,7 @@ class Catalog:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
         self.links = {server.name: Link(server) for server in settings.servers}
+        self.mask = Mask(settings.mask)
         self._records = store.catalog
         self._known: dict[str, _Known] = {}
 
@@ -55,6 +57,11 @@ class Catalog:
             if queue := self._load(link).by_id.get(queue_id):
                 return queue
         raise NotFound("That queue is no longer known.")
+
+    def neighbours(self, queue: Queue) -> list[str]:
+        """The names of some queues that its messages could be moved to."""
+        others = self.queues(self.links[queue.server])
+        return [each.name for each in others if each.layout == queue.layout and each.id != queue.id][:500]
 
     def examined(self, queue: Queue) -> Queue:
         """The queue as its keys are now: one that was absent may have appeared with either type."""
@@ -84,6 +91,18 @@ class Catalog:
             raise Conflict(f"The consuming end of {queue.name!r} is fixed by its configuration.")
         self._records.answer(self.links[queue.server].id, queue.name, pop)
         return self.with_id(queue.id)
+
+    def with_dead_letters(self, queue: Queue) -> Queue:
+        """A hand-made queue that has no dead letters is given KEY:dead, as discovery would find it."""
+        if State.DEAD not in queue.bins and LAYOUTS[queue.layout].bare:
+            key = queue.bins[queue.home][0].key + b":dead"
+            self.learn(self.links[queue.server], [Finding(queue.layout, key, "list")])
+            queue = self.examined(self.with_id(queue.id))
+        if State.DEAD not in queue.bins:
+            raise Conflict(
+                f"The queue {queue.name!r} has no dead letters. Name their key with `dead` in the config."
+            )
+        return queue
 
     def _load(self, link: Link) -> _Known:
         known = self._known.get(link.id)

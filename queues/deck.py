@@ -4,19 +4,29 @@ import os
 import secrets
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import chain
 
 from queues.catalog import Catalog
 from queues.config.schema import Settings
 from queues.errors import Problem
-from queues.model import Message, Queue, Ref, State
+from queues.messages.content import Content
+from queues.messages.masking import Mask
+from queues.messages.search import Filter
+from queues.model import Queue, Ref, State
 from queues.monitor.monitoring import Monitor
 from queues.monitor.repeating import repeat
 from queues.monitor.watcher import Watcher
-from queues.operations.browsing import Cursor, Listing, get_message, list_messages
+from queues.operations.crew import Crew
 from queues.operations.desk import Desk
+from queues.operations.grouping import Grouping, group
+from queues.operations.selection import NO_FILTER, Selection
+from queues.operations.transfer import export
+from queues.operations.wording import EXPORT, REVEAL
 from queues.store import Store
+from queues.store.operations import Status
 
 
 class Deck:
@@ -28,7 +38,8 @@ class Deck:
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping)
-        self.desk = Desk(self.catalog, self.store.operations, self._id, self._stopping, self.monitor.resample)
+        self.crew = Crew(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
+        self.desk = Desk(self.catalog, self.store, self.crew)
 
     @cached_property
     def token(self) -> str:
@@ -46,7 +57,7 @@ class Deck:
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
         with suppress(Problem):
-            self.desk.hand_over()
+            self.crew.hand_over()
             if self._threads:
                 for watcher in self.monitor.watchers.values():
                     watcher.finish()
@@ -55,20 +66,46 @@ class Deck:
             link.close()
         self.store.database.engine.dispose()
 
-    def messages(
-        self, queue: Queue, state: State, limit: int, cursor: Cursor | None = None, backward: bool = False
-    ) -> Listing:
-        return list_messages(self.catalog.links[queue.server], queue, state, limit, cursor, backward)
+    def select(self, queue: Queue, state: State | None = None, filter: Filter = NO_FILTER) -> Selection:
+        return Selection(
+            self.catalog.links[queue.server], queue, state or queue.home, self.catalog.mask, filter
+        )
 
-    def message(self, ref: Ref) -> Message:
-        queue = self.catalog.with_id(ref.queue_id)
-        return get_message(self.catalog.links[queue.server], queue, ref)
+    def content(self, ref: Ref, revealed_to: str | None = None, how: str = REVEAL) -> tuple[Ref, Content]:
+        """One message, and where it is now. It is masked unless somebody is named, which is logged."""
+        selection = self.select(self.catalog.with_id(ref.queue_id), ref.state)
+        entry = selection.find(ref)
+        if revealed_to:
+            self.desk.log_sight(selection, how, revealed_to, 1)
+            selection.mask = Mask(())
+        return selection.ref(ref.part, entry), selection.content(entry)
+
+    def causes(self, queue: Queue, state: State, by: str | None) -> Grouping:
+        return group(self.select(queue, state), by, self.store)
+
+    def export(self, selection: Selection, limit: int | None, actor: str) -> Iterator[bytes]:
+        """The first page is read before this returns, so that an error can still be answered as one."""
+        pages = export(selection, limit)
+        first = next(pages, [])
+        record = self.desk.log_sight(selection, EXPORT, actor, 0)
+
+        def stream() -> Iterator[bytes]:
+            count, status = 0, Status.FAILED
+            try:
+                for lines in chain([first], pages):
+                    count += len(lines)
+                    yield b"".join(lines)
+                status = Status.DONE
+            finally:
+                self.store.operations.update(record.id, changed=count, total=count, status=status)
+
+        return stream()
 
     def _keep_own(self) -> float:
-        self.desk.keep_own()
+        self.crew.keep_own()
         return 1
 
     def _tend(self, watcher: Watcher) -> float:
         if watcher.leading:
-            self.desk.tend(watcher.link)
+            self.crew.tend(watcher.link)
         return 1

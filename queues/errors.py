@@ -1,5 +1,7 @@
 """Errors whose text is written for the operator. Any other exception is a bug."""
 
+from queues.model import Kind, Queue
+
 
 class Problem(Exception):
     status = 400
@@ -29,6 +31,14 @@ class Conflict(Problem):
 
 class EndUnknown(Conflict):
     """The action depends on which end workers take from, and nobody has said."""
+
+    def __init__(self, queue: Queue) -> None:
+        choices = '"left" or "right"' if queue.bins[queue.home][0].kind is Kind.LIST else '"min" or "max"'
+        super().__init__(
+            f"qdeck does not know which end of {queue.name!r} workers take from. "
+            f"Give pop = {choices}, in the config or with this action."
+        )
+        self.queue = queue
 
 
 class Refused(Conflict):

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 Argument = bytes | str | int
 Command = tuple[Argument, ...]
@@ -67,6 +67,8 @@ class Queue:
     end_fixed: bool = True
     """The consuming end is not an operator's to choose."""
     time_field: str | None = None
+    error_field: str | None = None
+    id_field: str | None = None
 
     @property
     def evident(self) -> bool:
@@ -93,12 +95,11 @@ class Finding:
     shape: str
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(NamedTuple):
     """One element of a bin, and where it stood when it was read."""
 
     value: bytes
-    index: int
+    index: int  # type: ignore[assignment]
     """Counted from the left, whichever end is the head."""
     length: int
     score: str | None = None
@@ -122,9 +123,13 @@ class Ref:
 class Message:
     ref: Ref
     body: bytes
-    error: str | None = None
-    time: float | None = None
+    preview: str
+    """Masked, as is all that follows."""
+    error: str | None
+    time: float | None
     """When it was sent, died or is due, whichever its state is about."""
+    id: str | None
+    kind: str | None
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ import msgpack
 
 from queues import codec
 from queues.broker.bins import length_command, reader
-from queues.broker.keys import own_key
+from queues.broker.keys import aside_of, own_key
 from queues.broker.link import Link
 from queues.broker.spans import BATCH_BYTES, ListSpan, Span, fitting
 from queues.model import Bin, Change, Command, End, Entry, Kind, Ref
@@ -20,6 +20,8 @@ SEEK_BUDGET = 5_000_000
 
 INSERT_BEHIND = "INSERT-BEHIND"
 """A write that apply.lua adds to those of Redis: key, head, neighbour, its depth, values."""
+REPLACE = "REPLACE"
+"""Another: key, value. It puts the value in the place of the list element that it belongs to."""
 
 _TYPE_WRITTEN = {"LPUSH": "list", "RPUSH": "list", INSERT_BEHIND: "list", "ZADD": "zset"}
 # The commands that scripts choose for themselves, with enough arguments for a permission check.
@@ -121,11 +123,20 @@ class Batches:
         key = target.key if target else None
         return self._run("shift", progress, bin, needs, trash, most=most, target=key, to_left=to_left)
 
-    def join(self, progress: Progress, aside: Bin, target: Bin) -> Progress | None:
+    def join(self, progress: Progress, aside: Bin, target: Bin, *, counts: bool = True) -> Progress | None:
+        """`counts` is false for messages that only go back to where they never should have left."""
         needs: list[Command] = [("RENAME", aside.key, target.key), ("PERSIST", target.key)]
         if target.kind is Kind.LIST:
             needs += [("LPUSH", target.key, ""), ("RPUSH", target.key, ""), *_removing(aside)]
-        return self._run("join", progress, aside, needs, None, [target], target=target.key)
+        return self._run("join", progress, aside, needs, None, [target], target=target.key, counts=counts)
+
+    def add(self, progress: Progress, bin: Bin, changes: Sequence[Change]) -> Progress:
+        """Runs writes that take nothing out of any bin."""
+        items = [(Entry(b"", 0, 0), change) for change in changes]
+        return (
+            self._run("apply", progress, bin, _needs(changes), None, items=_packed(items), adding=True)
+            or progress
+        )
 
     def apply(
         self,
@@ -138,23 +149,29 @@ class Batches:
         trash: Trash | None = None,
         backward: bool = False,
         freeing: bool = False,
+        sweep: Entry | None = None,
     ) -> Progress | None:
-        needs = _removing(bin)
+        """With `sweep`, every other element from the head as far as that one is set aside."""
+        needs = [*_removing(bin), *_needs([change for _, change in items])]
         if trash:
             needs.append(("LPUSH" if backward else "RPUSH", trash.key, ""))
-        packed = []
-        for entry, change in items:
-            guards = [(g.command, False if g.expect is None else g.expect, g.reason) for g in change.guards]
-            packed.append((entry.value, entry.index, entry.length, guards, change.writes, change.stays))
-            needs += change.writes
-            needs += (guard.command for guard in change.guards)
+        aside = aside_of(bin).key if sweep else None
+        if aside:
+            needs += [
+                ("LPUSH", aside, ""),
+                ("RPUSH", aside, ""),
+                ("RENAME", aside, bin.key),
+                ("PERSIST", bin.key),
+            ]
         return self._run(
             "apply",
             progress,
             bin,
             needs,
             trash,
-            items=packed,
+            items=_packed(items),
+            aside=aside,
+            sweep=sweep and (sweep.length - sweep.index if bin.head is End.RIGHT else sweep.index + 1),
             slack=fitting(size),
             part=part,
             backward=backward,
@@ -210,6 +227,31 @@ def picks_per_batch(bin: Bin, entry: Entry) -> int:
     return max(10, SEEK_BUDGET // (depth + 1))
 
 
+def _packed(items: Sequence[tuple[Entry, Change]]) -> list[tuple[object, ...]]:
+    return [
+        (
+            entry.value,
+            entry.index,
+            entry.length,
+            [
+                (guard.command, False if guard.expect is None else guard.expect, guard.reason)
+                for guard in change.guards
+            ],
+            change.writes,
+            change.stays,
+        )
+        for entry, change in items
+    ]
+
+
+def _needs(changes: Sequence[Change]) -> list[Command]:
+    return [
+        command
+        for change in changes
+        for command in (*change.writes, *(guard.command for guard in change.guards))
+    ]
+
+
 def _removing(bin: Bin) -> list[Command]:
     return [_example(name, bin.key) for name in _REMOVING[bin.kind]]
 
@@ -219,6 +261,8 @@ def _example(name: str, key: Any) -> Command:
 
 
 def _permissions(command: Command) -> list[Command]:
+    if command[0] == REPLACE:
+        return [_example("LSET", command[1])]
     if command[0] == INSERT_BEHIND:
         return [_example(name, command[1]) for name in ("LPUSH", "RPUSH", "LINSERT", *_REMOVING[Kind.LIST])]
     # A body is no part of a permission, so it need not be sent twice.

@@ -62,7 +62,7 @@ class ListReader(Reader[ListSpan]):
                 return self._page(span, values, start + shift, wanted, backward)
             settled = self.settle(span)
             if settled is None:
-                return Page([], lambda visited, removed: None)
+                return self._page(replace(span, count=0), [], 0, 0, backward)
             span, slack = settled, slack * 4
         raise self._too_busy()
 
@@ -70,7 +70,20 @@ class ListReader(Reader[ListSpan]):
         self, span: ListSpan, values: list[bytes], start: int, wanted: int, backward: bool
     ) -> Page[ListSpan]:
         first, step = (span.length - 1 - start, -1) if self.from_left else (start, 1)
-        entries = [Entry(value, first + step * at, span.length) for at, value in enumerate(values[:wanted])]
+        visiting = values[:wanted] if backward else values[:wanted][::-1]
+
+        def entry(at: int) -> Entry:
+            return Entry(
+                visiting[at], first + step * (at if backward else len(visiting) - 1 - at), span.length
+            )
+
+        def through(origin: ListSpan, count: int, picks: Sequence[int]) -> ListSpan:
+            last, many = picks[-1], fitting(span.size, 128)
+            anchor = _digests(visiting[last::-1][: min(ANCHOR, many)])
+            # Another operation may remove what does not match, so the matches make the best landmarks.
+            landmarks = _digests(visiting[at] for at in picks[-many:])
+            arrivals = start + len(visiting) - 1 - last
+            return ListSpan(count, origin.size, anchor, arrivals, span.length, landmarks)
 
         def rest(visited: int, removed: int) -> ListSpan | None:
             if visited >= span.count:
@@ -81,7 +94,7 @@ class ListReader(Reader[ListSpan]):
             anchor = _digests(values[visited : visited + ANCHOR])
             return replace(left, anchor=anchor, arrivals=span.arrivals + visited - removed)
 
-        return Page(entries if backward else entries[::-1], rest)
+        return Page(visiting, entry, rest, through)
 
     def settle(self, span: ListSpan) -> ListSpan | None:
         """Finds a span that has moved further than one read can follow. None if it is all gone."""

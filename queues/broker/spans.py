@@ -64,9 +64,17 @@ S = TypeVar("S", bound=Span)
 
 @dataclass(frozen=True)
 class Page(Generic[S]):
-    entries: list[Entry]
+    values: list[bytes]
+    entry: Callable[[int], Entry]
+    """Entries are made on demand, since a search needs few of them."""
     rest: Callable[[int, int], S | None]
     """What is left of the span once so many entries have been visited, and so many of them removed."""
+    through: Callable[[S, int, Sequence[int]], S]
+    """The span that this walk began with, cut to so many entries, to end at the last of some picks."""
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [self.entry(at) for at in range(len(self.values))]
 
 
 class Reader(ABC, Generic[S]):

@@ -48,7 +48,17 @@ class ZsetReader(Reader[ZsetSpan]):
                 return replace(left, low=_between(last, following), rank=max(0, following.index - removed))
             return replace(left, high=_between(following, last), rank=last.index)
 
-        return Page(inside[:wanted], rest)
+        def through(origin: ZsetSpan, count: int, picks: Sequence[int]) -> ZsetSpan:
+            origin, pair = replace(origin, count=count), inside[picks[-1] : picks[-1] + 2]
+            if len(pair) < 2:
+                return origin
+            return (
+                replace(origin, high=_between(*pair))
+                if rising
+                else replace(origin, low=_between(*pair[::-1]))
+            )
+
+        return Page([entry.value for entry in inside[:wanted]], inside.__getitem__, rest, through)
 
     def covers(self, span: ZsetSpan) -> int | None:
         length: int = self.link.call("ZCARD", self.bin.key)

@@ -7,11 +7,15 @@ from typing import Any
 
 import click
 
-from queues.cli import looking
+from queues.cli import acting, looking, reading
+from queues.cli.following import INTERRUPTED
 from queues.cli.options import source_options
 from queues.config.loading import load_settings
 from queues.errors import Problem
 from queues.messages.showing import printable
+
+_LOOKING = [looking.ls, looking.check, reading.peek, reading.causes, reading.export]
+_ACTING = [acting.requeue, acting.purge, acting.trim, acting.undo, acting.import_]
 
 
 class _Group(click.Group):
@@ -20,6 +24,9 @@ class _Group(click.Group):
             return super().invoke(ctx)
         except Problem as problem:
             error = click.ClickException(printable(str(problem)))
+        except KeyboardInterrupt:
+            click.echo("Cancelled. Nothing was changed.", err=True)
+            ctx.exit(INTERRUPTED)
         except click.ClickException as usage:
             error = usage
         if ctx.invoked_subcommand == "check":
@@ -29,7 +36,7 @@ class _Group(click.Group):
         raise error
 
 
-@click.group(cls=_Group, commands=[looking.ls, looking.check])
+@click.group(cls=_Group, commands=[*_LOOKING, *_ACTING])
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""

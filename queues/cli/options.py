@@ -1,17 +1,24 @@
 """The options that commands share, and the deck that they lead to."""
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
+from pydantic import BaseModel, ValidationError
 
 from queues.config.loading import load_settings
+from queues.config.values import explain
 from queues.deck import Deck
+from queues.errors import NotFound, Unreachable
+from queues.model import Queue, State
 
 Command = Callable[..., None]
+M = TypeVar("M", bound=BaseModel)
+
+STATE = click.Choice([state.value for state in State], case_sensitive=False)
 
 
 def source_options(command: Command) -> Command:
@@ -36,3 +43,41 @@ def with_deck(command: Command) -> Command:
             command(deck, **rest)
 
     return call
+
+
+def queue_options(command: Command) -> Command:
+    for option in (
+        click.option("--layout", help="Needed only where the name is ambiguous."),
+        click.option("--server", help="Needed only where the name is ambiguous."),
+        click.argument("queue"),
+    ):
+        command = option(command)
+    return command
+
+
+def filter_options(command: Command) -> Command:
+    for option in (
+        click.option("--until", metavar="TIME"),
+        click.option("--since", metavar="TIME", help="How long ago, as 2h, or a UTC date."),
+        click.option("--cause", metavar="ID", help="One cause, as `qdeck causes` lists them."),
+        click.option("--match", metavar="TEXT", help="Text to contain, or path=value."),
+    ):
+        command = option(command)
+    return command
+
+
+def valid(model: type[M], **given: Any) -> M:
+    try:
+        return model.model_validate({name: value for name, value in given.items() if value is not None})
+    except ValidationError as error:
+        raise click.UsageError(explain(error)) from None
+
+
+def find_queue(deck: Deck, name: str, server: str | None, layout: str | None) -> Queue:
+    """Scans for it only if it is not known yet."""
+    with suppress(NotFound):
+        return deck.catalog.examined(deck.catalog.find(name, server, layout))
+    for sample in deck.monitor.look_now().samples.values():
+        if sample.error:
+            raise Unreachable(sample.error)
+    return deck.catalog.find(name, server, layout)

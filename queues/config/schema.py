@@ -36,6 +36,8 @@ class QueueConfig(Strict):
     active: Name | None = None
     delayed: Name | None = None
     time_field: Name | None = None
+    error_field: Name | None = None
+    id_field: Name | None = None
 
     @property
     def keys(self) -> list[str]:
@@ -67,6 +69,16 @@ class Settings(Strict):
     read_only: bool = False
     poll: Duration = 2
     undo_window: Duration = 3600
+    mask: list[Name] = [
+        "password",
+        "passwd",
+        "secret",
+        "token",
+        "authorization",
+        "api_key",
+        "private_key",
+        "cookie",
+    ]
     discover: bool = True
     include: list[str] = ["*"]
     exclude: list[str] = []

@@ -6,7 +6,7 @@ from typing import Any
 
 from queues.broker.link import Link
 from queues.config.schema import Settings
-from queues.model import Bin, Change, Command, End, Entry, Finding, Queue, Reading
+from queues.model import Bin, Change, Command, Entry, Finding, Queue, Reading, State
 
 Survey = Generator[list[Command], list[Any], Reading]
 """Yields commands and is sent their replies, so that all queues of a server share each round trip."""
@@ -35,12 +35,11 @@ class Layout(ABC):
     def survey(self, queue: Queue, now: float, last: Reading | None) -> Survey:
         """Counts a queue, and looks at the message that is next."""
 
+    def check(self, queue: Queue, state: State, action: str) -> None:  # noqa: B027
+        """Raises Conflict, with the reason, for an action that is not safe on a state."""
+
     @abstractmethod
     def requeue(
         self, link: Link, queue: Queue, source: Bin, entries: Sequence[Entry], front: bool
     ) -> list[Change]:
         """For each entry, the writes that put it in line. For the front, entries come newest first."""
-
-
-def push(bin: Bin, value: bytes, *, front: bool) -> Command:
-    return ("LPUSH" if (bin.head is End.RIGHT) != front else "RPUSH", bin.key, value)

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from queues.broker.bins import length_command
+from queues.broker.keys import aside_of
 from queues.broker.link import Link
 from queues.config.schema import QueueConfig, Settings
 from queues.errors import Problem
 from queues.layouts import companions
-from queues.layouts.base import Layout, Survey, push
+from queues.layouts.base import Layout, Survey
 from queues.layouts.heads import look_at_heads
+from queues.layouts.placing import place
 from queues.messages.decoding import decode
 from queues.messages.fields import time_of
 from queues.model import (
@@ -22,7 +24,6 @@ from queues.model import (
     End,
     Entry,
     Finding,
-    Guard,
     Head,
     Kind,
     Queue,
@@ -35,7 +36,6 @@ from queues.model import (
 
 _ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}
 _LOW, _HIGH = SECONDS_RANGE
-MERGE = "an equal message is already in the sorted set, and the two would become one"
 
 
 class Plain(Layout):
@@ -126,30 +126,28 @@ class Plain(Layout):
 
         more = {state: tuple(companion(state, key) for key in keys) for state, keys in family.items()}
         ordered = {s: (*bins.get(s, ()), *more.get(s, ())) for s in State if s in bins or s in more}
+        paths = (config.time_field, config.error_field, config.id_field) if config else ()
         fixed = bool(config and config.pop)
-        return Queue(
-            server,
-            self.name,
-            name,
-            ordered,
-            config is not None,
-            key in shapes,
-            fixed,
-            config.time_field if config else None,
-        )
+        return Queue(server, self.name, name, ordered, config is not None, key in shapes, fixed, *paths)
 
     def survey(self, queue: Queue, now: float, last: Reading | None) -> Survey:
         commands = [length_command(bin) for bins in queue.bins.values() for bin in bins]
         for bin in queue.bins.get(State.DELAYED, ()):
             commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, _HIGH, repr(now * 1000))]
-        replies = iter((yield commands))
+        # Dead letters that an operation has set aside still count. Only a long list is ever sifted.
+        dead = queue.bins.get(State.DEAD, ())
+        sifted = dead and dead[0].kind is Kind.LIST and (not last or last.counts.get(State.DEAD, 0) > 1000)
+        replies = iter((yield [length_command(aside_of(dead[0])), *commands] if sifted else commands))
+        aside = next(replies) if sifted else 0
         counts, error = {}, None
         for state, bins in queue.bins.items():
             lengths = [next(replies) for _ in bins]
             if problem := next((each for each in lengths if isinstance(each, Problem)), None):
                 error = str(problem)
             else:
-                counts[state] = sum(lengths)
+                counts[state] = sum(lengths) + (
+                    aside if state is State.DEAD and isinstance(aside, int) else 0
+                )
         due = list(replies)
         overdue = sum(due) if due and all(isinstance(each, int) for each in due) else None
         backlog = counts.get(State.WAITING) if queue.home is State.WAITING else overdue
@@ -163,18 +161,12 @@ class Plain(Layout):
         self, link: Link, queue: Queue, source: Bin, entries: Sequence[Entry], front: bool
     ) -> list[Change]:
         target = queue.bins[queue.home][0]
-        if target.kind is Kind.LIST:
-            return [Change((push(target, entry.value, front=front),)) for entry in entries]
-        if source == target:
+        if source == target and queue.home is State.DELAYED and not front:
             return [_due_now(target, entry) for entry in entries]
-        first, step = _next_scores(link, target, front)
-        return [
-            Change(
-                (("ZADD", target.key, repr(first + step * at), entry.value),),
-                (Guard(("ZSCORE", target.key, entry.value), None, MERGE),),
-            )
-            for at, entry in enumerate(entries)
-        ]
+        changes = place(link, target, [entry.value for entry in entries], front)
+        if source == target and target.kind is Kind.ZSET:
+            return [Change(change.writes, stays=True) for change in changes]
+        return changes
 
 
 def _wanted(key: bytes, settings: Settings) -> bool:
@@ -194,7 +186,7 @@ def _wanted(key: bytes, settings: Settings) -> bool:
 def _time(queue: Queue, bin: Bin, entry: Entry) -> float | None:
     if entry.score and bin.scores is not Scores.PRIORITY:
         return unix_time(float(entry.score))
-    return time_of(decode(entry.value), queue.time_field)
+    return time_of(decode(entry.value).value, queue.time_field)
 
 
 def _due_now(bin: Bin, entry: Entry) -> Change:
@@ -204,17 +196,3 @@ def _due_now(bin: Bin, entry: Entry) -> Change:
     overdue = (unix_time(score) or score) <= now
     writes: tuple[Command, ...] = () if overdue else (("ZADD", bin.key, due, entry.value),)
     return Change(writes, stays=True)
-
-
-def _next_scores(link: Link, target: Bin, front: bool) -> tuple[float, float]:
-    """The score for the first requeued message, and the step to each one after it."""
-    if target.scores is not Scores.PRIORITY and not front:
-        return int(time.time() * (1000 if target.scores is Scores.MILLISECONDS else 1)), 0
-    upward = (target.head is End.RIGHT) == front
-    edge = link.call("ZRANGE", target.key, *((-1, -1) if upward else (0, 0)), "WITHSCORES")
-    step = 1 if upward else -1
-    first = float(edge[1]) + step if edge else 0
-    if target.scores is Scores.PRIORITY:
-        return first, step
-    now, _ = _next_scores(link, target, False)
-    return min(first, now) if edge else now, step

@@ -1,11 +1,28 @@
-"""Bytes to something a person can read. Nothing decoded is ever written back."""
+"""Bytes to something a person can read, layer by layer and within a bound. Pickle is never loaded."""
 
+import base64
+import binascii
 import json
-from dataclasses import dataclass
+import pickletools
+import re
+import zlib
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
-MAX_DECODED_BYTES = 1_000_000
+import msgpack
+
+MAX_DECODED_BYTES = 2_000_000
 MAX_DEPTH = 64
+MAX_LAYERS = 6
+MAX_OPCODES = 5000
+
+EMBEDDED_BASE64 = ("eyJ", "H4sI")
+"""How base64 of a JSON object, and of gzip, begins. Only such fields are decoded."""
+
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{12,}={0,2}")
+_MAY_EMBED = re.compile(r'"(?:[{\[]|\\"|eyJ|H4sI)')
+_WINDOW_BITS = {"gzip": 31, "zlib": 15}
 
 
 class Number(str):
@@ -14,27 +31,155 @@ class Number(str):
     __slots__ = ()
 
 
-@dataclass(frozen=True)
+class Sealed(str):
+    """An encoded field that was too large or too deep to open."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Decoded:
+    data: bytes
+    """What is left once the wrapping layers are off."""
     text: str | None
     """None for bytes that are not UTF-8."""
     structured: bool = False
     value: Any = None
+    layers: tuple[str, ...] = ()
+    """Outermost first: gzip, zlib, base64, string, msgpack, pickle. Plain JSON has none."""
+    cut: bool = False
 
 
-def decode(body: bytes) -> Decoded:
+_parse = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=Number).decode
+
+
+def decode(body: bytes, *, embedded: bool = True) -> Decoded:
+    """`embedded` also opens fields that hold JSON in a string."""
+    decoder = _Decoder()
+    decoded = decoder.unwrap(body, ())
+    if embedded and decoded.structured and (decoded.text is None or _MAY_EMBED.search(decoded.text)):
+        return replace(decoded, value=decoder.open_fields(decoded.value, MAX_DEPTH))
+    return decoded
+
+
+def parse_json(text: str) -> Any:
+    """Raises ValueError for text that is not JSON, or is nested too deep."""
     try:
-        text = body.decode()
-    except UnicodeDecodeError:
-        return Decoded(None)
-    if len(body) <= MAX_DECODED_BYTES:
+        value = _parse(text)
+    except RecursionError:
+        raise ValueError(f"nested more than {MAX_DEPTH} deep") from None
+    if text.count("[") + text.count("{") > MAX_DEPTH and _depth(value) > MAX_DEPTH:
+        raise ValueError(f"nested more than {MAX_DEPTH} deep")
+    return value
+
+
+class _Decoder:
+    """All that one message expands to, in its layers and its fields, shares one budget."""
+
+    def __init__(self) -> None:
+        self._room = MAX_DECODED_BYTES
+
+    def unwrap(self, data: bytes, layers: tuple[str, ...]) -> Decoded:
+        if len(layers) > MAX_LAYERS:
+            return Decoded(b"", None, layers=layers, cut=True)
+        if inflated := self._inflate(data, layers):
+            return inflated
         try:
-            value = json.loads(text, parse_int=Number, parse_float=Number, parse_constant=Number)
-            if text.count("[") + text.count("{") <= MAX_DEPTH or _depth(value) <= MAX_DEPTH:
-                return Decoded(text, True, value)
-        except (ValueError, RecursionError):
-            pass
-    return Decoded(text)
+            text = data.decode()
+        except UnicodeDecodeError:
+            return _pickle(data, layers) or _msgpack(data, layers) or Decoded(data, None, layers=layers)
+        if len(data) > MAX_DECODED_BYTES:
+            return Decoded(data, text, layers=layers)
+        try:
+            value = parse_json(text.removeprefix("\ufeff"))
+        except ValueError:
+            return self._base64(text, layers) or Decoded(data, text, layers=layers)
+        if type(value) is str:
+            inner = self.unwrap(value.encode(errors="backslashreplace"), (*layers, "string"))
+            if isinstance(inner.value, dict | list) or inner.cut:
+                return inner
+        return Decoded(data, text, True, value, layers)
+
+    def open_fields(self, value: Any, depth: int) -> Any:
+        if isinstance(value, dict):
+            return {name: self.open_fields(child, depth - 1) for name, child in value.items()}
+        if isinstance(value, list):
+            return [self.open_fields(child, depth - 1) for child in value]
+        if type(value) is not str or not value.startswith(("{", "[", '"', *EMBEDDED_BASE64)):
+            return value
+        inner = self.unwrap(value.encode(errors="backslashreplace"), ())
+        if inner.cut or (inner.structured and _depth(inner.value) >= depth):
+            return Sealed(value)
+        if isinstance(inner.value, dict | list):
+            return self.open_fields(inner.value, depth - 1)
+        return inner.text if inner.text and "gzip" in inner.layers else value
+
+    def _inflate(self, data: bytes, layers: tuple[str, ...]) -> Decoded | None:
+        name = "gzip" if data[:2] == b"\x1f\x8b" else "zlib" if data[:1] == b"x" else None
+        if name is None:
+            return None
+        inflater = zlib.decompressobj(_WINDOW_BITS[name])
+        try:
+            inner = inflater.decompress(data, self._room + 1)
+        except zlib.error:
+            return None
+        if len(inner) > self._room:
+            self._room = 0
+            return Decoded(inner, inner.decode(errors="backslashreplace"), layers=(*layers, name), cut=True)
+        self._room -= len(inner)
+        return self.unwrap(inner, (*layers, name)) if inflater.eof else None
+
+    def _base64(self, text: str, layers: tuple[str, ...]) -> Decoded | None:
+        """An id looks like base64 too, so this counts only if something recognisable comes out."""
+        compact = text.replace("\r", "").replace("\n", "")
+        if not _BASE64.fullmatch(compact):
+            return None
+        try:
+            inner = self.unwrap(base64.urlsafe_b64decode(compact + "=="), (*layers, "base64"))
+        except binascii.Error:
+            return None
+        readable = (
+            inner.text is not None and inner.text.isascii() and " ".join(inner.text.split()).isprintable()
+        )
+        return (
+            inner
+            if readable or inner.structured or inner.cut or len(inner.layers) > len(layers) + 1
+            else None
+        )
+
+
+def _pickle(data: bytes, layers: tuple[str, ...]) -> Decoded | None:
+    if not re.match(rb"\x80[\x02-\x05]", data):
+        return None
+    try:
+        opcodes = list(islice(pickletools.genops(data), MAX_OPCODES))
+    except (ValueError, OverflowError):
+        return None
+    lines = (f"{op.name} {argument!r}" if op.arg else op.name for op, argument, _ in opcodes)
+    return Decoded(data, "\n".join(lines), layers=(*layers, "pickle"), cut=len(opcodes) == MAX_OPCODES)
+
+
+def _msgpack(data: bytes, layers: tuple[str, ...]) -> Decoded | None:
+    if len(data) > MAX_DECODED_BYTES:
+        return None
+    try:
+        value = msgpack.unpackb(data, strict_map_key=False, timestamp=1, unicode_errors="backslashreplace")
+    except (ValueError, TypeError, msgpack.UnpackException):
+        return None
+    if not isinstance(value, dict | list) or _depth(value) > MAX_DEPTH:
+        return None
+    return Decoded(data, None, True, as_json(value), (*layers, "msgpack"))
+
+
+def as_json(value: Any) -> Any:
+    """Python values as parse_json would give them."""
+    if isinstance(value, dict):
+        return {str(as_json(name)): as_json(child) for name, child in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_json(child) for child in value]
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    return Number(repr(value)) if type(value) in (int, float) else value
 
 
 def _depth(value: Any) -> int:

@@ -1,25 +1,36 @@
-"""The usual places where a hand-made message keeps its error and its time."""
+"""The usual places where a message keeps its id, kind, error and time."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from queues.messages.decoding import Decoded
 from queues.model import unix_time
 
-ERROR_FIELDS = ("error", "error_message", "errorMessage", "last_error", "lastError", "exception", "err")
-TIME_FIELDS = (
-    "enqueued_at",
-    "enqueuedAt",
-    "queued_at",
-    "queuedAt",
-    "created_at",
-    "createdAt",
-    "sent_at",
-    "sentAt",
-    "timestamp",
-    "ts",
-    "time",
+
+def _spellings(*names: str) -> tuple[str, ...]:
+    """Each name, and then its camel case."""
+    camel = (name.split("_")[0] + "".join(map(str.capitalize, name.split("_")[1:])) for name in names)
+    return tuple(dict.fromkeys((*names, *camel)))
+
+
+ID_FIELDS = _spellings("job_id", "message_id", "task_id", "jid", "uuid", "id")
+KIND_FIELDS = _spellings("job_name", "display_name", "actor_name", "wrapped", "class", "task", "type", "kind")
+ERROR_FIELDS = _spellings(
+    "error",
+    "error_message",
+    "last_error",
+    "failed_reason",
+    "failure_reason",
+    "exception",
+    "err",
+    "traceback",
+    "stack_trace",
+    "stacktrace",
 )
+TIME_FIELDS = _spellings("enqueued_at", "queued_at", "created_at", "sent_at", "timestamp", "ts", "time")
+DEATH_FIELDS = _spellings("failed_at", "died_at", "dead_at")
+WRAPPERS = ("meta", "metadata", "headers", "options")
+"""Objects inside a message that are looked in too."""
 
 
 def field(value: Any, path: str) -> Any:
@@ -36,12 +47,39 @@ def field(value: Any, path: str) -> Any:
     return value
 
 
-def time_of(decoded: Decoded, configured: str | None = None) -> float | None:
+def _usual(value: Any, names: tuple[str, ...]) -> Iterable[Any]:
+    if isinstance(value, dict):
+        for place in (value, *(value[name] for name in WRAPPERS if isinstance(value.get(name), dict))):
+            yield from (place[name] for name in names if name in place)
+
+
+def text_of(value: Any, names: tuple[str, ...], configured: str | None = None) -> str | None:
+    found = [field(value, configured)] if configured else _usual(value, names)
+    return next((str(each) for each in found if each and isinstance(each, str)), None)
+
+
+def error_of(value: Any, configured: str | None = None) -> str | None:
+    found = [field(value, configured)] if configured else _usual(value, ERROR_FIELDS)
+    text = next((text for each in found if (text := _error_text(each))), None)
+    kind = text and not configured and (value.get("error_class") or value.get("error_type"))
+    return f"{kind}: {text}" if isinstance(kind, str) else text
+
+
+def _error_text(error: Any) -> str | None:
+    if isinstance(error, list):
+        return _error_text(error[-1]) if error else None
+    if isinstance(error, dict):
+        kind = next((error[name] for name in ("type", "name", "class", "code") if error.get(name)), None)
+        parts = (kind, error.get("message") or error.get("msg"))
+        return ": ".join(part for part in parts if isinstance(part, str))
+    return str(error) if isinstance(error, str) else None
+
+
+def time_of(value: Any, configured: str | None = None, *, dead: bool = False) -> float | None:
+    died = next(filter(None, map(moment, _usual(value, DEATH_FIELDS))), None) if dead else None
     if configured:
-        return moment(field(decoded.value, configured), assume_utc=True)
-    if not isinstance(decoded.value, dict):
-        return None
-    return next((found for name in TIME_FIELDS if (found := moment(decoded.value.get(name)))), None)
+        return died or moment(field(value, configured), assume_utc=True)
+    return died or next(filter(None, map(moment, _usual(value, TIME_FIELDS))), None)
 
 
 def moment(value: Any, *, assume_utc: bool = False) -> float | None:
@@ -59,16 +97,3 @@ def moment(value: Any, *, assume_utc: bool = False) -> float | None:
     return (
         unix_time(date.replace(tzinfo=date.tzinfo or UTC).timestamp()) if date.tzinfo or assume_utc else None
     )
-
-
-def error_of(decoded: Decoded) -> str | None:
-    if not isinstance(decoded.value, dict):
-        return None
-    return next((text for name in ERROR_FIELDS if (text := _text(decoded.value.get(name)))), None)
-
-
-def _text(error: Any) -> str | None:
-    if isinstance(error, dict):
-        parts = (error.get("type") or error.get("name") or error.get("class"), error.get("message"))
-        return ": ".join(part for part in parts if isinstance(part, str))
-    return str(error) if isinstance(error, str) else None

@@ -95,7 +95,7 @@ class Monitor:
         id, now = self._links[queue.server].id, time.time()
         chart = self.history.chart(id, queue.id, seconds, now, self.watchers[queue.server].latest())
         alerts = self._store.alerts.fired_since(id, queue.id, now - seconds)
-        operations = self._store.operations.since(id, queue.id, now - seconds)
+        operations = self._store.operations.changed_since(id, now - seconds, queue.id)
         marks = [Mark(each.fired_at or each.since, "alert", each.summary) for each in alerts]
         return chart, marks + [
             Mark(each.started_at, "operation", f"{each.summary}, by {each.actor}") for each in operations

@@ -1,209 +1,201 @@
-"""Where operations are started, undone and cancelled, and taken over from workers that have died."""
+"""Where operations are previewed, started, undone and cancelled."""
 
 import secrets
-import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import IO, Any
 
 from queues import codec
-from queues.broker.batches import Progress
-from queues.broker.link import Link
+from queues.broker.batches import Batches, Progress
+from queues.broker.keys import aside_of
 from queues.catalog import Catalog
-from queues.errors import Conflict, Forbidden, Problem
-from queues.model import Queue, digest
+from queues.errors import Conflict, Forbidden, Invalid
+from queues.messages.editing import Draft
+from queues.messages.lines import Line, from_base64
+from queues.model import Kind, Message, Queue, State, digest
 from queues.operations import wording
-from queues.operations.orders import Order
-from queues.operations.planning import Bounds, Plan, make_plan
-from queues.operations.running import Ending, drive, tally
-from queues.operations.steps import Steps, trash_bins
-from queues.operations.undoing import UndoSteps, plan_undo
-from queues.store.operations import OWNERSHIP, Operation, OperationRecords, Status
+from queues.operations.crew import Crew
+from queues.operations.orders import Action, Order
+from queues.operations.planning import count_on, make_plan, select
+from queues.operations.plans import Bounds, Plan
+from queues.operations.selection import Selection
+from queues.operations.transfer import check_file, store_lines
+from queues.operations.undoing import plan_undo
+from queues.store import Store
+from queues.store.operations import OWNERSHIP, Operation, Status
 
 BRIEF = 0.5
 """How long a request waits for its operation, so that a small one is answered as done."""
-TRASH_GRACE = 86400
 
 
 class Desk:
-    def __init__(
-        self,
-        catalog: Catalog,
-        records: OperationRecords,
-        owner: str,
-        stopping: threading.Event,
-        resample: Callable[[Queue], None],
-    ) -> None:
-        self.records = records
-        self._catalog, self._owner, self._stopping, self._resample = catalog, owner, stopping, resample
-        self._settings = catalog.settings
-        self._threads: dict[str, threading.Thread] = {}
+    def __init__(self, catalog: Catalog, store: Store, crew: Crew) -> None:
+        self._catalog, self._store, self._records, self._crew = catalog, store, store.operations, crew
 
-    def preview(self, order: Order) -> Plan:
-        """What an order would do. It changes nothing in Redis."""
-        return self._plan(order, None)
+    def preview(self, order: Order, bounds: Bounds | None = None) -> Plan:
+        """What an order would do. While the plan has a tally, ask again with its bounds."""
+        plan = self._plan(order, bounds)
+        return count_on(select(self._catalog, plan), plan, BRIEF)
 
     def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:
         self._check_writable()
         request = digest(order.model_dump_json().encode())
-        key = f"given:{digest(order.key.encode())}" if order.key else None
-        operation = self.records.with_key(key) if key else None
-        operation = operation or self._begin(self._plan(order, bounds), actor, key, request)
+        key = order.upload or (f"given:{digest(order.key.encode())}" if order.key else None)
+        operation = self._records.with_key(key) if key else None
+        if operation is None:
+            plan = self._plan(order, bounds)
+            if order.action in (Action.EDIT, Action.ADD) and not order.upload:
+                plan = replace(plan, upload=store_lines(self._store.scratch, [Line(self._body(order, plan))]))
+            operation = self._begin(plan, actor, key, request)
         if operation.request != request:
             raise Conflict("That key has been used for a different operation. Use a new key.")
         return self.wait(operation.id, BRIEF)
 
+    def draft(self, plan: Plan) -> Draft:
+        """The message of an edit, as text."""
+        return Draft(select(self._catalog, plan).find(plan.refs[0]).value, self._catalog.mask)
+
+    def example(self, plan: Plan) -> Message | None:
+        """The one message that a plan is about, or one of those that a filter chose."""
+        selection = select(self._catalog, plan)
+        if plan.tally or not plan.legs or not (plan.total == 1 or plan.filter):
+            return None
+        last = selection.read(plan.legs[-1].part, plan.legs[-1].span, 1, backward=True)
+        return selection.message(last.part, last.page.entry(0)) if last.picks else None
+
+    def upload(self, file: IO[bytes], place: Mapping[str, Any]) -> Order:
+        """Checks a whole import file, keeps it, and answers the order that adds it to a place."""
+        self._check_writable()
+        order = Order.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
+        plan = make_plan(self._catalog, order)
+        upload = store_lines(self._store.scratch, check_file(file, plan.queue, plan.state))
+        return order.model_copy(update={"upload": upload})
+
+    def discard(self, order: Order) -> None:
+        """Drops an upload, unless an operation has taken it."""
+        if order.upload and not self._records.with_key(order.upload):
+            self._store.scratch.drop_upload(order.upload)
+
+    def preview_undo(self, id: str) -> Plan | None:
+        """None if it has been undone already."""
+        original = self._records.get(id)
+        if original.undone_by:
+            return None
+        if original.running:
+            raise Conflict("That operation is still running. Cancel it or let it finish first.")
+        plan = codec.load(Plan, original.plan) if original.plan else None
+        if not plan or not plan.trash:
+            raise Conflict("Only an edit, or a delete or trim that kept its trash, can be undone.")
+        if not original.undoable:
+            raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
+        return plan_undo(self._crew.link(original), plan, id)
+
     def undo(self, id: str, actor: str) -> Operation:
         """Asking twice answers the first undo."""
         self._check_writable()
-        original = self.records.get(id)
-        if original.undone_by:
-            return self.records.get(original.undone_by)
-        plan = codec.load(Plan, original.plan)
-        if original.running:
-            raise Conflict("That operation is still running. Cancel it or let it finish first.")
-        if not plan.trash:
-            raise Conflict("Only a delete or trim that kept its trash can be undone.")
-        if not original.undoable:
-            raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
-        undo = plan_undo(self._link(original), plan, id)
-        return self.wait(self._begin(undo, actor, None, "", undoes=id).id, BRIEF)
+        if (plan := self.preview_undo(id)) is None:
+            return self._records.get(self._records.get(id).undone_by or id)
+        self._make_whole(plan.queue)
+        return self.wait(self._begin(plan, actor, None, "", undoes=id).id, BRIEF)
 
     def cancel(self, id: str) -> Operation:
         self._check_writable()
-        if self.records.get(id).running:
-            self.records.update(id, cancelling=True)
+        if self._records.get(id).running:
+            self._records.update(id, cancelling=True)
         return self.wait(id, BRIEF)
 
     def free(self, id: str) -> Operation:
         """Gives up the undo, to free the trash's memory now."""
         self._check_writable()
-        operation = self.records.get(id)
-        link = self._link(operation)
-        if not self.records.give_up_undo(id):
+        operation = self._records.get(id)
+        self._crew.link(operation)
+        if not self._records.give_up_undo(id):
             raise Conflict("That operation holds no trash that could be freed now.")
-        self._empty_trash(link, operation)
-        return self.records.get(id)
+        self._crew.empty_trash(operation)
+        return self._records.get(id)
 
     def wait(self, id: str, seconds: float) -> Operation:
-        # Another request may have listed the thread and not yet started it.
-        if (thread := self._threads.get(id)) and thread.is_alive():
-            thread.join(seconds)
-        return self.records.get(id)
+        self._crew.join(id, seconds)
+        return self._records.get(id)
 
-    def keep_own(self) -> None:
-        """Shows that this worker's operations are alive. Call it every second."""
-        if running := list(self._threads):
-            self.records.renew(running, self._owner)
-
-    def tend(self, link: Link) -> None:
-        """Resumes orphaned operations, and frees trash whose undo window has passed."""
-        if self._settings.read_only:
-            return
-        for operation in self.records.adopt(link.id, self._owner):
-            self._run(operation)
-        for operation in self.records.expired_trash(link.id):
-            self._empty_trash(link, operation)
-
-    def hand_over(self) -> None:
-        """On the way out, after `stopping` is set: lets another worker resume at once."""
-        running = dict(self._threads)
-        for thread in running.values():
-            thread.join(2)
-        if running:
-            self.records.renew(list(running), self._owner, 0)
+    def log_sight(self, selection: Selection, action: str, actor: str, count: int) -> Operation:
+        """Records that somebody has been given unmasked messages. It comes first, so none goes unlogged."""
+        plan = Plan(action, selection.queue, selection.state, count, filter=selection.filter)
+        record = replace(self._record(plan, actor), plan="", status=Status.DONE, changed=count)
+        return self._records.add(record)
 
     def _check_writable(self) -> None:
-        if self._settings.read_only:
+        if self._catalog.settings.read_only:
             raise Forbidden("qdeck is in read-only mode.")
 
-    def _link(self, operation: Operation) -> Link:
-        link = self._catalog.links.get(operation.server)
-        if link is None or link.id != operation.server_id:
-            raise Conflict("That operation ran on a Redis server that this qdeck is not connected to.")
-        return link
-
     def _plan(self, order: Order, bounds: Bounds | None) -> Plan:
-        queue = self._catalog.examined(self._catalog.find(order.queue, order.server, order.layout))
-        if order.pop and queue.bins[queue.home][0].head is None:
-            queue = self._catalog.remember_end(queue, order.pop)
-        elif order.pop and queue.bins[queue.home][0].head != order.pop.replace("min", "left").replace(
-            "max", "right"
+        self._make_whole(self._catalog.find(order.queue, order.server, order.layout))
+        plan = make_plan(self._catalog, order, bounds)
+        if order.action is Action.ADD:
+            total = self._store.scratch.upload_length(order.upload) if order.upload else 1
+            if not total:
+                raise Conflict("That upload has been used, or has expired. Send it again.")
+            if order.upload and order.front:
+                raise Invalid("An import goes to the back of the line.")
+            return replace(plan, total=total, upload=order.upload)
+        return plan
+
+    def _body(self, order: Order, plan: Plan) -> bytes:
+        try:
+            if order.body is None:
+                return from_base64(order.body_base64 or "")
+            return self.draft(plan).body(order.body) if order.action is Action.EDIT else order.body.encode()
+        except ValueError as error:
+            raise Invalid(str(error)) from None
+
+    def _make_whole(self, queue: Queue) -> None:
+        """No plan is made while dead letters are set aside: it would miss them."""
+        link, bins = self._catalog.links[queue.server], queue.bins.get(State.DEAD, ())
+        if [bin.kind for bin in bins] != [Kind.LIST] or link.each([("EXISTS", aside_of(bins[0]).key)]) != [1]:
+            return
+        if any(
+            each.owned_until > time.time()
+            for each in self._records.recent(50, queue_id=queue.id, status="running")
         ):
-            raise Conflict(f"`pop` contradicts the consuming end that is known for {queue.name!r}.")
-        return make_plan(self._catalog.links[queue.server], queue, order, bounds)
+            raise Conflict(
+                "Another operation is going through these dead letters. Try again in a few seconds."
+            )
+        self._check_writable()
+        batches, progress = Batches(link, secrets.token_hex(6), bins[0].key), Progress()
+        while link.call("EXISTS", aside_of(bins[0]).key):
+            progress = batches.join(progress, aside_of(bins[0]), bins[0], counts=False) or progress
+        batches.close()
 
     def _begin(
         self, plan: Plan, actor: str, key: str | None, request: str, undoes: str | None = None
     ) -> Operation:
-        id, queue = secrets.token_hex(6), plan.queue
-        operation = self.records.add(
-            Operation(
-                id=id,
-                key=key or id,
-                request=request,
-                server_id=self._catalog.links[queue.server].id,
-                server=queue.server,
-                layout=queue.layout,
-                queue=queue.name,
-                queue_id=queue.id,
-                state=plan.state,
-                action=plan.action,
-                summary=wording.summary(plan),
-                actor=actor,
-                started_at=time.time(),
-                total=plan.total,
-                plan=codec.dump(plan),
-                progress=codec.dump(Progress()),
-                owner=self._owner,
-                owned_until=time.time() + OWNERSHIP,
-                undoes=undoes,
-            )
-        )
-        if operation.id == id:
-            self._run(operation)
+        record = self._record(plan, actor)
+        operation = self._records.add(replace(record, key=key or record.id, request=request, undoes=undoes))
+        if operation.id == record.id:
+            self._crew.run(operation)
         return operation
 
-    def _run(self, operation: Operation) -> None:
-        def work() -> None:
-            try:
-                link, plan = self._link(operation), codec.load(Plan, operation.plan)
-                steps = (
-                    UndoSteps(link, plan, operation.id, operation.undoes)
-                    if operation.undoes
-                    else Steps(link, plan, operation.id, int(self._settings.undo_window) + TRASH_GRACE)
-                )
-                if ending := drive(operation, steps, self.records, self._stopping):
-                    # With the store down the operation stays running, and is ended by whoever adopts it.
-                    with suppress(Problem):
-                        self._end(operation, plan, ending)
-                        steps.batches.close()
-            finally:
-                del self._threads[operation.id]
-
-        thread = threading.Thread(target=work, name=f"operation {operation.id}", daemon=True)
-        if self._threads.setdefault(operation.id, thread) is thread:
-            thread.start()
-
-    def _end(self, operation: Operation, plan: Plan, ending: Ending) -> None:
-        if ending.certain:
-            self._resample(plan.queue)
-        if operation.undoes and (ending.status is not Status.DONE or ending.progress.refused):
-            # Part of the trash is left, so the original can be undone again, or swept.
-            self.records.update(operation.undoes, undone_by=None)
-        elif operation.undoes:
-            self.records.update(operation.undoes, trash_until=None)
-        kept = plan.trash and (ending.progress.changed or not ending.certain)
-        self.records.report(
-            operation.id,
-            self._owner,
-            status=ending.status,
-            note=ending.note,
-            ended_at=time.time(),
-            trash_until=time.time() + self._settings.undo_window if kept else None,
-            **tally(ending.progress),
+    def _record(self, plan: Plan, actor: str) -> Operation:
+        id, queue = secrets.token_hex(6), plan.queue
+        return Operation(
+            id=id,
+            key=id,
+            request="",
+            server_id=self._catalog.links[queue.server].id,
+            server=queue.server,
+            layout=queue.layout,
+            queue=queue.name,
+            queue_id=queue.id,
+            target_id=plan.target.queue.id if plan.target else None,
+            state=plan.state,
+            action=plan.action,
+            summary=wording.summary(plan),
+            actor=actor,
+            started_at=time.time(),
+            total=None if plan.tally else plan.total,
+            plan=codec.dump(plan),
+            progress=codec.dump(Progress()),
+            owner=self._crew.owner,
+            owned_until=time.time() + OWNERSHIP,
         )
-
-    def _empty_trash(self, link: Link, operation: Operation) -> None:
-        link.call("UNLINK", *(bin.key for bin in trash_bins(codec.load(Plan, operation.plan), operation.id)))
-        self.records.update(operation.id, trash_until=None)

@@ -3,41 +3,65 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictBool, StrictInt, model_validator
+from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from queues.config.schema import Pop
 from queues.config.values import Strict
+from queues.messages.search import TypedFilter
 from queues.model import State
 
 MAX_REFS = 1000
 
 Number = Annotated[StrictInt, Field(ge=0, lt=2**40)]
+Positive = Annotated[StrictInt, Field(ge=1, lt=2**40)]
 
 
 class Action(StrEnum):
     REQUEUE = "requeue"
     DELETE = "delete"
     TRIM = "trim"
+    MOVE = "move"
+    EDIT = "edit"
+    ADD = "add"
 
 
-class Order(Strict):
+_SELECTIONS = ("refs", "all", "match", "cause")
+_SELECTING = {*_SELECTIONS, "since", "until", "limit", "rate"}
+_TAKES = {
+    Action.REQUEUE: {*_SELECTING, "front", "max_depth"},
+    Action.MOVE: {*_SELECTING, "front", "max_depth", "target", "target_state"},
+    Action.DELETE: {*_SELECTING, "undo"},
+    Action.TRIM: {"keep", "drop", "undo"},
+    Action.EDIT: {"refs", "body", "body_base64", "front"},
+    Action.ADD: {"body", "body_base64", "upload", "front"},
+}
+
+
+class Order(Strict, TypedFilter):
     """An action on a selection of one queue's messages."""
 
     action: Action
     queue: str = Field(max_length=4000)
     server: str | None = Field(None, description="Needed only where the queue's name is ambiguous.")
     layout: str | None = Field(None, description="Needed only where the queue's name is ambiguous.")
-    state: State | None = Field(
-        None, description="By default that of the refs, `dead` for a requeue and `waiting` for a trim."
-    )
+    state: State | None = Field(None, description="By default that of the refs; else `dead` for a requeue.")
     refs: list[str] | None = Field(None, min_length=1, max_length=MAX_REFS)
     all: StrictBool = False
     keep: Number | None = Field(None, description="For a trim: how many messages stay.")
     drop: Literal["oldest", "newest"] = "oldest"
-    limit: Annotated[Number, Field(ge=1)] | None = Field(
-        None, description="Only the first N of the selection."
+    limit: Positive | None = Field(None, description="Only the first N of the selection.")
+    rate: Annotated[StrictFloat, Field(ge=0.01, le=10**7)] | None = Field(
+        None, description="Messages a second."
     )
-    front: StrictBool = Field(False, description="Requeue to the front of the line, not the back.")
+    max_depth: Positive | None = Field(None, description="Pause while the target holds this many.")
+    front: StrictBool = Field(False, description="To the front of the line, not the back.")
+    target: str | None = Field(None, max_length=4000, description="For a move: a queue of the same server.")
+    target_state: State | None = None
+    body: str | None = Field(None, description="For an edit or an add. An edit keeps what is left masked.")
+    body_base64: str | None = Field(None, description="In place of `body`: exact bytes.")
+    upload: str | None = Field(
+        None, pattern="^[0-9a-f]{16}$", description="For an add: a checked import file."
+    )
     undo: StrictBool = Field(True, description="False frees the memory at once, and for good.")
     pop: Pop | None = Field(None, description="The end that workers take from, if unknown. It is remembered.")
     key: str | None = Field(
@@ -45,17 +69,24 @@ class Order(Strict):
     )
 
     @model_validator(mode="after")
-    def _select_once(self) -> Self:
-        chosen = [name for name in ("refs", "all") if getattr(self, name)]
+    def _fit_the_action(self) -> Self:
+        given = self.model_dump(exclude_defaults=True).keys()
+        if stray := sorted(given & set().union(*_TAKES.values()) - _TAKES[self.action] - {"undo"}):
+            raise ValueError(f"`{stray[0]}` does not go with the action {self.action}")
         if self.action is Action.TRIM:
-            if self.keep is None or chosen or self.limit:
-                raise ValueError("a trim takes `keep`, and no selection or limit")
-        elif self.keep is not None or self.drop != "oldest":
-            raise ValueError("`keep` and `drop` are for a trim only")
-        elif len(chosen) != 1:
-            raise ValueError("give exactly one selection: `refs` or `all`")
-        if self.action is Action.DELETE and self.state is None and not self.refs:
-            raise ValueError("say which `state` to delete from")
-        if self.front and self.action is not Action.REQUEUE:
-            raise ValueError("`front` is for a requeue only")
+            if self.keep is None:
+                raise ValueError("a trim takes `keep`")
+        elif self.action in (Action.EDIT, Action.ADD):
+            if len(given & {"body", "body_base64", "upload"}) != 1:
+                raise ValueError("give exactly one of `body` and `body_base64`")
+            if self.action is Action.EDIT and len(self.refs or ()) != 1:
+                raise ValueError("an edit takes exactly one ref in `refs`")
+        elif len(given & set(_SELECTIONS)) != 1:
+            raise ValueError("give exactly one selection: `refs`, `all`, `match` or `cause`")
+        if self.refs and (self.since or self.until):
+            raise ValueError("`since` and `until` do not go with `refs`")
+        if self.action in (Action.DELETE, Action.MOVE) and not (self.state or self.refs or self.cause):
+            raise ValueError(f"say which `state` to {self.action} from")
+        if self.action is Action.MOVE and not (self.target or self.target_state):
+            raise ValueError("a move takes `target`, `target_state` or both")
         return self

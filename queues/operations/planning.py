@@ -1,131 +1,188 @@
-"""From an order to a plan: checked, bounded by what is there now, and complete enough to resume."""
+"""From an order to a plan."""
 
-from dataclasses import dataclass, replace
+import time
+from dataclasses import replace
 
 from queues import codec
-from queues.broker.bins import check_span, reader
-from queues.broker.link import Link
-from queues.broker.spans import Count, Span
-from queues.errors import EndUnknown, Invalid
+from queues.broker.bins import check_span, length_command, reader
+from queues.catalog import Catalog
+from queues.errors import Conflict, EndUnknown, Invalid
 from queues.layouts import LAYOUTS
+from queues.messages.search import Filter
 from queues.model import Bin, End, Kind, Queue, Ref, State
-from queues.operations.browsing import bin_of, bins_of
 from queues.operations.orders import Action, Order
+from queues.operations.plans import COSTLY, Bounds, Leg, Plan, Tally, Target
+from queues.operations.selection import Selection
 
-UNDO = "undo"
-
-
-@dataclass(frozen=True)
-class Leg:
-    """The part of a plan that lies in one bin."""
-
-    part: Count
-    span: Span
+_ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}
 
 
-@dataclass(frozen=True)
-class Bounds:
-    """What a confirmation counted. Sent back with the order, it spares whatever has arrived since."""
-
-    legs: tuple[Leg, ...]
+def select(catalog: Catalog, plan: Plan) -> Selection:
+    return Selection(catalog.links[plan.queue.server], plan.queue, plan.state, catalog.mask, plan.filter)
 
 
-@dataclass(frozen=True)
-class Plan:
-    action: str
-    queue: Queue
-    state: State
-    total: int
-    size: int
-    """About how many bytes the selected messages hold."""
-    refs: tuple[Ref, ...] = ()
-    legs: tuple[Leg, ...] = ()
-    whole: bool = False
-    """All of a bin that can be taken in one step. With no legs, whatever it holds by then."""
-    backward: bool = False
-    front: bool = False
-    trash: bool = False
-    in_place: bool = False
-    """An undo puts each message back behind its old neighbour, not at the front."""
-
-    @property
-    def bins(self) -> tuple[Bin, ...]:
-        return self.queue.bins[self.state]
-
-    @property
-    def target(self) -> Bin:
-        return self.queue.bins[self.queue.home][0]
-
-
-def make_plan(link: Link, queue: Queue, order: Order, bounds: Bounds | None = None) -> Plan:
-    refs = [codec.parse_ref(text) for text in dict.fromkeys(order.refs or ())]
-    usual = State.DEAD if order.action is Action.REQUEUE else queue.home
-    state = order.state or (refs[0].state if refs else usual)
-    bins = bins_of(queue, state)
-    _check_ends(queue, state, order)
-    trash = order.undo and order.action is not Action.REQUEUE
-    plan = Plan(order.action, queue, state, 0, 0, front=order.front, trash=trash)
-    # Whatever goes to the front must go newest first, or its order would be turned round.
-    plan = replace(plan, backward=order.front or order.drop == "newest")
+def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> Plan:
+    plan = _aim(catalog, order, bounds.filter if bounds else order.fixed())
+    selection = select(catalog, plan)
+    if order.action is Action.ADD:
+        return plan
+    link, bins = selection.link, selection.bins
     measures = [reader(link, bin).measure() for bin in bins]
-    size = max(size for _, size in measures)
-    if refs:
-        refs = _in_order(plan, refs)[: order.limit]
-        ordered = tuple(refs[::-1] if plan.backward else refs)
-        return replace(plan, refs=ordered, total=len(refs), size=len(refs) * size, in_place=True)
-
     lengths = [length for length, _ in measures]
-    purge = order.action is Action.DELETE and not order.limit and len(bins) == 1
-    plan = replace(plan, whole=purge and LAYOUTS[queue.layout].bare, in_place=order.drop == "newest")
-    # Only where newcomers join at a known end can they be told from what was counted.
-    in_arrival_order = bins[0].head is not None and (bins[0].kind is Kind.LIST or state is State.DEAD)
-    if plan.whole and not in_arrival_order:
-        return replace(plan, total=lengths[0], size=lengths[0] * size)
-    legs = bounds.legs if bounds else _legs(link, bins, lengths, order)
-    for leg in legs:
-        check_span(bin_of(queue, state, leg.part), leg.span)
-    total = sum(leg.span.count for leg in legs)
-    return replace(plan, legs=legs, whole=plan.whole and bool(legs), total=total, size=total * size)
-
-
-def _check_ends(queue: Queue, state: State, order: Order) -> None:
-    needed = list(queue.bins[state]) if order.limit or order.keep else []
-    if order.action is Action.REQUEUE:
-        if state is State.WAITING:
-            raise Invalid("Waiting messages are in the queue already. Requeue dead, delayed or active ones.")
-        needed += [*queue.bins[state], queue.bins[queue.home][0]]
-    if any(bin.head is None for bin in needed):
-        choices = '"left" or "right"' if queue.bins[queue.home][0].kind is Kind.LIST else '"min" or "max"'
-        raise EndUnknown(
-            f"qdeck does not know which end of {queue.name!r} workers take from. "
-            f"Give pop = {choices}, in the config or with this action."
+    dead = sum(link.all([length_command(bin) for bin in plan.queue.bins.get(State.DEAD, ())]))
+    plan = replace(plan, each=max(size for _, size in measures), dead_before=dead)
+    if order.refs:
+        refs = _in_order(selection, [codec.parse_ref(text) for text in dict.fromkeys(order.refs)])[
+            : order.limit
+        ]
+        return replace(
+            plan, refs=tuple(refs[::-1] if plan.backward else refs), total=len(refs), in_place=True
         )
 
+    purge = order.action is Action.DELETE and not (order.limit or order.rate or selection.filtered)
+    plan = replace(plan, whole=purge and len(bins) == 1 and LAYOUTS[plan.queue.layout].bare)
+    # Only where newcomers join at a known end can they be told from what was counted.
+    in_arrival_order = bins[0].head is not None and (bins[0].kind is Kind.LIST or plan.state is State.DEAD)
+    if plan.whole and not in_arrival_order:
+        return replace(plan, total=lengths[0])
+    legs = bounds.legs if bounds else _legs(selection, lengths, order)
+    for leg in legs:
+        check_span(selection.bin(leg.part), leg.span)
+    plan = replace(plan, legs=legs, whole=plan.whole and bool(legs))
+    if not selection.filtered:
+        return replace(plan, total=plan.scope)
+    if bounds is None:
+        return replace(plan, tally=Tally())
+    plan = replace(plan, total=bounds.total, tally=bounds.tally)
+    return plan if plan.tally else _counted(plan)
 
-def _in_order(plan: Plan, refs: list[Ref]) -> list[Ref]:
-    if any((ref.queue_id, ref.state) != (plan.queue.id, plan.state) for ref in refs):
-        raise Invalid(f"A ref does not belong to the {plan.state} messages of {plan.queue.name!r}.")
+
+def count_on(selection: Selection, plan: Plan, seconds: float) -> Plan:
+    """Goes on counting a filter's matches. Once it is done, each leg ends at its last match."""
+    tally, total, deadline = plan.tally, plan.total, time.monotonic() + seconds
+    while tally and tally.leg < len(plan.legs) and total != plan.limit:
+        leg = plan.legs[tally.leg]
+        check_span(selection.bin(leg.part), tally.span)
+        stretch = selection.read(leg.part, tally.span or leg.span)
+        page, narrowed = stretch.page, tally.narrowed
+        if picks := stretch.picks[: plan.limit and plan.limit - total]:
+            through = Leg(leg.part, page.through(leg.span, tally.visited + picks[-1] + 1, picks))
+            narrowed = (*(each for each in narrowed if each.part != leg.part), through)
+            total += len(picks)
+        seen, rest = len(page.values), page.rest(len(page.values), 0)
+        tally = Tally(
+            tally.leg + (not rest), rest, tally.visited + seen if rest else 0, tally.scanned + seen, narrowed
+        )
+        if time.monotonic() > deadline:
+            return replace(plan, total=total, tally=tally)
+    return _counted(replace(plan, total=total, legs=tally.narrowed, tally=None)) if tally else plan
+
+
+def _counted(plan: Plan) -> Plan:
+    return replace(plan, in_place=plan.total * plan.scope < COSTLY)
+
+
+def _aim(catalog: Catalog, order: Order, filter: Filter) -> Plan:
+    """What is to go where. It refuses an order that cannot be carried out safely."""
+    queue = catalog.examined(catalog.find(order.queue, order.server, order.layout))
+    usual = State.DEAD if order.action is Action.REQUEUE or order.cause else queue.home
+    state = order.state or (codec.parse_ref(order.refs[0]).state if order.refs else usual)
+    other = None
+    if order.target not in (None, queue.name):
+        other = catalog.examined(catalog.find(order.target or "", queue.server, queue.layout))
+    if order.target_state is State.DEAD and not other:
+        queue = catalog.with_dead_letters(queue)
+    if order.pop:
+        # It answers for whichever queue would be asked about first.
+        if other and queue.bins[queue.home][0].head is not None:
+            other = _with_end(catalog, other, order.pop)
+        else:
+            queue = _with_end(catalog, queue, order.pop)
+    target = _target(order, queue, state, other or queue)
+    plan = Plan(
+        order.action,
+        queue,
+        state,
+        filter=filter,
+        limit=order.limit,
+        target=target,
+        rate=order.rate,
+        max_depth=order.max_depth,
+        front=order.front,
+        # Whatever goes to the front must go newest first, or its order would be turned round.
+        backward=order.front or order.drop == "newest",
+        in_place=order.drop == "newest",
+        trash=order.action is Action.EDIT or (order.undo and target is None),
+    )
+    bins = select(catalog, plan).bins
+    LAYOUTS[queue.layout].check(queue, state, order.action)
+    if order.limit or order.keep or (target and order.action is not Action.ADD and target.bin not in bins):
+        _need_ends(queue, bins)
+    in_its_place = order.action is Action.EDIT and state is State.WAITING and not order.front
+    if target and not in_its_place and not order.upload:
+        _need_ends(target.queue, (target.bin,))
+    return plan
+
+
+def _with_end(catalog: Catalog, queue: Queue, pop: str) -> Queue:
+    head = queue.bins[queue.home][0].head
+    if head not in (None, _ENDS[pop]):
+        raise Conflict(f"`pop` contradicts the consuming end that is known for {queue.name!r}.")
+    return queue if head else catalog.remember_end(queue, pop)
+
+
+def _target(order: Order, queue: Queue, state: State, to: Queue) -> Target | None:
+    if order.action in (Action.DELETE, Action.TRIM):
+        return None
+    target = Target(to, state if order.action is Action.ADD else order.target_state or to.home)
+    if target.state not in to.bins:
+        raise Invalid(f"The queue {to.name!r} has no {target.state} state. It has: {', '.join(to.bins)}.")
+    if order.action is Action.MOVE and target.bin in queue.bins.get(state, ()):
+        raise Invalid("The messages are there already. Choose another queue or state.")
+    if order.action is Action.REQUEUE and state is State.WAITING and not order.front:
+        raise Invalid("Waiting messages are in the queue already. They can only be moved to the `front`.")
+    if order.max_depth and target.state is state and to is queue:
+        raise Invalid("`max_depth` would wait for ever, since the messages stay in the same place.")
+    return target
+
+
+def _need_ends(queue: Queue, bins: tuple[Bin, ...]) -> None:
+    if any(bin.head is None for bin in bins):
+        raise EndUnknown(queue)
+
+
+def _in_order(selection: Selection, refs: list[Ref]) -> list[Ref]:
+    if any((ref.queue_id, ref.state) != (selection.queue.id, selection.state) for ref in refs):
+        raise Invalid(f"A ref does not belong to the {selection.state} messages of {selection.queue.name!r}.")
 
     def place(ref: Ref) -> tuple[int, int]:
-        from_right = bin_of(plan.queue, plan.state, ref.part).head is End.RIGHT
-        return ref.part, ref.length - ref.index if from_right else ref.index
+        return ref.part, ref.length - ref.index if selection.bin(ref.part).head is End.RIGHT else ref.index
 
     return sorted(refs, key=place)
 
 
-def _legs(link: Link, bins: tuple[Bin, ...], lengths: list[int], order: Order) -> tuple[Leg, ...]:
-    wanted = order.limit if order.keep is None else max(0, sum(lengths) - order.keep)
+def _legs(selection: Selection, lengths: list[int], order: Order) -> tuple[Leg, ...]:
+    """In the order of the bins."""
+    wanted = (
+        None
+        if selection.filtered
+        else order.limit
+        if order.keep is None
+        else max(0, sum(lengths) - order.keep)
+    )
     newest = order.drop == "newest"
     legs = []
-    for part in range(len(bins))[:: -1 if newest else 1]:
+    for part in range(len(lengths))[:: -1 if newest else 1]:
         share = lengths[part] if wanted is None else min(wanted, lengths[part])
         if not share:
             continue
-        span = reader(link, bins[part]).open(skip=0 if newest else lengths[part] - share, firm=True)
+        span = reader(selection.link, selection.bins[part]).open(
+            skip=0 if newest else lengths[part] - share, firm=True
+        )
         if span and wanted is not None:
             # The bin may have changed since it was measured. Never take more than was asked.
             span = replace(span, count=min(span.count, share))
             wanted -= span.count
         if span:
             legs.append(Leg(part, span))
-    return tuple(legs[::-1] if order.front else legs)
+    return tuple(legs[::-1] if newest else legs)

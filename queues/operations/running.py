@@ -3,14 +3,14 @@
 import logging
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from queues import codec
 from queues.broker.batches import Progress
 from queues.errors import Problem, StoreFailed, Unreachable
+from queues.operations import wording
 from queues.operations.steps import Steps
-from queues.operations.undoing import UndoSteps
-from queues.store.operations import Operation, OperationRecords, Status
+from queues.store.operations import Status
 
 REPORT_EVERY = 0.1
 PATIENCE = 600
@@ -33,43 +33,94 @@ def tally(progress: Progress) -> dict[str, object]:
     return counts | {"progress": codec.dump(progress)}
 
 
-def drive(
-    operation: Operation, steps: Steps | UndoSteps, records: OperationRecords, stopping: threading.Event
-) -> Ending | None:
-    """None if the operation is not over, and is now another worker's to finish."""
-    assert operation.owner
-    owner, progress = operation.owner, codec.load(Progress, operation.progress)
-    trouble: str | None = None
-    unsure, reported_at, answered_at = True, time.monotonic(), time.monotonic()
-    while not stopping.is_set():
+class Driver:
+    def __init__(self, steps: Steps, stopping: threading.Event) -> None:
+        self._steps, self._stopping = steps, stopping
+        self._operation, self._saved_plan = steps.job.operation, steps.plan
+        self._progress = codec.load(Progress, self._operation.progress)
+        self._ending: Ending | None = None
+        self._unsure = True
+        self._trouble: str | None = None
+        self._reported_at = self._answered_at = time.monotonic()
+
+    def drive(self) -> Ending | None:
+        """None if the operation is not over, and is now another worker's to finish."""
         try:
-            if unsure:
-                progress, unsure = steps.batches.catch_up(progress), False
-            if progress.finished:
-                return Ending(Status.DONE, progress, progress.reason and f"Reason: {progress.reason}.")
-            if operation.cancelling:
-                return Ending(Status.CANCELLED, progress)
-            progress, trouble, answered_at = steps.next(progress), None, time.monotonic()
+            while not self._stopping.is_set():
+                if ending := self._try_step():
+                    return ending
+                if not self._report():
+                    break
+        except StoreFailed:
+            # It could be neither watched nor cancelled, so it waits to be taken up again.
+            pass
+        return None
+
+    def _try_step(self) -> Ending | None:
+        try:
+            ending = self._step()
+            self._trouble, self._answered_at = None, time.monotonic()
+            return ending
+        except StoreFailed:
+            raise
         except Unreachable as error:
-            unsure, trouble = True, f"{error} Trying again."
-            if operation.cancelling or time.monotonic() - answered_at > PATIENCE:
-                status = Status.CANCELLED if operation.cancelling else Status.FAILED
-                return Ending(status, progress, f"{error} One more batch may have run.", certain=False)
-            stopping.wait(min(1, 0.02 + time.monotonic() - answered_at))
+            self._unsure, self._trouble = True, f"{error} Trying again."
+            waited, cancelling = time.monotonic() - self._answered_at, self._operation.cancelling
+            # Messages that have been set aside must go back, however long that takes.
+            if (cancelling or waited > PATIENCE) and not self._steps.plan.sift:
+                status = Status.CANCELLED if cancelling else Status.FAILED
+                return Ending(status, self._progress, f"{error} One more batch may have run.", certain=False)
+            self._stopping.wait(min(1, 0.02 + waited))
         except Problem as problem:
-            return Ending(Status.FAILED, progress, str(problem))
+            self._fail(Ending(Status.FAILED, self._progress, str(problem)))
         except Exception:
-            log.exception("operation %s failed", operation.id)
-            return Ending(
-                Status.FAILED, progress, "An internal error stopped it; see the log.", certain=False
+            log.exception("operation %s failed", self._operation.id)
+            self._fail(
+                Ending(Status.FAILED, self._progress, "An internal error stopped it; see the log.", False)
             )
-        if time.monotonic() - reported_at >= REPORT_EVERY:
-            try:
-                current = records.report(operation.id, owner, note=trouble, **tally(progress))
-            except StoreFailed:
-                # It could be neither watched nor cancelled, so it waits to be taken up again.
-                return None
-            if current is None:
-                return None
-            operation, reported_at = current, time.monotonic()
-    return None
+        return None
+
+    def _fail(self, ending: Ending) -> None:
+        if self._ending:
+            self._trouble = f"{ending.note} Trying again."
+            self._stopping.wait(1)
+        self._ending = self._ending or ending
+
+    def _step(self) -> Ending | None:
+        steps, progress = self._steps, self._progress
+        if self._unsure and not (self._ending and not steps.plan.sift):
+            self._progress, self._unsure = steps.batches.catch_up(progress), False
+        elif self._ending:
+            if not (wound := steps.wind_up(progress)):
+                return replace(self._ending, progress=progress)
+            self._progress = wound
+        elif progress.finished:
+            self._ending = Ending(Status.DONE, progress, progress.reason and f"Reason: {progress.reason}.")
+        elif self._operation.cancelling:
+            self._ending = Ending(Status.CANCELLED, progress)
+        else:
+            self._progress = steps.next(progress)
+        return None
+
+    def _report(self) -> bool:
+        """Whether the operation is still this worker's."""
+        steps, plan = self._steps, self._steps.plan
+        values = {}
+        if plan is not self._saved_plan:
+            total = None if plan.tally else plan.total
+            values = {"plan": codec.dump(plan), "total": total, "summary": wording.summary(plan)}
+        elif time.monotonic() - self._reported_at < REPORT_EVERY:
+            return True
+        current = steps.job.store.operations.report(
+            self._operation.id,
+            self._operation.owner or "",
+            note=self._trouble or steps.note,
+            **values,
+            **tally(self._progress),
+        )
+        self._operation, self._saved_plan, self._reported_at = (
+            current or self._operation,
+            plan,
+            time.monotonic(),
+        )
+        return current is not None

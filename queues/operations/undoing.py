@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from queues.broker.batches import INSERT_BEHIND, Batches, Progress, Record
+from queues.broker.batches import INSERT_BEHIND, Progress, Record
 from queues.broker.bins import reader
 from queues.broker.link import Link
 from queues.broker.spans import BATCH, Span
 from queues.errors import Conflict
-from queues.layouts.base import push
-from queues.layouts.plain import MERGE
-from queues.model import Bin, Change, Command, End, Entry, Guard, Kind, Ref, digest
-from queues.operations.planning import UNDO, Leg, Plan
-from queues.operations.steps import trash_bins
+from queues.layouts.placing import add_member, push
+from queues.model import Bin, Change, Command, End, Entry, Kind, Ref, digest
+from queues.operations.plans import COSTLY, UNDO, Leg, Plan
+from queues.operations.steps import Job, Steps, trash_bins
 
 BARE, RECORDS = 0, 1
 WALK_BUDGET = 400_000
 """List elements that one batch may walk past: LINSERT compares each, from the left end."""
-TOTAL_WALK_BUDGET = 10**9
 
 
 def plan_undo(link: Link, original: Plan, original_id: str) -> Plan:
@@ -37,12 +35,11 @@ class _Run:
     values: list[bytes] = field(default_factory=list)
 
 
-class UndoSteps:
-    def __init__(self, link: Link, plan: Plan, operation_id: str, original_id: str) -> None:
-        self.link, self.plan = link, plan
-        self.batches = Batches(link, operation_id, plan.bins[0].key)
-        self._part = plan.legs[0].part
-        self._trash = trash_bins(plan, original_id)[self._part]
+class UndoSteps(Steps):
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
+        self._part = self.plan.legs[0].part
+        self._trash = trash_bins(self.plan, job.operation.undoes or "")[self._part]
 
     def next(self, progress: Progress) -> Progress:
         if not progress.leg:
@@ -68,7 +65,7 @@ class UndoSteps:
         records = records[: next((at for at, record in enumerate(records) if record.part != part), None)]
         bin, last = self.plan.bins[part], None
         if bin.kind is Kind.ZSET:
-            changes = [_back_in_set(bin, record) for record in records]
+            changes = [add_member(bin, record.value, record.score or "0") for record in records]
         elif self.plan.in_place:
             changes, last = self._back_in_place(bin, records, progress)
         else:
@@ -126,7 +123,7 @@ class UndoSteps:
                 continue
             if run.behind is None:
                 writes = tuple(push(bin, value, front=True) for value in reversed(run.values))
-            elif _walk(run.behind) * (self.plan.total - progress.handled) > TOTAL_WALK_BUDGET:
+            elif _walk(run.behind) * (self.plan.total - progress.handled) > COSTLY:
                 # So many have arrived behind a trimmed tail that going past them would take minutes.
                 writes = tuple(push(bin, record.value, front=False) for record in records)
                 return [Change(writes)] + [Change()] * (len(records) - 1), ref(
@@ -152,8 +149,3 @@ class UndoSteps:
 def _walk(neighbour: Entry | None) -> int:
     """How many elements Redis walks past to insert one message there."""
     return 0 if neighbour is None or neighbour.length - neighbour.index < BATCH else neighbour.index
-
-
-def _back_in_set(bin: Bin, record: Record) -> Change:
-    absent = Guard(("ZSCORE", bin.key, record.value), None, MERGE)
-    return Change((("ZADD", bin.key, record.score or "0", record.value),), (absent,))

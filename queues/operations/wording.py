@@ -1,23 +1,74 @@
 """Operations in words, the same on a button, in the log and in a terminal."""
 
+from datetime import UTC, datetime
+
+from queues.messages.search import Filter
+from queues.messages.showing import one_line
 from queues.model import State
 from queues.operations.orders import Action
-from queues.operations.planning import UNDO, Plan
+from queues.operations.plans import UNDO, Plan
 from queues.phrases import counted
 from queues.store.operations import Operation, Status
 
-_PAST = {Action.REQUEUE: "Requeued", Action.DELETE: "Deleted", Action.TRIM: "Trimmed", UNDO: "Restored"}
+EXPORT, REVEAL, DOWNLOAD = "export", "reveal", "download"
+"""Ways of seeing unmasked messages. They change nothing, but are logged."""
+
+_PAST = {
+    Action.REQUEUE: "Requeued",
+    Action.DELETE: "Deleted",
+    Action.TRIM: "Trimmed",
+    Action.MOVE: "Moved",
+    Action.EDIT: "Edited",
+    Action.ADD: "Added",
+    UNDO: "Restored",
+    EXPORT: "Exported",
+    REVEAL: "Revealed",
+    DOWNLOAD: "Downloaded",
+}
 
 
-def summary(plan: Plan) -> str:
+def label(plan: Plan) -> str:
     """What a plan will do, as in "Requeue 400 dead letters"."""
     what = counted(plan.total, plan.state)
+    if plan.tally:
+        what = counted(0, plan.state).replace("0", "the matching", 1)
+    front = ", to the front" if plan.front else ""
     if plan.action == Action.REQUEUE:
-        text = f"Run {what} now" if plan.state is State.DELAYED else f"Requeue {what}"
-        return text + (", to the front" if plan.front else "")
+        verbs = {State.DELAYED: f"Run {what} now{front}", State.WAITING: f"Move {what} to the front"}
+        return verbs.get(plan.state, f"Requeue {what}{front}")
+    if plan.action == Action.MOVE and plan.target:
+        state = "dead letters" if plan.target.state is State.DEAD else plan.target.state
+        place = (
+            f"the {state}" if plan.target.queue.id == plan.queue.id else one_line(plan.target.queue.name, 60)
+        )
+        return f"Move {what} to {place}{front}"
+    if plan.action == Action.EDIT:
+        return f"Edit {'' if plan.state is State.WAITING else 'and requeue '}{what}{front}"
+    if plan.action == Action.ADD:
+        return f"Add {what}{front}"
+    if plan.action == EXPORT:
+        return "Export " + counted(0, plan.state).removeprefix("0 ")
+    if plan.action in (REVEAL, DOWNLOAD):
+        return f"{plan.action.capitalize()} {what}"
     if plan.action == UNDO:
         return f"Restore {what}"
     return f"{plan.action.capitalize()} {what}" + ("" if plan.trash else " for good")
+
+
+def chosen(filter: Filter) -> str:
+    times = {"since": filter.since, "until": filter.until}
+    parts = [f"matching “{one_line(filter.match, 80)}”"] if filter.match else []
+    parts += ["of one cause"] if filter.cause else []
+    parts += [
+        f"{word} {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC" for word, at in times.items() if at
+    ]
+    return ", ".join(parts)
+
+
+def summary(plan: Plan) -> str:
+    """The label, with how the messages were chosen and paced."""
+    pace = f"at {plan.rate:g} a second" if plan.rate else ""
+    return ", ".join(part for part in (label(plan), chosen(plan.filter), pace) if part)
 
 
 def outcome(operation: Operation) -> str:
@@ -33,3 +84,13 @@ def outcome(operation: Operation) -> str:
     if operation.status == Status.FAILED:
         parts = ["Failed.", *parts[: len(parts) if operation.changed else 0]]
     return " ".join([*parts, operation.note or ""]).strip()
+
+
+def returns(operation: Operation) -> str:
+    """How many of a requeue's messages have died again."""
+    if not operation.followed:
+        return ""
+    count = f"{operation.returned:,}" if operation.returned else "None"
+    which = f"{'' if operation.followed >= operation.changed else 'the first '}{operation.followed:,}"
+    caveat = "" if operation.by_id else " Those with no id are recognised only if they are unchanged."
+    return f"{count} of {which} came back dead so far.{caveat}"

@@ -9,6 +9,7 @@ from queues.store.history import HistoryRecords
 from queues.store.notices import NoticeRecords
 from queues.store.operations import OperationRecords
 from queues.store.samples import SampleRecords
+from queues.store.scratch import ScratchRecords
 from queues.store.shared import Leases, Secrets
 
 
@@ -22,4 +23,5 @@ class Store:
         self.leases = Leases(self.database)
         self.operations = OperationRecords(self.database)
         self.samples = SampleRecords(self.database)
+        self.scratch = ScratchRecords(self.database)
         self.secrets = Secrets(self.database)

@@ -11,8 +11,11 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from queues.errors import StoreFailed
 
-FORMAT = "0002"
+FORMAT = "0003"
 """The newest migration. Knowing it saves loading Alembic at every start."""
+
+# An import's bodies pass through the store, and must not linger in its free pages.
+_PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
 
 
 class Database:
@@ -30,7 +33,7 @@ class Database:
             max_overflow=-1,
             hide_parameters=True,
         )
-        sql.event.listen(self.engine, "connect", lambda raw, _: raw.execute("PRAGMA synchronous=NORMAL"))
+        sql.event.listen(self.engine, "connect", lambda raw, _: raw.executescript(_PRAGMAS))
         with self.transaction() as connection:
             if _format(connection) != FORMAT:
                 self._migrate(connection, folder)

@@ -54,6 +54,11 @@ class Operation:
     trash_until: float | None = None
     undone_by: str | None = None
     undoes: str | None = None
+    target_id: str | None = None
+    followed: int | None = None
+    """How many requeued messages are being watched for; `returned` of them have died again."""
+    returned: int | None = None
+    by_id: bool | None = None
 
     @property
     def running(self) -> bool:
@@ -97,16 +102,21 @@ class OperationRecords:
             conditions.append(operations.c.started_at < before)
         return self._where(*conditions, limit=limit)
 
-    def queues_touched(self, server_id: str, since: float) -> set[str]:
+    def queues_touched(self, server_id: str, since: float, *, running: bool = True) -> set[str]:
         """The ids of the queues that an operation may have changed since then."""
-        query = sql.select(operations.c.queue_id).where(
-            operations.c.server_id == server_id, _RUNNING | (operations.c.ended_at >= since)
+        when = (operations.c.ended_at >= since) | (_RUNNING if running else sql.false())
+        query = sql.select(operations.c.queue_id, operations.c.target_id).where(
+            operations.c.server_id == server_id, when
         )
-        return {row.queue_id for row in self._database.rows(query)}
+        return {id for row in self._database.rows(query) for id in row if id}
 
-    def since(self, server_id: str, queue_id: str, start: float) -> list[Operation]:
-        mine = (operations.c.server_id == server_id, operations.c.queue_id == queue_id)
-        return self._where(*mine, operations.c.started_at >= start, limit=100)
+    def changed_since(self, server_id: str, start: float, queue_id: str | None = None) -> list[Operation]:
+        """The operations that have been at work since then. A look at messages has no end, and is not one."""
+        mine = [
+            operations.c.server_id == server_id,
+            *([operations.c.queue_id == queue_id] if queue_id else []),
+        ]
+        return self._where(*mine, _RUNNING | (operations.c.ended_at >= start), limit=100)
 
     def report(self, id: str, owner: str, **values: Any) -> Operation | None:
         """Records an owner's progress. None if the operation has another owner by now."""

@@ -84,6 +84,10 @@ operations = Table(
     Column("trash_until", Double, index=True),
     Column("undone_by", Text),
     Column("undoes", Text),
+    Column("target_id", Text),
+    Column("followed", Integer),
+    Column("returned", Integer),
+    Column("by_id", Boolean),
 )
 
 # Ordered by time before series, so that a sample is appended and old ones are cut from one place.
@@ -166,4 +170,31 @@ notices = Table(
     Column("attempts", Integer, nullable=False),
     Column("next_at", Double, nullable=False),
     Column("error", Text),
+)
+
+uploads = Table(
+    "uploads",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("first", BigInteger, primary_key=True),
+    Column("count", Integer, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+groupings = Table(
+    "groupings",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+followed = Table(
+    "followed",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("operation_id", Text, nullable=False, index=True),
+    Column("at", Double, nullable=False),
+    Column("body", Text, nullable=False),
 )

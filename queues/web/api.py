@@ -1,24 +1,29 @@
 """The JSON API."""
 
-from typing import Any
+import io
+from typing import Any, cast
 
-from flask import Blueprint, Response
+from flask import Blueprint, Response, request
 from pydantic import Field
 
 from queues import codec
 from queues.answers import (
     AlertsAnswer,
+    CausesAnswer,
     HistoryAnswer,
     MessagesAnswer,
     OperationAnswer,
     OperationsAnswer,
     QueuesAnswer,
 )
+from queues.config.schema import Pop
 from queues.config.values import Duration, Strict
-from queues.model import State
-from queues.operations.browsing import Cursor
+from queues.messages.search import TypedFilter
+from queues.model import Queue, State
 from queues.operations.orders import Order
-from queues.web.context import actor, deck
+from queues.operations.selection import Cursor, Selection
+from queues.operations.wording import DOWNLOAD
+from queues.web.context import actor, deck, download
 from queues.web.openapi import Api
 
 blueprint = Blueprint("api", __name__)
@@ -30,12 +35,35 @@ class QueueQuery(Strict):
     server: str | None = None
     layout: str | None = None
 
+    def find(self) -> Queue:
+        return deck().catalog.find(self.queue, self.server, self.layout)
 
-class MessagesQuery(QueueQuery):
+
+class SelectionQuery(QueueQuery, TypedFilter):
     state: State | None = Field(None, description="By default the state that workers take from.")
+
+    def select(self) -> Selection:
+        return deck().select(self.find(), self.state or (State.DEAD if self.cause else None), self.fixed())
+
+
+class MessagesQuery(SelectionQuery):
     limit: int = Field(50, ge=1, le=1000)
     cursor: str | None = None
     backward: bool = Field(False, description="Start from the other end.")
+
+
+class ExportQuery(SelectionQuery):
+    limit: int | None = Field(None, ge=1)
+
+
+class ImportQuery(QueueQuery):
+    state: State | None = None
+    pop: Pop | None = None
+
+
+class CausesQuery(QueueQuery):
+    state: State = State.DEAD
+    by: str | None = Field(None, max_length=200, description="A field to group by, in place of the error.")
 
 
 class HistoryQuery(QueueQuery):
@@ -70,8 +98,7 @@ def queues() -> QueuesAnswer:
 @api.route("GET", "/history")
 def history(query: HistoryQuery) -> HistoryAnswer:
     """A queue's counts over time, with marks for its alerts and operations."""
-    queue = deck().catalog.find(query.queue, query.server, query.layout)
-    return HistoryAnswer.of(*deck().monitor.chart(queue, query.range))
+    return HistoryAnswer.of(*deck().monitor.chart(query.find(), query.range))
 
 
 @api.route("GET", "/alerts")
@@ -82,20 +109,41 @@ def alerts() -> AlertsAnswer:
 
 @api.route("GET", "/messages")
 def messages(query: MessagesQuery) -> MessagesAnswer:
-    """A page of messages: next to be consumed first, dead letters oldest first."""
-    queue = deck().catalog.find(query.queue, query.server, query.layout)
+    """A page of messages, next in line or oldest first. With a filter it may be short before the end."""
+    selection = query.select()
     cursor = codec.from_token(Cursor, query.cursor, "cursor") if query.cursor else None
     return MessagesAnswer.of(
-        deck().messages(queue, query.state or queue.home, query.limit, cursor, query.backward)
+        selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1)
     )
 
 
 @api.route("GET", "/messages/raw")
 def raw(query: RefQuery) -> Response:
-    """The exact bytes of one message."""
-    message = deck().message(codec.parse_ref(query.ref))
-    download = {"Content-Disposition": f"attachment; filename=message-{message.ref.digest}.bin"}
-    return Response(message.body, mimetype="application/octet-stream", headers=download)
+    """The exact bytes of one message, unmasked. It is logged."""
+    ref, content = deck().content(codec.parse_ref(query.ref), actor(), DOWNLOAD)
+    return download(content.body, f"message-{ref.digest}.bin")
+
+
+@api.route("GET", "/causes")
+def causes(query: CausesQuery) -> CausesAnswer:
+    """Dead letters grouped by their error."""
+    return CausesAnswer.of(deck().causes(query.find(), query.state, query.by))
+
+
+@api.route("GET", "/export")
+def export(query: ExportQuery) -> Response:
+    """A selection as JSON Lines, unmasked. It is logged."""
+    selection = query.select()
+    return download(
+        deck().export(selection, query.limit, actor()), f"{query.queue[:80]}-{selection.state}.jsonl"
+    )
+
+
+@api.route("POST", "/import")
+def import_(query: ImportQuery) -> OperationAnswer:
+    """Adds the messages of the exported file that is the request's body, if every line is good."""
+    order = deck().desk.upload(io.BufferedReader(cast(io.RawIOBase, request.stream)), query.model_dump())
+    return OperationAnswer.of(deck().desk.start(order, actor()))
 
 
 @api.route("POST", "/operations")

@@ -1,11 +1,12 @@
 """What every view needs: the deck, and validated input."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 import htmx_flask
-from flask import current_app, g, render_template, request
+from flask import Response, current_app, g, render_template, request
 from pydantic import BaseModel, ValidationError
+from werkzeug.utils import secure_filename
 
 from queues.config.values import explain
 from queues.deck import Deck
@@ -32,6 +33,11 @@ def overview() -> Overview:
 def live_or_page(folder: str, **values: Any) -> str:
     """A whole page, or for a refresh only the part that changes."""
     return render_template(f"{folder}/{'live' if htmx_flask.request.htmx else 'page'}.html", **values)
+
+
+def download(data: bytes | Iterator[bytes], name: str) -> Response:
+    attachment = {"Content-Disposition": f"attachment; filename={secure_filename(name)}"}
+    return Response(data, mimetype="application/octet-stream", headers=attachment)
 
 
 def actor() -> str:

@@ -48,7 +48,9 @@ def install(app: Flask) -> None:
         "key": key_text,
         "one_line": showing.one_line,
         "outcome": wording.outcome,
-        "preview": showing.preview,
+        "label": wording.label,
+        "chosen": wording.chosen,
+        "returns": wording.returns,
         "ref": codec.ref_token,
         "size": lambda size: humanize.naturalsize(size).replace("Bytes", "B").replace("Byte", "B"),
         "token": codec.token,
@@ -64,7 +66,7 @@ def names(queue: Queue | Reading) -> dict[str, str]:
 
 def queue_url(queue: Queue | Reading, state: State | None = None, **more: Any) -> str:
     query: dict[str, Any] = names(queue)
-    return url_for("pages.queue", **query, state=state, **more)
+    return url_for("queue.page", **query, state=state, **more)
 
 
 def when(moment: float) -> Markup:

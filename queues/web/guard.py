@@ -6,10 +6,12 @@ from flask import Flask, Response, current_app, g, request, session
 from flask_wtf import CSRFProtect
 
 from queues.errors import Forbidden, Unauthenticated
+from queues.operations.transfer import MAX_IMPORT_BYTES
 from queues.web.context import deck
 
 PUBLIC = {"static", "api.health", "signin.form", "signin.submit"}
 NOT_CHANGES = {"signin.submit", "signin.leave"}
+UPLOADS = {"actions.upload", "api.import_"}
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -57,6 +59,8 @@ def _admit() -> None:
     else:
         raise Unauthenticated("Sign in, or send the token as `Authorization: Bearer`.")
     if request.method not in ("GET", "HEAD", "OPTIONS"):
+        if request.endpoint in UPLOADS:
+            request.max_content_length = MAX_IMPORT_BYTES
         # Another site can make a browser send its cookie, but never a bearer token.
         if bearer is None:
             current_app.extensions["csrf"].protect()

@@ -25,6 +25,8 @@ qdeck.morph = async (element, url, values = {}) => {
 };
 
 Idiomorph.defaults.callbacks.beforeNodeMorphed = (node) => !node.matches?.("[data-keep]");
+Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, node) => !(name === "open" || (name === "checked" && node.name === "refs"));
+Idiomorph.defaults.ignoreActiveValue = true;
 
 qdeck.inUse = (element) => element.matches(":hover") || Boolean(element.querySelector(":focus-visible"));
 

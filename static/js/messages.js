@@ -2,7 +2,7 @@
 (() => {
   document.addEventListener("click", async ({ target }) => {
     if (!target.matches("[data-copy]")) return;
-    const body = target.closest(".opened").querySelector("pre");
+    const body = target.closest(".opened").querySelector("pre.body");
     // The clipboard API needs HTTPS. Elsewhere the text is selected, ready for the keyboard.
     if (!navigator.clipboard) return getSelection().selectAllChildren(body);
     await navigator.clipboard.writeText(body.textContent);
@@ -36,7 +36,11 @@
     if (target.open && !opened.querySelector("pre")) htmx.ajax("GET", target.dataset.url, { source: opened, target: opened });
   }, true);
 
-  Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, node) => !(name === "open" || (name === "checked" && node.name === "refs"));
+  list.addEventListener("click", ({ target }) => {
+    if (!target.matches("[data-stop-search]")) return;
+    list.querySelectorAll("#status :is([hx-get], progress)").forEach((part) => part.remove());
+    target.replaceWith("Stopped.");
+  });
 
   document.addEventListener("qdeck:fresh", async ({ detail: { force } }) => {
     const due = live.dataset.version !== shownVersion || Date.now() - shownAt > 15000;

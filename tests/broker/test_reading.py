@@ -114,6 +114,6 @@ def test_a_user_who_may_only_read_sees_everything(r, server, open_deck):
     for state in (State.WAITING, State.DEAD):
         listed = messages(deck, state=state, page=50)
         assert [message.body for message in listed] == numbered(120)
-        assert deck.message(listed[70].ref).body == b"m70"
+        assert deck.content(listed[70].ref)[1].body == b"m70"
     tried = {entry["object"] for entry in r.acl_log()}
     assert {name for name in tried if not name.startswith("client")} <= {"time", "info"}

@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 def test_a_refresh_keeps_the_selection_the_open_message_and_the_focus(r, visit):
     r.lpush("mail:dead", '{"id":9007199254740993,"tags":[]}', "b", "c")
     page = visit("/queue?queue=mail&state=dead", permissions=["clipboard-read", "clipboard-write"])
-    page.locator("summary").first.click()
+    page.locator(".messages summary").first.click()
     page.get_by_role("button", name="Copy").click()
     assert page.evaluate("navigator.clipboard.readText()") == '{\n  "id": 9007199254740993,\n  "tags": []\n}'
     page.get_by_role("button", name="Hex").click()

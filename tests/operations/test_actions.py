@@ -4,7 +4,6 @@ import pytest
 
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.operations.orders import Order
-from queues.operations.planning import Bounds
 from tests.support.acting import MAIL, act, finished, messages, refs, undo
 
 AWKWARD = [b"\xff\xfe\x00", b"", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
@@ -109,7 +108,7 @@ def test_undo_puts_ticked_messages_back_where_they_stood(line):
 def test_what_arrives_after_the_confirmation_stays(line, action):
     line.push("mail:dead", numbered(1200))
     order = Order(action=action, queue="mail", state="dead", all=True)
-    bounds = Bounds(line.deck.desk.preview(order).legs)
+    bounds = line.deck.desk.preview(order).bounds
     line.push("mail:dead", numbered(5, "late"))
     assert finished(line.deck, line.deck.desk.start(order, "tester", bounds)).changed == 1200
     assert line.read("mail:dead") == numbered(5, "late")
@@ -118,7 +117,7 @@ def test_what_arrives_after_the_confirmation_stays(line, action):
 def test_stuck_messages_are_returned_though_those_in_flight_have_finished(line):
     line.push("mail:processing", numbered(20, "stuck") + numbered(30, "busy"))
     order = Order(action="requeue", queue="mail", state="active", all=True)
-    bounds = Bounds(line.deck.desk.preview(order).legs)
+    bounds = line.deck.desk.preview(order).bounds
     for busy in numbered(30, "busy"):
         line.r.lrem("mail:processing", 1, busy)
     line.push("mail:processing", [b"fresh"])
@@ -204,7 +203,7 @@ def test_trash_is_freed_when_its_window_ends(r, open_deck):
     done = act(deck, "delete", state="waiting", all=True)
     assert r.keys("qdeck:*:trash")
     time.sleep(0.002)
-    deck.desk.tend(deck.catalog.links["default"])
+    deck.crew.tend(deck.catalog.links["default"])
     assert not r.keys("qdeck:*:trash")
     with pytest.raises(Conflict, match="time has passed"):
         undo(deck, done)

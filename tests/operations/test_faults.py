@@ -6,7 +6,6 @@ from itertools import count
 import pytest
 
 from queues.operations.orders import Order
-from queues.operations.planning import Bounds
 from tests.support.acting import act, finished, messages, refs, undo
 from tests.support.proxy import Proxy
 
@@ -63,7 +62,7 @@ def start(deck, action, **order):
 def confirmed(deck, action, **order):
     """Runs an operation as a page does: bounded by what its confirmation counted."""
     order = Order(action=action, queue="mail", **order)
-    return finished(deck, deck.desk.start(order, "tester", Bounds(deck.desk.preview(order).legs)))
+    return finished(deck, deck.desk.start(order, "tester", deck.desk.preview(order).bounds))
 
 
 def test_a_requeue_is_resumed_after_kill_9(mail, proxy, serve):

@@ -4,6 +4,7 @@ import tomllib
 
 from queues import codec
 from queues.config.schema import Settings
+from queues.messages.search import Filter
 from queues.model import State
 from queues.operations.orders import Order
 from tests.support.processes import TOKEN, eventually
@@ -37,14 +38,14 @@ def undo(deck, operation):
     return finished(deck, deck.desk.undo(operation.id, "tester"))
 
 
-def messages(deck, queue="mail", state="dead", page=1000, backward=False):
+def messages(deck, queue="mail", state="dead", page=1000, backward=False, **filter):
     """Every message of a state, page after page."""
-    found, cursor, queue = [], None, deck.catalog.examined(deck.catalog.find(queue))
-    while True:
-        listing = deck.messages(queue, State(state), page, cursor, backward)
-        found += listing.messages
-        if not (cursor := listing.cursor):
-            return found
+    selection = deck.select(deck.catalog.examined(deck.catalog.find(queue)), State(state), Filter(**filter))
+    found, cursor = [], selection.start(backward=backward)
+    while cursor:
+        listing = selection.listing(page, cursor)
+        found, cursor = found + listing.messages, listing.cursor
+    return found
 
 
 def refs(found):

@@ -3,10 +3,12 @@
 -- job.items   {value, index from the left, length then, guards, writes, stays}, in the order to apply
 -- job.slack   how far from its index a list element is looked for
 -- job.trash, job.part, job.backward   where to record what is removed, if anywhere; oldest on the left
+-- job.aside, job.sweep   where to set aside the other elements, and how many from the head
+-- job.adding   the items are new, and there is nothing to take out
 --include batch
 --include lists
 
-local source, is_list = job.source, job.kind == 'list'
+local source, is_list = job.source, job.kind == 'list' and not job.adding
 local length = is_list and redis.call('LLEN', source)
 
 -- Looks at a stretch of a list. An index is no identity, so find() goes by the bytes.
@@ -54,6 +56,9 @@ local function locate()
     -- Producers push at the tail, so an index holds as counted from the head.
     item.hint = job.from_left and item[2] or item[2] + length - item[3]
     first, last = math.min(first, item.hint), math.max(last, item.hint)
+  end
+  if #job.items == 0 then
+    return {}
   end
   for _, slack in ipairs({0, job.slack}) do
     local view, shift, missing = stretch(source, length, first - slack - 1, last + slack + 1), 0, false
@@ -135,13 +140,13 @@ local function blocked(item)
   end
 end
 
-local changed, indexes = 0, {}
+local changed, indexes, pushed = 0, {}, {LPUSH = 0, RPUSH = 0}
 if job.freeing then
   begin_freeing()
 end
 for _, item in ipairs(job.items) do
   local value = item[1]
-  local score = not is_list and redis.call('ZSCORE', source, value)
+  local score = job.adding or (not is_list and redis.call('ZSCORE', source, value))
   local reason = (item.place or score) and blocked(item)
   if not (item.place or score) then
     progress.gone = (progress.gone or 0) + 1
@@ -158,13 +163,18 @@ for _, item in ipairs(job.items) do
     for _, write in ipairs(item[5]) do
       if write[1] == 'INSERT-BEHIND' then
         insert_behind(write[2], write[3] == 'left', write[4], tonumber(write[5]), {unpack(write, 6)})
+      elseif write[1] == 'REPLACE' then
+        redis.call('LSET', source, item.place, write[3])
       else
         redis.call(unpack(write))
+        if write[2] == source and pushed[write[1]] then
+          pushed[write[1]] = pushed[write[1]] + 1
+        end
       end
     end
     changed = changed + 1
-    if item[6] then
-      -- It was altered in place.
+    if item[6] or job.adding then
+      -- It was altered in place, or is new.
     elseif is_list then
       indexes[#indexes + 1] = item.place
     else
@@ -174,6 +184,18 @@ for _, item in ipairs(job.items) do
 end
 if is_list then
   table.sort(indexes)
+  -- A move to the front of the same list has shifted the originals.
+  for at = 1, #indexes do
+    indexes[at] = indexes[at] + pushed.LPUSH
+  end
+  length = length + pushed.LPUSH + pushed.RPUSH
   remove(source, length, indexes)
+end
+if job.aside then
+  local rest = length - #indexes
+  local count = math.min(job.sweep - #indexes, 2000)
+  local values = read(source, rest, job.from_left and 0 or rest - 1, job.from_left and 1 or -1, count)
+  push(job.aside, not job.from_left, values)
+  remove(source, rest, run_of(job.from_left and 0 or rest - #values, #values))
 end
 return commit(changed)

@@ -1,10 +1,15 @@
 -- Puts a bin that was set aside back in front of whatever has arrived since.
 -- job.source, job.target, job.length_command
 -- job.from_left   for lists, whether the head of both is the left end
+-- job.counts      whether this is an undo, whose progress counts these messages
 -- Answers nil for two sorted sets, which must be merged member by member.
 --include batch
 --include lists
 
+if not job.counts then
+  -- It only moves what is there, and must go through on a full Redis too.
+  begin_freeing()
+end
 local length = redis.call(job.length_command, job.source)
 local arrived = redis.call(job.length_command, job.target)
 if length > 0 and arrived > 0 then
@@ -17,7 +22,7 @@ if length > 0 and arrived > 0 then
     local values = read(job.source, length, job.from_left and length - 1 or 0, -toward_tail, 1000)
     push(job.target, job.from_left, values)
     remove(job.source, length, run_of(job.from_left and length - #values or 0, #values))
-    return commit(#values)
+    return commit(job.counts and #values or 0)
   end
   -- Few have arrived, so it can all be done in this one step, and no consumer sees half of it.
   push(job.source, not job.from_left, arrivals)
@@ -26,5 +31,5 @@ if length > 0 then
   redis.call('RENAME', job.source, job.target)
   redis.call('PERSIST', job.target)
 end
-progress.finished = true
-return commit(length)
+progress.finished = progress.finished or job.counts
+return commit(job.counts and length or 0)

@@ -9,6 +9,10 @@ from typing import Any
 
 import redis
 
+TRACEBACK = """Traceback (most recent call last):
+  File "billing/worker.py", line 41, in charge
+    rate = rates[payment["currency"]]
+KeyError: 'currency'"""
 TICK = 0.25
 THUMBNAILS, DEAD_PAYMENTS = 2400, 412
 
@@ -63,7 +67,7 @@ class Traffic:
         self._redis.lpop("thumbnails")
         for payment in self._redis.rpop("payments", 5) or ():
             # Timeouts have passed by now, but a payment with no currency fails every time.
-            if b'"currency"' not in payment:
+            if b'"currency": ' not in payment:
                 self._redis.lpush("payments:dead", payment)
         self._redis.zremrangebyscore("reminders", "-inf", now - 20)
         if self._random.random() < 0.02 and self._redis.zpopmin("reports"):
@@ -93,7 +97,13 @@ class Traffic:
             "customer": {"id": self._random.randint(1, 400)},
             "amount": self._random.randint(5, 400) * 50,
         }
-        return self._message(sent, **fields, **{"currency": "EUR"} if currency else {}, **more)
+        return self._message(
+            sent,
+            **fields,
+            **{"currency": "EUR"} if currency else {},
+            card_token=f"tok_{self._random.getrandbits(48):012x}",
+            **more,
+        )
 
     def _failed_payment(self, sent: float) -> str:
         roll, bits = self._random.random(), self._random.getrandbits
@@ -103,4 +113,4 @@ class Traffic:
             )
         if roll < 0.92:
             return self._payment(sent, error=f"HTTP 503 from ledger-{bits(2)}.example")
-        return self._payment(sent, currency=False, error="KeyError: 'currency'")
+        return self._payment(sent, currency=False, error="KeyError: 'currency'", traceback=TRACEBACK)

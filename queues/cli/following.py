@@ -1,0 +1,95 @@
+"""Asking before a change, showing its progress, and ending with the right exit code."""
+
+import getpass
+import json
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import click
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import MofNCompleteColumn, Progress
+
+from queues.answers import OperationAnswer
+from queues.deck import Deck
+from queues.errors import Problem
+from queues.messages.showing import printable
+from queues.operations import wording
+from queues.operations.orders import Order
+from queues.operations.plans import Plan
+from queues.store.operations import Operation, Status
+
+FAILED, PARTLY, INTERRUPTED = 1, 3, 130
+
+
+@dataclass(frozen=True)
+class Asking:
+    yes: bool
+    dry_run: bool
+    as_json: bool
+
+
+def operator() -> str:
+    return f"{getpass.getuser()} (command line)"
+
+
+def progress_bar() -> Progress:
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    return Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    )
+
+
+def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
+    plan = deck.desk.preview(order)
+    with progress_bar() as bar:
+        task = bar.add_task("Counting", total=plan.scope)
+        while plan.tally:
+            bar.update(task, completed=plan.tally.scanned)
+            plan = deck.desk.preview(order, plan.bounds)
+    confirm(plan, asking)
+    follow(deck, lambda: deck.desk.start(order, operator(), plan.bounds), asking)
+
+
+def confirm(plan: Plan, asking: Asking) -> None:
+    """Returns only if the change is to be made."""
+    summary, queue = wording.summary(plan), plan.queue
+    text = printable(f"{summary}, in {queue.name} on {queue.server}")
+    if asking.dry_run:
+        facts = {"action": plan.action, "server": queue.server, "queue": queue.name, "state": plan.state}
+        report = json.dumps({"dry_run": True, **facts, "total": plan.total, "summary": summary})
+        click.echo(report if asking.as_json else f"Would {text[0].lower()}{text[1:]}.")
+        sys.exit(0)
+    try:
+        if not asking.yes and plan.total and not click.confirm(f"{text}?", err=True):
+            raise Problem("Nothing was changed.")
+    except click.Abort:
+        raise Problem("Nothing was changed. Give --yes to act without being asked.") from None
+
+
+def follow(deck: Deck, start: Callable[[], Operation], asking: Asking) -> None:
+    """Ctrl-C cancels after the current batch, so the count that is printed is exact."""
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    operation = start()
+    with progress_bar() as bar:
+        task = bar.add_task("")
+        while operation.running:
+            if interrupted.is_set() and not operation.cancelling:
+                deck.desk.cancel(operation.id)
+            deck.crew.keep_own()
+            text = escape(printable(operation.note or operation.summary))
+            bar.update(task, description=text, total=operation.total, completed=operation.changed)
+            operation = deck.desk.wait(operation.id, 0.2)
+    if asking.as_json:
+        click.echo(OperationAnswer.of(operation).model_dump_json(ensure_ascii=True))
+    else:
+        undo = f" To undo: qdeck undo {operation.id}" if operation.undoable else ""
+        click.echo(printable(wording.outcome(operation)) + undo)
+    codes: dict[str, int] = {Status.CANCELLED: INTERRUPTED, Status.FAILED: FAILED}
+    sys.exit(codes.get(operation.status, PARTLY if operation.refused else 0))

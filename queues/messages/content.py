@@ -1,0 +1,68 @@
+"""What one message says, with its secrets masked."""
+
+import re
+from functools import cached_property
+
+from queues.messages import fields
+from queues.messages.decoding import Decoded, decode
+from queues.messages.masking import Mask
+from queues.model import Queue, State, digest, unix_time
+
+
+class Content:
+    """Each part is worked out at first use, since a search or a count needs only some."""
+
+    def __init__(self, body: bytes, score: str | None, queue: Queue, state: State, mask: Mask) -> None:
+        self.body, self._score, self._queue, self._state, self._mask = body, score, queue, state, mask
+
+    @cached_property
+    def _unmasked(self) -> Decoded:
+        return decode(self.body)
+
+    @cached_property
+    def decoded(self) -> Decoded:
+        return self._mask.apply(self._unmasked)
+
+    @property
+    def masked(self) -> bool:
+        return self.decoded is not self._unmasked
+
+    @cached_property
+    def error(self) -> str | None:
+        """The line that says what went wrong, without the traceback around it."""
+        if self._queue.error_field:
+            text = fields.error_of(self.decoded.value, self._queue.error_field)
+        else:
+            # Masking the one field costs far less than masking the whole message.
+            text = fields.error_of(self._unmasked.value)
+            text = text and self._mask.value({"error": text})["error"]
+        return headline(text) if text and text.strip() else None
+
+    @property
+    def time(self) -> float | None:
+        scored = unix_time(float(self._score)) if self._score else None
+        return scored or fields.time_of(
+            self._unmasked.value, self._queue.time_field, dead=self._state is State.DEAD
+        )
+
+    @property
+    def id(self) -> str | None:
+        return fields.text_of(self.decoded.value, fields.ID_FIELDS, self._queue.id_field)
+
+    @property
+    def kind(self) -> str | None:
+        return fields.text_of(self.decoded.value, fields.KIND_FIELDS)
+
+    @property
+    def identity(self) -> str:
+        """What the message is known by if it comes back: its id, or else its bytes."""
+        id = fields.text_of(self._unmasked.value, fields.ID_FIELDS, self._queue.id_field)
+        return f"i{digest(id.encode(errors='backslashreplace'))}" if id else f"b{digest(self.body)}"
+
+
+def headline(error: str) -> str:
+    """Python ends a traceback with its exception. Other languages begin with it."""
+    lines = error.strip().splitlines()
+    frames = [at for at, line in enumerate(lines) if re.match(r'\s+File ".*", line \d', line)]
+    after = lines[frames[-1] :] if frames else lines
+    return next((line for line in after if line and not line[0].isspace()), lines[0]).strip()[:2000]

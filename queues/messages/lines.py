@@ -1,0 +1,88 @@
+"""The export format: JSON Lines, one message each, exact for any bytes."""
+
+import base64
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from math import isinf
+from typing import IO, Literal, Self
+
+from pydantic import StrictFloat, StrictInt, ValidationError, model_validator
+
+from queues.config.values import Strict, explain
+from queues.errors import Invalid
+
+MAX_LINE_BYTES = 64_000_000
+LEFT_TO_RIGHT = "left-to-right"
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    body: bytes
+    score: str | None = None
+    left_to_right: bool = False
+    """It was exported from a list whose consuming end was unknown."""
+
+
+class _Fields(Strict):
+    body: str | None = None
+    body_base64: str | None = None
+    score: StrictInt | StrictFloat | Literal["inf", "-inf"] | None = None
+    order: Literal["left-to-right"] | None = None
+
+    @model_validator(mode="after")
+    def _have_one_body(self) -> Self:
+        if (self.body is None) == (self.body_base64 is None):
+            raise ValueError("give exactly one of `body` and `body_base64`")
+        return self
+
+
+def write_line(line: Line) -> bytes:
+    fields: dict[str, object]
+    try:
+        fields = {"body": line.body.decode()}
+    except UnicodeDecodeError:
+        fields = {"body_base64": base64.b64encode(line.body).decode()}
+    if line.score is not None:
+        fields["score"] = str(score) if isinf(score := float(line.score)) else score
+    if line.left_to_right:
+        fields["order"] = LEFT_TO_RIGHT
+    return json.dumps(fields).encode() + b"\n"
+
+
+def read_lines(file: IO[bytes]) -> Iterator[tuple[int, Line]]:
+    """Each with its number in the file."""
+    for number in count(1):
+        if not (raw := file.readline(MAX_LINE_BYTES + 1)):
+            return
+        try:
+            if len(raw) > MAX_LINE_BYTES:
+                raise ValueError("is longer than the limit of 64 MB")
+            if text := raw.decode("utf-8-sig").strip():
+                yield number, _line(_Fields.model_validate_json(text))
+        except ValidationError as error:
+            raise bad_line(number, explain(error).replace(" at line 1 ", " at ")) from None
+        except UnicodeDecodeError:
+            raise bad_line(number, "is not UTF-8 text; save the file as UTF-8") from None
+        except ValueError as error:
+            raise bad_line(number, str(error)) from None
+
+
+def bad_line(number: int, cause: str) -> Invalid:
+    return Invalid(f"Line {number}: {cause}. Nothing was imported.")
+
+
+def from_base64(text: str) -> bytes:
+    try:
+        return base64.b64decode(text, validate=True)
+    except ValueError:
+        raise ValueError("body_base64: is not base64") from None
+
+
+def _line(fields: _Fields) -> Line:
+    body = from_base64(fields.body_base64 or "") if fields.body is None else fields.body.encode()
+    score = None if fields.score is None else str(fields.score)
+    if score and (score == "nan" or len(score) > 40):
+        raise ValueError("score: is not a number that Redis can hold")
+    return Line(body, score, fields.order is not None)

@@ -1,0 +1,40 @@
+"""Holding an operation to a rate, and to what its target's workers can bear."""
+
+import time
+
+from queues.broker.bins import length_command
+from queues.broker.link import Link
+from queues.broker.spans import BATCH
+from queues.operations.plans import Plan
+
+BEAT = 0.1
+
+
+class Pace:
+    def __init__(self, link: Link, plan: Plan) -> None:
+        self._link, self._plan = link, plan
+        self._due_at = time.monotonic()
+        self.note: str | None = None
+
+    def room(self) -> int:
+        """How many messages the next batch may hold. It rests briefly before it answers 0."""
+        plan, room, self.note = self._plan, BATCH, None
+        if plan.rate:
+            if (early := self._due_at - time.monotonic()) > 0:
+                time.sleep(min(early, BEAT))
+                return 0
+            room = min(room, max(1, round(plan.rate * BEAT)))
+        if plan.max_depth and plan.target:
+            depth = sum(
+                self._link.all([length_command(bin) for bin in plan.target.queue.bins[plan.target.state]])
+            )
+            if depth >= plan.max_depth:
+                self.note = f"Paused while {plan.target.queue.name} holds {plan.max_depth:,} or more."
+                time.sleep(BEAT)
+            room = max(0, min(room, plan.max_depth - depth))
+        return room
+
+    def spend(self, count: int) -> None:
+        if self._plan.rate:
+            # Time lost to a pause is not made up for in a burst.
+            self._due_at = max(self._due_at, time.monotonic() - BEAT) + count / self._plan.rate

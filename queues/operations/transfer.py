@@ -1,0 +1,94 @@
+"""Export, and import. A file is checked whole and kept in the store before anything is written to Redis."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, replace
+from typing import IO
+
+import msgpack
+
+from queues.broker.batches import Progress
+from queues.broker.spans import BATCH, BATCH_BYTES
+from queues.errors import Conflict, EndUnknown, Invalid
+from queues.layouts.placing import add_member, place
+from queues.messages.lines import Line, bad_line, read_lines, write_line
+from queues.model import End, Kind, Queue, Scores, State
+from queues.operations.selection import Selection
+from queues.operations.steps import Steps
+from queues.store.scratch import ScratchRecords
+
+MAX_IMPORT_BYTES = 1_000_000_000
+
+
+def export(selection: Selection, limit: int | None = None) -> Iterator[list[bytes]]:
+    """The lines of each page, in the order of consumption."""
+    for stretch in selection.stretches():
+        bin, picks = selection.bins[stretch.part], stretch.picks[:limit]
+        unknown_end = bin.kind is Kind.LIST and bin.head is None
+        yield [
+            write_line(Line(entry.value, entry.score, unknown_end))
+            for entry in map(stretch.page.entry, picks)
+        ]
+        if limit is not None and not (limit := limit - len(picks)):
+            return
+
+
+def check_file(file: IO[bytes], queue: Queue, state: State) -> Iterator[Line]:
+    bin, size = queue.bins[state][0], 0
+    needs_score = bin.kind is Kind.ZSET and (state is not State.DEAD or bin.scores is Scores.PRIORITY)
+    for number, line in read_lines(file):
+        if (size := size + len(line.body) + 10) > MAX_IMPORT_BYTES:
+            raise bad_line(number, "the file passes the limit of 1 GB here")
+        if line.score is None and needs_score:
+            raise bad_line(number, "has no `score`, which a sorted set needs")
+        if line.score is not None and bin.kind is Kind.LIST and state is queue.home and not queue.seen:
+            raise bad_line(
+                number, "has a `score`, but the queue would be made as a list; set `score` in its config"
+            )
+        if bin.kind is Kind.LIST and bin.head is None and not line.left_to_right:
+            raise EndUnknown(queue)
+        yield line
+
+
+def store_lines(records: ScratchRecords, lines: Iterable[Line]) -> str:
+    """Keeps lines in batches, and answers the upload's id. If any is bad, none is kept."""
+    id, batch, size, total = secrets.token_hex(8), [], 0, 0
+    try:
+        for line in lines:
+            batch.append(astuple(line))
+            size += len(line.body)
+            if len(batch) >= BATCH or size >= BATCH_BYTES:
+                records.add_chunk(id, total, len(batch), msgpack.packb(batch))
+                batch, size, total = [], 0, total + len(batch)
+        if batch:
+            records.add_chunk(id, total, len(batch), msgpack.packb(batch))
+        elif not total:
+            raise Invalid("The file holds no messages.")
+    except BaseException:
+        records.drop_upload(id)
+        raise
+    return id
+
+
+def stored_lines(records: ScratchRecords, upload: str | None, first: int) -> list[Line]:
+    """The batch that begins at a line."""
+    if (chunk := records.chunk(upload or "", first)) is None:
+        raise Conflict("That upload has been used, or has expired. Send it again.")
+    return [Line(*fields) for fields in msgpack.unpackb(chunk)]
+
+
+class AddingSteps(Steps):
+    def next(self, progress: Progress) -> Progress:
+        plan, bin = self.plan, self.plan.bins[0]
+        if progress.handled >= plan.total:
+            return replace(progress, finished=True)
+        lines = stored_lines(self.job.store.scratch, plan.upload, progress.handled)
+        if bin.kind is Kind.LIST and lines[0].left_to_right:
+            bin = replace(bin, head=End.LEFT)
+        changes = place(self.link, bin, [line.body for line in lines], plan.front)
+        if bin.kind is Kind.ZSET:
+            changes = [
+                add_member(bin, line.body, line.score) if line.score else change
+                for line, change in zip(lines, changes, strict=True)
+            ]
+        return self.batches.add(progress, bin, changes)

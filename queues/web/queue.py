@@ -1,0 +1,133 @@
+"""A queue's page: its messages, search, causes, and one opened message."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import htmx_flask
+from flask import Blueprint, render_template, request
+from pydantic import BaseModel, Field
+
+from queues import codec
+from queues.errors import NotFound, Problem
+from queues.messages import showing
+from queues.messages.search import TypedFilter
+from queues.model import State
+from queues.operations.selection import Cursor, Selection
+from queues.web.context import actor, asked_queue, deck, overview, validated
+
+PAGE_SIZE = 50
+SLICE = 0.3
+"""Seconds that one request of a search may take. The page asks again for the rest."""
+
+blueprint = Blueprint("queue", __name__)
+
+
+class QueueView(TypedFilter):
+    state: State | None = None
+    cursor: str | None = None
+    backward: bool = False
+    range: Literal["15m", "1h", "6h", "24h", "7d", "30d"] = "1h"
+    by: str | None = Field(None, max_length=200)
+
+    @property
+    def filter(self) -> dict[str, str]:
+        return self.model_dump(include=set(TypedFilter.model_fields), exclude_none=True)
+
+    @property
+    def selection(self) -> dict[str, Any]:
+        """The filter as an order gives it."""
+        return self.filter if self.match or self.cause else self.filter | {"all": 1}
+
+
+class MessageView(BaseModel):
+    ref: str
+    form: Literal["json", "text", "hex"] | None = None
+    reveal: bool = False
+
+
+@dataclass(frozen=True)
+class Search:
+    """How far a page has got. It lists until the page is full, and from then on only counts."""
+
+    cursor: Cursor | None
+    matched: int = 0
+    scanned: int = 0
+    next_page: Cursor | None = None
+
+
+@blueprint.get("/queue")
+def page() -> str:
+    view, selection, values = _asked()
+    target = htmx_flask.request.htmx.target
+    if target == "live":
+        return render_template("queue/live.html", **values)
+    cursor = codec.from_token(Cursor, view.cursor, "cursor") if view.cursor else None
+    try:
+        values |= _search_on(selection, Search(cursor or selection.start(backward=view.backward)))
+    except Problem as problem:
+        values["problem"] = problem
+    if target == "messages":
+        return render_template("queue/messages.html", **values)
+    running = deck().store.operations.recent(5, queue_id=selection.queue.id, status="running")
+    return render_template("queue/page.html", **values, running=running)
+
+
+@blueprint.get("/queue/search")
+def search() -> str:
+    _, selection, values = _asked()
+    return render_template(
+        "queue/more.html",
+        **values,
+        **_search_on(selection, codec.from_token(Search, request.args["search"], "search")),
+    )
+
+
+@blueprint.get("/queue/causes")
+def causes() -> str:
+    view, selection, values = _asked()
+    by = view.cause.partition(":")[2] or None if view.cause else view.by
+    return render_template(
+        "queue/causes.html", **values, by=by, grouping=deck().causes(selection.queue, selection.state, by)
+    )
+
+
+@blueprint.get("/message")
+def message() -> str:
+    view = validated(MessageView, request.args)
+    ref = codec.parse_ref(view.ref)
+    template = "message/body.html" if htmx_flask.request.htmx else "message/page.html"
+    queue = deck().catalog.with_id(ref.queue_id)
+    try:
+        ref, content = deck().content(ref, actor() if view.reveal else None)
+    except NotFound as gone:
+        return render_template(template, queue=queue, ref=ref, gone=gone)
+    return render_template(
+        template, queue=queue, ref=ref, view=view, content=content, shown=showing.show(content, view.form)
+    )
+
+
+def _asked() -> tuple[QueueView, Selection, dict[str, Any]]:
+    queue, view = asked_queue(), validated(QueueView, request.args)
+    selection, sample = deck().select(queue, view.state, view.fixed()), overview().samples[queue.server]
+    values = {
+        "queue": queue,
+        "state": selection.state,
+        "bins": selection.bins,
+        "view": view,
+        "sample": sample,
+    }
+    return view, selection, values | {"reading": sample.by_id.get(queue.id)}
+
+
+def _search_on(selection: Selection, search: Search) -> dict[str, Any]:
+    counting = search.next_page is not None
+    listing = selection.listing(None if counting else PAGE_SIZE - search.matched, search.cursor, SLICE)
+    matched = search.matched + listing.matched
+    next_page = search.next_page or (
+        listing.cursor if matched >= PAGE_SIZE or not selection.filtered else None
+    )
+    cursor = listing.cursor if selection.filter or not next_page else None
+    return {
+        "messages": listing.messages,
+        "search": Search(cursor, matched, search.scanned + listing.scanned, next_page),
+    }
