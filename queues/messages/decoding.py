@@ -32,7 +32,7 @@ class Number(str):
 
 
 class Sealed(str):
-    """An encoded field that was too large or too deep to open."""
+    """An encoded field that was too large or too deep to open, or holds a pickle."""
 
     __slots__ = ()
 
@@ -46,7 +46,7 @@ class Decoded:
     structured: bool = False
     value: Any = None
     layers: tuple[str, ...] = ()
-    """Outermost first: gzip, zlib, base64, string, msgpack, pickle. Plain JSON has none."""
+    """Outermost first: gzip, zlib, base64, base64url, string, msgpack, pickle. Plain JSON has none."""
     cut: bool = False
 
 
@@ -84,12 +84,14 @@ class _Decoder:
             return Decoded(b"", None, layers=layers, cut=True)
         if inflated := self._inflate(data, layers):
             return inflated
+        if pickled := _pickle(data, layers):
+            return pickled
         try:
             text = data.decode()
         except UnicodeDecodeError:
-            return _pickle(data, layers) or _msgpack(data, layers) or Decoded(data, None, layers=layers)
+            return _msgpack(data, layers) or Decoded(data, None, layers=layers)
         if len(data) > MAX_DECODED_BYTES:
-            return Decoded(data, text, layers=layers)
+            return self._base64(text, layers) or Decoded(data, text, layers=layers)
         try:
             value = parse_json(text.removeprefix("\ufeff"))
         except ValueError:
@@ -108,7 +110,7 @@ class _Decoder:
         if type(value) is not str or not value.startswith(("{", "[", '"', *EMBEDDED_BASE64)):
             return value
         inner = self.unwrap(value.encode(errors="backslashreplace"), ())
-        if inner.cut or (inner.structured and _depth(inner.value) >= depth):
+        if inner.cut or "pickle" in inner.layers or (inner.structured and _depth(inner.value) >= depth):
             return Sealed(value)
         if isinstance(inner.value, dict | list):
             return self.open_fields(inner.value, depth - 1)
@@ -123,19 +125,23 @@ class _Decoder:
             inner = inflater.decompress(data, self._room + 1)
         except zlib.error:
             return None
-        if len(inner) > self._room:
-            self._room = 0
-            return Decoded(inner, inner.decode(errors="backslashreplace"), layers=(*layers, name), cut=True)
-        self._room -= len(inner)
-        return self.unwrap(inner, (*layers, name)) if inflater.eof else None
+        whole = inflater.eof and not inflater.unused_data and len(inner) <= self._room
+        self._room = max(0, self._room - len(inner))
+        if whole:
+            return self.unwrap(inner, (*layers, name))
+        # Plain text can begin as zlib does, by chance.
+        if not inner or (name == "zlib" and not inflater.eof and self._room and data.isascii()):
+            return None
+        return Decoded(inner, inner.decode(errors="backslashreplace"), layers=(*layers, name), cut=True)
 
     def _base64(self, text: str, layers: tuple[str, ...]) -> Decoded | None:
         """An id looks like base64 too, so this counts only if something recognisable comes out."""
         compact = text.replace("\r", "").replace("\n", "")
         if not _BASE64.fullmatch(compact):
             return None
+        name = "base64url" if "-" in compact or "_" in compact else "base64"
         try:
-            inner = self.unwrap(base64.urlsafe_b64decode(compact + "=="), (*layers, "base64"))
+            inner = self.unwrap(base64.urlsafe_b64decode(compact + "=="), (*layers, name))
         except binascii.Error:
             return None
         readable = (
@@ -149,13 +155,17 @@ class _Decoder:
 
 
 def _pickle(data: bytes, layers: tuple[str, ...]) -> Decoded | None:
-    if not re.match(rb"\x80[\x02-\x05]", data):
+    # Protocols 0 and 1 have no header: they open a container or name a class, and end with a full stop.
+    headless = data[-1:] == b"." and data[:1] in b"(}]c"
+    if not headless and not (data[:1] == b"\x80" and b"\x02" <= data[1:2] <= b"\x05"):
         return None
     try:
         opcodes = list(islice(pickletools.genops(data), MAX_OPCODES))
-    except (ValueError, OverflowError):
+        lines = [f"{op.name} {argument!r}" if op.arg else op.name for op, argument, _ in opcodes]
+    except (ValueError, OverflowError, DeprecationWarning):
         return None
-    lines = (f"{op.name} {argument!r}" if op.arg else op.name for op, argument, _ in opcodes)
+    if headless and len(opcodes) < MAX_OPCODES and opcodes[-1][2] != len(data) - 1:
+        return None
     return Decoded(data, "\n".join(lines), layers=(*layers, "pickle"), cut=len(opcodes) == MAX_OPCODES)
 
 

@@ -5,6 +5,7 @@ import difflib
 import gzip
 import json
 import zlib
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,7 @@ _WRAPPERS: dict[str, Callable[[bytes], bytes]] = {
     "gzip": lambda data: gzip.compress(data, mtime=0),
     "zlib": zlib.compress,
     "base64": base64.b64encode,
+    "base64url": base64.urlsafe_b64encode,
     "string": lambda data: json.dumps(data.decode()).encode(),
 }
 
@@ -41,9 +43,12 @@ class Draft:
         original, edited = self._original, edited.replace("\r\n", "\n")
         if original.structured:
             try:
-                value = self._unmasked(parse_json(edited), original.value, "")
+                typed = parse_json(edited)
             except ValueError as error:
                 raise Invalid(f"The edit is not valid JSON: {error}.") from None
+            value = _unmasked(typed, original.value, self._masked(original.value), "")
+            if _uncovers(typed, self._masked(value)):
+                raise Invalid("The edit would uncover a masked value. Keep its name, or retype the value.")
             edited = compact(value)
         elif edited.count(MASK) > (original.text or "").count(MASK):
             raise Invalid("The edit still holds the mask. This message is not JSON, so type the value again.")
@@ -67,17 +72,12 @@ class Draft:
     def _masked(self, value: Any) -> Any:
         """JSON in a string stays a string here, so one with a secret inside is hidden whole."""
         if isinstance(value, dict):
-            return {
-                name: MASK if self._mask.hides(name, child) else self._masked(child)
-                for name, child in value.items()
-            }
+            hidden = self._mask.hidden(value)
+            return {name: MASK if name in hidden else self._masked(child) for name, child in value.items()}
         if isinstance(value, list):
-            pair = self._mask.value(value) if len(value) == 2 and type(value[0]) is str else ()
-            return (
-                [self._masked(value[0]), MASK]
-                if pair[1:] == [MASK]
-                else [self._masked(child) for child in value]
-            )
+            if self._mask.is_secret_pair(value):
+                return [self._masked(value[0]), MASK]
+            return [self._masked(child) for child in value]
         if type(value) is not str:
             return value
         opened = replace(decode(json.dumps([value]).encode()), text=None)
@@ -85,43 +85,67 @@ class Draft:
             return value
         return self._mask.text(value) if opened.value == [value] and self._mask.text(value) != value else MASK
 
-    def _unmasked(self, new: Any, old: Any, path: str) -> Any:
-        """Wherever the edit left a value as it was shown, the original value."""
-        if _alike(new, self._masked(old)) or (new == MASK and old is not None and self._hidden(path)):
-            return old
-        if isinstance(new, dict):
-            before = old if isinstance(old, dict) else {}
-            return {
-                name: self._unmasked(child, before.get(name), f"{path}.{name}") for name, child in new.items()
-            }
-        if isinstance(new, list):
-            return self._unmasked_list(new, old if isinstance(old, list) else [], path)
-        if isinstance(new, str) and MASK in new:
-            raise Invalid(
-                f"The value at {path[1:] or 'the top'} holds the mask. Leave it as it was, or retype it all."
-            )
-        return new
 
-    def _hidden(self, path: str) -> bool:
-        return self._mask.hides(path.rpartition(".")[2], "value")
-
-    def _unmasked_list(self, new: list[Any], old: list[Any], path: str) -> list[Any]:
-        """Items may have moved, and a secret must stay with its own item."""
-        shown = self._masked(old)
-        unused = dict(enumerate(shown))
-        twins = {}
-        for at, item in enumerate(new):
-            alike = [was for was, each in unused.items() if _alike(item, each)]
-            if alike and (len(new) == len(old) or all(old[was] == old[alike[0]] for was in alike)):
-                twins[at] = at if at in alike else alike[0]
-                del unused[twins[at]]
-        in_place = len(new) == len(old) and all(at == was for at, was in twins.items())
+def _unmasked(new: Any, old: Any, shown: Any, path: str) -> Any:
+    """Wherever the edit left a value as it was shown, the original value."""
+    if _alike(new, shown):
+        return old
+    if isinstance(new, dict):
+        old, shown = (old, shown) if isinstance(shown, dict) else ({}, {})
+        return {
+            name: _unmasked(child, old.get(name), shown.get(name), f"{path}.{name}")
+            for name, child in new.items()
+        }
+    if isinstance(new, list):
+        old, shown = (old, shown) if isinstance(shown, list) else ([], [])
+        origins = _origins(new, old, shown)
         return [
-            old[twins[at]]
-            if at in twins
-            else self._unmasked(item, old[at] if in_place else None, f"{path}.{at}")
+            _unmasked(item, old[origins[at]], shown[origins[at]], f"{path}.{at}")
+            if at in origins
+            else _unmasked(item, None, None, f"{path}.{at}")
             for at, item in enumerate(new)
         ]
+    if isinstance(new, str) and MASK in new:
+        raise Invalid(
+            f"The value at {path[1:] or 'the top'} holds the mask. Leave it as it was, or retype it all."
+        )
+    return new
+
+
+def _origins(new: list[Any], old: list[Any], shown: list[Any]) -> dict[int, int]:
+    """Where each masked item was, if that is beyond doubt: a secret must stay with its own item."""
+    before, after = _masked_places(shown), _masked_places(new)
+    origins: dict[int, int] = {}
+    for text, places in after.items():
+        were = before.get(text, [])
+        if places == were or len({compact(old[was]) for was in were}) == 1:
+            origins.update(zip(places, were, strict=False))
+    changed = [places[0] for text, places in after.items() if text not in before and len(places) == 1]
+    if changed and len(new) == len(old) and all(at == was for at, was in origins.items()):
+        lines = [set(pretty(item).splitlines()) for item in shown]
+        for at in changed:
+            typed = set(pretty(new[at]).splitlines())
+            shared = [len(typed & each) for each in lines]
+            if shared[at] == max(shared) and (len(changed) == 1 or shared.count(shared[at]) == 1):
+                origins[at] = at
+    return origins
+
+
+def _masked_places(items: list[Any]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for at, text in enumerate(map(compact, items)):
+        if MASK in text:
+            places[text].append(at)
+    return places
+
+
+def _uncovers(typed: Any, shown: Any) -> bool:
+    """Whether a value that was left masked would show in the edited message."""
+    if isinstance(typed, dict) and isinstance(shown, dict):
+        return any(_uncovers(child, shown[name]) for name, child in typed.items())
+    if isinstance(typed, list) and isinstance(shown, list):
+        return any(map(_uncovers, typed, shown))
+    return isinstance(typed, str) and MASK in typed and shown not in (typed, MASK)
 
 
 def _alike(one: Any, other: Any) -> bool:

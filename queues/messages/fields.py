@@ -31,6 +31,8 @@ TIME_FIELDS = _spellings("enqueued_at", "queued_at", "created_at", "sent_at", "t
 DEATH_FIELDS = _spellings("failed_at", "died_at", "dead_at")
 WRAPPERS = ("meta", "metadata", "headers", "options")
 """Objects inside a message that are looked in too."""
+ERROR_SOURCES = frozenset((*ERROR_FIELDS, *WRAPPERS, "error_class", "error_type"))
+"""All that error_of reads when no field is configured."""
 
 
 def field(value: Any, path: str) -> Any:
@@ -70,7 +72,7 @@ def _error_text(error: Any) -> str | None:
         return _error_text(error[-1]) if error else None
     if isinstance(error, dict):
         kind = next((error[name] for name in ("type", "name", "class", "code") if error.get(name)), None)
-        parts = (kind, error.get("message") or error.get("msg"))
+        parts = (kind, error.get("message") or error.get("msg") or error.get("stack"))
         return ": ".join(part for part in parts if isinstance(part, str))
     return str(error) if isinstance(error, str) else None
 

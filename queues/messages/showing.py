@@ -139,7 +139,7 @@ def _traces(value: Any, name: str) -> Iterator[tuple[str, str]]:
         and all(type(each) is str for each in value)
     ):
         yield one_line(name), "\n".join(value)
-    elif isinstance(value, str) and re.search(r'\n\s*(?:at |File "|#\d|from )', value):
+    elif isinstance(value, str) and re.search(r'\n[ \t]*(?:at |File "|#\d|from )', value):
         yield one_line(name), value.replace("\r\n", "\n")
 
 

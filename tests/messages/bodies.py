@@ -1,0 +1,74 @@
+"""Bodies as producers write them, and all that an operator is shown of one."""
+
+import base64
+import gzip
+import json
+import pickle
+import zlib
+
+import msgpack
+
+from queues.config.schema import Settings
+from queues.messages.causes import cause_of
+from queues.messages.content import Content
+from queues.messages.masking import Mask
+from queues.messages.showing import preview, show
+from queues.model import Queue, State
+
+DEFAULT_MASK = Mask(Settings.model_fields["mask"].default)
+SECRET = "hunter2xyzzy"
+
+
+def dumped(value):
+    return json.dumps(value).encode()
+
+
+def content_of(body, mask=DEFAULT_MASK, **queue):
+    body = body if isinstance(body, bytes) else dumped(body)
+    return Content(body, None, Queue("default", "plain", "mail", {}, **queue), State.DEAD, mask)
+
+
+def all_shown(content):
+    texts = [preview(content), cause_of(content), cause_of(content, "user"), cause_of(content, "password")]
+    for form in ("json", "text", "hex"):
+        shown = show(content, form)
+        texts.append("".join(token.text + token.note for token in shown.tokens))
+        texts += [name + trace for name, trace in shown.traces]
+    return "\n".join(texts)
+
+
+_LOGIN = {"password": SECRET, "n": 1}
+_JSON = dumped(_LOGIN)
+ENCODED_SECRET = base64.b64encode(_JSON).decode()[16:32]
+
+WITH_SECRETS = {
+    "nested": dumped({"user": {"logins": [{"accessToken": SECRET}]}}),
+    "escaped name": _JSON.replace(b"pass", b"p\\u0061ss"),
+    "repeated name": _JSON.replace(b'"n": 1', b'"password": null'),
+    "header pair": dumped({"headers": [["Authorization", SECRET]]}),
+    "name and value": dumped({"env": [{"name": "DB_PASSWORD", "value": SECRET}]}),
+    "embedded": dumped({"user": _JSON.decode()}),
+    "embedded base64": dumped({"user": base64.b64encode(_JSON).decode()}),
+    "embedded broken base64": dumped({"user": base64.b64encode(_JSON[:-2]).decode()}),
+    "embedded pickle": dumped({"user": base64.b64encode(gzip.compress(pickle.dumps(_LOGIN))).decode()}),
+    "in a string": dumped(_JSON.decode()),
+    "gzip": gzip.compress(_JSON),
+    "broken gzip": gzip.compress(_JSON)[:-6],
+    "base64 of zlib": base64.b64encode(zlib.compress(_JSON)),
+    "msgpack": msgpack.packb(_LOGIN),
+    "broken msgpack": msgpack.packb(_LOGIN)[:-1],
+    "broken JSON": _JSON[:-10],
+    "broken JSON around base64": b'{"user": "' + base64.b64encode(_JSON),
+    "oversize": dumped(_LOGIN | {"pad": "." * 2_100_000}),
+    "oversize base64": base64.b64encode(dumped(_LOGIN | {"pad": "." * 2_100_000})),
+    **{f"pickle {protocol}": pickle.dumps(_LOGIN, protocol) for protocol in (0, 1, 2, 5)},
+    "error": dumped({"error": f"refused: token={SECRET}"}),
+    "error pair": dumped({"error": ["password", SECRET]}),
+    "traceback": dumped({"error": f"Error: no redis://app:p@{SECRET}@db/0\n    at open (a.js:1:1)"}),
+    "query": f"user=a&api_key={SECRET}&n=1".encode(),
+    "cookies": f"GET /\r\nCookie: theme=dark; sid={SECRET}\r\n".encode(),
+    "phrase": f"user: a\ndb_password: my own {SECRET}\n".encode(),
+    "aligned": f"password{' ' * 30}= {SECRET}".encode(),
+    "XML": f"<password>my {SECRET}</password>".encode(),
+    "bearer in bytes": b"\xff Bearer " + SECRET.encode(),
+}
