@@ -12,7 +12,7 @@ from queues.broker.bins import length_command, reader
 from queues.broker.keys import aside_of, own_key
 from queues.broker.link import Link
 from queues.broker.spans import BATCH_BYTES, ListSpan, Span, fitting
-from queues.model import Bin, Change, Command, End, Entry, Kind, Ref
+from queues.model import Bin, Change, Command, End, Entry, Kind, Ref, digest
 
 RECEIPT_TTL = 7 * 86400
 SEEK_BUDGET = 5_000_000
@@ -172,6 +172,7 @@ class Batches:
             items=_packed(items),
             aside=aside,
             sweep=sweep and (sweep.length - sweep.index if bin.head is End.RIGHT else sweep.index + 1),
+            sweep_to=sweep and digest(sweep.value),
             slack=fitting(size),
             part=part,
             backward=backward,

@@ -108,11 +108,12 @@ class ListReader(Reader[ListSpan]):
                 return replace(span, arrivals=at, length=length)
         # Somebody removed the newest elements. The span now ends at the newest that it still knows.
         marks = span.anchor + span.landmarks
-        known = {marks[at : at + DIGEST] for at in range(0, len(marks), DIGEST)}
-        for at, length, digests in self._windows(0, span.size):
-            if digests[:DIGEST] in known:
-                count = min(span.count, length - at)
-                return replace(span, count=count, anchor=digests, arrivals=at, length=length)
+        # The very newest comes first, since a landmark may have been requeued and be back at the tail.
+        for known in ({marks[:DIGEST]}, {marks[at : at + DIGEST] for at in range(0, len(marks), DIGEST)}):
+            for at, length, digests in self._windows(0, span.size):
+                if digests[:DIGEST] in known:
+                    count = min(span.count, length - at)
+                    return replace(span, count=count, anchor=digests, arrivals=at, length=length)
         if self.bin.head is None and (fresh := self.open()):
             # The anchor may have stood at the consuming end. Keep the place counted from the left.
             count = fresh.count - (span.length - span.arrivals - span.count)

@@ -135,7 +135,8 @@ class MovingSteps(Steps):
         page, picks = stretch.page, stretch.picks
         if picks and not plan.sift:
             room = min(room, picks_per_batch(bin, page.entry(picks[0])))
-        visited = picks[room - 1] + 1 if len(picks) > room else len(page.values)
+        # Going backward, the next element is the anchor. A match is the least likely to be removed by others.
+        visited = picks[room] if len(picks) > room else len(page.values)
         entries = [page.entry(at) for at in picks[:room]]
         sweep = page.entry(visited - 1) if plan.sift and visited else None
         after = replace(progress, span=page.rest(visited, visited if sweep else len(entries)))

@@ -86,8 +86,15 @@ class ReturnWatch:
 def _taken_since(operation: Operation, recent: Sequence[Operation]) -> int:
     """How many dead letters qdeck's own operations have taken out, from this one on."""
     return sum(
-        -each.changed if each.action in (UNDO, Action.ADD) else each.changed
+        _taken_by(each)
         for each in recent
         if (each.queue_id, each.state) == (operation.queue_id, State.DEAD)
         and each.started_at >= operation.started_at
     )
+
+
+def _taken_by(operation: Operation) -> int:
+    if operation.action == Action.ADD:
+        # What is added at the back stands among the arrivals, and must be read past.
+        return -operation.changed if codec.load(Plan, operation.plan).front else 0
+    return -operation.changed if operation.action == UNDO else operation.changed

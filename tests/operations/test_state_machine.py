@@ -4,6 +4,8 @@ A new action is one more rule: choose the messages, run it through `perform`, an
 Bodies are distinct, so that the model can say which message each one is.
 """
 
+import time
+from base64 import b64encode
 from dataclasses import dataclass
 from itertools import count
 
@@ -22,17 +24,36 @@ from hypothesis.stateful import (
 from queues import codec
 from queues.broker.link import Link
 from queues.errors import Conflict
+from queues.messages.causes import cause_id
+from queues.operations.orders import Action
+from queues.operations.plans import UNDO, Plan
 from queues.store.operations import Operation
 from tests.support.acting import MAIL, act, messages, refs, undo
 
 KEYS = {"waiting": "mail", "delayed": "mail:delayed", "active": "mail:processing", "dead": "mail:dead"}
 AWKWARD = [b"", b"\xff\xfe\x00", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
 SHAPES = [b"%d", b"\x00\xff%d\r\n", b'{"id":%d,"tags":[]}', b"%d" + b"x" * 300]
+SHAPES += [
+    b'{"error":"smtp timeout after %d ms"}',
+    b'{"id":%d,"error":"HTTP 404"}',
+    b'{"id":%d,"error":"smtp refused"}',
+]
+SPARE = '[[queue]]\nname = "spare"\npop = "left"\n'
+# Each filter, and the bytes by which the model knows its matches.
+FILTERS = [
+    ({"match": "SMTP"}, b"smtp"),
+    ({"match": "xxx"}, b"xxx"),
+    ({"match": "error"}, b"error"),
+    ({"match": "error=http 404"}, b"HTTP 404"),
+    ({"cause": cause_id("smtp timeout after # ms", None)}, b"smtp timeout"),
+]
 
 states = st.sampled_from(list(KEYS))
 sources = st.sampled_from(["dead", "delayed", "active"])
 bursts = st.integers(1, 12)
 limits = st.none() | st.integers(1, 12)
+filters = st.sampled_from(FILTERS)
+selections = st.sampled_from([({"all": True}, b""), *FILTERS])
 picks = st.lists(st.integers(0, 40), min_size=1, max_size=8)
 # For each batch in turn: how many are consumed from the bin, and how many arrive, just before it runs.
 traffics = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 3)), max_size=4)
@@ -50,21 +71,25 @@ class Removal:
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, r, deck, pop, dead_kind, between):
+    def __init__(self, r, deck, pop, dead_kind, between, sifting):
         super().__init__()
         r.flushall()
         self.r, self.deck, self.pop, self.between = r, deck, pop, between
         self.sorted = {"delayed", "dead"} if dead_kind == "zset" else {"delayed"}
         self.lines = {state: [] for state in KEYS}
+        self.sifting, self.spare = sifting, []
         self.scores, self.removals, self.unused = {}, [], list(AWKWARD)
         self.numbers, self.clock = count(), count(1_700_000_000)
+        self.started = int(time.time())
         self.listed = {state: [] for state in KEYS}
         # Goes up whenever a bin changes other than by its own producers and consumers.
         self.versions = dict.fromkeys(KEYS, 0)
 
     def fresh(self, how_many):
         numbers = [next(self.numbers) for _ in range(how_many)]
-        return [self.unused.pop() if self.unused and n % 3 == 0 else SHAPES[n % 4] % n for n in numbers]
+        return [
+            self.unused.pop() if self.unused and n % 3 == 0 else SHAPES[n % len(SHAPES)] % n for n in numbers
+        ]
 
     def add(self, state, bodies):
         if bodies and state in self.sorted:
@@ -112,17 +137,32 @@ class Machine(RuleBasedStateMachine):
         assert (done.changed, done.gone) == (len(taken), len(chosen) - len(taken))
         self.lines[state] = [body for body in before if body not in taken]
         self.versions[state] += 1
-        if action == "requeue":
-            waiting = self.lines["waiting"]
-            self.lines["waiting"] = taken + waiting if order["front"] else waiting + taken
-            self.versions["waiting"] += 1
+        if "target" in order:
+            self.spare = taken + self.spare if order["front"] else self.spare + taken
+        elif action in ("requeue", "move"):
+            self.arrive(order.get("target_state", "waiting"), taken, order["front"])
         elif order["undo"] and taken:
-            in_place = "refs" in order or order.get("drop") == "newest"
+            filtered = "match" in order or "cause" in order
+            in_place = "refs" in order or order.get("drop") == "newest" or (filtered and not self.sifting)
             bodies = [body for body in before if body in taken]
             self.removals.append(Removal(done, state, bodies, before, in_place, self.versions[state]))
         else:
             with pytest.raises(Conflict):
                 undo(self.deck, done)
+
+    def arrive(self, state, bodies, front):
+        """Notes what qdeck has put into a bin."""
+        self.versions[state] += 1
+        if state not in self.sorted:
+            self.lines[state] = bodies + self.lines[state] if front else self.lines[state] + bodies
+            return
+        # They are scored by the real clock. Scoring them again keeps the model's later arrivals later.
+        for body in bodies:
+            assert self.started <= self.r.zscore(KEYS[state], body) <= time.time()
+        self.add(state, bodies)
+
+    def matching(self, state, mark, limit):
+        return [body for body in self.lines[state] if mark in body][:limit]
 
     def ticked(self, state, picks, stale):
         """Bodies and refs from a page: a new one, or one that was read some steps ago."""
@@ -190,6 +230,80 @@ class Machine(RuleBasedStateMachine):
         drop = "newest" if newest else "oldest"
         self.perform("trim", state, chosen, traffic, keep=keep, drop=drop, undo=keep_trash)
 
+    @rule(state=sources, filter=filters, limit=limits, front=st.booleans(), traffic=traffics)
+    def requeue_filtered(self, state, filter, limit, front, traffic):
+        order, mark = filter
+        self.perform(
+            "requeue", state, self.matching(state, mark, limit), traffic, limit=limit, front=front, **order
+        )
+
+    @rule(
+        state=st.just("dead") | states,
+        filter=filters,
+        limit=limits,
+        keep_trash=st.booleans(),
+        traffic=traffics,
+    )
+    def delete_filtered(self, state, filter, limit, keep_trash, traffic):
+        order, mark = filter
+        self.perform(
+            "delete", state, self.matching(state, mark, limit), traffic, limit=limit, undo=keep_trash, **order
+        )
+
+    @rule(state=states, selection=selections, limit=limits, front=st.booleans(), traffic=traffics)
+    def move_to_another_queue(self, state, selection, limit, front, traffic):
+        order, mark = selection
+        chosen = self.matching(state, mark, limit)
+        self.perform("move", state, chosen, traffic, target="spare", limit=limit, front=front, **order)
+
+    @rule(state=st.sampled_from(["waiting", "active"]), selection=selections, limit=limits, traffic=traffics)
+    def move_to_the_dead_letters(self, state, selection, limit, traffic):
+        order, mark = selection
+        chosen = self.matching(state, mark, limit)
+        self.perform("move", state, chosen, traffic, target_state="dead", limit=limit, front=False, **order)
+
+    @rule(selection=st.none() | selections, picks=picks, stale=st.booleans(), limit=limits, traffic=traffics)
+    def move_to_the_front(self, selection, picks, stale, limit, traffic):
+        # After the first batch a consumer would take one that has been moved, and is not "gone".
+        traffic = traffic[:1] + [(0, arriving) for _, arriving in traffic[1:]]
+        if selection:
+            chosen, order = self.matching("waiting", selection[1], limit), {"limit": limit, **selection[0]}
+        else:
+            chosen, tokens = self.ticked("waiting", picks, stale)
+            order = {"refs": tokens}
+        if selection or chosen:
+            self.perform("requeue", "waiting", chosen, traffic, front=True, **order)
+
+    @rule(state=st.just("waiting") | states, pick=st.integers(0, 40), front=st.booleans(), traffic=traffics)
+    def edit(self, state, pick, front, traffic):
+        bodies, tokens = self.ticked(state, [pick], False)
+        if not tokens:
+            return
+        (old,), (new,) = bodies, self.fresh(1)
+        order = {"refs": tokens, "body_base64": b64encode(new).decode(), "front": front}
+        done = self.run(state, traffic, lambda: act(self.deck, "edit", **order))
+        before = self.lines[state]
+        assert (done.changed, done.gone) == (old in before, old not in before)
+        if old not in before:
+            return
+        if state == "waiting" and not front:
+            self.lines[state] = [new if body == old else body for body in before]
+            # An undo puts the original back just ahead of its edited copy.
+            before = [*before[: before.index(old)], old, *self.lines[state][before.index(old) :]]
+        else:
+            self.lines[state] = [body for body in before if body != old]
+            self.arrive("waiting", [new], front)
+        self.versions[state] += 1
+        version = -1 if state == "waiting" and front else self.versions[state]
+        self.removals.append(Removal(done, state, [old], before, True, version))
+
+    @rule(state=st.sampled_from(["waiting", "dead"]), front=st.booleans(), traffic=traffics)
+    def add_one(self, state, front, traffic):
+        (body,), front = self.fresh(1), front and state not in self.sorted
+        order = {"state": state, "body_base64": b64encode(body).decode(), "front": front}
+        assert self.run(state, traffic, lambda: act(self.deck, "add", **order)).changed == 1
+        self.arrive(state, [body], front)
+
     @precondition(lambda self: self.removals)
     @rule(age=st.integers(0, 3), traffic=traffics)
     def restore(self, age, traffic):
@@ -217,6 +331,8 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def each_message_is_in_its_one_place_and_in_order(self):
         assert {state: self.held(state) for state in KEYS} == self.lines
+        assert self.r.lrange("spare", 0, -1) == self.spare
+        assert not self.r.keys("qdeck:*:aside")
         for state in self.sorted:
             scored = self.r.zrange(KEYS[state], 0, -1, withscores=True)
             assert scored == [(body, self.scores[state, body]) for body in self.lines[state]]
@@ -245,12 +361,16 @@ def between(monkeypatch):
     return steps
 
 
-@pytest.mark.parametrize("dead_kind", ["list", "zset"])
+@pytest.mark.parametrize(("dead_kind", "sifting"), [("list", False), ("list", True), ("zset", False)])
 @pytest.mark.parametrize("pop", ["left", "right"])
-def test_every_message_is_always_in_exactly_one_place(r, open_deck, between, pop, dead_kind):
-    deck = open_deck(MAIL.replace("right", pop))
+def test_every_message_is_always_in_exactly_one_place(
+    r, open_deck, between, monkeypatch, pop, dead_kind, sifting
+):
+    for module in ("planning", "moving") if sifting else ():
+        monkeypatch.setattr(f"queues.operations.{module}.COSTLY", 1)
+    deck = open_deck(MAIL.replace("right", pop) + SPARE)
     run_state_machine_as_test(
-        lambda: Machine(r, deck, pop, dead_kind, between),
+        lambda: Machine(r, deck, pop, dead_kind, between, sifting),
         settings=settings(
             derandomize=True,
             database=None,
@@ -262,6 +382,9 @@ def test_every_message_is_always_in_exactly_one_place(r, open_deck, between, pop
             suppress_health_check=list(HealthCheck),
         ),
     )
+    plans = [codec.load(Plan, each.plan) for each in deck.store.operations.recent(1000)]
+    assert {plan.action for plan in plans} == {*Action, UNDO}
+    assert any(plan.sift for plan in plans) == sifting
 
 
 @pytest.mark.parametrize("pop", ["left", "right"])

@@ -4,6 +4,7 @@
 -- job.slack   how far from its index a list element is looked for
 -- job.trash, job.part, job.backward   where to record what is removed, if anywhere; oldest on the left
 -- job.aside, job.sweep   where to set aside the other elements, and how many from the head
+-- job.sweep_to   the digest of the last of those
 -- job.adding   the items are new, and there is nothing to take out
 --include batch
 --include lists
@@ -132,6 +133,23 @@ local function ahead_of(place)
   return index >= 0 and (view.at(index) or redis.call('LRANGE', source, index, index)[1])
 end
 
+-- Consumers may have drawn unread elements into the sweep. It then stops at the last item, and
+-- the next batch sweeps what is left.
+local function sweepable()
+  local last = redis.call('LINDEX', source, job.from_left and job.sweep - 1 or -job.sweep)
+  if last and digest(last) == job.sweep_to then
+    return job.sweep
+  end
+  local count = 0
+  for _, item in ipairs(job.items) do
+    if item.place then
+      count = math.max(count, job.from_left and item.place + 1 or length - item.place)
+    end
+  end
+  return count
+end
+local sweep = job.aside and sweepable()
+
 local function blocked(item)
   for _, guard in ipairs(item[4]) do
     if redis.call(unpack(guard[1])) ~= guard[2] then
@@ -193,7 +211,7 @@ if is_list then
 end
 if job.aside then
   local rest = length - #indexes
-  local count = math.min(job.sweep - #indexes, 2000)
+  local count = math.min(sweep - #indexes, 2000)
   local values = read(source, rest, job.from_left and 0 or rest - 1, job.from_left and 1 or -1, count)
   push(job.aside, not job.from_left, values)
   remove(source, rest, run_of(job.from_left and 0 or rest - #values, #values))
