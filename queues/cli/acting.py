@@ -58,7 +58,7 @@ def requeue(deck: Deck, asking: Asking, **given: Any) -> None:
 
 @click.command()
 @queue_options
-@click.option("--state", type=STATE, default="waiting", show_default=True)
+@click.option("--state", type=STATE, help="[default: waiting; dead with --cause]")
 @filter_options
 @limit_option
 @rate_option
@@ -67,6 +67,7 @@ def requeue(deck: Deck, asking: Asking, **given: Any) -> None:
 @asks_first
 def purge(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
     """Delete messages. They can be restored with undo."""
+    given["state"] = given["state"] or ("dead" if given["cause"] else "waiting")
     carry_out(deck, _order(deck, "delete", undo=not no_undo, **given), asking)
 
 

@@ -67,7 +67,10 @@ def confirm(plan: Plan, asking: Asking) -> None:
     try:
         if not asking.yes and plan.total and not click.confirm(f"{text}?", err=True):
             raise Problem("Nothing was changed.")
-    except click.Abort:
+    except click.Abort as abort:
+        # click reports Ctrl-C and the end of input alike.
+        if isinstance(abort.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
         raise Problem("Nothing was changed. Give --yes to act without being asked.") from None
 
 

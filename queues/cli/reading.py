@@ -81,7 +81,9 @@ def causes(
     )
     for cause in grouping.largest_first:
         table.add_row(f"{cause.count:,}", Text(cause.summary), Text(cause.id))
-    Console().print(table)
+    if grouping.others:
+        table.add_row(f"{grouping.others:,}", "(other causes)")
+    Console().print(table if grouping.causes else "There are no dead letters.")
 
 
 @click.command()

@@ -15,6 +15,7 @@ from queues.errors import Invalid
 
 MAX_LINE_BYTES = 64_000_000
 LEFT_TO_RIGHT = "left-to-right"
+_FORM = 'Each line is one JSON object, as {"body": "text"}, and ends with LF or CRLF'
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +63,8 @@ def read_lines(file: IO[bytes]) -> Iterator[tuple[int, Line]]:
             if text := raw.decode("utf-8-sig").strip():
                 yield number, _line(_Fields.model_validate_json(text))
         except ValidationError as error:
-            raise bad_line(number, explain(error).replace(" at line 1 ", " at ")) from None
+            cause = explain(error).replace(" at line 1 ", " at ")
+            raise bad_line(number, f"{cause}. {_FORM}") from None
         except UnicodeDecodeError:
             raise bad_line(number, "is not UTF-8 text; save the file as UTF-8") from None
         except ValueError as error:

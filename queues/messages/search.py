@@ -12,15 +12,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from queues.config.values import parse_duration
 from queues.messages.causes import cause_id, cause_of
 from queues.messages.content import Content
-from queues.messages.decoding import EMBEDDED_BASE64
 from queues.messages.fields import field, moment
 from queues.messages.masking import Mask
+from queues.messages.probing import Probe
 from queues.messages.showing import compact
 
-# Characters that no JSON writer escapes, so that they read the same before and after decoding.
-_LITERAL = re.compile(r"[a-z0-9 _.:,@-]+")
-_EMBEDDED = re.compile("|".join(f'"{start}' for start in EMBEDDED_BASE64).encode())
-_ESCAPED_LITERAL = re.compile(rb"\\u00[2-7]")
+_PUNCTUATION = re.compile(r'[][{}",:\\]')
 
 
 def parse_moment(text: str) -> float:
@@ -75,11 +72,10 @@ class TypedFilter(BaseModel):
 class Sieve:
     def __init__(self, filter: Filter, mask: Mask) -> None:
         self._filter, self._mask = filter, mask
-        self._needle = (filter.match or "").lower()
+        self._needle = _lower(filter.match or "")
         pair = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(.*?)\s*", filter.match or "", re.DOTALL)
-        self._field = (pair[1], pair[2].strip('"').lower()) if pair else None
-        runs = _LITERAL.findall(self._field[1] if self._field else self._needle)
-        self._probe = max(runs, key=len, default="").encode()
+        self._field = (pair[1], _lower(pair[2].strip('"'))) if pair else None
+        self._probe = Probe(self._field[1] if self._field else self._needle)
         self._by = (filter.cause or "").partition(":")[2] or None
 
     def pick(self, bodies: Sequence[bytes], content_at: Callable[[int], Content]) -> list[int]:
@@ -91,19 +87,17 @@ class Sieve:
         ]
 
     def _candidates(self, bodies: Sequence[bytes]) -> Iterator[tuple[int, bool]]:
-        """Those that may hold the text, and whether they certainly do. Most pages are ruled out whole."""
-        if not self._probe:
-            yield from ((at, not self._needle) for at in range(len(bodies)))
+        """Those that may hold the text, and whether they certainly do."""
+        if not self._needle:
+            yield from ((at, True) for at in range(len(bodies)))
             return
-        page = b"\0".join(bodies)
-        plain = _all_plain(bodies, page)
-        if plain and self._probe not in page.lower():
-            return
-        needle = self._needle.encode(errors="backslashreplace")
-        for at, body in enumerate(bodies):
-            if not plain and not _all_plain((body,), body):
+        spelled, encoded = self._probe.sort_out(bodies)
+        needle = self._needle.encode(errors="surrogatepass")
+        for at in sorted(spelled | encoded):
+            if at in encoded or self._field:
                 yield at, False
-            elif self._probe in (lowered := body.lower()):
+            else:
+                lowered = bodies[at].lower()
                 yield at, needle in lowered and not self._mask.may_hide(lowered)
 
     def _keeps(self, content: Content, has_text: bool) -> bool:
@@ -120,25 +114,19 @@ class Sieve:
         decoded, needle = content.decoded, self._needle
         if decoded.structured:
             if self._field and (value := field(decoded.value, self._field[0])) is not None:
-                return (value if isinstance(value, str) else compact(value)).lower() == self._field[1]
-            if (
-                any(needle in text.lower() for text in _texts(decoded.value))
-                or needle in compact(decoded.value).lower()
-            ):
+                return _lower(value if isinstance(value, str) else compact(value)) == self._field[1]
+            if any(needle in _lower(text) for text in _texts(decoded.value)):
                 return True
-        return (
-            needle
-            in (decoded.data.decode(errors="replace") if decoded.text is None else decoded.text).lower()
-        )
+            # Text copied from a preview may span several fields.
+            if _PUNCTUATION.search(needle) and needle in _lower(compact(decoded.value)):
+                return True
+        text = decoded.data.decode(errors="replace") if decoded.text is None else decoded.text
+        return needle in _lower(text)
 
 
-def _all_plain(bodies: Sequence[bytes], page: bytes) -> bool:
-    """Whether these are JSON objects that decoding would add no literal text to."""
-    return (
-        min(bodies, default=b"{")[:1] == b"{" == max(bodies, default=b"{")[:1]
-        and not ((b"J" in page or b"H" in page) and _EMBEDDED.search(page))
-        and not (b"\\" in page and _ESCAPED_LITERAL.search(page))
-    )
+def _lower(text: str) -> str:
+    """A capital sigma lowers by its place in the word, which differs between a word and a part of it."""
+    return text.lower().replace("\u03c2", "\u03c3")
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -148,5 +136,5 @@ def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, list):
         for child in value:
             yield from _texts(child)
-    elif isinstance(value, str):
-        yield value
+    else:
+        yield value if isinstance(value, str) else compact(value)

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple, replace
+from itertools import groupby
 from typing import IO
 
 import msgpack
@@ -12,7 +13,7 @@ from queues.broker.spans import BATCH, BATCH_BYTES
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.layouts.placing import add_member, place
 from queues.messages.lines import Line, bad_line, read_lines, write_line
-from queues.model import End, Kind, Queue, Scores, State
+from queues.model import Change, End, Kind, Queue, Scores, State
 from queues.operations.selection import Selection
 from queues.operations.steps import Steps
 from queues.store.scratch import ScratchRecords
@@ -83,9 +84,11 @@ class AddingSteps(Steps):
         if progress.handled >= plan.total:
             return replace(progress, finished=True)
         lines = stored_lines(self.job.store.scratch, plan.upload, progress.handled)
-        if bin.kind is Kind.LIST and lines[0].left_to_right:
-            bin = replace(bin, head=End.LEFT)
-        changes = place(self.link, bin, [line.body for line in lines], plan.front)
+        changes: list[Change] = []
+        # A file may be two exports joined, of which only one knew its consuming end.
+        for as_stored, run in groupby(lines, lambda line: bin.kind is Kind.LIST and line.left_to_right):
+            target = replace(bin, head=End.LEFT) if as_stored else bin
+            changes += place(self.link, target, [line.body for line in run], plan.front)
         if bin.kind is Kind.ZSET:
             changes = [
                 add_member(bin, line.body, line.score) if line.score else change
