@@ -24,7 +24,8 @@ class Probe:
 
     def __init__(self, lowered: str) -> None:
         self._text: bytes = max(_LITERAL.findall(lowered), key=len, default="").encode()
-        self._marks = _EMBEDDED + [mark for letter, mark in _LOWERS_TO.items() if letter in self._text]
+        marks = _EMBEDDED + [mark for letter, mark in _LOWERS_TO.items() if letter in self._text]
+        self._signs = [(b"\\", _HIDING_ESCAPE), *((mark, _by_last_byte(mark)) for mark in marks)]
 
     def sort_out(self, bodies: Sequence[bytes]) -> tuple[set[int], set[int]]:
         """The bodies that may spell it out, and those that only decoding can judge. The rest lack it."""
@@ -43,15 +44,21 @@ class Probe:
                 offset = ends[at]
             return found
 
-        def find_escape(start: int) -> int:
-            return found.start() if (found := _HIDING_ESCAPE.search(page, start)) else -1
-
-        encoded = holding(find_escape) if b"\\" in page else set()
-        for mark in self._marks:
+        encoded: set[int] = set()
+        for needed, pattern in self._signs:
             # Looking for one byte is many times faster than looking for several.
-            if all(byte in page for byte in mark):
-                encoded |= holding(partial(page.find, mark))
+            if all(byte in page for byte in needed):
+                encoded |= holding(partial(_search, pattern, page))
         if not min(bodies)[:1] == b"{" == max(bodies)[:1]:
             encoded.update(at for at, body in enumerate(bodies) if body[:1] != b"{")
         lowered = page.lower() if self._text.islower() else page
         return holding(partial(lowered.find, self._text)), encoded
+
+
+def _by_last_byte(mark: bytes) -> re.Pattern[bytes]:
+    """A search stops at every copy of its first byte, and in JSON a quote is everywhere."""
+    return re.compile(b"%b(?<=%b)" % (re.escape(mark[-1:]), re.escape(mark)))
+
+
+def _search(pattern: re.Pattern[bytes], page: bytes, start: int) -> int:
+    return found.start() if (found := pattern.search(page, start)) else -1
