@@ -1,15 +1,16 @@
 """The known queues of every server. A request can reach these and no other keys."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from queues.broker.link import Link
 from queues.config.schema import Settings
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
-from queues.layouts import LAYOUTS
+from queues.layouts import FRAMEWORKS, LAYOUTS
+from queues.layouts.shapes import PLAIN
 from queues.messages.masking import Mask
-from queues.model import Finding, Queue, State
+from queues.model import Finding, Kind, Queue, State
 from queues.store import Store
 
 MAX_FINDINGS = 50_000
@@ -24,6 +25,11 @@ class _Known:
     findings: dict[Finding, float]
     by_id: dict[str, Queue]
     by_name: dict[str, list[Queue]]
+    claims: list[Callable[[bytes], bool]]
+    keys: set[bytes]
+
+    def claimed(self, key: bytes) -> bool:
+        return any(claim(key) for claim in self.claims)
 
 
 class Catalog:
@@ -67,7 +73,11 @@ class Catalog:
         """The queue as its keys are now: one that was absent may have appeared with either type."""
         link = self.links[queue.server]
         self.learn(link, LAYOUTS[queue.layout].examine(link, [queue]))
-        return self._load(link).by_id.get(queue.id, queue)
+        known = self._load(link)
+        # A configured key may turn out to be a stream, which is another layout.
+        return known.by_id.get(queue.id) or next(
+            (each for each in known.by_name.get(queue.name, ()) if each.configured), queue
+        )
 
     def learn(self, link: Link, found: Sequence[Finding]) -> bool:
         """Remembers findings, and tells whether any was new."""
@@ -79,6 +89,14 @@ class Catalog:
         if changed := new + [each for each in found if known.get(each, stale) < stale]:
             self._records.save(link.id, changed)
         return bool(new)
+
+    def unclaimed(self, link: Link, keys: Sequence[bytes]) -> list[bytes]:
+        known = self._load(link)
+        return [key for key in keys if not known.claimed(key)]
+
+    def unknown(self, link: Link, keys: Sequence[bytes]) -> list[bytes]:
+        known = self._load(link).keys
+        return [key for key in keys if key not in known]
 
     def is_full(self, link: Link) -> bool:
         return len(self._load(link).findings) >= MAX_FINDINGS
@@ -94,9 +112,10 @@ class Catalog:
 
     def with_dead_letters(self, queue: Queue) -> Queue:
         """A hand-made queue that has no dead letters is given KEY:dead, as discovery would find it."""
-        if State.DEAD not in queue.bins and LAYOUTS[queue.layout].bare:
-            key = queue.bins[queue.home][0].key + b":dead"
-            self.learn(self.links[queue.server], [Finding(queue.layout, key, "list")])
+        if State.DEAD not in queue.bins and LAYOUTS[queue.layout] not in FRAMEWORKS:
+            home = queue.bins[queue.home][0]
+            shape = Kind.STREAM if home.kind is Kind.STREAM else Kind.LIST
+            self.learn(self.links[queue.server], [Finding(PLAIN, home.key + b":dead", shape.value)])
             queue = self.examined(self.with_id(queue.id))
         if State.DEAD not in queue.bins:
             raise Conflict(
@@ -115,11 +134,31 @@ class Catalog:
         if known and known.revision == revision:
             return known
         findings, answers = self._records.findings(link.id), self._records.answers(link.id)
-        known = _Known(revision, findings, {}, {})
+        known = _Known(revision, findings, {}, {}, [], {finding.key for finding in findings})
+        queues = []
         for layout in LAYOUTS.values():
-            own = [finding for finding in findings if finding.layout == layout.name]
-            for queue in layout.queues(link.name, self.settings, own, answers):
-                known.by_id[queue.id] = queue
-                known.by_name.setdefault(queue.name, []).append(queue)
+            own = [each for each in findings if each.layout == layout.reads]
+            if layout in FRAMEWORKS:
+                built = layout.queues(
+                    link.name, self.settings, own if self.settings.discover else [], answers
+                )
+                known.claims.extend(filter(None, [layout.claims(built)] if built else []))
+                queues += [queue for queue in built if self.settings.wants(queue.name)]
+            else:
+                built = layout.queues(
+                    link.name, self.settings, [each for each in own if not known.claimed(each.key)], answers
+                )
+                queues += [_guarded(queue, known) for queue in built]
+        for queue in sorted(queues, key=lambda queue: not queue.configured):
+            known.by_id[queue.id] = queue
+            known.by_name.setdefault(queue.name, []).append(queue)
         self._known[link.id] = known
         return known
+
+
+def _guarded(queue: Queue, known: _Known) -> Queue:
+    if any(known.claimed(bin.key) for bins in queue.bins.values() for bin in bins):
+        return replace(
+            queue, refusals={"*": "its keys belong to a job framework, which a plain action would corrupt"}
+        )
+    return queue

@@ -78,7 +78,7 @@ class Deck:
         if revealed_to:
             self.desk.log_sight(selection, how, revealed_to, 1)
             selection.mask = Mask(())
-        return selection.ref(ref.part, entry), selection.content(entry)
+        return selection.ref(ref.part, entry), selection.content(ref.part, entry)
 
     def causes(self, queue: Queue, state: State, by: str | None) -> Grouping:
         return group(self.select(queue, state), by, self.store)

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 Argument = bytes | str | int
 Command = tuple[Argument, ...]
@@ -27,6 +27,9 @@ class Kind(StrEnum):
 
     LIST = "list"
     ZSET = "zset"
+    STREAM = "stream"
+    VIEW = "view"
+    """No type: messages that a layout gathers from wherever they are, only to be looked at."""
 
 
 class End(StrEnum):
@@ -42,6 +45,8 @@ class Scores(StrEnum):
     PRIORITY = "priority"
     SECONDS = "seconds"
     MILLISECONDS = "milliseconds"
+    OTHER = "other"
+    """They give the order, but are not the message's time."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,10 @@ class Bin:
     head: End | None
     """Where the next or oldest message stands. None until somebody has said."""
     scores: Scores | None = None
+    shared: bool = False
+    """It holds more than this state of this queue, so its length is not the count."""
+    pending: bool = False
+    """Of a stream: the entries that groups have not acknowledged."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,16 @@ class Queue:
     time_field: str | None = None
     error_field: str | None = None
     id_field: str | None = None
+    prefix: bytes = b""
+    stem: bytes = b""
+    """A framework's name for the queue, as it stands in its keys after the prefix."""
+    elsewhere: tuple[State, ...] = ()
+    """States that the framework has, but does not keep in Redis."""
+    refusals: dict[str, str] = field(default_factory=dict)
+    """Why something cannot be done, by "*", "STATE", "ACTION", "STATE:ACTION" or "front"."""
+
+    def refusal(self, state: str, action: str) -> str | None:
+        return next(filter(None, map(self.refusals.get, ("*", f"{state}:{action}", state, action))), None)
 
     @property
     def evident(self) -> bool:
@@ -104,6 +123,8 @@ class Entry(NamedTuple):
     length: int
     score: str | None = None
     """As Redis printed it, so that it goes back unrounded."""
+    body: bytes | None = None
+    """What the layout shows for it, once that has been read."""
 
 
 @dataclass(frozen=True)
@@ -138,7 +159,11 @@ class Guard:
 
     command: Command
     expect: Argument | None
+    """For a reply that is a list, its length. An integer reply needs an int, and text needs str or bytes."""
     reason: str
+
+    GONE: ClassVar[str] = ""
+    """The reason for a message that is no longer there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +174,12 @@ class Change:
     guards: tuple[Guard, ...] = ()
     stays: bool = False
     """The writes alter the message in place, so it is not removed."""
+    refusal: str | None = None
+    """Why the message must be left alone."""
+    stash: tuple[bytes, ...] = ()
+    """A deleted job's own keys. They go to the trash with it, and come back with it."""
+    restore: tuple[Command, ...] = ()
+    """What else an undo writes, once the keys and the element are back."""
 
 
 @dataclass(frozen=True)
@@ -197,12 +228,15 @@ class Reading:
     """What workers could take now: the waiting messages, or in a lone delayed set the overdue ones."""
     heads: tuple[Head, ...] = ()
     trend: Trend | None = None
+    workers: int | None = None
+    """Live workers, where the framework records them."""
+    paused: bool = False
+    elsewhere: tuple[State, ...] = ()
 
     @classmethod
     def of(cls, queue: Queue, **values: Any) -> "Reading":
-        return cls(
-            queue.server, queue.layout, queue.name, queue.id, queue.configured, queue.evident, **values
-        )
+        values = {"evident": queue.evident, "elsewhere": queue.elsewhere, **values}
+        return cls(queue.server, queue.layout, queue.name, queue.id, queue.configured, **values)
 
 
 @dataclass(frozen=True)

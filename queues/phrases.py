@@ -3,7 +3,9 @@
 from queues.model import State, Trend
 
 
-def counted(count: int, state: str) -> str:
+def counted(count: int, state: str, layout: str = "") -> str:
+    if (layout, state) == ("stream", State.DONE):
+        return f"{count:,} {'entry' if count == 1 else 'entries'}"
     noun = "dead letter" if state == State.DEAD else f"{state} message"
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -11,7 +11,7 @@ from queues import codec
 from queues.broker.bins import length_command, reader
 from queues.broker.keys import aside_of, own_key
 from queues.broker.link import Link
-from queues.broker.spans import BATCH_BYTES, ListSpan, Span, fitting
+from queues.broker.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
 from queues.model import Bin, Change, Command, End, Entry, Kind, Ref, digest
 
 RECEIPT_TTL = 7 * 86400
@@ -23,10 +23,33 @@ INSERT_BEHIND = "INSERT-BEHIND"
 REPLACE = "REPLACE"
 """Another: key, value. It puts the value in the place of the list element that it belongs to."""
 
-_TYPE_WRITTEN = {"LPUSH": "list", "RPUSH": "list", INSERT_BEHIND: "list", "ZADD": "zset"}
+REVIVE = "REVIVE"
+"""Another: key, time to live, dump. It is RESTORE, unless the key exists."""
+
+_TYPE_WRITTEN = {
+    command: kind
+    for kind, commands in {
+        "list": f"LPUSH RPUSH LPOP RPOP LREM LTRIM LLEN LPOS {INSERT_BEHIND}",
+        "zset": "ZADD ZREM ZSCORE ZCARD",
+        "hash": "HSET HSETNX HDEL HINCRBY HGET HEXISTS",
+        "set": "SADD SREM SCARD SISMEMBER",
+        "stream": "XADD XDEL XACK XCLAIM XRANGE XPENDING",
+    }.items()
+    for command in commands.split()
+}
 # The commands that scripts choose for themselves, with enough arguments for a permission check.
-_ARGUMENTS = {"LTRIM": 2, "LSET": 2, "LREM": 2, "LINSERT": 3, "UNLINK": 0, "PERSIST": 0}
-_REMOVING = {Kind.LIST: ("LTRIM", "LSET", "LREM"), Kind.ZSET: ("ZREM",)}
+_ARGUMENTS = {
+    "LTRIM": 2,
+    "LSET": 2,
+    "LREM": 2,
+    "LINSERT": 3,
+    "UNLINK": 0,
+    "DUMP": 0,
+    "PTTL": 0,
+    "RESTORE": 2,
+    "PERSIST": 0,
+}
+_REMOVING = {Kind.LIST: ("LTRIM", "LSET", "LREM"), Kind.ZSET: ("ZREM",), Kind.STREAM: ()}
 
 
 @dataclass(frozen=True)
@@ -69,12 +92,24 @@ class Record:
     """The digest of the list element that stood just ahead of it."""
     depth: int
     """How far from the head it stood when the operation began."""
+    dumps: Sequence[tuple[bytes, int, bytes]] = ()
+    """A job's own keys: name, milliseconds to live or 0, and DUMP."""
+    restore: Sequence[Command] = ()
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Record":
-        part, value, score, neighbour, depth = msgpack.unpackb(packed, raw=True)
+        part, value, score, neighbour, depth, dumps, restore = msgpack.unpackb(
+            packed, raw=True, use_list=False
+        )
+        commands = [(command[0].decode(), *command[1:]) for command in restore]
         return cls(
-            part, value, score.decode() if score else None, neighbour.decode() if neighbour else None, depth
+            part,
+            value,
+            score.decode() if score else None,
+            neighbour.decode() if neighbour else None,
+            depth,
+            dumps,
+            commands,
         )
 
 
@@ -107,7 +142,7 @@ class Batches:
             bounds = {"counted": span.count, "most": most}
             if isinstance(span, ListSpan):
                 bounds["anchor"] = span.anchor
-            else:
+            elif isinstance(span, ZsetSpan):
                 bounds |= {"low": span.low.score, "high": span.high.score}
         needs: list[Command] = [("RENAME", bin.key, trash.key) if trash else ("UNLINK", bin.key)]
         return self._run("take", progress, bin, needs, trash, **bounds)
@@ -153,6 +188,11 @@ class Batches:
     ) -> Progress | None:
         """With `sweep`, every other element from the head as far as that one is set aside."""
         needs = [*_removing(bin), *_needs([change for _, change in items])]
+        for key in (key for _, change in items for key in change.stash):
+            needs += [
+                _example(name, key)
+                for name in (("UNLINK", "DUMP", "PTTL", "RESTORE") if trash else ("UNLINK",))
+            ]
         if trash:
             needs.append(("LPUSH" if backward else "RPUSH", trash.key, ""))
         aside = aside_of(bin).key if sweep else None
@@ -240,6 +280,9 @@ def _packed(items: Sequence[tuple[Entry, Change]]) -> list[tuple[object, ...]]:
             ],
             change.writes,
             change.stays,
+            change.refusal or False,
+            change.stash,
+            change.restore,
         )
         for entry, change in items
     ]
@@ -262,6 +305,8 @@ def _example(name: str, key: Any) -> Command:
 
 
 def _permissions(command: Command) -> list[Command]:
+    if command[0] == REVIVE:
+        return [_example("RESTORE", command[1])]
     if command[0] == REPLACE:
         return [_example("LSET", command[1])]
     if command[0] == INSERT_BEHIND:

@@ -12,13 +12,14 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import Field
 
 from queues.broker.link import Link
-from queues.errors import Problem, Unreachable
+from queues.errors import Conflict, Problem, Unreachable
 from queues.model import Bin, End, Entry, Ref, digest
 
 BATCH = 1000
 BATCH_BYTES = 1_000_000
 
 Count = Annotated[int, Field(ge=0, lt=2**40)]
+StreamId = Annotated[str, Field(pattern=r"^(-|\(?\d+-\d+)$")]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,29 @@ class ZsetSpan:
     """Where the next read probably starts."""
 
 
-Span = ListSpan | ZsetSpan
+@dataclass(frozen=True)
+class StreamSpan:
+    """At most `count` entries between two ids."""
+
+    count: Count
+    size: Count
+    first: StreamId
+    last: StreamId
+    before: Count
+    length: Count
+    group: bytes = b""
+
+
+@dataclass(frozen=True)
+class ViewSpan:
+    cursor: str
+    skip: Count
+    before: Count
+    count: Count = 0
+    size: Count = 0
+
+
+Span = ListSpan | ZsetSpan | StreamSpan | ViewSpan
 S = TypeVar("S", bound=Span)
 
 
@@ -96,9 +119,14 @@ class Reader(ABC, Generic[S]):
     def read(self, span: S, count: int = BATCH, *, backward: bool = False) -> Page[S]:
         """Up to `count` entries. A page may be short, or empty, before the span ends."""
 
-    @abstractmethod
     def covers(self, span: S) -> int | None:
         """The length of the bin, if nothing in it lies outside the span."""
+        return None
+
+    def check(self, span: Span | None) -> None:
+        """For a span that comes from a request."""
+        if span and not isinstance(span, self.SPAN):
+            raise Conflict("The queue has changed its type since this page was read. Load it again.")
 
     @abstractmethod
     def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:

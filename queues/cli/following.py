@@ -59,6 +59,8 @@ def confirm(plan: Plan, asking: Asking) -> None:
     """Returns only if the change is to be made."""
     summary, queue = wording.summary(plan), plan.queue
     text = printable(f"{summary}, in {queue.name} on {queue.server}")
+    for caveat in plan.caveats:
+        click.echo(printable(caveat), err=True)
     if asking.dry_run:
         facts = {"action": plan.action, "server": queue.server, "queue": queue.name, "state": plan.state}
         report = json.dumps({"dry_run": True, **facts, "total": plan.total, "summary": summary})

@@ -2,6 +2,7 @@
 
 import socket
 from collections import Counter
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,7 +12,7 @@ from pydantic import AfterValidator, Field, PlainValidator, model_validator
 from queues.config.address import Address, parse_address
 from queues.config.alerting import DEFAULT_ROUTE, AlertConfig, NotifyConfig, NotifyUrl
 from queues.config.values import AnyCase, Duration, Expanded, Strict, expand, expand_home
-from queues.model import End, Scores
+from queues.model import End
 
 DEFAULT_SERVER = "default"
 
@@ -30,7 +31,7 @@ class QueueConfig(Strict):
     name: Name
     key: Name | None = None
     pop: Pop | None = None
-    score: Annotated[Scores, AnyCase] | None = None
+    score: Annotated[Literal["priority", "seconds", "milliseconds"], AnyCase] | None = None
     dead: Name | None = None
     dead_oldest: Annotated[End, AnyCase] | None = None
     active: Name | None = None
@@ -38,6 +39,14 @@ class QueueConfig(Strict):
     time_field: Name | None = None
     error_field: Name | None = None
     id_field: Name | None = None
+
+    @property
+    def main_key(self) -> bytes:
+        return (self.key or self.name).encode()
+
+    @property
+    def paths(self) -> dict[str, Any]:
+        return self.model_dump(include={"time_field", "error_field", "id_field"})
 
     @property
     def keys(self) -> list[str]:
@@ -57,6 +66,17 @@ class QueueConfig(Strict):
         if repeated := _repeated(self.keys):
             raise ValueError(f"the key {repeated!r} is given for two states; give each state its own key")
         return self
+
+
+class PrefixesConfig(Strict):
+    """Key prefixes that a framework has been given in place of its usual one."""
+
+    rq: list[Name] = []
+    bullmq: list[Name] = []
+    sidekiq: list[Name] = []
+    celery: list[Name] = []
+    dramatiq: list[Name] = []
+    laravel: list[Name] = []
 
 
 class Settings(Strict):
@@ -88,6 +108,21 @@ class Settings(Strict):
     queue: list[QueueConfig] = []
     alert: list[AlertConfig] = []
     notify: NotifyConfig = NotifyConfig()
+    prefixes: PrefixesConfig = PrefixesConfig()
+
+    @property
+    def wants_all(self) -> bool:
+        return self.include == ["*"] and not self.exclude
+
+    def wants(self, *names: str) -> bool:
+        """Whether discovery is to show something that goes by these names."""
+
+        def matches(patterns: list[str]) -> bool:
+            return any(
+                name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns
+            )
+
+        return matches(self.include) and not matches(self.exclude)
 
     @property
     def link(self) -> str:

@@ -1,6 +1,14 @@
 """How each convention or framework maps queues to keys."""
 
 from queues.layouts.base import Layout
+from queues.layouts.bullmq import BullMQ
+from queues.layouts.celery import Celery
+from queues.layouts.dramatiq import Dramatiq
+from queues.layouts.laravel import Laravel
 from queues.layouts.plain import Plain
+from queues.layouts.rq import RQ
+from queues.layouts.sidekiq import Sidekiq
+from queues.layouts.stream import Stream
 
-LAYOUTS: dict[str, Layout] = {layout.name: layout for layout in (Plain(),)}
+FRAMEWORKS: tuple[Layout, ...] = (RQ(), BullMQ(), Sidekiq(), Celery(), Dramatiq(), Laravel())
+LAYOUTS = {layout.name: layout for layout in (*FRAMEWORKS, Plain(), Stream())}

@@ -1,29 +1,83 @@
 """What a layout must say. It describes keys and writes; the broker runs them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from queues.broker.bins import reader
 from queues.broker.link import Link
+from queues.broker.spans import BATCH, Reader, Span
 from queues.config.schema import Settings
-from queues.model import Bin, Change, Command, Entry, Finding, Queue, Reading, State
+from queues.model import Bin, Change, Command, Entry, Finding, Kind, Queue, Reading, State
 
 Survey = Generator[list[Command], list[Any], Reading]
-"""Yields commands and is sent their replies, so that all queues of a server share each round trip."""
+"""Yields commands and is sent their replies, so that all queues of a server share each round trip.
+
+A reply may be a Problem. It may yield several times, but not more often for more queues or messages.
+"""
+
+
+@dataclass(frozen=True)
+class Visit:
+    """What a survey is told."""
+
+    now: float
+    last: Reading | None
+    shared: Any = None
+    """What the layout's `share` answered for this sample."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """A table for a queue's page, such as its workers."""
+
+    title: str
+    columns: tuple[str, ...]
+    rows: list[tuple[str | int, ...]]
+
+
+@dataclass(frozen=True)
+class Intent:
+    """What is to be done with some entries of one bin."""
+
+    link: Link
+    queue: Queue
+    state: State
+    source: Bin
+    front: bool = False
+    target: Bin | None = None
+    consumer: str | None = None
+    idle: float = 0
 
 
 class Layout(ABC):
     name: str
     bare = False
-    """A message is its list element and nothing else, so whole runs can move inside Redis."""
+    """A message is its element and nothing else, so it can be moved anywhere, edited and imported."""
+    by_id = False
+    """An element is a job's id, which it keeps for life."""
+    batch = BATCH
+    """The most messages in one script. Lower it where each takes many writes."""
 
-    @abstractmethod
-    def discover(self, link: Link, settings: Settings) -> Iterator[list[Finding]]:
-        """Yields what each bounded step finds."""
+    @property
+    def reads(self) -> str:
+        """The layout whose findings it builds its queues from."""
+        return self.name
 
-    @abstractmethod
+    def recognise(
+        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        """Looks at the keys of one SCAN step. It must be quick to pass over those that are not its own.
+
+        With no `kind`, the keys are of any type, and every key comes by in each pass. With one, they are
+        new keys of that type, about to be taken for hand-made queues.
+        """
+        return []
+
     def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
-        """What the keys of known queues hold right now."""
+        """What the keys of known queues say right now. It is asked before every action."""
+        return []
 
     @abstractmethod
     def queues(
@@ -31,15 +85,49 @@ class Layout(ABC):
     ) -> list[Queue]:
         """`answers` holds the consuming ends that operators have named, by queue name."""
 
+    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool] | None:
+        """Tells the keys that must never be shown as hand-made queues."""
+        return None
+
+    def share(self, link: Link, queues: Sequence[Queue], now: float) -> Any:
+        """Reads, once for each sample, what all its queues have in common."""
+        return None
+
     @abstractmethod
-    def survey(self, queue: Queue, now: float, last: Reading | None) -> Survey:
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
         """Counts a queue, and looks at the message that is next."""
 
-    def check(self, queue: Queue, state: State, action: str) -> None:  # noqa: B027
-        """Raises Conflict, with the reason, for an action that is not safe on a state."""
+    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+        return []
+
+    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Span]:
+        return reader(link, bin)
+
+    def belongs(self, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
+        """Which of the values of a shared bin are this queue's."""
+        return range(len(values))
+
+    def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes | None:
+        """The key of a job's own data, if it has one. Its size bounds a batch."""
+        return None
+
+    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        """What to show, search and export for each entry."""
+        return [entry.value for entry in entries]
+
+    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        """What the operator must know before confirming."""
+        return []
 
     @abstractmethod
-    def requeue(
-        self, link: Link, queue: Queue, source: Bin, entries: Sequence[Entry], front: bool
-    ) -> list[Change]:
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         """For each entry, the writes that put it in line. For the front, entries come newest first."""
+
+    def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        return [Change()] * len(entries)
+
+    def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        return [Change(refusal="this layout's messages cannot be moved")] * len(entries)
+
+    def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        return [Change(refusal="only a stream's entries can be claimed")] * len(entries)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from queues.errors import Problem
-from queues.model import Bin, Command, End, Entry, Head, Kind, Reading, digest
+from queues.layouts.base import Visit
+from queues.model import Bin, Command, End, Entry, Head, Kind, digest
 
 BYTES_PER_SECOND = 50_000
 """A large head is read again only as often as this allows."""
@@ -14,9 +15,16 @@ LONGEST_GAP = 1800
 
 
 def look_at_heads(
-    bin: Bin, now: float, last: Reading | None, time_of: Callable[[Entry], float | None]
+    bin: Bin,
+    visit: Visit,
+    time_of: Callable[[Entry], float | None],
+    time_command: Callable[[bytes], Command] | None = None,
 ) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
-    """The head, or both ends while it is unknown which one that is."""
+    """The head, or both ends while it is unknown which one that is.
+
+    For an element that is only an id, `time_command` reads its time. `time_of` gets the reply as the body.
+    """
+    now, last = visit.now, visit.last
     indexes = {End.LEFT: [0], End.RIGHT: [-1], None: [0, -1]}[bin.head]
     before = last.heads if last and len(last.heads) == len(indexes) else ()
     if any(now - head.seen < head.size // BYTES_PER_SECOND for head in before):
@@ -34,5 +42,8 @@ def look_at_heads(
         if before and before[at].digest == name and now - before[at].seen < LONGEST_GAP:
             heads.append(replace(before[at], seen=now))
         else:
+            if time_command:
+                (stamp,) = yield [time_command(entry.value)]
+                entry = entry._replace(body=stamp if isinstance(stamp, bytes) else b"")
             heads.append(Head(name, len(entry.value), now, now, time_of(entry)))
     return tuple(heads)

@@ -1,22 +1,20 @@
 """Hand-made queues: a list or a sorted set, with companions for the other states."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Mapping, Sequence
 
 from queues.broker.bins import length_command
 from queues.broker.keys import aside_of
 from queues.broker.link import Link
 from queues.config.schema import QueueConfig, Settings
 from queues.errors import Problem
-from queues.layouts import companions
-from queues.layouts.base import Layout, Survey
+from queues.layouts import companions, shapes
+from queues.layouts.base import Intent, Layout, Survey, Visit
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import place
 from queues.messages.decoding import decode
 from queues.messages.fields import time_of
 from queues.model import (
-    OWN_PREFIX,
     SECONDS_RANGE,
     Bin,
     Change,
@@ -35,62 +33,44 @@ from queues.model import (
 )
 
 _ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}
-_LOW, _HIGH = SECONDS_RANGE
+_HIGH = SECONDS_RANGE[1]
+_REFUSALS = {"claim": "only a stream's entries can be claimed"}
 
 
 class Plain(Layout):
-    """A finding's shape is "list", or what a sorted set's scores mean."""
-
-    name = "plain"
+    name = shapes.PLAIN
     bare = True
 
-    def discover(self, link: Link, settings: Settings) -> Iterator[list[Finding]]:
-        for keys in link.scan("TYPE", "list"):
-            yield [Finding(self.name, key, "list") for key in keys if _wanted(key, settings)]
-        for keys in link.scan("TYPE", "zset"):
-            yield self._sorted_sets(link, [key for key in keys if _wanted(key, settings)])
-
     def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
-        keys = [bin.key for queue in queues for bins in queue.bins.values() for bin in bins]
-        types = dict(zip(keys, link.each([("TYPE", key) for key in keys]), strict=True))
-        lists = [Finding(self.name, key, "list") for key in keys if types[key] == b"list"]
-        return lists + self._sorted_sets(link, [key for key in keys if types[key] == b"zset"])
-
-    def _sorted_sets(self, link: Link, keys: list[bytes]) -> list[Finding]:
-        ranges = (("-inf", "+inf"), (_LOW, _HIGH), (_LOW * 1000, _HIGH * 1000))
-        counts = link.each([("ZCOUNT", key, *limits) for key in keys for limits in ranges])
-        findings = []
-        for at, key in enumerate(keys):
-            total, seconds, milliseconds = counts[3 * at : 3 * at + 3]
-            if all(isinstance(count, int) for count in (total, seconds, milliseconds)) and total:
-                unit = Scores.SECONDS if seconds >= milliseconds else Scores.MILLISECONDS
-                timed = 2 * (seconds + milliseconds) >= total
-                findings.append(Finding(self.name, key, unit.value if timed else Scores.PRIORITY.value))
-        return findings
+        return shapes.examine(link, queues)
 
     def queues(
         self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
     ) -> list[Queue]:
-        shapes = {finding.key: finding.shape for finding in findings}
-        configs = {(config.key or config.name).encode(): config for config in settings.queue}
+        held = {finding.key: finding.shape for finding in findings}
+        configs = {config.main_key: config for config in settings.queue}
         taken = {key.encode() for config in settings.queue for key in config.keys}
         kinds = {
             key: Kind.LIST if shape == "list" else Kind.ZSET
-            for key, shape in shapes.items()
-            if settings.discover and key not in taken and _wanted(key, settings)
+            for key, shape in held.items()
+            if settings.discover
+            and key not in taken
+            and shapes.wanted(key, settings)
+            and shape != Kind.STREAM
         }
         families = companions.group(kinds, set(configs))
         queues = []
         for config in settings.queue:
-            key = (config.key or config.name).encode()
+            if held.get(key := config.main_key) == Kind.STREAM:
+                continue
             given = {State.DEAD: config.dead, State.ACTIVE: config.active, State.DELAYED: config.delayed}
             family = families.get(key, {}) | {state: [name.encode()] for state, name in given.items() if name}
-            queues.append(self._queue(server, config.name, key, family, shapes, answers, config))
+            queues.append(self._queue(server, config.name, key, family, held, answers, config))
         names = {config.name for config in settings.queue}
-        for key in sorted(families.keys() - configs.keys()):
+        for key in sorted(key for key in families.keys() - configs.keys() if held.get(key) != Kind.STREAM):
             name = key_text(key)
             name += " (discovered)" if name in names else ""
-            queues.append(self._queue(server, name, key, families[key], shapes, answers, None))
+            queues.append(self._queue(server, name, key, families[key], held, answers, None))
         return queues
 
     def _queue(
@@ -99,13 +79,13 @@ class Plain(Layout):
         name: str,
         key: bytes,
         family: Mapping[State, list[bytes]],
-        shapes: Mapping[bytes, str],
+        held: Mapping[bytes, str],
         answers: Mapping[str, str],
         config: QueueConfig | None,
     ) -> Queue:
         pop = (config and config.pop) or answers.get(name)
         head = _ENDS.get(pop or "")
-        shape = shapes.get(key, "priority" if pop in ("min", "max") else "list")
+        shape = held.get(key, "priority" if pop in ("min", "max") else "list")
         if config and (config.score or config.pop in ("min", "max")):
             shape = config.score or Scores.PRIORITY
         if shape == "list":
@@ -116,9 +96,9 @@ class Plain(Layout):
             bins = {State.DELAYED: (Bin(key, Kind.ZSET, End.LEFT, Scores(shape)),)}
 
         def companion(state: State, key: bytes) -> Bin:
-            held = shapes.get(key, "list")
-            if held != "list" or state is State.DELAYED:
-                return Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS if held == "list" else Scores(held))
+            its = "list" if held.get(key) == Kind.STREAM else held.get(key, "list")
+            if its != "list" or state is State.DELAYED:
+                return Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS if its == "list" else Scores(its))
             # A program that pushes its queue on one side pushes its other lists on that side too.
             # Beside a sorted set there is no such clue, and only the order of a requeue rests on it.
             usual = head if shape == "list" else End.LEFT
@@ -126,11 +106,22 @@ class Plain(Layout):
 
         more = {state: tuple(companion(state, key) for key in keys) for state, keys in family.items()}
         ordered = {s: (*bins.get(s, ()), *more.get(s, ())) for s in State if s in bins or s in more}
-        paths = (config.time_field, config.error_field, config.id_field) if config else ()
+        paths = config.paths if config else {}
         fixed = bool(config and config.pop)
-        return Queue(server, self.name, name, ordered, config is not None, key in shapes, fixed, *paths)
+        return Queue(
+            server,
+            self.name,
+            name,
+            ordered,
+            config is not None,
+            key in held,
+            fixed,
+            refusals=_REFUSALS,
+            **paths,
+        )
 
-    def survey(self, queue: Queue, now: float, last: Reading | None) -> Survey:
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
+        now, last = visit.now, visit.last
         commands = [length_command(bin) for bins in queue.bins.values() for bin in bins]
         for bin in queue.bins.get(State.DELAYED, ()):
             commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, _HIGH, repr(now * 1000))]
@@ -154,33 +145,19 @@ class Plain(Layout):
         heads: tuple[Head, ...] = ()
         if backlog:
             home = queue.bins[queue.home][0]
-            heads = yield from look_at_heads(home, now, last, lambda entry: _time(queue, home, entry))
+            heads = yield from look_at_heads(home, visit, lambda entry: _time(queue, home, entry))
         return Reading.of(queue, counts=counts, overdue=overdue, error=error, backlog=backlog, heads=heads)
 
-    def requeue(
-        self, link: Link, queue: Queue, source: Bin, entries: Sequence[Entry], front: bool
-    ) -> list[Change]:
-        target = queue.bins[queue.home][0]
-        if source == target and queue.home is State.DELAYED and not front:
-            return [_due_now(target, entry) for entry in entries]
-        changes = place(link, target, [entry.value for entry in entries], front)
-        if source == target and target.kind is Kind.ZSET:
-            return [Change(change.writes, stays=True) for change in changes]
-        return changes
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        within_a_set = intent.source == intent.target and intent.source.kind is Kind.ZSET
+        if within_a_set and intent.state is State.DELAYED and not intent.front:
+            return [_due_now(intent.source, entry) for entry in entries]
+        changes = self.move(intent, entries)
+        return [Change(change.writes, stays=True) for change in changes] if within_a_set else changes
 
-
-def _wanted(key: bytes, settings: Settings) -> bool:
-    """A pattern that names a queue covers its companions too."""
-    if key.startswith(OWN_PREFIX):
-        return False
-    if settings.include == ["*"] and not settings.exclude:
-        return True
-    names = {key_text(key), key_text(companions.stem(key))}
-
-    def matches(patterns: list[str]) -> bool:
-        return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
-
-    return matches(settings.include) and not matches(settings.exclude)
+    def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        assert intent.target
+        return place(intent.link, intent.target, [entry.value for entry in entries], intent.front)
 
 
 def _time(queue: Queue, bin: Bin, entry: Entry) -> float | None:

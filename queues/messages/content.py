@@ -44,9 +44,7 @@ class Content:
     @property
     def time(self) -> float | None:
         scored = unix_time(float(self._score)) if self._score else None
-        return scored or fields.time_of(
-            self._unmasked.value, self._queue.time_field, dead=self._state is State.DEAD
-        )
+        return scored or fields.time_of(self._unmasked.value, self._queue.time_field, self._state)
 
     @property
     def id(self) -> str | None:

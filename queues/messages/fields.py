@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from queues.model import unix_time
+from queues.model import State, unix_time
 
 
 def _spellings(*names: str) -> tuple[str, ...]:
@@ -28,6 +28,7 @@ ERROR_FIELDS = _spellings(
     "stacktrace",
 )
 TIME_FIELDS = _spellings("enqueued_at", "queued_at", "created_at", "sent_at", "timestamp", "ts", "time")
+DUE_FIELDS = ("due_at", "eta")
 DEATH_FIELDS = _spellings("failed_at", "died_at", "dead_at")
 WRAPPERS = ("meta", "metadata", "headers", "options")
 """Objects inside a message that are looked in too."""
@@ -77,11 +78,12 @@ def _error_text(error: Any) -> str | None:
     return str(error) if isinstance(error, str) else None
 
 
-def time_of(value: Any, configured: str | None = None, *, dead: bool = False) -> float | None:
-    died = next(filter(None, map(moment, _usual(value, DEATH_FIELDS))), None) if dead else None
+def time_of(value: Any, configured: str | None = None, state: State = State.WAITING) -> float | None:
+    names = {State.DEAD: DEATH_FIELDS, State.DELAYED: DUE_FIELDS}.get(state, ())
+    special = next(filter(None, map(moment, _usual(value, names))), None)
     if configured:
-        return died or moment(field(value, configured), assume_utc=True)
-    return died or next(filter(None, map(moment, _usual(value, TIME_FIELDS))), None)
+        return special or moment(field(value, configured), assume_utc=True)
+    return special or next(filter(None, map(moment, _usual(value, TIME_FIELDS))), None)
 
 
 def moment(value: Any, *, assume_utc: bool = False) -> float | None:

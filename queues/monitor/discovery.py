@@ -5,25 +5,45 @@ from collections.abc import Iterator
 
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.layouts import LAYOUTS
-from queues.model import Finding
+from queues.layouts import FRAMEWORKS, shapes
+from queues.model import OWN_PREFIX, Finding, Kind
 
 
 def discover(catalog: Catalog, link: Link) -> Iterator[bool]:
     """One pass over the keys. Yields after each step whether the list of queues has grown."""
     if not catalog.settings.discover:
         return
-    found: list[Finding] = []
-    saved_at = time.monotonic()
-    for layout in LAYOUTS.values():
-        for step in layout.discover(link, catalog.settings):
-            found += step
+    # Frameworks come first, so that their keys are never taken for hand-made queues.
+    for kind in (None, Kind.LIST, Kind.ZSET, Kind.STREAM):
+        found: list[Finding] = []
+        saved_at = time.monotonic()
+        for keys in link.scan(*(("TYPE", kind.value) if kind else ())):
+            found += (
+                _recognise(catalog, link, keys, None)
+                if kind is None
+                else _sort_out(catalog, link, keys, kind)
+            )
             # Each save makes every worker rebuild its list of queues, so saves are spaced out.
             if time.monotonic() - saved_at < 2 and len(found) < 20_000:
                 yield False
                 continue
             yield catalog.learn(link, found)
             found, saved_at = [], time.monotonic()
-    grown = catalog.learn(link, found)
+        yield catalog.learn(link, found)
     catalog.forget_unseen(link)
-    yield grown
+
+
+def _recognise(catalog: Catalog, link: Link, keys: list[bytes], kind: Kind | None) -> list[Finding]:
+    return [
+        each for layout in FRAMEWORKS if keys for each in layout.recognise(link, catalog.settings, keys, kind)
+    ]
+
+
+def _sort_out(catalog: Catalog, link: Link, keys: list[bytes], kind: Kind) -> list[Finding]:
+    keys = [key for key in keys if not key.startswith(OWN_PREFIX) and shapes.wanted(key, catalog.settings)]
+    if not keys:
+        return []
+    keys = catalog.unclaimed(link, keys)
+    if catalog.learn(link, _recognise(catalog, link, catalog.unknown(link, keys), kind)):
+        keys = catalog.unclaimed(link, keys)
+    return shapes.shapes_of(link, keys, kind)

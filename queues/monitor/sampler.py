@@ -8,6 +8,7 @@ from queues.broker.link import Link
 from queues.catalog import Catalog
 from queues.errors import StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
+from queues.layouts.base import Visit
 from queues.model import Command, Queue, Reading, Sample
 from queues.monitor.vitals import read_vitals
 
@@ -36,7 +37,14 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
 def read_queues(
     link: Link, queues: Sequence[Queue], now: float, before: Mapping[str, Reading]
 ) -> list[Reading]:
-    surveys = [LAYOUTS[queue.layout].survey(queue, now, before.get(queue.id)) for queue in queues]
+    shared = {
+        name: LAYOUTS[name].share(link, [queue for queue in queues if queue.layout == name], now)
+        for name in {queue.layout for queue in queues}
+    }
+    surveys = [
+        LAYOUTS[each.layout].survey(each, Visit(now, before.get(each.id), shared[each.layout]))
+        for each in queues
+    ]
     readings: dict[int, Reading] = {}
     asking: dict[int, list[Command]] = {at: next(survey) for at, survey in enumerate(surveys)}
     while asking:

@@ -11,6 +11,7 @@ from queues.broker.batches import Batches, Progress
 from queues.broker.keys import aside_of
 from queues.catalog import Catalog
 from queues.errors import Conflict, Forbidden, Invalid
+from queues.layouts import LAYOUTS
 from queues.messages.editing import Draft
 from queues.messages.lines import Line, from_base64
 from queues.model import Kind, Message, Queue, State, digest
@@ -139,7 +140,11 @@ class Desk:
             if order.upload and order.front:
                 raise Invalid("An import goes to the back of the line.")
             return replace(plan, total=total, upload=order.upload)
-        return plan
+        link, queue = self._catalog.links[plan.queue.server], plan.queue
+        return replace(
+            plan,
+            caveats=tuple(LAYOUTS[queue.layout].caveats(link, queue, plan.state, plan.action, plan.total)),
+        )
 
     def _body(self, order: Order, plan: Plan) -> bytes:
         try:
@@ -152,7 +157,11 @@ class Desk:
     def _make_whole(self, queue: Queue) -> None:
         """No plan is made while dead letters are set aside: it would miss them."""
         link, bins = self._catalog.links[queue.server], queue.bins.get(State.DEAD, ())
-        if [bin.kind for bin in bins] != [Kind.LIST] or link.each([("EXISTS", aside_of(bins[0]).key)]) != [1]:
+        if (
+            not LAYOUTS[queue.layout].bare
+            or [bin.kind for bin in bins] != [Kind.LIST]
+            or link.each([("EXISTS", aside_of(bins[0]).key)]) != [1]
+        ):
             return
         if any(
             each.owned_until > time.time()

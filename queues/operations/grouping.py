@@ -4,7 +4,6 @@ import time
 from dataclasses import dataclass, field
 
 from queues import codec
-from queues.broker.bins import length_command
 from queues.errors import StoreFailed
 from queues.messages.causes import cause_id, cause_of
 from queues.messages.showing import one_line
@@ -48,7 +47,7 @@ class Grouping:
 def group(selection: Selection, by: str | None, store: Store) -> Grouping:
     link, queue = selection.link, selection.queue
     key = digest(f"{link.id} {queue.id} {selection.state} {by}".encode())
-    length = sum(link.all([length_command(bin) for bin in selection.bins]))
+    length = selection.length()
     saved = store.scratch.grouping(key)
     grouping = codec.load(Grouping, saved) if saved else None
     if (
@@ -81,7 +80,7 @@ def _count(grouping: Grouping, selection: Selection, by: str | None) -> None:
         if stretch is None:
             continue
         for entry in map(stretch.page.entry, stretch.picks):
-            content = selection.content(entry)
+            content = selection.content(stretch.part, entry)
             summary = cause_of(content, by)
             cause = grouping.causes.get(summary)
             if cause is None and len(grouping.causes) >= MOST_CAUSES:

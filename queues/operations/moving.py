@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import takewhile
 
 from queues.broker.batches import REPLACE, Progress, Trash, picks_per_batch
-from queues.broker.bins import reader
 from queues.broker.keys import aside_of
 from queues.broker.lists import ListReader
 from queues.broker.spans import BATCH, ListSpan, Span, ZsetSpan, fitting
 from queues.layouts import LAYOUTS
+from queues.layouts.base import Intent
 from queues.layouts.placing import add_member, place
 from queues.model import Bin, Change, Entry, Kind, State
 from queues.operations.orders import Action
@@ -43,7 +43,7 @@ class MovingSteps(Steps):
             return replace(progress, finished=True)
         if not plan.refs and progress.span is None:
             return self._next_leg(progress)
-        room, self.note = self._pace.room(), self._pace.note
+        room, self.note = min(self._pace.room(), self._layout.batch), self._pace.note
         after = self._batch(progress, room) if room else progress
         self._pace.spend(after.changed - progress.changed)
         return after
@@ -81,7 +81,11 @@ class MovingSteps(Steps):
         plan = self.plan
         if plan.sift or plan.backward or plan.rate or plan.max_depth or not self._selection.filtered:
             return False
-        if plan.state is not State.DEAD or [bin.kind for bin in plan.bins] != [Kind.LIST]:
+        if (
+            not self._layout.bare
+            or plan.state is not State.DEAD
+            or [bin.kind for bin in plan.bins] != [Kind.LIST]
+        ):
             return False
         running = (
             self.job.store.operations.recent(2, queue_id=plan.queue.id, status="running")
@@ -131,7 +135,9 @@ class MovingSteps(Steps):
             if filtered
             else room
         )
-        stretch = self._selection.read(part, span, count, backward=plan.backward)
+        stretch = self._selection.read(
+            part, span, count, backward=plan.backward, bodies=False, weigh=plan.trash
+        )
         page, picks = stretch.page, stretch.picks
         if picks and not plan.sift:
             room = min(room, picks_per_batch(bin, page.entry(picks[0])))
@@ -148,7 +154,7 @@ class MovingSteps(Steps):
         waiting = self.plan.refs[progress.handled :]
         first = waiting[0]
         bin = self.plan.bins[first.part]
-        source = reader(self.link, bin)
+        source = self._selection.reader(first.part)
         _, size = source.measure()
         # One batch reads the whole stretch of a list between its messages, so they must be close.
         reach = fitting(size) if bin.kind is Kind.LIST else 2**40
@@ -158,7 +164,7 @@ class MovingSteps(Steps):
         entries: list[Entry] = []
         gone = 0
         for ref in refs:
-            if (entry := found.get(ref)) is None:
+            if (entry := found.get(ref)) is None or not self._selection.own(first.part, entry):
                 gone += 1
             elif entries and (
                 abs(entry.index - entries[0].index) >= reach or len(entries) >= picks_per_batch(bin, entry)
@@ -174,7 +180,7 @@ class MovingSteps(Steps):
     ) -> Progress | None:
         plan, bin = self.plan, self.plan.bins[part]
         if self._follower.wants(plan, after):
-            self._follower.follow(entries)
+            self._follower.follow(part, entries)
         return self.batches.apply(
             after,
             bin,
@@ -189,12 +195,12 @@ class MovingSteps(Steps):
 
     def _changes(self, bin: Bin, entries: Sequence[Entry]) -> list[Change]:
         plan = self.plan
-        if plan.target is None or not entries:
-            return [Change()] * len(entries)
-        if plan.action == Action.REQUEUE:
-            return self._layout.requeue(self.link, plan.queue, bin, entries, plan.front)
-        if plan.action == Action.MOVE:
-            return place(self.link, plan.target.bin, [entry.value for entry in entries], plan.front)
+        target = plan.target.bin if plan.target else None
+        intent = Intent(self.link, plan.queue, plan.state, bin, plan.front, target, plan.consumer, plan.idle)
+        layout = self._layout
+        verbs = {Action.REQUEUE: layout.requeue, Action.MOVE: layout.move, Action.CLAIM: layout.claim}
+        if plan.action != Action.EDIT or plan.target is None:
+            return verbs.get(Action(plan.action), layout.delete)(intent, entries) if entries else []
         body = stored_lines(self.job.store.scratch, plan.upload, 0)[0].body
         if plan.state is not State.WAITING or plan.front:
             return place(self.link, plan.target.bin, [body], plan.front)

@@ -23,6 +23,7 @@ class Action(StrEnum):
     MOVE = "move"
     EDIT = "edit"
     ADD = "add"
+    CLAIM = "claim"
 
 
 _SELECTIONS = ("refs", "all", "match", "cause")
@@ -31,6 +32,7 @@ _TAKES = {
     Action.REQUEUE: {*_SELECTING, "front", "max_depth"},
     Action.MOVE: {*_SELECTING, "front", "max_depth", "target", "target_state"},
     Action.DELETE: {*_SELECTING, "undo"},
+    Action.CLAIM: {*_SELECTING, "consumer", "idle"},
     Action.TRIM: {"keep", "drop", "undo"},
     Action.EDIT: {"refs", "body", "body_base64", "front"},
     Action.ADD: {"body", "body_base64", "upload", "front"},
@@ -62,6 +64,12 @@ class Order(Strict, TypedFilter):
     upload: str | None = Field(
         None, pattern="^[0-9a-f]{16}$", description="For an add: a checked import file."
     )
+    consumer: str | None = Field(
+        None, min_length=1, max_length=500, description="For a claim: who gets the entries."
+    )
+    idle: Annotated[float, Field(ge=0, le=10**9)] = Field(
+        60, description="For a claim: the least seconds idle."
+    )
     undo: StrictBool = Field(True, description="False frees the memory at once, and for good.")
     pop: Pop | None = Field(None, description="The end that workers take from, if unknown. It is remembered.")
     key: str | None = Field(
@@ -87,6 +95,8 @@ class Order(Strict, TypedFilter):
             raise ValueError("`since` and `until` do not go with `refs`")
         if self.action in (Action.DELETE, Action.MOVE) and not (self.state or self.refs or self.cause):
             raise ValueError(f"say which `state` to {self.action} from")
+        if self.action is Action.CLAIM and not self.consumer:
+            raise ValueError("a claim takes `consumer`")
         if self.action is Action.MOVE and not (self.target or self.target_state):
             raise ValueError("a move takes `target`, `target_state` or both")
         return self

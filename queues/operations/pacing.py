@@ -5,7 +5,8 @@ import time
 from queues.broker.bins import length_command
 from queues.broker.link import Link
 from queues.broker.spans import BATCH
-from queues.operations.plans import Plan
+from queues.monitor.sampler import read_queues
+from queues.operations.plans import Plan, Target
 
 BEAT = 0.1
 
@@ -25,9 +26,7 @@ class Pace:
                 return 0
             room = min(room, max(1, round(plan.rate * BEAT)))
         if plan.max_depth and plan.target:
-            depth = sum(
-                self._link.all([length_command(bin) for bin in plan.target.queue.bins[plan.target.state]])
-            )
+            depth = self._depth(plan.target)
             if depth >= plan.max_depth:
                 self.note = f"Paused while {plan.target.queue.name} holds {plan.max_depth:,} or more."
                 time.sleep(BEAT)
@@ -38,3 +37,10 @@ class Pace:
         if self._plan.rate:
             # Time lost to a pause is not made up for in a burst.
             self._due_at = max(self._due_at, time.monotonic() - BEAT) + count / self._plan.rate
+
+    def _depth(self, target: Target) -> int:
+        """A depth that is unknown is too large to count."""
+        bins = target.queue.bins[target.state]
+        if any(bin.shared for bin in bins):
+            return read_queues(self._link, [target.queue], time.time(), {})[0].counts.get(target.state, 2**40)
+        return sum(self._link.all([length_command(bin) for bin in bins]))

@@ -4,7 +4,6 @@ import time
 from dataclasses import replace
 
 from queues import codec
-from queues.broker.bins import check_span, length_command, reader
 from queues.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.layouts import LAYOUTS
@@ -26,10 +25,10 @@ def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> P
     selection = select(catalog, plan)
     if order.action is Action.ADD:
         return plan
-    link, bins = selection.link, selection.bins
-    measures = [reader(link, bin).measure() for bin in bins]
+    bins = selection.bins
+    measures = [selection.reader(part).measure() for part in range(len(bins))]
     lengths = [length for length, _ in measures]
-    dead = sum(link.all([length_command(bin) for bin in plan.queue.bins.get(State.DEAD, ())]))
+    dead = selection.length() if plan.state is State.DEAD else 0
     plan = replace(plan, each=max(size for _, size in measures), dead_before=dead)
     if order.refs:
         refs = _in_order(selection, [codec.parse_ref(text) for text in dict.fromkeys(order.refs)])[
@@ -47,7 +46,7 @@ def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> P
         return replace(plan, total=lengths[0])
     legs = bounds.legs if bounds else _legs(selection, lengths, order)
     for leg in legs:
-        check_span(selection.bin(leg.part), leg.span)
+        selection.reader(leg.part).check(leg.span)
     plan = replace(plan, legs=legs, whole=plan.whole and bool(legs))
     if not selection.filtered:
         return replace(plan, total=plan.scope)
@@ -62,8 +61,8 @@ def count_on(selection: Selection, plan: Plan, seconds: float) -> Plan:
     tally, total, deadline = plan.tally, plan.total, time.monotonic() + seconds
     while tally and tally.leg < len(plan.legs) and total != plan.limit:
         leg = plan.legs[tally.leg]
-        check_span(selection.bin(leg.part), tally.span)
-        stretch = selection.read(leg.part, tally.span or leg.span)
+        selection.reader(leg.part).check(tally.span)
+        stretch = selection.read(leg.part, tally.span or leg.span, bodies=False)
         page, narrowed = stretch.page, tally.narrowed
         if picks := stretch.picks[: plan.limit and plan.limit - total]:
             through = Leg(leg.part, page.through(leg.span, tally.visited + picks[-1] + 1, picks))
@@ -85,8 +84,17 @@ def _counted(plan: Plan) -> Plan:
 def _aim(catalog: Catalog, order: Order, filter: Filter) -> Plan:
     """What is to go where. It refuses an order that cannot be carried out safely."""
     queue = catalog.examined(catalog.find(order.queue, order.server, order.layout))
-    usual = State.DEAD if order.action is Action.REQUEUE or order.cause else queue.home
+    usual = (
+        State.DEAD
+        if order.action is Action.REQUEUE or order.cause
+        else State.ACTIVE
+        if order.action is Action.CLAIM
+        else queue.home
+    )
     state = order.state or (codec.parse_ref(order.refs[0]).state if order.refs else usual)
+    if order.action is Action.TRIM and state is State.WAITING and queue.bins[state][0].kind is Kind.STREAM:
+        state = State.DONE
+    _check_allowed(queue, state, order)
     other = None
     if order.target not in (None, queue.name):
         other = catalog.examined(catalog.find(order.target or "", queue.server, queue.layout))
@@ -112,16 +120,30 @@ def _aim(catalog: Catalog, order: Order, filter: Filter) -> Plan:
         # Whatever goes to the front must go newest first, or its order would be turned round.
         backward=order.front or order.drop == "newest",
         in_place=order.drop == "newest",
-        trash=order.action is Action.EDIT or (order.undo and target is None),
+        trash=order.action is Action.EDIT or (order.undo and order.action in (Action.DELETE, Action.TRIM)),
+        consumer=order.consumer,
+        idle=order.idle,
     )
     bins = select(catalog, plan).bins
-    LAYOUTS[queue.layout].check(queue, state, order.action)
     if order.limit or order.keep or (target and order.action is not Action.ADD and target.bin not in bins):
         _need_ends(queue, bins)
     in_its_place = order.action is Action.EDIT and state is State.WAITING and not order.front
     if target and not in_its_place and not order.upload:
         _need_ends(target.queue, (target.bin,))
     return plan
+
+
+def _check_allowed(queue: Queue, state: State, order: Order) -> None:
+    reason = queue.refusal(state, order.action) or (order.front and queue.refusals.get("front"))
+    bins = queue.bins.get(state, ())
+    if any(bin.kind is Kind.VIEW for bin in bins):
+        reason = reason or "they can only be looked at"
+    if order.action is Action.TRIM and any(bin.shared for bin in bins):
+        reason = reason or "they share their key with other queues; delete the first N instead"
+    if order.drop == "newest" and any(bin.kind is Kind.STREAM for bin in bins):
+        reason = reason or "a stream is trimmed from its oldest end"
+    if reason:
+        raise Conflict(f"Cannot {order.action} {state} messages of {queue.name!r}: {reason}.")
 
 
 def _with_end(catalog: Catalog, queue: Queue, pop: str) -> Queue:
@@ -132,12 +154,12 @@ def _with_end(catalog: Catalog, queue: Queue, pop: str) -> Queue:
 
 
 def _target(order: Order, queue: Queue, state: State, to: Queue) -> Target | None:
-    if order.action in (Action.DELETE, Action.TRIM):
+    if order.action in (Action.DELETE, Action.TRIM, Action.CLAIM):
         return None
     target = Target(to, state if order.action is Action.ADD else order.target_state or to.home)
     if target.state not in to.bins:
         raise Invalid(f"The queue {to.name!r} has no {target.state} state. It has: {', '.join(to.bins)}.")
-    if order.action is Action.MOVE and target.bin in queue.bins.get(state, ()):
+    if order.action is Action.MOVE and any(bin.key == target.bin.key for bin in queue.bins.get(state, ())):
         raise Invalid("The messages are there already. Choose another queue or state.")
     if order.action is Action.REQUEUE and state is State.WAITING and not order.front:
         raise Invalid("Waiting messages are in the queue already. They can only be moved to the `front`.")
@@ -174,11 +196,9 @@ def _legs(selection: Selection, lengths: list[int], order: Order) -> tuple[Leg, 
     legs = []
     for part in range(len(lengths))[:: -1 if newest else 1]:
         share = lengths[part] if wanted is None else min(wanted, lengths[part])
-        if not share:
+        if not share and not selection.bins[part].pending:
             continue
-        span = reader(selection.link, selection.bins[part]).open(
-            skip=0 if newest else lengths[part] - share, firm=True
-        )
+        span = selection.reader(part).open(skip=0 if newest else lengths[part] - share, firm=True)
         if span and wanted is not None:
             # The bin may have changed since it was measured. Never take more than was asked.
             span = replace(span, count=min(span.count, share))

@@ -74,6 +74,9 @@ class Plan:
     """The stored lines that an edit or an add writes."""
     rate: float | None = None
     max_depth: int | None = None
+    consumer: str | None = None
+    idle: float = 0
+    caveats: tuple[str, ...] = ()
     whole: bool = False
     """All of a bin that can be taken in one step. With no legs, whatever it holds by then."""
     backward: bool = False

@@ -6,7 +6,7 @@ from itertools import islice
 
 from queues import codec
 from queues.broker.batches import Progress
-from queues.broker.bins import length_command, reader
+from queues.broker.bins import length_command
 from queues.broker.link import Link
 from queues.catalog import Catalog
 from queues.model import Entry, State
@@ -37,8 +37,8 @@ class Follower:
         requeues_dead = plan.action == Action.REQUEUE and plan.state is State.DEAD
         return requeues_dead and (plan.total <= ALL_UP_TO or progress.changed < ELSE_FIRST)
 
-    def follow(self, entries: Sequence[Entry]) -> None:
-        self._unsaved += (self._selection.content(entry).identity for entry in entries)
+    def follow(self, part: int, entries: Sequence[Entry]) -> None:
+        self._unsaved += self._selection.identities(part, entries)
         if time.monotonic() - self._saved_at > 1:
             self.save()
 
@@ -71,10 +71,11 @@ class ReturnWatch:
     def _count(self, link: Link, operation: Operation, plan: Plan, arrivals: int) -> None:
         followed = self._store.scratch.followed(operation.id)
         selection, back = Selection(link, plan.queue, State.DEAD, self._catalog.mask), set()
-        for bin in plan.bins if followed and arrivals > 0 else ():
-            source = reader(link, bin)
-            for entry in islice(source.walk(source.open(), backward=True), min(arrivals, MOST_ARRIVALS)):
-                back.add(selection.content(entry).identity)
+        for part in range(len(plan.bins)) if followed and arrivals > 0 else ():
+            source = selection.reader(part)
+            newest = islice(source.walk(source.open(), backward=True), min(arrivals, MOST_ARRIVALS))
+            while entries := list(islice(newest, selection.layout.batch)):
+                back.update(selection.identities(part, entries))
         self._store.operations.update(
             operation.id,
             followed=len(followed),

@@ -95,7 +95,8 @@ class Driver:
                 return replace(self._ending, progress=progress)
             self._progress = wound
         elif progress.finished:
-            self._ending = Ending(Status.DONE, progress, progress.reason and f"Reason: {progress.reason}.")
+            notes = [f"Reason: {progress.reason}."] * bool(progress.reason) + list(steps.plan.caveats)
+            self._ending = Ending(Status.DONE, progress, " ".join(notes) or None)
         elif self._operation.cancelling:
             self._ending = Ending(Status.CANCELLED, progress)
         else:

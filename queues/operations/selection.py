@@ -1,19 +1,22 @@
 """A state of a queue, and a filter. The list on screen, the count, the export and the action share it."""
 
 import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import accumulate
 from math import inf
 
-from queues.broker.bins import check_span, reader
+from queues.broker.bins import length_command
 from queues.broker.link import Link
-from queues.broker.spans import BATCH, Count, Page, Span
+from queues.broker.spans import BATCH, BATCH_BYTES, Count, Page, Reader, Span
 from queues.errors import Invalid, NotFound
+from queues.layouts import LAYOUTS
 from queues.messages.content import Content
 from queues.messages.masking import Mask
 from queues.messages.search import Filter, Sieve
 from queues.messages.showing import one_line, preview
-from queues.model import Bin, Entry, Message, Queue, Ref, State, digest
+from queues.model import Bin, Entry, Kind, Message, Queue, Ref, Scores, State, digest
 
 PAGE_BYTES = 20_000_000
 NO_FILTER = Filter()
@@ -53,10 +56,14 @@ class Selection:
         self, link: Link, queue: Queue, state: State, mask: Mask, filter: Filter = NO_FILTER
     ) -> None:
         if state not in queue.bins:
-            raise Invalid(f"The queue {queue.name!r} has no {state} state. It has: {', '.join(queue.bins)}.")
+            why = "That state is not kept in Redis. " * (state in queue.elsewhere)
+            raise Invalid(
+                f"{why}The queue {queue.name!r} has no {state} state. It has: {', '.join(queue.bins)}."
+            )
         self.link, self.queue, self.state, self.mask, self.filter = link, queue, state, mask, filter
         self.bins = queue.bins[state]
-        self.filtered = bool(filter)
+        self.layout = LAYOUTS[queue.layout]
+        self.filtered = bool(filter) or any(bin.shared for bin in self.bins)
         self._sieve = Sieve(filter, mask)
 
     def bin(self, part: int) -> Bin:
@@ -64,11 +71,68 @@ class Selection:
             raise NotFound("The queue has changed its keys since this page was read. Load it again.")
         return self.bins[part]
 
-    def read(self, part: int, span: Span, count: int = BATCH, *, backward: bool = False) -> Stretch:
-        page = reader(self.link, self.bin(part)).read(span, count, backward=backward)
-        if not self.filtered:
-            return Stretch(part, page, range(len(page.values)))
-        return Stretch(part, page, self._sieve.pick(page.values, lambda at: self.content(page.entry(at))))
+    def reader(self, part: int) -> Reader[Span]:
+        return self.layout.reader(self.link, self.queue, self.bin(part))
+
+    def length(self) -> int:
+        """Of its bins, whatever else they hold."""
+        return sum(self.link.all([length_command(bin) for bin in self.bins if bin.kind is not Kind.VIEW]))
+
+    def read(
+        self,
+        part: int,
+        span: Span,
+        count: int = BATCH,
+        *,
+        backward: bool = False,
+        bodies: bool = True,
+        weigh: bool = False,
+    ) -> Stretch:
+        """`weigh` bounds the page by the size of its jobs' own keys, as reading their bodies does too."""
+        bin, bodies = self.bin(part), bool(bodies or self.filter) and not self.layout.bare
+        page = self.reader(part).read(
+            span, min(count, self.layout.batch) if self.layout.by_id else count, backward=backward
+        )
+        if bodies or weigh:
+            page = replace(page, values=page.values[: self._affordable(bin, page.values)])
+        picks = self.layout.belongs(self.queue, bin, page.values) if bin.shared else range(len(page.values))
+        texts: Sequence[bytes] = page.values
+        if bodies:
+            entries = self.loaded(part, [page.entry(at) for at in picks])
+            texts = [entry.body or b"" for entry in entries]
+            page = replace(
+                page, entry=partial(_loaded_or, dict(zip(picks, entries, strict=True)), page.entry)
+            )
+        if self.filter:
+            own = picks
+            picks = [
+                own[at] for at in self._sieve.pick(texts, lambda at: self.content(part, page.entry(own[at])))
+            ]
+        return Stretch(part, page, picks)
+
+    def loaded(self, part: int, entries: Sequence[Entry]) -> Sequence[Entry]:
+        if self.layout.bare or not entries or entries[0].body is not None:
+            return entries
+        bodies = self.layout.bodies(self.link, self.queue, self.bin(part), entries)
+        return [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
+
+    def identities(self, part: int, entries: Sequence[Entry]) -> list[str]:
+        """What each is known by if it comes back."""
+        if self.layout.by_id:
+            return [f"i{digest(entry.value)}" for entry in entries]
+        return [self.content(part, entry).identity for entry in self.loaded(part, entries)]
+
+    def _affordable(self, bin: Bin, values: Sequence[bytes]) -> int | None:
+        keys = (
+            [key for value in values if (key := self.layout.body_key(self.queue, bin, value))]
+            if self.layout.by_id
+            else []
+        )
+        sizes = (
+            size if isinstance(size, int) else 0
+            for size in self.link.each([("MEMORY", "USAGE", key) for key in keys])
+        )
+        return next((max(1, at) for at, size in enumerate(accumulate(sizes)) if size > BATCH_BYTES), None)
 
     def start(self, *, backward: bool = False) -> Cursor:
         return Cursor(self.queue.id, self.state, backward, len(self.bins) - 1 if backward else 0)
@@ -78,8 +142,8 @@ class Selection:
         if (cursor.queue_id, cursor.state) != (self.queue.id, self.state):
             raise Invalid("The cursor belongs to another queue or state.")
         part, backward, stretch, visited = cursor.part, cursor.backward, None, 0
-        check_span(self.bin(part), cursor.span)
-        if span := cursor.span or reader(self.link, self.bins[part]).open():
+        self.reader(part).check(cursor.span)
+        if span := cursor.span or self.reader(part).open():
             stretch = self.read(part, span, BATCH if self.filtered else most, backward=backward)
             visited = stretch.picks[most - 1] + 1 if len(stretch.picks) > most else len(stretch.page.values)
             stretch, span = Stretch(part, stretch.page, stretch.picks[:most]), stretch.page.rest(visited, 0)
@@ -109,18 +173,26 @@ class Selection:
                 if limit is not None:
                     messages += [self.message(stretch.part, stretch.page.entry(at)) for at in stretch.picks]
                     size = sum(len(message.body) for message in messages)
-            if self.filtered and time.monotonic() > deadline:
+            if time.monotonic() > deadline:
                 break
         return Listing(messages, cursor, matched, scanned)
 
     def find(self, ref: Ref) -> Entry:
-        entry = reader(self.link, self.bin(ref.part)).find([ref]).get(ref)
-        if entry is None:
+        entry = self.reader(ref.part).find([ref]).get(ref)
+        if entry is None or not self.own(ref.part, entry):
             raise NotFound("Already gone: that message is no longer there.")
-        return entry
+        return self.loaded(ref.part, [entry])[0]
 
-    def content(self, entry: Entry) -> Content:
-        return Content(entry.value, entry.score, self.queue, self.state, self.mask)
+    def own(self, part: int, entry: Entry) -> bool:
+        return not self.bins[part].shared or bool(
+            self.layout.belongs(self.queue, self.bins[part], [entry.value])
+        )
+
+    def content(self, part: int, entry: Entry) -> Content:
+        score = None if self.bins[part].scores is Scores.OTHER else entry.score
+        return Content(
+            entry.value if entry.body is None else entry.body, score, self.queue, self.state, self.mask
+        )
 
     def ref(self, part: int, entry: Entry) -> Ref:
         return Ref(
@@ -128,7 +200,11 @@ class Selection:
         )
 
     def message(self, part: int, entry: Entry) -> Message:
-        content = self.content(entry)
+        content = self.content(part, entry)
         id, kind = (text and one_line(text, 100) for text in (content.id, content.kind))
         error = content.error and one_line(content.error, 500)
         return Message(self.ref(part, entry), content.body, preview(content), error, content.time, id, kind)
+
+
+def _loaded_or(loaded: dict[int, Entry], bare: Callable[[int], Entry], at: int) -> Entry:
+    return loaded.get(at) or bare(at)

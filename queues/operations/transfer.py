@@ -27,7 +27,7 @@ def export(selection: Selection, limit: int | None = None) -> Iterator[list[byte
         bin, picks = selection.bins[stretch.part], stretch.picks[:limit]
         unknown_end = bin.kind is Kind.LIST and bin.head is None
         yield [
-            write_line(Line(entry.value, entry.score, unknown_end))
+            write_line(Line(entry.value if entry.body is None else entry.body, entry.score, unknown_end))
             for entry in map(stretch.page.entry, picks)
         ]
         if limit is not None and not (limit := limit - len(picks)):

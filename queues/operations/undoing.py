@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from queues.broker.batches import INSERT_BEHIND, Progress, Record
+from queues.broker.batches import INSERT_BEHIND, REVIVE, Progress, Record
 from queues.broker.bins import reader
 from queues.broker.link import Link
 from queues.broker.spans import BATCH, Span
 from queues.errors import Conflict
+from queues.layouts import LAYOUTS
 from queues.layouts.placing import add_member, push
 from queues.model import Bin, Change, Command, End, Entry, Kind, Ref, digest
 from queues.operations.plans import COSTLY, UNDO, Leg, Plan
@@ -64,15 +65,28 @@ class UndoSteps(Steps):
         part = records[0].part
         records = records[: next((at for at, record in enumerate(records) if record.part != part), None)]
         bin, last = self.plan.bins[part], None
-        if bin.kind is Kind.ZSET:
+        records, taken = self._while_free(records[: LAYOUTS[self.plan.queue.layout].batch])
+        if taken:
+            changes, last = [Change(refusal="a new job has taken its id")], progress.last
+        elif bin.kind is Kind.STREAM:
+            changes = [Change()] * len(records)
+        elif bin.kind is Kind.ZSET:
             changes = [add_member(bin, record.value, record.score or "0") for record in records]
         elif self.plan.in_place:
             changes, last = self._back_in_place(bin, records, progress)
         else:
             changes = [Change((push(bin, record.value, front=True),)) for record in records]
+        changes = [_with_its_keys(change, record) for change, record in zip(changes, records, strict=False)]
         after = replace(progress, span=page.rest(len(changes), len(changes)), last=last)
         items = list(zip(page.entries, changes, strict=False))
         return self.batches.apply(after, self._trash, items, size=span.size) or progress
+
+    def _while_free(self, records: list[Record]) -> tuple[list[Record], bool]:
+        """The records before the first whose keys exist again; or that one alone, and True."""
+        owners = [at for at, record in enumerate(records) for _ in record.dumps]
+        exists = self.link.all([("EXISTS", dump[0]) for record in records for dump in record.dumps])
+        taken = next((at for at, there in zip(owners, exists, strict=True) if there), None)
+        return (records[:1], True) if taken == 0 else (records[:taken], False)
 
     def _back_in_place(
         self, bin: Bin, records: Sequence[Record], progress: Progress
@@ -149,3 +163,12 @@ class UndoSteps(Steps):
 def _walk(neighbour: Entry | None) -> int:
     """How many elements Redis walks past to insert one message there."""
     return 0 if neighbour is None or neighbour.length - neighbour.index < BATCH else neighbour.index
+
+
+def _with_its_keys(change: Change, record: Record) -> Change:
+    revivals = tuple((REVIVE, *dump) for dump in record.dumps)
+    return (
+        replace(change, writes=(*change.writes, *revivals, *record.restore))
+        if revivals or record.restore
+        else change
+    )

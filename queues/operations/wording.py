@@ -20,6 +20,7 @@ _PAST = {
     Action.MOVE: "Moved",
     Action.EDIT: "Edited",
     Action.ADD: "Added",
+    Action.CLAIM: "Claimed",
     UNDO: "Restored",
     EXPORT: "Exported",
     REVEAL: "Revealed",
@@ -29,7 +30,7 @@ _PAST = {
 
 def label(plan: Plan) -> str:
     """What a plan will do, as in "Requeue 400 dead letters"."""
-    what = counted(plan.total, plan.state)
+    what = counted(plan.total, plan.state, plan.queue.layout)
     if plan.tally:
         what = counted(0, plan.state).replace("0", "the matching", 1)
     front = ", to the front" if plan.front else ""
@@ -50,6 +51,8 @@ def label(plan: Plan) -> str:
         return "Export " + counted(0, plan.state).removeprefix("0 ")
     if plan.action in (REVEAL, DOWNLOAD):
         return f"{plan.action.capitalize()} {what}"
+    if plan.action == Action.CLAIM:
+        return f"Claim {what} for {one_line(plan.consumer or '', 60)}"
     if plan.action == UNDO:
         return f"Restore {what}"
     return f"{plan.action.capitalize()} {what}" + ("" if plan.trash else " for good")
@@ -72,7 +75,7 @@ def summary(plan: Plan) -> str:
 
 
 def outcome(operation: Operation) -> str:
-    parts = [f"{_PAST[operation.action]} {counted(operation.changed, operation.state)}."]
+    parts = [f"{_PAST[operation.action]} {counted(operation.changed, operation.state, operation.layout)}."]
     if operation.gone:
         parts.append(f"{operation.gone:,} already gone.")
         if not operation.changed and not operation.refused:

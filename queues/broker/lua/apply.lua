@@ -1,6 +1,6 @@
 -- Takes messages out of a bin and runs each one's writes, if it is still there and its guards hold.
 -- job.source, job.kind, job.from_left
--- job.items   {value, index from the left, length then, guards, writes, stays}, in the order to apply
+-- job.items   {value, index from the left, length then, guards, writes, stays, refusal, stash, restore}
 -- job.slack   how far from its index a list element is looked for
 -- job.trash, job.part, job.backward   where to record what is removed, if anywhere; oldest on the left
 -- job.aside, job.sweep   where to set aside the other elements, and how many from the head
@@ -152,11 +152,27 @@ local sweep = job.aside and sweepable()
 
 local function blocked(item)
   for _, guard in ipairs(item[4]) do
-    if redis.call(unpack(guard[1])) ~= guard[2] then
+    local reply = redis.call(unpack(guard[1]))
+    if (type(reply) == 'table' and #reply or reply) ~= guard[2] then
       return guard[3]
     end
   end
+  return item[7]
 end
+
+local function dumps(keys)
+  local found = {}
+  for _, key in ipairs(keys) do
+    local dump = redis.call('DUMP', key)
+    if dump then
+      found[#found + 1] = {key, math.max(0, redis.call('PTTL', key)), dump}
+    end
+  end
+  return found
+end
+
+-- A stream's entries are found by their guards, and removed by their writes.
+local unplaced = job.adding or job.kind == 'stream'
 
 local changed, indexes, pushed = 0, {}, {LPUSH = 0, RPUSH = 0}
 if job.freeing then
@@ -164,9 +180,9 @@ if job.freeing then
 end
 for _, item in ipairs(job.items) do
   local value = item[1]
-  local score = job.adding or (not is_list and redis.call('ZSCORE', source, value))
+  local score = unplaced or (not is_list and redis.call('ZSCORE', source, value))
   local reason = (item.place or score) and blocked(item)
-  if not (item.place or score) then
+  if not (item.place or score) or reason == '' then
     progress.gone = (progress.gone or 0) + 1
   elseif reason then
     progress.refused, progress.reason = (progress.refused or 0) + 1, reason
@@ -175,12 +191,17 @@ for _, item in ipairs(job.items) do
       local neighbour = is_list and ahead_of(item.place)
       local depth = is_list and (job.from_left and item.place or length - 1 - item.place) or 0
       depth = depth + (job.backward and 0 or progress.changed or 0)
-      local record = {job.part, value, score, neighbour and digest(neighbour) or false, depth}
+      local record = {job.part, unplaced and '' or value, not unplaced and score, neighbour and digest(neighbour) or false,
+        depth, dumps(item[8]), item[9]}
       redis.call(job.backward and 'LPUSH' or 'RPUSH', job.trash, cmsgpack.pack(record))
     end
     for _, write in ipairs(item[5]) do
       if write[1] == 'INSERT-BEHIND' then
         insert_behind(write[2], write[3] == 'left', write[4], tonumber(write[5]), {unpack(write, 6)})
+      elseif write[1] == 'REVIVE' then
+        if redis.call('EXISTS', write[2]) == 0 then
+          redis.call('RESTORE', unpack(write, 2))
+        end
       elseif write[1] == 'REPLACE' then
         redis.call('LSET', source, item.place, write[3])
       else
@@ -190,8 +211,11 @@ for _, item in ipairs(job.items) do
         end
       end
     end
+    for _, key in ipairs(item[8]) do
+      redis.call('UNLINK', key)
+    end
     changed = changed + 1
-    if item[6] or job.adding then
+    if item[6] or unplaced then
       -- It was altered in place, or is new.
     elseif is_list then
       indexes[#indexes + 1] = item.place

@@ -1,0 +1,6 @@
+from queues.layouts.framework import Framework
+
+
+class Laravel(Framework):
+    name = "laravel"
+    build = survey = requeue = None  # type: ignore[assignment]

@@ -1,0 +1,41 @@
+"""What a key of a hand-made queue holds: "list", "stream", or what a sorted set's scores mean."""
+
+from collections.abc import Sequence
+
+from queues.broker.link import Link
+from queues.config.schema import Settings
+from queues.layouts import companions
+from queues.model import SECONDS_RANGE, Finding, Kind, Queue, Scores, key_text
+
+PLAIN = "plain"
+
+
+def wanted(key: bytes, settings: Settings) -> bool:
+    """A pattern that names a queue covers its companions too."""
+    return settings.wants_all or settings.wants(key_text(key), key_text(companions.stem(key)))
+
+
+def shapes_of(link: Link, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
+    if kind is not Kind.ZSET:
+        return [Finding(PLAIN, key, kind.value) for key in keys]
+    low, high = SECONDS_RANGE
+    ranges = (("-inf", "+inf"), (low, high), (low * 1000, high * 1000))
+    counts = link.each([("ZCOUNT", key, *limits) for key in keys for limits in ranges])
+    findings = []
+    for at, key in enumerate(keys):
+        total, seconds, milliseconds = counts[3 * at : 3 * at + 3]
+        if all(isinstance(count, int) for count in (total, seconds, milliseconds)) and total:
+            unit = Scores.SECONDS if seconds >= milliseconds else Scores.MILLISECONDS
+            timed = 2 * (seconds + milliseconds) >= total
+            findings.append(Finding(PLAIN, key, unit.value if timed else Scores.PRIORITY.value))
+    return findings
+
+
+def examine(link: Link, queues: Sequence[Queue]) -> list[Finding]:
+    keys = list(dict.fromkeys(bin.key for queue in queues for bins in queue.bins.values() for bin in bins))
+    types = dict(zip(keys, link.each([("TYPE", key) for key in keys]), strict=True))
+    return [
+        finding
+        for kind in (Kind.LIST, Kind.ZSET, Kind.STREAM)
+        for finding in shapes_of(link, [key for key in keys if types[key] == kind.encode()], kind)
+    ]

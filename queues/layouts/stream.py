@@ -1,0 +1,285 @@
+"""Redis Streams. Waiting is what the slowest group has yet to read, and active what is pending."""
+
+import json
+from collections.abc import Generator, Mapping, Sequence
+from typing import Any
+
+from queues import phrases
+from queues.broker.link import Link
+from queues.broker.spans import Reader, fitting
+from queues.broker.streams import (
+    Group,
+    Item,
+    PendingReader,
+    StreamReader,
+    UnreadReader,
+    order,
+    pairs,
+    parse_groups,
+)
+from queues.config.schema import QueueConfig, Settings
+from queues.errors import Problem
+from queues.layouts import companions, shapes
+from queues.layouts.base import Intent, Layout, Panel, Survey, Visit
+from queues.model import (
+    Bin,
+    Change,
+    Command,
+    End,
+    Entry,
+    Finding,
+    Guard,
+    Head,
+    Kind,
+    Queue,
+    Reading,
+    State,
+    key_text,
+    unix_time,
+)
+
+MOST_COUNTED = 1000
+"""Where Redis reports no lag, it is counted up to here, and unknown beyond."""
+MOST_FIELDS = 3000
+
+REFUSALS = {
+    "front": "a stream takes new entries only at its end",
+    "edit": "a stream's entries cannot be changed",
+    "add": "a stream's entries have fields, not one body",
+    "waiting:requeue": "these entries are in the stream already",
+    "done:requeue": "these entries are in the stream already",
+    "active:requeue": "a pending entry is claimed for another consumer, not requeued",
+    "active:trim": "a trim is of the whole stream",
+    "dead:claim": "only pending entries can be claimed",
+    "done:claim": "only pending entries can be claimed",
+    "waiting:claim": "only pending entries can be claimed",
+}
+
+
+class Stream(Layout):
+    name = "stream"
+    reads = shapes.PLAIN
+    batch = 500
+
+    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+        return shapes.examine(link, queues)
+
+    def queues(
+        self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
+    ) -> list[Queue]:
+        streams = {finding.key for finding in findings if finding.shape == Kind.STREAM}
+        configs = {config.main_key: config for config in settings.queue if config.main_key in streams}
+        taken = {key.encode() for config in settings.queue for key in config.keys}
+        found = {key for key in streams - taken if settings.discover and shapes.wanted(key, settings)}
+        dead = {}
+        for main, family in companions.group(dict.fromkeys(found, Kind.STREAM), set(configs)).items():
+            if State.DEAD in family and main in streams:
+                dead[main] = family[State.DEAD][0]
+        mains = [*configs, *sorted(found - set(dead.values()))]
+        return [self._queue(server, key, dead.get(key), configs.get(key)) for key in mains]
+
+    def _queue(self, server: str, key: bytes, dead: bytes | None, config: QueueConfig | None) -> Queue:
+        whole, part = Bin(key, Kind.STREAM, End.LEFT), Bin(key, Kind.STREAM, End.LEFT, shared=True)
+        bins: dict[State, tuple[Bin, ...]] = {
+            State.WAITING: (part,),
+            State.ACTIVE: (Bin(key, Kind.STREAM, End.LEFT, shared=True, pending=True),),
+        }
+        if dead := config.dead.encode() if config and config.dead else dead:
+            bins[State.DEAD] = (Bin(dead, Kind.STREAM, End.LEFT),)
+        paths = config.paths if config else {}
+        name = config.name if config else key_text(key)
+        return Queue(
+            server,
+            self.name,
+            name,
+            bins | {State.DONE: (whole,)},
+            config is not None,
+            refusals=REFUSALS,
+            **paths,
+        )
+
+    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
+        return (PendingReader if bin.pending else UnreadReader if bin.shared else StreamReader)(link, bin)
+
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
+        key, dead = queue.bins[State.DONE][0].key, queue.bins.get(State.DEAD, ())
+        length, info, *deaths = yield [
+            ("XLEN", key),
+            ("XINFO", "GROUPS", key),
+            *(("XLEN", bin.key) for bin in dead),
+        ]
+        try:
+            if problem := next((each for each in (length, *deaths) if isinstance(each, Problem)), None):
+                raise problem
+            groups = parse_groups(info)
+        except Problem as problem:
+            return Reading.of(queue, error=str(problem))
+        counts = {State.ACTIVE: sum(group.pending for group in groups), State.DONE: length}
+        counts |= {State.DEAD: sum(deaths)} if deaths else {}
+        waiting, next_id = yield from _unread(key, length, groups[0] if groups else None)
+        heads: tuple[Head, ...] = ()
+        if waiting is not None:
+            counts[State.WAITING] = waiting
+        if next_id:
+            before = visit.last.heads[0] if visit.last and visit.last.heads else None
+            since = before.since if before and before.digest == next_id.decode() else visit.now
+            heads = (Head(next_id.decode(), 0, since, visit.now, unix_time(order(next_id)[0])),)
+        # With no group, readers keep their own place, and the length says nothing of a backlog.
+        return Reading.of(
+            queue, counts=counts, backlog=waiting, heads=heads, evident=queue.configured or bool(groups)
+        )
+
+    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+        key = queue.bins[State.DONE][0].key
+        length, groups = link.call("XLEN", key), parse_groups(link.each([("XINFO", "GROUPS", key)])[0])[:50]
+        by_group = link.all([("XINFO", "CONSUMERS", key, group.name) for group in groups])
+        return [
+            Panel(
+                "Consumer groups",
+                ("Group", "Lag", "Pending", "Consumers", "Last delivered"),
+                [
+                    (
+                        key_text(group.name),
+                        "unknown" if (lag := _lag(link, key, length, group)) is None else lag,
+                        group.pending,
+                        group.consumers,
+                        group.delivered.decode(),
+                    )
+                    for group in groups
+                ],
+            ),
+            Panel(
+                "Consumers",
+                ("Consumer", "Group", "Pending", "Idle"),
+                [
+                    (
+                        key_text(info[b"name"]),
+                        key_text(group.name),
+                        info[b"pending"],
+                        phrases.duration(info[b"idle"] / 1000),
+                    )
+                    for group, consumers in zip(groups, by_group, strict=True)
+                    for info in sorted(
+                        map(pairs, consumers), key=lambda info: (-info[b"pending"], info[b"idle"])
+                    )[:50]
+                ],
+            ),
+        ]
+
+    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        items = [Item.of(entry.value) for entry in entries]
+        pending = link.all(
+            [("XPENDING", bin.key, item.group, item.id, item.id, 1) for item in items if item.group]
+        )
+        bodies = []
+        for at, item in enumerate(items):
+            fields: dict[str, Any] = {_text(name): _text(value) for name, value in pairs(item.fields).items()}
+            about: dict[str, Any] = {"id": _text(item.id)}
+            if item.group and pending[at]:
+                _, consumer, idle, deliveries = pending[at][0]
+                about |= {
+                    "group": _text(item.group),
+                    "consumer": _text(consumer),
+                    "idle_ms": idle,
+                    "deliveries": deliveries,
+                }
+            bodies.append(json.dumps((fields or {"missing": True}) | {"_stream": about}).encode())
+        return bodies
+
+    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        key, notes = queue.bins[State.DONE][0].key, []
+        if action == "trim" and state is State.DONE:
+            length = link.call("XLEN", key)
+            for group in parse_groups(link.each([("XINFO", "GROUPS", key)])[0])[:5]:
+                lag = _lag(link, key, length, group)
+                unread = f"up to {total:,}" if lag is None else f"{max(0, total - (length - lag)):,}"
+                notes.append(f"It drops {unread} entries that the group {key_text(group.name)} has not read.")
+        if action in ("trim", "delete"):
+            notes.append(
+                "Undo is not exact: entries come back last, with new ids, and every group gets them again."
+            )
+        elif action == "requeue":
+            notes.append("Each is added as a new entry, which every group will get.")
+        elif action == "move" and state is State.WAITING:
+            notes.append("Each is deleted from the stream, for every group.")
+        return notes
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        return self.move(intent, entries)
+
+    def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        assert intent.target
+        return [_taking(intent.source, Item.of(entry.value), intent.target.key) for entry in entries]
+
+    def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        return [_taking(intent.source, Item.of(entry.value), None) for entry in entries]
+
+    def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        key, idle, changes = intent.source.key, int(intent.idle * 1000), []
+        for id, _, group in map(Item.of, (entry.value for entry in entries)):
+            assert group is not None and intent.consumer
+            guards = (
+                Guard(("XPENDING", key, group, id, id, 1), 1, Guard.GONE),
+                Guard(
+                    ("XPENDING", key, group, "IDLE", idle, id, id, 1),
+                    1,
+                    "a consumer may still be at work on it",
+                ),
+            )
+            changes.append(Change((("XCLAIM", key, group, intent.consumer, idle, id, "JUSTID"),), guards))
+        return changes
+
+
+def _taking(source: Bin, item: Item, target: bytes | None) -> Change:
+    """A pending entry is only acknowledged, since other groups may have yet to read it."""
+    if len(item.fields) > MOST_FIELDS:
+        return Change(refusal="it has too many fields for a script to copy")
+    if target and not item.fields:
+        return Change(refusal="it has been deleted from the stream, and only its id is pending")
+    there: Command = (
+        ("XPENDING", source.key, item.group, item.id, item.id, 1)
+        if item.group
+        else ("XRANGE", source.key, item.id, item.id)
+    )
+    removal: Command = (
+        ("XACK", source.key, item.group, item.id) if item.group else ("XDEL", source.key, item.id)
+    )
+    copy: tuple[Command, ...] = (("XADD", target or source.key, "*", *item.fields),) if item.fields else ()
+    guards = (Guard(there, 1, Guard.GONE),)
+    return Change((*copy, removal), guards) if target else Change((removal,), guards, restore=copy)
+
+
+def _unread(
+    key: bytes, length: int, group: Group | None
+) -> Generator[list[Command], list[Any], tuple[int | None, bytes | None]]:
+    """How many entries a group has yet to read, if that can be known, and the id of the next."""
+    if not length or (group and group.lag == 0):
+        return 0, None
+    start = b"(" + group.delivered if group else b"-"
+    first, following = yield [("XRANGE", key, "-", "+", "COUNT", 1), ("XRANGE", key, start, "+", "COUNT", 1)]
+    if isinstance(first, Problem) or isinstance(following, Problem):
+        return None, None
+    if not following:
+        return 0, None
+    if group is None or (first and first[0][0] == following[0][0]):
+        return length, following[0][0]
+    if group.lag is not None:
+        return min(group.lag, length), following[0][0]
+    most = fitting(sum(map(len, following[0][1])), MOST_COUNTED)
+    (unread,) = yield [("XRANGE", key, start, "+", "COUNT", most + 1)]
+    return len(unread) if isinstance(unread, list) and len(unread) <= most else None, following[0][0]
+
+
+def _lag(link: Link, key: bytes, length: int, group: Group) -> int | None:
+    asking = _unread(key, length, group)
+    try:
+        commands = next(asking)
+        while True:
+            commands = asking.send(link.each(commands))
+    except StopIteration as done:
+        lag: int | None = done.value[0]
+        return lag
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="backslashreplace")

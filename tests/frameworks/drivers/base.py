@@ -1,0 +1,87 @@
+"""What the shared suite needs of each framework: its own producer, worker and API, as real processes.
+
+Every driver's app has one job, which takes a tag. While the key `test:failing` exists, the job fails for
+good with the error "boom TAG". Otherwise it does HINCRBY test:ran TAG 1.
+
+An app takes these calls: enqueue, counts, and where the framework has its own, retry and remove, which act
+on every dead job, oldest first.
+"""
+
+import json
+import os
+import signal
+import subprocess
+from abc import ABC, abstractmethod
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.processes import clean_environment, eventually
+
+APPS = Path(__file__).parents[1] / "apps"
+
+
+class Driver(ABC):
+    layout: str
+    keeps_dead = True
+    runs_delayed_now = True
+    records_workers = True
+
+    def __init__(self, server):
+        self.server, self.r = server, server.client
+
+    @abstractmethod
+    def app_command(self):
+        """The command line of its app, which takes one of the calls below as a JSON argument."""
+
+    @abstractmethod
+    def worker_command(self, queue): ...
+
+    def steady(self, snapshot):
+        """A snapshot of all keys, less what differs between two runs of the same call, such as times."""
+        return snapshot
+
+    def environment(self):
+        return clean_environment(TEST_REDIS_URL=self.server.url, TEST_REDIS_PORT=str(self.server.port))
+
+    def call(self, name, queue, **arguments):
+        """Runs a call in the app, and answers the JSON on the last line that it prints."""
+        command = [*self.app_command(), json.dumps({"call": name, "queue": queue, **arguments})]
+        done = subprocess.run(
+            command, cwd=APPS, env=self.environment(), capture_output=True, text=True, timeout=120
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout.splitlines()[-1]) if done.stdout.strip() else None
+
+    def enqueue(self, queue, tags, delay=0, **more):
+        self.call("enqueue", queue, tags=list(tags), delay=delay, **more)
+
+    def counts(self, queue):
+        """By qdeck's names for the states, from the framework's own API."""
+        return self.call("counts", queue)
+
+    @contextmanager
+    def worker(self, queue):
+        with (self.server.folder / "worker.log").open("a") as log:
+            process = subprocess.Popen(
+                self.worker_command(queue),
+                cwd=APPS,
+                env=self.environment(),
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        try:
+            yield process
+        finally:
+            self.stop(process)
+
+    def stop(self, process):
+        if process.poll() is None:
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+    def ran(self):
+        return {tag.decode(): int(times) for tag, times in self.r.hgetall("test:ran").items()}
+
+    def wait_until_ran(self, tags):
+        eventually(lambda: self.ran().keys() >= set(tags), 60)

@@ -1,0 +1,149 @@
+"""One suite for every layout, against the real framework. Each framework's test file inherits from it."""
+
+import pytest
+
+from queues.errors import Conflict
+from queues.model import OWN_PREFIX, State
+from tests.support.acting import act, messages, refs, undo
+from tests.support.processes import eventually
+
+TAGS = ["t1", "t2", "t3"]
+
+
+def reading(deck, name):
+    return next((each for each in deck.monitor.look_now().readings if each.name == name), None)
+
+
+def count(deck, name, state):
+    return (found := reading(deck, name)) and found.counts.get(state)
+
+
+def snapshot(r):
+    """Every key but qdeck's own, with its value, and whether it expires."""
+    readers = {
+        b"string": r.get,
+        b"hash": r.hgetall,
+        b"set": r.smembers,
+        b"list": lambda key: r.lrange(key, 0, -1),
+        b"zset": lambda key: r.zrange(key, 0, -1, withscores=True),
+        b"stream": lambda key: [fields for _, fields in r.xrange(key)],
+    }
+    keys = [key for key in r.scan_iter() if not key.startswith(OWN_PREFIX)]
+    return {key: (readers[r.type(key)](key), r.pttl(key) > 0) for key in keys}
+
+
+class EveryFramework:
+    Driver = None
+
+    @pytest.fixture
+    def driver(self, server):
+        return self.Driver(server)
+
+    @pytest.fixture
+    def deck(self, open_deck):
+        return open_deck("")
+
+    def test_its_queues_are_found_with_its_own_counts_and_no_key_shows_as_plain(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        driver.enqueue("mail", ["later"], delay=600)
+        driver.enqueue("other", ["o1"])
+        readings = deck.monitor.look_now().readings
+        assert {each.layout for each in readings} == {driver.layout}
+        for name in ("mail", "other"):
+            own, found = driver.counts(name), reading(deck, name)
+            assert own["waiting"] > 0
+            assert {state: found.counts.get(state) for state in own} == own
+        assert (State.DEAD in found.elsewhere, State.DEAD in found.counts) == (
+            not driver.keeps_dead,
+            driver.keeps_dead,
+        )
+
+    def test_a_waiting_job_shows_its_name_and_arguments_and_is_found_by_them(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        reading(deck, "mail")
+        listed = messages(deck, state="waiting")
+        assert all(message.kind and message.id for message in listed)
+        assert [each.id for each in messages(deck, state="waiting", match="t2")] == [listed[1].id]
+
+    def test_a_deleted_job_does_not_run_and_a_restored_one_does(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        reading(deck, "mail")
+        first, second, _ = refs(messages(deck, state="waiting"))
+        assert act(deck, "delete", refs=[first]).changed == 1
+        assert undo(deck, act(deck, "delete", refs=[second])).changed == 1
+        purge = act(deck, "delete", state="waiting", all=True)
+        assert (purge.changed, driver.counts("mail")["waiting"]) == (2, 0)
+        with driver.worker("mail"):
+            undo(deck, purge)
+            driver.wait_until_ran(["t2", "t3"])
+        assert driver.ran() == {"t2": 1, "t3": 1}
+
+    def test_a_delayed_job_runs_now_or_the_refusal_says_why(self, driver, deck):
+        driver.enqueue("mail", ["now"])
+        driver.enqueue("mail", ["later"], delay=600)
+        with driver.worker("mail"):
+            driver.wait_until_ran(["now"])
+            eventually(lambda: count(deck, "mail", State.DELAYED) == 1)
+            if driver.runs_delayed_now:
+                assert act(deck, "requeue", state="delayed", all=True).changed == 1
+                driver.wait_until_ran(["later"])
+            else:
+                with pytest.raises(Conflict, match="worker"):
+                    act(deck, "requeue", state="delayed", all=True)
+            if driver.records_workers:
+                eventually(lambda: reading(deck, "mail").workers == 1)
+            else:
+                assert reading(deck, "mail").workers is None
+        assert driver.ran() == {"now": 1} | ({"later": 1} if driver.runs_delayed_now else {})
+
+
+class WithDeadLetters(EveryFramework):
+    def fail(self, driver, deck, queue, tags):
+        driver.r.set("test:failing", 1)
+        driver.enqueue(queue, tags)
+        with driver.worker(queue):
+            eventually(lambda: count(deck, queue, State.DEAD) == len(tags), 60)
+        driver.r.delete("test:failing")
+
+    def test_failed_jobs_are_counted_grouped_and_requeued_to_an_idle_worker_once(self, driver, deck):
+        self.fail(driver, deck, "other", ["o1"])
+        driver.r.set("test:failing", 1)
+        driver.enqueue("mail", TAGS)
+        with driver.worker("mail"):
+            eventually(lambda: count(deck, "mail", State.DEAD) == 3, 60)
+            assert driver.counts("mail")["dead"] == 3
+            assert all(each.time and "boom t" in each.error for each in messages(deck))
+            (cause,) = deck.causes(deck.catalog.find("mail"), State.DEAD, None).largest_first
+            driver.r.delete("test:failing")
+            assert act(deck, "requeue", cause=cause.id).changed == 3
+            driver.wait_until_ran(TAGS)
+        assert driver.ran() == dict.fromkeys(TAGS, 1)
+        assert [driver.counts(name)["dead"] for name in ("mail", "other")] == [0, 1]
+
+    def test_a_deleted_dead_job_is_restored_exactly_and_still_runs(self, driver, deck):
+        self.fail(driver, deck, "mail", TAGS)
+        before = [each.body for each in messages(deck)]
+        purge = act(deck, "delete", state="dead", all=True)
+        assert (purge.changed, driver.counts("mail")["dead"]) == (3, 0)
+        assert undo(deck, purge).changed == 3
+        assert [each.body for each in messages(deck)] == before
+        act(deck, "requeue", all=True)
+        with driver.worker("mail"):
+            driver.wait_until_ran(TAGS)
+        assert driver.ran() == dict.fromkeys(TAGS, 1)
+
+
+class WithItsOwnRetry(WithDeadLetters):
+    @pytest.mark.parametrize("action", ["requeue", "delete"])
+    def test_the_keys_match_those_that_its_own_call_leaves(self, driver, deck, action):
+        self.fail(driver, deck, "mail", TAGS)
+        r = driver.r
+        saved = {key: (max(0, r.pttl(key)), r.dump(key)) for key in r.scan_iter()}
+        driver.call({"requeue": "retry", "delete": "remove"}[action], "mail")
+        own = driver.steady(snapshot(r))
+        r.flushall()
+        for key, (ttl, dump) in saved.items():
+            r.restore(key, ttl, dump)
+        assert driver.steady(snapshot(r)) != own
+        assert act(deck, action, state="dead", all=True).changed == 3
+        assert driver.steady(snapshot(r)) == own
