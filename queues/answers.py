@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from queues import codec
-from queues.model import Reading
+from queues.model import Reading, State
 from queues.monitor.history import Chart
 from queues.monitor.monitoring import Mark
 from queues.monitor.overview import SHOWN_STATES, Overview
@@ -28,6 +28,10 @@ class QueueAnswer(BaseModel):
     layout: str
     counts: Counts = Field(description="A count that is unknown or does not apply is null.")
     overdue: int | None = Field(description="Delayed messages whose time has passed.")
+    not_kept: list[State] = Field(description="States that the framework does not keep in Redis.")
+    done: int | None = Field(description="A stream's entries, or a framework's finished jobs.")
+    workers: int | None
+    paused: bool
     oldest_age_seconds: float | None
     oldest_age_is_lower_bound: bool = Field(
         description="The message has no time; this is its time at the head."
@@ -44,6 +48,10 @@ class QueueAnswer(BaseModel):
             layout=reading.layout,
             counts=Counts(**{state: counts.get(state) for state in SHOWN_STATES}),
             overdue=None if server_error else reading.overdue,
+            not_kept=list(reading.elsewhere),
+            done=counts.get(State.DONE),
+            workers=None if server_error else reading.workers,
+            paused=reading.paused,
             oldest_age_seconds=trend.oldest if trend else None,
             oldest_age_is_lower_bound=bool(trend and trend.oldest is not None and not trend.oldest_exact),
             net_per_minute=trend.rate if trend else None,

@@ -12,6 +12,8 @@ from itertools import chain
 from queues.catalog import Catalog
 from queues.config.schema import Settings
 from queues.errors import Problem
+from queues.layouts import LAYOUTS
+from queues.layouts.base import Panel
 from queues.messages.content import Content
 from queues.messages.masking import Mask
 from queues.messages.search import Filter
@@ -79,6 +81,9 @@ class Deck:
             self.desk.log_sight(selection, how, revealed_to, 1)
             selection.mask = Mask(())
         return selection.ref(ref.part, entry), selection.content(ref.part, entry)
+
+    def panels(self, queue: Queue) -> list[Panel]:
+        return LAYOUTS[queue.layout].panels(self.catalog.links[queue.server], queue)
 
     def causes(self, queue: Queue, state: State, by: str | None) -> Grouping:
         return group(self.select(queue, state), by, self.store)

@@ -102,7 +102,7 @@ class Queue:
     @property
     def home(self) -> State:
         """The state that workers take from, and so where a requeue goes."""
-        return State.WAITING if State.WAITING in self.bins else State.DELAYED
+        return State.WAITING if State.WAITING in self.bins else next(iter(self.bins))
 
 
 @dataclass(frozen=True)
@@ -231,11 +231,18 @@ class Reading:
     workers: int | None = None
     """Live workers, where the framework records them."""
     paused: bool = False
+    requeues: bool = True
+    """Whether its dead letters can be requeued."""
     elsewhere: tuple[State, ...] = ()
 
     @classmethod
     def of(cls, queue: Queue, **values: Any) -> "Reading":
-        values = {"evident": queue.evident, "elsewhere": queue.elsewhere, **values}
+        values = {
+            "evident": queue.evident,
+            "elsewhere": queue.elsewhere,
+            "requeues": not queue.refusal(State.DEAD, "requeue"),
+            **values,
+        }
         return cls(queue.server, queue.layout, queue.name, queue.id, queue.configured, **values)
 
 

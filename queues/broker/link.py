@@ -65,6 +65,22 @@ class Link:
             cursor, keys = self.call("SCAN", cursor or 0, "COUNT", 1000, *options)
             yield keys
 
+    def everywhere(self, *command: Argument) -> list[Any]:
+        """The reply of each node."""
+        return [self.call(*command)]
+
+    def subscribe(self, channel: bytes) -> Iterator[bytes | None]:
+        """Each message, and None in each quiet second, until the iterator is closed."""
+        with self._connection() as connection:
+            connection.send_command("SUBSCRIBE", channel)
+            try:
+                connection.read_response()
+            except redis.ResponseError as error:
+                raise _refusal(error, ("SUBSCRIBE", channel)) from None
+            yield None
+            while True:
+                yield connection.read_response()[2] if connection.can_read(timeout=1) else None
+
     def close(self) -> None:
         self._pool.disconnect()
 

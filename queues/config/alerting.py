@@ -11,7 +11,7 @@ from queues.config.values import Duration, Expanded, Strict
 from queues.model import digest
 
 DEFAULT_ROUTE = "default"
-CONDITIONS = ("depth_above", "dead_above", "oldest_above", "growing_for", "stalled_for")
+CONDITIONS = ("depth_above", "dead_above", "oldest_above", "growing_for", "stalled_for", "no_workers")
 
 # Apprise's log can quote a URL. Failures are shown on the Alerts page instead.
 logging.getLogger("apprise").propagate = False
@@ -56,13 +56,14 @@ class AlertConfig(Strict):
     oldest_above: Period | None = None
     growing_for: Period | None = None
     stalled_for: Period | None = None
+    no_workers: bool | None = None
     wait: Annotated[Duration, Field(le=7 * 86400)] = Field(0, alias="for")
     notify: list[Annotated[str, AfterValidator(_refuse_url)]] = [DEFAULT_ROUTE]
     remind: Period | None = None
 
     @model_validator(mode="after")
     def _have_a_condition(self) -> Self:
-        if all(getattr(self, name) is None for name in CONDITIONS):
+        if all(getattr(self, name) is None or getattr(self, name) is False for name in CONDITIONS):
             raise ValueError(f"the rule has no condition; give one of {', '.join(CONDITIONS)}")
         return self
 

@@ -54,7 +54,10 @@ class UndoSteps(Steps):
         return self._restore(progress, progress.span)
 
     def _restore(self, progress: Progress, span: Span) -> Progress:
-        backward = self._part == RECORDS and not self.plan.in_place
+        # What goes to the front of a list goes newest first. A stream takes entries at its end.
+        backward = (
+            self._part == RECORDS and not self.plan.in_place and self.plan.bins[0].kind is not Kind.STREAM
+        )
         page = reader(self.link, self._trash).read(span, backward=backward)
         if not page.entries:
             return replace(progress, span=page.rest(0, 0))

@@ -19,7 +19,7 @@ blueprint = Blueprint("actions", __name__)
 
 
 class ChoiceView(BaseModel):
-    step: Literal["move", "export", "import"]
+    step: Literal["move", "claim", "export", "import"]
 
 
 class Place(BaseModel):

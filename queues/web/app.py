@@ -11,7 +11,7 @@ from queues.config.loading import load_settings
 from queues.config.schema import Settings
 from queues.deck import Deck
 from queues.model import digest
-from queues.web import actions, alerts, api, failures, formats, guard, metrics, pages, queue, signin
+from queues.web import actions, alerts, api, channels, failures, formats, guard, metrics, pages, queue, signin
 
 MAX_REQUEST_BYTES = 1_000_000
 
@@ -38,7 +38,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
     Htmx(app)
     for room in (guard, failures, formats):
         room.install(app)
-    for views in (signin, pages, queue, actions, alerts, api, metrics):
+    for views in (signin, pages, queue, actions, alerts, channels, api, metrics):
         app.register_blueprint(views.blueprint)
     deck.start()
     return app

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote_from_bytes
 
 import humanize
 from flask import Flask, url_for
@@ -54,6 +55,7 @@ def install(app: Flask) -> None:
         "ref": codec.ref_token,
         "size": lambda size: humanize.naturalsize(size).replace("Bytes", "B").replace("Byte", "B"),
         "token": codec.token,
+        "urlencode_bytes": quote_from_bytes,
         "when": when,
     }
 

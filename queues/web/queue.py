@@ -91,6 +91,12 @@ def causes() -> str:
     )
 
 
+@blueprint.get("/queue/panels")
+def panels() -> str:
+    queue = asked_queue()
+    return render_template("queue/panels.html", queue=queue, panels=deck().panels(queue))
+
+
 @blueprint.get("/message")
 def message() -> str:
     view = validated(MessageView, request.args)

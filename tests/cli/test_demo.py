@@ -30,8 +30,15 @@ def test_the_demo_shows_its_own_queues_and_touches_nothing_of_the_users(demo, r,
     (tmp_path / "qdeck.toml").write_text('[[queue]]\nname = "mine"')
     connections = r.info()["total_connections_received"]
     running = demo()
-    counts = eventually(lambda: "reminders" in (now := running.counts()) and now)
-    assert counts.keys() == {"emails", "payments", "thumbnails", "reports", "reminders", "webhooks"}
+    counts = eventually(lambda: {"orders", "invoices"} <= (now := running.counts()).keys() and now)
+    assert counts.keys() - {"orders", "invoices"} == {
+        "emails",
+        "payments",
+        "thumbnails",
+        "reports",
+        "reminders",
+        "webhooks",
+    }
     assert counts["payments"]["dead"] == 412
     assert "thumbnails" in running.get("/").text
     eventually(lambda: running.counts()["thumbnails"]["waiting"] > counts["thumbnails"]["waiting"])

@@ -12,6 +12,7 @@ from urllib.parse import quote
 
 import redis
 
+from queues.cli.demo.jobs import rq_queue
 from queues.cli.demo.traffic import Traffic
 
 NO_SERVER = "The demo needs redis-server or valkey-server on the PATH, or qdeck's `demo` extra."
@@ -31,7 +32,8 @@ def _server_program() -> str | None:
     return None
 
 
-def _play(client: redis.Redis, server: subprocess.Popen[bytes]) -> None:
+def _play(url: str, server: subprocess.Popen[bytes]) -> None:
+    client = redis.Redis.from_url(url, protocol=2)
     while server.poll() is None:
         with suppress(redis.ConnectionError):
             client.ping()
@@ -41,9 +43,10 @@ def _play(client: redis.Redis, server: subprocess.Popen[bytes]) -> None:
         return
     traffic = Traffic(client)
     traffic.seed()
-    print("ready", flush=True)
-    threading.Thread(target=traffic.run, daemon=True).start()
-    sys.stdin.read()
+    with rq_queue(client, url):
+        print("ready", flush=True)
+        threading.Thread(target=traffic.run, daemon=True).start()
+        sys.stdin.read()
 
 
 def main(folder: Path) -> None:
@@ -55,7 +58,7 @@ def main(folder: Path) -> None:
         options = ["--port", "0", "--unixsocket", "redis.sock", "--save", "", "--maxmemory", "256mb"]
         with subprocess.Popen([program, *options], cwd=folder, stdout=subprocess.DEVNULL) as server:
             try:
-                _play(redis.Redis.from_url(socket_url(folder)), server)
+                _play(socket_url(folder), server)
             finally:
                 server.terminate()
     finally:

@@ -40,6 +40,13 @@ class Traffic:
             "webhooks:dlq", *(self._message(now - 900, url=f"https://hooks.example/{at}") for at in range(3))
         )
         pipe.execute()
+        for _ in range(300):
+            self._add_order()
+        for group in ("shipping", "analytics"):
+            self._redis.xgroup_create("orders", group, "0")
+        self._redis.xreadgroup("shipping", "crashed-1", {"orders": ">"}, 4)
+        self._listener = self._redis.pubsub()
+        self._listener.subscribe("orders.placed")
 
     def run(self) -> None:
         while True:
@@ -57,6 +64,7 @@ class Traffic:
             )
         if self._random.random() < 0.3:
             self._redis.lpush("payments", self._payment(now))
+            self._redis.publish("orders.placed", self._add_order())
         if self._random.random() < 0.01:
             self._redis.zadd("reminders", {self._reminder(): int(now + 7200)})
 
@@ -65,6 +73,11 @@ class Traffic:
             if email := self._redis.lmove("emails", "emails:processing", "RIGHT", "LEFT"):
                 self._redis.lrem("emails:processing", 1, email)
         self._redis.lpop("thumbnails")
+        while self._listener.get_message():
+            pass
+        for group, most in (("shipping", 50), ("analytics", 1)):
+            for _, entries in self._redis.xreadgroup(group, f"{group}-1", {"orders": ">"}, most) or ():
+                self._redis.xack("orders", group, *(id for id, _ in entries))
         for payment in self._redis.rpop("payments", 5) or ():
             # Timeouts have passed by now, but a payment with no currency fails every time.
             if b'"currency": ' not in payment:
@@ -74,6 +87,11 @@ class Traffic:
             self._redis.zadd(
                 "reports", {self._message(now, report="stock-levels"): self._random.randint(1, 3)}
             )
+
+    def _add_order(self) -> str:
+        order = {"order": next(self._ids), "items": self._random.randint(1, 5)}
+        self._redis.xadd("orders", order, maxlen=5000)
+        return json.dumps(order)
 
     def _message(self, sent: float, **fields: object) -> str:
         return json.dumps({"id": next(self._ids), **fields, "enqueued_at": round(sent, 3)})

@@ -42,13 +42,16 @@ class Facts:
     stalled: float | None
     floors: Callable[[float], Floors]
     new_dead: int = 0
+    workers: int | None = None
 
     @classmethod
     def of(cls, reading: Reading, floors: Callable[[float], Floors]) -> "Facts":
         dead = reading.counts.get(State.DEAD, None if reading.error else 0)
         if (trend := reading.trend) is None:
-            return cls(None, dead, None, None, floors)
-        return cls(trend.backlog, dead, trend.oldest or 0, trend.stalled, floors, trend.new_dead)
+            return cls(None, dead, None, None, floors, 0, reading.workers)
+        return cls(
+            trend.backlog, dead, trend.oldest or 0, trend.stalled, floors, trend.new_dead, reading.workers
+        )
 
 
 @dataclass(frozen=True)
@@ -78,13 +81,15 @@ class Rule:
         """What is wrong, in today's numbers."""
         if (config := self.config) is None:
             return phrases.counted(facts.new_dead, State.DEAD).replace(" ", " new ", 1)
-        parts = []
+        parts = ["no workers"] if config.no_workers else []
         if config.stalled_for:
             parts.append(f"stalled: the head has not moved for {phrases.duration(facts.stalled or 0)}")
         if config.growing_for:
             rate = phrases.per_minute(facts.floors(config.growing_for).slope())
             parts.append(f"growing {rate} for over {phrases.duration(config.growing_for)}")
-        if config.depth_above is not None:
+        if config.depth_above == 0:
+            parts.append(f"{facts.backlog or 0:,} waiting")
+        elif config.depth_above is not None:
             parts.append(f"{facts.backlog or 0:,} waiting, limit {config.depth_above:,}")
         if config.dead_above is not None:
             parts.append(f"{phrases.counted(facts.dead or 0, State.DEAD)}, limit {config.dead_above:,}")
@@ -104,7 +109,9 @@ class Rule:
             "growing for": config.growing_for,
             "stalled for": config.stalled_for,
         }
-        parts = [text.format(limit) for text, limit in counts.items() if limit is not None]
+        parts = ["no workers"] * bool(config.no_workers) + [
+            text.format(limit) for text, limit in counts.items() if limit is not None
+        ]
         parts += [f"{text} {phrases.duration(limit)}" for text, limit in times.items() if limit]
         return " and ".join(parts) + (f", for {phrases.duration(config.wait)}" if config.wait else "")
 
@@ -113,6 +120,10 @@ BUILT_IN = [
     Rule("stalled", AlertConfig.model_validate({"queue": "*", "stalled_for": "5m"})),
     Rule("growing", AlertConfig.model_validate({"queue": "*", "growing_for": "10m"})),
     Rule("new-dead", None),
+    Rule(
+        "no-workers",
+        AlertConfig.model_validate({"queue": "*", "no_workers": True, "depth_above": 0, "for": "1m"}),
+    ),
 ]
 
 
@@ -159,6 +170,8 @@ def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[Verdict]:
                 if value > CLEAR_BELOW * limit
                 else Verdict.CLEAR
             )
+    if config.no_workers:
+        yield Verdict.UNKNOWN if facts.workers is None else Verdict.CLEAR if facts.workers else Verdict.BROKEN
     if config.stalled_for:
         if facts.stalled is None:
             yield Verdict.UNKNOWN

@@ -1,0 +1,110 @@
+import json
+
+import pytest
+
+from queues.errors import Conflict
+from queues.model import State
+from queues.operations.orders import Order
+from tests.support.acting import act, messages, refs, undo
+
+
+@pytest.fixture
+def deck(open_deck):
+    return open_deck("")
+
+
+@pytest.fixture
+def ids(r, deck):
+    """A stream of 1,000, of which a group has read 900 and acknowledged 890."""
+    pipe = r.pipeline()
+    for at in range(1000):
+        pipe.xadd("mail", {"n": at})
+    ids = pipe.execute()
+    r.xgroup_create("mail", "senders", "0")
+    r.xreadgroup("senders", "crashed", {"mail": ">"}, 900)
+    r.xack("mail", "senders", *ids[:890])
+    counts(deck)
+    return ids
+
+
+def counts(deck):
+    (reading,) = deck.monitor.look_now().readings
+    assert (reading.name, reading.layout, reading.error) == ("mail", "stream", None)
+    return reading.counts
+
+
+def numbers(deck, state, **options):
+    return [int(json.loads(each.body)["n"]) for each in messages(deck, state=state, **options)]
+
+
+def test_waiting_is_the_lag_and_active_the_pending_also_after_deletions(r, deck, ids):
+    assert counts(deck) == {State.WAITING: 100, State.ACTIVE: 10, State.DONE: 1000}
+    assert numbers(deck, "waiting", page=7) == list(range(900, 1000))
+    assert numbers(deck, "active", page=3) == list(range(890, 900))
+    assert numbers(deck, "done", page=300, backward=True) == list(range(1000))[::-1]
+    r.xdel("mail", ids[950])
+    assert counts(deck)[State.WAITING] == 99
+    r.xtrim("mail", 20, approximate=False)
+    assert counts(deck)[State.WAITING] == 20
+
+
+def test_a_long_lag_that_redis_does_not_report_is_unknown(r, deck, ids):
+    pipe = r.pipeline()
+    for at in range(1500):
+        pipe.xadd("mail", {"n": at})
+    r.xdel("mail", pipe.execute()[5])
+    assert State.WAITING not in counts(deck)
+
+
+def test_each_group_and_consumer_is_listed_and_the_slowest_group_counts(r, deck, ids):
+    r.xgroup_create("mail", "audit", "0")
+    r.xreadgroup("audit", "a1", {"mail": ">"}, 2)
+    assert (counts(deck)[State.WAITING], counts(deck)[State.ACTIVE]) == (998, 12)
+    groups, consumers = deck.panels(deck.catalog.find("mail"))
+    assert [row[:4] for row in groups.rows] == [("audit", 998, 2, 1), ("senders", 100, 10, 1)]
+    assert [row[:3] for row in consumers.rows] == [("a1", "audit", 2), ("crashed", "senders", 10)]
+    assert numbers(deck, "active", page=2) == [0, 1, *range(890, 900)]
+
+
+def test_only_entries_that_are_idle_enough_are_claimed(r, deck, ids):
+    r.xclaim("mail", "senders", "crashed", 0, ids[890:894], idle=120_000)
+    done = act(deck, "claim", all=True, consumer="fresh")
+    assert (done.changed, done.refused) == (4, 6)
+    assert [id for id, _ in r.xreadgroup("senders", "fresh", {"mail": "0"})[0][1]] == ids[890:894]
+
+
+def test_a_pending_entry_goes_to_the_dead_letter_stream_and_is_requeued_with_exact_fields(r, deck, ids):
+    r.xadd("mail", {b"\xff": b"\x00\xfe", b"n": b"1000"})
+    r.xreadgroup("senders", "crashed", {"mail": ">"})
+    assert act(deck, "move", refs=refs(messages(deck, state="active"))[-1:], target_state="dead").changed == 1
+    assert counts(deck) == {State.WAITING: 0, State.ACTIVE: 110, State.DEAD: 1, State.DONE: 1001}
+    assert act(deck, "requeue", all=True).changed == 1
+    ((_, fields),) = r.xreadgroup("senders", "fresh", {"mail": ">"})[0][1]
+    assert (fields, r.xlen("mail:dead")) == ({b"\xff": b"\x00\xfe", b"n": b"1000"}, 0)
+    with pytest.raises(Conflict, match="only at its end"):
+        act(deck, "requeue", all=True, front=True)
+
+
+def test_a_trim_says_how_many_unread_entries_it_drops_and_that_undo_is_not_exact(r, deck, ids):
+    unread, inexact = deck.desk.preview(Order(action="trim", queue="mail", keep=60)).caveats
+    assert (unread, "new ids" in inexact) == (
+        "It drops 40 entries that the group senders has not read.",
+        True,
+    )
+    done = act(deck, "trim", keep=60)
+    assert (done.changed, counts(deck)[State.WAITING]) == (940, 60)
+    assert undo(deck, done).changed == 940
+    assert numbers(deck, "done") == [*range(940, 1000), *range(940)]
+
+
+def test_a_search_deletes_only_the_unread_entries_that_match(r, deck, ids):
+    assert act(deck, "delete", state="waiting", match="n=950").changed == 1
+    assert act(deck, "delete", state="waiting", match="n=5").changed == 0
+    assert r.xlen("mail") == 999
+
+
+def test_a_configured_key_that_is_a_stream_is_one_with_discovery_off(r, open_deck):
+    r.xadd("events", {"n": 1})
+    r.xadd("parked", {"n": 2})
+    deck = open_deck('discover = false\n[[queue]]\nname = "mail"\nkey = "events"\ndead = "parked"')
+    assert counts(deck) == {State.WAITING: 1, State.ACTIVE: 0, State.DEAD: 1, State.DONE: 1}
