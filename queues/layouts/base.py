@@ -9,7 +9,7 @@ from queues.broker.bins import reader
 from queues.broker.link import Link
 from queues.broker.spans import BATCH, Reader, Span
 from queues.config.schema import Settings
-from queues.model import Bin, Change, Command, Entry, Finding, Kind, Queue, Reading, State
+from queues.model import Bin, Change, Command, Entry, Finding, Guard, Kind, Queue, Reading, State
 
 Survey = Generator[list[Command], list[Any], Reading]
 """Yields commands and is sent their replies, so that all queues of a server share each round trip.
@@ -125,6 +125,10 @@ class Layout(ABC):
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return [Change()] * len(entries)
+
+    def way_back(self, link: Link, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
+        """Where an undo puts what was deleted from a bin, and what must hold as it does."""
+        return bin, ()
 
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return [Change(refusal="this layout's messages cannot be moved")] * len(entries)

@@ -67,7 +67,10 @@ class UndoSteps(Steps):
             records = [Record.unpack(entry.value) for entry in page.entries]
         part = records[0].part
         records = records[: next((at for at, record in enumerate(records) if record.part != part), None)]
-        bin, last = self.plan.bins[part], None
+        bin, guards = LAYOUTS[self.plan.queue.layout].way_back(
+            self.link, self.plan.queue, self.plan.bins[part]
+        )
+        last = None
         records, taken = self._while_free(records[: LAYOUTS[self.plan.queue.layout].batch])
         if taken:
             changes, last = [Change(refusal="a new job has taken its id")], progress.last
@@ -80,6 +83,8 @@ class UndoSteps(Steps):
         else:
             changes = [Change((push(bin, record.value, front=True),)) for record in records]
         changes = [_with_its_keys(change, record) for change, record in zip(changes, records, strict=False)]
+        if guards:
+            changes = [replace(change, guards=change.guards + guards) for change in changes]
         after = replace(progress, span=page.rest(len(changes), len(changes)), last=last)
         items = list(zip(page.entries, changes, strict=False))
         return self.batches.apply(after, self._trash, items, size=span.size) or progress
