@@ -75,6 +75,9 @@ class Layout(ABC):
         """
         return []
 
+    def passed(self, link: Link) -> None:  # noqa: B027
+        """Every key has now come by `recognise` with no `kind`."""
+
     def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
         """What the keys of known queues say right now. It is asked before every action."""
         return []

@@ -29,6 +29,9 @@ def discover(catalog: Catalog, link: Link) -> Iterator[bool]:
                 continue
             yield catalog.learn(link, found)
             found, saved_at = [], time.monotonic()
+        if kind is None:
+            for layout in FRAMEWORKS:
+                layout.passed(link)
         yield catalog.learn(link, found)
     catalog.forget_unseen(link)
 
