@@ -118,6 +118,10 @@ class Layout(ABC):
         """What to show, search and export for each entry."""
         return [entry.value for entry in entries]
 
+    def shown(self, body: bytes) -> bytes:
+        """What to show and search in place of a body that is unreadable, yet must be exported as it is."""
+        return body
+
     def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
         """What the operator must know before confirming."""
         return []

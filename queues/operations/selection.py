@@ -99,7 +99,7 @@ class Selection:
         texts: Sequence[bytes] = page.values
         if bodies:
             entries = self.loaded(part, [page.entry(at) for at in picks])
-            texts = [entry.body or b"" for entry in entries]
+            texts = [self.layout.shown(entry.body or b"") for entry in entries] if self.filter else []
             page = replace(
                 page, entry=partial(_loaded_or, dict(zip(picks, entries, strict=True)), page.entry)
             )
@@ -190,9 +190,8 @@ class Selection:
 
     def content(self, part: int, entry: Entry) -> Content:
         score = None if self.bins[part].scores is Scores.OTHER else entry.score
-        return Content(
-            entry.value if entry.body is None else entry.body, score, self.queue, self.state, self.mask
-        )
+        body = self.layout.shown(entry.value if entry.body is None else entry.body)
+        return Content(body, score, self.queue, self.state, self.mask)
 
     def ref(self, part: int, entry: Entry) -> Ref:
         return Ref(
