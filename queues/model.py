@@ -93,6 +93,8 @@ class Queue:
     def evident(self) -> bool:
         """Whether anything but its type says that this is a queue, and not a log or a leaderboard."""
         home = self.bins[self.home][0]
+        if home.kind is Kind.VIEW:
+            return True
         return self.configured or len(self.bins) > 1 or (self.home is State.WAITING and home.head is not None)
 
     @cached_property
