@@ -1,6 +1,325 @@
-from queues.layouts.framework import Framework
+"""Sidekiq: a list of whole jobs for each queue, and three sorted sets that all queues share."""
+
+import base64
+import json
+import re
+import time
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from queues.broker.census import Census
+from queues.broker.link import Link
+from queues.broker.spans import BATCH_BYTES, Reader, Span
+from queues.broker.views import ViewReader
+from queues.config.schema import Settings
+from queues.errors import Problem, Refused
+from queues.layouts.base import Intent, Panel, Survey, Visit
+from queues.layouts.framework import Framework, count_bins
+from queues.layouts.heads import look_at_heads
+from queues.layouts.placing import push
+from queues.model import (
+    SECONDS_RANGE,
+    Bin,
+    Change,
+    End,
+    Entry,
+    Finding,
+    Head,
+    Kind,
+    Queue,
+    Reading,
+    Scores,
+    State,
+    unix_time,
+)
+
+NEWEST_MAJOR = 8
+_SETS = {State.DELAYED: (b"retry", b"schedule"), State.DEAD: (b"dead",)}
+_SHARED = [name for names in _SETS.values() for name in names]
+_SIGNALS = re.compile(rb".*:\d+:[0-9a-f]{12}-signals", re.DOTALL)
+_PUNCTUATION = re.compile(r"[\s,:]*")
+
+
+@dataclass(frozen=True)
+class _Process:
+    identity: bytes
+    info: dict[str, Any]
+    beat: float
+    quiet: bool
+
+    @property
+    def queues(self) -> set[bytes]:
+        names = self.info.get("queues")
+        return set(map(_stem, names)) if isinstance(names, list) else set()
+
+
+@dataclass
+class _Common:
+    """What the queues of one prefix share. What could not be read is absent."""
+
+    counts: dict[State, Counter[bytes]] = field(default_factory=dict)
+    workers: Counter[bytes] | None = None
+    error: str | None = None
 
 
 class Sidekiq(Framework):
     name = "sidekiq"
-    build = survey = requeue = None  # type: ignore[assignment]
+    usual_prefix = b""
+
+    def __init__(self) -> None:
+        self._census = Census(_owner)
+
+    def prefixes(self, settings: Settings) -> list[bytes]:
+        """A namespace is always joined to a key by a colon."""
+        return [each and each.removesuffix(b":") + b":" for each in super().prefixes(settings)]
+
+    def recognise(
+        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        found = []
+        for prefix in self.prefixes(settings):
+            start = prefix + b"queue:"
+            stems = (
+                {key[len(start) :] for key in keys if key.startswith(start)} if kind is Kind.LIST else set()
+            )
+            if stems or any(prefix + name in keys for name in (b"queues", b"processes", *_SHARED)):
+                processes: list[_Process] = []
+                with suppress(Refused):
+                    processes = _processes(link, prefix)
+                names = self._names(link, prefix, stems, processes)
+                found += [self.finding(prefix, stem, _newer(processes)) for stem in names]
+        return found
+
+    def _names(self, link: Link, prefix: bytes, stems: set[bytes], processes: list[_Process]) -> set[bytes]:
+        """Its keys have names that anybody might choose, so only what they hold is proof."""
+        proven = {stem for process in processes for stem in process.queues}
+        for key in (prefix + name for name in _SHARED):
+            with suppress(Refused):
+                ends = link.all([("ZRANGE", key, 0, 2), ("ZRANGE", key, -3, -1)])
+                if owners := {owner for end in ends for value in end if (owner := _owner(value))}:
+                    proven |= owners
+                    proven.update(self._census.counts(link, key) or ())
+        with suppress(Refused):
+            stems = stems | _members(link, prefix + b"queues")
+        doubtful, empty = list(stems - proven), set()
+        tips = link.each([("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)])
+        for stem, newest, oldest in zip(doubtful, tips[::2], tips[1::2], strict=True):
+            if newest is None:
+                empty.add(stem)
+            elif any(isinstance(tip, bytes) and _owner(tip) for tip in (newest, oldest)):
+                proven.add(stem)
+        # Every worker writes these counters, and they outlast both the jobs and the workers.
+        worked = link.each([("EXISTS", prefix + b"stat:processed", prefix + b"stat:failed")]) == [2]
+        return proven | empty if proven or worked else set()
+
+    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+        with suppress(Refused):
+            versions = {prefix: _newer(_processes(link, prefix)) for prefix in {q.prefix for q in queues}}
+            return [self.finding(queue.prefix, queue.stem, versions[queue.prefix]) for queue in queues]
+        return []
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        def shared(state: State) -> tuple[Bin, ...]:
+            keys = (queue.prefix + name for name in _SETS[state])
+            return tuple(Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS, shared=True) for key in keys)
+
+        bins = {
+            State.WAITING: (Bin(queue.prefix + b"queue:" + queue.stem, Kind.LIST, End.RIGHT),),
+            State.DELAYED: shared(State.DELAYED),
+            State.ACTIVE: (Bin(queue.prefix + b"processes", Kind.VIEW, End.LEFT),),
+            State.DEAD: shared(State.DEAD),
+        }
+        refusals = {"active": "a worker is running them", "claim": "only a stream's entries can be claimed"}
+        if version:
+            refusals["*"] = f"a worker runs Sidekiq {version}, an unrecognised version, so it is read-only"
+        return replace(queue, bins=bins, refusals=refusals, id_field="jid")
+
+    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_a_bin, profiles = super().claims(queues), {queue.prefix + b"profiles" for queue in queues}
+        return lambda key: in_a_bin(key) or key in profiles or bool(_SIGNALS.fullmatch(key))
+
+    def share(self, link: Link, queues: Sequence[Queue], now: float) -> dict[bytes, _Common]:
+        return {prefix: self._common(link, prefix) for prefix in {queue.prefix for queue in queues}}
+
+    def _common(self, link: Link, prefix: bytes) -> _Common:
+        common = _Common()
+        for state, names in _SETS.items():
+            try:
+                parts = [self._census.counts(link, prefix + name) for name in names]
+            except Problem as problem:
+                common.error = str(problem)
+            else:
+                if None not in parts:
+                    common.counts[state] = sum(filter(None, parts), Counter())
+        with suppress(Refused):
+            processes = _processes(link, prefix)
+            common.workers = Counter(stem for each in processes if not each.quiet for stem in each.queues)
+            common.counts[State.ACTIVE] = Counter(stem for stem, _ in _running(link, prefix, processes))
+        return common
+
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
+        common: _Common = visit.shared[queue.prefix]
+        counted = yield from count_bins(queue)
+        counts = counted.counts | {state: each[queue.stem] for state, each in common.counts.items()}
+        heads: tuple[Head, ...] = ()
+        if backlog := counts.get(State.WAITING):
+            heads = yield from look_at_heads(queue.bins[State.WAITING][0], visit, _enqueued)
+        return Reading.of(
+            queue,
+            counts=counts,
+            error=counted.error or common.error,
+            backlog=backlog,
+            heads=heads,
+            workers=None if common.workers is None else common.workers[queue.stem],
+        )
+
+    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+        rows: list[tuple[str | int, ...]] = []
+        with suppress(Refused):
+            for each in _processes(link, queue.prefix):
+                if queue.stem in each.queues:
+                    name, status = (
+                        each.identity.decode(errors="replace"),
+                        "quiet" if each.quiet else "running",
+                    )
+                    rows.append((name, status, f"{max(0, time.time() - each.beat):.0f} s ago"))
+            return [Panel("Workers", ("Process", "Status", "Last heartbeat"), rows)]
+        return []
+
+    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Span]:
+        def fetch(cursor: str) -> tuple[list[bytes], None]:
+            running = _running(link, queue.prefix, _processes(link, queue.prefix))
+            return sorted(job for stem, job in running if stem == queue.stem), None
+
+        view: Any = ViewReader(link, bin, fetch)
+        return view if bin.kind is Kind.VIEW else super().reader(link, queue, bin)
+
+    def belongs(self, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
+        return [at for at, value in enumerate(values) if _owner(value) == queue.stem]
+
+    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        return [_with_backtrace(entry.value) for entry in entries]
+
+    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        if action == "requeue" and state is not State.WAITING:
+            return ["The application's client middleware, such as a uniqueness lock, does not run."]
+        return []
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        queue, now = intent.queue, time.time()
+        # Sidekiq gives an attempt back to a job that is retried, but not to one that was only scheduled.
+        refund = intent.source.key != queue.prefix + b"schedule"
+        changes = []
+        for entry in entries:
+            job = entry.value if intent.state is State.WAITING else _renewed(entry.value, now, refund)
+            if job is None:
+                changes.append(Change(refusal="its times or attempts are in an unrecognised format"))
+            else:
+                enqueue = push(queue.bins[State.WAITING][0], job, front=intent.front)
+                changes.append(Change((enqueue, ("SADD", queue.prefix + b"queues", queue.stem))))
+        return changes
+
+
+def _object(text: bytes | None) -> dict[str, Any]:
+    try:
+        value = json.loads((text or b"").decode(errors="surrogateescape"))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _stem(name: object) -> bytes:
+    return str(name).encode(errors="backslashreplace")
+
+
+def _owner(value: bytes) -> bytes | None:
+    """The job's queue. It takes a full parse, since the arguments may have a "queue" of their own."""
+    job = _object(value)
+    return _stem(job["queue"]) if "jid" in job and "class" in job and job.get("queue") else None
+
+
+def _enqueued(entry: Entry) -> float | None:
+    stamp = _object(entry.value).get("enqueued_at")
+    return unix_time(stamp) if isinstance(stamp, int | float) else None
+
+
+def _renewed(value: bytes, now: float, refund: bool) -> bytes | None:
+    """Version 8 writes whole milliseconds, and earlier ones seconds. A job keeps the unit that it has."""
+    job = _object(value)
+    stamp, attempts = job.get("enqueued_at") or job.get("created_at") or now, job.get("retry_count")
+    if not (isinstance(stamp, int | float) and unix_time(stamp) and isinstance(attempts, int | None)):
+        return None
+    fields = {"enqueued_at": int(now * 1000) if stamp >= SECONDS_RANGE[1] else now}
+    return _rewritten(
+        value, fields | ({"retry_count": attempts - 1} if refund and attempts is not None else {})
+    )
+
+
+def _rewritten(value: bytes, fields: Mapping[str, object]) -> bytes:
+    """Sets top-level fields of a JSON object that has some already, and leaves every other byte alone."""
+    text, decoder = value.decode(errors="surrogateescape"), json.JSONDecoder()
+
+    def token(at: int) -> int:
+        gap = _PUNCTUATION.match(text, at)
+        return gap.end() if gap else at
+
+    parts, absent, copied, end = [], dict(fields), 0, text.index("{") + 1
+    while text[token(end)] != "}":
+        name, end = decoder.raw_decode(text, token(end))
+        _, end = decoder.raw_decode(text, start := token(end))
+        if name in fields:
+            parts += [text[copied:start], json.dumps(fields[name])]
+            copied = end
+            absent.pop(name, None)
+    added = (f',"{name}":{json.dumps(new)}' for name, new in absent.items())
+    return "".join([*parts, text[copied:end], *added, text[end:]]).encode(errors="surrogateescape")
+
+
+def _with_backtrace(value: bytes) -> bytes:
+    """A backtrace is stored as base64 of compressed JSON."""
+    if b'"error_backtrace"' in value and isinstance(packed := _object(value).get("error_backtrace"), str):
+        with suppress(ValueError, RecursionError, zlib.error):
+            lines = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), BATCH_BYTES))
+            return _rewritten(value, {"error_backtrace": lines})
+    return value
+
+
+def _members(link: Link, key: bytes) -> set[bytes]:
+    members: set[bytes] = set()
+    cursor = None
+    while cursor != b"0":
+        cursor, some = link.call("SSCAN", key, cursor or 0, "COUNT", 1000)
+        members.update(some)
+    return members
+
+
+def _processes(link: Link, prefix: bytes) -> list[_Process]:
+    """One that was killed stays in the set, but its hash expires a minute after its last heartbeat."""
+    identities = sorted(_members(link, prefix + b"processes"))
+    replies = link.all([("HMGET", prefix + identity, "info", "beat", "quiet") for identity in identities])
+    processes = []
+    for identity, (text, beat, quiet) in zip(identities, replies, strict=True):
+        if "identity" in (info := _object(text)):
+            with suppress(ValueError):
+                processes.append(_Process(identity, info, float(beat or 0), quiet == b"true"))
+    return processes
+
+
+def _running(link: Link, prefix: bytes, processes: list[_Process]) -> Iterator[tuple[bytes, bytes]]:
+    """The queue and job of each busy thread, as of its last heartbeat. The hash has had two names."""
+    keys = [prefix + each.identity + name for each in processes for name in (b":workers", b":work")]
+    for threads in link.all([("HVALS", key) for key in keys]):
+        for work in map(_object, threads):
+            job = work.get("payload")
+            yield _stem(work.get("queue")), _stem(job if isinstance(job, str) else json.dumps(job))
+
+
+def _newer(processes: list[_Process]) -> str:
+    """The major version of a live worker, if it is later than any that this layout knows."""
+    majors = (re.match(r"\d{1,4}", str(each.info.get("version"))) for each in processes)
+    newest = max((int(major[0]) for major in majors if major), default=0)
+    return str(newest) if newest > NEWEST_MAJOR else ""
