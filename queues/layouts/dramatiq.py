@@ -1,6 +1,265 @@
-from queues.layouts.framework import Framework
+"""Dramatiq: ids in a list or a sorted set, and their bodies in a hash beside it."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from queues.broker.link import Link
+from queues.broker.spans import Reader
+from queues.broker.views import ViewReader
+from queues.config.schema import Settings
+from queues.errors import Problem
+from queues.layouts.base import Intent, Panel, Survey, Visit
+from queues.layouts.framework import MISSING, Framework, count_bins, document, missing
+from queues.layouts.heads import look_at_heads
+from queues.layouts.placing import push
+from queues.model import (
+    Bin,
+    Change,
+    Command,
+    End,
+    Entry,
+    Finding,
+    Guard,
+    Head,
+    Kind,
+    Queue,
+    Reading,
+    Scores,
+    State,
+    key_text,
+    unix_time,
+)
+
+BODIES, DELAYED, DEAD, HEARTBEATS = b".msgs", b".DQ", b".XQ", b"__heartbeats__"
+UNKNOWN = "unknown"
+MOST_PROCESSES = 2000
+
+UNREADABLE = "its jobs are in an unrecognised version or encoding of dramatiq's format, so it is read-only"
+CHANGED = "the job changed while it was being read"
+NO_ERROR = "No error recorded: Dramatiq saves one only when it retries a job"
+_REFUSALS = {
+    "delayed": "a worker holds delayed jobs in its memory, and runs them whatever Redis says",
+    "active": "a worker has taken these jobs, and runs them whatever Redis says",
+}
 
 
 class Dramatiq(Framework):
+    """Not `by_id`: an element is the id of one delivery, and each of Dramatiq's retries makes another."""
+
     name = "dramatiq"
-    build = survey = requeue = None  # type: ignore[assignment]
+    usual_prefix = b"dramatiq:"
+    batch = 100
+
+    def prefixes(self, settings: Settings) -> list[bytes]:
+        return [prefix.removesuffix(b":") + b":" for prefix in super().prefixes(settings)]
+
+    def recognise(
+        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        prefixes = tuple(self.prefixes(settings))
+        if kind is None:
+            return self._identify(link, [key for key in keys if key.endswith(BODIES)], prefixes)
+        likely = [key + BODIES for key in keys if key.startswith(prefixes) or key.endswith((DELAYED, DEAD))]
+        return self._identify(link, likely, prefixes)
+
+    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+        hashes = [_main(queue) + part + BODIES for queue in queues for part in (b"", DELAYED, DEAD)]
+        return self._identify(link, hashes, tuple({queue.prefix for queue in queues}))
+
+    def _identify(self, link: Link, hashes: Sequence[bytes], prefixes: Iterable[bytes]) -> list[Finding]:
+        """A job names its queue, so what stands before that name in the key is the namespace."""
+        known, doubtful = set(), set()
+        samples = link.each([("HRANDFIELD", key, 1, "WITHVALUES") for key in hashes])
+        for key, sample in zip(hashes, samples, strict=True):
+            if not sample or isinstance(sample, Problem):
+                continue
+            main = key.removesuffix(BODIES).removesuffix(DEAD).removesuffix(DELAYED)
+            job = _job(sample[1])
+            stem = job["queue_name"].encode(errors="replace").removesuffix(DELAYED) if job else b""
+            if job and main.endswith(b":" + stem):
+                known.add((main.removesuffix(stem), stem))
+            elif prefix := max(filter(main.startswith, prefixes), key=len, default=None):
+                doubtful.add((prefix, main.removeprefix(prefix)))
+        # Every call of Dramatiq's leaves a heartbeat, which a hand-made look-alike has not.
+        others = sorted(doubtful - known)
+        beats = link.each([("EXISTS", prefix + HEARTBEATS) for prefix, _ in others])
+        return [self.finding(*names) for names in known] + [
+            self.finding(*names, UNKNOWN) for names, beat in zip(others, beats, strict=True) if beat == 1
+        ]
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        main = _main(queue)
+        bins: dict[State, tuple[Bin, ...]] = {
+            State.WAITING: (Bin(main, Kind.LIST, End.LEFT),),
+            State.DELAYED: (Bin(main + DELAYED, Kind.VIEW, End.LEFT),),
+            State.ACTIVE: (Bin(main, Kind.VIEW, End.LEFT),),
+            State.DEAD: (Bin(main + DEAD, Kind.ZSET, End.LEFT, Scores.MILLISECONDS),),
+        }
+        return replace(queue, bins=bins, refusals={"*": UNREADABLE} if version else _REFUSALS)
+
+    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_bins, heartbeats = super().claims(queues), {queue.prefix + HEARTBEATS for queue in queues}
+        return lambda key: key in heartbeats or in_bins(key)
+
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
+        main = _main(queue)
+        counted = yield from count_bins(queue, [("HLEN", main + BODIES), ("HLEN", main + DELAYED + BODIES)])
+        counts, (stored, delayed) = counted.counts, counted.more
+        waiting = counts.get(State.WAITING)
+        if delayed is not None:
+            counts[State.DELAYED] = delayed
+        if stored is not None and waiting is not None:
+            # A body stays in the hash from when its id leaves the list until a worker is done with it.
+            counts[State.ACTIVE] = max(0, stored - waiting)
+        heads: tuple[Head, ...] = ()
+        if waiting:
+            heads = yield from look_at_heads(
+                queue.bins[State.WAITING][0], visit, _queued_at, lambda id: ("HGET", main + BODIES, id)
+            )
+        return Reading.of(queue, counts=counts, error=counted.error, backlog=waiting, heads=heads)
+
+    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+        """Producers leave heartbeats too, and none names a queue: only holding a job shows a worker."""
+        try:
+            beats = _heartbeats(link, queue)
+            sets = [_held(queue, worker) + part for worker in beats for part in (b"", DELAYED)]
+            sizes = link.all([("SCARD", key) for key in sets])
+        except Problem:
+            return []
+        rows: list[tuple[str | int, ...]] = [
+            (key_text(worker), active, delayed, max(0, int(time.time() - beat)))
+            for (worker, beat), active, delayed in zip(beats.items(), sizes[::2], sizes[1::2], strict=True)
+            if active or delayed
+        ]
+        columns = ("Worker", "Active", "Delayed", "Seconds since heartbeat")
+        return [Panel("Workers that hold jobs", columns, rows)] if rows else []
+
+    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
+        if bin.kind is not Kind.VIEW:
+            return super().reader(link, queue, bin)
+        fetch = _active_ids if bin.key == _main(queue) else _delayed_ids
+        return ViewReader(link, bin, partial(fetch, link, queue))
+
+    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        return [
+            missing(id) if body is None else _shown(body, dead=bin.kind is Kind.ZSET)
+            for id, body in _stored(link, bin, entries)
+        ]
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        home = intent.queue.bins[State.WAITING][0]
+        if intent.state is State.WAITING:
+            return [Change((push(home, entry.value, front=intent.front),)) for entry in entries]
+        return [_revival(intent, home, id, body) for id, body in _stored(intent.link, intent.source, entries)]
+
+    def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        bodies = intent.source.key + BODIES
+        return [
+            Change(
+                (("HDEL", bodies, id),),
+                (Guard(("HGET", bodies, id), body, CHANGED),),
+                restore=() if body is None else (("HSET", bodies, id, body),),
+            )
+            for id, body in _stored(intent.link, intent.source, entries)
+        ]
+
+
+def _main(queue: Queue) -> bytes:
+    return queue.prefix + queue.stem
+
+
+def _held(queue: Queue, worker: bytes) -> bytes:
+    return b"%b__acks__.%b.%b" % (queue.prefix, worker, queue.stem)
+
+
+def _heartbeats(link: Link, queue: Queue) -> dict[bytes, float]:
+    reply = link.call("ZREVRANGE", queue.prefix + HEARTBEATS, 0, MOST_PROCESSES - 1, "WITHSCORES")
+    return {id: float(score) / 1000 for id, score in sorted(zip(reply[::2], reply[1::2], strict=True))}
+
+
+def _delayed_ids(link: Link, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
+    """From the hash, since a worker empties the list as soon as it sees it."""
+    following, pairs = link.call("HSCAN", _main(queue) + DELAYED + BODIES, cursor or 0, "COUNT", 100)
+    return pairs[::2], None if following == b"0" else following.decode()
+
+
+def _active_ids(link: Link, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
+    """The cursor is the worker to go on from, and a place in its set."""
+    place, _, first = cursor.partition(" ")
+    workers = [worker for worker in _heartbeats(link, queue) if key_text(worker) >= first]
+    sizes = link.all([("SCARD", _held(queue, worker)) for worker in workers])
+    holders = [worker for worker, size in zip(workers, sizes, strict=True) if size]
+    if not holders:
+        return [], None
+    start = place if place and key_text(holders[0]) == first else "0"
+    following, ids = link.call("SSCAN", _held(queue, holders[0]), start, "COUNT", 100)
+    rest = holders[1:] if following == b"0" else holders
+    return sorted(ids), f"{following.decode()} {key_text(rest[0])}" if rest else None
+
+
+def _stored(link: Link, bin: Bin, entries: Sequence[Entry]) -> list[tuple[bytes, bytes | None]]:
+    ids = [entry.value for entry in entries]
+    return list(zip(ids, link.all([("HGET", bin.key + BODIES, id) for id in ids]), strict=True))
+
+
+def _job(body: bytes) -> dict[str, Any] | None:
+    try:
+        job = json.loads(body)
+        known = isinstance(job["queue_name"], str) and isinstance(job["options"], dict)
+        return job if known and "actor_name" in job and "redis_message_id" in job["options"] else None
+    except (ValueError, RecursionError, TypeError, KeyError):
+        return None
+
+
+def _sent(job: dict[str, Any]) -> Any:
+    return job["options"].get("requeue_timestamp") or job.get("message_timestamp")
+
+
+def _queued_at(entry: Entry) -> float | None:
+    stamp = (job := _job(entry.body or b"")) and _sent(job)
+    return unix_time(stamp) if isinstance(stamp, int | float) else None
+
+
+def _shown(body: bytes, *, dead: bool) -> bytes:
+    if not (job := _job(body)):
+        return body
+    options = dict(job["options"])
+    return document(
+        job_name=job["actor_name"],
+        args=job.get("args"),
+        kwargs=job.get("kwargs") or None,
+        job_id=job.get("message_id"),
+        retries=options.pop("retries", None),
+        enqueued_at=_sent(job),
+        created_at=job.get("message_timestamp"),
+        due_at=options.pop("eta", None),
+        error=NO_ERROR if dead and not options.get("traceback") else None,
+        traceback=options.pop("traceback", None),
+        options=options,
+    )
+
+
+def _revival(intent: Intent, home: Bin, id: bytes, body: bytes | None) -> Change:
+    """A dead job goes back with all its retries to spend again."""
+    if body is None or not (job := _job(body)):
+        return Change(refusal=MISSING if body is None else "the job is in an unrecognised format")
+    options = {
+        name: value for name, value in job["options"].items() if name not in ("retries", "traceback", "eta")
+    }
+    job["options"] = options | {"requeue_timestamp": int(time.time() * 1000)}
+    job["queue_name"] = job["queue_name"].removesuffix(DELAYED.decode())
+    dead, live = intent.source.key + BODIES, home.key + BODIES
+    writes: tuple[Command, ...] = (
+        ("HSET", live, id, json.dumps(job, separators=(",", ":"))),
+        push(home, id, front=intent.front),
+        ("HDEL", dead, id),
+    )
+    guards = (
+        Guard(("HGET", dead, id), body, CHANGED),
+        Guard(("HEXISTS", live, id), 0, "the job is already waiting or running"),
+    )
+    return Change(writes, guards)
