@@ -1,6 +1,377 @@
-from queues.layouts.framework import Framework
+"""RQ. Its list and registries hold ids, and each job is a hash."""
+
+import re
+import time
+import zlib
+from base64 import b64decode
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from queues.broker.link import Link
+from queues.config.schema import Settings
+from queues.errors import Refused
+from queues.layouts.base import Intent, Panel, Survey, Visit
+from queues.layouts.framework import MISSING, Framework, count_bins, document, missing
+from queues.layouts.heads import look_at_heads
+from queues.layouts.placing import push
+from queues.messages.decoding import decode
+from queues.messages.fields import moment
+from queues.model import (
+    Bin,
+    Change,
+    Command,
+    End,
+    Entry,
+    Finding,
+    Guard,
+    Head,
+    Kind,
+    Queue,
+    Reading,
+    Scores,
+    State,
+    key_text,
+)
+
+KNOWN_VERSIONS = (b"2.", b"3.")
+MOST_TRACEBACK = 1_000_000
+SCHEDULER_MARGIN = 5
+"""Seconds. RQ's scheduler reads the due ids, and enqueues them later without looking again."""
+
+REFUSALS = {
+    "active": "a worker is running them",
+    "claim": "only a stream's entries can be claimed",
+    "done:requeue": "a finished job expires soon, and could do so while it waits",
+}
+ELSEWHERE = "the job is in another state by now, and only its id was left here"
+RATE_LIMITED = "it has a rate limit, whose slots only RQ can give out"
+BEING_SCHEDULED = "it is due, and RQ's scheduler may be enqueueing it"
+
+_REGISTRIES = {
+    State.DELAYED: b"scheduled",
+    State.ACTIVE: b"wip",
+    State.DEAD: b"failed",
+    State.DONE: b"finished",
+}
+_UNLISTED = (b"deferred", b"ready", b"canceled")
+_STATUSES = {
+    State.WAITING: (b"queued",),
+    State.DELAYED: (b"scheduled",),
+    State.DEAD: (b"failed", b"stopped"),
+    State.DONE: (b"finished",),
+}
+_OTHER_KEYS = (b"results:", b"executions:", b"rl:", b"cron_job", b"cron_scheduler", b"scheduler:")
+_ID_HOLDER = re.compile(rb"(.+?):(?:queue|%b):." % b"|".join((*_REGISTRIES.values(), *_UNLISTED)), re.DOTALL)
+_SHOWN = (
+    "status",
+    "description",
+    "created_at",
+    "enqueued_at",
+    "started_at",
+    "ended_at",
+    "retries_left",
+    "worker_name",
+    "exc_info",
+)
+_NO_ERROR = zlib.compress(b"")
+
+
+class Worker(NamedTuple):
+    key: bytes
+    queues: bytes
+    version: bytes
+    hostname: bytes
+    state: bytes
+    last_heartbeat: bytes
+    death: bytes
 
 
 class RQ(Framework):
     name = "rq"
-    build = survey = requeue = None  # type: ignore[assignment]
+    usual_prefix = b"rq"
+    by_id = True
+
+    def recognise(
+        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        if kind is not None:
+            return self._proven_by_a_job(link, keys, kind)
+        found = []
+        for prefix in (each.removesuffix(b":") for each in self.prefixes(settings)):
+            if prefix + b":queues" in keys:
+                start, members = prefix + b":queue:", _members(link, prefix + b":queues") or ()
+                stems = [key.removeprefix(start) for key in members if key.startswith(start)]
+                found += self._findings(link, prefix, stems)
+        return found
+
+    def _proven_by_a_job(self, link: Link, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
+        """Finds queues under any prefix, and deleted queues whose registries remain."""
+        holders = [] if kind is Kind.STREAM else list(filter(None, map(_ID_HOLDER.match, keys)))
+        read = "LRANGE" if kind is Kind.LIST else "ZRANGE"
+        lasts = link.each([(read, holder.string, -1, -1) for holder in holders])
+        jobs = [
+            (holder, last[0].partition(b":")[0])
+            for holder, last in zip(holders, lasts, strict=True)
+            if isinstance(last, list) and last and len(last[0]) < 500
+        ]
+        replies = link.each([("HMGET", holder[1] + b":job:" + id, "origin", "status") for holder, id in jobs])
+        stems: dict[bytes, list[bytes]] = {}
+        for (holder, _), job in zip(jobs, replies, strict=True):
+            if isinstance(job, list) and all(job) and holder.string in _id_holders(holder[1], job[0]):
+                stems.setdefault(holder[1], []).append(job[0])
+        return [each for prefix in stems for each in self._findings(link, prefix, stems[prefix])]
+
+    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+        return [
+            finding
+            for prefix in {queue.prefix for queue in queues}
+            for finding in self._findings(link, prefix, [q.stem for q in queues if q.prefix == prefix])
+        ]
+
+    def _findings(self, link: Link, prefix: bytes, stems: Sequence[bytes]) -> list[Finding]:
+        """Only workers record a version."""
+        workers = _workers(link, prefix) or ()
+        strange = [each for each in workers if each.version and not each.version.startswith(KNOWN_VERSIONS)]
+        versions = (min((each.version for each in _serving(strange, stem)), default=b"") for stem in stems)
+        return [
+            self.finding(prefix, stem, key_text(version[:20]))
+            for stem, version in zip(stems, versions, strict=True)
+        ]
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        bins: dict[State, tuple[Bin, ...]] = {
+            State.WAITING: (Bin(_key(queue, b"queue", queue.stem), Kind.LIST, End.LEFT),)
+        }
+        for state, word in _REGISTRIES.items():
+            # The other registries are scored by expiry.
+            scores = Scores.SECONDS if state is State.DELAYED else Scores.OTHER
+            bins[state] = (Bin(_key(queue, word, queue.stem), Kind.ZSET, End.LEFT, scores),)
+        unknown = {"*": f"a worker runs RQ {version}, a version that is not recognised, so it is read-only"}
+        return replace(queue, bins=bins, refusals=unknown if version else REFUSALS)
+
+    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        keys = {key for queue in queues for key in _id_holders(queue.prefix, queue.stem)}
+        starts = tuple({_key(queue, word) for queue in queues for word in _OTHER_KEYS})
+        return lambda key: key in keys or key.startswith(starts)
+
+    def share(self, link: Link, queues: Sequence[Queue], now: float) -> Any:
+        return {
+            prefix: (_workers(link, prefix), link.each([("EXISTS", prefix + b":suspended")]) == [1])
+            for prefix in {queue.prefix for queue in queues}
+        }
+
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
+        # RQ drops expired ids before it counts. Looking must not write, so they are subtracted.
+        expiring = (State.DEAD, State.DONE)
+        counted = yield from count_bins(
+            queue, [("ZCOUNT", queue.bins[state][0].key, 0, int(visit.now)) for state in expiring]
+        )
+        counts = counted.counts
+        for state, expired in zip(expiring, counted.more, strict=True):
+            if (length := counts.pop(state, None)) is not None and expired is not None:
+                counts[state] = max(0, length - expired)
+        heads: tuple[Head, ...] = ()
+        if backlog := counts.get(State.WAITING):
+            heads = yield from look_at_heads(
+                queue.bins[State.WAITING][0],
+                visit,
+                lambda entry: moment(key_text(entry.body or b""), assume_utc=True),
+                lambda id: ("HGET", _key(queue, b"job", id), "enqueued_at"),
+            )
+        workers, paused = visit.shared[queue.prefix]
+        return Reading.of(
+            queue,
+            counts=counts,
+            error=counted.error,
+            backlog=backlog,
+            heads=heads,
+            workers=None if workers is None else len(_serving(workers, queue.stem)),
+            paused=paused,
+        )
+
+    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+        workers: list[tuple[str | int, ...]] = [
+            tuple(map(key_text, (name, each.hostname, each.state, each.version, each.last_heartbeat)))
+            for each in sorted(_serving(_workers(link, queue.prefix) or (), queue.stem))[:200]
+            for name in [each.key.removeprefix(_key(queue, b"worker:"))]
+        ]
+        sizes = link.each([("ZCARD", _key(queue, word, queue.stem)) for word in _UNLISTED])
+        others: list[tuple[str | int, ...]] = [
+            (word.decode(), size if isinstance(size, int) else "unknown")
+            for word, size in zip(_UNLISTED, sizes, strict=True)
+            if size
+        ]
+        return [
+            Panel("Workers", ("Worker", "Host", "State", "Version", "Last heartbeat"), workers),
+            *([Panel("Other registries", ("Registry", "Jobs"), others)] if others else []),
+        ]
+
+    def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
+        return _key(queue, b"job", _id(queue, bin, value))
+
+    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        ids = [_id(queue, bin, entry.value) for entry in entries]
+        rows = link.all([("HMGET", _key(queue, b"job", id), *_SHOWN) for id in ids])
+        jobs = [dict(zip(_SHOWN, row, strict=True)) for row in rows]
+        # A description is the call itself, unless it is the application's own or was cut short.
+        vague = [at for at, job in enumerate(jobs) if not _is_whole_call(job["description"] or b"")]
+        calls = link.all([("HGET", _key(queue, b"job", ids[at]), "data") for at in vague])
+        for at, data in zip(vague, calls, strict=True):
+            jobs[at]["data"] = data and decode(data).text
+        if bin in queue.bins[State.DEAD]:
+            keys = [_key(queue, b"results", id) for id in ids]
+            results = link.each([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in keys])
+            runs = link.each([("XLEN", key) for key in keys])
+            for job, result, count in zip(jobs, results, runs, strict=True):
+                job["traceback"] = _traceback(result, job["exc_info"])
+                job["failed_at"] = job.pop("ended_at")
+                job["recorded_runs"] = count if isinstance(count, int) else None
+        return [
+            _document(id, job, entry.score if bin.scores is Scores.SECONDS else None)
+            for id, job, entry in zip(ids, jobs, entries, strict=True)
+        ]
+
+    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        if action in ("delete", "trim") and link.each([("EXISTS", _key(queue, b"deferred", queue.stem))])[0]:
+            return ["Jobs that depend on a deleted job stay deferred, as after RQ's own delete."]
+        return []
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        queue, state, home = intent.queue, intent.state, intent.queue.bins[State.WAITING][0]
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        fields: Command = ("status", "queued", "enqueued_at", now)
+        if state is State.DEAD:
+            fields += ("started_at", "", "ended_at", "", "exc_info", _NO_ERROR)
+        changes = []
+        for entry, (key, guards, status, limited, ttl) in zip(
+            entries, _inspect(intent, entries, "ttl"), strict=True
+        ):
+            writes: tuple[Command, ...] = (push(home, entry.value, front=intent.front),)
+            if status not in _STATUSES[state]:
+                changes.append(Change(refusal=ELSEWHERE if status else MISSING))
+            elif state is State.WAITING:
+                changes.append(Change(writes, guards))
+            elif limited:
+                changes.append(Change(refusal=RATE_LIMITED))
+            else:
+                if ttl and ttl.isdigit() and int(ttl):
+                    writes += tuple(("EXPIRE", each, ttl) for each in _expiring_keys(queue, entry.value))
+                changes.append(Change((("HSET", key, *fields), *writes), guards))
+        return changes
+
+    def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        queue, changes = intent.queue, []
+        for entry, (_, guards, status, limited, group) in zip(
+            entries, _inspect(intent, entries, "group_id"), strict=True
+        ):
+            id = entry.value
+            keys = (*_expiring_keys(queue, id), _key(queue, b"results", id), _key(queue, b"executions", id))
+            if status and status not in _STATUSES[intent.state]:
+                # The job lives on in another state, which needs its keys.
+                changes.append(Change(guards=guards))
+            elif limited and intent.state in (State.WAITING, State.DELAYED):
+                changes.append(Change(refusal=RATE_LIMITED))
+            elif group:
+                member = (_key(queue, b"group", group), id)
+                changes.append(Change((("SREM", *member),), guards, stash=keys, restore=(("SADD", *member),)))
+            else:
+                changes.append(Change(guards=guards, stash=keys))
+        return changes
+
+
+def _key(queue: Queue, *parts: bytes) -> bytes:
+    return b":".join((queue.prefix, *parts))
+
+
+def _id(queue: Queue, bin: Bin, value: bytes) -> bytes:
+    """A running job is listed as ID:EXECUTION."""
+    return value.partition(b":")[0] if bin.key == queue.bins[State.ACTIVE][0].key else value
+
+
+def _id_holders(prefix: bytes, stem: bytes) -> list[bytes]:
+    keys = [b":".join((prefix, word, stem)) for word in (b"queue", *_REGISTRIES.values(), *_UNLISTED)]
+    return [*keys, keys[0] + b":intermediate"]
+
+
+def _expiring_keys(queue: Queue, id: bytes) -> tuple[bytes, ...]:
+    """The doubled colon in the last is RQ's."""
+    job = _key(queue, b"job", id)
+    return job, job + b":dependents", _key(queue, b"job:", id, b"dependencies")
+
+
+def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple[Any, ...]]:
+    """For each job: its key, the guards that hold what was read, its status, its rate limit and `field`."""
+    keys = [_key(intent.queue, b"job", entry.value) for entry in entries]
+    rows = intent.link.all([("HMGET", key, "status", "rate_limit_key", field) for key in keys])
+    unscheduled = Guard(
+        ("EXISTS", _key(intent.queue, b"scheduler-lock", intent.queue.stem)), 0, BEING_SCHEDULED
+    )
+    soon, jobs = time.time() + SCHEDULER_MARGIN, []
+    for entry, key, row in zip(entries, keys, rows, strict=True):
+        same = Guard(("HGET", key, "status"), row[0], "the job changed while it was being read")
+        due = intent.state is State.DELAYED and float(entry.score or 0) < soon
+        jobs.append((key, (same, unscheduled) if due else (same,), *row))
+    return jobs
+
+
+def _members(link: Link, key: bytes) -> set[bytes] | None:
+    members, cursor = set(), None
+    try:
+        while cursor != b"0":
+            cursor, page = link.call("SSCAN", key, cursor or 0, "COUNT", 1000)
+            members.update(page)
+    except Refused:
+        return None
+    return members
+
+
+def _workers(link: Link, prefix: bytes) -> list[Worker] | None:
+    """None if they cannot be read. A killed worker stays in the set after its hash has expired."""
+    if (keys := _members(link, prefix + b":workers")) is None:
+        return None
+    rows = link.each([("HMGET", key, *Worker._fields[1:]) for key in keys])
+    if not all(isinstance(row, list) for row in rows):
+        return None
+    workers = (Worker(key, *(each or b"" for each in row)) for key, row in zip(keys, rows, strict=True))
+    return [each._replace(queues=b",%b," % each.queues) for each in workers if each.queues and not each.death]
+
+
+def _serving(workers: Sequence[Worker], stem: bytes) -> list[Worker]:
+    listed = b",%b," % stem
+    return [each for each in workers if listed in each.queues]
+
+
+def _is_whole_call(description: bytes) -> bool:
+    return bool(re.match(rb"[^\s(]+\(", description)) and b"..." not in description
+
+
+def _traceback(result: Any, in_the_hash: bytes | None) -> str:
+    """From the newest result. A job that failed without one may have it in its hash."""
+    fields = result[0][1] if isinstance(result, list) and result else []
+    encoded = dict(zip(fields[::2], fields[1::2], strict=True)).get(b"exc_string")
+    with suppress(ValueError, zlib.error):
+        packed = b64decode(encoded) if encoded else in_the_hash or b""
+        return zlib.decompressobj().decompress(packed, MOST_TRACEBACK).decode(errors="backslashreplace")
+    return ""
+
+
+def _document(id: bytes, job: dict[str, Any], due: str | None) -> bytes:
+    if not job["status"]:
+        return missing(id)
+    del job["exc_info"]
+    call, traceback = job.pop("description") or b"", job.pop("traceback", "")
+    # The exception is all that follows the indented lines of the last frame.
+    after_frames = traceback.rpartition('\n  File "')
+    error = re.sub(r"\A.*\n(?: .*\n)*", "", after_frames[2]) if after_frames[1] else traceback
+    return document(
+        job_id=id,
+        job_name=call.partition(b"(")[0],
+        call=call,
+        error=error.strip(),
+        due_at=due,
+        **job,
+        traceback=traceback,
+    )
