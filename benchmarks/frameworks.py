@@ -1,0 +1,110 @@
+"""Sampling many framework queues, and acting on 100,000 dead jobs that the frameworks' own code made."""
+
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from unittest.mock import patch
+
+import redis
+from rq import Queue
+from rq.job import JobStatus
+from rq.results import Result
+from rq.utils import now
+
+from benchmarks.report import Figure, Section
+from benchmarks.rig import operate, own_dashboard, own_redis, undo
+from benchmarks.slowlog import Slowlog
+from queues.deck import Deck
+from queues.monitor.sampler import take_sample
+from tests.frameworks.drivers.sidekiq import SidekiqDriver
+from tests.support.acting import settings_for
+from tests.support.processes import Dashboard, RedisServer, eventually
+
+DEAD = 100_000
+FEW, MANY = 10, 1000
+SHARERS = ["mail", "billing", "search", "reports"]
+PATIENCE = 300
+TRACEBACK = (
+    "Traceback (most recent call last):\n"
+    + '  File "/srv/shop/mail.py", line 41, in send\n    client.deliver(message)\n' * 6
+    + "TimeoutError: smtp timeout after {} ms\n"
+)
+
+
+def run() -> Iterator[Section]:
+    few, many = _round_trips(FEW), _round_trips(MANY)
+    yield Section(
+        "Round trips of one sample",
+        [
+            Figure(f"{FEW} RQ queues", few, "trips"),
+            Figure(f"{MANY:,} RQ queues", many, "trips", at_least=few, at_most=few),
+        ],
+    )
+    with own_redis() as server:
+        _fail_rq_jobs(server.client)
+        yield Section(f"Longest command: {DEAD:,} dead RQ jobs", _longest_commands(server, DEAD))
+    with own_redis() as server:
+        SidekiqDriver(server).kill(SHARERS, DEAD)
+        own = DEAD // len(SHARERS)
+        yield Section(
+            f"Longest command: one queue's {own:,} jobs in a Sidekiq dead set of {DEAD:,}",
+            _longest_commands(server, own),
+        )
+
+
+def _round_trips(queues: int) -> int:
+    """Of the dearest sample: one that has seen no head before, and so reads each one's time."""
+    with own_redis() as server, closing(Deck(settings_for(server.url, server.folder / "data"))) as deck:
+        for number in range(queues):
+            Queue(f"queue-{number}", connection=server.client).enqueue("mail.send", number)
+        deck.monitor.look_now()
+        (link,) = deck.catalog.links.values()
+        with patch.object(link, "_send", wraps=link._send) as send:
+            sample = take_sample(deck.catalog, link)
+        assert [(each.layout, each.backlog) for each in sample.readings] == [("rq", 1)] * queues
+        return send.call_count
+
+
+def _fail_rq_jobs(client: redis.Redis) -> None:
+    """With the calls that a worker makes for a failure, since running each job would take many minutes."""
+    queue = Queue("mail", connection=client)
+    registry, pipeline = queue.failed_job_registry, client.pipeline(transaction=False)
+    client.sadd(queue.redis_queues_keys, queue.key)
+    for number in range(DEAD):
+        job = queue.create_job("mail.send", args=(f"user{number}@example.com",), status=JobStatus.FAILED)
+        job.enqueued_at = job.started_at = job.ended_at = now()
+        traceback = TRACEBACK.format(30_000 + number % 100)
+        registry.add(job, exc_string=traceback, pipeline=pipeline)
+        Result.create_failure(job, None, exc_string=traceback, worker_name="worker", pipeline=pipeline)
+        if number % 500 == 0:
+            pipeline.execute()
+    pipeline.execute()
+
+
+def _dead(dashboard: Dashboard) -> int | None:
+    queues = dashboard.get("/api/v1/queues").json()["queues"]
+    return next((each["counts"]["dead"] for each in queues if each["name"] == "mail"), None)
+
+
+def _grouped(dashboard: Dashboard) -> int | None:
+    answer = dashboard.get("/api/v1/causes", queue="mail").json()
+    return sum(cause["count"] for cause in answer["causes"]) if answer["complete"] else None
+
+
+def _longest_commands(server: RedisServer, dead: int) -> list[Figure]:
+    log = Slowlog(server.client)
+    with log.watching("discover and sample"), own_dashboard(server, "") as dashboard:
+        eventually(lambda: _dead(dashboard) == dead, PATIENCE)
+    with own_dashboard(server, "") as dashboard:
+        eventually(lambda: _dead(dashboard) == dead, PATIENCE)
+        with log.watching("causes"):
+            assert eventually(lambda: _grouped(dashboard), PATIENCE) == dead
+        with log.watching("purge"):
+            purged = operate(dashboard, dead, action="delete", queue="mail", state="dead", all=True)
+        with log.watching("  undo"):
+            undo(dashboard, purged)
+        with log.watching("requeue all"):
+            started = time.perf_counter()
+            operate(dashboard, dead, action="requeue", queue="mail", state="dead", all=True)
+            seconds = time.perf_counter() - started
+    return [*log.figures, Figure("requeue all", dead / seconds, "jobs/s")]
