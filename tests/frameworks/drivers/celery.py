@@ -1,0 +1,23 @@
+import json
+import sys
+
+from tests.frameworks.drivers.base import Driver
+
+
+class CeleryDriver(Driver):
+    layout = "celery"
+    keeps_dead = runs_delayed_now = records_workers = False
+
+    def __init__(self, server):
+        super().__init__(server)
+        self.settings = {"task_ignore_result": True}
+
+    def environment(self):
+        return super().environment() | {"TEST_CELERY": json.dumps(self.settings)}
+
+    def app_command(self):
+        return [sys.executable, "celery_app.py"]
+
+    def worker_command(self, queue):
+        options = ["--pool=threads", "--concurrency=1", "--without-mingle", f"--queues={queue}"]
+        return [sys.executable, "-m", "celery", "--app=celery_app", "worker", *options]

@@ -1,0 +1,143 @@
+import io
+import json
+
+import pytest
+
+from queues.errors import Conflict
+from queues.layouts import celery
+from queues.messages.lines import read_lines
+from queues.messages.search import Filter
+from queues.model import State
+from queues.monitor.sampler import take_sample
+from queues.operations.transfer import export
+from tests.frameworks.drivers.celery import CeleryDriver
+from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
+from tests.support.acting import act, messages, refs, undo
+from tests.support.processes import eventually
+
+
+def tags(deck, queue="mail", state="waiting"):
+    return [json.loads(each.body)["args"][0] for each in messages(deck, queue, state)]
+
+
+def sample(deck):
+    """With no discovery before it."""
+    (link,) = deck.catalog.links.values()
+    return {each.name: each.counts for each in take_sample(deck.catalog, link).readings}
+
+
+def calls(r, command):
+    return r.info("commandstats").get(f"cmdstat_{command}", {}).get("calls", 0)
+
+
+class TestCelery(EveryFramework):
+    Driver = CeleryDriver
+
+    @pytest.mark.parametrize(
+        "options", [{}, {"global_keyprefix": "shop:", "sep": ":", "priority_steps": list(range(10))}]
+    )
+    def test_priority_sub_lists_are_one_queue_that_a_purge_and_its_undo_leave_as_it_was(
+        self, driver, deck, options
+    ):
+        driver.settings["broker_transport_options"] = options
+        driver.enqueue("mail", map(str, range(42)), priorities=[0] * 2 + [3, 5, 6, 9] * 10)
+        (only,) = deck.monitor.look_now().readings
+        assert (only.name, only.counts[State.WAITING], driver.counts("mail")["waiting"]) == ("mail", 42, 42)
+        before = snapshot(driver.r)
+        purge = act(deck, "delete", state="waiting", all=True)
+        assert (purge.changed, count(deck, "mail", State.WAITING)) == (42, 0)
+        undo(deck, purge)
+        assert snapshot(driver.r) == before
+
+    def test_a_job_goes_to_the_front_of_every_priority_with_its_bytes_unchanged(self, driver, deck):
+        driver.enqueue("mail", "abcd", priorities=[0, 0, 3, 9])
+        reading(deck, "mail")
+        stored = driver.r.lindex("mail\x06\x169", 0)
+        act(deck, "requeue", refs=refs(messages(deck, state="waiting"))[3:], front=True)
+        assert driver.r.lindex("mail", -1) == stored
+        assert act(deck, "requeue", state="waiting", all=True, front=True).changed == 4
+        assert tags(deck) == list("dabc")
+        with driver.worker("mail"):
+            driver.wait_until_ran("abcd")
+        assert driver.r.get("test:order") == b"dabc"
+
+    def test_secrets_are_masked_and_numbers_exact_while_an_export_has_the_envelope(self, driver, deck):
+        driver.enqueue("mail", ["Zoë"], kwargs={"n": 9007199254740993, "password": "hunter2"})
+        driver.enqueue("mail", ["pickled"], serializer="pickle")
+        driver.settings["task_protocol"] = 1
+        driver.enqueue("mail", ["old"])
+        driver.r.lpush("mail", b"\xff\xfe", b"[1]")
+        reading(deck, "mail")
+        listed = messages(deck, state="waiting")
+        assert [each.kind for each in listed] == ["record"] * 3 + [None] * 2
+        assert "9007199254740993" in listed[0].preview
+        assert "hunter2" not in listed[0].preview
+        found = {text: len(messages(deck, state="waiting", match=text)) for text in ("Zoë", "pickled", "old")}
+        assert set(found.values()) == {1}
+        pages = export(deck.select(deck.catalog.find("mail"), State.WAITING, Filter()))
+        lines = read_lines(io.BytesIO(b"".join(line for page in pages for line in page)))
+        assert [line.body for _, line in lines] == driver.r.lrange("mail", 0, -1)[::-1]
+
+    def test_a_member_of_a_chord_is_not_deleted(self, driver, deck):
+        driver.settings = {}
+        driver.enqueue("mail", TAGS, in_chord=True)
+        driver.enqueue("mail", ["alone"])
+        reading(deck, "mail")
+        assert act(deck, "delete", state="waiting", all=True).changed == 1
+        assert tags(deck) == TAGS
+
+    def test_held_jobs_are_counted_by_queue_and_read_once_and_control_queues_are_hidden(self, driver, deck):
+        # Otherwise a job is acknowledged as it starts, and Redis has no trace of it.
+        r, driver.settings["task_acks_late"] = driver.r, True
+        driver.enqueue("mail", ["m1", "m2"], delay=600)
+        driver.enqueue("topical", ["n1"], delay=600, exchange="topics", routing_key="news.eu")
+        driver.enqueue("mail", ["slow"])
+        with driver.worker("mail,topical"):
+            eventually(lambda: r.hlen("unacked") == 4)
+        assert {each.name: each.counts for each in deck.monitor.look_now().readings} == {
+            "mail": {"waiting": 0, "delayed": 2, "active": 1},
+            "topical": {"waiting": 0, "delayed": 1, "active": 0},
+        }
+        r.config_resetstat()
+        assert sample(deck)["mail"]["delayed"] == 2
+        assert calls(r, "hget") + calls(r, "zscan") == 0
+        assert (tags(deck, state="delayed"), tags(deck, state="active")) == (["m1", "m2"], ["slow"])
+        with pytest.raises(Conflict, match="worker"):
+            act(deck, "delete", state="active", all=True)
+        r.execute_command("ACL", "SETUSER", "default", "-zcard")
+        assert sample(deck)["mail"] == {"waiting": 0}
+
+    def test_many_held_jobs_are_unknown_until_their_count_is_complete(self, driver, deck, monkeypatch):
+        monkeypatch.setattr(celery, "HELD_STEPS", 1)
+        driver.settings["worker_prefetch_multiplier"] = 0
+        driver.enqueue("mail", ["x"] * 1200, delay=600)
+        with driver.worker("mail"):
+            eventually(lambda: driver.r.hlen("unacked") == 1200, 60)
+        assert reading(deck, "mail").counts == {"waiting": 0}
+        assert sample(deck)["mail"]["delayed"] == 1200
+
+    def test_failed_results_are_a_read_only_queue_that_costs_a_sample_no_scan(self, driver, deck):
+        r, driver.settings = driver.r, {"result_extended": True}
+        driver.enqueue("mail", ["fine"])
+        with driver.worker("mail"):
+            driver.wait_until_ran(["fine"])
+            r.set("test:failing", 1)
+            driver.enqueue("mail", TAGS)
+            eventually(lambda: len(r.keys("celery-task-meta-*")) == 4)
+        assert reading(deck, "celery results").counts == {"dead": 3}
+        r.config_resetstat()
+        assert sample(deck)["celery results"] == {"dead": 3}
+        assert calls(r, "scan") + calls(r, "getrange") == 0
+        failed = messages(deck, "celery results")
+        assert sorted(each.error for each in failed) == [f"RuntimeError: boom {tag}" for tag in TAGS]
+        assert all(each.time and each.kind == "record" and b"Traceback" in each.body for each in failed)
+        with pytest.raises(Conflict, match="only a record"):
+            act(deck, "requeue", "celery results", all=True)
+        r.execute_command("ACL", "SETUSER", "default", "-getrange")
+        eventually(lambda: reading(deck, "celery results").counts == {})
+
+    def test_hand_made_keys_with_similar_names_stay_plain(self, r, deck):
+        r.rpush("celery", "x")
+        r.rpush("celery-task-meta-list", "x")
+        r.sadd("_kombu.binding.celery", "celery")
+        assert [each.layout for each in deck.monitor.look_now().readings] == ["plain", "plain"]
