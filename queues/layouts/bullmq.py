@@ -1,6 +1,410 @@
-from queues.layouts.framework import Framework
+"""BullMQ 5 and 6: ids in lists and sorted sets under PREFIX:QUEUE:, and a hash for each job."""
+
+import json
+import re
+import time
+from base64 import b64encode
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from queues.broker.bins import length_command
+from queues.broker.link import Link
+from queues.config.schema import Settings
+from queues.errors import Problem
+from queues.layouts.base import Intent, Panel, Survey, Visit
+from queues.layouts.framework import MISSING, Framework, count_bins, document, missing
+from queues.layouts.heads import look_at_heads
+from queues.model import (
+    Bin,
+    Change,
+    Command,
+    End,
+    Entry,
+    Finding,
+    Guard,
+    Head,
+    Kind,
+    Queue,
+    Reading,
+    Scores,
+    State,
+    key_text,
+    unix_time,
+)
+
+VERSIONS = ("5", "6")
+CLIENTS_EVERY = 5
+"""Seconds. CLIENT LIST walks every connection of the server, so it is not asked at each poll."""
+
+LOCKED = "a worker holds its lock"
+IN_FLOW = "it is part of a flow, whose other jobs depend on it"
+SCHEDULED = "it is the next run of a job scheduler; change the scheduler instead"
+CHANGED = "the job changed while it was being read; try again"
+PAUSE_CHANGED = "the queue was paused or resumed just then; try again"
+
+_BINS = {
+    State.WAITING: (b"wait", b"paused", b"prioritized", b"waiting-children"),
+    State.DELAYED: (b"delayed",),
+    State.ACTIVE: (b"active",),
+    State.DEAD: (b"failed",),
+    State.DONE: (b"completed",),
+}
+_ENDINGS = tuple(b":" + name for names in (*_BINS.values(), (b"events", b"marker")) for name in names)
+_CHILDREN = (b":dependencies", b":processed", b":failed", b":unsuccessful")
+_SHOWN = (
+    "name data opts timestamp processedOn finishedOn atm attemptsMade failedReason stacktrace returnvalue"
+)
+
+Clients = dict[bytes, list[dict[bytes, bytes]]]
+"""Connections by their name, less the part that a named worker adds."""
+
+
+class _Job(NamedTuple):
+    id: bytes
+    key: bytes
+    guards: tuple[Guard, ...]
+    refusal: str | None
+    created: bytes | None
+    """None if its hash is gone."""
+    fields: list[bytes | None]
+    may_have_logs: bool
+
+
+@dataclass(frozen=True)
+class _Meta:
+    version: str
+    paused: bool
+    line: bytes
+    """The list that a waiting job joins now."""
+    guards: tuple[Guard, ...]
+    """They hold while that is so."""
+    event: Command
+    """How the command for an event begins."""
 
 
 class BullMQ(Framework):
     name = "bullmq"
-    build = survey = requeue = None  # type: ignore[assignment]
+    usual_prefix = b"bull:"
+    by_id = True
+
+    def __init__(self) -> None:
+        self._clients: WeakKeyDictionary[Link, tuple[float, Clients | None]] = WeakKeyDictionary()
+
+    def recognise(
+        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        endings = _ENDINGS if kind else (b":meta", b":id")
+        if not (keys := [key for key in keys if key.endswith(endings)]):
+            return []
+        known = [prefix.removesuffix(b":") + b":" for prefix in self.prefixes(settings)]
+        names = {}
+        for key in keys:
+            path = key.rpartition(b":")[0]
+            # Early releases allow a colon in a queue's name, which only a known prefix can tell apart.
+            prefix = max((each for each in known[1:] if path.startswith(each)), key=len, default=None)
+            prefix = prefix or path[: path.rfind(b":") + 1]
+            if prefix and (prefix in known or not key.endswith(b":id")):
+                names[prefix, path[len(prefix) :]] = prefix in known
+        found = self._by_meta(link, list(names))
+        others = [name for name, usual in names.items() if usual and name not in found]
+        return [*found.values(), *(self.finding(*name, "Bull") for name in _of_old_bull(link, others))]
+
+    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+        return list(self._by_meta(link, [(queue.prefix, queue.stem) for queue in queues]).values())
+
+    def _by_meta(self, link: Link, names: list[tuple[bytes, bytes]]) -> dict[tuple[bytes, bytes], Finding]:
+        metas = link.each([("HMGET", b"%s%s:meta" % name, "version", "opts.maxLenEvents") for name in names])
+        return {
+            name: self.finding(*name, _version(meta[0]))
+            for name, meta in zip(names, metas, strict=True)
+            if isinstance(meta, list) and (meta[1] or (meta[0] or b"").startswith(b"bullmq"))
+        }
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        def bin(name: bytes) -> Bin:
+            if name in (b"wait", b"paused", b"active"):
+                return Bin(_key(queue, name), Kind.LIST, End.RIGHT)
+            scores = Scores.MILLISECONDS if name in (b"failed", b"completed") else Scores.OTHER
+            return Bin(_key(queue, name), Kind.ZSET, End.LEFT, scores)
+
+        refusals = {"active": "a worker is running them, and BullMQ itself puts back those that stall"}
+        if version not in VERSIONS:
+            refusals["*"] = _unrecognised(version)
+        bins = {state: tuple(map(bin, names)) for state, names in _BINS.items()}
+        return replace(queue, bins=bins, refusals=refusals)
+
+    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        bases = {_key(queue, b"") for queue in queues}
+        return lambda key: any(key[: colon.end()] in bases for colon in re.finditer(b":", key))
+
+    def share(self, link: Link, queues: Sequence[Queue], now: float) -> Clients | None:
+        last = self._clients.get(link)
+        if last is None or time.monotonic() - last[0] >= CLIENTS_EVERY:
+            last = self._clients[link] = time.monotonic(), _named_clients(link)
+        return last[1]
+
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
+        unrecognised = "*" in queue.refusals
+        lines = queue.bins[State.WAITING]
+        asked: list[Command] = [("HEXISTS", _key(queue, b"meta"), "paused"), *map(length_command, lines)]
+        if unrecognised:
+            asked.append(("EXISTS", _key(queue, b"meta-paused")))
+        others = dict(queue.bins)
+        del others[State.WAITING]
+        counted = yield from count_bins(replace(queue, bins=others), asked)
+        paused, lengths = counted.more[0] or any(counted.more[5:]), counted.more[1:5]
+        counts, error, backlog = counted.counts, counted.error, None
+        heads: tuple[Head, ...] = ()
+        if None in lengths:
+            # Asking again brings the reason, which the first round does not keep.
+            again = yield from count_bins(replace(queue, bins={State.WAITING: lines}))
+            counts, error = again.counts | counts, again.error or error
+        else:
+            # Parents that wait for their children are nothing that a worker could take.
+            counts, backlog = {State.WAITING: sum(lengths), **counts}, sum(lengths[:3])
+        if backlog:
+            heads = yield from look_at_heads(
+                next(bin for bin, length in zip(lines, lengths, strict=True) if length),
+                visit,
+                lambda entry: unix_time(_number(entry.body) or 0),
+                lambda id: ("HGET", _key(queue, id), "timestamp"),
+            )
+        workers = None if visit.shared is None else len(visit.shared.get(_client_name(queue), ()))
+        return Reading.of(
+            queue,
+            counts=counts,
+            error=error,
+            backlog=backlog,
+            heads=heads,
+            # Another version's workers may name their connections in another way.
+            workers=(workers or None) if unrecognised else workers,
+            paused=bool(paused),
+        )
+
+    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+        if (clients := self.share(link, [queue], time.time())) is None:
+            return []
+        rows: list[tuple[str | int, ...]] = [
+            (
+                key_text(client[b"name"].partition(b":w:")[2]) or "unnamed",
+                key_text(client.get(b"addr", b"")),
+                _number(client.get(b"age")) or 0,
+            )
+            for client in clients.get(_client_name(queue), ())
+        ]
+        return [Panel("Workers", ("Name", "Address", "Seconds connected"), rows)]
+
+    def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
+        return _key(queue, value)
+
+    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        names, delayed = _SHOWN.split(), bin in queue.bins[State.DELAYED]
+        replies = link.all([("HMGET", _key(queue, entry.value), *names) for entry in entries])
+        return [
+            _shown(entry, dict(zip(names, reply, strict=True)), delayed)
+            if any(reply)
+            else missing(entry.value)
+            for entry, reply in zip(entries, replies, strict=True)
+        ]
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        queue, state, meta = intent.queue, intent.state, _meta(intent.link, intent.queue)
+        if meta.version not in VERSIONS:
+            return [Change(refusal=_unrecognised(meta.version))] * len(entries)
+        finished, source = state in (State.DEAD, State.DONE), intent.source.key.rpartition(b":")[2]
+        outcome = "failedReason" if state is State.DEAD else "returnvalue"
+        # BullMQ 5 retries a job without regard to its priority.
+        ranked = not intent.front and (state is State.DELAYED or meta.version != "5")
+        # The counter only orders equal priorities, so a producer that races with this can do no harm.
+        turns = count((_number(intent.link.call("GET", _key(queue, b"pc"))) or 0) + 1)
+        wake = () if meta.paused else (_wake(queue),)
+        changes = []
+        for job in _jobs(intent, entries, "priority", "opts"):
+            if job.refusal or job.created is None:
+                changes.append(Change(refusal=job.refusal or MISSING))
+                continue
+            priority, options = job.fields
+            writes: list[Command]
+            guards = job.guards + meta.guards
+            if ranked and (rank := _number(priority)):
+                score = rank * 2**32 + next(turns) % 2**32
+                writes = [("ZADD", _key(queue, b"prioritized"), score, job.id), ("INCR", _key(queue, b"pc"))]
+            else:
+                first = intent.front or (finished and b'"lifo":true' in (options or b""))
+                writes = [("RPUSH" if first else "LPUSH", meta.line, job.id)]
+            if finished:
+                writes.append(("HDEL", job.key, "finishedOn", "processedOn", outcome))
+            elif state is State.DELAYED:
+                writes.append(("HSET", job.key, "delay", 0))
+            if state is not State.WAITING:
+                writes.append((*meta.event, "waiting", "jobId", job.id, "prev", source))
+            changes.append(Change((*writes, *wake), guards))
+        return changes
+
+    def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        queue, meta = intent.queue, _meta(intent.link, intent.queue)
+        if meta.version not in VERSIONS:
+            return [Change(refusal=_unrecognised(meta.version))] * len(entries)
+        source = intent.source.key.rpartition(b":")[2]
+        # A worker that is woken for nothing, or for a delayed job, works out when to look again.
+        restore = (_wake(queue),) if intent.state in (State.WAITING, State.DELAYED) else ()
+        jobs = _jobs(intent, entries, "deid")
+        unique = {job.id: name for job in jobs if (name := job.fields[0])}
+        holders = intent.link.all([("GET", _key(queue, b"de:" + name)) for name in unique.values()])
+        held = {id for id, holder in zip(unique, holders, strict=True) if holder == id}
+        changes = []
+        for job in jobs:
+            if job.refusal:
+                changes.append(Change(refusal=job.refusal))
+                continue
+            guards, stash = job.guards, [job.key, job.key + b":logs"] if job.may_have_logs else [job.key]
+            if job.id in held:
+                # Left behind, these keys would have BullMQ drop every new job like the deleted one.
+                stash += [_key(queue, b"de:" + unique[job.id]), _key(queue, b"dn:" + unique[job.id])]
+                guards += (Guard(("GET", stash[-2]), job.id, CHANGED),)
+            writes = ((*meta.event, "removed", "jobId", job.id, "prev", source),) if job.created else ()
+            changes.append(Change(writes, guards, stash=tuple(stash), restore=restore))
+        return changes
+
+    def way_back(self, link: Link, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
+        # BullMQ 5 pauses and resumes by renaming one list over the other, so the wrong one loses a job.
+        if bin.kind is not Kind.LIST:
+            return bin, ()
+        meta = _meta(link, queue)
+        return replace(bin, key=meta.line), meta.guards
+
+
+def _key(queue: Queue, name: bytes) -> bytes:
+    return b"%s%s:%s" % (queue.prefix, queue.stem, name)
+
+
+def _wake(queue: Queue) -> Command:
+    """Idle workers block on the marker, not on the list."""
+    return ("ZADD", _key(queue, b"marker"), 0, "0")
+
+
+def _version(text: bytes | None) -> str:
+    known = re.match(rb"bullmq:([56])\.", text or b"")
+    return known[1].decode() if known else key_text((text or b"none recorded")[:40]).join("''")
+
+
+def _unrecognised(version: str) -> str:
+    return f"it is read-only, since its version ({version}) is not recognised as BullMQ 5 or 6"
+
+
+def _of_old_bull(link: Link, names: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+    """Bull 3 and 4 keep no meta hash, so the proof is a job: the newest, or a waiting or failed one."""
+    asked: list[tuple[str, bytes, tuple[int, ...]]] = [
+        ("GET", b"id", ()),
+        *(("LINDEX", name, (0,)) for name in (b"wait", b"paused")),
+        *(("ZRANGE", name, (0, 0)) for name in (b"failed", b"delayed", b"completed")),
+    ]
+    replies = link.each(
+        [(verb, b"%s%s:%s" % (*name, key), *more) for name in names for verb, key, more in asked]
+    )
+    ids = [
+        (names[at // len(asked)], reply[0] if isinstance(reply, list) else reply)
+        for at, reply in enumerate(replies)
+        if reply and not isinstance(reply, Problem)
+    ]
+    jobs = link.each([("HMGET", b"%s%s:%s" % (*name, id), "opts", "timestamp", "delay") for name, id in ids])
+    return [name for (name, _), job in zip(ids, jobs, strict=True) if isinstance(job, list) and all(job)]
+
+
+def _meta(link: Link, queue: Queue) -> _Meta:
+    key, parked = _key(queue, b"meta"), _key(queue, b"paused")
+    (text, flag, most), any_parked = link.all(
+        [("HMGET", key, "version", "paused", "opts.maxLenEvents"), ("EXISTS", parked)]
+    )
+    version, paused = _version(text), flag is not None
+    # The version is that of the last producer to start, so jobs parked by BullMQ 5 say more than it does.
+    line = parked if paused and (version == "5" or any_parked) else _key(queue, b"wait")
+    guards = (Guard(("HEXISTS", key, "paused"), int(paused), PAUSE_CHANGED),)
+    event = ("XADD", _key(queue, b"events"), "MAXLEN", "~", _number(most) or 10_000, "*", "event")
+    return _Meta(version, paused, line, guards, event)
+
+
+def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
+    """Some fields of each job, with what forbids an action or must hold until it."""
+    link, queue = intent.link, intent.queue
+    keys = [_key(queue, entry.value) for entry in entries]
+    extras = [[key + ending for ending in (b":lock", b":logs", *_CHILDREN)] for key in keys]
+    # Most batches have no lock, log or child at all. One read shows that, and one guard a job holds it.
+    asked: list[Command] = [("HMGET", key, "timestamp", "parentKey", "rjk", *fields) for key in keys]
+    *replies, any_extra = link.all([*asked, ("EXISTS", *chain.from_iterable(extras))])
+    schedulers = list({reply[2] for reply in replies if reply[2]})
+    dues = link.all([("ZSCORE", _key(queue, b"repeat"), name) for name in schedulers])
+    next_runs = {b"repeat:%s:%s" % (name, due) for name, due in zip(schedulers, dues, strict=True) if due}
+    parents = intent.source.key == _key(queue, b"waiting-children")
+    jobs = []
+    for entry, key, own, (created, parent, _, *values) in zip(entries, keys, extras, replies, strict=True):
+        # The time tells the job from a new one with the same id.
+        guards = [
+            Guard(("HGET", key, "timestamp"), created, CHANGED),
+            Guard(("HGET", key, "parentKey"), None, IN_FLOW),
+        ]
+        if any_extra:
+            guards += [Guard(("EXISTS", own[0]), 0, LOCKED), Guard(("EXISTS", *own[2:]), 0, IN_FLOW)]
+        else:
+            guards.append(Guard(("EXISTS", *own), 0, CHANGED))
+        refusal = IN_FLOW if parent or parents else SCHEDULED if entry.value in next_runs else None
+        jobs.append(_Job(entry.value, key, tuple(guards), refusal, created, values, bool(any_extra)))
+    return jobs
+
+
+def _named_clients(link: Link) -> Clients | None:
+    listing, own_id = link.each([("CLIENT", "LIST"), ("CLIENT", "ID")])
+    if isinstance(listing, Problem):
+        return None
+    # Queues of one name in two databases give their workers the same name.
+    own = None if isinstance(own_id, Problem) else re.search(rb"(?m)^id=%d .*? db=(\d+)" % own_id, listing)
+    clients: Clients = {}
+    for line in listing.splitlines():
+        if b" name= " not in line:
+            client = dict(field.partition(b"=")[::2] for field in line.split())
+            if b"name" in client and (not own or client.get(b"db") == own[1]):
+                clients.setdefault(client[b"name"].partition(b":w:")[0], []).append(client)
+    return clients
+
+
+def _client_name(queue: Queue) -> bytes:
+    return queue.prefix + b64encode(queue.stem)
+
+
+def _shown(entry: Entry, job: dict[str, bytes | None], delayed: bool) -> bytes:
+    traces, finished = _parsed(job["stacktrace"]), _number(job["finishedOn"])
+    failed = job["failedReason"] is not None and job["returnvalue"] is None
+    return document(
+        job_id=entry.value,
+        job_name=job["name"],
+        data=_parsed(job["data"]),
+        attempts=_number(job["atm"] or job["attemptsMade"]),
+        enqueued_at=_number(job["timestamp"]),
+        # The low 12 bits of the score order the jobs of one millisecond.
+        due_at=int(float(entry.score or 0)) >> 12 if delayed else None,
+        started_at=_number(job["processedOn"]),
+        failed_at=finished if failed else None,
+        finished_at=None if failed else finished,
+        error=job["failedReason"] if failed else None,
+        traceback=traces[-1] if traces and isinstance(traces, list) and failed else None,
+        result=_parsed(job["returnvalue"]),
+        options=_parsed(job["opts"]),
+    )
+
+
+def _number(text: bytes | None) -> int | None:
+    return int(text) if text and text.isdigit() and len(text) < 20 else None
+
+
+def _parsed(text: bytes | None) -> Any:
+    """JSON's value, or the text itself where it is no JSON or too deep to be written out again."""
+    try:
+        value = json.loads(text or b"null")
+        if text and len(text) > 1000:
+            json.dumps([[[[value]]]])
+    except (ValueError, RecursionError):
+        return text
+    return value

@@ -1,0 +1,58 @@
+// A BullMQ application. Its arguments are the package to use, the key prefix, and a call as JSON.
+const [library, prefix, text] = process.argv.slice(2);
+const { FlowProducer, Queue, Worker } = require(library);
+const Redis = require("ioredis");
+
+const order = JSON.parse(text);
+const connection = new Redis(process.env.TEST_REDIS_URL, { maxRetriesPerRequest: null });
+const options = { connection, prefix };
+
+async function send(job) {
+  if (await connection.exists("test:failing")) {
+    await job.log("about to fail");
+    throw new Error(`boom ${job.data.tag}`);
+  }
+  await connection.hincrby("test:ran", job.data.tag, 1);
+}
+
+const each = (state, method) => async (queue) => {
+  for (const job of await queue.getJobs([state], 0, -1, true)) await job[method]();
+};
+
+const calls = {
+  async enqueue(queue) {
+    const opts = (at) => ({ delay: order.delay * 1000, ...order.options?.[at] });
+    await queue.addBulk(order.tags.map((tag, at) => ({ name: "send", data: { tag }, opts: opts(at) })));
+  },
+  async counts(queue) {
+    const own = await queue.getJobCounts();
+    const waiting = own.waiting + (own.paused ?? 0) + own.prioritized + own["waiting-children"];
+    return { waiting, delayed: own.delayed, active: own.active, dead: own.failed, done: own.completed };
+  },
+  retry: each("failed", "retry"),
+  remove: each("failed", "remove"),
+  promote: each("delayed", "promote"),
+  pause: (queue) => queue.pause(),
+  resume: (queue) => queue.resume(),
+  async schedule(queue) {
+    await queue.upsertJobScheduler("yearly", { pattern: "0 0 1 7 *" }, { name: "send", data: { tag: "tick" } });
+  },
+  async flow(queue) {
+    const job = (tag) => ({ name: "send", queueName: queue.name, data: { tag } });
+    await new FlowProducer(options).add({ ...job("parent"), children: [job("child")] });
+  },
+};
+
+async function main() {
+  const queue = new Queue(order.queue, options);
+  await queue.waitUntilReady();
+  console.log(JSON.stringify((await calls[order.call](queue)) ?? null));
+  process.exit();
+}
+
+if (order.call === "work") {
+  // An idle worker would not look again for five minutes, so only the marker can wake it in time.
+  new Worker(order.queue, send, { ...options, name: "first", drainDelay: 300 });
+} else {
+  main();
+}

@@ -1,0 +1,153 @@
+import json
+import time
+
+import pytest
+
+from queues.errors import Conflict
+from queues.layouts import LAYOUTS, bullmq
+from queues.model import State
+from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
+from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
+from tests.support.acting import act, messages, refs, undo
+from tests.support.processes import eventually
+
+MIXED = [{"priority": 7}, {"lifo": True}, {"priority": 7, "deduplication": {"id": "once"}}]
+
+
+@pytest.fixture(autouse=True)
+def fresh_workers(monkeypatch):
+    monkeypatch.setattr(bullmq, "CLIENTS_EVERY", 0)
+
+
+def tags(deck, state):
+    return [json.loads(each.body)["data"]["tag"] for each in messages(deck, state=state)]
+
+
+class EveryVersion(WithItsOwnRetry):
+    @pytest.mark.parametrize(
+        ("call", "action", "state"),
+        [("retry", "requeue", "dead"), ("promote", "requeue", "delayed"), ("remove", "delete", "dead")],
+    )
+    def test_a_paused_queue_with_priorities_is_left_as_its_own_call_leaves_it(
+        self, driver, deck, r, call, action, state
+    ):
+        driver.enqueue("mail", TAGS, delay=600 * (state == "delayed"), options=MIXED)
+        if state == "dead":
+            r.set("test:failing", 1)
+            with driver.worker("mail"):
+                eventually(lambda: count(deck, "mail", State.DEAD) == 3, 60)
+        driver.call("pause", "mail")
+        assert reading(deck, "mail").paused
+        saved = {key: (max(0, r.pttl(key)), r.dump(key)) for key in r.scan_iter()}
+        driver.call(call, "mail")
+        own = driver.steady(snapshot(r))
+        r.flushall()
+        for key, (ttl, dump) in saved.items():
+            r.restore(key, ttl, dump)
+        assert act(deck, action, state=state, all=True).changed == 3
+        assert driver.steady(snapshot(r)) == own
+        assert count(deck, "mail", State.WAITING) == (3 if action == "requeue" else 0)
+
+    def test_an_undo_loses_no_job_to_a_pause_or_resume_since_the_delete(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        reading(deck, "mail")
+        for call in ("pause", "resume"):
+            deletion = act(deck, "delete", refs=refs(messages(deck, state="waiting"))[1:2])
+            driver.call(call, "mail")
+            assert undo(deck, deletion).changed == 1
+            assert tags(deck, "waiting") == TAGS
+        with driver.worker("mail"):
+            driver.wait_until_ran(TAGS)
+        assert driver.ran() == dict.fromkeys(TAGS, 1)
+
+    def test_flows_and_schedulers_are_counted_but_left_alone(self, driver, deck, r):
+        driver.call("flow", "mail")
+        driver.call("schedule", "mail")
+        found, before = reading(deck, "mail"), snapshot(r)
+        assert (found.counts, found.backlog) == (driver.counts("mail"), 1)
+        for action, state, refused, why in [
+            ("delete", "waiting", 2, "flow"),
+            ("delete", "delayed", 1, "scheduler"),
+            ("requeue", "delayed", 1, "scheduler"),
+        ]:
+            done = act(deck, action, state=state, all=True)
+            assert (done.changed, done.refused, why in done.note) == (0, refused, True)
+        assert snapshot(r) == before
+
+
+class TestBullMQ5(EveryVersion):
+    Driver = BullMQ5
+
+
+class TestBullMQ6(EveryVersion):
+    Driver = BullMQ6
+
+
+class TestEitherVersion:
+    @pytest.fixture
+    def driver(self, server):
+        return BullMQ6(server)
+
+    @pytest.fixture
+    def deck(self, open_deck):
+        return open_deck("")
+
+    @pytest.mark.parametrize("prefix", ["{app}", "shop:eu"])
+    def test_any_prefix_is_found_with_its_workers(self, driver, deck, prefix):
+        driver.prefix = prefix
+        driver.enqueue("mail", ["later"], delay=600)
+        with driver.worker("mail"):
+            eventually(lambda: reading(deck, "mail").workers == 1)
+            queue = deck.catalog.find("mail")
+            (panel,) = LAYOUTS["bullmq"].panels(deck.catalog.links[queue.server], queue)
+            assert [row[0] for row in panel.rows] == ["first"]
+            assert messages(deck, state="delayed")[0].time == pytest.approx(time.time() + 600, abs=60)
+            act(deck, "requeue", state="delayed", all=True)
+            driver.wait_until_ran(["later"])
+        assert [each.name for each in deck.monitor.look_now().readings] == ["mail"]
+
+    def test_a_prioritized_job_can_go_to_the_front(self, driver, deck):
+        driver.enqueue("mail", TAGS, options=[{"priority": 9}, {"priority": 1}, {}])
+        assert reading(deck, "mail").heads[0].time == pytest.approx(time.time(), abs=60)
+        assert tags(deck, "waiting") == ["t3", "t2", "t1"]
+        act(deck, "requeue", state="waiting", match="t1", front=True)
+        assert tags(deck, "waiting") == ["t1", "t3", "t2"]
+
+    def test_a_locked_or_missing_job_does_not_stop_the_rest(self, driver, deck, r):
+        driver.enqueue("mail", TAGS, delay=600)
+        r.delete("bull:mail:1")
+        r.set("bull:mail:2:lock", "token")
+        reading(deck, "mail")
+        assert messages(deck, state="delayed")[0].error.startswith("Missing")
+        done = act(deck, "requeue", state="delayed", all=True)
+        assert (done.changed, done.refused, bullmq.LOCKED in done.note) == (1, 2, True)
+        assert act(deck, "delete", state="delayed", all=True).changed == 1
+        assert r.zrange("bull:mail:delayed", 0, -1) == [b"2"]
+
+    def test_a_version_that_is_not_recognised_is_counted_and_read_only(self, driver, deck, r):
+        driver.enqueue("mail", TAGS)
+        reading(deck, "mail")
+        r.hset("bull:mail:meta", "version", "bullmq:50.0.0")
+        with pytest.raises(Conflict, match=r"read-only.*50\.0\.0"):
+            act(deck, "delete", state="waiting", all=True)
+        assert count(deck, "mail", State.WAITING) == 3
+
+    def test_hand_made_keys_with_its_names_stay_plain(self, deck, r):
+        r.rpush("bull:market:wait", "1")
+        r.set("bull:market:id", 1)
+        r.hset("bull:market:meta", "version", "5")
+        r.hset("bull:market:1", "data", "{}")
+        assert {each.layout for each in deck.monitor.look_now().readings} == {"plain"}
+
+    def test_clients_are_not_listed_at_every_poll(self, driver, deck, r, monkeypatch):
+        monkeypatch.setattr(bullmq, "CLIENTS_EVERY", 3600)
+        driver.enqueue("mail", TAGS)
+        assert [reading(deck, "mail").workers for _ in range(3)] == [0, 0, 0]
+        assert r.info("commandstats")["cmdstat_client|list"]["calls"] == 1
+
+    def test_denied_commands_leave_their_figures_unknown(self, driver, deck, r):
+        driver.enqueue("mail", TAGS)
+        r.execute_command("ACL", "SETUSER", "default", "-client|list", "-llen")
+        found = reading(deck, "mail")
+        assert (found.workers, found.counts.get(State.WAITING), found.counts[State.DEAD]) == (None, None, 0)
+        assert "LLEN" in found.error
