@@ -26,7 +26,7 @@ from queues.operations.desk import Desk
 from queues.operations.grouping import Grouping, group
 from queues.operations.selection import NO_FILTER, Selection
 from queues.operations.transfer import export
-from queues.operations.wording import EXPORT, REVEAL
+from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
 from queues.store import Store
 from queues.store.operations import Status
 
@@ -73,14 +73,20 @@ class Deck:
             self.catalog.links[queue.server], queue, state or queue.home, self.catalog.mask, filter
         )
 
-    def content(self, ref: Ref, revealed_to: str | None = None, how: str = REVEAL) -> tuple[Ref, Content]:
+    def content(self, ref: Ref, revealed_to: str | None = None) -> tuple[Ref, Content]:
         """One message, and where it is now. It is masked unless somebody is named, which is logged."""
         selection = self.select(self.catalog.with_id(ref.queue_id), ref.state)
         entry = selection.find(ref)
         if revealed_to:
-            self.desk.log_sight(selection, how, revealed_to, 1)
+            self.desk.log_sight(selection, REVEAL, revealed_to, 1)
             selection.mask = Mask(())
         return selection.ref(ref.part, entry), selection.content(ref.part, entry)
+
+    def download(self, ref: Ref, actor: str) -> bytes:
+        selection = self.select(self.catalog.with_id(ref.queue_id), ref.state)
+        entry = selection.find(ref)
+        self.desk.log_sight(selection, DOWNLOAD, actor, 1)
+        return entry.value if entry.body is None else entry.body
 
     def panels(self, queue: Queue) -> list[Panel]:
         return LAYOUTS[queue.layout].panels(self.catalog.links[queue.server], queue)

@@ -74,7 +74,6 @@ class PrefixesConfig(Strict):
     rq: list[Name] = []
     bullmq: list[Name] = []
     sidekiq: list[Name] = []
-    celery: list[Name] = []
     dramatiq: list[Name] = []
     laravel: list[Name] = []
 

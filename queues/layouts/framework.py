@@ -24,7 +24,7 @@ class Framework(Layout):
     batch = 200
 
     def prefixes(self, settings: Settings) -> list[bytes]:
-        return [self.usual_prefix, *(text.encode() for text in getattr(settings.prefixes, self.name))]
+        return [self.usual_prefix, *(text.encode() for text in getattr(settings.prefixes, self.name, ()))]
 
     def finding(self, prefix: bytes, stem: bytes, version: str = "") -> Finding:
         return Finding(self.name, prefix + b"\0" + stem, version)

@@ -22,7 +22,6 @@ from queues.messages.search import TypedFilter
 from queues.model import Queue, State
 from queues.operations.orders import Order
 from queues.operations.selection import Cursor, Selection
-from queues.operations.wording import DOWNLOAD
 from queues.web.context import actor, deck, download
 from queues.web.openapi import Api
 
@@ -120,8 +119,8 @@ def messages(query: MessagesQuery) -> MessagesAnswer:
 @api.route("GET", "/messages/raw")
 def raw(query: RefQuery) -> Response:
     """The exact bytes of one message, unmasked. It is logged."""
-    ref, content = deck().content(codec.parse_ref(query.ref), actor(), DOWNLOAD)
-    return download(content.body, f"message-{ref.digest}.bin")
+    ref = codec.parse_ref(query.ref)
+    return download(deck().download(ref, actor()), f"message-{ref.digest}.bin")
 
 
 @api.route("GET", "/causes")
