@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from queues.broker.link import Link
 from queues.config.schema import Settings
+from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shapes import PLAIN
@@ -135,21 +136,23 @@ class Catalog:
             return known
         findings, answers = self._records.findings(link.id), self._records.answers(link.id)
         known = _Known(revision, findings, {}, {}, [], {finding.key for finding in findings})
-        queues = []
+        queues, settings = [], self.settings.for_server(link.name)
         for layout in LAYOUTS.values():
             own = [each for each in findings if each.layout == layout.reads]
             if layout in FRAMEWORKS:
-                built = layout.queues(
-                    link.name, self.settings, own if self.settings.discover else [], answers
-                )
+                built = layout.queues(link.name, settings, own if self.settings.discover else [], answers)
                 known.claims.extend(filter(None, [layout.claims(built)] if built else []))
                 queues += [queue for queue in built if self.settings.wants(queue.name)]
             else:
                 built = layout.queues(
-                    link.name, self.settings, [each for each in own if not known.claimed(each.key)], answers
+                    link.name, settings, [each for each in own if not known.claimed(each.key)], answers
                 )
                 queues += [_guarded(queue, known) for queue in built]
+        locked = {config.name for config in settings.queue if config.read_only}
         for queue in sorted(queues, key=lambda queue: not queue.configured):
+            marked = queue.configured and queue.name in locked
+            if marked or link.read_only or matches([queue.name], settings.read_only_queues):
+                queue = replace(queue, read_only=True)
             known.by_id[queue.id] = queue
             known.by_name.setdefault(queue.name, []).append(queue)
         self._known[link.id] = known

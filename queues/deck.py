@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain
 
 from queues.catalog import Catalog
@@ -27,6 +27,7 @@ from queues.operations.grouping import Grouping, group
 from queues.operations.selection import NO_FILTER, Selection
 from queues.operations.transfer import export
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
+from queues.people import People
 from queues.store import Store
 from queues.store.operations import Status
 
@@ -34,7 +35,8 @@ from queues.store.operations import Status
 class Deck:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.store = Store(settings.data)
+        self.store = Store(settings.data, settings.database_url)
+        self.people = People(settings, self.store)
         self.catalog = Catalog(settings, self.store)
         self._id = f"{os.getpid()}-{secrets.token_hex(8)}"
         self._stopping = threading.Event()
@@ -42,10 +44,6 @@ class Deck:
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping)
         self.crew = Crew(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
         self.desk = Desk(self.catalog, self.store, self.crew)
-
-    @cached_property
-    def token(self) -> str:
-        return self.settings.token or self.store.secrets.get("token")
 
     def start(self) -> None:
         """Starts the background work. Threads do not survive a fork, so call it in the worker."""

@@ -19,6 +19,10 @@ class Forbidden(Problem):
     status = 403
 
 
+class TooManyTries(Problem):
+    status = 429
+
+
 class NotFound(Problem):
     status = 404
 

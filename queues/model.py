@@ -22,6 +22,17 @@ class State(StrEnum):
     DONE = "done"
 
 
+class Role(StrEnum):
+    """Each may do all that the one before it may."""
+
+    VIEWER = "viewer"
+    OPERATOR = "operator"
+    ADMIN = "admin"
+
+    def covers(self, other: str) -> bool:
+        return list(Role).index(self) >= list(Role).index(Role(other))
+
+
 class Kind(StrEnum):
     """A Redis type, spelled as TYPE answers."""
 
@@ -85,8 +96,11 @@ class Queue:
     """States that the framework has, but does not keep in Redis."""
     refusals: dict[str, str] = field(default_factory=dict)
     """Why something cannot be done, by "*", "STATE", "ACTION", "STATE:ACTION" or "front"."""
+    read_only: bool = False
 
     def refusal(self, state: str, action: str) -> str | None:
+        if self.read_only:
+            return "it is marked so in the config"
         return next(filter(None, map(self.refusals.get, ("*", f"{state}:{action}", state, action))), None)
 
     @property

@@ -1,7 +1,6 @@
 """Every write to Redis: one bounded, atomic batch that leaves a receipt."""
 
-import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +8,8 @@ import msgpack
 
 from queues import codec
 from queues.broker.bins import length_command, reader
+from queues.broker.ferry import Ferry
+from queues.broker.jobs import REMOVING, Jobs, example
 from queues.broker.keys import aside_of, own_key
 from queues.broker.link import Link
 from queues.broker.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
@@ -17,39 +18,6 @@ from queues.model import Bin, Change, Command, End, Entry, Kind, Ref, digest
 RECEIPT_TTL = 7 * 86400
 SEEK_BUDGET = 5_000_000
 """List elements that one batch may seek past. Redis skips them a node at a time, so this is cheap."""
-
-INSERT_BEHIND = "INSERT-BEHIND"
-"""A write that apply.lua adds to those of Redis: key, head, neighbour, its depth, values."""
-REPLACE = "REPLACE"
-"""Another: key, value. It puts the value in the place of the list element that it belongs to."""
-
-REVIVE = "REVIVE"
-"""Another: key, time to live, dump. It is RESTORE, unless the key exists."""
-
-_TYPE_WRITTEN = {
-    command: kind
-    for kind, commands in {
-        "list": f"LPUSH RPUSH LPOP RPOP LREM LTRIM LLEN LPOS {INSERT_BEHIND}",
-        "zset": "ZADD ZREM ZSCORE ZCARD",
-        "hash": "HSET HSETNX HDEL HINCRBY HGET HEXISTS",
-        "set": "SADD SREM SCARD SISMEMBER",
-        "stream": "XADD XDEL XACK XCLAIM XRANGE XPENDING",
-    }.items()
-    for command in commands.split()
-}
-# The commands that scripts choose for themselves, with enough arguments for a permission check.
-_ARGUMENTS = {
-    "LTRIM": 2,
-    "LSET": 2,
-    "LREM": 2,
-    "LINSERT": 3,
-    "UNLINK": 0,
-    "DUMP": 0,
-    "PTTL": 0,
-    "RESTORE": 2,
-    "PERSIST": 0,
-}
-_REMOVING = {Kind.LIST: ("LTRIM", "LSET", "LREM"), Kind.ZSET: ("ZREM",), Kind.STREAM: ()}
 
 
 @dataclass(frozen=True)
@@ -119,19 +87,35 @@ class Batches:
     An answer of None means that the bin has moved and nothing was written: look again, and retry.
     """
 
-    def __init__(self, link: Link, operation_id: str, beside: bytes) -> None:
-        self.link = link
+    def __init__(
+        self, link: Link, operation_id: str, beside: bytes, target: bytes | None = None, resumed: bool = False
+    ) -> None:
+        self.link, self._keys = link, (beside, target or beside)
         self._receipt = own_key(beside, operation_id, "receipt")
+        self._jobs, self._ferry = Jobs(link, self._receipt), Ferry(link, operation_id, *self._keys, resumed)
+
+    @property
+    def crosses_slots(self) -> bool:
+        return self.link.apart(*self._keys)
+
+    @property
+    def in_transit(self) -> bool:
+        """Whether some messages may be staged between two slots."""
+        return self.crosses_slots and self._ferry.may_be_loaded
 
     def catch_up(self, progress: Progress) -> Progress:
-        """The receipt, if Redis has run batches whose replies never arrived."""
+        """The receipt, if Redis has run batches whose replies never arrived. It delivers what is staged."""
         text = self.link.call("GET", self._receipt)
         receipt = codec.load(Progress, text) if text else progress
+        if self.crosses_slots:
+            self._ferry.unload()
         return receipt if receipt.batch > progress.batch else progress
 
     def close(self) -> None:
         """Keeps the receipt only as long as a stray copy of a batch might still arrive."""
         self.link.each([("EXPIRE", self._receipt, 600)])
+        if self.crosses_slots:
+            self._ferry.close()
 
     def take(self, progress: Progress, bin: Bin, span: Span | None, trash: Trash | None) -> Progress | None:
         """Takes the whole bin, unless it holds something that lies outside `span`."""
@@ -169,7 +153,15 @@ class Batches:
         """Runs writes that take nothing out of any bin."""
         items = [(Entry(b"", 0, 0), change) for change in changes]
         return (
-            self._run("apply", progress, bin, _needs(changes), None, items=_packed(items), adding=True)
+            self._run(
+                "apply",
+                progress,
+                bin,
+                _needs(changes),
+                None,
+                items=_packed(items, [()] * len(items)),
+                adding=True,
+            )
             or progress
         )
 
@@ -187,10 +179,19 @@ class Batches:
         sweep: Entry | None = None,
     ) -> Progress | None:
         """With `sweep`, every other element from the head as far as that one is set aside."""
-        needs = [*_removing(bin), *_needs([change for _, change in items])]
+        far: Sequence[Sequence[Command]] = [()] * len(items)
+        if self.crosses_slots:
+            near, far = self._ferry.load([change for _, change in items])
+            items = [(entry, change) for (entry, _), change in zip(items, near, strict=True)]
+        stage = self._ferry.stage if self.crosses_slots else None
+        needs = [
+            *_removing(bin),
+            *_needs([change for _, change in items]),
+            *([example("SET", stage)] if stage else []),
+        ]
         for key in (key for _, change in items for key in change.stash):
             needs += [
-                _example(name, key)
+                example(name, key)
                 for name in (("UNLINK", "DUMP", "PTTL", "RESTORE") if trash else ("UNLINK",))
             ]
         if trash:
@@ -203,13 +204,14 @@ class Batches:
                 ("RENAME", aside, bin.key),
                 ("PERSIST", bin.key),
             ]
-        return self._run(
+        after = self._run(
             "apply",
             progress,
             bin,
             needs,
             trash,
-            items=_packed(items),
+            items=_packed(items, far),
+            stage=stage,
             aside=aside,
             sweep=sweep and (sweep.length - sweep.index if bin.head is End.RIGHT else sweep.index + 1),
             sweep_to=sweep and digest(sweep.value),
@@ -218,47 +220,35 @@ class Batches:
             backward=backward,
             freeing=freeing,
         )
+        if stage:
+            self._ferry.unload()
+        return after
 
     def _run(
         self,
         script: str,
         progress: Progress,
         source: Bin,
-        needs: Iterable[Command],
+        needs: list[Command],
         trash: Trash | None,
         others: Sequence[Bin] = (),
         **job: Any,
     ) -> Progress | None:
-        """`needs` are the commands that the batch may run. They give its keys, types and permissions."""
-        distinct = {command[:2]: command for command in needs}
-        distinct["SET", self._receipt] = ("SET", self._receipt, "")
+        needs = [*needs, example("SET", self._receipt), example("UNLINK", self._receipt)]
         if trash:
-            distinct["EXPIRE", trash.key] = ("EXPIRE", trash.key, "0")
+            needs.append(example("EXPIRE", trash.key))
             job |= {"trash": trash.key, "trash_ttl": trash.ttl}
-        types: dict[Any, str] = {key: _TYPE_WRITTEN[name] for name, key in distinct if name in _TYPE_WRITTEN}
-        types |= {bin.key: bin.kind.value for bin in (source, *others)}
         job |= {
             "source": source.key,
             "kind": source.kind.value,
             "from_left": source.head is not End.RIGHT,
             "length_command": length_command(source)[0],
-            "types": list(types.items()),
-            "permissions": [each for command in distinct.values() for each in _permissions(command)],
-            "marker": secrets.token_bytes(16),
             "budget": BATCH_BYTES,
             "seek_budget": SEEK_BUDGET,
             "receipt_ttl": RECEIPT_TTL,
         }
-        keys: dict[Any, None] = dict.fromkeys([self._receipt, *types, *(key for _, key in distinct)])
-        reply = self.link.script(
-            script,
-            list(keys),
-            codec.dump(replace(progress, batch=progress.batch + 1)),
-            # Redis's MessagePack library predates the binary type; its strings hold any bytes.
-            msgpack.packb(
-                {name: value for name, value in job.items() if value is not None}, use_bin_type=False
-            ),
-        )
+        numbered = codec.dump(replace(progress, batch=progress.batch + 1))
+        reply = self._jobs.run(script, numbered, needs, (source, *others), job)
         return codec.load(Progress, reply) if reply else None
 
 
@@ -268,7 +258,9 @@ def picks_per_batch(bin: Bin, entry: Entry) -> int:
     return max(10, SEEK_BUDGET // (depth + 1))
 
 
-def _packed(items: Sequence[tuple[Entry, Change]]) -> list[tuple[object, ...]]:
+def _packed(
+    items: Sequence[tuple[Entry, Change]], far: Sequence[Sequence[Command]]
+) -> list[tuple[object, ...]]:
     return [
         (
             entry.value,
@@ -283,8 +275,9 @@ def _packed(items: Sequence[tuple[Entry, Change]]) -> list[tuple[object, ...]]:
             change.refusal or False,
             change.stash,
             change.restore,
+            far_writes,
         )
-        for entry, change in items
+        for (entry, change), far_writes in zip(items, far, strict=True)
     ]
 
 
@@ -297,21 +290,4 @@ def _needs(changes: Sequence[Change]) -> list[Command]:
 
 
 def _removing(bin: Bin) -> list[Command]:
-    return [_example(name, bin.key) for name in _REMOVING[bin.kind]]
-
-
-def _example(name: str, key: Any) -> Command:
-    return (name, key, *["0"] * _ARGUMENTS.get(name, 1))
-
-
-def _permissions(command: Command) -> list[Command]:
-    if command[0] == REVIVE:
-        return [_example("RESTORE", command[1])]
-    if command[0] == REPLACE:
-        return [_example("LSET", command[1])]
-    if command[0] == INSERT_BEHIND:
-        return [_example(name, command[1]) for name in ("LPUSH", "RPUSH", "LINSERT", *_REMOVING[Kind.LIST])]
-    # A body is no part of a permission, so it need not be sent twice.
-    return [
-        (*command[:2], *(part if isinstance(part, int) or len(part) < 600 else "" for part in command[2:]))
-    ]
+    return [example(name, bin.key) for name in REMOVING[bin.kind]]

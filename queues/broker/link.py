@@ -3,31 +3,42 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 import redis
-from redis.backoff import NoBackoff
+from redis.crc import key_slot
 from redis.exceptions import NoScriptError
-from redis.retry import Retry
 
-from queues.config.schema import ServerConfig
+from queues.broker.cluster import Cluster
+from queues.broker.nodes import Node, SentinelNode, connection_options
+from queues.config.servers import ServerConfig
 from queues.errors import Problem, Refused, Unreachable, WrongType
 from queues.model import Argument, Command, digest, key_text
 
 
 class Link:
+    """Standalone, behind Sentinel, or a Cluster, which is recognised at the first command."""
+
     def __init__(self, config: ServerConfig) -> None:
-        self.name = config.name
-        self.address = config.url.shown
+        self.name, self.address, self.read_only = config.name, config.shown, config.read_only
         # Two servers that are both called "default" must never share stored data.
-        self.id = digest(f"{self.name}\0{self.address}".encode())
-        defaults: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_connections": 1000}
-        self._pool = redis.ConnectionPool(
-            **defaults | config.url.options, protocol=2, retry=Retry(NoBackoff(), 0)
-        )
+        self.id = digest(f"{self.name}\0{config.id or self.address}".encode())
+        self._options = config.url.options
+        pool = redis.ConnectionPool(**connection_options(self._options))
+        self._node = SentinelNode(config) if config.sentinels else Node(self.address, pool)
+        self._route: Node | Cluster | None = None
+        self._version = 0
+
+    def version(self) -> int:
+        """The major one. 0 where the server does not say."""
+        self._router()
+        return self._version
+
+    def apart(self, one: bytes, other: bytes) -> bool:
+        """Whether one script cannot touch both. Until the server has answered, that must be assumed."""
+        return not isinstance(self._route, Node) and key_slot(one) != key_slot(other)
 
     def call(self, *command: Argument) -> Any:
         return self.all([command])[0]
@@ -41,37 +52,42 @@ class Link:
         return replies
 
     def each(self, commands: Sequence[Command]) -> list[Any]:
-        """Runs a pipeline. A command that Redis refuses has a Refused in place of its reply."""
-        replies = self._send(commands) if commands else []
-        return [
-            _refusal(reply, command) if isinstance(reply, Exception) else reply
-            for command, reply in zip(commands, replies, strict=True)
-        ]
+        """Runs a pipeline. A command that Redis refuses has a Problem in place of its reply."""
+        return _with_problems(commands, self._router().send(commands)) if commands else []
 
     def script(self, name: str, keys: Sequence[bytes], *arguments: Argument) -> Any:
         source, sha = _script(name)
         command: Command = ("EVALSHA", sha, len(keys), *keys, *arguments)
-        (reply,) = self._send([command])
+        (reply,) = self._router().send([command])
         if isinstance(reply, NoScriptError):
-            (reply,) = self._send([("EVAL", source, *command[2:])])
-        if isinstance(reply, Exception):
-            raise _refusal(reply, command)
-        return reply
+            command = ("EVAL", source, *command[2:])
+            (reply,) = self._router().send([command])
+        return _answer(command, reply)
 
     def scan(self, *options: Argument) -> Iterator[list[bytes]]:
         """Yields the keys of each bounded SCAN step, so that the caller sets the pace."""
-        cursor = None
-        while cursor != b"0":
-            cursor, keys = self.call("SCAN", cursor or 0, "COUNT", 1000, *options)
-            yield keys
+        for node in self._primaries():
+            cursor = None
+            while cursor != b"0":
+                command = ("SCAN", cursor or 0, "COUNT", 1000, *options)
+                cursor, keys = _answer(command, node.send([command])[0])
+                yield keys
 
     def everywhere(self, *command: Argument) -> list[Any]:
-        """The reply of each node."""
-        return [self.call(*command)]
+        """The reply of each primary that answers, of which there must be one."""
+        replies, failure = [], None
+        for node in self._primaries():
+            try:
+                replies.append(_answer(command, node.send([command])[0]))
+            except Unreachable as error:
+                failure = error
+        if not replies:
+            raise failure or Unreachable("The Cluster has no primary.")
+        return replies
 
     def subscribe(self, channel: bytes) -> Iterator[bytes | None]:
         """Each message, and None in each quiet second, until the iterator is closed."""
-        with self._connection() as connection:
+        with self._primaries()[0].connection() as connection:
             connection.send_command("SUBSCRIBE", channel)
             try:
                 connection.read_response()
@@ -82,41 +98,47 @@ class Link:
                 yield connection.read_response()[2] if connection.can_read(timeout=1) else None
 
     def close(self) -> None:
-        self._pool.disconnect()
+        (self._route or self._node).close()
 
-    def _send(self, commands: Sequence[Command]) -> list[Any]:
-        with self._connection() as connection:
-            connection.send_packed_command(connection.pack_commands(commands))
-            replies = []
-            for _ in commands:
-                try:
-                    replies.append(connection.read_response())
-                except redis.ResponseError as error:
-                    replies.append(error)
-            return replies
+    def _primaries(self) -> list[Node]:
+        route = self._router()
+        return route.primaries() if isinstance(route, Cluster) else [route]
 
-    @contextmanager
-    def _connection(self) -> Iterator[Any]:
-        try:
-            connection = self._pool.get_connection()
-            try:
-                yield connection
-            except BaseException:
-                # Unread replies must not reach the next borrower.
-                connection.disconnect()
-                raise
-            finally:
-                self._pool.release(connection)
-        except redis.AuthenticationError:
-            raise Unreachable(f"Redis at {self.address} refused the user name or password.") from None
-        except (redis.RedisError, OSError) as error:
-            cause = re.sub(r"^Error -?\d+ connecting to \S+ ", "", str(error)).rstrip(".")
-            raise Unreachable(f"Cannot reach Redis at {self.address}: {cause}.") from None
+    def _router(self) -> Node | Cluster:
+        if self._route is None:
+            # Every Redis user may say HELLO.
+            (reply,) = self._node.send([("HELLO", 2)])
+            hello = dict(zip(reply[::2], reply[1::2], strict=True)) if isinstance(reply, list) else {}
+            self._version = int(hello.get(b"version", b"0").partition(b".")[0])
+            clustered = hello.get(b"mode") == b"cluster" and "host" in self._options
+            self._route = Cluster(self._options, self._node) if clustered else self._node
+        return self._route
 
 
-def _refusal(error: Exception, command: Command) -> Refused:
+def _with_problems(commands: Sequence[Command], replies: list[Any]) -> list[Any]:
+    return [
+        _refusal(reply, command) if isinstance(reply, redis.ResponseError) else reply
+        for command, reply in zip(commands, replies, strict=True)
+    ]
+
+
+def _answer(command: Command, reply: Any) -> Any:
+    (reply,) = _with_problems([command], [reply])
+    if isinstance(reply, Problem):
+        raise reply
+    return reply
+
+
+def _refusal(error: Exception, command: Command) -> Problem:
     code = getattr(error, "status_code", None)
-    text = re.sub(r" script: \w+, on @user_script.*", "", str(error)).rstrip(".")
+    text = re.sub(
+        r" script: \w+, on @user_script.*|^Error running script \(.*?\): (@user_script:\d+: )*",
+        "",
+        str(error),
+    )
+    text = text.replace("\0", "").rstrip(".")
+    if code in ("BUSY", "MASTERDOWN"):
+        return Unreachable(f"Redis cannot answer right now: {text}.")
     if "OOM" in (code, text[:3]) or "'maxmemory'" in text:
         return Refused(
             "Redis is at its memory limit and refused the write. Free memory by deleting with no undo."

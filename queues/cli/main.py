@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from queues.cli import acting, looking, reading
+from queues.cli import acting, looking, people, reading
 from queues.cli.following import INTERRUPTED
 from queues.cli.options import source_options
 from queues.config.loading import load_settings
@@ -36,7 +36,7 @@ class _Group(click.Group):
         raise error
 
 
-@click.group(cls=_Group, commands=[*_LOOKING, *_ACTING])
+@click.group(cls=_Group, commands=[*_LOOKING, *_ACTING, people.user, people.token])
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""

@@ -1,13 +1,12 @@
 """Alert rules and notification routes, as the file and the browser give them."""
 
 import logging
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from queues.config.values import Duration, Expanded, Strict
+from queues.config.values import Duration, Expanded, Strict, matches
 from queues.model import digest
 
 DEFAULT_ROUTE = "default"
@@ -73,8 +72,7 @@ class AlertConfig(Strict):
         return digest(self.model_dump_json(exclude={"notify", "remind"}, exclude_defaults=True).encode())
 
     def names(self, server: str, queue: str) -> bool:
-        pairs = ((server, self.server), (queue, self.queue))
-        return all(name == pattern or fnmatchcase(name, pattern) for name, pattern in pairs)
+        return matches([server], [self.server]) and matches([queue], [self.queue])
 
 
 class NotifyConfig(Strict):

@@ -20,6 +20,7 @@ VARIABLES = {
     "workers": "WEB_CONCURRENCY",
     "data": "QDECK_DATA",
     "token": "QDECK_TOKEN",
+    "database_url": "QDECK_DATABASE_URL",
     "read_only": "QDECK_READ_ONLY",
     "public_url": "QDECK_PUBLIC_URL",
     "notify_url": "QDECK_NOTIFY_URL",

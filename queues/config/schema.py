@@ -2,33 +2,26 @@
 
 import socket
 from collections import Counter
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, PlainValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from queues.config.address import Address, parse_address
+from queues.config.access import OidcConfig, ProxyConfig, Roles
+from queues.config.address import parse_address
 from queues.config.alerting import DEFAULT_ROUTE, AlertConfig, NotifyConfig, NotifyUrl
-from queues.config.values import AnyCase, Duration, Expanded, Strict, expand, expand_home
+from queues.config.servers import DEFAULT_SERVER, RedisUrl, ServerConfig
+from queues.config.values import AnyCase, Duration, Expanded, Name, Strict, expand_home, matches
 from queues.model import End
 
-DEFAULT_SERVER = "default"
-
-Name = Annotated[str, Field(min_length=1, max_length=500)]
 Pop = Annotated[Literal["left", "right", "min", "max"], AnyCase]
 Folder = Annotated[Path, AfterValidator(expand_home)]
-RedisUrl = Annotated[Address, PlainValidator(lambda url: parse_address(str(expand(url))))]
-
-
-class ServerConfig(Strict):
-    name: Name
-    url: RedisUrl
 
 
 class QueueConfig(Strict):
     name: Name
+    server: Name | None = None
     key: Name | None = None
     pop: Pop | None = None
     score: Annotated[Literal["priority", "seconds", "milliseconds"], AnyCase] | None = None
@@ -39,6 +32,7 @@ class QueueConfig(Strict):
     time_field: Name | None = None
     error_field: Name | None = None
     id_field: Name | None = None
+    read_only: bool = False
 
     @property
     def main_key(self) -> bytes:
@@ -85,7 +79,9 @@ class Settings(Strict):
     workers: int = Field(2, ge=1, le=64)
     data: Folder = Field(default_factory=lambda: user_data_path("qdeck"))
     token: Expanded | None = Field(None, min_length=1, repr=False)
+    database_url: Expanded | None = Field(None, repr=False)
     read_only: bool = False
+    read_only_queues: list[str] = []
     poll: Duration = 2
     undo_window: Duration = 3600
     mask: list[Name] = [
@@ -104,10 +100,14 @@ class Settings(Strict):
     public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
     notify_url: NotifyUrl | None = Field(None, repr=False)
     memory_alert: float = Field(0.9, gt=0, le=1)
-    queue: list[QueueConfig] = []
+    server: list[ServerConfig] = Field([], max_length=100)
+    queue: list[QueueConfig] = Field([], max_length=20_000)
     alert: list[AlertConfig] = []
     notify: NotifyConfig = NotifyConfig()
     prefixes: PrefixesConfig = PrefixesConfig()
+    oidc: OidcConfig | None = None
+    proxy: ProxyConfig | None = None
+    roles: Roles = {}
 
     @property
     def wants_all(self) -> bool:
@@ -116,12 +116,7 @@ class Settings(Strict):
     def wants(self, *names: str) -> bool:
         """Whether discovery is to show something that goes by these names."""
 
-        def matches(patterns: list[str]) -> bool:
-            return any(
-                name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns
-            )
-
-        return matches(self.include) and not matches(self.exclude)
+        return matches(names, self.include) and not matches(names, self.exclude)
 
     @property
     def link(self) -> str:
@@ -147,14 +142,35 @@ class Settings(Strict):
 
     @property
     def servers(self) -> list[ServerConfig]:
-        return [ServerConfig.model_construct(name=DEFAULT_SERVER, url=self.redis)]
+        """`redis` is one of them if it was given, or if there is no other."""
+        usual = ServerConfig.model_construct(name=DEFAULT_SERVER, url=self.redis)
+        named = DEFAULT_SERVER in [each.name for each in self.server]
+        return [usual] * (not self.server or ("redis" in self.model_fields_set and not named)) + self.server
+
+    def for_server(self, name: str) -> Self:
+        """With only that server's queues. One that names no server belongs to the first."""
+        first = self.servers[0].name
+        return self.model_copy(
+            update={"queue": [each for each in self.queue if (each.server or first) == name]}
+        )
 
     @model_validator(mode="after")
     def _agree(self) -> Self:
         if self.poll < 0.1:
             raise ValueError('poll: should be at least "100ms"')
-        if repeated := _repeated([queue.name for queue in self.queue]):
-            raise ValueError(f"two queues have the name {repeated!r}; rename one")
+        if self.database_url and not self.database_url.startswith(("postgresql://", "postgres://")):
+            raise ValueError("database_url: should start with postgresql://")
+        names = [each.name for each in self.servers]
+        if repeated := _repeated(names):
+            raise ValueError(f"two servers have the name {repeated!r}; rename one")
+        for number, queue in enumerate(self.queue, 1):
+            if queue.server not in names and (
+                queue.server or (len(names) > 1 and names[0] != DEFAULT_SERVER)
+            ):
+                raise ValueError(f"queue #{number}, server: should be one of {', '.join(names)}")
+        for name in names:
+            if repeated := _repeated([queue.name for queue in self.for_server(name).queue]):
+                raise ValueError(f"two queues have the name {repeated!r}; rename one")
         for number, rule in enumerate(self.alert, 1):
             try:
                 self.check_routes(rule)

@@ -3,10 +3,12 @@
 import difflib
 import os
 import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
@@ -16,6 +18,11 @@ def parse_duration(text: object) -> float:
     if not found:
         raise ValueError(f'{text!r} is not a duration; write it as "30s", "5m", "2h" or "7d"')
     return float(found[1]) * UNITS[found[2]]
+
+
+def matches(names: Iterable[str], patterns: Sequence[str]) -> bool:
+    """A name that looks like a glob, such as jobs[1], also matches itself."""
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names for pattern in patterns)
 
 
 def expand(text: object) -> object:
@@ -36,6 +43,7 @@ def expand_home(path: Path) -> Path:
         raise ValueError("the home folder that ~ stands for is unknown; write the full path") from None
 
 
+Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 Expanded = Annotated[str, BeforeValidator(expand)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)

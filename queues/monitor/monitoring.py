@@ -3,6 +3,7 @@
 import secrets
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -66,18 +67,16 @@ class Monitor:
     def look_now(self) -> Overview:
         """Discovers and samples on the spot, for a command that runs with no dashboard."""
         samples = {}
-        for name, link in self._links.items():
-            sample = self._sample_now(link)
+        for link, sample in self._sample_all():
             tracker = Tracker(
                 self._settings.poll, self._store.samples.whole(link.id), partial(self.history.past, link.id)
             )
-            samples[name] = tracker.follow(sample, ())
+            samples[link.name] = tracker.follow(sample, ())
         return Overview(samples)
 
     def check(self) -> Checked:
         checked = Checked()
-        for link in self._links.values():
-            sample = self._sample_now(link)
+        for link, sample in self._sample_all():
             alone = self._store.leases.hold(f"watch:{link.id}", self._holder, LEASE)
             check_server(checked, self._catalog, self._store, link, sample, alone)
         self._store.leases.release(self._holder)
@@ -111,7 +110,8 @@ class Monitor:
         return lines
 
     def server_reports(self) -> list[ServerReport]:
-        return [self._report(watcher) for watcher in self.watchers.values()]
+        with ThreadPoolExecutor(len(self._links)) as pool:
+            return list(pool.map(self._report, self.watchers.values()))
 
     def alerts(self, resolved: int) -> list[Alert]:
         """Firing, then pending, then the newest that have resolved."""
@@ -147,6 +147,12 @@ class Monitor:
             )
         if id or typed not in stored.values():
             self._store.alerts.save_rule(id or secrets.token_hex(6), typed, actor)
+
+    def _sample_all(self) -> list[tuple[Link, Sample]]:
+        with ThreadPoolExecutor(len(self._links)) as pool:
+            return list(
+                zip(self._links.values(), pool.map(self._sample_now, self._links.values()), strict=True)
+            )
 
     def _sample_now(self, link: Link) -> Sample:
         with suppress(Unreachable, Refused):

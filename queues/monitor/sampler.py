@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.errors import StoreFailed, Unreachable
+from queues.errors import Refused, StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
 from queues.layouts.base import Visit
 from queues.model import Command, Queue, Reading, Sample
@@ -28,7 +28,7 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
         with suppress(StoreFailed):
             if catalog.learn(link, found):
                 readings = read_queues(link, catalog.queues(link), now, before)
-    except Unreachable as error:
+    except (Unreachable, Refused) as error:
         kept = tuple(before.get(queue.id) or Reading.of(queue) for queue in queues)
         return Sample(now, last.good_at if last else None, kept, str(error))
     return Sample(now, now, tuple(readings), took=time.time() - now, vitals=vitals)

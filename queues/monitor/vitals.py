@@ -1,6 +1,6 @@
 """What endangers the queues of a server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import humanize
 
@@ -13,11 +13,20 @@ LARGEST = 100
 
 
 def read_vitals(link: Link) -> Vitals | None:
-    """None if the Redis user may not ask."""
+    """Of a Cluster, its fullest primary. None if the Redis user may not ask."""
     try:
-        lines = link.call("INFO").decode().splitlines()
+        nodes = [_vitals(info.decode(errors="replace").splitlines()) for info in link.everywhere("INFO")]
     except Refused:
         return None
+    fullest = max(nodes, key=lambda node: (node.limit and node.used / node.limit, node.used))
+    return replace(
+        fullest,
+        blocked=sum(node.blocked for node in nodes),
+        save_failed=any(node.save_failed for node in nodes),
+    )
+
+
+def _vitals(lines: list[str]) -> Vitals:
     info = dict(line.split(":", 1) for line in lines if ":" in line)
     kind = "valkey" if "valkey_version" in info else "redis"
     return Vitals(

@@ -46,9 +46,9 @@ class Crew:
             raise Conflict("That operation ran on a Redis server that this qdeck is not connected to.")
         return link
 
-    def run(self, operation: Operation) -> None:
+    def run(self, operation: Operation, *, resumed: bool = False) -> None:
         thread = threading.Thread(
-            target=self._work, args=(operation,), name=f"operation {operation.id}", daemon=True
+            target=self._work, args=(operation, resumed), name=f"operation {operation.id}", daemon=True
         )
         if self._threads.setdefault(operation.id, thread) is thread:
             thread.start()
@@ -65,9 +65,9 @@ class Crew:
 
     def tend(self, link: Link) -> None:
         """Resumes orphaned operations, frees old trash, and counts what has come back."""
-        if not self._settings.read_only:
+        if not (self._settings.read_only or link.read_only):
             for operation in self._records.adopt(link.id, self.owner):
-                self.run(operation)
+                self.run(operation, resumed=True)
             for operation in self._records.expired_trash(link.id):
                 self.empty_trash(operation)
         self._returns.look(link)
@@ -88,12 +88,14 @@ class Crew:
         if running:
             self._records.renew(running, self.owner, 0)
 
-    def _work(self, operation: Operation) -> None:
+    def _work(self, operation: Operation, resumed: bool) -> None:
         try:
             # With the store down the operation stays running, and is ended by whoever adopts it.
             with suppress(Problem):
                 plan = codec.load(Plan, operation.plan)
-                steps = _STEPS.get(plan.action, MovingSteps)(Job(self._catalog, self._store, operation, plan))
+                steps = _STEPS.get(plan.action, MovingSteps)(
+                    Job(self._catalog, self._store, operation, plan, resumed)
+                )
                 if ending := Driver(steps, self._stopping).drive():
                     self._end(operation, steps.plan, ending)
                     steps.batches.close()

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import IO, Any
 
@@ -10,7 +11,7 @@ from queues import codec
 from queues.broker.batches import Batches, Progress
 from queues.broker.keys import aside_of
 from queues.catalog import Catalog
-from queues.errors import Conflict, Forbidden, Invalid
+from queues.errors import Conflict, Forbidden, Invalid, NotFound
 from queues.layouts import LAYOUTS
 from queues.messages.editing import Draft
 from queues.messages.lines import Line, from_base64
@@ -18,7 +19,7 @@ from queues.model import Kind, Message, Queue, State, digest
 from queues.operations import wording
 from queues.operations.crew import Crew
 from queues.operations.orders import Action, Order
-from queues.operations.planning import count_on, make_plan, select
+from queues.operations.planning import check_writable, count_on, make_plan, select
 from queues.operations.plans import Bounds, Plan
 from queues.operations.selection import Selection
 from queues.operations.transfer import check_file, store_lines
@@ -90,6 +91,7 @@ class Desk:
             raise Conflict("Only an edit, or a delete or trim that kept its trash, can be undone.")
         if not original.undoable:
             raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
+        self._check_still_writable(original)
         return plan_undo(self._crew.link(original), plan, id)
 
     def undo(self, id: str, actor: str) -> Operation:
@@ -110,7 +112,7 @@ class Desk:
         """Gives up the undo, to free the trash's memory now."""
         self._check_writable()
         operation = self._records.get(id)
-        self._crew.link(operation)
+        self._check_still_writable(operation)
         if not self._records.give_up_undo(id):
             raise Conflict("That operation holds no trash that could be freed now.")
         self._crew.empty_trash(operation)
@@ -129,6 +131,12 @@ class Desk:
     def _check_writable(self) -> None:
         if self._catalog.settings.read_only:
             raise Forbidden("qdeck is in read-only mode.")
+
+    def _check_still_writable(self, operation: Operation) -> None:
+        if self._crew.link(operation).read_only:
+            raise Forbidden(f"The server {operation.server} is read-only.")
+        with suppress(NotFound):
+            check_writable(self._catalog.with_id(operation.queue_id))
 
     def _plan(self, order: Order, bounds: Bounds | None) -> Plan:
         self._make_whole(self._catalog.find(order.queue, order.server, order.layout))
@@ -171,6 +179,7 @@ class Desk:
                 "Another operation is going through these dead letters. Try again in a few seconds."
             )
         self._check_writable()
+        check_writable(queue)
         batches, progress = Batches(link, secrets.token_hex(6), bins[0].key), Progress()
         while link.call("EXISTS", aside_of(bins[0]).key):
             progress = batches.join(progress, aside_of(bins[0]), bins[0], counts=False) or progress

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from queues.broker.batches import REPLACE, Progress, Trash, picks_per_batch
+from queues.broker.batches import Progress, Trash, picks_per_batch
+from queues.broker.jobs import REPLACE
 from queues.broker.keys import aside_of
 from queues.broker.lists import ListReader
 from queues.broker.spans import BATCH, ListSpan, Span, ZsetSpan, fitting
@@ -113,6 +114,7 @@ class MovingSteps(Steps):
         if (
             not self._layout.bare
             or plan.backward
+            or self.batches.crosses_slots
             or self._selection.filtered
             or self._follower.wants(plan, progress)
         ):

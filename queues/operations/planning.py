@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from queues import codec
 from queues.catalog import Catalog
-from queues.errors import Conflict, EndUnknown, Invalid
+from queues.errors import Conflict, EndUnknown, Forbidden, Invalid
 from queues.layouts import LAYOUTS
 from queues.messages.search import Filter
 from queues.model import Bin, End, Kind, Queue, Ref, State
@@ -95,9 +95,17 @@ def _aim(catalog: Catalog, order: Order, filter: Filter) -> Plan:
     if order.action is Action.TRIM and state is State.WAITING and queue.bins[state][0].kind is Kind.STREAM:
         state = State.DONE
     _check_allowed(queue, state, order)
+    keys = [bin.key for bin in queue.bins.get(state, ())]
+    if any(catalog.links[queue.server].apart(keys[0], key) for key in keys):
+        raise Conflict(
+            f"The {state} keys of {queue.name!r} lie in several slots. "
+            "Name one in the config, or give them a common {tag}."
+        )
     other = None
     if order.target not in (None, queue.name):
         other = catalog.examined(catalog.find(order.target or "", queue.server, queue.layout))
+    if other:
+        check_writable(other)
     if order.target_state is State.DEAD and not other:
         queue = catalog.with_dead_letters(queue)
     if order.pop:
@@ -133,7 +141,15 @@ def _aim(catalog: Catalog, order: Order, filter: Filter) -> Plan:
     return plan
 
 
+def check_writable(queue: Queue) -> None:
+    if queue.read_only:
+        raise Forbidden(f"The queue {queue.name!r} is read-only.")
+    if reason := queue.refusals.get("*"):
+        raise Conflict(f"Cannot change {queue.name!r}: {reason}.")
+
+
 def _check_allowed(queue: Queue, state: State, order: Order) -> None:
+    check_writable(queue)
     reason = queue.refusal(state, order.action) or (order.front and queue.refusals.get("front"))
     bins = queue.bins.get(state, ())
     if any(bin.kind is Kind.VIEW for bin in bins):

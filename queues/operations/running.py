@@ -66,8 +66,7 @@ class Driver:
         except Unreachable as error:
             self._unsure, self._trouble = True, f"{error} Trying again."
             waited, cancelling = time.monotonic() - self._answered_at, self._operation.cancelling
-            # Messages that have been set aside must go back, however long that takes.
-            if (cancelling or waited > PATIENCE) and not self._steps.plan.sift:
+            if (cancelling or waited > PATIENCE) and not self._steps.must_finish:
                 status = Status.CANCELLED if cancelling else Status.FAILED
                 return Ending(status, self._progress, f"{error} One more batch may have run.", certain=False)
             self._stopping.wait(min(1, 0.02 + waited))
@@ -84,11 +83,11 @@ class Driver:
         if self._ending:
             self._trouble = f"{ending.note} Trying again."
             self._stopping.wait(1)
-        self._ending = self._ending or ending
+        self._ending, self._unsure = self._ending or ending, True
 
     def _step(self) -> Ending | None:
         steps, progress = self._steps, self._progress
-        if self._unsure and not (self._ending and not steps.plan.sift):
+        if self._unsure and not (self._ending and not steps.must_finish):
             self._progress, self._unsure = steps.batches.catch_up(progress), False
         elif self._ending:
             if not (wound := steps.wind_up(progress)):

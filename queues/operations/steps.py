@@ -27,6 +27,7 @@ class Job:
     store: Store
     operation: Operation
     plan: Plan
+    resumed: bool = False
 
 
 class Steps(ABC):
@@ -34,9 +35,15 @@ class Steps(ABC):
 
     def __init__(self, job: Job) -> None:
         self.job, self.plan, self.link = job, job.plan, job.catalog.links[job.plan.queue.server]
-        self.batches = Batches(self.link, job.operation.id, self.plan.bins[0].key)
+        target = self.plan.target.bin.key if self.plan.target else None
+        self.batches = Batches(self.link, job.operation.id, self.plan.bins[0].key, target, job.resumed)
         self.note: str | None = None
         """What it is waiting for, if anything."""
+
+    @property
+    def must_finish(self) -> bool:
+        """Whether messages may be out of their bins, so that giving up would strand them."""
+        return self.plan.sift or self.batches.in_transit
 
     @abstractmethod
     def next(self, progress: Progress) -> Progress: ...

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from queues.broker.batches import INSERT_BEHIND, REVIVE, Progress, Record
+from queues.broker.batches import Progress, Record
 from queues.broker.bins import reader
+from queues.broker.jobs import INSERT_BEHIND, REVIVE
 from queues.broker.link import Link
 from queues.broker.spans import BATCH, Span
 from queues.errors import Conflict

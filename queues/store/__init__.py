@@ -8,20 +8,22 @@ from queues.store.database import Database
 from queues.store.history import HistoryRecords
 from queues.store.notices import NoticeRecords
 from queues.store.operations import OperationRecords
+from queues.store.people import PeopleRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
 from queues.store.shared import Leases, Secrets
 
 
 class Store:
-    def __init__(self, folder: Path) -> None:
-        self.database = Database(folder)
+    def __init__(self, folder: Path, url: str | None = None) -> None:
+        self.database = Database(folder, url)
         self.alerts = AlertRecords(self.database)
         self.history = HistoryRecords(self.database)
         self.notices = NoticeRecords(self.database)
         self.catalog = CatalogRecords(self.database)
         self.leases = Leases(self.database)
         self.operations = OperationRecords(self.database)
+        self.people = PeopleRecords(self.database)
         self.samples = SampleRecords(self.database)
         self.scratch = ScratchRecords(self.database)
         self.secrets = Secrets(self.database)

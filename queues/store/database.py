@@ -1,42 +1,35 @@
 """The connection to the store, brought up to today's format when it opens."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import DBAPIError, IntegrityError
+from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from queues.errors import StoreFailed
 
-FORMAT = "0003"
+FORMAT = "0004"
 """The newest migration. Knowing it saves loading Alembic at every start."""
 
 # An import's bodies pass through the store, and must not linger in its free pages.
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
+_SQLITE_LOCK = ("PRAGMA journal_mode=WAL", "BEGIN IMMEDIATE")
+_POSTGRESQL_LOCK = ("SELECT pg_advisory_xact_lock(hashtext('qdeck migration'))",)
 
 
 class Database:
-    def __init__(self, folder: Path) -> None:
-        path = folder / "qdeck.sqlite"
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if not path.exists():
-                path.touch(mode=0o600)
-        except OSError as error:
-            raise StoreFailed(f"Cannot use the data folder {folder}: {error.strerror}.") from None
-        self.engine = sql.create_engine(
-            sql.URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": 5},
-            max_overflow=-1,
-            hide_parameters=True,
-        )
-        sql.event.listen(self.engine, "connect", lambda raw, _: raw.executescript(_PRAGMAS))
+    """SQLite in the data folder, or PostgreSQL if there is a URL."""
+
+    def __init__(self, folder: Path, url: str | None = None) -> None:
+        self.engine = _postgresql(url) if url else _sqlite(folder)
+        self._insert: Any = import_module(f"sqlalchemy.dialects.{self.engine.name}").insert
         with self.transaction() as connection:
             if _format(connection) != FORMAT:
-                self._migrate(connection, folder)
+                _migrate(connection, folder)
 
     @contextmanager
     def transaction(self) -> Iterator[sql.Connection]:
@@ -46,7 +39,9 @@ class Database:
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise StoreFailed(f"qdeck's own store cannot be used: {error.orig}.") from None
+            raise StoreFailed(
+                f"qdeck's own store cannot be used: {str(error.orig).splitlines()[0].rstrip('.')}."
+            ) from None
 
     def rows(self, query: sql.Executable) -> Sequence[Any]:
         with self.transaction() as connection:
@@ -59,7 +54,8 @@ class Database:
 
     def insert(self, table: sql.Table) -> sqlite.Insert:
         """An insert that can say what to do on a conflict."""
-        return sqlite.insert(table)
+        insert: sqlite.Insert = self._insert(table)
+        return insert
 
     def upsert(self, connection: sql.Connection, table: sql.Table, rows: Sequence[Mapping[str, Any]]) -> None:
         if rows:
@@ -69,21 +65,53 @@ class Database:
                 insert.on_conflict_do_update(index_elements=table.primary_key, set_=rest), rows
             )
 
-    def _migrate(self, connection: sql.Connection, folder: Path) -> None:
-        from alembic import command, config, util
-        from filelock import FileLock
 
-        settings = config.Config(attributes={"connection": connection})
-        settings.set_main_option("script_location", "queues.store:migrations")
-        # Workers start together. The others wait here, and then find nothing left to do.
-        with FileLock(folder / "migration.lock"):
-            connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            try:
-                command.upgrade(settings, "head")
-            except util.CommandError:
-                raise StoreFailed("The store was written by a newer qdeck. Upgrade this one.") from None
-            connection.commit()
+def _sqlite(folder: Path) -> sql.Engine:
+    path = folder / "qdeck.sqlite"
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not path.exists():
+            path.touch(mode=0o600)
+    except OSError as error:
+        raise StoreFailed(f"Cannot use the data folder {folder}: {error.strerror}.") from None
+    url = sql.URL.create("sqlite", database=str(path))
+    engine = sql.create_engine(url, connect_args={"timeout": 5}, max_overflow=-1, hide_parameters=True)
+    sql.event.listen(engine, "connect", lambda raw, _: raw.executescript(_PRAGMAS))
+    return engine
+
+
+def _postgresql(url: str) -> sql.Engine:
+    try:
+        parsed = sql.make_url(url).set(drivername="postgresql+psycopg")
+    except (ArgumentError, ValueError):
+        parsed = None
+    if parsed is None or "@" in f"{parsed.host}{parsed.database}":
+        raise StoreFailed(
+            "The database URL cannot be read. If its password has any of / # ? @, percent-encode them."
+        )
+    # With no prepared statements it also works through a pooler such as PgBouncer.
+    arguments = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "prepare_threshold": None}
+    return sql.create_engine(
+        parsed, connect_args=arguments, pool_pre_ping=True, pool_size=4, max_overflow=-1, hide_parameters=True
+    )
+
+
+def _migrate(connection: sql.Connection, folder: Path) -> None:
+    """Workers and instances start together. The others wait here, and then find nothing left to do."""
+    from alembic import command, config, util
+    from filelock import FileLock
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", "queues.store:migrations")
+    on_sqlite = connection.engine.name == "sqlite"
+    with FileLock(folder / "migration.lock") if on_sqlite else nullcontext():
+        for statement in _SQLITE_LOCK if on_sqlite else _POSTGRESQL_LOCK:
+            connection.exec_driver_sql(statement)
+        try:
+            command.upgrade(settings, "head")
+        except util.CommandError:
+            raise StoreFailed("The store was written by a newer qdeck. Upgrade this one.") from None
+        connection.commit()
 
 
 def _format(connection: sql.Connection) -> str | None:

@@ -42,7 +42,9 @@ class HistoryRecords:
                 if step != FINEST:
                     keys = (sql.literal(step), sql.literal(at - at % step), history.c.series)
                     fresh = sql.select(*keys, *(history.c[name] for name in _FIGURES))
-                    fresh = fresh.where(history.c.step == FINEST, history.c.at == at)
+                    fresh = fresh.where(history.c.step == FINEST, history.c.at == at).order_by(
+                        history.c.series
+                    )
                     insert = self._database.insert(history).from_select(list(history.columns), fresh)
                     connection.execute(self._merging(insert))
                 connection.execute(

@@ -1,6 +1,7 @@
 """The record of operations. It is the audit log, and what a worker resumes from."""
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -96,8 +97,17 @@ class OperationRecords:
     def with_key(self, key: str) -> Operation | None:
         return next(iter(self._where(operations.c.key == key)), None)
 
-    def recent(self, limit: int, before: float | None = None, **equal: str) -> list[Operation]:
+    def recent(
+        self,
+        limit: int,
+        before: float | None = None,
+        containing: Mapping[str, str] | None = None,
+        **equal: str,
+    ) -> list[Operation]:
         conditions = [operations.c[name] == value for name, value in equal.items()]
+        conditions += [
+            operations.c[name].icontains(text, autoescape=True) for name, text in (containing or {}).items()
+        ]
         if before:
             conditions.append(operations.c.started_at < before)
         return self._where(*conditions, limit=limit)

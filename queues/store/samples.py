@@ -37,7 +37,9 @@ class SampleRecords:
     def latest(self, server_id: str) -> Sample | None:
         """Parsed once for each change, however many pages ask."""
         mine = samples.c.server_id == server_id
-        version = self._database.rows(sql.select(samples.c.queue_id, samples.c.at).where(mine))
+        version = self._database.rows(
+            sql.select(samples.c.queue_id, samples.c.at).where(mine).order_by(samples.c.queue_id)
+        )
         cached = self._cache.get(server_id)
         if cached and cached[0] == version:
             return cached[1]

@@ -198,3 +198,31 @@ followed = Table(
     Column("at", Double, nullable=False),
     Column("body", Text, nullable=False),
 )
+
+users = Table(
+    "users",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("password_hash", Text),
+    Column("nonce", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("hash", Text, nullable=False, unique=True),
+    Column("created_by", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+guesses = Table(
+    "guesses",
+    metadata,
+    Column("bucket", Text, primary_key=True),
+    Column("guess", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+)

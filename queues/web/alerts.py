@@ -10,10 +10,7 @@ from queues.config.alerting import CONDITIONS
 from queues.config.values import Duration
 from queues.errors import Invalid
 from queues.monitor.alerts.rules import BUILT_IN
-from queues.web.context import actor, deck, live_or_page, validated
-
-CHANGED = ("", 204, {"HX-Trigger": "qdeck:changed"})
-Changed = tuple[str, int, dict[str, str]]
+from queues.web.context import CHANGED, Changed, actor, deck, live_or_page, validated
 
 blueprint = Blueprint("alerts", __name__, url_prefix="/alerts")
 

@@ -20,6 +20,7 @@ from queues.config.schema import Pop
 from queues.config.values import Duration, Strict
 from queues.messages.search import TypedFilter
 from queues.model import Queue, State
+from queues.operations.activity import ActivityFilter, as_csv
 from queues.operations.orders import Order
 from queues.operations.selection import Cursor, Selection
 from queues.web.context import actor, deck, download
@@ -73,9 +74,8 @@ class RefQuery(Strict):
     ref: str
 
 
-class ActivityQuery(Strict):
+class ActivityQuery(Strict, ActivityFilter):
     limit: int = Field(50, ge=1, le=1000)
-    before: float | None = Field(None, description="The `started_at` of the last operation seen.")
 
 
 @blueprint.get("/healthz")
@@ -154,8 +154,14 @@ def start(body: Order) -> OperationAnswer:
 @api.route("GET", "/operations")
 def activity(query: ActivityQuery) -> OperationsAnswer:
     """Operations, newest first."""
-    operations = deck().store.operations.recent(query.limit, query.before)
+    operations = query.find(deck().store.operations, query.limit)
     return OperationsAnswer(operations=[OperationAnswer.of(each) for each in operations])
+
+
+@api.route("GET", "/operations.csv")
+def activity_csv(query: ActivityFilter) -> Response:
+    """Every operation that the filter keeps, as CSV."""
+    return download(as_csv(deck().store.operations, query), "activity.csv")
 
 
 @api.route("GET", "/operations/<id>")

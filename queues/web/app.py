@@ -11,7 +11,21 @@ from queues.config.loading import load_settings
 from queues.config.schema import Settings
 from queues.deck import Deck
 from queues.model import digest
-from queues.web import actions, alerts, api, channels, failures, formats, guard, metrics, pages, queue, signin
+from queues.web import (
+    actions,
+    alerts,
+    api,
+    channels,
+    failures,
+    formats,
+    guard,
+    metrics,
+    mounting,
+    pages,
+    people,
+    queue,
+    signin,
+)
 
 MAX_REQUEST_BYTES = 1_000_000
 
@@ -22,7 +36,9 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
     package = Path(__file__).parents[1]
     root = package if (package / "templates").is_dir() else package.parent
     app = Flask("qdeck", root_path=str(root))
-    secret = deck.store.secrets.get("cookie")
+    secret = deck.people.cookie_secret
+    # Asked for now, while the store is known to answer.
+    assert deck.people.admin_token
     app.config.update(
         SAMPLE_DATA_UNTIL=time.time() if demo else None,
         SECRET_KEY=secret,
@@ -36,9 +52,12 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
     )
     app.extensions["deck"] = deck
     Htmx(app)
+    mounting.install(app, deck.settings)
+    if deck.settings.oidc:
+        signin.install_provider(app, deck.settings.oidc)
     for room in (guard, failures, formats):
         room.install(app)
-    for views in (signin, pages, queue, actions, alerts, channels, api, metrics):
+    for views in (signin, pages, queue, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
     deck.start()
     return app

@@ -10,11 +10,15 @@ from werkzeug.utils import secure_filename
 
 from queues.config.values import explain
 from queues.deck import Deck
-from queues.errors import Invalid
-from queues.model import Queue
+from queues.errors import Forbidden, Invalid
+from queues.model import Queue, Role
 from queues.monitor.overview import Overview
 
 M = TypeVar("M", bound=BaseModel)
+
+Changed = tuple[str, int, dict[str, str]]
+CHANGED: Changed = ("", 204, {"HX-Trigger": "qdeck:changed"})
+"""The answer to a form that has been saved: its dialog closes, and the page refreshes."""
 
 
 def deck() -> Deck:
@@ -41,7 +45,20 @@ def download(data: bytes | Iterator[bytes], name: str) -> Response:
 
 
 def actor() -> str:
-    return str(g.actor)
+    return str(g.person.name)
+
+
+def has_role(role: str) -> bool:
+    return "person" in g and bool(g.person.role.covers(role))
+
+
+def may_act() -> bool:
+    return has_role(Role.OPERATOR) and not deck().settings.read_only
+
+
+def require(role: Role) -> None:
+    if not has_role(role):
+        raise Forbidden(f"That takes the role {role}, and {actor()} has the role {g.person.role}.")
 
 
 def validated(model: type[M], given: Mapping[str, Any] | bytes) -> M:

@@ -15,7 +15,7 @@ from queues import codec, phrases
 from queues.messages import showing
 from queues.model import Queue, Reading, State, digest, key_text
 from queues.operations import wording
-from queues.web.context import deck, overview
+from queues.web.context import deck, has_role, may_act, overview
 from queues.web.sparkline import sparkline
 
 
@@ -32,6 +32,8 @@ def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "settings": app.extensions["deck"].settings,
+        "has_role": has_role,
+        "may_act": may_act,
         "latest": overview,
         "names": names,
         "now": time.time,

@@ -1,16 +1,27 @@
-"""The one gate in front of every route: sign-in, CSRF protection, read-only mode, and safe headers."""
+"""The one gate in front of every route: sign-in, roles, CSRF protection, read-only mode, and safe headers."""
 
-import hmac
+import time
 
 from flask import Flask, Response, current_app, g, request, session
 from flask_wtf import CSRFProtect
 
 from queues.errors import Forbidden, Unauthenticated
+from queues.model import Role
 from queues.operations.transfer import MAX_IMPORT_BYTES
-from queues.web.context import deck
+from queues.people import Pass, Person
+from queues.web.context import deck, require
+from queues.web.mounting import PROXY_USER
 
-PUBLIC = {"static", "api.health", "signin.form", "signin.submit"}
+PUBLIC = {
+    "static",
+    "api.health",
+    "signin.form",
+    "signin.submit",
+    "signin.to_provider",
+    "signin.from_provider",
+}
 NOT_CHANGES = {"signin.submit", "signin.leave"}
+UNMASKED = {"api.raw", "api.export"}
 UPLOADS = {"actions.upload", "api.import_"}
 HEADERS = {
     "Content-Security-Policy": (
@@ -23,49 +34,54 @@ HEADERS = {
 
 
 def install(app: Flask) -> None:
-    app.config.update(WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None)
+    # The token is proof enough. The referrer would fail behind a proxy that changes the host.
+    app.config.update(WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False)
     CSRFProtect(app)
     app.before_request(_admit)
     app.after_request(_protect)
 
 
-def is_token(given: str) -> bool:
-    return hmac.compare_digest(given.strip().encode(), deck().token.encode())
-
-
-def sign_in() -> None:
-    session["pass"] = _pass()
+def sign_in(pass_: Pass, seconds: float) -> None:
+    session.update(user=pass_.user, nonce=pass_.nonce, until=time.time() + seconds)
     session.permanent = True
-
-
-def _pass() -> str:
-    """What a signed-in cookie holds. It depends on the token, so a new token signs everybody out."""
-    return hmac.new(current_app.config["SECRET_KEY"].encode(), deck().token.encode(), "sha256").hexdigest()
 
 
 def _admit() -> None:
     if request.endpoint is None or request.endpoint == "static":
         return
     header = request.authorization
-    bearer = header.token or "" if header and header.type == "bearer" else None
-    if request.endpoint in PUBLIC:
-        bearer = None
-    elif bearer is not None:
-        if not is_token(bearer):
-            raise Unauthenticated("The token is wrong.")
-        g.actor = "admin (API)"
-    elif hmac.compare_digest(session.get("pass", ""), _pass()):
-        g.actor = "admin"
-    else:
-        raise Unauthenticated("Sign in, or send the token as `Authorization: Bearer`.")
-    if request.method not in ("GET", "HEAD", "OPTIONS"):
-        if request.endpoint in UPLOADS:
-            request.max_content_length = MAX_IMPORT_BYTES
-        # Another site can make a browser send its cookie, but never a bearer token.
-        if bearer is None:
-            current_app.extensions["csrf"].protect()
-        if deck().settings.read_only and request.endpoint not in NOT_CHANGES:
+    bearer = (
+        (header.token or "")
+        if header and header.type == "bearer" and request.endpoint not in PUBLIC
+        else None
+    )
+    changes = request.method not in ("GET", "HEAD", "OPTIONS")
+    if request.endpoint not in PUBLIC:
+        g.person = _identify(bearer)
+        if request.endpoint in UNMASKED or request.blueprint == "people":
+            require(Role.ADMIN)
+    if changes and request.endpoint not in NOT_CHANGES:
+        require(Role.OPERATOR)
+        if deck().settings.read_only:
             raise Forbidden("qdeck is in read-only mode.")
+    if request.endpoint in UPLOADS:
+        request.max_content_length = MAX_IMPORT_BYTES
+    # Another site can make a browser send its cookie, or pass its proxy, but never send a bearer token.
+    if changes and bearer is None:
+        current_app.extensions["csrf"].protect()
+
+
+def _identify(bearer: str | None) -> Person:
+    people = deck().people
+    if bearer is not None:
+        return people.with_bearer(bearer, request.remote_addr or "")
+    if name := request.environ.get(PROXY_USER):
+        return people.from_proxy(name)
+    if session.get("until", 0) > time.time() and (
+        person := people.with_pass(Pass(session["user"], session["nonce"]))
+    ):
+        return person
+    raise Unauthenticated("Sign in, or send a token as `Authorization: Bearer`.")
 
 
 def _protect(response: Response) -> Response:

@@ -1,19 +1,15 @@
 """The overview, the activity and the servers."""
 
 from flask import Blueprint, request
-from pydantic import BaseModel
 
 from queues.monitor.table import TableView, build_table
+from queues.operations.activity import ActivityFilter
 from queues.web import context
 from queues.web.context import deck, live_or_page, validated
 
 PAGE_SIZE = 50
 
 blueprint = Blueprint("pages", __name__)
-
-
-class ActivityView(BaseModel):
-    before: float | None = None
 
 
 @blueprint.get("/")
@@ -25,9 +21,12 @@ def overview() -> str:
 
 @blueprint.get("/activity")
 def activity() -> str:
-    view = validated(ActivityView, request.args)
-    operations = deck().store.operations.recent(PAGE_SIZE + 1, view.before)
-    return live_or_page("activity", operations=operations[:PAGE_SIZE], more=len(operations) > PAGE_SIZE)
+    view = validated(ActivityFilter, request.args)
+    operations = view.find(deck().store.operations, PAGE_SIZE + 1)
+    query = view.model_dump(exclude={"before"}, exclude_none=True)
+    return live_or_page(
+        "activity", query=query, operations=operations[:PAGE_SIZE], more=len(operations) > PAGE_SIZE
+    )
 
 
 @blueprint.get("/servers")

@@ -11,9 +11,9 @@ from queues import codec
 from queues.errors import NotFound, Problem
 from queues.messages import showing
 from queues.messages.search import TypedFilter
-from queues.model import State
+from queues.model import Role, State
 from queues.operations.selection import Cursor, Selection
-from queues.web.context import actor, asked_queue, deck, overview, validated
+from queues.web.context import actor, asked_queue, deck, overview, require, validated
 
 PAGE_SIZE = 50
 SLICE = 0.3
@@ -101,6 +101,8 @@ def panels() -> str:
 def message() -> str:
     view = validated(MessageView, request.args)
     ref = codec.parse_ref(view.ref)
+    if view.reveal:
+        require(Role.ADMIN)
     template = "message/body.html" if htmx_flask.request.htmx else "message/page.html"
     queue = deck().catalog.with_id(ref.queue_id)
     try:

@@ -19,7 +19,7 @@ def options(settings: Settings, *, show_token: bool = False) -> dict[str, Any]:
     # Opening the store here reports a bad one once, and migrates it before the workers start.
     deck = Deck(settings)
     # A token that the operator chose stays out of the logs.
-    query = f"signin?token={deck.token}" if show_token or not settings.token else ""
+    query = f"signin?token={deck.people.admin_token}" if show_token or not settings.token else ""
     deck.close()
 
     def when_ready(arbiter: Any) -> None:
@@ -40,6 +40,9 @@ def options(settings: Settings, *, show_token: bool = False) -> dict[str, Any]:
         "limit_request_line": 8190,
         "loglevel": "warning",
         "control_socket_disable": True,
+        "forwarded_allow_ips": ",".join(map(str, settings.proxy.addresses))
+        if settings.proxy
+        else "127.0.0.1,::1",
         "when_ready": when_ready,
         "worker_exit": worker_exit,
     }

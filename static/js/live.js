@@ -75,7 +75,7 @@ qdeck.inUse = (element) => element.matches(":hover") || Boolean(element.querySel
   filter?.addEventListener("input", ({ target }) => {
     const address = new URL(location.href);
     address.searchParams.set(target.name, target.value);
-    address.searchParams.delete("page");
+    for (const name of ["page", "before"]) address.searchParams.delete(name);
     history.replaceState(null, "", address);
     refresh({ force: true });
   });

@@ -20,10 +20,10 @@ def test_a_pasted_link_leads_through_the_sign_in_to_its_page(visit):
     page = visit()
     press(page, "Sign out")
     page.goto(DEAD)
-    page.get_by_label("Token").fill("wrong")
+    page.get_by_label("Password or token").fill("wrong")
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_have_text("That token is wrong.")
-    page.get_by_label("Token").fill(TOKEN)
+    page.get_by_label("Password or token").fill(TOKEN)
     press(page, "Sign in")
     expect(page.get_by_role("heading", name="No dead letters")).to_be_visible()
 

@@ -21,7 +21,14 @@ def csrf(page):
 
 def test_every_route_but_the_public_ones_needs_a_sign_in(open_app):
     app = open_app()
-    assert {"static", "api.health", "signin.form", "signin.submit"} == PUBLIC
+    assert {
+        "static",
+        "api.health",
+        "signin.form",
+        "signin.submit",
+        "signin.to_provider",
+        "signin.from_provider",
+    } == PUBLIC
     for endpoint, method, path in routes(app):
         for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer "}):
             answer = app.test_client().open(path, method=method, headers=headers)

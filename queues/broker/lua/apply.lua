@@ -1,6 +1,7 @@
 -- Takes messages out of a bin and runs each one's writes, if it is still there and its guards hold.
 -- job.source, job.kind, job.from_left
--- job.items   {value, index from the left, length then, guards, writes, stays, refusal, stash, restore}
+-- job.items   {value, index from the left, length then, guards, writes, stays, refusal, stash, restore, far writes}
+-- job.stage   where to leave the writes for another slot of a Cluster, if there are any
 -- job.slack   how far from its index a list element is looked for
 -- job.trash, job.part, job.backward   where to record what is removed, if anywhere; oldest on the left
 -- job.aside, job.sweep   where to set aside the other elements, and how many from the head
@@ -123,7 +124,7 @@ local function insert_behind(key, from_left, neighbour, depth, values)
 end
 
 local view = is_list and locate()
-if (is_list and not view) or neighbour_strayed() then
+if (is_list and not view) or neighbour_strayed() or (job.stage and redis.call('EXISTS', job.stage) == 1) then
   return nil
 end
 
@@ -175,7 +176,8 @@ end
 local unplaced = job.adding or job.kind == 'stream'
 
 local changed, indexes, pushed = 0, {}, {LPUSH = 0, RPUSH = 0}
-if job.freeing then
+local staged = {}
+if job.freeing or job.stage then
   begin_freeing()
 end
 for _, item in ipairs(job.items) do
@@ -214,6 +216,9 @@ for _, item in ipairs(job.items) do
     for _, key in ipairs(item[8]) do
       redis.call('UNLINK', key)
     end
+    for _, write in ipairs(item[10]) do
+      staged[#staged + 1] = write
+    end
     changed = changed + 1
     if item[6] or unplaced then
       -- It was altered in place, or is new.
@@ -223,6 +228,9 @@ for _, item in ipairs(job.items) do
       redis.call('ZREM', source, value)
     end
   end
+end
+if #staged > 0 then
+  redis.call('SET', job.stage, cmsgpack.pack({job.marker, staged}))
 end
 if is_list then
   table.sort(indexes)

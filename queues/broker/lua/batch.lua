@@ -13,24 +13,7 @@ if receipt and cjson.decode(receipt).batch >= progress.batch then
   return receipt
 end
 
-local function refuse(text)
-  error({err = text})
-end
-
--- Lua does not roll back, so all that can fail is checked before the first write.
-for _, wanted in ipairs(job.types) do
-  local held = redis.call('TYPE', wanted[1]).ok
-  if held ~= 'none' and held ~= wanted[2] then
-    refuse('the key ' .. wanted[1] .. ' holds a ' .. held .. ', not a ' .. wanted[2])
-  end
-end
-if redis.acl_check_cmd then
-  for _, command in ipairs(job.permissions) do
-    if not redis.acl_check_cmd(unpack(command)) then
-      refuse('the Redis user lacks the permission for ' .. command[1] .. ' on ' .. command[2])
-    end
-  end
-end
+--include checks
 
 -- At maxmemory Redis refuses a script whose first write could add data, and no later write.
 local function begin_freeing()

@@ -1,0 +1,75 @@
+"""Users, API tokens, and wrong guesses. Only hashes of secrets are kept."""
+
+import time
+from dataclasses import dataclass
+
+import sqlalchemy as sql
+
+from queues.store.database import Database
+from queues.store.tables import guesses, tokens, users
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    role: str
+    password_hash: str | None
+    """None for somebody who signs in through OpenID Connect."""
+    nonce: str
+    """A sign-in holds it, so a new one ends every sign-in."""
+    created_at: float
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    role: str
+    hash: str
+    created_by: str
+    created_at: float
+
+
+class PeopleRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def users(self, name: str | None = None) -> list[User]:
+        query = users.select().where(*([] if name is None else [users.c.name == name])).order_by(users.c.name)
+        return [User(**row._mapping) for row in self._database.rows(query)]
+
+    def tokens(self, hash: str | None = None) -> list[Token]:
+        query = (
+            tokens.select().where(*([] if hash is None else [tokens.c.hash == hash])).order_by(tokens.c.name)
+        )
+        return [Token(**row._mapping) for row in self._database.rows(query)]
+
+    def add(self, record: User | Token) -> bool:
+        """False if the name is taken."""
+        table = users if isinstance(record, User) else tokens
+        insert = self._database.insert(table).values(vars(record)).on_conflict_do_nothing()
+        return bool(self._database.rows(insert.returning(table.c.name)))
+
+    def update_user(self, name: str, **values: str) -> bool:
+        return bool(self._database.change(users.update().where(users.c.name == name).values(values)))
+
+    def remove_user(self, name: str) -> bool:
+        return bool(self._database.change(users.delete().where(users.c.name == name)))
+
+    def remove_token(self, name: str) -> bool:
+        return bool(self._database.change(tokens.delete().where(tokens.c.name == name)))
+
+    def note_guess(self, bucket: str, guess: str, window: float) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(guesses.delete().where(guesses.c.at < time.time() - window))
+            self._database.upsert(
+                connection, guesses, [{"bucket": bucket, "guess": guess, "at": time.time()}]
+            )
+
+    def forget_guess(self, guess: str) -> None:
+        self._database.change(guesses.delete().where(guesses.c.guess == guess))
+
+    def guesses(self, bucket: str, window: float) -> int:
+        query = sql.select(sql.func.count()).where(
+            guesses.c.bucket == bucket, guesses.c.at >= time.time() - window
+        )
+        return int(self._database.rows(query)[0][0])
