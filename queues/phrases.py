@@ -27,6 +27,8 @@ def change(trend: Trend) -> str:
         return "too few samples for a trend"
     if not trend.rate:
         return "steady"
+    if trend.rate < 0 and not trend.backlog:
+        return "drained"
     return f"{'growing' if trend.rate > 0 else 'shrinking'} {per_minute(trend.rate)}"
 
 
