@@ -383,7 +383,7 @@ def test_every_message_is_always_in_exactly_one_place(
         ),
     )
     plans = [codec.load(Plan, each.plan) for each in deck.store.operations.recent(1000)]
-    assert {plan.action for plan in plans} == {*Action, UNDO}
+    assert {plan.action for plan in plans} == {*Action, UNDO} - {Action.CLAIM}, "only a stream has claims"
     assert any(plan.sift for plan in plans) == sifting
 
 
