@@ -235,6 +235,9 @@ class Batches:
         **job: Any,
     ) -> Progress | None:
         needs = [*needs, example("SET", self._receipt), example("UNLINK", self._receipt)]
+        # In a migrating slot, Redis would cut a script short at a key that the script has just removed.
+        # Naming a key that never exists makes it refuse the whole script, until the slot has moved.
+        needs.append(example("UNLINK", self._receipt + b":absent"))
         if trash:
             needs.append(example("EXPIRE", trash.key))
             job |= {"trash": trash.key, "trash_ttl": trash.ttl}
