@@ -102,7 +102,9 @@ class AlertRecords:
         )
 
     def _where(self, *conditions: sql.ColumnElement[bool], limit: int | None = None) -> list[Alert]:
-        query = alerts.select().where(*conditions).order_by(alerts.c.fired_at.desc()).limit(limit)
+        query = (
+            alerts.select().where(*conditions).order_by(alerts.c.fired_at.desc().nulls_last()).limit(limit)
+        )
         return [Alert(**row._mapping) for row in self._database.rows(query)]
 
     def rules(self) -> dict[str, dict[str, Any]]:

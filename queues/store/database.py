@@ -1,8 +1,10 @@
 """The connection to the store, brought up to today's format when it opens."""
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from importlib import import_module
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,9 @@ FORMAT = "0004"
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
 _SQLITE_LOCK = ("PRAGMA journal_mode=WAL", "BEGIN IMMEDIATE")
 _POSTGRESQL_LOCK = ("SELECT pg_advisory_xact_lock(hashtext('qdeck migration'))",)
+_TIMED_OUT = "connection timeout expired"
+_REST = 5
+"""Seconds for which a PostgreSQL that did not answer is left alone."""
 
 
 class Database:
@@ -27,21 +32,26 @@ class Database:
     def __init__(self, folder: Path, url: str | None = None) -> None:
         self.engine = _postgresql(url) if url else _sqlite(folder)
         self._insert: Any = import_module(f"sqlalchemy.dialects.{self.engine.name}").insert
+        self._silent_until = 0.0
         with self.transaction() as connection:
             if _format(connection) != FORMAT:
                 _migrate(connection, folder)
 
     @contextmanager
     def transaction(self) -> Iterator[sql.Connection]:
+        # A host that has gone silent costs each caller the whole timeout, and a page calls many times.
+        if time.monotonic() < self._silent_until:
+            raise _failed(_TIMED_OUT)
         try:
             with self.engine.begin() as connection:
                 yield connection
         except IntegrityError:
             raise
         except DBAPIError as error:
-            raise StoreFailed(
-                f"qdeck's own store cannot be used: {str(error.orig).splitlines()[0].rstrip('.')}."
-            ) from None
+            reason = str(error.orig).splitlines()[0].rstrip(".")
+            if _TIMED_OUT in reason:
+                self._silent_until = time.monotonic() + _REST
+            raise _failed(reason) from None
 
     def rows(self, query: sql.Executable) -> Sequence[Any]:
         with self.transaction() as connection:
@@ -61,9 +71,15 @@ class Database:
         if rows:
             insert = self.insert(table)
             rest = {name: insert.excluded[name] for name in rows[0] if name not in table.primary_key.columns}
+            # Two writers that lock the same rows in different orders would deadlock.
+            rows = sorted(rows, key=itemgetter(*table.primary_key.columns.keys()))
             connection.execute(
                 insert.on_conflict_do_update(index_elements=table.primary_key, set_=rest), rows
             )
+
+
+def _failed(reason: str) -> StoreFailed:
+    return StoreFailed(f"qdeck's own store cannot be used: {reason}.")
 
 
 def _sqlite(folder: Path) -> sql.Engine:
@@ -81,18 +97,26 @@ def _sqlite(folder: Path) -> sql.Engine:
 
 
 def _postgresql(url: str) -> sql.Engine:
-    try:
-        parsed = sql.make_url(url).set(drivername="postgresql+psycopg")
-    except (ArgumentError, ValueError):
-        parsed = None
-    if parsed is None or "@" in f"{parsed.host}{parsed.database}":
-        raise StoreFailed(
-            "The database URL cannot be read. If its password has any of / # ? @, percent-encode them."
-        )
     # With no prepared statements it also works through a pooler such as PgBouncer.
-    arguments = {"connect_timeout": 3, "tcp_user_timeout": 10_000, "prepare_threshold": None}
-    return sql.create_engine(
-        parsed, connect_args=arguments, pool_pre_ping=True, pool_size=4, max_overflow=-1, hide_parameters=True
+    arguments = {
+        "connect_timeout": 3,
+        "tcp_user_timeout": 10_000,
+        "prepare_threshold": None,
+        "client_encoding": "utf8",
+    }
+    # After a second @, part of the password would be taken for the host, and shown in an error.
+    if url.count("@") <= 1:
+        with suppress(ArgumentError, ValueError):
+            return sql.create_engine(
+                sql.make_url(url).set(drivername="postgresql+psycopg"),
+                connect_args=arguments,
+                pool_pre_ping=True,
+                pool_size=4,
+                max_overflow=-1,
+                hide_parameters=True,
+            )
+    raise StoreFailed(
+        "The database URL cannot be read. If its user or password has any of / # ? @, percent-encode them."
     )
 
 

@@ -1,6 +1,18 @@
 """Today's tables. A change here needs a migration; a test compares the two."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, types
+from sqlalchemy.engine import Dialect
+
+
+class Text(types.TypeDecorator[str]):
+    """PostgreSQL refuses NUL, and both databases a lone surrogate. What must stay exact is binary or JSON."""
+
+    impl = types.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="backslashreplace").decode()
+
 
 metadata = MetaData()
 

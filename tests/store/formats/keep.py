@@ -1,0 +1,69 @@
+"""Dumps a store of today's format for each database: `python -m tests.store.formats.keep`.
+
+Run it after adding a migration, and commit the two new files. A released format's dumps are never made
+again. If the format holds something new, add it to `fill`, and read it back in test_formats.py.
+"""
+
+import re
+import sqlite3
+import subprocess
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from queues.deck import Deck
+from queues.model import Role
+from queues.operations.orders import Order
+from queues.store.database import FORMAT
+from tests.support.acting import act, settings_for
+from tests.support.postgres import Postgres, program
+from tests.support.processes import RedisServer, eventually
+
+HERE = Path(__file__).parent
+PASSWORD = "ann's kept password"
+
+
+def settings(redis_url, folder, database_url):
+    """The server's id ties the stored rows to it on any port."""
+    config = 'poll = "200ms"\nundo_window = "365d"\n'
+    config += f'[[server]]\nname = "default"\nid = "kept"\nurl = "{redis_url}"'
+    return settings_for(redis_url, folder, config, database_url=database_url)
+
+
+def fill(deck, r):
+    r.lpush("mail", "a", "b", "c")
+    r.lpush("mail:dead", *range(50))
+    deck.people.add_user("ann", Role.OPERATOR, PASSWORD)
+    deck.people.add_token("ci", Role.VIEWER, "ann")
+    deck.monitor.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
+    deck.start()
+    eventually(lambda: any(each.fired_at for each in deck.monitor.alerts(0)))
+    deck.catalog.remember_end(deck.catalog.find("mail"), "right")
+    act(deck, "delete", state="dead", all=True, limit=10)
+    running = deck.desk.start(Order(action="requeue", queue="mail", all=True, rate=0.1), "ann")
+    assert running.running
+
+
+def make(database_url, folder):
+    server = RedisServer(folder / "redis")
+    try:
+        with closing(Deck(settings(server.url, folder, database_url))) as deck:
+            fill(deck, server.client)
+    finally:
+        server.stop()
+
+
+def keep(database, text):
+    with (HERE / f"{FORMAT}.{database}.sql").open("x") as file:
+        file.write(text)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name, closing(Postgres()) as postgres:
+        make(None, Path(name))
+        with closing(sqlite3.connect(Path(name) / "qdeck.sqlite")) as connection:
+            keep("sqlite", "\n".join(connection.iterdump()) + "\n")
+        make(url := postgres.fresh(), Path(name))
+        dump = subprocess.check_output([program("pg_dump"), "--inserts", "--no-owner", url], text=True)
+        # Comments, psql's own commands and session settings differ between versions of PostgreSQL.
+        keep("postgresql", re.sub(r"(?m)^(--.*|\\.*|SET .*|SELECT pg_catalog.*|)\n", "", dump))

@@ -1,0 +1,57 @@
+"""formats/keep.py says how to add a format."""
+
+import sqlite3
+from contextlib import closing
+
+import psycopg
+import pytest
+
+from queues import codec
+from queues.broker.batches import Progress
+from queues.deck import Deck
+from queues.model import End, State
+from queues.operations.plans import Plan
+from queues.store.database import FORMAT
+from queues.store.history import TIERS, series_of
+from tests.store.formats.keep import HERE, PASSWORD, settings
+
+DUMPS = sorted(path.name for path in HERE.glob("*.sql"))
+
+
+def test_todays_format_is_kept_for_both_databases():
+    assert {f"{FORMAT}.sqlite.sql", f"{FORMAT}.postgresql.sql"} <= set(DUMPS)
+
+
+@pytest.mark.parametrize("name", DUMPS)
+def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp_path, cleanup):
+    url, dump = postgres.fresh() if ".postgresql." in name else None, (HERE / name).read_text()
+    if url:
+        with psycopg.connect(url) as connection:
+            connection.execute(dump)
+    else:
+        with closing(sqlite3.connect(tmp_path / "qdeck.sqlite")) as connection:
+            connection.executescript(dump)
+    deck = cleanup.enter_context(closing(Deck(settings(server.url, tmp_path, url))))
+    store, server_id, mail = deck.store, deck.catalog.links["default"].id, deck.catalog.find("mail")
+
+    assert (mail.bins[State.WAITING][0].head, mail.bins[State.DEAD][0].key) == (End.RIGHT, b"mail:dead")
+    sample = store.samples.latest(server_id)
+    assert sample.by_id[mail.id].counts[State.WAITING] >= 3 and sample.vitals.used and sample.concerns
+    for step in TIERS:
+        [points] = store.history.read(
+            [series_of(server_id, mail.id)], step, sample.at - 60, sample.at
+        ).values()
+        assert max(point.dead for point in points) == 50
+    [rule] = store.alerts.rules()
+    assert rule in [each.id for each in deck.monitor.rules()]
+    assert ("mail", "firing", rule) in [(a.queue, a.status, a.rule_id) for a in deck.monitor.alerts(9)]
+    assert deck.people.with_pass(deck.people.sign_in("ann", PASSWORD, "")).role == "operator"
+    assert [(each.name, each.role) for each in store.people.tokens()] == [("ci", "viewer")]
+
+    running, deleted = store.operations.recent(9)
+    plan, progress = codec.load(Plan, deleted.plan), codec.load(Progress, deleted.progress)
+    assert (plan.queue.id, plan.trash, plan.total, progress.changed) == (mail.id, True, 10, 10)
+    assert deleted.trash_until > deleted.ended_at and not deleted.undone_by
+    plan, progress = codec.load(Plan, running.plan), codec.load(Progress, running.progress)
+    assert (plan.action, plan.rate, plan.scope, progress.finished) == ("requeue", 0.1, 40, False)
+    assert [each.id for each in store.operations.adopt(server_id, "heir")] == [running.id]
