@@ -1,0 +1,230 @@
+"""On a real Cluster, where `mail` and `mail:dead` lie on different primaries."""
+
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+
+import pytest
+
+from queues.model import State
+from queues.monitor.sampler import take_sample
+from queues.operations.orders import Order
+from tests.support.acting import act, finished, messages, refs, undo
+from tests.support.cluster import RedisCluster
+from tests.support.processes import ROOT, clean_environment, eventually
+
+CRASH = """
+import os, signal, sys
+from queues.broker.link import Link
+from queues.deck import Deck
+from tests.support.acting import MAIL, act, settings_for
+
+url, folder, last = sys.argv[1:]
+script, ran = Link.script, []
+
+def script_then_die(link, name, *arguments):
+    reply = script(link, name, *arguments)
+    ran.append(name)
+    if name == last and ran.count("apply") == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return reply
+
+Link.script = script_then_die
+act(Deck(settings_for(url, folder, MAIL)), "requeue", all=True)
+"""
+
+
+@pytest.fixture(scope="module")
+def shared(tmp_path_factory):
+    with ExitStack() as cleanup:
+        yield RedisCluster(tmp_path_factory.mktemp("cluster"), cleanup)
+
+
+@pytest.fixture
+def cluster(shared):
+    for node in shared.primaries:
+        node.client.config_set("maxmemory", 0)
+        node.client.flushall()
+    return shared
+
+
+@pytest.fixture
+def server(cluster):
+    return cluster.primaries[0]
+
+
+def numbered(count):
+    return [b"m%05d" % at for at in range(count)]
+
+
+def fill(cluster, key, values, kind="list"):
+    if kind == "list":
+        cluster[key].lpush(key, *values)
+    else:
+        cluster[key].zadd(key, {value: 1_700_000_000 + at for at, value in enumerate(values)})
+
+
+def held(cluster, key):
+    r = cluster[key]
+    return r.zrange(key, 0, -1) if r.type(key) == b"zset" else r.lrange(key, 0, -1)[::-1]
+
+
+def start(deck, action, queue="mail", **order):
+    return deck.desk.start(Order(action=action, queue=queue, **order), "tester")
+
+
+def waits(deck, operation):
+    return "Trying again" in (deck.store.operations.get(operation.id).note or "")
+
+
+def test_queues_are_discovered_on_every_primary(cluster, open_deck):
+    for name in "abc":
+        fill(cluster, name, numbered(3))
+    assert len({cluster.owner(name) for name in "abc"}) == 3
+    readings = open_deck("").monitor.look_now().readings
+    assert {each.name: each.counts[State.WAITING] for each in readings} == dict.fromkeys("abc", 3)
+
+
+@pytest.mark.parametrize("kind", ["list", "zset"])
+def test_a_requeue_crosses_slots_in_order_with_exact_bytes(cluster, deck, kind):
+    assert cluster.owner("mail") is not cluster.owner("mail:dead")
+    values = [b"\xff\xfe\0", b"", *numbered(2500)]
+    fill(cluster, "mail:dead", values, kind)
+    fill(cluster, "mail", [b"first"])
+    operation = act(deck, "requeue", all=True)
+    assert (operation.status, operation.changed) == ("done", 2502)
+    assert (held(cluster, "mail"), held(cluster, "mail:dead")) == ([b"first", *values], [])
+    assert not cluster.keys("*:stage")
+
+
+@pytest.mark.parametrize("kind", ["list", "zset"])
+def test_an_edit_crosses_slots_and_its_undo_restores_the_dead_letter(cluster, deck, kind):
+    fill(cluster, "mail:dead", [b"a", b"b", b"c"], kind)
+    operation = act(deck, "edit", refs=refs(messages(deck)[1:2]), body="mended")
+    assert (held(cluster, "mail"), held(cluster, "mail:dead")) == ([b"mended"], [b"a", b"c"])
+    undo(deck, operation)
+    assert held(cluster, "mail:dead") == [b"a", b"b", b"c"]
+
+
+@pytest.mark.parametrize("kind", ["list", "zset"])
+@pytest.mark.parametrize(
+    ("action", "order", "left"), [("delete", {"all": True}, 0), ("trim", {"keep": 7}, 7)]
+)
+def test_a_purge_and_a_trim_are_undone(cluster, deck, kind, action, order, left):
+    fill(cluster, "mail:dead", numbered(2500), kind)
+    operation = act(deck, action, state="dead", **order)
+    assert held(cluster, "mail:dead") == numbered(2500)[2500 - left :]
+    undo(deck, operation)
+    assert held(cluster, "mail:dead") == numbered(2500)
+
+
+def test_a_move_leaves_what_would_merge_in_a_sorted_set(cluster, deck):
+    fill(cluster, "mail", [b"a", b"b", b"b", b"c"])
+    fill(cluster, "mail:dead", [b"a"], "zset")
+    operation = act(deck, "move", state="waiting", target_state="dead", all=True)
+    assert (operation.status, operation.changed, operation.refused) == ("done", 2, 2)
+    assert (held(cluster, "mail"), held(cluster, "mail:dead")) == ([b"a", b"b"], [b"a", b"b", b"c"])
+
+
+def test_a_dead_letter_stream_is_requeued_across_slots(cluster, open_deck):
+    cluster["mail"].xgroup_create("mail", "senders", "0", mkstream=True)
+    for at in range(30):
+        cluster["mail:dead"].xadd("mail:dead", {"n": at, "raw": b"\xff"})
+    deck = open_deck('[[queue]]\nname = "mail"\ndead = "mail:dead"')
+    deck.monitor.look_now()
+    operation = act(deck, "requeue", all=True)
+    assert (operation.status, operation.changed) == ("done", 30)
+    fields = [each for _, each in cluster["mail"].xrange("mail")]
+    assert fields == [{b"n": b"%d" % at, b"raw": b"\xff"} for at in range(30)]
+    assert cluster["mail:dead"].xlen("mail:dead") == 0
+
+
+@pytest.mark.parametrize(
+    ("last", "delivered", "staged"), [("apply", False, True), ("deliver", True, True), ("clear", True, False)]
+)
+def test_a_crash_after_any_of_the_three_steps_is_finished_later(
+    cluster, deck, tmp_path, last, delivered, staged
+):
+    fill(cluster, "mail:dead", numbered(3500))
+    command = [sys.executable, "-c", CRASH, cluster.url, tmp_path / "data", last]
+    assert subprocess.run(command, cwd=ROOT, env=clean_environment()).returncode == -signal.SIGKILL
+    assert (len(held(cluster, "mail") + held(cluster, "mail:dead")) == 3500) == delivered
+    assert bool(cluster.keys("*:stage")) == staged
+    (operation,) = deck.store.operations.recent(1)
+    deck.store.operations.renew([operation.id], operation.owner, -1)
+    deck.crew.tend(deck.crew.link(operation))
+    assert finished(deck, operation).changed == 3500
+    assert (held(cluster, "mail"), held(cluster, "mail:dead")) == (numbered(3500), [])
+    assert not cluster.keys("*:stage")
+
+
+@pytest.mark.parametrize("trouble", ["holds a string", "memory limit"])
+def test_a_target_that_refuses_moves_nothing(cluster, deck, trouble):
+    fill(cluster, "mail:dead", numbered(5))
+    if trouble == "memory limit":
+        cluster["mail"].config_set("maxmemory", 1)
+    else:
+        cluster["mail"].set("mail", "text")
+    operation = act(deck, "requeue", all=True)
+    assert (operation.status, operation.changed) == ("failed", 0)
+    assert trouble in operation.note
+    assert held(cluster, "mail:dead") == numbered(5)
+    assert not cluster.keys("*:stage")
+
+
+@pytest.mark.parametrize("key", ["mail", "mail:dead"])
+def test_a_requeue_follows_a_slot_that_migrates_under_it(tmp_path, cleanup, open_deck, key):
+    cluster = RedisCluster(tmp_path / "own", cleanup)
+    fill(cluster, "mail:dead", numbered(300))
+    deck = open_deck(url=cluster.url)
+    operation = start(deck, "requeue", all=True, max_depth=100)
+    eventually(lambda: len(held(cluster, "mail")) == 100)
+    with cluster.migrating(key) as move:
+        taken = cluster["mail"].rpop("mail", 50)
+        move(key)
+        deck.desk.wait(operation.id, 0.3)
+    eventually(lambda: taken.extend(cluster["mail"].rpop("mail", 50) or []) or len(taken) >= 300)
+    assert finished(deck, operation).changed == 300
+    assert (taken, held(cluster, "mail"), held(cluster, "mail:dead")) == (numbered(300), [], [])
+
+
+def test_no_script_is_cut_short_in_a_migrating_slot(cluster, open_deck):
+    """There Redis refuses a key that the script itself has just removed, such as its receipt."""
+    fill(cluster, "jobs", numbered(100))
+    deck = open_deck('[[queue]]\nname = "jobs"\npop = "right"')
+    operation = start(deck, "delete", "jobs", state="waiting", all=True, undo=False, rate=50)
+    eventually(lambda: len(held(cluster, "jobs")) < 100)
+    with cluster.migrating("jobs"):
+        eventually(lambda: waits(deck, operation) or not deck.store.operations.get(operation.id).running)
+    operation = finished(deck, operation)
+    assert (operation.status, operation.changed, operation.note) == ("done", 100, None)
+
+
+def test_a_requeue_follows_a_failover(tmp_path, cleanup, open_deck):
+    cluster = RedisCluster(tmp_path / "own", cleanup)
+    primary = cluster.owner("mail:dead")
+    replica = cluster.add_replica(primary)
+    fill(cluster, "mail:dead", numbered(300))
+    deck = open_deck(url=primary.url)
+    operation = start(deck, "requeue", all=True, max_depth=200)
+    eventually(lambda: "Paused" in (deck.store.operations.get(operation.id).note or ""))
+    cluster.fail_over(primary, replica)
+    taken = cluster["mail"].rpop("mail", 200)
+    assert finished(deck, operation).changed == 300
+    assert (taken + held(cluster, "mail"), held(cluster, "mail:dead")) == (numbered(300), [])
+
+
+@pytest.mark.parametrize("down", "abc")
+def test_a_node_that_is_down_is_an_error_on_its_own_rows_only(tmp_path, cleanup, open_deck, down):
+    cluster = RedisCluster(tmp_path / "own", cleanup)
+    for name in "abc":
+        fill(cluster, name, numbered(3))
+    deck = open_deck("", url=cluster.url)
+    deck.monitor.look_now()
+    cluster.owner(down).stop()
+    sample = take_sample(deck.catalog, deck.catalog.links["default"])
+    assert sample.error is None
+    assert {each.name: (each.counts.get(State.WAITING), bool(each.error)) for each in sample.readings} == {
+        name: (None, True) if name == down else (3, False) for name in "abc"
+    }
