@@ -24,7 +24,7 @@ WINDOW = 300
 TRIES_BY_ADDRESS, TRIES_BY_NAME, TRIES_BY_BEARER = 10, 30, 30
 SHORTEST_PASSWORD, LONGEST_PASSWORD = 10, 1000
 
-_NAME = re.compile(r"[\w.@+-]{1,200}")
+_NAME = re.compile(r"[\w.@+'-]{1,200}")
 _hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
 
 
@@ -79,7 +79,14 @@ class People:
         return Pass(user.name, user.nonce) if name and user else Pass(None, self._admin_nonce)
 
     def sign_in_from_provider(self, name: str, groups: list[str]) -> Pass:
-        name, role = _valid(name), self._outside_role(name, groups)
+        name = _valid(name)
+        try:
+            role = self._outside_role(name, groups)
+        except Forbidden:
+            # Their other browsers would keep the role that they have lost.
+            if (known := self._user(name)) and not known.password_hash:
+                self.records.remove_user(name)
+            raise
         self.records.add(User(name, role, None, secrets.token_hex(8), time.time()))
         user = self._user(name)
         if not user or user.password_hash:
@@ -102,9 +109,13 @@ class People:
 
     def with_bearer(self, token: str, address: str) -> Person:
         bucket, hash = f"bearer {address}", _hash(token.strip())
-        with suppress(StoreFailed):
-            self._check_tries({bucket: TRIES_BY_BEARER}, 0)
+
+        def check_tries() -> None:
+            with suppress(StoreFailed):
+                self._check_tries({bucket: TRIES_BY_BEARER}, 0)
+
         if self._is_admin_token(token):
+            check_tries()
             return Person("admin token (API)", Role.ADMIN)
 
         def look_up() -> Person | None:
@@ -112,8 +123,10 @@ class People:
                 (Person(f"{each.name} (API)", Role(each.role)) for each in self.records.tokens(hash)), None
             )
 
+        # A named token is too long to guess, so the wrong tries of others need not stop it.
         if person := self._remembered(hash, look_up):
             return person
+        check_tries()
         # A script with one stale token counts once, and locks nobody out.
         self.records.note_guess(bucket, hash, WINDOW)
         raise Unauthenticated("The token is wrong.")
@@ -185,7 +198,7 @@ class People:
 
 def _valid(name: str) -> str:
     if not _NAME.fullmatch(name := name.strip().lower()):
-        raise Invalid("A name has 1 to 200 letters, digits, and any of . _ @ + -")
+        raise Invalid("A name has 1 to 200 letters, digits, and any of . _ @ + ' -")
     return name
 
 

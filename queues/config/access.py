@@ -26,7 +26,9 @@ class ProxyConfig(Strict):
 
     def trusts(self, address: str | None) -> bool:
         try:
-            return any(ip_address(address or "") in network for network in self.addresses)
+            # A socket bound to `::` reports an IPv4 peer in this form.
+            peer = ip_address((address or "").removeprefix("::ffff:"))
+            return any(peer in network for network in self.addresses)
         except ValueError:
             return False
 

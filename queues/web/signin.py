@@ -64,6 +64,8 @@ def from_provider() -> ResponseReturnValue:
     if not config or not isinstance(name, str):
         raise Unauthenticated("The provider gave no verified e-mail address.")
     groups = claims.get(config.groups_claim)
+    # Some providers give a single group as text.
+    groups = [groups] if isinstance(groups, str) else groups
     guard.sign_in(
         deck().people.sign_in_from_provider(name, groups if isinstance(groups, list) else []),
         PROVIDER_SIGN_IN,

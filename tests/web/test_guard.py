@@ -4,19 +4,33 @@ import pytest
 import requests
 
 from queues.web.guard import PUBLIC
+from tests.support.acting import act
+from tests.support.people import csrf, script, user
 from tests.support.processes import TOKEN
 
 PURGE = {"action": "delete", "queue": "mail", "state": "waiting", "all": True}
+# Every route is listed by hand, so that a new one fails here until somebody decides who may use it.
+LOOKING = """
+    actions.ask_end actions.choose actions.confirm_free actions.follow
+    alerts.edit_rule alerts.page alerts.preview_rule
+    api.activity api.activity_csv api.alerts api.causes api.description api.history api.messages
+    api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
+    pages.activity pages.overview pages.servers
+    queue.causes queue.message queue.page queue.panels queue.search
+"""
+ACTING = """
+    actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start
+    actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
+    api.cancel api.free api.import_ api.start api.undo
+"""
+MANAGING = "api.export api.raw people.add people.change people.form people.page people.remove"
+REFUSED = {"viewer": f"{ACTING} {MANAGING}", "operator": MANAGING, "admin": ""}
 
 
 def routes(app):
     for rule in app.url_map.iter_rules():
         for method in rule.methods - {"HEAD", "OPTIONS"}:
             yield rule.endpoint, method, re.sub(r"<.*?>", "x", rule.rule)
-
-
-def csrf(page):
-    return re.search(r'"X-CSRFToken": "(.*?)"', page)[1]
 
 
 def test_every_route_but_the_public_ones_needs_a_sign_in(open_app):
@@ -34,6 +48,72 @@ def test_every_route_but_the_public_ones_needs_a_sign_in(open_app):
             answer = app.test_client().open(path, method=method, headers=headers)
             refused = answer.status_code == 401 or (answer.location or "").startswith("/signin?next=")
             assert refused or endpoint in PUBLIC, endpoint
+
+
+@pytest.mark.parametrize("somebody", [user, script])
+@pytest.mark.parametrize("role", REFUSED)
+def test_each_role_is_refused_exactly_the_routes_above_it(open_app, somebody, role):
+    app = open_app()
+    client, statuses = somebody(app, "kim", role), {}
+    for endpoint, method, path in routes(app):
+        if endpoint not in PUBLIC | {"signin.leave"}:
+            assert (method == "GET") == (endpoint in LOOKING.split()) or endpoint in MANAGING.split(), (
+                endpoint
+            )
+            # With no such server, the live tail ends at once.
+            answer = client.open(path, method=method, query_string={"server": "none"})
+            assert answer.status_code not in (302, 401, 500), endpoint
+            assert "CSRF token" not in answer.text, endpoint
+            statuses[endpoint] = answer.status_code
+    assert set(statuses) == set(f"{LOOKING} {ACTING} {MANAGING}".split())
+    assert {endpoint for endpoint in statuses if statuses[endpoint] == 403} == set(REFUSED[role].split())
+
+
+def test_a_viewer_is_offered_no_action_and_changes_nothing(r, client):
+    app = client.application
+    r.lpush("mail", "a")
+    act(app.extensions["deck"], "delete", state="waiting", all=True)
+    r.lpush("mail", "b")
+    r.lpush("mail:dead", "c")
+    viewer, operator = user(app, "vi", "viewer"), user(app, "op", "operator")
+    offers = r'hx-post|hx-target="#dialog"|name="refs"'
+    for path in ("/queue?queue=mail", "/queue?queue=mail&state=dead", "/activity", "/alerts"):
+        assert re.search(offers, operator.get(path).text), path
+    for path in (
+        "/",
+        "/queue?queue=mail",
+        "/queue?queue=mail&state=dead",
+        "/activity",
+        "/alerts",
+        "/servers",
+    ):
+        page = viewer.get(path)
+        assert (page.status_code, re.findall(offers, page.text)) == (200, []), path
+    assert viewer.post("/api/v1/operations", json=PURGE).json == {
+        "error": "That takes the role operator, and vi has the role viewer."
+    }
+    assert r.lrange("mail", 0, -1) == [b"b"]
+
+
+@pytest.mark.parametrize("role", REFUSED)
+def test_only_an_admin_sees_or_is_offered_what_is_masked(r, client, role):
+    r.lpush("mail:dead", '{"password": "hunter2"}')
+    ref = client.get("/api/v1/messages?queue=mail&state=dead").json["messages"][0]["ref"]
+    browser, admin = user(client.application, "kim", role), role == "admin"
+    for path in (
+        f"/message?ref={ref}&reveal=1",
+        f"/api/v1/messages/raw?ref={ref}",
+        "/api/v1/export?queue=mail&state=dead",
+    ):
+        answer = browser.get(path)
+        assert (answer.status_code, "hunter2" in answer.text) == (200 if admin else 403, admin), path
+    pages = browser.get(f"/message?ref={ref}").text + browser.get("/queue?queue=mail&state=dead").text
+    assert "hunter2" not in pages
+    for offer in ("reveal=", "/messages/raw", "step=export", 'href="/people"'):
+        assert (offer in pages) == admin, offer
+    editor = browser.post("/compose", data={"action": "edit", "queue": "mail", "state": "dead", "refs": ref})
+    assert editor.status_code == (403 if role == "viewer" else 200)
+    assert admin or "hunter2" not in editor.text
 
 
 def test_every_post_from_a_browser_needs_the_csrf_token(open_app):
