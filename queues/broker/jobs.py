@@ -6,7 +6,8 @@ from typing import Any
 
 import msgpack
 
-from queues.broker.link import Link
+from queues.broker.link import Denied, Link
+from queues.errors import Unreachable
 from queues.model import Bin, Command, Kind
 
 INSERT_BEHIND = "INSERT-BEHIND"
@@ -76,13 +77,18 @@ class Jobs:
 
     def _try_on_old_redis(self, permissions: list[Command]) -> None:
         """Before Redis 7 a script cannot ask what it may do, so each command is tried on a key of no use."""
-        if self._link.version() < 7 and (
-            new := [each for each in permissions if each[0] not in self._permitted]
-        ):
-            self._link.script(
-                "try", [self._receipt + b":try"], _pack([(each[0], len(each) - 1) for each in new])
-            )
-            self._permitted.update(each[0] for each in new)
+        new = [each for each in permissions if each[0] not in self._permitted]
+        if not new or self._link.version() >= 7:
+            return
+        key = self._receipt + b":try"
+        clear: Command = ("UNLINK", key)
+        self._link.call(*clear)
+        trials: list[Command] = [(each[0], *[key] * (len(each) - 1)) for each in new]
+        for reply in self._link.each([command for trial in trials for command in (trial, clear)]):
+            # Any other error is about the arguments, which Redis reads only for a user who is permitted.
+            if isinstance(reply, Denied | Unreachable):
+                raise reply
+        self._permitted.update(each[0] for each in new)
 
 
 def _pack(value: object) -> bytes:

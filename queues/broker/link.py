@@ -18,6 +18,10 @@ from queues.errors import Problem, Refused, Unreachable, WrongType
 from queues.model import Argument, Command, digest, key_text
 
 
+class Denied(Refused):
+    """The Redis user lacks a permission."""
+
+
 class Link:
     """Standalone, behind Sentinel, or a Cluster, which is recognised at the first command."""
 
@@ -146,7 +150,7 @@ def _refusal(error: Exception, command: Command) -> Problem:
     if text.startswith("WRONGTYPE") and isinstance(command[1], bytes):
         return WrongType(f"The key {key_text(command[1])} holds another type of value than this queue needs.")
     if code == "NOPERM":
-        return Refused(f"The Redis user lacks a permission for {str(command[0]).upper()}: {text}.")
+        return Denied(f"The Redis user lacks a permission for {str(command[0]).upper()}: {text}.")
     return Refused(f"Redis refused: {text}.")
 
 

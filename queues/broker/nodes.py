@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import redis
@@ -18,8 +18,18 @@ from queues.model import Command
 
 def connection_options(given: dict[str, Any]) -> dict[str, Any]:
     """redis-py would send a command again after a lost reply. Only a receipt can make that safe."""
-    usual = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_connections": 1000}
+    usual: dict[str, Any] = {"socket_timeout": 5, "socket_connect_timeout": 2, "max_connections": 1000}
+    if "connection_class" in given:
+        usual["redis_connect_func"] = _greet_over_tls
     return usual | given | {"protocol": 2, "retry": Retry(NoBackoff(), 0), "driver_info": None}
+
+
+def _greet_over_tls(connection: Any) -> None:
+    """TLS 1.3 sends session tickets unasked. Until a reply is read, the pool takes them for stray data."""
+    connection.on_connect()
+    connection.send_command("HELLO", 2)
+    with suppress(redis.ResponseError):
+        connection.read_response()
 
 
 class Node:
@@ -66,7 +76,15 @@ class Node:
         return self._pool.get_connection()
 
     def _cause(self, error: Exception) -> str:
-        return re.sub(r"^Error -?\d+ connecting to \S+ ", "", str(error)).rstrip(".")
+        text = re.sub(r"^Error -?\d+ connecting to \S+ |\[SSL: \w+\] | \(_ssl\.c:\d+\)", "", str(error))
+        text = text.rstrip(".")
+        if "certificate verify failed" in text and "mismatch" not in text:
+            return f"{text}. For a private CA, give its file as ssl_ca_certs in the URL"
+        if "No such file" in text and "path" not in self._pool.connection_kwargs:
+            return "a file named by ssl_ca_certs, ssl_certfile or ssl_keyfile does not exist"
+        if "certificate required" in text:
+            return "it wants a client certificate. Give ssl_certfile and ssl_keyfile in the URL"
+        return text
 
 
 class SentinelNode(Node):
@@ -79,31 +97,35 @@ class SentinelNode(Node):
             for each in config.sentinels
         ]
         options = connection_options(config.url.options)
-        service = options.pop("host")
+        del options["host"]
         options.pop("port", None)
         self._followed = SentinelConnectionPool(
-            service, sentinels, ssl=options.pop("connection_class", None) is not None, **options
+            config.url.written_host,
+            sentinels,
+            ssl=options.pop("connection_class", None) is not None,
+            **options,
         )
-        self._asked_at = 0.0
+        self._asked_at, self._sentinel_count = 0.0, len(config.sentinels)
         super().__init__(config.shown, self._followed)
 
     def _borrow(self) -> Any:
         # A demoted primary still answers on its open connections. Asking again drops them.
         if time.monotonic() - self._asked_at > 0.5:
-            self._asked_at = time.monotonic()
             self._followed.get_master_address()
+            self._asked_at = time.monotonic()
         return super()._borrow()
 
     def _cause(self, error: Exception) -> str:
-        # redis-py's own text lists each sentinel's connection options.
-        if isinstance(error, redis.sentinel.MasterNotFoundError):
-            refused = "Authentication" in str(error)
-            return (
-                "a sentinel refused the password"
-                if refused
-                else "no sentinel knows a live primary of that name"
-            )
-        return super()._cause(error)
+        # redis-py's own text lists the connection options of each sentinel that failed.
+        if not isinstance(error, redis.sentinel.MasterNotFoundError):
+            return super()._cause(error)
+        if "Authentication" in str(error):
+            return "a sentinel refused the password"
+        if "certificate verify failed" in str(error):
+            return "a sentinel's certificate failed verification. See ssl_ca_certs in its URL"
+        if str(error).count("ConnectionPool(") >= self._sentinel_count:
+            return "no sentinel answers"
+        return "no sentinel knows a live primary of that name"
 
 
 def _says_read_only(reply: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from redis.connection import parse_url
 
@@ -41,6 +41,8 @@ class Address:
     shown: str
     """Host, port and database, with no credentials."""
     options: dict[str, Any] = field(repr=False)
+    written_host: str = ""
+    """With its capitals, which count in the name of a Sentinel's primary."""
 
 
 def parse_address(url: str) -> Address:
@@ -67,4 +69,5 @@ def parse_address(url: str) -> Address:
     if not options.get("path" if over_socket else "host"):
         raise ValueError("the URL names no host or socket; write it as redis://host:6379/0")
     place = options["path"] if over_socket else f"{options['host']}:{options.get('port', 6379)}"
-    return Address(f"{place}/{options.get('db', 0)}", options)
+    written_host = unquote(parts.netloc.rpartition("@")[2].partition(":")[0])
+    return Address(f"{place}/{options.get('db', 0)}", options, written_host)

@@ -24,7 +24,7 @@ class ServerConfig(Strict):
     def shown(self) -> str:
         if not self.sentinels:
             return self.url.shown
-        return f"{self.url.options['host']}/{self.url.options.get('db', 0)} (by Sentinel)"
+        return f"{self.url.written_host}/{self.url.options.get('db', 0)} (by Sentinel)"
 
     @model_validator(mode="after")
     def _name_the_primary(self) -> Self:
