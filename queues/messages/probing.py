@@ -1,10 +1,15 @@
-"""Ruling messages out of a text search by their raw bytes, a page at a time, without decoding them."""
+"""Ruling messages out of a text search by their raw bytes, a page at a time, without decoding them.
+
+Each page takes several passes. StringZilla's vector code makes one several times as fast as bytes.find.
+"""
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
+
+import stringzilla
 
 from queues.messages.decoding import EMBEDDED_BASE64
 
@@ -17,6 +22,8 @@ _HIDING_ESCAPE = re.compile(rb'\\(?:u(?:00(?!2[67bB]|3[c-eC-E])[2-7]|0130|212[aA
 _EMBEDDED = [f'"{start}'.encode() for start in EMBEDDED_BASE64]
 # The only letters beyond ASCII whose lower case holds an ASCII one.
 _LOWERS_TO = {b"i": "\u0130".encode(), b"k": "\u212a".encode()}
+_LOWER = bytes(range(256)).lower()
+_BACKSLASH = ord("\\")
 
 
 class Probe:
@@ -24,8 +31,7 @@ class Probe:
 
     def __init__(self, lowered: str) -> None:
         self._text: bytes = max(_LITERAL.findall(lowered), key=len, default="").encode()
-        marks = _EMBEDDED + [mark for letter, mark in _LOWERS_TO.items() if letter in self._text]
-        self._signs = [(b"\\", _HIDING_ESCAPE), *((mark, _by_last_byte(mark)) for mark in marks)]
+        self._rare_letters = [mark for letter, mark in _LOWERS_TO.items() if letter in self._text]
 
     def sort_out(self, bodies: Sequence[bytes]) -> tuple[set[int], set[int]]:
         """The bodies that may spell it out, and those that only decoding can judge. The rest lack it."""
@@ -45,19 +51,17 @@ class Probe:
             return found
 
         encoded: set[int] = set()
-        for needed, pattern in self._signs:
-            # Looking for one byte is many times faster than looking for several.
-            if all(byte in page for byte in needed):
-                encoded |= holding(partial(_search, pattern, page))
+        for mark in _EMBEDDED + ([] if page.isascii() else self._rare_letters):
+            encoded |= holding(partial(stringzilla.find, page, mark))
+        # Few bodies have an escape, and of those hardly any hides text.
+        if _BACKSLASH in page and _HIDING_ESCAPE.search(
+            b"".join([each for each in bodies if _BACKSLASH in each])
+        ):
+            encoded |= holding(partial(_search, _HIDING_ESCAPE, page))
         if not min(bodies)[:1] == b"{" == max(bodies)[:1]:
             encoded.update(at for at, body in enumerate(bodies) if body[:1] != b"{")
-        lowered = page.lower() if self._text.islower() else page
-        return holding(partial(lowered.find, self._text)), encoded
-
-
-def _by_last_byte(mark: bytes) -> re.Pattern[bytes]:
-    """A search stops at every copy of its first byte, and in JSON a quote is everywhere."""
-    return re.compile(b"%b(?<=%b)" % (re.escape(mark[-1:]), re.escape(mark)))
+        lowered = stringzilla.translate(page, _LOWER) if self._text.islower() else page
+        return holding(partial(stringzilla.find, lowered, self._text)), encoded
 
 
 def _search(pattern: re.Pattern[bytes], page: bytes, start: int) -> int:
