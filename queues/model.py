@@ -297,6 +297,8 @@ class Sample:
     notes: tuple[str, ...] = ()
     """Trouble that leaves the counts good."""
     took: float = 0
+    recorded_at: float | None = None
+    """For a worker's own stand-in for a stale sample: when the stored one was taken."""
     vitals: Vitals | None = None
     concerns: dict[str, dict[str, Concern]] = field(default_factory=dict)
     """By queue id, or "" for the server itself; then by rule id."""

@@ -171,7 +171,7 @@ def test_a_stale_sample_is_flagged_on_every_page_and_its_lag_is_a_metric(serve, 
 
 def test_a_request_over_a_limit_is_refused_with_the_limit(serve):
     dashboard = serve()
-    for path, length, limit in (("operations", 10**6, "1 MB"), ("import?queue=mail", 10**9, "1000 MB")):
+    for path, length, limit in (("operations", 10**6, "1 MB"), ("import?queue=mail", 10**9, "1 GB")):
         # No body is sent, so the answer cannot have waited for one.
         with closing(http.client.HTTPConnection("127.0.0.1", dashboard.port, timeout=20)) as connection:
             headers = {"Authorization": f"Bearer {TOKEN}", "Content-Length": str(length + 1)}

@@ -45,9 +45,7 @@ class Cluster:
         for place, group in routes.items():
             for at, reply in zip(group, self._send_to(place, [commands[at] for at in group]), strict=True):
                 replies[at] = self._follow(commands[at], reply)
-        # The sampler asks for the types of just the keys that failed, which must not fail the other rows.
-        probing = all(command[0] == "TYPE" for command in commands)
-        if not probing and all(isinstance(reply, Unreachable) for reply in replies.values()):
+        if all(isinstance(reply, Unreachable) for reply in replies.values()):
             raise replies[0]
         return [replies[at] for at in range(len(commands))]
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -70,12 +71,15 @@ class Link:
 
     def scan(self, *options: Argument) -> Iterator[list[bytes]]:
         """Yields the keys of each bounded SCAN step, so that the caller sets the pace."""
-        for node in self._primaries():
+        nodes = self._primaries()
+        for node in nodes:
             cursor = None
-            while cursor != b"0":
-                command = ("SCAN", cursor or 0, "COUNT", 1000, *options)
-                cursor, keys = _answer(command, node.send([command])[0])
-                yield keys
+            # A Cluster node that is down must not hide the queues on the others.
+            with suppress(Unreachable) if len(nodes) > 1 else nullcontext():
+                while cursor != b"0":
+                    command = ("SCAN", cursor or 0, "COUNT", 1000, *options)
+                    cursor, keys = _answer(command, node.send([command])[0])
+                    yield keys
 
     def everywhere(self, *command: Argument) -> list[Any]:
         """The reply of each primary that answers, of which there must be one."""

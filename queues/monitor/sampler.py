@@ -3,12 +3,13 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.errors import Refused, StoreFailed, Unreachable
+from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
-from queues.layouts.base import Visit
+from queues.layouts.base import Survey, Visit
 from queues.model import Command, Queue, Reading, Sample
 from queues.monitor.vitals import read_vitals
 
@@ -20,12 +21,14 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
         readings = read_queues(link, queues, now, before)
         # An error may only mean that a key has appeared as another type than was assumed.
         doubtful = [queue for queue, reading in zip(queues, readings, strict=True) if _doubt(queue, reading)]
-        found = [
-            finding
-            for layout in LAYOUTS.values()
-            for finding in layout.examine(link, [queue for queue in doubtful if queue.layout == layout.name])
-        ]
-        with suppress(StoreFailed):
+        with suppress(StoreFailed, Unreachable):
+            found = [
+                finding
+                for layout in LAYOUTS.values()
+                for finding in layout.examine(
+                    link, [queue for queue in doubtful if queue.layout == layout.name]
+                )
+            ]
             if catalog.learn(link, found):
                 readings = read_queues(link, catalog.queues(link), now, before)
     except (Unreachable, Refused) as error:
@@ -37,12 +40,11 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
 def read_queues(
     link: Link, queues: Sequence[Queue], now: float, before: Mapping[str, Reading]
 ) -> list[Reading]:
-    shared = {
-        name: LAYOUTS[name].share(link, [queue for queue in queues if queue.layout == name], now)
-        for name in {queue.layout for queue in queues}
-    }
+    shared = {name: _share(link, name, queues, now) for name in {queue.layout for queue in queues}}
     surveys = [
-        LAYOUTS[each.layout].survey(each, Visit(now, before.get(each.id), shared[each.layout]))
+        _failed(each, problem)
+        if isinstance(problem := shared[each.layout], Problem)
+        else LAYOUTS[each.layout].survey(each, Visit(now, before.get(each.id), shared[each.layout]))
         for each in queues
     ]
     readings: dict[int, Reading] = {}
@@ -57,6 +59,19 @@ def read_queues(
                 del asking[at]
             start += len(commands)
     return [readings[at] for at in range(len(queues))]
+
+
+def _share(link: Link, layout: str, queues: Sequence[Queue], now: float) -> Any:
+    """A Cluster node that is down, or a denied command, fails one layout's rows and no others."""
+    try:
+        return LAYOUTS[layout].share(link, [queue for queue in queues if queue.layout == layout], now)
+    except Problem as problem:
+        return problem
+
+
+def _failed(queue: Queue, problem: Problem) -> Survey:
+    yield []
+    return Reading.of(queue, error=str(problem))
 
 
 def _doubt(queue: Queue, reading: Reading) -> bool:

@@ -62,7 +62,9 @@ class Watcher:
             if (own := self._own) and now - own.at <= patience:
                 cause = self._store_failure or "The sampler has stopped or fallen behind."
                 return replace(
-                    own, notes=(*own.notes, f"{cause} Counts are live; history and alerts are paused.")
+                    own,
+                    notes=(*own.notes, f"{cause} Counts are live; history and alerts are paused."),
+                    recorded_at=stored.at if stored else 0,
                 )
         if stored:
             return replace(stored, error=self._store_failure or "The sampler has stopped or fallen behind.")

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import htmx_flask
 from flask import Flask, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from humanize import naturalsize
 from werkzeug.exceptions import HTTPException
 
 from queues.errors import Problem, Unauthenticated
@@ -36,7 +37,7 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
     texts = {
         404: "There is nothing at this address.",
         405: f"This address does not take {request.method}.",
-        413: f"The request is larger than the limit of {(request.max_content_length or 0) / 1e6:g} MB.",
+        413: f"The request is larger than the limit of {naturalsize(request.max_content_length or 0, format='%g')}.",
         500: "Something went wrong inside qdeck. Its log has the details.",
     }
     status = error.code or 500

@@ -58,7 +58,10 @@ class _Metrics(Collector):
         limit = Gauge("qdeck_server_maxmemory_bytes", "maxmemory, where it is set.", labels=["server"])
         for name, sample in self._samples.items():
             up.add_metric([name], 0 if sample.error else 1)
-            age.add_metric([name], max(0, time.time() - sample.at))
+            age.add_metric(
+                [name],
+                max(0, time.time() - (sample.at if sample.recorded_at is None else sample.recorded_at)),
+            )
             if sample.error:
                 continue
             took.add_metric([name], sample.took)

@@ -1,7 +1,7 @@
 -- What a writing script makes sure of first: job.types and job.permissions.
 
 local function refuse(text)
-  error({err = text})
+  error(text, 0)
 end
 
 -- Lua does not roll back, so all that can fail is checked before the first write.
