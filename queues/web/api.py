@@ -23,7 +23,7 @@ from queues.model import Queue, State
 from queues.operations.activity import ActivityFilter, as_csv
 from queues.operations.orders import Order
 from queues.operations.selection import Cursor, Selection
-from queues.web.context import actor, deck, download
+from queues.web.context import actor, deck, download, overview
 from queues.web.openapi import Api
 
 blueprint = Blueprint("api", __name__)
@@ -88,10 +88,10 @@ def description() -> dict[str, Any]:
     return api.describe()
 
 
-@api.route("GET", "/queues")
+@api.route("GET", "/queues", from_sample=True)
 def queues() -> QueuesAnswer:
     """Every queue's counts, from the latest sample."""
-    return QueuesAnswer.of(deck().monitor.overview())
+    return QueuesAnswer.of(overview())
 
 
 @api.route("GET", "/history")

@@ -5,6 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from flask import Flask
+from flask_compress import Compress
 from htmx_flask import Htmx
 
 from queues.config.loading import load_settings
@@ -24,6 +25,7 @@ from queues.web import (
     pages,
     people,
     queue,
+    sharing,
     signin,
 )
 
@@ -52,10 +54,11 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
     )
     app.extensions["deck"] = deck
     Htmx(app)
+    Compress(app)
     mounting.install(app, deck.settings)
     if deck.settings.oidc:
         signin.install_provider(app, deck.settings.oidc)
-    for room in (guard, failures, formats):
+    for room in (guard, failures, formats, sharing):
         room.install(app)
     for views in (signin, pages, queue, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)

@@ -34,10 +34,11 @@ def _problem(problem: Problem) -> ResponseReturnValue:
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
+    limit = naturalsize(request.max_content_length or 0, format="%g")
     texts = {
         404: "There is nothing at this address.",
         405: f"This address does not take {request.method}.",
-        413: f"The request is larger than the limit of {naturalsize(request.max_content_length or 0, format='%g')}.",
+        413: f"The request is larger than the limit of {limit}.",
         500: "Something went wrong inside qdeck. Its log has the details.",
     }
     status = error.code or 500

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 from flask import Blueprint, Response, request
 from pydantic import BaseModel
@@ -12,6 +12,7 @@ from pydantic.json_schema import models_json_schema
 
 from queues.answers import ErrorAnswer
 from queues.web.context import validated
+from queues.web.sharing import shared
 
 View = Callable[..., BaseModel | Response]
 
@@ -23,7 +24,7 @@ class Api:
         self._blueprint, self._prefix = blueprint, prefix
         self._routes: list[tuple[str, str, View]] = []
 
-    def route(self, method: str, path: str) -> Callable[[View], View]:
+    def route(self, method: str, path: str, *, from_sample: bool = False) -> Callable[[View], View]:
         def register(view: View) -> View:
             types = inspect.get_annotations(view)
 
@@ -33,6 +34,10 @@ class Api:
                     arguments["query"] = validated(types["query"], request.args)
                 if "body" in types:
                     arguments["body"] = validated(types["body"], request.get_data())
+                if from_sample:
+                    return Response(
+                        shared(lambda: cast(BaseModel, view()).model_dump_json()), mimetype="application/json"
+                    )
                 answer = view(**arguments)
                 if isinstance(answer, BaseModel):
                     return Response(answer.model_dump_json(), mimetype="application/json")

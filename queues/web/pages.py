@@ -1,11 +1,13 @@
 """The overview, the activity and the servers."""
 
+import htmx_flask
 from flask import Blueprint, request
 
 from queues.monitor.table import TableView, build_table
 from queues.operations.activity import ActivityFilter
 from queues.web import context
 from queues.web.context import deck, live_or_page, validated
+from queues.web.sharing import shared
 
 PAGE_SIZE = 50
 
@@ -14,9 +16,14 @@ blueprint = Blueprint("pages", __name__)
 
 @blueprint.get("/")
 def overview() -> str:
-    view = validated(TableView, request.args)
-    table = build_table(context.overview(), view)
-    return live_or_page("overview", view=view, table=table, sparklines=deck().monitor.sparklines(table.rows))
+    def render() -> str:
+        view = validated(TableView, request.args)
+        table = build_table(context.overview(), view)
+        return live_or_page(
+            "overview", view=view, table=table, sparklines=deck().monitor.sparklines(table.rows)
+        )
+
+    return shared(render) if htmx_flask.request.htmx else render()
 
 
 @blueprint.get("/activity")

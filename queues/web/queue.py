@@ -14,6 +14,7 @@ from queues.messages.search import TypedFilter
 from queues.model import Role, State
 from queues.operations.selection import Cursor, Selection
 from queues.web.context import actor, asked_queue, deck, overview, require, validated
+from queues.web.sharing import shared
 
 PAGE_SIZE = 50
 SLICE = 0.3
@@ -57,6 +58,10 @@ class Search:
 
 @blueprint.get("/queue")
 def page() -> str:
+    return shared(_page) if htmx_flask.request.htmx.target in ("live", "messages") else _page()
+
+
+def _page() -> str:
     view, selection, values = _asked()
     target = htmx_flask.request.htmx.target
     if target == "live":
@@ -94,7 +99,7 @@ def causes() -> str:
 @blueprint.get("/queue/panels")
 def panels() -> str:
     queue = asked_queue()
-    return render_template("queue/panels.html", queue=queue, panels=deck().panels(queue))
+    return shared(lambda: render_template("queue/panels.html", queue=queue, panels=deck().panels(queue)))
 
 
 @blueprint.get("/message")

@@ -98,10 +98,10 @@ def test_large_bodies_are_read_and_moved_one_at_a_time(r, deck, link, kind):
     undo(deck, act(deck, "trim", state="dead", keep=2, drop="newest"))
     r.config_resetstat()
     assert act(deck, "requeue", all=True).changed == 4
-    assert r.info("commandstats")["cmdstat_lpush"]["calls"] == 4 + (link.version() < 7), (
-        "6.2 tries the command once"
-    )
-    assert r.info("commandstats")["cmdstat_set"]["calls"] == 4, "each batch writes one receipt"
+    # Before Redis 7, each command is also tried once for its permission.
+    calls, stats = 4 + (link.version() < 7), r.info("commandstats")
+    assert stats["cmdstat_lpush"]["calls"] == calls
+    assert stats["cmdstat_set"]["calls"] == calls, "each batch writes one receipt"
     assert r.lrange("mail", 0, -1)[::-1] == bodies
 
 

@@ -8,7 +8,9 @@ from tests.support.processes import TOKEN, eventually
 @pytest.fixture
 def open_app(server, tmp_path, cleanup):
     def open_(config=MAIL, url=None, **more):
-        app = create_app(settings_for(url or server.url, tmp_path / "data", config, poll="100ms", **more))
+        app = create_app(
+            settings_for(url or server.url, tmp_path / "data", config, **{"poll": "100ms"} | more)
+        )
         cleanup.callback(app.extensions["deck"].close)
         return app
 

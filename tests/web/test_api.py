@@ -1,9 +1,10 @@
 import json
 import time
+import zlib
 
 import pytest
 
-from tests.support.processes import eventually
+from tests.support.processes import TOKEN, eventually
 
 BODIES = [
     b"\xff\xfe\x00",
@@ -207,3 +208,26 @@ def test_the_description_covers_every_api_route(client):
     paths = {"/api/v1" + path.replace("{", "<").replace("}", ">") for path in described["paths"]}
     assert rules - paths == {"/api/v1/openapi.json"}
     assert "keep" in described["components"]["schemas"]["Order"]["properties"]
+
+
+def test_tabs_on_one_queue_share_a_read_until_an_action_changes_it(r, open_app):
+    r.lpush("mail", b"first", b"second")
+    client = open_app(discover=False, poll="1h").test_client()
+    client.environ_base |= {
+        "HTTP_AUTHORIZATION": f"Bearer {TOKEN}",
+        "HTTP_HX_REQUEST": "true",
+        "HTTP_HX_TARGET": "messages",
+    }
+    eventually(lambda: queues(client)["mail"]["counts"]["waiting"])
+    assert "first" in client.get("/queue?queue=mail").text
+    r.config_resetstat()
+    assert all("second" in client.get("/queue?queue=mail").text for _ in range(50))
+    assert "cmdstat_lrange" not in r.info("commandstats")
+    operate(client, action="trim", queue="mail", keep=0)
+    assert "second" not in client.get("/queue?queue=mail").text
+
+
+def test_pages_and_assets_are_compressed(client):
+    for path in ("/", "/static/vendor/htmx.min.js"):
+        packed = client.get(path, headers={"Accept-Encoding": "deflate"})
+        assert len(packed.data) < len(zlib.decompress(packed.data)) / 2
