@@ -2,10 +2,11 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import hiredis
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
@@ -14,6 +15,8 @@ from redis.sentinel import Sentinel, SentinelConnectionPool
 from queues.config.servers import ServerConfig
 from queues.errors import Unreachable
 from queues.model import Command
+
+_pack: Callable[[Any], bytes] = hiredis.pack_command
 
 
 def connection_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -39,7 +42,8 @@ class Node:
     def send(self, commands: Sequence[Command]) -> list[Any]:
         """An error that Redis answers stands in the place of its reply."""
         with self.connection() as connection:
-            connection.send_packed_command(connection.pack_commands(commands))
+            # redis-py would first pass every argument through Python, which doubles the cost of a sample.
+            connection.send_packed_command([b"".join(map(_pack, commands))])
             replies = []
             for _ in commands:
                 try:

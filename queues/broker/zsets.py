@@ -1,6 +1,6 @@
 """Reading a sorted set between two points of its order, which other writers cannot shift."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import isnan
@@ -34,7 +34,9 @@ class ZsetReader(Reader[ZsetSpan]):
         rising = self.from_left != backward
         wanted = min(fitting(span.size, count), span.count)
         found = self._from(span.low if rising else span.high, span.rank, wanted + 1, rising)
-        inside = [entry for entry in found if not _before(entry, span.low) and _before(entry, span.high)]
+        # They are in order, and all beyond the near point, so only their end needs finding.
+        far = span.high if rising else span.low
+        inside = found[: bisect_left(found, True, key=lambda entry: _before(entry, far) != rising)]
         size = next_size(span.size, [entry.value for entry in inside])
 
         def rest(visited: int, removed: int) -> ZsetSpan | None:
@@ -80,12 +82,12 @@ class ZsetReader(Reader[ZsetSpan]):
         for _ in range(20):
             if rising:
                 entries = self._ranks(max(0, rank - slack), rank + count + slack)
-                beyond = [entry for entry in entries if not _before(entry, bound)]
+                beyond = entries[_cut(entries, bound) :]
                 proven = len(beyond) < len(entries) or rank <= slack
                 complete = bool(entries) and entries[-1].index == entries[-1].length - 1
             else:
                 entries = self._ranks(max(0, rank - count - slack), rank + slack)
-                beyond = [entry for entry in reversed(entries) if _before(entry, bound)]
+                beyond = entries[: _cut(entries, bound)][::-1]
                 proven = (
                     len(beyond) < len(entries) or not entries or entries[-1].index == entries[-1].length - 1
                 )
@@ -134,6 +136,11 @@ def _score(bound: Bound) -> float:
 def _before(entry: Entry, bound: Bound) -> bool:
     score, limit = float(entry.score or 0), _score(bound)
     return score < limit or (score == limit and (bound.member is None or entry.value < bound.member))
+
+
+def _cut(entries: Sequence[Entry], bound: Bound) -> int:
+    """How many of some ascending entries come before a point."""
+    return bisect_left(entries, True, key=lambda entry: not _before(entry, bound))
 
 
 def _between(lower: Entry, upper: Entry) -> Bound:

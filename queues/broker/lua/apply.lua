@@ -175,7 +175,7 @@ end
 -- A stream's entries are found by their guards, and removed by their writes.
 local unplaced = job.adding or job.kind == 'stream'
 
-local changed, indexes, pushed = 0, {}, {LPUSH = 0, RPUSH = 0}
+local changed, indexes, members, pushed = 0, {}, {}, {LPUSH = 0, RPUSH = 0}
 local staged = {}
 if job.freeing or job.stage then
   begin_freeing()
@@ -225,9 +225,12 @@ for _, item in ipairs(job.items) do
     elseif is_list then
       indexes[#indexes + 1] = item.place
     else
-      redis.call('ZREM', source, value)
+      members[#members + 1] = value
     end
   end
+end
+if #members > 0 then
+  redis.call('ZREM', source, unpack(members))
 end
 if #staged > 0 then
   redis.call('SET', job.stage, cmsgpack.pack({job.marker, staged}))
