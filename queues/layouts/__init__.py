@@ -2,7 +2,7 @@
 
 from queues.layouts.base import Layout
 from queues.layouts.bullmq import BullMQ
-from queues.layouts.celery import Celery
+from queues.layouts.celery.layout import Celery
 from queues.layouts.dramatiq import Dramatiq
 from queues.layouts.laravel import Laravel
 from queues.layouts.plain import Plain

@@ -9,6 +9,7 @@ from queues.broker.bins import reader
 from queues.broker.link import Link
 from queues.broker.spans import BATCH, Reader, Span
 from queues.config.schema import Settings
+from queues.layouts.refusals import NOT_A_STREAM
 from queues.model import Bin, Change, Command, Entry, Finding, Guard, Kind, Queue, Reading, State
 
 Survey = Generator[list[Command], list[Any], Reading]
@@ -141,4 +142,4 @@ class Layout(ABC):
         return [Change(refusal="this layout's messages cannot be moved")] * len(entries)
 
     def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        return [Change(refusal="only a stream's entries can be claimed")] * len(entries)
+        return [Change(refusal=NOT_A_STREAM)] * len(entries)

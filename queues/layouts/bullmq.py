@@ -10,13 +10,15 @@ from itertools import chain, count
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from queues.broker.bins import length_command
 from queues.broker.link import Link
 from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.framework import MISSING, Framework, count_bins, document, missing
+from queues.layouts.counting import count_bins
+from queues.layouts.documents import document, missing
+from queues.layouts.framework import Framework
 from queues.layouts.heads import look_at_heads
+from queues.layouts.refusals import CHANGED, MISSING
 from queues.model import (
     Bin,
     Change,
@@ -42,7 +44,6 @@ CLIENTS_EVERY = 5
 LOCKED = "a worker holds its lock"
 IN_FLOW = "it is part of a flow, whose other jobs depend on it"
 SCHEDULED = "it is the next run of a job scheduler; change the scheduler instead"
-CHANGED = "the job changed while it was being read; try again"
 PAUSE_CHANGED = "the queue was paused or resumed just then; try again"
 
 _BINS = {
@@ -99,7 +100,7 @@ class BullMQ(Framework):
         endings = _ENDINGS if kind else (b":meta", b":id")
         if not (keys := [key for key in keys if key.endswith(endings)]):
             return []
-        known = [prefix.removesuffix(b":") + b":" for prefix in self.prefixes(settings)]
+        known = self.namespaces(settings)
         names = {}
         for key in keys:
             path = key.rpartition(b":")[0]
@@ -148,26 +149,16 @@ class BullMQ(Framework):
 
     def survey(self, queue: Queue, visit: Visit) -> Survey:
         unrecognised = "*" in queue.refusals
-        lines = queue.bins[State.WAITING]
-        asked: list[Command] = [("HEXISTS", _key(queue, b"meta"), "paused"), *map(length_command, lines)]
+        asked: list[Command] = [("HEXISTS", _key(queue, b"meta"), "paused")]
         if unrecognised:
             asked.append(("EXISTS", _key(queue, b"meta-paused")))
-        others = dict(queue.bins)
-        del others[State.WAITING]
-        counted = yield from count_bins(replace(queue, bins=others), asked)
-        paused, lengths = counted.more[0] or any(counted.more[5:]), counted.more[1:5]
-        counts, error, backlog = counted.counts, counted.error, None
+        counted = yield from count_bins(queue, asked)
+        # Parents that wait for their children are nothing that a worker could take.
+        backlog = sum(lengths[:3]) if (lengths := counted.lengths.get(State.WAITING)) else None
         heads: tuple[Head, ...] = ()
-        if None in lengths:
-            # Asking again brings the reason, which the first round does not keep.
-            again = yield from count_bins(replace(queue, bins={State.WAITING: lines}))
-            counts, error = again.counts | counts, again.error or error
-        else:
-            # Parents that wait for their children are nothing that a worker could take.
-            counts, backlog = {State.WAITING: sum(lengths), **counts}, sum(lengths[:3])
         if backlog:
             heads = yield from look_at_heads(
-                next(bin for bin, length in zip(lines, lengths, strict=True) if length),
+                counted.next_line(queue),
                 visit,
                 lambda entry: unix_time(_number(entry.body) or 0),
                 lambda id: ("HGET", _key(queue, id), "timestamp"),
@@ -175,13 +166,13 @@ class BullMQ(Framework):
         workers = None if visit.shared is None else len(visit.shared.get(_client_name(queue), ()))
         return Reading.of(
             queue,
-            counts=counts,
-            error=error,
+            counts=counted.counts,
+            error=counted.error,
             backlog=backlog,
             heads=heads,
             # Another version's workers may name their connections in another way.
             workers=(workers or None) if unrecognised else workers,
-            paused=bool(paused),
+            paused=any(counted.more),
         )
 
     def panels(self, link: Link, queue: Queue) -> list[Panel]:

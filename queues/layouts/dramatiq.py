@@ -13,9 +13,12 @@ from queues.broker.views import ViewReader
 from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.framework import MISSING, Framework, count_bins, document, missing
+from queues.layouts.counting import count_bins
+from queues.layouts.documents import document, missing, parsed
+from queues.layouts.framework import Framework
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
+from queues.layouts.refusals import CHANGED, MISSING
 from queues.model import (
     Bin,
     Change,
@@ -39,7 +42,6 @@ UNKNOWN = "unknown"
 MOST_PROCESSES = 2000
 
 UNREADABLE = "its jobs are in an unrecognised version or encoding of dramatiq's format, so it is read-only"
-CHANGED = "the job changed while it was being read"
 NO_ERROR = "No error recorded: Dramatiq saves one only when it retries a job"
 _REFUSALS = {
     "delayed": "a worker holds delayed jobs in its memory, and runs them whatever Redis says",
@@ -54,13 +56,10 @@ class Dramatiq(Framework):
     usual_prefix = b"dramatiq:"
     batch = 100
 
-    def prefixes(self, settings: Settings) -> list[bytes]:
-        return [prefix.removesuffix(b":") + b":" for prefix in super().prefixes(settings)]
-
     def recognise(
         self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
-        prefixes = tuple(self.prefixes(settings))
+        prefixes = tuple(self.namespaces(settings))
         if kind is None:
             return self._identify(link, [key for key in keys if key.endswith(BODIES)], prefixes)
         likely = [key + BODIES for key in keys if key.startswith(prefixes) or key.endswith((DELAYED, DEAD))]
@@ -207,12 +206,10 @@ def _stored(link: Link, bin: Bin, entries: Sequence[Entry]) -> list[tuple[bytes,
 
 
 def _job(body: bytes) -> dict[str, Any] | None:
-    try:
-        job = json.loads(body)
-        known = isinstance(job["queue_name"], str) and isinstance(job["options"], dict)
-        return job if known and "actor_name" in job and "redis_message_id" in job["options"] else None
-    except (ValueError, RecursionError, TypeError, KeyError):
-        return None
+    match parsed(body):
+        case {"queue_name": str(), "actor_name": _, "options": {"redis_message_id": _}} as job:
+            return dict(job)
+    return None
 
 
 def _sent(job: dict[str, Any]) -> Any:

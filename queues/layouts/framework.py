@@ -1,20 +1,17 @@
 """What the layouts of job frameworks have in common."""
 
-import json
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
-from queues.broker.bins import length_command
+from queues.broker.link import Link
 from queues.config.schema import Settings
-from queues.errors import Problem
 from queues.layouts.base import Layout
-from queues.model import Command, Finding, Kind, Queue, State, key_text
+from queues.layouts.refusals import NOT_A_STREAM, OWN_FORMAT
+from queues.model import Finding, Queue, key_text
 
-MISSING = "its job data has expired or been deleted"
-OWN_FORMAT = "the framework keeps more for a job than its bytes; use the application to make one"
+_REFUSALS = dict.fromkeys(("move", "edit", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
 
 
 class Framework(Layout):
@@ -25,6 +22,10 @@ class Framework(Layout):
 
     def prefixes(self, settings: Settings) -> list[bytes]:
         return [self.usual_prefix, *(text.encode() for text in getattr(settings.prefixes, self.name, ()))]
+
+    def namespaces(self, settings: Settings) -> list[bytes]:
+        """The prefixes of a framework that joins them to a key by a colon, which the config may leave out."""
+        return [each and each.removesuffix(b":") + b":" for each in self.prefixes(settings)]
 
     def finding(self, prefix: bytes, stem: bytes, version: str = "") -> Finding:
         return Finding(self.name, prefix + b"\0" + stem, version)
@@ -43,48 +44,18 @@ class Framework(Layout):
             if namesakes[stem] > 1 and prefix != self.usual_prefix:
                 name += f" ({key_text(prefix)})"
             queue = self.build(Queue(server, self.name, name, {}, prefix=prefix, stem=stem), version)
-            refusals = dict.fromkeys(("move", "edit", "add"), OWN_FORMAT) | queue.refusals
-            queues.append(replace(queue, refusals=refusals))
+            queues.append(replace(queue, refusals=_REFUSALS | queue.refusals))
         return queues
 
     def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         return {bin.key for queue in queues for bins in queue.bins.values() for bin in bins}.__contains__
 
 
-@dataclass(frozen=True)
-class Counted:
-    counts: dict[State, int]
-    error: str | None
-    more: list[Any]
-    """The replies to the further commands. One that Redis refused is None."""
-
-
-def count_bins(queue: Queue, more: Iterable[Command] = ()) -> Generator[list[Command], list[Any], Counted]:
-    """One round of a survey. A state with a shared bin or a view is the layout's own to count."""
-    states = {
-        state: bins
-        for state, bins in queue.bins.items()
-        if not any(bin.shared or bin.kind is Kind.VIEW for bin in bins)
-    }
-    replies = iter((yield [*(length_command(bin) for bins in states.values() for bin in bins), *more]))
-    counts, error = {}, None
-    for state, bins in states.items():
-        lengths = [next(replies) for _ in bins]
-        if problem := next((each for each in lengths if isinstance(each, Problem)), None):
-            error = str(problem)
-        else:
-            counts[state] = sum(lengths)
-    return Counted(counts, error, [None if isinstance(each, Problem) else each for each in replies])
-
-
-def document(**fields: Any) -> bytes:
-    """A job as JSON, for a framework that does not store it so. Empty fields are left out.
-
-    qdeck reads these names: job_id, job_name, enqueued_at, due_at, failed_at, error and traceback.
-    """
-    present = {name: value for name, value in fields.items() if value not in (None, b"", "")}
-    return json.dumps(present, default=lambda data: data.decode(errors="backslashreplace")).encode()
-
-
-def missing(job_id: bytes) -> bytes:
-    return document(job_id=job_id, missing=True, error=f"Missing: {MISSING}")
+def members(link: Link, key: bytes) -> set[bytes]:
+    """A whole set, such as that of a framework's queues or workers, read in bounded steps."""
+    found: set[bytes] = set()
+    cursor = None
+    while cursor != b"0":
+        cursor, some = link.call("SSCAN", key, cursor or 0, "COUNT", 1000)
+        found.update(some)
+    return found

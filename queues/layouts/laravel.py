@@ -1,14 +1,14 @@
 """Laravel: whole jobs in a list and two sorted sets, and a list of tokens that wakes workers."""
 
-import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import Any
 
 from queues.broker.link import Link
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, Survey, Visit
-from queues.layouts.framework import Framework, count_bins
+from queues.layouts.counting import count_bins
+from queues.layouts.documents import fields_of, parsed
+from queues.layouts.framework import Framework
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
 from queues.messages.decoding import decode
@@ -20,7 +20,7 @@ TOKEN = b"1"
 UNKNOWN = "unknown"
 
 UNREADABLE = "its jobs are in an unrecognised version of laravel's format, so it is read-only"
-RUNNING = "a worker has reserved these jobs; laravel requeues them itself if that worker dies"
+_RESERVED = "a worker has reserved these jobs; laravel requeues them itself if that worker dies"
 
 
 class Laravel(Framework):
@@ -58,7 +58,7 @@ class Laravel(Framework):
             # Scored by when the reservation runs out.
             State.ACTIVE: (Bin(main + RESERVED, Kind.ZSET, End.LEFT, Scores.OTHER),),
         }
-        refusals = {"*": UNREADABLE} if version else {"active": RUNNING}
+        refusals = {"*": UNREADABLE} if version else {"active": _RESERVED}
         return replace(queue, bins=bins, elsewhere=(State.DEAD,), refusals=refusals)
 
     def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
@@ -118,8 +118,4 @@ def _probes(main: bytes) -> list[Command]:
 
 
 def _is_job(body: bytes) -> bool:
-    try:
-        job: Any = json.loads(body)
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(job, dict) and job.keys() >= {"displayName", "job", "data", "attempts"}
+    return fields_of(parsed(body)).keys() >= {"displayName", "job", "data", "attempts"}

@@ -7,11 +7,12 @@ from queues.broker.bins import length_command
 from queues.broker.keys import aside_of
 from queues.broker.link import Link
 from queues.config.schema import QueueConfig, Settings
-from queues.errors import Problem
 from queues.layouts import companions, shapes
 from queues.layouts.base import Intent, Layout, Survey, Visit
+from queues.layouts.counting import count_bins
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import place
+from queues.layouts.refusals import NOT_A_STREAM
 from queues.messages.decoding import decode
 from queues.messages.fields import time_of
 from queues.model import (
@@ -34,7 +35,7 @@ from queues.model import (
 
 _ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}
 _HIGH = SECONDS_RANGE[1]
-_REFUSALS = {"claim": "only a stream's entries can be claimed"}
+_REFUSALS = {"claim": NOT_A_STREAM}
 
 
 class Plain(Layout):
@@ -122,25 +123,18 @@ class Plain(Layout):
 
     def survey(self, queue: Queue, visit: Visit) -> Survey:
         now, last = visit.now, visit.last
-        commands = [length_command(bin) for bins in queue.bins.values() for bin in bins]
+        commands: list[Command] = []
         for bin in queue.bins.get(State.DELAYED, ()):
             commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, _HIGH, repr(now * 1000))]
         # Dead letters that an operation has set aside still count. Only a long list is ever sifted.
         dead = queue.bins.get(State.DEAD, ())
         sifted = dead and dead[0].kind is Kind.LIST and (not last or last.counts.get(State.DEAD, 0) > 1000)
-        replies = iter((yield [length_command(aside_of(dead[0])), *commands] if sifted else commands))
-        aside = next(replies) if sifted else 0
-        counts, error = {}, None
-        for state, bins in queue.bins.items():
-            lengths = [next(replies) for _ in bins]
-            if problem := next((each for each in lengths if isinstance(each, Problem)), None):
-                error = str(problem)
-            else:
-                counts[state] = sum(lengths) + (
-                    aside if state is State.DEAD and isinstance(aside, int) else 0
-                )
-        due = list(replies)
-        overdue = sum(due) if due and all(isinstance(each, int) for each in due) else None
+        if sifted:
+            commands.append(length_command(aside_of(dead[0])))
+        counts, _, error, due = yield from count_bins(queue, commands)
+        if sifted and (aside := due.pop()) and State.DEAD in counts:
+            counts[State.DEAD] += aside
+        overdue = sum(due) if due and None not in due else None
         backlog = counts.get(State.WAITING) if queue.home is State.WAITING else overdue
         heads: tuple[Head, ...] = ()
         if backlog:

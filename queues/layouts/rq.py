@@ -11,12 +11,16 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from queues.broker.link import Link
+from queues.broker.streams import pairs
 from queues.config.schema import Settings
 from queues.errors import Refused
 from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.framework import MISSING, Framework, count_bins, document, missing
+from queues.layouts.counting import count_bins
+from queues.layouts.documents import document, missing
+from queues.layouts.framework import Framework, members
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
+from queues.layouts.refusals import CHANGED, MISSING, RUNNING
 from queues.messages.decoding import decode
 from queues.messages.fields import moment
 from queues.model import (
@@ -42,8 +46,7 @@ SCHEDULER_MARGIN = 5
 """Seconds. RQ's scheduler reads the due ids, and enqueues them later without looking again."""
 
 REFUSALS = {
-    "active": "a worker is running them",
-    "claim": "only a stream's entries can be claimed",
+    "active": RUNNING,
     "done:requeue": "a finished job expires soon, and could do so while it waits",
 }
 ELSEWHERE = "the job is in another state by now, and only its id was left here"
@@ -102,8 +105,8 @@ class RQ(Framework):
         found = []
         for prefix in (each.removesuffix(b":") for each in self.prefixes(settings)):
             if prefix + b":queues" in keys:
-                start, members = prefix + b":queue:", _members(link, prefix + b":queues") or ()
-                stems = [key.removeprefix(start) for key in members if key.startswith(start)]
+                start, listed = prefix + b":queue:", _members(link, prefix + b":queues") or ()
+                stems = [key.removeprefix(start) for key in listed if key.startswith(start)]
                 found += self._findings(link, prefix, stems)
         return found
 
@@ -311,21 +314,16 @@ def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple
     )
     soon, jobs = time.time() + SCHEDULER_MARGIN, []
     for entry, key, row in zip(entries, keys, rows, strict=True):
-        same = Guard(("HGET", key, "status"), row[0], "the job changed while it was being read")
+        same = Guard(("HGET", key, "status"), row[0], CHANGED)
         due = intent.state is State.DELAYED and float(entry.score or 0) < soon
         jobs.append((key, (same, unscheduled) if due else (same,), *row))
     return jobs
 
 
 def _members(link: Link, key: bytes) -> set[bytes] | None:
-    members, cursor = set(), None
-    try:
-        while cursor != b"0":
-            cursor, page = link.call("SSCAN", key, cursor or 0, "COUNT", 1000)
-            members.update(page)
-    except Refused:
-        return None
-    return members
+    with suppress(Refused):
+        return members(link, key)
+    return None
 
 
 def _workers(link: Link, prefix: bytes) -> list[Worker] | None:
@@ -351,7 +349,7 @@ def _is_whole_call(description: bytes) -> bool:
 def _traceback(result: Any, in_the_hash: bytes | None) -> str:
     """From the newest result. A job that failed without one may have it in its hash."""
     fields = result[0][1] if isinstance(result, list) and result else []
-    encoded = dict(zip(fields[::2], fields[1::2], strict=True)).get(b"exc_string")
+    encoded = pairs(fields).get(b"exc_string")
     with suppress(ValueError, zlib.error):
         packed = b64decode(encoded) if encoded else in_the_hash or b""
         return zlib.decompressobj().decompress(packed, MOST_TRACEBACK).decode(errors="backslashreplace")

@@ -6,21 +6,24 @@ import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from queues.broker.census import Census
 from queues.broker.link import Link
-from queues.broker.spans import BATCH_BYTES, Reader, Span
+from queues.broker.spans import BATCH_BYTES, Reader
 from queues.broker.views import ViewReader
 from queues.config.schema import Settings
 from queues.errors import Problem, Refused
 from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.framework import Framework, count_bins
+from queues.layouts.counting import count_bins
+from queues.layouts.documents import fields_of, parsed, rewritten
+from queues.layouts.framework import Framework, members
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
+from queues.layouts.refusals import RUNNING
 from queues.model import (
     SECONDS_RANGE,
     Bin,
@@ -41,7 +44,6 @@ NEWEST_MAJOR = 8
 _SETS = {State.DELAYED: (b"retry", b"schedule"), State.DEAD: (b"dead",)}
 _SHARED = [name for names in _SETS.values() for name in names]
 _SIGNALS = re.compile(rb".*:\d+:[0-9a-f]{12}-signals", re.DOTALL)
-_PUNCTUATION = re.compile(r"[\s,:]*")
 
 
 @dataclass(frozen=True)
@@ -73,15 +75,11 @@ class Sidekiq(Framework):
     def __init__(self) -> None:
         self._census = Census(_owner)
 
-    def prefixes(self, settings: Settings) -> list[bytes]:
-        """A namespace is always joined to a key by a colon."""
-        return [each and each.removesuffix(b":") + b":" for each in super().prefixes(settings)]
-
     def recognise(
         self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         found = []
-        for prefix in self.prefixes(settings):
+        for prefix in self.namespaces(settings):
             start = prefix + b"queue:"
             stems = (
                 {key[len(start) :] for key in keys if key.startswith(start)} if kind is Kind.LIST else set()
@@ -104,7 +102,7 @@ class Sidekiq(Framework):
                     proven |= owners
                     proven.update(self._census.counts(link, key) or ())
         with suppress(Refused):
-            stems = stems | _members(link, prefix + b"queues")
+            stems = stems | members(link, prefix + b"queues")
         doubtful, empty = list(stems - proven), set()
         tips = link.each([("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)])
         for stem, newest, oldest in zip(doubtful, tips[::2], tips[1::2], strict=True):
@@ -133,7 +131,7 @@ class Sidekiq(Framework):
             State.ACTIVE: (Bin(queue.prefix + b"processes", Kind.VIEW, End.LEFT),),
             State.DEAD: shared(State.DEAD),
         }
-        refusals = {"active": "a worker is running them", "claim": "only a stream's entries can be claimed"}
+        refusals = {"active": RUNNING}
         if version:
             refusals["*"] = f"a worker runs Sidekiq {version}, an unrecognised version, so it is read-only"
         return replace(queue, bins=bins, refusals=refusals, id_field="jid")
@@ -190,13 +188,12 @@ class Sidekiq(Framework):
             return [Panel("Workers", ("Process", "Status", "Last heartbeat"), rows)]
         return []
 
-    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Span]:
+    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
         def fetch(cursor: str) -> tuple[list[bytes], None]:
             running = _running(link, queue.prefix, _processes(link, queue.prefix))
             return sorted(job for stem, job in running if stem == queue.stem), None
 
-        view: Any = ViewReader(link, bin, fetch)
-        return view if bin.kind is Kind.VIEW else super().reader(link, queue, bin)
+        return ViewReader(link, bin, fetch) if bin.kind is Kind.VIEW else super().reader(link, queue, bin)
 
     def belongs(self, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
         return [at for at, value in enumerate(values) if _owner(value) == queue.stem]
@@ -225,11 +222,7 @@ class Sidekiq(Framework):
 
 
 def _object(text: bytes | None) -> dict[str, Any]:
-    try:
-        value = json.loads((text or b"").decode(errors="surrogateescape"))
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
+    return fields_of(parsed((text or b"").decode(errors="surrogateescape")))
 
 
 def _stem(name: object) -> bytes:
@@ -254,29 +247,9 @@ def _renewed(value: bytes, now: float, refund: bool) -> bytes | None:
     if not (isinstance(stamp, int | float) and unix_time(stamp) and isinstance(attempts, int | None)):
         return None
     fields = {"enqueued_at": int(now * 1000) if stamp >= SECONDS_RANGE[1] else now}
-    return _rewritten(
+    return rewritten(
         value, fields | ({"retry_count": attempts - 1} if refund and attempts is not None else {})
     )
-
-
-def _rewritten(value: bytes, fields: Mapping[str, object]) -> bytes:
-    """Sets top-level fields of a JSON object that has some already, and leaves every other byte alone."""
-    text, decoder = value.decode(errors="surrogateescape"), json.JSONDecoder()
-
-    def token(at: int) -> int:
-        gap = _PUNCTUATION.match(text, at)
-        return gap.end() if gap else at
-
-    parts, absent, copied, end = [], dict(fields), 0, text.index("{") + 1
-    while text[token(end)] != "}":
-        name, end = decoder.raw_decode(text, token(end))
-        _, end = decoder.raw_decode(text, start := token(end))
-        if name in fields:
-            parts += [text[copied:start], json.dumps(fields[name])]
-            copied = end
-            absent.pop(name, None)
-    added = (f',"{name}":{json.dumps(new)}' for name, new in absent.items())
-    return "".join([*parts, text[copied:end], *added, text[end:]]).encode(errors="surrogateescape")
 
 
 def _with_backtrace(value: bytes) -> bytes:
@@ -284,22 +257,13 @@ def _with_backtrace(value: bytes) -> bytes:
     if b'"error_backtrace"' in value and isinstance(packed := _object(value).get("error_backtrace"), str):
         with suppress(ValueError, RecursionError, zlib.error):
             lines = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), BATCH_BYTES))
-            return _rewritten(value, {"error_backtrace": lines})
+            return rewritten(value, {"error_backtrace": lines})
     return value
-
-
-def _members(link: Link, key: bytes) -> set[bytes]:
-    members: set[bytes] = set()
-    cursor = None
-    while cursor != b"0":
-        cursor, some = link.call("SSCAN", key, cursor or 0, "COUNT", 1000)
-        members.update(some)
-    return members
 
 
 def _processes(link: Link, prefix: bytes) -> list[_Process]:
     """One that was killed stays in the set, but its hash expires a minute after its last heartbeat."""
-    identities = sorted(_members(link, prefix + b"processes"))
+    identities = sorted(members(link, prefix + b"processes"))
     replies = link.all([("HMGET", prefix + identity, "info", "beat", "quiet") for identity in identities])
     processes = []
     for identity, (text, beat, quiet) in zip(identities, replies, strict=True):

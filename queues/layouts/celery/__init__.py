@@ -1,0 +1,1 @@
+"""Celery with the Redis broker."""

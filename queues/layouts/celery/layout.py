@@ -1,0 +1,160 @@
+"""Celery with the Redis broker: lists of envelopes, one hash of what workers hold, and results."""
+
+import re
+import time
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from queues.broker.link import Link
+from queues.broker.spans import Reader
+from queues.broker.views import ViewReader
+from queues.config.schema import Settings
+from queues.layouts.base import Intent, Survey, Visit
+from queues.layouts.celery.bindings import BINDING, SEPARATORS, read_bindings
+from queues.layouts.celery.envelopes import in_a_chord, show_job
+from queues.layouts.celery.held import HELD, HELD_INDEX, Held, read_held
+from queues.layouts.celery.results import RESULT, Failures, read_statuses, show_result
+from queues.layouts.counting import count_bins
+from queues.layouts.documents import missing, parsed
+from queues.layouts.framework import Framework
+from queues.layouts.heads import look_at_heads
+from queues.layouts.placing import push
+from queues.model import Bin, Change, End, Entry, Finding, Head, Kind, Queue, Reading, State
+
+RESULTS = "results"
+"""A finding's version is this, or a name among the SEPARATORS."""
+
+_CONTROL = re.compile(rb"(?:\.pidbox|^celeryev)$")
+_REPLIES = re.compile(rb"\.reply\.[^.]+\.pidbox(?:(?:\x06\x16|:)\d)?$")
+_IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
+_CHORD = "its chord would wait for it for ever; revoke it through Celery"
+
+
+@dataclass(frozen=True)
+class _Shared:
+    dues: dict[bytes, dict[bytes, list[float]] | None]
+    failures: Failures
+
+
+class Celery(Framework):
+    name = "celery"
+    usual_prefix = b""
+    batch = 1000
+
+    def __init__(self) -> None:
+        self._held: dict[tuple[str, bytes], Held] = {}
+        self._failures: dict[str, Failures] = {}
+
+    def recognise(
+        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        if kind is not None:
+            return []
+        tables = [key for key in keys if BINDING in key and not _CONTROL.search(key.partition(BINDING)[2])]
+        found = [
+            self.finding(key.partition(BINDING)[0], binding.queue, binding.separator)
+            for key, bindings in read_bindings(link, tables).items()
+            for binding in bindings
+            # A broadcast queue is a Pub/Sub channel, with a new name for each worker.
+            if not binding.queue.startswith(b"bcast.")
+        ]
+        failures = self._failures.setdefault(link.id, Failures())
+        if failures.counting and (results := [key for key in keys if RESULT in key]):
+            found += [self.finding(each, b"celery results", RESULTS) for each in failures.look(link, results)]
+        return found
+
+    def passed(self, link: Link) -> None:
+        self._failures.setdefault(link.id, Failures()).end_pass()
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        if version == RESULTS:
+            return replace(
+                queue,
+                bins={State.DEAD: (Bin(queue.prefix + RESULT, Kind.VIEW, End.LEFT),)},
+                refusals={"*": "a result is only a record of a failure, and Celery keeps no job to retry"},
+            )
+        # Any of the ten priorities may be one of the application's steps.
+        main = queue.prefix + queue.stem
+        keys = [main, *(b"%b%b%d" % (main, SEPARATORS[version], step) for step in range(1, 10))]
+        bins = {State.WAITING: tuple(Bin(key, Kind.LIST, End.RIGHT) for key in keys)}
+        # Both views read the hash. The pending one is of the messages that are due.
+        for state in (State.DELAYED, State.ACTIVE):
+            bins[state] = (Bin(queue.prefix + HELD, Kind.VIEW, End.LEFT, pending=state is State.ACTIVE),)
+        refusals = dict.fromkeys(("delayed", "active"), _IN_MEMORY)
+        return replace(queue, bins=bins, elsewhere=(State.DEAD,), refusals=refusals)
+
+    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_a_bin = super().claims(queues)
+        shared = {each.prefix + key for each in queues for key in (HELD_INDEX, b"_kombu.binding_deadlines")}
+        return lambda key: in_a_bin(key) or key in shared or bool(_REPLIES.search(key))
+
+    def share(self, link: Link, queues: Sequence[Queue], now: float) -> _Shared:
+        dues = {
+            prefix: self._held.setdefault((link.id, prefix), Held()).refresh(link, prefix)
+            for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
+        }
+        return _Shared(dues, self._failures.setdefault(link.id, Failures()))
+
+    def survey(self, queue: Queue, visit: Visit) -> Survey:
+        counted = yield from count_bins(queue)
+        if State.WAITING not in queue.bins:
+            failed = visit.shared.failures.count(queue.prefix)
+            return Reading.of(queue, counts={} if failed is None else {State.DEAD: failed})
+        counts, backlog = counted.counts, counted.counts.get(State.WAITING)
+        heads: tuple[Head, ...] = ()
+        if backlog:
+            heads = yield from look_at_heads(counted.next_line(queue), visit, lambda entry: None)
+        if (held := visit.shared.dues[queue.prefix]) is not None:
+            dues = held.get(queue.stem, [])
+            active = bisect_right(dues, visit.now)
+            counts |= {State.DELAYED: len(dues) - active, State.ACTIVE: active}
+        return Reading.of(queue, counts=counts, error=counted.error, backlog=backlog, heads=heads)
+
+    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
+        def failed(cursor: str) -> tuple[list[bytes], str | None]:
+            pattern = re.sub(rb"[\\*?\[\]]", rb"\\\g<0>", bin.key) + b"*"
+            after, keys = link.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+            statuses = zip(keys, read_statuses(link, keys), strict=True)
+            return sorted(key for key, status in statuses if status == b"FAILURE"), _cursor(after)
+
+        def held(cursor: str) -> tuple[list[bytes], str | None]:
+            after, pairs = link.call("ZSCAN", queue.prefix + HELD_INDEX, cursor or 0, "COUNT", 200)
+            now, places = time.time(), read_held(link, queue.prefix, pairs[::2]).items()
+            own = [tag for tag, (stem, due) in places if stem == queue.stem and (due <= now) == bin.pending]
+            return own, _cursor(after)
+
+        if bin.kind is not Kind.VIEW:
+            return super().reader(link, queue, bin)
+        return ViewReader(link, bin, failed if State.DEAD in queue.bins else held)
+
+    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        values = [entry.value for entry in entries]
+        if bin.kind is not Kind.VIEW:
+            return values
+        read = ("GET",) if State.DEAD in queue.bins else ("HGET", bin.key)
+        stored = link.all([(*read, value) for value in values])
+        return [body or missing(value) for value, body in zip(values, stored, strict=True)]
+
+    def shown(self, body: bytes) -> bytes:
+        match parsed(body):
+            case {"properties": dict(), "body": str()} as envelope:
+                return show_job(envelope)
+            case [{"properties": dict(), "body": str()} as envelope, _, _]:
+                return show_job(envelope)
+            case {"status": "FAILURE"} as result:
+                return show_result(result)
+        return body
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        """Only to the front. That is the main list's, since workers serve it before any sub-list."""
+        assert intent.target
+        return [Change((push(intent.target, entry.value, front=intent.front),)) for entry in entries]
+
+    def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        return [Change(refusal=_CHORD if in_a_chord(entry.value) else None) for entry in entries]
+
+
+def _cursor(after: bytes) -> str | None:
+    return None if after == b"0" else after.decode()
