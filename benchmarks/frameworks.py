@@ -5,14 +5,11 @@ from collections.abc import Iterator
 from contextlib import closing
 from unittest.mock import patch
 
-import redis
 from rq import Queue
-from rq.job import JobStatus
-from rq.results import Result
-from rq.utils import now
 
 from benchmarks.report import Figure, Section
 from benchmarks.rig import operate, own_dashboard, own_redis, undo
+from benchmarks.seeding import fail_rq_jobs
 from benchmarks.slowlog import Slowlog
 from queues.deck import Deck
 from queues.monitor.sampler import take_sample
@@ -24,11 +21,6 @@ DEAD = 100_000
 FEW, MANY = 10, 1000
 SHARERS = ["mail", "billing", "search", "reports"]
 PATIENCE = 300
-TRACEBACK = (
-    "Traceback (most recent call last):\n"
-    + '  File "/srv/shop/mail.py", line 41, in send\n    client.deliver(message)\n' * 6
-    + "TimeoutError: smtp timeout after {} ms\n"
-)
 
 
 def run() -> Iterator[Section]:
@@ -41,7 +33,7 @@ def run() -> Iterator[Section]:
         ],
     )
     with own_redis() as server:
-        _fail_rq_jobs(server.client)
+        fail_rq_jobs(server.client, DEAD)
         yield Section(f"Longest command: {DEAD:,} dead RQ jobs", _longest_commands(server, DEAD))
     with own_redis() as server:
         SidekiqDriver(server).kill(SHARERS, DEAD)
@@ -63,22 +55,6 @@ def _round_trips(queues: int) -> int:
             sample = take_sample(deck.catalog, link)
         assert [(each.layout, each.backlog) for each in sample.readings] == [("rq", 1)] * queues
         return send.call_count
-
-
-def _fail_rq_jobs(client: redis.Redis) -> None:
-    """With the calls that a worker makes for a failure, since running each job would take many minutes."""
-    queue = Queue("mail", connection=client)
-    registry, pipeline = queue.failed_job_registry, client.pipeline(transaction=False)
-    client.sadd(queue.redis_queues_keys, queue.key)
-    for number in range(DEAD):
-        job = queue.create_job("mail.send", args=(f"user{number}@example.com",), status=JobStatus.FAILED)
-        job.enqueued_at = job.started_at = job.ended_at = now()
-        traceback = TRACEBACK.format(30_000 + number % 100)
-        registry.add(job, exc_string=traceback, pipeline=pipeline)
-        Result.create_failure(job, None, exc_string=traceback, worker_name="worker", pipeline=pipeline)
-        if number % 500 == 0:
-            pipeline.execute()
-    pipeline.execute()
 
 
 def _dead(dashboard: Dashboard) -> int | None:

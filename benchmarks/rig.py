@@ -1,11 +1,13 @@
 """A Redis and a dashboard of the benchmark's own, in a folder that is removed afterwards."""
 
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
-from tests.support.processes import Dashboard, RedisServer
+from tests.support.processes import Dashboard, RedisServer, eventually
 
 
 @contextmanager
@@ -32,9 +34,10 @@ def operate(dashboard: Dashboard, changes: int, path: str = "", **order: object)
     """Runs an operation to its end. One that did less than `changes` would flatter the figures."""
     answer = dashboard.post(f"/api/v1/operations{path}", **order)
     assert answer.ok, answer.text
-    operation = answer.json()
+    operation, started = answer.json(), time.perf_counter()
     while operation["status"] == "running":
-        time.sleep(0.05)
+        # Often enough to add at most 10 ms or 3% to the time. Asking more would slow the worker.
+        time.sleep(max(0.01, (time.perf_counter() - started) * 0.03))
         operation = dashboard.get(f"/api/v1/operations/{operation['id']}").json()
     assert (operation["status"], operation["changed"]) == ("done", changes), operation
     return operation
@@ -42,3 +45,37 @@ def operate(dashboard: Dashboard, changes: int, path: str = "", **order: object)
 
 def undo(dashboard: Dashboard, operation: dict) -> dict:
     return operate(dashboard, operation["changed"], f"/{operation['id']}/undo")
+
+
+def wait_for_queues(dashboard: Dashboard, count: int) -> None:
+    """Until so many have been discovered and sampled."""
+
+    def sampled() -> bool:
+        time.sleep(0.2)
+        return sum(each["counts"]["waiting"] is not None for each in dashboard.queues().values()) == count
+
+    eventually(sampled, 120)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+@contextmanager
+def repeating(work: Callable[[], object], pause: float) -> Iterator[None]:
+    """In a thread, for as long as the block runs. Its error is raised at the end."""
+    finished = threading.Event()
+
+    def loop() -> None:
+        while not finished.wait(pause):
+            work()
+
+    with ThreadPoolExecutor(1) as pool:
+        looping = pool.submit(loop)
+        try:
+            yield
+        finally:
+            finished.set()
+    looping.result()

@@ -1,8 +1,7 @@
 """Searching a million dead letters, and requeueing a scattered tenth of them, through the API."""
 
 import json
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from random import Random
 from statistics import median
@@ -12,7 +11,7 @@ import redis
 from benchmarks.lists import CONFIG, LENGTH, ROUNDS
 from benchmarks.memory import peak_megabytes
 from benchmarks.report import Figure, Section
-from benchmarks.rig import operate, own_dashboard, own_redis
+from benchmarks.rig import operate, own_dashboard, own_redis, seconds
 from benchmarks.seeding import SIZE
 from benchmarks.slowlog import Slowlog
 from tests.support.processes import Dashboard, RedisServer
@@ -62,12 +61,6 @@ def _seed(client: redis.Redis, length: int) -> int:
     return tenth
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
 def _search(dashboard: Dashboard, match: str, expected: int) -> None:
     found, query = 0, {"queue": "mail", "state": "dead", "match": match, "limit": 1000}
     page = {"cursor": None}
@@ -86,7 +79,7 @@ def _searches(client: redis.Redis, dashboard: Dashboard) -> list[Figure]:
 
     # They take turns, so that a busy spell on the machine does not fall on one alone.
     works = [read, *(partial(_search, dashboard, *search) for search in SEARCHES.values())]
-    rounds = [[_seconds(work) for work in works] for _ in range(ROUNDS)]
+    rounds = [[seconds(work) for work in works] for _ in range(ROUNDS)]
     bare, *ours = map(median, zip(*rounds, strict=True))
     return [Figure("bare paged LRANGE", bare, "s", note=f"median of {ROUNDS} rounds")] + [
         Figure(name, took / bare, "×", at_most=2, note=f"{took:.2f} s")
@@ -102,7 +95,7 @@ def _requeue(server: RedisServer, length: int, tenth: int) -> list[Figure]:
         def work() -> None:
             _search(dashboard, RARE, length // RARE_EVERY)
             took.append(
-                _seconds(partial(operate, dashboard, tenth, action="requeue", queue="mail", match=TENTH))
+                seconds(partial(operate, dashboard, tenth, action="requeue", queue="mail", match=TENTH))
             )
 
         peak = peak_megabytes(dashboard, work)
