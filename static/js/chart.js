@@ -56,7 +56,7 @@
   }
 
   function draw() {
-    if (!history) return;
+    if (!history || !plot.clientWidth) return;
     const { points } = history;
     states = Object.keys(STATES).filter((state) => points.some((point) => point[state] !== null));
     const end = Math.max(history.now, points.at(-1)?.at ?? 0);
@@ -98,9 +98,10 @@
     draw();
   }
 
-  box.addEventListener("click", ({ target }) => {
+  box.querySelector(".unfold").addEventListener("click", ({ target }) => (target.ariaExpanded = target.ariaExpanded !== "true"));
+  box.querySelector(".segments").addEventListener("click", ({ target }) => {
     if (target.localName !== "button") return;
-    for (const button of box.querySelectorAll("button")) button.setAttribute("aria-pressed", button === target);
+    for (const button of target.parentNode.children) button.setAttribute("aria-pressed", button === target);
     const address = new URL(location.href);
     address.searchParams.set("range", target.value);
     window.history.replaceState(null, "", address);

@@ -6,11 +6,18 @@
     rows[at < 0 ? 0 : Math.min(Math.max(at + by, 0), rows.length - 1)]?.focus();
   }
 
+  function closeMenu(menu) {
+    menu.open = false;
+    menu.querySelector("summary").focus();
+  }
+
   const KEYS = {
     "/": () => document.getElementById("search")?.focus(),
     j: () => step(1),
     k: () => step(-1),
     x: () => document.activeElement.closest("li")?.querySelector("[name=refs]")?.click(),
+    u: () => [...document.querySelectorAll("#notices .primary")].at(-1)?.focus(),
+    Escape: () => document.querySelectorAll(".menu[open]").forEach(closeMenu),
     "?": () => document.getElementById("keys").showModal(),
   };
 
