@@ -1,16 +1,17 @@
 """The JSON that the API answers and the command line prints. Scripts rely on these names."""
 
+from dataclasses import replace
 from typing import Self
 
 from pydantic import BaseModel, Field
 
-from queues import codec
 from queues.model import Reading, State
 from queues.monitor.history import Chart
 from queues.monitor.monitoring import Mark
 from queues.monitor.overview import SHOWN_STATES, Overview
 from queues.operations.grouping import Cause, Grouping
 from queues.operations.selection import Listing
+from queues.sealing import Seal
 from queues.store.alerts import Alert, Phase
 from queues.store.operations import Operation, Status
 
@@ -100,10 +101,10 @@ class MessagesAnswer(BaseModel):
     cursor: str | None
 
     @classmethod
-    def of(cls, listing: Listing) -> Self:
+    def of(cls, listing: Listing, seal: Seal) -> Self:
         messages = [
             MessageAnswer(
-                ref=codec.ref_token(each.ref),
+                ref=seal.ref_token(each.ref),
                 preview=each.preview,
                 size=len(each.body),
                 error=each.error,
@@ -114,7 +115,7 @@ class MessagesAnswer(BaseModel):
             )
             for each in listing.messages
         ]
-        return cls(messages=messages, cursor=codec.token(listing.cursor) if listing.cursor else None)
+        return cls(messages=messages, cursor=seal.token(listing.cursor) if listing.cursor else None)
 
 
 class CausesAnswer(BaseModel):
@@ -123,8 +124,12 @@ class CausesAnswer(BaseModel):
     complete: bool = Field(description="False while counting goes on: ask again.")
 
     @classmethod
-    def of(cls, grouping: Grouping) -> Self:
-        return cls(causes=grouping.largest_first, others=grouping.others, complete=grouping.cursor is None)
+    def of(cls, grouping: Grouping, seal: Seal) -> Self:
+        return cls(
+            causes=[replace(each, ref=seal.close(each.ref)) for each in grouping.largest_first],
+            others=grouping.others,
+            complete=grouping.cursor is None,
+        )
 
 
 class OperationAnswer(BaseModel):

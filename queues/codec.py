@@ -1,6 +1,5 @@
-"""Dataclasses to JSON and to URL-safe tokens, and back with validation."""
+"""Dataclasses to text, and back with validation."""
 
-import base64
 from dataclasses import astuple
 from functools import cache
 from math import isnan
@@ -30,17 +29,6 @@ def load(kind: type[T], text: str | bytes) -> T:
     if value is None:
         raise ValueError("null in place of a value")
     return value
-
-
-def token(value: object) -> str:
-    return base64.urlsafe_b64encode(dump(value).encode()).decode().rstrip("=")
-
-
-def from_token(kind: type[T], text: str, what: str) -> T:
-    try:
-        return load(kind, base64.urlsafe_b64decode(text + "=="))
-    except ValueError:
-        raise Invalid(f"The {what} is not one that qdeck gave out.") from None
 
 
 def ref_token(ref: Ref) -> str:

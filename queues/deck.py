@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
 from queues.catalog import Catalog
@@ -15,6 +15,7 @@ from queues.errors import Problem
 from queues.layouts import LAYOUTS
 from queues.layouts.base import Panel
 from queues.messages.content import Content
+from queues.messages.lines import write_line
 from queues.messages.masking import Mask
 from queues.messages.search import Filter
 from queues.model import Queue, Ref, State
@@ -25,9 +26,10 @@ from queues.operations.crew import Crew
 from queues.operations.desk import Desk
 from queues.operations.grouping import Grouping, group
 from queues.operations.selection import NO_FILTER, Selection
-from queues.operations.transfer import export
+from queues.operations.transfer import export, line_of
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
 from queues.people import People
+from queues.sealing import Seal
 from queues.store import Store
 from queues.store.operations import Status
 
@@ -44,6 +46,10 @@ class Deck:
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping)
         self.crew = Crew(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
         self.desk = Desk(self.catalog, self.store, self.crew)
+
+    @cached_property
+    def seal(self) -> Seal:
+        return Seal(self.people.cookie_secret)
 
     def start(self) -> None:
         """Starts the background work. Threads do not survive a fork, so call it in the worker."""
@@ -84,7 +90,8 @@ class Deck:
         selection = self.select(self.catalog.with_id(ref.queue_id), ref.state)
         entry = selection.find(ref)
         self.desk.log_sight(selection, DOWNLOAD, actor, 1)
-        return entry.value if entry.body is None else entry.body
+        line = line_of(selection.bins[ref.part], entry)
+        return line.body if line.fields is None else write_line(line)
 
     def panels(self, queue: Queue) -> list[Panel]:
         return LAYOUTS[queue.layout].panels(self.catalog.links[queue.server], queue)

@@ -2,13 +2,13 @@
 
 import base64
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from math import isinf
-from typing import IO, Literal, Self
+from typing import IO, Annotated, Literal, Self
 
-from pydantic import StrictFloat, StrictInt, ValidationError, model_validator
+from pydantic import Field, StrictFloat, StrictInt, ValidationError, model_validator
 
 from queues.config.values import Strict, explain
 from queues.errors import Invalid
@@ -16,6 +16,7 @@ from queues.errors import Invalid
 MAX_LINE_BYTES = 64_000_000
 LEFT_TO_RIGHT = "left-to-right"
 _FORM = 'Each line is one JSON object, as {"body": "text"}, and ends with LF or CRLF'
+_Pairs = Annotated[list[str], Field(min_length=2, max_length=3000)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,27 +25,41 @@ class Line:
     score: str | None = None
     left_to_right: bool = False
     """It was exported from a list whose consuming end was unknown."""
+    fields: Sequence[bytes] | None = None
+    """A stream entry's names and values in turn, in place of a body."""
+
+    @property
+    def size(self) -> int:
+        return len(self.body) + sum(map(len, self.fields or ()))
 
 
 class _Fields(Strict):
     body: str | None = None
     body_base64: str | None = None
+    fields: _Pairs | None = None
+    fields_base64: _Pairs | None = None
     score: StrictInt | StrictFloat | Literal["inf", "-inf"] | None = None
     order: Literal["left-to-right"] | None = None
 
     @model_validator(mode="after")
     def _have_one_body(self) -> Self:
-        if (self.body is None) == (self.body_base64 is None):
-            raise ValueError("give exactly one of `body` and `body_base64`")
+        if (
+            sum(each is not None for each in (self.body, self.body_base64, self.fields, self.fields_base64))
+            != 1
+        ):
+            raise ValueError("give exactly one of `body` and `body_base64`, or for a stream `fields`")
+        if len(self.fields or self.fields_base64 or ()) % 2:
+            raise ValueError("fields: should hold names and values in turn")
         return self
 
 
 def write_line(line: Line) -> bytes:
-    fields: dict[str, object]
+    name, parts = ("body", [line.body]) if line.fields is None else ("fields", line.fields)
     try:
-        fields = {"body": line.body.decode()}
+        texts = [part.decode() for part in parts]
     except UnicodeDecodeError:
-        fields = {"body_base64": base64.b64encode(line.body).decode()}
+        name, texts = f"{name}_base64", [base64.b64encode(part).decode() for part in parts]
+    fields: dict[str, object] = {name: texts[0] if line.fields is None else texts}
     if line.score is not None:
         fields["score"] = str(score) if isinf(score := float(line.score)) else score
     if line.left_to_right:
@@ -83,6 +98,9 @@ def from_base64(text: str) -> bytes:
 
 
 def _line(fields: _Fields) -> Line:
+    if fields.fields or fields.fields_base64:
+        parts = [*map(str.encode, fields.fields or ()), *map(from_base64, fields.fields_base64 or ())]
+        return Line(b"", fields=parts)
     body = from_base64(fields.body_base64 or "") if fields.body is None else fields.body.encode()
     score = None if fields.score is None else str(fields.score)
     if score and (score == "nan" or len(score) > 40):

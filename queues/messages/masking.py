@@ -21,8 +21,14 @@ _BARE = re.compile(r"(?:(?:Bearer|Basic|Token|Digest) +)?[^\s&<]*", re.IGNORECAS
 _TO_LINE_END = re.compile(r"[^\r\n]*")
 _TO_TAG = re.compile(r"(?:<!\[CDATA\[)?[^<]*")
 _OPENS_LINE = re.compile(r"(?:\A|\n)[ \t]*[\w.-]*\Z")
-_UNNAMED = re.compile(r"""(?<=://)([^\s/:@]{0,200}:)[^\s/"]+(?=@)|\b([Bb]earer )[\w.~+/=-]{8,}""")
+_UNNAMED = re.compile(
+    r"""(?<=://)([^\s/:@]{0,200}:)(?:[^\s/"]+|(?!\d{1,5}/)[^\s"]{1,400})(?=@)|\b([Bb]earer )[\w.~+/=-]{8,}"""
+)
 _ENCODED_JSON = re.compile(r"eyJ[A-Za-z0-9+/_-]{9,}={0,2}")
+# "invalid token: expired" tells what went wrong, and is no secret.
+_VERDICT = re.compile(
+    r"(?i)(?:expired|revoked|invalid|missing|required|malformed|empty|unknown|denied|incorrect|not)(?![^\s.,;)])"
+)
 _PAIR_NAMES = ("name", "key", "Name", "Key")
 
 
@@ -130,6 +136,8 @@ def _value_at(text: str, name: re.Match[str]) -> tuple[int, int]:
         return quote.end(), end.start() if end else len(text)
     if text[start : start + 1] in ("{", "[", "("):
         return start, len(text)
+    if name["sign"] == ":" and _VERDICT.match(text, start):
+        return start, start
     # In a header or a setting on a line of its own, the value may hold spaces.
     whole_line = name["sign"] == ":" and (
         name[0].lower().startswith(("cookie", "authorization"))

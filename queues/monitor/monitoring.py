@@ -59,6 +59,9 @@ class Monitor:
 
     def start(self) -> list[threading.Thread]:
         threads = [thread for watcher in self.watchers.values() for thread in watcher.start()]
+        deadline = time.monotonic() + 1.5
+        for watcher in self.watchers.values():
+            watcher.wait_for_a_sample(deadline)
         return [*threads, repeat("notices", self._stopping, self._deliver)]
 
     def overview(self) -> Overview:

@@ -17,6 +17,7 @@ from queues.monitor.sampler import take_sample
 from queues.store import Store
 
 LEASE = 4.0
+FIRST_DISCOVERY = 0.6
 DISCOVERY_SHARE = 0.1
 """The part of the time that discovery may keep Redis busy while a pass is under way."""
 
@@ -29,6 +30,8 @@ class Watcher:
         self._catalog, self._store, self._holder, self._stopping = catalog, store, holder, stopping
         self._leads_until = self._next_sample = self._needed_until = 0.0
         self._own: Sample | None = None
+        self._started_at = time.time()
+        self._asked_for_lease, self._discovered = threading.Event(), threading.Event()
         self._unrecorded: deque[Sample] = deque(maxlen=5)
         self._recorder: Recorder | None = None
         self._store_failure: str | None = None
@@ -46,6 +49,13 @@ class Watcher:
             "discovery": self._discover,
         }
         return [repeat(f"{name} for {self.link.name}", self._stopping, turn) for name, turn in turns.items()]
+
+    def wait_for_a_sample(self, deadline: float) -> None:
+        """So that the first request gets today's numbers, and not none or those of an earlier run."""
+        self._asked_for_lease.wait(max(0, deadline - time.monotonic()))
+        since = self._started_at - (0 if self.leading else self._catalog.settings.poll)
+        while time.monotonic() < deadline and not ((stored := self._stored()) and stored.at >= since):
+            time.sleep(0.02)
 
     def finish(self) -> None:
         if self._recorder:
@@ -86,6 +96,7 @@ class Watcher:
             self._store_failure = str(failure)
             raise
         self._leads_until = asked_at + LEASE if held else 0
+        self._asked_for_lease.set()
         if not held:
             self._recorder = self._store_failure = None
         return LEASE / 4
@@ -95,6 +106,8 @@ class Watcher:
         if not (self.leading or self._store_failure or now < self._needed_until):
             self._own = None
         elif now >= self._next_sample:
+            # On a small server the first sample is worth the moment that discovery takes.
+            self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - time.time()))
             self._next_sample = now + self._catalog.settings.poll
             sample = take_sample(self._catalog, self.link, self._own or self._stored())
             self._own = replace(sample, notes=tuple(filter(None, [self._discovery_note])))
@@ -138,6 +151,8 @@ class Watcher:
         except Refused as refusal:
             self._discovery_note = f"Discovery cannot run, so only known queues are shown. {refusal}"
             return 30
+        finally:
+            self._discovered.set()
         full = self._catalog.is_full(self.link)
         self._discovery_note = (
             "Discovery has reached its limit of keys. Narrow it with exclude." if full else None

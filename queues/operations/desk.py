@@ -43,7 +43,9 @@ class Desk:
     def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:
         self._check_writable()
         request = digest(order.model_dump_json().encode())
-        key = order.upload or (f"given:{digest(order.key.encode())}" if order.key else None)
+        # Dashboards of different servers may share a store, and must not answer for each other.
+        servers = sorted(link.id for link in self._catalog.links.values())
+        key = order.upload or (f"given:{digest(repr((servers, order.key)).encode())}" if order.key else None)
         operation = self._records.with_key(key) if key else None
         if operation is None:
             plan = self._plan(order, bounds)
@@ -104,7 +106,9 @@ class Desk:
 
     def cancel(self, id: str) -> Operation:
         self._check_writable()
-        if self._records.get(id).running:
+        operation = self._records.get(id)
+        self._crew.link(operation)
+        if operation.running:
             self._records.update(id, cancelling=True)
         return self.wait(id, BRIEF)
 

@@ -14,7 +14,7 @@ from queues.store import Store
 MOST_CAUSES = 500
 SLICE = 0.4
 FRESH = 30
-"""Seconds for which a finished count stands, if the bin's length has not changed."""
+"""Seconds for which a finished count stands, if the bin shows no change."""
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Grouping:
     length: int
     began_at: float
     cursor: Cursor | None
+    contents: str = ""
     ended_at: float = 0
     scanned: int = 0
     others: int = 0
@@ -47,21 +48,18 @@ class Grouping:
 def group(selection: Selection, by: str | None, store: Store) -> Grouping:
     link, queue = selection.link, selection.queue
     key = digest(f"{link.id} {queue.id} {selection.state} {by}".encode())
-    length = selection.length()
-    saved = store.scratch.grouping(key)
+    length, saved = selection.length(), store.scratch.grouping(key)
+    # A capped list changes while its length does not, so the newest messages are compared too.
+    spans = (selection.reader(part).open() for part in range(len(selection.bins)))
+    contents = digest(repr((length, *spans)).encode())
     grouping = codec.load(Grouping, saved) if saved else None
     if (
-        grouping
-        and not grouping.cursor
-        and (grouping.length != length or time.time() - grouping.ended_at > FRESH)
+        grouping is None
+        or time.time() - grouping.ended_at > FRESH
+        or (not grouping.cursor and grouping.contents != contents)
+        or queue.id in store.operations.queues_touched(link.id, grouping.began_at, running=False)
     ):
-        grouping = None
-    if grouping and grouping.cursor and time.time() - grouping.ended_at > FRESH:
-        grouping = None
-    if grouping is None or queue.id in store.operations.queues_touched(
-        link.id, grouping.began_at, running=False
-    ):
-        grouping = Grouping(length, time.time(), selection.start())
+        grouping = Grouping(length, time.time(), selection.start(), contents)
     if grouping.cursor:
         _count(grouping, selection, by)
         try:

@@ -152,6 +152,9 @@ def _check_allowed(queue: Queue, state: State, order: Order) -> None:
     check_writable(queue)
     reason = queue.refusal(state, order.action) or (order.front and queue.refusals.get("front"))
     bins = queue.bins.get(state, ())
+    if order.upload and any(bin.kind is Kind.STREAM and not bin.pending for bin in bins):
+        # A file can give the fields that one body cannot.
+        reason = None
     if any(bin.kind is Kind.VIEW for bin in bins):
         reason = reason or "they can only be looked at"
     if order.action is Action.TRIM and any(bin.shared for bin in bins):

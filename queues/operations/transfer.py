@@ -10,10 +10,11 @@ import msgpack
 
 from queues.broker.batches import Progress
 from queues.broker.spans import BATCH, BATCH_BYTES
+from queues.broker.streams import Item
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.layouts.placing import add_member, place
 from queues.messages.lines import Line, bad_line, read_lines, write_line
-from queues.model import Change, End, Kind, Queue, Scores, State
+from queues.model import Bin, Change, End, Entry, Kind, Queue, Scores, State
 from queues.operations.selection import Selection
 from queues.operations.steps import Steps
 from queues.store.scratch import ScratchRecords
@@ -25,21 +26,28 @@ def export(selection: Selection, limit: int | None = None) -> Iterator[list[byte
     """The lines of each page, in the order of consumption."""
     for stretch in selection.stretches():
         bin, picks = selection.bins[stretch.part], stretch.picks[:limit]
-        unknown_end = bin.kind is Kind.LIST and bin.head is None
-        yield [
-            write_line(Line(entry.value if entry.body is None else entry.body, entry.score, unknown_end))
-            for entry in map(stretch.page.entry, picks)
-        ]
+        lines = (line_of(bin, stretch.page.entry(at)) for at in picks)
+        # A pending entry that has been deleted has nothing left to export.
+        yield [write_line(line) for line in lines if line.fields != []]
         if limit is not None and not (limit := limit - len(picks)):
             return
+
+
+def line_of(bin: Bin, entry: Entry) -> Line:
+    if bin.kind is Kind.STREAM:
+        return Line(b"", fields=Item.of(entry.value).fields)
+    unknown_end = bin.kind is Kind.LIST and bin.head is None
+    return Line(entry.value if entry.body is None else entry.body, entry.score, unknown_end)
 
 
 def check_file(file: IO[bytes], queue: Queue, state: State) -> Iterator[Line]:
     bin, size = queue.bins[state][0], 0
     needs_score = bin.kind is Kind.ZSET and (state is not State.DEAD or bin.scores is Scores.PRIORITY)
     for number, line in read_lines(file):
-        if (size := size + len(line.body) + 10) > MAX_IMPORT_BYTES:
+        if (size := size + line.size + 10) > MAX_IMPORT_BYTES:
             raise bad_line(number, "the file passes the limit of 1 GB here")
+        if (line.fields is None) == (bin.kind is Kind.STREAM):
+            raise bad_line(number, "a stream's entry has `fields`, and any other message a `body`")
         if line.score is None and needs_score:
             raise bad_line(number, "has no `score`, which a sorted set needs")
         if line.score is not None and bin.kind is Kind.LIST and state is queue.home and not queue.seen:
@@ -57,7 +65,7 @@ def store_lines(records: ScratchRecords, lines: Iterable[Line]) -> str:
     try:
         for line in lines:
             batch.append(astuple(line))
-            size += len(line.body)
+            size += line.size
             if len(batch) >= BATCH or size >= BATCH_BYTES:
                 records.add_chunk(id, total, len(batch), msgpack.packb(batch))
                 batch, size, total = [], 0, total + len(batch)
@@ -84,6 +92,9 @@ class AddingSteps(Steps):
         if progress.handled >= plan.total:
             return replace(progress, finished=True)
         lines = stored_lines(self.job.store.scratch, plan.upload, progress.handled)
+        if bin.kind is Kind.STREAM:
+            adds = [Change((("XADD", bin.key, "*", *(line.fields or ())),)) for line in lines]
+            return self.batches.add(progress, bin, adds)
         changes: list[Change] = []
         # A file may be two exports joined, of which only one knew its consuming end.
         for as_stored, run in groupby(lines, lambda line: bin.kind is Kind.LIST and line.left_to_right):

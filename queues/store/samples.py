@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sql
 
 from queues import codec
-from queues.model import Sample
+from queues.model import Reading, Sample, Trend
 from queues.store.database import Database
 from queues.store.tables import samples
 
@@ -49,7 +49,7 @@ class SampleRecords:
         if sample is None:
             return None
         fresher = {
-            each.id: replace(each, trend=sample.by_id[each.id].trend)
+            each.id: _with_trend(each, sample.by_id[each.id].trend, part.at)
             for part in parts.values()
             for each in part.readings
             if each.id in sample.by_id
@@ -62,3 +62,12 @@ class SampleRecords:
 
 def _parse(body: bytes) -> Sample:
     return codec.load(Sample, zlib.decompress(body))
+
+
+def _with_trend(reading: Reading, trend: Trend | None, at: float) -> Reading:
+    """The sampler's trend, less what it said of a head that an action may have taken."""
+    if trend is None or reading.backlog is None:
+        return reading
+    oldest = max((max(0, at - head.time) for head in reading.heads if head.time), default=None)
+    fresh = replace(trend, backlog=reading.backlog, oldest=oldest, oldest_exact=oldest is not None, stalled=0)
+    return replace(reading, trend=fresh)

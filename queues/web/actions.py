@@ -6,14 +6,13 @@ from typing import Any, Literal
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel
 
-from queues import codec
 from queues.config.schema import Pop
 from queues.errors import EndUnknown, Invalid
 from queues.model import State
 from queues.operations.orders import Action, Order
 from queues.operations.plans import Bounds
 from queues.store.operations import Operation
-from queues.web.context import actor, asked_queue, deck, validated
+from queues.web.context import actor, asked_queue, deck, opened, validated
 
 blueprint = Blueprint("actions", __name__)
 
@@ -45,13 +44,13 @@ def confirm() -> str:
     counted = (
         request.form.get("bounds") if request.form.get("limit") == request.form.get("limit_was") else None
     )
-    return _confirmation(_order(), codec.from_token(Bounds, counted, "count") if counted else None)
+    return _confirmation(_order(), deck().seal.value(Bounds, counted, "count") if counted else None)
 
 
 @blueprint.post("/compose")
 def compose() -> str:
     order = _order(body="?")
-    plan, body = deck().desk.preview(order), request.form.get("body")
+    plan, body = deck().desk.preview(opened(order)), request.form.get("body")
     values: dict[str, Any] = {}
     if order.action is Action.EDIT:
         draft = deck().desk.draft(plan)
@@ -81,8 +80,8 @@ def upload() -> str:
 @blueprint.post("/operations")
 def start() -> str:
     order = validated(Order, request.form["order"].encode())
-    bounds = codec.from_token(Bounds, request.form["bounds"], "confirmation")
-    return _notice(deck().desk.start(order, actor(), bounds))
+    bounds = deck().seal.value(Bounds, request.form["bounds"], "confirmation")
+    return _notice(deck().desk.start(opened(order), actor(), bounds))
 
 
 @blueprint.get("/operations/<id>")
@@ -133,7 +132,7 @@ def _final(order: Order, **more: object) -> Order:
 
 
 def _confirmation(order: Order, bounds: Bounds | None) -> str:
-    plan = deck().desk.preview(order, bounds)
+    plan = deck().desk.preview(opened(order), bounds)
     return render_template(
         "dialogs/confirm.html", order=_final(order), plan=plan, example=deck().desk.example(plan)
     )

@@ -6,7 +6,6 @@ from typing import Any, cast
 from flask import Blueprint, Response, request
 from pydantic import Field
 
-from queues import codec
 from queues.answers import (
     AlertsAnswer,
     CausesAnswer,
@@ -23,7 +22,7 @@ from queues.model import Queue, State
 from queues.operations.activity import ActivityFilter, as_csv
 from queues.operations.orders import Order
 from queues.operations.selection import Cursor, Selection
-from queues.web.context import actor, deck, download, overview
+from queues.web.context import actor, deck, download, opened, overview
 from queues.web.openapi import Api
 
 blueprint = Blueprint("api", __name__)
@@ -43,7 +42,13 @@ class SelectionQuery(QueueQuery, TypedFilter):
     state: State | None = Field(None, description="By default the state that workers take from.")
 
     def select(self) -> Selection:
-        return deck().select(self.find(), self.state or (State.DEAD if self.cause else None), self.fixed())
+        # A key that was absent may have appeared with another type since the last sample.
+        queue = self.find()
+        return deck().select(
+            deck().catalog.examined(queue) if queue.configured else queue,
+            self.state or (State.DEAD if self.cause else None),
+            self.fixed(),
+        )
 
 
 class MessagesQuery(SelectionQuery):
@@ -110,23 +115,23 @@ def alerts() -> AlertsAnswer:
 def messages(query: MessagesQuery) -> MessagesAnswer:
     """A page of messages, next in line or oldest first. With a filter it may be short before the end."""
     selection = query.select()
-    cursor = codec.from_token(Cursor, query.cursor, "cursor") if query.cursor else None
+    cursor = deck().seal.value(Cursor, query.cursor, "cursor") if query.cursor else None
     return MessagesAnswer.of(
-        selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1)
+        selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1), deck().seal
     )
 
 
 @api.route("GET", "/messages/raw")
 def raw(query: RefQuery) -> Response:
     """The exact bytes of one message, unmasked. It is logged."""
-    ref = codec.parse_ref(query.ref)
-    return download(deck().download(ref, actor()), f"message-{ref.digest}.bin")
+    ref = deck().seal.ref(query.ref)
+    return download(deck().download(ref, actor()), f"message-{deck().seal.name(ref)}.bin")
 
 
 @api.route("GET", "/causes")
 def causes(query: CausesQuery) -> CausesAnswer:
     """Dead letters grouped by their error."""
-    return CausesAnswer.of(deck().causes(query.find(), query.state, query.by))
+    return CausesAnswer.of(deck().causes(query.find(), query.state, query.by), deck().seal)
 
 
 @api.route("GET", "/export")
@@ -148,7 +153,7 @@ def import_(query: ImportQuery) -> OperationAnswer:
 @api.route("POST", "/operations")
 def start(body: Order) -> OperationAnswer:
     """Starts an operation."""
-    return OperationAnswer.of(deck().desk.start(body, actor()))
+    return OperationAnswer.of(deck().desk.start(opened(body), actor()))
 
 
 @api.route("GET", "/operations")

@@ -13,6 +13,7 @@ from queues.deck import Deck
 from queues.errors import Forbidden, Invalid
 from queues.model import Queue, Role
 from queues.monitor.overview import Overview
+from queues.operations.orders import Order
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -71,6 +72,12 @@ def validated(model: type[M], given: Mapping[str, Any] | bytes) -> M:
         )
     except ValidationError as error:
         raise Invalid(explain(error)) from None
+
+
+def opened(order: Order) -> Order:
+    """With its refs unsealed."""
+    refs = order.refs and [deck().seal.open(ref, "ref") for ref in order.refs]
+    return order.model_copy(update={"refs": refs})
 
 
 def asked_queue() -> Queue:

@@ -11,7 +11,7 @@ import humanize
 from flask import Flask, url_for
 from markupsafe import Markup
 
-from queues import codec, phrases
+from queues import phrases
 from queues.messages import showing
 from queues.model import Queue, Reading, State, digest, key_text
 from queues.operations import wording
@@ -29,6 +29,7 @@ def install(app: Flask) -> None:
         if endpoint == "static":
             values["v"] = version(values["filename"])
 
+    seal = app.extensions["deck"].seal
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "settings": app.extensions["deck"].settings,
@@ -54,9 +55,11 @@ def install(app: Flask) -> None:
         "label": wording.label,
         "chosen": wording.chosen,
         "returns": wording.returns,
-        "ref": codec.ref_token,
+        "ref": seal.ref_token,
+        "sealed": seal.close,
+        "dom_name": seal.name,
         "size": lambda size: humanize.naturalsize(size).replace("Bytes", "B").replace("Byte", "B"),
-        "token": codec.token,
+        "token": seal.token,
         "urlencode_bytes": quote_from_bytes,
         "when": when,
     }

@@ -7,7 +7,6 @@ import htmx_flask
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel, Field
 
-from queues import codec
 from queues.errors import NotFound, Problem
 from queues.messages import showing
 from queues.messages.search import TypedFilter
@@ -66,7 +65,7 @@ def _page() -> str:
     target = htmx_flask.request.htmx.target
     if target == "live":
         return render_template("queue/live.html", **values)
-    cursor = codec.from_token(Cursor, view.cursor, "cursor") if view.cursor else None
+    cursor = deck().seal.value(Cursor, view.cursor, "cursor") if view.cursor else None
     try:
         values |= _search_on(selection, Search(cursor or selection.start(backward=view.backward)))
     except Problem as problem:
@@ -83,7 +82,7 @@ def search() -> str:
     return render_template(
         "queue/more.html",
         **values,
-        **_search_on(selection, codec.from_token(Search, request.args["search"], "search")),
+        **_search_on(selection, deck().seal.value(Search, request.args["search"], "search")),
     )
 
 
@@ -105,7 +104,7 @@ def panels() -> str:
 @blueprint.get("/message")
 def message() -> str:
     view = validated(MessageView, request.args)
-    ref = codec.parse_ref(view.ref)
+    ref = deck().seal.ref(view.ref)
     if view.reveal:
         require(Role.ADMIN)
     template = "message/body.html" if htmx_flask.request.htmx else "message/page.html"

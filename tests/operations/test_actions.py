@@ -216,3 +216,14 @@ def test_undoing_twice_restores_once_and_a_requeue_has_no_undo(r, deck):
     with pytest.raises(Conflict, match="delete or trim"):
         undo(deck, act(deck, "requeue", all=True))
     assert r.lrange("mail", 0, -1) == [b"a"]
+
+
+def test_decks_of_two_servers_that_share_a_store_never_answer_for_each_other(r, open_deck, start_redis):
+    other = start_redis()
+    decks = open_deck(), open_deck(url=other.url)
+    for client, deck in zip((r, other.client), decks, strict=True):
+        client.lpush("mail:dead", b"a")
+        done = act(deck, "requeue", all=True, key="k")
+        assert client.llen("mail") == 1
+    with pytest.raises(Conflict, match="not connected"):
+        decks[0].desk.cancel(done.id)

@@ -1,9 +1,11 @@
+import base64
 import json
 import time
 import zlib
 
 import pytest
 
+from queues.model import digest
 from tests.support.processes import TOKEN, eventually
 
 BODIES = [
@@ -231,3 +233,64 @@ def test_pages_and_assets_are_compressed(client):
     for path in ("/", "/static/vendor/htmx.min.js"):
         packed = client.get(path, headers={"Accept-Encoding": "deflate"})
         assert len(packed.data) < len(zlib.decompress(packed.data)) / 2
+
+
+def test_a_ref_or_cursor_holds_nothing_of_a_body_and_cannot_be_altered(r, client):
+    bodies = [json.dumps({"token": "hunter2hunter2", "id": at}).encode() for at in range(3)]
+    r.zadd("mail:dead", dict.fromkeys(bodies, 1.8e9))
+    page = listed(client, limit=1)
+    ref, cursor = page["messages"][0]["ref"], page["cursor"]
+    readable = b"".join(base64.urlsafe_b64decode(text + "==") for text in (ref, cursor))
+    readable += client.get("/queue?queue=mail&state=dead").data
+    assert not any(
+        clue in readable for clue in (digest(bodies[0]).encode(), base64.b64encode(bodies[0])[:24])
+    )
+    assert "not one that qdeck gave out" in listed(client, cursor=cursor[:-9] + cursor[-8:])["error"]
+    assert len(listed(client, cursor=cursor)["messages"]) == 2
+
+
+def test_the_first_answer_has_todays_numbers_also_after_a_restart(r, open_app):
+    for length in (1, 2):
+        r.rpush("found", length)
+        app = open_app("", poll="1h")
+        answer = app.test_client().get("/api/v1/queues", headers={"Authorization": f"Bearer {TOKEN}"})
+        assert [each["counts"]["waiting"] for each in answer.json["queues"]] == [length]
+        app.extensions["deck"].close()
+
+
+def test_a_purged_queue_has_no_oldest_message(r, open_client):
+    r.lpush("mail", json.dumps({"enqueued_at": time.time() - 60}))
+    client = open_client(poll="1h")
+    assert queues(client)["mail"]["oldest_age_seconds"] >= 60
+    operate(client, action="delete", queue="mail", state="waiting", all=True)
+    assert queues(client)["mail"]["oldest_age_seconds"] is None
+
+
+def test_the_causes_of_a_capped_list_follow_its_contents(r, client):
+    for error in ("invalid token: expired", "invalid token: revoked"):
+        r.lpush("mail:dead", *[json.dumps({"error": error})] * 3)
+        r.ltrim("mail:dead", 0, 2)
+        causes = client.get("/api/v1/causes?queue=mail").json["causes"]
+        assert [(each["summary"], each["count"]) for each in causes] == [(error, 3)]
+
+
+def test_a_password_with_a_raw_slash_in_a_url_is_masked(r, client):
+    r.lpush("mail:dead", json.dumps({"dsn": "postgres://u:pa/S3CR@h/db", "page": "http://h:80/@me"}))
+    assert (
+        listed(client)["messages"][0]["preview"]
+        == '{"dsn": "postgres://u:••••••@h/db", "page": "http://h:80/@me"}'
+    )
+
+
+def test_a_stream_is_exported_and_imported_with_its_exact_fields(r, open_client):
+    entries = [[b"k", b"1", b"k", b"2", b"_stream", b"mine"], [b"a", b"\xff"], [b"a", rb"\xff"]]
+    for fields in entries:
+        r.execute_command("XADD", "events", "*", *fields)
+    client = open_client("")
+    file = client.get("/api/v1/export?queue=events").data
+    operate(client, action="delete", queue="events", state="waiting", all=True)
+    assert "Line 1" in client.post("/api/v1/import?queue=events", data='{"body": "a"}').json["error"]
+    client.post("/api/v1/import?queue=events", data=file)
+    eventually(lambda: r.xlen("events") == 3)
+    link = client.application.extensions["deck"].catalog.links["default"]
+    assert [fields for _, fields in link.call("XRANGE", "events", "-", "+")] == entries
