@@ -1,4 +1,4 @@
-"""Looking at and acting on a list of a million messages, through `qdeck serve` and its API."""
+"""Looking at and acting on lists of millions of messages, through `qdeck serve` and its API."""
 
 import time
 from collections.abc import Iterator
@@ -12,12 +12,14 @@ from benchmarks.memory import peak_megabytes
 from benchmarks.report import Figure, Section
 from benchmarks.rig import operate, own_dashboard, own_redis, undo
 from benchmarks.slowlog import Slowlog
-from queues import codec
 from queues.model import digest
+from queues.sealing import Seal
+from queues.store import Store
 from tests.support.processes import Dashboard, RedisServer
 
-LENGTH = 1_000_000
+LENGTH, LONG = 1_000_000, 5_000_000
 LMOVE_SAMPLE = 20_000
+MOVED, TRIMMED = 100_000, 500_000
 ROUNDS = 3
 CONFIG = """
 discover = false
@@ -45,18 +47,23 @@ def run() -> Iterator[Section]:
         what = f"{LENGTH:,} messages of {seeding.SIZE} bytes, Redis {client.info()['redis_version']}"
         with own_dashboard(server, CONFIG) as dashboard:
             yield Section(f"Requeue-all: {what}", _speed(client, dashboard))
-            yield Section(f"Longest command: {what}", _longest_commands(client, dashboard))
+            yield Section(f"Longest command: {what}", _longest_commands(client, dashboard, LENGTH))
         yield Section("Peak worker memory: peek, requeue-all, trim, purge and undo", _memory(server))
+        seeding.push(client, "seed", range(LENGTH, LONG))
+        with own_dashboard(server, CONFIG) as dashboard:
+            yield Section(f"Longest command: {LONG:,} messages", _longest_commands(client, dashboard, LONG))
 
 
 def _fill(client: redis.Redis, key: str, length: int = LENGTH) -> None:
-    client.delete("mail", "mail:dead")
+    client.unlink("mail", "mail:dead")
     client.copy("seed", key)
     client.ltrim(key, -length, -1)
 
 
-def _peek(dashboard: Dashboard, backward: bool = False, limit: int = 1000) -> list[dict]:
-    answer = dashboard.get("/api/v1/messages", queue="mail", limit=limit, backward=backward)
+def _peek(
+    dashboard: Dashboard, backward: bool = False, limit: int = 1000, state: str = "waiting"
+) -> list[dict]:
+    answer = dashboard.get("/api/v1/messages", queue="mail", state=state, limit=limit, backward=backward)
     assert answer.ok, answer.text
     return answer.json()["messages"]
 
@@ -66,49 +73,65 @@ def _requeue(dashboard: Dashboard, length: int = LENGTH) -> dict:
 
 
 def _trim(dashboard: Dashboard, drop: str, length: int = LENGTH) -> dict:
-    return operate(dashboard, length // 2, action="trim", queue="mail", keep=length // 2, drop=drop)
+    dropped = min(length // 2, TRIMMED)
+    return operate(dashboard, dropped, action="trim", queue="mail", keep=length - dropped, drop=drop)
 
 
 def _purge(dashboard: Dashboard, length: int = LENGTH, **more: object) -> dict:
     return operate(dashboard, length, action="delete", queue="mail", state="waiting", all=True, **more)
 
 
-def _middle_ref(dashboard: Dashboard) -> str:
-    """The ref that the API would give after 500 pages."""
-    index = LENGTH // 2
-    first = codec.parse_ref(_peek(dashboard, limit=1)[0]["ref"])
-    return codec.ref_token(replace(first, index=index, digest=digest(seeding.body(LENGTH - 1 - index))))
+def _middle_ref(dashboard: Dashboard, length: int, state: str = "waiting") -> str:
+    """The ref that the API would give halfway through the pages."""
+    index = length // 2
+    seal = Seal(Store(dashboard.folder / "data").secrets.get("cookie"))
+    first = seal.ref(_peek(dashboard, limit=1, state=state)[0]["ref"])
+    return seal.ref_token(replace(first, index=index, digest=digest(seeding.body(length - 1 - index))))
 
 
-def _longest_commands(client: redis.Redis, dashboard: Dashboard) -> list[Figure]:
+def _longest_commands(client: redis.Redis, dashboard: Dashboard, length: int) -> list[Figure]:
     log = Slowlog(client)
-    _fill(client, "mail:dead")
+    _fill(client, "mail:dead", length)
     with log.watching("requeue all"):
-        _requeue(dashboard)
+        _requeue(dashboard, length)
     for end, backward in (("oldest", False), ("newest", True)):
         with log.watching(f"peek at the {end} 1,000"):
             _peek(dashboard, backward)
-        with log.watching(f"trim the {end} half"):
-            trimmed = _trim(dashboard, end)
+        with log.watching(f"trim the {end} {TRIMMED:,}"):
+            trimmed = _trim(dashboard, end, length)
         with log.watching("  undo"):
             undo(dashboard, trimmed)
-    ref = _middle_ref(dashboard)
+    ref = _middle_ref(dashboard, length)
     with log.watching("delete one in the middle"):
         deleted = operate(dashboard, 1, action="delete", queue="mail", refs=[ref])
     with log.watching("  undo"):
         undo(dashboard, deleted)
+    with log.watching("edit one in the middle, in place"):
+        operate(dashboard, 1, action="edit", queue="mail", refs=[ref], body='{"id":"edited"}')
+    with log.watching("add one"):
+        operate(dashboard, 1, action="add", queue="mail", body='{"id":"added"}')
+    with log.watching(f"move the first {MOVED:,}"):
+        order = {"state": "waiting", "target_state": "dead", "all": True, "limit": MOVED}
+        operate(dashboard, MOVED, action="move", queue="mail", **order)
+    _fill(client, "mail:dead", length)
+    with log.watching("requeue a scattered 1 in 10,000"):
+        operate(dashboard, length // 10_000, action="requeue", queue="mail", match="4242,")
+    _fill(client, "mail:dead", length)
+    ref = _middle_ref(dashboard, length, "dead")
+    with log.watching("edit and requeue one in the middle"):
+        operate(dashboard, 1, action="edit", queue="mail", refs=[ref], body='{"id":"edited"}')
     # Undo has a path for no arrivals, one for a few, and one for more than a batch.
     for arrivals in (0, 500, 50_000):
-        _fill(client, "mail")
+        _fill(client, "mail", length)
         with log.watching("purge"):
-            purged = _purge(dashboard)
-        seeding.push(client, "mail", range(LENGTH, LENGTH + arrivals))
+            purged = _purge(dashboard, length)
+        seeding.push(client, "mail", range(length, length + arrivals))
         with log.watching(f"  undo, after {arrivals:,} arrivals"):
             undo(dashboard, purged)
-        assert client.llen("mail") == LENGTH + arrivals
-    _fill(client, "mail")
+        assert client.llen("mail") == length + arrivals
+    _fill(client, "mail", length)
     with log.watching("purge with no undo"):
-        _purge(dashboard, undo=False)
+        _purge(dashboard, length, undo=False)
     return log.figures
 
 
