@@ -12,7 +12,8 @@ LOOKS = [
     ("dark", 390, ["color-contrast", "target-size", "scrollable-region-focusable"]),
 ]
 VIOLATIONS = """async (runOnly) => {
-  const { violations } = await axe.run({ resultTypes: ["violations"], preload: false, ...(runOnly && { runOnly }) });
+  const options = { resultTypes: ["violations"], preload: false, ...(runOnly && { runOnly }) };
+  const { violations } = await axe.run(options);
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 160)}`));
 }"""
 TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("dialog[open]")]
