@@ -96,8 +96,8 @@ class Deck:
     def panels(self, queue: Queue) -> list[Panel]:
         return LAYOUTS[queue.layout].panels(self.catalog.links[queue.server], queue)
 
-    def causes(self, queue: Queue, state: State, by: str | None) -> Grouping:
-        return group(self.select(queue, state), by, self.store)
+    def causes(self, queue: Queue, state: State, by: str | None, *, lenient: bool = False) -> Grouping:
+        return group(self.select(queue, state), by, self.store, lenient)
 
     def export(self, selection: Selection, limit: int | None, actor: str) -> Iterator[bytes]:
         """The first page is read before this returns, so that an error can still be answered as one."""

@@ -1,8 +1,9 @@
 """Counting queues. All queues of a server share each round trip."""
 
+import gc
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from queues.broker.link import Link
@@ -12,6 +13,16 @@ from queues.layouts import LAYOUTS
 from queues.layouts.base import Survey, Visit
 from queues.model import Command, Queue, Reading, Sample
 from queues.monitor.vitals import read_vitals
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A sample makes many objects and no garbage cycles. Collecting among them costs more than they do."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sample:
@@ -37,6 +48,7 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
     return Sample(now, now, tuple(readings), took=time.time() - now, vitals=vitals)
 
 
+@_collector_paused()
 def read_queues(
     link: Link, queues: Sequence[Queue], now: float, before: Mapping[str, Reading]
 ) -> list[Reading]:

@@ -28,7 +28,7 @@ class Watcher:
     def __init__(self, catalog: Catalog, store: Store, link: Link, holder: str, stopping: threading.Event):
         self.link = link
         self._catalog, self._store, self._holder, self._stopping = catalog, store, holder, stopping
-        self._leads_until = self._next_sample = self._needed_until = 0.0
+        self._leads_until = self._asked_at = self._next_sample = self._needed_until = 0.0
         self._own: Sample | None = None
         self._started_at = time.time()
         self._asked_for_lease, self._discovered = threading.Event(), threading.Event()
@@ -64,6 +64,7 @@ class Watcher:
     def latest(self) -> Sample:
         """The stored sample. While that is stale, this worker samples for itself and says why."""
         now, stored = time.time(), self._stored()
+        self._asked_at = now
         patience = 2 * self._catalog.settings.poll + LEASE + 2 + (3 * stored.took if stored else 0)
         if stored and now - stored.at <= patience:
             return stored
@@ -105,6 +106,10 @@ class Watcher:
         now = time.monotonic()
         if not (self.leading or self._store_failure or now < self._needed_until):
             self._own = None
+            if time.time() - self._asked_at < 3 * self._catalog.settings.poll:
+                # While pages are open, the leader's sample is parsed here and not in a request.
+                self._stored()
+                return 0.1
         elif now >= self._next_sample:
             # On a small server the first sample is worth the moment that discovery takes.
             self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - time.time()))

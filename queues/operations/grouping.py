@@ -1,7 +1,7 @@
 """Counting a bin's messages by cause, a slice of time at each request. The store carries the count on."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from queues import codec
 from queues.errors import StoreFailed
@@ -13,6 +13,7 @@ from queues.store import Store
 
 MOST_CAUSES = 500
 SLICE = 0.4
+RECENT = 10
 FRESH = 30
 """Seconds for which a finished count stands, if the bin shows no change."""
 
@@ -34,6 +35,7 @@ class Grouping:
     began_at: float
     cursor: Cursor | None
     contents: str = ""
+    checked: bool = True
     ended_at: float = 0
     scanned: int = 0
     others: int = 0
@@ -45,20 +47,23 @@ class Grouping:
         return sorted(self.causes.values(), key=lambda cause: -cause.count)
 
 
-def group(selection: Selection, by: str | None, store: Store) -> Grouping:
+def group(selection: Selection, by: str | None, store: Store, lenient: bool = False) -> Grouping:
+    """`lenient` takes a recent count unchecked, so that open pages do not keep reading a growing pile."""
     link, queue = selection.link, selection.queue
     key = digest(f"{link.id} {queue.id} {selection.state} {by}".encode())
-    length, saved = selection.length(), store.scratch.grouping(key)
-    # A capped list changes while its length does not, so the newest messages are compared too.
-    spans = (selection.reader(part).open() for part in range(len(selection.bins)))
-    contents = digest(repr((length, *spans)).encode())
+    saved = store.scratch.grouping(key)
     grouping = codec.load(Grouping, saved) if saved else None
-    if (
-        grouping is None
-        or time.time() - grouping.ended_at > FRESH
-        or (not grouping.cursor and grouping.contents != contents)
+    if grouping and (
+        time.time() - grouping.ended_at > FRESH
         or queue.id in store.operations.queues_touched(link.id, grouping.began_at, running=False)
     ):
+        grouping = None
+    if grouping and lenient and not grouping.cursor and time.time() - grouping.ended_at < RECENT:
+        return replace(grouping, checked=False)
+    # A capped list changes while its length does not, so the newest messages are compared too.
+    length, spans = selection.length(), (selection.reader(part).open() for part in range(len(selection.bins)))
+    contents = digest(repr((length, *spans)).encode())
+    if grouping is None or (not grouping.cursor and grouping.contents != contents):
         grouping = Grouping(length, time.time(), selection.start(), contents)
     if grouping.cursor:
         _count(grouping, selection, by)

@@ -26,6 +26,8 @@ class SampleRecords:
                 connection.execute(samples.delete().where(outdated))
             row = {"server_id": server_id, "queue_id": queue_id, "at": sample.at, "body": body}
             self._database.upsert(connection, samples, [row])
+        if queue_id == WHOLE:
+            self._cache[server_id] = ([(WHOLE, sample.at)], sample)
 
     def whole(self, server_id: str) -> Sample | None:
         """The sampler's own last sample, with no later readings laid over it."""

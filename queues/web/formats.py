@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote_from_bytes, urlencode
 
 import humanize
-from flask import Flask, url_for
+from flask import Flask, g, url_for
 from markupsafe import Markup
 
 from queues import phrases
@@ -72,8 +72,15 @@ def names(queue: Queue | Reading) -> dict[str, str]:
 
 
 def queue_url(queue: Queue | Reading, state: State | None = None, **more: Any) -> str:
-    query: dict[str, Any] = names(queue)
-    return url_for("queue.page", **query, state=state, **more)
+    """An overview has hundreds of these, and url_for would be a third of its time."""
+    query = names(queue) | {"state": state} | more
+    return f"{_queue_page()}?{urlencode({name: value for name, value in query.items() if value is not None})}"
+
+
+def _queue_page() -> str:
+    if "queue_page" not in g:
+        g.queue_page = url_for("queue.page")
+    return str(g.queue_page)
 
 
 def when(moment: float) -> Markup:

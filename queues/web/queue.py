@@ -1,5 +1,7 @@
 """A queue's page: its messages, search, causes, and one opened message."""
 
+import threading
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -18,6 +20,9 @@ from queues.web.sharing import shared
 PAGE_SIZE = 50
 SLICE = 0.3
 """Seconds that one request of a search may take. The page asks again for the rest."""
+
+# Tabs that ask together would each count the same pile. In turn, they go on from one another.
+_COUNTING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 blueprint = Blueprint("queue", __name__)
 
@@ -90,9 +95,9 @@ def search() -> str:
 def causes() -> str:
     view, selection, values = _asked()
     by = view.cause.partition(":")[2] or None if view.cause else view.by
-    return render_template(
-        "queue/causes.html", **values, by=by, grouping=deck().causes(selection.queue, selection.state, by)
-    )
+    with _COUNTING[selection.queue.server]:
+        grouping = deck().causes(selection.queue, selection.state, by, lenient="refresh" in request.args)
+    return render_template("queue/causes.html", **values, by=by, grouping=grouping)
 
 
 @blueprint.get("/queue/panels")

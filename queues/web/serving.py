@@ -3,6 +3,9 @@
 import signal
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from multiprocessing import get_context
 from typing import Any
 
 from flask import Flask
@@ -16,11 +19,12 @@ from queues.web.app import create_app
 
 
 def options(settings: Settings, *, show_token: bool = False) -> dict[str, Any]:
-    # Opening the store here reports a bad one once, and migrates it before the workers start.
-    deck = Deck(settings)
+    # Opening the store first reports a bad one once, and migrates it before the workers start.
+    # A child does it, or every worker would inherit the memory that a migration takes.
+    with ProcessPoolExecutor(1, get_context("fork")) as child:
+        token = child.submit(_admin_token, settings).result()
     # A token that the operator chose stays out of the logs.
-    query = f"signin?token={deck.people.admin_token}" if show_token or not settings.token else ""
-    deck.close()
+    query = f"signin?token={token}" if show_token or not settings.token else ""
 
     def when_ready(arbiter: Any) -> None:
         address = arbiter.LISTENERS[0].getsockname()
@@ -46,6 +50,11 @@ def options(settings: Settings, *, show_token: bool = False) -> dict[str, Any]:
         "when_ready": when_ready,
         "worker_exit": worker_exit,
     }
+
+
+def _admin_token(settings: Settings) -> str:
+    with closing(Deck(settings)) as deck:
+        return deck.people.admin_token
 
 
 def options_from_environment() -> dict[str, Any]:

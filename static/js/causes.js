@@ -6,20 +6,22 @@
   const { url } = causes.dataset;
   let countedVersion, busy, again;
 
-  async function count() {
+  async function count(values = {}) {
     if (busy) return (again = true);
     busy = true;
     do {
       [again, countedVersion] = [false, live.dataset.version];
-      if (!(await qdeck.morph(causes, url))) countedVersion = undefined;
+      if (!(await qdeck.morph(causes, url, values))) countedVersion = undefined;
     } while (countedVersion !== undefined && !document.hidden && (again || "counting" in causes.dataset));
     busy = false;
   }
 
   document.addEventListener("qdeck:fresh", ({ detail: { force } }) => {
     // A large pile is counted again only after an action: new arrivals would keep it reading for ever.
-    const changed = countedVersion === undefined || (live.dataset.version !== countedVersion && live.dataset.version < 20000);
-    if (force || "counting" in causes.dataset || (changed && !qdeck.inUse(causes))) count();
+    const differs = live.dataset.version !== countedVersion || "unchecked" in causes.dataset;
+    const changed = countedVersion === undefined || (differs && live.dataset.version < 20000);
+    if (force) count();
+    else if ("counting" in causes.dataset || (changed && !qdeck.inUse(causes))) count({ refresh: 1 });
   });
   count();
 })();
