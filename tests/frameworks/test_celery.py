@@ -4,7 +4,6 @@ import json
 import pytest
 
 from queues.errors import Conflict
-from queues.layouts import celery
 from queues.messages.lines import read_lines
 from queues.messages.search import Filter
 from queues.model import State
@@ -108,7 +107,7 @@ class TestCelery(EveryFramework):
         assert sample(deck)["mail"] == {"waiting": 0}
 
     def test_many_held_jobs_are_unknown_until_their_count_is_complete(self, driver, deck, monkeypatch):
-        monkeypatch.setattr(celery, "HELD_STEPS", 1)
+        monkeypatch.setattr("queues.layouts.celery.held.HELD_STEPS", 1)
         driver.settings["worker_prefetch_multiplier"] = 0
         driver.enqueue("mail", ["x"] * 1200, delay=600)
         with driver.worker("mail"):

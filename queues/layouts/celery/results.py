@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from queues.broker.link import Link
-from queues.errors import Refused
+from queues.broker.link import Denied, Link
 from queues.layouts.documents import document, fields_of
 from queues.messages.fields import moment
 
@@ -67,7 +66,7 @@ def read_statuses(link: Link, keys: Sequence[bytes]) -> list[bytes | None]:
     statuses: list[bytes | None] = []
     for start in link.each([("GETRANGE", key, 0, 47) for key in keys]):
         found = _STATUS.search(start) if isinstance(start, bytes) else None
-        statuses.append(found[1] if found else None if type(start) is Refused else b"")
+        statuses.append(found[1] if found else None if isinstance(start, Denied) else b"")
     return statuses
 
 
