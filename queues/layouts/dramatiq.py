@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from queues.broker.bins import reader
 from queues.broker.link import Link
 from queues.broker.spans import Reader
 from queues.broker.views import ViewReader
@@ -19,6 +20,7 @@ from queues.layouts.framework import Framework
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
 from queues.layouts.refusals import CHANGED, MISSING
+from queues.layouts.weighing import WeighingReader
 from queues.model import (
     Bin,
     Change,
@@ -138,10 +140,9 @@ class Dramatiq(Framework):
         return [Panel("Workers that hold jobs", columns, rows)] if rows else []
 
     def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
-        if bin.kind is not Kind.VIEW:
-            return super().reader(link, queue, bin)
-        fetch = _active_ids if bin.key == _main(queue) else _delayed_ids
-        return ViewReader(link, bin, partial(fetch, link, queue))
+        fetch = partial(_active_ids if bin.key == _main(queue) else _delayed_ids, link, queue)
+        ids: Reader[Any] = ViewReader(link, bin, fetch) if bin.kind is Kind.VIEW else reader(link, bin)
+        return WeighingReader(ids, partial(_sizes, link, bin), partial(_average_size, link, bin))
 
     def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         return [
@@ -203,6 +204,17 @@ def _active_ids(link: Link, queue: Queue, cursor: str) -> tuple[list[bytes], str
 def _stored(link: Link, bin: Bin, entries: Sequence[Entry]) -> list[tuple[bytes, bytes | None]]:
     ids = [entry.value for entry in entries]
     return list(zip(ids, link.all([("HGET", bin.key + BODIES, id) for id in ids]), strict=True))
+
+
+def _sizes(link: Link, bin: Bin, ids: Sequence[bytes]) -> list[int]:
+    sizes = link.each([("HSTRLEN", bin.key + BODIES, id) for id in ids])
+    return [size if isinstance(size, int) else 0 for size in sizes]
+
+
+def _average_size(link: Link, bin: Bin) -> int:
+    bodies = bin.key + BODIES
+    count, memory = link.each([("HLEN", bodies), ("MEMORY", "USAGE", bodies, "SAMPLES", 1000)])
+    return memory // max(count, 1) if isinstance(count, int) and isinstance(memory, int) else 0
 
 
 def _job(body: bytes) -> dict[str, Any] | None:

@@ -6,10 +6,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from queues.broker.link import Link
+from queues.broker.spans import Reader, Span
 from queues.config.schema import Settings
 from queues.layouts.base import Layout
 from queues.layouts.refusals import NOT_A_STREAM, OWN_FORMAT
-from queues.model import Finding, Queue, key_text
+from queues.layouts.weighing import WeighingReader
+from queues.model import Bin, Finding, Queue, key_text
 
 _REFUSALS = dict.fromkeys(("move", "edit", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
 
@@ -49,6 +51,10 @@ class Framework(Layout):
 
     def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         return {bin.key for queue in queues for bins in queue.bins.values() for bin in bins}.__contains__
+
+    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Span]:
+        inner = super().reader(link, queue, bin)
+        return inner if self.by_id else WeighingReader(inner, lambda values: map(len, values))
 
 
 def members(link: Link, key: bytes) -> set[bytes]:

@@ -1,5 +1,7 @@
 """One suite for every layout, against the real framework. Each framework's test file inherits from it."""
 
+import re
+
 import pytest
 
 from queues.errors import Conflict
@@ -30,6 +32,15 @@ def snapshot(r):
     }
     keys = [key for key in r.scan_iter() if not key.startswith(OWN_PREFIX)]
     return {key: (readers[r.type(key)](key), r.pttl(key) > 0) for key in keys}
+
+
+def largest_script(r, work):
+    """The bytes in the longest argument of any script that Redis runs during some work."""
+    r.config_set("slowlog-log-slower-than", 0, "slowlog-max-len", 100_000)
+    r.slowlog_reset()
+    work()
+    scripts = [each["command"] for each in r.slowlog_get(-1) if each["command"].startswith(b"EVAL")]
+    return max(int(size) for script in scripts for size in re.findall(rb"\((\d+) more bytes\)", script))
 
 
 class EveryFramework:
@@ -78,6 +89,12 @@ class EveryFramework:
             driver.wait_until_ran(["t2", "t3"])
         assert driver.ran() == {"t2": 1, "t3": 1}
 
+    def test_a_claim_is_refused_before_it_starts(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        reading(deck, "mail")
+        with pytest.raises(Conflict, match="only a stream's entries"):
+            act(deck, "claim", state="waiting", all=True, consumer="ann")
+
     def test_a_delayed_job_runs_now_or_the_refusal_says_why(self, driver, deck):
         driver.enqueue("mail", ["now"])
         driver.enqueue("mail", ["later"], delay=600)
@@ -98,9 +115,9 @@ class EveryFramework:
 
 
 class WithDeadLetters(EveryFramework):
-    def fail(self, driver, deck, queue, tags):
+    def fail(self, driver, deck, queue, tags, **more):
         driver.r.set("test:failing", 1)
-        driver.enqueue(queue, tags)
+        driver.enqueue(queue, tags, **more)
         with driver.worker(queue):
             eventually(lambda: count(deck, queue, State.DEAD) == len(tags), 60)
         driver.r.delete("test:failing")

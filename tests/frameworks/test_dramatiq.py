@@ -1,10 +1,11 @@
 import pytest
 
+from queues.broker.spans import BATCH_BYTES
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.model import State
 from tests.frameworks.drivers.dramatiq import DramatiqDriver
-from tests.frameworks.suite import TAGS, WithDeadLetters, count, reading, snapshot
+from tests.frameworks.suite import TAGS, WithDeadLetters, count, largest_script, reading, snapshot
 from tests.support.acting import act, messages, refs, undo
 from tests.support.processes import eventually
 
@@ -113,3 +114,23 @@ class TestDramatiq(WithDeadLetters):
         r.execute_command("ACL", "SETUSER", "default", "-hlen", "-@write", "-@scripting")
         assert reading(deck, "mail").counts == {"waiting": 3, "dead": 0}
         assert len(messages(deck, state="waiting")) == 3
+
+    @pytest.mark.parametrize("how", ["requeue all", "delete all", "delete ticked"])
+    def test_big_jobs_go_in_small_batches(self, driver, deck, r, how):
+        tags = [f"b{number}" for number in range(30)]
+        if how == "requeue all":
+            self.fail(driver, deck, "mail", tags, padding=200_000)
+        else:
+            driver.enqueue("mail", tags, padding=200_000)
+            reading(deck, "mail")
+        state = "dead" if how == "requeue all" else "waiting"
+        listed = messages(deck, state=state)
+        assert len({each.id for each in listed}) == 30
+        chosen = {"refs": refs(listed)} if how == "delete ticked" else {"state": state, "all": True}
+
+        def work():
+            assert act(deck, how.split()[0], **chosen).changed == 30
+
+        # A body is sent twice: in the guard, and in the write or the undo.
+        assert largest_script(r, work) < 2.5 * BATCH_BYTES
+        assert r.llen("dramatiq:mail") == r.hlen("dramatiq:mail.msgs") == (30 if state == "dead" else 0)

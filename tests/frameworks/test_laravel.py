@@ -1,9 +1,12 @@
 import pytest
 
+from queues.broker.spans import BATCH_BYTES
 from queues.errors import Conflict, Invalid
+from queues.messages.search import Filter
+from queues.messages.showing import show
 from queues.model import State
 from tests.frameworks.drivers.laravel import LaravelDriver
-from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
+from tests.frameworks.suite import TAGS, EveryFramework, count, largest_script, reading, snapshot
 from tests.support.acting import act, messages, refs, undo
 from tests.support.processes import eventually
 
@@ -97,3 +100,30 @@ class TestLaravel(EveryFramework):
         r.rpush("queues:mail", '{"job": "send", "data": {}, "attempts": 0}')
         r.zadd("queues:mail:delayed", {"later": 2e9})
         assert [each.layout for each in deck.monitor.look_now().readings] == ["plain"]
+
+    @pytest.mark.parametrize(("action", "state"), [("delete", "waiting"), ("requeue", "delayed")])
+    def test_big_jobs_after_many_small_ones_go_in_small_batches(self, driver, deck, r, action, state):
+        delay = 600 if state == "delayed" else 0
+        driver.enqueue("mail", [f"s{number}" for number in range(1100)], delay=delay)
+        driver.enqueue("mail", [f"b{number}" for number in range(50)], delay=delay * 2, padding=200_000)
+        reading(deck, "mail")
+
+        def work():
+            assert act(deck, action, state=state, all=True).changed == 1150
+
+        # A requeued job is sent twice: to be removed, and to be added.
+        assert largest_script(r, work) < 2.5 * BATCH_BYTES
+        assert r.llen(MAIL) == r.llen(f"{MAIL}:notify") == (1150 if delay else 0)
+
+    def test_a_secret_string_in_the_serialized_command_is_neither_shown_nor_found(self, driver, deck, r):
+        text = "hunter2"
+        driver.enqueue("mail", ["t1"], secret=text)
+        assert r.lindex(MAIL, 0).count(text.encode()) == 2
+        reading(deck, "mail")
+        selection = deck.select(deck.catalog.find("mail"), State.WAITING, Filter())
+        (message,) = messages(deck, state="waiting")
+        content = selection.content(0, selection.find(message.ref))
+        for form in show(content).forms:
+            shown = "".join(token.text for token in show(content, form).tokens)
+            assert "password" in shown and text not in shown
+        assert not messages(deck, state="waiting", match=text)

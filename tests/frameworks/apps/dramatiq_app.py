@@ -31,9 +31,10 @@ def record(tag, extra=None):
 
 
 if order["call"] == "enqueue":
+    extra = "x" * order["padding"] if "padding" in order else order.get("extra")
     for tag in order["tags"]:
         record.send_with_options(
-            args=(tag, order.get("extra")), delay=order["delay"] * 1000 or None, **order.get("options", {})
+            args=(tag, extra), delay=order["delay"] * 1000 or None, **order.get("options", {})
         )
 elif order["call"] == "counts":
     # The broker's one count is of all unfinished jobs.

@@ -11,7 +11,7 @@ foreach (['Queue', 'Redis', 'Events', 'Bus'] as $component) {
 
 class Record implements Contracts\Queue\ShouldQueue
 {
-    public function __construct(public string $tag) {}
+    public function __construct(public string $tag, public $password, private $apiToken, public $extra) {}
 
     public function handle()
     {
@@ -57,9 +57,9 @@ $redis = $queue->getConnection();
 switch ($order['call']) {
     case 'enqueue':
         foreach ($order['tags'] as $tag) {
-            $order['delay']
-                ? $queue->later($order['delay'], new Record($tag), '', $name)
-                : $queue->push(new Record($tag), '', $name);
+            $secret = $order['secret'] ?? null;
+            $job = new Record($tag, $secret, $secret, str_repeat('x', $order['padding'] ?? 0));
+            $order['delay'] ? $queue->later($order['delay'], $job, '', $name) : $queue->push($job, '', $name);
         }
         break;
     case 'raw':
