@@ -1,11 +1,12 @@
 """The one gate in front of every route: sign-in, roles, CSRF protection, read-only mode, and safe headers."""
 
 import time
+from contextlib import suppress
 
 from flask import Flask, Response, current_app, g, request, session
 from flask_wtf import CSRFProtect
 
-from queues.errors import Forbidden, Unauthenticated
+from queues.errors import Forbidden, Problem, Unauthenticated
 from queues.model import Role
 from queues.operations.transfer import MAX_IMPORT_BYTES
 from queues.people import Pass, Person
@@ -47,7 +48,11 @@ def sign_in(pass_: Pass, seconds: float) -> None:
 
 
 def _admit() -> None:
-    if request.endpoint is None or request.endpoint == "static":
+    if request.endpoint is None:
+        # The answer is an error either way. Knowing who asks only gives its page the navigation.
+        with suppress(Problem):
+            g.person = _identify(None)
+    if request.endpoint in (None, "static"):
         return
     header = request.authorization
     bearer = (
