@@ -9,11 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import click
-from rich.console import Console
 from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress
 
 from queues.answers import OperationAnswer
+from queues.cli.printing import print_json, progress_bar
 from queues.deck import Deck
 from queues.errors import Problem
 from queues.messages.showing import printable
@@ -34,14 +33,6 @@ class Asking:
 
 def operator() -> str:
     return f"{getpass.getuser()} (command line)"
-
-
-def progress_bar() -> Progress:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    )
 
 
 def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
@@ -92,7 +83,7 @@ def follow(deck: Deck, start: Callable[[], Operation], asking: Asking) -> None:
             bar.update(task, description=text, total=operation.total, completed=operation.changed)
             operation = deck.desk.wait(operation.id, 0.2)
     if asking.as_json:
-        click.echo(OperationAnswer.of(operation).model_dump_json(ensure_ascii=True))
+        print_json(OperationAnswer.of(operation))
     else:
         undo = f" To undo: qdeck undo {operation.id}" if operation.undoable else ""
         click.echo(printable(wording.outcome(operation)) + undo)

@@ -4,11 +4,12 @@ import json
 
 import click
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Column
 from rich.text import Text
 
 from queues.answers import QueuesAnswer
 from queues.cli.options import with_deck
+from queues.cli.printing import bare_table, print_json
 from queues.deck import Deck
 from queues.errors import Unreachable
 from queues.messages.showing import printable
@@ -23,10 +24,10 @@ def ls(deck: Deck, as_json: bool) -> None:
     """List every queue with its counts."""
     answer = QueuesAnswer.of(deck.monitor.look_now())
     if as_json:
-        click.echo(answer.model_dump_json(ensure_ascii=True))
+        print_json(answer)
     elif answer.queues:
         counts = (Column(state, justify="right", no_wrap=True) for state in SHOWN_STATES)
-        table = Table(Column("queue", overflow="fold"), "layout", *counts, "", box=None, pad_edge=False)
+        table = bare_table(Column("queue", overflow="fold"), "layout", *counts, "")
         for queue in answer.queues:
             numbers = ("-" if count is None else f"{count:,}" for _, count in queue.counts)
             table.add_row(

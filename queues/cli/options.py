@@ -21,15 +21,21 @@ M = TypeVar("M", bound=BaseModel)
 STATE = click.Choice([state.value for state in State], case_sensitive=False)
 
 
-def source_options(command: Command) -> Command:
-    path = click.Path(path_type=Path)
-    for option in (
-        click.option("--data", type=path, metavar="DIR", help="The data folder. [env: QDECK_DATA]"),
-        click.option("--config", type=path, metavar="FILE", help="The config file. [default: qdeck.toml]"),
-        click.option("--redis", metavar="URL", help="The server. [env: REDIS_URL]"),
-    ):
+def _with_all(command: Command, *options: Callable[[Command], Command]) -> Command:
+    """The help lists them in this order."""
+    for option in reversed(options):
         command = option(command)
     return command
+
+
+def source_options(command: Command) -> Command:
+    path = click.Path(path_type=Path)
+    return _with_all(
+        command,
+        click.option("--redis", metavar="URL", help="The server. [env: REDIS_URL]"),
+        click.option("--config", type=path, metavar="FILE", help="The config file. [default: qdeck.toml]"),
+        click.option("--data", type=path, metavar="DIR", help="The data folder. [env: QDECK_DATA]"),
+    )
 
 
 def with_deck(command: Command) -> Command:
@@ -46,24 +52,22 @@ def with_deck(command: Command) -> Command:
 
 
 def queue_options(command: Command) -> Command:
-    for option in (
-        click.option("--layout", help="Needed only where the name is ambiguous."),
-        click.option("--server", help="Needed only where the name is ambiguous."),
+    return _with_all(
+        command,
         click.argument("queue"),
-    ):
-        command = option(command)
-    return command
+        click.option("--server", help="Needed only where the name is ambiguous."),
+        click.option("--layout", help="Needed only where the name is ambiguous."),
+    )
 
 
 def filter_options(command: Command) -> Command:
-    for option in (
-        click.option("--until", metavar="TIME"),
-        click.option("--since", metavar="TIME", help="How long ago, as 2h, or a UTC date."),
-        click.option("--cause", metavar="ID", help="One cause, as `qdeck causes` lists them."),
+    return _with_all(
+        command,
         click.option("--match", metavar="TEXT", help="Text to contain, or path=value."),
-    ):
-        command = option(command)
-    return command
+        click.option("--cause", metavar="ID", help="One cause, as `qdeck causes` lists them."),
+        click.option("--since", metavar="TIME", help="How long ago, as 2h, or a UTC date."),
+        click.option("--until", metavar="TIME"),
+    )
 
 
 def valid(model: type[M], **given: Any) -> M:

@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 from rich.console import Console
-from rich.table import Column, Table
+from rich.table import Column
 from rich.text import Text
 
 from queues.answers import CausesAnswer, MessagesAnswer
-from queues.cli.following import INTERRUPTED, operator, progress_bar
+from queues.cli.following import INTERRUPTED, operator
 from queues.cli.options import STATE, filter_options, find_queue, queue_options, valid, with_deck
+from queues.cli.printing import bare_table, print_json, progress_bar
 from queues.deck import Deck
 from queues.messages.search import TypedFilter
 from queues.model import State
@@ -37,18 +38,12 @@ def peek(deck: Deck, limit: int, backward: bool, as_json: bool, **given: Any) ->
     selection = _select(deck, **given)
     listing = selection.listing(limit, selection.start(backward=backward))
     if as_json:
-        click.echo(MessagesAnswer.of(listing).model_dump_json(ensure_ascii=True))
+        print_json(MessagesAnswer.of(listing, deck.seal))
     elif listing.messages:
         errors = [Column("error", overflow="fold", style="red")] * any(
             each.error for each in listing.messages
         )
-        table = Table(
-            Column("bytes", justify="right"),
-            *errors,
-            Column("body", overflow="fold"),
-            box=None,
-            pad_edge=False,
-        )
+        table = bare_table(Column("bytes", justify="right"), *errors, Column("body", overflow="fold"))
         for each in listing.messages:
             table.add_row(f"{len(each.body):,}", *[Text(each.error or "")] * len(errors), Text(each.preview))
         Console().print(table)
@@ -70,14 +65,10 @@ def causes(
         while (grouping := deck.causes(found, State.DEAD, by)).cursor:
             bar.update(task, total=grouping.length, completed=grouping.scanned)
     if as_json:
-        click.echo(CausesAnswer.of(grouping).model_dump_json(ensure_ascii=True))
+        print_json(CausesAnswer.of(grouping, deck.seal))
         return
-    table = Table(
-        Column("count", justify="right"),
-        Column("cause", overflow="fold"),
-        Column("id", no_wrap=True),
-        box=None,
-        pad_edge=False,
+    table = bare_table(
+        Column("count", justify="right"), Column("cause", overflow="fold"), Column("id", no_wrap=True)
     )
     for cause in grouping.largest_first:
         table.add_row(f"{cause.count:,}", Text(cause.summary), Text(cause.id))
