@@ -24,9 +24,9 @@ from queues.monitor.repeating import repeat
 from queues.monitor.watcher import Watcher
 from queues.operations.crew import Crew
 from queues.operations.desk import Desk
+from queues.operations.exporting import export, line_of
 from queues.operations.grouping import Grouping, group
 from queues.operations.selection import NO_FILTER, Selection
-from queues.operations.transfer import export, line_of
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
 from queues.people import People
 from queues.sealing import Seal

@@ -49,6 +49,10 @@ class Refused(Conflict):
     """Redis answered with an error."""
 
 
+class Denied(Refused):
+    """The Redis user lacks a permission."""
+
+
 class WrongType(Refused):
     """A key holds another type than its queue needs."""
 

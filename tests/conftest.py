@@ -1,3 +1,4 @@
+import signal
 from contextlib import ExitStack
 from itertools import count
 
@@ -6,6 +7,9 @@ import pytest
 from queues.deck import Deck
 from tests.support.acting import MAIL, settings_for
 from tests.support.processes import Dashboard, RedisServer
+
+# A run that was started in the background ignores SIGINT, and so would every process that a test starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from typing import Any
 
 import msgpack
 
-from queues.broker.link import Denied, Link
-from queues.errors import Unreachable
+from queues.broker.link import Link
+from queues.errors import Denied, Unreachable
 from queues.model import Bin, Command, Kind
 
 INSERT_BEHIND = "INSERT-BEHIND"

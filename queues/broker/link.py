@@ -1,11 +1,7 @@
 """The connection to one server. Replies are raw RESP2, and nothing is ever resent unasked."""
 
-import hashlib
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
-from functools import cache
-from importlib.resources import files
 from typing import Any
 
 import redis
@@ -14,13 +10,11 @@ from redis.exceptions import NoScriptError
 
 from queues.broker.cluster import Cluster
 from queues.broker.nodes import Node, SentinelNode, connection_options
+from queues.broker.replies import answer, pairs, refusal, with_problems
+from queues.broker.scripts import script_source
 from queues.config.servers import ServerConfig
-from queues.errors import Problem, Refused, Unreachable, WrongType
-from queues.model import Argument, Command, digest, key_text
-
-
-class Denied(Refused):
-    """The Redis user lacks a permission."""
+from queues.errors import Problem, Unreachable
+from queues.model import Argument, Command, digest
 
 
 class Link:
@@ -58,16 +52,16 @@ class Link:
 
     def each(self, commands: Sequence[Command]) -> list[Any]:
         """Runs a pipeline. A command that Redis refuses has a Problem in place of its reply."""
-        return _with_problems(commands, self._router().send(commands)) if commands else []
+        return with_problems(commands, self._router().send(commands)) if commands else []
 
     def script(self, name: str, keys: Sequence[bytes], *arguments: Argument) -> Any:
-        source, sha = _script(name)
+        source, sha = script_source(name)
         command: Command = ("EVALSHA", sha, len(keys), *keys, *arguments)
         (reply,) = self._router().send([command])
         if isinstance(reply, NoScriptError):
             command = ("EVAL", source, *command[2:])
             (reply,) = self._router().send([command])
-        return _answer(command, reply)
+        return answer(command, reply)
 
     def scan(self, *options: Argument) -> Iterator[list[bytes]]:
         """Yields the keys of each bounded SCAN step, so that the caller sets the pace."""
@@ -78,7 +72,7 @@ class Link:
             with suppress(Unreachable) if len(nodes) > 1 else nullcontext():
                 while cursor != b"0":
                     command = ("SCAN", cursor or 0, "COUNT", 1000, *options)
-                    cursor, keys = _answer(command, node.send([command])[0])
+                    cursor, keys = answer(command, node.send([command])[0])
                     yield keys
 
     def everywhere(self, *command: Argument) -> list[Any]:
@@ -86,7 +80,7 @@ class Link:
         replies, failure = [], None
         for node in self._primaries():
             try:
-                replies.append(_answer(command, node.send([command])[0]))
+                replies.append(answer(command, node.send([command])[0]))
             except Unreachable as error:
                 failure = error
         if not replies:
@@ -100,7 +94,7 @@ class Link:
             try:
                 connection.read_response()
             except redis.ResponseError as error:
-                raise _refusal(error, ("SUBSCRIBE", channel)) from None
+                raise refusal(error, ("SUBSCRIBE", channel)) from None
             yield None
             while True:
                 yield connection.read_response()[2] if connection.can_read(timeout=1) else None
@@ -116,55 +110,8 @@ class Link:
         if self._route is None:
             # Every Redis user may say HELLO.
             (reply,) = self._node.send([("HELLO", 2)])
-            hello = dict(zip(reply[::2], reply[1::2], strict=True)) if isinstance(reply, list) else {}
+            hello = pairs(reply) if isinstance(reply, list) else {}
             self._version = int(hello.get(b"version", b"0").partition(b".")[0])
             clustered = hello.get(b"mode") == b"cluster" and "host" in self._options
             self._route = Cluster(self._options, self._node) if clustered else self._node
         return self._route
-
-
-def _with_problems(commands: Sequence[Command], replies: list[Any]) -> list[Any]:
-    return [
-        _refusal(reply, command) if isinstance(reply, redis.ResponseError) else reply
-        for command, reply in zip(commands, replies, strict=True)
-    ]
-
-
-def _answer(command: Command, reply: Any) -> Any:
-    (reply,) = _with_problems([command], [reply])
-    if isinstance(reply, Problem):
-        raise reply
-    return reply
-
-
-def _refusal(error: Exception, command: Command) -> Problem:
-    code = getattr(error, "status_code", None)
-    text = re.sub(
-        r" script: \w+, on @user_script.*|^Error running script \(.*?\): (@user_script:\d+: )*",
-        "",
-        str(error),
-    )
-    text = text.replace("\0", "").rstrip(".")
-    if code in ("BUSY", "MASTERDOWN"):
-        return Unreachable(f"Redis cannot answer right now: {text}.")
-    if "OOM" in (code, text[:3]) or "'maxmemory'" in text:
-        return Refused(
-            "Redis is at its memory limit and refused the write. Free memory by deleting with no undo."
-        )
-    if text.startswith("WRONGTYPE") and isinstance(command[1], bytes):
-        return WrongType(f"The key {key_text(command[1])} holds another type of value than this queue needs.")
-    if code == "NOPERM":
-        return Denied(f"The Redis user lacks a permission for {str(command[0]).upper()}: {text}.")
-    return Refused(f"Redis refused: {text}.")
-
-
-@cache
-def _script(name: str) -> tuple[bytes, str]:
-    """A script's source, with the files that its `--include` lines name in their place."""
-
-    def read(name: bytes) -> bytes:
-        source = files("queues.broker").joinpath("lua", f"{name.decode()}.lua").read_bytes()
-        return re.sub(rb"(?m)^--include (\w+)$", lambda found: read(found[1]), source)
-
-    source = read(name.encode())
-    return source, hashlib.sha1(source, usedforsecurity=False).hexdigest()

@@ -128,9 +128,9 @@ class Reader(ABC, Generic[S]):
         if span and not isinstance(span, self.SPAN):
             raise Conflict("The queue has changed its type since this page was read. Load it again.")
 
-    @abstractmethod
     def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
         """Entries that are cheap to read and likely to be those that the refs name."""
+        return ()
 
     def walk(self, span: S | None, *, backward: bool = False) -> Iterator[Entry]:
         while span:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgpack
 
+from queues.broker.replies import pairs
 from queues.broker.spans import BATCH, Page, Reader, StreamSpan, fitting, next_size
 from queues.errors import Problem
 from queues.model import Entry, Ref, digest
@@ -36,10 +37,6 @@ class Group:
     delivered: bytes
     lag: int | None
     """None before Redis 7, and after deletions that Redis cannot count past."""
-
-
-def pairs(flat: Sequence[Any]) -> dict[bytes, Any]:
-    return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 def parse_groups(reply: Any) -> list[Group]:

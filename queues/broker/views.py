@@ -1,10 +1,10 @@
 """Reading messages that lie in no one list or sorted set, such as those that workers hold."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 
 from queues.broker.link import Link
 from queues.broker.spans import BATCH, Page, Reader, ViewSpan
-from queues.model import Bin, Entry, Ref
+from queues.model import Bin, Entry
 
 Fetch = Callable[[str], tuple[list[bytes], str | None]]
 """Given a cursor, at first empty: a bounded number of values, and the next cursor or None at the end."""
@@ -38,6 +38,3 @@ class ViewReader(Reader[ViewSpan]):
             return Entry(values[at], span.before + at, 2**31)
 
         return Page(values, entry, rest, lambda origin, count, picks: origin)
-
-    def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
-        return ()

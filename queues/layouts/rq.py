@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from queues.broker.link import Link
-from queues.broker.streams import pairs
+from queues.broker.replies import pairs
 from queues.config.schema import Settings
 from queues.errors import Refused
 from queues.layouts.base import Intent, Panel, Survey, Visit

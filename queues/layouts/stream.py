@@ -6,6 +6,7 @@ from typing import Any
 
 from queues import phrases
 from queues.broker.link import Link
+from queues.broker.replies import pairs
 from queues.broker.spans import Reader, fitting
 from queues.broker.streams import (
     Group,
@@ -14,7 +15,6 @@ from queues.broker.streams import (
     StreamReader,
     UnreadReader,
     order,
-    pairs,
     parse_groups,
 )
 from queues.config.schema import QueueConfig, Settings

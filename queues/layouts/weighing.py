@@ -41,6 +41,3 @@ class WeighingReader(Reader[Span]):
     def find(self, refs: Sequence[Ref]) -> dict[Ref, Entry]:
         """A search for refs reads no bodies, so it needs no weighing."""
         return self._inner.find(refs)
-
-    def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
-        return ()

@@ -14,10 +14,11 @@ MASK = "••••••"
 # What follows a class such as TokenExpiredError is its message, and no secret.
 _SEPARATOR = (
     r"[\w-]{0,40}+(?<!Error)(?<!Exception)"
-    r"""(?:\\{0,7}";s:\d{1,9}:|\\{0,7}["']?\s*+(?P<sign>=>|[:=>])\s*+)"""
+    r"""(?:\\{0,7}";(?P<php>(?=[idsaO]:))|\\{0,7}["']?\s*+(?P<sign>=>|[:=>])\s*+)"""
 )
 _QUOTE = re.compile(r"""b?(\\{0,15}["'])""")
 _BARE = re.compile(r"(?:(?:Bearer|Basic|Token|Digest) +)?[^\s&<]*", re.IGNORECASE)
+_PHP_SCALAR = re.compile(r's:(?P<length>\d{1,9}):"|[id]:[^;]*')
 _TO_LINE_END = re.compile(r"[^\r\n]*")
 _TO_TAG = re.compile(r"(?:<!\[CDATA\[)?[^<]*")
 _OPENS_LINE = re.compile(r"(?:\A|\n)[ \t]*[\w.-]*\Z")
@@ -131,6 +132,12 @@ class Mask:
 def _value_at(text: str, name: re.Match[str]) -> tuple[int, int]:
     """Where the value after a name lies. If its end cannot be told, it runs to the end of the text."""
     start = name.end()
+    if name["php"] is not None:
+        # A string states its length, in bytes, which is at least its length in characters.
+        scalar = _PHP_SCALAR.match(text, start)
+        if scalar and scalar["length"]:
+            return scalar.end(), min(len(text), scalar.end() + int(scalar["length"]))
+        return (start + 2, scalar.end()) if scalar else (start, len(text))
     if quote := _QUOTE.match(text, start):
         end = re.compile(r"(?<!\\)" + re.escape(quote[1])).search(text, quote.end())
         return quote.end(), end.start() if end else len(text)

@@ -10,13 +10,13 @@ from queues.broker.link import Link
 from queues.catalog import Catalog
 from queues.errors import Conflict, Problem
 from queues.model import Queue
+from queues.operations.importing import AddingSteps
 from queues.operations.moving import MovingSteps
 from queues.operations.orders import Action
 from queues.operations.plans import UNDO, Plan
 from queues.operations.returning import ReturnWatch
 from queues.operations.running import Driver, Ending, tally
 from queues.operations.steps import Job, Steps, trash_bins
-from queues.operations.transfer import AddingSteps
 from queues.operations.undoing import UndoSteps
 from queues.store import Store
 from queues.store.operations import Operation, Status

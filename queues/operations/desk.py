@@ -18,11 +18,11 @@ from queues.messages.lines import Line, from_base64
 from queues.model import Kind, Message, Queue, State, digest
 from queues.operations import wording
 from queues.operations.crew import Crew
+from queues.operations.importing import check_file, store_lines
 from queues.operations.orders import Action, Order
 from queues.operations.planning import check_writable, count_on, make_plan, select
 from queues.operations.plans import Bounds, Plan
 from queues.operations.selection import Selection
-from queues.operations.transfer import check_file, store_lines
 from queues.operations.undoing import plan_undo
 from queues.store import Store
 from queues.store.operations import OWNERSHIP, Operation, Status

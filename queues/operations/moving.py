@@ -14,13 +14,13 @@ from queues.layouts import LAYOUTS
 from queues.layouts.base import Intent
 from queues.layouts.placing import add_member, place
 from queues.model import Bin, Change, Entry, Kind, State
+from queues.operations.importing import stored_lines
 from queues.operations.orders import Action
 from queues.operations.pacing import Pace
 from queues.operations.planning import count_on, select
 from queues.operations.plans import COSTLY, Leg
 from queues.operations.returning import Follower
 from queues.operations.steps import TRASH_GRACE, Job, Steps, trash_bins
-from queues.operations.transfer import stored_lines
 
 
 class MovingSteps(Steps):

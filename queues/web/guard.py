@@ -8,7 +8,7 @@ from flask_wtf import CSRFProtect
 
 from queues.errors import Forbidden, Problem, Unauthenticated
 from queues.model import Role
-from queues.operations.transfer import MAX_IMPORT_BYTES
+from queues.operations.importing import MAX_IMPORT_BYTES
 from queues.people import Pass, Person
 from queues.web.context import deck, require
 from queues.web.mounting import PROXY_USER

@@ -8,7 +8,7 @@ from queues.messages.lines import read_lines
 from queues.messages.search import Filter
 from queues.model import State
 from queues.monitor.sampler import take_sample
-from queues.operations.transfer import export
+from queues.operations.exporting import export
 from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
 from tests.support.acting import act, messages, refs, undo

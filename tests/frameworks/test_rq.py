@@ -38,8 +38,15 @@ def mail(r):
     return Queue("mail", connection=r)
 
 
+class UnreachableWorker(SimpleWorker):
+    """It takes no commands by Pub/Sub. After a short burst, RQ can hang as it stops that thread."""
+
+    def subscribe(self):
+        pass
+
+
 def work(queue):
-    SimpleWorker([queue], connection=queue.connection).work(burst=True, logging_level="CRITICAL")
+    UnreachableWorker([queue], connection=queue.connection).work(burst=True, logging_level="CRITICAL")
 
 
 def fail(deck, queue, number=1, **options):

@@ -294,3 +294,11 @@ def test_a_stream_is_exported_and_imported_with_its_exact_fields(r, open_client)
     eventually(lambda: r.xlen("events") == 3)
     link = client.application.extensions["deck"].catalog.links["default"]
     assert [fields for _, fields in link.call("XRANGE", "events", "-", "+")] == entries
+
+
+@pytest.mark.parametrize("value", ["i:20250607;", 'a:1:{i:0;s:8:"20250607";}', 's:11:"a";20250607";'])
+def test_a_secret_in_php_serialized_data_is_masked_whatever_its_type(r, client, value):
+    command = f'O:3:"Job":2:{{s:2:"to";s:4:"mary";s:8:"password";{value}}}'
+    r.lpush("mail:dead", json.dumps({"command": command}), json.dumps({"command": command})[:-1])
+    previews = [each["preview"] for each in listed(client)["messages"]]
+    assert [("mary" in each, "0607" in each) for each in previews] == [(True, False)] * 2

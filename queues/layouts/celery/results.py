@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from queues.broker.link import Denied, Link
+from queues.broker.link import Link
+from queues.errors import Denied
 from queues.layouts.documents import document, fields_of
 from queues.messages.fields import moment
 

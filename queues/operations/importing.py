@@ -1,4 +1,4 @@
-"""Export, and import. A file is checked whole and kept in the store before anything is written to Redis."""
+"""Adding messages. A file is checked whole and kept in the store before anything is written to Redis."""
 
 import secrets
 from collections.abc import Iterable, Iterator
@@ -10,34 +10,14 @@ import msgpack
 
 from queues.broker.batches import Progress
 from queues.broker.spans import BATCH, BATCH_BYTES
-from queues.broker.streams import Item
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.layouts.placing import add_member, place
-from queues.messages.lines import Line, bad_line, read_lines, write_line
-from queues.model import Bin, Change, End, Entry, Kind, Queue, Scores, State
-from queues.operations.selection import Selection
+from queues.messages.lines import Line, bad_line, read_lines
+from queues.model import Change, End, Kind, Queue, Scores, State
 from queues.operations.steps import Steps
 from queues.store.scratch import ScratchRecords
 
 MAX_IMPORT_BYTES = 1_000_000_000
-
-
-def export(selection: Selection, limit: int | None = None) -> Iterator[list[bytes]]:
-    """The lines of each page, in the order of consumption."""
-    for stretch in selection.stretches():
-        bin, picks = selection.bins[stretch.part], stretch.picks[:limit]
-        lines = (line_of(bin, stretch.page.entry(at)) for at in picks)
-        # A pending entry that has been deleted has nothing left to export.
-        yield [write_line(line) for line in lines if line.fields != []]
-        if limit is not None and not (limit := limit - len(picks)):
-            return
-
-
-def line_of(bin: Bin, entry: Entry) -> Line:
-    if bin.kind is Kind.STREAM:
-        return Line(b"", fields=Item.of(entry.value).fields)
-    unknown_end = bin.kind is Kind.LIST and bin.head is None
-    return Line(entry.value if entry.body is None else entry.body, entry.score, unknown_end)
 
 
 def check_file(file: IO[bytes], queue: Queue, state: State) -> Iterator[Line]:
