@@ -59,16 +59,19 @@ class Plain(Layout):
             and shapes.wanted(key, settings)
             and shape != Kind.STREAM
         }
-        families = companions.group(kinds, set(configs))
+        families, streams = companions.group(kinds, set(configs)), shapes.streams_among(findings, settings)
+        for key in streams & families.keys():
+            # A list or sorted set is no state of a stream, whatever its name, so it stands alone.
+            families |= {each: {} for keys in families.pop(key).values() for each in keys}
         queues = []
         for config in settings.queue:
-            if held.get(key := config.main_key) == Kind.STREAM:
+            if (key := config.main_key) in streams:
                 continue
             given = {State.DEAD: config.dead, State.ACTIVE: config.active, State.DELAYED: config.delayed}
             family = families.get(key, {}) | {state: [name.encode()] for state, name in given.items() if name}
             queues.append(self._queue(server, config.name, key, family, held, answers, config))
         names = {config.name for config in settings.queue}
-        for key in sorted(key for key in families.keys() - configs.keys() if held.get(key) != Kind.STREAM):
+        for key in sorted(families.keys() - configs.keys()):
             name = key_text(key)
             name += " (discovered)" if name in names else ""
             queues.append(self._queue(server, name, key, families[key], held, answers, None))

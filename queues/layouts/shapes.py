@@ -15,6 +15,16 @@ def wanted(key: bytes, settings: Settings) -> bool:
     return settings.wants_all or settings.wants(key_text(key), key_text(companions.stem(key)))
 
 
+def streams_among(findings: Sequence[Finding], settings: Settings) -> set[bytes]:
+    """Also a configured key that has never been seen, if its dead letters are a stream."""
+    streams, seen = (
+        {each.key for each in findings if each.shape == Kind.STREAM},
+        {each.key for each in findings},
+    )
+    unseen = (config for config in settings.queue if config.main_key not in seen and not config.pop)
+    return streams | {config.main_key for config in unseen if config.dead and config.dead.encode() in streams}
+
+
 def shapes_of(link: Link, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
     if kind is not Kind.ZSET:
         return [Finding(PLAIN, key, kind.value) for key in keys]

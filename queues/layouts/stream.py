@@ -67,7 +67,7 @@ class Stream(Layout):
     def queues(
         self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
     ) -> list[Queue]:
-        streams = {finding.key for finding in findings if finding.shape == Kind.STREAM}
+        streams = shapes.streams_among(findings, settings)
         configs = {config.main_key: config for config in settings.queue if config.main_key in streams}
         taken = {key.encode() for config in settings.queue for key in config.keys}
         found = {key for key in streams - taken if settings.discover and shapes.wanted(key, settings)}

@@ -43,7 +43,10 @@ def _recognise(catalog: Catalog, link: Link, keys: list[bytes], kind: Kind | Non
 
 
 def _sort_out(catalog: Catalog, link: Link, keys: list[bytes], kind: Kind) -> list[Finding]:
-    keys = [key for key in keys if not key.startswith(OWN_PREFIX) and shapes.wanted(key, catalog.settings)]
+    # The empty key is legal, but no request could name it.
+    keys = [
+        key for key in keys if key and not key.startswith(OWN_PREFIX) and shapes.wanted(key, catalog.settings)
+    ]
     if not keys:
         return []
     keys = catalog.unclaimed(link, keys)

@@ -108,3 +108,17 @@ def test_a_configured_key_that_is_a_stream_is_one_with_discovery_off(r, open_dec
     r.xadd("parked", {"n": 2})
     deck = open_deck('discover = false\n[[queue]]\nname = "mail"\nkey = "events"\ndead = "parked"')
     assert counts(deck) == {State.WAITING: 1, State.ACTIVE: 0, State.DEAD: 1, State.DONE: 1}
+
+
+def test_a_configured_key_that_is_absent_is_a_stream_if_its_dead_letters_are(r, open_deck):
+    r.xadd("mail:dead", {"n": 1})
+    deck = open_deck('[[queue]]\nname = "mail"\ndead = "mail:dead"')
+    assert counts(deck)[State.DEAD] == 1
+    assert (act(deck, "requeue", all=True).changed, r.xlen("mail")) == (1, 1)
+
+
+def test_a_list_that_is_named_like_a_streams_dead_letters_is_not_hidden(r, deck):
+    r.xadd("mail", {"n": 1})
+    r.rpush("mail:dead", "a")
+    found = {(each.name, each.layout) for each in deck.monitor.look_now().readings}
+    assert found == {("mail", "stream"), ("mail:dead", "plain")}
