@@ -115,6 +115,12 @@ class Layout(ABC):
         """The key of a job's own data, if it has one. Its size bounds a batch."""
         return None
 
+    def body_sizes(self, link: Link, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
+        """The bytes under each `body_key`, at the cost of one command for each job."""
+        keys = [key for value in values if (key := self.body_key(queue, bin, value))] if self.by_id else []
+        sizes = link.each([("MEMORY", "USAGE", key) for key in keys])
+        return [size if isinstance(size, int) else 0 for size in sizes]
+
     def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         """What to show, search and export for each entry."""
         return [entry.value for entry in entries]

@@ -11,6 +11,13 @@ Weigh = Callable[[Sequence[bytes]], Iterable[int]]
 """The bytes of the job that each element is, or stands for."""
 
 
+def lightened(page: Page[Span], weigh: Weigh) -> Page[Span]:
+    """The start of the page that fits in a batch, which is at least one job."""
+    totals = enumerate(accumulate(weigh(page.values)))
+    fit = next((max(1, at) for at, total in totals if total > BATCH_BYTES), None)
+    return replace(page, values=page.values[:fit])
+
+
 class WeighingReader(Reader[Span]):
     """A bin's own reader goes by its average element, which says nothing of a run of big jobs or of an id."""
 
@@ -20,10 +27,7 @@ class WeighingReader(Reader[Span]):
         self._inner, self._weigh, self._body_size = inner, weigh, body_size
 
     def read(self, span: Span, count: int = BATCH, *, backward: bool = False) -> Page[Span]:
-        page = self._inner.read(span, count, backward=backward)
-        totals = enumerate(accumulate(self._weigh(page.values)))
-        fit = next((max(1, at) for at, total in totals if total > BATCH_BYTES), None)
-        return replace(page, values=page.values[:fit])
+        return lightened(self._inner.read(span, count, backward=backward), self._weigh)
 
     def measure(self) -> tuple[int, int]:
         length, size = self._inner.measure()

@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
 from math import inf
 
 from queues.broker.bins import length_command
 from queues.broker.link import Link
-from queues.broker.spans import BATCH, BATCH_BYTES, Count, Page, Reader, Span
+from queues.broker.spans import BATCH, Count, Page, Reader, Span
 from queues.errors import Invalid, NotFound
 from queues.layouts import LAYOUTS
+from queues.layouts.weighing import lightened
 from queues.messages.content import Content
 from queues.messages.masking import Mask
 from queues.messages.search import Filter, Sieve
@@ -94,7 +94,7 @@ class Selection:
             span, min(count, self.layout.batch) if self.layout.by_id else count, backward=backward
         )
         if bodies or weigh:
-            page = replace(page, values=page.values[: self._affordable(bin, page.values)])
+            page = lightened(page, partial(self.layout.body_sizes, self.link, self.queue, bin))
         picks = self.layout.belongs(self.queue, bin, page.values) if bin.shared else range(len(page.values))
         texts: Sequence[bytes] = page.values
         if bodies:
@@ -121,18 +121,6 @@ class Selection:
         if self.layout.by_id:
             return [f"i{digest(entry.value)}" for entry in entries]
         return [self.content(part, entry).identity for entry in self.loaded(part, entries)]
-
-    def _affordable(self, bin: Bin, values: Sequence[bytes]) -> int | None:
-        keys = (
-            [key for value in values if (key := self.layout.body_key(self.queue, bin, value))]
-            if self.layout.by_id
-            else []
-        )
-        sizes = (
-            size if isinstance(size, int) else 0
-            for size in self.link.each([("MEMORY", "USAGE", key) for key in keys])
-        )
-        return next((max(1, at) for at, size in enumerate(accumulate(sizes)) if size > BATCH_BYTES), None)
 
     def start(self, *, backward: bool = False) -> Cursor:
         return Cursor(self.queue.id, self.state, backward, len(self.bins) - 1 if backward else 0)
