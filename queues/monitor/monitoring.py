@@ -1,23 +1,20 @@
 """The monitor's front: what pages, API and commands ask of it."""
 
-import secrets
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.errors import Invalid, NotFound, Problem, Refused, StoreFailed, Unreachable
+from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.model import Queue, Reading, Sample
 from queues.monitor import vitals
+from queues.monitor.alerts.board import AlertBoard
 from queues.monitor.alerts.checking import Checked, check_server
 from queues.monitor.alerts.delivery import Courier
-from queues.monitor.alerts.replay import Preview, preview
-from queues.monitor.alerts.rules import Rule, own_rules, parse_rule
 from queues.monitor.discovery import discover
 from queues.monitor.history import Chart, History
 from queues.monitor.overview import Overview
@@ -26,9 +23,6 @@ from queues.monitor.sampler import read_queues, take_sample
 from queues.monitor.tracking import Tracker
 from queues.monitor.watcher import LEASE, Watcher
 from queues.store import Store
-from queues.store.alerts import Alert, Phase
-
-MAX_RULES = 500
 
 
 @dataclass(frozen=True)
@@ -55,6 +49,7 @@ class Monitor:
             name: Watcher(catalog, store, link, holder, stopping) for name, link in self._links.items()
         }
         self.history = History(store.history, self._settings.poll)
+        self.alerts = AlertBoard(catalog, store.alerts, self.history, self.overview)
         self.courier = Courier(self._settings, store.notices)
 
     def start(self) -> list[threading.Thread]:
@@ -115,41 +110,6 @@ class Monitor:
     def server_reports(self) -> list[ServerReport]:
         with ThreadPoolExecutor(len(self._links)) as pool:
             return list(pool.map(self._report, self.watchers.values()))
-
-    def alerts(self, resolved: int) -> list[Alert]:
-        """Firing, then pending, then the newest that have resolved."""
-        ours = {link.id for link in self._links.values()}
-        open_ = sorted(self._store.alerts.open(), key=lambda alert: alert.status == Phase.PENDING)
-        return [
-            alert for alert in (*open_, *self._store.alerts.resolved(resolved)) if alert.server_id in ours
-        ]
-
-    def mute(self, alert_id: str, seconds: float, actor: str) -> None:
-        """Silences every alert about the same queue, or the same server's own."""
-        alert = next((each for each in self.alerts(0) if each.id == alert_id), None)
-        if alert is None:
-            raise NotFound("That alert is no longer open.")
-        self._store.alerts.mute(alert.scope, time.time() + seconds, actor)
-
-    def rules(self) -> list[Rule]:
-        return own_rules(self._settings, self._store.alerts)
-
-    def preview_rule(self, typed: dict[str, Any]) -> Preview:
-        return preview(
-            parse_rule(self._settings, typed), self._catalog, self.overview(), self.history, time.time()
-        )
-
-    def save_rule(self, id: str | None, typed: dict[str, Any], actor: str) -> None:
-        parse_rule(self._settings, typed)
-        stored = self._store.alerts.rules()
-        if id and id not in stored:
-            raise NotFound("That rule has been deleted.")
-        if not id and len(stored) >= MAX_RULES:
-            raise Invalid(
-                f"There are {MAX_RULES} rules already, which is the limit. Use a glob for several queues."
-            )
-        if id or typed not in stored.values():
-            self._store.alerts.save_rule(id or secrets.token_hex(6), typed, actor)
 
     def _sample_all(self) -> list[tuple[Link, Sample]]:
         with ThreadPoolExecutor(len(self._links)) as pool:

@@ -24,9 +24,9 @@ def page() -> str:
     monitor = deck().monitor
     return live_or_page(
         "alerts",
-        alerts=monitor.alerts(30),
+        alerts=monitor.alerts.listed(30),
         mutes=deck().store.alerts.mutes(time.time()),
-        rules=monitor.rules(),
+        rules=monitor.alerts.rules(),
         built_in=BUILT_IN,
         targets=monitor.courier.labels.values(),
         notices=deck().store.notices.recent(15),
@@ -35,7 +35,7 @@ def page() -> str:
 
 @blueprint.post("/<id>/mute")
 def mute(id: str) -> Changed:
-    deck().monitor.mute(id, validated(MuteForm, request.values).duration, actor())
+    deck().monitor.alerts.mute(id, validated(MuteForm, request.values).duration, actor())
     return CHANGED
 
 
@@ -55,14 +55,14 @@ def edit_rule() -> str:
 @blueprint.get("/rule/preview")
 def preview_rule() -> str:
     try:
-        return render_template("alerts/preview.html", preview=deck().monitor.preview_rule(_typed()))
+        return render_template("alerts/preview.html", preview=deck().monitor.alerts.preview_rule(_typed()))
     except Invalid as problem:
         return render_template("alerts/preview.html", problem=problem)
 
 
 @blueprint.post("/rule")
 def save_rule() -> Changed:
-    deck().monitor.save_rule(request.form.get("id"), _typed(), actor())
+    deck().monitor.alerts.save_rule(request.form.get("id"), _typed(), actor())
     return CHANGED
 
 

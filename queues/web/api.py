@@ -108,7 +108,7 @@ def history(query: HistoryQuery) -> HistoryAnswer:
 @api.route("GET", "/alerts")
 def alerts() -> AlertsAnswer:
     """The alerts that are firing, then the last 100 that have resolved."""
-    return AlertsAnswer.of(deck().monitor.alerts(100))
+    return AlertsAnswer.of(deck().monitor.alerts.listed(100))
 
 
 @api.route("GET", "/messages")

@@ -43,8 +43,8 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
         ).values()
         assert max(point.dead for point in points) == 50
     [rule] = store.alerts.rules()
-    assert rule in [each.id for each in deck.monitor.rules()]
-    assert ("mail", "firing", rule) in [(a.queue, a.status, a.rule_id) for a in deck.monitor.alerts(9)]
+    assert rule in [each.id for each in deck.monitor.alerts.rules()]
+    assert ("mail", "firing", rule) in [(a.queue, a.status, a.rule_id) for a in deck.monitor.alerts.listed(9)]
     assert deck.people.with_pass(deck.people.sign_in("ann", PASSWORD, "")).role == "operator"
     assert [(each.name, each.role) for each in store.people.tokens()] == [("ci", "viewer")]
 
