@@ -105,6 +105,7 @@ class History:
         newest, lines = int(now) // SPARK_STEP, {}
         for reading in readings:
             known = {point.at // SPARK_STEP: point.backlog for point in cache[wanted[reading.id]]}
+            known.setdefault(newest, reading.backlog)  # This minute's first step may still be gathering.
             minutes = range(newest - SPARK_SECONDS // SPARK_STEP + 1, newest + 1)
             lines[reading.id] = [*map(known.get, minutes), reading.backlog]
         return lines

@@ -48,6 +48,19 @@ def test_steady_sampling_leaves_no_gap(open_deck, poll):
         assert gaps(queue.chart(HOUR)) == gaps(queue.chart(DAY)) == []
 
 
+def test_a_sparkline_breaks_at_an_outage_and_not_at_the_turn_of_a_minute(queue):
+    def line():
+        [values] = queue.recorder.history.sparklines(queue.link.id, queue.last.readings, queue.now).values()
+        return values[values.index(7) :]
+
+    for _ in range(30):
+        queue.feed(7, 4)
+        assert None not in line()
+    queue.outage(180)
+    queue.feed(7, 4)
+    assert line() == [7, 7, None, None, None, 7, 7]
+
+
 def test_each_resolution_drops_its_points_as_they_age(queue):
     queue.feed(7, 20)
     for age, steps in (
