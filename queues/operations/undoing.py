@@ -60,12 +60,12 @@ class UndoSteps(Steps):
             self._part == RECORDS and not self.plan.in_place and self.plan.bins[0].kind is not Kind.STREAM
         )
         page = reader(self.link, self._trash).read(span, backward=backward)
-        if not page.entries:
+        if not (entries := page.entries):
             return replace(progress, span=page.rest(0, 0))
         if self._part == BARE:
-            records = [Record(0, entry.value, entry.score, None, 0) for entry in page.entries]
+            records = [Record(0, entry.value, entry.score, None, 0) for entry in entries]
         else:
-            records = [Record.unpack(entry.value) for entry in page.entries]
+            records = [Record.unpack(entry.value) for entry in entries]
         part = records[0].part
         records = records[: next((at for at, record in enumerate(records) if record.part != part), None)]
         bin, guards = LAYOUTS[self.plan.queue.layout].way_back(
@@ -87,7 +87,7 @@ class UndoSteps(Steps):
         if guards:
             changes = [replace(change, guards=change.guards + guards) for change in changes]
         after = replace(progress, span=page.rest(len(changes), len(changes)), last=last)
-        items = list(zip(page.entries, changes, strict=False))
+        items = list(zip(entries, changes, strict=False))
         return self.batches.apply(after, self._trash, items, size=span.size) or progress
 
     def _while_free(self, records: list[Record]) -> tuple[list[Record], bool]:
