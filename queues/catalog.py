@@ -160,7 +160,7 @@ class Catalog:
 
 
 def _guarded(queue: Queue, known: _Known) -> Queue:
-    if any(known.claimed(bin.key) for bins in queue.bins.values() for bin in bins):
+    if any(map(known.claimed, queue.keys)):
         return replace(
             queue, refusals={"*": "its keys belong to a job framework, which a plain action would corrupt"}
         )

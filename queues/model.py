@@ -104,6 +104,10 @@ class Queue:
         return next(filter(None, map(self.refusals.get, ("*", f"{state}:{action}", state, action))), None)
 
     @property
+    def keys(self) -> list[bytes]:
+        return [bin.key for bins in self.bins.values() for bin in bins]
+
+    @property
     def evident(self) -> bool:
         """Whether anything but its type says that this is a queue, and not a log or a leaderboard."""
         home = self.bins[self.home][0]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgpack
 
+from queues.broker.link import Link
 from queues.broker.replies import pairs
 from queues.broker.spans import BATCH, Page, Reader, StreamSpan, fitting, next_size
 from queues.errors import Problem
@@ -52,6 +53,10 @@ def parse_groups(reply: Any) -> list[Group]:
         for info in map(pairs, reply)
     ]
     return sorted(groups, key=lambda group: order(group.delivered))
+
+
+def read_groups(link: Link, key: bytes) -> list[Group]:
+    return parse_groups(link.each([("XINFO", "GROUPS", key)])[0])
 
 
 def order(id: bytes) -> tuple[int, ...]:
@@ -121,7 +126,7 @@ class StreamReader(Reader[StreamSpan]):
         return "-"
 
     def _groups(self) -> list[Group]:
-        return parse_groups(self.link.each([("XINFO", "GROUPS", self.bin.key)])[0])
+        return read_groups(self.link, self.bin.key)
 
 
 class UnreadReader(StreamReader):

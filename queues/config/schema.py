@@ -16,6 +16,7 @@ from queues.config.values import AnyCase, Duration, Expanded, Name, Strict, expa
 from queues.model import End
 
 Pop = Annotated[Literal["left", "right", "min", "max"], AnyCase]
+POP_ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}
 Folder = Annotated[Path, AfterValidator(expand_home)]
 
 

@@ -50,7 +50,7 @@ class Framework(Layout):
         return queues
 
     def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
-        return {bin.key for queue in queues for bins in queue.bins.values() for bin in bins}.__contains__
+        return {key for queue in queues for key in queue.keys}.__contains__
 
     def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Span]:
         inner = super().reader(link, queue, bin)

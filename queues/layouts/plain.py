@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from queues.broker.bins import length_command
 from queues.broker.keys import aside_of
 from queues.broker.link import Link
-from queues.config.schema import QueueConfig, Settings
+from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts import companions, shapes
 from queues.layouts.base import Intent, Layout, Survey, Visit
 from queues.layouts.counting import count_bins
@@ -33,7 +33,6 @@ from queues.model import (
     unix_time,
 )
 
-_ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}
 _HIGH = SECONDS_RANGE[1]
 _REFUSALS = {"claim": NOT_A_STREAM}
 
@@ -88,7 +87,7 @@ class Plain(Layout):
         config: QueueConfig | None,
     ) -> Queue:
         pop = (config and config.pop) or answers.get(name)
-        head = _ENDS.get(pop or "")
+        head = POP_ENDS.get(pop or "")
         shape = held.get(key, "priority" if pop in ("min", "max") else "list")
         if config and (config.score or config.pop in ("min", "max")):
             shape = config.score or Scores.PRIORITY

@@ -42,7 +42,7 @@ def shapes_of(link: Link, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
 
 
 def examine(link: Link, queues: Sequence[Queue]) -> list[Finding]:
-    keys = list(dict.fromkeys(bin.key for queue in queues for bins in queue.bins.values() for bin in bins))
+    keys = list(dict.fromkeys(key for queue in queues for key in queue.keys))
     types = dict(zip(keys, link.each([("TYPE", key) for key in keys]), strict=True))
     return [
         finding

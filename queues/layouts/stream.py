@@ -16,6 +16,7 @@ from queues.broker.streams import (
     UnreadReader,
     order,
     parse_groups,
+    read_groups,
 )
 from queues.config.schema import QueueConfig, Settings
 from queues.errors import Problem
@@ -131,7 +132,7 @@ class Stream(Layout):
 
     def panels(self, link: Link, queue: Queue) -> list[Panel]:
         key = queue.bins[State.DONE][0].key
-        length, groups = link.call("XLEN", key), parse_groups(link.each([("XINFO", "GROUPS", key)])[0])[:50]
+        length, groups = link.call("XLEN", key), read_groups(link, key)[:50]
         by_group = link.all([("XINFO", "CONSUMERS", key, group.name) for group in groups])
         return [
             Panel(
@@ -190,7 +191,7 @@ class Stream(Layout):
         key, notes = queue.bins[State.DONE][0].key, []
         if action == "trim" and state is State.DONE:
             length = link.call("XLEN", key)
-            for group in parse_groups(link.each([("XINFO", "GROUPS", key)])[0])[:5]:
+            for group in read_groups(link, key)[:5]:
                 lag = _lag(link, key, length, group)
                 unread = f"up to {total:,}" if lag is None else f"{max(0, total - (length - lag)):,}"
                 notes.append(f"It drops {unread} entries that the group {key_text(group.name)} has not read.")

@@ -21,7 +21,7 @@ from queues.monitor.overview import Overview
 from queues.monitor.repeating import repeat
 from queues.monitor.sampler import read_queues, take_sample
 from queues.monitor.tracking import Tracker
-from queues.monitor.watcher import LEASE, Watcher
+from queues.monitor.watcher import Watcher
 from queues.store import Store
 
 
@@ -75,7 +75,7 @@ class Monitor:
     def check(self) -> Checked:
         checked = Checked()
         for link, sample in self._sample_all():
-            alone = self._store.leases.hold(f"watch:{link.id}", self._holder, LEASE)
+            alone = self.watchers[link.name].ask_for_lease()
             check_server(checked, self._catalog, self._store, link, sample, alone)
         self._store.leases.release(self._holder)
         return checked

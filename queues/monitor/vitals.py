@@ -106,7 +106,7 @@ def _persistence(link: Link, vitals: Vitals) -> Remark:
 
 def memory_by_queue(link: Link, queues: list[Queue]) -> list[tuple[Queue, int]]:
     """Largest first. Redis estimates each key from a few of its elements."""
-    keys = [(queue, bin.key) for queue in queues for bins in queue.bins.values() for bin in bins]
+    keys = [(queue, key) for queue in queues for key in queue.keys]
     totals = dict.fromkeys((queue.id for queue in queues), 0)
     for (queue, _), size in zip(
         keys, link.all([("MEMORY", "USAGE", key, "SAMPLES", 50) for _, key in keys]), strict=True

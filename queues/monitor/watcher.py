@@ -57,6 +57,9 @@ class Watcher:
         while time.monotonic() < deadline and not ((stored := self._stored()) and stored.at >= since):
             time.sleep(0.02)
 
+    def ask_for_lease(self) -> bool:
+        return self._store.leases.hold(f"watch:{self.link.id}", self._holder, LEASE)
+
     def finish(self) -> None:
         if self._recorder:
             self._recorder.flush()
@@ -92,7 +95,7 @@ class Watcher:
     def _hold_lease(self) -> float:
         asked_at = time.monotonic()
         try:
-            held = self._store.leases.hold(f"watch:{self.link.id}", self._holder, LEASE)
+            held = self.ask_for_lease()
         except StoreFailed as failure:
             self._store_failure = str(failure)
             raise

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from queues import codec
 from queues.catalog import Catalog
+from queues.config.schema import POP_ENDS
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid
 from queues.layouts import LAYOUTS
 from queues.messages.search import Filter
@@ -12,8 +13,6 @@ from queues.model import Bin, End, Kind, Queue, Ref, State
 from queues.operations.orders import Action, Order
 from queues.operations.plans import COSTLY, Bounds, Leg, Plan, Tally, Target
 from queues.operations.selection import Selection
-
-_ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}
 
 
 def select(catalog: Catalog, plan: Plan) -> Selection:
@@ -167,7 +166,7 @@ def _check_allowed(queue: Queue, state: State, order: Order) -> None:
 
 def _with_end(catalog: Catalog, queue: Queue, pop: str) -> Queue:
     head = queue.bins[queue.home][0].head
-    if head not in (None, _ENDS[pop]):
+    if head not in (None, POP_ENDS[pop]):
         raise Conflict(f"`pop` contradicts the consuming end that is known for {queue.name!r}.")
     return queue if head else catalog.remember_end(queue, pop)
 
