@@ -62,10 +62,10 @@ def deck(open_deck):
 def serve(server, tmp_path, cleanup):
     numbers = count()
 
-    def start(config=MAIL, *flags, url=None, environment=None):
+    def start(config=MAIL, *flags, url=None, environment=None, poll="200ms"):
         folder = tmp_path / f"dashboard-{next(numbers)}"
         dashboard = Dashboard(
-            folder, url or server.url, f'poll = "200ms"\n{config}', *flags, environment=environment
+            folder, url or server.url, f'poll = "{poll}"\n{config}', *flags, environment=environment
         )
         cleanup.callback(dashboard.kill)
         return dashboard

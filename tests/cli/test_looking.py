@@ -43,7 +43,7 @@ def test_ls_prints_configured_queues_and_then_discovered_ones(qdeck, r):
 
 def test_ls_json_prints_what_the_api_answers(qdeck, r, serve):
     r.lpush("mail:dead", "a", "b")
-    dashboard = serve()
+    dashboard = serve(poll="1m")  # Too seldom for it to find a trend, which `ls` never has.
     eventually(lambda: dashboard.queues()["mail"]["counts"]["dead"] == 2)
     printed, answered = json.loads(qdeck("ls", "--json").stdout), dashboard.get("/api/v1/queues").json()
     assert printed.keys() == answered.keys()

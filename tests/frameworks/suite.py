@@ -70,11 +70,12 @@ class EveryFramework:
         )
 
     def test_a_waiting_job_shows_its_name_and_arguments_and_is_found_by_them(self, driver, deck):
-        driver.enqueue("mail", TAGS)
+        # A text as short as "t2" is also found in a random id, or in an ISO time after 20:00.
+        driver.enqueue("mail", ["to-ann", "to-bob", "to-eve"])
         reading(deck, "mail")
         listed = messages(deck, state="waiting")
         assert all(message.kind and message.id for message in listed)
-        assert [each.id for each in messages(deck, state="waiting", match="t2")] == [listed[1].id]
+        assert [each.id for each in messages(deck, state="waiting", match="to-bob")] == [listed[1].id]
 
     def test_a_deleted_job_does_not_run_and_a_restored_one_does(self, driver, deck):
         driver.enqueue("mail", TAGS)

@@ -43,7 +43,7 @@ class TestLaravel(EveryFramework):
             return r.llen(MAIL), r.llen(f"{MAIL}:notify")
 
         for action, order, left in [
-            ("delete", {"state": "waiting", "match": "t2"}, 2),
+            ("delete", {"state": "waiting", "match": '"t2"'}, 2),
             ("delete", {"state": "waiting", "all": True}, 0),
             ("trim", {"state": "waiting", "keep": 1}, 1),
             ("delete", {"state": "delayed", "all": True}, 3),
