@@ -6,7 +6,7 @@ import requests
 from queues.web.guard import PUBLIC
 from tests.support.acting import act
 from tests.support.people import csrf, script, user
-from tests.support.processes import TOKEN
+from tests.support.processes import TOKEN, eventually
 
 PURGE = {"action": "delete", "queue": "mail", "state": "waiting", "all": True}
 # Every route is listed by hand, so that a new one fails here until somebody decides who may use it.
@@ -98,6 +98,8 @@ def test_a_viewer_is_offered_no_action_and_changes_nothing(r, client):
 @pytest.mark.parametrize("role", REFUSED)
 def test_only_an_admin_sees_or_is_offered_what_is_masked(r, client, role):
     r.lpush("mail:dead", '{"password": "hunter2"}')
+    # A page offers the export once the sample has counted the message.
+    eventually(lambda: client.get("/api/v1/queues").json["queues"][0]["counts"]["dead"])
     ref = client.get("/api/v1/messages?queue=mail&state=dead").json["messages"][0]["ref"]
     browser, admin = user(client.application, "kim", role), role == "admin"
     for path in (
