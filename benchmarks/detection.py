@@ -5,7 +5,7 @@ from random import Random
 from statistics import median
 
 from benchmarks.report import Figure, Section
-from queues.model import Point
+from queues.model.sample import Point
 from queues.monitor.alerts.replay import firings
 from queues.monitor.alerts.rules import BUILT_IN
 from tests.support import series

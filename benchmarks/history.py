@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.report import Figure, Section
 from queues.catalog import Catalog
-from queues.model import Head, Point
+from queues.model.sample import Head, Point
 from queues.monitor.history import History
 from queues.monitor.recorder import Recorder
 from queues.store import Store

@@ -12,7 +12,7 @@ from benchmarks.memory import peak_megabytes
 from benchmarks.report import Figure, Section
 from benchmarks.rig import operate, own_dashboard, own_redis, undo
 from benchmarks.slowlog import Slowlog
-from queues.model import digest
+from queues.model.keys import digest
 from queues.sealing import Seal
 from queues.store import Store
 from tests.support.processes import Dashboard, RedisServer

@@ -5,7 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from queues.model import Reading, State
+from queues.model.queue import State
+from queues.model.sample import Reading
 from queues.monitor.history import Chart
 from queues.monitor.monitoring import Mark
 from queues.monitor.overview import SHOWN_STATES, Overview

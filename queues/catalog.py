@@ -11,7 +11,7 @@ from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shapes import PLAIN
 from queues.messages.masking import Mask
-from queues.model import Finding, Kind, Queue, State
+from queues.model.queue import Finding, Kind, Queue, State
 from queues.store import Store
 
 MAX_FINDINGS = 50_000

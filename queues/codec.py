@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 from pydantic import ConfigDict, TypeAdapter
 
 from queues.errors import Invalid
-from queues.model import Ref, State
+from queues.model.message import Ref
+from queues.model.queue import State
 
 T = TypeVar("T")
 

@@ -18,7 +18,8 @@ from queues.messages.content import Content
 from queues.messages.lines import write_line
 from queues.messages.masking import Mask
 from queues.messages.search import Filter
-from queues.model import Queue, Ref, State
+from queues.model.message import Ref
+from queues.model.queue import Queue, State
 from queues.monitor.monitoring import Monitor
 from queues.monitor.repeating import repeat
 from queues.monitor.watcher import Watcher

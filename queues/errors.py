@@ -1,6 +1,6 @@
 """Errors whose text is written for the operator. Any other exception is a bug."""
 
-from queues.model import Kind, Queue
+from queues.model.queue import Kind, Queue
 
 
 class Problem(Exception):

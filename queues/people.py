@@ -16,7 +16,7 @@ from argon2.exceptions import VerificationError
 from queues.config.access import role_for
 from queues.config.schema import Settings
 from queues.errors import Conflict, Forbidden, Invalid, NotFound, StoreFailed, TooManyTries, Unauthenticated
-from queues.model import Role
+from queues.model.role import Role
 from queues.store import Store
 from queues.store.people import Token, User
 

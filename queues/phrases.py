@@ -1,6 +1,7 @@
 """Counts, durations and trends in words, the same on a page, in a notice and in a terminal."""
 
-from queues.model import State, Trend
+from queues.model.queue import State
+from queues.model.sample import Trend
 
 
 def counted(count: int, state: str, layout: str = "") -> str:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 
 from queues import codec
 from queues.errors import Invalid
-from queues.model import Ref
+from queues.model.message import Ref
 
 T = TypeVar("T")
 

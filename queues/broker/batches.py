@@ -13,7 +13,10 @@ from queues.broker.jobs import REMOVING, Jobs, example
 from queues.broker.keys import aside_of, own_key
 from queues.broker.link import Link
 from queues.broker.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
-from queues.model import Bin, Change, Command, End, Entry, Kind, Ref, digest
+from queues.model.change import Change, Command
+from queues.model.keys import digest
+from queues.model.message import Entry, Ref
+from queues.model.queue import Bin, End, Kind
 
 RECEIPT_TTL = 7 * 86400
 SEEK_BUDGET = 5_000_000

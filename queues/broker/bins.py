@@ -7,7 +7,8 @@ from queues.broker.lists import ListReader
 from queues.broker.spans import Reader, Span
 from queues.broker.streams import StreamReader
 from queues.broker.zsets import ZsetReader
-from queues.model import Bin, Command, Kind
+from queues.model.change import Command
+from queues.model.queue import Bin, Kind
 
 _READERS: dict[Kind, type[Reader[Any]]] = {
     Kind.LIST: ListReader,

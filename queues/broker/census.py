@@ -13,7 +13,7 @@ from threading import Lock
 from queues.broker.link import Link
 from queues.broker.spans import Bound, ZsetSpan
 from queues.broker.zsets import ZsetReader
-from queues.model import Bin, End, Kind
+from queues.model.queue import Bin, End, Kind
 
 BLOCK = 500
 """Members in a block. Those of one score always share a block, however many they are."""

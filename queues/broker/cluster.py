@@ -15,7 +15,7 @@ from redis.exceptions import AskError, ClusterDownError, MovedError, TryAgainErr
 
 from queues.broker.nodes import Node, connection_options
 from queues.errors import Refused, Unreachable
-from queues.model import Command
+from queues.model.change import Command
 
 Place = tuple[str, int]
 

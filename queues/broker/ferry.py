@@ -16,7 +16,7 @@ from queues.broker.jobs import Jobs
 from queues.broker.keys import own_key
 from queues.broker.link import Link
 from queues.errors import Conflict, Unreachable
-from queues.model import Change, Command, Guard
+from queues.model.change import Change, Command, Guard
 
 
 class Ferry:

@@ -8,7 +8,8 @@ import msgpack
 
 from queues.broker.link import Link
 from queues.errors import Denied, Unreachable
-from queues.model import Bin, Command, Kind
+from queues.model.change import Command
+from queues.model.queue import Bin, Kind
 
 INSERT_BEHIND = "INSERT-BEHIND"
 """A write that apply.lua adds to those of Redis: key, head, neighbour, its depth, values."""

@@ -7,7 +7,8 @@ from itertools import count
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
-from queues.model import OWN_PREFIX, Bin, digest
+from queues.model.keys import OWN_PREFIX, digest
+from queues.model.queue import Bin
 
 _TAGS, _NUMBERS, _SEARCHING = array("i", [-1]) * REDIS_CLUSTER_HASH_SLOTS, count(), threading.Lock()
 

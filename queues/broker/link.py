@@ -14,7 +14,8 @@ from queues.broker.replies import answer, pairs, refusal, with_problems
 from queues.broker.scripts import script_source
 from queues.config.servers import ServerConfig
 from queues.errors import Problem, Unreachable
-from queues.model import Argument, Command, digest
+from queues.model.change import Argument, Command
+from queues.model.keys import digest
 
 
 class Link:

@@ -8,7 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from queues.broker.spans import BATCH, ListSpan, Page, Reader, fitting, next_size
-from queues.model import Command, Entry, Ref, digest
+from queues.model.change import Command
+from queues.model.keys import digest
+from queues.model.message import Entry, Ref
 
 ANCHOR = 8
 DIGEST = 16

@@ -14,7 +14,7 @@ from redis.sentinel import Sentinel, SentinelConnectionPool
 
 from queues.config.servers import ServerConfig
 from queues.errors import Unreachable
-from queues.model import Command
+from queues.model.change import Command
 
 _pack: Callable[[Any], bytes] = hiredis.pack_command
 

@@ -7,7 +7,8 @@ from typing import Any
 import redis
 
 from queues.errors import Denied, Problem, Refused, Unreachable, WrongType
-from queues.model import Command, key_text
+from queues.model.change import Command
+from queues.model.keys import key_text
 
 
 def pairs(flat: Sequence[Any]) -> dict[bytes, Any]:

@@ -13,7 +13,9 @@ from pydantic import Field
 
 from queues.broker.link import Link
 from queues.errors import Conflict, Problem, Unreachable
-from queues.model import Bin, End, Entry, Ref, digest
+from queues.model.keys import digest
+from queues.model.message import Entry, Ref
+from queues.model.queue import Bin, End
 
 BATCH = 1000
 BATCH_BYTES = 1_000_000

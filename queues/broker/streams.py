@@ -10,7 +10,8 @@ from queues.broker.link import Link
 from queues.broker.replies import pairs
 from queues.broker.spans import BATCH, Page, Reader, StreamSpan, fitting, next_size
 from queues.errors import Problem
-from queues.model import Entry, Ref, digest
+from queues.model.keys import digest
+from queues.model.message import Entry, Ref
 
 
 class Item(NamedTuple):

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from queues.broker.link import Link
 from queues.broker.spans import BATCH, Page, Reader, ViewSpan
-from queues.model import Bin, Entry
+from queues.model.message import Entry
+from queues.model.queue import Bin
 
 Fetch = Callable[[str], tuple[list[bytes], str | None]]
 """Given a cursor, at first empty: a bounded number of values, and the next cursor or None at the end."""

@@ -7,7 +7,7 @@ from math import isnan
 
 from queues.broker.spans import BATCH, Bound, Page, Reader, ZsetSpan, fitting, next_size
 from queues.errors import Invalid
-from queues.model import Entry, Ref
+from queues.model.message import Entry, Ref
 
 
 class ZsetReader(Reader[ZsetSpan]):

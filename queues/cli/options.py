@@ -13,7 +13,7 @@ from queues.config.loading import load_settings
 from queues.config.values import explain
 from queues.deck import Deck
 from queues.errors import NotFound, Unreachable
-from queues.model import Queue, State
+from queues.model.queue import Queue, State
 
 Command = Callable[..., None]
 M = TypeVar("M", bound=BaseModel)

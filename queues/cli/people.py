@@ -8,7 +8,7 @@ import click
 from queues.cli.following import operator
 from queues.cli.options import with_deck
 from queues.deck import Deck
-from queues.model import Role
+from queues.model.role import Role
 from queues.store.people import Token, User
 
 ROLE = click.Choice([role.value for role in Role], case_sensitive=False)

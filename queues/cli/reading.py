@@ -14,7 +14,7 @@ from queues.cli.options import STATE, filter_options, find_queue, queue_options,
 from queues.cli.printing import bare_table, print_json, progress_bar
 from queues.deck import Deck
 from queues.messages.search import TypedFilter
-from queues.model import State
+from queues.model.queue import State
 from queues.operations.selection import Selection
 
 

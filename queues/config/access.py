@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import Field, IPvAnyNetwork
 
 from queues.config.values import AnyCase, Expanded, Name, Strict
-from queues.model import Role
+from queues.model.role import Role
 
 Roles = dict[str, Annotated[Role, AnyCase]]
 

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from queues.config.values import Duration, Expanded, Strict, matches
-from queues.model import digest
+from queues.model.keys import digest
 
 DEFAULT_ROUTE = "default"
 CONDITIONS = ("depth_above", "dead_above", "oldest_above", "growing_for", "stalled_for", "no_workers")

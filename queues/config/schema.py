@@ -13,7 +13,7 @@ from queues.config.address import parse_address
 from queues.config.alerting import DEFAULT_ROUTE, AlertConfig, NotifyConfig, NotifyUrl
 from queues.config.servers import DEFAULT_SERVER, RedisUrl, ServerConfig
 from queues.config.values import AnyCase, Duration, Expanded, Name, Strict, expand_home, matches
-from queues.model import End
+from queues.model.queue import End
 
 Pop = Annotated[Literal["left", "right", "min", "max"], AnyCase]
 POP_ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RIGHT}

@@ -10,7 +10,10 @@ from queues.broker.link import Link
 from queues.broker.spans import BATCH, Reader, Span
 from queues.config.schema import Settings
 from queues.layouts.refusals import NOT_A_STREAM
-from queues.model import Bin, Change, Command, Entry, Finding, Guard, Kind, Queue, Reading, State
+from queues.model.change import Change, Command, Guard
+from queues.model.message import Entry
+from queues.model.queue import Bin, Finding, Kind, Queue, State
+from queues.model.sample import Reading
 
 Survey = Generator[list[Command], list[Any], Reading]
 """Yields commands and is sent their replies, so that all queues of a server share each round trip.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from queues.model import Kind, State
+from queues.model.queue import Kind, State
 
 _WORDS = {
     State.DEAD: rb"dead(?:[-_:.]?letters?)?|dlq|failed|failures",

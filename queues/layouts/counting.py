@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from queues.broker.bins import length_command
 from queues.errors import Problem
-from queues.model import Bin, Command, Kind, Queue, State
+from queues.model.change import Command
+from queues.model.queue import Bin, Kind, Queue, State
 
 
 class Counted(NamedTuple):

@@ -21,23 +21,12 @@ from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
 from queues.layouts.refusals import CHANGED, MISSING
 from queues.layouts.weighing import WeighingReader
-from queues.model import (
-    Bin,
-    Change,
-    Command,
-    End,
-    Entry,
-    Finding,
-    Guard,
-    Head,
-    Kind,
-    Queue,
-    Reading,
-    Scores,
-    State,
-    key_text,
-    unix_time,
-)
+from queues.model.change import Change, Command, Guard
+from queues.model.keys import key_text
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.sample import Head, Reading
+from queues.model.times import unix_time
 
 BODIES, DELAYED, DEAD, HEARTBEATS = b".msgs", b".DQ", b".XQ", b"__heartbeats__"
 UNKNOWN = "unknown"

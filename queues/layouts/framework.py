@@ -11,7 +11,8 @@ from queues.config.schema import Settings
 from queues.layouts.base import Layout
 from queues.layouts.refusals import NOT_A_STREAM, OWN_FORMAT
 from queues.layouts.weighing import WeighingReader
-from queues.model import Bin, Finding, Queue, key_text
+from queues.model.keys import key_text
+from queues.model.queue import Bin, Finding, Queue
 
 _REFUSALS = dict.fromkeys(("move", "edit", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
 

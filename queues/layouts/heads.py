@@ -6,7 +6,11 @@ from typing import Any
 
 from queues.errors import Problem
 from queues.layouts.base import Visit
-from queues.model import Bin, Command, End, Entry, Head, Kind, digest
+from queues.model.change import Command
+from queues.model.keys import digest
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Kind
+from queues.model.sample import Head
 
 BYTES_PER_SECOND = 50_000
 """A large head is read again only as often as this allows."""

@@ -13,7 +13,10 @@ from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
 from queues.messages.decoding import decode
 from queues.messages.fields import time_of
-from queues.model import Bin, Change, Command, End, Entry, Finding, Head, Kind, Queue, Reading, Scores, State
+from queues.model.change import Change, Command
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.sample import Head, Reading
 
 QUEUES, DELAYED, RESERVED, NOTIFY = b"queues:", b":delayed", b":reserved", b":notify"
 TOKEN = b"1"

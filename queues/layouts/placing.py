@@ -4,7 +4,8 @@ import time
 from collections.abc import Sequence
 
 from queues.broker.link import Link
-from queues.model import Bin, Change, Command, End, Guard, Kind, Scores
+from queues.model.change import Change, Command, Guard
+from queues.model.queue import Bin, End, Kind, Scores
 
 MERGE = "an equal message is already in the sorted set, and the two would become one"
 

@@ -15,23 +15,12 @@ from queues.layouts.placing import place
 from queues.layouts.refusals import NOT_A_STREAM
 from queues.messages.decoding import decode
 from queues.messages.fields import time_of
-from queues.model import (
-    SECONDS_RANGE,
-    Bin,
-    Change,
-    Command,
-    End,
-    Entry,
-    Finding,
-    Head,
-    Kind,
-    Queue,
-    Reading,
-    Scores,
-    State,
-    key_text,
-    unix_time,
-)
+from queues.model.change import Change, Command
+from queues.model.keys import key_text
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.sample import Head, Reading
+from queues.model.times import SECONDS_RANGE, unix_time
 
 _HIGH = SECONDS_RANGE[1]
 _REFUSALS = {"claim": NOT_A_STREAM}

@@ -23,22 +23,11 @@ from queues.layouts.placing import push
 from queues.layouts.refusals import CHANGED, MISSING, RUNNING
 from queues.messages.decoding import decode
 from queues.messages.fields import moment
-from queues.model import (
-    Bin,
-    Change,
-    Command,
-    End,
-    Entry,
-    Finding,
-    Guard,
-    Head,
-    Kind,
-    Queue,
-    Reading,
-    Scores,
-    State,
-    key_text,
-)
+from queues.model.change import Change, Command, Guard
+from queues.model.keys import key_text
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.sample import Head, Reading
 
 KNOWN_VERSIONS = (b"2.", b"3.")
 MOST_TRACEBACK = 1_000_000

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from queues.broker.link import Link
 from queues.config.schema import Settings
 from queues.layouts import companions
-from queues.model import SECONDS_RANGE, Finding, Kind, Queue, Scores, key_text
+from queues.model.keys import key_text
+from queues.model.queue import Finding, Kind, Queue, Scores
+from queues.model.times import SECONDS_RANGE
 
 PLAIN = "plain"
 

@@ -24,21 +24,11 @@ from queues.layouts.framework import Framework, members
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
 from queues.layouts.refusals import RUNNING
-from queues.model import (
-    SECONDS_RANGE,
-    Bin,
-    Change,
-    End,
-    Entry,
-    Finding,
-    Head,
-    Kind,
-    Queue,
-    Reading,
-    Scores,
-    State,
-    unix_time,
-)
+from queues.model.change import Change
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.sample import Head, Reading
+from queues.model.times import SECONDS_RANGE, unix_time
 
 NEWEST_MAJOR = 8
 _SETS = {State.DELAYED: (b"retry", b"schedule"), State.DEAD: (b"dead",)}

@@ -22,22 +22,12 @@ from queues.config.schema import QueueConfig, Settings
 from queues.errors import Problem
 from queues.layouts import companions, shapes
 from queues.layouts.base import Intent, Layout, Panel, Survey, Visit
-from queues.model import (
-    Bin,
-    Change,
-    Command,
-    End,
-    Entry,
-    Finding,
-    Guard,
-    Head,
-    Kind,
-    Queue,
-    Reading,
-    State,
-    key_text,
-    unix_time,
-)
+from queues.model.change import Change, Command, Guard
+from queues.model.keys import key_text
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+from queues.model.sample import Head, Reading
+from queues.model.times import unix_time
 
 MOST_COUNTED = 1000
 """Where Redis reports no lag, it is counted up to here, and unknown beyond."""

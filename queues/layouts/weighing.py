@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from queues.broker.spans import BATCH, BATCH_BYTES, Page, Reader, Span
-from queues.model import Entry, Ref
+from queues.model.message import Entry, Ref
 
 Weigh = Callable[[Sequence[bytes]], Iterable[int]]
 """The bytes of the job that each element is, or stands for."""

@@ -6,7 +6,9 @@ from functools import cached_property
 from queues.messages import fields
 from queues.messages.decoding import Decoded, decode
 from queues.messages.masking import Mask
-from queues.model import Queue, State, digest, unix_time
+from queues.model.keys import digest
+from queues.model.queue import Queue, State
+from queues.model.times import unix_time
 
 
 class Content:

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from queues.model import State, unix_time
+from queues.model.queue import State
+from queues.model.times import unix_time
 
 
 def _spellings(*names: str) -> tuple[str, ...]:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from queues.broker.link import Link
 from queues.catalog import Catalog
 from queues.layouts import FRAMEWORKS, shapes
-from queues.model import OWN_PREFIX, Finding, Kind
+from queues.model.keys import OWN_PREFIX
+from queues.model.queue import Finding, Kind
 
 
 def discover(catalog: Catalog, link: Link) -> Iterator[bool]:

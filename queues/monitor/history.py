@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from queues.model import Point, Reading, Sample, State
+from queues.model.queue import State
+from queues.model.sample import Point, Reading, Sample
 from queues.store.history import FINEST, HistoryRecords, series_of, step_for
 
 SPARK_SECONDS, SPARK_STEP = 1800, 60

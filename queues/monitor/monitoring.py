@@ -10,7 +10,8 @@ from functools import partial
 from queues.broker.link import Link
 from queues.catalog import Catalog
 from queues.errors import Problem, Refused, StoreFailed, Unreachable
-from queues.model import Queue, Reading, Sample
+from queues.model.queue import Queue
+from queues.model.sample import Reading, Sample
 from queues.monitor import vitals
 from queues.monitor.alerts.board import AlertBoard
 from queues.monitor.alerts.checking import Checked, check_server

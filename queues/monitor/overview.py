@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from queues.model import Reading, Sample, State
+from queues.model.queue import State
+from queues.model.sample import Reading, Sample
 
 SHOWN_STATES = (State.WAITING, State.DELAYED, State.ACTIVE, State.DEAD)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from queues.broker.link import Link
 from queues.config.schema import Settings
-from queues.model import Sample
+from queues.model.sample import Sample
 from queues.monitor.alerts.engine import Engine
 from queues.monitor.history import History, Scribe
 from queues.monitor.tracking import Tracker

@@ -11,7 +11,9 @@ from queues.catalog import Catalog
 from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
 from queues.layouts.base import Survey, Visit
-from queues.model import Command, Queue, Reading, Sample
+from queues.model.change import Command
+from queues.model.queue import Queue
+from queues.model.sample import Reading, Sample
 from queues.monitor.vitals import read_vitals
 
 

@@ -6,7 +6,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from queues.model import Reading, State
+from queues.model.queue import State
+from queues.model.sample import Reading
 from queues.monitor.overview import SHOWN_STATES, Overview
 
 ROWS = 50

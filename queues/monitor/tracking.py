@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from queues.model import Point, Reading, Sample, State, Trend
+from queues.model.queue import State
+from queues.model.sample import Point, Reading, Sample, Trend
 from queues.monitor.trend import Floors
 
 NEW_DEAD_FOR = 600

@@ -7,7 +7,8 @@ import humanize
 from queues import phrases
 from queues.broker.link import Link
 from queues.errors import Refused
-from queues.model import Queue, Vitals
+from queues.model.queue import Queue
+from queues.model.sample import Vitals
 
 LARGEST = 100
 

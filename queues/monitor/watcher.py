@@ -9,7 +9,7 @@ from dataclasses import replace
 from queues.broker.link import Link
 from queues.catalog import Catalog
 from queues.errors import Refused, StoreFailed
-from queues.model import Reading, Sample
+from queues.model.sample import Reading, Sample
 from queues.monitor.discovery import discover
 from queues.monitor.recorder import Recorder
 from queues.monitor.repeating import repeat

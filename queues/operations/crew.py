@@ -9,7 +9,7 @@ from queues import codec
 from queues.broker.link import Link
 from queues.catalog import Catalog
 from queues.errors import Conflict, Problem
-from queues.model import Queue
+from queues.model.queue import Queue
 from queues.operations.importing import AddingSteps
 from queues.operations.moving import MovingSteps
 from queues.operations.orders import Action

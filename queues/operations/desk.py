@@ -15,7 +15,9 @@ from queues.errors import Conflict, Forbidden, Invalid, NotFound
 from queues.layouts import LAYOUTS
 from queues.messages.editing import Draft
 from queues.messages.lines import Line, from_base64
-from queues.model import Kind, Message, Queue, State, digest
+from queues.model.keys import digest
+from queues.model.message import Message
+from queues.model.queue import Kind, Queue, State
 from queues.operations import wording
 from queues.operations.crew import Crew
 from queues.operations.importing import check_file, store_lines

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from queues.broker.streams import Item
 from queues.messages.lines import Line, write_line
-from queues.model import Bin, Entry, Kind
+from queues.model.message import Entry
+from queues.model.queue import Bin, Kind
 from queues.operations.selection import Selection
 
 

@@ -7,7 +7,7 @@ from queues import codec
 from queues.errors import StoreFailed
 from queues.messages.causes import cause_id, cause_of
 from queues.messages.showing import one_line
-from queues.model import digest
+from queues.model.keys import digest
 from queues.operations.selection import Cursor, Selection
 from queues.store import Store
 

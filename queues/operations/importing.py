@@ -13,7 +13,8 @@ from queues.broker.spans import BATCH, BATCH_BYTES
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.layouts.placing import add_member, place
 from queues.messages.lines import Line, bad_line, read_lines
-from queues.model import Change, End, Kind, Queue, Scores, State
+from queues.model.change import Change
+from queues.model.queue import End, Kind, Queue, Scores, State
 from queues.operations.steps import Steps
 from queues.store.scratch import ScratchRecords
 

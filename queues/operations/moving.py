@@ -13,7 +13,9 @@ from queues.broker.spans import BATCH, ListSpan, Span, ZsetSpan, fitting
 from queues.layouts import LAYOUTS
 from queues.layouts.base import Intent
 from queues.layouts.placing import add_member, place
-from queues.model import Bin, Change, Entry, Kind, State
+from queues.model.change import Change
+from queues.model.message import Entry
+from queues.model.queue import Bin, Kind, State
 from queues.operations.importing import stored_lines
 from queues.operations.orders import Action
 from queues.operations.pacing import Pace

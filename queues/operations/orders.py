@@ -8,7 +8,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 from queues.config.schema import Pop
 from queues.config.values import Strict
 from queues.messages.search import TypedFilter
-from queues.model import State
+from queues.model.queue import State
 
 MAX_REFS = 1000
 

@@ -9,7 +9,8 @@ from queues.config.schema import POP_ENDS
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid
 from queues.layouts import LAYOUTS
 from queues.messages.search import Filter
-from queues.model import Bin, End, Kind, Queue, Ref, State
+from queues.model.message import Ref
+from queues.model.queue import Bin, End, Kind, Queue, State
 from queues.operations.orders import Action, Order
 from queues.operations.plans import COSTLY, Bounds, Leg, Plan, Tally, Target
 from queues.operations.selection import Selection

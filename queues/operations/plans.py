@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from queues.broker.spans import Count, Span
 from queues.messages.search import Filter
-from queues.model import Bin, Queue, Ref, State
+from queues.model.message import Ref
+from queues.model.queue import Bin, Queue, State
 from queues.operations.selection import NO_FILTER
 
 UNDO = "undo"

@@ -9,7 +9,8 @@ from queues.broker.batches import Progress
 from queues.broker.bins import length_command
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.model import Entry, State
+from queues.model.message import Entry
+from queues.model.queue import State
 from queues.operations.orders import Action
 from queues.operations.plans import UNDO, Plan
 from queues.operations.selection import Selection

@@ -16,7 +16,9 @@ from queues.messages.content import Content
 from queues.messages.masking import Mask
 from queues.messages.search import Filter, Sieve
 from queues.messages.showing import one_line, preview
-from queues.model import Bin, Entry, Kind, Message, Queue, Ref, Scores, State, digest
+from queues.model.keys import digest
+from queues.model.message import Entry, Message, Ref
+from queues.model.queue import Bin, Kind, Queue, Scores, State
 
 PAGE_BYTES = 20_000_000
 NO_FILTER = Filter()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from queues.broker.batches import Batches, Progress
 from queues.broker.keys import own_key
 from queues.catalog import Catalog
-from queues.model import Bin, End, Kind
+from queues.model.queue import Bin, End, Kind
 from queues.operations.plans import Plan
 from queues.store import Store
 from queues.store.operations import Operation

@@ -11,7 +11,10 @@ from queues.broker.spans import BATCH, Span
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.layouts.placing import add_member, push
-from queues.model import Bin, Change, Command, End, Entry, Kind, Ref, digest
+from queues.model.change import Change, Command
+from queues.model.keys import digest
+from queues.model.message import Entry, Ref
+from queues.model.queue import Bin, End, Kind
 from queues.operations.plans import COSTLY, UNDO, Leg, Plan
 from queues.operations.steps import Job, Steps, trash_bins
 

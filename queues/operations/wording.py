@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from queues.messages.search import Filter
 from queues.messages.showing import one_line
-from queues.model import State
+from queues.model.queue import State
 from queues.operations.orders import Action
 from queues.operations.plans import UNDO, Plan
 from queues.phrases import counted

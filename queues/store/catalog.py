@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import sqlalchemy as sql
 
-from queues.model import Finding
+from queues.model.queue import Finding
 from queues.store.database import Database
 from queues.store.tables import answers, findings, revisions
 

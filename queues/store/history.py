@@ -5,7 +5,8 @@ from dataclasses import fields
 
 import sqlalchemy as sql
 
-from queues.model import Point, digest
+from queues.model.keys import digest
+from queues.model.sample import Point
 from queues.store.database import Database
 from queues.store.tables import history
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sql
 
 from queues import codec
-from queues.model import Reading, Sample, Trend
+from queues.model.sample import Reading, Sample, Trend
 from queues.store.database import Database
 from queues.store.tables import samples
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from queues.config.schema import Pop
 from queues.errors import EndUnknown, Invalid
-from queues.model import State
+from queues.model.queue import State
 from queues.operations.orders import Action, Order
 from queues.operations.plans import Bounds
 from queues.store.operations import Operation

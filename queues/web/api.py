@@ -18,7 +18,7 @@ from queues.answers import (
 from queues.config.schema import Pop
 from queues.config.values import Duration, Strict
 from queues.messages.search import TypedFilter
-from queues.model import Queue, State
+from queues.model.queue import Queue, State
 from queues.operations.activity import ActivityFilter, as_csv
 from queues.operations.orders import Order
 from queues.operations.selection import Cursor, Selection

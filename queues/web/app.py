@@ -11,7 +11,7 @@ from htmx_flask import Htmx
 from queues.config.loading import load_settings
 from queues.config.schema import Settings
 from queues.deck import Deck
-from queues.model import digest
+from queues.model.keys import digest
 from queues.web import (
     actions,
     alerts,

@@ -13,7 +13,7 @@ from queues.broker.link import Link
 from queues.errors import Conflict, NotFound, Problem
 from queues.messages.content import Content
 from queues.messages.showing import preview
-from queues.model import Queue, State
+from queues.model.queue import Queue, State
 from queues.web.context import deck, live_or_page, validated
 
 blueprint = Blueprint("channels", __name__, url_prefix="/channels")

@@ -11,7 +11,8 @@ from werkzeug.utils import secure_filename
 from queues.config.values import explain
 from queues.deck import Deck
 from queues.errors import Forbidden, Invalid
-from queues.model import Queue, Role
+from queues.model.queue import Queue
+from queues.model.role import Role
 from queues.monitor.overview import Overview
 from queues.operations.orders import Order
 

@@ -13,7 +13,9 @@ from markupsafe import Markup
 
 from queues import phrases
 from queues.messages import showing
-from queues.model import Queue, Reading, State, digest, key_text
+from queues.model.keys import digest, key_text
+from queues.model.queue import Queue, State
+from queues.model.sample import Reading
 from queues.operations import wording
 from queues.web.context import deck, has_role, may_act, overview
 from queues.web.sparkline import sparkline

@@ -7,7 +7,7 @@ from flask import Flask, Response, current_app, g, request, session
 from flask_wtf import CSRFProtect
 
 from queues.errors import Forbidden, Problem, Unauthenticated
-from queues.model import Role
+from queues.model.role import Role
 from queues.operations.importing import MAX_IMPORT_BYTES
 from queues.people import Pass, Person
 from queues.web.context import deck, require

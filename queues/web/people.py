@@ -5,7 +5,7 @@ from typing import Literal
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel
 
-from queues.model import Role
+from queues.model.role import Role
 from queues.web.context import CHANGED, Changed, actor, deck, live_or_page, validated
 
 blueprint = Blueprint("people", __name__, url_prefix="/people")

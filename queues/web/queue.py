@@ -12,7 +12,8 @@ from pydantic import BaseModel, Field
 from queues.errors import NotFound, Problem
 from queues.messages import showing
 from queues.messages.search import TypedFilter
-from queues.model import Role, State
+from queues.model.queue import State
+from queues.model.role import Role
 from queues.operations.selection import Cursor, Selection
 from queues.web.context import actor, asked_queue, deck, overview, require, validated
 from queues.web.sharing import shared

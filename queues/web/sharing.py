@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from flask import Flask, current_app, g, request
 
-from queues.model import Sample
+from queues.model.sample import Sample
 from queues.web.context import overview
 
 MOST_ANSWERS = 100

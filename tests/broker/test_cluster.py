@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from queues.model import State
+from queues.model.queue import State
 from queues.monitor.sampler import take_sample
 from queues.operations.orders import Order
 from tests.support.acting import act, finished, messages, refs, undo

@@ -6,7 +6,7 @@ import pytest
 
 from queues.broker.channels import list_channels, tail
 from queues.errors import Refused
-from queues.model import State
+from queues.model.queue import State
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import WithDeadLetters, count, snapshot
 from tests.support.acting import MAIL, act, messages, refs, undo

@@ -6,7 +6,7 @@ import pytest
 
 from queues.broker.bins import reader
 from queues.broker.spans import BATCH_BYTES
-from queues.model import Bin, End, Kind, State
+from queues.model.queue import Bin, End, Kind, State
 from tests.support.acting import act, messages, undo
 
 ends = pytest.mark.parametrize("head", list(End))

@@ -2,7 +2,7 @@ from urllib.parse import quote
 
 import pytest
 
-from queues.model import State
+from queues.model.queue import State
 
 PASSWORDS = ["Xq7/Zk9", "Xq7#Zk9", "Xq7@Zk9", "Xq7?Zk9", "Xq7[Zk9]", "4711/Zk9", "Xq7/#@Zk9"]
 

@@ -5,7 +5,8 @@ import re
 import pytest
 
 from queues.errors import Conflict
-from queues.model import OWN_PREFIX, State
+from queues.model.keys import OWN_PREFIX
+from queues.model.queue import State
 from tests.support.acting import act, messages, refs, undo
 from tests.support.processes import eventually
 

@@ -5,7 +5,7 @@ import pytest
 
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS, bullmq
-from queues.model import State
+from queues.model.queue import State
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
 from tests.support.acting import act, messages, refs, undo

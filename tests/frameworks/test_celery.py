@@ -6,7 +6,7 @@ import pytest
 from queues.errors import Conflict
 from queues.messages.lines import read_lines
 from queues.messages.search import Filter
-from queues.model import State
+from queues.model.queue import State
 from queues.monitor.sampler import take_sample
 from queues.operations.exporting import export
 from tests.frameworks.drivers.celery import CeleryDriver

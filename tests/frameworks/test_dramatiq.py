@@ -3,7 +3,7 @@ import pytest
 from queues.broker.spans import BATCH_BYTES
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
-from queues.model import State
+from queues.model.queue import State
 from tests.frameworks.drivers.dramatiq import DramatiqDriver
 from tests.frameworks.suite import TAGS, WithDeadLetters, count, largest_script, reading, snapshot
 from tests.support.acting import act, messages, refs, undo

@@ -4,7 +4,7 @@ from queues.broker.spans import BATCH_BYTES
 from queues.errors import Conflict, Invalid
 from queues.messages.search import Filter
 from queues.messages.showing import show
-from queues.model import State
+from queues.model.queue import State
 from tests.frameworks.drivers.laravel import LaravelDriver
 from tests.frameworks.suite import TAGS, EveryFramework, count, largest_script, reading, snapshot
 from tests.support.acting import act, messages, refs, undo

@@ -9,7 +9,7 @@ from rq.suspension import suspend
 
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
-from queues.model import State
+from queues.model.queue import State
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import WithItsOwnRetry, count, reading, snapshot
 from tests.support.acting import act, messages, refs, undo

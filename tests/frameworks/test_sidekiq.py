@@ -5,7 +5,7 @@ import pytest
 
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
-from queues.model import State
+from queues.model.queue import State
 from tests.frameworks import suite
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
 from tests.frameworks.suite import count, reading, snapshot

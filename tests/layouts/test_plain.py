@@ -1,6 +1,6 @@
 import pytest
 
-from queues.model import State
+from queues.model.queue import State
 from tests.support.acting import MAIL
 
 

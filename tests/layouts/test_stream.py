@@ -3,7 +3,7 @@ import json
 import pytest
 
 from queues.errors import Conflict
-from queues.model import State
+from queues.model.queue import State
 from queues.operations.orders import Order
 from tests.support.acting import act, messages, refs, undo
 

@@ -13,7 +13,7 @@ from queues.messages.causes import cause_of
 from queues.messages.content import Content
 from queues.messages.masking import Mask
 from queues.messages.showing import preview, show
-from queues.model import Queue, State
+from queues.model.queue import Queue, State
 
 DEFAULT_MASK = Mask(Settings.model_fields["mask"].default)
 SECRET = "hunter2xyzzy"

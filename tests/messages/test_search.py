@@ -10,7 +10,7 @@ import pytest
 from queues.messages.content import Content
 from queues.messages.search import Filter, Sieve
 from queues.messages.showing import compact
-from queues.model import State
+from queues.model.queue import State
 from tests.support.acting import messages
 
 

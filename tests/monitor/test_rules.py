@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from queues.model import Point
+from queues.model.sample import Point
 from queues.monitor.alerts.replay import firings
 from queues.monitor.alerts.rules import BUILT_IN
 from tests.support import series

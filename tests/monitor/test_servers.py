@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from queues.errors import Forbidden, Problem
-from queues.model import State
+from queues.model.queue import State
 from tests.frameworks.suite import snapshot
 from tests.support.acting import MAIL, act, messages, refs, undo
 from tests.support.processes import eventually, free_port

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from queues.model import Sample
+from queues.model.sample import Sample
 from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import read_queues
 from tests.support.acting import MAIL, act

@@ -1,6 +1,6 @@
 import pytest
 
-from queues.model import Vitals
+from queues.model.sample import Vitals
 from queues.monitor.vitals import memory_words, read_vitals, remarks
 from tests.support.acting import MAIL
 from tests.support.processes import eventually

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 
 from queues.errors import EndUnknown, Invalid
-from queues.model import State
+from queues.model.queue import State
 from tests.support.acting import MAIL, act, finished
 
 ODD = [

@@ -9,7 +9,7 @@ import pytest
 from queues import codec
 from queues.broker.batches import Progress
 from queues.deck import Deck
-from queues.model import End, State
+from queues.model.queue import End, State
 from queues.operations.plans import Plan
 from queues.store.database import FORMAT
 from queues.store.history import TIERS, series_of

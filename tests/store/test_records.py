@@ -5,7 +5,8 @@ from dataclasses import replace
 import pytest
 
 from queues.errors import Conflict, NotFound
-from queues.model import Finding, Point, Reading, Sample, State
+from queues.model.queue import Finding, State
+from queues.model.sample import Point, Reading, Sample
 from queues.store import tables
 from queues.store.alerts import Alert, Phase, Transition
 from queues.store.history import DAY, HOUR, TIERS, series_of

@@ -5,7 +5,7 @@ import tomllib
 from queues import codec
 from queues.config.schema import Settings
 from queues.messages.search import Filter
-from queues.model import State
+from queues.model.queue import State
 from queues.operations.orders import Order
 from tests.support.processes import TOKEN, eventually
 

@@ -2,7 +2,7 @@
 
 import re
 
-from queues.model import Role
+from queues.model.role import Role
 
 PASSWORD = "correct horse battery"
 

@@ -1,6 +1,8 @@
 """Made-up backlogs. Each takes a random source, and gives the depth at a number of seconds from its start."""
 
-from queues.model import Reading, Sample, State, digest
+from queues.model.keys import digest
+from queues.model.queue import State
+from queues.model.sample import Reading, Sample
 
 HOUR, DAY = 3600, 86400
 ONSET = 1800

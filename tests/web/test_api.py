@@ -5,7 +5,7 @@ import zlib
 
 import pytest
 
-from queues.model import digest
+from queues.model.keys import digest
 from tests.support.processes import TOKEN, eventually
 
 BODIES = [

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from queues.model import key_text
+from queues.model.keys import key_text
 from tests.support.acting import MAIL
 from tests.support.processes import ROOT, eventually
 

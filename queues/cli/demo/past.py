@@ -8,7 +8,7 @@ from contextlib import closing
 from queues.cli.demo.traffic import DEAD_PAYMENTS, THUMBNAILS
 from queues.config.schema import Settings
 from queues.deck import Deck
-from queues.model import Point
+from queues.model.sample import Point
 from queues.store.history import DAY, HOUR, series_of
 
 

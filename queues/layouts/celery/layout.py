@@ -21,7 +21,10 @@ from queues.layouts.documents import missing, parsed
 from queues.layouts.framework import Framework
 from queues.layouts.heads import look_at_heads
 from queues.layouts.placing import push
-from queues.model import Bin, Change, End, Entry, Finding, Head, Kind, Queue, Reading, State
+from queues.model.change import Change
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+from queues.model.sample import Head, Reading
 
 RESULTS = "results"
 """A finding's version is this, or a name among the SEPARATORS."""

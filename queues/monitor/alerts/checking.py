@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from queues.broker.link import Link
 from queues.catalog import Catalog
-from queues.model import Sample
+from queues.model.sample import Sample
 from queues.monitor.alerts.engine import Case, cases
 from queues.monitor.alerts.replay import verdicts
 from queues.monitor.alerts.rules import Verdict, own_rules

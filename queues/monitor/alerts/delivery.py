@@ -9,7 +9,7 @@ import time
 from queues.config.alerting import DEFAULT_ROUTE
 from queues.config.schema import Settings
 from queues.errors import Conflict, StoreFailed
-from queues.model import digest
+from queues.model.keys import digest
 from queues.monitor.alerts.wording import compose
 from queues.store.notices import Announcement, Delivery, Notice, NoticeRecords, Tidings
 

@@ -9,7 +9,7 @@ from functools import partial
 from queues.broker.link import Link
 from queues.config.alerting import DEFAULT_ROUTE
 from queues.config.schema import Settings
-from queues.model import Concern, Reading, Sample
+from queues.model.sample import Concern, Reading, Sample
 from queues.monitor.alerts.course import Course, advance
 from queues.monitor.alerts.rules import Facts, Verdict, own_rules, rules_for
 from queues.monitor.alerts.wording import announce

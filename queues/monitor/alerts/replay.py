@@ -7,7 +7,7 @@ from math import ceil
 
 from queues.catalog import Catalog
 from queues.config.alerting import AlertConfig
-from queues.model import Point
+from queues.model.sample import Point
 from queues.monitor.alerts.course import Course, advance
 from queues.monitor.alerts.rules import Facts, Rule, Verdict
 from queues.monitor.history import History

@@ -12,7 +12,8 @@ from queues.config.alerting import DEFAULT_ROUTE, AlertConfig
 from queues.config.schema import Settings
 from queues.config.values import explain
 from queues.errors import Invalid
-from queues.model import Reading, State
+from queues.model.queue import State
+from queues.model.sample import Reading
 from queues.monitor.trend import Floors, Growth
 from queues.store.alerts import AlertRecords
 

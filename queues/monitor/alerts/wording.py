@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from queues import phrases
 from queues.messages.showing import one_line
-from queues.model import Reading
+from queues.model.sample import Reading
 from queues.store.alerts import Alert
 from queues.store.notices import Announcement, Tidings
 

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 
 from queues.deck import Deck
-from queues.model import Role
+from queues.model.role import Role
 from queues.operations.orders import Order
 from queues.store.database import FORMAT
 from tests.support.acting import act, settings_for

@@ -1,0 +1,37 @@
+"""Writes to Redis, described as data."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+Argument = bytes | str | int
+
+Command = tuple[Argument, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Guard:
+    """A read that must give the expected reply, or the message is left where it is."""
+
+    command: Command
+    expect: Argument | None
+    """For a reply that is a list, its length. An integer reply needs an int, and text needs str or bytes."""
+    reason: str
+
+    GONE: ClassVar[str] = ""
+    """The reason for a message that is no longer there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """What to write as one message leaves its bin. A command's key is its first argument."""
+
+    writes: tuple[Command, ...] = ()
+    guards: tuple[Guard, ...] = ()
+    stays: bool = False
+    """The writes alter the message in place, so it is not removed."""
+    refusal: str | None = None
+    """Why the message must be left alone."""
+    stash: tuple[bytes, ...] = ()
+    """A deleted job's own keys. They go to the trash with it, and come back with it."""
+    restore: tuple[Command, ...] = ()
+    """What else an undo writes, once the keys and the element are back."""

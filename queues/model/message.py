@@ -1,0 +1,45 @@
+"""One message: as it is read, named and shown."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from queues.model.queue import State
+
+
+class Entry(NamedTuple):
+    """One element of a bin, and where it stood when it was read."""
+
+    value: bytes
+    index: int  # type: ignore[assignment]
+    """Counted from the left, whichever end is the head."""
+    length: int
+    score: str | None = None
+    """As Redis printed it, so that it goes back unrounded."""
+    body: bytes | None = None
+    """What the layout shows for it, once that has been read."""
+
+
+@dataclass(frozen=True)
+class Ref:
+    """Names one message. The digest is its identity; the rest says where to look first."""
+
+    queue_id: str
+    state: State
+    part: int
+    digest: str
+    index: int
+    length: int
+    score: str | None = None
+
+
+@dataclass(frozen=True)
+class Message:
+    ref: Ref
+    body: bytes
+    preview: str
+    """Masked, as is all that follows."""
+    error: str | None
+    time: float | None
+    """When it was sent, died or is due, whichever its state is about."""
+    id: str | None
+    kind: str | None

@@ -1,0 +1,116 @@
+"""A queue, and the Redis keys that hold its messages."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from queues.model.keys import digest
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    DELAYED = "delayed"
+    ACTIVE = "active"
+    DEAD = "dead"
+    DONE = "done"
+
+
+class Kind(StrEnum):
+    """A Redis type, spelled as TYPE answers."""
+
+    LIST = "list"
+    ZSET = "zset"
+    STREAM = "stream"
+    VIEW = "view"
+    """No type: messages that a layout gathers from wherever they are, only to be looked at."""
+
+
+class End(StrEnum):
+    """An end of a bin. The left end of a sorted set has the lowest score."""
+
+    LEFT = "left"
+    RIGHT = "right"
+
+
+class Scores(StrEnum):
+    """What the scores of a sorted set mean."""
+
+    PRIORITY = "priority"
+    SECONDS = "seconds"
+    MILLISECONDS = "milliseconds"
+    OTHER = "other"
+    """They give the order, but are not the message's time."""
+
+
+@dataclass(frozen=True)
+class Bin:
+    """One Redis key that holds messages of one state."""
+
+    key: bytes
+    kind: Kind
+    head: End | None
+    """Where the next or oldest message stands. None until somebody has said."""
+    scores: Scores | None = None
+    shared: bool = False
+    """It holds more than this state of this queue, so its length is not the count."""
+    pending: bool = False
+    """Of a stream: the entries that groups have not acknowledged."""
+
+
+@dataclass(frozen=True)
+class Queue:
+    server: str
+    layout: str
+    name: str
+    bins: dict[State, tuple[Bin, ...]]
+    configured: bool = False
+    seen: bool = True
+    """False while the main key has never been seen, so that even its type is a guess."""
+    end_fixed: bool = True
+    """The consuming end is not an operator's to choose."""
+    time_field: str | None = None
+    error_field: str | None = None
+    id_field: str | None = None
+    prefix: bytes = b""
+    stem: bytes = b""
+    """A framework's name for the queue, as it stands in its keys after the prefix."""
+    elsewhere: tuple[State, ...] = ()
+    """States that the framework has, but does not keep in Redis."""
+    refusals: dict[str, str] = field(default_factory=dict)
+    """Why something cannot be done, by "*", "STATE", "ACTION", "STATE:ACTION" or "front"."""
+    read_only: bool = False
+
+    def refusal(self, state: str, action: str) -> str | None:
+        if self.read_only:
+            return "it is marked so in the config"
+        return next(filter(None, map(self.refusals.get, ("*", f"{state}:{action}", state, action))), None)
+
+    @property
+    def keys(self) -> list[bytes]:
+        return [bin.key for bins in self.bins.values() for bin in bins]
+
+    @property
+    def evident(self) -> bool:
+        """Whether anything but its type says that this is a queue, and not a log or a leaderboard."""
+        home = self.bins[self.home][0]
+        if home.kind is Kind.VIEW:
+            return True
+        return self.configured or len(self.bins) > 1 or (self.home is State.WAITING and home.head is not None)
+
+    @cached_property
+    def id(self) -> str:
+        return digest("\0".join((self.server, self.layout, self.name)).encode())
+
+    @property
+    def home(self) -> State:
+        """The state that workers take from, and so where a requeue goes."""
+        return State.WAITING if State.WAITING in self.bins else next(iter(self.bins))
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What discovery learnt about one key. It is remembered, since Redis deletes empty keys."""
+
+    layout: str
+    key: bytes
+    shape: str
