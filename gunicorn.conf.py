@@ -1,5 +1,5 @@
 """gunicorn reads this by itself, so `gunicorn app:app` runs as `qdeck serve` does."""
 
-from queues.web.serving import options_from_environment
+from queues.web.server import options_from_environment
 
 globals().update(options_from_environment())

@@ -5,9 +5,9 @@ from random import Random
 from statistics import median
 
 from benchmarks.report import Figure, Section
+from queues.alerts.preview import firings
+from queues.alerts.rules import BUILT_IN
 from queues.model.sample import Point
-from queues.monitor.alerts.replay import firings
-from queues.monitor.alerts.rules import BUILT_IN
 from tests.support import series
 
 POLL = 2

@@ -14,7 +14,7 @@ from benchmarks.slowlog import Slowlog
 from queues.deck import Deck
 from queues.monitor.sampler import take_sample
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
-from tests.support.acting import settings_for
+from tests.support.operations import settings_for
 from tests.support.processes import Dashboard, RedisServer, eventually
 
 DEAD = 100_000
@@ -50,9 +50,9 @@ def _round_trips(queues: int) -> int:
         for number in range(queues):
             Queue(f"queue-{number}", connection=server.client).enqueue("mail.send", number)
         deck.monitor.look_now()
-        (link,) = deck.catalog.links.values()
-        with patch.object(link, "_send", wraps=link._send) as send:
-            sample = take_sample(deck.catalog, link)
+        (client,) = deck.catalog.clients.values()
+        with patch.object(client, "_send", wraps=client._send) as send:
+            sample = take_sample(deck.catalog, client)
         assert [(each.layout, each.backlog) for each in sample.readings] == [("rq", 1)] * queues
         return send.call_count
 

@@ -9,14 +9,15 @@ from statistics import mean, median
 from tempfile import TemporaryDirectory
 
 from benchmarks.report import Figure, Section
-from queues.catalog import Catalog
+from queues.alerts.engine import judging_recorder
+from queues.catalog.catalog import Catalog
 from queues.model.sample import Head, Point
 from queues.monitor.history import History
 from queues.monitor.recorder import Recorder
 from queues.store import Store
 from queues.store.history import DAY, HOUR, TIERS, series_of, step_for
 from tests.support import series
-from tests.support.acting import settings_for
+from tests.support.operations import settings_for
 
 QUEUES, READS, TURNS = 1000, 15, 30
 RANGES = {"15 min": 900, "1 hour": HOUR, "1 day": DAY, "7 days": 7 * DAY, "30 days": 30 * DAY}
@@ -33,16 +34,18 @@ def run() -> Iterator[Section]:
         # Only the server's name is used: nothing here connects to it.
         settings = settings_for(f"unix://{folder}/redis.sock", folder / "full")
         full = Store(settings.data)
-        (link,) = Catalog(settings, full).links.values()
+        (client,) = Catalog(settings, full).clients.values()
         ids = [series.reading(0, name=f"queue-{number}").id for number in range(QUEUES)]
-        _fill(full, [series_of(link.id, id) for id in ids], now)
+        _fill(full, [series_of(client.id, id) for id in ids], now)
         size = sum(file.stat().st_size for file in settings.data.iterdir()) / 1e6
         yield Section(f"History of {QUEUES:,} queues for 30 days", [Figure("store", size, "MB", at_most=500)])
         yield Section(
             "Chart read: the full store against one with only that chart's points",
-            [_read(label, full, Store(folder / label), link.id, ids[0], now) for label in RANGES],
+            [_read(label, full, Store(folder / label), client.id, ids[0], now) for label in RANGES],
         )
-        yield Section(f"One recorder turn, {QUEUES:,} queues", _turns(Recorder(settings, full, link), now))
+        yield Section(
+            f"One recorder turn, {QUEUES:,} queues", _turns(judging_recorder(settings, full, client), now)
+        )
 
 
 def _fill(store: Store, wanted: list[int], now: float) -> None:

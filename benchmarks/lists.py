@@ -12,8 +12,8 @@ from benchmarks.memory import peak_megabytes
 from benchmarks.report import Figure, Section
 from benchmarks.rig import operate, own_dashboard, own_redis, undo
 from benchmarks.slowlog import Slowlog
+from queues.cursors import Cipher
 from queues.model.keys import digest
-from queues.sealing import Seal
 from queues.store import Store
 from tests.support.processes import Dashboard, RedisServer
 
@@ -84,9 +84,9 @@ def _purge(dashboard: Dashboard, length: int = LENGTH, **more: object) -> dict:
 def _middle_ref(dashboard: Dashboard, length: int, state: str = "waiting") -> str:
     """The ref that the API would give halfway through the pages."""
     index = length // 2
-    seal = Seal(Store(dashboard.folder / "data").secrets.get("cookie"))
-    first = seal.ref(_peek(dashboard, limit=1, state=state)[0]["ref"])
-    return seal.ref_token(replace(first, index=index, digest=digest(seeding.body(length - 1 - index))))
+    cipher = Cipher(Store(dashboard.folder / "data").secrets.get("cookie"))
+    first = cipher.ref(_peek(dashboard, limit=1, state=state)[0]["ref"])
+    return cipher.ref_token(replace(first, index=index, digest=digest(seeding.body(length - 1 - index))))
 
 
 def _longest_commands(client: redis.Redis, dashboard: Dashboard, length: int) -> list[Figure]:

@@ -12,7 +12,7 @@ from benchmarks.rig import operate, own_dashboard, own_redis, seconds, wait_for_
 from benchmarks.rivals import BULL_BOARD, RQ_DASHBOARD, Rival
 from benchmarks.slowlog import Slowlog
 from queues.deck import Deck
-from tests.support.acting import settings_for
+from tests.support.operations import settings_for
 from tests.support.processes import RedisServer
 
 QUEUES, FAILED, WAITING = 1000, 10_000, 100_000

@@ -16,8 +16,8 @@ from benchmarks.report import Figure, Section
 from benchmarks.rig import own_dashboard, own_redis, repeating, wait_for_queues
 from queues.deck import Deck
 from queues.monitor.sampler import take_sample
-from tests.support.acting import settings_for
 from tests.support.inboxes import Webhook
+from tests.support.operations import settings_for
 from tests.support.processes import Dashboard, RedisServer
 
 FEW, QUEUES, MANY = 20, 1000, 10_000
@@ -85,11 +85,11 @@ def _samples(small: RedisServer, large: RedisServer) -> Section:
 
     def sampling(server: RedisServer, queues: int) -> Iterator[float]:
         with closing(Deck(settings_for(server.url, server.folder / "data", _config(queues)))) as deck:
-            (link,), sample = deck.catalog.links.values(), None
+            (watched,), sample = deck.catalog.clients.values(), None
             while True:
                 gc.collect()
                 started = time.perf_counter()
-                sample = take_sample(deck.catalog, link, sample)
+                sample = take_sample(deck.catalog, watched, sample)
                 took = time.perf_counter() - started
                 assert [each.backlog for each in sample.readings] == [5] * queues
                 yield took

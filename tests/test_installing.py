@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.launching import Launched
-from tests.support.acting import MAIL
+from tests.cli.launcher import Launched
+from tests.support.operations import MAIL
 from tests.support.processes import ROOT, clean_environment, eventually, free_port
 
 UV = Path(sys.executable).with_name("uv")

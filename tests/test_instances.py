@@ -12,8 +12,8 @@ import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from queues.store import Store, tables
-from tests.support.acting import MAIL
 from tests.support.inboxes import SECRET, Webhook
+from tests.support.operations import MAIL
 from tests.support.postgres import PASSWORD, Postgres
 from tests.support.processes import QDECK, TOKEN, clean_environment, eventually
 

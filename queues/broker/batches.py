@@ -7,12 +7,12 @@ from typing import Any
 import msgpack
 
 from queues import codec
-from queues.broker.bins import length_command, reader
-from queues.broker.ferry import Ferry
-from queues.broker.jobs import REMOVING, Jobs, example
+from queues.broker.client import Client
+from queues.broker.cross_slot import CrossSlot
 from queues.broker.keys import aside_of, own_key
-from queues.broker.link import Link
-from queues.broker.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
+from queues.broker.preflight import REMOVING, Preflight, example
+from queues.broker.readers.bins import length_command, reader
+from queues.broker.readers.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
 from queues.model.change import Change, Command
 from queues.model.keys import digest
 from queues.model.message import Entry, Ref
@@ -91,40 +91,48 @@ class Batches:
     """
 
     def __init__(
-        self, link: Link, operation_id: str, beside: bytes, target: bytes | None = None, resumed: bool = False
+        self,
+        client: Client,
+        operation_id: str,
+        beside: bytes,
+        target: bytes | None = None,
+        resumed: bool = False,
     ) -> None:
-        self.link, self._keys = link, (beside, target or beside)
+        self.client, self._keys = client, (beside, target or beside)
         self._receipt = own_key(beside, operation_id, "receipt")
-        self._jobs, self._ferry = Jobs(link, self._receipt), Ferry(link, operation_id, *self._keys, resumed)
+        self._jobs, self._cross_slot = (
+            Preflight(client, self._receipt),
+            CrossSlot(client, operation_id, *self._keys, resumed),
+        )
 
     @property
     def crosses_slots(self) -> bool:
-        return self.link.apart(*self._keys)
+        return self.client.apart(*self._keys)
 
     @property
     def in_transit(self) -> bool:
         """Whether some messages may be staged between two slots."""
-        return self.crosses_slots and self._ferry.may_be_loaded
+        return self.crosses_slots and self._cross_slot.may_be_loaded
 
     def catch_up(self, progress: Progress) -> Progress:
         """The receipt, if Redis has run batches whose replies never arrived. It delivers what is staged."""
-        text = self.link.call("GET", self._receipt)
+        text = self.client.call("GET", self._receipt)
         receipt = codec.load(Progress, text) if text else progress
         if self.crosses_slots:
-            self._ferry.unload()
+            self._cross_slot.unload()
         return receipt if receipt.batch > progress.batch else progress
 
     def close(self) -> None:
         """Keeps the receipt only as long as a stray copy of a batch might still arrive."""
-        self.link.each([("EXPIRE", self._receipt, 600)])
+        self.client.each([("EXPIRE", self._receipt, 600)])
         if self.crosses_slots:
-            self._ferry.close()
+            self._cross_slot.close()
 
     def take(self, progress: Progress, bin: Bin, span: Span | None, trash: Trash | None) -> Progress | None:
         """Takes the whole bin, unless it holds something that lies outside `span`."""
         bounds: dict[str, Any] = {}
         if span:
-            if (most := reader(self.link, bin).covers(span)) is None:
+            if (most := reader(self.client, bin).covers(span)) is None:
                 return None
             bounds = {"counted": span.count, "most": most}
             if isinstance(span, ListSpan):
@@ -184,9 +192,9 @@ class Batches:
         """With `sweep`, every other element from the head as far as that one is set aside."""
         far: Sequence[Sequence[Command]] = [()] * len(items)
         if self.crosses_slots:
-            near, far = self._ferry.load([change for _, change in items])
+            near, far = self._cross_slot.load([change for _, change in items])
             items = [(entry, change) for (entry, _), change in zip(items, near, strict=True)]
-        stage = self._ferry.stage if self.crosses_slots else None
+        stage = self._cross_slot.stage if self.crosses_slots else None
         needs = [
             *_removing(bin),
             *_needs([change for _, change in items]),
@@ -224,7 +232,7 @@ class Batches:
             freeing=freeing,
         )
         if stage:
-            self._ferry.unload()
+            self._cross_slot.unload()
         return after
 
     def _run(

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.errors import Conflict
 
 MOST_CHANNELS = 20_000
@@ -19,30 +19,30 @@ class Channels:
     patterns: int
 
 
-def list_channels(link: Link, text: str = "") -> Channels:
+def list_channels(client: Client, text: str = "") -> Channels:
     """Redis walks all its channels to list any, so a server with very many is not asked."""
-    (info,) = link.each([("INFO", "stats")])
+    (info,) = client.each([("INFO", "stats")])
     count = info.partition(b"pubsub_channels:")[2].split()[:1] if isinstance(info, bytes) else []
     if count and int(count[0]) > MOST_CHANNELS:
         raise Conflict(
             f"There are {int(count[0]):,} channels. Listing more than {MOST_CHANNELS:,} would stall Redis."
         )
     names = sorted(
-        {name for names in link.everywhere("PUBSUB", "CHANNELS") for name in names if text.encode() in name}
+        {name for names in client.everywhere("PUBSUB", "CHANNELS") for name in names if text.encode() in name}
     )
     shown = names[:MOST_SHOWN]
-    counts = [reply[1::2] for reply in link.everywhere("PUBSUB", "NUMSUB", *shown)]
+    counts = [reply[1::2] for reply in client.everywhere("PUBSUB", "NUMSUB", *shown)]
     return Channels(
         list(zip(shown, map(sum, zip(*counts, strict=True)), strict=True)),
         len(names),
-        sum(link.everywhere("PUBSUB", "NUMPAT")),
+        sum(client.everywhere("PUBSUB", "NUMPAT")),
     )
 
 
-def tail(link: Link, channel: bytes) -> Iterator[bytes | None]:
+def tail(client: Client, channel: bytes) -> Iterator[bytes | None]:
     """Each message as it comes, and None in each quiet second. Closing it unsubscribes."""
     deadline, count, size = time.monotonic() + TAIL_SECONDS, 0, 0
-    for message in link.subscribe(channel):
+    for message in client.subscribe(channel):
         yield message
         count, size = count + (message is not None), size + len(message or b"")
         if count >= TAIL_MESSAGES or size >= TAIL_BYTES or time.monotonic() > deadline:

@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from queues.cli import acting, looking, people, reading
-from queues.cli.following import INTERRUPTED
+from queues.cli import actions, messages, status, users
 from queues.cli.options import source_options
-from queues.config.loading import load_settings
+from queues.cli.progress import INTERRUPTED
+from queues.config.load import load_settings
 from queues.errors import Problem
-from queues.messages.showing import printable
+from queues.messages.render import printable
 
-_LOOKING = [looking.ls, looking.check, reading.peek, reading.causes, reading.export]
-_ACTING = [acting.requeue, acting.purge, acting.trim, acting.undo, acting.import_]
+_READS = [status.ls, status.check, messages.peek, messages.causes, messages.export]
+_ACTIONS = [actions.requeue, actions.purge, actions.trim, actions.undo, actions.import_]
 
 
 class _Group(click.Group):
@@ -32,11 +32,11 @@ class _Group(click.Group):
         if ctx.invoked_subcommand == "check":
             # To Nagios, the usual 1 and 2 would mean that a queue is in trouble.
             error.show()
-            ctx.exit(looking.UNKNOWN)
+            ctx.exit(status.UNKNOWN)
         raise error
 
 
-@click.group(cls=_Group, commands=[*_LOOKING, *_ACTING, people.user, people.token])
+@click.group(cls=_Group, commands=[*_READS, *_ACTIONS, users.user, users.token])
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""
@@ -53,9 +53,9 @@ def main() -> None:
 @click.option("--read-only", is_flag=True, default=None, help="Refuse every action.")
 def serve(config: Path | None, **flags: object) -> None:
     """Run the dashboard."""
-    from queues.web import serving
+    from queues.web import server
 
-    serving.serve(load_settings(config, **flags))
+    server.serve(load_settings(config, **flags))
 
 
 @main.command()

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import click
 from pydantic import BaseModel, ValidationError
 
-from queues.config.loading import load_settings
+from queues.config.load import load_settings
 from queues.config.values import explain
 from queues.deck import Deck
 from queues.errors import NotFound, Unreachable

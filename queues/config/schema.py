@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from queues.config.access import OidcConfig, ProxyConfig, Roles
 from queues.config.address import parse_address
-from queues.config.alerting import DEFAULT_ROUTE, AlertConfig, NotifyConfig, NotifyUrl
+from queues.config.alerts import DEFAULT_ROUTE, AlertConfig, NotifyConfig, NotifyUrl
 from queues.config.servers import DEFAULT_SERVER, RedisUrl, ServerConfig
 from queues.config.values import AnyCase, Duration, Expanded, Name, Strict, expand_home, matches
 from queues.model.queue import End
@@ -120,7 +120,7 @@ class Settings(Strict):
         return matches(names, self.include) and not matches(names, self.exclude)
 
     @property
-    def link(self) -> str:
+    def base_url(self) -> str:
         """Where a notice's links lead."""
         host = socket.gethostname() if self.host in ("0.0.0.0", "::") else self.host
         return (self.public_url or f"http://{host}:{self.port}").rstrip("/")

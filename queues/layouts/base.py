@@ -5,17 +5,17 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from queues.broker.bins import reader
-from queues.broker.link import Link
-from queues.broker.spans import BATCH, Reader, Span
+from queues.broker.client import Client
+from queues.broker.readers.bins import reader
+from queues.broker.readers.spans import BATCH, Reader, Span
 from queues.config.schema import Settings
-from queues.layouts.refusals import NOT_A_STREAM
+from queues.layouts.shared.refusals import NOT_A_STREAM
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, Finding, Kind, Queue, State
 from queues.model.sample import Reading
 
-Survey = Generator[list[Command], list[Any], Reading]
+Sampling = Generator[list[Command], list[Any], Reading]
 """Yields commands and is sent their replies, so that all queues of a server share each round trip.
 
 A reply may be a Problem. It may yield several times, but not more often for more queues or messages.
@@ -23,13 +23,13 @@ A reply may be a Problem. It may yield several times, but not more often for mor
 
 
 @dataclass(frozen=True)
-class Visit:
-    """What a survey is told."""
+class SampleContext:
+    """What a sample is told."""
 
     now: float
     last: Reading | None
-    shared: Any = None
-    """What the layout's `share` answered for this sample."""
+    prefetched: Any = None
+    """What the layout's `prefetch` answered for this sample."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Panel:
 class Intent:
     """What is to be done with some entries of one bin."""
 
-    link: Link
+    client: Client
     queue: Queue
     state: State
     source: Bin
@@ -70,7 +70,7 @@ class Layout(ABC):
         return self.name
 
     def recognise(
-        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         """Looks at the keys of one SCAN step. It must be quick to pass over those that are not its own.
 
@@ -79,10 +79,10 @@ class Layout(ABC):
         """
         return []
 
-    def passed(self, link: Link) -> None:  # noqa: B027
+    def scan_finished(self, client: Client) -> None:  # noqa: B027
         """Every key has now come by `recognise` with no `kind`."""
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         """What the keys of known queues say right now. It is asked before every action."""
         return []
 
@@ -92,23 +92,23 @@ class Layout(ABC):
     ) -> list[Queue]:
         """`answers` holds the consuming ends that operators have named, by queue name."""
 
-    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool] | None:
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool] | None:
         """Tells the keys that must never be shown as hand-made queues."""
         return None
 
-    def share(self, link: Link, queues: Sequence[Queue], now: float) -> Any:
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
         """Reads, once for each sample, what all its queues have in common."""
         return None
 
     @abstractmethod
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         """Counts a queue, and looks at the message that is next."""
 
-    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+    def panels(self, client: Client, queue: Queue) -> list[Panel]:
         return []
 
-    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Span]:
-        return reader(link, bin)
+    def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Span]:
+        return reader(client, bin)
 
     def belongs(self, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
         """Which of the values of a shared bin are this queue's."""
@@ -118,13 +118,13 @@ class Layout(ABC):
         """The key of a job's own data, if it has one. Its size bounds a batch."""
         return None
 
-    def body_sizes(self, link: Link, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
+    def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
         """The bytes under each `body_key`, at the cost of one command for each job."""
         keys = [key for value in values if (key := self.body_key(queue, bin, value))] if self.by_id else []
-        sizes = link.each([("MEMORY", "USAGE", key) for key in keys])
+        sizes = client.each([("MEMORY", "USAGE", key) for key in keys])
         return [size if isinstance(size, int) else 0 for size in sizes]
 
-    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         """What to show, search and export for each entry."""
         return [entry.value for entry in entries]
 
@@ -132,7 +132,7 @@ class Layout(ABC):
         """What to show and search in place of a body that is unreadable, yet must be exported as it is."""
         return body
 
-    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         """What the operator must know before confirming."""
         return []
 
@@ -143,7 +143,7 @@ class Layout(ABC):
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return [Change()] * len(entries)
 
-    def way_back(self, link: Link, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
+    def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
         """Where an undo puts what was deleted from a bin, and what must hold as it does."""
         return bin, ()
 

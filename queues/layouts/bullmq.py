@@ -10,15 +10,15 @@ from itertools import chain, count
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.errors import Problem
-from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.counting import count_bins
-from queues.layouts.documents import document, missing
-from queues.layouts.framework import Framework
-from queues.layouts.heads import look_at_heads
-from queues.layouts.refusals import CHANGED, MISSING
+from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.documents import document, missing
+from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.heads import look_at_heads
+from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
@@ -48,7 +48,7 @@ _SHOWN = (
     "name data opts timestamp processedOn finishedOn atm attemptsMade failedReason stacktrace returnvalue"
 )
 
-Clients = dict[bytes, list[dict[bytes, bytes]]]
+Connections = dict[bytes, list[dict[bytes, bytes]]]
 """Connections by their name, less the part that a named worker adds."""
 
 
@@ -81,10 +81,10 @@ class BullMQ(Framework):
     by_id = True
 
     def __init__(self) -> None:
-        self._clients: WeakKeyDictionary[Link, tuple[float, Clients | None]] = WeakKeyDictionary()
+        self._connections: WeakKeyDictionary[Client, tuple[float, Connections | None]] = WeakKeyDictionary()
 
     def recognise(
-        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         endings = _ENDINGS if kind else (b":meta", b":id")
         if not (keys := [key for key in keys if key.endswith(endings)]):
@@ -98,15 +98,19 @@ class BullMQ(Framework):
             prefix = prefix or path[: path.rfind(b":") + 1]
             if prefix and (prefix in known or not key.endswith(b":id")):
                 names[prefix, path[len(prefix) :]] = prefix in known
-        found = self._by_meta(link, list(names))
+        found = self._by_meta(client, list(names))
         others = [name for name, usual in names.items() if usual and name not in found]
-        return [*found.values(), *(self.finding(*name, "Bull") for name in _of_old_bull(link, others))]
+        return [*found.values(), *(self.finding(*name, "Bull") for name in _of_old_bull(client, others))]
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
-        return list(self._by_meta(link, [(queue.prefix, queue.stem) for queue in queues]).values())
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+        return list(self._by_meta(client, [(queue.prefix, queue.stem) for queue in queues]).values())
 
-    def _by_meta(self, link: Link, names: list[tuple[bytes, bytes]]) -> dict[tuple[bytes, bytes], Finding]:
-        metas = link.each([("HMGET", b"%s%s:meta" % name, "version", "opts.maxLenEvents") for name in names])
+    def _by_meta(
+        self, client: Client, names: list[tuple[bytes, bytes]]
+    ) -> dict[tuple[bytes, bytes], Finding]:
+        metas = client.each(
+            [("HMGET", b"%s%s:meta" % name, "version", "opts.maxLenEvents") for name in names]
+        )
         return {
             name: self.finding(*name, _version(meta[0]))
             for name, meta in zip(names, metas, strict=True)
@@ -126,17 +130,17 @@ class BullMQ(Framework):
         bins = {state: tuple(map(bin, names)) for state, names in _BINS.items()}
         return replace(queue, bins=bins, refusals=refusals)
 
-    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         bases = {_key(queue, b"") for queue in queues}
         return lambda key: any(key[: colon.end()] in bases for colon in re.finditer(b":", key))
 
-    def share(self, link: Link, queues: Sequence[Queue], now: float) -> Clients | None:
-        last = self._clients.get(link)
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
+        last = self._connections.get(client)
         if last is None or time.monotonic() - last[0] >= CLIENTS_EVERY:
-            last = self._clients[link] = time.monotonic(), _named_clients(link)
+            last = self._connections[client] = time.monotonic(), _named_connections(client)
         return last[1]
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         unrecognised = "*" in queue.refusals
         asked: list[Command] = [("HEXISTS", _key(queue, b"meta"), "paused")]
         if unrecognised:
@@ -148,11 +152,11 @@ class BullMQ(Framework):
         if backlog:
             heads = yield from look_at_heads(
                 counted.next_line(queue),
-                visit,
+                context,
                 lambda entry: unix_time(_number(entry.body) or 0),
                 lambda id: ("HGET", _key(queue, id), "timestamp"),
             )
-        workers = None if visit.shared is None else len(visit.shared.get(_client_name(queue), ()))
+        workers = None if context.prefetched is None else len(context.prefetched.get(_client_name(queue), ()))
         return Reading.of(
             queue,
             counts=counted.counts,
@@ -164,25 +168,25 @@ class BullMQ(Framework):
             paused=any(counted.more),
         )
 
-    def panels(self, link: Link, queue: Queue) -> list[Panel]:
-        if (clients := self.share(link, [queue], time.time())) is None:
+    def panels(self, client: Client, queue: Queue) -> list[Panel]:
+        if (connections := self.prefetch(client, [queue], time.time())) is None:
             return []
         rows: list[tuple[str | int, ...]] = [
             (
-                key_text(client[b"name"].partition(b":w:")[2]) or "unnamed",
-                key_text(client.get(b"addr", b"")),
-                _number(client.get(b"age")) or 0,
+                key_text(connection[b"name"].partition(b":w:")[2]) or "unnamed",
+                key_text(connection.get(b"addr", b"")),
+                _number(connection.get(b"age")) or 0,
             )
-            for client in clients.get(_client_name(queue), ())
+            for connection in connections.get(_client_name(queue), ())
         ]
         return [Panel("Workers", ("Name", "Address", "Seconds connected"), rows)]
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
         return _key(queue, value)
 
-    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         names, delayed = _SHOWN.split(), bin in queue.bins[State.DELAYED]
-        replies = link.all([("HMGET", _key(queue, entry.value), *names) for entry in entries])
+        replies = client.all([("HMGET", _key(queue, entry.value), *names) for entry in entries])
         return [
             _shown(entry, dict(zip(names, reply, strict=True)), delayed)
             if any(reply)
@@ -191,7 +195,7 @@ class BullMQ(Framework):
         ]
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        queue, state, meta = intent.queue, intent.state, _meta(intent.link, intent.queue)
+        queue, state, meta = intent.queue, intent.state, _meta(intent.client, intent.queue)
         if meta.version not in VERSIONS:
             return [Change(refusal=_unrecognised(meta.version))] * len(entries)
         finished, source = state in (State.DEAD, State.DONE), intent.source.key.rpartition(b":")[2]
@@ -199,7 +203,7 @@ class BullMQ(Framework):
         # BullMQ 5 retries a job without regard to its priority.
         ranked = not intent.front and (state is State.DELAYED or meta.version != "5")
         # The counter only orders equal priorities, so a producer that races with this can do no harm.
-        turns = count((_number(intent.link.call("GET", _key(queue, b"pc"))) or 0) + 1)
+        turns = count((_number(intent.client.call("GET", _key(queue, b"pc"))) or 0) + 1)
         wake = () if meta.paused else (_wake(queue),)
         changes = []
         for job in _jobs(intent, entries, "priority", "opts"):
@@ -225,7 +229,7 @@ class BullMQ(Framework):
         return changes
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        queue, meta = intent.queue, _meta(intent.link, intent.queue)
+        queue, meta = intent.queue, _meta(intent.client, intent.queue)
         if meta.version not in VERSIONS:
             return [Change(refusal=_unrecognised(meta.version))] * len(entries)
         source = intent.source.key.rpartition(b":")[2]
@@ -233,7 +237,7 @@ class BullMQ(Framework):
         restore = (_wake(queue),) if intent.state in (State.WAITING, State.DELAYED) else ()
         jobs = _jobs(intent, entries, "deid")
         unique = {job.id: name for job in jobs if (name := job.fields[0])}
-        holders = intent.link.all([("GET", _key(queue, b"de:" + name)) for name in unique.values()])
+        holders = intent.client.all([("GET", _key(queue, b"de:" + name)) for name in unique.values()])
         held = {id for id, holder in zip(unique, holders, strict=True) if holder == id}
         changes = []
         for job in jobs:
@@ -249,11 +253,11 @@ class BullMQ(Framework):
             changes.append(Change(writes, guards, stash=tuple(stash), restore=restore))
         return changes
 
-    def way_back(self, link: Link, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
+    def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
         # BullMQ 5 pauses and resumes by renaming one list over the other, so the wrong one loses a job.
         if bin.kind is not Kind.LIST:
             return bin, ()
-        meta = _meta(link, queue)
+        meta = _meta(client, queue)
         return replace(bin, key=meta.line), meta.guards
 
 
@@ -275,14 +279,14 @@ def _unrecognised(version: str) -> str:
     return f"it is read-only, since its version ({version}) is not recognised as BullMQ 5 or 6"
 
 
-def _of_old_bull(link: Link, names: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
+def _of_old_bull(client: Client, names: list[tuple[bytes, bytes]]) -> list[tuple[bytes, bytes]]:
     """Bull 3 and 4 keep no meta hash, so the proof is a job: the newest, or a waiting or failed one."""
     asked: list[tuple[str, bytes, tuple[int, ...]]] = [
         ("GET", b"id", ()),
         *(("LINDEX", name, (0,)) for name in (b"wait", b"paused")),
         *(("ZRANGE", name, (0, 0)) for name in (b"failed", b"delayed", b"completed")),
     ]
-    replies = link.each(
+    replies = client.each(
         [(verb, b"%s%s:%s" % (*name, key), *more) for name in names for verb, key, more in asked]
     )
     ids = [
@@ -290,13 +294,15 @@ def _of_old_bull(link: Link, names: list[tuple[bytes, bytes]]) -> list[tuple[byt
         for at, reply in enumerate(replies)
         if reply and not isinstance(reply, Problem)
     ]
-    jobs = link.each([("HMGET", b"%s%s:%s" % (*name, id), "opts", "timestamp", "delay") for name, id in ids])
+    jobs = client.each(
+        [("HMGET", b"%s%s:%s" % (*name, id), "opts", "timestamp", "delay") for name, id in ids]
+    )
     return [name for (name, _), job in zip(ids, jobs, strict=True) if isinstance(job, list) and all(job)]
 
 
-def _meta(link: Link, queue: Queue) -> _Meta:
+def _meta(client: Client, queue: Queue) -> _Meta:
     key, parked = _key(queue, b"meta"), _key(queue, b"paused")
-    (text, flag, most), any_parked = link.all(
+    (text, flag, most), any_parked = client.all(
         [("HMGET", key, "version", "paused", "opts.maxLenEvents"), ("EXISTS", parked)]
     )
     version, paused = _version(text), flag is not None
@@ -309,14 +315,14 @@ def _meta(link: Link, queue: Queue) -> _Meta:
 
 def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
     """Some fields of each job, with what forbids an action or must hold until it."""
-    link, queue = intent.link, intent.queue
+    client, queue = intent.client, intent.queue
     keys = [_key(queue, entry.value) for entry in entries]
     extras = [[key + ending for ending in (b":lock", b":logs", *_CHILDREN)] for key in keys]
     # Most batches have no lock, log or child at all. One read shows that, and one guard a job holds it.
     asked: list[Command] = [("HMGET", key, "timestamp", "parentKey", "rjk", *fields) for key in keys]
-    *replies, any_extra = link.all([*asked, ("EXISTS", *chain.from_iterable(extras))])
+    *replies, any_extra = client.all([*asked, ("EXISTS", *chain.from_iterable(extras))])
     schedulers = list({reply[2] for reply in replies if reply[2]})
-    dues = link.all([("ZSCORE", _key(queue, b"repeat"), name) for name in schedulers])
+    dues = client.all([("ZSCORE", _key(queue, b"repeat"), name) for name in schedulers])
     next_runs = {b"repeat:%s:%s" % (name, due) for name, due in zip(schedulers, dues, strict=True) if due}
     parents = intent.source.key == _key(queue, b"waiting-children")
     jobs = []
@@ -335,19 +341,19 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
     return jobs
 
 
-def _named_clients(link: Link) -> Clients | None:
-    listing, own_id = link.each([("CLIENT", "LIST"), ("CLIENT", "ID")])
+def _named_connections(client: Client) -> Connections | None:
+    listing, own_id = client.each([("CLIENT", "LIST"), ("CLIENT", "ID")])
     if isinstance(listing, Problem):
         return None
     # Queues of one name in two databases give their workers the same name.
     own = None if isinstance(own_id, Problem) else re.search(rb"(?m)^id=%d .*? db=(\d+)" % own_id, listing)
-    clients: Clients = {}
+    connections: Connections = {}
     for line in listing.splitlines():
         if b" name= " not in line:
-            client = dict(field.partition(b"=")[::2] for field in line.split())
-            if b"name" in client and (not own or client.get(b"db") == own[1]):
-                clients.setdefault(client[b"name"].partition(b":w:")[0], []).append(client)
-    return clients
+            connection = dict(field.partition(b"=")[::2] for field in line.split())
+            if b"name" in connection and (not own or connection.get(b"db") == own[1]):
+                connections.setdefault(connection[b"name"].partition(b":w:")[0], []).append(connection)
+    return connections
 
 
 def _client_name(queue: Queue) -> bytes:

@@ -7,20 +7,20 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from queues.broker.bins import reader
-from queues.broker.link import Link
-from queues.broker.spans import Reader
-from queues.broker.views import ViewReader
+from queues.broker.client import Client
+from queues.broker.readers.bins import reader
+from queues.broker.readers.spans import Reader
+from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.errors import Problem
-from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.counting import count_bins
-from queues.layouts.documents import document, missing, parsed
-from queues.layouts.framework import Framework
-from queues.layouts.heads import look_at_heads
-from queues.layouts.placing import push
-from queues.layouts.refusals import CHANGED, MISSING
-from queues.layouts.weighing import WeighingReader
+from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.shared.byte_budget import BudgetedReader
+from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.documents import document, missing, parsed
+from queues.layouts.shared.enqueue import push
+from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.heads import look_at_heads
+from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
@@ -48,22 +48,22 @@ class Dramatiq(Framework):
     batch = 100
 
     def recognise(
-        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         prefixes = tuple(self.namespaces(settings))
         if kind is None:
-            return self._identify(link, [key for key in keys if key.endswith(BODIES)], prefixes)
+            return self._identify(client, [key for key in keys if key.endswith(BODIES)], prefixes)
         likely = [key + BODIES for key in keys if key.startswith(prefixes) or key.endswith((DELAYED, DEAD))]
-        return self._identify(link, likely, prefixes)
+        return self._identify(client, likely, prefixes)
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         hashes = [_main(queue) + part + BODIES for queue in queues for part in (b"", DELAYED, DEAD)]
-        return self._identify(link, hashes, tuple({queue.prefix for queue in queues}))
+        return self._identify(client, hashes, tuple({queue.prefix for queue in queues}))
 
-    def _identify(self, link: Link, hashes: Sequence[bytes], prefixes: Iterable[bytes]) -> list[Finding]:
+    def _identify(self, client: Client, hashes: Sequence[bytes], prefixes: Iterable[bytes]) -> list[Finding]:
         """A job names its queue, so what stands before that name in the key is the namespace."""
         known, doubtful = set(), set()
-        samples = link.each([("HRANDFIELD", key, 1, "WITHVALUES") for key in hashes])
+        samples = client.each([("HRANDFIELD", key, 1, "WITHVALUES") for key in hashes])
         for key, sample in zip(hashes, samples, strict=True):
             if not sample or isinstance(sample, Problem):
                 continue
@@ -76,7 +76,7 @@ class Dramatiq(Framework):
                 doubtful.add((prefix, main.removeprefix(prefix)))
         # Every call of Dramatiq's leaves a heartbeat, which a hand-made look-alike has not.
         others = sorted(doubtful - known)
-        beats = link.each([("EXISTS", prefix + HEARTBEATS) for prefix, _ in others])
+        beats = client.each([("EXISTS", prefix + HEARTBEATS) for prefix, _ in others])
         return [self.finding(*names) for names in known] + [
             self.finding(*names, UNKNOWN) for names, beat in zip(others, beats, strict=True) if beat == 1
         ]
@@ -91,11 +91,11 @@ class Dramatiq(Framework):
         }
         return replace(queue, bins=bins, refusals={"*": UNREADABLE} if version else _REFUSALS)
 
-    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
-        in_bins, heartbeats = super().claims(queues), {queue.prefix + HEARTBEATS for queue in queues}
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_bins, heartbeats = super().owned_keys(queues), {queue.prefix + HEARTBEATS for queue in queues}
         return lambda key: key in heartbeats or in_bins(key)
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         main = _main(queue)
         counted = yield from count_bins(queue, [("HLEN", main + BODIES), ("HLEN", main + DELAYED + BODIES)])
         counts, (stored, delayed) = counted.counts, counted.more
@@ -108,16 +108,16 @@ class Dramatiq(Framework):
         heads: tuple[Head, ...] = ()
         if waiting:
             heads = yield from look_at_heads(
-                queue.bins[State.WAITING][0], visit, _queued_at, lambda id: ("HGET", main + BODIES, id)
+                queue.bins[State.WAITING][0], context, _queued_at, lambda id: ("HGET", main + BODIES, id)
             )
         return Reading.of(queue, counts=counts, error=counted.error, backlog=waiting, heads=heads)
 
-    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+    def panels(self, client: Client, queue: Queue) -> list[Panel]:
         """Producers leave heartbeats too, and none names a queue: only holding a job shows a worker."""
         try:
-            beats = _heartbeats(link, queue)
+            beats = _heartbeats(client, queue)
             sets = [_held(queue, worker) + part for worker in beats for part in (b"", DELAYED)]
-            sizes = link.all([("SCARD", key) for key in sets])
+            sizes = client.all([("SCARD", key) for key in sets])
         except Problem:
             return []
         rows: list[tuple[str | int, ...]] = [
@@ -128,22 +128,24 @@ class Dramatiq(Framework):
         columns = ("Worker", "Active", "Delayed", "Seconds since heartbeat")
         return [Panel("Workers that hold jobs", columns, rows)] if rows else []
 
-    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
-        fetch = partial(_active_ids if bin.key == _main(queue) else _delayed_ids, link, queue)
-        ids: Reader[Any] = ViewReader(link, bin, fetch) if bin.kind is Kind.VIEW else reader(link, bin)
-        return WeighingReader(ids, partial(_sizes, link, bin), partial(_average_size, link, bin))
+    def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
+        fetch = partial(_active_ids if bin.key == _main(queue) else _delayed_ids, client, queue)
+        ids: Reader[Any] = ViewReader(client, bin, fetch) if bin.kind is Kind.VIEW else reader(client, bin)
+        return BudgetedReader(ids, partial(_sizes, client, bin), partial(_average_size, client, bin))
 
-    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         return [
             missing(id) if body is None else _shown(body, dead=bin.kind is Kind.ZSET)
-            for id, body in _stored(link, bin, entries)
+            for id, body in _stored(client, bin, entries)
         ]
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         home = intent.queue.bins[State.WAITING][0]
         if intent.state is State.WAITING:
             return [Change((push(home, entry.value, front=intent.front),)) for entry in entries]
-        return [_revival(intent, home, id, body) for id, body in _stored(intent.link, intent.source, entries)]
+        return [
+            _revival(intent, home, id, body) for id, body in _stored(intent.client, intent.source, entries)
+        ]
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         bodies = intent.source.key + BODIES
@@ -153,7 +155,7 @@ class Dramatiq(Framework):
                 (Guard(("HGET", bodies, id), body, CHANGED),),
                 restore=() if body is None else (("HSET", bodies, id, body),),
             )
-            for id, body in _stored(intent.link, intent.source, entries)
+            for id, body in _stored(intent.client, intent.source, entries)
         ]
 
 
@@ -165,44 +167,44 @@ def _held(queue: Queue, worker: bytes) -> bytes:
     return b"%b__acks__.%b.%b" % (queue.prefix, worker, queue.stem)
 
 
-def _heartbeats(link: Link, queue: Queue) -> dict[bytes, float]:
-    reply = link.call("ZREVRANGE", queue.prefix + HEARTBEATS, 0, MOST_PROCESSES - 1, "WITHSCORES")
+def _heartbeats(client: Client, queue: Queue) -> dict[bytes, float]:
+    reply = client.call("ZREVRANGE", queue.prefix + HEARTBEATS, 0, MOST_PROCESSES - 1, "WITHSCORES")
     return {id: float(score) / 1000 for id, score in sorted(zip(reply[::2], reply[1::2], strict=True))}
 
 
-def _delayed_ids(link: Link, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
+def _delayed_ids(client: Client, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
     """From the hash, since a worker empties the list as soon as it sees it."""
-    following, pairs = link.call("HSCAN", _main(queue) + DELAYED + BODIES, cursor or 0, "COUNT", 100)
+    following, pairs = client.call("HSCAN", _main(queue) + DELAYED + BODIES, cursor or 0, "COUNT", 100)
     return pairs[::2], None if following == b"0" else following.decode()
 
 
-def _active_ids(link: Link, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
+def _active_ids(client: Client, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
     """The cursor is the worker to go on from, and a place in its set."""
     place, _, first = cursor.partition(" ")
-    workers = [worker for worker in _heartbeats(link, queue) if key_text(worker) >= first]
-    sizes = link.all([("SCARD", _held(queue, worker)) for worker in workers])
+    workers = [worker for worker in _heartbeats(client, queue) if key_text(worker) >= first]
+    sizes = client.all([("SCARD", _held(queue, worker)) for worker in workers])
     holders = [worker for worker, size in zip(workers, sizes, strict=True) if size]
     if not holders:
         return [], None
     start = place if place and key_text(holders[0]) == first else "0"
-    following, ids = link.call("SSCAN", _held(queue, holders[0]), start, "COUNT", 100)
+    following, ids = client.call("SSCAN", _held(queue, holders[0]), start, "COUNT", 100)
     rest = holders[1:] if following == b"0" else holders
     return sorted(ids), f"{following.decode()} {key_text(rest[0])}" if rest else None
 
 
-def _stored(link: Link, bin: Bin, entries: Sequence[Entry]) -> list[tuple[bytes, bytes | None]]:
+def _stored(client: Client, bin: Bin, entries: Sequence[Entry]) -> list[tuple[bytes, bytes | None]]:
     ids = [entry.value for entry in entries]
-    return list(zip(ids, link.all([("HGET", bin.key + BODIES, id) for id in ids]), strict=True))
+    return list(zip(ids, client.all([("HGET", bin.key + BODIES, id) for id in ids]), strict=True))
 
 
-def _sizes(link: Link, bin: Bin, ids: Sequence[bytes]) -> list[int]:
-    sizes = link.each([("HSTRLEN", bin.key + BODIES, id) for id in ids])
+def _sizes(client: Client, bin: Bin, ids: Sequence[bytes]) -> list[int]:
+    sizes = client.each([("HSTRLEN", bin.key + BODIES, id) for id in ids])
     return [size if isinstance(size, int) else 0 for size in sizes]
 
 
-def _average_size(link: Link, bin: Bin) -> int:
+def _average_size(client: Client, bin: Bin) -> int:
     bodies = bin.key + BODIES
-    count, memory = link.each([("HLEN", bodies), ("MEMORY", "USAGE", bodies, "SAMPLES", 1000)])
+    count, memory = client.each([("HLEN", bodies), ("MEMORY", "USAGE", bodies, "SAMPLES", 1000)])
     return memory // max(count, 1) if isinstance(count, int) and isinstance(memory, int) else 0
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.layouts.base import Intent, Survey, Visit
-from queues.layouts.counting import count_bins
-from queues.layouts.documents import fields_of, parsed
-from queues.layouts.framework import Framework
-from queues.layouts.heads import look_at_heads
-from queues.layouts.placing import push
-from queues.messages.decoding import decode
+from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.documents import fields_of, parsed
+from queues.layouts.shared.enqueue import push
+from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.heads import look_at_heads
+from queues.messages.decode import decode
 from queues.messages.fields import time_of
 from queues.model.change import Change, Command
 from queues.model.message import Entry
@@ -31,18 +31,18 @@ class Laravel(Framework):
     usual_prefix = b""
 
     def recognise(
-        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         prefixes = self.prefixes(settings)
-        return self._identify(link, {_names(key, prefixes) for key in keys if QUEUES in key})
+        return self._identify(client, {_names(key, prefixes) for key in keys if QUEUES in key})
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
-        return self._identify(link, [(queue.prefix, queue.stem) for queue in queues])
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+        return self._identify(client, [(queue.prefix, queue.stem) for queue in queues])
 
-    def _identify(self, link: Link, names: Collection[tuple[bytes, bytes]]) -> list[Finding]:
+    def _identify(self, client: Client, names: Collection[tuple[bytes, bytes]]) -> list[Finding]:
         """Many programs name a key `queues:NAME`, so it takes a job or a token of Laravel's to tell."""
         probes = [_probes(prefix + QUEUES + stem) for prefix, stem in names]
-        replies = iter(link.each([command for commands in probes for command in commands]))
+        replies = iter(client.each([command for commands in probes for command in commands]))
         found = []
         for (prefix, stem), commands in zip(names, probes, strict=True):
             token, *samples = (next(replies) for _ in commands)
@@ -64,17 +64,17 @@ class Laravel(Framework):
         refusals = {"*": UNREADABLE} if version else {"active": _RESERVED}
         return replace(queue, bins=bins, elsewhere=(State.DEAD,), refusals=refusals)
 
-    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
-        in_bins, tokens = super().claims(queues), {_main(queue) + NOTIFY for queue in queues}
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_bins, tokens = super().owned_keys(queues), {_main(queue) + NOTIFY for queue in queues}
         return lambda key: key in tokens or in_bins(key)
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
-        counted = yield from count_bins(queue, [("ZCOUNT", _main(queue) + DELAYED, "-inf", int(visit.now))])
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
+        counted = yield from count_bins(queue, [("ZCOUNT", _main(queue) + DELAYED, "-inf", int(context.now))])
         waiting = counted.counts.get(State.WAITING)
         heads: tuple[Head, ...] = ()
         if waiting:
             heads = yield from look_at_heads(
-                queue.bins[State.WAITING][0], visit, lambda entry: time_of(decode(entry.value).value)
+                queue.bins[State.WAITING][0], context, lambda entry: time_of(decode(entry.value).value)
             )
         return Reading.of(
             queue,

@@ -3,17 +3,17 @@
 import time
 from collections.abc import Mapping, Sequence
 
-from queues.broker.bins import length_command
+from queues.broker.client import Client
 from queues.broker.keys import aside_of
-from queues.broker.link import Link
+from queues.broker.readers.bins import length_command
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
-from queues.layouts import companions, shapes
-from queues.layouts.base import Intent, Layout, Survey, Visit
-from queues.layouts.counting import count_bins
-from queues.layouts.heads import look_at_heads
-from queues.layouts.placing import place
-from queues.layouts.refusals import NOT_A_STREAM
-from queues.messages.decoding import decode
+from queues.layouts.base import Intent, Layout, SampleContext, Sampling
+from queues.layouts.shared import companions, shapes
+from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.enqueue import place
+from queues.layouts.shared.heads import look_at_heads
+from queues.layouts.shared.refusals import NOT_A_STREAM
+from queues.messages.decode import decode
 from queues.messages.fields import time_of
 from queues.model.change import Change, Command
 from queues.model.keys import key_text
@@ -30,8 +30,8 @@ class Plain(Layout):
     name = shapes.PLAIN
     bare = True
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
-        return shapes.examine(link, queues)
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+        return shapes.examine(client, queues)
 
     def queues(
         self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
@@ -112,8 +112,8 @@ class Plain(Layout):
             **paths,
         )
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
-        now, last = visit.now, visit.last
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
+        now, last = context.now, context.last
         commands: list[Command] = []
         for bin in queue.bins.get(State.DELAYED, ()):
             commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, _HIGH, repr(now * 1000))]
@@ -130,7 +130,7 @@ class Plain(Layout):
         heads: tuple[Head, ...] = ()
         if backlog:
             home = queue.bins[queue.home][0]
-            heads = yield from look_at_heads(home, visit, lambda entry: _time(queue, home, entry))
+            heads = yield from look_at_heads(home, context, lambda entry: _time(queue, home, entry))
         return Reading.of(queue, counts=counts, overdue=overdue, error=error, backlog=backlog, heads=heads)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
@@ -142,7 +142,7 @@ class Plain(Layout):
 
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         assert intent.target
-        return place(intent.link, intent.target, [entry.value for entry in entries], intent.front)
+        return place(intent.client, intent.target, [entry.value for entry in entries], intent.front)
 
 
 def _time(queue: Queue, bin: Bin, entry: Entry) -> float | None:

@@ -10,18 +10,18 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.broker.replies import pairs
 from queues.config.schema import Settings
 from queues.errors import Refused
-from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.counting import count_bins
-from queues.layouts.documents import document, missing
-from queues.layouts.framework import Framework, members
-from queues.layouts.heads import look_at_heads
-from queues.layouts.placing import push
-from queues.layouts.refusals import CHANGED, MISSING, RUNNING
-from queues.messages.decoding import decode
+from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.documents import document, missing
+from queues.layouts.shared.enqueue import push
+from queues.layouts.shared.framework import Framework, members
+from queues.layouts.shared.heads import look_at_heads
+from queues.layouts.shared.refusals import CHANGED, MISSING, RUNNING
+from queues.messages.decode import decode
 from queues.messages.fields import moment
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
@@ -87,45 +87,47 @@ class RQ(Framework):
     by_id = True
 
     def recognise(
-        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         if kind is not None:
-            return self._proven_by_a_job(link, keys, kind)
+            return self._proven_by_a_job(client, keys, kind)
         found = []
         for prefix in (each.removesuffix(b":") for each in self.prefixes(settings)):
             if prefix + b":queues" in keys:
-                start, listed = prefix + b":queue:", _members(link, prefix + b":queues") or ()
+                start, listed = prefix + b":queue:", _members(client, prefix + b":queues") or ()
                 stems = [key.removeprefix(start) for key in listed if key.startswith(start)]
-                found += self._findings(link, prefix, stems)
+                found += self._findings(client, prefix, stems)
         return found
 
-    def _proven_by_a_job(self, link: Link, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
+    def _proven_by_a_job(self, client: Client, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
         """Finds queues under any prefix, and deleted queues whose registries remain."""
         holders = [] if kind is Kind.STREAM else list(filter(None, map(_ID_HOLDER.match, keys)))
         read = "LRANGE" if kind is Kind.LIST else "ZRANGE"
-        lasts = link.each([(read, holder.string, -1, -1) for holder in holders])
+        lasts = client.each([(read, holder.string, -1, -1) for holder in holders])
         jobs = [
             (holder, last[0].partition(b":")[0])
             for holder, last in zip(holders, lasts, strict=True)
             if isinstance(last, list) and last and len(last[0]) < 500
         ]
-        replies = link.each([("HMGET", holder[1] + b":job:" + id, "origin", "status") for holder, id in jobs])
+        replies = client.each(
+            [("HMGET", holder[1] + b":job:" + id, "origin", "status") for holder, id in jobs]
+        )
         stems: dict[bytes, list[bytes]] = {}
         for (holder, _), job in zip(jobs, replies, strict=True):
             if isinstance(job, list) and all(job) and holder.string in _id_holders(holder[1], job[0]):
                 stems.setdefault(holder[1], []).append(job[0])
-        return [each for prefix in stems for each in self._findings(link, prefix, stems[prefix])]
+        return [each for prefix in stems for each in self._findings(client, prefix, stems[prefix])]
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         return [
             finding
             for prefix in {queue.prefix for queue in queues}
-            for finding in self._findings(link, prefix, [q.stem for q in queues if q.prefix == prefix])
+            for finding in self._findings(client, prefix, [q.stem for q in queues if q.prefix == prefix])
         ]
 
-    def _findings(self, link: Link, prefix: bytes, stems: Sequence[bytes]) -> list[Finding]:
+    def _findings(self, client: Client, prefix: bytes, stems: Sequence[bytes]) -> list[Finding]:
         """Only workers record a version."""
-        workers = _workers(link, prefix) or ()
+        workers = _workers(client, prefix) or ()
         strange = [each for each in workers if each.version and not each.version.startswith(KNOWN_VERSIONS)]
         versions = (min((each.version for each in _serving(strange, stem)), default=b"") for stem in stems)
         return [
@@ -144,22 +146,22 @@ class RQ(Framework):
         unknown = {"*": f"a worker runs RQ {version}, a version that is not recognised, so it is read-only"}
         return replace(queue, bins=bins, refusals=unknown if version else REFUSALS)
 
-    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         keys = {key for queue in queues for key in _id_holders(queue.prefix, queue.stem)}
         starts = tuple({_key(queue, word) for queue in queues for word in _OTHER_KEYS})
         return lambda key: key in keys or key.startswith(starts)
 
-    def share(self, link: Link, queues: Sequence[Queue], now: float) -> Any:
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
         return {
-            prefix: (_workers(link, prefix), link.each([("EXISTS", prefix + b":suspended")]) == [1])
+            prefix: (_workers(client, prefix), client.each([("EXISTS", prefix + b":suspended")]) == [1])
             for prefix in {queue.prefix for queue in queues}
         }
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         # RQ drops expired ids before it counts. Looking must not write, so they are subtracted.
         expiring = (State.DEAD, State.DONE)
         counted = yield from count_bins(
-            queue, [("ZCOUNT", queue.bins[state][0].key, 0, int(visit.now)) for state in expiring]
+            queue, [("ZCOUNT", queue.bins[state][0].key, 0, int(context.now)) for state in expiring]
         )
         counts = counted.counts
         for state, expired in zip(expiring, counted.more, strict=True):
@@ -169,11 +171,11 @@ class RQ(Framework):
         if backlog := counts.get(State.WAITING):
             heads = yield from look_at_heads(
                 queue.bins[State.WAITING][0],
-                visit,
+                context,
                 lambda entry: moment(key_text(entry.body or b""), assume_utc=True),
                 lambda id: ("HGET", _key(queue, b"job", id), "enqueued_at"),
             )
-        workers, paused = visit.shared[queue.prefix]
+        workers, paused = context.prefetched[queue.prefix]
         return Reading.of(
             queue,
             counts=counts,
@@ -184,13 +186,13 @@ class RQ(Framework):
             paused=paused,
         )
 
-    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+    def panels(self, client: Client, queue: Queue) -> list[Panel]:
         workers: list[tuple[str | int, ...]] = [
             tuple(map(key_text, (name, each.hostname, each.state, each.version, each.last_heartbeat)))
-            for each in sorted(_serving(_workers(link, queue.prefix) or (), queue.stem))[:200]
+            for each in sorted(_serving(_workers(client, queue.prefix) or (), queue.stem))[:200]
             for name in [each.key.removeprefix(_key(queue, b"worker:"))]
         ]
-        sizes = link.each([("ZCARD", _key(queue, word, queue.stem)) for word in _UNLISTED])
+        sizes = client.each([("ZCARD", _key(queue, word, queue.stem)) for word in _UNLISTED])
         others: list[tuple[str | int, ...]] = [
             (word.decode(), size if isinstance(size, int) else "unknown")
             for word, size in zip(_UNLISTED, sizes, strict=True)
@@ -198,25 +200,25 @@ class RQ(Framework):
         ]
         return [
             Panel("Workers", ("Worker", "Host", "State", "Version", "Last heartbeat"), workers),
-            *([Panel("Other registries", ("Registry", "Jobs"), others)] if others else []),
+            *([Panel("Other registries", ("Registry", "Preflight"), others)] if others else []),
         ]
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
         return _key(queue, b"job", _id(queue, bin, value))
 
-    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         ids = [_id(queue, bin, entry.value) for entry in entries]
-        rows = link.all([("HMGET", _key(queue, b"job", id), *_SHOWN) for id in ids])
+        rows = client.all([("HMGET", _key(queue, b"job", id), *_SHOWN) for id in ids])
         jobs = [dict(zip(_SHOWN, row, strict=True)) for row in rows]
         # A description is the call itself, unless it is the application's own or was cut short.
         vague = [at for at, job in enumerate(jobs) if not _is_whole_call(job["description"] or b"")]
-        calls = link.all([("HGET", _key(queue, b"job", ids[at]), "data") for at in vague])
+        calls = client.all([("HGET", _key(queue, b"job", ids[at]), "data") for at in vague])
         for at, data in zip(vague, calls, strict=True):
             jobs[at]["data"] = data and decode(data).text
         if bin in queue.bins[State.DEAD]:
             keys = [_key(queue, b"results", id) for id in ids]
-            results = link.each([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in keys])
-            runs = link.each([("XLEN", key) for key in keys])
+            results = client.each([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in keys])
+            runs = client.each([("XLEN", key) for key in keys])
             for job, result, count in zip(jobs, results, runs, strict=True):
                 job["traceback"] = _traceback(result, job["exc_info"])
                 job["failed_at"] = job.pop("ended_at")
@@ -226,8 +228,11 @@ class RQ(Framework):
             for id, job, entry in zip(ids, jobs, entries, strict=True)
         ]
 
-    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
-        if action in ("delete", "trim") and link.each([("EXISTS", _key(queue, b"deferred", queue.stem))])[0]:
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        if (
+            action in ("delete", "trim")
+            and client.each([("EXISTS", _key(queue, b"deferred", queue.stem))])[0]
+        ):
             return ["Jobs that depend on a deleted job stay deferred, as after RQ's own delete."]
         return []
 
@@ -297,7 +302,7 @@ def _expiring_keys(queue: Queue, id: bytes) -> tuple[bytes, ...]:
 def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple[Any, ...]]:
     """For each job: its key, the guards that hold what was read, its status, its rate limit and `field`."""
     keys = [_key(intent.queue, b"job", entry.value) for entry in entries]
-    rows = intent.link.all([("HMGET", key, "status", "rate_limit_key", field) for key in keys])
+    rows = intent.client.all([("HMGET", key, "status", "rate_limit_key", field) for key in keys])
     unscheduled = Guard(
         ("EXISTS", _key(intent.queue, b"scheduler-lock", intent.queue.stem)), 0, BEING_SCHEDULED
     )
@@ -309,17 +314,17 @@ def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple
     return jobs
 
 
-def _members(link: Link, key: bytes) -> set[bytes] | None:
+def _members(client: Client, key: bytes) -> set[bytes] | None:
     with suppress(Refused):
-        return members(link, key)
+        return members(client, key)
     return None
 
 
-def _workers(link: Link, prefix: bytes) -> list[Worker] | None:
+def _workers(client: Client, prefix: bytes) -> list[Worker] | None:
     """None if they cannot be read. A killed worker stays in the set after its hash has expired."""
-    if (keys := _members(link, prefix + b":workers")) is None:
+    if (keys := _members(client, prefix + b":workers")) is None:
         return None
-    rows = link.each([("HMGET", key, *Worker._fields[1:]) for key in keys])
+    rows = client.each([("HMGET", key, *Worker._fields[1:]) for key in keys])
     if not all(isinstance(row, list) for row in rows):
         return None
     workers = (Worker(key, *(each or b"" for each in row)) for key, row in zip(keys, rows, strict=True))

@@ -11,19 +11,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from queues.broker.census import Census
-from queues.broker.link import Link
-from queues.broker.spans import BATCH_BYTES, Reader
-from queues.broker.views import ViewReader
+from queues.broker.client import Client
+from queues.broker.readers.spans import BATCH_BYTES, Reader
+from queues.broker.readers.views import ViewReader
+from queues.broker.zset_counts import ZsetCounts
 from queues.config.schema import Settings
 from queues.errors import Problem, Refused
-from queues.layouts.base import Intent, Panel, Survey, Visit
-from queues.layouts.counting import count_bins
-from queues.layouts.documents import fields_of, parsed, rewritten
-from queues.layouts.framework import Framework, members
-from queues.layouts.heads import look_at_heads
-from queues.layouts.placing import push
-from queues.layouts.refusals import RUNNING
+from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.documents import fields_of, parsed, rewritten
+from queues.layouts.shared.enqueue import push
+from queues.layouts.shared.framework import Framework, members
+from queues.layouts.shared.heads import look_at_heads
+from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
@@ -63,10 +63,10 @@ class Sidekiq(Framework):
     usual_prefix = b""
 
     def __init__(self) -> None:
-        self._census = Census(_owner)
+        self._zset_counts = ZsetCounts(_owner)
 
     def recognise(
-        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         found = []
         for prefix in self.namespaces(settings):
@@ -77,36 +77,38 @@ class Sidekiq(Framework):
             if stems or any(prefix + name in keys for name in (b"queues", b"processes", *_SHARED)):
                 processes: list[_Process] = []
                 with suppress(Refused):
-                    processes = _processes(link, prefix)
-                names = self._names(link, prefix, stems, processes)
+                    processes = _processes(client, prefix)
+                names = self._names(client, prefix, stems, processes)
                 found += [self.finding(prefix, stem, _newer(processes)) for stem in names]
         return found
 
-    def _names(self, link: Link, prefix: bytes, stems: set[bytes], processes: list[_Process]) -> set[bytes]:
+    def _names(
+        self, client: Client, prefix: bytes, stems: set[bytes], processes: list[_Process]
+    ) -> set[bytes]:
         """Its keys have names that anybody might choose, so only what they hold is proof."""
         proven = {stem for process in processes for stem in process.queues}
         for key in (prefix + name for name in _SHARED):
             with suppress(Refused):
-                ends = link.all([("ZRANGE", key, 0, 2), ("ZRANGE", key, -3, -1)])
+                ends = client.all([("ZRANGE", key, 0, 2), ("ZRANGE", key, -3, -1)])
                 if owners := {owner for end in ends for value in end if (owner := _owner(value))}:
                     proven |= owners
-                    proven.update(self._census.counts(link, key) or ())
+                    proven.update(self._zset_counts.counts(client, key) or ())
         with suppress(Refused):
-            stems = stems | members(link, prefix + b"queues")
+            stems = stems | members(client, prefix + b"queues")
         doubtful, empty = list(stems - proven), set()
-        tips = link.each([("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)])
+        tips = client.each([("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)])
         for stem, newest, oldest in zip(doubtful, tips[::2], tips[1::2], strict=True):
             if newest is None:
                 empty.add(stem)
             elif any(isinstance(tip, bytes) and _owner(tip) for tip in (newest, oldest)):
                 proven.add(stem)
         # Every worker writes these counters, and they outlast both the jobs and the workers.
-        worked = link.each([("EXISTS", prefix + b"stat:processed", prefix + b"stat:failed")]) == [2]
+        worked = client.each([("EXISTS", prefix + b"stat:processed", prefix + b"stat:failed")]) == [2]
         return proven | empty if proven or worked else set()
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         with suppress(Refused):
-            versions = {prefix: _newer(_processes(link, prefix)) for prefix in {q.prefix for q in queues}}
+            versions = {prefix: _newer(_processes(client, prefix)) for prefix in {q.prefix for q in queues}}
             return [self.finding(queue.prefix, queue.stem, versions[queue.prefix]) for queue in queues]
         return []
 
@@ -126,36 +128,36 @@ class Sidekiq(Framework):
             refusals["*"] = f"a worker runs Sidekiq {version}, an unrecognised version, so it is read-only"
         return replace(queue, bins=bins, refusals=refusals, id_field="jid")
 
-    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
-        in_a_bin, profiles = super().claims(queues), {queue.prefix + b"profiles" for queue in queues}
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_a_bin, profiles = super().owned_keys(queues), {queue.prefix + b"profiles" for queue in queues}
         return lambda key: in_a_bin(key) or key in profiles or bool(_SIGNALS.fullmatch(key))
 
-    def share(self, link: Link, queues: Sequence[Queue], now: float) -> dict[bytes, _Common]:
-        return {prefix: self._common(link, prefix) for prefix in {queue.prefix for queue in queues}}
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> dict[bytes, _Common]:
+        return {prefix: self._common(client, prefix) for prefix in {queue.prefix for queue in queues}}
 
-    def _common(self, link: Link, prefix: bytes) -> _Common:
+    def _common(self, client: Client, prefix: bytes) -> _Common:
         common = _Common()
         for state, names in _SETS.items():
             try:
-                parts = [self._census.counts(link, prefix + name) for name in names]
+                parts = [self._zset_counts.counts(client, prefix + name) for name in names]
             except Problem as problem:
                 common.error = str(problem)
             else:
                 if None not in parts:
                     common.counts[state] = sum(filter(None, parts), Counter())
         with suppress(Refused):
-            processes = _processes(link, prefix)
+            processes = _processes(client, prefix)
             common.workers = Counter(stem for each in processes if not each.quiet for stem in each.queues)
-            common.counts[State.ACTIVE] = Counter(stem for stem, _ in _running(link, prefix, processes))
+            common.counts[State.ACTIVE] = Counter(stem for stem, _ in _running(client, prefix, processes))
         return common
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
-        common: _Common = visit.shared[queue.prefix]
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
+        common: _Common = context.prefetched[queue.prefix]
         counted = yield from count_bins(queue)
         counts = counted.counts | {state: each[queue.stem] for state, each in common.counts.items()}
         heads: tuple[Head, ...] = ()
         if backlog := counts.get(State.WAITING):
-            heads = yield from look_at_heads(queue.bins[State.WAITING][0], visit, _enqueued)
+            heads = yield from look_at_heads(queue.bins[State.WAITING][0], context, _enqueued)
         return Reading.of(
             queue,
             counts=counts,
@@ -165,10 +167,10 @@ class Sidekiq(Framework):
             workers=None if common.workers is None else common.workers[queue.stem],
         )
 
-    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+    def panels(self, client: Client, queue: Queue) -> list[Panel]:
         rows: list[tuple[str | int, ...]] = []
         with suppress(Refused):
-            for each in _processes(link, queue.prefix):
+            for each in _processes(client, queue.prefix):
                 if queue.stem in each.queues:
                     name, status = (
                         each.identity.decode(errors="replace"),
@@ -178,20 +180,20 @@ class Sidekiq(Framework):
             return [Panel("Workers", ("Process", "Status", "Last heartbeat"), rows)]
         return []
 
-    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
+    def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
         def fetch(cursor: str) -> tuple[list[bytes], None]:
-            running = _running(link, queue.prefix, _processes(link, queue.prefix))
+            running = _running(client, queue.prefix, _processes(client, queue.prefix))
             return sorted(job for stem, job in running if stem == queue.stem), None
 
-        return ViewReader(link, bin, fetch) if bin.kind is Kind.VIEW else super().reader(link, queue, bin)
+        return ViewReader(client, bin, fetch) if bin.kind is Kind.VIEW else super().reader(client, queue, bin)
 
     def belongs(self, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
         return [at for at, value in enumerate(values) if _owner(value) == queue.stem]
 
-    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         return [_with_backtrace(entry.value) for entry in entries]
 
-    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         if action == "requeue" and state is not State.WAITING:
             return ["The application's client middleware, such as a uniqueness lock, does not run."]
         return []
@@ -251,10 +253,10 @@ def _with_backtrace(value: bytes) -> bytes:
     return value
 
 
-def _processes(link: Link, prefix: bytes) -> list[_Process]:
+def _processes(client: Client, prefix: bytes) -> list[_Process]:
     """One that was killed stays in the set, but its hash expires a minute after its last heartbeat."""
-    identities = sorted(members(link, prefix + b"processes"))
-    replies = link.all([("HMGET", prefix + identity, "info", "beat", "quiet") for identity in identities])
+    identities = sorted(members(client, prefix + b"processes"))
+    replies = client.all([("HMGET", prefix + identity, "info", "beat", "quiet") for identity in identities])
     processes = []
     for identity, (text, beat, quiet) in zip(identities, replies, strict=True):
         if "identity" in (info := _object(text)):
@@ -263,10 +265,10 @@ def _processes(link: Link, prefix: bytes) -> list[_Process]:
     return processes
 
 
-def _running(link: Link, prefix: bytes, processes: list[_Process]) -> Iterator[tuple[bytes, bytes]]:
+def _running(client: Client, prefix: bytes, processes: list[_Process]) -> Iterator[tuple[bytes, bytes]]:
     """The queue and job of each busy thread, as of its last heartbeat. The hash has had two names."""
     keys = [prefix + each.identity + name for each in processes for name in (b":workers", b":work")]
-    for threads in link.all([("HVALS", key) for key in keys]):
+    for threads in client.all([("HVALS", key) for key in keys]):
         for work in map(_object, threads):
             job = work.get("payload")
             yield _stem(work.get("queue")), _stem(job if isinstance(job, str) else json.dumps(job))

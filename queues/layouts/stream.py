@@ -5,10 +5,9 @@ from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
 from queues import phrases
-from queues.broker.link import Link
-from queues.broker.replies import pairs
-from queues.broker.spans import Reader, fitting
-from queues.broker.streams import (
+from queues.broker.client import Client
+from queues.broker.readers.spans import Reader, fitting
+from queues.broker.readers.streams import (
     Group,
     Item,
     PendingReader,
@@ -18,10 +17,11 @@ from queues.broker.streams import (
     parse_groups,
     read_groups,
 )
+from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
 from queues.errors import Problem
-from queues.layouts import companions, shapes
-from queues.layouts.base import Intent, Layout, Panel, Survey, Visit
+from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
+from queues.layouts.shared import companions, shapes
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
@@ -52,8 +52,8 @@ class Stream(Layout):
     reads = shapes.PLAIN
     batch = 500
 
-    def examine(self, link: Link, queues: Sequence[Queue]) -> list[Finding]:
-        return shapes.examine(link, queues)
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+        return shapes.examine(client, queues)
 
     def queues(
         self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
@@ -89,10 +89,10 @@ class Stream(Layout):
             **paths,
         )
 
-    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
-        return (PendingReader if bin.pending else UnreadReader if bin.shared else StreamReader)(link, bin)
+    def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
+        return (PendingReader if bin.pending else UnreadReader if bin.shared else StreamReader)(client, bin)
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         key, dead = queue.bins[State.DONE][0].key, queue.bins.get(State.DEAD, ())
         length, info, *deaths = yield [
             ("XLEN", key),
@@ -112,18 +112,18 @@ class Stream(Layout):
         if waiting is not None:
             counts[State.WAITING] = waiting
         if next_id:
-            before = visit.last.heads[0] if visit.last and visit.last.heads else None
-            since = before.since if before and before.digest == next_id.decode() else visit.now
-            heads = (Head(next_id.decode(), 0, since, visit.now, unix_time(order(next_id)[0])),)
+            before = context.last.heads[0] if context.last and context.last.heads else None
+            since = before.since if before and before.digest == next_id.decode() else context.now
+            heads = (Head(next_id.decode(), 0, since, context.now, unix_time(order(next_id)[0])),)
         # With no group, readers keep their own place, and the length says nothing of a backlog.
         return Reading.of(
             queue, counts=counts, backlog=waiting, heads=heads, evident=queue.configured or bool(groups)
         )
 
-    def panels(self, link: Link, queue: Queue) -> list[Panel]:
+    def panels(self, client: Client, queue: Queue) -> list[Panel]:
         key = queue.bins[State.DONE][0].key
-        length, groups = link.call("XLEN", key), read_groups(link, key)[:50]
-        by_group = link.all([("XINFO", "CONSUMERS", key, group.name) for group in groups])
+        length, groups = client.call("XLEN", key), read_groups(client, key)[:50]
+        by_group = client.all([("XINFO", "CONSUMERS", key, group.name) for group in groups])
         return [
             Panel(
                 "Consumer groups",
@@ -131,7 +131,7 @@ class Stream(Layout):
                 [
                     (
                         key_text(group.name),
-                        "unknown" if (lag := _lag(link, key, length, group)) is None else lag,
+                        "unknown" if (lag := _lag(client, key, length, group)) is None else lag,
                         group.pending,
                         group.consumers,
                         group.delivered.decode(),
@@ -157,9 +157,9 @@ class Stream(Layout):
             ),
         ]
 
-    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         items = [Item.of(entry.value) for entry in entries]
-        pending = link.all(
+        pending = client.all(
             [("XPENDING", bin.key, item.group, item.id, item.id, 1) for item in items if item.group]
         )
         bodies = []
@@ -177,12 +177,12 @@ class Stream(Layout):
             bodies.append(json.dumps((fields or {"missing": True}) | {"_stream": about}).encode())
         return bodies
 
-    def caveats(self, link: Link, queue: Queue, state: State, action: str, total: int) -> list[str]:
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         key, notes = queue.bins[State.DONE][0].key, []
         if action == "trim" and state is State.DONE:
-            length = link.call("XLEN", key)
-            for group in read_groups(link, key)[:5]:
-                lag = _lag(link, key, length, group)
+            length = client.call("XLEN", key)
+            for group in read_groups(client, key)[:5]:
+                lag = _lag(client, key, length, group)
                 unread = f"up to {total:,}" if lag is None else f"{max(0, total - (length - lag)):,}"
                 notes.append(f"It drops {unread} entries that the group {key_text(group.name)} has not read.")
         if action in ("trim", "delete"):
@@ -261,12 +261,12 @@ def _unread(
     return len(unread) if isinstance(unread, list) and len(unread) <= most else None, following[0][0]
 
 
-def _lag(link: Link, key: bytes, length: int, group: Group) -> int | None:
+def _lag(client: Client, key: bytes, length: int, group: Group) -> int | None:
     asking = _unread(key, length, group)
     try:
         commands = next(asking)
         while True:
-            commands = asking.send(link.each(commands))
+            commands = asking.send(client.each(commands))
     except StopIteration as done:
         lag: int | None = done.value[0]
         return lag

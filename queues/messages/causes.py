@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from queues.messages.content import Content
 from queues.messages.fields import field
-from queues.messages.showing import compact, one_line
+from queues.messages.render import compact, one_line
 from queues.model.keys import digest
 
 NO_ERROR = "(no error)"

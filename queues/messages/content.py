@@ -4,8 +4,8 @@ import re
 from functools import cached_property
 
 from queues.messages import fields
-from queues.messages.decoding import Decoded, decode
-from queues.messages.masking import Mask
+from queues.messages.decode import Decoded, decode
+from queues.messages.mask import Mask
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
 from queues.model.times import unix_time

@@ -13,9 +13,9 @@ from queues.config.values import parse_duration
 from queues.messages.causes import cause_id, cause_of
 from queues.messages.content import Content
 from queues.messages.fields import field, moment
-from queues.messages.masking import Mask
-from queues.messages.probing import Probe
-from queues.messages.showing import compact
+from queues.messages.mask import Mask
+from queues.messages.prefilter import Prefilter
+from queues.messages.render import compact
 
 _PUNCTUATION = re.compile(r'[][{}",:\\]')
 
@@ -69,13 +69,13 @@ class TypedFilter(BaseModel):
         return Filter(self.match, self.cause, since, until)
 
 
-class Sieve:
+class Matcher:
     def __init__(self, filter: Filter, mask: Mask) -> None:
         self._filter, self._mask = filter, mask
         self._needle = _lower(filter.match or "")
         pair = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(.*?)\s*", filter.match or "", re.DOTALL)
         self._field = (pair[1], _lower(pair[2].strip('"'))) if pair else None
-        self._probe = Probe(self._field[1] if self._field else self._needle)
+        self._prefilter = Prefilter(self._field[1] if self._field else self._needle)
         self._by = (filter.cause or "").partition(":")[2] or None
 
     def pick(self, bodies: Sequence[bytes], content_at: Callable[[int], Content]) -> list[int]:
@@ -91,7 +91,7 @@ class Sieve:
         if not self._needle:
             yield from ((at, True) for at in range(len(bodies)))
             return
-        spelled, encoded = self._probe.sort_out(bodies)
+        spelled, encoded = self._prefilter.sort_out(bodies)
         needle = self._needle.encode(errors="surrogatepass")
         for at in sorted(spelled | encoded):
             if at in encoded or self._field:

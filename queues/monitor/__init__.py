@@ -1,1 +1,1 @@
-"""Watching the servers: discovery and sampling."""
+"""Sampling the servers, and keeping trends and history."""

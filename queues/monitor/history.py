@@ -25,7 +25,7 @@ def point_of(reading: Reading, at: int) -> Point:
     return Point(at, *figures, trend.backlog, oldest, int(trend.stalled), trend.backlog - trend.shift)
 
 
-class Scribe:
+class HistoryWriter:
     """Gathers the samples of one finest step, and writes them together."""
 
     def __init__(self, records: HistoryRecords, server_id: str) -> None:

@@ -1,42 +1,45 @@
 """What the leading worker does with each sample: trends, alerts, the stored sample, and history."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.model.sample import Sample
-from queues.monitor.alerts.engine import Engine
-from queues.monitor.history import History, Scribe
-from queues.monitor.tracking import Tracker
+from queues.model.sample import Concern, Sample
+from queues.monitor.history import History, HistoryWriter
+from queues.monitor.tracker import Tracker
 from queues.store import Store
+
+Judge = Callable[[Sample, Tracker], dict[str, dict[str, Concern]]]
+"""Applies the alert rules to a sample, and returns the alerts that are firing."""
 
 
 class Recorder:
     """It takes its clock from the samples, so that tests can set it."""
 
-    def __init__(self, settings: Settings, store: Store, link: Link) -> None:
-        self._store, self._link = store, link
+    def __init__(self, settings: Settings, store: Store, client: Client, judge: Judge) -> None:
+        self._store, self._client = store, client
         self.history = History(store.history, settings.poll)
         self.tracker = Tracker(
-            settings.poll, store.samples.whole(link.id), partial(self.history.past, link.id)
+            settings.poll, store.samples.whole(client.id), partial(self.history.past, client.id)
         )
-        self._engine = Engine(settings, store.alerts, link)
-        self._scribe = Scribe(store.history, link.id)
+        self._judge = judge
+        self._history_writer = HistoryWriter(store.history, client.id)
 
     def record(self, sample: Sample) -> Sample:
         sample = self.follow(sample)
-        sample = replace(sample, concerns=self._engine.judge(sample, self.tracker))
+        sample = replace(sample, concerns=self._judge(sample, self.tracker))
         self.keep(sample)
         return sample
 
     def follow(self, sample: Sample) -> Sample:
         since = (self.tracker.last and self.tracker.last.good_at) or sample.at
-        return self.tracker.follow(sample, self._store.operations.queues_touched(self._link.id, since))
+        return self.tracker.follow(sample, self._store.operations.queues_touched(self._client.id, since))
 
     def keep(self, sample: Sample) -> None:
-        self._store.samples.save(self._link.id, sample)
-        self._scribe.note(sample)
+        self._store.samples.save(self._client.id, sample)
+        self._history_writer.note(sample)
 
     def flush(self) -> None:
-        self._scribe.flush()
+        self._history_writer.flush()

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from queues.broker.link import Link
-from queues.catalog import Catalog
+from queues.broker.client import Client
+from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
-from queues.layouts.base import Survey, Visit
+from queues.layouts.base import SampleContext, Sampling
 from queues.model.change import Command
 from queues.model.queue import Queue
 from queues.model.sample import Reading, Sample
@@ -27,11 +27,11 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sample:
-    now, queues, before = time.time(), catalog.queues(link), last.by_id if last else {}
+def take_sample(catalog: Catalog, client: Client, last: Sample | None = None) -> Sample:
+    now, queues, before = time.time(), catalog.queues(client), last.by_id if last else {}
     try:
-        vitals = read_vitals(link)
-        readings = read_queues(link, queues, now, before)
+        vitals = read_vitals(client)
+        readings = read_queues(client, queues, now, before)
         # An error may only mean that a key has appeared as another type than was assumed.
         doubtful = [queue for queue, reading in zip(queues, readings, strict=True) if _doubt(queue, reading)]
         with suppress(StoreFailed, Unreachable):
@@ -39,11 +39,11 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
                 finding
                 for layout in LAYOUTS.values()
                 for finding in layout.examine(
-                    link, [queue for queue in doubtful if queue.layout == layout.name]
+                    client, [queue for queue in doubtful if queue.layout == layout.name]
                 )
             ]
-            if catalog.learn(link, found):
-                readings = read_queues(link, catalog.queues(link), now, before)
+            if catalog.learn(client, found):
+                readings = read_queues(client, catalog.queues(client), now, before)
     except (Unreachable, Refused) as error:
         kept = tuple(before.get(queue.id) or Reading.of(queue) for queue in queues)
         return Sample(now, last.good_at if last else None, kept, str(error))
@@ -52,22 +52,22 @@ def take_sample(catalog: Catalog, link: Link, last: Sample | None = None) -> Sam
 
 @_collector_paused()
 def read_queues(
-    link: Link, queues: Sequence[Queue], now: float, before: Mapping[str, Reading]
+    client: Client, queues: Sequence[Queue], now: float, before: Mapping[str, Reading]
 ) -> list[Reading]:
-    shared = {name: _share(link, name, queues, now) for name in {queue.layout for queue in queues}}
-    surveys = [
+    shared = {name: _prefetch(client, name, queues, now) for name in {queue.layout for queue in queues}}
+    samplings = [
         _failed(each, problem)
         if isinstance(problem := shared[each.layout], Problem)
-        else LAYOUTS[each.layout].survey(each, Visit(now, before.get(each.id), shared[each.layout]))
+        else LAYOUTS[each.layout].sample(each, SampleContext(now, before.get(each.id), shared[each.layout]))
         for each in queues
     ]
     readings: dict[int, Reading] = {}
-    asking: dict[int, list[Command]] = {at: next(survey) for at, survey in enumerate(surveys)}
+    asking: dict[int, list[Command]] = {at: next(sample) for at, sample in enumerate(samplings)}
     while asking:
-        replies, start = link.each([command for commands in asking.values() for command in commands]), 0
+        replies, start = client.each([command for commands in asking.values() for command in commands]), 0
         for at, commands in list(asking.items()):
             try:
-                asking[at] = surveys[at].send(replies[start : start + len(commands)])
+                asking[at] = samplings[at].send(replies[start : start + len(commands)])
             except StopIteration as done:
                 readings[at] = done.value
                 del asking[at]
@@ -75,15 +75,15 @@ def read_queues(
     return [readings[at] for at in range(len(queues))]
 
 
-def _share(link: Link, layout: str, queues: Sequence[Queue], now: float) -> Any:
+def _prefetch(client: Client, layout: str, queues: Sequence[Queue], now: float) -> Any:
     """A Cluster node that is down, or a denied command, fails one layout's rows and no others."""
     try:
-        return LAYOUTS[layout].share(link, [queue for queue in queues if queue.layout == layout], now)
+        return LAYOUTS[layout].prefetch(client, [queue for queue in queues if queue.layout == layout], now)
     except Problem as problem:
         return problem
 
 
-def _failed(queue: Queue, problem: Problem) -> Survey:
+def _failed(queue: Queue, problem: Problem) -> Sampling:
     yield []
     return Reading.of(queue, error=str(problem))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import humanize
 
 from queues import phrases
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.errors import Refused
 from queues.model.queue import Queue
 from queues.model.sample import Vitals
@@ -13,10 +13,10 @@ from queues.model.sample import Vitals
 LARGEST = 100
 
 
-def read_vitals(link: Link) -> Vitals | None:
+def read_vitals(client: Client) -> Vitals | None:
     """Of a Cluster, its fullest primary. None if the Redis user may not ask."""
     try:
-        nodes = [_vitals(info.decode(errors="replace").splitlines()) for info in link.everywhere("INFO")]
+        nodes = [_vitals(info.decode(errors="replace").splitlines()) for info in client.everywhere("INFO")]
     except Refused:
         return None
     fullest = max(nodes, key=lambda node: (node.limit and node.used / node.limit, node.used))
@@ -62,13 +62,13 @@ class Remark:
     text: str
 
 
-def remarks(link: Link, vitals: Vitals, memory_alert: float) -> list[Remark]:
+def remarks(client: Client, vitals: Vitals, memory_alert: float) -> list[Remark]:
     full = vitals.limit and vitals.used >= memory_alert * vitals.limit
     blocked = f"{vitals.blocked:,} blocked on a pop or another blocking call. Idle workers count here."
     return [
         Remark("Memory", "bad" if full else "good" if vitals.limit else "", memory_words(vitals)),
         _eviction(vitals),
-        _persistence(link, vitals),
+        _persistence(client, vitals),
         Remark("Clients", "", blocked),
     ]
 
@@ -88,12 +88,12 @@ def _eviction(vitals: Vitals) -> Remark:
     )
 
 
-def _persistence(link: Link, vitals: Vitals) -> Remark:
+def _persistence(client: Client, vitals: Vitals) -> Remark:
     if vitals.save_failed:
         return Remark("Persistence", "bad", "The last write to disk failed. Redis may be refusing writes.")
     if vitals.appending:
         return Remark("Persistence", "good", "The append-only file is on.")
-    (reply,) = link.each([("CONFIG", "GET", "save")])
+    (reply,) = client.each([("CONFIG", "GET", "save")])
     if not isinstance(reply, list) or not reply:
         return Remark(
             "Persistence",
@@ -105,12 +105,12 @@ def _persistence(link: Link, vitals: Vitals) -> Remark:
     return Remark("Persistence", "bad", "Off: a restart of Redis loses every message.")
 
 
-def memory_by_queue(link: Link, queues: list[Queue]) -> list[tuple[Queue, int]]:
+def memory_by_queue(client: Client, queues: list[Queue]) -> list[tuple[Queue, int]]:
     """Largest first. Redis estimates each key from a few of its elements."""
     keys = [(queue, key) for queue in queues for key in queue.keys]
     totals = dict.fromkeys((queue.id for queue in queues), 0)
     for (queue, _), size in zip(
-        keys, link.all([("MEMORY", "USAGE", key, "SAMPLES", 50) for _, key in keys]), strict=True
+        keys, client.all([("MEMORY", "USAGE", key, "SAMPLES", 50) for _, key in keys]), strict=True
     ):
         totals[queue.id] += size or 0
     return sorted(((queue, totals[queue.id]) for queue in queues), key=lambda pair: -pair[1])

@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
+from queues.messages.render import one_line
 from queues.messages.search import Filter
-from queues.messages.showing import one_line
 from queues.model.queue import State
-from queues.operations.orders import Action
-from queues.operations.plans import UNDO, Plan
+from queues.operations.order import Action
+from queues.operations.plan import UNDO, Plan
 from queues.phrases import counted
 from queues.store.operations import Operation, Status
 

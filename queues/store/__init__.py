@@ -6,12 +6,12 @@ from queues.store.alerts import AlertRecords
 from queues.store.catalog import CatalogRecords
 from queues.store.database import Database
 from queues.store.history import HistoryRecords
+from queues.store.leases import Leases, Secrets
 from queues.store.notices import NoticeRecords
 from queues.store.operations import OperationRecords
 from queues.store.people import PeopleRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
-from queues.store.shared import Leases, Secrets
 
 
 class Store:

@@ -1,4 +1,4 @@
-"""The outbox. A notice is a row first, claimed by a conditional update, and sent afterwards."""
+"""The outbox. A notice is a row first, reserved by a conditional update, and sent afterwards."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from queues.store.tables import announcements, notices
 KEPT = 30 * 86400
 
 
-class Tidings(StrEnum):
+class NoticeKind(StrEnum):
     FIRING = "firing"
     REMINDER = "reminder"
     RESOLVED = "resolved"
@@ -80,7 +80,7 @@ class NoticeRecords:
     def recent(self, limit: int) -> list[Notice]:
         return self._rows(notices.select().order_by(notices.c.at.desc()).limit(limit))
 
-    def claim(self, notice: Notice, until: float) -> bool:
+    def reserve(self, notice: Notice, until: float) -> bool:
         same = (
             notices.c.id == notice.id,
             notices.c.attempts == notice.attempts,

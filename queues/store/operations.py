@@ -75,17 +75,17 @@ class OperationRecords:
         self._database = database
 
     def add(self, operation: Operation) -> Operation:
-        """Answers the earlier operation if the key has been used. An undo claims its original's trash."""
+        """Answers the earlier operation if the key has been used. An undo reserves its original's trash."""
         insert = self._database.insert(operations).values(vars(operation)).on_conflict_do_nothing()
         with self._database.transaction() as connection:
             added = connection.execute(insert.returning(operations.c.id)).first()
             if added and operation.undoes:
-                claim = operations.update().where(
+                take = operations.update().where(
                     operations.c.id == operation.undoes,
                     operations.c.undone_by.is_(None),
                     operations.c.trash_until > time.time(),
                 )
-                if not connection.execute(claim.values(undone_by=operation.id)).rowcount:
+                if not connection.execute(take.values(undone_by=operation.id)).rowcount:
                     raise Conflict("That operation has just been undone, or its trash has been freed.")
         return operation if added else self._where(operations.c.key == operation.key)[0]
 
@@ -146,8 +146,8 @@ class OperationRecords:
         orphaned = (operations.c.server_id == server_id, _RUNNING, operations.c.owned_until < time.time())
         if not self._where(*orphaned, limit=1):
             return []
-        claim = operations.update().where(*orphaned).values(owner=owner, owned_until=time.time() + OWNERSHIP)
-        return [Operation(**row._mapping) for row in self._database.rows(claim.returning(operations))]
+        take = operations.update().where(*orphaned).values(owner=owner, owned_until=time.time() + OWNERSHIP)
+        return [Operation(**row._mapping) for row in self._database.rows(take.returning(operations))]
 
     def give_up_undo(self, id: str) -> bool:
         """Ends the undo window now, unless an undo has begun."""

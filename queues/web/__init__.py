@@ -1,1 +1,1 @@
-"""Pages and the JSON API. The only room that imports Flask."""
+"""Pages and the JSON API. The only package that imports Flask."""

@@ -9,10 +9,10 @@ from pydantic import BaseModel
 from queues.config.schema import Pop
 from queues.errors import EndUnknown, Invalid
 from queues.model.queue import State
-from queues.operations.orders import Action, Order
-from queues.operations.plans import Bounds
+from queues.operations.order import Action, Order
+from queues.operations.plan import Bounds
 from queues.store.operations import Operation
-from queues.web.context import actor, asked_queue, deck, opened, validated
+from queues.web.context import actor, asked_queue, deck, decrypted, validated
 
 blueprint = Blueprint("actions", __name__)
 
@@ -44,16 +44,16 @@ def confirm() -> str:
     counted = (
         request.form.get("bounds") if request.form.get("limit") == request.form.get("limit_was") else None
     )
-    return _confirmation(_order(), deck().seal.value(Bounds, counted, "count") if counted else None)
+    return _confirmation(_order(), deck().cipher.value(Bounds, counted, "count") if counted else None)
 
 
 @blueprint.post("/compose")
 def compose() -> str:
     order = _order(body="?")
-    plan, body = deck().desk.preview(opened(order)), request.form.get("body")
+    plan, body = deck().operations.preview(decrypted(order)), request.form.get("body")
     values: dict[str, Any] = {}
     if order.action is Action.EDIT:
-        draft = deck().desk.draft(plan)
+        draft = deck().operations.draft(plan)
         body = draft.text if body is None else body
         try:
             values["diff"] = draft.diff(body)
@@ -74,29 +74,29 @@ def choose() -> str:
 @blueprint.post("/upload")
 def upload() -> str:
     place = validated(Place, request.form).model_dump()
-    return _confirmation(deck().desk.upload(request.files["file"].stream, place), None)
+    return _confirmation(deck().operations.upload(request.files["file"].stream, place), None)
 
 
 @blueprint.post("/operations")
 def start() -> str:
     order = validated(Order, request.form["order"].encode())
-    bounds = deck().seal.value(Bounds, request.form["bounds"], "confirmation")
-    return _notice(deck().desk.start(opened(order), actor(), bounds))
+    bounds = deck().cipher.value(Bounds, request.form["bounds"], "confirmation")
+    return _notice(deck().operations.start(decrypted(order), actor(), bounds))
 
 
 @blueprint.get("/operations/<id>")
 def follow(id: str) -> str:
-    return _notice(deck().desk.wait(id, 0.2))
+    return _notice(deck().operations.wait(id, 0.2))
 
 
 @blueprint.post("/operations/<id>/cancel")
 def cancel(id: str) -> str:
-    return _notice(deck().desk.cancel(id))
+    return _notice(deck().operations.cancel(id))
 
 
 @blueprint.post("/operations/<id>/undo")
 def undo(id: str) -> str:
-    return _notice(deck().desk.undo(id, actor()))
+    return _notice(deck().operations.undo(id, actor()))
 
 
 @blueprint.get("/operations/<id>/free")
@@ -106,7 +106,7 @@ def confirm_free(id: str) -> str:
 
 @blueprint.post("/operations/<id>/free")
 def free(id: str) -> str:
-    return _notice(deck().desk.free(id))
+    return _notice(deck().operations.free(id))
 
 
 @blueprint.get("/queue/end")
@@ -132,9 +132,9 @@ def _final(order: Order, **more: object) -> Order:
 
 
 def _confirmation(order: Order, bounds: Bounds | None) -> str:
-    plan = deck().desk.preview(opened(order), bounds)
+    plan = deck().operations.preview(decrypted(order), bounds)
     return render_template(
-        "dialogs/confirm.html", order=_final(order), plan=plan, example=deck().desk.example(plan)
+        "dialogs/confirm.html", order=_final(order), plan=plan, example=deck().operations.example(plan)
     )
 
 

@@ -6,10 +6,10 @@ from typing import Any
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel, Field
 
-from queues.config.alerting import CONDITIONS
+from queues.alerts.rules import BUILT_IN
+from queues.config.alerts import CONDITIONS
 from queues.config.values import Duration
 from queues.errors import Invalid
-from queues.monitor.alerts.rules import BUILT_IN
 from queues.web.context import CHANGED, Changed, actor, deck, live_or_page, validated
 
 blueprint = Blueprint("alerts", __name__, url_prefix="/alerts")
@@ -21,27 +21,26 @@ class MuteForm(BaseModel):
 
 @blueprint.get("")
 def page() -> str:
-    monitor = deck().monitor
     return live_or_page(
         "alerts",
-        alerts=monitor.alerts.listed(30),
+        alerts=deck().alerts.listed(30),
         mutes=deck().store.alerts.mutes(time.time()),
-        rules=monitor.alerts.rules(),
+        rules=deck().alerts.rules(),
         built_in=BUILT_IN,
-        targets=monitor.courier.labels.values(),
+        targets=deck().notifier.labels.values(),
         notices=deck().store.notices.recent(15),
     )
 
 
 @blueprint.post("/<id>/mute")
 def mute(id: str) -> Changed:
-    deck().monitor.alerts.mute(id, validated(MuteForm, request.values).duration, actor())
+    deck().alerts.mute(id, validated(MuteForm, request.values).duration, actor())
     return CHANGED
 
 
 @blueprint.post("/test")
 def send_test() -> Changed:
-    deck().monitor.courier.send_test(actor())
+    deck().notifier.send_test(actor())
     return CHANGED
 
 
@@ -55,14 +54,14 @@ def edit_rule() -> str:
 @blueprint.get("/rule/preview")
 def preview_rule() -> str:
     try:
-        return render_template("alerts/preview.html", preview=deck().monitor.alerts.preview_rule(_typed()))
+        return render_template("alerts/preview.html", preview=deck().alerts.preview_rule(_typed()))
     except Invalid as problem:
         return render_template("alerts/preview.html", problem=problem)
 
 
 @blueprint.post("/rule")
 def save_rule() -> Changed:
-    deck().monitor.alerts.save_rule(request.form.get("id"), _typed(), actor())
+    deck().alerts.save_rule(request.form.get("id"), _typed(), actor())
     return CHANGED
 
 

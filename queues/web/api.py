@@ -6,23 +6,23 @@ from typing import Any, cast
 from flask import Blueprint, Response, request
 from pydantic import Field
 
-from queues.answers import (
-    AlertsAnswer,
-    CausesAnswer,
-    HistoryAnswer,
-    MessagesAnswer,
-    OperationAnswer,
-    OperationsAnswer,
-    QueuesAnswer,
-)
+from queues.browse.selection import Cursor, Selection
 from queues.config.schema import Pop
 from queues.config.values import Duration, Strict
 from queues.messages.search import TypedFilter
 from queues.model.queue import Queue, State
 from queues.operations.activity import ActivityFilter, as_csv
-from queues.operations.orders import Order
-from queues.operations.selection import Cursor, Selection
-from queues.web.context import actor, deck, download, opened, overview
+from queues.operations.order import Order
+from queues.schemas import (
+    AlertsSchema,
+    CausesSchema,
+    HistorySchema,
+    MessagesSchema,
+    OperationSchema,
+    OperationsSchema,
+    QueuesSchema,
+)
+from queues.web.context import actor, deck, decrypted, download, overview
 from queues.web.openapi import Api
 
 blueprint = Blueprint("api", __name__)
@@ -94,44 +94,44 @@ def description() -> dict[str, Any]:
 
 
 @api.route("GET", "/queues", from_sample=True)
-def queues() -> QueuesAnswer:
+def queues() -> QueuesSchema:
     """Every queue's counts, from the latest sample."""
-    return QueuesAnswer.of(overview())
+    return QueuesSchema.of(overview())
 
 
 @api.route("GET", "/history")
-def history(query: HistoryQuery) -> HistoryAnswer:
+def history(query: HistoryQuery) -> HistorySchema:
     """A queue's counts over time, with marks for its alerts and operations."""
-    return HistoryAnswer.of(*deck().monitor.chart(query.find(), query.range))
+    return HistorySchema.of(*deck().monitor.chart(query.find(), query.range))
 
 
 @api.route("GET", "/alerts")
-def alerts() -> AlertsAnswer:
+def alerts() -> AlertsSchema:
     """The alerts that are firing, then the last 100 that have resolved."""
-    return AlertsAnswer.of(deck().monitor.alerts.listed(100))
+    return AlertsSchema.of(deck().alerts.listed(100))
 
 
 @api.route("GET", "/messages")
-def messages(query: MessagesQuery) -> MessagesAnswer:
+def messages(query: MessagesQuery) -> MessagesSchema:
     """A page of messages, next in line or oldest first. With a filter it may be short before the end."""
     selection = query.select()
-    cursor = deck().seal.value(Cursor, query.cursor, "cursor") if query.cursor else None
-    return MessagesAnswer.of(
-        selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1), deck().seal
+    cursor = deck().cipher.value(Cursor, query.cursor, "cursor") if query.cursor else None
+    return MessagesSchema.of(
+        selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1), deck().cipher
     )
 
 
 @api.route("GET", "/messages/raw")
 def raw(query: RefQuery) -> Response:
     """The exact bytes of one message, unmasked. It is logged."""
-    ref = deck().seal.ref(query.ref)
-    return download(deck().download(ref, actor()), f"message-{deck().seal.name(ref)}.bin")
+    ref = deck().cipher.ref(query.ref)
+    return download(deck().download(ref, actor()), f"message-{deck().cipher.name(ref)}.bin")
 
 
 @api.route("GET", "/causes")
-def causes(query: CausesQuery) -> CausesAnswer:
+def causes(query: CausesQuery) -> CausesSchema:
     """Dead letters grouped by their error."""
-    return CausesAnswer.of(deck().causes(query.find(), query.state, query.by), deck().seal)
+    return CausesSchema.of(deck().causes(query.find(), query.state, query.by), deck().cipher)
 
 
 @api.route("GET", "/export")
@@ -144,23 +144,25 @@ def export(query: ExportQuery) -> Response:
 
 
 @api.route("POST", "/import")
-def import_(query: ImportQuery) -> OperationAnswer:
+def import_(query: ImportQuery) -> OperationSchema:
     """Adds the messages of the exported file that is the request's body, if every line is good."""
-    order = deck().desk.upload(io.BufferedReader(cast(io.RawIOBase, request.stream)), query.model_dump())
-    return OperationAnswer.of(deck().desk.start(order, actor()))
+    order = deck().operations.upload(
+        io.BufferedReader(cast(io.RawIOBase, request.stream)), query.model_dump()
+    )
+    return OperationSchema.of(deck().operations.start(order, actor()))
 
 
 @api.route("POST", "/operations")
-def start(body: Order) -> OperationAnswer:
+def start(body: Order) -> OperationSchema:
     """Starts an operation."""
-    return OperationAnswer.of(deck().desk.start(opened(body), actor()))
+    return OperationSchema.of(deck().operations.start(decrypted(body), actor()))
 
 
 @api.route("GET", "/operations")
-def activity(query: ActivityQuery) -> OperationsAnswer:
+def activity(query: ActivityQuery) -> OperationsSchema:
     """Operations, newest first."""
     operations = query.find(deck().store.operations, query.limit)
-    return OperationsAnswer(operations=[OperationAnswer.of(each) for each in operations])
+    return OperationsSchema(operations=[OperationSchema.of(each) for each in operations])
 
 
 @api.route("GET", "/operations.csv")
@@ -170,24 +172,24 @@ def activity_csv(query: ActivityFilter) -> Response:
 
 
 @api.route("GET", "/operations/<id>")
-def operation(id: str) -> OperationAnswer:
+def operation(id: str) -> OperationSchema:
     """How an operation stands."""
-    return OperationAnswer.of(deck().store.operations.get(id))
+    return OperationSchema.of(deck().store.operations.get(id))
 
 
 @api.route("POST", "/operations/<id>/undo")
-def undo(id: str) -> OperationAnswer:
+def undo(id: str) -> OperationSchema:
     """Starts the operation that restores what this one removed."""
-    return OperationAnswer.of(deck().desk.undo(id, actor()))
+    return OperationSchema.of(deck().operations.undo(id, actor()))
 
 
 @api.route("POST", "/operations/<id>/cancel")
-def cancel(id: str) -> OperationAnswer:
+def cancel(id: str) -> OperationSchema:
     """Stops an operation after its current batch."""
-    return OperationAnswer.of(deck().desk.cancel(id))
+    return OperationSchema.of(deck().operations.cancel(id))
 
 
 @api.route("POST", "/operations/<id>/free")
-def free(id: str) -> OperationAnswer:
+def free(id: str) -> OperationSchema:
     """Gives up the undo, and frees the trash's memory now."""
-    return OperationAnswer.of(deck().desk.free(id))
+    return OperationSchema.of(deck().operations.free(id))

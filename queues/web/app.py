@@ -8,7 +8,7 @@ from flask import Flask
 from flask_compress import Compress
 from htmx_flask import Htmx
 
-from queues.config.loading import load_settings
+from queues.config.load import load_settings
 from queues.config.schema import Settings
 from queues.deck import Deck
 from queues.model.keys import digest
@@ -16,16 +16,16 @@ from queues.web import (
     actions,
     alerts,
     api,
+    cache,
     channels,
     failures,
     formats,
     guard,
     metrics,
-    mounting,
     pages,
     people,
+    proxy,
     queue,
-    sharing,
     signin,
 )
 
@@ -55,11 +55,11 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
     app.extensions["deck"] = deck
     Htmx(app)
     Compress(app)
-    mounting.install(app, deck.settings)
+    proxy.install(app, deck.settings)
     if deck.settings.oidc:
         signin.install_provider(app, deck.settings.oidc)
-    for room in (guard, failures, formats, sharing):
-        room.install(app)
+    for module in (guard, failures, formats, cache):
+        module.install(app)
     for views in (signin, pages, queue, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
     deck.start()

@@ -9,10 +9,10 @@ from flask import Blueprint, Response, render_template, request
 from pydantic import BaseModel, Field
 
 from queues.broker.channels import list_channels, tail
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.errors import Conflict, NotFound, Problem
 from queues.messages.content import Content
-from queues.messages.showing import preview
+from queues.messages.render import preview
 from queues.model.queue import Queue, State
 from queues.web.context import deck, live_or_page, validated
 
@@ -29,46 +29,46 @@ class ChannelView(BaseModel):
         "", max_length=2000, description="Percent-encoded once more, since it may be any bytes."
     )
 
-    def link(self) -> Link:
-        links = deck().catalog.links
-        if (name := self.server or next(iter(links))) not in links:
+    def client(self) -> Client:
+        clients = deck().catalog.clients
+        if (name := self.server or next(iter(clients))) not in clients:
             raise NotFound(f"No server is named {name!r}.")
-        return links[name]
+        return clients[name]
 
 
 @blueprint.get("")
 def page() -> str:
     view = validated(ChannelView, request.args)
-    link = view.link()
+    client = view.client()
     try:
-        return live_or_page("channels", view=view, link=link, channels=list_channels(link, view.q))
+        return live_or_page("channels", view=view, client=client, channels=list_channels(client, view.q))
     except Problem as problem:
-        return live_or_page("channels", view=view, link=link, problem=problem)
+        return live_or_page("channels", view=view, client=client, problem=problem)
 
 
 @blueprint.get("/tail")
 def tail_page() -> str:
     view = validated(ChannelView, request.args)
     return render_template(
-        "channels/tail.html", view=view, name=unquote_to_bytes(view.channel), link=view.link()
+        "channels/tail.html", view=view, name=unquote_to_bytes(view.channel), client=view.client()
     )
 
 
 @blueprint.get("/events")
 def events() -> Response:
     view = validated(ChannelView, request.args)
-    link, mask = view.link(), deck().catalog.mask
+    client, mask = view.client(), deck().catalog.mask
 
     def stream() -> Iterator[str]:
         try:
             if not _TAILS.acquire(blocking=False):
                 raise Conflict("Too many tails are open. Close one, and try again.")
             try:
-                for body in tail(link, unquote_to_bytes(view.channel)):
+                for body in tail(client, unquote_to_bytes(view.channel)):
                     content = (
                         None
                         if body is None
-                        else Content(body, None, Queue(link.name, "", "", {}), State.WAITING, mask)
+                        else Content(body, None, Queue(client.name, "", "", {}), State.WAITING, mask)
                     )
                     # A comment in each quiet second is how a closed page is noticed.
                     yield f"data: {json.dumps(preview(content))}\n\n" if content else ":\n\n"

@@ -14,7 +14,7 @@ from queues.errors import Forbidden, Invalid
 from queues.model.queue import Queue
 from queues.model.role import Role
 from queues.monitor.overview import Overview
-from queues.operations.orders import Order
+from queues.operations.order import Order
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -75,9 +75,9 @@ def validated(model: type[M], given: Mapping[str, Any] | bytes) -> M:
         raise Invalid(explain(error)) from None
 
 
-def opened(order: Order) -> Order:
-    """With its refs unsealed."""
-    refs = order.refs and [deck().seal.open(ref, "ref") for ref in order.refs]
+def decrypted(order: Order) -> Order:
+    """With its refs decrypted."""
+    refs = order.refs and [deck().cipher.decrypt(ref, "ref") for ref in order.refs]
     return order.model_copy(update={"refs": refs})
 
 

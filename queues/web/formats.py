@@ -12,7 +12,7 @@ from flask import Flask, g, url_for
 from markupsafe import Markup
 
 from queues import phrases
-from queues.messages import showing
+from queues.messages import render
 from queues.model.keys import digest, key_text
 from queues.model.queue import Queue, State
 from queues.model.sample import Reading
@@ -31,7 +31,7 @@ def install(app: Flask) -> None:
         if endpoint == "static":
             values["v"] = version(values["filename"])
 
-    seal = app.extensions["deck"].seal
+    cipher = app.extensions["deck"].cipher
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "settings": app.extensions["deck"].settings,
@@ -52,16 +52,16 @@ def install(app: Flask) -> None:
         "sparkline": sparkline,
         "duration": phrases.duration,
         "key": key_text,
-        "one_line": showing.one_line,
+        "one_line": render.one_line,
         "outcome": wording.outcome,
         "label": wording.label,
         "chosen": wording.chosen,
         "returns": wording.returns,
-        "ref": seal.ref_token,
-        "sealed": seal.close,
-        "dom_name": seal.name,
+        "ref": cipher.ref_token,
+        "encrypted": cipher.encrypt,
+        "dom_name": cipher.name,
         "size": lambda size: humanize.naturalsize(size).replace("Bytes", "B").replace("Byte", "B"),
-        "token": seal.token,
+        "token": cipher.token,
         "urlencode_bytes": quote_from_bytes,
         "when": when,
     }
@@ -69,7 +69,7 @@ def install(app: Flask) -> None:
 
 def names(queue: Queue | Reading) -> dict[str, str]:
     """The query that names a queue. It stays right if a namesake appears later."""
-    server = {"server": queue.server} if len(deck().catalog.links) > 1 else {}
+    server = {"server": queue.server} if len(deck().catalog.clients) > 1 else {}
     return {"queue": queue.name, **server, "layout": queue.layout}
 
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from flask import Flask, Response, current_app, g, request, session
 from flask_wtf import CSRFProtect
 
+from queues.auth.people import Pass, Person
 from queues.errors import Forbidden, Problem, Unauthenticated
 from queues.model.role import Role
-from queues.operations.importing import MAX_IMPORT_BYTES
-from queues.people import Pass, Person
+from queues.operations.uploads import MAX_IMPORT_BYTES
 from queues.web.context import deck, require
-from queues.web.mounting import PROXY_USER
+from queues.web.proxy import PROXY_USER
 
 PUBLIC = {
     "static",

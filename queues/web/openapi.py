@@ -10,9 +10,9 @@ from flask import Blueprint, Response, request
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from queues.answers import ErrorAnswer
+from queues.schemas import ErrorSchema
+from queues.web.cache import shared
 from queues.web.context import validated
-from queues.web.sharing import shared
 
 View = Callable[..., BaseModel | Response]
 
@@ -50,7 +50,7 @@ class Api:
         return register
 
     def describe(self) -> dict[str, Any]:
-        models = {ErrorAnswer} | {
+        models = {ErrorSchema} | {
             kind
             for _, _, view in self._routes
             for name, kind in inspect.get_annotations(view).items()
@@ -94,7 +94,7 @@ def _operation(view: View, schemas: dict[str, Any]) -> dict[str, Any]:
         "parameters": parameters,
         "responses": {
             "200": {"description": "Success", **_content(types["return"])},
-            "default": {"description": "What is wrong", **_content(ErrorAnswer)},
+            "default": {"description": "What is wrong", **_content(ErrorSchema)},
         },
     }
 

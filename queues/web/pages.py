@@ -6,8 +6,8 @@ from flask import Blueprint, request
 from queues.monitor.table import TableView, build_table
 from queues.operations.activity import ActivityFilter
 from queues.web import context
+from queues.web.cache import shared
 from queues.web.context import deck, live_or_page, validated
-from queues.web.sharing import shared
 
 PAGE_SIZE = 50
 

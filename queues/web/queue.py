@@ -9,14 +9,14 @@ import htmx_flask
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel, Field
 
+from queues.browse.selection import Cursor, Selection
 from queues.errors import NotFound, Problem
-from queues.messages import showing
+from queues.messages import render
 from queues.messages.search import TypedFilter
 from queues.model.queue import State
 from queues.model.role import Role
-from queues.operations.selection import Cursor, Selection
+from queues.web.cache import shared
 from queues.web.context import actor, asked_queue, deck, overview, require, validated
-from queues.web.sharing import shared
 
 PAGE_SIZE = 50
 SLICE = 0.3
@@ -71,7 +71,7 @@ def _page() -> str:
     target = htmx_flask.request.htmx.target
     if target == "live":
         return render_template("queue/live.html", **values)
-    cursor = deck().seal.value(Cursor, view.cursor, "cursor") if view.cursor else None
+    cursor = deck().cipher.value(Cursor, view.cursor, "cursor") if view.cursor else None
     try:
         values |= _search_on(selection, Search(cursor or selection.start(backward=view.backward)))
     except Problem as problem:
@@ -88,7 +88,7 @@ def search() -> str:
     return render_template(
         "queue/more.html",
         **values,
-        **_search_on(selection, deck().seal.value(Search, request.args["search"], "search")),
+        **_search_on(selection, deck().cipher.value(Search, request.args["search"], "search")),
     )
 
 
@@ -110,7 +110,7 @@ def panels() -> str:
 @blueprint.get("/message")
 def message() -> str:
     view = validated(MessageView, request.args)
-    ref = deck().seal.ref(view.ref)
+    ref = deck().cipher.ref(view.ref)
     if view.reveal:
         require(Role.ADMIN)
     template = "message/body.html" if htmx_flask.request.htmx else "message/page.html"
@@ -120,7 +120,7 @@ def message() -> str:
     except NotFound as gone:
         return render_template(template, queue=queue, ref=ref, gone=gone)
     return render_template(
-        template, queue=queue, ref=ref, view=view, content=content, shown=showing.show(content, view.form)
+        template, queue=queue, ref=ref, view=view, content=content, shown=render.show(content, view.form)
     )
 
 

@@ -9,28 +9,28 @@ import pytest
 
 from queues.model.queue import State
 from queues.monitor.sampler import take_sample
-from queues.operations.orders import Order
-from tests.support.acting import act, finished, messages, refs, undo
+from queues.operations.order import Order
 from tests.support.cluster import RedisCluster
+from tests.support.operations import act, finished, messages, refs, undo
 from tests.support.processes import ROOT, clean_environment, eventually
 
 CRASH = """
 import os, signal, sys
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.deck import Deck
-from tests.support.acting import MAIL, act, settings_for
+from tests.support.operations import MAIL, act, settings_for
 
 url, folder, last = sys.argv[1:]
-script, ran = Link.script, []
+script, ran = Client.script, []
 
-def script_then_die(link, name, *arguments):
-    reply = script(link, name, *arguments)
+def script_then_die(client, name, *arguments):
+    reply = script(client, name, *arguments)
     ran.append(name)
     if name == last and ran.count("apply") == 2:
         os.kill(os.getpid(), signal.SIGKILL)
     return reply
 
-Link.script = script_then_die
+Client.script = script_then_die
 act(Deck(settings_for(url, folder, MAIL)), "requeue", all=True)
 """
 
@@ -71,7 +71,7 @@ def held(cluster, key):
 
 
 def start(deck, action, queue="mail", **order):
-    return deck.desk.start(Order(action=action, queue=queue, **order), "tester")
+    return deck.operations.start(Order(action=action, queue=queue, **order), "tester")
 
 
 def waits(deck, operation):
@@ -153,7 +153,7 @@ def test_a_crash_after_any_of_the_three_steps_is_finished_later(
     assert bool(cluster.keys("*:stage")) == staged
     (operation,) = deck.store.operations.recent(1)
     deck.store.operations.renew([operation.id], operation.owner, -1)
-    deck.crew.tend(deck.crew.link(operation))
+    deck.executor.tend(deck.executor.client(operation))
     assert finished(deck, operation).changed == 3500
     assert (held(cluster, "mail"), held(cluster, "mail:dead")) == (numbered(3500), [])
     assert not cluster.keys("*:stage")
@@ -183,7 +183,7 @@ def test_a_requeue_follows_a_slot_that_migrates_under_it(tmp_path, cleanup, open
     with cluster.migrating(key) as move:
         taken = cluster["mail"].rpop("mail", 50)
         move(key)
-        deck.desk.wait(operation.id, 0.3)
+        deck.operations.wait(operation.id, 0.3)
     eventually(lambda: taken.extend(cluster["mail"].rpop("mail", 50) or []) or len(taken) >= 300)
     assert finished(deck, operation).changed == 300
     assert (taken, held(cluster, "mail"), held(cluster, "mail:dead")) == (numbered(300), [], [])
@@ -223,7 +223,7 @@ def test_a_node_that_is_down_is_an_error_on_its_own_rows_only(tmp_path, cleanup,
     deck = open_deck("", url=cluster.url)
     deck.monitor.look_now()
     cluster.owner(down).stop()
-    sample = take_sample(deck.catalog, deck.catalog.links["default"])
+    sample = take_sample(deck.catalog, deck.catalog.clients["default"])
     assert sample.error is None
     assert {each.name: (each.counts.get(State.WAITING), bool(each.error)) for each in sample.readings} == {
         name: (None, True) if name == down else (3, False) for name in "abc"

@@ -9,7 +9,7 @@ from queues.errors import Refused
 from queues.model.queue import State
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import WithDeadLetters, count, snapshot
-from tests.support.acting import MAIL, act, messages, refs, undo
+from tests.support.operations import MAIL, act, messages, refs, undo
 from tests.support.processes import ROOT, eventually
 
 SECTION = (ROOT / "docs/servers.md").read_text().partition("## Redis users")[2]
@@ -67,10 +67,10 @@ def test_the_watching_user_sees_lists_sorted_sets_and_streams(r, filled, deck_of
 
 
 def test_the_watching_user_selects_a_database_and_follows_channels(r, deck_of):
-    link = deck_of(WATCHING, db=1).catalog.links["default"]
-    heard = tail(link, b"news")
+    client = deck_of(WATCHING, db=1).catalog.clients["default"]
+    heard = tail(client, b"news")
     next(heard)
-    assert list_channels(link).subscribers == [(b"news", 1)]
+    assert list_channels(client).subscribers == [(b"news", 1)]
     r.publish("news", "hello")
     assert next(filter(None, heard)) == b"hello"
     heard.close()
@@ -147,7 +147,7 @@ def test_without_info_only_the_vitals_are_missing(filled, deck_of):
     deck.start()
     eventually(lambda: not deck.monitor.overview().troubled)
     assert "permission for INFO" in deck.monitor.server_reports()[0].problem
-    assert list_channels(deck.catalog.links["default"]).total == 0
+    assert list_channels(deck.catalog.clients["default"]).total == 0
     assert act(deck, "requeue", all=True).changed == 4
 
 

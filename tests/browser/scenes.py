@@ -3,7 +3,7 @@
 import json
 import time
 
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 
 LONG = "billing.eu-west-1." + "invoice_reconciliation_" * 6
 MARKUP = "<img src=x onerror=alert(1)>"

@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import DEAD, confirm, press
-from tests.support.acting import MAIL
 from tests.support.nginx import Nginx
+from tests.support.operations import MAIL
 from tests.support.processes import TOKEN, free_port
 
 PREFIX = "/ops/queues"

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 from click.testing import CliRunner
 
+from queues.alerts.engine import judging_recorder
 from queues.cli.main import main
-from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import take_sample
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 from tests.support.processes import eventually
 
 RULE = MAIL + '[[alert]]\nqueue = "mail"\n'
@@ -29,12 +29,12 @@ def check(server, tmp_path):
 def past(deck, r):
     def record(depths):
         """One depth for every ten seconds, up to now."""
-        link, now = deck.catalog.links["default"], time.time()
-        recorder = Recorder(deck.settings, deck.store, link)
+        client, now = deck.catalog.clients["default"], time.time()
+        recorder = judging_recorder(deck.settings, deck.store, client)
         for step, depth in enumerate(depths, -len(depths)):
             r.pipeline().delete("mail").lpush("mail", *range(depth)).execute()
             at = now + 10 * step
-            recorder.record(replace(take_sample(deck.catalog, link), at=at, good_at=at))
+            recorder.record(replace(take_sample(deck.catalog, client), at=at, good_at=at))
         recorder.flush()
 
     return record

@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from tests.cli.launching import Launched, alive
+from tests.cli.launcher import Launched, alive
 from tests.support.processes import QDECK, clean_environment, eventually
 
 

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 from tests.support.processes import QDECK, clean_environment, eventually
 
 ERRORS = ["timeout on mx0", "HTTP 500", "timeout on mx2"]

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from queues.config.loading import load_settings
+from queues.config.load import load_settings
 from queues.errors import Invalid
 from tests.support.processes import clean_environment
 

@@ -7,7 +7,7 @@ import pytest
 from queues.errors import Conflict
 from queues.model.keys import OWN_PREFIX
 from queues.model.queue import State
-from tests.support.acting import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
 TAGS = ["t1", "t2", "t3"]

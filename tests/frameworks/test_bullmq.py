@@ -8,7 +8,7 @@ from queues.layouts import LAYOUTS, bullmq
 from queues.model.queue import State
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
-from tests.support.acting import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
 MIXED = [{"priority": 7}, {"lifo": True}, {"priority": 7, "deduplication": {"id": "once"}}]
@@ -99,7 +99,7 @@ class TestEitherVersion:
         with driver.worker("mail"):
             eventually(lambda: reading(deck, "mail").workers == 1)
             queue = deck.catalog.find("mail")
-            (panel,) = LAYOUTS["bullmq"].panels(deck.catalog.links[queue.server], queue)
+            (panel,) = LAYOUTS["bullmq"].panels(deck.catalog.clients[queue.server], queue)
             assert [row[0] for row in panel.rows] == ["first"]
             assert messages(deck, state="delayed")[0].time == pytest.approx(time.time() + 600, abs=60)
             act(deck, "requeue", state="delayed", all=True)

@@ -3,15 +3,15 @@ import json
 
 import pytest
 
+from queues.browse.export import export
 from queues.errors import Conflict
-from queues.messages.lines import read_lines
+from queues.messages.jsonl import read_lines
 from queues.messages.search import Filter
 from queues.model.queue import State
 from queues.monitor.sampler import take_sample
-from queues.operations.exporting import export
 from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
-from tests.support.acting import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
 
@@ -21,8 +21,8 @@ def tags(deck, queue="mail", state="waiting"):
 
 def sample(deck):
     """With no discovery before it."""
-    (link,) = deck.catalog.links.values()
-    return {each.name: each.counts for each in take_sample(deck.catalog, link).readings}
+    (client,) = deck.catalog.clients.values()
+    return {each.name: each.counts for each in take_sample(deck.catalog, client).readings}
 
 
 def calls(r, command):

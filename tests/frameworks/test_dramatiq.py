@@ -1,12 +1,12 @@
 import pytest
 
-from queues.broker.spans import BATCH_BYTES
+from queues.broker.readers.spans import BATCH_BYTES
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.model.queue import State
 from tests.frameworks.drivers.dramatiq import DramatiqDriver
 from tests.frameworks.suite import TAGS, WithDeadLetters, count, largest_script, reading, snapshot
-from tests.support.acting import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
 
@@ -44,7 +44,7 @@ class TestDramatiq(WithDeadLetters):
         assert reading(deck, "mail").counts == {"waiting": 0, "delayed": 300, "active": 1, "dead": 0}
         assert len({each.id for each in messages(deck, state="delayed", page=70)}) == 300
         assert b'"t1"' in messages(deck, state="active")[0].body
-        (panel,) = LAYOUTS["dramatiq"].panels(deck.catalog.links["default"], deck.catalog.find("mail"))
+        (panel,) = LAYOUTS["dramatiq"].panels(deck.catalog.clients["default"], deck.catalog.find("mail"))
         assert [row[1:3] for row in panel.rows] == [(1, 300)]
         for state in ("delayed", "active"):
             with pytest.raises(Conflict, match="worker"):

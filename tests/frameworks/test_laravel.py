@@ -1,13 +1,13 @@
 import pytest
 
-from queues.broker.spans import BATCH_BYTES
+from queues.broker.readers.spans import BATCH_BYTES
 from queues.errors import Conflict, Invalid
+from queues.messages.render import show
 from queues.messages.search import Filter
-from queues.messages.showing import show
 from queues.model.queue import State
 from tests.frameworks.drivers.laravel import LaravelDriver
 from tests.frameworks.suite import TAGS, EveryFramework, count, largest_script, reading, snapshot
-from tests.support.acting import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
 MAIL = "laravel_database_queues:mail"

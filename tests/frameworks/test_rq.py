@@ -12,7 +12,7 @@ from queues.layouts import LAYOUTS
 from queues.model.queue import State
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import WithItsOwnRetry, count, reading, snapshot
-from tests.support.acting import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
 
@@ -149,8 +149,8 @@ def test_a_running_job_is_shown_with_its_worker_and_cannot_be_deleted(deck, mail
         assert [(each.id, each.kind) for each in messages(deck, state="active")] == [
             (job.id, "select.select")
         ]
-        (link,) = deck.catalog.links.values()
-        assert len(LAYOUTS["rq"].panels(link, deck.catalog.find("mail"))[0].rows) == 1
+        (client,) = deck.catalog.clients.values()
+        assert len(LAYOUTS["rq"].panels(client, deck.catalog.find("mail"))[0].rows) == 1
         with pytest.raises(Conflict, match="worker is running"):
             act(deck, "delete", state="active", all=True)
 

@@ -9,7 +9,7 @@ from queues.model.queue import State
 from tests.frameworks import suite
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
 from tests.frameworks.suite import count, reading, snapshot
-from tests.support.acting import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
 
@@ -78,7 +78,7 @@ class TestSidekiq(suite.WithItsOwnRetry):
             eventually(lambda: count(deck, "mail", State.ACTIVE) == 1, 60)
         assert [each.kind for each in messages(deck, state="active")] == ["TagJob"]
         queue = deck.catalog.find("mail")
-        (panel,) = LAYOUTS["sidekiq"].panels(deck.catalog.links[queue.server], queue)
+        (panel,) = LAYOUTS["sidekiq"].panels(deck.catalog.clients[queue.server], queue)
         assert [row[1] for row in panel.rows] == ["running"]
         with pytest.raises(Conflict, match="a worker is running them"):
             act(deck, "delete", state="active", all=True)

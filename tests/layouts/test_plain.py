@@ -1,7 +1,7 @@
 import pytest
 
 from queues.model.queue import State
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 
 
 def counts(deck):

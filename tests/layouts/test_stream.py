@@ -4,8 +4,8 @@ import pytest
 
 from queues.errors import Conflict
 from queues.model.queue import State
-from queues.operations.orders import Order
-from tests.support.acting import act, messages, refs, undo
+from queues.operations.order import Order
+from tests.support.operations import act, messages, refs, undo
 
 
 @pytest.fixture
@@ -86,7 +86,7 @@ def test_a_pending_entry_goes_to_the_dead_letter_stream_and_is_requeued_with_exa
 
 
 def test_a_trim_says_how_many_unread_entries_it_drops_and_that_undo_is_not_exact(r, deck, ids):
-    unread, inexact = deck.desk.preview(Order(action="trim", queue="mail", keep=60)).caveats
+    unread, inexact = deck.operations.preview(Order(action="trim", queue="mail", keep=60)).caveats
     assert (unread, "new ids" in inexact) == (
         "It drops 40 entries that the group senders has not read.",
         True,

@@ -11,8 +11,8 @@ import msgpack
 from queues.config.schema import Settings
 from queues.messages.causes import cause_of
 from queues.messages.content import Content
-from queues.messages.masking import Mask
-from queues.messages.showing import preview, show
+from queues.messages.mask import Mask
+from queues.messages.render import preview, show
 from queues.model.queue import Queue, State
 
 DEFAULT_MASK = Mask(Settings.model_fields["mask"].default)

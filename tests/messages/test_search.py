@@ -8,10 +8,10 @@ import msgpack
 import pytest
 
 from queues.messages.content import Content
-from queues.messages.search import Filter, Sieve
-from queues.messages.showing import compact
+from queues.messages.render import compact
+from queues.messages.search import Filter, Matcher
 from queues.model.queue import State
-from tests.support.acting import messages
+from tests.support.operations import messages
 
 
 def dumped(value, **options):
@@ -118,7 +118,7 @@ def test_the_quick_filter_keeps_exactly_what_decoding_every_message_keeps(deck):
             text = random.choice([shown, str(chosen["id"]), json.dumps(chosen)])
             start = random.randrange(len(text))
             match = random.choice([text[start : start + random.randint(1, 14)]] * 3 + [f"id={chosen['id']}"])
-            sieve = Sieve(Filter(random.choice([match, match.upper()])), mask)
+            sieve = Matcher(Filter(random.choice([match, match.upper()])), mask)
             slow = [at for at, content in enumerate(contents) if sieve._contains(content)]
             assert sieve.pick(bodies, contents.__getitem__) == slow, match
             kept += len(slow)

@@ -1,7 +1,7 @@
 import pytest
 
-from queues.config.alerting import AlertConfig
-from queues.monitor.alerts.replay import preview
+from queues.alerts.preview import preview
+from queues.config.alerts import AlertConfig
 from queues.monitor.overview import Overview
 from queues.store.history import DAY, HOUR, TIERS
 from queues.store.tables import history
@@ -19,7 +19,7 @@ def gaps(chart):
 
 def previewed(queue):
     queue.recorder.flush()
-    rule, overview = AlertConfig(queue="ma*", depth_above=100), Overview({queue.link.name: queue.last})
+    rule, overview = AlertConfig(queue="ma*", depth_above=100), Overview({queue.client.name: queue.last})
     return preview(rule, queue.deck.catalog, overview, queue.recorder.history, queue.now)
 
 
@@ -50,7 +50,7 @@ def test_steady_sampling_leaves_no_gap(open_deck, poll):
 
 def test_a_sparkline_breaks_at_an_outage_and_not_at_the_turn_of_a_minute(queue):
     def line():
-        [values] = queue.recorder.history.sparklines(queue.link.id, queue.last.readings, queue.now).values()
+        [values] = queue.recorder.history.sparklines(queue.client.id, queue.last.readings, queue.now).values()
         return values[values.index(7) :]
 
     for _ in range(30):

@@ -5,7 +5,7 @@ import pytest
 from queues.errors import Forbidden, Problem
 from queues.model.queue import State
 from tests.frameworks.suite import snapshot
-from tests.support.acting import MAIL, act, messages, refs, undo
+from tests.support.operations import MAIL, act, messages, refs, undo
 from tests.support.processes import eventually, free_port
 
 OTHER = '[[queue]]\nname = "other"\npop = "right"\n'
@@ -79,14 +79,14 @@ def test_what_is_read_only_refuses_every_action_undo_and_arrivals(r, open_deck, 
     with pytest.raises(Forbidden, match="read-only"):
         undo(deck, earlier)
     with pytest.raises(Forbidden, match="read-only"):
-        deck.desk.free(earlier.id)
+        deck.operations.free(earlier.id)
     assert snapshot(r) == before
 
 
 def test_an_id_keeps_the_stored_identity_when_the_address_changes(server, start_redis, open_deck):
     def identities(**more):
         decks = [open_deck(server=[{"name": "default", "url": url, **more}]) for url in urls]
-        return {deck.catalog.links["default"].id for deck in decks}
+        return {deck.catalog.clients["default"].id for deck in decks}
 
     urls = [server.url, start_redis().url]
     assert (len(identities()), len(identities(id="jobs"))) == (2, 1)

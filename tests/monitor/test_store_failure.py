@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 import psutil
 import pytest
 
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 from tests.support.processes import eventually
 
 TROUBLE = "own store cannot be used"

@@ -2,13 +2,13 @@ import pytest
 
 from queues.model.sample import Vitals
 from queues.monitor.vitals import memory_words, read_vitals, remarks
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 from tests.support.processes import eventually
 
 
 def remark(deck, topic):
-    link = deck.catalog.links["default"]
-    return next(each for each in remarks(link, read_vitals(link), 0.9) if each.topic == topic)
+    client = deck.catalog.clients["default"]
+    return next(each for each in remarks(client, read_vitals(client), 0.9) if each.topic == topic)
 
 
 @pytest.mark.parametrize(

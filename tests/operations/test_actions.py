@@ -3,8 +3,8 @@ import time
 import pytest
 
 from queues.errors import Conflict, EndUnknown, Invalid
-from queues.operations.orders import Order
-from tests.support.acting import MAIL, act, finished, messages, refs, undo
+from queues.operations.order import Order
+from tests.support.operations import MAIL, act, finished, messages, refs, undo
 
 AWKWARD = [b"\xff\xfe\x00", b"", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
 
@@ -108,20 +108,20 @@ def test_undo_puts_ticked_messages_back_where_they_stood(line):
 def test_what_arrives_after_the_confirmation_stays(line, action):
     line.push("mail:dead", numbered(1200))
     order = Order(action=action, queue="mail", state="dead", all=True)
-    bounds = line.deck.desk.preview(order).bounds
+    bounds = line.deck.operations.preview(order).bounds
     line.push("mail:dead", numbered(5, "late"))
-    assert finished(line.deck, line.deck.desk.start(order, "tester", bounds)).changed == 1200
+    assert finished(line.deck, line.deck.operations.start(order, "tester", bounds)).changed == 1200
     assert line.read("mail:dead") == numbered(5, "late")
 
 
 def test_stuck_messages_are_returned_though_those_in_flight_have_finished(line):
     line.push("mail:processing", numbered(20, "stuck") + numbered(30, "busy"))
     order = Order(action="requeue", queue="mail", state="active", all=True)
-    bounds = line.deck.desk.preview(order).bounds
+    bounds = line.deck.operations.preview(order).bounds
     for busy in numbered(30, "busy"):
         line.r.lrem("mail:processing", 1, busy)
     line.push("mail:processing", [b"fresh"])
-    done = finished(line.deck, line.deck.desk.start(order, "tester", bounds))
+    done = finished(line.deck, line.deck.operations.start(order, "tester", bounds))
     assert (done.changed, done.gone) == (20, 30)
     assert (line.read("mail"), line.read("mail:processing")) == (numbered(20, "stuck"), [b"fresh"])
 
@@ -203,7 +203,7 @@ def test_trash_is_freed_when_its_window_ends(r, open_deck):
     done = act(deck, "delete", state="waiting", all=True)
     assert r.keys("qdeck:*:trash")
     time.sleep(0.002)
-    deck.crew.tend(deck.catalog.links["default"])
+    deck.executor.tend(deck.catalog.clients["default"])
     assert not r.keys("qdeck:*:trash")
     with pytest.raises(Conflict, match="time has passed"):
         undo(deck, done)
@@ -226,4 +226,4 @@ def test_decks_of_two_servers_that_share_a_store_never_answer_for_each_other(r, 
         done = act(deck, "requeue", all=True, key="k")
         assert client.llen("mail") == 1
     with pytest.raises(Conflict, match="not connected"):
-        decks[0].desk.cancel(done.id)
+        decks[0].operations.cancel(done.id)

@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from queues.operations.orders import Order
-from tests.support.acting import act, finished, messages, refs, undo
+from queues.operations.order import Order
+from tests.support.operations import act, finished, messages, refs, undo
 from tests.support.proxy import Proxy
 
 
@@ -56,13 +56,13 @@ def proxied(open_deck, proxy):
 
 
 def start(deck, action, **order):
-    return deck.desk.start(Order(action=action, queue="mail", **order), "tester")
+    return deck.operations.start(Order(action=action, queue="mail", **order), "tester")
 
 
 def confirmed(deck, action, **order):
     """Runs an operation as a page does: bounded by what its confirmation counted."""
     order = Order(action=action, queue="mail", **order)
-    return finished(deck, deck.desk.start(order, "tester", deck.desk.preview(order).bounds))
+    return finished(deck, deck.operations.start(order, "tester", deck.operations.preview(order).bounds))
 
 
 def test_a_requeue_is_resumed_after_kill_9(mail, proxy, serve):
@@ -258,7 +258,7 @@ def test_cancel_stops_after_the_batch_and_what_was_deleted_can_be_restored(mail,
     running = start(proxied, "delete", state="dead", all=True, limit=4000)
     hold.wait()
     left = mail.dead
-    proxied.desk.cancel(running.id)
+    proxied.operations.cancel(running.id)
     hold.release()
     done = finished(proxied, running)
     assert (done.status, proxy.batches, mail.dead) == ("cancelled", 2, left)

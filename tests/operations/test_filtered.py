@@ -7,9 +7,9 @@ import pytest
 
 from queues import codec
 from queues.errors import Conflict
-from queues.operations.orders import Order
-from queues.operations.plans import Plan
-from tests.support.acting import MAIL, act, finished, messages, refs, undo
+from queues.operations.order import Order
+from queues.operations.plan import Plan
+from tests.support.operations import MAIL, act, finished, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.proxy import Proxy
 
@@ -97,7 +97,7 @@ def sifting(monkeypatch):
 
 
 def start(deck, action, **order):
-    return deck.desk.start(Order(action=action, queue="mail", **order), "tester")
+    return deck.operations.start(Order(action=action, queue="mail", **order), "tester")
 
 
 def requeue_under_traffic(mail, proxy, deck, **order):
@@ -137,7 +137,7 @@ def test_a_cancelled_sift_puts_back_what_it_set_aside(mail, proxy, proxied, sift
     hold.wait()
     assert mail.aside
     mail.add(late := letters(range(5000, 5003)))
-    proxied.desk.cancel(running.id)
+    proxied.operations.cancel(running.id)
     hold.release()
     done = finished(proxied, running)
     assert (done.status, mail.aside) == ("cancelled", 0)
@@ -250,7 +250,7 @@ def test_a_requeue_pauses_at_max_depth_goes_on_as_workers_take_and_can_be_cancel
     eventually(lambda: paused_after(8))
     assert mail.take(5, "mail") == smtp(original)[:5]
     eventually(lambda: paused_after(13))
-    deck.desk.cancel(running.id)
+    deck.operations.cancel(running.id)
     done = finished(deck, running)
     assert (done.status, done.changed, done.note) == ("cancelled", 13, None)
     assert mail.waiting == smtp(original)[5:13]
@@ -258,7 +258,7 @@ def test_a_requeue_pauses_at_max_depth_goes_on_as_workers_take_and_can_be_cancel
 
 
 def returns(deck, operation):
-    deck.crew.tend(deck.crew.link(operation))
+    deck.executor.tend(deck.executor.client(operation))
     now = deck.store.operations.get(operation.id)
     return now.returned, now.followed, now.by_id
 

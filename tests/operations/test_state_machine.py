@@ -22,13 +22,13 @@ from hypothesis.stateful import (
 )
 
 from queues import codec
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.messages.causes import cause_id
-from queues.operations.orders import Action
-from queues.operations.plans import UNDO, Plan
+from queues.operations.order import Action
+from queues.operations.plan import UNDO, Plan
 from queues.store.operations import Operation
-from tests.support.acting import MAIL, act, messages, refs, undo
+from tests.support.operations import MAIL, act, messages, refs, undo
 
 KEYS = {"waiting": "mail", "delayed": "mail:delayed", "active": "mail:processing", "dead": "mail:dead"}
 AWKWARD = [b"", b"\xff\xfe\x00", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
@@ -348,14 +348,14 @@ class Machine(RuleBasedStateMachine):
 @pytest.fixture
 def between(monkeypatch):
     """Makes batches tiny, and runs the next of these steps after each is planned and before it is sent."""
-    steps, send = [], Link.script
+    steps, send = [], Client.script
 
     def script(*arguments):
         if steps:
             steps.pop(0)()
         return send(*arguments)
 
-    monkeypatch.setattr(Link, "script", script)
+    monkeypatch.setattr(Client, "script", script)
     for module in ("spans", "batches"):
         monkeypatch.setattr(f"queues.broker.{module}.BATCH_BYTES", 500)
     return steps

@@ -6,7 +6,7 @@ import pytest
 
 from queues.errors import EndUnknown, Invalid
 from queues.model.queue import State
-from tests.support.acting import MAIL, act, finished
+from tests.support.operations import MAIL, act, finished
 
 ODD = [
     b"",
@@ -28,8 +28,8 @@ def exported(deck, state="waiting", limit=None):
 
 
 def imported(deck, file, state="waiting"):
-    order = deck.desk.upload(io.BytesIO(file), {"queue": "mail", "state": state})
-    return finished(deck, deck.desk.start(order, "tester"))
+    order = deck.operations.upload(io.BytesIO(file), {"queue": "mail", "state": state})
+    return finished(deck, deck.operations.start(order, "tester"))
 
 
 @pytest.mark.parametrize(("state", "key"), [("waiting", "mail"), ("dead", "mail:dead")])

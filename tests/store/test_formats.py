@@ -10,7 +10,7 @@ from queues import codec
 from queues.broker.batches import Progress
 from queues.deck import Deck
 from queues.model.queue import End, State
-from queues.operations.plans import Plan
+from queues.operations.plan import Plan
 from queues.store.database import FORMAT
 from queues.store.history import TIERS, series_of
 from tests.store.formats.keep import HERE, PASSWORD, settings
@@ -32,7 +32,7 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
         with closing(sqlite3.connect(tmp_path / "qdeck.sqlite")) as connection:
             connection.executescript(dump)
     deck = cleanup.enter_context(closing(Deck(settings(server.url, tmp_path, url))))
-    store, server_id, mail = deck.store, deck.catalog.links["default"].id, deck.catalog.find("mail")
+    store, server_id, mail = deck.store, deck.catalog.clients["default"].id, deck.catalog.find("mail")
 
     assert (mail.bins[State.WAITING][0].head, mail.bins[State.DEAD][0].key) == (End.RIGHT, b"mail:dead")
     sample = store.samples.latest(server_id)
@@ -43,8 +43,8 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
         ).values()
         assert max(point.dead for point in points) == 50
     [rule] = store.alerts.rules()
-    assert rule in [each.id for each in deck.monitor.alerts.rules()]
-    assert ("mail", "firing", rule) in [(a.queue, a.status, a.rule_id) for a in deck.monitor.alerts.listed(9)]
+    assert rule in [each.id for each in deck.alerts.rules()]
+    assert ("mail", "firing", rule) in [(a.queue, a.status, a.rule_id) for a in deck.alerts.listed(9)]
     assert deck.people.with_pass(deck.people.sign_in("ann", PASSWORD, "")).role == "operator"
     assert [(each.name, each.role) for each in store.people.tokens()] == [("ci", "viewer")]
 

@@ -98,7 +98,7 @@ def test_a_notice_is_made_once_claimed_once_and_stays_sent(store):
     made_from = store.notices.announcements()
     at_once(lambda id: store.notices.post([notice(id)], made_from))
     [only] = store.notices.waiting()
-    assert sum(at_once(lambda _: store.notices.claim(only, 5))) == 1
+    assert sum(at_once(lambda _: store.notices.reserve(only, 5))) == 1
     store.notices.settle(only, Delivery.SENT, 0, None)
     store.notices.settle(only, Delivery.WAITING, 9, "late")
     assert store.notices.recent(5) == [replace(only, status=Delivery.SENT, attempts=1)]

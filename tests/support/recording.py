@@ -3,28 +3,28 @@
 import time
 from dataclasses import replace
 
-from queues.monitor.recorder import Recorder
+from queues.alerts.engine import judging_recorder
 from tests.support import series
 
 
 class Recording:
     def __init__(self, deck):
         self.deck = deck
-        (self.link,) = deck.catalog.links.values()
+        (self.client,) = deck.catalog.clients.values()
         # On the hour, so that every run meets the steps of history at the same phase.
         self.start = self.now = time.time() // 3600 * 3600
         self.id = series.reading(0).id
-        self.recorder = Recorder(deck.settings, deck.store, self.link)
+        self.recorder = judging_recorder(deck.settings, deck.store, self.client)
 
     def restart(self):
         self.recorder.flush()
-        self.recorder = Recorder(self.deck.settings, self.deck.store, self.link)
+        self.recorder = judging_recorder(self.deck.settings, self.deck.store, self.client)
 
     def feed(self, depth, seconds, **more):
         """`depth` is a number, or a series."""
         for _ in range(int(seconds / self.deck.settings.poll)):
             level = depth(self.now - self.start) if callable(depth) else depth
-            self._record(series.sample(self.now, series.reading(level, server=self.link.name, **more)))
+            self._record(series.sample(self.now, series.reading(level, server=self.client.name, **more)))
 
     def outage(self, seconds):
         for _ in range(int(seconds / self.deck.settings.poll)):
@@ -43,4 +43,4 @@ class Recording:
         return [each.kind for each in self.deck.store.notices.announcements()]
 
     def chart(self, seconds):
-        return self.recorder.history.chart(self.link.id, self.id, seconds, self.last.at, self.last)
+        return self.recorder.history.chart(self.client.id, self.id, seconds, self.last.at, self.last)

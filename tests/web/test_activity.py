@@ -1,7 +1,7 @@
 import csv
 import io
 
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 from tests.support.people import script, user
 from tests.support.processes import eventually
 

@@ -292,8 +292,8 @@ def test_a_stream_is_exported_and_imported_with_its_exact_fields(r, open_client)
     assert "Line 1" in client.post("/api/v1/import?queue=events", data='{"body": "a"}').json["error"]
     client.post("/api/v1/import?queue=events", data=file)
     eventually(lambda: r.xlen("events") == 3)
-    link = client.application.extensions["deck"].catalog.links["default"]
-    assert [fields for _, fields in link.call("XRANGE", "events", "-", "+")] == entries
+    watched = client.application.extensions["deck"].catalog.clients["default"]
+    assert [fields for _, fields in watched.call("XRANGE", "events", "-", "+")] == entries
 
 
 @pytest.mark.parametrize("value", ["i:20250607;", 'a:1:{i:0;s:8:"20250607";}', 's:11:"a";20250607";'])

@@ -4,7 +4,7 @@ import pytest
 import requests
 
 from queues.web.guard import PUBLIC
-from tests.support.acting import act
+from tests.support.operations import act
 from tests.support.people import csrf, script, user
 from tests.support.processes import TOKEN, eventually
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from queues.messages.masking import MASK
+from queues.messages.mask import MASK
 from tests.messages.bodies import SECRET, WITH_SECRETS, dumped
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 from tests.support.processes import eventually
 
 DEAD = {"queue": "mail", "state": "dead"}

@@ -6,7 +6,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from queues.model.keys import key_text
-from tests.support.acting import MAIL
+from tests.support.operations import MAIL
 from tests.support.processes import ROOT, eventually
 
 RULES = ROOT / "docs/prometheus-rules.yml"

@@ -35,6 +35,6 @@ def write_past(settings: Settings) -> None:
         "reports": lambda at: point(at, 9),
     }
     with closing(Deck(settings)) as deck:
-        (link,) = deck.catalog.links.values()
+        (client,) = deck.catalog.clients.values()
         for name, past in pasts.items():
-            deck.store.history.fill(series_of(link.id, deck.catalog.find(name).id), now, past)
+            deck.store.history.fill(series_of(client.id, deck.catalog.find(name).id), now, past)

@@ -12,7 +12,7 @@ from queues.cli.demo.past import write_past
 from queues.cli.demo.stage import socket_url
 from queues.config.schema import Settings
 from queues.errors import Problem
-from queues.web.serving import serve
+from queues.web.server import serve
 
 QUEUES = [
     {"name": "emails", "pop": "right", "active": "emails:processing"},

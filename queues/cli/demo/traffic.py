@@ -124,11 +124,11 @@ class Traffic:
         )
 
     def _failed_payment(self, sent: float) -> str:
-        roll, bits = self._random.random(), self._random.getrandbits
-        if roll < 0.66:
+        counted, bits = self._random.random(), self._random.getrandbits
+        if counted < 0.66:
             return self._payment(
                 sent, error=f"gateway timeout after {30000 + bits(5)} ms (req {bits(32):08x})"
             )
-        if roll < 0.92:
+        if counted < 0.92:
             return self._payment(sent, error=f"HTTP 503 from ledger-{bits(2)}.example")
         return self._payment(sent, currency=False, error="KeyError: 'currency'", traceback=TRACEBACK)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 
 BINDING = b"_kombu.binding."
 SEPARATORS = {"usual": b"\x06\x16", "colon": b":"}
@@ -19,11 +19,11 @@ class Binding:
     separator: str
 
 
-def read_bindings(link: Link, tables: Sequence[bytes]) -> dict[bytes, list[Binding]]:
+def read_bindings(client: Client, tables: Sequence[bytes]) -> dict[bytes, list[Binding]]:
     found: dict[bytes, list[Binding]] = {key: [] for key in tables}
     cursors = dict.fromkeys(tables, b"0")
     for _ in range(BINDING_STEPS if tables else 0):
-        replies = link.each([("SSCAN", key, cursor, "COUNT", 1000) for key, cursor in cursors.items()])
+        replies = client.each([("SSCAN", key, cursor, "COUNT", 1000) for key, cursor in cursors.items()])
         pages = {key: page for key, page in zip(cursors, replies, strict=True) if isinstance(page, list)}
         for key, (_, members) in pages.items():
             found[key] += filter(None, map(_binding, members))

@@ -3,7 +3,7 @@
 import base64
 from typing import Any
 
-from queues.layouts.documents import document, fields_of, parsed
+from queues.layouts.shared.documents import document, fields_of, parsed
 
 
 def _payload(envelope: dict[str, Any]) -> Any:

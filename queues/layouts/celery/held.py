@@ -7,11 +7,11 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.errors import Problem, Refused
 from queues.layouts.celery.bindings import BINDING, read_bindings
 from queues.layouts.celery.envelopes import job_of
-from queues.layouts.documents import parsed
+from queues.layouts.shared.documents import parsed
 from queues.messages.fields import moment
 
 HELD, HELD_INDEX = b"unacked", b"unacked_index"
@@ -32,10 +32,10 @@ class Held:
     dues: dict[bytes, list[float]] | None = None
     """By queue and in order, as of the last complete pass. A message with no ETA has 0."""
 
-    def refresh(self, link: Link, prefix: bytes) -> dict[bytes, list[float]] | None:
+    def refresh(self, client: Client, prefix: bytes) -> dict[bytes, list[float]] | None:
         with self.lock:
             try:
-                self._go_on(link, prefix)
+                self._go_on(client, prefix)
             except Refused:
                 self.cursor, self.dues = b"0", None
             except Problem:
@@ -43,17 +43,17 @@ class Held:
                 raise
             return self.dues
 
-    def _go_on(self, link: Link, prefix: bytes) -> None:
+    def _go_on(self, client: Client, prefix: bytes) -> None:
         index = prefix + HELD_INDEX
         if self.cursor == b"0":
-            mark = link.all([("ZCARD", index), ("ZRANGE", index, -1, -1, "WITHSCORES")])
+            mark = client.all([("ZCARD", index), ("ZRANGE", index, -1, -1, "WITHSCORES")])
             if mark == self.mark and self.dues is not None:
                 return
             self.mark, self.seen = mark, set()
         for _ in range(HELD_STEPS):
-            self.cursor, pairs = link.call("ZSCAN", index, self.cursor, "COUNT", 1000)
+            self.cursor, pairs = client.call("ZSCAN", index, self.cursor, "COUNT", 1000)
             self.seen.update(pairs[::2])
-            self.known |= read_held(link, prefix, [tag for tag in pairs[::2] if tag not in self.known])
+            self.known |= read_held(client, prefix, [tag for tag in pairs[::2] if tag not in self.known])
             if self.cursor == b"0":
                 self.known = {tag: self.known[tag] for tag in self.seen & self.known.keys()}
                 self.dues = {}
@@ -62,7 +62,7 @@ class Held:
                 return
 
 
-def read_held(link: Link, prefix: bytes, tags: Sequence[bytes]) -> dict[bytes, tuple[bytes, float]]:
+def read_held(client: Client, prefix: bytes, tags: Sequence[bytes]) -> dict[bytes, tuple[bytes, float]]:
     """The queue and the ETA of each message that is still held."""
 
     @cache
@@ -70,7 +70,7 @@ def read_held(link: Link, prefix: bytes, tags: Sequence[bytes]) -> dict[bytes, t
         table = prefix + BINDING + exchange
         bound = (
             each.queue
-            for each in (read_bindings(link, [table])[table] if exchange else ())
+            for each in (read_bindings(client, [table])[table] if exchange else ())
             if each.route == route or (each.is_pattern and fnmatchcase(route, each.route.replace(b"#", b"*")))
         )
         return min(bound, default=route)
@@ -79,7 +79,7 @@ def read_held(link: Link, prefix: bytes, tags: Sequence[bytes]) -> dict[bytes, t
     # Bodies may be large, so few are in memory at once.
     for start in range(0, len(tags), 100):
         some = tags[start : start + 100]
-        for tag, text in zip(some, link.all([("HGET", prefix + HELD, tag) for tag in some]), strict=True):
+        for tag, text in zip(some, client.all([("HGET", prefix + HELD, tag) for tag in some]), strict=True):
             match parsed(text or b""):
                 case [dict() as envelope, exchange, route]:
                     names = (str(each or "").encode(errors="replace") for each in (exchange, route))

@@ -7,20 +7,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from queues.broker.link import Link
-from queues.broker.spans import Reader
-from queues.broker.views import ViewReader
+from queues.broker.client import Client
+from queues.broker.readers.spans import Reader
+from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
-from queues.layouts.base import Intent, Survey, Visit
+from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.celery.bindings import BINDING, SEPARATORS, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, read_held
 from queues.layouts.celery.results import RESULT, Failures, read_statuses, show_result
-from queues.layouts.counting import count_bins
-from queues.layouts.documents import missing, parsed
-from queues.layouts.framework import Framework
-from queues.layouts.heads import look_at_heads
-from queues.layouts.placing import push
+from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.documents import missing, parsed
+from queues.layouts.shared.enqueue import push
+from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.heads import look_at_heads
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, State
@@ -51,25 +51,27 @@ class Celery(Framework):
         self._failures: dict[str, Failures] = {}
 
     def recognise(
-        self, link: Link, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         if kind is not None:
             return []
         tables = [key for key in keys if BINDING in key and not _CONTROL.search(key.partition(BINDING)[2])]
         found = [
             self.finding(key.partition(BINDING)[0], binding.queue, binding.separator)
-            for key, bindings in read_bindings(link, tables).items()
+            for key, bindings in read_bindings(client, tables).items()
             for binding in bindings
             # A broadcast queue is a Pub/Sub channel, with a new name for each worker.
             if not binding.queue.startswith(b"bcast.")
         ]
-        failures = self._failures.setdefault(link.id, Failures())
+        failures = self._failures.setdefault(client.id, Failures())
         if failures.counting and (results := [key for key in keys if RESULT in key]):
-            found += [self.finding(each, b"celery results", RESULTS) for each in failures.look(link, results)]
+            found += [
+                self.finding(each, b"celery results", RESULTS) for each in failures.look(client, results)
+            ]
         return found
 
-    def passed(self, link: Link) -> None:
-        self._failures.setdefault(link.id, Failures()).end_pass()
+    def scan_finished(self, client: Client) -> None:
+        self._failures.setdefault(client.id, Failures()).end_pass()
 
     def build(self, queue: Queue, version: str) -> Queue:
         if version == RESULTS:
@@ -88,56 +90,56 @@ class Celery(Framework):
         refusals = dict.fromkeys(("delayed", "active"), _IN_MEMORY)
         return replace(queue, bins=bins, elsewhere=(State.DEAD,), refusals=refusals)
 
-    def claims(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
-        in_a_bin = super().claims(queues)
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_a_bin = super().owned_keys(queues)
         shared = {each.prefix + key for each in queues for key in (HELD_INDEX, b"_kombu.binding_deadlines")}
         return lambda key: in_a_bin(key) or key in shared or bool(_REPLIES.search(key))
 
-    def share(self, link: Link, queues: Sequence[Queue], now: float) -> _Shared:
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> _Shared:
         dues = {
-            prefix: self._held.setdefault((link.id, prefix), Held()).refresh(link, prefix)
+            prefix: self._held.setdefault((client.id, prefix), Held()).refresh(client, prefix)
             for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
         }
-        return _Shared(dues, self._failures.setdefault(link.id, Failures()))
+        return _Shared(dues, self._failures.setdefault(client.id, Failures()))
 
-    def survey(self, queue: Queue, visit: Visit) -> Survey:
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         counted = yield from count_bins(queue)
         if State.WAITING not in queue.bins:
-            failed = visit.shared.failures.count(queue.prefix)
+            failed = context.prefetched.failures.count(queue.prefix)
             return Reading.of(queue, counts={} if failed is None else {State.DEAD: failed})
         counts, backlog = counted.counts, counted.counts.get(State.WAITING)
         heads: tuple[Head, ...] = ()
         if backlog:
-            heads = yield from look_at_heads(counted.next_line(queue), visit, lambda entry: None)
-        if (held := visit.shared.dues[queue.prefix]) is not None:
+            heads = yield from look_at_heads(counted.next_line(queue), context, lambda entry: None)
+        if (held := context.prefetched.dues[queue.prefix]) is not None:
             dues = held.get(queue.stem, [])
-            active = bisect_right(dues, visit.now)
+            active = bisect_right(dues, context.now)
             counts |= {State.DELAYED: len(dues) - active, State.ACTIVE: active}
         return Reading.of(queue, counts=counts, error=counted.error, backlog=backlog, heads=heads)
 
-    def reader(self, link: Link, queue: Queue, bin: Bin) -> Reader[Any]:
+    def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
         def failed(cursor: str) -> tuple[list[bytes], str | None]:
             pattern = re.sub(rb"[\\*?\[\]]", rb"\\\g<0>", bin.key) + b"*"
-            after, keys = link.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
-            statuses = zip(keys, read_statuses(link, keys), strict=True)
+            after, keys = client.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+            statuses = zip(keys, read_statuses(client, keys), strict=True)
             return sorted(key for key, status in statuses if status == b"FAILURE"), _cursor(after)
 
         def held(cursor: str) -> tuple[list[bytes], str | None]:
-            after, pairs = link.call("ZSCAN", queue.prefix + HELD_INDEX, cursor or 0, "COUNT", 200)
-            now, places = time.time(), read_held(link, queue.prefix, pairs[::2]).items()
+            after, pairs = client.call("ZSCAN", queue.prefix + HELD_INDEX, cursor or 0, "COUNT", 200)
+            now, places = time.time(), read_held(client, queue.prefix, pairs[::2]).items()
             own = [tag for tag, (stem, due) in places if stem == queue.stem and (due <= now) == bin.pending]
             return own, _cursor(after)
 
         if bin.kind is not Kind.VIEW:
-            return super().reader(link, queue, bin)
-        return ViewReader(link, bin, failed if State.DEAD in queue.bins else held)
+            return super().reader(client, queue, bin)
+        return ViewReader(client, bin, failed if State.DEAD in queue.bins else held)
 
-    def bodies(self, link: Link, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         values = [entry.value for entry in entries]
         if bin.kind is not Kind.VIEW:
             return values
         read = ("GET",) if State.DEAD in queue.bins else ("HGET", bin.key)
-        stored = link.all([(*read, value) for value in values])
+        stored = client.all([(*read, value) for value in values])
         return [body or missing(value) for value, body in zip(values, stored, strict=True)]
 
     def shown(self, body: bytes) -> bytes:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from queues.broker.link import Link
+from queues.broker.client import Client
 from queues.errors import Denied
-from queues.layouts.documents import document, fields_of
+from queues.layouts.shared.documents import document, fields_of
 from queues.messages.fields import moment
 
 RESULT = b"celery-task-meta-"
@@ -31,10 +31,10 @@ class Failures:
     counts: dict[bytes, int | None] | None = None
     counted_at: float = 0
 
-    def look(self, link: Link, keys: Sequence[bytes]) -> set[bytes]:
+    def look(self, client: Client, keys: Sequence[bytes]) -> set[bytes]:
         """Answers the prefixes under which there are results."""
         began, prefixes = time.monotonic(), set()
-        for key, status in zip(keys, read_statuses(link, keys), strict=True):
+        for key, status in zip(keys, read_statuses(client, keys), strict=True):
             prefix, _, task_id = key.partition(RESULT)
             if status is None:
                 self.denied.add(prefix)
@@ -62,10 +62,10 @@ class Failures:
         return self.counts.get(prefix, 0)
 
 
-def read_statuses(link: Link, keys: Sequence[bytes]) -> list[bytes | None]:
+def read_statuses(client: Client, keys: Sequence[bytes]) -> list[bytes | None]:
     """Empty for a key that holds no result, and None for one that may not be read."""
     statuses: list[bytes | None] = []
-    for start in link.each([("GETRANGE", key, 0, 47) for key in keys]):
+    for start in client.each([("GETRANGE", key, 0, 47) for key in keys]):
         found = _STATUS.search(start) if isinstance(start, bytes) else None
         statuses.append(found[1] if found else None if isinstance(start, Denied) else b"")
     return statuses

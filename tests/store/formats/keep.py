@@ -13,9 +13,9 @@ from pathlib import Path
 
 from queues.deck import Deck
 from queues.model.role import Role
-from queues.operations.orders import Order
+from queues.operations.order import Order
 from queues.store.database import FORMAT
-from tests.support.acting import act, settings_for
+from tests.support.operations import act, settings_for
 from tests.support.postgres import Postgres, program
 from tests.support.processes import RedisServer, eventually
 
@@ -35,12 +35,12 @@ def fill(deck, r):
     r.lpush("mail:dead", *range(50))
     deck.people.add_user("ann", Role.OPERATOR, PASSWORD)
     deck.people.add_token("ci", Role.VIEWER, "ann")
-    deck.monitor.alerts.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
+    deck.alerts.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
     deck.start()
-    eventually(lambda: any(each.fired_at for each in deck.monitor.alerts.listed(0)))
+    eventually(lambda: any(each.fired_at for each in deck.alerts.listed(0)))
     deck.catalog.remember_end(deck.catalog.find("mail"), "right")
     act(deck, "delete", state="dead", all=True, limit=10)
-    running = deck.desk.start(Order(action="requeue", queue="mail", all=True, rate=0.1), "ann")
+    running = deck.operations.start(Order(action="requeue", queue="mail", all=True, rate=0.1), "ann")
     assert running.running
 
 

@@ -1,0 +1,1 @@
+"""Alert rules, the state of each alert, and its notices."""

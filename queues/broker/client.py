@@ -1,0 +1,118 @@
+"""The connection to one server. Replies are raw RESP2, and nothing is ever resent unasked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext, suppress
+from typing import Any
+
+import redis
+from redis.crc import key_slot
+from redis.exceptions import NoScriptError
+
+from queues.broker.cluster import Cluster
+from queues.broker.nodes import Node, SentinelNode, connection_options
+from queues.broker.replies import answer, pairs, refusal, with_problems
+from queues.broker.scripts import script_source
+from queues.config.servers import ServerConfig
+from queues.errors import Problem, Unreachable
+from queues.model.change import Argument, Command
+from queues.model.keys import digest
+
+
+class Client:
+    """Standalone, behind Sentinel, or a Cluster, which is recognised at the first command."""
+
+    def __init__(self, config: ServerConfig) -> None:
+        self.name, self.address, self.read_only = config.name, config.shown, config.read_only
+        # Two servers that are both called "default" must never share stored data.
+        self.id = digest(f"{self.name}\0{config.id or self.address}".encode())
+        self._options = config.url.options
+        pool = redis.ConnectionPool(**connection_options(self._options))
+        self._node = SentinelNode(config) if config.sentinels else Node(self.address, pool)
+        self._route: Node | Cluster | None = None
+        self._version = 0
+
+    def version(self) -> int:
+        """The major one. 0 where the server does not say."""
+        self._router()
+        return self._version
+
+    def apart(self, one: bytes, other: bytes) -> bool:
+        """Whether one script cannot touch both. Until the server has answered, that must be assumed."""
+        return not isinstance(self._route, Node) and key_slot(one) != key_slot(other)
+
+    def call(self, *command: Argument) -> Any:
+        return self.all([command])[0]
+
+    def all(self, commands: Sequence[Command]) -> list[Any]:
+        """Runs a pipeline, and raises its first error."""
+        replies = self.each(commands)
+        for reply in replies:
+            if isinstance(reply, Problem):
+                raise reply
+        return replies
+
+    def each(self, commands: Sequence[Command]) -> list[Any]:
+        """Runs a pipeline. A command that Redis refuses has a Problem in place of its reply."""
+        return with_problems(commands, self._router().send(commands)) if commands else []
+
+    def script(self, name: str, keys: Sequence[bytes], *arguments: Argument) -> Any:
+        source, sha = script_source(name)
+        command: Command = ("EVALSHA", sha, len(keys), *keys, *arguments)
+        (reply,) = self._router().send([command])
+        if isinstance(reply, NoScriptError):
+            command = ("EVAL", source, *command[2:])
+            (reply,) = self._router().send([command])
+        return answer(command, reply)
+
+    def scan(self, *options: Argument) -> Iterator[list[bytes]]:
+        """Yields the keys of each bounded SCAN step, so that the caller sets the pace."""
+        nodes = self._primaries()
+        for node in nodes:
+            cursor = None
+            # A Cluster node that is down must not hide the queues on the others.
+            with suppress(Unreachable) if len(nodes) > 1 else nullcontext():
+                while cursor != b"0":
+                    command = ("SCAN", cursor or 0, "COUNT", 1000, *options)
+                    cursor, keys = answer(command, node.send([command])[0])
+                    yield keys
+
+    def everywhere(self, *command: Argument) -> list[Any]:
+        """The reply of each primary that answers, of which there must be one."""
+        replies, failure = [], None
+        for node in self._primaries():
+            try:
+                replies.append(answer(command, node.send([command])[0]))
+            except Unreachable as error:
+                failure = error
+        if not replies:
+            raise failure or Unreachable("The Cluster has no primary.")
+        return replies
+
+    def subscribe(self, channel: bytes) -> Iterator[bytes | None]:
+        """Each message, and None in each quiet second, until the iterator is closed."""
+        with self._primaries()[0].connection() as connection:
+            connection.send_command("SUBSCRIBE", channel)
+            try:
+                connection.read_response()
+            except redis.ResponseError as error:
+                raise refusal(error, ("SUBSCRIBE", channel)) from None
+            yield None
+            while True:
+                yield connection.read_response()[2] if connection.can_read(timeout=1) else None
+
+    def close(self) -> None:
+        (self._route or self._node).close()
+
+    def _primaries(self) -> list[Node]:
+        route = self._router()
+        return route.primaries() if isinstance(route, Cluster) else [route]
+
+    def _router(self) -> Node | Cluster:
+        if self._route is None:
+            # Every Redis user may say HELLO.
+            (reply,) = self._node.send([("HELLO", 2)])
+            hello = pairs(reply) if isinstance(reply, list) else {}
+            self._version = int(hello.get(b"version", b"0").partition(b".")[0])
+            clustered = hello.get(b"mode") == b"cluster" and "host" in self._options
+            self._route = Cluster(self._options, self._node) if clustered else self._node
+        return self._route

@@ -1,0 +1,1 @@
+"""Reading each kind of bin in bounded pages. Nothing here writes."""

@@ -1,0 +1,124 @@
+"""How many members of a shared sorted set each owner has, without reading them all at every poll.
+
+The set is cut into blocks by score. A block is read again when ZCOUNT disagrees with it. An addition
+and a removal in one block cancel out, so the blocks are also read again in turn, one for each poll.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from threading import Lock
+
+from queues.broker.client import Client
+from queues.broker.readers.spans import Bound, ZsetSpan
+from queues.broker.readers.zsets import ZsetReader
+from queues.model.queue import Bin, End, Kind
+
+BLOCK = 500
+"""Members in a block. Those of one score always share a block, however many they are."""
+BUDGET = 200_000
+"""Members that one poll may read. A larger set takes several polls, and has no counts until then."""
+
+Owner = Callable[[bytes], bytes | None]
+
+
+@dataclass
+class _Block:
+    """From its score up to, but not including, that of the next block."""
+
+    low: str
+    size: int = 0
+    owners: Counter[bytes | None] = field(default_factory=Counter)
+    poll: int = 0
+    """When it was read."""
+
+
+class ZsetCounts:
+    """Remembers every set that it is asked about, for each server. Threads may share it."""
+
+    def __init__(self, owner: Owner, budget: int = BUDGET) -> None:
+        self._owner, self._budget = owner, budget
+        self._sets: dict[tuple[str, bytes], _SetCounts] = {}
+
+    def counts(self, client: Client, key: bytes) -> Counter[bytes] | None:
+        """Members with no owner are left out. None while some of the set is still unread."""
+        counted = self._sets.setdefault((client.id, key), _SetCounts(self._owner, self._budget))
+        with counted.lock:
+            return counted.call(ZsetReader(client, Bin(key, Kind.ZSET, End.LEFT)))
+
+
+class _SetCounts:
+    """The blocks of one set."""
+
+    def __init__(self, owner: Owner, budget: int) -> None:
+        self.lock = Lock()
+        self._owner, self._budget = owner, budget
+        self._blocks = [_Block("-inf")]
+        self._poll = self._credit = self._room = 0
+
+    def call(self, reader: ZsetReader) -> Counter[bytes] | None:
+        old = self._blocks
+        highs = [*(f"({block.low}" for block in old[1:]), "inf"]
+        sizes = reader.client.all(
+            [("ZCOUNT", reader.bin.key, block.low, high) for block, high in zip(old, highs, strict=True)]
+        )
+        self._poll, self._room = self._poll + 1, self._budget
+        turn, width, rank = self._whose_turn(), 0, 0
+        blocks: list[_Block] = []
+        for stale, run in groupby(range(len(old)), lambda at: at == turn or sizes[at] != old[at].size):
+            first, *_, last = 2 * list(run)
+            count = sum(sizes[first : last + 1])
+            if not stale:
+                blocks += old[first : last + 1]
+            elif count:
+                width = width or reader.measure()[1]
+                high = Bound(old[last + 1].low, b"") if last + 1 < len(old) else Bound("inf", None)
+                blocks += self._read(reader, ZsetSpan(count, width, Bound(old[first].low, b""), high, rank))
+            else:
+                blocks.append(_Block(old[first].low, poll=self._poll))
+            rank += count
+        self._blocks = _joined(blocks)
+        if any(block.size < 0 for block in blocks):
+            return None
+        total: Counter[bytes | None] = Counter()
+        for block in self._blocks:
+            total.update(block.owners)
+        return Counter({owner: count for owner, count in total.items() if owner is not None})
+
+    def _whose_turn(self) -> int | None:
+        """The block that was read longest ago. One that is oversized waits in proportion."""
+        at, block = min(enumerate(self._blocks), key=lambda each: each[1].poll)
+        self._credit += BLOCK
+        if self._credit < block.size:
+            return None
+        self._credit = 0
+        return at
+
+    def _read(self, reader: ZsetReader, span: ZsetSpan) -> Iterator[_Block]:
+        block, score = _Block(span.low.score, poll=self._poll), None
+        for entry in reader.walk(span):
+            if block.size >= BLOCK and entry.score != score:
+                yield block
+                block = _Block(entry.score or "0", poll=self._poll)
+            if self._room <= 0 and not block.size:
+                # No ZCOUNT equals this size, so the next poll goes on from here.
+                block.size = -1
+                break
+            block.owners[self._owner(entry.value)] += 1
+            block.size, score, self._room = block.size + 1, entry.score, self._room - 1
+        yield block
+
+
+def _joined(blocks: list[_Block]) -> list[_Block]:
+    """Small neighbours become one block, so that a set that shrinks costs fewer commands."""
+    joined = blocks[:1]
+    for block in blocks[1:]:
+        last = joined[-1]
+        if min(last.size, block.size) >= 0 and last.size + block.size <= BLOCK:
+            joined[-1] = _Block(
+                last.low, last.size + block.size, last.owners + block.owners, min(last.poll, block.poll)
+            )
+        else:
+            joined.append(block)
+    return joined

@@ -1,0 +1,1 @@
+"""Selecting, breaking down and exporting messages. Nothing here writes to Redis."""

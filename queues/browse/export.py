@@ -1,0 +1,27 @@
+"""A selection as the lines of a file."""
+
+from collections.abc import Iterator
+
+from queues.broker.readers.streams import Item
+from queues.browse.selection import Selection
+from queues.messages.jsonl import Line, write_line
+from queues.model.message import Entry
+from queues.model.queue import Bin, Kind
+
+
+def export(selection: Selection, limit: int | None = None) -> Iterator[list[bytes]]:
+    """The lines of each page, in the order of consumption."""
+    for stretch in selection.stretches():
+        bin, picks = selection.bins[stretch.part], stretch.picks[:limit]
+        lines = (line_of(bin, stretch.page.entry(at)) for at in picks)
+        # A pending entry that has been deleted has nothing left to export.
+        yield [write_line(line) for line in lines if line.fields != []]
+        if limit is not None and not (limit := limit - len(picks)):
+            return
+
+
+def line_of(bin: Bin, entry: Entry) -> Line:
+    if bin.kind is Kind.STREAM:
+        return Line(b"", fields=Item.of(entry.value).fields)
+    unknown_end = bin.kind is Kind.LIST and bin.head is None
+    return Line(entry.value if entry.body is None else entry.body, entry.score, unknown_end)

@@ -1,0 +1,203 @@
+"""A state of a queue, and a filter. The list on screen, the count, the export and the action share it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
+
+from queues.broker.client import Client
+from queues.broker.readers.bins import length_command
+from queues.broker.readers.spans import BATCH, Count, Page, Reader, Span
+from queues.errors import Invalid, NotFound
+from queues.layouts import LAYOUTS
+from queues.layouts.shared.byte_budget import within_budget
+from queues.messages.content import Content
+from queues.messages.mask import Mask
+from queues.messages.render import one_line, preview
+from queues.messages.search import Filter, Matcher
+from queues.model.keys import digest
+from queues.model.message import Entry, Message, Ref
+from queues.model.queue import Bin, Kind, Queue, Scores, State
+
+PAGE_BYTES = 20_000_000
+NO_FILTER = Filter()
+
+
+@dataclass(frozen=True)
+class Cursor:
+    queue_id: str
+    state: State
+    backward: bool
+    part: Count
+    span: Span | None = None
+    """None where that bin has not been opened yet."""
+
+
+@dataclass(frozen=True)
+class SelectedPage:
+    """One page of a bin, and which of its entries are selected."""
+
+    part: int
+    page: Page[Span]
+    picks: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Listing:
+    messages: list[Message]
+    cursor: Cursor | None
+    matched: int
+    scanned: int
+
+
+class Selection:
+    """Nothing here writes to Redis."""
+
+    def __init__(
+        self, client: Client, queue: Queue, state: State, mask: Mask, filter: Filter = NO_FILTER
+    ) -> None:
+        if state not in queue.bins:
+            why = "That state is not kept in Redis. " * (state in queue.elsewhere)
+            raise Invalid(
+                f"{why}The queue {queue.name!r} has no {state} state. It has: {', '.join(queue.bins)}."
+            )
+        self.client, self.queue, self.state, self.mask, self.filter = client, queue, state, mask, filter
+        self.bins = queue.bins[state]
+        self.layout = LAYOUTS[queue.layout]
+        self.filtered = bool(filter) or any(bin.shared for bin in self.bins)
+        self._matcher = Matcher(filter, mask)
+
+    def bin(self, part: int) -> Bin:
+        if part >= len(self.bins):
+            raise NotFound("The queue has changed its keys since this page was read. Load it again.")
+        return self.bins[part]
+
+    def reader(self, part: int) -> Reader[Span]:
+        return self.layout.reader(self.client, self.queue, self.bin(part))
+
+    def length(self) -> int:
+        """Of its bins, whatever else they hold."""
+        return sum(self.client.all([length_command(bin) for bin in self.bins if bin.kind is not Kind.VIEW]))
+
+    def read(
+        self,
+        part: int,
+        span: Span,
+        count: int = BATCH,
+        *,
+        backward: bool = False,
+        bodies: bool = True,
+        weigh: bool = False,
+    ) -> SelectedPage:
+        """`weigh` bounds the page by the size of its jobs' own keys, as reading their bodies does too."""
+        bin, bodies = self.bin(part), bool(bodies or self.filter) and not self.layout.bare
+        page = self.reader(part).read(
+            span, min(count, self.layout.batch) if self.layout.by_id else count, backward=backward
+        )
+        if bodies or weigh:
+            page = within_budget(page, partial(self.layout.body_sizes, self.client, self.queue, bin))
+        picks = self.layout.belongs(self.queue, bin, page.values) if bin.shared else range(len(page.values))
+        texts: Sequence[bytes] = page.values
+        if bodies:
+            entries = self.loaded(part, [page.entry(at) for at in picks])
+            texts = [self.layout.shown(entry.body or b"") for entry in entries] if self.filter else []
+            page = replace(
+                page, entry=partial(_loaded_or, dict(zip(picks, entries, strict=True)), page.entry)
+            )
+        if self.filter:
+            own = picks
+            picks = [
+                own[at]
+                for at in self._matcher.pick(texts, lambda at: self.content(part, page.entry(own[at])))
+            ]
+        return SelectedPage(part, page, picks)
+
+    def loaded(self, part: int, entries: Sequence[Entry]) -> Sequence[Entry]:
+        if self.layout.bare or not entries or entries[0].body is not None:
+            return entries
+        bodies = self.layout.bodies(self.client, self.queue, self.bin(part), entries)
+        return [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
+
+    def identities(self, part: int, entries: Sequence[Entry]) -> list[str]:
+        """What each is known by if it comes back."""
+        if self.layout.by_id:
+            return [f"i{digest(entry.value)}" for entry in entries]
+        return [self.content(part, entry).identity for entry in self.loaded(part, entries)]
+
+    def start(self, *, backward: bool = False) -> Cursor:
+        return Cursor(self.queue.id, self.state, backward, len(self.bins) - 1 if backward else 0)
+
+    def step(self, cursor: Cursor, most: int = BATCH) -> tuple[SelectedPage | None, int, Cursor | None]:
+        """Up to `most` selected entries, how many were looked at, and where to go on from."""
+        if (cursor.queue_id, cursor.state) != (self.queue.id, self.state):
+            raise Invalid("The cursor belongs to another queue or state.")
+        part, backward, stretch, visited = cursor.part, cursor.backward, None, 0
+        self.reader(part).check(cursor.span)
+        if span := cursor.span or self.reader(part).open():
+            stretch = self.read(part, span, BATCH if self.filtered else most, backward=backward)
+            visited = stretch.picks[most - 1] + 1 if len(stretch.picks) > most else len(stretch.page.values)
+            stretch, span = (
+                SelectedPage(part, stretch.page, stretch.picks[:most]),
+                stretch.page.rest(visited, 0),
+            )
+        part += 0 if span else -1 if backward else 1
+        return (
+            stretch,
+            visited,
+            Cursor(self.queue.id, self.state, backward, part, span) if 0 <= part < len(self.bins) else None,
+        )
+
+    def stretches(self) -> Iterator[SelectedPage]:
+        cursor: Cursor | None = self.start()
+        while cursor:
+            stretch, _, cursor = self.step(cursor)
+            if stretch:
+                yield stretch
+
+    def listing(self, limit: int | None, cursor: Cursor | None, seconds: float = inf) -> Listing:
+        """A page of messages, short if time runs out. With no limit it only counts."""
+        messages: list[Message] = []
+        deadline, matched, scanned, size = time.monotonic() + seconds, 0, 0, 0
+        while cursor and (limit is None or matched < limit) and size < PAGE_BYTES:
+            stretch, visited, cursor = self.step(cursor, BATCH if limit is None else limit - matched)
+            scanned += visited
+            if stretch:
+                matched += len(stretch.picks)
+                if limit is not None:
+                    messages += [self.message(stretch.part, stretch.page.entry(at)) for at in stretch.picks]
+                    size = sum(len(message.body) for message in messages)
+            if time.monotonic() > deadline:
+                break
+        return Listing(messages, cursor, matched, scanned)
+
+    def find(self, ref: Ref) -> Entry:
+        entry = self.reader(ref.part).find([ref]).get(ref)
+        if entry is None or not self.own(ref.part, entry):
+            raise NotFound("Already gone: that message is no longer there.")
+        return self.loaded(ref.part, [entry])[0]
+
+    def own(self, part: int, entry: Entry) -> bool:
+        return not self.bins[part].shared or bool(
+            self.layout.belongs(self.queue, self.bins[part], [entry.value])
+        )
+
+    def content(self, part: int, entry: Entry) -> Content:
+        score = None if self.bins[part].scores is Scores.OTHER else entry.score
+        body = self.layout.shown(entry.value if entry.body is None else entry.body)
+        return Content(body, score, self.queue, self.state, self.mask)
+
+    def ref(self, part: int, entry: Entry) -> Ref:
+        return Ref(
+            self.queue.id, self.state, part, digest(entry.value), entry.index, entry.length, entry.score
+        )
+
+    def message(self, part: int, entry: Entry) -> Message:
+        content = self.content(part, entry)
+        id, kind = (text and one_line(text, 100) for text in (content.id, content.kind))
+        error = content.error and one_line(content.error, 500)
+        return Message(self.ref(part, entry), content.body, preview(content), error, content.time, id, kind)
+
+
+def _loaded_or(loaded: dict[int, Entry], bare: Callable[[int], Entry], at: int) -> Entry:
+    return loaded.get(at) or bare(at)

@@ -1,0 +1,1 @@
+"""The known queues: what the config names, what discovery finds, and what operators have said."""

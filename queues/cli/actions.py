@@ -1,0 +1,112 @@
+"""Commands that change a queue."""
+
+import sys
+from functools import wraps
+from typing import IO, Any, get_args
+
+import click
+
+from queues.cli.options import STATE, Command, filter_options, find_queue, queue_options, valid, with_deck
+from queues.cli.progress import Asking, carry_out, confirm, follow, operator
+from queues.config.schema import Pop
+from queues.deck import Deck
+from queues.errors import Invalid
+from queues.operations.order import Order
+
+
+def asks_first(command: Command) -> Command:
+    @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+    @click.option("--dry-run", is_flag=True, help="Say what would be done, and do nothing.")
+    @wraps(command)
+    def call(deck: Deck, yes: bool, dry_run: bool, as_json: bool, **rest: Any) -> None:
+        command(deck, Asking(yes, dry_run, as_json), **rest)
+
+    return with_deck(call)
+
+
+pop_option = click.option(
+    "--pop",
+    type=click.Choice(get_args(get_args(Pop)[0])),
+    help="The end that workers take from, if it is unknown.",
+)
+no_undo_option = click.option("--no-undo", is_flag=True, help="Free the memory at once, and for good.")
+limit_option = click.option("--limit", type=int, metavar="N", help="Only the first N.")
+rate_option = click.option("--rate", type=float, metavar="N", help="At most N a second.")
+
+
+def _order(deck: Deck, action: str, **given: Any) -> Order:
+    find_queue(deck, given["queue"], given["server"], given["layout"])
+    if action in ("requeue", "delete") and given["match"] is None and given["cause"] is None:
+        given["all"] = True
+    return valid(Order, action=action, **given)
+
+
+@click.command()
+@queue_options
+@click.option("--state", type=STATE, default="dead", show_default=True)
+@filter_options
+@limit_option
+@rate_option
+@click.option("--max-depth", type=int, metavar="N", help="Pause while the queue holds N or more.")
+@click.option("--front", is_flag=True, help="To the front of the line.")
+@pop_option
+@asks_first
+def requeue(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Put dead letters back in their queue."""
+    carry_out(deck, _order(deck, "requeue", **given), asking)
+
+
+@click.command()
+@queue_options
+@click.option("--state", type=STATE, help="[default: waiting; dead with --cause]")
+@filter_options
+@limit_option
+@rate_option
+@no_undo_option
+@pop_option
+@asks_first
+def purge(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
+    """Delete messages. They can be restored with undo."""
+    given["state"] = given["state"] or ("dead" if given["cause"] else "waiting")
+    carry_out(deck, _order(deck, "delete", undo=not no_undo, **given), asking)
+
+
+@click.command()
+@queue_options
+@click.option("--state", type=STATE)
+@click.option("--keep", type=int, required=True, metavar="N")
+@click.option("--drop", type=click.Choice(["oldest", "newest"]), default="oldest", show_default=True)
+@no_undo_option
+@pop_option
+@asks_first
+def trim(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
+    """Delete all but N messages."""
+    carry_out(deck, _order(deck, "trim", undo=not no_undo, **given), asking)
+
+
+@click.command()
+@click.argument("id")
+@asks_first
+def undo(deck: Deck, asking: Asking, id: str) -> None:
+    """Restore what an operation removed."""
+    if plan := deck.operations.preview_undo(id):
+        confirm(plan, asking)
+    follow(deck, lambda: deck.operations.undo(id, operator()), asking)
+
+
+@click.command("import")
+@queue_options
+@click.argument("file", type=click.File("rb"))
+@click.option("--state", type=STATE)
+@pop_option
+@asks_first
+def import_(deck: Deck, asking: Asking, file: IO[bytes], **given: Any) -> None:
+    """Add the messages of an exported file. One bad line, and none is added."""
+    if file is sys.stdin.buffer and not (asking.yes or asking.dry_run):
+        raise Invalid("Standard input holds the file, so qdeck cannot ask. Give --yes.")
+    find_queue(deck, given["queue"], given["server"], given["layout"])
+    order = deck.operations.upload(file, given)
+    try:
+        carry_out(deck, order, asking)
+    finally:
+        deck.operations.discard(order)

@@ -1,0 +1,97 @@
+"""Commands that read a queue's messages."""
+
+import sys
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.table import Column
+from rich.text import Text
+
+from queues.browse.selection import Selection
+from queues.cli.options import STATE, filter_options, find_queue, queue_options, valid, with_deck
+from queues.cli.output import bare_table, print_json, progress_bar
+from queues.cli.progress import INTERRUPTED, operator
+from queues.deck import Deck
+from queues.messages.search import TypedFilter
+from queues.model.queue import State
+from queues.schemas import CausesSchema, MessagesSchema
+
+
+def _select(
+    deck: Deck, queue: str, server: str | None, layout: str | None, state: str | None, **given: Any
+) -> Selection:
+    filter = valid(TypedFilter, **given).fixed()
+    chosen = State(state) if state else State.DEAD if filter.cause else None
+    return deck.select(find_queue(deck, queue, server, layout), chosen, filter)
+
+
+@click.command()
+@queue_options
+@click.option("--state", type=STATE)
+@filter_options
+@click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True, metavar="N")
+@click.option("--backward", is_flag=True, help="Start from the other end.")
+@with_deck
+def peek(deck: Deck, limit: int, backward: bool, as_json: bool, **given: Any) -> None:
+    """Show the next messages, with their secrets masked."""
+    selection = _select(deck, **given)
+    listing = selection.listing(limit, selection.start(backward=backward))
+    if as_json:
+        print_json(MessagesSchema.of(listing, deck.cipher))
+    elif listing.messages:
+        errors = [Column("error", overflow="fold", style="red")] * any(
+            each.error for each in listing.messages
+        )
+        table = bare_table(Column("bytes", justify="right"), *errors, Column("body", overflow="fold"))
+        for each in listing.messages:
+            table.add_row(f"{len(each.body):,}", *[Text(each.error or "")] * len(errors), Text(each.preview))
+        Console().print(table)
+    else:
+        click.echo("No message matches." if selection.filter else f"There are no {selection.state} messages.")
+
+
+@click.command()
+@queue_options
+@click.option("--by", metavar="FIELD", help="Group by a field, in place of the error.")
+@with_deck
+def causes(
+    deck: Deck, queue: str, server: str | None, layout: str | None, by: str | None, as_json: bool
+) -> None:
+    """Group dead letters by their error."""
+    found = find_queue(deck, queue, server, layout)
+    with progress_bar() as bar:
+        task = bar.add_task("Counting")
+        while (grouping := deck.causes(found, State.DEAD, by)).cursor:
+            bar.update(task, total=grouping.length, completed=grouping.scanned)
+    if as_json:
+        print_json(CausesSchema.of(grouping, deck.cipher))
+        return
+    table = bare_table(
+        Column("count", justify="right"), Column("cause", overflow="fold"), Column("id", no_wrap=True)
+    )
+    for cause in grouping.largest_first:
+        table.add_row(f"{cause.count:,}", Text(cause.summary), Text(cause.id))
+    if grouping.others:
+        table.add_row(f"{grouping.others:,}", "(other causes)")
+    Console().print(table if grouping.causes else "There are no dead letters.")
+
+
+@click.command()
+@queue_options
+@click.option("--state", type=STATE)
+@filter_options
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N.")
+@with_deck
+def export(deck: Deck, limit: int | None, as_json: bool, **given: Any) -> None:
+    """Write messages to standard output as JSON Lines: exact, unmasked and logged."""
+    count = 0
+    with progress_bar() as bar:
+        task = bar.add_task("Exporting", total=limit)
+        try:
+            for lines in deck.export(_select(deck, **given), limit, operator()):
+                sys.stdout.buffer.write(lines)
+                bar.update(task, completed=(count := count + lines.count(b"\n")))
+        except KeyboardInterrupt:
+            click.echo(f"Cancelled. The file is incomplete, with about {count:,} messages.", err=True)
+            sys.exit(INTERRUPTED)

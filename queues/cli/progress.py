@@ -1,0 +1,91 @@
+"""Asking before a change, showing its progress, and ending with the right exit code."""
+
+import getpass
+import json
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import click
+from rich.markup import escape
+
+from queues.cli.output import print_json, progress_bar
+from queues.deck import Deck
+from queues.errors import Problem
+from queues.messages.render import printable
+from queues.operations import wording
+from queues.operations.order import Order
+from queues.operations.plan import Plan
+from queues.schemas import OperationSchema
+from queues.store.operations import Operation, Status
+
+FAILED, PARTLY, INTERRUPTED = 1, 3, 130
+
+
+@dataclass(frozen=True)
+class Asking:
+    yes: bool
+    dry_run: bool
+    as_json: bool
+
+
+def operator() -> str:
+    return f"{getpass.getuser()} (command line)"
+
+
+def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
+    plan = deck.operations.preview(order)
+    with progress_bar() as bar:
+        task = bar.add_task("Counting", total=plan.scope)
+        while plan.tally:
+            bar.update(task, completed=plan.tally.scanned)
+            plan = deck.operations.preview(order, plan.bounds)
+    confirm(plan, asking)
+    follow(deck, lambda: deck.operations.start(order, operator(), plan.bounds), asking)
+
+
+def confirm(plan: Plan, asking: Asking) -> None:
+    """Returns only if the change is to be made."""
+    summary, queue = wording.summary(plan), plan.queue
+    text = printable(f"{summary}, in {queue.name} on {queue.server}")
+    for caveat in plan.caveats:
+        click.echo(printable(caveat), err=True)
+    if asking.dry_run:
+        facts = {"action": plan.action, "server": queue.server, "queue": queue.name, "state": plan.state}
+        report = json.dumps({"dry_run": True, **facts, "total": plan.total, "summary": summary})
+        click.echo(report if asking.as_json else f"Would {text[0].lower()}{text[1:]}.")
+        sys.exit(0)
+    try:
+        if not asking.yes and plan.total and not click.confirm(f"{text}?", err=True):
+            raise Problem("Nothing was changed.")
+    except click.Abort as abort:
+        # click reports Ctrl-C and the end of input alike.
+        if isinstance(abort.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        raise Problem("Nothing was changed. Give --yes to act without being asked.") from None
+
+
+def follow(deck: Deck, start: Callable[[], Operation], asking: Asking) -> None:
+    """Ctrl-C cancels after the current batch, so the count that is printed is exact."""
+    interrupted = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: interrupted.set())
+    operation = start()
+    with progress_bar() as bar:
+        task = bar.add_task("")
+        while operation.running:
+            if interrupted.is_set() and not operation.cancelling:
+                deck.operations.cancel(operation.id)
+            deck.executor.keep_own()
+            text = escape(printable(operation.note or operation.summary))
+            bar.update(task, description=text, total=operation.total, completed=operation.changed)
+            operation = deck.operations.wait(operation.id, 0.2)
+    if asking.as_json:
+        print_json(OperationSchema.of(operation))
+    else:
+        undo = f" To undo: qdeck undo {operation.id}" if operation.undoable else ""
+        click.echo(printable(wording.outcome(operation)) + undo)
+    codes: dict[str, int] = {Status.CANCELLED: INTERRUPTED, Status.FAILED: FAILED}
+    sys.exit(codes.get(operation.status, PARTLY if operation.refused else 0))

@@ -1,0 +1,102 @@
+"""Commands that manage users and API tokens."""
+
+import json
+import sys
+
+import click
+
+from queues.cli.options import with_deck
+from queues.cli.progress import operator
+from queues.deck import Deck
+from queues.model.role import Role
+from queues.store.people import Token, User
+
+ROLE = click.Choice([role.value for role in Role], case_sensitive=False)
+
+
+def _password() -> str:
+    if not sys.stdin.isatty():
+        return sys.stdin.readline().rstrip("\r\n")
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+
+
+def _show(records: list[User] | list[Token], as_json: bool) -> None:
+    rows = [{"name": each.name, "role": each.role} for each in records]
+    click.echo(
+        json.dumps(rows)
+        if as_json
+        else "\n".join(f"{row['role']:<9} {row['name']}" for row in rows) or "None."
+    )
+
+
+@click.group()
+def user() -> None:
+    """Manage users. A password is asked for, or read from standard input."""
+
+
+@user.command("add")
+@click.argument("name")
+@click.option("--role", type=ROLE, required=True)
+@with_deck
+def add_user(deck: Deck, name: str, role: str, as_json: bool) -> None:
+    """Add a user."""
+    deck.people.add_user(name, Role(role), _password())
+    _show(deck.people.records.users(), as_json)
+
+
+@user.command("change")
+@click.argument("name")
+@click.option("--role", type=ROLE)
+@click.option("--password", is_flag=True, help="Set a new password, which ends the user's sign-ins.")
+@with_deck
+def change_user(deck: Deck, name: str, role: str | None, password: bool, as_json: bool) -> None:
+    """Change a user's role or password."""
+    deck.people.change_user(name, Role(role) if role else None, _password() if password else None)
+    _show(deck.people.records.users(), as_json)
+
+
+@user.command("remove")
+@click.argument("name")
+@with_deck
+def remove_user(deck: Deck, name: str, as_json: bool) -> None:
+    """Remove a user, which ends their sign-ins."""
+    deck.people.remove_user(name)
+    _show(deck.people.records.users(), as_json)
+
+
+@user.command("ls")
+@with_deck
+def list_users(deck: Deck, as_json: bool) -> None:
+    """List the users."""
+    _show(deck.people.records.users(), as_json)
+
+
+@click.group()
+def token() -> None:
+    """Manage API tokens."""
+
+
+@token.command("add")
+@click.argument("name")
+@click.option("--role", type=ROLE, required=True)
+@with_deck
+def add_token(deck: Deck, name: str, role: str, as_json: bool) -> None:
+    """Make a token, and print it this once."""
+    made = deck.people.add_token(name, Role(role), operator())
+    click.echo(json.dumps({"token": made}) if as_json else made)
+
+
+@token.command("revoke")
+@click.argument("name")
+@with_deck
+def revoke_token(deck: Deck, name: str, as_json: bool) -> None:
+    """Revoke a token."""
+    deck.people.revoke_token(name)
+    _show(deck.people.records.tokens(), as_json)
+
+
+@token.command("ls")
+@with_deck
+def list_tokens(deck: Deck, as_json: bool) -> None:
+    """List the tokens."""
+    _show(deck.people.records.tokens(), as_json)

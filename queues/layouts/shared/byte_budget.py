@@ -1,0 +1,47 @@
+"""Keeping a page of jobs, and so the script that acts on it, within a batch's bytes."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+
+from queues.broker.readers.spans import BATCH, BATCH_BYTES, Page, Reader, Span
+from queues.model.message import Entry, Ref
+
+Weigh = Callable[[Sequence[bytes]], Iterable[int]]
+"""The bytes of the job that each element is, or stands for."""
+
+
+def within_budget(page: Page[Span], weigh: Weigh) -> Page[Span]:
+    """The start of the page that fits in a batch, which is at least one job."""
+    totals = enumerate(accumulate(weigh(page.values)))
+    fit = next((max(1, at) for at, total in totals if total > BATCH_BYTES), None)
+    return replace(page, values=page.values[:fit])
+
+
+class BudgetedReader(Reader[Span]):
+    """A bin's own reader goes by its average element, which says nothing of a run of big jobs or of an id."""
+
+    def __init__(self, inner: Reader[Span], weigh: Weigh, body_size: Callable[[], int] = lambda: 0) -> None:
+        """`body_size` is the average of what a job keeps outside the bin."""
+        super().__init__(inner.client, inner.bin)
+        self._inner, self._weigh, self._body_size = inner, weigh, body_size
+
+    def read(self, span: Span, count: int = BATCH, *, backward: bool = False) -> Page[Span]:
+        return within_budget(self._inner.read(span, count, backward=backward), self._weigh)
+
+    def measure(self) -> tuple[int, int]:
+        length, size = self._inner.measure()
+        return length, size + self._body_size()
+
+    def open(self, *, skip: int = 0, firm: bool = False) -> Span | None:
+        return self._inner.open(skip=skip, firm=firm)
+
+    def covers(self, span: Span) -> int | None:
+        return self._inner.covers(span)
+
+    def check(self, span: Span | None) -> None:
+        self._inner.check(span)
+
+    def find(self, refs: Sequence[Ref]) -> dict[Ref, Entry]:
+        """A search for refs reads no bodies, so it needs no weighing."""
+        return self._inner.find(refs)

@@ -1,0 +1,55 @@
+"""Jobs as JSON: reading it, changing a field of it, and writing it for display."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from queues.layouts.shared.refusals import MISSING
+
+_PUNCTUATION = re.compile(r"[\s,:]*")
+
+
+def parsed(text: bytes | str) -> Any:
+    """None for what is no JSON, or is nested too deep."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def fields_of(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def rewritten(value: bytes, fields: Mapping[str, object]) -> bytes:
+    """Sets top-level fields of a JSON object that has some already, and leaves every other byte alone."""
+    text, decoder = value.decode(errors="surrogateescape"), json.JSONDecoder()
+
+    def token(at: int) -> int:
+        gap = _PUNCTUATION.match(text, at)
+        return gap.end() if gap else at
+
+    parts, absent, copied, end = [], dict(fields), 0, text.index("{") + 1
+    while text[token(end)] != "}":
+        name, end = decoder.raw_decode(text, token(end))
+        _, end = decoder.raw_decode(text, start := token(end))
+        if name in fields:
+            parts += [text[copied:start], json.dumps(fields[name])]
+            copied = end
+            absent.pop(name, None)
+    added = (f',"{name}":{json.dumps(new)}' for name, new in absent.items())
+    return "".join([*parts, text[copied:end], *added, text[end:]]).encode(errors="surrogateescape")
+
+
+def document(**fields: Any) -> bytes:
+    """A job as JSON, for a framework that does not store it so. Empty fields are left out.
+
+    qdeck reads these names: job_id, job_name, enqueued_at, due_at, failed_at, error and traceback.
+    """
+    present = {name: value for name, value in fields.items() if value not in (None, b"", "")}
+    return json.dumps(present, default=lambda data: data.decode(errors="backslashreplace")).encode()
+
+
+def missing(job_id: bytes) -> bytes:
+    return document(job_id=job_id, missing=True, error=f"Missing: {MISSING}")

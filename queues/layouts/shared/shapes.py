@@ -1,0 +1,53 @@
+"""What a key of a hand-made queue holds: "list", "stream", or what a sorted set's scores mean."""
+
+from collections.abc import Sequence
+
+from queues.broker.client import Client
+from queues.config.schema import Settings
+from queues.layouts.shared import companions
+from queues.model.keys import key_text
+from queues.model.queue import Finding, Kind, Queue, Scores
+from queues.model.times import SECONDS_RANGE
+
+PLAIN = "plain"
+
+
+def wanted(key: bytes, settings: Settings) -> bool:
+    """A pattern that names a queue covers its companions too."""
+    return settings.wants_all or settings.wants(key_text(key), key_text(companions.stem(key)))
+
+
+def streams_among(findings: Sequence[Finding], settings: Settings) -> set[bytes]:
+    """Also a configured key that has never been seen, if its dead letters are a stream."""
+    streams, seen = (
+        {each.key for each in findings if each.shape == Kind.STREAM},
+        {each.key for each in findings},
+    )
+    unseen = (config for config in settings.queue if config.main_key not in seen and not config.pop)
+    return streams | {config.main_key for config in unseen if config.dead and config.dead.encode() in streams}
+
+
+def shapes_of(client: Client, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
+    if kind is not Kind.ZSET:
+        return [Finding(PLAIN, key, kind.value) for key in keys]
+    low, high = SECONDS_RANGE
+    ranges = (("-inf", "+inf"), (low, high), (low * 1000, high * 1000))
+    counts = client.each([("ZCOUNT", key, *limits) for key in keys for limits in ranges])
+    findings = []
+    for at, key in enumerate(keys):
+        total, seconds, milliseconds = counts[3 * at : 3 * at + 3]
+        if all(isinstance(count, int) for count in (total, seconds, milliseconds)) and total:
+            unit = Scores.SECONDS if seconds >= milliseconds else Scores.MILLISECONDS
+            timed = 2 * (seconds + milliseconds) >= total
+            findings.append(Finding(PLAIN, key, unit.value if timed else Scores.PRIORITY.value))
+    return findings
+
+
+def examine(client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    keys = list(dict.fromkeys(key for queue in queues for key in queue.keys))
+    types = dict(zip(keys, client.each([("TYPE", key) for key in keys]), strict=True))
+    return [
+        finding
+        for kind in (Kind.LIST, Kind.ZSET, Kind.STREAM)
+        for finding in shapes_of(client, [key for key in keys if types[key] == kind.encode()], kind)
+    ]

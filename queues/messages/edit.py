@@ -1,0 +1,153 @@
+"""A message as text to edit, and edited text as the new message. A mask is never written back."""
+
+import base64
+import difflib
+import gzip
+import json
+import zlib
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from queues.errors import Conflict, Invalid
+from queues.messages.decode import Decoded, decode, parse_json
+from queues.messages.mask import MASK, Mask
+from queues.messages.render import compact, pretty, printable
+
+MAX_EDITED_BYTES = 100_000
+
+_WRAPPERS: dict[str, Callable[[bytes], bytes]] = {
+    "gzip": lambda data: gzip.compress(data, mtime=0),
+    "zlib": zlib.compress,
+    "base64": base64.b64encode,
+    "base64url": base64.urlsafe_b64encode,
+    "string": lambda data: json.dumps(data.decode()).encode(),
+}
+
+
+class Draft:
+    def __init__(self, body: bytes, mask: Mask) -> None:
+        self._mask, self._original = mask, decode(body, embedded=False)
+        original = self._original
+        if original.text is None or not _WRAPPERS.keys() >= set(original.layers):
+            raise Conflict("Only text and JSON can be edited. Download this message, and add a new one.")
+        if original.cut or len(original.data) > MAX_EDITED_BYTES:
+            raise Conflict("A message of more than 100 kB cannot be edited. Download it, and add a new one.")
+        self.text = self._shown(original)
+        if not original.structured and printable(lines := self.text.replace("\r\n", "\n")) != lines:
+            raise Conflict("This message holds control characters, which an edit would not keep.")
+
+    def body(self, edited: str) -> bytes:
+        """In the same wrapping layers as the original."""
+        original, edited = self._original, edited.replace("\r\n", "\n")
+        if original.structured:
+            try:
+                typed = parse_json(edited)
+            except ValueError as error:
+                raise Invalid(f"The edit is not valid JSON: {error}.") from None
+            value = _unmasked(typed, original.value, self._masked(original.value), "")
+            if _uncovers(typed, self._masked(value)):
+                raise Invalid("The edit would uncover a masked value. Keep its name, or retype the value.")
+            edited = compact(value)
+        elif edited.count(MASK) > (original.text or "").count(MASK):
+            raise Invalid("The edit still holds the mask. This message is not JSON, so type the value again.")
+        elif "\r\n" in (original.text or ""):
+            edited = edited.replace("\n", "\r\n")
+        data = edited.encode(errors="backslashreplace")
+        for layer in reversed(original.layers):
+            data = _WRAPPERS[layer](data)
+        return data
+
+    def diff(self, edited: str) -> list[str]:
+        new = self._shown(decode(self.body(edited), embedded=False))
+        lines = list(difflib.unified_diff(self.text.splitlines(), new.splitlines(), lineterm="", n=2))
+        return [line for line in lines[2:] if not line.startswith("@@")]
+
+    def _shown(self, decoded: Decoded) -> str:
+        return (
+            pretty(self._masked(decoded.value)) if decoded.structured else self._mask.text(decoded.text or "")
+        )
+
+    def _masked(self, value: Any) -> Any:
+        """JSON in a string stays a string here, so one with a secret inside is hidden whole."""
+        if isinstance(value, dict):
+            hidden = self._mask.hidden(value)
+            return {name: MASK if name in hidden else self._masked(child) for name, child in value.items()}
+        if isinstance(value, list):
+            if self._mask.is_secret_pair(value):
+                return [self._masked(value[0]), MASK]
+            return [self._masked(child) for child in value]
+        if type(value) is not str:
+            return value
+        opened = replace(decode(json.dumps([value]).encode()), text=None)
+        if self._mask.apply(opened) is opened:
+            return value
+        return self._mask.text(value) if opened.value == [value] and self._mask.text(value) != value else MASK
+
+
+def _unmasked(new: Any, old: Any, shown: Any, path: str) -> Any:
+    """Wherever the edit left a value as it was shown, the original value."""
+    if _alike(new, shown):
+        return old
+    if isinstance(new, dict):
+        old, shown = (old, shown) if isinstance(shown, dict) else ({}, {})
+        return {
+            name: _unmasked(child, old.get(name), shown.get(name), f"{path}.{name}")
+            for name, child in new.items()
+        }
+    if isinstance(new, list):
+        old, shown = (old, shown) if isinstance(shown, list) else ([], [])
+        origins = _origins(new, old, shown)
+        return [
+            _unmasked(item, old[origins[at]], shown[origins[at]], f"{path}.{at}")
+            if at in origins
+            else _unmasked(item, None, None, f"{path}.{at}")
+            for at, item in enumerate(new)
+        ]
+    if isinstance(new, str) and MASK in new:
+        raise Invalid(
+            f"The value at {path[1:] or 'the top'} holds the mask. Leave it as it was, or retype it all."
+        )
+    return new
+
+
+def _origins(new: list[Any], old: list[Any], shown: list[Any]) -> dict[int, int]:
+    """Where each masked item was, if that is beyond doubt: a secret must stay with its own item."""
+    before, after = _masked_places(shown), _masked_places(new)
+    origins: dict[int, int] = {}
+    for text, places in after.items():
+        were = before.get(text, [])
+        if places == were or len({compact(old[was]) for was in were}) == 1:
+            origins.update(zip(places, were, strict=False))
+    changed = [places[0] for text, places in after.items() if text not in before and len(places) == 1]
+    if changed and len(new) == len(old) and all(at == was for at, was in origins.items()):
+        lines = [set(pretty(item).splitlines()) for item in shown]
+        for at in changed:
+            typed = set(pretty(new[at]).splitlines())
+            shared = [len(typed & each) for each in lines]
+            if shared[at] == max(shared) and (len(changed) == 1 or shared.count(shared[at]) == 1):
+                origins[at] = at
+    return origins
+
+
+def _masked_places(items: list[Any]) -> dict[str, list[int]]:
+    places = defaultdict(list)
+    for at, text in enumerate(map(compact, items)):
+        if MASK in text:
+            places[text].append(at)
+    return places
+
+
+def _uncovers(typed: Any, shown: Any) -> bool:
+    """Whether a value that was left masked would show in the edited message."""
+    if isinstance(typed, dict) and isinstance(shown, dict):
+        return any(_uncovers(child, shown[name]) for name, child in typed.items())
+    if isinstance(typed, list) and isinstance(shown, list):
+        return any(map(_uncovers, typed, shown))
+    return isinstance(typed, str) and MASK in typed and shown not in (typed, MASK)
+
+
+def _alike(one: Any, other: Any) -> bool:
+    """Equality alone would take the number 1 for the string "1"."""
+    return bool(one == other) and compact(one) == compact(other)

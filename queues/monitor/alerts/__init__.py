@@ -1,1 +1,0 @@
-"""Alert rules, the course of an alert, and its notices."""

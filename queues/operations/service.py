@@ -1,0 +1,225 @@
+"""Where operations are previewed, started, undone and cancelled."""
+
+import secrets
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import IO, Any
+
+from queues import codec
+from queues.broker.batches import Batches, Progress
+from queues.broker.keys import aside_of
+from queues.browse.selection import Selection
+from queues.catalog.catalog import Catalog
+from queues.errors import Conflict, Forbidden, Invalid, NotFound
+from queues.layouts import LAYOUTS
+from queues.messages.edit import Draft
+from queues.messages.jsonl import Line, from_base64
+from queues.model.keys import digest
+from queues.model.message import Message
+from queues.model.queue import Kind, Queue, State
+from queues.operations import wording
+from queues.operations.executor import Executor
+from queues.operations.order import Action, Order
+from queues.operations.plan import Bounds, Plan
+from queues.operations.planner import check_writable, count_on, make_plan, select
+from queues.operations.steps.restore import plan_undo
+from queues.operations.uploads import check_file, store_lines
+from queues.store import Store
+from queues.store.operations import OWNERSHIP, Operation, Status
+
+BRIEF = 0.5
+"""How long a request waits for its operation, so that a small one is answered as done."""
+
+
+class OperationService:
+    def __init__(self, catalog: Catalog, store: Store, executor: Executor) -> None:
+        self._catalog, self._store, self._records, self._executor = catalog, store, store.operations, executor
+
+    def preview(self, order: Order, bounds: Bounds | None = None) -> Plan:
+        """What an order would do. While the plan has a tally, ask again with its bounds."""
+        plan = self._plan(order, bounds)
+        return count_on(select(self._catalog, plan), plan, BRIEF)
+
+    def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:
+        self._check_writable()
+        request = digest(order.model_dump_json().encode())
+        # Dashboards of different servers may share a store, and must not answer for each other.
+        servers = sorted(client.id for client in self._catalog.clients.values())
+        key = order.upload or (f"given:{digest(repr((servers, order.key)).encode())}" if order.key else None)
+        operation = self._records.with_key(key) if key else None
+        if operation is None:
+            plan = self._plan(order, bounds)
+            if order.action in (Action.EDIT, Action.ADD) and not order.upload:
+                plan = replace(plan, upload=store_lines(self._store.scratch, [Line(self._body(order, plan))]))
+            operation = self._begin(plan, actor, key, request)
+        if operation.request != request:
+            raise Conflict("That key has been used for a different operation. Use a new key.")
+        return self.wait(operation.id, BRIEF)
+
+    def draft(self, plan: Plan) -> Draft:
+        """The message of an edit, as text."""
+        return Draft(select(self._catalog, plan).find(plan.refs[0]).value, self._catalog.mask)
+
+    def example(self, plan: Plan) -> Message | None:
+        """The one message that a plan is about, or one of those that a filter chose."""
+        selection = select(self._catalog, plan)
+        if plan.tally or not plan.legs or not (plan.total == 1 or plan.filter):
+            return None
+        last = selection.read(plan.legs[-1].part, plan.legs[-1].span, 1, backward=True)
+        return selection.message(last.part, last.page.entry(0)) if last.picks else None
+
+    def upload(self, file: IO[bytes], place: Mapping[str, Any]) -> Order:
+        """Checks a whole import file, keeps it, and answers the order that adds it to a place."""
+        self._check_writable()
+        order = Order.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
+        plan = make_plan(self._catalog, order)
+        upload = store_lines(self._store.scratch, check_file(file, plan.queue, plan.state))
+        return order.model_copy(update={"upload": upload})
+
+    def discard(self, order: Order) -> None:
+        """Drops an upload, unless an operation has taken it."""
+        if order.upload and not self._records.with_key(order.upload):
+            self._store.scratch.drop_upload(order.upload)
+
+    def preview_undo(self, id: str) -> Plan | None:
+        """None if it has been undone already."""
+        original = self._records.get(id)
+        if original.undone_by:
+            return None
+        if original.running:
+            raise Conflict("That operation is still running. Cancel it or let it finish first.")
+        plan = codec.load(Plan, original.plan) if original.plan else None
+        if not plan or not plan.trash:
+            raise Conflict("Only an edit, or a delete or trim that kept its trash, can be undone.")
+        if not original.undoable:
+            raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
+        self._check_still_writable(original)
+        return plan_undo(self._executor.client(original), plan, id)
+
+    def undo(self, id: str, actor: str) -> Operation:
+        """Asking twice answers the first undo."""
+        self._check_writable()
+        if (plan := self.preview_undo(id)) is None:
+            return self._records.get(self._records.get(id).undone_by or id)
+        self._make_whole(plan.queue)
+        return self.wait(self._begin(plan, actor, None, "", undoes=id).id, BRIEF)
+
+    def cancel(self, id: str) -> Operation:
+        self._check_writable()
+        operation = self._records.get(id)
+        self._executor.client(operation)
+        if operation.running:
+            self._records.update(id, cancelling=True)
+        return self.wait(id, BRIEF)
+
+    def free(self, id: str) -> Operation:
+        """Gives up the undo, to free the trash's memory now."""
+        self._check_writable()
+        operation = self._records.get(id)
+        self._check_still_writable(operation)
+        if not self._records.give_up_undo(id):
+            raise Conflict("That operation holds no trash that could be freed now.")
+        self._executor.empty_trash(operation)
+        return self._records.get(id)
+
+    def wait(self, id: str, seconds: float) -> Operation:
+        self._executor.join(id, seconds)
+        return self._records.get(id)
+
+    def log_sight(self, selection: Selection, action: str, actor: str, count: int) -> Operation:
+        """Records that somebody has been given unmasked messages. It comes first, so none goes unlogged."""
+        plan = Plan(action, selection.queue, selection.state, count, filter=selection.filter)
+        record = replace(self._record(plan, actor), plan="", status=Status.DONE, changed=count)
+        return self._records.add(record)
+
+    def _check_writable(self) -> None:
+        if self._catalog.settings.read_only:
+            raise Forbidden("qdeck is in read-only mode.")
+
+    def _check_still_writable(self, operation: Operation) -> None:
+        if self._executor.client(operation).read_only:
+            raise Forbidden(f"The server {operation.server} is read-only.")
+        with suppress(NotFound):
+            check_writable(self._catalog.with_id(operation.queue_id))
+
+    def _plan(self, order: Order, bounds: Bounds | None) -> Plan:
+        self._make_whole(self._catalog.find(order.queue, order.server, order.layout))
+        plan = make_plan(self._catalog, order, bounds)
+        if order.action is Action.ADD:
+            total = self._store.scratch.upload_length(order.upload) if order.upload else 1
+            if not total:
+                raise Conflict("That upload has been used, or has expired. Send it again.")
+            if order.upload and order.front:
+                raise Invalid("An import goes to the back of the line.")
+            return replace(plan, total=total, upload=order.upload)
+        client, queue = self._catalog.clients[plan.queue.server], plan.queue
+        return replace(
+            plan,
+            caveats=tuple(LAYOUTS[queue.layout].caveats(client, queue, plan.state, plan.action, plan.total)),
+        )
+
+    def _body(self, order: Order, plan: Plan) -> bytes:
+        try:
+            if order.body is None:
+                return from_base64(order.body_base64 or "")
+            return self.draft(plan).body(order.body) if order.action is Action.EDIT else order.body.encode()
+        except ValueError as error:
+            raise Invalid(str(error)) from None
+
+    def _make_whole(self, queue: Queue) -> None:
+        """No plan is made while dead letters are set aside: it would miss them."""
+        client, bins = self._catalog.clients[queue.server], queue.bins.get(State.DEAD, ())
+        if (
+            not LAYOUTS[queue.layout].bare
+            or [bin.kind for bin in bins] != [Kind.LIST]
+            or client.each([("EXISTS", aside_of(bins[0]).key)]) != [1]
+        ):
+            return
+        if any(
+            each.owned_until > time.time()
+            for each in self._records.recent(50, queue_id=queue.id, status="running")
+        ):
+            raise Conflict(
+                "Another operation is going through these dead letters. Try again in a few seconds."
+            )
+        self._check_writable()
+        check_writable(queue)
+        batches, progress = Batches(client, secrets.token_hex(6), bins[0].key), Progress()
+        while client.call("EXISTS", aside_of(bins[0]).key):
+            progress = batches.join(progress, aside_of(bins[0]), bins[0], counts=False) or progress
+        batches.close()
+
+    def _begin(
+        self, plan: Plan, actor: str, key: str | None, request: str, undoes: str | None = None
+    ) -> Operation:
+        record = self._record(plan, actor)
+        operation = self._records.add(replace(record, key=key or record.id, request=request, undoes=undoes))
+        if operation.id == record.id:
+            self._executor.run(operation)
+        return operation
+
+    def _record(self, plan: Plan, actor: str) -> Operation:
+        id, queue = secrets.token_hex(6), plan.queue
+        return Operation(
+            id=id,
+            key=id,
+            request="",
+            server_id=self._catalog.clients[queue.server].id,
+            server=queue.server,
+            layout=queue.layout,
+            queue=queue.name,
+            queue_id=queue.id,
+            target_id=plan.target.queue.id if plan.target else None,
+            state=plan.state,
+            action=plan.action,
+            summary=wording.summary(plan),
+            actor=actor,
+            started_at=time.time(),
+            total=None if plan.tally else plan.total,
+            plan=codec.dump(plan),
+            progress=codec.dump(Progress()),
+            owner=self._executor.owner,
+            owned_until=time.time() + OWNERSHIP,
+        )

@@ -1,0 +1,89 @@
+"""Adding messages. A file is checked whole and kept in the store before anything is written to Redis."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from dataclasses import astuple, replace
+from itertools import groupby
+from typing import IO
+
+import msgpack
+
+from queues.broker.batches import Progress
+from queues.broker.readers.spans import BATCH, BATCH_BYTES
+from queues.errors import Conflict, EndUnknown, Invalid
+from queues.layouts.shared.enqueue import add_member, place
+from queues.messages.jsonl import Line, bad_line, read_lines
+from queues.model.change import Change
+from queues.model.queue import End, Kind, Queue, Scores, State
+from queues.operations.steps.base import Steps
+from queues.store.scratch import ScratchRecords
+
+MAX_IMPORT_BYTES = 1_000_000_000
+
+
+def check_file(file: IO[bytes], queue: Queue, state: State) -> Iterator[Line]:
+    bin, size = queue.bins[state][0], 0
+    needs_score = bin.kind is Kind.ZSET and (state is not State.DEAD or bin.scores is Scores.PRIORITY)
+    for number, line in read_lines(file):
+        if (size := size + line.size + 10) > MAX_IMPORT_BYTES:
+            raise bad_line(number, "the file passes the limit of 1 GB here")
+        if (line.fields is None) == (bin.kind is Kind.STREAM):
+            raise bad_line(number, "a stream's entry has `fields`, and any other message a `body`")
+        if line.score is None and needs_score:
+            raise bad_line(number, "has no `score`, which a sorted set needs")
+        if line.score is not None and bin.kind is Kind.LIST and state is queue.home and not queue.seen:
+            raise bad_line(
+                number, "has a `score`, but the queue would be made as a list; set `score` in its config"
+            )
+        if bin.kind is Kind.LIST and bin.head is None and not line.left_to_right:
+            raise EndUnknown(queue)
+        yield line
+
+
+def store_lines(records: ScratchRecords, lines: Iterable[Line]) -> str:
+    """Keeps lines in batches, and answers the upload's id. If any is bad, none is kept."""
+    id, batch, size, total = secrets.token_hex(8), [], 0, 0
+    try:
+        for line in lines:
+            batch.append(astuple(line))
+            size += line.size
+            if len(batch) >= BATCH or size >= BATCH_BYTES:
+                records.add_chunk(id, total, len(batch), msgpack.packb(batch))
+                batch, size, total = [], 0, total + len(batch)
+        if batch:
+            records.add_chunk(id, total, len(batch), msgpack.packb(batch))
+        elif not total:
+            raise Invalid("The file holds no messages.")
+    except BaseException:
+        records.drop_upload(id)
+        raise
+    return id
+
+
+def stored_lines(records: ScratchRecords, upload: str | None, first: int) -> list[Line]:
+    """The batch that begins at a line."""
+    if (chunk := records.chunk(upload or "", first)) is None:
+        raise Conflict("That upload has been used, or has expired. Send it again.")
+    return [Line(*fields) for fields in msgpack.unpackb(chunk)]
+
+
+class AddingSteps(Steps):
+    def next(self, progress: Progress) -> Progress:
+        plan, bin = self.plan, self.plan.bins[0]
+        if progress.handled >= plan.total:
+            return replace(progress, finished=True)
+        lines = stored_lines(self.execution.store.scratch, plan.upload, progress.handled)
+        if bin.kind is Kind.STREAM:
+            adds = [Change((("XADD", bin.key, "*", *(line.fields or ())),)) for line in lines]
+            return self.batches.add(progress, bin, adds)
+        changes: list[Change] = []
+        # A file may be two exports joined, of which only one knew its consuming end.
+        for as_stored, run in groupby(lines, lambda line: bin.kind is Kind.LIST and line.left_to_right):
+            target = replace(bin, head=End.LEFT) if as_stored else bin
+            changes += place(self.client, target, [line.body for line in run], plan.front)
+        if bin.kind is Kind.ZSET:
+            changes = [
+                add_member(bin, line.body, line.score) if line.score else change
+                for line, change in zip(lines, changes, strict=True)
+            ]
+        return self.batches.add(progress, bin, changes)

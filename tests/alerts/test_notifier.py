@@ -1,0 +1,180 @@
+import os
+import signal
+import sqlite3
+import time
+from contextlib import closing
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from queues.alerts.engine import judging_recorder
+from queues.errors import Conflict
+from queues.monitor.sampler import take_sample
+from tests.support.inboxes import SECRET, Mailbox, Webhook
+from tests.support.operations import MAIL
+from tests.support.processes import eventually
+
+DEEP = '[[alert]]\nqueue = "*"\ndepth_above = 10\n'
+
+
+@pytest.fixture
+def hook(cleanup):
+    return cleanup.enter_context(closing(Webhook()))
+
+
+def notifying(*inboxes):
+    return f"[notify]\nurls = {[inbox.url for inbox in inboxes]}\n"
+
+
+def kinds(inbox):
+    return [title.split()[1].rstrip(":") for title in inbox.titles]
+
+
+class Leader:
+    """Does the leading worker's turns, on a clock that the test sets."""
+
+    def __init__(self, deck):
+        self.deck, self.now, self._client = deck, time.time(), deck.catalog.clients["default"]
+        self._recorder = judging_recorder(deck.settings, deck.store, self._client)
+
+    def sample(self, times=1):
+        for _ in range(times):
+            self.now += 2
+            sample = take_sample(self.deck.catalog, self._client)
+            self._recorder.record(replace(sample, at=self.now, good_at=self.now))
+
+    def deliver(self, after=10):
+        self.now += after
+        for thread in self.deck.notifier.turn(self.now):
+            thread.join()
+
+
+@pytest.fixture
+def firing(open_deck, r, hook):
+    r.lpush("mail", *["private body"] * 11)
+    leader = Leader(open_deck(MAIL + DEEP + notifying(hook)))
+    leader.sample()
+    return leader
+
+
+def test_four_workers_send_one_notice_of_each_kind_though_the_leader_is_killed(serve, r, hook, cleanup):
+    mailbox = cleanup.enter_context(closing(Mailbox()))
+    r.lpush("mail", *range(10))
+    dashboard = serve(MAIL + DEEP + notifying(hook, mailbox), "--workers", "4")
+    store = cleanup.enter_context(closing(sqlite3.connect(dashboard.folder / "data/qdeck.sqlite")))
+    master = psutil.Process(dashboard.process.pid)
+
+    def column(query):
+        return [row[0] for row in store.execute(query)]
+
+    def hover():
+        for depth in (11, 9, 12, 10, 11, 9):
+            r.pipeline().delete("mail").lpush("mail", *range(depth)).execute()
+            eventually(lambda n=depth: dashboard.queues()["mail"]["counts"]["waiting"] == n)
+
+    hover()
+    eventually(lambda: column("SELECT status FROM notices") == ["sent"] * 2)
+    (holder,) = column("SELECT holder FROM leases WHERE name LIKE 'watch:%'")
+    pid, workers = int(holder.partition("-")[0]), [child.pid for child in master.children()]
+    assert len(workers) == 4
+    assert pid in workers
+    os.kill(pid, signal.SIGKILL)
+    eventually(lambda: holder not in column("SELECT holder FROM leases"))
+    hover()
+    r.delete("mail")
+    eventually(lambda: column("SELECT status FROM notices") == ["sent"] * 4)
+    assert kinds(hook) == kinds(mailbox) == ["Firing", "Resolved"]
+    assert column("SELECT status FROM alerts") == ["resolved"]
+    assert column("SELECT id FROM announcements") == []
+
+
+def test_a_webhook_that_is_down_shows_on_the_alerts_page_while_sampling_goes_on(serve, r, hook):
+    hook.close()
+    r.lpush("mail", *range(11))
+    dashboard = serve(MAIL + DEEP + notifying(hook))
+    page = eventually(lambda: "Connection error" in (text := dashboard.get("/alerts").text) and text)
+    r.lpush("mail", "one more")
+    eventually(lambda: dashboard.queues()["mail"]["counts"]["waiting"] == 12)
+    hook.start()
+    assert eventually(lambda: kinds(hook), 40) == ["Firing"]
+    assert SECRET not in page + dashboard.log.read_text()
+
+
+def test_notices_held_up_for_a_minute_arrive_once_and_in_order(firing, r, hook):
+    hook.status = 503
+    firing.deliver()
+    r.delete("mail")
+    firing.sample(7)
+    for _ in range(6):
+        firing.deliver()
+    failed = firing.deck.store.notices.waiting()[0]
+    assert "503" in failed.error
+    assert SECRET not in repr(failed)
+    hook.status = 200
+    for _ in range(4):
+        firing.deliver(after=60)
+    assert kinds(hook) == ["Firing", "Resolved"]
+
+
+def test_a_notice_is_not_sent_again_because_the_store_was_locked_when_it_arrived(firing, hook, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "data/qdeck.sqlite", check_same_thread=False)) as store:
+        hook.before_reply = lambda: store.execute("BEGIN EXCLUSIVE")
+        firing.deliver()
+        hook.before_reply = lambda: None
+    firing.deliver(after=60)
+    assert kinds(hook) == ["Firing"]
+    assert firing.deck.store.notices.waiting() == []
+
+
+def test_fifty_queues_that_fire_together_make_one_notice(open_deck, r, hook):
+    names = [f"q{number:02}" for number in range(50)]
+    leader = Leader(open_deck("".join(f'[[queue]]\nname = "{n}"\n' for n in names) + DEEP + notifying(hook)))
+    for half in (names[:25], names[25:]):
+        for name in half:
+            r.lpush(name, *range(11))
+        leader.sample()
+        leader.deliver(after=0)
+    leader.deliver()
+    leader.deliver()
+    assert hook.titles == ["[qdeck] Firing: 50 alerts"]
+    assert all(f"{name} on default" in hook.received[0]["message"] for name in names)
+
+
+def test_each_rule_notifies_its_own_route(open_deck, r, hook, cleanup):
+    pager = cleanup.enter_context(closing(Webhook()))
+    dead = '[[alert]]\nqueue = "mail"\ndead_above = 0\nnotify = ["pager"]\n'
+    leader = Leader(open_deck(f'{MAIL}{DEEP}{dead}{notifying(hook)}routes.pager = ["{pager.url}"]'))
+    r.lpush("mail", *range(11))
+    r.lpush("mail:dead", "a", "b")
+    leader.sample()
+    leader.deliver()
+    assert hook.titles == ["[qdeck] Firing: mail on default: 11 waiting, limit 10"]
+    assert pager.titles == ["[qdeck] Firing: mail on default: 2 dead letters, limit 0"]
+
+
+def test_a_notice_gives_the_queue_numbers_trend_and_link_and_no_message_body(open_deck, r, hook):
+    rule = DEEP.replace("10", "100")
+    leader = Leader(open_deck(MAIL + rule + notifying(hook), public_url="https://q.example.com"))
+    for _ in range(101):
+        r.lpush("mail", "private body")
+        leader.sample()
+    leader.deliver()
+    (notice,) = hook.received
+    for part in ("101 waiting", "30/min", "not draining", "https://q.example.com/queue?queue=mail&"):
+        assert part in notice["message"]
+    assert "private" not in str(notice)
+
+
+def test_a_test_notice_does_not_wait_behind_a_failed_one(firing, hook):
+    hook.status = 503
+    firing.deliver()
+    hook.status = 200
+    firing.deck.notifier.send_test("ada")
+    firing.deliver(after=0)
+    assert hook.titles == ["[qdeck] Test notice"]
+
+
+def test_a_test_notice_with_no_url_says_what_to_set(deck):
+    with pytest.raises(Conflict, match="QDECK_NOTIFY_URL"):
+        deck.notifier.send_test("ada")

@@ -1,0 +1,131 @@
+from random import Random
+
+import pytest
+
+from queues.alerts.preview import firings
+from queues.alerts.rules import BUILT_IN
+from queues.model.sample import Point
+from tests.support import series
+from tests.support.recording import Recording
+
+GROWING = next(rule for rule in BUILT_IN if rule.id == "growing")
+LIMIT = '[[alert]]\nqueue = "mail"\ndepth_above = 100\n'
+
+
+@pytest.fixture
+def watch(open_deck):
+    return lambda config="": Recording(open_deck(config, poll="10s"))
+
+
+def growth_firings(shape, seed, seconds):
+    depth = shape(Random(seed))
+    levels = ((t, depth(t)) for t in range(0, seconds, 2))
+    return list(firings(GROWING, (Point(t, backlog=level, floor=level) for t, level in levels), 2))
+
+
+@pytest.mark.parametrize("shape", series.RISING)
+def test_a_sustained_rise_fires_once_within_a_quarter_of_an_hour(shape):
+    for seed in range(3):
+        (at,) = growth_firings(shape, seed, series.ONSET + series.HOUR)
+        assert 300 < at - series.ONSET <= 900
+
+
+@pytest.mark.parametrize("shape", series.STEADY)
+def test_a_backlog_that_does_not_keep_rising_is_not_growing(shape):
+    assert [at for seed in range(3) for at in growth_firings(shape, seed, 4 * series.HOUR)] == []
+
+
+def test_one_jump_is_not_growth_even_where_the_level_creeps_on_both_sides():
+    assert growth_firings(lambda _: lambda t: t // 150 + (5000 if t > 1900 else 0), 0, series.HOUR) == []
+
+
+def test_growth_is_announced_once_across_a_restart_and_recovers_when_it_levels_off(watch):
+    queue = watch()
+    queue.feed(int, 900)
+    assert queue.last.concerns[queue.id]["growing"].text.startswith("growing 60/min")
+    queue.restart()
+    queue.feed(int, 200)
+    assert (queue.firing, queue.announced) == (["growing"], ["firing"])
+    queue.feed(1100, 700)
+    assert (queue.firing, queue.announced) == ([], ["firing", "resolved"])
+
+
+def test_a_restart_does_not_delay_the_detection_of_growth(watch):
+    queue = watch()
+    queue.feed(int, 500)
+    queue.restart()
+    queue.feed(int, 300)
+    assert queue.firing == ["growing"]
+
+
+def test_a_depth_that_hovers_around_the_limit_fires_once_and_recovers_once(watch):
+    queue, random = watch(LIMIT), Random(1)
+    queue.feed(lambda _: random.randint(85, 115), 900)
+    assert queue.announced == ["firing"]
+    queue.feed(10, 100)
+    assert queue.announced == ["firing", "resolved"]
+
+
+def test_a_rule_with_for_fires_only_after_an_unbroken_wait(watch):
+    queue = watch(LIMIT + 'for = "2m"')
+    for depth, seconds in ((500, 110), (0, 10), (500, 60)):
+        queue.feed(depth, seconds)
+    queue.restart()
+    queue.feed(500, 60)
+    assert queue.announced == []
+    queue.feed(500, 10)
+    assert queue.announced == ["firing"]
+
+
+def test_an_outage_fires_its_own_alert_and_resolves_no_other(watch):
+    queue = watch(LIMIT)
+    queue.feed(500, 10)
+    (depth,) = queue.firing
+    queue.feed(0, 10)
+    queue.outage(400)
+    assert (set(queue.firing), queue.announced) == ({depth, "unreachable"}, ["firing", "firing"])
+    queue.feed(500, 100)
+    assert (queue.firing, queue.announced) == ([depth], ["firing", "firing", "resolved"])
+
+
+def test_an_outage_does_not_fire_a_pending_alert(watch):
+    queue = watch(LIMIT + 'for = "1m"')
+    queue.feed(500, 30)
+    queue.outage(200)
+    assert (queue.firing, queue.announced) == (["unreachable"], ["firing"])
+
+
+def test_a_muted_alert_shows_but_is_announced_only_when_the_mute_ends(watch):
+    queue = watch(LIMIT)
+    queue.deck.store.alerts.mute(queue.client.id + queue.id, queue.now + 100, "tester")
+    queue.feed(500, 100)
+    assert (len(queue.firing), queue.announced) == (1, [])
+    queue.feed(500, 30)
+    assert queue.announced == ["firing"]
+
+
+def test_reminders_keep_their_interval_across_a_restart(watch):
+    queue = watch(LIMIT + 'remind = "2m"')
+    queue.feed(500, 100)
+    queue.restart()
+    queue.feed(500, 200)
+    assert queue.announced == ["firing", "reminder", "reminder"]
+
+
+def test_a_discovered_list_is_quiet_until_it_is_seen_consumed(watch):
+    queue = watch()
+    queue.feed(int, 900, evident=False)
+    assert queue.announced == []
+    queue.feed(880, 10, evident=False)
+    queue.feed(int, 800, evident=False)
+    assert queue.firing == ["growing"]
+
+
+def test_new_dead_letters_fire_and_old_ones_do_not(watch):
+    queue = watch()
+    queue.feed(0, 30, dead=400)
+    assert queue.firing == []
+    queue.feed(0, 30, dead=403)
+    assert queue.last.concerns[queue.id]["new-dead"].text == "3 new dead letters"
+    queue.feed(0, 700, dead=403)
+    assert queue.announced == ["firing", "resolved"]

@@ -1,0 +1,86 @@
+import random
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from queues.broker.zset_counts import BLOCK, ZsetCounts
+
+
+@pytest.fixture
+def client(deck):
+    return deck.catalog.clients["default"]
+
+
+def owner(member):
+    return member.partition(b":")[0] or None
+
+
+def fill(r, count, score=lambda number: number / 7):
+    r.zadd("set", {f"{'abc'[number % 3]}:{number}": score(number) for number in range(count)})
+
+
+def truth(r):
+    return Counter(filter(None, map(owner, r.zrange("set", 0, -1))))
+
+
+def test_counts_follow_additions_and_removals_at_once(r, client):
+    zset_counts, dice = ZsetCounts(owner), random.Random(5)
+    for step in range(60):
+        scores = [dice.uniform(-50, 50), dice.uniform(-50, 50), 7, float("inf"), float("-inf")]
+        if dice.random() < 0.6:
+            spread = dice.choice([0, 30])
+            names = (f"{dice.choice(['a', 'b', ''])}:{step}:{at}" for at in range(dice.randint(1, 900)))
+            score = dice.choice(scores)
+            r.zadd("set", {name: score + dice.random() * spread for name in names})
+        else:
+            r.zremrangebyscore("set", *sorted(dice.sample(scores, 2)))
+        assert zset_counts.counts(client, b"set") == truth(r)
+
+
+@pytest.mark.parametrize("score", [float, lambda number: 1], ids=["spread", "tied"])
+def test_polls_of_an_unchanged_set_read_a_block_each_on_average(r, client, score):
+    fill(r, 20 * BLOCK, score)
+    read = []
+    zset_counts = ZsetCounts(lambda member: read.append(member) or owner(member))
+    zset_counts.counts(client, b"set")
+    read.clear()
+    assert [zset_counts.counts(client, b"set") for _ in range(5)] == [truth(r)] * 5
+    assert len(read) <= 5 * BLOCK
+
+
+def test_an_addition_that_hides_a_removal_is_noticed_within_one_round(r, client):
+    fill(r, 6 * BLOCK, float)
+    zset_counts = ZsetCounts(owner)
+    zset_counts.counts(client, b"set")
+    r.zrem("set", "a:2400")
+    r.zadd("set", {"new:1": 2400})
+    assert [zset_counts.counts(client, b"set") for _ in range(6)][-1] == truth(r)
+
+
+def test_a_set_beyond_the_budget_has_no_counts_until_it_has_all_been_read(r, client):
+    fill(r, 10 * BLOCK)
+    zset_counts = ZsetCounts(owner, budget=4 * BLOCK)
+    answers = [zset_counts.counts(client, b"set") for _ in range(4)]
+    assert answers[:2] == [None, None]
+    assert answers[-1] == truth(r)
+
+
+def test_threads_share_one_reading(r, client):
+    fill(r, 20 * BLOCK)
+    read = []
+    zset_counts = ZsetCounts(lambda member: read.append(member) or owner(member))
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda _: zset_counts.counts(client, b"set"), range(4))) == [truth(r)] * 4
+    assert len(read) <= 24 * BLOCK
+
+
+def test_servers_with_the_same_key_are_counted_apart(r, client, start_redis, open_deck):
+    second = start_redis()
+    fill(r, 3 * BLOCK, float)
+    second.client.zadd("set", {f"z:{number}": number for number in range(3 * BLOCK)})
+    zset_counts = ZsetCounts(owner)
+    assert zset_counts.counts(client, b"set") == truth(r)
+    assert zset_counts.counts(open_deck(url=second.url).catalog.clients["default"], b"set") == {
+        b"z": 3 * BLOCK
+    }

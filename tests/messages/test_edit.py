@@ -1,0 +1,89 @@
+import base64
+import gzip
+import json
+import pickle
+import zlib
+
+import pytest
+
+from queues.errors import Conflict, Invalid
+from queues.messages.decode import decode
+from queues.messages.edit import Draft
+from queues.messages.mask import MASK
+from tests.messages.bodies import DEFAULT_MASK, dumped
+
+ANN, BOB = ({"user": name, "token": f"of-{name}", "n": 1} for name in ("ann", "bob"))
+
+
+def edited(value, change):
+    draft = Draft(dumped(value), DEFAULT_MASK)
+    return json.loads(draft.body(json.dumps(change(json.loads(draft.text)))))
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        bytes,
+        gzip.compress,
+        zlib.compress,
+        base64.b64encode,
+        base64.urlsafe_b64encode,
+        lambda b: dumped(b.decode()),
+    ],
+)
+def test_an_edit_changes_only_what_was_typed(wrap):
+    text = '{"id": 9007199254740993, "x": 1.10, "tags": [], '
+    text += '"secret.key": "??????", "in": "{\\"token\\":1}", "to": "old"}'
+    original = wrap(text.encode())
+    draft = Draft(original, DEFAULT_MASK)
+    assert "???" not in draft.text
+    after = decode(draft.body(draft.text.replace("old", "new")))
+    assert (after.text, after.layers) == (text.replace("old", "new"), decode(original).layers)
+
+
+def test_a_secret_can_be_retyped():
+    assert edited(ANN, lambda shown: shown | {"token": "new"}) == ANN | {"token": "new"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda items: items[::-1],
+        lambda items: items[1:],
+        lambda items: ["first", *items],
+        lambda items: [items[0], items[1] | {"n": 2}],
+        lambda items: [item | {"n": 2} for item in items],
+    ],
+)
+def test_a_secret_stays_with_its_list_item(change):
+    assert edited([ANN, BOB], change) == change([ANN, BOB])
+
+
+@pytest.mark.parametrize(
+    ("value", "change"),
+    [
+        ([ANN, BOB], lambda items: [item | {"n": 2} for item in items[::-1]]),
+        ([ANN, BOB], lambda items: [items[0], items[0] | {"n": 2}]),
+        ([{"token": "a"}, {"token": "b"}], lambda items: items[1:]),
+        ([{"token": "a"}, {"token": "b"}, 1], lambda items: [*items[1:], 2]),
+        (ANN, lambda shown: shown | {"token": MASK + "x"}),
+        (ANN, lambda shown: {"renamed": MASK}),
+        (["password", "a"], lambda shown: ["plain", MASK]),
+        ({"name": "password", "value": "a"}, lambda shown: shown | {"name": "plain"}),
+    ],
+)
+def test_an_edit_that_would_misplace_uncover_or_write_the_mask_is_refused(value, change):
+    with pytest.raises(Invalid, match="mask"):
+        edited(value, change)
+
+
+def test_the_mask_is_not_written_into_plain_text():
+    draft = Draft(b"token=abc", DEFAULT_MASK)
+    with pytest.raises(Invalid, match="mask"):
+        draft.body(draft.text + "&n=1")
+
+
+@pytest.mark.parametrize("body", [b"\xff\xfe", pickle.dumps({}, 0), gzip.compress(b"a", mtime=0) * 2])
+def test_what_an_edit_could_not_keep_is_not_offered(body):
+    with pytest.raises(Conflict):
+        Draft(body, DEFAULT_MASK)

@@ -1,0 +1,52 @@
+"""Short ways to act on a deck, as its pages and API do."""
+
+import tomllib
+
+from queues import codec
+from queues.config.schema import Settings
+from queues.messages.search import Filter
+from queues.model.queue import State
+from queues.operations.order import Order
+from tests.support.processes import TOKEN, eventually
+
+MAIL = """
+[[queue]]
+name = "mail"
+pop = "right"
+dead = "mail:dead"
+active = "mail:processing"
+delayed = "mail:delayed"
+"""
+
+
+def settings_for(url, folder, config="", **more):
+    return Settings.model_validate(
+        {"redis": url, "data": folder, "token": TOKEN} | tomllib.loads(config) | more
+    )
+
+
+def finished(deck, operation):
+    return eventually(lambda: not (now := deck.operations.wait(operation.id, 1)).running and now, 60)
+
+
+def act(deck, action, queue="mail", **order):
+    """Runs an operation to its end."""
+    return finished(deck, deck.operations.start(Order(action=action, queue=queue, **order), "tester"))
+
+
+def undo(deck, operation):
+    return finished(deck, deck.operations.undo(operation.id, "tester"))
+
+
+def messages(deck, queue="mail", state="dead", page=1000, backward=False, **filter):
+    """Every message of a state, page after page."""
+    selection = deck.select(deck.catalog.examined(deck.catalog.find(queue)), State(state), Filter(**filter))
+    found, cursor = [], selection.start(backward=backward)
+    while cursor:
+        listing = selection.listing(page, cursor)
+        found, cursor = found + listing.messages, listing.cursor
+    return found
+
+
+def refs(found):
+    return [codec.ref_token(message.ref) for message in found]
