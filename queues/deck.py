@@ -29,7 +29,7 @@ from queues.messages.mask import Mask
 from queues.messages.search import Filter
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
-from queues.monitor.leader import ServerMonitor
+from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
 from queues.operations.executor import Executor
 from queues.operations.service import OperationService
@@ -62,19 +62,21 @@ class Deck:
         """Starts the background work. Threads do not survive a fork, so call it in the worker."""
         self._threads += [*self.monitor.start(), repeat("operations", self._stopping, self._keep_own)]
         self._threads.append(repeat("notices", self._stopping, self._deliver))
-        for name, monitored in self.monitor.servers.items():
-            self._threads.append(repeat(f"upkeep for {name}", self._stopping, partial(self._tend, monitored)))
+        for name, server in self.monitor.servers.items():
+            self._threads.append(repeat(f"upkeep for {name}", self._stopping, partial(self._tend, server)))
 
     def close(self) -> None:
         self._stopping.set()
+        for server in self.monitor.servers.values():
+            server.wake()
         deadline = time.monotonic() + 2
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
         with suppress(Problem):
             self.executor.hand_over()
             if self._threads:
-                for monitored in self.monitor.servers.values():
-                    monitored.finish()
+                for server in self.monitor.servers.values():
+                    server.finish()
                 self.monitor.release_leases()
         for client in self.catalog.clients.values():
             client.close()
@@ -136,7 +138,7 @@ class Deck:
             self.notifier.settle_late()
         return min(0.5, self.settings.poll)
 
-    def _tend(self, monitored: ServerMonitor) -> float:
-        if monitored.leading:
-            self.executor.tend(monitored.client)
+    def _tend(self, server: ServerMonitor) -> float:
+        if server.leadership.held:
+            self.executor.tend(server.client)
         return 1

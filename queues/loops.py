@@ -9,12 +9,22 @@ from queues.errors import Problem
 log = logging.getLogger("qdeck")
 
 
-def repeat(name: str, stopping: threading.Event, turn: Callable[[], float]) -> threading.Thread:
-    """Runs `turn` in a thread until told to stop. It answers how long to rest."""
+def repeat(
+    name: str, stopping: threading.Event, turn: Callable[[], float], wake: threading.Event | None = None
+) -> threading.Thread:
+    """Runs `turn` in a thread until `stopping` is set. Each turn returns how long to rest.
+
+    Setting `wake` ends a rest early. Whoever sets `stopping` must then set `wake` too.
+    """
 
     def loop() -> None:
         last_problem, rest = "", 0.0
-        while not stopping.wait(rest):
+        while True:
+            (wake or stopping).wait(rest)
+            if wake:
+                wake.clear()
+            if stopping.is_set():
+                return
             try:
                 rest, last_problem = turn(), ""
             except Problem as problem:

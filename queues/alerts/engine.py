@@ -25,7 +25,7 @@ UNREACHABLE_POLLS = 3
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """One rule's word on one queue, or on the server."""
+    """One rule's verdict on one queue, or on the server."""
 
     reading: Reading | None
     rule_id: str
@@ -49,7 +49,9 @@ def cases(settings: Settings, records: AlertRecords, sample: Sample, tracker: Tr
     if vitals:
         share = vitals.used / vitals.limit if vitals.limit else 0
         over = share - settings.memory_alert
-        memory = Verdict.BROKEN if over >= 0 else Verdict.NEAR if over > -0.05 else Verdict.CLEAR
+        memory = Verdict.NEAR if over > -0.05 else Verdict.CLEAR
+        if over >= 0:
+            memory = Verdict.BROKEN
     yield Case(None, "memory", memory, lambda: f"memory at {memory_words(vitals)}" if vitals else "memory")
     own = own_rules(settings, records)
     for reading in sample.readings:

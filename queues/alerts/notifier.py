@@ -93,7 +93,9 @@ class Notifier:
         url = self._urls.get(notice.target)
         error = _send(url, notice) if url else "Its URL is no longer in the config."
         hopeless = not url or notice.kind == NoticeKind.TEST or now - notice.at > GIVE_UP_AFTER
-        status = Delivery.SENT if not error else Delivery.ABANDONED if hopeless else Delivery.WAITING
+        status = Delivery.SENT
+        if error:
+            status = Delivery.ABANDONED if hopeless else Delivery.WAITING
         outcome = (notice, status, now + min(LONGEST_PAUSE, 2 ** min(notice.attempts, 9)), error)
         try:
             self._records.settle(*outcome)

@@ -73,9 +73,9 @@ class Rule:
 
     def judge(self, facts: Facts) -> Verdict:
         if self.config is None:
-            return (
-                Verdict.UNKNOWN if facts.dead is None else Verdict.BROKEN if facts.new_dead else Verdict.CLEAR
-            )
+            if facts.dead is None:
+                return Verdict.UNKNOWN
+            return Verdict.BROKEN if facts.new_dead else Verdict.CLEAR
         return min(_verdicts(self.config, facts))
 
     def describe(self, facts: Facts) -> str:
@@ -163,16 +163,15 @@ def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[Verdict]:
             continue
         if value is None:
             yield Verdict.UNKNOWN
+        elif value > limit:
+            yield Verdict.BROKEN
         else:
-            yield (
-                Verdict.BROKEN
-                if value > limit
-                else Verdict.NEAR
-                if value > CLEAR_BELOW * limit
-                else Verdict.CLEAR
-            )
+            yield Verdict.NEAR if value > CLEAR_BELOW * limit else Verdict.CLEAR
     if config.no_workers:
-        yield Verdict.UNKNOWN if facts.workers is None else Verdict.CLEAR if facts.workers else Verdict.BROKEN
+        if facts.workers is None:
+            yield Verdict.UNKNOWN
+        else:
+            yield Verdict.CLEAR if facts.workers else Verdict.BROKEN
     if config.stalled_for:
         if facts.stalled is None:
             yield Verdict.UNKNOWN

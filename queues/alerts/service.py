@@ -24,7 +24,7 @@ class AlertService:
     def check(self) -> Checked:
         checked = Checked()
         for client, sample in self._monitor.sample_all():
-            alone = self._monitor.servers[client.name].ask_for_lease()
+            alone = self._monitor.servers[client.name].leadership.renew()
             check_server(checked, self._catalog, self._store, client, sample, alone)
         self._monitor.release_leases()
         return checked

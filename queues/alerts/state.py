@@ -22,7 +22,7 @@ class AlertState:
 def advance(
     state: AlertState | None, verdict: Verdict, now: float, wait: float, poll: float
 ) -> AlertState | None:
-    """None is all quiet. What is unknown never fires an alert, and never resolves one."""
+    """None stands for no alert. What is unknown never fires an alert, and never resolves one."""
     if state is None or state.phase is not Phase.FIRING:
         if verdict is not Verdict.BROKEN:
             return None
@@ -31,7 +31,9 @@ def advance(
     if verdict > Verdict.NEAR:
         return AlertState(Phase.FIRING, state.since)
     under = now if state.under_since is None else state.under_since
-    clear = None if verdict is Verdict.NEAR else now if state.clear_since is None else state.clear_since
+    clear = None
+    if verdict is Verdict.CLEAR:
+        clear = now if state.clear_since is None else state.clear_since
     if now - under >= NEAR_SECONDS or (clear is not None and now - clear >= CLEAR_POLLS * poll):
         return replace(state, phase=Phase.RESOLVED)
     return AlertState(Phase.FIRING, state.since, under, clear)

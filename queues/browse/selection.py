@@ -141,7 +141,8 @@ class Selection:
                 SelectedPage(part, stretch.page, stretch.picks[:most]),
                 stretch.page.rest(visited, 0),
             )
-        part += 0 if span else -1 if backward else 1
+        if not span:
+            part += -1 if backward else 1
         return (
             stretch,
             visited,

@@ -22,7 +22,8 @@ def _select(
     deck: Deck, queue: str, server: str | None, layout: str | None, state: str | None, **given: Any
 ) -> Selection:
     filter = valid(TypedFilter, **given).fixed()
-    chosen = State(state) if state else State.DEAD if filter.cause else None
+    usual = State.DEAD if filter.cause else None
+    chosen = State(state) if state else usual
     return deck.select(find_queue(deck, queue, server, layout), chosen, filter)
 
 

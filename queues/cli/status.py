@@ -1,4 +1,4 @@
-"""Commands that only look."""
+"""Commands that report on all queues."""
 
 import json
 
@@ -45,9 +45,11 @@ def ls(deck: Deck, as_json: bool) -> None:
 def check(deck: Deck, as_json: bool) -> None:
     """Judge the alert rules once. Exits 0 if all is well, 2 if a rule is broken, 3 if that is unknown."""
     checked = deck.alerts.check()
-    status, code = (
-        ("CRITICAL", 2) if checked.broken else ("UNKNOWN", UNKNOWN) if checked.unknown else ("OK", 0)
-    )
+    status, code = "OK", 0
+    if checked.broken:
+        status, code = "CRITICAL", 2
+    elif checked.unknown:
+        status, code = "UNKNOWN", UNKNOWN
     if as_json:
         click.echo(json.dumps({"status": status.lower(), **vars(checked)}))
     else:

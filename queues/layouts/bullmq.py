@@ -336,7 +336,9 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
             guards += [Guard(("EXISTS", own[0]), 0, LOCKED), Guard(("EXISTS", *own[2:]), 0, IN_FLOW)]
         else:
             guards.append(Guard(("EXISTS", *own), 0, CHANGED))
-        refusal = IN_FLOW if parent or parents else SCHEDULED if entry.value in next_runs else None
+        refusal = SCHEDULED if entry.value in next_runs else None
+        if parent or parents:
+            refusal = IN_FLOW
         jobs.append(_Job(entry.value, key, tuple(guards), refusal, created, values, bool(any_extra)))
     return jobs
 

@@ -90,7 +90,9 @@ class Stream(Layout):
         )
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
-        return (PendingReader if bin.pending else UnreadReader if bin.shared else StreamReader)(client, bin)
+        if bin.pending:
+            return PendingReader(client, bin)
+        return UnreadReader(client, bin) if bin.shared else StreamReader(client, bin)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         key, dead = queue.bins[State.DONE][0].key, queue.bins.get(State.DEAD, ())

@@ -117,9 +117,9 @@ class _Decoder:
         return inner.text if inner.text and "gzip" in inner.layers else value
 
     def _inflate(self, data: bytes, layers: tuple[str, ...]) -> Decoded | None:
-        name = "gzip" if data[:2] == b"\x1f\x8b" else "zlib" if data[:1] == b"x" else None
-        if name is None:
+        if not data.startswith((b"\x1f\x8b", b"x")):
             return None
+        name = "zlib" if data[:1] == b"x" else "gzip"
         inflater = zlib.decompressobj(_WINDOW_BITS[name])
         try:
             inner = inflater.decompress(data, self._room + 1)

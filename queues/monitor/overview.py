@@ -1,4 +1,4 @@
-"""The latest word on every queue. It costs Redis nothing."""
+"""The latest sample of every server. It costs Redis nothing."""
 
 from dataclasses import dataclass
 

@@ -16,10 +16,10 @@ from queues.model.queue import Queue
 from queues.model.sample import Reading, Sample
 from queues.monitor import vitals
 from queues.monitor.history import Chart, History
-from queues.monitor.leader import ServerMonitor
 from queues.monitor.overview import Overview
 from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import read_queues, take_sample
+from queues.monitor.server import ServerMonitor
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
@@ -58,21 +58,21 @@ class Monitor:
         self.history = History(store.history, self._settings.poll)
 
     def start(self) -> list[threading.Thread]:
-        threads = [thread for monitored in self.servers.values() for thread in monitored.start()]
+        threads = [thread for server in self.servers.values() for thread in server.start()]
         deadline = time.monotonic() + 1.5
-        for monitored in self.servers.values():
-            monitored.wait_for_a_sample(deadline)
+        for server in self.servers.values():
+            server.wait_for_a_sample(deadline)
         return threads
 
     @property
     def leading(self) -> bool:
-        return any(server.leading for server in self.servers.values())
+        return any(server.leadership.held for server in self.servers.values())
 
     def release_leases(self) -> None:
         self._store.leases.release(self._holder)
 
     def overview(self) -> Overview:
-        return Overview({name: monitored.latest() for name, monitored in self.servers.items()})
+        return Overview({name: server.latest() for name, server in self.servers.items()})
 
     def look_now(self) -> Overview:
         """Discovers and samples on the spot, for a command that runs with no dashboard."""
@@ -129,8 +129,8 @@ class Monitor:
                 pass
         return take_sample(self._catalog, client, self._store.samples.whole(client.id))
 
-    def _report(self, monitored: ServerMonitor) -> ServerReport:
-        client, sample = monitored.client, monitored.latest()
+    def _report(self, server: ServerMonitor) -> ServerReport:
+        client, sample = server.client, server.latest()
         remarks, memory, problem = [], [], None
         try:
             if not sample.error:

@@ -77,7 +77,9 @@ class Tracker:
         # With equal bodies a head can seem to stand while it moves, but then the backlog dips.
         stood = max((head.seen - max(head.since, shrank_at or 0) for head in reading.heads), default=0)
         times = [head.time for head in reading.heads if head.time and head.time < now + 60]
-        oldest = max(0, now - min(times)) if times else max(0, stood) if reading.heads else None
+        oldest = max(0, stood) if reading.heads else None
+        if times:
+            oldest = max(0, now - min(times))
 
         dead = reading.counts.get(State.DEAD, 0)
         # A dead-letter key that has only now been found may be old.

@@ -65,8 +65,9 @@ class Remark:
 def remarks(client: Client, vitals: Vitals, memory_alert: float) -> list[Remark]:
     full = vitals.limit and vitals.used >= memory_alert * vitals.limit
     blocked = f"{vitals.blocked:,} blocked on a pop or another blocking call. Idle workers count here."
+    level = "bad" if full else "good"
     return [
-        Remark("Memory", "bad" if full else "good" if vitals.limit else "", memory_words(vitals)),
+        Remark("Memory", level if vitals.limit else "", memory_words(vitals)),
         _eviction(vitals),
         _persistence(client, vitals),
         Remark("Clients", "", blocked),

@@ -89,7 +89,9 @@ def when(moment: float) -> Markup:
     """Relative to qdeck's own clock, so that a browser's clock and zone change nothing."""
     ahead, exact = moment - time.time(), datetime.fromtimestamp(moment, UTC)
     apart = phrases.duration(abs(ahead))
-    text = "just now" if abs(ahead) < 2 else f"in {apart}" if ahead > 0 else f"{apart} ago"
+    text = f"in {apart}" if ahead > 0 else f"{apart} ago"
+    if abs(ahead) < 2:
+        text = "just now"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
         exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC", text
     )

@@ -92,7 +92,7 @@ def proxied(open_deck, mail, proxy):
 
 @pytest.fixture
 def sifting(monkeypatch):
-    for module in ("planning", "moving"):
+    for module in ("planner", "steps.pick"):
         monkeypatch.setattr(f"queues.operations.{module}.COSTLY", 1)
 
 

@@ -356,7 +356,7 @@ def between(monkeypatch):
         return send(*arguments)
 
     monkeypatch.setattr(Client, "script", script)
-    for module in ("spans", "batches"):
+    for module in ("readers.spans", "batches"):
         monkeypatch.setattr(f"queues.broker.{module}.BATCH_BYTES", 500)
     return steps
 
@@ -366,7 +366,7 @@ def between(monkeypatch):
 def test_every_message_is_always_in_exactly_one_place(
     r, open_deck, between, monkeypatch, pop, dead_kind, sifting
 ):
-    for module in ("planning", "moving") if sifting else ():
+    for module in ("planner", "steps.pick") if sifting else ():
         monkeypatch.setattr(f"queues.operations.{module}.COSTLY", 1)
     deck = open_deck(MAIL.replace("right", pop) + SPARE)
     run_state_machine_as_test(

@@ -67,7 +67,10 @@ def read_statuses(client: Client, keys: Sequence[bytes]) -> list[bytes | None]:
     statuses: list[bytes | None] = []
     for start in client.each([("GETRANGE", key, 0, 47) for key in keys]):
         found = _STATUS.search(start) if isinstance(start, bytes) else None
-        statuses.append(found[1] if found else None if isinstance(start, Denied) else b"")
+        if isinstance(start, Denied):
+            statuses.append(None)
+        else:
+            statuses.append(found[1] if found else b"")
     return statuses
 
 

@@ -1,0 +1,224 @@
+"""The background work for one server. Every worker runs it, and only the leader records."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from queue import SimpleQueue
+from typing import Any
+
+from queues.broker.client import Client
+from queues.catalog.catalog import Catalog
+from queues.catalog.discovery import discover
+from queues.errors import Refused, StoreFailed
+from queues.loops import repeat
+from queues.model.sample import Reading, Sample
+from queues.monitor.leader import LEASE, Leadership
+from queues.monitor.recorder import Recorder
+from queues.monitor.sampler import take_sample
+from queues.store import Store
+
+FIRST_DISCOVERY = 0.6
+DISCOVERY_SHARE = 0.1
+"""The part of the time that discovery may keep Redis busy while a pass is under way."""
+UNRECORDED = 5
+"""Samples that may wait for a slow store. Older ones are dropped."""
+BEHIND = "The sampler has stopped or fallen behind."
+
+
+@dataclass(frozen=True)
+class _Status:
+    """What the threads tell each other. It is replaced whole, under a lock."""
+
+    own: Sample | None = None
+    """This worker's last sample, while it takes any."""
+    store_failure: str | None = None
+    discovery_note: str | None = None
+    asked_at: float = 0
+    """When a page last asked for the sample."""
+    needed_until: float = 0
+    """Until then the stored sample is stale, and this worker samples for its own pages."""
+    sample_due: float = 0
+
+
+class ServerMonitor:
+    """Sampling and recording are separate threads, so that a locked store never stops the counts."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        store: Store,
+        client: Client,
+        holder: str,
+        stopping: threading.Event,
+        make_recorder: Callable[[Client], Recorder],
+    ) -> None:
+        self.client, self.leadership = client, Leadership(store, client.id, holder)
+        self._catalog, self._store, self._stopping = catalog, store, stopping
+        self._make_recorder, self._poll = make_recorder, catalog.settings.poll
+        self._started_at = time.time()
+        self._status, self._lock = _Status(), threading.Lock()
+        self._wake_sampler, self._wake_discovery = threading.Event(), threading.Event()
+        self._discovered, self._recorded = threading.Event(), threading.Event()
+        self._unrecorded: SimpleQueue[Sample | None] = SimpleQueue()
+        """None says that this worker no longer leads, or is stopping."""
+        self._recorder: Recorder | None = None
+        """Only the recorder's thread uses it, until that has stopped."""
+
+    def start(self) -> list[threading.Thread]:
+        name, stopping = self.client.name, self._stopping
+        return [
+            repeat(f"lease for {name}", stopping, self._hold_lease),
+            repeat(f"sampler for {name}", stopping, self._sample, self._wake_sampler),
+            repeat(f"recorder for {name}", stopping, self._record),
+            repeat(f"discovery for {name}", stopping, self._discover, self._wake_discovery),
+        ]
+
+    def wake(self) -> None:
+        """Lets each waiting thread see that `stopping` is set."""
+        self._wake_sampler.set()
+        self._wake_discovery.set()
+        self._unrecorded.put(None)
+
+    def finish(self) -> None:
+        if self._recorder:
+            self._recorder.flush()
+
+    def wait_for_a_sample(self, deadline: float) -> None:
+        """So that the first request gets today's numbers, and not none or those of an earlier run."""
+        self.leadership.decided.wait(max(0, deadline - time.monotonic()))
+        if self.leadership.held:
+            self._recorded.wait(max(0, deadline - time.monotonic()))
+            return
+        # The leader is another process, so only the store can tell.
+        while time.monotonic() < deadline:
+            stored = self._stored()
+            if stored and stored.at >= self._started_at - self._poll:
+                return
+            time.sleep(0.05)
+
+    def latest(self) -> Sample:
+        """The stored sample. While that is stale, this worker samples for itself and says why."""
+        now, stored = time.time(), self._stored()
+        if not self._pages_are_open():
+            self._wake_sampler.set()
+        status = self._update(asked_at=time.monotonic())
+        patience = 2 * self._poll + LEASE + 2 + (3 * stored.took if stored else 0)
+        if stored and now - stored.at <= patience:
+            return stored
+        cause = status.store_failure or BEHIND
+        if stored or status.store_failure:
+            self._update(needed_until=time.monotonic() + patience)
+            self._wake_sampler.set()
+            if (own := status.own) and now - own.at <= patience:
+                note = f"{cause} Counts are live; history and alerts are paused."
+                return replace(own, notes=(*own.notes, note), recorded_at=stored.at if stored else 0)
+        if stored:
+            return replace(stored, error=cause)
+        blanks = tuple(map(Reading.of, self._catalog.queues(self.client)))
+        return Sample(now, None, blanks, f"Waiting for the first sample of {self.client.address}.")
+
+    def _update(self, **changes: Any) -> _Status:
+        with self._lock:
+            self._status = replace(self._status, **changes)
+            return self._status
+
+    def _pages_are_open(self) -> bool:
+        return time.monotonic() - self._status.asked_at < 3 * self._poll
+
+    def _note_failure(self, failure: StoreFailed) -> None:
+        if not self._status.store_failure:
+            self._wake_sampler.set()
+        self._update(store_failure=str(failure))
+
+    def _stored(self) -> Sample | None:
+        try:
+            return self._store.samples.latest(self.client.id)
+        except StoreFailed as failure:
+            self._note_failure(failure)
+            return None
+
+    def _hold_lease(self) -> float:
+        led = self.leadership.held
+        try:
+            leads = self.leadership.renew()
+        except StoreFailed as failure:
+            self._note_failure(failure)
+            raise
+        if not leads:
+            self._update(store_failure=None)
+            self._unrecorded.put(None)
+        elif not led:
+            self._wake_sampler.set()
+            self._wake_discovery.set()
+        return LEASE / 4
+
+    def _sample(self) -> float:
+        now, status = time.monotonic(), self._status
+        if not (self.leadership.held or status.store_failure or now < status.needed_until):
+            self._update(own=None)
+            return self._parse_ahead()
+        if now >= status.sample_due:
+            # On a small server the first sample is worth the moment that discovery takes.
+            self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - time.time()))
+            self._update(sample_due=now + self._poll)
+            sample = take_sample(self._catalog, self.client, status.own or self._stored())
+            note = self._status.discovery_note
+            sample = replace(sample, notes=(note,) if note else ())
+            self._update(own=sample)
+            if self.leadership.held:
+                self._unrecorded.put(sample)
+        return max(0, self._status.sample_due - time.monotonic())
+
+    def _parse_ahead(self) -> float:
+        """While pages are open, the leader's next sample is parsed here and not in a request."""
+        if self._pages_are_open() and (stored := self._stored()):
+            return min(self._poll, max(0.1, stored.at + self._poll + stored.took - time.time()))
+        return self._poll
+
+    def _record(self) -> float:
+        sample = self._unrecorded.get()
+        if self._stopping.is_set() or self._unrecorded.qsize() >= UNRECORDED:
+            return 0
+        if sample is None or not self.leadership.held:
+            # A sample that waited out the lease would overwrite the next leader's newer ones.
+            self._recorder = None
+            return 0
+        try:
+            self._recorder = self._recorder or self._make_recorder(self.client)
+            self._recorder.record(sample)
+        except StoreFailed as failure:
+            self._note_failure(failure)
+            with suppress(StoreFailed):
+                # There may be room to replace the sample, if not to add to the history.
+                if own := self._status.own:
+                    self._store.samples.save(self.client.id, replace(own, notes=(*own.notes, str(failure))))
+            raise
+        self._update(store_failure=None)
+        self._recorded.set()
+        return 0
+
+    def _discover(self) -> float:
+        if not self.leadership.held:
+            return LEASE
+        began = step_began = time.monotonic()
+        try:
+            for grown in discover(self._catalog, self.client):
+                if grown:
+                    self._update(sample_due=0)
+                    self._wake_sampler.set()
+                rest = min(0.1, (time.monotonic() - step_began) * (1 / DISCOVERY_SHARE - 1))
+                if self._stopping.wait(rest):
+                    break
+                step_began = time.monotonic()
+        except Refused as refusal:
+            self._update(discovery_note=f"Discovery cannot run, so only known queues are shown. {refusal}")
+            return 30
+        finally:
+            self._discovered.set()
+        note = None
+        if self._catalog.is_full(self.client):
+            note = "Discovery has reached its limit of keys. Narrow it with exclude."
+        self._update(discovery_note=note)
+        return max(self._poll * 2, (time.monotonic() - began) * 4)
