@@ -33,17 +33,21 @@ from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
 from queues.operations.executor import Executor
 from queues.operations.service import OperationService
+from queues.operations.upkeep import Upkeep
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
 from queues.store import Store
 from queues.store.operations import Status
 
 
 class Deck:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, dry_run: bool = False) -> None:
+        """In a dry run, not even what discovery finds is stored."""
         self.settings = settings
         self.store = Store(settings.data, settings.database_url)
         self.people = People(settings, self.store)
         self.catalog = Catalog(settings, self.store)
+        if dry_run:
+            self.catalog = self.catalog.draft()
         self._id = f"{os.getpid()}-{secrets.token_hex(8)}"
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -52,7 +56,8 @@ class Deck:
         self.alerts = AlertService(self.catalog, self.store, self.monitor)
         self.notifier = Notifier(settings, self.store.notices)
         self.executor = Executor(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
-        self.operations = OperationService(self.catalog, self.store, self.executor)
+        self.upkeep = Upkeep(self.catalog, self.store, self.executor)
+        self.operations = OperationService(self.catalog, self.store, self.executor, self.upkeep)
 
     @cached_property
     def cipher(self) -> Cipher:
@@ -140,5 +145,5 @@ class Deck:
 
     def _tend(self, server: ServerMonitor) -> float:
         if server.leadership.held:
-            self.executor.tend(server.client)
+            self.upkeep.tend(server.client)
         return 1

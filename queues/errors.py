@@ -1,5 +1,6 @@
 """Errors whose text is written for the operator. Any other exception is a bug."""
 
+from queues.model.keys import key_text
 from queues.model.queue import Kind, Queue
 
 
@@ -38,11 +39,49 @@ class EndUnknown(Conflict):
 
     def __init__(self, queue: Queue) -> None:
         choices = '"left" or "right"' if queue.bins[queue.home][0].kind is Kind.LIST else '"min" or "max"'
-        super().__init__(
+        text = (
             f"qdeck does not know which end of {queue.name!r} workers take from. "
             f"Give pop = {choices}, in the config or with this action."
         )
+        if queue.needs_confirmation:
+            text += " Its key has never been seen, so a write to it also takes confirm_target."
+        super().__init__(text)
         self.queue = queue
+
+
+class DeadOrderUnknown(Conflict):
+    """The action depends on which dead letters are the oldest, and nothing has shown it."""
+
+    def __init__(self, queue: Queue) -> None:
+        super().__init__(
+            f"qdeck does not know which end of the dead letters of {queue.name!r} is the oldest. "
+            'Give dead_oldest = "left" (workers RPUSH them) or "right" (LPUSH), '
+            "in the config or with this action."
+        )
+        self.queue = queue
+
+
+class GroupUnknown(Conflict):
+    """The action is for one consumer group, and several have pending entries."""
+
+    def __init__(self, groups: list[str]) -> None:
+        names = ", ".join(groups[:10])
+        super().__init__(f"Entries are pending in several groups. Say which with `group`: {names}.")
+        self.groups = groups
+
+
+class TargetUnseen(Conflict):
+    """The action would write to a key that has never been seen, and that nobody may read."""
+
+    def __init__(self, key: bytes) -> None:
+        super().__init__(
+            f"qdeck has never seen the key {key_text(key)}, so no worker may be reading it. "
+            "To write to it all the same, give confirm_target with this action, or name it in the config."
+        )
+
+
+class Busy(Conflict):
+    """It can be done in a moment."""
 
 
 class Refused(Conflict):

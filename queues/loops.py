@@ -1,8 +1,12 @@
-"""Background loops that no error ends."""
+"""Background work that no error ends."""
 
 import logging
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from itertools import count
 
 from queues.errors import Problem
 
@@ -38,3 +42,26 @@ def repeat(
     thread = threading.Thread(target=loop, name=name, daemon=True)
     thread.start()
     return thread
+
+
+@contextmanager
+def logging_failure(what: str) -> Iterator[None]:
+    """Logs an error and goes on. The same one is not logged again for a while."""
+    try:
+        yield
+    except Exception as error:
+        log_failure(what, error)
+
+
+def log_failure(what: str, error: Exception) -> None:
+    if next(_occurrences(what, repr(error), int(time.monotonic() // 600))):
+        return
+    if isinstance(error, Problem):
+        log.warning("%s: %s", what, error)
+    else:
+        log.error("%s failed", what, exc_info=error)
+
+
+@lru_cache(maxsize=1000)
+def _occurrences(what: str, error: str, period: int) -> Iterator[int]:
+    return count()

@@ -8,6 +8,7 @@ from queues.deck import Deck
 from queues.web.app import create_app
 from tests.support.operations import MAIL, settings_for
 from tests.support.processes import TOKEN, Dashboard, RedisServer, eventually
+from tests.support.proxy import Proxy
 
 # A run that was started in the background ignores SIGINT, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -102,3 +103,15 @@ def open_client(open_app):
 @pytest.fixture
 def client(open_client):
     return open_client()
+
+
+@pytest.fixture
+def proxy(server, cleanup):
+    proxy = Proxy(server)
+    cleanup.callback(proxy.close)
+    return proxy
+
+
+@pytest.fixture
+def proxied(open_deck, proxy):
+    return open_deck(url=proxy.url)

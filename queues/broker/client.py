@@ -9,7 +9,7 @@ from redis.crc import key_slot
 from redis.exceptions import NoScriptError
 
 from queues.broker.cluster import Cluster
-from queues.broker.nodes import Node, SentinelNode, connection_options
+from queues.broker.nodes import Node, SentinelNode, Topology, connection_options
 from queues.broker.replies import answer, pairs, refusal, with_problems
 from queues.broker.scripts import script_source
 from queues.config.servers import ServerConfig
@@ -54,6 +54,16 @@ class Client:
     def each(self, commands: Sequence[Command]) -> list[Any]:
         """Runs a pipeline. A command that Redis refuses has a Problem in place of its reply."""
         return with_problems(commands, self._router().send(commands)) if commands else []
+
+    def beside(self, key: bytes, commands: Sequence[Command]) -> list[Any]:
+        """As `each`, on one connection to the primary that holds a key."""
+        route = self._router()
+        replies = route.send(commands, key) if isinstance(route, Cluster) else route.send(commands)
+        return with_problems(commands, replies)
+
+    def topology(self, key: bytes) -> Topology:
+        """What the sentinels or the Cluster say of the primary that holds a key."""
+        return self._router().topology(key)
 
     def script(self, name: str, keys: Sequence[bytes], *arguments: Argument) -> Any:
         source, sha = script_source(name)

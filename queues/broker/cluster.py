@@ -13,14 +13,14 @@ import redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.exceptions import AskError, ClusterDownError, MovedError, TryAgainError
 
-from queues.broker.nodes import Node, connection_options
+from queues.broker.nodes import Node, Topology, connection_options
 from queues.errors import Refused, Unreachable
 from queues.model.change import Command
 
 Place = tuple[str, int]
 
 _KEY_AT = {"MEMORY": 2, "XINFO": 2, "EVAL": 3, "EVALSHA": 3}
-_KEYLESS = {"CLIENT", "CONFIG", "INFO", "PING", "PUBSUB", "SCAN"}
+_KEYLESS = {"CLIENT", "CONFIG", "INFO", "PING", "PUBSUB", "SCAN", "WAIT"}
 MAP_AGE = 5
 """Seconds after which the slots are asked for again, to notice a new primary that nothing redirects to."""
 
@@ -30,16 +30,24 @@ class Cluster:
         self._options, self._seed = options, (options["host"], options.get("port", 6379))
         self._nodes: dict[Place, Node] = {self._seed: seed}
         self._owners: list[Place | None] = []
+        self._replicas: dict[Place | None, int] = {}
         self._mapped_at = 0.0
 
     def primaries(self) -> list[Node]:
         return [self._node(place) for place in sorted(filter(None, set(self._map())))]
 
-    def send(self, commands: Sequence[Command]) -> list[Any]:
-        """A node that is down fails only its own commands, unless that is all of them."""
+    def topology(self, key: bytes) -> Topology:
+        owner = self._map()[key_slot(key)]
+        return Topology(self._replicas.get(owner, 0))
+
+    def send(self, commands: Sequence[Command], beside: bytes | None = None) -> list[Any]:
+        """A node that is down fails only its own commands, unless that is all of them.
+
+        A command with no key goes to the node that holds `beside`, or else to any.
+        """
         owners, replies = self._map(), {}
         routes: dict[Place | None, list[int]] = {}
-        anywhere = next(filter(None, owners), None)
+        anywhere = owners[key_slot(beside)] if beside else next(filter(None, owners), None)
         for at, command in enumerate(commands):
             routes.setdefault(anywhere if command[0] in _KEYLESS else owners[_slot(command)], []).append(at)
         for place, group in routes.items():
@@ -93,6 +101,7 @@ class Cluster:
             for first, last, *members in ranges:
                 places = [((member[0] or b"").decode() or place[0], member[1]) for member in members]
                 owners[first : last + 1] = [places[0]] * (last + 1 - first)
+                self._replicas[places[0]] = len(places) - 1
                 # Replicas are kept too, to ask once every primary that was known has gone.
                 for each in places:
                     self._node(each)

@@ -1,13 +1,15 @@
-"""Carrying writes to another slot of a Cluster, where no script can span both.
+"""Writes to another slot of a Cluster, where no script can span both.
 
-The script that removes the messages leaves their writes in a stage, in the same slot, under a random
-ticket. A second script runs them in the target's slot and notes the ticket there. A third clears the
-stage. Each is safe to repeat, so whoever finds a stage just does the last two again.
+The script that removes the messages appends their writes to an outbox in the same slot. Once the source's
+replicas have it, a second script runs the writes in the target's slot, and leaves a receipt of its own there.
+The outbox is kept until the operation ends, so a target that goes back in time is given its part again.
 """
 
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import msgpack
 from redis.crc import key_slot
@@ -15,22 +17,48 @@ from redis.crc import key_slot
 from queues.broker.client import Client
 from queues.broker.keys import own_key
 from queues.broker.preflight import Preflight
-from queues.errors import Conflict, Unreachable
+from queues.broker.progress import Diverged, OutOfStep, Progress
+from queues.broker.replicas import Replicas
+from queues.broker.trash import unpacked_command
+from queues.errors import Busy, Conflict
 from queues.model.change import Change, Command, Guard
+
+
+class _Delivered(NamedTuple):
+    """The target's receipt."""
+
+    batches: int = 0
+    ticket: str = ""
+    changed: int = 0
+
+    @classmethod
+    def parse(cls, text: bytes) -> "_Delivered":
+        return cls(*json.loads(text))
 
 
 class CrossSlot:
     def __init__(
-        self, client: Client, operation_id: str, source: bytes, target: bytes, resumed: bool
+        self,
+        client: Client,
+        operation_id: str,
+        source: bytes,
+        target: bytes,
+        confirm_source: Callable[[Progress], None],
     ) -> None:
         self._client, self._source, self._target = client, source, target
-        self.stage = own_key(source, operation_id, "stage")
-        self._tickets = own_key(target, operation_id, "tickets")
-        self._jobs = Preflight(client, self._tickets)
-        self.may_be_loaded = resumed
+        self.outbox = own_key(source, operation_id, "outbox")
+        self._receipt = own_key(target, operation_id, "delivered")
+        self.replicas = Replicas(client, self._receipt)
+        self._preflight, self._confirm_source = Preflight(client, self._receipt), confirm_source
+        self._known: _Delivered | None = None
+        self._abandoned = False
+        self.in_transit = False
+        """Whether the outbox may hold messages that are nowhere else."""
 
-    def load(self, changes: Sequence[Change]) -> tuple[list[Change], list[list[Command]]]:
-        """Splits each change into what runs at home and what is staged. It first makes sure of the way."""
+    def divide(
+        self, progress: Progress, changes: Sequence[Change]
+    ) -> tuple[list[Change], list[list[Command]]]:
+        """Splits each change into what runs at the source and what is staged. It first tries the target."""
         far_guards = [
             guard for change in changes for guard in change.guards if self._is_far(guard.command[1])
         ]
@@ -52,27 +80,77 @@ class CrossSlot:
                     refusal=change.refusal or next((guard.reason for guard in failed), None),
                 )
             )
-        self._deliver([write for writes in far for write in writes], None)
-        self.may_be_loaded = True
+        text, delivered = self._read(progress)
+        self._run(list(chain.from_iterable(far)), text, delivered, trial=True)
+        self.in_transit = True
         return near, far
 
-    def unload(self) -> None:
-        if packed := self._client.call("GET", self.stage):
-            ticket, writes = msgpack.unpackb(packed, raw=True, use_list=False)
-            if not self._deliver([(write[0].decode(), *write[1:]) for write in writes], ticket):
-                raise Unreachable("A batch waits until an equal message has left the target's sorted set.")
-            self._client.script("clear", [self.stage], ticket)
-        self.may_be_loaded = False
+    def catch_up(self, progress: Progress) -> Progress:
+        self.in_transit = self.in_transit or bool(progress.staged)
+        run_id = self.replicas.look().run_id
+        self.deliver(progress)
+        return replace(progress, target_run_id=run_id)
 
-    def close(self) -> None:
-        self._client.each([("EXPIRE", self._tickets, 600)])
+    def deliver(self, progress: Progress) -> None:
+        """Brings the target up to the source's receipt."""
+        while not self._abandoned:
+            text, delivered = self._read(progress)
+            if (delivered.batches, delivered.ticket) == (progress.staged, progress.ticket):
+                break
+            if delivered.batches >= progress.staged:
+                doubled = max(0, delivered.changed - progress.changed)
+                cause = f"The source went back in time, so {doubled:,} delivered messages are there again."
+                raise self._abandon(cause, progress)
+            # A source that forgot this batch in a failover would hand the messages out twice.
+            self._confirm_source(progress)
+            if (packed := self._client.call("LINDEX", self.outbox, delivered.batches)) is None:
+                lost = progress.changed - delivered.changed
+                cause = f"The target no longer holds {lost:,} of the messages, and their copies are gone."
+                raise self._abandon(cause, replace(progress, changed=delivered.changed))
+            stage = msgpack.unpackb(packed, raw=True, use_list=False)
+            after = _Delivered(delivered.batches + 1, stage[b"ticket"].decode(), stage[b"changed"])
+            self._run(list(map(unpacked_command, stage[b"writes"])), text, after)
+        self.in_transit = False
 
-    def _deliver(self, writes: list[Command], ticket: bytes | None) -> Any:
-        """With no ticket it only tries whether the writes would be taken."""
-        needs = [*writes, ("SADD", self._tickets, ""), ("SREM", self._tickets, "")]
-        return self._jobs.run(
-            "deliver", "", needs, (), {"ticket": ticket, "writes": writes if ticket else None}
-        )
+    def release(self, progress: Progress) -> None:
+        """Drops the outbox, once the target's replicas hold all that was in it."""
+        if progress.staged and not self._abandoned:
+            text = self.replicas.confirm()
+            if text is None or _Delivered.parse(text).ticket != progress.ticket:
+                raise Diverged
+        self._client.call("UNLINK", self.outbox)
+
+    def close(self, seconds: int) -> None:
+        self._client.each([("EXPIRE", self._receipt, seconds)])
+
+    def _read(self, progress: Progress) -> tuple[bytes | None, _Delivered]:
+        if text := self._client.call("GET", self._receipt):
+            return text, _Delivered.parse(text)
+        if not progress.staged or self.replicas.look().run_id != progress.target_run_id:
+            return None, _Delivered()
+        # The same process has evicted the receipt. To deliver the last batch twice is better than never.
+        delivered = self._known or _Delivered(progress.staged - 1)
+        self._run([], None, delivered)
+        return json.dumps(delivered).encode(), delivered
+
+    def _run(
+        self, writes: list[Command], follows: bytes | None, after: _Delivered, trial: bool = False
+    ) -> None:
+        request = {
+            "follows": follows or False,
+            "receipt": json.dumps(after),
+            "writes": None if trial else writes,
+        }
+        status = self._preflight.run("deliver", "", writes, (), request)
+        if status == b"diverged":
+            raise Diverged
+        if status == b"merge":
+            raise Busy("A batch waits until an equal message has left the target's sorted set.")
+        self._known = after
+
+    def _abandon(self, cause: str, progress: Progress) -> OutOfStep:
+        self._abandoned, self.in_transit = True, False
+        return OutOfStep(cause, progress)
 
     def _is_far(self, key: Any) -> bool:
         slot = key_slot(key)

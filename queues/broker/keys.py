@@ -2,13 +2,11 @@
 
 import threading
 from array import array
-from dataclasses import replace
 from itertools import count
 
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
-from queues.model.keys import OWN_PREFIX, digest
-from queues.model.queue import Bin
+from queues.model.keys import OWN_PREFIX
 
 _TAGS, _NUMBERS, _SEARCHING = array("i", [-1]) * REDIS_CLUSTER_HASH_SLOTS, count(), threading.Lock()
 
@@ -16,11 +14,6 @@ _TAGS, _NUMBERS, _SEARCHING = array("i", [-1]) * REDIS_CLUSTER_HASH_SLOTS, count
 def own_key(beside: bytes, owner: str, purpose: str) -> bytes:
     """A key in the same hash slot as another, so that one script may touch both."""
     return b"%s{%d}:%s:%s" % (OWN_PREFIX, _tag(key_slot(beside)), owner.encode(), purpose.encode())
-
-
-def aside_of(bin: Bin) -> Bin:
-    """Where a list's unselected messages wait while an operation sifts it. It never expires."""
-    return replace(bin, key=own_key(bin.key, digest(bin.key), "aside"))
 
 
 def _tag(slot: int) -> int:

@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import hiredis
@@ -33,6 +34,15 @@ def _greet_over_tls(connection: Any) -> None:
     connection.send_command("HELLO", 2)
     with suppress(redis.ResponseError):
         connection.read_response()
+
+
+@dataclass(frozen=True)
+class Topology:
+    replicas: int = 0
+    """How many are thought to follow the primary."""
+    run_ids: frozenset[str] = frozenset()
+    """The processes that are thought to be the primary."""
+    failing_over: bool = False
 
 
 class Node:
@@ -76,6 +86,9 @@ class Node:
     def close(self) -> None:
         self._pool.disconnect()
 
+    def topology(self, key: bytes) -> Topology:
+        return Topology()
+
     def _borrow(self) -> Any:
         return self._pool.get_connection()
 
@@ -95,7 +108,7 @@ class SentinelNode(Node):
     """Whichever process the sentinels say is the primary."""
 
     def __init__(self, config: ServerConfig) -> None:
-        sentinels = Sentinel([])
+        self._sentinels = sentinels = Sentinel([])
         sentinels.sentinels = [
             redis.Redis(connection_pool=redis.ConnectionPool(**connection_options(each.options)))
             for each in config.sentinels
@@ -111,6 +124,16 @@ class SentinelNode(Node):
         )
         self._asked_at, self._sentinel_count = 0.0, len(config.sentinels)
         super().__init__(config.shown, self._followed)
+
+    def topology(self, key: bytes) -> Topology:
+        """Every sentinel is asked, since only the one that leads a failover knows of it at first."""
+        name, primaries, replicas = self._followed.service_name, [], 0
+        for sentinel in self._sentinels.sentinels:
+            with suppress(redis.RedisError, OSError, KeyError):
+                primaries.append(sentinel.sentinel_masters()[name])
+                replicas = max(replicas, sum(map(_follows, sentinel.sentinel_slaves(name))))
+        failing_over = any("failover_in_progress" in each["flags"] for each in primaries)
+        return Topology(replicas, frozenset(each["runid"] for each in primaries), failing_over)
 
     def _borrow(self) -> Any:
         # A demoted primary still answers on its open connections. Asking again drops them.
@@ -135,3 +158,8 @@ class SentinelNode(Node):
 def _says_read_only(reply: Any) -> bool:
     """As Redis 6.2 words it from inside a script."""
     return isinstance(reply, redis.ResponseError) and "-READONLY" in str(reply)
+
+
+def _follows(replica: dict[str, Any]) -> bool:
+    linked = replica.get("master-link-status") == "ok"
+    return linked and not (replica["is_sdown"] or replica["is_disconnected"])

@@ -1,4 +1,4 @@
-"""Sending a writing script its job, with the keys, types and permissions that it must check first."""
+"""Sending a writing script its request, with the keys, types and permissions that it must check first."""
 
 import secrets
 from collections.abc import Iterable, Sequence
@@ -9,49 +9,31 @@ import msgpack
 from queues.broker.client import Client
 from queues.errors import Denied, Unreachable
 from queues.model.change import Command
-from queues.model.queue import Bin, Kind
+from queues.model.queue import Bin
 
-INSERT_BEHIND = "INSERT-BEHIND"
-"""A write that apply.lua adds to those of Redis: key, head, neighbour, its depth, values."""
-REPLACE = "REPLACE"
-"""Another: key, value. It puts the value in the place of the list element that it belongs to."""
-REVIVE = "REVIVE"
-"""Another: key, time to live, dump. It is RESTORE, unless the key exists."""
-
-REMOVING = {Kind.LIST: ("LTRIM", "LSET", "LREM"), Kind.ZSET: ("ZREM",), Kind.STREAM: ()}
-
-_STANDS_FOR: dict[object, tuple[str, ...]] = {
-    INSERT_BEHIND: ("LPUSH", "RPUSH", "LINSERT", *REMOVING[Kind.LIST]),
-    REPLACE: ("LSET",),
-    REVIVE: ("RESTORE",),
-}
+ANY_TYPE = "any"
 _TYPE_NEEDED: dict[object, str] = {
     command: kind
     for kind, commands in {
-        "list": f"LPUSH RPUSH LPOP RPOP LREM LTRIM LLEN LPOS {INSERT_BEHIND}",
-        "zset": "ZADD ZREM ZSCORE ZCARD",
-        "hash": "HSET HSETNX HDEL HINCRBY HGET HEXISTS",
-        "set": "SADD SREM SCARD SISMEMBER",
+        "list": "LPUSH RPUSH LPOP LREM LTRIM LSET LINSERT",
+        "zset": "ZADD ZREM ZSCORE",
+        "hash": "HSET HDEL HGET HEXISTS",
+        "set": "SADD SREM",
         "stream": "XADD XDEL XACK XCLAIM XRANGE XPENDING",
+        "string": "GET INCR",
+        ANY_TYPE: "SET UNLINK EXISTS EXPIRE PERSIST PTTL RENAME DUMP RESTORE",
     }.items()
     for command in commands.split()
 }
-# For the commands that scripts choose for themselves: how many arguments a permission check needs.
-_ARGUMENTS = {
-    "LTRIM": 2,
-    "LSET": 2,
-    "LREM": 2,
-    "LINSERT": 3,
-    "RESTORE": 2,
-    "UNLINK": 0,
-    "PERSIST": 0,
-    "DUMP": 0,
-    "PTTL": 0,
-}
+# How many arguments after the key a permission check needs, where that is not one.
+_ARGUMENTS = {"LTRIM": 2, "LSET": 2, "LREM": 2, "LINSERT": 3, "RESTORE": 2} | dict.fromkeys(
+    ("UNLINK", "PERSIST", "DUMP", "PTTL", "EXISTS", "GET"), 0
+)
 
 
-def example(name: str, key: Any) -> Command:
-    return (name, key, *["0"] * _ARGUMENTS.get(name, 1))
+def examples(names: str, key: Any) -> list[Command]:
+    """Commands that stand for those which a script chooses for itself."""
+    return [(name, key, *["0"] * _ARGUMENTS.get(name, 1)) for name in names.split()]
 
 
 class Preflight:
@@ -60,21 +42,36 @@ class Preflight:
         self._permitted: set[object] = set()
 
     def run(
-        self, script: str, progress: str, needs: Iterable[Command], bins: Sequence[Bin], job: dict[str, Any]
+        self,
+        script: str,
+        progress: str,
+        needs: Iterable[Command],
+        bins: Sequence[Bin],
+        request: dict[str, Any],
     ) -> Any:
-        """`needs` are the commands that the script may run."""
+        """`needs` are the commands that the script may run. Fields of None are left out of the request."""
+        # In a migrating slot, Redis would cut a script short at a key that the script has just removed.
+        # Naming a key that never exists makes it refuse the whole script, until the slot has moved.
+        absent = self._receipt + b":absent"
+        needs = [*needs, *examples("SET", self._receipt), *examples("UNLINK", absent)]
         distinct = {command[:2]: command for command in needs}
-        types: dict[Any, str] = {key: _TYPE_NEEDED[name] for name, key in distinct if name in _TYPE_NEEDED}
+        if unknown := {name for name, _ in distinct} - _TYPE_NEEDED.keys():
+            raise ValueError(f"the type that {unknown.pop()!r} needs is unknown, so it cannot be checked")
+        types: dict[Any, str] = {
+            key: _TYPE_NEEDED[name] for name, key in distinct if _TYPE_NEEDED[name] != ANY_TYPE
+        }
         types |= {bin.key: bin.kind.value for bin in bins}
-        # Redis has checked each key's access, since all are declared. That leaves one check for each command.
-        by_name = {command[0]: command for command in distinct.values()}
-        permissions = [each for command in by_name.values() for each in _permissions(command)]
+        # Redis checks each key's access, since all are declared. That leaves one check for each command.
+        permissions = list(map(_without_body, {name: each for (name, _), each in distinct.items()}.values()))
         self._try_on_old_redis(permissions)
-        job |= {"types": list(types.items()), "permissions": permissions, "marker": secrets.token_bytes(16)}
+        request = {name: value for name, value in request.items() if value is not None} | {
+            "types": [{"key": key, "type": kind} for key, kind in types.items()],
+            "permissions": permissions,
+            "marker": secrets.token_bytes(16),
+            "absent": absent,
+        }
         keys: dict[Any, None] = dict.fromkeys([self._receipt, *types, *(key for _, key in distinct)])
-        return self._client.script(
-            script, list(keys), progress, _pack({k: v for k, v in job.items() if v is not None})
-        )
+        return self._client.script(script, list(keys), progress, pack(request))
 
     def _try_on_old_redis(self, permissions: list[Command]) -> None:
         """Before Redis 7 a script cannot ask what it may do, so each command is tried on a key of no use."""
@@ -92,16 +89,12 @@ class Preflight:
         self._permitted.update(each[0] for each in new)
 
 
-def _pack(value: object) -> bytes:
+def pack(value: object) -> bytes:
     # Redis's MessagePack library predates the binary type; its strings hold any bytes.
     packed: bytes = msgpack.packb(value, use_bin_type=False)
     return packed
 
 
-def _permissions(command: Command) -> list[Command]:
-    if command[0] in _STANDS_FOR:
-        return [example(name, command[1]) for name in _STANDS_FOR[command[0]]]
-    # A body is no part of a permission, so it need not be sent twice.
-    return [
-        (*command[:2], *(part if isinstance(part, int) or len(part) < 600 else "" for part in command[2:]))
-    ]
+def _without_body(command: Command) -> Command:
+    """A body is no part of a permission, so it need not be sent twice."""
+    return (*command[:2], *(part if isinstance(part, int) or len(part) < 600 else "" for part in command[2:]))

@@ -15,6 +15,10 @@ def pairs(flat: Sequence[Any]) -> dict[bytes, Any]:
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
+def info_fields(text: bytes) -> dict[str, str]:
+    return dict(line.split(":", 1) for line in text.decode(errors="replace").splitlines() if ":" in line)
+
+
 def with_problems(commands: Sequence[Command], replies: list[Any]) -> list[Any]:
     return [
         refusal(reply, command) if isinstance(reply, redis.ResponseError) else reply

@@ -61,7 +61,7 @@ def group(selection: Selection, by: str | None, store: Store, lenient: bool = Fa
     if grouping and lenient and not grouping.cursor and time.time() - grouping.ended_at < RECENT:
         return replace(grouping, checked=False)
     # A capped list changes while its length does not, so the newest messages are compared too.
-    length, spans = selection.length(), (selection.reader(part).open() for part in range(len(selection.bins)))
+    length, spans = selection.length(), selection.spans()
     contents = digest(repr((length, *spans)).encode())
     if grouping is None or (not grouping.cursor and grouping.contents != contents):
         grouping = Grouping(length, time.time(), selection.start(), contents)
@@ -78,19 +78,19 @@ def group(selection: Selection, by: str | None, store: Store, lenient: bool = Fa
 def _count(grouping: Grouping, selection: Selection, by: str | None) -> None:
     deadline = time.monotonic() + SLICE
     while grouping.cursor and time.monotonic() < deadline:
-        stretch, visited, grouping.cursor = selection.step(grouping.cursor)
+        selected, visited, grouping.cursor = selection.step(grouping.cursor)
         grouping.scanned += visited
-        if stretch is None:
+        if selected is None:
             continue
-        for entry in map(stretch.page.entry, stretch.picks):
-            content = selection.content(stretch.part, entry)
+        for entry in map(selected.page.entry, selected.picks):
+            content = selection.content(selected.part, entry)
             summary = cause_of(content, by)
             cause = grouping.causes.get(summary)
             if cause is None and len(grouping.causes) >= MOST_CAUSES:
                 grouping.others += 1
                 continue
             if cause is None:
-                example = selection.message(stretch.part, entry)
+                example = selection.message(selected.part, entry)
                 text = one_line(example.error or example.preview)
                 cause = grouping.causes[summary] = Cause(
                     cause_id(summary, by), summary, 0, text, codec.ref_token(example.ref)

@@ -11,9 +11,10 @@ from queues.model.queue import Bin, Kind
 
 def export(selection: Selection, limit: int | None = None) -> Iterator[list[bytes]]:
     """The lines of each page, in the order of consumption."""
-    for stretch in selection.stretches():
-        bin, picks = selection.bins[stretch.part], stretch.picks[:limit]
-        lines = (line_of(bin, stretch.page.entry(at)) for at in picks)
+    selection.patience = 600
+    for selected in selection.pages():
+        bin, picks = selection.bins[selected.part], selected.picks[:limit]
+        lines = (line_of(bin, selected.page.entry(at)) for at in picks)
         # A pending entry that has been deleted has nothing left to export.
         yield [write_line(line) for line in lines if line.fields != []]
         if limit is not None and not (limit := limit - len(picks)):

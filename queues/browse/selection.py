@@ -5,11 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
+from typing import TypeVar
 
 from queues.broker.client import Client
+from queues.broker.readers.base import Page, Reader
 from queues.broker.readers.bins import length_command
-from queues.broker.readers.spans import BATCH, Count, Page, Reader, Span
-from queues.errors import Invalid, NotFound
+from queues.broker.readers.spans import BATCH, Count, Span
+from queues.errors import Busy, Invalid, NotFound
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.byte_budget import within_budget
 from queues.messages.content import Content
@@ -22,6 +24,7 @@ from queues.model.queue import Bin, Kind, Queue, Scores, State
 
 PAGE_BYTES = 20_000_000
 NO_FILTER = Filter()
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,8 @@ class Selection:
         self.layout = LAYOUTS[queue.layout]
         self.filtered = bool(filter) or any(bin.shared for bin in self.bins)
         self._matcher = Matcher(filter, mask)
+        self.patience = 20.0
+        """Seconds for which a step waits, while an operation rotates the list."""
 
     def bin(self, part: int) -> Bin:
         if part >= len(self.bins):
@@ -88,14 +93,13 @@ class Selection:
         *,
         backward: bool = False,
         bodies: bool = True,
-        weigh: bool = False,
     ) -> SelectedPage:
-        """`weigh` bounds the page by the size of its jobs' own keys, as reading their bodies does too."""
+        """A page whose bodies are read is bounded by their size too."""
         bin, bodies = self.bin(part), bool(bodies or self.filter) and not self.layout.bare
         page = self.reader(part).read(
             span, min(count, self.layout.batch) if self.layout.by_id else count, backward=backward
         )
-        if bodies or weigh:
+        if bodies:
             page = within_budget(page, partial(self.layout.body_sizes, self.client, self.queue, bin))
         picks = self.layout.belongs(self.queue, bin, page.values) if bin.shared else range(len(page.values))
         texts: Sequence[bytes] = page.values
@@ -130,50 +134,71 @@ class Selection:
 
     def step(self, cursor: Cursor, most: int = BATCH) -> tuple[SelectedPage | None, int, Cursor | None]:
         """Up to `most` selected entries, how many were looked at, and where to go on from."""
+        return self._patiently(partial(self._step, cursor, most))
+
+    def spans(self) -> list[Span | None]:
+        """Of all that each bin holds now."""
+        return [self._patiently(self.reader(part).open) for part in range(len(self.bins))]
+
+    def _patiently(self, read: Callable[[], T]) -> T:
+        deadline = time.monotonic() + self.patience
+        while True:
+            try:
+                return read()
+            except Busy:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    def _step(self, cursor: Cursor, most: int) -> tuple[SelectedPage | None, int, Cursor | None]:
         if (cursor.queue_id, cursor.state) != (self.queue.id, self.state):
             raise Invalid("The cursor belongs to another queue or state.")
-        part, backward, stretch, visited = cursor.part, cursor.backward, None, 0
+        part, backward, selected, visited = cursor.part, cursor.backward, None, 0
         self.reader(part).check(cursor.span)
         if span := cursor.span or self.reader(part).open():
-            stretch = self.read(part, span, BATCH if self.filtered else most, backward=backward)
-            visited = stretch.picks[most - 1] + 1 if len(stretch.picks) > most else len(stretch.page.values)
-            stretch, span = (
-                SelectedPage(part, stretch.page, stretch.picks[:most]),
-                stretch.page.rest(visited, 0),
+            selected = self.read(part, span, BATCH if self.filtered else most, backward=backward)
+            visited = (
+                selected.picks[most - 1] + 1 if len(selected.picks) > most else len(selected.page.values)
+            )
+            selected, span = (
+                SelectedPage(part, selected.page, selected.picks[:most]),
+                selected.page.rest(visited, 0),
             )
         if not span:
             part += -1 if backward else 1
         return (
-            stretch,
+            selected,
             visited,
             Cursor(self.queue.id, self.state, backward, part, span) if 0 <= part < len(self.bins) else None,
         )
 
-    def stretches(self) -> Iterator[SelectedPage]:
+    def pages(self) -> Iterator[SelectedPage]:
         cursor: Cursor | None = self.start()
         while cursor:
-            stretch, _, cursor = self.step(cursor)
-            if stretch:
-                yield stretch
+            selected, _, cursor = self.step(cursor)
+            if selected:
+                yield selected
 
     def listing(self, limit: int | None, cursor: Cursor | None, seconds: float = inf) -> Listing:
         """A page of messages, short if time runs out. With no limit it only counts."""
         messages: list[Message] = []
         deadline, matched, scanned, size = time.monotonic() + seconds, 0, 0, 0
         while cursor and (limit is None or matched < limit) and size < PAGE_BYTES:
-            stretch, visited, cursor = self.step(cursor, BATCH if limit is None else limit - matched)
+            selected, visited, cursor = self.step(cursor, BATCH if limit is None else limit - matched)
             scanned += visited
-            if stretch:
-                matched += len(stretch.picks)
+            if selected:
+                matched += len(selected.picks)
                 if limit is not None:
-                    messages += [self.message(stretch.part, stretch.page.entry(at)) for at in stretch.picks]
+                    messages += [
+                        self.message(selected.part, selected.page.entry(at)) for at in selected.picks
+                    ]
                     size = sum(len(message.body) for message in messages)
             if time.monotonic() > deadline:
                 break
         return Listing(messages, cursor, matched, scanned)
 
     def find(self, ref: Ref) -> Entry:
-        entry = self.reader(ref.part).find([ref]).get(ref)
+        entry = self.reader(ref.part).find([ref], thorough=False).get(ref)
         if entry is None or not self.own(ref.part, entry):
             raise NotFound("Already gone: that message is no longer there.")
         return self.loaded(ref.part, [entry])[0]

@@ -1,17 +1,20 @@
 """The known queues of every server. A request can reach these and no other keys."""
 
+import copy
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from queues.broker.client import Client
+from queues.catalog.dead_order import oldest_by_times
+from queues.catalog.draft import DraftRecords
 from queues.config.schema import Settings
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shared.shapes import PLAIN
 from queues.messages.mask import Mask
-from queues.model.queue import Finding, Kind, Queue, State
+from queues.model.queue import End, Finding, Kind, Queue, State
 from queues.store import Store
 
 MAX_FINDINGS = 50_000
@@ -70,15 +73,36 @@ class Catalog:
         others = self.queues(self.clients[queue.server])
         return [each.name for each in others if each.layout == queue.layout and each.id != queue.id][:500]
 
+    def draft(self) -> "Catalog":
+        """A copy that keeps what it learns to itself, until it is told to commit."""
+        draft = copy.copy(self)
+        draft._records, draft._known = DraftRecords(self._records), dict(self._known)
+        return draft
+
+    def commit(self) -> None:
+        assert isinstance(self._records, DraftRecords)
+        self._records.commit()
+
+    def is_read_only(self, queue: Queue) -> bool:
+        """By today's config, for a queue that may come from a stored plan."""
+        client = self.clients[queue.server]
+        if known := self._load(client).by_id.get(queue.id):
+            return known.read_only
+        return client.read_only or matches([queue.name], self.settings.read_only_queues)
+
     def examined(self, queue: Queue) -> Queue:
         """The queue as its keys are now: one that was absent may have appeared with either type."""
         client = self.clients[queue.server]
         self.learn(client, LAYOUTS[queue.layout].examine(client, [queue]))
         known = self._load(client)
         # A configured key may turn out to be a stream, which is another layout.
-        return known.by_id.get(queue.id) or next(
-            (each for each in known.by_name.get(queue.name, ()) if each.configured), queue
-        )
+        namesakes = (each for each in known.by_name.get(queue.name, ()) if each.configured)
+        queue = known.by_id.get(queue.id) or next(namesakes, queue)
+        if (dead := queue.dead_list) and not queue.dead_order_fixed:
+            oldest = oldest_by_times(client, queue, dead)
+            if oldest and (dead.head_assumed or oldest is not dead.head):
+                return self.remember(queue, dead_oldest_by_times=oldest.value)
+        return queue
 
     def learn(self, client: Client, found: Sequence[Finding]) -> bool:
         """Remembers findings, and tells whether any was new."""
@@ -105,11 +129,23 @@ class Catalog:
     def forget_unseen(self, client: Client) -> None:
         self._records.forget_unseen(client.id, time.time() - FORGET_AFTER)
 
+    def remember(self, queue: Queue, **values: str) -> Queue:
+        """Stores some of its QueueSettings."""
+        self._records.set(self.clients[queue.server].id, queue.name, **values)
+        return self.with_id(queue.id)
+
     def remember_end(self, queue: Queue, pop: str) -> Queue:
         if queue.end_fixed:
             raise Conflict(f"The consuming end of {queue.name!r} is fixed by its configuration.")
-        self._records.answer(self.clients[queue.server].id, queue.name, pop)
-        return self.with_id(queue.id)
+        return self.remember(queue, pop=pop)
+
+    def remember_dead_order(self, queue: Queue, oldest: End) -> Queue:
+        if not queue.dead_list:
+            raise Invalid(f"`dead_oldest` is for a hand-made dead list, and {queue.name!r} has none.")
+        remembered = self.remember(queue, dead_oldest=oldest.value)
+        if remembered.dead_list and remembered.dead_list.head is not oldest:
+            raise Conflict(f"`dead_oldest` contradicts the configuration of {queue.name!r}.")
+        return remembered
 
     def with_dead_letters(self, queue: Queue) -> Queue:
         """A hand-made queue that has no dead letters is given KEY:dead, as discovery would find it."""
@@ -134,18 +170,18 @@ class Catalog:
             return known
         if known and known.revision == revision:
             return known
-        findings, answers = self._records.findings(client.id), self._records.answers(client.id)
+        findings, stored = self._records.findings(client.id), self._records.settings(client.id)
         known = _Known(revision, findings, {}, {}, [], {finding.key for finding in findings})
         queues, settings = [], self.settings.for_server(client.name)
         for layout in LAYOUTS.values():
             own = [each for each in findings if each.layout == layout.reads]
             if layout in FRAMEWORKS:
-                built = layout.queues(client.name, settings, own if self.settings.discover else [], answers)
+                built = layout.queues(client.name, settings, own if self.settings.discover else [], stored)
                 known.owned_keys.extend(filter(None, [layout.owned_keys(built)] if built else []))
                 queues += [queue for queue in built if self.settings.wants(queue.name)]
             else:
                 built = layout.queues(
-                    client.name, settings, [each for each in own if not known.owned(each.key)], answers
+                    client.name, settings, [each for each in own if not known.owned(each.key)], stored
                 )
                 queues += [_guarded(queue, known) for queue in built]
         locked = {config.name for config in settings.queue if config.read_only}

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
+from queues.errors import Problem
 from queues.layouts import FRAMEWORKS
 from queues.layouts.shared import shapes
+from queues.loops import log_failure
 from queues.model.keys import OWN_PREFIX
 from queues.model.queue import Finding, Kind
 
@@ -39,12 +41,15 @@ def discover(catalog: Catalog, client: Client) -> Iterator[bool]:
 
 
 def _recognise(catalog: Catalog, client: Client, keys: list[bytes], kind: Kind | None) -> list[Finding]:
-    return [
-        each
-        for layout in FRAMEWORKS
-        if keys
-        for each in layout.recognise(client, catalog.settings, keys, kind)
-    ]
+    found: list[Finding] = []
+    for layout in FRAMEWORKS if keys else ():
+        try:
+            found += layout.recognise(client, catalog.settings, keys, kind)
+        except Problem:
+            raise
+        except Exception as error:
+            log_failure(f"discovering {layout.name} queues", error)
+    return found
 
 
 def _sort_out(catalog: Catalog, client: Client, keys: list[bytes], kind: Kind) -> list[Finding]:

@@ -11,6 +11,7 @@ from queues.cli.progress import Asking, carry_out, confirm, follow, operator
 from queues.config.schema import Pop
 from queues.deck import Deck
 from queues.errors import Invalid
+from queues.model.queue import End
 from queues.operations.order import Order
 
 
@@ -28,6 +29,9 @@ pop_option = click.option(
     "--pop",
     type=click.Choice(get_args(get_args(Pop)[0])),
     help="The end that workers take from, if it is unknown.",
+)
+confirm_target_option = click.option(
+    "--confirm-target", is_flag=True, help="Allow a write to a key that has never been seen."
 )
 no_undo_option = click.option("--no-undo", is_flag=True, help="Free the memory at once, and for good.")
 limit_option = click.option("--limit", type=int, metavar="N", help="Only the first N.")
@@ -50,6 +54,7 @@ def _order(deck: Deck, action: str, **given: Any) -> Order:
 @click.option("--max-depth", type=int, metavar="N", help="Pause while the queue holds N or more.")
 @click.option("--front", is_flag=True, help="To the front of the line.")
 @pop_option
+@confirm_target_option
 @asks_first
 def requeue(deck: Deck, asking: Asking, **given: Any) -> None:
     """Put dead letters back in their queue."""
@@ -76,6 +81,11 @@ def purge(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
 @click.option("--state", type=STATE)
 @click.option("--keep", type=int, required=True, metavar="N")
 @click.option("--drop", type=click.Choice(["oldest", "newest"]), default="oldest", show_default=True)
+@click.option(
+    "--dead-oldest",
+    type=click.Choice([end.value for end in End]),
+    help="Where the oldest dead letter stands, if it is unknown.",
+)
 @no_undo_option
 @pop_option
 @asks_first
@@ -86,12 +96,15 @@ def trim(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
 
 @click.command()
 @click.argument("id")
+@pop_option
 @asks_first
-def undo(deck: Deck, asking: Asking, id: str) -> None:
+def undo(deck: Deck, asking: Asking, id: str, pop: str | None) -> None:
     """Restore what an operation removed."""
-    if plan := deck.operations.preview_undo(id):
+    if not asking.dry_run:
+        deck.operations.recover_operation(id)
+    if plan := deck.operations.preview_undo(id, pop):
         confirm(plan, asking)
-    follow(deck, lambda: deck.operations.undo(id, operator()), asking)
+    follow(deck, lambda: deck.operations.undo(id, operator(), pop), asking)
 
 
 @click.command("import")
@@ -99,12 +112,15 @@ def undo(deck: Deck, asking: Asking, id: str) -> None:
 @click.argument("file", type=click.File("rb"))
 @click.option("--state", type=STATE)
 @pop_option
+@confirm_target_option
 @asks_first
 def import_(deck: Deck, asking: Asking, file: IO[bytes], **given: Any) -> None:
     """Add the messages of an exported file. One bad line, and none is added."""
     if file is sys.stdin.buffer and not (asking.yes or asking.dry_run):
         raise Invalid("Standard input holds the file, so qdeck cannot ask. Give --yes.")
     find_queue(deck, given["queue"], given["server"], given["layout"])
+    if asking.dry_run:
+        confirm(deck.operations.preview_import(file, given), asking)
     order = deck.operations.upload(file, given)
     try:
         carry_out(deck, order, asking)

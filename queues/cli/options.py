@@ -45,7 +45,9 @@ def with_deck(command: Command) -> Command:
     @click.option("--json", "as_json", is_flag=True, help="Print JSON, as the API would answer.")
     @wraps(command)
     def call(redis: str | None, config: Path | None, data: Path | None, **rest: Any) -> None:
-        with closing(Deck(load_settings(config, redis=redis, data=data))) as deck:
+        with closing(
+            Deck(load_settings(config, redis=redis, data=data), dry_run=rest.get("dry_run", False))
+        ) as deck:
             command(deck, **rest)
 
     return call

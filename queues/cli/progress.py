@@ -15,6 +15,7 @@ from queues.cli.output import print_json, progress_bar
 from queues.deck import Deck
 from queues.errors import Problem
 from queues.messages.render import printable
+from queues.model.keys import key_text
 from queues.operations import wording
 from queues.operations.order import Order
 from queues.operations.plan import Plan
@@ -36,12 +37,17 @@ def operator() -> str:
 
 
 def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
+    if not asking.dry_run:
+        deck.operations.recover(deck.catalog.find(order.queue, order.server, order.layout))
     plan = deck.operations.preview(order)
     with progress_bar() as bar:
         task = bar.add_task("Counting", total=plan.scope)
         while plan.tally:
             bar.update(task, completed=plan.tally.scanned)
             plan = deck.operations.preview(order, plan.bounds)
+    if plan.target and plan.target_unseen and not order.confirm_target and not asking.dry_run:
+        _confirm_target(plan.target.bin.key, asking)
+        order = order.model_copy(update={"confirm_target": True})
     confirm(plan, asking)
     follow(deck, lambda: deck.operations.start(order, operator(), plan.bounds), asking)
 
@@ -53,18 +59,37 @@ def confirm(plan: Plan, asking: Asking) -> None:
     for caveat in plan.caveats:
         click.echo(printable(caveat), err=True)
     if asking.dry_run:
+        if plan.target and plan.target_unseen:
+            click.echo(printable(_unseen(plan.target.bin.key)), err=True)
         facts = {"action": plan.action, "server": queue.server, "queue": queue.name, "state": plan.state}
         report = json.dumps({"dry_run": True, **facts, "total": plan.total, "summary": summary})
         click.echo(report if asking.as_json else f"Would {text[0].lower()}{text[1:]}.")
         sys.exit(0)
+    if not asking.yes and plan.total:
+        _ask(f"{text}?", "Give --yes to act without being asked.")
+
+
+def _confirm_target(key: bytes, asking: Asking) -> None:
+    """--yes does not answer this, since a script that has it may meet such a key at any time."""
+    advice = "Give --confirm-target (confirm_target in the API) to write to it all the same."
+    if asking.yes:
+        raise Problem(f"{_unseen(key)} Nothing was changed. {advice}")
+    _ask(printable(f"{_unseen(key)} Write to it all the same?"), advice)
+
+
+def _unseen(key: bytes) -> str:
+    return f"qdeck has never seen the key {key_text(key)}, so no worker may be reading it."
+
+
+def _ask(question: str, advice: str) -> None:
     try:
-        if not asking.yes and plan.total and not click.confirm(f"{text}?", err=True):
+        if not click.confirm(question, err=True):
             raise Problem("Nothing was changed.")
     except click.Abort as abort:
         # click reports Ctrl-C and the end of input alike.
         if isinstance(abort.__context__, KeyboardInterrupt):
             raise KeyboardInterrupt from None
-        raise Problem("Nothing was changed. Give --yes to act without being asked.") from None
+        raise Problem(f"Nothing was changed. {advice}") from None
 
 
 def follow(deck: Deck, start: Callable[[], Operation], asking: Asking) -> None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from queues.broker.client import Client
+from queues.broker.readers.base import Reader
 from queues.broker.readers.bins import reader
-from queues.broker.readers.spans import BATCH, Reader, Span
+from queues.broker.readers.spans import BATCH, Span
 from queues.config.schema import Settings
 from queues.layouts.shared.refusals import NOT_A_STREAM
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import Bin, Finding, Kind, Queue, State
+from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, State
 from queues.model.sample import Reading
 
 Sampling = Generator[list[Command], list[Any], Reading]
@@ -88,9 +89,13 @@ class Layout(ABC):
 
     @abstractmethod
     def queues(
-        self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
+        self,
+        server: str,
+        settings: Settings,
+        findings: Sequence[Finding],
+        stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        """`answers` holds the consuming ends that operators have named, by queue name."""
+        """`stored` holds what is known beyond the config, by queue name."""
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool] | None:
         """Tells the keys that must never be shown as hand-made queues."""

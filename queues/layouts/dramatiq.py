@@ -1,6 +1,5 @@
 """Dramatiq: ids in a list or a sorted set, and their bodies in a hash beside it."""
 
-import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -8,15 +7,15 @@ from functools import partial
 from typing import Any
 
 from queues.broker.client import Client
+from queues.broker.readers.base import Reader
 from queues.broker.readers.bins import reader
-from queues.broker.readers.spans import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, Panel, SampleContext, Sampling
 from queues.layouts.shared.byte_budget import BudgetedReader
 from queues.layouts.shared.counts import count_bins
-from queues.layouts.shared.documents import document, missing, parsed
+from queues.layouts.shared.documents import document, missing, parsed, rewritten
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import look_at_heads
@@ -133,6 +132,9 @@ class Dramatiq(Framework):
         ids: Reader[Any] = ViewReader(client, bin, fetch) if bin.kind is Kind.VIEW else reader(client, bin)
         return BudgetedReader(ids, partial(_sizes, client, bin), partial(_average_size, client, bin))
 
+    def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
+        return _sizes(client, bin, values)
+
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         return [
             missing(id) if body is None else _shown(body, dead=bin.kind is Kind.ZSET)
@@ -244,17 +246,19 @@ def _shown(body: bytes, *, dead: bool) -> bytes:
 
 
 def _revival(intent: Intent, home: Bin, id: bytes, body: bytes | None) -> Change:
-    """A dead job goes back with all its retries to spend again."""
+    """A dead job goes back with all its retries to spend again. Its arguments keep their bytes."""
     if body is None or not (job := _job(body)):
         return Change(refusal=MISSING if body is None else "the job is in an unrecognised format")
     options = {
         name: value for name, value in job["options"].items() if name not in ("retries", "traceback", "eta")
     }
-    job["options"] = options | {"requeue_timestamp": int(time.time() * 1000)}
-    job["queue_name"] = job["queue_name"].removesuffix(DELAYED.decode())
+    fields = {
+        "options": options | {"requeue_timestamp": int(time.time() * 1000)},
+        "queue_name": job["queue_name"].removesuffix(DELAYED.decode()),
+    }
     dead, live = intent.source.key + BODIES, home.key + BODIES
     writes: tuple[Command, ...] = (
-        ("HSET", live, id, json.dumps(job, separators=(",", ":"))),
+        ("HSET", live, id, rewritten(body, fields)),
         push(home, id, front=intent.front),
         ("HDEL", dead, id),
     )

@@ -1,11 +1,11 @@
 """Hand-made queues: a list or a sorted set, with companions for the other states."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
 
 from queues.broker.client import Client
-from queues.broker.keys import aside_of
-from queues.broker.readers.bins import length_command
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, SampleContext, Sampling
 from queues.layouts.shared import companions, shapes
@@ -18,7 +18,7 @@ from queues.messages.fields import time_of
 from queues.model.change import Change, Command
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
 from queues.model.sample import Head, Reading
 from queues.model.times import SECONDS_RANGE, unix_time
 
@@ -34,7 +34,11 @@ class Plain(Layout):
         return shapes.examine(client, queues)
 
     def queues(
-        self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
+        self,
+        server: str,
+        settings: Settings,
+        findings: Sequence[Finding],
+        stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         held = {finding.key: finding.shape for finding in findings}
         configs = {config.main_key: config for config in settings.queue}
@@ -57,12 +61,12 @@ class Plain(Layout):
                 continue
             given = {State.DEAD: config.dead, State.ACTIVE: config.active, State.DELAYED: config.delayed}
             family = families.get(key, {}) | {state: [name.encode()] for state, name in given.items() if name}
-            queues.append(self._queue(server, config.name, key, family, held, answers, config))
+            queues.append(self._queue(server, config.name, key, family, held, stored, config))
         names = {config.name for config in settings.queue}
         for key in sorted(families.keys() - configs.keys()):
             name = key_text(key)
             name += " (discovered)" if name in names else ""
-            queues.append(self._queue(server, name, key, families[key], held, answers, None))
+            queues.append(self._queue(server, name, key, families[key], held, stored, None))
         return queues
 
     def _queue(
@@ -72,10 +76,13 @@ class Plain(Layout):
         key: bytes,
         family: Mapping[State, list[bytes]],
         held: Mapping[bytes, str],
-        answers: Mapping[str, str],
+        stored: Mapping[str, QueueSettings],
         config: QueueConfig | None,
     ) -> Queue:
-        pop = (config and config.pop) or answers.get(name)
+        own = stored.get(name, QueueSettings())
+        pop = (config and config.pop) or own.pop
+        dead_given = (config and config.dead_oldest) or own.dead_oldest or own.dead_oldest_observed
+        dead_oldest = dead_given or own.dead_oldest_by_times
         head = POP_ENDS.get(pop or "")
         shape = held.get(key, "priority" if pop in ("min", "max") else "list")
         if config and (config.score or config.pop in ("min", "max")):
@@ -91,10 +98,12 @@ class Plain(Layout):
             its = "list" if held.get(key) == Kind.STREAM else held.get(key, "list")
             if its != "list" or state is State.DELAYED:
                 return Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS if its == "list" else Scores(its))
-            # A program that pushes its queue on one side pushes its other lists on that side too.
-            # Beside a sorted set there is no such clue, and only the order of a requeue rests on it.
+            # Most programs push all their lists on one side. Nothing is deleted on that guess alone.
             usual = head if shape == "list" else End.LEFT
-            return Bin(key, Kind.LIST, (state is State.DEAD and config and config.dead_oldest) or usual)
+            if state is not State.DEAD:
+                return Bin(key, Kind.LIST, usual)
+            oldest, alone = End(dead_oldest) if dead_oldest else usual, len(family[state]) == 1
+            return Bin(key, Kind.LIST, oldest, head_assumed=alone and not dead_oldest, may_rotate=alone)
 
         more = {state: tuple(companion(state, key) for key in keys) for state, keys in family.items()}
         ordered = {s: (*bins.get(s, ()), *more.get(s, ())) for s in State if s in bins or s in more}
@@ -106,32 +115,36 @@ class Plain(Layout):
             name,
             ordered,
             config is not None,
-            key in held,
-            fixed,
+            seen=key in held,
+            confirmed=own.confirmed_key == key_text(key),
+            dead_order_fixed=bool(dead_given),
+            end_fixed=fixed,
             refusals=_REFUSALS,
             **paths,
         )
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
-        now, last = context.now, context.last
+        now = context.now
         commands: list[Command] = []
         for bin in queue.bins.get(State.DELAYED, ()):
             commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, _HIGH, repr(now * 1000))]
-        # Dead letters that an operation has set aside still count. Only a long list is ever sifted.
-        dead = queue.bins.get(State.DEAD, ())
-        sifted = dead and dead[0].kind is Kind.LIST and (not last or last.counts.get(State.DEAD, 0) > 1000)
-        if sifted:
-            commands.append(length_command(aside_of(dead[0])))
         counts, _, error, due = yield from count_bins(queue, commands)
-        if sifted and (aside := due.pop()) and State.DEAD in counts:
-            counts[State.DEAD] += aside
         overdue = sum(due) if due and None not in due else None
         backlog = counts.get(State.WAITING) if queue.home is State.WAITING else overdue
         heads: tuple[Head, ...] = ()
         if backlog:
             home = queue.bins[queue.home][0]
             heads = yield from look_at_heads(home, context, lambda entry: _time(queue, home, entry))
-        return Reading.of(queue, counts=counts, overdue=overdue, error=error, backlog=backlog, heads=heads)
+        dead_ends = yield from _dead_ends(queue, counts.get(State.DEAD), context)
+        return Reading.of(
+            queue,
+            counts=counts,
+            overdue=overdue,
+            error=error,
+            backlog=backlog,
+            heads=heads,
+            dead_ends=dead_ends,
+        )
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         within_a_set = intent.source == intent.target and intent.source.kind is Kind.ZSET
@@ -149,6 +162,19 @@ def _time(queue: Queue, bin: Bin, entry: Entry) -> float | None:
     if entry.score and bin.scores is not Scores.PRIORITY:
         return unix_time(float(entry.score))
     return time_of(decode(entry.value).value, queue.time_field)
+
+
+def _dead_ends(
+    queue: Queue, count: int | None, context: SampleContext
+) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
+    """They are read whenever the count changes, until a new dead letter has shown the list's order."""
+    if not count or queue.dead_order_fixed or (bin := queue.dead_list) is None:
+        return ()
+    last = context.last
+    if last and last.dead_ends and last.counts.get(State.DEAD) == count:
+        return last.dead_ends
+    context = replace(context, last=last and replace(last, heads=last.dead_ends))
+    return (yield from look_at_heads(replace(bin, head=None), context, lambda entry: None))
 
 
 def _due_now(bin: Bin, entry: Entry) -> Change:

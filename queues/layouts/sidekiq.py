@@ -12,7 +12,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from queues.broker.client import Client
-from queues.broker.readers.spans import BATCH_BYTES, Reader
+from queues.broker.readers.base import Reader
+from queues.broker.readers.spans import BATCH_BYTES
 from queues.broker.readers.views import ViewReader
 from queues.broker.zset_counts import ZsetCounts
 from queues.config.schema import Settings

@@ -6,7 +6,8 @@ from typing import Any
 
 from queues import phrases
 from queues.broker.client import Client
-from queues.broker.readers.spans import Reader, fitting
+from queues.broker.readers.base import Reader
+from queues.broker.readers.spans import fitting
 from queues.broker.readers.streams import (
     Group,
     Item,
@@ -22,10 +23,11 @@ from queues.config.schema import QueueConfig, Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
 from queues.layouts.shared import companions, shapes
+from queues.layouts.shared.refusals import CHANGED
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
 from queues.model.sample import Head, Reading
 from queues.model.times import unix_time
 
@@ -56,7 +58,11 @@ class Stream(Layout):
         return shapes.examine(client, queues)
 
     def queues(
-        self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
+        self,
+        server: str,
+        settings: Settings,
+        findings: Sequence[Finding],
+        stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         streams = shapes.streams_among(findings, settings)
         configs = {config.main_key: config for config in settings.queue if config.main_key in streams}
@@ -187,7 +193,9 @@ class Stream(Layout):
                 lag = _lag(client, key, length, group)
                 unread = f"up to {total:,}" if lag is None else f"{max(0, total - (length - lag)):,}"
                 notes.append(f"It drops {unread} entries that the group {key_text(group.name)} has not read.")
-        if action in ("trim", "delete"):
+        if action == "delete" and state is State.ACTIVE:
+            notes.append("Each is acknowledged for its group, and stays in the stream.")
+        elif action in ("trim", "delete"):
             notes.append(
                 "Undo is not exact: entries come back last, with new ids, and every group gets them again."
             )
@@ -205,7 +213,11 @@ class Stream(Layout):
         return [_taking(intent.source, Item.of(entry.value), intent.target.key) for entry in entries]
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        return [_taking(intent.source, Item.of(entry.value), None) for entry in entries]
+        items, key = [Item.of(entry.value) for entry in entries], intent.source.key
+        if not intent.source.pending:
+            return [_taking(intent.source, item, None) for item in items]
+        holders = intent.client.all([_pending(key, item) for item in items])
+        return [_acknowledging(key, item, holder) for item, holder in zip(items, holders, strict=True)]
 
     def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         key, idle, changes = intent.source.key, int(intent.idle * 1000), []
@@ -229,17 +241,34 @@ def _taking(source: Bin, item: Item, target: bytes | None) -> Change:
         return Change(refusal="it has too many fields for a script to copy")
     if target and not item.fields:
         return Change(refusal="it has been deleted from the stream, and only its id is pending")
-    there: Command = (
-        ("XPENDING", source.key, item.group, item.id, item.id, 1)
-        if item.group
-        else ("XRANGE", source.key, item.id, item.id)
-    )
+    there = _pending(source.key, item) if item.group else ("XRANGE", source.key, item.id, item.id)
     removal: Command = (
         ("XACK", source.key, item.group, item.id) if item.group else ("XDEL", source.key, item.id)
     )
     copy: tuple[Command, ...] = (("XADD", target or source.key, "*", *item.fields),) if item.fields else ()
     guards = (Guard(there, 1, Guard.GONE),)
     return Change((*copy, removal), guards) if target else Change((removal,), guards, restore=copy)
+
+
+def _pending(key: bytes, item: Item) -> Command:
+    return ("XPENDING", key, item.group or b"", item.id, item.id, 1)
+
+
+def _acknowledging(key: bytes, item: Item, holders: list[Any]) -> Change:
+    """The entry stays in the stream, so an undo only makes it pending again, for the same consumer."""
+    if not holders:
+        return Change(refusal=CHANGED, guards=(Guard(_pending(key, item), 1, Guard.GONE),))
+    (_, consumer, idle, deliveries), group = holders[0], item.group or b""
+    options = ("IDLE", idle, "RETRYCOUNT", deliveries, "FORCE", "JUSTID")
+    return Change(
+        (("XACK", key, group, item.id),),
+        (Guard(_pending(key, item), 1, Guard.GONE),),
+        restore=(("XCLAIM", key, group, consumer, 0, item.id, *options),),
+        restore_guards=(
+            Guard(("XRANGE", key, item.id, item.id), 1, Guard.GONE),
+            Guard(_pending(key, item), 0, Guard.GONE),
+        ),
+    )
 
 
 def _unread(

@@ -150,5 +150,6 @@ def _value_at(text: str, name: re.Match[str]) -> tuple[int, int]:
         name[0].lower().startswith(("cookie", "authorization"))
         or _OPENS_LINE.search(text, max(0, name.start() - 60), name.start())
     )
-    bare = (_TO_TAG if name["sign"] == ">" else _TO_LINE_END if whole_line else _BARE).match(text, start)
+    pattern = _TO_LINE_END if whole_line else _BARE
+    bare = (_TO_TAG if name["sign"] == ">" else pattern).match(text, start)
     return start, bare.end() if bare else len(text)

@@ -35,3 +35,7 @@ class Change:
     """A deleted job's own keys. They go to the trash with it, and come back with it."""
     restore: tuple[Command, ...] = ()
     """What else an undo writes, once the keys and the element are back."""
+    restore_guards: tuple[Guard, ...] = ()
+    """What must hold for that."""
+    replacement: bytes | None = None
+    """What takes the place of a list element that stays."""

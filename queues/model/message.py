@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from queues.model.queue import State
+from queues.model.queue import Bin, End, State
 
 
 class Entry(NamedTuple):
@@ -17,6 +17,10 @@ class Entry(NamedTuple):
     """As Redis printed it, so that it goes back unrounded."""
     body: bytes | None = None
     """What the layout shows for it, once that has been read."""
+
+    def depth(self, bin: Bin) -> int:
+        """How many elements stood between it and the head."""
+        return self.length - 1 - self.index if bin.head is End.RIGHT else self.index
 
 
 @dataclass(frozen=True)

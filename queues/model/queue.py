@@ -55,6 +55,12 @@ class Bin:
     """It holds more than this state of this queue, so its length is not the count."""
     pending: bool = False
     """Of a stream: the entries that groups have not acknowledged."""
+    group: bytes | None = None
+    """Of those, only one group's."""
+    head_assumed: bool = False
+    """Of a dead list: nothing has shown its order, so `head` is that of its queue."""
+    may_rotate: bool = False
+    """An operation may rotate it, and whoever reads it must then wait."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,10 @@ class Queue:
     configured: bool = False
     seen: bool = True
     """False while the main key has never been seen, so that even its type is a guess."""
+    confirmed: bool = False
+    """An operator has allowed writes to the main key all the same."""
+    dead_order_fixed: bool = False
+    """The config gives the order of its dead list, or a new dead letter has shown it."""
     end_fixed: bool = True
     """The consuming end is not an operator's to choose."""
     time_field: str | None = None
@@ -88,6 +98,16 @@ class Queue:
     @property
     def keys(self) -> list[bytes]:
         return [bin.key for bins in self.bins.values() for bin in bins]
+
+    @property
+    def dead_list(self) -> Bin | None:
+        """Its dead letters, if they are one hand-made list."""
+        return next((bin for bin in self.bins.get(State.DEAD, ()) if bin.may_rotate), None)
+
+    @property
+    def needs_confirmation(self) -> bool:
+        """Whether its main key is only a guess from the name of another."""
+        return not (self.seen or self.configured or self.confirmed)
 
     @property
     def evident(self) -> bool:
@@ -114,3 +134,19 @@ class Finding:
     layout: str
     key: bytes
     shape: str
+
+
+@dataclass(frozen=True)
+class QueueSettings:
+    """What is known of a queue beyond the config."""
+
+    pop: str | None = None
+    """The consuming end, as an operator named it."""
+    dead_oldest: str | None = None
+    """The end of the dead list where the oldest stands, as an operator named it."""
+    dead_oldest_observed: str | None = None
+    """The same, from where a new dead letter was seen to land."""
+    dead_oldest_by_times: str | None = None
+    """The same, from the times in its messages."""
+    confirmed_key: str | None = None
+    """Its main key, once an operator has allowed writes to it although it has never been seen."""

@@ -52,6 +52,8 @@ class Reading:
     backlog: int | None = None
     """What workers could take now: the waiting messages, or in a lone delayed set the overdue ones."""
     heads: tuple[Head, ...] = ()
+    dead_ends: tuple[Head, ...] = ()
+    """The left and right end of a dead list whose order has yet to be observed."""
     trend: Trend | None = None
     workers: int | None = None
     """Live workers, where the framework records them."""

@@ -4,6 +4,7 @@ import gc
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
 from queues.broker.client import Client
@@ -11,8 +12,9 @@ from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
 from queues.layouts.base import SampleContext, Sampling
+from queues.loops import log_failure, logging_failure
 from queues.model.change import Command
-from queues.model.queue import Queue
+from queues.model.queue import Finding, Queue
 from queues.model.sample import Reading, Sample
 from queues.monitor.vitals import read_vitals
 
@@ -34,14 +36,11 @@ def take_sample(catalog: Catalog, client: Client, last: Sample | None = None) ->
         readings = read_queues(client, queues, now, before)
         # An error may only mean that a key has appeared as another type than was assumed.
         doubtful = [queue for queue, reading in zip(queues, readings, strict=True) if _doubt(queue, reading)]
+        found: list[Finding] = []
+        for layout in LAYOUTS.values():
+            with logging_failure(f"examining the {layout.name} queues"):
+                found += layout.examine(client, [queue for queue in doubtful if queue.layout == layout.name])
         with suppress(StoreFailed, Unreachable):
-            found = [
-                finding
-                for layout in LAYOUTS.values()
-                for finding in layout.examine(
-                    client, [queue for queue in doubtful if queue.layout == layout.name]
-                )
-            ]
             if catalog.learn(client, found):
                 readings = read_queues(client, catalog.queues(client), now, before)
     except (Unreachable, Refused) as error:
@@ -62,16 +61,20 @@ def read_queues(
         for each in queues
     ]
     readings: dict[int, Reading] = {}
-    asking: dict[int, list[Command]] = {at: next(sample) for at, sample in enumerate(samplings)}
-    while asking:
-        replies, start = client.each([command for commands in asking.values() for command in commands]), 0
-        for at, commands in list(asking.items()):
+    replies: dict[int, Any] = dict.fromkeys(range(len(queues)))
+    while replies:
+        asking: dict[int, list[Command]] = {}
+        for at, reply in replies.items():
             try:
-                asking[at] = samplings[at].send(replies[start : start + len(commands)])
+                asking[at] = samplings[at].send(reply)
             except StopIteration as done:
                 readings[at] = done.value
-                del asking[at]
-            start += len(commands)
+            except Exception as error:
+                readings[at] = Reading.of(
+                    queues[at], error=str(_logged(f"sampling {queues[at].name!r}", error))
+                )
+        answered = iter(client.each([command for commands in asking.values() for command in commands]))
+        replies = {at: list(islice(answered, len(commands))) for at, commands in asking.items()}
     return [readings[at] for at in range(len(queues))]
 
 
@@ -81,6 +84,13 @@ def _prefetch(client: Client, layout: str, queues: Sequence[Queue], now: float) 
         return LAYOUTS[layout].prefetch(client, [queue for queue in queues if queue.layout == layout], now)
     except Problem as problem:
         return problem
+    except Exception as error:
+        return _logged(f"sampling the {layout} queues", error)
+
+
+def _logged(what: str, error: Exception) -> Problem:
+    log_failure(what, error)
+    return error if isinstance(error, Problem) else Problem("It cannot be counted; see qdeck's log.")
 
 
 def _failed(queue: Queue, problem: Problem) -> Sampling:

@@ -6,6 +6,7 @@ import humanize
 
 from queues import phrases
 from queues.broker.client import Client
+from queues.broker.replies import info_fields
 from queues.errors import Refused
 from queues.model.queue import Queue
 from queues.model.sample import Vitals
@@ -16,7 +17,7 @@ LARGEST = 100
 def read_vitals(client: Client) -> Vitals | None:
     """Of a Cluster, its fullest primary. None if the Redis user may not ask."""
     try:
-        nodes = [_vitals(info.decode(errors="replace").splitlines()) for info in client.everywhere("INFO")]
+        nodes = [_vitals(info_fields(info)) for info in client.everywhere("INFO")]
     except Refused:
         return None
     fullest = max(nodes, key=lambda node: (node.limit and node.used / node.limit, node.used))
@@ -27,8 +28,7 @@ def read_vitals(client: Client) -> Vitals | None:
     )
 
 
-def _vitals(lines: list[str]) -> Vitals:
-    info = dict(line.split(":", 1) for line in lines if ":" in line)
+def _vitals(info: dict[str, str]) -> Vitals:
     kind = "valkey" if "valkey_version" in info else "redis"
     return Vitals(
         version=f"{kind.capitalize()} {info.get(f'{kind}_version', '')}",
@@ -81,9 +81,7 @@ def _eviction(vitals: Vitals) -> Remark:
     if not vitals.limit:
         return Remark("Eviction", "", f"{policy}, which does nothing until maxmemory is set.")
     if policy.startswith("volatile"):
-        return Remark(
-            "Eviction", "warn", f"{policy} can drop keys that expire, such as qdeck's trash.{evicted}"
-        )
+        return Remark("Eviction", "warn", f"{policy} can drop keys that expire.{evicted}")
     return Remark(
         "Eviction", "bad", f"{policy} can drop a whole queue. Set maxmemory-policy to noeviction.{evicted}"
     )

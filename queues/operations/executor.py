@@ -1,4 +1,4 @@
-"""The threads that run this worker's operations, and the upkeep that the leading worker does."""
+"""The threads that run this worker's operations, and what is stored when one ends."""
 
 import threading
 import time
@@ -7,21 +7,47 @@ from contextlib import suppress
 
 from queues import codec
 from queues.broker.client import Client
+from queues.broker.progress import Progress
+from queues.broker.receipts import Receipt
+from queues.broker.trash import TrashBins
 from queues.catalog.catalog import Catalog
-from queues.errors import Conflict, Problem
+from queues.errors import Busy, Conflict, Refused, Unreachable
+from queues.loops import logging_failure
 from queues.model.queue import Queue
-from queues.operations.order import Action
-from queues.operations.plan import UNDO, Plan
-from queues.operations.refailures import RefailureWatch
-from queues.operations.runner import Ending, Runner, tally
-from queues.operations.steps.base import Execution, Steps, trash_bins
-from queues.operations.steps.pick import MovingSteps
-from queues.operations.steps.restore import UndoSteps
-from queues.operations.uploads import AddingSteps
+from queues.operations import wording
+from queues.operations.leftovers import restore_leftovers
+from queues.operations.plan import Plan, Strategy
+from queues.operations.planner import count_on
+from queues.operations.refailures import WATCHED_FOR, Follower
+from queues.operations.runner import Ending, Runner, counts
+from queues.operations.steps.add import AddSteps
+from queues.operations.steps.base import Execution, Steps
+from queues.operations.steps.edit import EditSteps
+from queues.operations.steps.join import JoinSteps
+from queues.operations.steps.pick import PickSteps
+from queues.operations.steps.purge import PurgeSteps
+from queues.operations.steps.refs import RefsSteps
+from queues.operations.steps.reinsert import ReinsertSteps
+from queues.operations.steps.restore import RestoreSteps
+from queues.operations.steps.rotate import RotateSteps
+from queues.operations.steps.shift import ShiftSteps
 from queues.store import Store
 from queues.store.operations import Operation, Status
 
-_STEPS: dict[str, type[Steps]] = {UNDO: UndoSteps, Action.ADD: AddingSteps}
+_STEPS: dict[Strategy | None, type[Steps]] = {
+    Strategy.PURGE: PurgeSteps,
+    Strategy.SHIFT: ShiftSteps,
+    Strategy.PICK: PickSteps,
+    Strategy.ROTATE: RotateSteps,
+    Strategy.REFS: RefsSteps,
+    Strategy.EDIT: EditSteps,
+    Strategy.ADD: AddSteps,
+    Strategy.JOIN: JoinSteps,
+    Strategy.RESTORE: RestoreSteps,
+    Strategy.REINSERT: ReinsertSteps,
+}
+SETTLE_AGAIN = 5
+"""Seconds between two tries to settle an operation that has ended."""
 
 
 class Executor:
@@ -37,8 +63,6 @@ class Executor:
         self._catalog, self._store, self._stopping, self._resample = catalog, store, stopping, resample
         self._records, self._settings = store.operations, catalog.settings
         self._threads: dict[str, threading.Thread] = {}
-        self._returns = RefailureWatch(catalog, store)
-        self._swept_at = 0.0
 
     def client(self, operation: Operation) -> Client:
         client = self._catalog.clients.get(operation.server)
@@ -53,6 +77,9 @@ class Executor:
         if self._threads.setdefault(operation.id, thread) is thread:
             thread.start()
 
+    def is_running(self, id: str) -> bool:
+        return id in self._threads
+
     def join(self, id: str, seconds: float) -> None:
         # Another request may have listed the thread and not yet started it.
         if (thread := self._threads.get(id)) and thread.is_alive():
@@ -63,23 +90,6 @@ class Executor:
         if running := list(self._threads):
             self._records.renew(running, self.owner)
 
-    def tend(self, client: Client) -> None:
-        """Resumes orphaned operations, frees old trash, and counts what has come back."""
-        if not (self._settings.read_only or client.read_only):
-            for operation in self._records.adopt(client.id, self.owner):
-                self.run(operation, resumed=True)
-            for operation in self._records.expired_trash(client.id):
-                self.empty_trash(operation)
-        self._returns.look(client)
-        if time.time() - self._swept_at > 300:
-            self._swept_at = time.time()
-            self._store.scratch.sweep()
-
-    def empty_trash(self, operation: Operation) -> None:
-        bins = trash_bins(codec.load(Plan, operation.plan), operation.id)
-        self.client(operation).call("UNLINK", *(bin.key for bin in bins))
-        self._records.update(operation.id, trash_until=None)
-
     def hand_over(self) -> None:
         """On the way out, after `stopping` is set: lets another worker resume at once."""
         running = list(self._threads)
@@ -88,39 +98,113 @@ class Executor:
         if running:
             self._records.renew(running, self.owner, 0)
 
+    def empty_trash(self, operation: Operation) -> None:
+        trash = TrashBins.of(codec.load(Plan, operation.plan).bins[0], operation.id)
+        self.client(operation).call("UNLINK", *(bin.key for bin in trash))
+        self._records.update(operation.id, trash_until=None)
+
     def _work(self, operation: Operation, resumed: bool) -> None:
-        try:
-            # With the store down the operation stays running, and is ended by whoever adopts it.
-            with suppress(Problem):
-                plan = codec.load(Plan, operation.plan)
-                steps = _STEPS.get(plan.action, MovingSteps)(
-                    Execution(self._catalog, self._store, operation, plan, resumed)
-                )
-                if ending := Runner(steps, self._stopping).drive():
-                    self._end(operation, steps.plan, ending)
-                    steps.batches.close()
-        finally:
-            del self._threads[operation.id]
+        # After a failure here the operation stays as it is, and is ended by whoever adopts it.
+        with logging_failure(f"operation {operation.id}"):
+            plan = codec.load(Plan, operation.plan)
+            if resumed and (reason := self._read_only(plan)):
+                self._halt(operation, plan, reason)
+            else:
+                if resumed:
+                    restore_leftovers(self.client(operation), operation.id, plan)
+                self._carry_out(operation, plan)
+        del self._threads[operation.id]
+
+    def _carry_out(self, operation: Operation, plan: Plan) -> None:
+        if plan.tally and (counted := self._count(operation, plan)):
+            plan = counted
+        if plan.tally:
+            return
+        steps = _STEPS[plan.strategy](Execution(self._catalog, self._store, operation, plan))
+        if ending := Runner(steps, self._stopping).run():
+            self._end(operation, plan, ending)
+            if ending.settled:
+                steps.batches.receipt.close()
+
+    def _count(self, operation: Operation, plan: Plan) -> Plan | None:
+        """Completes a plan whose count was too long for its request. None if it is not to go on."""
+        selection, note = plan.selection(self._catalog), "Counting what matches."
+        while plan.tally and not self._stopping.is_set():
+            current = self._records.report(operation.id, self.owner, note=note)
+            if current is None:
+                return None
+            try:
+                if current.cancelling:
+                    self._end(operation, plan, Ending(Status.CANCELLED, Progress()))
+                    return None
+                plan, note = count_on(selection, plan, 0.2), "Counting what matches."
+            except (Unreachable, Busy) as error:
+                note = str(error)
+                self._stopping.wait(0.2)
+            except Conflict as problem:
+                self._end(operation, plan, Ending(Status.FAILED, Progress(), str(problem)))
+                return None
+        if plan.tally:
+            return None
+        values = {
+            "plan": codec.dump(plan),
+            "total": plan.total,
+            "summary": wording.summary(plan),
+            "note": None,
+        }
+        return plan if self._records.report(operation.id, self.owner, **values) else None
+
+    def _read_only(self, plan: Plan) -> str | None:
+        """The config may have changed since the plan was made."""
+        if self._settings.read_only:
+            return "qdeck is in read-only mode"
+        queues = [plan.queue, *([plan.target.queue] if plan.target else [])]
+        return next(
+            (f"the queue {each.name!r} is read-only" for each in queues if self._catalog.is_read_only(each)),
+            None,
+        )
+
+    def _halt(self, operation: Operation, plan: Plan, reason: str) -> None:
+        """Nothing may be written, so whatever is left to tidy in Redis waits for a qdeck that may."""
+        if not operation.running:
+            return
+        progress, key = codec.load(Progress, operation.progress), plan.bins[0].key
+        with suppress(Unreachable, Refused):
+            progress = Receipt(self.client(operation), operation.id, key, key).read(progress) or progress
+        self._end(
+            operation, plan, Ending(Status.FAILED, progress, f"Halted: {reason}.", settled=bool(plan.tally))
+        )
 
     def _end(self, operation: Operation, plan: Plan, ending: Ending) -> None:
-        if ending.certain:
+        if ending.settled:
             self._resample(plan.queue)
             if plan.target and plan.target.queue.id != plan.queue.id:
                 self._resample(plan.target.queue)
-        if operation.undoes and (ending.status is not Status.DONE or ending.progress.refused):
-            # Part of the trash is left, so the original can be undone again, or swept.
-            self._records.update(operation.undoes, undone_by=None)
-        elif operation.undoes:
-            self._records.update(operation.undoes, trash_until=None)
-        kept = plan.trash and (ending.progress.changed or not ending.certain)
-        self._records.report(
-            operation.id,
-            self.owner,
-            status=ending.status,
-            note=ending.note,
-            ended_at=time.time(),
-            trash_until=time.time() + self._settings.undo_window if kept else None,
-            **tally(ending.progress),
-        )
+        now, progress = time.time(), ending.progress
+        undo_until = now + self._settings.undo_window
+        values = counts(progress) | {
+            "status": ending.status,
+            "note": ending.note,
+            "unsettled": not ending.settled,
+        }
+        values["run_id"] = progress.run_id if progress.batch and progress.changed else None
+        if operation.running:
+            kept = plan.undo and (progress.changed or not ending.settled)
+            values |= {"ended_at": now, "trash_until": undo_until if kept else None}
+            values["prune_at"] = (
+                max(undo_until, now + WATCHED_FOR) if Follower.wants(plan, Progress()) else undo_until
+            )
+        if operation.undoes and (operation.running or ending.status != operation.status):
+            self._end_undo(operation.undoes, ending, undo_until)
+        self._records.report(operation.id, self.owner, owned_until=now + SETTLE_AGAIN, **values)
+        if ending.settled:
+            self._store.scratch.drop_upload(f"manifest-{operation.id}")
         if plan.upload:
             self._store.scratch.drop_upload(plan.upload)
+
+    def _end_undo(self, original_id: str, ending: Ending, undo_until: float) -> None:
+        if ending.status is Status.DONE and not ending.progress.refused:
+            self._records.update(original_id, trash_until=None, prune_at=undo_until)
+        else:
+            # Part of the trash is left, so the original can be undone again, or swept.
+            self._records.update(original_id, undone_by=None, trash_until=undo_until, prune_at=undo_until)

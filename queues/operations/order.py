@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from queues.config.schema import Pop
-from queues.config.values import Strict
+from queues.config.values import AnyCase, Strict
 from queues.messages.search import TypedFilter
-from queues.model.queue import State
+from queues.model.queue import End, State
 
 MAX_REFS = 1000
 
@@ -30,9 +30,9 @@ _SELECTIONS = ("refs", "all", "match", "cause")
 _SELECTING = {*_SELECTIONS, "since", "until", "limit", "rate"}
 _TAKES = {
     Action.REQUEUE: {*_SELECTING, "front", "max_depth"},
-    Action.MOVE: {*_SELECTING, "front", "max_depth", "target", "target_state"},
-    Action.DELETE: {*_SELECTING, "undo"},
-    Action.CLAIM: {*_SELECTING, "consumer", "idle"},
+    Action.MOVE: {*_SELECTING, "front", "max_depth", "target", "target_state", "group"},
+    Action.DELETE: {*_SELECTING, "undo", "group"},
+    Action.CLAIM: {*_SELECTING, "consumer", "idle", "group"},
     Action.TRIM: {"keep", "drop", "undo"},
     Action.EDIT: {"refs", "body", "body_base64", "front"},
     Action.ADD: {"body", "body_base64", "upload", "front"},
@@ -67,11 +67,21 @@ class Order(Strict, TypedFilter):
     consumer: str | None = Field(
         None, min_length=1, max_length=500, description="For a claim: who gets the entries."
     )
+    group: str | None = Field(
+        None,
+        min_length=1,
+        max_length=2000,
+        description="For a stream's active entries: only this consumer group's.",
+    )
     idle: Annotated[float, Field(ge=0, le=10**9)] = Field(
         60, description="For a claim: the least seconds idle."
     )
     undo: StrictBool = Field(True, description="False frees the memory at once, and for good.")
     pop: Pop | None = Field(None, description="The end that workers take from, if unknown. It is remembered.")
+    dead_oldest: Annotated[End, AnyCase] | None = Field(
+        None, description="The end of the dead list where the oldest stands, if unknown. It is remembered."
+    )
+    confirm_target: StrictBool = Field(False, description="Allows a write to a key that has never been seen.")
     key: str | None = Field(
         None, min_length=1, max_length=200, description="The same key is the same operation."
     )

@@ -1,25 +1,47 @@
 """A plan: an order that has been checked and bounded, complete enough for any worker to resume."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 
 from queues.broker.readers.spans import Count, Span
-from queues.browse.selection import NO_FILTER
+from queues.browse.selection import NO_FILTER, Selection
+from queues.catalog.catalog import Catalog
 from queues.messages.search import Filter
 from queues.model.message import Ref
-from queues.model.queue import Bin, Queue, State
+from queues.model.queue import Bin, End, Queue, State
 
 UNDO = "undo"
-
 COSTLY = 10**9
 """Messages times the length of their list, beyond which working on each in its place takes too long."""
 
 
+class Strategy(StrEnum):
+    """Each is a file in steps/."""
+
+    PURGE = "purge"
+    SHIFT = "shift"
+    PICK = "pick"
+    ROTATE = "rotate"
+    REFS = "refs"
+    EDIT = "edit"
+    ADD = "add"
+    JOIN = "join"
+    RESTORE = "restore"
+    REINSERT = "reinsert"
+
+
 @dataclass(frozen=True)
 class Leg:
-    """The part of a plan that lies in one bin."""
+    """The part of a plan that lies in one bin. Once it is counted, `newest` and `older` say what it holds."""
 
     part: Count
     span: Span
+    newest: dict[str, int] = field(default_factory=dict)
+    """How often each digest stands among the newest selected messages."""
+    older: Span | None = None
+    """The rest of the span. In a list it ends with a body that is not among those."""
+    depth: Count = 0
+    """For a trim of the newest: how many messages of this bin stay."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +66,8 @@ class Bounds:
     tally: Tally | None = None
     filter: Filter = NO_FILTER
     """With its times fixed, since "2h" means another moment at every request."""
+    heads: tuple[End | None, ...] = ()
+    """The ends from which the bins were counted."""
 
 
 @dataclass(frozen=True)
@@ -64,13 +88,20 @@ class Plan:
     total: int = 0
     each: int = 0
     """About how many bytes one message holds."""
+    strategy: Strategy | None = None
+    """Chosen once, when the count is complete."""
+    undo: Strategy | None = None
+    """How the trash's records go back. None if nothing is kept."""
     refs: tuple[Ref, ...] = ()
     legs: tuple[Leg, ...] = ()
     filter: Filter = NO_FILTER
     limit: int | None = None
+    keep: int | None = None
     tally: Tally | None = None
     """Set while `total` is only the count so far."""
     target: Target | None = None
+    target_unseen: bool = False
+    """Its key has never been seen, so somebody must confirm it."""
     upload: str | None = None
     """The stored lines that an edit or an add writes."""
     rate: float | None = None
@@ -78,21 +109,27 @@ class Plan:
     consumer: str | None = None
     idle: float = 0
     caveats: tuple[str, ...] = ()
-    whole: bool = False
-    """All of a bin that can be taken in one step. With no legs, whatever it holds by then."""
-    backward: bool = False
     front: bool = False
-    trash: bool = False
-    in_place: bool = False
-    """An undo puts each message back behind its old neighbour, not at the front."""
-    sift: bool = False
-    """Unselected messages are set aside and put back at the end, so that all work is at the head."""
+    backward: bool = False
+    """It takes the newest first."""
+    mirrored: bool = False
+    """For an undo: the records were made with the left end taken for the head, and it is the right."""
+    ttls: dict[int, int] = field(default_factory=dict)
+    """For an undo, by part: the seconds that a bin had left to live."""
     dead_before: int = 0
     """How many dead letters there were, from which to tell how many have arrived since."""
 
     @property
     def bins(self) -> tuple[Bin, ...]:
         return self.queue.bins[self.state]
+
+    @property
+    def paced(self) -> bool:
+        return bool(self.rate or self.max_depth)
+
+    @property
+    def drops_newest(self) -> bool:
+        return self.backward and not self.front
 
     @property
     def size(self) -> int:
@@ -105,4 +142,9 @@ class Plan:
 
     @property
     def bounds(self) -> Bounds:
-        return Bounds(self.legs, self.total, self.tally, self.filter)
+        return Bounds(self.legs, self.total, self.tally, self.filter, tuple(bin.head for bin in self.bins))
+
+    def selection(self, catalog: Catalog) -> Selection:
+        return Selection(
+            catalog.clients[self.queue.server], self.queue, self.state, catalog.mask, self.filter
+        )

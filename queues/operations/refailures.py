@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 
 from queues import codec
-from queues.broker.batches import Progress
 from queues.broker.client import Client
+from queues.broker.progress import Progress
 from queues.broker.readers.bins import length_command
 from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
+from queues.errors import NotFound
+from queues.loops import logging_failure
 from queues.model.message import Entry
 from queues.model.queue import State
 from queues.operations.order import Action
@@ -59,24 +62,31 @@ class RefailureWatch:
         recent = self._store.operations.changed_since(client.id, time.time() - WATCHED_FOR)
         before, self._seen[client.id] = self._seen.get(client.id, {}), {}
         for operation in [
-            each for each in recent if (each.action, each.state) == (Action.REQUEUE, State.DEAD)
+            each for each in recent if (each.action, each.state) == (Action.REQUEUE, State.DEAD) and each.plan
         ][:10]:
-            plan = codec.load(Plan, operation.plan)
-            length = sum(client.all([length_command(bin) for bin in plan.bins]))
-            self._seen[client.id][operation.id] = seen = (length, operation.changed, operation.status)
-            if before.get(operation.id) != seen:
-                self._count(
-                    client, operation, plan, length - plan.dead_before + _taken_since(operation, recent)
-                )
+            with logging_failure(f"counting what came back from operation {operation.id}"):
+                plan = codec.load(Plan, operation.plan)
+                length = sum(client.all([length_command(bin) for bin in plan.bins]))
+                seen = (length, operation.changed, operation.status)
+                if before.get(operation.id) != seen:
+                    self._count(
+                        client, operation, plan, length - plan.dead_before + _taken_since(operation, recent)
+                    )
+                self._seen[client.id][operation.id] = seen
 
     def _count(self, client: Client, operation: Operation, plan: Plan, arrivals: int) -> None:
-        followed = self._store.scratch.followed(operation.id)
-        selection, back = Selection(client, plan.queue, State.DEAD, self._catalog.mask), set()
-        for part in range(len(plan.bins)) if followed and arrivals > 0 else ():
+        followed, queue = self._store.scratch.followed(operation.id), plan.queue
+        with suppress(NotFound):
+            # The order of its dead list may have been observed since.
+            queue = self._catalog.with_id(queue.id)
+        selection, back = Selection(client, queue, State.DEAD, self._catalog.mask), set()
+        for part, bin in enumerate(selection.bins if followed and arrivals > 0 else ()):
             source = selection.reader(part)
-            newest = islice(source.walk(source.open(), backward=True), min(arrivals, MOST_ARRIVALS))
-            while entries := list(islice(newest, selection.layout.batch)):
-                back.update(selection.identities(part, entries))
+            # Where the order is only assumed, they may have arrived at either end.
+            for backward in (True, False) if bin.head_assumed else (True,):
+                newest = islice(source.walk(source.open(), backward=backward), min(arrivals, MOST_ARRIVALS))
+                while entries := list(islice(newest, selection.layout.batch)):
+                    back.update(selection.identities(part, entries))
         self._store.operations.update(
             operation.id,
             followed=len(followed),
@@ -98,5 +108,5 @@ def _taken_since(operation: Operation, recent: Sequence[Operation]) -> int:
 def _taken_by(operation: Operation) -> int:
     if operation.action == Action.ADD:
         # What is added at the back stands among the arrivals, and must be read past.
-        return -operation.changed if codec.load(Plan, operation.plan).front else 0
+        return -operation.changed if operation.plan and codec.load(Plan, operation.plan).front else 0
     return -operation.changed if operation.action == UNDO else operation.changed

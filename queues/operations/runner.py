@@ -1,22 +1,22 @@
-"""Driving one operation to its end: batch after batch, through lost replies, until told to stop."""
+"""Running one operation to its end: batch after batch, through lost replies, until told to stop."""
 
-import logging
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from queues import codec
-from queues.broker.batches import Progress
-from queues.errors import Problem, StoreFailed, Unreachable
-from queues.operations import wording
+from queues.broker.progress import Diverged, OutOfStep, Progress
+from queues.errors import Busy, Problem, StoreFailed, Unreachable
+from queues.loops import log
 from queues.operations.steps.base import Steps
 from queues.store.operations import Status
 
 REPORT_EVERY = 0.1
 PATIENCE = 600
 """Seconds that an operation waits for an unreachable Redis."""
-
-log = logging.getLogger("qdeck")
+UNSURE = " One more batch may have run."
+WENT_BACK = "Redis has since gone back in time, and holds only what the counts say."
 
 
 @dataclass(frozen=True)
@@ -24,103 +24,162 @@ class Ending:
     status: Status
     progress: Progress
     note: str | None = None
-    certain: bool = True
-    """False if Redis may have run a batch whose reply never came."""
+    settled: bool = True
+    """False if Redis has yet to be read and tidied, so that the counts are the last known."""
 
 
-def tally(progress: Progress) -> dict[str, object]:
-    counts = {"changed": progress.changed, "gone": progress.gone, "refused": progress.refused}
-    return counts | {"progress": codec.dump(progress)}
+def counts(progress: Progress) -> dict[str, object]:
+    values = {"changed": progress.changed, "gone": progress.gone, "refused": progress.refused}
+    return values | {"progress": codec.dump(progress)}
 
 
 class Runner:
+    """An operation that has ended may be run again, to settle it. It then takes nothing more."""
+
     def __init__(self, steps: Steps, stopping: threading.Event) -> None:
-        self._steps, self._stopping = steps, stopping
-        self._operation, self._saved_plan = steps.execution.operation, steps.plan
-        self._progress = codec.load(Progress, self._operation.progress)
-        self._ending: Ending | None = None
-        self._unsure = True
+        self._steps, self._receipt, self._stopping = steps, steps.batches.receipt, stopping
+        self._operation = operation = steps.execution.operation
+        self._progress = codec.load(Progress, operation.progress)
+        self._status, self._note = Status(operation.status), None
+        if not operation.running:
+            self._note = operation.note and operation.note.removesuffix(UNSURE)
+        self._caught_up = False
+        self._in_doubt = not operation.running
+        """Whether a batch may have run, or may yet, of which nothing has been heard."""
         self._trouble: str | None = None
         self._reported_at = self._answered_at = time.monotonic()
+        self._reported_batch = self._progress.batch
 
-    def drive(self) -> Ending | None:
+    def run(self) -> Ending | None:
         """None if the operation is not over, and is now another worker's to finish."""
-        try:
+        # With the store down it could be neither watched nor cancelled, so it waits to be taken up again.
+        with suppress(StoreFailed):
             while not self._stopping.is_set():
                 if ending := self._try_step():
                     return ending
                 if not self._report():
                     break
-        except StoreFailed:
-            # It could be neither watched nor cancelled, so it waits to be taken up again.
-            pass
         return None
 
     def _try_step(self) -> Ending | None:
         try:
             ending = self._step()
-            self._trouble, self._answered_at = None, time.monotonic()
-            return ending
         except StoreFailed:
             raise
+        except Diverged:
+            self._caught_up = False
+        except OutOfStep as error:
+            self._progress, self._caught_up, self._in_doubt = error.progress, False, True
+            self._status, self._note = Status.FAILED, " ".join(filter(None, [self._failure, str(error)]))
         except Unreachable as error:
-            self._unsure, self._trouble = True, f"{error} Trying again."
-            waited, cancelling = time.monotonic() - self._answered_at, self._operation.cancelling
-            if (cancelling or waited > PATIENCE) and not self._steps.must_finish:
-                status = Status.CANCELLED if cancelling else Status.FAILED
-                return Ending(status, self._progress, f"{error} One more batch may have run.", certain=False)
-            self._stopping.wait(min(1, 0.02 + waited))
+            self._in_doubt = True
+            return self._wait(f"{error} Trying again.", f"{error}{UNSURE}")
+        except Busy as error:
+            return self._wait(str(error), str(error))
         except Problem as problem:
-            self._fail(Ending(Status.FAILED, self._progress, str(problem)))
+            return self._fail(str(problem))
         except Exception:
             log.exception("operation %s failed", self._operation.id)
-            self._fail(
-                Ending(Status.FAILED, self._progress, "An internal error stopped it; see the log.", False)
-            )
+            self._in_doubt = True
+            return self._fail("An internal error stopped it; see the log.")
+        else:
+            self._trouble, self._answered_at = None, time.monotonic()
+            return ending
         return None
 
-    def _fail(self, ending: Ending) -> None:
-        if self._ending:
-            self._trouble = f"{ending.note} Trying again."
-            self._stopping.wait(1)
-        self._ending, self._unsure = self._ending or ending, True
+    @property
+    def _failure(self) -> str | None:
+        return self._note if self._status is Status.FAILED else None
+
+    @property
+    def _must_finish(self) -> bool:
+        """Whether messages may be between two slots, or a list out of its order."""
+        cross_slot = self._receipt.cross_slot
+        return bool(self._progress.turn or (cross_slot and cross_slot.in_transit))
 
     def _step(self) -> Ending | None:
         steps, progress = self._steps, self._progress
-        if self._unsure and not (self._ending and not steps.must_finish):
-            self._progress, self._unsure = steps.batches.catch_up(progress), False
-        elif self._ending:
-            if not (wound := steps.wind_up(progress)):
-                return replace(self._ending, progress=progress)
+        if not self._caught_up:
+            self._catch_up()
+        elif self._status is Status.RUNNING:
+            if progress.finished:
+                self._status = Status.DONE
+            elif self._operation.cancelling or progress.closed:
+                self._status = Status.CANCELLED
+            else:
+                self._progress = steps.next(progress)
+        elif wound := steps.wind_up(progress):
             self._progress = wound
-        elif progress.finished:
-            notes = [f"Reason: {progress.reason}."] * bool(progress.reason) + list(steps.plan.caveats)
-            self._ending = Ending(Status.DONE, progress, " ".join(notes) or None)
-        elif self._operation.cancelling:
-            self._ending = Ending(Status.CANCELLED, progress)
+        elif not progress.batch and not self._in_doubt:
+            return self._ending()
+        elif not progress.closed:
+            self._progress = steps.finish(progress)
         else:
-            self._progress = steps.next(progress)
+            self._receipt.confirm(progress)
+            if cross_slot := self._receipt.cross_slot:
+                cross_slot.release(progress)
+            return self._ending()
         return None
 
+    def _catch_up(self) -> None:
+        before, self._progress = self._progress, self._receipt.catch_up(self._progress)
+        self._caught_up = True
+        if not self._progress.same_batch(before):
+            self._steps.reset()
+        if self._operation.running:
+            if self._status is Status.DONE and not self._progress.finished:
+                self._status = Status.RUNNING
+        elif self._progress.changed < before.changed:
+            self._status, self._note = Status.FAILED, WENT_BACK
+        elif self._status is Status.DONE:
+            self._progress = replace(self._progress, finished=True, gone=before.gone)
+
+    def _wait(self, trouble: str, last_words: str) -> Ending | None:
+        waited, cancelling = time.monotonic() - self._answered_at, self._operation.cancelling
+        self._caught_up, self._trouble = False, trouble
+        if not self._operation.running and not self._must_finish:
+            return Ending(self._status, self._progress, self._operation.note, settled=False)
+        if waited > PATIENCE or (cancelling and not self._must_finish):
+            status = Status.CANCELLED if cancelling else Status.FAILED
+            return Ending(status, self._progress, last_words, settled=False)
+        self._stopping.wait(min(1, 0.02 + waited / 4))
+        return None
+
+    def _fail(self, text: str) -> Ending | None:
+        if self._status is Status.RUNNING:
+            self._status, self._note = Status.FAILED, text
+            # The batch that failed may have been the second half of one that crosses slots.
+            self._caught_up = not self._must_finish and self._caught_up
+            return None
+        if self._must_finish:
+            return self._wait(f"{text} Trying again.", text)
+        wrote = self._progress.batch or self._in_doubt
+        return Ending(Status.FAILED, self._progress, self._failure or text, settled=not wrote)
+
+    def _ending(self) -> Ending:
+        progress, notes = self._progress, [self._note]
+        if self._status is Status.DONE and self._operation.running:
+            notes += [progress.reason and f"Reason: {progress.reason}.", *self._steps.plan.caveats]
+            if progress.at_floor:
+                notes.append(f"It stopped at {self._steps.plan.keep:,}, since others removed messages too.")
+            elif progress.lost_place and progress.gone:
+                notes.append(
+                    "Others removed part of the selection, so some counted as gone may still be there."
+                )
+        if self._operation.running:
+            cross_slot = self._receipt.cross_slot
+            notes.append(self._receipt.replicas.caveat or (cross_slot and cross_slot.replicas.caveat) or None)
+        progress = replace(progress, run_id=self._receipt.replicas.node.run_id)
+        return Ending(self._status, progress, " ".join(filter(None, notes)) or None)
+
     def _report(self) -> bool:
-        """Whether the operation is still this worker's."""
-        steps, plan = self._steps, self._steps.plan
-        values = {}
-        if plan is not self._saved_plan:
-            total = None if plan.tally else plan.total
-            values = {"plan": codec.dump(plan), "total": total, "summary": wording.summary(plan)}
-        elif time.monotonic() - self._reported_at < REPORT_EVERY:
+        """Whether the operation is still this worker's. Its first batch is always reported at once."""
+        first = self._progress.batch and not self._reported_batch
+        if not self._operation.running or (not first and time.monotonic() - self._reported_at < REPORT_EVERY):
             return True
-        current = steps.execution.store.operations.report(
-            self._operation.id,
-            self._operation.owner or "",
-            note=self._trouble or steps.note,
-            **values,
-            **tally(self._progress),
-        )
-        self._operation, self._saved_plan, self._reported_at = (
-            current or self._operation,
-            plan,
-            time.monotonic(),
-        )
+        operation, note = self._operation, self._trouble or self._steps.note
+        records = self._steps.execution.store.operations
+        current = records.report(operation.id, operation.owner or "", note=note, **counts(self._progress))
+        self._operation, self._reported_at = current or operation, time.monotonic()
+        self._reported_batch = self._progress.batch
         return current is not None

@@ -8,23 +8,25 @@ from dataclasses import replace
 from typing import IO, Any
 
 from queues import codec
-from queues.broker.batches import Batches, Progress
-from queues.broker.keys import aside_of
+from queues.broker.progress import Progress
 from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
-from queues.errors import Conflict, Forbidden, Invalid, NotFound
+from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
 from queues.messages.edit import Draft
 from queues.messages.jsonl import Line, from_base64
-from queues.model.keys import digest
+from queues.model.keys import digest, key_text
 from queues.model.message import Message
-from queues.model.queue import Kind, Queue, State
+from queues.model.queue import Queue
 from queues.operations import wording
 from queues.operations.executor import Executor
 from queues.operations.order import Action, Order
 from queues.operations.plan import Bounds, Plan
-from queues.operations.planner import check_writable, count_on, make_plan, select
-from queues.operations.steps.restore import plan_undo
+from queues.operations.planner import count_on, make_plan
+from queues.operations.routing import check_writable
+from queues.operations.runner import PATIENCE
+from queues.operations.undo import plan_undo
+from queues.operations.upkeep import Upkeep
 from queues.operations.uploads import check_file, store_lines
 from queues.store import Store
 from queues.store.operations import OWNERSHIP, Operation, Status
@@ -34,13 +36,14 @@ BRIEF = 0.5
 
 
 class OperationService:
-    def __init__(self, catalog: Catalog, store: Store, executor: Executor) -> None:
+    def __init__(self, catalog: Catalog, store: Store, executor: Executor, upkeep: Upkeep) -> None:
+        self._upkeep = upkeep
         self._catalog, self._store, self._records, self._executor = catalog, store, store.operations, executor
 
     def preview(self, order: Order, bounds: Bounds | None = None) -> Plan:
         """What an order would do. While the plan has a tally, ask again with its bounds."""
-        plan = self._plan(order, bounds)
-        return count_on(select(self._catalog, plan), plan, BRIEF)
+        plan = self._plan(self._catalog.draft(), order, bounds)
+        return count_on(plan.selection(self._catalog), plan, BRIEF)
 
     def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:
         self._check_writable()
@@ -50,7 +53,7 @@ class OperationService:
         key = order.upload or (f"given:{digest(repr((servers, order.key)).encode())}" if order.key else None)
         operation = self._records.with_key(key) if key else None
         if operation is None:
-            plan = self._plan(order, bounds)
+            plan = self._confirmed_plan(order, bounds)
             if order.action in (Action.EDIT, Action.ADD) and not order.upload:
                 plan = replace(plan, upload=store_lines(self._store.scratch, [Line(self._body(order, plan))]))
             operation = self._begin(plan, actor, key, request)
@@ -60,51 +63,61 @@ class OperationService:
 
     def draft(self, plan: Plan) -> Draft:
         """The message of an edit, as text."""
-        return Draft(select(self._catalog, plan).find(plan.refs[0]).value, self._catalog.mask)
+        return Draft(plan.selection(self._catalog).find(plan.refs[0]).value, self._catalog.mask)
 
     def example(self, plan: Plan) -> Message | None:
         """The one message that a plan is about, or one of those that a filter chose."""
-        selection = select(self._catalog, plan)
+        selection = plan.selection(self._catalog)
         if plan.tally or not plan.legs or not (plan.total == 1 or plan.filter):
             return None
         last = selection.read(plan.legs[-1].part, plan.legs[-1].span, 1, backward=True)
         return selection.message(last.part, last.page.entry(0)) if last.picks else None
 
     def upload(self, file: IO[bytes], place: Mapping[str, Any]) -> Order:
-        """Checks a whole import file, keeps it, and answers the order that adds it to a place."""
+        """Checks a whole import file, keeps it, and returns the order that adds it to a place."""
         self._check_writable()
-        order = Order.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
-        plan = make_plan(self._catalog, order)
+        order, plan = self._plan_import(place)
         upload = store_lines(self._store.scratch, check_file(file, plan.queue, plan.state))
         return order.model_copy(update={"upload": upload})
+
+    def preview_import(self, file: IO[bytes], place: Mapping[str, Any]) -> Plan:
+        """Checks and counts a file, and keeps nothing of it."""
+        _, plan = self._plan_import(place)
+        return replace(plan, total=sum(1 for _ in check_file(file, plan.queue, plan.state)))
 
     def discard(self, order: Order) -> None:
         """Drops an upload, unless an operation has taken it."""
         if order.upload and not self._records.with_key(order.upload):
             self._store.scratch.drop_upload(order.upload)
 
-    def preview_undo(self, id: str) -> Plan | None:
+    def preview_undo(self, id: str, pop: str | None = None) -> Plan | None:
         """None if it has been undone already."""
-        original = self._records.get(id)
-        if original.undone_by:
-            return None
-        if original.running:
-            raise Conflict("That operation is still running. Cancel it or let it finish first.")
-        plan = codec.load(Plan, original.plan) if original.plan else None
-        if not plan or not plan.trash:
-            raise Conflict("Only an edit, or a delete or trim that kept its trash, can be undone.")
-        if not original.undoable:
-            raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
-        self._check_still_writable(original)
-        return plan_undo(self._executor.client(original), plan, id)
+        return self._plan_undo(self._catalog.draft(), self._records.get(id), pop)
 
-    def undo(self, id: str, actor: str) -> Operation:
-        """Asking twice answers the first undo."""
+    def undo(self, id: str, actor: str, pop: str | None = None) -> Operation:
+        """Asking twice returns the first undo."""
         self._check_writable()
-        if (plan := self.preview_undo(id)) is None:
-            return self._records.get(self._records.get(id).undone_by or id)
-        self._make_whole(plan.queue)
+        self.recover_operation(id)
+        catalog, original = self._catalog.draft(), self._records.get(id)
+        if (plan := self._plan_undo(catalog, original, pop)) is None:
+            return self._records.get(original.undone_by or id)
+        catalog.commit()
         return self.wait(self._begin(plan, actor, None, "", undoes=id).id, BRIEF)
+
+    def recover(self, queue: Queue, seconds: float = PATIENCE) -> None:
+        """Does a dashboard's upkeep for one queue, for a command that may be running with none."""
+        self._check_writable()
+        check_writable(queue)
+        self._upkeep.free_old_trash(self._catalog.clients[queue.server])
+        self._upkeep.finish_interrupted(queue, seconds)
+
+    def recover_operation(self, id: str) -> None:
+        """Finds out whether Redis has gone back on an operation or its undo, before one is planned."""
+        operation = self._records.get(id)
+        self._check_still_writable(operation)
+        with suppress(NotFound, Refused):
+            self._upkeep.review(self._executor.client(operation))
+            self._upkeep.finish_interrupted(self._catalog.with_id(operation.queue_id), 5)
 
     def cancel(self, id: str) -> Operation:
         self._check_writable()
@@ -131,7 +144,7 @@ class OperationService:
     def log_sight(self, selection: Selection, action: str, actor: str, count: int) -> Operation:
         """Records that somebody has been given unmasked messages. It comes first, so none goes unlogged."""
         plan = Plan(action, selection.queue, selection.state, count, filter=selection.filter)
-        record = replace(self._record(plan, actor), plan="", status=Status.DONE, changed=count)
+        record = replace(self._record(plan, actor), plan="", progress="", status=Status.DONE, changed=count)
         return self._records.add(record)
 
     def _check_writable(self) -> None:
@@ -144,9 +157,29 @@ class OperationService:
         with suppress(NotFound):
             check_writable(self._catalog.with_id(operation.queue_id))
 
-    def _plan(self, order: Order, bounds: Bounds | None) -> Plan:
-        self._make_whole(self._catalog.find(order.queue, order.server, order.layout))
-        plan = make_plan(self._catalog, order, bounds)
+    def _confirmed_plan(self, order: Order, bounds: Bounds | None) -> Plan:
+        """What planning learns is stored only for an order that is carried out."""
+        queue = self._catalog.find(order.queue, order.server, order.layout)
+        check_writable(queue)
+        if self._upkeep.finish_interrupted(queue, 5) and bounds:
+            raise Conflict("An interrupted operation on these dead letters has now been finished. Ask again.")
+        catalog = self._catalog.draft()
+        try:
+            plan = self._plan(catalog, order, bounds)
+        except EndUnknown as unknown:
+            if unknown.queue.id != queue.id:
+                # `pop` has answered for the source. It is kept, so that the next one answers for the target.
+                catalog.commit()
+            raise
+        if plan.target and plan.target_unseen:
+            if not order.confirm_target:
+                raise TargetUnseen(plan.target.bin.key)
+            catalog.remember(plan.target.queue, confirmed_key=key_text(plan.target.bin.key))
+        catalog.commit()
+        return plan
+
+    def _plan(self, catalog: Catalog, order: Order, bounds: Bounds | None) -> Plan:
+        plan = make_plan(catalog, order, bounds)
         if order.action is Action.ADD:
             total = self._store.scratch.upload_length(order.upload) if order.upload else 1
             if not total:
@@ -154,11 +187,26 @@ class OperationService:
             if order.upload and order.front:
                 raise Invalid("An import goes to the back of the line.")
             return replace(plan, total=total, upload=order.upload)
-        client, queue = self._catalog.clients[plan.queue.server], plan.queue
-        return replace(
-            plan,
-            caveats=tuple(LAYOUTS[queue.layout].caveats(client, queue, plan.state, plan.action, plan.total)),
-        )
+        client, queue = catalog.clients[plan.queue.server], plan.queue
+        caveats = LAYOUTS[queue.layout].caveats(client, queue, plan.state, plan.action, plan.total)
+        return replace(plan, caveats=tuple(caveats))
+
+    def _plan_import(self, place: Mapping[str, Any]) -> tuple[Order, Plan]:
+        order = Order.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
+        return order, make_plan(self._catalog.draft(), order)
+
+    def _plan_undo(self, catalog: Catalog, original: Operation, pop: str | None) -> Plan | None:
+        if original.undone_by:
+            return None
+        if original.running:
+            raise Conflict("That operation is still running. Cancel it or let it finish first.")
+        removes = original.action in (Action.DELETE, Action.TRIM, Action.EDIT)
+        if not removes or (original.plan and not codec.load(Plan, original.plan).undo):
+            raise Conflict("Only an edit, or a delete or trim that kept its trash, can be undone.")
+        if not original.undoable:
+            raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
+        self._check_still_writable(original)
+        return plan_undo(catalog, original, pop)
 
     def _body(self, order: Order, plan: Plan) -> bytes:
         try:
@@ -167,29 +215,6 @@ class OperationService:
             return self.draft(plan).body(order.body) if order.action is Action.EDIT else order.body.encode()
         except ValueError as error:
             raise Invalid(str(error)) from None
-
-    def _make_whole(self, queue: Queue) -> None:
-        """No plan is made while dead letters are set aside: it would miss them."""
-        client, bins = self._catalog.clients[queue.server], queue.bins.get(State.DEAD, ())
-        if (
-            not LAYOUTS[queue.layout].bare
-            or [bin.kind for bin in bins] != [Kind.LIST]
-            or client.each([("EXISTS", aside_of(bins[0]).key)]) != [1]
-        ):
-            return
-        if any(
-            each.owned_until > time.time()
-            for each in self._records.recent(50, queue_id=queue.id, status="running")
-        ):
-            raise Conflict(
-                "Another operation is going through these dead letters. Try again in a few seconds."
-            )
-        self._check_writable()
-        check_writable(queue)
-        batches, progress = Batches(client, secrets.token_hex(6), bins[0].key), Progress()
-        while client.call("EXISTS", aside_of(bins[0]).key):
-            progress = batches.join(progress, aside_of(bins[0]), bins[0], counts=False) or progress
-        batches.close()
 
     def _begin(
         self, plan: Plan, actor: str, key: str | None, request: str, undoes: str | None = None

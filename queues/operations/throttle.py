@@ -2,9 +2,9 @@
 
 import time
 
+from queues.broker.batches import MOST_SHIFTED
 from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
-from queues.broker.readers.spans import BATCH
 from queues.monitor.sampler import read_queues
 from queues.operations.plan import Plan, Target
 
@@ -19,7 +19,7 @@ class Throttle:
 
     def room(self) -> int:
         """How many messages the next batch may hold. It rests briefly before it answers 0."""
-        plan, room, self.note = self._plan, BATCH, None
+        plan, room, self.note = self._plan, MOST_SHIFTED, None
         if plan.rate:
             if (early := self._due_at - time.monotonic()) > 0:
                 time.sleep(min(early, BEAT))

@@ -1,21 +1,16 @@
-"""Adding messages. A file is checked whole and kept in the store before anything is written to Redis."""
+"""Uploads. A file is checked whole and kept in the store before anything is written to Redis."""
 
 import secrets
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple, replace
-from itertools import groupby
+from dataclasses import astuple
 from typing import IO
 
 import msgpack
 
-from queues.broker.batches import Progress
 from queues.broker.readers.spans import BATCH, BATCH_BYTES
 from queues.errors import Conflict, EndUnknown, Invalid
-from queues.layouts.shared.enqueue import add_member, place
 from queues.messages.jsonl import Line, bad_line, read_lines
-from queues.model.change import Change
-from queues.model.queue import End, Kind, Queue, Scores, State
-from queues.operations.steps.base import Steps
+from queues.model.queue import Kind, Queue, Scores, State
 from queues.store.scratch import ScratchRecords
 
 MAX_IMPORT_BYTES = 1_000_000_000
@@ -65,25 +60,3 @@ def stored_lines(records: ScratchRecords, upload: str | None, first: int) -> lis
     if (chunk := records.chunk(upload or "", first)) is None:
         raise Conflict("That upload has been used, or has expired. Send it again.")
     return [Line(*fields) for fields in msgpack.unpackb(chunk)]
-
-
-class AddingSteps(Steps):
-    def next(self, progress: Progress) -> Progress:
-        plan, bin = self.plan, self.plan.bins[0]
-        if progress.handled >= plan.total:
-            return replace(progress, finished=True)
-        lines = stored_lines(self.execution.store.scratch, plan.upload, progress.handled)
-        if bin.kind is Kind.STREAM:
-            adds = [Change((("XADD", bin.key, "*", *(line.fields or ())),)) for line in lines]
-            return self.batches.add(progress, bin, adds)
-        changes: list[Change] = []
-        # A file may be two exports joined, of which only one knew its consuming end.
-        for as_stored, run in groupby(lines, lambda line: bin.kind is Kind.LIST and line.left_to_right):
-            target = replace(bin, head=End.LEFT) if as_stored else bin
-            changes += place(self.client, target, [line.body for line in run], plan.front)
-        if bin.kind is Kind.ZSET:
-            changes = [
-                add_member(bin, line.body, line.score) if line.score else change
-                for line, change in zip(lines, changes, strict=True)
-            ]
-        return self.batches.add(progress, bin, changes)

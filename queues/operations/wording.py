@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from queues.messages.render import one_line
 from queues.messages.search import Filter
+from queues.model.keys import key_text
 from queues.model.queue import State
 from queues.operations.order import Action
 from queues.operations.plan import UNDO, Plan
@@ -55,7 +56,7 @@ def label(plan: Plan) -> str:
         return f"Claim {what} for {one_line(plan.consumer or '', 60)}"
     if plan.action == UNDO:
         return f"Restore {what}"
-    return f"{plan.action.capitalize()} {what}" + ("" if plan.trash else " for good")
+    return f"{plan.action.capitalize()} {what}" + ("" if plan.undo else " for good")
 
 
 def chosen(filter: Filter) -> str:
@@ -71,7 +72,8 @@ def chosen(filter: Filter) -> str:
 def summary(plan: Plan) -> str:
     """The label, with how the messages were chosen and paced."""
     pace = f"at {plan.rate:g} a second" if plan.rate else ""
-    return ", ".join(part for part in (label(plan), chosen(plan.filter), pace) if part)
+    group = f"in the group {one_line(key_text(name), 60)}" if (name := plan.bins[0].group) else ""
+    return ", ".join(part for part in (label(plan), group, chosen(plan.filter), pace) if part)
 
 
 def outcome(operation: Operation) -> str:

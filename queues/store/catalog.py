@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import sqlalchemy as sql
 
-from queues.model.queue import Finding
+from queues.model.queue import Finding, QueueSettings
 from queues.store.database import Database
-from queues.store.tables import answers, findings, revisions
+from queues.store.tables import findings, queue_settings, revisions
 
 
 class CatalogRecords:
@@ -16,7 +16,7 @@ class CatalogRecords:
         self._database = database
 
     def revision(self, server_id: str) -> str:
-        """Changes whenever a server's findings or answers do."""
+        """Changes whenever a server's findings or settings do."""
         rows = self._database.rows(revisions.select().where(revisions.c.server_id == server_id))
         return rows[0].stamp if rows else ""
 
@@ -25,9 +25,14 @@ class CatalogRecords:
         rows = self._database.rows(findings.select().where(findings.c.server_id == server_id))
         return {Finding(row.layout, row.key, row.shape): row.seen_at for row in rows}
 
-    def answers(self, server_id: str) -> dict[str, str]:
-        rows = self._database.rows(answers.select().where(answers.c.server_id == server_id))
-        return {row.queue: row.pop for row in rows}
+    def settings(self, server_id: str) -> dict[str, QueueSettings]:
+        """By the queue's name."""
+        found: dict[str, dict[str, str]] = {}
+        for row in self._database.rows(
+            queue_settings.select().where(queue_settings.c.server_id == server_id)
+        ):
+            found.setdefault(row.queue, {})[row.name] = row.value
+        return {queue: QueueSettings(**values) for queue, values in found.items()}
 
     def save(self, server_id: str, found: Sequence[Finding]) -> None:
         rows = [vars(finding) | {"server_id": server_id, "seen_at": time.time()} for finding in found]
@@ -35,9 +40,13 @@ class CatalogRecords:
             self._database.upsert(connection, findings, rows)
             self._revise(connection, server_id)
 
-    def answer(self, server_id: str, queue: str, pop: str) -> None:
+    def set(self, server_id: str, queue: str, **values: str) -> None:
+        rows = [
+            {"server_id": server_id, "queue": queue, "name": name, "value": value}
+            for name, value in values.items()
+        ]
         with self._database.transaction() as connection:
-            self._database.upsert(connection, answers, [{"server_id": server_id, "queue": queue, "pop": pop}])
+            self._database.upsert(connection, queue_settings, rows)
             self._revise(connection, server_id)
 
     def forget_unseen(self, server_id: str, since: float) -> None:

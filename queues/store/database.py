@@ -14,7 +14,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from queues.errors import StoreFailed
 
-FORMAT = "0004"
+FORMAT = "0005"
 """The newest migration. Knowing it saves loading Alembic at every start."""
 
 # An import's bodies pass through the store, and must not linger in its free pages.

@@ -1,7 +1,7 @@
 """The record of operations. It is the audit log, and what a worker resumes from."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -60,6 +60,12 @@ class Operation:
     """How many requeued messages are being watched for; `returned` of them have died again."""
     returned: int | None = None
     by_id: bool | None = None
+    unsettled: bool | None = None
+    """It has ended, but Redis has yet to be read and tidied."""
+    run_id: str | None = None
+    """The Redis process that was last seen to hold its result."""
+    prune_at: float | None = None
+    """When its plan may be dropped."""
 
     @property
     def running(self) -> bool:
@@ -130,7 +136,9 @@ class OperationRecords:
 
     def report(self, id: str, owner: str, **values: Any) -> Operation | None:
         """Records an owner's progress. None if the operation has another owner by now."""
-        mine = operations.update().where(operations.c.id == id, operations.c.owner == owner, _RUNNING)
+        mine = operations.update().where(
+            operations.c.id == id, operations.c.owner == owner, _RUNNING | _UNSETTLED
+        )
         rows = self._database.rows(mine.values(values).returning(operations))
         return Operation(**rows[0]._mapping) if rows else None
 
@@ -141,13 +149,53 @@ class OperationRecords:
         mine = operations.update().where(operations.c.id.in_(ids), operations.c.owner == owner)
         self._database.change(mine.values(owned_until=time.time() + seconds))
 
-    def adopt(self, server_id: str, owner: str) -> list[Operation]:
-        """Takes over the running operations whose owners have died."""
-        orphaned = (operations.c.server_id == server_id, _RUNNING, operations.c.owned_until < time.time())
+    def adopt(
+        self, server_id: str, owner: str, queue_id: str | None = None, also: Sequence[str] = ()
+    ) -> list[Operation]:
+        """Takes over the running and unsettled operations whose owners have died.
+
+        With a queue, only its unsettled ones, and the running ones that `also` names.
+        """
+        wanted = _RUNNING | _UNSETTLED
+        if queue_id:
+            wanted = (operations.c.queue_id == queue_id) & (
+                _UNSETTLED | (_RUNNING & operations.c.id.in_(also))
+            )
+        orphaned = (operations.c.server_id == server_id, wanted, operations.c.owned_until < time.time())
         if not self._where(*orphaned, limit=1):
             return []
         take = operations.update().where(*orphaned).values(owner=owner, owned_until=time.time() + OWNERSHIP)
         return [Operation(**row._mapping) for row in self._database.rows(take.returning(operations))]
+
+    def run_ids(self, server_id: str, since: float) -> dict[str, str]:
+        """For each settled operation that has ended since then, the process that held its result."""
+        query = sql.select(operations.c.id, operations.c.run_id).where(
+            operations.c.server_id == server_id,
+            operations.c.ended_at >= since,
+            operations.c.run_id != "",
+            operations.c.plan != "",
+            operations.c.unsettled == sql.false(),
+        )
+        return {row.id: row.run_id for row in self._database.rows(query)}
+
+    def unsettle(self, ids: Sequence[str]) -> None:
+        if ids:
+            settled = operations.update().where(
+                operations.c.id.in_(ids), operations.c.unsettled == sql.false()
+            )
+            self._database.change(settled.values(unsettled=True, owned_until=0))
+
+    def prune(self) -> None:
+        """Drops the plans that nothing needs any more. The rest of each row is the audit log."""
+        lapsed = (
+            operations.c.prune_at < time.time(),
+            operations.c.trash_until.is_(None),
+            operations.c.unsettled.is_not(sql.true()),
+        )
+        if self._database.rows(sql.select(operations.c.id).where(*lapsed).limit(1)):
+            self._database.change(
+                operations.update().where(*lapsed).values(plan="", progress="", prune_at=None)
+            )
 
     def give_up_undo(self, id: str) -> bool:
         """Ends the undo window now, unless an undo has begun."""
@@ -171,3 +219,6 @@ class OperationRecords:
 
 
 _RUNNING = operations.c.status == Status.RUNNING.value
+
+
+_UNSETTLED = operations.c.unsettled == sql.true()

@@ -17,9 +17,8 @@ class ScratchRecords:
         self._database = database
 
     def add_chunk(self, upload: str, first: int, count: int, body: bytes) -> None:
-        self._database.change(
-            uploads.insert().values(id=upload, first=first, count=count, body=body, at=time.time())
-        )
+        row = {"id": upload, "first": first, "count": count, "body": body, "at": time.time()}
+        self._database.change(self._database.insert(uploads).values(row).on_conflict_do_nothing())
 
     def chunk(self, upload: str, first: int) -> bytes | None:
         rows = self._database.rows(

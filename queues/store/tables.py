@@ -41,12 +41,13 @@ findings = Table(
     Column("seen_at", Double, nullable=False),
 )
 
-answers = Table(
-    "answers",
+queue_settings = Table(
+    "queue_settings",
     metadata,
     Column("server_id", Text, primary_key=True),
     Column("queue", Text, primary_key=True),
-    Column("pop", Text, nullable=False),
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
 )
 
 revisions = Table(
@@ -100,6 +101,9 @@ operations = Table(
     Column("followed", Integer),
     Column("returned", Integer),
     Column("by_id", Boolean),
+    Column("unsettled", Boolean, index=True),
+    Column("run_id", Text),
+    Column("prune_at", Double, index=True),
 )
 
 # Ordered by time before series, so that a sample is appended and old ones are cut from one place.

@@ -7,12 +7,14 @@ from flask import Blueprint, render_template, request
 from pydantic import BaseModel
 
 from queues.config.schema import Pop
-from queues.errors import EndUnknown, Invalid
-from queues.model.queue import State
+from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid
+from queues.model.queue import End, State
 from queues.operations.order import Action, Order
 from queues.operations.plan import Bounds
 from queues.store.operations import Operation
 from queues.web.context import actor, asked_queue, deck, decrypted, validated
+
+_IN_THE_DIALOG = {"HX-Retarget": "#dialog", "HX-Reswap": "innerHTML"}
 
 blueprint = Blueprint("actions", __name__)
 
@@ -29,13 +31,24 @@ class Place(BaseModel):
 
 
 class EndForm(BaseModel):
-    pop: Pop
+    end: Pop | None = None
+    dead_end: End | None = None
+    then: str | None = None
+    """Encrypted: the address of the request that the question interrupted."""
 
 
 @blueprint.errorhandler(EndUnknown)
-def ask_for_the_end(problem: EndUnknown) -> str:
-    """The answer is sent on with the same request, unless that held a file."""
-    return render_template("dialogs/end.html", queue=problem.queue, resend=not request.files)
+@blueprint.errorhandler(DeadOrderUnknown)
+def ask_for_the_end(problem: EndUnknown | DeadOrderUnknown) -> tuple[str, dict[str, str]]:
+    """The answer is stored, and the same request sent again, unless that held a file."""
+    then = None if request.files else deck().cipher.encrypt(request.script_root + request.path)
+    dead = isinstance(problem, DeadOrderUnknown)
+    return render_template("dialogs/end.html", queue=problem.queue, dead=dead, then=then), _IN_THE_DIALOG
+
+
+@blueprint.errorhandler(GroupUnknown)
+def ask_for_the_group(problem: GroupUnknown) -> tuple[str, dict[str, str]]:
+    return render_template("dialogs/group.html", groups=problem.groups), _IN_THE_DIALOG
 
 
 @blueprint.post("/confirm")
@@ -111,12 +124,20 @@ def free(id: str) -> str:
 
 @blueprint.get("/queue/end")
 def ask_end() -> str:
-    return render_template("dialogs/end.html", queue=asked_queue())
+    return render_template("dialogs/end.html", queue=asked_queue(), dead="dead" in request.args)
 
 
 @blueprint.post("/queue/end")
 def set_end() -> tuple[str, int, dict[str, str]]:
-    deck().catalog.remember_end(asked_queue(), validated(EndForm, request.values).pop)
+    form, queue = validated(EndForm, request.form), asked_queue()
+    if form.dead_end:
+        deck().catalog.remember_dead_order(queue, form.dead_end)
+    elif form.end:
+        deck().catalog.remember_end(queue, form.end)
+    else:
+        raise Invalid("end: is required; add it")
+    if form.then:
+        return "", 307, {"Location": deck().cipher.decrypt(form.then, "address")}
     return "", 204, {"HX-Refresh": "true"}
 
 
@@ -128,7 +149,7 @@ def _order(**more: object) -> Order:
 
 def _final(order: Order, **more: object) -> Order:
     """With a key, so that a form that is sent twice is one operation."""
-    return order.model_copy(update={"key": secrets.token_hex(16), "pop": None, **more})
+    return order.model_copy(update={"key": secrets.token_hex(16), **more})
 
 
 def _confirmation(order: Order, bounds: Bounds | None) -> str:

@@ -22,7 +22,7 @@ from queues.schemas import (
     OperationsSchema,
     QueuesSchema,
 )
-from queues.web.context import actor, deck, decrypted, download, overview
+from queues.web.context import actor, deck, decrypted, download, overview, validated
 from queues.web.openapi import Api
 
 blueprint = Blueprint("api", __name__)
@@ -64,6 +64,13 @@ class ExportQuery(SelectionQuery):
 class ImportQuery(QueueQuery):
     state: State | None = None
     pop: Pop | None = None
+    confirm_target: bool = Field(False, description="Allows a write to a key that has never been seen.")
+
+
+class UndoQuery(Strict):
+    pop: Pop | None = Field(
+        None, description="The consuming end, if it is unknown and the order depends on it."
+    )
 
 
 class CausesQuery(QueueQuery):
@@ -149,7 +156,10 @@ def import_(query: ImportQuery) -> OperationSchema:
     order = deck().operations.upload(
         io.BufferedReader(cast(io.RawIOBase, request.stream)), query.model_dump()
     )
-    return OperationSchema.of(deck().operations.start(order, actor()))
+    try:
+        return OperationSchema.of(deck().operations.start(order, actor()))
+    finally:
+        deck().operations.discard(order)
 
 
 @api.route("POST", "/operations")
@@ -178,9 +188,11 @@ def operation(id: str) -> OperationSchema:
 
 
 @api.route("POST", "/operations/<id>/undo")
-def undo(id: str) -> OperationSchema:
+def undo(id: str, query: UndoQuery) -> OperationSchema:
     """Starts the operation that restores what this one removed."""
-    return OperationSchema.of(deck().operations.undo(id, actor()))
+    # As for an order, `pop` may also stand in a JSON body.
+    pop = query.pop or validated(UndoQuery, request.get_json(silent=True) or {}).pop
+    return OperationSchema.of(deck().operations.undo(id, actor(), pop))
 
 
 @api.route("POST", "/operations/<id>/cancel")

@@ -127,6 +127,8 @@ def message() -> str:
 def _asked() -> tuple[QueueView, Selection, dict[str, Any]]:
     queue, view = asked_queue(), validated(QueueView, request.args)
     selection, sample = deck().select(queue, view.state, view.fixed()), overview().samples[queue.server]
+    # A page asks again by itself, so it holds no thread for long.
+    selection.patience = 2
     values = {
         "queue": queue,
         "state": selection.state,

@@ -9,9 +9,8 @@ import pytest
 
 from queues.model.queue import State
 from queues.monitor.sampler import take_sample
-from queues.operations.order import Order
 from tests.support.cluster import RedisCluster
-from tests.support.operations import act, finished, messages, refs, undo
+from tests.support.operations import act, finished, messages, refs, start, undo
 from tests.support.processes import ROOT, clean_environment, eventually
 
 CRASH = """
@@ -70,10 +69,6 @@ def held(cluster, key):
     return r.zrange(key, 0, -1) if r.type(key) == b"zset" else r.lrange(key, 0, -1)[::-1]
 
 
-def start(deck, action, queue="mail", **order):
-    return deck.operations.start(Order(action=action, queue=queue, **order), "tester")
-
-
 def waits(deck, operation):
     return "Trying again" in (deck.store.operations.get(operation.id).note or "")
 
@@ -95,7 +90,7 @@ def test_a_requeue_crosses_slots_in_order_with_exact_bytes(cluster, deck, kind):
     operation = act(deck, "requeue", all=True)
     assert (operation.status, operation.changed) == ("done", 2502)
     assert (held(cluster, "mail"), held(cluster, "mail:dead")) == ([b"first", *values], [])
-    assert not cluster.keys("*:stage")
+    assert not cluster.keys("*:outbox")
 
 
 @pytest.mark.parametrize("kind", ["list", "zset"])
@@ -140,23 +135,19 @@ def test_a_dead_letter_stream_is_requeued_across_slots(cluster, open_deck):
     assert cluster["mail:dead"].xlen("mail:dead") == 0
 
 
-@pytest.mark.parametrize(
-    ("last", "delivered", "staged"), [("apply", False, True), ("deliver", True, True), ("clear", True, False)]
-)
-def test_a_crash_after_any_of_the_three_steps_is_finished_later(
-    cluster, deck, tmp_path, last, delivered, staged
-):
+@pytest.mark.parametrize(("last", "delivered"), [("apply", False), ("deliver", True)])
+def test_a_crash_after_either_step_is_finished_later(cluster, deck, tmp_path, last, delivered):
     fill(cluster, "mail:dead", numbered(3500))
     command = [sys.executable, "-c", CRASH, cluster.url, tmp_path / "data", last]
     assert subprocess.run(command, cwd=ROOT, env=clean_environment()).returncode == -signal.SIGKILL
     assert (len(held(cluster, "mail") + held(cluster, "mail:dead")) == 3500) == delivered
-    assert bool(cluster.keys("*:stage")) == staged
+    assert cluster.keys("*:outbox")
     (operation,) = deck.store.operations.recent(1)
     deck.store.operations.renew([operation.id], operation.owner, -1)
-    deck.executor.tend(deck.executor.client(operation))
+    deck.upkeep.tend(deck.executor.client(operation))
     assert finished(deck, operation).changed == 3500
     assert (held(cluster, "mail"), held(cluster, "mail:dead")) == (numbered(3500), [])
-    assert not cluster.keys("*:stage")
+    assert not cluster.keys("*:outbox")
 
 
 @pytest.mark.parametrize("trouble", ["holds a string", "memory limit"])
@@ -170,7 +161,7 @@ def test_a_target_that_refuses_moves_nothing(cluster, deck, trouble):
     assert (operation.status, operation.changed) == ("failed", 0)
     assert trouble in operation.note
     assert held(cluster, "mail:dead") == numbered(5)
-    assert not cluster.keys("*:stage")
+    assert not cluster.keys("*:outbox")
 
 
 @pytest.mark.parametrize("key", ["mail", "mail:dead"])

@@ -102,7 +102,12 @@ def test_the_acting_user_runs_every_action_on_a_stream(r, filled, deck_of):
     deck = deck_of(ACTING)
     deck.monitor.look_now()
     assert act(deck, "claim", "events", all=True, consumer="fresh", idle=0).changed == 3
-    assert act(deck, "move", "events", state="active", all=True, target_state="dead").changed == 3
+    assert (
+        act(
+            deck, "move", "events", state="active", all=True, target_state="dead", confirm_target=True
+        ).changed
+        == 3
+    )
     deck.monitor.look_now()
     assert act(deck, "requeue", "events", all=True).changed == 3
     trim = act(deck, "trim", "events", keep=1)

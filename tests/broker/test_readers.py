@@ -7,7 +7,7 @@ import pytest
 from queues.broker.readers.bins import reader
 from queues.broker.readers.spans import BATCH_BYTES
 from queues.model.queue import Bin, End, Kind, State
-from tests.support.operations import act, messages, undo
+from tests.support.operations import act, messages, numbered, undo
 
 ends = pytest.mark.parametrize("head", list(End))
 directions = pytest.mark.parametrize("backward", [False, True])
@@ -16,10 +16,6 @@ directions = pytest.mark.parametrize("backward", [False, True])
 @pytest.fixture
 def watched(deck):
     return deck.catalog.clients["default"]
-
-
-def numbered(count, prefix="m"):
-    return [f"{prefix}{at}".encode() for at in range(count)]
 
 
 def paged(source, size, backward, between=lambda seen: None):
@@ -101,7 +97,7 @@ def test_large_bodies_are_read_and_moved_one_at_a_time(r, deck, watched, kind):
     # Before Redis 7, each command is also tried once for its permission.
     calls, stats = 4 + (watched.version() < 7), r.info("commandstats")
     assert stats["cmdstat_lpush"]["calls"] == calls
-    assert stats["cmdstat_set"]["calls"] == calls, "each batch writes one receipt"
+    assert stats["cmdstat_set"]["calls"] == calls + 1, "each batch writes one receipt, and so does the end"
     assert r.lrange("mail", 0, -1)[::-1] == bodies
 
 

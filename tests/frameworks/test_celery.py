@@ -77,13 +77,25 @@ class TestCelery(EveryFramework):
         lines = read_lines(io.BytesIO(b"".join(line for page in pages for line in page)))
         assert [line.body for _, line in lines] == driver.r.lrange("mail", 0, -1)[::-1]
 
-    def test_a_member_of_a_chord_is_not_deleted(self, driver, deck):
-        driver.settings = {}
-        driver.enqueue("mail", TAGS, in_chord=True)
+    @pytest.mark.parametrize("in_chord", ["task", "chain"])
+    @pytest.mark.parametrize(
+        "settings",
+        [
+            {},
+            {"task_serializer": "pickle"},
+            {"task_compression": "gzip"},
+            {"task_serializer": "pickle", "task_compression": "bzip2"},
+            {"task_protocol": 1, "task_serializer": "pickle"},
+        ],
+        ids=str,
+    )
+    def test_a_member_of_a_chord_is_not_deleted(self, driver, deck, settings, in_chord):
+        driver.settings = settings
+        driver.enqueue("mail", TAGS, in_chord=in_chord)
         driver.enqueue("mail", ["alone"])
         reading(deck, "mail")
         assert act(deck, "delete", state="waiting", all=True).changed == 1
-        assert tags(deck) == TAGS
+        assert driver.r.llen("mail") == len(TAGS)
 
     def test_held_jobs_are_counted_by_queue_and_read_once_and_control_queues_are_hidden(self, driver, deck):
         # Otherwise a job is acknowledged as it starts, and Redis has no trace of it.

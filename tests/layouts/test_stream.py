@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from queues.errors import Conflict
+from queues.errors import Conflict, GroupUnknown
 from queues.model.queue import State
 from queues.operations.order import Order
 from tests.support.operations import act, messages, refs, undo
@@ -76,7 +76,8 @@ def test_only_entries_that_are_idle_enough_are_claimed(r, deck, ids):
 def test_a_pending_entry_goes_to_the_dead_letter_stream_and_is_requeued_with_exact_fields(r, deck, ids):
     r.xadd("mail", {b"\xff": b"\x00\xfe", b"n": b"1000"})
     r.xreadgroup("senders", "crashed", {"mail": ">"})
-    assert act(deck, "move", refs=refs(messages(deck, state="active"))[-1:], target_state="dead").changed == 1
+    last = refs(messages(deck, state="active"))[-1:]
+    assert act(deck, "move", refs=last, target_state="dead", confirm_target=True).changed == 1
     assert counts(deck) == {State.WAITING: 0, State.ACTIVE: 110, State.DEAD: 1, State.DONE: 1001}
     assert act(deck, "requeue", all=True).changed == 1
     ((_, fields),) = r.xreadgroup("senders", "fresh", {"mail": ">"})[0][1]
@@ -122,3 +123,43 @@ def test_a_list_that_is_named_like_a_streams_dead_letters_is_not_hidden(r, deck)
     r.rpush("mail:dead", "a")
     found = {(each.name, each.layout) for each in deck.monitor.look_now().readings}
     assert found == {("mail", "stream"), ("mail:dead", "plain")}
+
+
+@pytest.fixture
+def two_groups(r, deck):
+    """Five entries, all pending for `senders` and three for `audit`."""
+    ids = [r.xadd("mail", {"n": at}) for at in range(5)]
+    for group, count in (("senders", 5), ("audit", 3)):
+        r.xgroup_create("mail", group, "0")
+        r.xreadgroup(group, f"{group}-1", {"mail": ">"}, count)
+    counts(deck)
+    return ids
+
+
+def holders(r):
+    pending = (
+        each for group in ("senders", "audit") for each in r.xpending_range("mail", group, "-", "+", 99)
+    )
+    return [(each["message_id"], each["consumer"], each["times_delivered"]) for each in pending]
+
+
+def test_a_claim_or_a_move_is_for_one_group(r, deck, two_groups):
+    claim = {"action": "claim", "consumer": "fresh", "idle": 0}
+    for order in (claim, {"action": "move", "state": "active", "target_state": "dead"}):
+        with pytest.raises(GroupUnknown, match="audit, senders"):
+            act(deck, all=True, **order)
+    done = act(deck, all=True, group="audit", **claim)
+    assert (done.changed, "in the group audit" in done.summary) == (3, True)
+    assert [consumer for _, consumer, _ in holders(r)] == [b"senders-1"] * 5 + [b"fresh"] * 3
+
+
+def test_the_undo_of_a_purge_of_pending_entries_makes_them_pending_again_and_doubles_none(
+    r, deck, two_groups
+):
+    before = holders(r)
+    done = act(deck, "delete", state="active", all=True)
+    assert (done.changed, holders(r)) == (8, [])
+    r.xdel("mail", two_groups[4])
+    restored = undo(deck, done)
+    assert (restored.status, restored.changed, restored.gone, r.xlen("mail")) == ("done", 7, 1, 4)
+    assert holders(r) == [each for each in before if each[0] != two_groups[4]]

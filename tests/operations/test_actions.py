@@ -4,13 +4,9 @@ import pytest
 
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.operations.order import Order
-from tests.support.operations import MAIL, act, finished, messages, refs, undo
+from tests.support.operations import MAIL, act, finished, messages, numbered, refs, undo
 
 AWKWARD = [b"\xff\xfe\x00", b"", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
-
-
-def numbered(count, prefix="m"):
-    return [f"{prefix}{at}".encode() for at in range(count)]
 
 
 class Line:
@@ -203,7 +199,7 @@ def test_trash_is_freed_when_its_window_ends(r, open_deck):
     done = act(deck, "delete", state="waiting", all=True)
     assert r.keys("qdeck:*:trash")
     time.sleep(0.002)
-    deck.executor.tend(deck.catalog.clients["default"])
+    deck.upkeep.tend(deck.catalog.clients["default"])
     assert not r.keys("qdeck:*:trash")
     with pytest.raises(Conflict, match="time has passed"):
         undo(deck, done)

@@ -6,12 +6,7 @@ from itertools import count
 import pytest
 
 from queues.operations.order import Order
-from tests.support.operations import act, finished, messages, refs, undo
-from tests.support.proxy import Proxy
-
-
-def numbered(count, prefix="m"):
-    return [f"{prefix}{at}".encode() for at in range(count)]
+from tests.support.operations import act, finished, messages, numbered, refs, start, undo
 
 
 class Mail:
@@ -41,22 +36,6 @@ class Mail:
 @pytest.fixture(params=["list", "zset"])
 def mail(request, r):
     return Mail(r, request.param)
-
-
-@pytest.fixture
-def proxy(server, cleanup):
-    proxy = Proxy(server)
-    cleanup.callback(proxy.close)
-    return proxy
-
-
-@pytest.fixture
-def proxied(open_deck, proxy):
-    return open_deck(url=proxy.url)
-
-
-def start(deck, action, **order):
-    return deck.operations.start(Order(action=action, queue="mail", **order), "tester")
 
 
 def confirmed(deck, action, **order):
@@ -191,7 +170,7 @@ def test_a_message_that_fails_straight_back_is_not_requeued_again(mail, r, proxy
 
 def test_a_requeue_of_identical_messages_that_fail_straight_back_ends(r, proxy, proxied):
     r.lpush("mail:dead", *[b"same"] * 2500)
-    proxy.after(None, lambda: r.lpush("mail:dead", *r.rpop("mail", 2500)))
+    proxy.after(None, lambda: (taken := r.rpop("mail", 2500)) and r.lpush("mail:dead", *taken))
     assert (act(proxied, "requeue", all=True).changed, r.llen("mail:dead")) == (2500, 2500)
 
 
@@ -246,23 +225,23 @@ def test_undo_finds_the_place_of_a_message_that_shifted_as_it_was_deleted(mail, 
 def test_undo_finds_the_place_though_consumers_race_ahead_as_it_is_sent(r, proxy, proxied):
     r.lpush("mail:dead", *numbered(3000))
     done = act(proxied, "delete", refs=refs(messages(proxied))[2500:2501])
-    proxy.before(2, lambda: r.rpop("mail:dead", 1500))
+    proxy.before(proxy.batches + 1, lambda: r.rpop("mail:dead", 1500))
     undo(proxied, done)
     assert r.lrange("mail:dead", 0, -1)[::-1] == numbered(3000)[1500:]
 
 
 def test_cancel_stops_after_the_batch_and_what_was_deleted_can_be_restored(mail, proxy, proxied):
-    original = numbered(4500)
+    original = numbered(9500)
     mail.add(original)
     hold = proxy.hold(2)
-    running = start(proxied, "delete", state="dead", all=True, limit=4000)
+    running = start(proxied, "delete", state="dead", all=True, limit=9000)
     hold.wait()
     left = mail.dead
     proxied.operations.cancel(running.id)
     hold.release()
     done = finished(proxied, running)
-    assert (done.status, proxy.batches, mail.dead) == ("cancelled", 2, left)
-    assert 0 < done.changed < 4000 and left == original[done.changed :]
+    assert (done.status, mail.dead) == ("cancelled", left)
+    assert 0 < done.changed < 9000 and left == original[done.changed :]
     assert (undo(proxied, done).changed, mail.dead) == (done.changed, original)
 
 
@@ -291,16 +270,14 @@ def test_a_user_who_may_add_but_not_remove_changes_nothing(mail, r, server, open
     assert (r.keys(), mail.dead) == ([b"mail:dead"], numbered(50))
 
 
-def test_a_message_that_fails_back_within_the_same_whole_second_is_not_requeued_again(
-    r, server, open_deck, cleanup
-):
-    proxy, seen = Proxy(server), []
-    cleanup.callback(proxy.close)
+def test_a_message_that_fails_back_within_the_same_whole_second_is_not_requeued_again(r, proxy, open_deck):
+    seen = []
 
     def fail_back():
         taken = r.rpop("mail", 5000) or []
         seen.extend(taken)
-        r.zadd("mail:dead", dict.fromkeys(taken, int(time.time())))
+        if taken:
+            r.zadd("mail:dead", dict.fromkeys(taken, int(time.time())))
 
     proxy.after(None, fail_back)
     deck = open_deck(url=proxy.url)

@@ -1,17 +1,17 @@
 """A filtered action touches every matching message that stayed, and no other."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
 
 from queues import codec
-from queues.errors import Conflict
-from queues.operations.order import Order
+from queues.errors import Busy, TargetUnseen
+from queues.model.queue import State
 from queues.operations.plan import Plan
-from tests.support.operations import MAIL, act, finished, messages, refs, undo
+from tests.support.operations import MAIL, act, finished, messages, refs, start, undo
 from tests.support.processes import eventually
-from tests.support.proxy import Proxy
 
 EPOCH = 1_700_000_000
 
@@ -60,8 +60,8 @@ class Mail:
         return self.r.lrange("mail:dead", 0, -1)[:: 1 if self.left else -1]
 
     @property
-    def aside(self):
-        return sum(map(self.r.llen, self.r.keys("qdeck:*:aside")))
+    def turning(self):
+        return bool(self.r.keys("qdeck:*:turn"))
 
 
 @pytest.fixture(params=["left", "right", "zset"])
@@ -71,13 +71,6 @@ def mail(request, r):
 
 lists = pytest.mark.parametrize("mail", ["left", "right"], indirect=True)
 one_list = pytest.mark.parametrize("mail", ["right"], indirect=True)
-
-
-@pytest.fixture
-def proxy(server, cleanup):
-    proxy = Proxy(server)
-    cleanup.callback(proxy.close)
-    return proxy
 
 
 @pytest.fixture
@@ -91,13 +84,8 @@ def proxied(open_deck, mail, proxy):
 
 
 @pytest.fixture
-def sifting(monkeypatch):
-    for module in ("planner", "steps.pick"):
-        monkeypatch.setattr(f"queues.operations.{module}.COSTLY", 1)
-
-
-def start(deck, action, **order):
-    return deck.operations.start(Order(action=action, queue="mail", **order), "tester")
+def rotating(monkeypatch):
+    monkeypatch.setattr("queues.operations.planner.COSTLY", 1)
 
 
 def requeue_under_traffic(mail, proxy, deck, **order):
@@ -116,7 +104,6 @@ def requeue_under_traffic(mail, proxy, deck, **order):
     assert (len(consumed), done.status) == (28, "done")
     assert (mail.waiting, mail.dead) == (smtp(stayed), junk(stayed) + late)
     assert (done.changed, done.gone) == (len(smtp(stayed)), len(smtp(consumed)))
-    return codec.load(Plan, done.plan)
 
 
 @pytest.mark.parametrize("front", [False, True])
@@ -125,80 +112,119 @@ def test_under_producers_and_consumers_exactly_the_matches_that_stayed_move(mail
 
 
 @lists
-def test_a_sift_under_producers_and_consumers_sets_no_match_aside(mail, proxy, proxied, sifting):
-    assert requeue_under_traffic(mail, proxy, proxied).sift
+def test_a_rotation_under_producers_and_consumers_keeps_the_order_of_the_rest(mail, proxy, proxied, rotating):
+    mail.add(original := letters(range(4500)))
+    late, consumed = [], []
+
+    def traffic():
+        consumed.extend(mail.take(7))
+        late.extend(bodies := letters(range(10_000 + len(late), 10_040 + len(late))))
+        mail.add(bodies)
+
+    for batch in range(1, 8):
+        proxy.before(batch, traffic)
+    done = act(proxied, "requeue", match="smtp")
+    stayed = [body for body in original if body not in consumed]
+    assert (codec.load(Plan, done.plan).strategy, done.status, mail.turning) == ("rotate", "done", False)
+    assert (mail.waiting, mail.dead) == (smtp(stayed), junk(stayed) + late)
+    assert (done.changed, done.gone) == (len(smtp(stayed)), len(smtp(consumed)))
 
 
 @lists
-def test_a_cancelled_sift_puts_back_what_it_set_aside(mail, proxy, proxied, sifting):
+def test_a_cancel_finishes_the_turn(mail, proxy, proxied, rotating):
     mail.add(original := letters(range(4500)))
-    hold = proxy.hold(2)
+    hold = proxy.hold(4)
     running = start(proxied, "requeue", match="smtp")
     hold.wait()
-    assert mail.aside
+    assert mail.turning and mail.dead[0] != junk(original)[0]
+    assert sorted(mail.waiting + mail.dead) == sorted(original), "no message is in any other key"
     mail.add(late := letters(range(5000, 5003)))
     proxied.operations.cancel(running.id)
     hold.release()
     done = finished(proxied, running)
-    assert (done.status, mail.aside) == ("cancelled", 0)
+    assert (done.status, mail.turning) == ("cancelled", False)
     assert 0 < done.changed < 1500 and mail.waiting == smtp(original)[: done.changed]
     moved = set(mail.waiting)
     assert mail.dead == [body for body in original if body not in moved] + late
 
 
 @lists
-def test_a_sift_that_meets_maxmemory_puts_back_what_it_set_aside(mail, r, proxy, proxied, sifting):
+def test_a_rotation_that_meets_maxmemory_finishes_the_turn(mail, r, proxy, proxied, rotating):
     mail.add(original := letters(range(4500)))
-    aside = []
-    proxy.after(2, lambda: (aside.append(mail.aside), r.config_set("maxmemory", 1)))
+    proxy.after(3, lambda: r.config_set("maxmemory", 1))
     done = act(proxied, "requeue", match="smtp")
-    assert (done.status, "memory limit" in done.note, mail.aside) == ("failed", True, 0)
-    assert aside[0] and mail.waiting == smtp(original)[: done.changed]
+    assert (done.status, "memory limit" in done.note, mail.turning) == ("failed", True, False)
+    assert done.changed and mail.waiting == smtp(original)[: done.changed]
     moved = set(mail.waiting)
     assert mail.dead == [body for body in original if body not in moved]
 
 
 @lists
-def test_a_sift_and_its_undo_survive_the_loss_of_every_reply(mail, proxy, proxied, sifting):
-    # The long tail of junk takes several batches to join.
-    mail.add(original := letters(range(3000)) + junk(letters(range(3000, 6000))))
+def test_a_rotation_and_its_undo_survive_the_loss_of_every_reply(mail, proxy, proxied, rotating):
+    mail.add(original := letters(range(3000)) + junk(letters(range(3000, 9000))))
     proxy.after(None, drop=True)
     done = act(proxied, "delete", state="dead", match="smtp")
-    assert codec.load(Plan, done.plan).sift and proxy.dropped >= 5
-    assert (done.status, done.changed, mail.dead, mail.aside) == ("done", 1000, junk(original), 0)
+    assert codec.load(Plan, done.plan).strategy == "rotate" and proxy.dropped >= 8
+    assert (done.status, done.changed, mail.dead, mail.turning) == ("done", 1000, junk(original), False)
     assert (undo(proxied, done).changed, mail.dead) == (1000, smtp(original) + junk(original))
 
 
 @one_list
-def test_a_sift_is_resumed_after_kill_9_and_the_overview_counts_what_is_aside(mail, proxy, serve):
-    # Large enough to be sifted by a process whose limit the test cannot lower.
+def test_after_kill_9_every_dead_letter_is_in_its_key_and_the_turn_is_finished_later(mail, proxy, serve):
+    # Large enough to be rotated by a process whose limit the test cannot lower.
     mail.add(original := letters(range(46_000), every=2))
-    hold = proxy.hold(3)
+    hold = proxy.hold(5)
     dashboard = serve(url=proxy.url)
     started = dashboard.post("/api/v1/operations", action="requeue", queue="mail", match="smtp").json()
     hold.wait()
-    assert mail.aside
-    left = len(original) - len(mail.waiting)
-    eventually(lambda: dashboard.queues()["mail"]["counts"]["dead"] == left)
     dashboard.kill()
     hold.release()
+    assert mail.turning and sorted(mail.waiting + mail.dead) == sorted(original)
     mail.add([b"late smtp"])
     dashboard.start()
     done = dashboard.finished(started["id"])
-    assert (done["status"], done["changed"], done["gone"], mail.aside) == ("done", 23_000, 0, 0)
+    assert (done["status"], done["changed"], done["gone"], mail.turning) == ("done", 23_000, 0, False)
     assert (mail.waiting, mail.dead) == (smtp(original), [*junk(original), b"late smtp"])
 
 
 @one_list
-def test_no_other_operation_starts_while_dead_letters_are_aside(mail, proxy, proxied, sifting):
-    mail.add(original := letters(range(3000)))
-    hold = proxy.hold(1)
+def test_a_reader_waits_for_the_turn_or_is_told_to(mail, proxy, proxied, deck, rotating):
+    mail.add(original := letters(range(4500)))
+    selection = deck.select(deck.catalog.find("mail"), State.DEAD)
+    early = selection.listing(100, selection.start())
+    hold = proxy.hold(3)
     running = start(proxied, "requeue", match="smtp")
     hold.wait()
-    with pytest.raises(Conflict, match="Another operation"):
-        start(proxied, "delete", state="dead", all=True)
-    hold.release()
-    assert (finished(proxied, running).changed, mail.dead) == (1000, junk(original))
+    selection.patience = 0
+    with pytest.raises(Busy, match="Another operation"):
+        selection.listing(10, selection.start())
+    with pytest.raises(Busy, match="Another operation"):
+        start(deck, "delete", state="dead", all=True)
+    with ThreadPoolExecutor(1) as pool:
+        export = pool.submit(lambda: b"".join(deck.export(selection, None, "tester")))
+        hold.release()
+        assert [json.loads(line)["body"].encode() for line in export.result().splitlines()] == junk(original)
+    assert finished(proxied, running).changed == 1500
+    rest = selection.listing(10_000, early.cursor).messages
+    assert [each.body for each in rest] == junk(original[100:]), (
+        "a reader from before neither skips nor repeats"
+    )
+
+
+@one_list
+def test_a_stalled_turn_is_read_whole_and_a_command_finishes_it(
+    mail, r, proxy, open_deck, rotating, monkeypatch
+):
+    mail.add(original := letters(range(4500)))
+    dying, hold = open_deck(url=proxy.url), proxy.hold(3)
+    running = start(dying, "requeue", match="smtp")
+    hold.wait()
+    dying.store.operations.renew([running.id], running.owner, -1)
+    monkeypatch.setattr("queues.broker.turns.STALLED_AFTER", 0)
+    deck = open_deck(url=proxy.url)
+    assert sorted(each.body for each in messages(deck)) == sorted(mail.dead)
+    deck.operations.recover(deck.catalog.find("mail"))
+    assert (mail.waiting, mail.dead, mail.turning) == (smtp(original), junk(original), False)
 
 
 @pytest.mark.parametrize("front", [False, True])
@@ -236,7 +262,7 @@ def test_a_rate_holds_each_batch_to_a_tenth_of_a_seconds_worth(mail, proxy, prox
     depths = []
     proxy.after(None, lambda: depths.append(len(mail.waiting)))
     act(proxied, "requeue", rate=100, limit=35, **selection)
-    assert depths == [10, 20, 30, 35]
+    assert depths == [10, 20, 30, 35, 35], "the last batch only closes the operation"
 
 
 def test_a_requeue_pauses_at_max_depth_goes_on_as_workers_take_and_can_be_cancelled(mail, deck):
@@ -258,7 +284,7 @@ def test_a_requeue_pauses_at_max_depth_goes_on_as_workers_take_and_can_be_cancel
 
 
 def returns(deck, operation):
-    deck.executor.tend(deck.executor.client(operation))
+    deck.upkeep.tend(deck.executor.client(operation))
     now = deck.store.operations.get(operation.id)
     return now.returned, now.followed, now.by_id
 
@@ -302,7 +328,10 @@ def test_a_dead_letter_added_by_hand_neither_hides_a_return_nor_feigns_one(mail,
 def test_a_poison_head_goes_to_new_dead_letters_from_which_it_can_be_requeued(mail, open_deck):
     deck = open_deck(f'[[queue]]\nname = "mail"\npop = "{"left" if mail.left else "right"}"')
     mail.add([b"poison", b"a", b"b"], "mail")
-    done = act(deck, "move", refs=refs(messages(deck, state="waiting"))[:1], target_state="dead")
+    order = {"refs": refs(messages(deck, state="waiting"))[:1], "target_state": "dead"}
+    with pytest.raises(TargetUnseen, match="mail:dead"):
+        act(deck, "move", **order)
+    done = act(deck, "move", confirm_target=True, **order)
     assert (done.changed, mail.waiting, mail.dead) == (1, [b"a", b"b"], [b"poison"])
     act(deck, "requeue", all=True)
     assert (mail.waiting, mail.dead) == ([b"a", b"b", b"poison"], [])

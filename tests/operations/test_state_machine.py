@@ -1,7 +1,8 @@
 """Producers, consumers and every action, in any order, against a model of where each message is.
 
 A new action is one more rule: choose the messages, run it through `perform`, and move them in the model.
-Bodies are distinct, so that the model can say which message each one is.
+Bodies are distinct, so that the model can say which message each one is. test_disturbances.py has a second
+machine, for equal bodies and for all that an exact order cannot be modelled through.
 """
 
 import time
@@ -28,7 +29,7 @@ from queues.messages.causes import cause_id
 from queues.operations.order import Action
 from queues.operations.plan import UNDO, Plan
 from queues.store.operations import Operation
-from tests.support.operations import MAIL, act, messages, refs, undo
+from tests.support.operations import MAIL, act, messages, refs, shrink_batches, undo
 
 KEYS = {"waiting": "mail", "delayed": "mail:delayed", "active": "mail:processing", "dead": "mail:dead"}
 AWKWARD = [b"", b"\xff\xfe\x00", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
@@ -71,13 +72,13 @@ class Removal:
 
 
 class Machine(RuleBasedStateMachine):
-    def __init__(self, r, deck, pop, dead_kind, between, sifting):
+    def __init__(self, r, deck, pop, dead_kind, between, rotating):
         super().__init__()
         r.flushall()
         self.r, self.deck, self.pop, self.between = r, deck, pop, between
         self.sorted = {"delayed", "dead"} if dead_kind == "zset" else {"delayed"}
         self.lines = {state: [] for state in KEYS}
-        self.sifting, self.spare = sifting, []
+        self.rotating, self.spare = rotating, []
         self.scores, self.removals, self.unused = {}, [], list(AWKWARD)
         self.numbers, self.clock = count(), count(1_700_000_000)
         self.started = int(time.time())
@@ -143,7 +144,7 @@ class Machine(RuleBasedStateMachine):
             self.arrive(order.get("target_state", "waiting"), taken, order["front"])
         elif order["undo"] and taken:
             filtered = "match" in order or "cause" in order
-            in_place = "refs" in order or order.get("drop") == "newest" or (filtered and not self.sifting)
+            in_place = "refs" in order or order.get("drop") == "newest" or (filtered and not self.rotating)
             bodies = [body for body in before if body in taken]
             self.removals.append(Removal(done, state, bodies, before, in_place, self.versions[state]))
         else:
@@ -163,6 +164,10 @@ class Machine(RuleBasedStateMachine):
 
     def matching(self, state, mark, limit):
         return [body for body in self.lines[state] if mark in body][:limit]
+
+    def beside_a_rotation(self, state, traffic):
+        """A consumer that empties a rotating list meets it out of order, which the model does not follow."""
+        return [(0, arriving) for _, arriving in traffic] if self.rotating and state == "dead" else traffic
 
     def ticked(self, state, picks, stale):
         """Bodies and refs from a page: a new one, or one that was read some steps ago."""
@@ -228,11 +233,14 @@ class Machine(RuleBasedStateMachine):
         line = self.lines[state]
         chosen = line[keep:] if newest else line[: max(0, len(line) - keep)]
         drop = "newest" if newest else "oldest"
+        # Consumers could bring it to its floor, which the other machine checks.
+        traffic = [(0, arriving) for _, arriving in traffic]
         self.perform("trim", state, chosen, traffic, keep=keep, drop=drop, undo=keep_trash)
 
     @rule(state=sources, filter=filters, limit=limits, front=st.booleans(), traffic=traffics)
     def requeue_filtered(self, state, filter, limit, front, traffic):
         order, mark = filter
+        traffic = self.beside_a_rotation(state, traffic)
         self.perform(
             "requeue", state, self.matching(state, mark, limit), traffic, limit=limit, front=front, **order
         )
@@ -246,6 +254,7 @@ class Machine(RuleBasedStateMachine):
     )
     def delete_filtered(self, state, filter, limit, keep_trash, traffic):
         order, mark = filter
+        traffic = self.beside_a_rotation(state, traffic)
         self.perform(
             "delete", state, self.matching(state, mark, limit), traffic, limit=limit, undo=keep_trash, **order
         )
@@ -253,7 +262,7 @@ class Machine(RuleBasedStateMachine):
     @rule(state=states, selection=selections, limit=limits, front=st.booleans(), traffic=traffics)
     def move_to_another_queue(self, state, selection, limit, front, traffic):
         order, mark = selection
-        chosen = self.matching(state, mark, limit)
+        chosen, traffic = self.matching(state, mark, limit), self.beside_a_rotation(state, traffic)
         self.perform("move", state, chosen, traffic, target="spare", limit=limit, front=front, **order)
 
     @rule(state=st.sampled_from(["waiting", "active"]), selection=selections, limit=limits, traffic=traffics)
@@ -332,7 +341,7 @@ class Machine(RuleBasedStateMachine):
     def each_message_is_in_its_one_place_and_in_order(self):
         assert {state: self.held(state) for state in KEYS} == self.lines
         assert self.r.lrange("spare", 0, -1) == self.spare
-        assert not self.r.keys("qdeck:*:aside")
+        assert not self.r.keys("qdeck:*:turn")
         for state in self.sorted:
             scored = self.r.zrange(KEYS[state], 0, -1, withscores=True)
             assert scored == [(body, self.scores[state, body]) for body in self.lines[state]]
@@ -350,27 +359,26 @@ def between(monkeypatch):
     """Makes batches tiny, and runs the next of these steps after each is planned and before it is sent."""
     steps, send = [], Client.script
 
-    def script(*arguments):
-        if steps:
+    def script(client, name, *arguments):
+        if steps and name != "finish":
             steps.pop(0)()
-        return send(*arguments)
+        return send(client, name, *arguments)
 
     monkeypatch.setattr(Client, "script", script)
-    for module in ("readers.spans", "batches"):
-        monkeypatch.setattr(f"queues.broker.{module}.BATCH_BYTES", 500)
+    shrink_batches(monkeypatch, 500)
     return steps
 
 
-@pytest.mark.parametrize(("dead_kind", "sifting"), [("list", False), ("list", True), ("zset", False)])
+@pytest.mark.parametrize(("dead_kind", "rotating"), [("list", False), ("list", True), ("zset", False)])
 @pytest.mark.parametrize("pop", ["left", "right"])
 def test_every_message_is_always_in_exactly_one_place(
-    r, open_deck, between, monkeypatch, pop, dead_kind, sifting
+    r, open_deck, between, monkeypatch, pop, dead_kind, rotating
 ):
-    for module in ("planner", "steps.pick") if sifting else ():
-        monkeypatch.setattr(f"queues.operations.{module}.COSTLY", 1)
+    if rotating:
+        monkeypatch.setattr("queues.operations.planner.COSTLY", 1)
     deck = open_deck(MAIL.replace("right", pop) + SPARE)
     run_state_machine_as_test(
-        lambda: Machine(r, deck, pop, dead_kind, between, sifting),
+        lambda: Machine(r, deck, pop, dead_kind, between, rotating),
         settings=settings(
             derandomize=True,
             database=None,
@@ -384,7 +392,7 @@ def test_every_message_is_always_in_exactly_one_place(
     )
     plans = [codec.load(Plan, each.plan) for each in deck.store.operations.recent(1000)]
     assert {plan.action for plan in plans} == {*Action, UNDO} - {Action.CLAIM}, "only a stream has claims"
-    assert any(plan.sift for plan in plans) == sifting
+    assert any(plan.strategy == "rotate" for plan in plans) == rotating
 
 
 @pytest.mark.parametrize("pop", ["left", "right"])

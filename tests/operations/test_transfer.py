@@ -18,7 +18,7 @@ ODD = [
     b'{"id":9007199254740993,"t":[]}',
 ]
 BODIES = ODD + [b'{"n": %d}' % n if n % 2 else Random(n).randbytes(20) for n in range(10_000 - len(ODD))]
-UNKNOWN_END = MAIL.replace('pop = "right"', "")
+UNKNOWN_END = MAIL.replace('pop = "right"', "").replace('dead_oldest = "right"', "")
 ENDS = {"right": MAIL, "left": MAIL.replace("right", "left"), "unknown": UNKNOWN_END}
 
 

@@ -7,6 +7,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from queues.errors import StoreFailed
+from queues.model.queue import QueueSettings
 from queues.store import tables
 from queues.store.database import FORMAT
 from tests.support.postgres import PASSWORD
@@ -80,8 +81,8 @@ def test_serve_ends_with_one_line_if_postgresql_is_down(server, tmp_path):
 
 def test_a_database_made_with_no_encoding_keeps_any_text(open_store, postgres):
     store = open_store(postgres.fresh("ENCODING SQL_ASCII TEMPLATE template0"))
-    store.catalog.answer("s", "队列", "left")
-    assert store.catalog.answers("s") == {"队列": "left"}
+    store.catalog.set("s", "队列", pop="left")
+    assert store.catalog.settings("s") == {"队列": QueueSettings("left")}
 
 
 def test_a_postgresql_that_has_gone_silent_is_not_waited_for_by_every_call(open_store, postgres):

@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from queues import codec
-from queues.broker.batches import Progress
+from queues.broker.progress import Progress
 from queues.deck import Deck
 from queues.model.queue import End, State
 from queues.operations.plan import Plan
@@ -50,7 +50,7 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
 
     running, deleted = store.operations.recent(9)
     plan, progress = codec.load(Plan, deleted.plan), codec.load(Progress, deleted.progress)
-    assert (plan.queue.id, plan.trash, plan.total, progress.changed) == (mail.id, True, 10, 10)
+    assert (plan.queue.id, bool(plan.undo), plan.total, progress.changed) == (mail.id, True, 10, 10)
     assert deleted.trash_until > deleted.ended_at and not deleted.undone_by
     plan, progress = codec.load(Plan, running.plan), codec.load(Progress, running.progress)
     assert (plan.action, plan.rate, plan.scope, progress.finished) == ("requeue", 0.1, 40, False)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from queues.errors import Conflict, NotFound
-from queues.model.queue import Finding, State
+from queues.model.queue import Finding, QueueSettings, State
 from queues.model.sample import Point, Reading, Sample
 from queues.store import tables
 from queues.store.alerts import Alert, Phase, Transition
@@ -191,12 +191,12 @@ def test_the_catalog_keeps_any_key_and_revises_at_each_change(store):
     revisions = [catalog.revision("s")]
     catalog.save("s", found)
     revisions.append(catalog.revision("s"))
-    catalog.answer("s", "q", "left")
-    catalog.answer("s", "q", "right")
+    catalog.set("s", "q", pop="left")
+    catalog.set("s", "q", pop="right")
     revisions.append(catalog.revision("s"))
     assert (set(catalog.findings("s")), catalog.findings("t")) == (set(found), {})
     catalog.forget_unseen("s", time.time() + 1)
-    assert (catalog.findings("s"), catalog.answers("s")) == ({}, {"q": "right"})
+    assert (catalog.findings("s"), catalog.settings("s")) == ({}, {"q": QueueSettings("right")})
     assert len({*revisions, catalog.revision("s")}) == 4
 
 

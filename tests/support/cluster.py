@@ -95,10 +95,12 @@ class RedisCluster:
         eventually(lambda: replica.client.info("replication")["master_link_status"] == "up")
         return replica
 
-    def fail_over(self, primary, replica):
-        """Kills a primary once its replica has all that it has, and promotes the replica."""
+    def fail_over(self, primary, replica, caught_up=True):
+        """Kills a primary, by default once its replica has all that it has, and promotes the replica."""
         written = primary.client.info("replication")["master_repl_offset"]
-        eventually(lambda: replica.client.info("replication")["slave_repl_offset"] >= written)
+        eventually(
+            lambda: not caught_up or replica.client.info("replication")["slave_repl_offset"] >= written
+        )
         primary.stop()
         replica.cluster("FAILOVER", "TAKEOVER")
         self.primaries[self.primaries.index(primary)] = replica

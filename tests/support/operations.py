@@ -1,5 +1,6 @@
 """Short ways to act on a deck, as its pages and API do."""
 
+import sys
 import tomllib
 
 from queues import codec
@@ -14,6 +15,7 @@ MAIL = """
 name = "mail"
 pop = "right"
 dead = "mail:dead"
+dead_oldest = "right"
 active = "mail:processing"
 delayed = "mail:delayed"
 """
@@ -50,3 +52,18 @@ def messages(deck, queue="mail", state="dead", page=1000, backward=False, **filt
 
 def refs(found):
     return [codec.ref_token(message.ref) for message in found]
+
+
+def numbered(count, prefix="m"):
+    return [f"{prefix}{at}".encode() for at in range(count)]
+
+
+def start(deck, action, queue="mail", **order):
+    return deck.operations.start(Order(action=action, queue=queue, **order), "tester")
+
+
+def shrink_batches(monkeypatch, size):
+    """Each module holds its own copy of the limit."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("queues.") and hasattr(module, "BATCH_BYTES"):
+            monkeypatch.setattr(module, "BATCH_BYTES", size)

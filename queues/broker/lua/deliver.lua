@@ -1,27 +1,25 @@
--- Runs the writes of a batch that was staged in another slot, once.
--- KEYS[1]      the set of tickets that have been delivered
--- job.ticket, job.writes   with no ticket, it only fails where a delivery would
--- Answers nil, having written nothing, if a member would merge with an equal one.
-
-local job = cmsgpack.unpack(ARGV[2])
-if job.ticket and redis.call('SISMEMBER', KEYS[1], job.ticket) == 1 then
-  return 1
-end
+-- Runs the writes of a batch that was staged in another slot of a Cluster, once.
+-- KEYS[1]  the target's own receipt; ARGV[2] the request
+-- request.follows  what that receipt must be, or false for none; request.receipt is what it becomes
+-- request.writes   with none, it only fails where a delivery would
+-- The reply is 'done', or one word that says why nothing was written.
 --include checks
+--include changes
 
-if not job.ticket then
-  -- A Redis at maxmemory refuses this, and so before anything has left its source.
-  redis.call('SADD', KEYS[1], '')
-  return redis.call('SREM', KEYS[1], '')
+local request = cmsgpack.unpack(ARGV[2])
+if redis.call('GET', KEYS[1]) ~= request.follows then
+  return 'diverged'
 end
-for _, write in ipairs(job.writes) do
-  if write[1] == 'ZADD' and redis.call('ZSCORE', write[2], write[4]) then
-    return nil
+check(request)
+if request.writes then
+  for _, write in ipairs(request.writes) do
+    if write[1] == 'ZADD' and redis.call('ZSCORE', write[2], write[4]) then
+      return 'merge'
+    end
   end
+  -- The messages have left their source, so they must get in even if memory has run out since.
+  ignore_memory_limit(request)
+  run_writes(request.writes)
 end
--- The messages have left their source, so they must get in even if memory has run out since.
-redis.call('SREM', KEYS[1], '')
-for _, write in ipairs(job.writes) do
-  redis.call(unpack(write))
-end
-return redis.call('SADD', KEYS[1], job.ticket)
+redis.call('SET', KEYS[1], request.receipt)
+return 'done'

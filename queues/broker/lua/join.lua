@@ -1,35 +1,42 @@
--- Puts a bin that was set aside back in front of whatever has arrived since.
--- job.source, job.target, job.length_command
--- job.from_left   for lists, whether the head of both is the left end
--- job.counts      whether this is an undo, whose progress counts these messages
--- Answers nil for two sorted sets, which must be merged member by member.
+-- Puts a whole list or sorted set of the trash back, in front of whatever has arrived since.
+-- request.source, request.target   {key, head_left}; request.length_command counts both
+-- request.merges   whether it knows how to join the two. If not, it writes nothing beside arrivals.
 --include batch
 --include lists
 
-if not job.counts then
-  -- It only moves what is there, and must go through on a full Redis too.
-  begin_freeing()
+local function rename(request)
+  local ttl = redis.call('PTTL', request.target.key)
+  redis.call('RENAME', request.source.key, request.target.key)
+  if ttl > 0 then
+    redis.call('EXPIRE', request.target.key, math.ceil(ttl / 1000))
+  else
+    redis.call('PERSIST', request.target.key)
+  end
 end
-local length = redis.call(job.length_command, job.source)
-local arrived = redis.call(job.length_command, job.target)
-if length > 0 and arrived > 0 then
-  if job.length_command ~= 'LLEN' then
+
+return run_batch(function(request, progress)
+  local length = redis.call(request.length_command, request.source.key)
+  local arrived = redis.call(request.length_command, request.target.key)
+  if length > 0 and arrived > 0 and not request.merges then
     return nil
   end
-  local toward_tail = job.from_left and 1 or -1
-  local arrivals = arrived <= 1000 and read(job.target, arrived, job.from_left and 0 or arrived - 1, toward_tail, arrived)
-  if not arrivals or #arrivals < arrived then
-    local values = read(job.source, length, job.from_left and length - 1 or 0, -toward_tail, 1000)
-    push(job.target, job.from_left, values)
-    remove(job.source, length, run_of(job.from_left and length - #values or 0, #values))
-    return commit(job.counts and #values or 0)
+  -- It only moves what is there, so a full Redis need not refuse it.
+  ignore_memory_limit(request)
+  if length > 0 and arrived > 0 then
+    local trash, list = open_list(request.source), open_list(request.target)
+    local arrivals = arrived <= 1000 and progress.changed == 0 and read(list, 0, 1, arrived, request.budget) or {}
+    if #arrivals < arrived then
+      local newest = read(trash, length - 1, -1, 1000, request.budget)
+      push_front(list, reversed(newest))
+      trim(trash, false, #newest)
+      return #newest
+    end
+    -- Few have arrived, so it can all be done in this one step, and no consumer sees half of it.
+    push_back(trash, arrivals)
   end
-  -- Few have arrived, so it can all be done in this one step, and no consumer sees half of it.
-  push(job.source, not job.from_left, arrivals)
-end
-if length > 0 then
-  redis.call('RENAME', job.source, job.target)
-  redis.call('PERSIST', job.target)
-end
-progress.finished = progress.finished or job.counts
-return commit(job.counts and length or 0)
+  if length > 0 then
+    rename(request)
+  end
+  progress.finished = true
+  return length
+end)

@@ -1,69 +1,60 @@
--- Moves the oldest elements of a span to another list, or drops them. No body leaves Redis.
--- job.source, job.from_left   the list, and whether its head is the left end
--- job.target, job.to_left     the list to push on, if any, and the end
--- job.most                    the most elements to move
+-- Moves the oldest elements of progress.span to the back of another list, or drops them.
+-- No body leaves Redis.
+-- request.source, request.target   {key, head_left}; there is no target for a drop
+-- request.most      the most elements to move
+-- request.counted   if given, the digests of the only bodies that may move
+-- request.floor     for a trim: see removal.lua
 --include batch
---include lists
+--include anchors
+--include removal
 
-local span = progress.span
-local length = redis.call('LLEN', job.source)
-local toward_head = job.from_left and -1 or 1
-
-local function from_tail(position, count)
-  if position >= length then
-    return {}
-  end
-  return read(job.source, length, job.from_left and length - 1 - position or position, toward_head, count)
-end
-
-local width = math.min(#span.anchor / 16, span.count)
-
-local function anchored(values, start)
-  for at = 1, math.min(width, #values - start) do
-    if digest(values[start + at]) ~= string.sub(span.anchor, at * 16 - 15, at * 16) then
-      return false
+local function counted_part(values, counted)
+  local known = {}
+  for at, value in ipairs(values) do
+    known[value] = known[value] or counted[digest(value)]
+    if not known[value] then
+      return {unpack(values, 1, at - 1)}
     end
   end
-  return #values > start
+  return values
 end
 
--- The same search as the reader's: first the shift that needs no consumer, then the nearest.
-local function find_arrivals()
-  local grown = span.arrivals + math.max(0, length - span.length)
-  if anchored(from_tail(grown, width), 0) then
-    return grown
+return run_batch(function(request, progress)
+  local list, span = open_list(request.source), progress.span
+  local arrivals = find_arrivals(list, span, request)
+  if not arrivals then
+    return nil
   end
-  local window = from_tail(span.arrivals, 1000)
-  local whole = span.arrivals + #window == length
-  for shift = 0, #window - (whole and 1 or width) do
-    if anchored(window, shift) then
-      return span.arrivals + shift
+  local left = math.min(span.count, list.length - arrivals)
+  local first, room = list.length - arrivals - left, room_above_floor(request)
+  local count, values = math.min(left, request.most, room, affordable(list, first, request)), {}
+  if count > 0 and (request.target or request.counted) then
+    values = read(list, first, 1, count, request.budget)
+    values = request.counted and counted_part(values, request.counted) or values
+    count = #values
+    if count == 0 then
+      return nil
     end
   end
-end
-
-local arrivals = find_arrivals()
-if not arrivals then
-  return nil
-end
-local left = math.min(span.count, length - arrivals)
-local offset = length - arrivals - left
-local count = math.min(left, job.most)
-if offset > 0 then
-  count = math.min(count, math.max(10, math.floor(job.seek_budget / math.min(offset, length - offset))))
-end
-
-if job.target then
-  local values = read(job.source, length, job.from_left and offset or length - 1 - offset, -toward_head, count)
-  count = #values
-  push(job.target, job.to_left, values)
-else
-  begin_freeing()
-end
-remove(job.source, length, run_of(job.from_left and offset or length - offset - count, count))
-
-span.arrivals, span.length, span.count = arrivals, length - count, left - count
-if span.count == 0 then
-  progress.span = nil
-end
-return commit(count)
+  if request.target then
+    push(request.target.key, not request.target.head_left, values)
+  else
+    ignore_memory_limit(request)
+  end
+  keeping_ttl(request, progress, function()
+    if first == 0 then
+      return trim(list, true, count)
+    end
+    local depths = {}
+    for at = 1, count do
+      depths[at] = first + at - 1
+    end
+    remove(list, depths, request.marker)
+  end)
+  progress.at_floor = room == 0
+  span.arrivals, span.length, span.count = arrivals, list.length, left - count
+  if span.count == 0 then
+    progress.span = nil
+  end
+  return count
+end)

@@ -1,38 +1,50 @@
 -- Takes a whole bin at once: into the trash, or for good.
--- job.source, job.length_command
--- job.counted   how many messages the operation is bounded to, if it is; then also:
--- job.most      the bin's length at the last look
--- job.anchor, job.from_left   for a list, the digests of its newest elements
--- job.low, job.high           for a sorted set, the scores that its members lie between
+-- request.source   {key, head_left}; request.length_command counts it
+-- request.trash    the key to rename it to, if any
+-- request.bounds   what was counted, if the operation is bounded to that: count, and
+--   for a list        newest: how often each digest stands among its newest elements; older: the span before them
+--   for a sorted set  low and high: the scores that its members lie between
 --include batch
---include lists
-
-local length = redis.call(job.length_command, job.source)
+--include anchors
+--include removal
 
 -- The length alone cannot tell: a consumer may have taken one message for each that has arrived.
-local function has_arrivals()
-  if length > job.most then
-    return true
-  elseif not job.anchor then
-    return redis.call('ZCOUNT', job.source, job.low, job.high) < length
+local function holds_only(bounds, request)
+  if not bounds.newest then
+    return redis.call('ZCOUNT', request.source.key, bounds.low, bounds.high) == redis.call('ZCARD', request.source.key)
   end
-  for at = 1, math.min(#job.anchor / 16, length) do
-    local value = redis.call('LINDEX', job.source, job.from_left and -at or at - 1)
-    if digest(value) ~= string.sub(job.anchor, at * 16 - 15, at * 16) then
-      return true
+  local list, window = open_list(request.source), 0
+  for _, times in pairs(bounds.newest) do
+    window = window + times
+  end
+  local values = read(list, list.length - 1, -1, math.min(window, 2000), request.budget)
+  if #values < math.min(window, list.length) then
+    return false
+  end
+  for _, value in ipairs(values) do
+    local name = digest(value)
+    bounds.newest[name] = (bounds.newest[name] or 0) - 1
+    if bounds.newest[name] < 0 then
+      return false
     end
   end
+  return list.length <= window or (bounds.older and anchored(list, bounds.older, window))
 end
 
-if job.counted then
-  if has_arrivals() then
-    return nil
+return run_batch(function(request, progress)
+  local length, bounds = redis.call(request.length_command, request.source.key), request.bounds
+  if bounds then
+    if length > bounds.count or not holds_only(bounds, request) then
+      return nil
+    end
+    progress.gone = bounds.count - length
   end
-  progress.gone = job.counted - length
-end
-if job.trash and length > 0 then
-  redis.call('RENAME', job.source, job.trash)
-else
-  redis.call('UNLINK', job.source)
-end
-return commit(length)
+  keeping_ttl(request, progress, function()
+    if request.trash and length > 0 then
+      redis.call('RENAME', request.source.key, request.trash)
+    else
+      redis.call('UNLINK', request.source.key)
+    end
+  end)
+  return length
+end)

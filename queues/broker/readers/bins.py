@@ -3,8 +3,9 @@
 from typing import Any
 
 from queues.broker.client import Client
+from queues.broker.readers.base import Reader
 from queues.broker.readers.lists import ListReader
-from queues.broker.readers.spans import Reader, Span
+from queues.broker.readers.spans import Span
 from queues.broker.readers.streams import StreamReader
 from queues.broker.readers.zsets import ZsetReader
 from queues.model.change import Command

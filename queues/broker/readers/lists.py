@@ -1,185 +1,229 @@
-"""Reading a list that shifts at both ends.
-
-Positions here count from the tail, where producers push, so that consumers never change them.
-Producers do, by the same amount for every element, and the span's anchor tells that amount.
-"""
+"""Reading a list that shifts at both ends. Positions count from the tail; see anchors.py."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
+from math import ceil, inf
 
-from queues.broker.readers.spans import BATCH, ListSpan, Page, Reader, fitting, next_size
-from queues.model.change import Command
+from queues.broker.client import Client
+from queues.broker.readers.anchors import (
+    ANCHOR,
+    DIGEST,
+    LARGE,
+    ListView,
+    anchor_of,
+    anchored,
+    digests,
+    landmarks_of,
+    marks_of,
+    settle,
+    split,
+)
+from queues.broker.readers.base import NEARBY, Page, Reader
+from queues.broker.readers.spans import BATCH, ListSpan, fitting, next_size
 from queues.model.keys import digest
 from queues.model.message import Entry, Ref
-
-ANCHOR = 8
-DIGEST = 16
+from queues.model.queue import Bin
 
 
 class ListReader(Reader[ListSpan]):
     LENGTH = "LLEN"
     SPAN = ListSpan
 
-    def open(self, *, skip: int = 0, firm: bool = False) -> ListSpan | None:
+    def __init__(self, client: Client, bin: Bin) -> None:
+        super().__init__(client, bin)
+        self._view = ListView(client, bin)
+
+    def open(self, *, skip: int = 0) -> ListSpan | None:
         length, size = self.measure()
         if length <= skip:
             return None
-        commands = [("LLEN", self.bin.key), self._range(skip, fitting(size, 128 if firm else ANCHOR))]
-        if firm:
-            stride = max(1, (length - skip) // min(64, fitting(size)))
-            commands += [self._range(at, 1) for at in range(skip + stride, length, stride)]
-        length, newest, *spread = self.client.all(commands)
+        length, (newest,) = self._view.read(None, (skip, fitting(size, ANCHOR)))
         if not newest:
             return None
-        newest = self._newest_first(newest)
-        landmarks = _digests(newest[ANCHOR:] + [value for values in spread for value in values])
-        return ListSpan(length - skip, size, _digests(newest[:ANCHOR]), skip, length, landmarks)
+        return ListSpan(
+            length - skip,
+            size,
+            arrivals=skip,
+            length=length,
+            turn=self._view.turn,
+            mean=size,
+            **anchor_of(newest),
+        )
+
+    def with_landmarks(self, span: ListSpan) -> ListSpan:
+        """Adds marks from all along the span, so that it outlasts the removal of its newest elements."""
+        most = fitting(span.size, 256) // 4
+        offsets = range(0, span.count, ceil(span.count / most)) if most else range(0)
+        anchor = (span.arrivals, len(span.anchor) // DIGEST)
+        length, (window, *spread) = self._view.read(
+            span.turn, anchor, *((span.arrivals + at, 1) for at in offsets)
+        )
+        shift = 0 if anchored(span, digests(window)) else max(1, length - span.length)
+        marks = []
+        for at, values in zip(offsets, spread, strict=True):
+            # Those nearest to the end may be arrivals, unless the anchor is still in its place.
+            if values and (not shift or at > BATCH + shift):
+                marks.append((at - shift, digest(values[0])))
+        return replace(span, **landmarks_of([*marks_of(span), *marks]))
 
     def read(self, span: ListSpan, count: int = BATCH, *, backward: bool = False) -> Page[ListSpan]:
-        slack = 16
+        ahead, lost = span.ahead, False
+        # Where messages are large, to read a few too many on a quiet list would cost much.
+        slack = fitting(span.size * 4, 16) if span.busy or fitting(span.size) == BATCH else 0
         for _ in range(20):
-            slack = fitting(span.size, slack)
             wanted = min(fitting(span.size, count), span.count)
             start = span.arrivals if backward else span.arrivals + span.count - wanted
-            ahead = fitting(span.size, ANCHOR) if backward else 0
-            # Redis runs the commands of one small pipeline back to back, so these agree.
-            length, window, values = self.client.all(
-                [
-                    ("LLEN", self.bin.key),
-                    self._range(span.arrivals, len(span.anchor) // DIGEST + slack),
-                    self._range(start, wanted + ahead + slack),
-                ]
+            beyond = fitting(span.size, ANCHOR) if backward else int(bool(span.visited))
+            inset = span.inset if span.inset < span.count else 0
+            width = min(len(span.anchor) // DIGEST, span.count) - inset
+            length, (window, values) = self._view.read(
+                span.turn, (span.arrivals + inset, width + slack), (start, wanted + beyond + slack)
             )
-            shift = _shift(span, self._newest_first(window), length, slack)
-            if shift is not None:
-                values = self._newest_first(values)[shift : shift + wanted + ahead]
-                arrivals = span.arrivals + shift
-                span = replace(
-                    span,
-                    count=min(span.count, length - arrivals),
-                    size=next_size(span.size, values),
-                    arrivals=arrivals,
-                    length=length,
-                )
-                return self._page(span, values, start + shift, wanted, backward)
-            settled = self.settle(span)
-            if settled is None:
-                return self._page(replace(span, count=0), [], 0, 0, backward)
-            span, slack = settled, slack * 4
+            shift = _shift(span, digests(window), inset, length, slack)
+            if shift is None:
+                settled, guessed = self.settle(span)
+                lost = lost or guessed
+                if settled is None:
+                    return replace(self._page(replace(span, count=0), [], 0, 0, backward), lost=True)
+                span, slack = replace(settled, busy=True), fitting(span.size, max(1, slack * 4))
+                continue
+            values, arrivals = values[shift : shift + wanted + beyond], span.arrivals + shift
+            span = replace(span, count=min(span.count, length - arrivals), arrivals=arrivals, length=length)
+            if (
+                span.visited
+                and span.ahead < ahead
+                and not span.visited.startswith(digests(values[wanted:]) or "-")
+            ):
+                resumed = self._after_visited(span, ahead - span.ahead)
+                if resumed.count < span.count:
+                    span = resumed
+                    if span.count:
+                        continue
+                    values = []
+            span = replace(span, size=next_size(span, values))
+            return replace(self._page(span, values, start + shift, wanted, backward), lost=lost)
         raise self._too_busy()
+
+    def settle(self, span: ListSpan) -> tuple[ListSpan | None, bool]:
+        """As anchors.settle, with two more ways for a span that is only read."""
+        settled, guessed = settle(self._view, span)
+        if settled or span.landmarks or span.reach:
+            return settled, guessed
+        if (place := self._find_visited(span, 0, inf)) is not None:
+            return self._ending_before(span, place[0]), False
+        if self.bin.head is None and (fresh := self.open()):
+            # The anchor may have stood at the consuming end. Keep the place counted from the left.
+            count = fresh.count - span.ahead
+            return (replace(fresh, count=min(count, span.count)) if count > 0 else None), False
+        return None, True
+
+    def _ending_before(self, span: ListSpan, position: int) -> ListSpan | None:
+        """A new span of at most as many elements as another, from a position toward the tail."""
+        count = min(span.count, position)
+        fresh = self.open(skip=position - count) if count else None
+        return fresh and replace(fresh, count=count, visited=span.visited)
+
+    def _after_visited(self, span: ListSpan, slid: int) -> ListSpan:
+        """Elements that were removed from inside a span make its count reach back over visited ones."""
+        edge = span.arrivals + span.count
+        place = self._find_visited(span, max(span.arrivals, edge - slid), edge + 1)
+        if place is None:
+            return span
+        arrived = max(0, place[1] - span.length)
+        return replace(span, count=max(0, min(span.count, place[0] - arrived - span.arrivals)), visited="")
+
+    def _find_visited(self, span: ListSpan, start: int, stop: float) -> tuple[int, int] | None:
+        """The position of the last visited element that is still there, and the list's length."""
+        ranks = {name: rank for rank, name in enumerate(split(span.visited))}
+        windows = self._view.windows(span, start, stop) if ranks else ()
+        found = [
+            (ranks[names[:DIGEST]], -at, length) for at, length, names in windows if names[:DIGEST] in ranks
+        ]
+        return (-min(found)[1], min(found)[2]) if found else None
 
     def _page(
         self, span: ListSpan, values: list[bytes], start: int, wanted: int, backward: bool
     ) -> Page[ListSpan]:
-        first, step = (span.length - 1 - start, -1) if self.from_left else (start, 1)
+        """`values` stand from the position `start` on, newest first."""
         visiting = values[:wanted] if backward else values[:wanted][::-1]
 
+        def position(at: int) -> int:
+            return start + (at if backward else len(visiting) - 1 - at)
+
         def entry(at: int) -> Entry:
-            return Entry(
-                visiting[at], first + step * (at if backward else len(visiting) - 1 - at), span.length
-            )
+            return self._entry(visiting[at], position(at), span.length)
 
         def through(origin: ListSpan, count: int, picks: Sequence[int]) -> ListSpan:
-            last, many = picks[-1], fitting(span.size, 128)
-            anchor = _digests(visiting[last::-1][: min(ANCHOR, many)])
+            last = picks[-1]
             # Another operation may remove what does not match, so the matches make the best landmarks.
-            landmarks = _digests(visiting[at] for at in picks[-many:])
-            arrivals = start + len(visiting) - 1 - last
-            return ListSpan(count, origin.size, anchor, arrivals, span.length, landmarks)
+            marks = landmarks_of((last - at, digest(visiting[at])) for at in picks[-64:])
+            anchor = anchor_of(visiting[max(0, last + 1 - ANCHOR) : last + 1][::-1])
+            return replace(
+                origin, count=count, arrivals=position(last), length=span.length, **anchor, **marks
+            )
 
         def rest(visited: int, removed: int) -> ListSpan | None:
             if visited >= span.count:
                 return None
             left = replace(span, count=span.count - visited, length=span.length - removed)
-            if not backward:
+            if not visited:
                 return left
-            anchor = _digests(values[visited : visited + ANCHOR])
-            return replace(left, anchor=anchor, arrivals=span.arrivals + visited - removed)
+            if not backward:
+                return replace(left, visited="" if removed else _last_visited(visiting, visited))
+            marks = landmarks_of(
+                (at - visited, name) for at, name in marks_of(span) if span.landmarks and at >= visited
+            )
+            anchor = anchor_of(values[visited : visited + ANCHOR])
+            return replace(left, arrivals=span.arrivals + visited - removed, **anchor, **marks)
 
         return Page(visiting, entry, rest, through)
 
-    def settle(self, span: ListSpan) -> ListSpan | None:
-        """Finds a span that has moved further than one read can follow. None if it is all gone."""
-        width = len(span.anchor) // DIGEST
-        grown = span.arrivals + max(0, self.client.call("LLEN", self.bin.key) - span.length)
-        length, window = self.client.all([("LLEN", self.bin.key), self._range(grown, width)])
-        if _anchored(span, _digests(self._newest_first(window))):
-            return replace(span, arrivals=grown, length=length)
-        for at, length, digests in self._windows(span.arrivals, span.size):
-            if _anchored(span, digests):
-                return replace(span, arrivals=at, length=length)
-        # Somebody removed the newest elements. The span now ends at the newest that it still knows.
-        marks = span.anchor + span.landmarks
-        # The very newest comes first, since a landmark may have been requeued and be back at the tail.
-        for known in ({marks[:DIGEST]}, {marks[at : at + DIGEST] for at in range(0, len(marks), DIGEST)}):
-            for at, length, digests in self._windows(0, span.size):
-                if digests[:DIGEST] in known:
-                    count = min(span.count, length - at)
-                    return replace(span, count=count, anchor=digests, arrivals=at, length=length)
-        if self.bin.head is None and (fresh := self.open()):
-            # The anchor may have stood at the consuming end. Keep the place counted from the left.
-            count = fresh.count - (span.length - span.arrivals - span.count)
-            return replace(fresh, count=min(count, span.count)) if count > 0 else None
-        return None
-
-    def covers(self, span: ListSpan) -> int | None:
-        settled = self.settle(span)
-        return (
-            settled.length if settled and not settled.arrivals and settled.count >= settled.length else None
-        )
+    def _entry(self, value: bytes, position: int, length: int) -> Entry:
+        return Entry(value, length - 1 - position if self.from_left else position, length)
 
     def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
         length, size = self.measure()
         indexes = sorted({ref.index for ref in refs} | {ref.index + length - ref.length for ref in refs})
-        indexes = [index for index in indexes if 0 <= index < length]
+        positions = [
+            length - 1 - index if self.from_left else index for index in indexes if 0 <= index < length
+        ]
         step = fitting(size)
-        for at in range(0, len(indexes), step):
-            some = indexes[at : at + step]
-            values = self.client.all([("LINDEX", self.bin.key, index) for index in some])
-            yield from (
-                Entry(value, index, length)
-                for index, value in zip(some, values, strict=True)
-                if value is not None
-            )
+        for at in range(0, len(positions), step):
+            some = positions[at : at + step]
+            _, replies = self._view.read(None, *((position, 1) for position in some))
+            for position, values in zip(some, replies, strict=True):
+                if values:
+                    yield self._entry(values[0], position, length)
 
-    def _windows(self, start: int, size: int) -> Iterator[tuple[int, int, str]]:
-        """Each position from `start` to the head, the list's length, and the anchor that stands there."""
-        step, width = fitting(size), fitting(size, ANCHOR)
-        while True:
-            length, values = self.client.all([("LLEN", self.bin.key), self._range(start, step + width)])
-            digests = _digests(self._newest_first(values))
-            for at in range(min(step, len(values))):
-                yield start + at, length, digests[at * DIGEST : (at + width) * DIGEST]
-            if len(values) <= step:
-                return
-            start += step
-
-    def _range(self, start: int, count: int) -> Command:
-        if self.from_left:
-            return ("LRANGE", self.bin.key, -(start + count), -(start + 1))
-        return ("LRANGE", self.bin.key, start, start + count - 1)
-
-    def _newest_first(self, values: list[bytes]) -> list[bytes]:
-        return values[::-1] if self.from_left else values
+    def _nearby(self, ref: Ref) -> Iterator[Entry]:
+        """Around where it would stand with no arrivals, and with no departures."""
+        length, size = self.measure()
+        step, was = fitting(size), ref.length - 1 - ref.index if self.from_left else ref.index
+        centres = [min(max(0, position), length) // step for position in (was, was + length - ref.length)]
+        pages = [
+            centre + sign * distance for distance in range(NEARBY) for centre in centres for sign in (1, -1)
+        ]
+        for page in dict.fromkeys(page for page in pages if 0 <= page * step < length):
+            now, (values,) = self._view.read(None, (page * step, step))
+            yield from (self._entry(value, page * step + at, now) for at, value in enumerate(values))
 
 
-def _digests(values: Iterable[bytes]) -> str:
-    return "".join(map(digest, values))
-
-
-def _anchored(span: ListSpan, digests: str) -> bool:
-    """Only as much of the anchor counts as is unvisited, and not yet consumed."""
-    width = min(len(span.anchor), span.count * DIGEST, len(digests))
-    return width > 0 and digests[:width] == span.anchor[:width]
-
-
-def _shift(span: ListSpan, window: list[bytes], length: int, slack: int) -> int | None:
-    """How many elements have arrived since the last look, if the window shows it."""
+def _shift(span: ListSpan, window: str, inset: int, length: int, slack: int) -> int | None:
+    """How many elements have arrived since the last look, if the window's digests show it."""
     grown = max(0, length - span.length)
     if grown > slack:
         return None
-    # Equal bodies can match at several shifts. The likeliest is the one that needs no consumer.
-    for shift in (grown, *range(slack + 1)):
-        if _anchored(span, _digests(window[shift : shift + ANCHOR])):
+    # Equal bodies can fit at several shifts. The likeliest is the one that needs the fewest departures.
+    for shift in chain(range(grown, slack + 1), range(grown)):
+        if anchored(span, window[shift * DIGEST :], inset):
             return shift
     return None
+
+
+def _last_visited(values: Sequence[bytes], visited: int) -> str:
+    """A large body costs too much to check, and one that repeats marks no place."""
+    last = values[max(0, visited - ANCHOR) : visited][::-1]
+    if len(last[0]) > LARGE or values.count(last[0]) > 1:
+        return ""
+    return digests(value for value in last if len(value) <= LARGE and last.count(value) == 1)

@@ -1,21 +1,15 @@
 """A span is the unread part of what a bin held at some moment.
 
 It bounds an operation to what was there when it began, and keeps a reader's place while producers
-and consumers shift the bin. Reading needs no script and never writes.
+and consumers shift the bin.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Generic, TypeVar
+from itertools import accumulate
+from typing import Annotated
 
 from pydantic import Field
-
-from queues.broker.client import Client
-from queues.errors import Conflict, Problem, Unreachable
-from queues.model.keys import digest
-from queues.model.message import Entry, Ref
-from queues.model.queue import Bin, End
 
 BATCH = 1000
 BATCH_BYTES = 1_000_000
@@ -34,10 +28,29 @@ class ListSpan:
     anchor: Annotated[str, Field(min_length=16, max_length=128)]
     """Digests of the newest elements, newest first."""
     arrivals: Count
-    """How many elements stood behind the anchor at the last look."""
+    """How many elements stood behind the span at the last look."""
     length: Count
+    inset: Count = 0
+    """So many of the anchor's elements are large, and are not read while the others are there."""
     landmarks: str = ""
-    """Digests of more elements, for when somebody removes the anchor."""
+    """Digests of more elements, newest first, for when somebody removes the anchor."""
+    offsets: tuple[Count, ...] = ()
+    """How far each landmark stands from the newest element."""
+    visited: str = ""
+    """Digests of the elements that a forward walk read last, newest first."""
+    busy: bool = False
+    """It has had arrivals, so each read allows for more."""
+    reach: Count = 0
+    """How far to search for an anchor that has moved. 0 is the whole list."""
+    turn: str = ""
+    """The holder of the stalled rotation during which it was opened, if any."""
+    mean: Count = 0
+    """The bytes in an average element, below which `size` never falls."""
+
+    @property
+    def ahead(self) -> int:
+        """How many elements stood between it and the head at the last look."""
+        return max(0, self.length - self.arrivals - self.count)
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,7 @@ class ZsetSpan:
     high: Bound
     rank: Count = 0
     """Where the next read probably starts."""
+    mean: Count = 0
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,9 @@ class StreamSpan:
     before: Count
     length: Count
     group: bytes = b""
+    ends: tuple[tuple[bytes, StreamId], ...] = ()
+    """For pending entries: each group, with the last id that it had been given."""
+    mean: Count = 0
 
 
 @dataclass(frozen=True)
@@ -84,104 +101,6 @@ class ViewSpan:
 
 
 Span = ListSpan | ZsetSpan | StreamSpan | ViewSpan
-S = TypeVar("S", bound=Span)
-
-
-@dataclass(frozen=True)
-class Page(Generic[S]):
-    values: list[bytes]
-    entry: Callable[[int], Entry]
-    """Entries are made on demand, since a search needs few of them."""
-    rest: Callable[[int, int], S | None]
-    """What is left of the span once so many entries have been visited, and so many of them removed."""
-    through: Callable[[S, int, Sequence[int]], S]
-    """The span that this walk began with, cut to so many entries, to end at the last of some picks."""
-
-    @property
-    def entries(self) -> list[Entry]:
-        return [self.entry(at) for at in range(len(self.values))]
-
-
-class Reader(ABC, Generic[S]):
-    """Reads one bin from its head, or backward. An unknown head is taken as the left end."""
-
-    LENGTH: str
-    SPAN: type[S]
-
-    def __init__(self, client: Client, bin: Bin) -> None:
-        self.client = client
-        self.bin = bin
-        self.from_left = bin.head is not End.RIGHT
-
-    @abstractmethod
-    def open(self, *, skip: int = 0, firm: bool = False) -> S | None:
-        """The span of all that the bin holds now but its `skip` newest. A firm span is for an operation."""
-
-    @abstractmethod
-    def read(self, span: S, count: int = BATCH, *, backward: bool = False) -> Page[S]:
-        """Up to `count` entries. A page may be short, or empty, before the span ends."""
-
-    def covers(self, span: S) -> int | None:
-        """The length of the bin, if nothing in it lies outside the span."""
-        return None
-
-    def check(self, span: Span | None) -> None:
-        """For a span that comes from a request."""
-        if span and not isinstance(span, self.SPAN):
-            raise Conflict("The queue has changed its type since this page was read. Load it again.")
-
-    def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
-        """Entries that are cheap to read and likely to be those that the refs name."""
-        return ()
-
-    def walk(self, span: S | None, *, backward: bool = False) -> Iterator[Entry]:
-        while span:
-            page = self.read(span, backward=backward)
-            yield from page.entries
-            span = page.rest(len(page.entries), 0)
-
-    def find(self, refs: Sequence[Ref]) -> dict[Ref, Entry]:
-        """Where each ref's message is now: one copy for each ref, and none for one that has gone."""
-        found: dict[Ref, Entry] = {}
-        at = {(entry.index, digest(entry.value)): entry for entry in self._guesses(refs)}
-        for ref in refs:
-            if entry := at.pop((ref.index, ref.digest), None):
-                found[ref] = entry
-        wanted: dict[str, list[Ref]] = {}
-        for ref in refs:
-            if ref not in found:
-                wanted.setdefault(ref.digest, []).append(ref)
-        if not wanted:
-            return found
-        taken = {entry.index for entry in found.values()}
-        some = next(iter(wanted.values()))[0]
-        backward = (some.index > some.length / 2) == self.from_left
-        for entries in (at.values(), self._lazy_walk(backward)):
-            for entry in entries:
-                name = digest(entry.value)
-                if name in wanted and entry.index not in taken:
-                    found[wanted[name].pop()] = entry
-                    taken.add(entry.index)
-                    if not wanted[name]:
-                        del wanted[name]
-                    if not wanted:
-                        return found
-        return found
-
-    def _lazy_walk(self, backward: bool) -> Iterator[Entry]:
-        yield from self.walk(self.open(), backward=backward)
-
-    def measure(self) -> tuple[int, int]:
-        """The bin's length, and the bytes in an average element."""
-        key = self.bin.key
-        length, memory = self.client.each([(self.LENGTH, key), ("MEMORY", "USAGE", key, "SAMPLES", 1000)])
-        if isinstance(length, Problem):
-            raise length
-        # Without the permission to ask, start small: each page corrects the guess.
-        return length, memory // max(length, 1) if isinstance(memory, int) else BATCH_BYTES // 50
-
-    def _too_busy(self) -> Unreachable:
-        return Unreachable("The queue changes faster than it can be read. Try again.")
 
 
 def fitting(size: int, count: int = BATCH) -> int:
@@ -189,6 +108,16 @@ def fitting(size: int, count: int = BATCH) -> int:
     return max(1, min(count, BATCH_BYTES // max(size, 1)))
 
 
-def next_size(size: int, values: Sequence[bytes]) -> int:
+def next_size(span: ListSpan | ZsetSpan | StreamSpan, values: Sequence[bytes]) -> int:
     """Rises at once after large elements, and falls slowly, since more of them may follow."""
-    return max(size * 3 // 4, sum(map(len, values)) // max(len(values), 1))
+    return max(span.mean, span.size * 3 // 4, sum(map(len, values)) // max(len(values), 1))
+
+
+def fit_in_budget(sizes: Iterable[int]) -> int:
+    """How many of the first of some messages make one batch. A larger one goes alone."""
+    count = 0
+    for total in accumulate(sizes):
+        if count and total > BATCH_BYTES:
+            break
+        count += 1
+    return count

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import msgpack
 
 from queues.broker.client import Client
-from queues.broker.readers.spans import BATCH, Page, Reader, StreamSpan, fitting, next_size
+from queues.broker.readers.base import Page, Reader
+from queues.broker.readers.spans import BATCH, StreamSpan, fitting, next_size
 from queues.broker.replies import pairs
 from queues.errors import Problem
 from queues.model.keys import digest
@@ -68,11 +69,11 @@ class StreamReader(Reader[StreamSpan]):
     LENGTH = "XLEN"
     SPAN = StreamSpan
 
-    def open(self, *, skip: int = 0, firm: bool = False) -> StreamSpan | None:
+    def open(self, *, skip: int = 0) -> StreamSpan | None:
         length, size = self.measure()
         newest = self.client.call("XREVRANGE", self.bin.key, "+", "-", "COUNT", 1) if length > skip else None
         return (
-            StreamSpan(length - skip, size, self._start(), newest[0][0].decode(), 0, length)
+            StreamSpan(length - skip, size, self._start(), newest[0][0].decode(), 0, length, mean=size)
             if newest
             else None
         )
@@ -96,7 +97,7 @@ class StreamReader(Reader[StreamSpan]):
             left = replace(
                 span,
                 count=span.count - visited,
-                size=next_size(span.size, values),
+                size=next_size(span, values),
                 before=span.before + visited,
             )
             following = items[visited].id.decode()
@@ -107,7 +108,7 @@ class StreamReader(Reader[StreamSpan]):
 
         return Page(values, entries.__getitem__, rest, through)
 
-    def find(self, refs: Sequence[Ref]) -> dict[Ref, Entry]:
+    def find(self, refs: Sequence[Ref], *, thorough: bool = True) -> dict[Ref, Entry]:
         """An id is exact, so there is nothing to search for."""
         at = {digest(entry.value): entry for entry in self._guesses(refs)}
         return {
@@ -127,7 +128,8 @@ class StreamReader(Reader[StreamSpan]):
         return "-"
 
     def _groups(self) -> list[Group]:
-        return read_groups(self.client, self.bin.key)
+        groups = read_groups(self.client, self.bin.key)
+        return [group for group in groups if self.bin.group in (None, group.name)]
 
 
 class UnreadReader(StreamReader):
@@ -138,12 +140,13 @@ class UnreadReader(StreamReader):
 class PendingReader(StreamReader):
     """Group after group, by name. Redis lists pending entries in one direction only."""
 
-    def open(self, *, skip: int = 0, firm: bool = False) -> StreamSpan | None:
+    def open(self, *, skip: int = 0) -> StreamSpan | None:
         groups = [group for group in self._groups() if group.pending]
         if not groups:
             return None
-        total, last = sum(group.pending for group in groups), groups[-1].delivered.decode()
-        return StreamSpan(total, self.measure()[1], "-", last, 0, total, min(group.name for group in groups))
+        total, size = sum(group.pending for group in groups), self.measure()[1]
+        ends = tuple(sorted((group.name, group.delivered.decode()) for group in groups))
+        return StreamSpan(total, size, "-", ends[0][1], 0, total, ends[0][0], ends, size)
 
     def read(self, span: StreamSpan, count: int = BATCH, *, backward: bool = False) -> Page[StreamSpan]:
         wanted = min(fitting(span.size, count), span.count)
@@ -155,17 +158,19 @@ class PendingReader(StreamReader):
         ]
         items = (item._replace(group=span.group) for item in self._items(ids[:wanted]))
         entries = [item.entry(span.before + at, span.length) for at, item in enumerate(items)]
-        later = (
-            []
-            if len(ids) > wanted
-            else sorted(each.name for each in self._groups() if each.name > span.group)
-        )
+        ends = span.ends or sorted((group.name, span.last) for group in self._groups())
+        later = [(name, last) for name, last in ends if name > span.group]
+        size = next_size(span, [entry.value for entry in entries])
 
         def rest(visited: int, removed: int) -> StreamSpan | None:
-            left = replace(span, count=span.count - visited, before=span.before + visited)
+            left = replace(span, count=span.count - visited, size=size, before=span.before + visited)
             if left.count and visited < len(ids):
                 return replace(left, first=ids[visited].decode())
-            return replace(left, first="-", group=later[0]) if left.count and later else None
+            return (
+                replace(left, first="-", group=later[0][0], last=later[0][1])
+                if left.count and later
+                else None
+            )
 
         values = [entry.value for entry in entries]
         return Page(

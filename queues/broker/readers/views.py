@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from queues.broker.client import Client
-from queues.broker.readers.spans import BATCH, Page, Reader, ViewSpan
+from queues.broker.readers.base import Page, Reader
+from queues.broker.readers.spans import BATCH, ViewSpan
 from queues.model.message import Entry
 from queues.model.queue import Bin
 
@@ -23,7 +24,7 @@ class ViewReader(Reader[ViewSpan]):
     def measure(self) -> tuple[int, int]:
         return 0, 0
 
-    def open(self, *, skip: int = 0, firm: bool = False) -> ViewSpan:
+    def open(self, *, skip: int = 0) -> ViewSpan:
         return ViewSpan("", 0, 0)
 
     def read(self, span: ViewSpan, count: int = BATCH, *, backward: bool = False) -> Page[ViewSpan]:

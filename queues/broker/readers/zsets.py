@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from math import isnan
 
-from queues.broker.readers.spans import BATCH, Bound, Page, Reader, ZsetSpan, fitting, next_size
+from queues.broker.readers.base import Page, Reader
+from queues.broker.readers.spans import BATCH, Bound, ZsetSpan, fitting, next_size
 from queues.errors import Invalid
 from queues.model.message import Entry, Ref
 
@@ -14,7 +15,7 @@ class ZsetReader(Reader[ZsetSpan]):
     LENGTH = "ZCARD"
     SPAN = ZsetSpan
 
-    def open(self, *, skip: int = 0, firm: bool = False) -> ZsetSpan | None:
+    def open(self, *, skip: int = 0) -> ZsetSpan | None:
         length, size = self.measure()
         if length <= skip:
             return None
@@ -26,9 +27,9 @@ class ZsetReader(Reader[ZsetSpan]):
         score = last.score or "0"
         if self.from_left:
             high = _between(last, around[-1]) if skip and around[-1] is not last else Bound(score, None)
-            return ZsetSpan(length - skip, size, Bound("-inf", b""), high)
+            return ZsetSpan(length - skip, size, Bound("-inf", b""), high, mean=size)
         low = _between(around[0], last) if skip and around[0] is not last else Bound(score, b"")
-        return ZsetSpan(length - skip, size, low, Bound("inf", None))
+        return ZsetSpan(length - skip, size, low, Bound("inf", None), mean=size)
 
     def read(self, span: ZsetSpan, count: int = BATCH, *, backward: bool = False) -> Page[ZsetSpan]:
         rising = self.from_left != backward
@@ -37,7 +38,7 @@ class ZsetReader(Reader[ZsetSpan]):
         # They are in order, and all beyond the near point, so only their end needs finding.
         far = span.high if rising else span.low
         inside = found[: bisect_left(found, True, key=lambda entry: _before(entry, far) != rising)]
-        size = next_size(span.size, [entry.value for entry in inside])
+        size = next_size(span, [entry.value for entry in inside])
 
         def rest(visited: int, removed: int) -> ZsetSpan | None:
             if visited >= min(span.count, len(inside)):
@@ -62,13 +63,10 @@ class ZsetReader(Reader[ZsetSpan]):
 
         return Page([entry.value for entry in inside[:wanted]], inside.__getitem__, rest, through)
 
-    def covers(self, span: ZsetSpan) -> int | None:
+    def covers(self, span: ZsetSpan) -> bool:
+        """Whether nothing in the set lies outside the span."""
         length: int = self.client.call("ZCARD", self.bin.key)
-        return (
-            length
-            if length <= span.count and self._rank(span.high) - self._rank(span.low) == length
-            else None
-        )
+        return self._rank(span.high) - self._rank(span.low) == length
 
     def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
         _, size = self.measure()

@@ -1,9 +1,12 @@
 """Reading the job inside one of Celery's messages."""
 
 import base64
+import bz2
+import lzma
 from typing import Any
 
 from queues.layouts.shared.documents import document, fields_of, parsed
+from queues.messages.decode import MAX_DECODED_BYTES, decode
 
 
 def _payload(envelope: dict[str, Any]) -> Any:
@@ -16,6 +19,17 @@ def _payload(envelope: dict[str, Any]) -> Any:
         return None
 
 
+def _expanded(envelope: dict[str, Any]) -> bytes:
+    """Its body, less a compression that `decode` does not know."""
+    body = base64.b64decode(envelope.get("body", ""))
+    match fields_of(envelope.get("headers")).get("compression"):
+        case "application/x-bz2":
+            return bz2.BZ2Decompressor().decompress(body, MAX_DECODED_BYTES)
+        case "application/x-lzma":
+            return lzma.LZMADecompressor().decompress(body, MAX_DECODED_BYTES)
+    return body
+
+
 def job_of(envelope: dict[str, Any]) -> dict[str, Any]:
     """Protocol 2 describes a job in the headers, and protocol 1 in the body."""
     headers = fields_of(envelope.get("headers"))
@@ -23,12 +37,25 @@ def job_of(envelope: dict[str, Any]) -> dict[str, Any]:
 
 
 def in_a_chord(value: bytes) -> bool:
+    """Where its body cannot be read, any member of a group may be one."""
     envelope = fields_of(parsed(value))
     job = job_of(envelope)
-    match job.get("group") and _payload(envelope):
+    if job.get("chord"):
+        return True
+    try:
+        decoded = decode(_expanded(envelope))
+    except (ValueError, TypeError, OSError, lzma.LZMAError):
+        return bool(job.get("group"))
+    match decoded.value:
         case [_, _, dict() as links]:
-            return bool(links.get("chord"))
-    return bool(job.get("chord"))
+            # A chain that is a member hands its chord on to its last task.
+            later = links.get("chain") if isinstance(links.get("chain"), list) else ()
+            options = [fields_of(fields_of(each).get("options")) for each in later or ()]
+            return any(each.get("chord") for each in (links, *options))
+        case dict() as fields:
+            return bool(fields.get("chord"))
+    # A pickle is never loaded, but the names in it can be seen.
+    return bool(job.get("group")) or b"group_id" in decoded.data or b"chord_size" in decoded.data
 
 
 def show_job(envelope: dict[str, Any]) -> bytes:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from queues.broker.client import Client
-from queues.broker.readers.spans import Reader
+from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
@@ -32,7 +32,7 @@ RESULTS = "results"
 _CONTROL = re.compile(rb"(?:\.pidbox|^celeryev)$")
 _REPLIES = re.compile(rb"\.reply\.[^.]+\.pidbox(?:(?:\x06\x16|:)\d)?$")
 _IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
-_CHORD = "its chord would wait for it for ever; revoke it through Celery"
+_CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Celery"
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import accumulate
 
-from queues.broker.readers.spans import BATCH, BATCH_BYTES, Page, Reader, Span
+from queues.broker.readers.base import Page, Reader
+from queues.broker.readers.spans import BATCH, Span, fit_in_budget
 from queues.model.message import Entry, Ref
 
 Weigh = Callable[[Sequence[bytes]], Iterable[int]]
@@ -13,9 +13,7 @@ Weigh = Callable[[Sequence[bytes]], Iterable[int]]
 
 def within_budget(page: Page[Span], weigh: Weigh) -> Page[Span]:
     """The start of the page that fits in a batch, which is at least one job."""
-    totals = enumerate(accumulate(weigh(page.values)))
-    fit = next((max(1, at) for at, total in totals if total > BATCH_BYTES), None)
-    return replace(page, values=page.values[:fit])
+    return replace(page, values=page.values[: fit_in_budget(weigh(page.values)) or None])
 
 
 class BudgetedReader(Reader[Span]):
@@ -33,15 +31,12 @@ class BudgetedReader(Reader[Span]):
         length, size = self._inner.measure()
         return length, size + self._body_size()
 
-    def open(self, *, skip: int = 0, firm: bool = False) -> Span | None:
-        return self._inner.open(skip=skip, firm=firm)
-
-    def covers(self, span: Span) -> int | None:
-        return self._inner.covers(span)
+    def open(self, *, skip: int = 0) -> Span | None:
+        return self._inner.open(skip=skip)
 
     def check(self, span: Span | None) -> None:
         self._inner.check(span)
 
-    def find(self, refs: Sequence[Ref]) -> dict[Ref, Entry]:
+    def find(self, refs: Sequence[Ref], *, thorough: bool = True) -> dict[Ref, Entry]:
         """A search for refs reads no bodies, so it needs no weighing."""
-        return self._inner.find(refs)
+        return self._inner.find(refs, thorough=thorough)

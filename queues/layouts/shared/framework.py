@@ -6,13 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from queues.broker.client import Client
-from queues.broker.readers.spans import Reader, Span
+from queues.broker.readers.base import Reader
+from queues.broker.readers.spans import Span
 from queues.config.schema import Settings
 from queues.layouts.base import Layout
 from queues.layouts.shared.byte_budget import BudgetedReader
 from queues.layouts.shared.refusals import NOT_A_STREAM, OWN_FORMAT
 from queues.model.keys import key_text
-from queues.model.queue import Bin, Finding, Queue
+from queues.model.queue import Bin, Finding, Queue, QueueSettings
 
 _REFUSALS = dict.fromkeys(("move", "edit", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
 
@@ -38,7 +39,11 @@ class Framework(Layout):
         """Fills in the bins, and what is refused, of a queue that has only its names."""
 
     def queues(
-        self, server: str, settings: Settings, findings: Sequence[Finding], answers: Mapping[str, str]
+        self,
+        server: str,
+        settings: Settings,
+        findings: Sequence[Finding],
+        stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         found = sorted((each.key.partition(b"\0"), each.shape) for each in findings)
         namesakes, queues = Counter(stem for (_, _, stem), _ in found), []

@@ -1,24 +1,19 @@
-"""What every kind of operation gives its driver."""
+"""What every strategy gives the runner."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
-from queues.broker.batches import Batches, Progress
-from queues.broker.keys import own_key
+from queues.broker.batches import Batches
+from queues.broker.progress import Progress
+from queues.broker.trash import TrashBins
 from queues.catalog.catalog import Catalog
-from queues.model.queue import Bin, End, Kind
+from queues.layouts import LAYOUTS
 from queues.operations.plan import Plan
 from queues.store import Store
 from queues.store.operations import Operation
 
 TRASH_GRACE = 86400
-
-
-def trash_bins(plan: Plan, operation_id: str) -> tuple[Bin, Bin]:
-    """Where an operation keeps what it removes: as it was in its bin, or as a list of records."""
-    bin = plan.bins[0]
-    bare = replace(bin, key=own_key(bin.key, operation_id, "trash"))
-    return bare, Bin(own_key(bin.key, operation_id, "records"), Kind.LIST, End.LEFT)
+"""Expiry is only a backstop: it frees a big key on Redis's main thread, so qdeck unlinks the trash first."""
 
 
 @dataclass(frozen=True)
@@ -27,33 +22,44 @@ class Execution:
     store: Store
     operation: Operation
     plan: Plan
-    resumed: bool = False
 
 
 class Steps(ABC):
-    """Each step is bounded, and may be repeated after any failure: progress is all its state."""
+    """Each step is bounded, and may be repeated after any failure: the progress is all that it relies on."""
 
     def __init__(self, execution: Execution) -> None:
-        self.execution, self.plan, self.client = (
-            execution,
-            execution.plan,
-            execution.catalog.clients[execution.plan.queue.server],
+        self.execution, self.plan, operation = execution, execution.plan, execution.operation
+        self.client, self.layout = (
+            execution.catalog.clients[self.plan.queue.server],
+            LAYOUTS[self.plan.queue.layout],
         )
         target = self.plan.target.bin.key if self.plan.target else None
-        self.batches = Batches(
-            self.client, execution.operation.id, self.plan.bins[0].key, target, execution.resumed
-        )
+        self.batches = Batches(self.client, operation.id, self.plan.bins[0].key, target)
+        self.trash = TrashBins.of(self.plan.bins[0], operation.undoes or operation.id)
         self.note: str | None = None
         """What it is waiting for, if anything."""
-
-    @property
-    def must_finish(self) -> bool:
-        """Whether messages may be out of their bins, so that giving up would strand them."""
-        return self.plan.sift or self.batches.in_transit
 
     @abstractmethod
     def next(self, progress: Progress) -> Progress: ...
 
+    def reset(self) -> None:  # noqa: B027
+        """Forgets whatever it has read, since Redis is at another batch than was thought."""
+
     def wind_up(self, progress: Progress) -> Progress | None:
         """A step of what must be done however the operation ends. None once there is no more."""
         return None
+
+    def finish(self, progress: Progress) -> Progress:
+        return self.batches.finish(progress, self.plan.bins[0], self._expiries(progress)) or progress
+
+    def _expiries(self, progress: Progress) -> dict[bytes, int]:
+        """A `volatile-*` policy evicts keys that expire, so under one the trash does not."""
+        keeps_trash = self.plan.undo or self.execution.operation.undoes
+        if not keeps_trash or self.batches.receipt.replicas.node.evicts_expiring_keys:
+            return {}
+        seconds = int(self.execution.catalog.settings.undo_window) + TRASH_GRACE
+        return {bin.key: seconds for bin in self.trash}
+
+    def _finished(self, progress: Progress) -> Progress:
+        gone = max(0, self.plan.total - progress.changed - progress.refused)
+        return replace(progress, finished=True, span=None, gone=gone)

@@ -27,7 +27,10 @@ def record(tag, **ignored):
 
 def enqueue(queue, tags, delay, priorities=(), kwargs=None, in_chord=False, **options):
     if in_chord:
-        chord(record.si(tag).set(queue=queue) for tag in tags)(record.si("end").set(queue=queue))
+        members = [record.si(tag).set(queue=queue) for tag in tags]
+        if in_chord == "chain":
+            members = [member | record.si("next").set(queue=queue) for member in members]
+        chord(members)(record.si("end").set(queue=queue))
         return
     for tag, priority in zip(tags, priorities or [None] * len(tags), strict=True):
         record.apply_async([tag], kwargs, queue=queue, countdown=delay or None, priority=priority, **options)

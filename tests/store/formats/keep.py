@@ -38,7 +38,7 @@ def fill(deck, r):
     deck.alerts.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
     deck.start()
     eventually(lambda: any(each.fired_at for each in deck.alerts.listed(0)))
-    deck.catalog.remember_end(deck.catalog.find("mail"), "right")
+    deck.catalog.remember(deck.catalog.find("mail"), pop="right", dead_oldest="right")
     act(deck, "delete", state="dead", all=True, limit=10)
     running = deck.operations.start(Order(action="requeue", queue="mail", all=True, rate=0.1), "ann")
     assert running.running

@@ -1,0 +1,32 @@
+-- Guards and writes, as model/change.py describes them.
+
+local function obstacle(item)
+  for _, guard in ipairs(item.guards or {}) do
+    local reply = redis.pcall(unpack(guard.command))
+    if type(reply) == 'table' and reply.err then
+      return 'Redis refused the check ' .. guard.command[1]
+    elseif (type(reply) == 'table' and #reply or reply) ~= guard.expect then
+      return guard.reason
+    end
+  end
+  return item.refusal
+end
+
+-- Returns 'ok', or counts the item as 'gone' or 'refused'.
+local function admit(item, progress)
+  local reason = obstacle(item)
+  if reason == '' then
+    progress.gone = progress.gone + 1
+    return 'gone'
+  elseif reason then
+    progress.refused, progress.reason = progress.refused + 1, reason
+    return 'refused'
+  end
+  return 'ok'
+end
+
+local function run_writes(writes)
+  for _, write in ipairs(writes or {}) do
+    redis.call(unpack(write))
+  end
+end

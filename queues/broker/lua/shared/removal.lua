@@ -1,0 +1,23 @@
+-- What holds for every script that takes messages out of a bin.
+
+-- How many more may go. request.floor is a trim's promise: {keep, lengths: commands that count the state}.
+local function room_above_floor(request)
+  if not request.floor then
+    return math.huge
+  end
+  local held = 0
+  for _, command in ipairs(request.floor.lengths) do
+    held = held + redis.call(unpack(command))
+  end
+  return math.max(0, held - request.floor.keep)
+end
+
+-- Runs `take`. Redis deletes a key that it leaves empty, so the key's time to live is noted for the undo.
+local function keeping_ttl(request, progress, take)
+  local ttl = request.undoable and redis.call('PTTL', request.source.key) or -1
+  take()
+  if ttl > 0 and redis.call('EXISTS', request.source.key) == 0 then
+    progress.ttls = progress.ttls or {}
+    progress.ttls[tostring(request.part)] = math.max(1, math.floor(ttl / 1000))
+  end
+end

@@ -1,0 +1,72 @@
+"""How far an operation has got. Its receipt in Redis holds this, written in the same step as each batch."""
+
+from dataclasses import dataclass, field
+
+from queues.broker.readers.spans import Span
+from queues.errors import Conflict
+from queues.model.message import Ref
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A rotation that is under way; see lua/rotate.lua."""
+
+    rotated: int
+    arrivals: int
+    length: int
+    changed: int
+    seam: str
+    """The digest of the element just ahead of the arrivals."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    batch: int = 0
+    stamp: str = ""
+    """Random for each batch, so that two histories with the same number of batches differ."""
+    leg: int = 0
+    span: Span | None = None
+    """What is left of that leg of the plan."""
+    changed: int = 0
+    gone: int = 0
+    refused: int = 0
+    reason: str | None = None
+    """Why the last refused message was left where it is."""
+    at_floor: bool = False
+    """A trim has stopped so as not to leave fewer than it keeps."""
+    lost_place: bool = False
+    """Others removed the messages that marked the selection's end, so some may not have been reached."""
+    ttls: dict[int, int] = field(default_factory=dict)
+    """By part: the seconds that a bin had left to live when it was emptied."""
+    last: Ref | None = None
+    """The message that an undo put back last."""
+    turn: Turn | None = None
+    staged: int = 0
+    """How many batches have been staged for another slot. `ticket` is the stamp of the last."""
+    ticket: str = ""
+    run_id: str = ""
+    """Of the Redis process that last showed this receipt."""
+    target_run_id: str = ""
+    finished: bool = False
+    """Nothing selected is left."""
+    closed: bool = False
+    """The last batch has run, however the operation ended."""
+
+    @property
+    def handled(self) -> int:
+        return self.changed + self.gone + self.refused
+
+    def same_batch(self, other: "Progress") -> bool:
+        return (self.batch, self.stamp) == (other.batch, other.stamp)
+
+
+class Diverged(Exception):
+    """Redis holds another receipt than was expected. Nothing was written."""
+
+
+class OutOfStep(Conflict):
+    """Redis no longer holds what the operation needs to go on. `progress` is what is known."""
+
+    def __init__(self, text: str, progress: Progress) -> None:
+        super().__init__(text)
+        self.progress = progress

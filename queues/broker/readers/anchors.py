@@ -1,0 +1,149 @@
+"""Finding a span of a list again, after producers, consumers and others have changed the list.
+
+Positions count from the tail, where producers push, so that consumers never change them. Producers do,
+by the same amount for every element, and the span's anchor tells that amount.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from math import inf
+from typing import Any
+
+from queues.broker.client import Client
+from queues.broker.readers.spans import ListSpan, fitting
+from queues.broker.turns import TurnHolder, rotating, turn_key
+from queues.errors import Conflict, Problem
+from queues.model.change import Command
+from queues.model.keys import digest
+from queues.model.queue import Bin, End
+
+ANCHOR = 8
+DIGEST = 16
+LARGE = 16_000
+"""Bytes above which an element is not read again and again only to mark a place."""
+
+
+class ListView:
+    """Reads ranges of a list together with its length."""
+
+    def __init__(self, client: Client, bin: Bin) -> None:
+        self._client, self._bin = client, bin
+        self.turn = ""
+        """The holder of a stalled rotation, as of the last read."""
+
+    def read(self, turn: str | None, *ranges: tuple[int, int]) -> tuple[int, list[list[bytes]]]:
+        """The length, and the elements of each (position, count), newest first.
+
+        `turn` is the stalled rotation that the caller has been reading in, or None for a new reader.
+        """
+        key, from_left = self._bin.key, self._bin.head is not End.RIGHT
+        commands: list[Command] = [("LLEN", key)]
+        for start, count in ranges:
+            ends = (-(start + count), -(start + 1)) if from_left else (start, start + count - 1)
+            commands.append(("LRANGE", key, *ends))
+        if self._bin.may_rotate:
+            commands.append(("GET", turn_key(self._bin)))
+        # Redis runs the commands of one small pipeline back to back, so these agree.
+        replies = self._client.each(commands)
+        holder = replies.pop() if self._bin.may_rotate else None
+        for reply in replies:
+            if isinstance(reply, Problem):
+                raise reply
+        self._check_turn(turn, holder if isinstance(holder, bytes) else b"")
+        return replies[0], [values[::-1] if from_left else values for values in replies[1:]]
+
+    def windows(self, span: ListSpan, start: int, stop: float = inf) -> Iterator[tuple[int, int, str]]:
+        """Each position from `start` toward the head, the list's length, and the anchor that stands there."""
+        step, width = fitting(span.size), fitting(span.size, ANCHOR)
+        while start < stop:
+            step = int(min(step, stop - start))
+            length, (values,) = self.read(span.turn, (start, step + width - 1))
+            names = digests(values)
+            for at in range(min(step, len(values))):
+                yield start + at, length, names[at * DIGEST : (at + width) * DIGEST]
+            if len(values) < step:
+                return
+            start += step
+
+    def _check_turn(self, expected: str | None, holder: bytes) -> None:
+        """A stalled rotation leaves every message in the list, so it can be read while it stays stalled."""
+        self.turn = holder.decode()
+        if expected == self.turn or (expected is None and (not holder or TurnHolder.parse(holder).stalled)):
+            return
+        if expected:
+            raise Conflict("The order of these dead letters changed while they were read. Start again.")
+        raise rotating()
+
+
+def digests(values: Iterable[bytes]) -> str:
+    return "".join(map(digest, values))
+
+
+def split(names: str) -> list[str]:
+    return [names[at : at + DIGEST] for at in range(0, len(names), DIGEST)]
+
+
+def anchor_of(newest_first: Sequence[bytes]) -> dict[str, Any]:
+    """The `anchor` and `inset` of a span that ends with these elements."""
+    values = newest_first[:ANCHOR]
+    inset = next((at for at, value in enumerate(values) if len(value) <= LARGE), 0)
+    small = len(list(takewhile(lambda value: len(value) <= LARGE, values[inset:])))
+    return {"anchor": digests(values[: inset + max(small, 1)]), "inset": inset}
+
+
+def landmarks_of(marks: Iterable[tuple[int, str]]) -> dict[str, Any]:
+    """The `landmarks` and `offsets` for some (offset, digest). A body that repeats marks no place."""
+    distinct = sorted(set(marks))
+    times = Counter(name for _, name in distinct)
+    unique = [(offset, name) for offset, name in distinct if times[name] == 1]
+    return {
+        "landmarks": "".join(name for _, name in unique),
+        "offsets": tuple(offset for offset, _ in unique),
+    }
+
+
+def marks_of(span: ListSpan) -> list[tuple[int, str]]:
+    return [*enumerate(split(span.anchor)), *zip(span.offsets, split(span.landmarks), strict=False)]
+
+
+def anchored(span: ListSpan, names: str, start: int = 0) -> bool:
+    """Whether digests fit the anchor from `start` on, as far as it is unvisited and still there."""
+    expected = span.anchor[start * DIGEST : span.count * DIGEST]
+    width = min(len(expected), len(names))
+    return width > 0 and names[:width] == expected[:width]
+
+
+def settle(view: ListView, span: ListSpan) -> tuple[ListSpan | None, bool]:
+    """The span as it stands now, or None if it has gone; and whether its end had to be guessed."""
+    width = len(span.anchor) // DIGEST
+    grown = view.read(span.turn)[0] - span.length
+    # The likeliest readings need no consumer: all growth is arrivals, or all shrinking lies behind the span.
+    for guess in dict.fromkeys([span.arrivals + max(0, grown), max(0, span.arrivals + grown)]):
+        length, (window,) = view.read(span.turn, (guess, width))
+        if anchored(span, digests(window)):
+            return _moved(span, guess, length), False
+    unique = landmarks_of(mark for mark in marks_of(span) if mark[0] < span.count)
+    offsets = dict(zip(split(unique["landmarks"]), unique["offsets"], strict=True))
+    reach, found = span.reach or inf, []
+    for start, stop in (
+        (span.arrivals, span.arrivals + reach),
+        (int(max(0, span.arrivals - reach)), span.arrivals),
+    ):
+        for at, length, names in view.windows(span, start, stop):
+            if anchored(span, names):
+                return _moved(span, at, length), False
+            if (offset := offsets.get(names[:DIGEST])) is not None:
+                found.append((offset, -at, length, names))
+    if not found:
+        return None, True
+    # The span now ends at the newest mark that is left. Of equal copies, the one that takes in least.
+    offset, back, length, names = min(found)
+    later = landmarks_of((each - offset, name) for name, each in offsets.items() if each > offset)
+    shorter = replace(span, count=span.count - offset, anchor=names, inset=0, **later)
+    return _moved(shorter, -back, length), offset > ANCHOR
+
+
+def _moved(span: ListSpan, arrivals: int, length: int) -> ListSpan:
+    return replace(span, count=min(span.count, length - arrivals), arrivals=arrivals, length=length)

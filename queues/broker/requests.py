@@ -1,0 +1,74 @@
+"""Bins, entries and changes as the named fields that the scripts read."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from queues.broker.preflight import examples
+from queues.broker.readers.bins import length_command
+from queues.model.change import Change, Command, Guard
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Kind
+
+Fields = dict[str, Any]
+_REMOVING = {Kind.LIST: "LTRIM LSET LREM", Kind.ZSET: "ZREM", Kind.STREAM: ""}
+
+
+@dataclass(frozen=True)
+class Floor:
+    """A trim's promise, which its scripts enforce."""
+
+    keep: int
+    bins: tuple[Bin, ...]
+    """They must together hold `keep` afterwards."""
+    depth: int = 0
+    """In a list, no element nearer the head than this may go."""
+
+    @property
+    def fields(self) -> Fields:
+        return {"keep": self.keep, "lengths": list(map(length_command, self.bins)), "depth": self.depth}
+
+
+def bin_fields(bin: Bin) -> Fields:
+    return {"key": bin.key, "kind": bin.kind.value, "head_left": bin.head is not End.RIGHT}
+
+
+def entry_fields(bin: Bin, entry: Entry) -> Fields:
+    if bin.kind is Kind.LIST:
+        return {"value": entry.value, "depth": entry.depth(bin), "length": entry.length}
+    return {"value": entry.value, "score": entry.score} if bin.kind is Kind.ZSET else {}
+
+
+def change_fields(change: Change) -> Fields:
+    """Empty fields are left out, since Lua takes longer to unpack them than to do without."""
+    fields: Fields = {
+        "writes": change.writes,
+        "guards": list(map(_guard_fields, change.guards)),
+        "refusal": change.refusal,
+        "stays": change.stays,
+        "stash": change.stash,
+        "restore": change.restore,
+        "restore_guards": list(map(_guard_fields, change.restore_guards)),
+    }
+    fields = {name: value for name, value in fields.items() if value}
+    if change.replacement is not None:
+        fields["replacement"] = change.replacement
+    return fields
+
+
+def commands_of(changes: Iterable[Change]) -> list[Command]:
+    return [
+        command
+        for change in changes
+        for command in (*change.writes, *(guard.command for guard in change.guards))
+    ]
+
+
+def removing(bin: Bin) -> list[Command]:
+    return examples(_REMOVING[bin.kind], bin.key)
+
+
+def _guard_fields(guard: Guard) -> Fields:
+    # Lua reads a missing value as false.
+    expect = False if guard.expect is None else guard.expect
+    return {"command": guard.command, "expect": expect, "reason": guard.reason}

@@ -1,0 +1,50 @@
+"""The catalog's records with changes held back, so that planning can learn without writing."""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from queues.model.queue import Finding, QueueSettings
+from queues.store.catalog import CatalogRecords
+
+
+class DraftRecords(CatalogRecords):
+    def __init__(self, stored: CatalogRecords) -> None:
+        self._stored = stored
+        self._findings: dict[str, dict[tuple[str, bytes], Finding]] = {}
+        self._settings: dict[tuple[str, str], dict[str, str]] = {}
+        self._stamp = ""
+
+    def revision(self, server_id: str) -> str:
+        return self._stored.revision(server_id) + self._stamp
+
+    def findings(self, server_id: str) -> dict[Finding, float]:
+        held = self._findings.get(server_id, {})
+        stored = self._stored.findings(server_id).items()
+        kept = {each: seen_at for each, seen_at in stored if (each.layout, each.key) not in held}
+        return kept | dict.fromkeys(held.values(), time.time())
+
+    def settings(self, server_id: str) -> dict[str, QueueSettings]:
+        found = self._stored.settings(server_id)
+        for (server, queue), values in self._settings.items():
+            if server == server_id:
+                found[queue] = replace(found.get(queue, QueueSettings()), **values)
+        return found
+
+    def save(self, server_id: str, found: Sequence[Finding]) -> None:
+        self._findings.setdefault(server_id, {}).update(((each.layout, each.key), each) for each in found)
+        self._stamp = secrets.token_hex(8)
+
+    def set(self, server_id: str, queue: str, **values: str) -> None:
+        self._settings.setdefault((server_id, queue), {}).update(values)
+        self._stamp = secrets.token_hex(8)
+
+    def forget_unseen(self, server_id: str, since: float) -> None:
+        pass
+
+    def commit(self) -> None:
+        for server_id, held in self._findings.items():
+            self._stored.save(server_id, list(held.values()))
+        for (server_id, queue), values in self._settings.items():
+            self._stored.set(server_id, queue, **values)

@@ -1,0 +1,49 @@
+"""Takes a whole list or sorted set in one step, if it holds only what was counted."""
+
+from dataclasses import asdict, replace
+
+from queues.broker.batches import Removal
+from queues.broker.progress import Progress
+from queues.broker.readers.spans import ZsetSpan
+from queues.broker.readers.zsets import ZsetReader
+from queues.broker.requests import Fields
+from queues.model.queue import Kind
+from queues.operations.steps.base import Execution, Steps
+from queues.operations.steps.pick import PickSteps
+from queues.operations.steps.shift import ShiftSteps
+
+
+class PurgeSteps(Steps):
+    """Beside arrivals it goes batch by batch, as any other delete does."""
+
+    def __init__(self, execution: Execution) -> None:
+        super().__init__(execution)
+        self._bin = self.plan.bins[0]
+        shifts = self._bin.kind is Kind.LIST and self.plan.legs
+        self._in_batches = ShiftSteps(execution) if shifts else PickSteps(execution)
+        self._tried = False
+
+    def next(self, progress: Progress) -> Progress:
+        if not progress.leg and not self._tried:
+            taken, self._tried = self._take(progress), True
+            if taken:
+                return taken
+        return self._in_batches.next(progress)
+
+    def reset(self) -> None:
+        self._tried = False
+        self._in_batches.reset()
+
+    def _take(self, progress: Progress) -> Progress | None:
+        bounds: Fields | None = None
+        for leg in self.plan.legs:
+            bounds = {"count": leg.span.count}
+            if not isinstance(leg.span, ZsetSpan):
+                bounds |= {"newest": leg.newest, "older": asdict(leg.older) if leg.older else False}
+            elif ZsetReader(self.client, self._bin).covers(leg.span):
+                bounds |= {"low": leg.span.low.score, "high": leg.span.high.score}
+            else:
+                return None
+        removal = Removal(self._bin, undoable=self.plan.undo is not None)
+        trash = self.trash.bare if self.plan.undo else None
+        return self.batches.take(replace(progress, finished=True), removal, bounds, trash)

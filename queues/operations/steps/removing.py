@@ -1,0 +1,92 @@
+"""What the strategies that take messages out of a bin have in common."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from queues.broker.batches import Removal, picks_per_batch
+from queues.broker.progress import Progress
+from queues.broker.readers.spans import fit_in_budget
+from queues.broker.requests import Floor
+from queues.broker.trash import Recording
+from queues.layouts.base import Intent
+from queues.model.change import Change
+from queues.model.message import Entry
+from queues.model.queue import Bin
+from queues.operations.order import Action
+from queues.operations.plan import Strategy
+from queues.operations.refailures import Follower
+from queues.operations.steps.base import Execution, Steps
+from queues.operations.throttle import Throttle
+
+
+class RemovingSteps(Steps):
+    def __init__(self, execution: Execution) -> None:
+        super().__init__(execution)
+        self.selection = self.plan.selection(execution.catalog)
+        self._throttle = Throttle(self.client, self.plan)
+        self._follower = Follower(execution.store.scratch, execution.operation.id, self.selection)
+
+    def next(self, progress: Progress) -> Progress:
+        left = self.plan.total - progress.handled
+        if left <= 0 or progress.at_floor:
+            return self._finished(progress)
+        room, self.note = min(self._throttle.room(), left), self._throttle.note
+        after = self._batch(progress, room) if room else progress
+        self._throttle.spend(after.changed - progress.changed)
+        return after
+
+    def wind_up(self, progress: Progress) -> Progress | None:
+        self._follower.save()
+        return None
+
+    @abstractmethod
+    def _batch(self, progress: Progress, room: int) -> Progress:
+        """One step, which handles at most `room` messages."""
+
+    def _removal(self, part: int) -> Removal:
+        plan, floor = self.plan, None
+        if plan.keep is not None:
+            floor = Floor(plan.keep, plan.bins, next((leg.depth for leg in plan.legs if leg.part == part), 0))
+        return Removal(plan.bins[part], part, plan.undo is not None, floor)
+
+    def _one_batch(
+        self, part: int, entries: Sequence[Entry], neighbours: Sequence[int] = ()
+    ) -> Sequence[Entry]:
+        """The first entries that one script can afford, with the bytes of `neighbours` beside each."""
+        plan, bin = self.plan, self.plan.bins[part]
+        entries = entries[: min(self.layout.batch, picks_per_batch(bin, entries[0]))]
+        values, jobs = [entry.value for entry in entries], []
+        # A script touches the data of a job that has an id only to put it in the trash.
+        if plan.undo or not self.layout.by_id:
+            jobs = self.layout.body_sizes(self.client, plan.queue, bin, values)
+        sizes = zip_longest(map(len, values), jobs, neighbours[: len(values)], fillvalue=0)
+        return entries[: fit_in_budget(map(sum, sizes))]
+
+    def _apply(self, after: Progress, part: int, entries: Sequence[Entry]) -> Progress | None:
+        plan = self.plan
+        if self._follower.wants(plan, after):
+            self._follower.follow(part, entries)
+        return self.batches.apply(
+            after,
+            self._removal(part),
+            entries,
+            self._changes(plan.bins[part], entries),
+            trash=self._recording(plan.bins[part]),
+            freeing=not plan.target and not plan.undo,
+        )
+
+    def _recording(self, bin: Bin) -> Recording | None:
+        if self.plan.undo is None:
+            return None
+        in_place = self.plan.undo is Strategy.REINSERT
+        return Recording(self.trash.records.key, self.plan.backward, in_place, in_place and bin.head is None)
+
+    def _changes(self, bin: Bin, entries: Sequence[Entry]) -> list[Change]:
+        plan, layout = self.plan, self.layout
+        target = plan.target.bin if plan.target else None
+        intent = Intent(
+            self.client, plan.queue, plan.state, bin, plan.front, target, plan.consumer, plan.idle
+        )
+        verbs = {Action.REQUEUE: layout.requeue, Action.MOVE: layout.move, Action.CLAIM: layout.claim}
+        return verbs.get(Action(plan.action), layout.delete)(intent, entries)

@@ -1,0 +1,80 @@
+"""What the leading worker does for a server's operations. A failure in one never holds up the others."""
+
+import time
+from math import inf
+
+from queues.broker.client import Client
+from queues.broker.receipts import RECEIPT_TTL
+from queues.broker.replies import info_fields
+from queues.broker.turns import TurnHolder, turn_key
+from queues.catalog.catalog import Catalog
+from queues.loops import logging_failure
+from queues.model.queue import Queue, State
+from queues.operations.executor import Executor
+from queues.operations.leftovers import restore_aside
+from queues.operations.refailures import RefailureWatch
+from queues.store import Store
+from queues.store.operations import Status
+
+SWEEP_EVERY = 300
+
+
+class Upkeep:
+    def __init__(self, catalog: Catalog, store: Store, executor: Executor) -> None:
+        self._catalog, self._store, self._records, self._executor = catalog, store, store.operations, executor
+        self._refailures = RefailureWatch(catalog, store)
+        self._swept_at: dict[str, float] = {}
+
+    def tend(self, client: Client) -> None:
+        """Call it every second."""
+        writable = not (self._catalog.settings.read_only or client.read_only)
+        if writable:
+            with logging_failure(f"checking the receipts on {client.name}"):
+                self.review(client)
+        for operation in self._records.adopt(client.id, self._executor.owner):
+            self._executor.run(operation, resumed=True)
+        if writable:
+            self.free_old_trash(client)
+        self._refailures.look(client)
+        self._records.prune()
+        if time.monotonic() - self._swept_at.get(client.id, -inf) > SWEEP_EVERY:
+            self._store.scratch.sweep()
+            if writable:
+                restore_aside(client, self._catalog.queues(client))
+            self._swept_at[client.id] = time.monotonic()
+
+    def free_old_trash(self, client: Client) -> None:
+        for operation in self._records.expired_trash(client.id):
+            with logging_failure(f"freeing the trash of operation {operation.id}"):
+                self._executor.empty_trash(operation)
+
+    def review(self, client: Client) -> None:
+        """After a restart or a failover, recent operations are settled again from their receipts."""
+        recent = self._records.run_ids(client.id, time.time() - RECEIPT_TTL + 60)
+        if not recent:
+            return
+        running = {info_fields(info).get("run_id") for info in client.everywhere("INFO", "server")}
+        self._records.unsettle([id for id, run_id in recent.items() if run_id not in running])
+
+    def finish_interrupted(self, queue: Queue, seconds: float) -> bool:
+        """Completes what a dead process left half done in a queue. Tells whether its order changed."""
+        client = self._catalog.clients[queue.server]
+        changed = restore_aside(client, [queue])
+        keys = [turn_key(bin) for bin in queue.bins.get(State.DEAD, ()) if bin.may_rotate]
+        holders = [
+            TurnHolder.parse(text)
+            for text in client.each([("GET", key) for key in keys])
+            if isinstance(text, bytes)
+        ]
+        stalled = [holder.operation_id for holder in holders if holder.stalled]
+        adopted = self._records.adopt(client.id, self._executor.owner, queue.id, also=stalled)
+        deadline = time.monotonic() + seconds
+        for operation in adopted:
+            self._executor.run(operation, resumed=True)
+            while self._executor.is_running(operation.id) and time.monotonic() < deadline:
+                self._executor.keep_own()
+                self._executor.join(operation.id, 0.5)
+        if stalled and not adopted and not self._records.recent(1, id=stalled[0], status=Status.RUNNING):
+            # Its operation is in no store that this qdeck knows, so nobody will finish the turn.
+            client.call("UNLINK", *keys)
+        return changed or bool(stalled)

@@ -1,0 +1,149 @@
+"""An operation removes only what was selected, and a trim never leaves fewer than it keeps."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+
+import pytest
+
+from queues.broker.batches import Batches
+from queues.broker.progress import Progress
+from queues.broker.readers.spans import BATCH_BYTES
+from queues.errors import NotFound
+from queues.model.change import Change
+from queues.model.queue import State
+from queues.operations.order import Order
+from tests.frameworks.drivers.rq import RQDriver
+from tests.support.operations import act, finished, numbered, undo
+
+BIG = 5_000_000
+
+
+def waiting(r):
+    return r.lrange("mail", 0, -1)[::-1]
+
+
+@pytest.mark.parametrize("drop", ["oldest", "newest"])
+@pytest.mark.parametrize("equal", [False, True])
+def test_two_overlapping_trims_leave_what_they_keep(r, proxy, proxied, deck, drop, equal):
+    r.lpush("mail", *(original := [b"same"] * 20_000 if equal else numbered(20_000)))
+    proxy.before(2, lambda: act(deck, "trim", keep=4000, drop=drop))
+    done = act(proxied, "trim", keep=4000, drop=drop)
+    assert waiting(r) == (original[:4000] if drop == "newest" else original[-4000:])
+    assert (done.status, done.changed + done.gone, done.refused) == ("done", 16_000, 0)
+
+
+@pytest.mark.parametrize("drop", ["oldest", "newest"])
+def test_two_trims_of_a_priority_set_that_run_side_by_side_leave_what_they_keep(r, open_deck, drop):
+    deck = open_deck('[[queue]]\nname = "mail"\npop = "min"')
+    r.zadd("mail", {body: at % 7 for at, body in enumerate(numbered(20_000))})
+    before = r.zrange("mail", 0, -1)
+    with ThreadPoolExecutor(2) as pool:
+        both = list(pool.map(lambda _: act(deck, "trim", keep=4000, drop=drop), range(2)))
+    assert r.zrange("mail", 0, -1) == (before[:4000] if drop == "newest" else before[-4000:])
+    assert sum(each.changed for each in both) == 16_000
+
+
+@pytest.mark.parametrize("drop", ["oldest", "newest"])
+@pytest.mark.parametrize("cap", [(0, 11_999), (-12_000, -1)])
+def test_a_trim_beside_the_applications_own_ltrim_leaves_what_it_keeps(r, proxy, proxied, drop, cap):
+    r.lpush("mail", *numbered(20_000))
+    proxy.before(2, lambda: r.ltrim("mail", *cap))
+    assert (act(proxied, "trim", keep=10_000, drop=drop).status, r.llen("mail")) == ("done", 10_000)
+
+
+def test_a_trim_of_a_stream_or_of_jobs_stops_at_what_it_keeps(server, r, proxy, open_deck):
+    RQDriver(server).enqueue("jobs", [f"t{at}" for at in range(500)])
+    ids = [r.xadd("events", {"n": at}) for at in range(1200)]
+    deck = open_deck("", url=proxy.url)
+    deck.monitor.look_now()
+    proxy.before(2, lambda: r.ltrim("rq:queue:jobs", 0, -151))
+    act(deck, "trim", "jobs", keep=100)
+    proxy.before(proxy.batches + 2, lambda: r.xdel("events", *ids[-150:]))
+    done = act(deck, "trim", "events", keep=100)
+    assert (r.llen("rq:queue:jobs"), r.xlen("events"), "stopped at 100" in done.note) == (100, 100, True)
+
+
+@pytest.mark.parametrize("pace", [{}, {"rate": 1000}, {"limit": 300}])
+@pytest.mark.parametrize("older", [[], numbered(3000)], ids=["alone", "behind others"])
+def test_orders_that_arrive_among_pings_stay(r, deck, pace, older):
+    r.lpush("mail", *older, *[b"ping"] * 300)
+    order = Order(action="delete", queue="mail", state="waiting", all=True, **pace)
+    bounds = deck.operations.preview(order).bounds
+    r.lpush("mail", *numbered(20, "order"), *[b"ping"] * 8)
+    r.rpop("mail", 28)
+    finished(deck, deck.operations.start(order, "tester", bounds))
+    assert [body for body in waiting(r) if body.startswith(b"order")] == numbered(20, "order")
+
+
+def test_a_list_that_repeats_a_long_run_of_bodies_is_taken_whole(r, deck):
+    r.lpush("mail:dead", *(original := numbered(1500) * 4))
+    assert (act(deck, "requeue", all=True).changed, waiting(r)) == (6000, original)
+
+
+@pytest.mark.parametrize("count", [5, 6000])
+def test_an_arrival_in_a_delayed_set_does_not_take_the_place_of_a_counted_message(r, proxy, proxied, count):
+    r.zadd("mail:delayed", {body: 2e9 + at for at, body in enumerate(numbered(count))})
+    proxy.before(1, lambda: r.zadd("mail:delayed", {b"late": 2e9 + count - 2.5}))
+    assert act(proxied, "requeue", state="delayed", all=True).changed == count
+    assert r.zrange("mail:delayed", 0, -1) == [b"late"]
+
+
+@pytest.mark.parametrize("big_matches", [False, True])
+def test_a_few_very_large_messages_are_not_read_again_and_again(r, deck, big_matches):
+    for block in range(6):
+        small = [b"%s %d" % (b"junk" if at % 3 else b"smtp", 200 * block + at) for at in range(200)]
+        r.lpush("mail:dead", *small, (b"smtp %d " if big_matches else b"junk %d ") % block + b"x" * BIG)
+    r.config_resetstat()
+    done = act(deck, "delete", state="dead", match="smtp")
+    assert done.changed == 402 + 6 * big_matches
+    assert r.info("stats")["total_net_output_bytes"] < 4 * 6 * BIG
+
+
+def test_no_script_moves_more_than_its_budget_and_one_message(r, proxy, proxied):
+    r.lpush("mail:dead", *numbered(2000), *(bytes([at]) * 600_000 for at in range(12)), *numbered(2000, "n"))
+    sizes = [0]
+    proxy.after(None, lambda: sizes.append(sum(map(len, r.lrange("mail", 0, -1)))))
+    assert act(proxied, "requeue", all=True).changed == 4012
+    assert max(after - before for before, after in pairwise(sizes)) < BATCH_BYTES + 600_000
+
+
+@pytest.mark.parametrize("kind", ["list", "zset"])
+@pytest.mark.parametrize("arrivals", [0, 2])
+@pytest.mark.parametrize(
+    "order", [{"action": "delete", "all": True}, {"action": "trim", "keep": 0}, {"action": "trim", "keep": 2}]
+)
+def test_a_keys_time_to_live_is_kept_through_an_undo(r, deck, kind, arrivals, order):
+    def add(bodies):
+        for body in bodies:
+            r.lpush("mail:dead", body) if kind == "list" else r.zadd("mail:dead", {body: time.time()})
+
+    add(numbered(5))
+    r.expire("mail:dead", 5000)
+    done = act(deck, state="dead", **order)
+    add(numbered(arrivals, "late"))
+    undo(deck, done)
+    assert 4900 < r.ttl("mail:dead") <= 5000
+
+
+def test_a_message_that_has_gone_is_looked_for_only_near_its_place(r, deck):
+    for _ in range(3):
+        r.lpush("mail", *[b"x"] * 100_000)
+    r.rpush("mail", b"wanted")
+    selection = deck.select(deck.catalog.find("mail"))
+    (message,) = selection.listing(1, selection.start()).messages
+    r.rpop("mail")
+    r.config_resetstat()
+    with pytest.raises(NotFound, match="no longer there"):
+        deck.content(message.ref)
+    assert r.info("commandstats")["cmdstat_lrange"]["calls"] < 50
+
+
+def test_a_command_of_unknown_type_is_not_sent(r, deck):
+    with pytest.raises(ValueError, match="GEOADD"):
+        Batches(deck.catalog.clients["default"], "test", b"mail").add(
+            Progress(),
+            deck.catalog.find("mail").bins[State.WAITING][0],
+            [Change((("GEOADD", b"mail", 1, 1, "a"),))],
+        )
+    assert r.dbsize() == 0

@@ -1,0 +1,78 @@
+"""released/ holds a store, a Redis and an export file as qdeck 0.1.0 left them. They are never made again.
+
+Each queue began with the same 60 dead letters. Three operations were stopped half way by the end of their
+process: a paced requeue, an undo, and a filtered requeue that had set other dead letters aside.
+"""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.operations import finished, undo
+
+RELEASED = Path(__file__).parent / "released"
+NAMES = ["purged", "filtered", "trimmed", "paced", "sifted", "undoing"]
+LETTERS = [b"%d %s" % (number, b"junk" if number % 3 else b"smtp") for number in range(60)]
+
+
+@pytest.fixture
+def deck(server, r, tmp_path, open_deck):
+    (tmp_path / "data").mkdir()
+    with closing(sqlite3.connect(tmp_path / "data/qdeck.sqlite")) as connection:
+        connection.executescript(
+            (RELEASED / "store.sql").read_text() + "UPDATE operations SET owned_until = 0;"
+        )
+    for each in map(json.loads, (RELEASED / "redis.jsonl").read_text().splitlines()):
+        key, value = each["key"], each["value"]
+        if each["type"] == "list":
+            r.rpush(key, *(text.encode("latin-1") for text in value))
+        else:
+            r.zadd(key, value) if each["type"] == "zset" else r.set(key, value)
+        if each["ttl"] > 0:
+            r.expire(key, each["ttl"])
+    config = f'[[server]]\nname = "default"\nid = "kept"\nurl = "{server.url}"\n'
+    return open_deck(
+        config + "".join(f'[[queue]]\nname = "{n}"\npop = "right"\ndead = "{n}:dead"\n' for n in NAMES)
+    )
+
+
+def held(r, key):
+    return r.zrange(key, 0, -1) if r.type(key) == b"zset" else r.lrange(key, 0, -1)[::-1]
+
+
+def newest(deck, queue):
+    return deck.store.operations.recent(1, queue=queue)[0]
+
+
+@pytest.mark.parametrize("queue", ["purged", "filtered", "trimmed"])
+def test_what_was_deleted_is_restored(r, deck, queue):
+    deleted = newest(deck, queue)
+    assert (undo(deck, deleted).changed, held(r, f"{queue}:dead")) == (deleted.changed, LETTERS)
+
+
+def test_what_was_stopped_half_way_is_finished(r, deck):
+    deck.upkeep.tend(deck.catalog.clients["default"])
+    ended = [finished(deck, newest(deck, queue)) for queue in ("paced", "sifted", "undoing")]
+    assert [(each.status, each.changed, each.gone) for each in ended] == [
+        ("done", 60, 0),
+        ("done", 20, 0),
+        ("done", 50, 0),
+    ]
+    assert (held(r, "paced"), held(r, "undoing:dead"), held(r, "sifted")) == (LETTERS, LETTERS, LETTERS[::3])
+    assert (held(r, "sifted:dead"), r.keys("*:aside")) == ([body for body in LETTERS if b"junk" in body], [])
+
+
+def test_messages_in_an_aside_key_go_back_though_no_operation_is_left(r, deck):
+    deck.store.operations.update(newest(deck, "sifted").id, status="failed")
+    deck.upkeep.tend(deck.catalog.clients["default"])
+    assert held(r, "sifted:dead") == [body for body in LETTERS if body not in held(r, "sifted")]
+
+
+def test_an_export_file_is_imported(r, deck):
+    with (RELEASED / "export.jsonl").open("rb") as file:
+        order = deck.operations.upload(file, {"queue": "purged"})
+    finished(deck, deck.operations.start(order, "tester"))
+    assert held(r, "purged") == LETTERS
