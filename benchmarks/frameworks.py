@@ -11,6 +11,7 @@ from benchmarks.report import Figure, Section
 from benchmarks.rig import operate, own_dashboard, own_redis, undo
 from benchmarks.seeding import fail_rq_jobs
 from benchmarks.slowlog import Slowlog
+from queues.broker.nodes import Node
 from queues.deck import Deck
 from queues.monitor.sampler import take_sample
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
@@ -51,7 +52,7 @@ def _round_trips(queues: int) -> int:
             Queue(f"queue-{number}", connection=server.client).enqueue("mail.send", number)
         deck.monitor.look_now()
         (client,) = deck.catalog.clients.values()
-        with patch.object(client, "_send", wraps=client._send) as send:
+        with patch.object(Node, "send", autospec=True, side_effect=Node.send) as send:
             sample = take_sample(deck.catalog, client)
         assert [(each.layout, each.backlog) for each in sample.readings] == [("rq", 1)] * queues
         return send.call_count

@@ -15,7 +15,7 @@ from benchmarks.slowlog import Slowlog
 from queues.cursors import Cipher
 from queues.model.keys import digest
 from queues.store import Store
-from tests.support.processes import Dashboard, RedisServer
+from tests.support.processes import Dashboard, RedisServer, eventually
 
 LENGTH, LONG = 1_000_000, 5_000_000
 LMOVE_SAMPLE = 20_000
@@ -28,6 +28,7 @@ discover = false
 name = "mail"
 pop = "right"
 dead = "mail:dead"
+dead_oldest = "right"
 """
 # The least that a batched move can do: no receipt, no byte budget, and no bound on arrivals.
 BARE_BATCH = """
@@ -89,6 +90,21 @@ def _middle_ref(dashboard: Dashboard, length: int, state: str = "waiting") -> st
     return cipher.ref_token(replace(first, index=index, digest=digest(seeding.body(length - 1 - index))))
 
 
+def _bare_lrem(client: redis.Redis, length: int) -> float:
+    """The milliseconds that Redis itself takes to remove the middle message of a copy of the queue."""
+    times = []
+    client.copy("mail", "copy")
+    for at in range(5):
+        log = Slowlog(client)
+        with log.watching("LREM"):
+            assert client.lrem("copy", 1, seeding.body(length // 2 + at))
+        times.append(log.figures[0].value)
+    client.unlink("copy")
+    # Freeing the copy would slow what is measured next.
+    eventually(lambda: not client.info("memory")["lazyfree_pending_objects"], 60)
+    return median(times)
+
+
 def _longest_commands(client: redis.Redis, dashboard: Dashboard, length: int) -> list[Figure]:
     log = Slowlog(client)
     _fill(client, "mail:dead", length)
@@ -101,12 +117,13 @@ def _longest_commands(client: redis.Redis, dashboard: Dashboard, length: int) ->
             trimmed = _trim(dashboard, end, length)
         with log.watching("  undo"):
             undo(dashboard, trimmed)
+    bare = _bare_lrem(client, length)
     ref = _middle_ref(dashboard, length)
-    with log.watching("delete one in the middle"):
+    with log.watching("delete one in the middle", bare):
         deleted = operate(dashboard, 1, action="delete", queue="mail", refs=[ref])
-    with log.watching("  undo"):
+    with log.watching("  undo", bare):
         undo(dashboard, deleted)
-    with log.watching("edit one in the middle, in place"):
+    with log.watching("edit one in the middle, in place", bare):
         operate(dashboard, 1, action="edit", queue="mail", refs=[ref], body='{"id":"edited"}')
     with log.watching("add one"):
         operate(dashboard, 1, action="add", queue="mail", body='{"id":"added"}')
@@ -118,7 +135,7 @@ def _longest_commands(client: redis.Redis, dashboard: Dashboard, length: int) ->
         operate(dashboard, length // 10_000, action="requeue", queue="mail", match="4242,")
     _fill(client, "mail:dead", length)
     ref = _middle_ref(dashboard, length, "dead")
-    with log.watching("edit and requeue one in the middle"):
+    with log.watching("edit and requeue one in the middle", bare):
         operate(dashboard, 1, action="edit", queue="mail", refs=[ref], body='{"id":"edited"}')
     # Undo has a path for no arrivals, one for a few, and one for more than a batch.
     for arrivals in (0, 500, 50_000):

@@ -22,7 +22,8 @@ class Slowlog:
         client.config_set("slowlog-max-len", CAPACITY)
 
     @contextmanager
-    def watching(self, name: str) -> Iterator[None]:
+    def watching(self, name: str, bare_lrem: float | None = None) -> Iterator[None]:
+        """For the middle of a list, the target is a ratio to a bare LREM there, in milliseconds."""
         self._client.slowlog_reset()
         yield
         entries = self._client.slowlog_get(CAPACITY)
@@ -33,4 +34,8 @@ class Slowlog:
         longest, command = max(commands, default=(FLOOR_MS, "none this long"))
         over = sum(duration > BUDGET_MS for duration, _ in commands)
         note = f"{command}; {over} over the target" if over else command
-        self.figures.append(Figure(name, longest, "ms", at_most=BUDGET_MS, note=note))
+        figure = Figure(name, longest, "ms", at_most=BUDGET_MS, note=note)
+        if bare_lrem:
+            note = f"{longest:.1f} ms; bare LREM {bare_lrem:.1f} ms"
+            figure = Figure(name, longest / bare_lrem, "×", at_most=1.3, note=note)
+        self.figures.append(figure)

@@ -41,6 +41,9 @@ def run() -> Iterator[Section]:
                 Figure("growth in memory", large[1].value / small[1].value, "×", at_most=1.1),
             ],
         )
+        yield Section(
+            "Filtered delete, with 1 message in 200 at 5 MB", [_mixed(server, each) for each in (False, True)]
+        )
 
 
 def _seed(client: redis.Redis, length: int) -> int:
@@ -104,3 +107,28 @@ def _requeue(server: RedisServer, length: int, tenth: int) -> list[Figure]:
         Figure(f"{length:,}: peak worker memory", peak, "MB"),
         *log.figures,
     ]
+
+
+def _mixed(server: RedisServer, large_ones_match: bool) -> Figure:
+    client, size = server.client, 0
+    client.flushall()
+    for block in range(20):
+        bodies = [b"%s %d" % (b"junk" if at % 2 else b"smtp", 200 * block + at) for at in range(199)]
+        bodies.append((b"smtp %d " if large_ones_match else b"junk %d ") % block + b"x" * 5_000_000)
+        client.lpush(DEAD, *bodies)
+        size += sum(map(len, bodies))
+    with own_dashboard(server, CONFIG) as dashboard:
+        client.config_resetstat()
+        operate(
+            dashboard,
+            20 * (100 + large_ones_match),
+            action="delete",
+            queue="mail",
+            state="dead",
+            match="smtp",
+        )
+        sent = client.info("stats")["total_net_output_bytes"]
+    name = (
+        f"bytes that Redis sends, against the list's; the large ones {'go' if large_ones_match else 'stay'}"
+    )
+    return Figure(name, sent / size, "×", at_most=4)

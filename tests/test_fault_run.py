@@ -1,21 +1,27 @@
-from benchmarks.faults import BACKLOG, FAULTS, fault_run
+import pytest
+
+from benchmarks.deployments import Clustered, Single
+from benchmarks.fault_rig import BACKLOG
+from benchmarks.faults import FAILURES, SCHEDULE, fault_run
 from benchmarks.traffic import Traffic
-from tests.support.cluster import RedisCluster
 
 
-def test_no_fault_loses_or_doubles_a_message():
-    faults = [*FAULTS, "slot migration", "CLIENT KILL", "slot migration"]
-    counts = fault_run(faults)
-    assert [counts[name] for name in ("lost", "doubled", "failed", "stranded")] == [0, 0, 0, 0], counts
-    assert counts["messages"] > len(faults) * BACKLOG
-    assert counts["changed"] > len(faults) * BACKLOG / 2
-    assert any(counts[fault] for fault in FAULTS)
+@pytest.mark.parametrize("deployment", [Single, Clustered])
+def test_no_fault_loses_or_doubles_a_message(deployment):
+    counts = fault_run({deployment: dict.fromkeys(SCHEDULE[deployment], 1)}, {})
+    assert {name: counts[name] for name in FAILURES} == dict.fromkeys(FAILURES, 0)
+    assert counts["messages"] > counts["rounds"] * BACKLOG
+    assert counts["changed"] > counts["rounds"] * BACKLOG / 2
+    assert any(counts[fault] for fault in SCHEDULE[deployment])
 
 
-def test_the_audit_notices_a_lost_message_and_a_doubled_one(tmp_path, cleanup):
-    cluster = RedisCluster(tmp_path, cleanup)
-    traffic = Traffic(cluster, "mail", 0)
-    traffic.produce("mail:dead", 10)
-    cluster["mail:dead"].lpop("mail:dead", 2)
-    cluster["mail"].lpush("mail", cluster["mail:dead"].lindex("mail:dead", 0))
-    assert traffic.audit() == {"messages": 10, "lost": 2, "doubled": 1}
+def test_the_ledger_tells_a_lost_message_from_one_that_redis_dropped(tmp_path, cleanup):
+    servers = Single(tmp_path, cleanup)
+    traffic = Traffic(servers, "list", "mail", 0)
+    traffic.produce("dead", 10)
+    servers.secure()
+    traffic.produce("dead", 3)
+    servers.primaries[0].stop()
+    servers.primaries[0].start()
+    servers["mail"].lpop("mail:dead", 2)
+    assert (len(traffic.ledger("dead") - traffic.held("dead").keys()), traffic.dropped()) == (2, 3)
