@@ -197,8 +197,7 @@ class Executor:
         if operation.undoes and (operation.running or ending.status != operation.status):
             self._end_undo(operation.undoes, ending, undo_until)
         self._records.report(operation.id, self.owner, owned_until=now + SETTLE_AGAIN, **values)
-        if ending.settled:
-            self._store.scratch.drop_upload(f"manifest-{operation.id}")
+        self._store.scratch.drop_manifest(operation.id)
         if plan.upload:
             self._store.scratch.drop_upload(plan.upload)
 

@@ -7,7 +7,7 @@ The operation then lists the older ones before its first write.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Self
 
 import msgpack
@@ -23,7 +23,8 @@ from queues.operations.plan import Leg
 
 NEWEST = 1000
 """How many messages a confirmation looks at, at least, unless they are large."""
-_BUCKETS, _KEY, _COUNT = 4096, 8, 4
+_BUCKETS, _KEY, _COUNT = 4096, 5, 3
+_MOST_TIMES = 256**_COUNT - 1
 
 
 def name_of(value: bytes, score: str | None) -> str:
@@ -93,13 +94,13 @@ def _picked(selection: Selection, selected: SelectedPage) -> list[str]:
 
 
 class Manifest:
-    """A multiset of digests, at 12 bytes each. A dict would take ten times that."""
+    """A multiset of digests, at 8 bytes each. A dict would take ten times that."""
 
-    def __init__(self, packed: bytes = b"") -> None:
+    def __init__(self, chunks: Iterable[bytes] = ()) -> None:
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
         self.complete = True
         """False if others removed the end of a list's selection before it could be listed."""
-        if packed:
+        for packed in chunks:
             self.complete, buckets = msgpack.unpackb(packed, strict_map_key=False)
             self._buckets.update((number, bytearray(bucket)) for number, bucket in buckets.items())
 
@@ -122,10 +123,10 @@ class Manifest:
         """A negative number takes it out again."""
         key, bucket, at = self._place(name)
         if at < 0:
-            bucket += key + max(0, times).to_bytes(_COUNT)
+            bucket += key + min(max(0, times), _MOST_TIMES).to_bytes(_COUNT)
         else:
             count = slice(at + _KEY, at + _KEY + _COUNT)
-            bucket[count] = max(0, int.from_bytes(bucket[count]) + times).to_bytes(_COUNT)
+            bucket[count] = min(max(0, int.from_bytes(bucket[count]) + times), _MOST_TIMES).to_bytes(_COUNT)
 
     def select(self, names: Sequence[str]) -> list[int]:
         """Which of some digests it holds, each no more often than it was counted."""
@@ -140,10 +141,13 @@ class Manifest:
                 picks.append(at)
         return picks
 
-    def pack(self) -> bytes:
-        packed: bytes = msgpack.packb((self.complete, self._buckets))
-        return packed
+    def chunks(self) -> Iterator[bytes]:
+        """Small enough that storing it takes no second copy of it."""
+        buckets = iter(self._buckets.items())
+        yield msgpack.packb((self.complete, {}))
+        while some := dict(islice(buckets, 128)):
+            yield msgpack.packb((self.complete, some))
 
     def _place(self, name: str) -> tuple[bytes, bytearray, int]:
-        key, bucket = bytes.fromhex(name), self._buckets[int(name[:4], 16) % _BUCKETS]
+        key, bucket = bytes.fromhex(name[-2 * _KEY :]), self._buckets[int(name[:4], 16) % _BUCKETS]
         return key, bucket, bucket.find(key)

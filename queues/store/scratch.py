@@ -1,13 +1,13 @@
-"""Work in progress that any worker may take up: uploads, counts by cause, and requeues being followed."""
+"""Work in progress that any worker may take up: uploads, manifests, counts by cause, followed requeues."""
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import sqlalchemy as sql
 
 from queues.store.database import Database
-from queues.store.tables import followed, groupings, operations, uploads
+from queues.store.tables import followed, groupings, manifests, operations, uploads
 
 KEPT = 3600
 
@@ -17,8 +17,9 @@ class ScratchRecords:
         self._database = database
 
     def add_chunk(self, upload: str, first: int, count: int, body: bytes) -> None:
-        row = {"id": upload, "first": first, "count": count, "body": body, "at": time.time()}
-        self._database.change(self._database.insert(uploads).values(row).on_conflict_do_nothing())
+        self._database.change(
+            uploads.insert().values(id=upload, first=first, count=count, body=body, at=time.time())
+        )
 
     def chunk(self, upload: str, first: int) -> bytes | None:
         rows = self._database.rows(
@@ -34,6 +35,27 @@ class ScratchRecords:
 
     def drop_upload(self, upload: str) -> None:
         self._database.change(uploads.delete().where(uploads.c.id == upload))
+
+    def save_manifest(self, operation_id: str, chunks: Iterable[bytes]) -> None:
+        with self._database.transaction() as connection:
+            connection.execute(manifests.delete().where(manifests.c.operation_id == operation_id))
+            for number, body in enumerate(chunks):
+                connection.execute(
+                    manifests.insert().values(operation_id=operation_id, number=number, body=body)
+                )
+
+    def has_manifest(self, operation_id: str) -> bool:
+        return next(self.manifest(operation_id), None) is not None
+
+    def manifest(self, operation_id: str) -> Iterator[bytes]:
+        query = sql.select(manifests.c.body).where(manifests.c.operation_id == operation_id)
+        number = 0
+        while rows := self._database.rows(query.where(manifests.c.number == number)):
+            yield bytes(rows[0].body)
+            number += 1
+
+    def drop_manifest(self, operation_id: str) -> None:
+        self._database.change(manifests.delete().where(manifests.c.operation_id == operation_id))
 
     def grouping(self, key: str) -> str | None:
         rows = self._database.rows(groupings.select().where(groupings.c.key == key))
@@ -57,6 +79,8 @@ class ScratchRecords:
         oldest = sql.select(sql.func.min(operations.c.started_at)).where(operations.c.status == "running")
         with self._database.transaction() as connection:
             connection.execute(groupings.delete().where(groupings.c.at < old))
+            running = sql.select(operations.c.id).where(operations.c.status == "running")
+            connection.execute(manifests.delete().where(manifests.c.operation_id.not_in(running)))
             needed_from = connection.scalar(oldest)
             for table in (uploads, followed):
                 connection.execute(

@@ -198,6 +198,15 @@ uploads = Table(
     Column("body", LargeBinary, nullable=False),
 )
 
+manifests = Table(
+    "manifests",
+    metadata,
+    Column("operation_id", Text, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("body", LargeBinary, nullable=False),
+)
+
+
 groupings = Table(
     "groupings",
     metadata,

@@ -8,8 +8,10 @@
 --include anchors
 --include removal
 
-local function counted_part(values, counted)
-  local known = {}
+-- Seeks stay short if the list is trimmed after every few elements.
+local ROUND = 125
+
+local function counted_part(values, counted, known)
   for at, value in ipairs(values) do
     known[value] = known[value] or counted[digest(value)]
     if not known[value] then
@@ -17,6 +19,39 @@ local function counted_part(values, counted)
     end
   end
   return values
+end
+
+local function remove_run(list, first, count, request)
+  if first == 0 then
+    return trim(list, true, count)
+  end
+  local depths = {}
+  for at = 1, count do
+    depths[at] = first + at - 1
+  end
+  remove(list, depths, request.marker)
+end
+
+-- Returns how many it moved.
+local function move(list, first, count, request)
+  if not request.target then
+    ignore_memory_limit(request)
+  end
+  if not (request.target or request.counted) then
+    remove_run(list, first, count, request)
+    return count
+  end
+  local moved, budget, known = 0, request.budget, {}
+  while moved < count and budget > 0 do
+    local seen, bytes = read(list, first, 1, math.min(count - moved, first == 0 and ROUND or count), budget)
+    local values = request.counted and counted_part(seen, request.counted, known) or seen
+    if request.target then
+      push(request.target.key, not request.target.head_left, values)
+    end
+    remove_run(list, first, #values, request)
+    moved, budget = moved + #values, #values == #seen and budget - bytes or 0
+  end
+  return moved
 end
 
 return run_batch(function(request, progress)
@@ -27,30 +62,12 @@ return run_batch(function(request, progress)
   end
   local left = math.min(span.count, list.length - arrivals)
   local first, room = list.length - arrivals - left, room_above_floor(request)
-  local count, values = math.min(left, request.most, room, affordable(list, first, request)), {}
-  if count > 0 and (request.target or request.counted) then
-    values = read(list, first, 1, count, request.budget)
-    values = request.counted and counted_part(values, request.counted) or values
-    count = #values
-    if count == 0 then
-      return nil
-    end
+  local count = math.min(left, request.most, room, affordable(list, first, request))
+  if count > 0 and request.counted and not request.counted[digest(element(list, first))] then
+    return nil
+  elseif count > 0 then
+    keeping_ttl(request, progress, function() count = move(list, first, count, request) end)
   end
-  if request.target then
-    push(request.target.key, not request.target.head_left, values)
-  else
-    ignore_memory_limit(request)
-  end
-  keeping_ttl(request, progress, function()
-    if first == 0 then
-      return trim(list, true, count)
-    end
-    local depths = {}
-    for at = 1, count do
-      depths[at] = first + at - 1
-    end
-    remove(list, depths, request.marker)
-  end)
   progress.at_floor = room == 0
   span.arrivals, span.length, span.count = arrivals, list.length, left - count
   if span.count == 0 then

@@ -59,15 +59,15 @@ class PickSteps(RemovingSteps):
 
     def _load_manifest(self, progress: Progress) -> Manifest:
         """It is stored, so that a worker that resumes takes nothing that has arrived meanwhile."""
-        scratch, id = self.execution.store.scratch, f"manifest-{self.execution.operation.id}"
-        if packed := scratch.chunk(id, 0):
-            return Manifest(packed)
+        scratch, id = self.execution.store.scratch, self.execution.operation.id
+        if scratch.has_manifest(id):
+            return Manifest(scratch.manifest(id))
         legs = list(self._legs[max(0, progress.leg - 1) :])
         if progress.span and legs[0].older and not legs[0].newest:
             legs[0] = replace(legs[0], older=progress.span)
         manifest = Manifest.of(self.selection, legs, self.plan.drops_newest)
         if any(leg.older for leg in legs):
-            scratch.add_chunk(id, 0, 0, manifest.pack())
+            scratch.save_manifest(id, manifest.chunks())
         return manifest
 
     def _next_leg(self, progress: Progress) -> Progress:

@@ -42,19 +42,24 @@ local function affordable(list, depth, request)
   return math.max(4, math.floor(request.seek_budget / (math.max(0, math.min(depth, list.length - depth)) + 1)))
 end
 
+-- Turning an index into text takes Redis as long as the read itself, so it is done once for each.
+local index_texts = {}
+
 -- Up to `count` elements from a depth toward the tail (step 1) or the head (step -1).
 -- It stops after the element that passes the budget.
 local function read(list, depth, step, count, budget)
   local values, bytes, call, key = {}, 0, redis.call, list.key
   local index, stride = index_of(list, depth), list.head_left and step or -step
   for at = 1, math.min(count, step == 1 and list.length - depth or depth + 1) do
-    local value = call('LINDEX', key, index)
+    local text = index_texts[index] or tostring(index)
+    local value = call('LINDEX', key, text)
+    index_texts[index] = text
     values[at], bytes, index = value, bytes + #value, index + stride
     if bytes >= budget then
       break
     end
   end
-  return values
+  return values, bytes
 end
 
 local function push(key, on_left, values)
@@ -79,7 +84,9 @@ local function push_front(list, values)
 end
 
 local function trim(list, at_head, count)
-  if at_head == list.head_left then
+  if count == 0 then
+    return
+  elseif at_head == list.head_left then
     redis.call('LTRIM', list.key, count, -1)
   else
     redis.call('LTRIM', list.key, 0, -count - 1)

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Double, Text, text
+from sqlalchemy import Boolean, Column, Double, Integer, LargeBinary, Text, text
 
 revision = "0005"
 down_revision = "0004"
@@ -17,6 +17,12 @@ def upgrade() -> None:
         Column("queue", Text, primary_key=True),
         Column("name", Text, primary_key=True),
         Column("value", Text, nullable=False),
+    )
+    op.create_table(
+        "manifests",
+        Column("operation_id", Text, primary_key=True),
+        Column("number", Integer, primary_key=True),
+        Column("body", LargeBinary, nullable=False),
     )
     op.execute("INSERT INTO queue_settings SELECT server_id, queue, 'pop', pop FROM answers")
     op.drop_table("answers")
