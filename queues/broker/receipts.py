@@ -49,7 +49,8 @@ class Receipt:
         """Goes by the receipt, whether it is ahead or behind. It delivers whatever is staged."""
         node, receipt = self.replicas.look(), self.read(progress)
         if receipt is None:
-            raise _missing(progress, node.run_id)
+            # A failover may have come between the two reads.
+            raise _missing(progress, self.replicas.look().run_id)
         receipt = replace(receipt, run_id=node.run_id)
         return self.cross_slot.catch_up(receipt) if self.cross_slot else receipt
 

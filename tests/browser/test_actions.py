@@ -50,6 +50,7 @@ def test_a_discovered_queue_asks_for_its_end_once(r, visit):
     page = visit("/", "")
     press(page, "Requeue the dead letters of jobs")
     page.get_by_role("button", name="The left").click()
+    page.get_by_label("Create this key").check()
     confirm(page, "Requeue 2 dead letters", "Requeued 2")
     r.rpush("jobs:dlq", "c")
     press(page, "Requeue the dead letters of jobs")

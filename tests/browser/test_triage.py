@@ -120,6 +120,7 @@ def test_a_poison_message_leaves_the_head_and_messages_are_added_moved_and_impor
     page = visit("/queue?queue=mail", '[[queue]]\nname = "mail"\npop = "right"\n[[queue]]\nname = "spare"')
     page.get_by_role("button", name="Stalled: move the head").click()
     expect(page.get_by_role("dialog")).to_contain_text("poison")
+    page.get_by_label("Create this key").check()
     confirm(page, "Move 1 waiting message to the dead letters", "Moved 1")
     assert r.lrange("mail:dead", 0, -1) == [b"poison"]
 

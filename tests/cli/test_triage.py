@@ -1,6 +1,8 @@
 import json
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -131,3 +133,27 @@ def test_ctrl_c_at_the_question_changes_nothing(launch, r, dead):
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
     assert r.llen("mail:dead") == 3
+
+
+def test_a_dry_run_stores_neither_the_end_nor_what_it_discovers(qdeck, r, tmp_path):
+    def stored():
+        with closing(sqlite3.connect(tmp_path / "data/qdeck.sqlite")) as connection:
+            return list(connection.iterdump())
+
+    qdeck("user", "ls")
+    r.rpush("jobs", "a")
+    (tmp_path / "file").write_text('{"body": "b"}')
+    before = stored()
+    assert "Would delete 1" in qdeck("purge", "jobs", "--pop", "left", "--dry-run")
+    assert "Would add 1" in qdeck("import", "jobs", "file", "--pop", "left", "--dry-run")
+    assert (stored(), r.keys()) == (before, [b"jobs"])
+
+
+def test_yes_does_not_confirm_a_key_that_has_never_been_seen(qdeck, r):
+    r.rpush("shop:failed", "x", "y")
+    requeue = ("requeue", "shop", "--pop", "left", "--limit", "1")
+    assert "--confirm-target" in qdeck(*requeue, "--yes", code=1)
+    qdeck(*requeue, typed="n\n", code=1)
+    assert r.keys() == [b"shop:failed"]
+    qdeck(*requeue, "--yes", "--confirm-target")
+    assert r.lrange("shop", 0, -1) == [b"x"]
