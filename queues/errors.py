@@ -75,7 +75,7 @@ class TargetUnseen(Conflict):
 
     def __init__(self, key: bytes) -> None:
         super().__init__(
-            f"qdeck has never seen the key {key_text(key)}, so no worker may be reading it. "
+            f"qdeck has never seen the key {key_text(key)}, so perhaps no worker reads it. "
             "To write to it all the same, give confirm_target with this action, or name it in the config."
         )
 

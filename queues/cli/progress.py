@@ -78,7 +78,7 @@ def _confirm_target(key: bytes, asking: Asking) -> None:
 
 
 def _unseen(key: bytes) -> str:
-    return f"qdeck has never seen the key {key_text(key)}, so no worker may be reading it."
+    return f"qdeck has never seen the key {key_text(key)}, so perhaps no worker reads it."
 
 
 def _ask(question: str, advice: str) -> None:

@@ -83,8 +83,13 @@ class SentinelPair:
             with suppress(redis.ResponseError):
                 return self.sentinel.client.execute_command("SENTINEL", "FAILOVER", self.name)
 
+        def promoted():
+            # A promotion closes the replica's connections.
+            with suppress(redis.ConnectionError):
+                return self.replica.client.info("replication")["role"] == "master"
+
         eventually(begun, 60)
-        eventually(lambda: self.replica.client.info("replication")["role"] == "master")
+        eventually(promoted)
         self.primary, self.replica = self.replica, self.primary
 
     def _linked(self):
