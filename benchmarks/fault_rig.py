@@ -224,7 +224,9 @@ def _fits(order: dict, kind: str, fault: str) -> bool:
 
 def _import(place: dict, kind: str, bodies: list[bytes]) -> tuple[str, dict]:
     lines = (
-        {"fields": ["body", body.decode()]} if kind == "stream" else {"body": body.decode(), "score": at}
+        {"fields": ["body", body.decode()]}
+        if kind == "stream"
+        else {"body": body.decode(), "score": at if kind == "zset" else None}
         for at, body in enumerate(bodies)
     )
     return "/import", {"params": place, "data": "\n".join(map(json.dumps, lines))}

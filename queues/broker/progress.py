@@ -17,6 +17,8 @@ class Turn:
     changed: int
     seam: str
     """The digest of the element just ahead of the arrivals."""
+    first: str | None = None
+    """The digest of the element that was rotated first."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Progress:
     """A trim has stopped so as not to leave fewer than it keeps."""
     lost_place: bool = False
     """Others removed the messages that marked the selection's end, so some may not have been reached."""
+    disturbed: bool = False
+    """Others changed the list while it was rotated, and so out of its order."""
     ttls: dict[int, int] = field(default_factory=dict)
     """By part: the seconds that a bin had left to live when it was emptied."""
     last: Ref | None = None

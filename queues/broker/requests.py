@@ -30,13 +30,14 @@ class Floor:
 
 
 def bin_fields(bin: Bin) -> Fields:
-    return {"key": bin.key, "kind": bin.kind.value, "head_left": bin.head is not End.RIGHT}
+    unread = bin.kind is Kind.STREAM and bin.shared and not bin.pending
+    return {"key": bin.key, "kind": bin.kind.value, "head_left": bin.head is not End.RIGHT, "unread": unread}
 
 
 def entry_fields(bin: Bin, entry: Entry) -> Fields:
     if bin.kind is Kind.LIST:
         return {"value": entry.value, "depth": entry.depth(bin), "length": entry.length}
-    return {"value": entry.value, "score": entry.score} if bin.kind is Kind.ZSET else {}
+    return {"value": entry.value, "score": entry.score} if bin.kind is Kind.ZSET else {"id": entry.score}
 
 
 def change_fields(change: Change) -> Fields:

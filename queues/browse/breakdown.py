@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from queues import codec
 from queues.browse.selection import Cursor, Selection
-from queues.errors import StoreFailed
+from queues.errors import Busy, Conflict, StoreFailed
 from queues.messages.causes import cause_id, cause_of
 from queues.messages.render import one_line
 from queues.model.keys import digest
@@ -66,7 +66,13 @@ def group(selection: Selection, by: str | None, store: Store, lenient: bool = Fa
     if grouping is None or (not grouping.cursor and grouping.contents != contents):
         grouping = Grouping(length, time.time(), selection.start(), contents)
     if grouping.cursor:
-        _count(grouping, selection, by)
+        try:
+            _count(grouping, selection, by)
+        except Busy:
+            raise
+        except Conflict:
+            # Its place in the list is lost, so the next request starts again.
+            grouping = Grouping(length, time.time(), selection.start(), contents, ended_at=time.time())
         try:
             store.scratch.save_grouping(key, codec.dump(grouping))
         except StoreFailed:
@@ -76,7 +82,7 @@ def group(selection: Selection, by: str | None, store: Store, lenient: bool = Fa
 
 
 def _count(grouping: Grouping, selection: Selection, by: str | None) -> None:
-    deadline = time.monotonic() + SLICE
+    deadline, selection.complete = time.monotonic() + SLICE, True
     while grouping.cursor and time.monotonic() < deadline:
         selected, visited, grouping.cursor = selection.step(grouping.cursor)
         grouping.scanned += visited

@@ -11,7 +11,7 @@ from queues.model.queue import Bin, Kind
 
 def export(selection: Selection, limit: int | None = None) -> Iterator[list[bytes]]:
     """The lines of each page, in the order of consumption."""
-    selection.patience = 600
+    selection.patience, selection.complete = 600, True
     for selected in selection.pages():
         bin, picks = selection.bins[selected.part], selected.picks[:limit]
         lines = (line_of(bin, selected.page.entry(at)) for at in picks)

@@ -11,7 +11,7 @@ from queues.broker.client import Client
 from queues.broker.readers.base import Page, Reader
 from queues.broker.readers.bins import length_command
 from queues.broker.readers.spans import BATCH, Count, Span
-from queues.errors import Busy, Invalid, NotFound
+from queues.errors import Busy, Conflict, Invalid, NotFound
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.byte_budget import within_budget
 from queues.messages.content import Content
@@ -70,6 +70,8 @@ class Selection:
         self.layout = LAYOUTS[queue.layout]
         self.filtered = bool(filter) or any(bin.shared for bin in self.bins)
         self._matcher = Matcher(filter, mask)
+        self.complete = False
+        """Whether a walk that loses its place must fail, and not just end. With a filter it always does."""
         self.patience = 20.0
         """Seconds for which a step waits, while an operation rotates the list."""
 
@@ -117,6 +119,13 @@ class Selection:
             ]
         return SelectedPage(part, page, picks)
 
+    def check_complete(self, selected: SelectedPage) -> None:
+        """A walk that has lost its place must not pass for one that has reached the end."""
+        if selected.page.lost and self.length():
+            raise Conflict(
+                "The list changed so much while it was read that qdeck lost its place. Start again."
+            )
+
     def loaded(self, part: int, entries: Sequence[Entry]) -> Sequence[Entry]:
         if self.layout.bare or not entries or entries[0].body is not None:
             return entries
@@ -157,6 +166,8 @@ class Selection:
         self.reader(part).check(cursor.span)
         if span := cursor.span or self.reader(part).open():
             selected = self.read(part, span, BATCH if self.filtered else most, backward=backward)
+            if cursor.span and (self.filter or self.complete):
+                self.check_complete(selected)
             visited = (
                 selected.picks[most - 1] + 1 if len(selected.picks) > most else len(selected.page.values)
             )

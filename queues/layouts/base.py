@@ -62,6 +62,8 @@ class Layout(ABC):
     """A message is its element and nothing else, so it can be moved anywhere, edited and imported."""
     by_id = False
     """An element is a job's id, which it keeps for life."""
+    repeats_ids = False
+    """A list may hold the same id twice, for one job whose data both copies need."""
     batch = BATCH
     """The most messages in one script. Lower it where each takes many writes."""
 

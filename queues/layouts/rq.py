@@ -85,6 +85,7 @@ class RQ(Framework):
     name = "rq"
     usual_prefix = b"rq"
     by_id = True
+    repeats_ids = True
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None

@@ -1,28 +1,23 @@
 """Which bodies an operation counted. A place in a list or a sorted set can mislead; bytes cannot.
 
-A confirmation carries the digests of the newest messages, since those are what arrivals could be taken for.
-The operation then lists the older ones before its first write.
+A confirmation carries the digests of the newest messages (fingerprints.py). The operation lists the older
+ones before its first write.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import accumulate, islice
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Self
 
 import msgpack
 
-from queues.broker.readers.anchors import LARGE, anchor_of, landmarks_of, marks_of
 from queues.broker.readers.base import Page
-from queues.broker.readers.lists import ListReader
-from queues.broker.readers.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
+from queues.broker.readers.spans import Span, ZsetSpan
 from queues.browse.selection import SelectedPage, Selection
 from queues.model.keys import digest
 from queues.model.queue import Bin, Kind
 from queues.operations.plan import Leg
 
-NEWEST = 1000
-"""How many messages a confirmation looks at, at least, unless they are large."""
 _BUCKETS, _KEY, _COUNT = 4096, 5, 3
 _MOST_TIMES = 256**_COUNT - 1
 
@@ -38,49 +33,7 @@ def names_of(page: Page[Span], picks: Iterable[int], bin: Bin) -> list[str]:
     return [name_of(page.values[at], page.entry(at).score) for at in picks]
 
 
-def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
-    if isinstance(leg.span, ListSpan):
-        return _list_with_newest(selection, leg, leg.span)
-    if not isinstance(leg.span, ZsetSpan):
-        # A stream's ids are exact.
-        return leg
-    if leg.span.count > 5 * fitting(leg.span.size, NEWEST):
-        return replace(leg, older=leg.span)
-    names = (
-        name for page in _pages(selection, leg.part, leg.span, backward) for name in _picked(selection, page)
-    )
-    return replace(leg, newest=dict.fromkeys(names, 1))
-
-
-def _list_with_newest(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
-    """Reads from the newest on, as far as a body that has not come up yet. That one anchors the rest."""
-    newest: Counter[str] = Counter()
-    looked_at = size = 0
-    for selected in _pages(selection, leg.part, span, backward=True):
-        page = selected.page
-        names: dict[bytes, str] = {}
-        sizes = list(accumulate(map(len, page.values), initial=size))
-        for at in selected.picks:
-            value = page.values[at]
-            name = names[value] = names.get(value) or digest(value)
-            enough = bool(newest) and (looked_at + at >= NEWEST or sizes[at] >= BATCH_BYTES)
-            if enough and name not in newest and len(value) <= max(LARGE, span.size):
-                return replace(leg, newest=dict(newest), older=_older(selection, selected, at, newest))
-            newest[name] += 1
-        looked_at, size = looked_at + len(page.values), sizes[-1]
-    return replace(leg, newest=dict(newest))
-
-
-def _older(selection: Selection, selected: SelectedPage, first: int, newest: Collection[str]) -> ListSpan:
-    page, span = selected.page, selected.page.rest(first, 0)
-    assert isinstance(span, ListSpan)
-    near = [(at - first, digest(page.values[at])) for at in selected.picks if first <= at < first + 64]
-    span = replace(span, **anchor_of(page.values[first:]))
-    span = ListReader(selection.client, selection.bins[selected.part]).with_landmarks(span)
-    return replace(span, **landmarks_of(mark for mark in (*near, *marks_of(span)) if mark[1] not in newest))
-
-
-def _pages(
+def pages_of(
     selection: Selection, part: int, span: Span | None, backward: bool = False
 ) -> Iterator[SelectedPage]:
     while span:
@@ -89,7 +42,7 @@ def _pages(
         span = selected.page.rest(len(selected.page.values), 0)
 
 
-def _picked(selection: Selection, selected: SelectedPage) -> list[str]:
+def picked_names(selection: Selection, selected: SelectedPage) -> list[str]:
     return names_of(selected.page, selected.picks, selection.bins[selected.part])
 
 
@@ -112,10 +65,10 @@ class Manifest:
                 manifest.add(name, times)
             # A list's span is counted from its anchor, and a sorted set's from where the plan begins.
             from_the_end = backward and isinstance(leg.older, ZsetSpan)
-            for selected in _pages(selection, leg.part, leg.older, from_the_end):
+            for selected in pages_of(selection, leg.part, leg.older, from_the_end):
                 consumed = not selected.page.values
                 manifest.complete &= consumed or not selected.page.lost
-                for name in _picked(selection, selected):
+                for name in picked_names(selection, selected):
                     manifest.add(name, 1)
         return manifest
 
@@ -128,14 +81,17 @@ class Manifest:
             count = slice(at + _KEY, at + _KEY + _COUNT)
             bucket[count] = min(max(0, int.from_bytes(bucket[count]) + times), _MOST_TIMES).to_bytes(_COUNT)
 
+    def count(self, name: str) -> int:
+        _, bucket, at = self._place(name)
+        return 0 if at < 0 else int.from_bytes(bucket[at + _KEY : at + _KEY + _COUNT])
+
     def select(self, names: Sequence[str]) -> list[int]:
         """Which of some digests it holds, each no more often than it was counted."""
         left: dict[str, int] = {}
         picks = []
         for at, name in enumerate(names):
             if name not in left:
-                _, bucket, place = self._place(name)
-                left[name] = 0 if place < 0 else int.from_bytes(bucket[place + _KEY : place + _KEY + _COUNT])
+                left[name] = self.count(name)
             if left[name]:
                 left[name] -= 1
                 picks.append(at)

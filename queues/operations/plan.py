@@ -40,6 +40,8 @@ class Leg:
     """How often each digest stands among the newest selected messages."""
     older: Span | None = None
     """The rest of the span. In a list it ends with a body that is not among those."""
+    oldest: str = ""
+    """In a list that is counted from its head: the digests of the first of `older`."""
     depth: Count = 0
     """For a trim of the newest: how many messages of this bin stay."""
 

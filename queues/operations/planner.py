@@ -9,7 +9,7 @@ from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Invalid
 from queues.model.message import Ref
 from queues.model.queue import End, Kind, State
-from queues.operations.manifest import with_newest
+from queues.operations.fingerprints import with_newest
 from queues.operations.order import Action, Order
 from queues.operations.plan import COSTLY, Bounds, Leg, Plan, Strategy, Tally
 from queues.operations.routing import route
@@ -56,6 +56,8 @@ def count_on(selection: Selection, plan: Plan, seconds: float) -> Plan:
         leg = plan.legs[tally.leg]
         selection.reader(leg.part).check(tally.span)
         selected = selection.read(leg.part, tally.span or leg.span, bodies=False)
+        if tally.span:
+            selection.check_complete(selected)
         page, narrowed = selected.page, tally.narrowed
         if picks := selected.picks[: plan.limit and plan.limit - total]:
             through = Leg(leg.part, page.through(leg.span, tally.visited + picks[-1] + 1, picks))

@@ -167,6 +167,10 @@ class Runner:
                     "Others removed part of the selection, so some counted as gone may still be there."
                 )
         if self._operation.running:
+            if progress.disturbed:
+                notes.append(
+                    "Others changed the list while it was being rotated, so they met it out of order."
+                )
             cross_slot = self._receipt.cross_slot
             notes.append(self._receipt.replicas.caveat or (cross_slot and cross_slot.replicas.caveat) or None)
         progress = replace(progress, run_id=self._receipt.replicas.node.run_id)

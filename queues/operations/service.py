@@ -20,6 +20,7 @@ from queues.model.message import Message
 from queues.model.queue import Queue
 from queues.operations import wording
 from queues.operations.executor import Executor
+from queues.operations.fingerprints import rechecked
 from queues.operations.order import Action, Order
 from queues.operations.plan import Bounds, Plan
 from queues.operations.planner import count_on, make_plan
@@ -171,6 +172,8 @@ class OperationService:
                 # `pop` has answered for the source. It is kept, so that the next one answers for the target.
                 catalog.commit()
             raise
+        if bounds:
+            plan = replace(plan, legs=tuple(rechecked(plan.selection(catalog), leg) for leg in plan.legs))
         if plan.target and plan.target_unseen:
             if not order.confirm_target:
                 raise TargetUnseen(plan.target.bin.key)

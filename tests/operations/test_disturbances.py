@@ -248,7 +248,7 @@ def test_an_operation_does_only_what_was_confirmed_and_reports_what_it_did(
     if variant == "rotating":
         monkeypatch.setattr("queues.operations.planner.COSTLY", 1)
     elif variant:
-        monkeypatch.setattr("queues.operations.manifest.NEWEST", 5)
+        monkeypatch.setattr("queues.operations.fingerprints.NEWEST", 5)
     deck = open_deck(MAIL.replace("right", pop))
     run_state_machine_as_test(
         lambda: Machine(server, deck, hook, pop, kind),

@@ -149,6 +149,15 @@ def test_a_cancel_finishes_the_turn(mail, proxy, proxied, rotating):
 
 
 @lists
+def test_a_rotation_ends_in_order_though_others_remove_what_it_has_passed(mail, r, proxy, proxied, rotating):
+    mail.add(original := letters(range(4500)))
+    removed = junk(original)[3:7]
+    proxy.before(4, lambda: [r.lrem("mail:dead", 1, body) for body in removed])
+    assert "while it was being rotated" in act(proxied, "requeue", match="smtp").note
+    assert mail.dead == [body for body in junk(original) if body not in removed]
+
+
+@lists
 def test_a_rotation_that_meets_maxmemory_finishes_the_turn(mail, r, proxy, proxied, rotating):
     mail.add(original := letters(range(4500)))
     proxy.after(3, lambda: r.config_set("maxmemory", 1))

@@ -1,5 +1,7 @@
 """An operation removes only what was selected, and a trim never leaves fewer than it keeps."""
 
+import json
+import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
@@ -9,12 +11,12 @@ import pytest
 from queues.broker.batches import Batches
 from queues.broker.progress import Progress
 from queues.broker.readers.spans import BATCH_BYTES
-from queues.errors import NotFound
+from queues.errors import Conflict, NotFound
 from queues.model.change import Change
 from queues.model.queue import State
 from queues.operations.order import Order
 from tests.frameworks.drivers.rq import RQDriver
-from tests.support.operations import act, finished, numbered, undo
+from tests.support.operations import act, finished, messages, numbered, refs, undo
 
 BIG = 5_000_000
 
@@ -147,3 +149,139 @@ def test_a_command_of_unknown_type_is_not_sent(r, deck):
             [Change((("GEOADD", b"mail", 1, 1, "a"),))],
         )
     assert r.dbsize() == 0
+
+
+def confirmed_after(deck, change, **order):
+    """Runs an order, with a change between its confirmation and its start."""
+    order = Order(**{"queue": "mail"} | order)
+    plan = deck.operations.preview(order)
+    change()
+    return finished(deck, deck.operations.start(order, "tester", plan.bounds))
+
+
+@pytest.mark.parametrize("at_batch", [None, 1, 2])
+def test_messages_that_are_pushed_in_front_of_a_long_selection_stay(r, proxy, proxied, at_batch):
+    r.lpush("mail", *numbered(9000))
+
+    def urgent():
+        r.rpop("mail", 10 if at_batch else 500)
+        r.rpush("mail", *numbered(10, "urgent"))
+
+    proxy.before(at_batch, urgent)
+    limit = {"limit": 9000} if at_batch == 2 else {}
+    confirmed_after(
+        proxied, (lambda: None) if at_batch else urgent, action="delete", state="waiting", all=True, **limit
+    )
+    assert r.lrange("mail", 0, -1) == numbered(10, "urgent")
+
+
+def test_a_long_selection_that_others_have_inserted_into_must_be_confirmed_again(r, deck):
+    r.lpush("mail", *numbered(3000))
+    with pytest.raises(Conflict, match="ask again"):
+        confirmed_after(
+            deck,
+            lambda: r.linsert("mail", "AFTER", "m900", "new"),
+            action="delete",
+            state="waiting",
+            all=True,
+        )
+    done = confirmed_after(
+        deck, lambda: r.lrem("mail", 1, "m900"), action="delete", state="waiting", all=True
+    )
+    assert (done.changed, done.gone, r.llen("mail")) == (3000, 1, 0)
+
+
+@pytest.mark.parametrize("change", ["trimmed", "inserted"])
+def test_what_is_still_there_is_not_counted_as_gone(r, proxy, proxied, change):
+    chance = random.Random(1)
+    r.lpush(
+        "mail:dead",
+        *(original := [chance.choice([b"ping", b"pong"] * 5 + [b"%d" % at]) for at in range(6000)]),
+    )
+
+    def insert():
+        for body in [each for each in original if each.isdigit()][-100:]:
+            r.linsert("mail:dead", "AFTER", body, b"new")
+
+    proxy.before(2, insert if change == "inserted" else lambda: r.ltrim("mail:dead", 600, -1))
+    done = act(proxied, "requeue", all=True, rate=10**6)
+    assert (done.changed, set(r.lrange("mail:dead", 0, -1)) - {b"new"}) == (
+        6000 - 600 * (change == "trimmed"),
+        set(),
+    )
+
+
+@pytest.mark.parametrize("removed", ["the newest", "some in the middle"])
+def test_an_export_of_large_messages_beside_removals_has_each_that_stayed_once(r, deck, removed):
+    r.lpush("mail:dead", *(original := [body.ljust(20_000) for body in numbered(300)]))
+    pages = deck.export(deck.select(deck.catalog.find("mail"), State.DEAD), None, "tester")
+    gone = original[-1:] if removed == "the newest" else original[200:240]
+    for body in gone:
+        r.lrem("mail:dead", 1, body)
+    lines = b"".join(pages).splitlines()
+    assert [json.loads(line)["body"].encode() for line in lines] == [
+        each for each in original if each not in gone
+    ]
+
+
+def test_an_export_that_loses_its_place_fails(r, deck):
+    r.lpush("mail:dead", *[b"same"] * 3000, *numbered(20))
+    pages = deck.export(deck.select(deck.catalog.find("mail"), State.DEAD), None, "tester")
+    r.ltrim("mail:dead", 20, -1)
+    with pytest.raises(Conflict, match="lost its place"):
+        b"".join(pages)
+
+
+def test_a_streams_entries_that_were_read_or_removed_since_the_confirmation_count_as_gone(r, open_deck):
+    ids = [r.xadd("mail", {"n": at}) for at in range(100)]
+    r.xgroup_create("mail", "workers", "0")
+    deck = open_deck('[[queue]]\nname = "mail"')
+    deck.monitor.look_now()
+    done = confirmed_after(
+        deck, lambda: r.xdel("mail", *ids[:10]), action="delete", state="done", all=True, limit=10
+    )
+    assert (done.changed, done.gone) == (0, 10)
+    done = confirmed_after(
+        deck,
+        lambda: r.xreadgroup("workers", "w", {"mail": ">"}, 60),
+        action="delete",
+        state="waiting",
+        all=True,
+    )
+    assert (done.changed, done.gone, r.xlen("mail")) == (30, 60, 60)
+
+
+def test_a_ticked_member_that_was_added_anew_stays(r, deck):
+    r.zadd("mail:delayed", {"job": 2e9})
+    ticked = refs(messages(deck, state="delayed"))
+    r.zadd("mail:delayed", {"job": 2.1e9})
+    assert (act(deck, "delete", refs=ticked).gone, r.zcard("mail:delayed")) == (1, 1)
+
+
+def test_a_requeue_keeps_its_order_beside_very_large_scores(r, open_deck):
+    r.zadd("mail", {"there": 1.8e18})
+    r.rpush("mail:dead", *"cba")
+    act(
+        open_deck('[[queue]]\nname = "mail"\npop = "min"\ndead = "mail:dead"'),
+        "requeue",
+        all=True,
+        front=True,
+    )
+    assert r.zrange("mail", 0, -1) == [b"c", b"b", b"a", b"there"]
+
+
+def test_an_undo_restores_each_place_though_a_worker_popped_during_the_delete(r, proxy, proxied):
+    r.lpush("mail", "a", "b", "zap1", "c", "zap2", "d")
+    proxy.after(1, lambda: r.rpop("mail"))
+    undo(proxied, act(proxied, "delete", state="waiting", match="zap", rate=10))
+    assert waiting(r) == [b"b", b"zap1", b"c", b"zap2", b"d"]
+
+
+def test_the_data_of_an_rq_job_stays_while_a_copy_of_its_id_does(server, r, open_deck):
+    RQDriver(server).enqueue("mail", ["a", "b"])
+    ids = r.lrange("rq:queue:mail", 0, -1)
+    r.rpush("rq:queue:mail", *ids)
+    deck = open_deck("")
+    deck.monitor.look_now()
+    assert act(deck, "trim", keep=1).changed == 3
+    assert [r.exists(b"rq:job:" + id) for id in ids] == [0, 1]

@@ -146,6 +146,9 @@ def test_a_sentinel_failover_loses_nothing(tmp_path, cleanup, open_deck, work):
 
     def script(*arguments):
         sent.append(True)
+        if len(sent) == 3:
+            pair.primary.client.set("replicated", 1)
+            eventually(lambda: pair.primary.client.wait(1, 100))
         if len(sent) == 4:
             # The old primary goes on taking writes, which its replica no longer gets.
             pair.fail_over()

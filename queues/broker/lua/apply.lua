@@ -1,7 +1,7 @@
 -- Takes messages out of a bin, and runs the writes of each that is still there and whose guards hold.
--- request.source   {key, kind, head_left}; request.part is its number among the state's bins
+-- request.source   {key, kind, head_left, unread}; request.part is its number among the state's bins
 -- request.items    for each message:
---   value, score     as they were read; for a list also depth and length
+--   value, score     as they were read; for a list also depth and length; for a stream only id
 --   guards, refusal, writes, stays, replacement, stash, restore, restore_guards   see model/change.py
 --   far_writes       the writes for another slot of a Cluster, which go to request.outbox
 -- request.floor    for a trim: see removal.lua; with floor.depth, no element nearer the head may go
@@ -48,12 +48,36 @@ local function record(item, request)
   redis.call(request.trash.newest_first and 'LPUSH' or 'RPUSH', request.trash.key, cmsgpack.pack(fields))
 end
 
+local function comes_after(id, other)
+  local time, number = string.match(id, '(%d+)%D(%d+)')
+  local other_time, other_number = string.match(other, '(%d+)%D(%d+)')
+  if time ~= other_time then
+    return #time > #other_time or (#time == #other_time and time > other_time)
+  end
+  return tonumber(number) > tonumber(other_number)
+end
+
+-- The last id that every group of a stream has been given, if it has groups.
+local function read_by_all(key)
+  local least
+  for _, fields in ipairs(redis.call('EXISTS', key) == 1 and redis.call('XINFO', 'GROUPS', key) or {}) do
+    for at = 1, #fields, 2 do
+      if fields[at] == 'last-delivered-id' and (not least or comes_after(least, fields[at + 1])) then
+        least = fields[at + 1]
+      end
+    end
+  end
+  return least
+end
+
 -- A stream's entries are found by their guards. A member with another score has been added anew.
 local function is_there(item, source)
   if source.kind == 'zset' then
     return redis.call('ZSCORE', source.key, item.value) == item.score
+  elseif source.kind == 'stream' then
+    return not source.read_to or comes_after(item.id, source.read_to)
   end
-  return source.kind == 'stream' or item.place
+  return item.place
 end
 
 local function take_out(list, taken, request)
@@ -83,6 +107,7 @@ return run_batch(function(request, progress)
   elseif list and request.trash then
     note_places(list, request, progress)
   end
+  request.source.read_to = request.source.unread and read_by_all(request.source.key)
   if request.freeing then
     ignore_memory_limit(request)
   end

@@ -14,7 +14,27 @@ end
 local function count_arrivals(list, turn, request, progress)
   local length = turn.length - (progress.changed - turn.changed)
   local seam = {anchor = turn.seam, count = 1, arrivals = turn.arrivals, length = length}
-  return find_arrivals(list, seam, request) or turn.arrivals + math.max(0, list.length - length)
+  local arrivals = find_arrivals(list, seam, request) or turn.arrivals + math.max(0, list.length - length)
+  if turn.rotated > 0 and list.length - arrivals ~= length - turn.arrivals then
+    progress.disturbed = true
+  end
+  return arrivals
+end
+
+-- The count is too low if others have removed elements that had been rotated.
+local function count_unrotated(list, turn, request)
+  local count = list.length - turn.rotated - turn.arrivals
+  if request.finishing and turn.first and count <= 2000 then
+    for depth = math.max(0, count), math.min(count + 1000, list.length - 1) do
+      if digest(element(list, depth)) == turn.first then
+        turn.rotated = turn.rotated - (depth - count)
+        return depth
+      elseif list.bytes >= request.budget then
+        break
+      end
+    end
+  end
+  return count
 end
 
 local function rotate(list, turn, count, request)
@@ -28,6 +48,7 @@ local function rotate(list, turn, count, request)
   push_back(list, values)
   push_back(list, arrivals)
   trim(list, true, #values)
+  turn.first = turn.first or digest(values[1])
   turn.rotated, turn.seam = turn.rotated + #values, digest(values[#values])
   return #values
 end
@@ -36,7 +57,7 @@ return run_batch(function(request, progress)
   local list, span = open_list(request.source), not request.finishing and progress.span
   local turn = progress.turn or begin_turn(list, progress)
   turn.arrivals = count_arrivals(list, turn, request, progress)
-  local unrotated = list.length - turn.rotated - turn.arrivals
+  local unrotated = count_unrotated(list, turn, request)
   local count = request.finishing and turn.rotated > 0 and unrotated or 0
   if span then
     span.arrivals, span.length = find_arrivals(list, span, request), list.length
@@ -53,7 +74,7 @@ return run_batch(function(request, progress)
     span.arrivals = span.arrivals + moved
   end
   turn.length, turn.changed = list.length, progress.changed
-  if moved >= unrotated then
+  if moved >= unrotated and (request.finishing or not progress.disturbed or unrotated <= 0) then
     turn = begin_turn(list, progress)
   end
   if request.finishing and turn.rotated == 0 then

@@ -62,11 +62,21 @@ return run_batch(function(request, progress)
   end
   local left = math.min(span.count, list.length - arrivals)
   local first, room = list.length - arrivals - left, room_above_floor(request)
+  local foreign = count_foreign(list, span, first, left, request)
+  first, left = first + foreign, left - foreign
   local count = math.min(left, request.most, room, affordable(list, first, request))
   if count > 0 and request.counted and not request.counted[digest(element(list, first))] then
     return nil
   elseif count > 0 then
     keeping_ttl(request, progress, function() count = move(list, first, count, request) end)
+  end
+  if span.firm then
+    -- A few small elements mark where the next batch begins.
+    local upcoming = read(list, first, 1, span.size < 16000 and math.min(16, left - count) or 0, request.budget / 10)
+    for at, value in ipairs(upcoming) do
+      upcoming[at] = digest(value)
+    end
+    span.upcoming = table.concat(upcoming)
   end
   progress.at_floor = room == 0
   span.arrivals, span.length, span.count = arrivals, list.length, left - count

@@ -28,7 +28,12 @@ local function holds_only(bounds, request)
       return false
     end
   end
-  return list.length <= window or (bounds.older and anchored(list, bounds.older, window))
+  local older = bounds.older
+  if list.length <= window or not older then
+    return list.length <= window
+  end
+  local head_known = older.upcoming == '' or is_upcoming(older, element(list, 0))
+  return head_known and list.length <= window + older.count and anchored(list, older, window)
 end
 
 return run_batch(function(request, progress)

@@ -120,10 +120,15 @@ def settle(view: ListView, span: ListSpan) -> tuple[ListSpan | None, bool]:
     width = len(span.anchor) // DIGEST
     grown = view.read(span.turn)[0] - span.length
     # The likeliest readings need no consumer: all growth is arrivals, or all shrinking lies behind the span.
-    for guess in dict.fromkeys([span.arrivals + max(0, grown), max(0, span.arrivals + grown)]):
+    guesses = [span.arrivals + max(0, grown), max(0, span.arrivals + grown)]
+    # An anchor whose bodies repeat may fit by chance. One with a `reach` can afford to be called lost.
+    doubtful = span.reach and len(set(split(span.anchor))) < width
+    for guess in dict.fromkeys(guesses[:1] if doubtful else guesses):
         length, (window,) = view.read(span.turn, (guess, width))
         if anchored(span, digests(window)):
             return _moved(span, guess, length), False
+    if doubtful:
+        return None, True
     unique = landmarks_of(mark for mark in marks_of(span) if mark[0] < span.count)
     offsets = dict(zip(split(unique["landmarks"]), unique["offsets"], strict=True))
     reach, found = span.reach or inf, []

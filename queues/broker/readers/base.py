@@ -76,21 +76,22 @@ class Reader(ABC, Generic[S]):
         Unless it is thorough, it looks only near where the first of them stood.
         """
         found: dict[Ref, Entry] = {}
-        at = {(entry.index, digest(entry.value)): entry for entry in self._guesses(refs)}
+        at = {(entry.index, digest(entry.value), entry.score): entry for entry in self._guesses(refs)}
         for ref in refs:
-            if entry := at.pop((ref.index, ref.digest), None):
+            if entry := at.pop((ref.index, ref.digest, ref.score), None):
                 found[ref] = entry
-        wanted: dict[str, list[Ref]] = {}
+        # A member with another score has been added anew.
+        wanted: dict[tuple[str, str | None], list[Ref]] = {}
         for ref in refs:
             if ref not in found:
-                wanted.setdefault(ref.digest, []).append(ref)
+                wanted.setdefault((ref.digest, ref.score), []).append(ref)
         if not wanted:
             return found
         taken = {entry.index for entry in found.values()}
         some = next(iter(wanted.values()))[0]
         for entries in (at.values(), self._everywhere(some) if thorough else self._nearby(some)):
             for entry in entries:
-                name = digest(entry.value)
+                name = (digest(entry.value), entry.score)
                 if name in wanted and entry.index not in taken:
                     found[wanted[name].pop()] = entry
                     taken.add(entry.index)

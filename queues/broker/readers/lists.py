@@ -9,7 +9,6 @@ from queues.broker.client import Client
 from queues.broker.readers.anchors import (
     ANCHOR,
     DIGEST,
-    LARGE,
     ListView,
     anchor_of,
     anchored,
@@ -53,28 +52,34 @@ class ListReader(Reader[ListSpan]):
 
     def with_landmarks(self, span: ListSpan) -> ListSpan:
         """Adds marks from all along the span, so that it outlasts the removal of its newest elements."""
-        most = fitting(span.size, 256) // 4
+        most, slack = fitting(span.size, 256) // 4, fitting(span.size * 4, 256)
         offsets = range(0, span.count, ceil(span.count / most)) if most else range(0)
-        anchor = (span.arrivals, len(span.anchor) // DIGEST)
+        near = (span.arrivals, len(span.anchor) // DIGEST + slack)
         length, (window, *spread) = self._view.read(
-            span.turn, anchor, *((span.arrivals + at, 1) for at in offsets)
+            span.turn, near, *((span.arrivals + at, 1) for at in offsets)
         )
-        shift = 0 if anchored(span, digests(window)) else max(1, length - span.length)
-        marks = []
-        for at, values in zip(offsets, spread, strict=True):
-            # Those nearest to the end may be arrivals, unless the anchor is still in its place.
-            if values and (not shift or at > BATCH + shift):
-                marks.append((at - shift, digest(values[0])))
+        if (shift := _shift(span, digests(window), 0, length, slack)) is None:
+            return span
+        marks = [
+            (at - shift, digest(each[0]))
+            for at, each in zip(offsets, spread, strict=True)
+            if each and at >= shift
+        ]
         return replace(span, **landmarks_of([*marks_of(span), *marks]))
+
+    def marks_in_place(self, span: ListSpan, marks: Sequence[tuple[int, str]]) -> bool:
+        _, found = self._view.read(span.turn, *((span.arrivals + offset, 1) for offset, _ in marks))
+        return all(not each or digest(each[0]) == name for each, (_, name) in zip(found, marks, strict=True))
 
     def read(self, span: ListSpan, count: int = BATCH, *, backward: bool = False) -> Page[ListSpan]:
         ahead, lost = span.ahead, False
         # Where messages are large, to read a few too many on a quiet list would cost much.
-        slack = fitting(span.size * 4, 16) if span.busy or fitting(span.size) == BATCH else 0
+        cheap = span.busy or fitting(span.size) == BATCH
+        slack = fitting(span.size * 4, 16) if cheap else 0
         for _ in range(20):
             wanted = min(fitting(span.size, count), span.count)
             start = span.arrivals if backward else span.arrivals + span.count - wanted
-            beyond = fitting(span.size, ANCHOR) if backward else int(bool(span.visited))
+            beyond = fitting(span.size, ANCHOR) if backward else int(cheap and bool(span.visited))
             inset = span.inset if span.inset < span.count else 0
             width = min(len(span.anchor) // DIGEST, span.count) - inset
             length, (window, values) = self._view.read(
@@ -82,41 +87,40 @@ class ListReader(Reader[ListSpan]):
             )
             shift = _shift(span, digests(window), inset, length, slack)
             if shift is None:
-                settled, guessed = self.settle(span)
+                settled, guessed = self.settle(span, backward)
                 lost = lost or guessed
                 if settled is None:
                     return replace(self._page(replace(span, count=0), [], 0, 0, backward), lost=True)
-                span, slack = replace(settled, busy=True), fitting(span.size, max(1, slack * 4))
+                span, slack, cheap = replace(settled, busy=True), fitting(span.size, max(1, slack * 4)), True
                 continue
             values, arrivals = values[shift : shift + wanted + beyond], span.arrivals + shift
             span = replace(span, count=min(span.count, length - arrivals), arrivals=arrivals, length=length)
-            if (
-                span.visited
-                and span.ahead < ahead
-                and not span.visited.startswith(digests(values[wanted:]) or "-")
-            ):
-                resumed = self._after_visited(span, ahead - span.ahead)
-                if resumed.count < span.count:
-                    span = resumed
-                    if span.count:
-                        continue
-                    values = []
+            resumed = span if backward else self._at_its_place(span, ahead, values[wanted:])
+            if resumed.count != span.count:
+                span, cheap = resumed, True
+                if span.count:
+                    continue
+                values = []
             span = replace(span, size=next_size(span, values))
             return replace(self._page(span, values, start + shift, wanted, backward), lost=lost)
         raise self._too_busy()
 
-    def settle(self, span: ListSpan) -> tuple[ListSpan | None, bool]:
-        """As anchors.settle, with two more ways for a span that is only read."""
+    def settle(self, span: ListSpan, backward: bool = False) -> tuple[ListSpan | None, bool]:
+        """As anchors.settle, with more ways for a span that is only read, and so may take in too much."""
         settled, guessed = settle(self._view, span)
-        if settled or span.landmarks or span.reach:
+        if settled or span.firm or span.reach:
             return settled, guessed
-        if (place := self._find_visited(span, 0, inf)) is not None:
+        place = self._find_visited(span, 0, inf)
+        if place is not None and backward:
+            fresh = self.open(skip=place[0] + 1)
+            return fresh and replace(fresh, count=min(fresh.count, span.count)), False
+        if place is not None:
             return self._ending_before(span, place[0]), False
         if self.bin.head is None and (fresh := self.open()):
             # The anchor may have stood at the consuming end. Keep the place counted from the left.
             count = fresh.count - span.ahead
             return (replace(fresh, count=min(count, span.count)) if count > 0 else None), False
-        return None, True
+        return self._without_its_newest(span), False
 
     def _ending_before(self, span: ListSpan, position: int) -> ListSpan | None:
         """A new span of at most as many elements as another, from a position toward the tail."""
@@ -124,14 +128,35 @@ class ListReader(Reader[ListSpan]):
         fresh = self.open(skip=position - count) if count else None
         return fresh and replace(fresh, count=count, visited=span.visited)
 
-    def _after_visited(self, span: ListSpan, slid: int) -> ListSpan:
-        """Elements that were removed from inside a span make its count reach back over visited ones."""
-        edge = span.arrivals + span.count
-        place = self._find_visited(span, max(span.arrivals, edge - slid), edge + 1)
+    def _without_its_newest(self, span: ListSpan) -> ListSpan | None:
+        """For an anchor of which only bodies that repeat are left."""
+        for removed in range(1, min(len(span.anchor) // DIGEST, span.count)):
+            shorter = replace(
+                span,
+                count=span.count - removed,
+                anchor=span.anchor[removed * DIGEST :],
+                inset=0,
+                length=span.length - removed,
+            )
+            if settled := settle(self._view, replace(shorter, reach=1))[0]:
+                return replace(settled, reach=0)
+        return None
+
+    def _at_its_place(self, span: ListSpan, ahead: int, beyond: Sequence[bytes]) -> ListSpan:
+        """A span is counted from its anchor, so removals and insertions inside it move its other end.
+
+        `ahead` is how many elements stood before that end at the last look; `beyond` has the one there now.
+        """
+        if span.reach and span.ahead > ahead:
+            return replace(span, count=span.count + span.ahead - ahead)
+        if not span.visited or span.ahead == ahead or (beyond and span.visited.startswith(digest(beyond[0]))):
+            return span
+        edge, slid = span.arrivals + span.count, abs(ahead - span.ahead)
+        place = self._find_visited(span, max(span.arrivals, edge - slid), edge + slid + 1)
         if place is None:
             return span
         arrived = max(0, place[1] - span.length)
-        return replace(span, count=max(0, min(span.count, place[0] - arrived - span.arrivals)), visited="")
+        return replace(span, count=max(0, place[0] - arrived - span.arrivals), visited="")
 
     def _find_visited(self, span: ListSpan, start: int, stop: float) -> tuple[int, int] | None:
         """The position of the last visited element that is still there, and the list's length."""
@@ -175,7 +200,10 @@ class ListReader(Reader[ListSpan]):
                 (at - visited, name) for at, name in marks_of(span) if span.landmarks and at >= visited
             )
             anchor = anchor_of(values[visited : visited + ANCHOR])
-            return replace(left, arrivals=span.arrivals + visited - removed, **anchor, **marks)
+            passed = "" if removed else _last_visited(visiting, visited)
+            return replace(
+                left, arrivals=span.arrivals + visited - removed, visited=passed, **anchor, **marks
+            )
 
         return Page(visiting, entry, rest, through)
 
@@ -222,8 +250,6 @@ def _shift(span: ListSpan, window: str, inset: int, length: int, slack: int) -> 
 
 
 def _last_visited(values: Sequence[bytes], visited: int) -> str:
-    """A large body costs too much to check, and one that repeats marks no place."""
+    """A body that repeats marks no place."""
     last = values[max(0, visited - ANCHOR) : visited][::-1]
-    if len(last[0]) > LARGE or values.count(last[0]) > 1:
-        return ""
-    return digests(value for value in last if len(value) <= LARGE and last.count(value) == 1)
+    return "" if values.count(last[0]) > 1 else digests(value for value in last if last.count(value) == 1)

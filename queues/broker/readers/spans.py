@@ -37,7 +37,11 @@ class ListSpan:
     offsets: tuple[Count, ...] = ()
     """How far each landmark stands from the newest element."""
     visited: str = ""
-    """Digests of the elements that a forward walk read last, newest first."""
+    """Digests of the elements that a walk read last, the very last first."""
+    firm: bool = False
+    """It is an operation's bound, so it may lose elements but never gain any."""
+    upcoming: str = ""
+    """Of a firm span: digests of its oldest elements, by which to tell those that were pushed in front."""
     busy: bool = False
     """It has had arrivals, so each read allows for more."""
     reach: Count = 0

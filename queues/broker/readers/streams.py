@@ -1,5 +1,6 @@
 """Reading a stream: all of it, what its slowest group has yet to read, or what is pending."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -72,11 +73,18 @@ class StreamReader(Reader[StreamSpan]):
     def open(self, *, skip: int = 0) -> StreamSpan | None:
         length, size = self.measure()
         newest = self.client.call("XREVRANGE", self.bin.key, "+", "-", "COUNT", 1) if length > skip else None
-        return (
-            StreamSpan(length - skip, size, self._start(), newest[0][0].decode(), 0, length, mean=size)
-            if newest
-            else None
+        if not newest:
+            return None
+        span = StreamSpan(length, size, self._start(), newest[0][0].decode(), 0, length, mean=size)
+        if not skip:
+            return span
+        # Only an id bounds a span, and Redis gives one only by walking there.
+        from_the_end = skip < length - skip
+        walk = self.walk(
+            replace(span, count=skip + 1 if from_the_end else length - skip), backward=from_the_end
         )
+        last = deque(walk, maxlen=1)
+        return replace(span, count=length - skip, last=Item.of(last[0].value).id.decode()) if last else None
 
     def read(self, span: StreamSpan, count: int = BATCH, *, backward: bool = False) -> Page[StreamSpan]:
         wanted = min(fitting(span.size, count), span.count)

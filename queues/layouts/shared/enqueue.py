@@ -1,5 +1,6 @@
 """The writes that put bare values into a list or a sorted set."""
 
+import math
 import time
 from collections.abc import Sequence
 
@@ -33,7 +34,9 @@ def _next_scores(client: Client, target: Bin, front: bool) -> tuple[float, float
         return now, 0
     upward = (target.head is End.RIGHT) == front
     edge = client.call("ZRANGE", target.key, *((-1, -1) if upward else (0, 0)), "WITHSCORES")
-    step = 1 if upward else -1
+    # Beyond 2**53 a step of 1 would change nothing.
+    size = max(1, 2 * math.ulp(float(edge[1]))) if edge and math.isfinite(float(edge[1])) else 1
+    step = size if upward else -size
     if target.scores is Scores.PRIORITY:
         return float(edge[1]) + step if edge else 0, step
     return min(float(edge[1]) + step, now) if edge else now, step

@@ -39,6 +39,7 @@ class PickSteps(RemovingSteps):
         self._restarts = 0
 
     def reset(self) -> None:
+        super().reset()
         self._manifest = self._open = None
 
     def _batch(self, progress: Progress, room: int) -> Progress:
@@ -73,7 +74,11 @@ class PickSteps(RemovingSteps):
     def _next_leg(self, progress: Progress) -> Progress:
         if progress.leg >= len(self._legs):
             return self._finished(progress)
-        return replace(progress, leg=progress.leg + 1, span=_loose(self._legs[progress.leg].span))
+        span = _loose(self._legs[progress.leg].span)
+        if self.plan.backward and isinstance(span, ListSpan):
+            # Insertions push selected messages toward the head.
+            span = replace(span, count=span.count + span.ahead)
+        return replace(progress, leg=progress.leg + 1, span=span)
 
     def _restart(self, progress: Progress, part: int) -> Progress:
         """The list's anchor has gone. The manifest alone then says which of its elements to take."""
@@ -93,6 +98,11 @@ class PickSteps(RemovingSteps):
         if bin.kind is Kind.STREAM:
             selected = self.selection.read(part, span, backward=backward, bodies=False)
             return _OpenPage(selected.page, selected.picks, span)
+        if self.plan.filter and self.layout.by_id:
+            # An id may have gone to another job since it was listed.
+            selected = self.selection.read(part, span, backward=backward, bodies=False)
+            picks = manifest.select(names_of(selected.page, selected.picks, bin))
+            return _OpenPage(selected.page, [selected.picks[at] for at in picks], span)
         page = self._reader(part).read(span, backward=backward)
         return _OpenPage(page, manifest.select(names_of(page, range(len(page.values)), bin)), span)
 

@@ -53,13 +53,14 @@ class ReinsertSteps(RestoreSteps):
             if ahead and _walk(ahead) * (self.plan.total - progress.handled) > COSTLY and not at:
                 # So many have arrived behind a trimmed tail that going past them would take minutes.
                 ahead = next(source.walk(source.open(), backward=True), None)
-            walked += _walk(ahead) + moves_on * BATCH * 20
+            walked += _walk(ahead) + moves_on * BATCH * 2
             size += len(record.value) + (len(ahead.value) if ahead and (moves_on or not at) else 0)
             if at and (walked > WALK_BUDGET or size > BATCH_BYTES):
                 break
             behind = ahead
             arranged.append(replace(item, value=record.value, behind=behind if moves_on or not at else None))
         count = len(arranged)
+        self._page_size = max(50, 2 * count)
         newest = self._ref(
             bin, part, digest(records[count - 1].value), _depth(bin, behind) + count, length + count
         )
@@ -74,7 +75,12 @@ class ReinsertSteps(RestoreSteps):
 def _begins_a_run(records: Sequence[Record], at: int, last: Ref | None) -> bool:
     """Whether a record stood behind a message that was not deleted with it."""
     if at:
-        return records[at].depth != records[at - 1].depth + 1
+        # A consumer may have made two depths consecutive that were not.
+        before, record = records[at - 1], records[at]
+        return record.depth != before.depth + 1 or record.neighbour not in (
+            before.neighbour,
+            digest(before.value),
+        )
     return not last or last.digest != records[0].neighbour
 
 

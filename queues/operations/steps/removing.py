@@ -1,6 +1,7 @@
 """What the strategies that take messages out of a bin have in common."""
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -11,8 +12,10 @@ from queues.broker.requests import Floor
 from queues.broker.trash import Recording
 from queues.layouts.base import Intent
 from queues.model.change import Change
+from queues.model.keys import digest
 from queues.model.message import Entry
-from queues.model.queue import Bin
+from queues.model.queue import Bin, Kind
+from queues.operations.manifest import Manifest
 from queues.operations.order import Action
 from queues.operations.plan import Strategy
 from queues.operations.refailures import Follower
@@ -26,6 +29,10 @@ class RemovingSteps(Steps):
         self.selection = self.plan.selection(execution.catalog)
         self._throttle = Throttle(self.client, self.plan)
         self._follower = Follower(execution.store.scratch, execution.operation.id, self.selection)
+        self._copies: Manifest | None = None
+
+    def reset(self) -> None:
+        self._copies = None
 
     def next(self, progress: Progress) -> Progress:
         left = self.plan.total - progress.handled
@@ -67,14 +74,36 @@ class RemovingSteps(Steps):
         plan = self.plan
         if self._follower.wants(plan, after):
             self._follower.follow(part, entries)
-        return self.batches.apply(
+        bin, changes = plan.bins[part], self._changes(plan.bins[part], entries)
+        counts_copies = self.layout.repeats_ids and bin.kind is Kind.LIST and not plan.target
+        done = self.batches.apply(
             after,
             self._removal(part),
             entries,
-            self._changes(plan.bins[part], entries),
-            trash=self._recording(plan.bins[part]),
+            self._sparing_shared_data(part, entries, changes) if counts_copies else changes,
+            trash=self._recording(bin),
             freeing=not plan.target and not plan.undo,
         )
+        if done and self._copies:
+            for entry in entries:
+                self._copies.add(digest(entry.value), -1)
+        return done
+
+    def _sparing_shared_data(
+        self, part: int, entries: Sequence[Entry], changes: list[Change]
+    ) -> list[Change]:
+        """A job's data goes only with the last copy of its id."""
+        if self._copies is None:
+            self._copies, source = Manifest(), self.selection.reader(part)
+            for entry in source.walk(source.open()):
+                self._copies.add(digest(entry.value), 1)
+        taken: Counter[str] = Counter()
+        spared = []
+        for entry, change in zip(entries, changes, strict=True):
+            taken[name := digest(entry.value)] += 1
+            last = self._copies.count(name) <= taken[name]
+            spared.append(change if last else Change(guards=change.guards, refusal=change.refusal))
+        return spared
 
     def _recording(self, bin: Bin) -> Recording | None:
         if self.plan.undo is None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from queues.broker.progress import Progress
 from queues.broker.readers.base import Page
 from queues.broker.readers.bins import reader
-from queues.broker.readers.spans import Span, fit_in_budget
+from queues.broker.readers.spans import BATCH, Span, fit_in_budget
 from queues.errors import Conflict
 from queues.model.message import Entry
 from queues.model.queue import Bin
@@ -13,9 +13,13 @@ from queues.operations.steps.base import Steps
 
 
 class UndoSteps(Steps):
+    _page_size = BATCH
+
     def _next_page(self, progress: Progress, trash: Bin, backward: bool) -> tuple[Page[Span], list[Entry]]:
         """The next records, as many as one batch holds."""
-        page = reader(self.client, trash).read(progress.span or self.plan.legs[0].span, backward=backward)
+        page = reader(self.client, trash).read(
+            progress.span or self.plan.legs[0].span, self._page_size, backward=backward
+        )
         entries = page.entries[: self.layout.batch]
         return page, entries[: fit_in_budget(len(entry.value) for entry in entries)]
 

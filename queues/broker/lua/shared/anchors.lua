@@ -27,3 +27,23 @@ local function find_arrivals(list, span, request)
     end
   end
 end
+
+
+local function is_upcoming(span, value)
+  return string.find(span.upcoming, digest(value), 1, true)
+end
+
+-- How many elements from a depth on have been pushed in front of the span, in the place of consumed ones.
+local function count_foreign(list, span, first, left, request)
+  if (span.upcoming or '') == '' or span.count - left >= #span.upcoming / 16 then
+    return 0
+  end
+  for foreign = 0, math.min(left, 1000) - 1 do
+    if is_upcoming(span, element(list, first + foreign)) then
+      return foreign
+    elseif list.bytes >= request.budget then
+      break
+    end
+  end
+  return 0
+end

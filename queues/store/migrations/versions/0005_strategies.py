@@ -51,7 +51,7 @@ def _with_strategy(plan: dict[str, Any]) -> dict[str, Any]:
         return plan
     bins = plan["queue"]["bins"][plan["state"]]
     for leg in legs if bins[0]["kind"] != "stream" else ():
-        leg["older"] = leg["span"]
+        leg["older"] = leg["span"] | ({"firm": True} if "anchor" in leg["span"] else {})
     # Such a delete has put its first messages in the trash as they were, and the rest must join them.
     one_list = plan["queue"]["layout"] == "plain" and [each["kind"] for each in bins] == ["list"]
     shifts = one_list and legs and not (plan.get("target") or plan.get("filter") or plan.get("backward"))
