@@ -34,7 +34,7 @@ def load(kind: type[T], text: str | bytes) -> T:
 
 def ref_token(ref: Ref) -> str:
     """Short, because a page carries one for each message."""
-    return "~".join(str(part).replace("+", "") for part in astuple(ref) if part is not None)
+    return "~".join(str(part) for part in astuple(ref) if part is not None)
 
 
 def parse_ref(text: str) -> Ref:

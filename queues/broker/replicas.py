@@ -21,6 +21,7 @@ class NodeInfo:
     run_id: str = ""
     replicas: int = 0
     evicts_expiring_keys: bool = False
+    is_replica: bool = False
 
     @classmethod
     def parse(cls, text: bytes) -> Self:
@@ -29,7 +30,7 @@ class NodeInfo:
             name for name, value in info.items() if name.startswith("slave") and "state=online" in value
         ]
         volatile = info.get("maxmemory_policy", "").startswith("volatile")
-        return cls(info.get("run_id", ""), len(online), volatile)
+        return cls(info.get("run_id", ""), len(online), volatile, info.get("role") == "slave")
 
 
 class Replicas:
@@ -47,6 +48,9 @@ class Replicas:
         if isinstance(reply, Unreachable):
             raise reply
         node = NodeInfo() if isinstance(reply, Problem) else NodeInfo.parse(reply)
+        if node.is_replica:
+            # A demoted primary still answers reads. Its refusal of a write makes the client connect anew.
+            self._client.beside(self._key, [("UNLINK", self._key + b":absent")])
         if node.run_id != self.node.run_id:
             self._most, self._short_since = 0, None
         self.node, self._most = node, max(self._most, node.replicas)

@@ -3,7 +3,9 @@
 import time
 from math import inf
 
+from queues import codec
 from queues.broker.client import Client
+from queues.broker.keys import own_key
 from queues.broker.receipts import RECEIPT_TTL
 from queues.broker.replies import info_fields
 from queues.broker.turns import TurnHolder, turn_key
@@ -12,6 +14,7 @@ from queues.loops import logging_failure
 from queues.model.queue import Queue, State
 from queues.operations.executor import Executor
 from queues.operations.leftovers import restore_aside
+from queues.operations.plan import Plan
 from queues.operations.refailures import RefailureWatch
 from queues.store import Store
 from queues.store.operations import Status
@@ -53,8 +56,17 @@ class Upkeep:
         recent = self._records.run_ids(client.id, time.time() - RECEIPT_TTL + 60)
         if not recent:
             return
-        running = {info_fields(info).get("run_id") for info in client.everywhere("INFO", "server")}
-        self._records.unsettle([id for id, run_id in recent.items() if run_id not in running])
+        nodes = {node.get("run_id"): node for node in map(info_fields, client.everywhere("INFO"))}
+        self._records.unsettle([id for id, run_id in recent.items() if run_id not in nodes])
+        for id, run_id in recent.items():
+            if nodes.get(run_id, {}).get("evicted_keys", "0") != "0":
+                self._stop_reviewing_if_evicted(client, id)
+
+    def _stop_reviewing_if_evicted(self, client: Client, id: str) -> None:
+        """After a later restart, the missing receipt would pass for proof that Redis had gone back."""
+        source = codec.load(Plan, self._records.get(id).plan).bins[0].key
+        if not client.call("EXISTS", own_key(source, id, "receipt")):
+            self._records.update(id, run_id=None)
 
     def finish_interrupted(self, queue: Queue, seconds: float) -> bool:
         """Completes what a dead process left half done in a queue. Tells whether its order changed."""

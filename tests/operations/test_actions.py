@@ -128,6 +128,11 @@ def test_a_delayed_message_runs_now(r, deck):
     assert (r.lrange("mail", 0, -1), r.zrange("mail:delayed", 0, -1)) == ([b"later"], [b"soon"])
 
 
+def test_a_ref_finds_a_member_whose_score_has_an_exponent(r, deck):
+    r.zadd("mail:delayed", {b"never": 1e300})
+    assert act(deck, "requeue", refs=refs(messages(deck, state="delayed"))).changed == 1
+
+
 @pytest.mark.parametrize("unit", [1, 1000])
 def test_in_a_lone_delayed_set_running_now_changes_the_score(r, open_deck, unit):
     began = int(time.time())

@@ -89,6 +89,32 @@ def test_a_restart_that_forgets_nothing_changes_no_outcome(server, r, deck):
     assert (again.status, again.changed, again.note, again.ended_at) == ("done", 1, None, done.ended_at)
 
 
+def test_a_receipt_that_is_evicted_after_the_end_is_no_sign_that_redis_went_back(server, r, deck):
+    r.config_set("maxmemory-policy", "volatile-lru")
+    r.lpush("mail:dead", "a")
+    done = act(deck, "delete", state="dead", all=True)
+    eventually(lambda: r.ttl(r.keys("*:receipt")[0]) > 0)
+    r.config_set("maxmemory", 1)
+    eventually(lambda: not r.keys("*:receipt"))
+    r.config_set("maxmemory", 0)
+    deck.upkeep.tend(deck.catalog.clients["default"])
+    r.save()
+    restart(server)
+    assert (undo(deck, done).changed, deck.store.operations.get(done.id).status) == (1, "done")
+
+
+def test_a_demoted_primary_is_not_asked_for_the_receipt(start_redis, r, proxy, proxied):
+    successor, begin = start_redis("--repl-diskless-sync-delay", "0"), prepared(r, proxied, "requeue")
+
+    def demote():
+        r.replicaof("127.0.0.1", successor.port)
+        eventually(lambda: not r.dbsize())
+
+    proxy.after(proxy.batches + 2, demote)
+    running = begin()
+    assert "read-only replica" in eventually(lambda: proxied.store.operations.get(running.id).note)
+
+
 def test_nothing_that_a_running_operation_or_an_undo_needs_can_expire(r, proxy, proxied):
     r.config_set("maxmemory-policy", "volatile-lru")
     r.lpush("mail:dead", *numbered(3000))
