@@ -102,7 +102,9 @@ class Clustered(Deployment):
     def __init__(self, folder: Path, cleanup: ExitStack) -> None:
         options = ("--appendonly", "yes", "--appendfsync", "always", "--cluster-node-timeout", "3000")
         self._cluster = RedisCluster(folder, cleanup, *options)
-        self.primaries, self.url, self._replica = self._cluster.primaries, self._cluster.url, None
+        # A primary that has been replaced never comes back, and a restarted qdeck needs a node to ask.
+        self.url = self._cluster.add_node("seed").url
+        self.primaries, self._replica = self._cluster.primaries, None
 
     def __getitem__(self, key: str) -> redis.Redis:
         return self._cluster[key]

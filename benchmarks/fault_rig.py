@@ -153,7 +153,11 @@ class Rig:
                     self.counts[fault] += self._running() >= copies
             for each in asked:
                 each.result()
-            eventually(lambda: not self._running(), 120)
+            try:
+                eventually(lambda: not self._running(), 120)
+            except AssertionError as error:
+                error.add_note(f"{fault}: {self._store.operations.recent(2, status='running')}")
+                raise
         eventually(self._settled, 120)
         operations = [each for each in self._store.operations.recent(9) if each.started_at >= began]
         self.counts.update(operations=len(operations), changed=sum(each.changed for each in operations))

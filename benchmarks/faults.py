@@ -4,7 +4,10 @@ import random
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -60,24 +63,32 @@ def run() -> Iterator[Section]:
 def fault_run(schedule: Schedule, jobs: dict[str, dict[bytes, bytes]]) -> Counter[str]:
     """Totals, and under each fault's name how often it hit a running operation."""
     counts: Counter[str] = Counter()
-    chance = random.Random(SEED)
-    for deployment, rounds in schedule.items():
-        faults = list(Counter(rounds).elements())
-        chance.shuffle(faults)
-        with ExitStack() as cleanup:
-            folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="qdeck-bench-")))
-            # A framework's keys have no common tag, so they cannot be acted on in a Cluster.
-            rig = Rig(
-                folder,
-                cleanup,
-                deployment(folder / "redis", cleanup),
-                {} if deployment is Clustered else jobs,
-                chance,
-            )
-            for number, fault in enumerate(faults):
-                rig.round(number, fault)
-            counts.update(rig.counts, stranded=rig.stranded())
+    # Much of a round is spent waiting for Redis to recover, so the deployments run side by side.
+    with ProcessPoolExecutor(len(schedule), get_context("spawn")) as pool:
+        for each in pool.map(partial(_rounds_on, jobs), schedule, schedule.values()):
+            counts.update(each)
     return counts
+
+
+def _rounds_on(
+    jobs: dict[str, dict[bytes, bytes]], deployment: type[Deployment], rounds: dict[str, int]
+) -> Counter[str]:
+    chance, faults = random.Random(SEED), list(Counter(rounds).elements())
+    chance.shuffle(faults)
+    with ExitStack() as cleanup:
+        folder = Path(cleanup.enter_context(TemporaryDirectory(prefix="qdeck-bench-")))
+        # A framework's keys have no common tag, so they cannot be acted on in a Cluster.
+        rig = Rig(
+            folder,
+            cleanup,
+            deployment(folder / "redis", cleanup),
+            {} if deployment is Clustered else jobs,
+            chance,
+        )
+        for number, fault in enumerate(faults):
+            rig.round(number, fault)
+        rig.counts.update(stranded=rig.stranded())
+        return rig.counts
 
 
 def _dumps(fail: Callable[[RedisServer, int], None]) -> dict[bytes, bytes]:

@@ -8,6 +8,9 @@ from unittest.mock import patch
 import pytest
 
 from queues.broker.client import Client
+from queues.broker.progress import Progress
+from queues.broker.receipts import Receipt
+from queues.errors import Unreachable
 from tests.support.cluster import RedisCluster
 from tests.support.operations import MAIL, act, finished, numbered, start, undo
 from tests.support.processes import eventually
@@ -103,16 +106,11 @@ def test_a_receipt_that_is_evicted_after_the_end_is_no_sign_that_redis_went_back
     assert (undo(deck, done).changed, deck.store.operations.get(done.id).status) == (1, "done")
 
 
-def test_a_demoted_primary_is_not_asked_for_the_receipt(start_redis, r, proxy, proxied):
-    successor, begin = start_redis("--repl-diskless-sync-delay", "0"), prepared(r, proxied, "requeue")
-
-    def demote():
-        r.replicaof("127.0.0.1", successor.port)
-        eventually(lambda: not r.dbsize())
-
-    proxy.after(proxy.batches + 2, demote)
-    running = begin()
-    assert "read-only replica" in eventually(lambda: proxied.store.operations.get(running.id).note)
+def test_a_demoted_primary_is_not_asked_for_the_receipt(start_redis, r, deck):
+    r.replicaof("127.0.0.1", start_redis().port)
+    receipt = Receipt(deck.catalog.clients["default"], "some", b"mail", b"mail")
+    with pytest.raises(Unreachable, match="read-only replica"):
+        receipt.catch_up(Progress(batch=2, stamp="some"))
 
 
 def test_nothing_that_a_running_operation_or_an_undo_needs_can_expire(r, proxy, proxied):

@@ -86,11 +86,16 @@ class RedisCluster:
                 node.cluster("SETSLOT", slot, "NODE", target.id)
             self._owners[slot] = target
 
-    def add_replica(self, primary):
-        replica = self._start(f"replica-of-{primary.port}")
+    def add_node(self, name):
+        """A member that holds no slot."""
+        added = self._start(name)
         for node in self.primaries:
-            replica.cluster("MEET", "127.0.0.1", node.port)
-        eventually(replica.is_ready)
+            added.cluster("MEET", "127.0.0.1", node.port)
+        eventually(added.is_ready)
+        return added
+
+    def add_replica(self, primary):
+        replica = self.add_node(f"replica-of-{primary.port}")
         replica.cluster("REPLICATE", primary.id)
         eventually(lambda: replica.client.info("replication")["master_link_status"] == "up")
         return replica
