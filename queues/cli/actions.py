@@ -1,8 +1,7 @@
 """Commands that change a queue."""
 
-import sys
 from functools import wraps
-from typing import IO, Any, get_args
+from typing import Any, get_args
 
 import click
 
@@ -10,7 +9,6 @@ from queues.cli.options import STATE, Command, filter_options, find_queue, queue
 from queues.cli.progress import Asking, carry_out, confirm, follow, operator
 from queues.config.schema import Pop
 from queues.deck import Deck
-from queues.errors import Invalid
 from queues.model.queue import End
 from queues.operations.order import Order
 
@@ -105,24 +103,3 @@ def undo(deck: Deck, asking: Asking, id: str, pop: str | None) -> None:
     if plan := deck.operations.preview_undo(id, pop):
         confirm(plan, asking)
     follow(deck, lambda: deck.operations.undo(id, operator(), pop), asking)
-
-
-@click.command("import")
-@queue_options
-@click.argument("file", type=click.File("rb"))
-@click.option("--state", type=STATE)
-@pop_option
-@confirm_target_option
-@asks_first
-def import_(deck: Deck, asking: Asking, file: IO[bytes], **given: Any) -> None:
-    """Add the messages of an exported file. One bad line, and none is added."""
-    if file is sys.stdin.buffer and not (asking.yes or asking.dry_run):
-        raise Invalid("Standard input holds the file, so qdeck cannot ask. Give --yes.")
-    find_queue(deck, given["queue"], given["server"], given["layout"])
-    if asking.dry_run:
-        confirm(deck.operations.preview_import(file, given), asking)
-    order = deck.operations.upload(file, given)
-    try:
-        carry_out(deck, order, asking)
-    finally:
-        deck.operations.discard(order)

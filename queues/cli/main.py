@@ -7,15 +7,15 @@ from typing import Any
 
 import click
 
-from queues.cli import actions, messages, status, users
+from queues.cli import actions, files, messages, status, users
 from queues.cli.options import source_options
 from queues.cli.progress import INTERRUPTED
 from queues.config.load import load_settings
 from queues.errors import Problem
 from queues.messages.render import printable
 
-_READS = [status.ls, status.check, messages.peek, messages.causes, messages.export]
-_ACTIONS = [actions.requeue, actions.purge, actions.trim, actions.undo, actions.import_]
+_READS = [status.ls, status.check, messages.peek, messages.causes, files.export]
+_ACTIONS = [actions.requeue, actions.purge, actions.trim, actions.undo, files.import_]
 
 
 class _Group(click.Group):

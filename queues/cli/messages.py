@@ -1,6 +1,5 @@
 """Commands that read a queue's messages."""
 
-import sys
 from typing import Any
 
 import click
@@ -11,14 +10,13 @@ from rich.text import Text
 from queues.browse.selection import Selection
 from queues.cli.options import STATE, filter_options, find_queue, queue_options, valid, with_deck
 from queues.cli.output import bare_table, print_json, progress_bar
-from queues.cli.progress import INTERRUPTED, operator
 from queues.deck import Deck
 from queues.messages.search import TypedFilter
 from queues.model.queue import State
 from queues.schemas import CausesSchema, MessagesSchema
 
 
-def _select(
+def select(
     deck: Deck, queue: str, server: str | None, layout: str | None, state: str | None, **given: Any
 ) -> Selection:
     filter = valid(TypedFilter, **given).fixed()
@@ -36,7 +34,7 @@ def _select(
 @with_deck
 def peek(deck: Deck, limit: int, backward: bool, as_json: bool, **given: Any) -> None:
     """Show the next messages, with their secrets masked."""
-    selection = _select(deck, **given)
+    selection = select(deck, **given)
     listing = selection.listing(limit, selection.start(backward=backward))
     if as_json:
         print_json(MessagesSchema.of(listing, deck.cipher))
@@ -76,23 +74,3 @@ def causes(
     if grouping.others:
         table.add_row(f"{grouping.others:,}", "(other causes)")
     Console().print(table if grouping.causes else "There are no dead letters.")
-
-
-@click.command()
-@queue_options
-@click.option("--state", type=STATE)
-@filter_options
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N.")
-@with_deck
-def export(deck: Deck, limit: int | None, as_json: bool, **given: Any) -> None:
-    """Write messages to standard output as JSON Lines: exact, unmasked and logged."""
-    count = 0
-    with progress_bar() as bar:
-        task = bar.add_task("Exporting", total=limit)
-        try:
-            for lines in deck.export(_select(deck, **given), limit, operator()):
-                sys.stdout.buffer.write(lines)
-                bar.update(task, completed=(count := count + lines.count(b"\n")))
-        except KeyboardInterrupt:
-            click.echo(f"Cancelled. The file is incomplete, with about {count:,} messages.", err=True)
-            sys.exit(INTERRUPTED)

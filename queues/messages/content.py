@@ -32,15 +32,7 @@ class Content:
     @cached_property
     def error(self) -> str | None:
         """The line that says what went wrong, without the traceback around it."""
-        value = self._unmasked.value
-        if self._queue.error_field:
-            text = fields.error_of(self.decoded.value, self._queue.error_field)
-        elif isinstance(value, dict):
-            # Masking these few fields costs far less than masking the whole message.
-            sources = {name: value[name] for name in fields.ERROR_SOURCES.intersection(value)}
-            text = fields.error_of(self._mask.value(sources))
-        else:
-            return None
+        text = fields.error_of(self.decoded.value, self._queue.error_field)
         return headline(text) if text and text.strip() else None
 
     @property

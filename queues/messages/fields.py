@@ -33,8 +33,6 @@ DUE_FIELDS = ("due_at", "eta")
 DEATH_FIELDS = _spellings("failed_at", "died_at", "dead_at")
 WRAPPERS = ("meta", "metadata", "headers", "options")
 """Objects inside a message that are looked in too."""
-ERROR_SOURCES = frozenset((*ERROR_FIELDS, *WRAPPERS, "error_class", "error_type"))
-"""All that error_of reads when no field is configured."""
 
 
 def field(value: Any, path: str) -> Any:

@@ -14,9 +14,11 @@ from queues.deck import Deck
 from queues.model.keys import digest
 from queues.web import (
     actions,
+    activity,
     alerts,
     api,
     cache,
+    causes,
     channels,
     failures,
     formats,
@@ -60,7 +62,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
         signin.install_provider(app, deck.settings.oidc)
     for module in (guard, failures, formats, cache):
         module.install(app)
-    for views in (signin, pages, queue, actions, alerts, channels, people, api, metrics):
+    for views in (signin, pages, activity, queue, causes, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
     deck.start()
     return app

@@ -1,48 +1,26 @@
 """A queue's page: its messages, search, causes, and one opened message."""
 
-import threading
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import htmx_flask
 from flask import Blueprint, render_template, request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from queues.browse.selection import Cursor, Selection
 from queues.errors import NotFound, Problem
 from queues.messages import render
-from queues.messages.search import TypedFilter
-from queues.model.queue import State
 from queues.model.role import Role
 from queues.web.cache import shared
-from queues.web.context import actor, asked_queue, deck, overview, require, validated
+from queues.web.context import actor, asked_queue, deck, require, validated
+from queues.web.view import asked_view
 
 PAGE_SIZE = 50
 SLICE = 0.3
 """Seconds that one request of a search may take. The page asks again for the rest."""
 
-# Tabs that ask together would each count the same pile. In turn, they go on from one another.
-_COUNTING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 blueprint = Blueprint("queue", __name__)
-
-
-class QueueView(TypedFilter):
-    state: State | None = None
-    cursor: str | None = None
-    backward: bool = False
-    range: Literal["15m", "1h", "6h", "24h", "7d", "30d"] = "1h"
-    by: str | None = Field(None, max_length=200)
-
-    @property
-    def filter(self) -> dict[str, str]:
-        return self.model_dump(include=set(TypedFilter.model_fields), exclude_none=True)
-
-    @property
-    def selection(self) -> dict[str, Any]:
-        """The filter as an order gives it."""
-        return self.filter if self.match or self.cause else self.filter | {"all": 1}
 
 
 class MessageView(BaseModel):
@@ -67,7 +45,7 @@ def page() -> str:
 
 
 def _page() -> str:
-    view, selection, values = _asked()
+    view, selection, values = asked_view()
     target = htmx_flask.request.htmx.target
     if target == "live":
         return render_template("queue/live.html", **values)
@@ -84,21 +62,12 @@ def _page() -> str:
 
 @blueprint.get("/queue/search")
 def search() -> str:
-    _, selection, values = _asked()
+    _, selection, values = asked_view()
     return render_template(
         "queue/more.html",
         **values,
         **_search_on(selection, deck().cipher.value(Search, request.args["search"], "search")),
     )
-
-
-@blueprint.get("/queue/causes")
-def causes() -> str:
-    view, selection, values = _asked()
-    by = view.cause.partition(":")[2] or None if view.cause else view.by
-    with _COUNTING[selection.queue.server]:
-        grouping = deck().causes(selection.queue, selection.state, by, lenient="refresh" in request.args)
-    return render_template("queue/causes.html", **values, by=by, grouping=grouping)
 
 
 @blueprint.get("/queue/panels")
@@ -122,21 +91,6 @@ def message() -> str:
     return render_template(
         template, queue=queue, ref=ref, view=view, content=content, shown=render.show(content, view.form)
     )
-
-
-def _asked() -> tuple[QueueView, Selection, dict[str, Any]]:
-    queue, view = asked_queue(), validated(QueueView, request.args)
-    selection, sample = deck().select(queue, view.state, view.fixed()), overview().samples[queue.server]
-    # A page asks again by itself, so it holds no thread for long.
-    selection.patience = 2
-    values = {
-        "queue": queue,
-        "state": selection.state,
-        "bins": selection.bins,
-        "view": view,
-        "sample": sample,
-    }
-    return view, selection, values | {"reading": sample.by_id.get(queue.id)}
 
 
 def _search_on(selection: Selection, search: Search) -> dict[str, Any]:

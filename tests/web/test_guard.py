@@ -15,8 +15,8 @@ LOOKING = """
     alerts.edit_rule alerts.page alerts.preview_rule
     api.activity api.activity_csv api.alerts api.causes api.description api.history api.messages
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
-    pages.activity pages.overview pages.servers
-    queue.causes queue.message queue.page queue.panels queue.search
+    activity.page pages.overview pages.servers
+    causes.panel queue.message queue.page queue.panels queue.search
 """
 ACTING = """
     actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start

@@ -1,0 +1,44 @@
+"""Export and import."""
+
+import io
+from typing import cast
+
+from flask import Response, request
+from pydantic import Field
+
+from queues.config.schema import Pop
+from queues.model.queue import State
+from queues.schemas import OperationSchema
+from queues.web.api.base import QueueQuery, SelectionQuery, api
+from queues.web.context import actor, deck, download
+
+
+class ExportQuery(SelectionQuery):
+    limit: int | None = Field(None, ge=1)
+
+
+class ImportQuery(QueueQuery):
+    state: State | None = None
+    pop: Pop | None = None
+    confirm_target: bool = Field(False, description="Allows a write to a key that has never been seen.")
+
+
+@api.route("GET", "/export")
+def export(query: ExportQuery) -> Response:
+    """A selection as JSON Lines, unmasked. It is logged."""
+    selection = query.select()
+    return download(
+        deck().export(selection, query.limit, actor()), f"{query.queue[:80]}-{selection.state}.jsonl"
+    )
+
+
+@api.route("POST", "/import")
+def import_(query: ImportQuery) -> OperationSchema:
+    """Adds the messages of the exported file that is the request's body, if every line is good."""
+    order = deck().operations.upload(
+        io.BufferedReader(cast(io.RawIOBase, request.stream)), query.model_dump()
+    )
+    try:
+        return OperationSchema.of(deck().operations.start(order, actor()))
+    finally:
+        deck().operations.discard(order)

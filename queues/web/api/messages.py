@@ -1,0 +1,49 @@
+"""Messages and their causes."""
+
+from flask import Response
+from pydantic import Field
+
+from queues.browse.selection import Cursor
+from queues.config.values import Strict
+from queues.model.queue import State
+from queues.schemas import CausesSchema, MessagesSchema
+from queues.web.api.base import QueueQuery, SelectionQuery, api
+from queues.web.context import actor, deck, download
+
+
+class MessagesQuery(SelectionQuery):
+    limit: int = Field(50, ge=1, le=1000)
+    cursor: str | None = None
+    backward: bool = Field(False, description="Start from the other end.")
+
+
+class CausesQuery(QueueQuery):
+    state: State = State.DEAD
+    by: str | None = Field(None, max_length=200, description="A field to group by, in place of the error.")
+
+
+class RefQuery(Strict):
+    ref: str
+
+
+@api.route("GET", "/messages")
+def messages(query: MessagesQuery) -> MessagesSchema:
+    """A page of messages, next in line or oldest first. With a filter it may be short before the end."""
+    selection = query.select()
+    cursor = deck().cipher.value(Cursor, query.cursor, "cursor") if query.cursor else None
+    return MessagesSchema.of(
+        selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1), deck().cipher
+    )
+
+
+@api.route("GET", "/messages/raw")
+def raw(query: RefQuery) -> Response:
+    """The exact bytes of one message, unmasked. It is logged."""
+    ref = deck().cipher.ref(query.ref)
+    return download(deck().download(ref, actor()), f"message-{deck().cipher.name(ref)}.bin")
+
+
+@api.route("GET", "/causes")
+def causes(query: CausesQuery) -> CausesSchema:
+    """Dead letters grouped by their error."""
+    return CausesSchema.of(deck().causes(query.find(), query.state, query.by), deck().cipher)
