@@ -8,10 +8,11 @@ from functools import partial
 
 from queues.alerts.rules import Facts, Verdict, own_rules, rules_for
 from queues.alerts.state import AlertState, advance
-from queues.alerts.wording import announce
+from queues.alerts.wording import announce, link_to
 from queues.broker.client import Client
 from queues.config.alerts import DEFAULT_ROUTE
 from queues.config.schema import Settings
+from queues.model.queue import State
 from queues.model.sample import Concern, Reading, Sample
 from queues.monitor.recorder import Recorder
 from queues.monitor.tracker import Tracker
@@ -34,6 +35,7 @@ class Case:
     wait: float = 0
     routes: tuple[str, ...] = (DEFAULT_ROUTE,)
     remind: float | None = None
+    state: State | None = None
 
     @property
     def queue_id(self) -> str:
@@ -67,6 +69,7 @@ def cases(settings: Settings, records: AlertRecords, sample: Sample, tracker: Tr
                 rule.wait,
                 tuple(rule.routes),
                 remind,
+                rule.state,
             )
 
 
@@ -148,9 +151,8 @@ class Engine:
         if kind is None:
             return Transition(before, alert)
         text = alert.summary if kind is NoticeKind.RESOLVED else case.describe()
-        return Transition(
-            before, alert, announce(kind, alert, text, case.reading, self._settings.base_url, now)
-        )
+        link = link_to(alert, case.state, self._settings.base_url)
+        return Transition(before, alert, announce(kind, alert, text, case.reading, link, now))
 
 
 def judging_recorder(settings: Settings, store: Store, client: Client) -> Recorder:

@@ -71,6 +71,11 @@ class Rule:
     def routes(self) -> list[str]:
         return self.config.notify if self.config else [DEFAULT_ROUTE]
 
+    @property
+    def state(self) -> State | None:
+        """The state that a link to its alert opens, if that is not the queue's usual one."""
+        return State.DEAD if self.config is None or self.config.dead_above is not None else None
+
     def judge(self, facts: Facts) -> Verdict:
         if self.config is None:
             if facts.dead is None:
@@ -144,6 +149,10 @@ def own_rules(settings: Settings, records: AlertRecords) -> list[Rule]:
     filed = {config.fingerprint: Rule(config.fingerprint, config) for config in settings.alert}
     stored = [Rule(id, AlertConfig.model_validate(typed), typed) for id, typed in records.rules().items()]
     return [*filed.values(), *stored]
+
+
+def state_of_rule(id: str, own: list[Rule]) -> State | None:
+    return next((rule.state for rule in (*BUILT_IN, *own) if rule.id == id), None)
 
 
 def rules_for(reading: Reading, own: list[Rule]) -> list[Rule]:

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from queues import phrases
 from queues.messages.render import one_line
+from queues.model.queue import State
 from queues.model.sample import Reading
 from queues.store.alerts import Alert
 from queues.store.notices import Announcement, NoticeKind
@@ -15,8 +16,15 @@ MOST_LISTED = 50
 _LABELS = {NoticeKind.FIRING: "Firing", NoticeKind.REMINDER: "Still firing", NoticeKind.RESOLVED: "Resolved"}
 
 
+def link_to(alert: Alert, state: State | None, base_url: str) -> str:
+    if alert.queue is None:
+        return f"{base_url}/servers"
+    query = {"queue": alert.queue, "server": alert.server, "layout": alert.layout}
+    return f"{base_url}/queue?{urlencode(query | {'state': state} if state else query)}"
+
+
 def announce(
-    kind: NoticeKind, alert: Alert, text: str, reading: Reading | None, base_url: str, now: float
+    kind: NoticeKind, alert: Alert, text: str, reading: Reading | None, link: str, now: float
 ) -> Announcement:
     subject = f"server {alert.server}" if alert.queue is None else f"{_inert(alert.queue)} on {alert.server}"
     if kind is NoticeKind.RESOLVED:
@@ -29,8 +37,7 @@ def announce(
             words = (phrases.change(trend), phrases.outlook(trend), age and f"oldest {age}")
             numbers += "; " + ", ".join(filter(None, words))
         lines.append(numbers)
-    query = urlencode({"queue": alert.queue, "server": alert.server, "layout": alert.layout})
-    lines.append(f"{base_url}/servers" if alert.queue is None else f"{base_url}/queue?{query}")
+    lines.append(link)
     return Announcement(secrets.token_hex(8), now, kind, alert.routes, f"{subject}: {text}", "\n".join(lines))
 
 

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import IO, Any
@@ -16,7 +16,7 @@ from queues.layouts import LAYOUTS
 from queues.messages.edit import Draft
 from queues.messages.jsonl import Line, from_base64
 from queues.model.keys import digest, key_text
-from queues.model.message import Message
+from queues.model.message import Message, Ref
 from queues.model.queue import Queue
 from queues.operations import wording
 from queues.operations.executor import Executor
@@ -32,6 +32,7 @@ from queues.operations.uploads import check_file, store_lines
 from queues.store import Store
 from queues.store.operations import OWNERSHIP, Operation, Status
 
+MOST_EXAMPLES = 50
 BRIEF = 0.5
 """How long a request waits for its operation, so that a small one is answered as done."""
 
@@ -66,13 +67,22 @@ class OperationService:
         """The message of an edit, as text."""
         return Draft(plan.selection(self._catalog).find(plan.refs[0]).value, self._catalog.mask)
 
-    def example(self, plan: Plan) -> Message | None:
-        """The one message that a plan is about, or one of those that a filter chose."""
+    def examples(self, plan: Plan) -> list[Message | None]:
+        """The messages that were named, with None for each that has gone; or one of those that were chosen."""
         selection = plan.selection(self._catalog)
+        if plan.refs:
+            return _named(selection, plan.refs[:MOST_EXAMPLES])
         if plan.tally or not plan.legs or not (plan.total == 1 or plan.filter):
-            return None
+            return []
         last = selection.read(plan.legs[-1].part, plan.legs[-1].span, 1, backward=True)
-        return selection.message(last.part, last.page.entry(0)) if last.picks else None
+        return [selection.message(last.part, last.page.entry(0))] if last.picks else []
+
+    def current(self, queue: Queue) -> list[Operation]:
+        """Oldest first: those that run, and the latest that can still be undone."""
+        server_id = self._catalog.clients[queue.server].id
+        recent = self._records.recent(20, queue_id=queue.id, server_id=server_id)
+        undoable = [each for each in recent if each.undoable][:1]
+        return [*undoable, *(each for each in reversed(recent) if each.running)]
 
     def upload(self, file: IO[bytes], place: Mapping[str, Any]) -> Order:
         """Checks a whole import file, keeps it, and returns the order that adds it to a place."""
@@ -251,3 +261,13 @@ class OperationService:
             owner=self._executor.owner,
             owned_until=time.time() + OWNERSHIP,
         )
+
+
+def _named(selection: Selection, refs: Sequence[Ref]) -> list[Message | None]:
+    found: dict[Ref, Message] = {}
+    for part in {ref.part for ref in refs}:
+        entries = selection.reader(part).find([ref for ref in refs if ref.part == part], thorough=False)
+        for ref, entry in entries.items():
+            if selection.own(part, entry):
+                found[ref] = replace(selection.message(part, selection.loaded(part, [entry])[0]), body=b"")
+    return [found.get(ref) for ref in refs]

@@ -1,16 +1,18 @@
 """The confirmation, and the notice that follows an operation to its end."""
 
 import secrets
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
 from queues.config.schema import Pop
 from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid
 from queues.model.queue import End, State
 from queues.operations.order import Action, Order
-from queues.operations.plan import Bounds
+from queues.operations.plan import Bounds, Plan
 from queues.store.operations import Operation
 from queues.web.context import actor, asked_queue, deck, decrypted, validated
 
@@ -28,6 +30,7 @@ class Place(BaseModel):
     server: str | None = None
     layout: str | None = None
     state: State | None = None
+    pop: Pop | None = None
 
 
 class EndForm(BaseModel):
@@ -37,11 +40,21 @@ class EndForm(BaseModel):
     """Encrypted: the address of the request that the question interrupted."""
 
 
+@dataclass(frozen=True)
+class Counted:
+    """What a dialog counted, and with which choices."""
+
+    choices: str
+    bounds: Bounds
+
+
 @blueprint.errorhandler(EndUnknown)
 @blueprint.errorhandler(DeadOrderUnknown)
 def ask_for_the_end(problem: EndUnknown | DeadOrderUnknown) -> tuple[str, dict[str, str]]:
-    """The answer is stored, and the same request sent again, unless that held a file."""
-    then = None if request.files else deck().cipher.encrypt(request.script_root + request.path)
+    """The answer is stored, and the same request sent again. An import's own form asks, to keep its file."""
+    if request.files:
+        raise Invalid("pop: say which, since the order of these messages depends on it")
+    then = deck().cipher.encrypt(request.script_root + request.path)
     dead = isinstance(problem, DeadOrderUnknown)
     return render_template("dialogs/end.html", queue=problem.queue, dead=dead, then=then), _IN_THE_DIALOG
 
@@ -53,17 +66,15 @@ def ask_for_the_group(problem: GroupUnknown) -> tuple[str, dict[str, str]]:
 
 @blueprint.post("/confirm")
 def confirm() -> str:
-    # A count that is under way or done still holds, unless the operator has changed what to count.
-    counted = (
-        request.form.get("bounds") if request.form.get("limit") == request.form.get("limit_was") else None
-    )
-    return _confirmation(_order(), deck().cipher.value(Bounds, counted, "count") if counted else None)
+    order = _order()
+    # A filter's count, under way or done, still holds. Any other is cheap, and is made afresh.
+    return _confirmation(order, _bounds(order) if "keep_count" in request.form else None)
 
 
 @blueprint.post("/compose")
 def compose() -> str:
-    order = _order(body="?")
-    plan, body = deck().operations.preview(decrypted(order)), request.form.get("body")
+    order, body = _order(body="?"), request.form.get("body")
+    plan = deck().operations.preview(decrypted(order))
     values: dict[str, Any] = {}
     if order.action is Action.EDIT:
         draft = deck().operations.draft(plan)
@@ -72,8 +83,7 @@ def compose() -> str:
             values["diff"] = draft.diff(body)
         except Invalid as problem:
             values["problem"] = problem
-    order = _final(order, body=(body or "").replace("\r\n", "\n"))
-    return render_template("dialogs/compose.html", order=order, plan=plan, **values)
+    return _dialog("compose", order.model_copy(update={"body": body or ""}), plan, **values)
 
 
 @blueprint.get("/choose")
@@ -91,9 +101,11 @@ def upload() -> str:
 
 
 @blueprint.post("/operations")
-def start() -> str:
-    order = validated(Order, request.form["order"].encode())
-    bounds = deck().cipher.value(Bounds, request.form["bounds"], "confirmation")
+def start() -> ResponseReturnValue:
+    """It takes the dialog's fields as they stand. If they are not those that were counted, it asks again."""
+    order = _order()
+    if (bounds := _bounds(order)) is None:
+        return _confirmation(order, None), _IN_THE_DIALOG
     return _notice(deck().operations.start(decrypted(order), actor(), bounds))
 
 
@@ -147,16 +159,26 @@ def _order(**more: object) -> Order:
     return validated(Order, given | {"refs": refs or None, "undo": not for_good} | more)
 
 
-def _final(order: Order, **more: object) -> Order:
-    """With a key, so that a form that is sent twice is one operation."""
-    return order.model_copy(update={"key": secrets.token_hex(16), **more})
+def _choices(order: Order) -> str:
+    """Those of a dialog's fields that decide which messages are taken."""
+    return repr((order.limit, order.keep, order.drop))
 
 
-def _confirmation(order: Order, bounds: Bounds | None) -> str:
+def _bounds(order: Order) -> Bounds | None:
+    counted = deck().cipher.value(Counted, request.form["counted"], "confirmation")
+    return counted.bounds if counted.choices == _choices(order) else None
+
+
+def _dialog(name: str, order: Order, plan: Plan, **values: Any) -> str:
+    # With a key, a form that is sent twice is one operation.
+    order = order.model_copy(update={"key": secrets.token_hex(16)})
+    counted = Counted(_choices(order), plan.bounds)
+    return render_template(f"dialogs/{name}.html", order=order, plan=plan, counted=counted, **values)
+
+
+def _confirmation(order: Order, bounds: Bounds | None, **values: Any) -> str:
     plan = deck().operations.preview(decrypted(order), bounds)
-    return render_template(
-        "dialogs/confirm.html", order=_final(order), plan=plan, example=deck().operations.example(plan)
-    )
+    return _dialog("confirm", order, plan, examples=deck().operations.examples(plan), **values)
 
 
 def _notice(operation: Operation) -> str:

@@ -5,14 +5,16 @@ import threading
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes
 
+import htmx_flask
 from flask import Blueprint, Response, render_template, request
 from pydantic import BaseModel, Field
 
 from queues.broker.channels import list_channels, tail
 from queues.broker.client import Client
-from queues.errors import Conflict, NotFound, Problem
+from queues.errors import NotFound, Problem, Unreachable
 from queues.messages.content import Content
-from queues.messages.render import preview
+from queues.messages.mask import Mask
+from queues.messages.render import preview, show
 from queues.model.queue import Queue, State
 from queues.web.context import deck, live_or_page, validated
 
@@ -28,6 +30,12 @@ class ChannelView(BaseModel):
     channel: str = Field(
         "", max_length=2000, description="Percent-encoded once more, since it may be any bytes."
     )
+
+    name: str = Field("", max_length=2000, description="In place of `channel`: its name as it is typed.")
+
+    @property
+    def key(self) -> bytes:
+        return self.name.encode() or unquote_to_bytes(self.channel)
 
     def client(self) -> Client:
         clients = deck().catalog.clients
@@ -49,34 +57,43 @@ def page() -> str:
 @blueprint.get("/tail")
 def tail_page() -> str:
     view = validated(ChannelView, request.args)
-    return render_template(
-        "channels/tail.html", view=view, name=unquote_to_bytes(view.channel), client=view.client()
-    )
+    template = "channels/banners.html" if htmx_flask.request.htmx else "channels/tail.html"
+    return render_template(template, name=view.key, client=view.client())
 
 
 @blueprint.get("/events")
 def events() -> Response:
     view = validated(ChannelView, request.args)
-    client, mask = view.client(), deck().catalog.mask
+    stream = _events(view.client(), view.key, deck().catalog.mask)
+    return Response(stream, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
 
-    def stream() -> Iterator[str]:
-        try:
-            if not _TAILS.acquire(blocking=False):
-                raise Conflict("Too many tails are open. Close one, and try again.")
-            try:
-                for body in tail(client, unquote_to_bytes(view.channel)):
-                    content = (
-                        None
-                        if body is None
-                        else Content(body, None, Queue(client.name, "", "", {}), State.WAITING, mask)
-                    )
-                    # A comment in each quiet second is how a closed page is noticed.
-                    yield f"data: {json.dumps(preview(content))}\n\n" if content else ":\n\n"
-            finally:
-                _TAILS.release()
-            ending = "The tail has reached its limit."
-        except Problem as problem:
-            ending = str(problem)
-        yield f"event: end\ndata: {json.dumps(ending)}\n\n"
 
-    return Response(stream(), mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
+def _events(client: Client, channel: bytes, mask: Mask) -> Iterator[str]:
+    if not _TAILS.acquire(blocking=False):
+        yield _event("end", "Too many tails are open. Close one, and try again.")
+        return
+    try:
+        for body in tail(client, channel):
+            # An event in each quiet second is also how a closed page is noticed.
+            yield _event("listening", "") if body is None else _event("message", _shown(client, body, mask))
+        yield _event("end", "The tail has reached its limit.")
+    except Unreachable as problem:
+        yield _event("interrupted", str(problem))
+    except Problem as problem:
+        yield _event("end", str(problem))
+    finally:
+        _TAILS.release()
+
+
+def _event(name: str, data: object) -> str:
+    return f"event: {name}\ndata: {json.dumps(data)}\n\n"
+
+
+def _shown(client: Client, body: bytes, mask: Mask) -> dict[str, object]:
+    content = Content(body, None, Queue(client.name, "", "", {}), State.WAITING, mask)
+    shown = show(content)
+    return {
+        "preview": preview(content),
+        "text": "".join(each.text for each in shown.tokens),
+        "cut": shown.cut,
+    }

@@ -12,6 +12,7 @@ from flask import Flask, g, url_for
 from markupsafe import Markup
 
 from queues import phrases
+from queues.alerts.rules import state_of_rule
 from queues.messages import render
 from queues.model.keys import digest, key_text
 from queues.model.queue import Queue, State
@@ -49,6 +50,7 @@ def install(app: Flask) -> None:
         "counted": phrases.counted,
         "outlook": phrases.outlook,
         "sentence": lambda text: text[:1].upper() + text[1:],
+        "state_of_rule": state_of_rule,
         "sparkline": sparkline,
         "duration": phrases.duration,
         "key": key_text,

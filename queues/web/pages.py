@@ -25,4 +25,7 @@ def overview() -> str:
 
 @blueprint.get("/servers")
 def servers() -> str:
-    return live_or_page("servers", reports=deck().monitor.server_reports())
+    def render() -> str:
+        return live_or_page("servers", reports=deck().monitor.server_reports())
+
+    return shared(render) if htmx_flask.request.htmx else render()

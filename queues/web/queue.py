@@ -1,19 +1,22 @@
 """A queue's page: its messages, search, causes, and one opened message."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import htmx_flask
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel
 
+from queues.broker.readers.spans import BATCH, BATCH_BYTES
 from queues.browse.selection import Cursor, Selection
-from queues.errors import NotFound, Problem
+from queues.errors import NotFound, Problem, Unreachable
 from queues.messages import render
+from queues.model.message import Message
+from queues.model.queue import Kind
 from queues.model.role import Role
 from queues.web.cache import shared
 from queues.web.context import actor, asked_queue, deck, require, validated
-from queues.web.view import asked_view
+from queues.web.view import QueueView, asked_view
 
 PAGE_SIZE = 50
 SLICE = 0.3
@@ -49,15 +52,16 @@ def _page() -> str:
     target = htmx_flask.request.htmx.target
     if target == "live":
         return render_template("queue/live.html", **values)
-    cursor = deck().cipher.value(Cursor, view.cursor, "cursor") if view.cursor else None
+    if target == "messages":
+        # After an error the page keeps the rows that it has, and asks again.
+        return render_template("queue/messages.html", **values, **_first_slice(view, selection, values))
     try:
-        values |= _search_on(selection, Search(cursor or selection.start(backward=view.backward)))
+        values |= _first_slice(view, selection, values)
     except Problem as problem:
         values["problem"] = problem
-    if target == "messages":
-        return render_template("queue/messages.html", **values)
-    running = deck().store.operations.recent(5, queue_id=selection.queue.id, status="running")
-    return render_template("queue/page.html", **values, running=running)
+    return render_template(
+        "queue/page.html", **values, current_operations=deck().operations.current(selection.queue)
+    )
 
 
 @blueprint.get("/queue/search")
@@ -78,19 +82,56 @@ def panels() -> str:
 
 @blueprint.get("/message")
 def message() -> str:
-    view = validated(MessageView, request.args)
+    view, htmx = validated(MessageView, request.args), htmx_flask.request.htmx
     ref = deck().cipher.ref(view.ref)
     if view.reveal:
         require(Role.ADMIN)
-    template = "message/body.html" if htmx_flask.request.htmx else "message/page.html"
     queue = deck().catalog.with_id(ref.queue_id)
+    values: dict[str, Any] = {"queue": queue, "ref": ref, "view": view}
     try:
-        ref, content = deck().content(ref, actor() if view.reveal else None)
+        values["ref"], values["content"] = deck().content(ref, actor() if view.reveal else None)
+        values["shown"] = render.show(values["content"], view.form)
     except NotFound as gone:
-        return render_template(template, queue=queue, ref=ref, gone=gone)
-    return render_template(
-        template, queue=queue, ref=ref, view=view, content=content, shown=render.show(content, view.form)
-    )
+        values["gone"] = gone
+    except Unreachable as problem:
+        if htmx and htmx.target != "live":
+            raise
+        values["problem"] = problem
+    if not htmx:
+        return render_template(
+            "message/page.html", **values, current_operations=deck().operations.current(queue)
+        )
+    return render_template(f"message/{'live' if htmx.target == 'live' else 'body'}.html", **values)
+
+
+def _first_slice(view: QueueView, selection: Selection, values: dict[str, Any]) -> dict[str, Any]:
+    if values["mistakes"]:
+        return {"messages": [], "search": Search(None)}
+    if error := values["sample"].error:
+        raise Unreachable(error)
+    given = view.cursor or view.hold
+    start = deck().cipher.value(Cursor, given, "cursor") if given else _start(selection, view.backward)
+    found = _search_on(selection, Search(start))
+    hold = start if start.span and not view.cursor else None
+    return found | {"hold": hold, "every": _refresh_every(selection, found["messages"], found["search"])}
+
+
+def _start(selection: Selection, backward: bool) -> Cursor:
+    """Where arrivals may come first, the cursor is bounded, so that the same rows can be asked for again."""
+    start = selection.start(backward=backward)
+    bin = selection.bins[start.part]
+    arrivals_last = bin.head and not bin.head_assumed and not backward
+    if arrivals_last or selection.filtered or bin.kind is Kind.VIEW:
+        return start
+    return replace(start, span=selection.spans()[start.part])
+
+
+def _refresh_every(selection: Selection, messages: list[Message], search: Search) -> float | None:
+    """Seconds, by what the page cost to read. A long search runs again only after an action."""
+    if search.cursor or (selection.filter and search.scanned > 5 * BATCH):
+        return None
+    size = sum(len(message.body) for message in messages)
+    return deck().settings.poll * max(1, size / BATCH_BYTES, search.scanned / BATCH)
 
 
 def _search_on(selection: Selection, search: Search) -> dict[str, Any]:

@@ -3,17 +3,21 @@
 from typing import Any, Literal
 
 from flask import request
-from pydantic import Field
+from pydantic import Field, ValidationError
 
 from queues.browse.selection import Selection
 from queues.messages.search import TypedFilter
 from queues.model.queue import State
 from queues.web.context import asked_queue, deck, overview, validated
 
+SEARCH_FIELDS = ("match", "since", "until")
+
 
 class QueueView(TypedFilter):
     state: State | None = None
     cursor: str | None = None
+    hold: str | None = None
+    """The cursor at which the rows on screen begin, while they are in use."""
     backward: bool = False
     range: Literal["15m", "1h", "6h", "24h", "7d", "30d"] = "1h"
     by: str | None = Field(None, max_length=200)
@@ -29,7 +33,11 @@ class QueueView(TypedFilter):
 
 
 def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
-    queue, view = asked_queue(), validated(QueueView, request.args)
+    """The last part is for templates. A search field that cannot be read is left out, and in `mistakes`."""
+    typed = {name: text for name in SEARCH_FIELDS if (text := request.args.get(name, "").strip())}
+    mistakes = _mistakes(typed)
+    search = {name: "" if name in mistakes else typed.get(name, "") for name in SEARCH_FIELDS}
+    queue, view = asked_queue(), validated(QueueView, request.args.to_dict() | search)
     selection, sample = deck().select(queue, view.state, view.fixed()), overview().samples[queue.server]
     # A page asks again by itself, so it holds no thread for long.
     selection.patience = 2
@@ -38,6 +46,17 @@ def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
         "state": selection.state,
         "bins": selection.bins,
         "view": view,
+        "typed": typed,
+        "mistakes": mistakes,
         "sample": sample,
+        "reading": sample.by_id.get(queue.id),
     }
-    return view, selection, values | {"reading": sample.by_id.get(queue.id)}
+    return view, selection, values
+
+
+def _mistakes(typed: dict[str, str]) -> dict[str, str]:
+    try:
+        TypedFilter.model_validate(typed)
+    except ValidationError as error:
+        return {str(each["loc"][0]): each["msg"].removeprefix("Value error, ") for each in error.errors()}
+    return {}

@@ -89,7 +89,7 @@
   async function load() {
     const asked = range();
     loadedAt = Date.now();
-    const answer = await fetch(`${box.dataset.url}&range=${asked}`).catch(() => null);
+    const answer = await fetch(`${box.dataset.url}&range=${asked}`, { signal: AbortSignal.timeout(30000) }).catch(() => null);
     if (!answer?.ok) return legend.replaceChildren("The history cannot be read right now.");
     const fresh = await answer.json();
     if (asked !== range()) return;
@@ -107,8 +107,8 @@
     window.history.replaceState(null, "", address);
     load();
   });
-  document.addEventListener("qdeck:fresh", ({ detail: { force } }) => {
-    if (force || (!plot.matches(":hover") && Date.now() - loadedAt > Math.min(history?.step ?? 0, 120) * 500)) load();
+  document.addEventListener("qdeck:fresh", ({ detail: { changed } }) => {
+    if (changed || (!plot.matches(":hover") && Date.now() - loadedAt > Math.min(history?.step ?? 0, 120) * 500)) load();
   });
   new ResizeObserver(draw).observe(plot);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);

@@ -1,51 +1,69 @@
-// The confirmation dialog, and the notices that follow operations.
+// The dialog. What it sends is what its fields hold, and its button waits for the answer to those very fields.
 (() => {
   const dialog = document.getElementById("dialog");
-  const notices = document.getElementById("notices");
+  const RETRY = 2000;
+  const sent = new WeakMap();
+  const fieldsOf = (form) => new URLSearchParams(new FormData(form)).toString();
 
-  qdeck.complain = (text) => {
-    const line = document.createElement("p");
-    line.className = "banner trouble complaint";
-    line.setAttribute("role", "alert");
-    line.textContent = text;
+  function complaint(text) {
     document.querySelector(".complaint")?.remove();
-    if (dialog.open) return dialog.querySelector("h2").after(line);
-    notices.append(line);
-    setTimeout(() => line.remove(), 10000);
-  };
-
-  const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
-
-  async function follow(notice) {
-    const update = async (milliseconds) => {
-      await pause(milliseconds);
-      if (!document.hidden && notice.isConnected) await qdeck.morph(notice, notice.dataset.follow);
-    };
-    while (notice.isConnected && notice.matches(".running")) await update(300);
-    if (!notice.isConnected) return;
-    document.dispatchEvent(new Event("qdeck:changed"));
-    // A requeue stays in view for some minutes, to tell how many have come back.
-    while (notice.isConnected && notice.dataset.follow) await update(1000);
-    if (notice.matches(".done") && !notice.querySelector(".primary, .bad")) setTimeout(() => notice.remove(), 12000);
+    return Object.assign(document.createElement("p"), { className: "complaint", role: "alert", textContent: text });
   }
-  notices.querySelectorAll(".notice").forEach(follow);
 
-  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    // An answer that comes after its dialog or its search has been closed is dropped.
-    if (!detail.requestConfig.elt.isConnected && detail.target !== notices && !detail.requestConfig.elt.matches("button")) detail.shouldSwap = false;
-    if (detail.target !== notices || detail.isError) return;
-    document.getElementById(detail.requestConfig.elt.dataset.replaces)?.remove();
-    dialog.close();
+  function explain(field, text) {
+    const line = Object.assign(complaint(text), { id: "complaint" });
+    (field.closest(".fields") ?? field.closest("label, fieldset")).after(line);
+    field.setAttribute("aria-describedby", line.id);
+    field.ariaInvalid = "true";
+  }
+
+  function complain(text) {
+    const [, name, cause] = text.match(/^(\w+): (.*)$/) ?? [];
+    const field = name && dialog.querySelector(`[name=${name}]:not([type=hidden])`);
+    if (field) return explain(field, `${field.labels[0].firstChild.textContent.trim() || name}: ${cause}`);
+    const line = complaint(text);
+    line.classList.add("banner", "trouble");
+    if (dialog.open) return dialog.querySelector("h2").after(line);
+    document.getElementById("notices").append(line);
+    setTimeout(() => line.remove(), 10000);
+  }
+
+  const askAgain = (form, milliseconds) => setTimeout(() => form.isConnected && htmx.trigger(form, "submit"), milliseconds);
+
+  for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
+    document.addEventListener(name, ({ target, detail }) => {
+      if (qdeck.isRefresh(target)) return;
+      const { status } = detail.xhr;
+      if (target.id === "adjust" && (!status || status >= 500)) askAgain(target, RETRY);
+      complain(status ? qdeck.failure(detail) : "qdeck did not answer. It is safe to try again.");
+    });
+  }
+
+  dialog.addEventListener("htmx:beforeRequest", ({ target, detail }) => {
+    if (target.id === "adjust") sent.set(detail.xhr, fieldsOf(target));
   });
 
-  document.addEventListener("htmx:afterSwap", ({ target }) => {
-    if (target === dialog && !dialog.open) dialog.showModal();
-    else if (target === dialog && !dialog.contains(document.activeElement)) dialog.querySelector("[autofocus]")?.focus();
-    if (target !== notices) return;
-    const notice = notices.lastElementChild;
-    notices.querySelectorAll(`#${notice.id}`).forEach((other) => other !== notice && other.remove());
-    [...notices.querySelectorAll(".notice:not(.running)")].slice(0, -3).forEach((old) => old.remove());
-    follow(notice);
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    // A later request is on its way for what has been typed since. A closed dialog stays closed.
+    const form = detail.requestConfig.elt;
+    if (sent.has(detail.xhr) && (!form.isConnected || sent.get(detail.xhr) !== fieldsOf(form))) detail.shouldSwap = false;
+  });
+
+  dialog.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target !== dialog) return;
+    if (!dialog.open) dialog.showModal();
+    else if (!dialog.contains(document.activeElement)) dialog.querySelector("[autofocus]")?.focus();
+    const counting = dialog.querySelector("form[data-counting]");
+    if (counting) askAgain(counting, 20);
+  });
+
+  dialog.addEventListener("input", ({ target }) => {
+    if (target.form?.id !== "adjust") return;
+    document.getElementById("go").disabled = true;
+    target.ariaInvalid = null;
+    dialog.querySelector("#complaint")?.remove();
+    const wrong = target.form.querySelector(":invalid");
+    if (wrong) explain(wrong, `${wrong.labels[0].firstChild.textContent.trim()}: ${wrong.validationMessage}`);
   });
 
   dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
@@ -53,23 +71,10 @@
 
   // A form that has been saved answers with this event, and nothing to show.
   dialog.addEventListener("qdeck:changed", () => dialog.close());
-
-  document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
-    const json = xhr.getResponseHeader("Content-Type")?.includes("json");
-    qdeck.complain(json ? JSON.parse(xhr.responseText).error : `qdeck answered with error ${xhr.status}.`);
-  });
-  for (const name of ["htmx:sendError", "htmx:timeout"]) {
-    document.addEventListener(name, () => qdeck.complain("qdeck did not answer. It is safe to try again."));
-  }
-
-  // The button acts on what it says, so it waits until the changed choices have been counted.
-  dialog.addEventListener("input", ({ target }) => {
-    if (target.form?.id === "adjust") document.getElementById("go").disabled = true;
-  });
+  document.addEventListener("qdeck:started", () => dialog.close());
 
   document.addEventListener("click", ({ target }) => {
     if (target.closest("[data-close]")) dialog.close();
     document.querySelectorAll(".menu[open]").forEach((menu) => target.closest("summary")?.parentNode !== menu && (menu.open = false));
-    target.closest("[data-dismiss]")?.closest(".notice").remove();
   });
 })();

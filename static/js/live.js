@@ -1,74 +1,108 @@
-// Keeps #live fresh without moving anything that the operator is using.
+// Keeps every live region of a page fresh, through htmx.
+//   data-live="URL"    the element is morphed into the answer; an empty URL is the page's own
+//   data-every="N"     seconds between two requests; without it, only after an action or a failure
+// Values always update. Only the order of rows is held (rows.js), and what has been typed stays.
 const qdeck = {};
 
-// Fetches a URL and morphs an element into the answer. Resolves to whether that worked.
-qdeck.morph = async (element, url, values = {}) => {
-  const address = new URL(url, location.href);
-  for (const [name, value] of Object.entries(values)) address.searchParams.set(name, value);
-  const turn = (element.turn = (element.turn ?? 0) + 1);
-  try {
-    const headers = { "HX-Request": "true", "HX-Target": element.id, "HX-Current-URL": location.href };
-    const answer = await fetch(address, { headers, signal: AbortSignal.timeout(15000) });
-    if (answer.headers.has("HX-Redirect")) location.href = answer.headers.get("HX-Redirect");
-    if (!answer.ok) throw new Error((await answer.json().catch(() => ({}))).error ?? "");
-    const html = await answer.text();
-    if (turn === element.turn && element.isConnected) {
-      Idiomorph.morph(element, html.trim());
-      htmx.process(element);
-    }
-    qdeck.failure = null;
-    return true;
-  } catch (error) {
-    qdeck.failure = error.name === "Error" && error.message ? error.message : "Cannot reach qdeck.";
-    return false;
-  }
+// Why a request failed, from the detail of htmx's event.
+qdeck.failure = ({ xhr }) => {
+  if (!xhr.status) return "Cannot reach qdeck.";
+  const json = xhr.getResponseHeader("Content-Type")?.includes("json");
+  return json ? JSON.parse(xhr.responseText).error : `qdeck answered with error ${xhr.status}.`;
 };
 
-Idiomorph.defaults.callbacks.beforeNodeMorphed = (node) => !node.matches?.("[data-keep]");
-Idiomorph.defaults.callbacks.beforeAttributeUpdated = (name, node) => !(name === "open" || (name === "checked" && node.name === "refs"));
-Idiomorph.defaults.ignoreActiveValue = true;
-
-qdeck.inUse = (element) => element.matches(":hover") || Boolean(element.querySelector(":focus-visible"));
+(() => {
+  const typed = new WeakSet();
+  const isTick = (node) => node.name === "refs" || node.id === "tick-all";
+  document.addEventListener("input", ({ target }) => isTick(target) || typed.add(target));
+  Object.assign(Idiomorph.defaults.callbacks, {
+    beforeNodeMorphed: (node) => !(typed.has(node) || node.matches?.("[data-keep]")),
+    beforeAttributeUpdated: (name, node) => !(name === "open" || (name === "checked" && isTick(node))),
+  });
+})();
 
 (() => {
-  const live = document.getElementById("live");
-  if (!live) return;
-  const banner = document.getElementById("offline");
-  let freshAt = Date.now();
-  let timer;
+  const POLL = document.body.dataset.poll * 1000;
+  const HIDDEN_POLL = 60000;
+  const states = new WeakMap();
+  const regions = (root = document) => [...root.querySelectorAll("[data-live]")];
 
-  function showState({ firing, icon }) {
+  function stateOf(region) {
+    if (!states.has(region)) states.set(region, { answeredAt: Date.now(), freshAt: Date.now() });
+    return states.get(region);
+  }
+
+  function isDue(region) {
+    const { busy, changed, answeredAt } = stateOf(region);
+    if (busy || region.closest("details:not([open])")) return false;
+    const waited = Date.now() - answeredAt;
+    // A hidden tab only looks now and then, so that its title and icon stay true.
+    if (document.hidden) return region.id === "live" && waited >= HIDDEN_POLL;
+    if (changed) return true;
+    return "problem" in region.dataset ? waited >= POLL : waited >= region.dataset.every * 1000;
+  }
+
+  async function refresh(region) {
+    const state = stateOf(region);
+    const changed = state.changed;
+    Object.assign(state, { busy: true, changed: false, holding: !changed, problem: null, answered: false });
+    const values = changed ? {} : qdeck.rows.holdQuery(region);
+    const request = { source: region, target: region, swap: "morph:outerHTML", values };
+    // A failure is noted by the listeners below.
+    await htmx.ajax("GET", region.dataset.live || location.pathname + location.search, request).catch(() => {});
+    Object.assign(state, { busy: false, answeredAt: Date.now() });
+    if (state.problem) region.dataset.problem = state.problem;
+    if (state.answered) state.freshAt = Date.now();
+    if (region.id === "live") showState(region, state, changed);
+    askForWhatIsDue();
+  }
+
+  function showState(live, { problem, freshAt }, changed) {
+    const age = Math.round((Date.now() - freshAt) / 1000);
+    const text = `${problem} What you see is ${age < 120 ? `${age} seconds` : `${Math.round(age / 60)} minutes`} old.`;
+    Object.assign(document.getElementById("offline"), { hidden: !problem, textContent: problem ? text : "" });
+    document.body.classList.toggle("offline", Boolean(problem));
+    const { firing, icon } = live.dataset;
     document.title = (firing > 0 ? `(${firing}) ` : "") + document.title.replace(/^\(\d+\) /, "");
     Object.assign(document.getElementById("firing"), { textContent: firing, hidden: !(firing > 0) });
     const link = document.querySelector("link[rel=icon]");
     if (link.getAttribute("href") !== icon) link.href = icon;
+    if (!problem && !document.hidden) document.dispatchEvent(new CustomEvent("qdeck:fresh", { detail: { changed } }));
   }
 
-  async function refresh({ force = false } = {}) {
-    clearTimeout(timer);
-    const rows = live.querySelector("[data-hold]");
-    const held = !force && rows && qdeck.inUse(rows);
-    const ids = held ? [...rows.querySelectorAll("[data-id]")].map((row) => row.dataset.id) : [];
-    // Rows that have ids can be updated where they stand. Others wait until the pointer leaves.
-    // A hidden tab only looks now and then, so that its title and icon stay true.
-    const idle = document.hidden && Date.now() - freshAt < 60000;
-    if (!idle && (!held || ids.length)) {
-      const fresh = await qdeck.morph(live, location.href, ids.length ? { hold: ids.join(",") } : {});
-      if (fresh) freshAt = Date.now();
-      const age = Math.round((Date.now() - freshAt) / 1000);
-      banner.hidden = fresh;
-      banner.textContent = fresh ? "" : `${qdeck.failure} What you see is ${age < 120 ? `${age} seconds` : `${Math.round(age / 60)} minutes`} old.`;
-      document.body.classList.toggle("offline", !fresh);
-      showState(live.dataset);
-      if (fresh && !document.hidden) document.dispatchEvent(new CustomEvent("qdeck:fresh", { detail: { force } }));
-    }
-    clearTimeout(timer);
-    timer = setTimeout(refresh, (live.dataset.poll ?? document.body.dataset.poll) * 1000);
+  function askForWhatIsDue() {
+    regions().filter(isDue).forEach(refresh);
   }
 
-  timer = setTimeout(refresh, (live.dataset.poll ?? document.body.dataset.poll) * 1000);
-  document.addEventListener("visibilitychange", () => refresh());
-  document.addEventListener("qdeck:changed", () => refresh({ force: true }));
+  function markChanged(some) {
+    some.forEach((region) => (stateOf(region).changed = true));
+    askForWhatIsDue();
+  }
+
+  qdeck.isRefresh = (element) => Boolean(states.get(element)?.busy);
+
+  for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
+    document.addEventListener(name, ({ target, detail }) => {
+      if (qdeck.isRefresh(target)) stateOf(target).problem = qdeck.failure(detail);
+    });
+  }
+
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    const region = detail.requestConfig.elt;
+    if (!qdeck.isRefresh(region) || detail.isError) return;
+    const state = stateOf(region);
+    // An answer from before an action, or for a region that has been stopped, would show the past.
+    if (state.changed || !("live" in region.dataset)) return (detail.shouldSwap = false);
+    state.answered = true;
+    for (const inner of regions(region)) inner.closest("[data-keep]") || htmx.trigger(inner, "htmx:abort");
+    detail.serverResponse = qdeck.rows.arrange(region, detail.serverResponse, state.holding);
+  });
+
+  setInterval(askForWhatIsDue, 100);
+  document.addEventListener("toggle", askForWhatIsDue, true);
+  document.addEventListener("DOMContentLoaded", askForWhatIsDue);
+  // An inner region comes anew with the outer one.
+  document.addEventListener("qdeck:changed", () => markChanged(regions().filter((each) => !each.parentNode.closest("[data-live]"))));
 
   const filter = document.querySelector("form[data-filter]");
   filter?.addEventListener("submit", (event) => event.preventDefault());
@@ -77,7 +111,7 @@ qdeck.inUse = (element) => element.matches(":hover") || Boolean(element.querySel
     address.searchParams.set(target.name, target.value);
     for (const name of ["page", "before"]) address.searchParams.delete(name);
     history.replaceState(null, "", address);
-    refresh({ force: true });
+    markChanged([document.getElementById("live")]);
   });
 })();
 

@@ -1,4 +1,4 @@
-// The list of messages: ticking, opening, copying, and following the queue while nobody works in it.
+// The list of messages: ticking, copying, and stopping a search.
 (() => {
   document.addEventListener("click", async ({ target }) => {
     if (!target.matches("[data-copy]")) return;
@@ -11,17 +11,27 @@
 
   const list = document.getElementById("messages");
   if (!list) return;
-  const live = document.getElementById("live");
-  const ticks = () => [...list.querySelectorAll("[name=refs]")];
-  let shownVersion = live.dataset.version;
-  let shownAt = Date.now();
+  const ticks = (root = list) => [...root.querySelectorAll("[name=refs]")];
+  const asTicked = new WeakMap();
+  let actedOn = list;
+
+  // Equal bodies cannot be told apart. But a message never falls back in line, nor changes its score.
+  function isAnother(tick) {
+    const [was, now] = [asTicked.get(tick), tick.dataset];
+    return was && (was.identity !== now.identity || Number(now.place) > Number(was.place));
+  }
 
   function countTicks() {
+    for (const tick of ticks()) {
+      if (tick.disabled || isAnother(tick)) tick.checked = false;
+      if (tick.checked) asTicked.set(tick, { ...tick.dataset });
+      else asTicked.delete(tick);
+    }
     const all = list.querySelector("#tick-all");
     if (!all) return;
     const count = ticks().filter((tick) => tick.checked).length;
     list.querySelector("[data-ticked]").textContent = count;
-    all.checked = count > 0 && count === ticks().length;
+    all.checked = count > 0 && count === ticks().filter((tick) => !tick.disabled).length;
     all.indeterminate = count > 0 && !all.checked;
   }
 
@@ -29,25 +39,23 @@
     if (target.id === "tick-all") ticks().forEach((tick) => (tick.checked = target.checked));
     countTicks();
   });
+  list.addEventListener("htmx:afterSwap", countTicks);
   countTicks();
 
-  list.addEventListener("toggle", ({ target }) => {
-    const opened = target.querySelector(".opened");
-    if (target.open && !opened.querySelector("pre")) htmx.ajax("GET", target.dataset.url, { source: opened, target: opened });
-  }, true);
+  // An action clears the ticks. One that was asked for in a row clears only that row's.
+  document.addEventListener("click", ({ target }) => {
+    if (target.closest("button") && !target.closest("dialog")) actedOn = target.closest(".messages li") ?? list;
+  });
+  document.addEventListener("qdeck:started", () => {
+    ticks(actedOn).forEach((tick) => (tick.checked = false));
+    countTicks();
+  });
 
   list.addEventListener("click", ({ target }) => {
     if (!target.matches("[data-stop-search]")) return;
-    list.querySelectorAll("#status :is([hx-get], progress)").forEach((part) => part.remove());
+    const status = document.getElementById("status");
+    delete status.dataset.live;
+    status.querySelector("progress").remove();
     target.replaceWith("Stopped.");
-  });
-
-  document.addEventListener("qdeck:fresh", async ({ detail: { force } }) => {
-    const due = live.dataset.version !== shownVersion || Date.now() - shownAt > 15000;
-    const held = qdeck.inUse(list) && list.querySelector("li") || list.querySelector("details[open], :checked");
-    if (!force && (!due || held || !("follows" in list.dataset) || document.getElementById("dialog").open)) return;
-    [shownVersion, shownAt] = [live.dataset.version, Date.now()];
-    await qdeck.morph(list, location.href);
-    countTicks();
   });
 })();
