@@ -89,7 +89,7 @@ class Refused(Conflict):
 
 
 class Denied(Refused):
-    """The Redis user lacks a permission."""
+    """The Redis user lacks a permission, or the server a command."""
 
 
 class WrongType(Refused):

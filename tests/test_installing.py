@@ -64,6 +64,7 @@ def environment(server, tmp_path):
 
 def check_pages(running, queue):
     assert running.sign_in().ok
+    assert "/queues" in running.get("/api/v1/openapi.json").json()["paths"]
     page = eventually(lambda: queue in (text := running.get("/").text) and text)
     assets = re.findall(r'"(/static/[^"]+)"', page)
     assert {".css", ".js", ".svg"} <= {Path(asset.partition("?")[0]).suffix for asset in assets}

@@ -96,7 +96,10 @@ class Node:
         text = re.sub(r"^Error -?\d+ connecting to \S+ |\[SSL: \w+\] | \(_ssl\.c:\d+\)", "", str(error))
         text = text.rstrip(".")
         if "certificate verify failed" in text and "mismatch" not in text:
-            return f"{text}. For a private CA, give its file as ssl_ca_certs in the URL"
+            return (
+                f"{text}. For a private CA, give its file as ssl_ca_certs in the URL. For a self-signed "
+                "certificate in a REDIS_URL that your host sets, set QDECK_REDIS_OPTIONS=ssl_cert_reqs=none"
+            )
         if "No such file" in text and "path" not in self._pool.connection_kwargs:
             return "a file named by ssl_ca_certs, ssl_certfile or ssl_keyfile does not exist"
         if "certificate required" in text:

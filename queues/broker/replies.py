@@ -49,6 +49,10 @@ def refusal(error: Exception, command: Command) -> Problem:
         )
     if text.startswith("WRONGTYPE") and isinstance(command[1], bytes):
         return WrongType(f"The key {key_text(command[1])} holds another type of value than this queue needs.")
+    if text.lower().startswith("unknown command"):
+        return Denied(
+            f"This Redis has no command {str(command[0]).upper()}: it has been renamed or turned off."
+        )
     if code == "NOPERM":
         return Denied(f"The Redis user lacks a permission for {str(command[0]).upper()}: {text}.")
     return Refused(f"Redis refused: {text}.")

@@ -29,10 +29,10 @@ IGNORED = {
     "max_connections",
     "socket_keepalive",
     "client_name",
+    "family",
 }
 ENCODE = (
-    "the URL cannot be read. If its password has any of / # ? @ [ ], percent-encode them: "
-    "%2F %23 %3F %40 %5B %5D"
+    "the URL cannot be read. If its password has any of / # ? [ ], percent-encode them: %2F %23 %3F %5B %5D"
 )
 
 
@@ -56,9 +56,11 @@ def parse_address(url: str) -> Address:
         _ = parts.port
     except ValueError:
         raise ValueError(ENCODE) from None
-    if parts.netloc.count("@") > 1 or "@" in parts.path + parts.query or "#" in url:
-        raise ValueError(ENCODE)
     over_socket = parts.scheme == "unix"
+    # An @ anywhere else shows that a password has cut the address short.
+    names = "".join(option.partition("=")[0] for option in parts.query.split("&"))
+    if "@" in names or ("@" in parts.path and not over_socket) or "#" in url:
+        raise ValueError(ENCODE)
     if not over_socket and parts.path.strip("/") and not parts.path.strip("/").isdecimal():
         raise ValueError("the URL's path must be a database number, as in redis://host:6379/0")
     options = {name: value for name, value in parse_url(url).items() if name not in IGNORED}
@@ -66,8 +68,18 @@ def parse_address(url: str) -> Address:
         raise ValueError(f"the URL has an unknown option; the known ones are {', '.join(sorted(OPTIONS))}")
     if parts.scheme != "rediss" and any(name.startswith("ssl_") for name in options):
         raise ValueError("the URL has ssl_ options, so it must start with rediss://")
+    if "ssl_cert_reqs" in options:
+        options["ssl_cert_reqs"] = _certificate_check(options["ssl_cert_reqs"])
     if not options.get("path" if over_socket else "host"):
         raise ValueError("the URL names no host or socket; write it as redis://host:6379/0")
     place = options["path"] if over_socket else f"{options['host']}:{options.get('port', 6379)}"
     written_host = unquote(parts.netloc.rpartition("@")[2].partition(":")[0])
     return Address(f"{place}/{options.get('db', 0)}", options, written_host)
+
+
+def _certificate_check(text: str) -> str:
+    """In redis-py's spelling, from that or Celery's."""
+    name = text.lower().removeprefix("ssl.").removeprefix("cert_")
+    if name not in ("none", "optional", "required"):
+        raise ValueError("the URL's ssl_cert_reqs must be none, optional or required")
+    return name

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from queues.config.schema import Settings
 from queues.config.values import explain
 from queues.errors import Invalid
+from queues.loops import log
 
 VARIABLES = {
     "redis": "REDIS_URL",
@@ -25,6 +26,8 @@ VARIABLES = {
     "public_url": "QDECK_PUBLIC_URL",
     "notify_url": "QDECK_NOTIFY_URL",
 }
+OPTIONS = "QDECK_REDIS_OPTIONS"
+"""For a host that sets REDIS_URL itself, so that nobody can add options to it."""
 MAX_FILE_BYTES = 5_000_000
 
 
@@ -33,12 +36,23 @@ def load_settings(config: Path | None = None, **flags: object) -> Settings:
     named = config or os.environ.get("QDECK_CONFIG")
     values = _read(path) if named or path.exists() else {}
     sources: dict[object, str] = {}
+    in_file = values.get("redis")
     for key, variable in VARIABLES.items():
         if os.environ.get(variable):
             values[key], sources[key] = os.environ[variable], variable
     for key, value in flags.items():
         if value is not None:
             values[key], sources[key] = value, f"--{key}"
+    if in_file and sources.get("redis") == "REDIS_URL" and in_file != values["redis"]:
+        log.warning("REDIS_URL is set, so `redis` in %s is not used. To add to it, set %s.", path, OPTIONS)
+    if options := os.environ.get(OPTIONS, "").lstrip("?&"):
+        if "redis" not in values:
+            raise Invalid(f"{OPTIONS}: adds to REDIS_URL, which is not set")
+        url = str(values["redis"]).strip()
+        # Of two values for an option, redis-py takes the first.
+        place, _, query = url.partition("?")
+        values["redis"] = f"{place}?{options}&{query}".rstrip("&")
+        sources["redis"] = f"{sources.get('redis', path)} with {OPTIONS}"
     try:
         return Settings.model_validate(values)
     except ValidationError as error:

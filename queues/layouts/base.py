@@ -128,7 +128,8 @@ class Layout(ABC):
     def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
         """The bytes under each `body_key`, at the cost of one command for each job."""
         keys = [key for value in values if (key := self.body_key(queue, bin, value))] if self.by_id else []
-        sizes = client.each([("MEMORY", "USAGE", key) for key in keys])
+        # By default Redis looks at 5 of a hash's fields, and may miss the one that holds the data.
+        sizes = client.each([("MEMORY", "USAGE", key, "SAMPLES", 50) for key in keys])
         return [size if isinstance(size, int) else 0 for size in sizes]
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:

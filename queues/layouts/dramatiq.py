@@ -62,12 +62,9 @@ class Dramatiq(Framework):
     def _identify(self, client: Client, hashes: Sequence[bytes], prefixes: Iterable[bytes]) -> list[Finding]:
         """A job names its queue, so what stands before that name in the key is the namespace."""
         known, doubtful = set(), set()
-        samples = client.each([("HRANDFIELD", key, 1, "WITHVALUES") for key in hashes])
-        for key, sample in zip(hashes, samples, strict=True):
-            if not sample or isinstance(sample, Problem):
-                continue
+        for key, body in _one_body_each(client, hashes).items():
             main = key.removesuffix(BODIES).removesuffix(DEAD).removesuffix(DELAYED)
-            job = _job(sample[1])
+            job = _job(body)
             stem = job["queue_name"].encode(errors="replace").removesuffix(DELAYED) if job else b""
             if job and main.endswith(b":" + stem):
                 known.add((main.removesuffix(stem), stem))
@@ -197,6 +194,22 @@ def _active_ids(client: Client, queue: Queue, cursor: str) -> tuple[list[bytes],
 def _stored(client: Client, bin: Bin, entries: Sequence[Entry]) -> list[tuple[bytes, bytes | None]]:
     ids = [entry.value for entry in entries]
     return list(zip(ids, client.all([("HGET", bin.key + BODIES, id) for id in ids]), strict=True))
+
+
+def _one_body_each(client: Client, hashes: Sequence[bytes]) -> dict[bytes, bytes]:
+    """A step of HSCAN may come back empty before the end."""
+    bodies, cursors = {}, dict.fromkeys(hashes, b"0")
+    while cursors:
+        replies = client.each([("HSCAN", key, cursor, "COUNT", 1) for key, cursor in cursors.items()])
+        asked, cursors = cursors, {}
+        for key, reply in zip(asked, replies, strict=True):
+            if isinstance(reply, Problem):
+                continue
+            if reply[1]:
+                bodies[key] = reply[1][1]
+            elif reply[0] != b"0":
+                cursors[key] = reply[0]
+    return bodies
 
 
 def _sizes(client: Client, bin: Bin, ids: Sequence[bytes]) -> list[int]:

@@ -2,20 +2,23 @@
 
 import base64
 import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import islice
 from math import isinf
-from typing import IO, Annotated, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictFloat, StrictInt, ValidationError, model_validator
 
 from queues.config.values import Strict, explain
-from queues.errors import Invalid
 
 MAX_LINE_BYTES = 64_000_000
 LEFT_TO_RIGHT = "left-to-right"
-_FORM = 'Each line is one JSON object, as {"body": "text"}, and ends with LF or CRLF'
+_FORM = 'Each line is one JSON object, as {"body": "text"}'
+STRING = r'"(?:[^"\\]++|\\.)*+"?'
+_TOKEN = re.compile(rf"{STRING}|[\[{{,]")
+_MOST_TOKENS = 6100
 _Pairs = Annotated[list[str], Field(min_length=2, max_length=3000)]
 
 
@@ -67,27 +70,15 @@ def write_line(line: Line) -> bytes:
     return json.dumps(fields).encode() + b"\n"
 
 
-def read_lines(file: IO[bytes]) -> Iterator[tuple[int, Line]]:
-    """Each with its number in the file."""
-    for number in count(1):
-        if not (raw := file.readline(MAX_LINE_BYTES + 1)):
-            return
-        try:
-            if len(raw) > MAX_LINE_BYTES:
-                raise ValueError("is longer than the limit of 64 MB")
-            if text := raw.decode("utf-8-sig").strip():
-                yield number, _line(_Fields.model_validate_json(text))
-        except ValidationError as error:
-            cause = explain(error).replace(" at line 1 ", " at ")
-            raise bad_line(number, f"{cause}. {_FORM}") from None
-        except UnicodeDecodeError:
-            raise bad_line(number, "is not UTF-8 text; save the file as UTF-8") from None
-        except ValueError as error:
-            raise bad_line(number, str(error)) from None
-
-
-def bad_line(number: int, cause: str) -> Invalid:
-    return Invalid(f"Line {number}: {cause}. Nothing was imported.")
+def parse_line(text: str) -> Line:
+    """Raises ValueError with the cause."""
+    # Parsed, a line of very many small values would take 30 times its size.
+    if next(islice(_TOKEN.finditer(text), _MOST_TOKENS, None), None):
+        raise ValueError(f"holds more values than a message can. {_FORM}")
+    try:
+        return _line(_Fields.model_validate_json(text.encode()))
+    except ValidationError as error:
+        raise ValueError(f"{explain(error).replace(' at line 1 ', ' at ')}. {_FORM}") from None
 
 
 def from_base64(text: str) -> bytes:

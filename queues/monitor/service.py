@@ -16,6 +16,7 @@ from queues.model.queue import Queue
 from queues.model.sample import Reading, Sample
 from queues.monitor import vitals
 from queues.monitor.history import Chart, History
+from queues.monitor.memory import memory_by_queue
 from queues.monitor.overview import Overview
 from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import read_queues, take_sample
@@ -140,13 +141,7 @@ class Monitor:
                     problem = (
                         "The Redis user lacks the permission for INFO, so memory and persistence are unknown."
                     )
-                fullest = sorted(sample.readings, key=lambda each: -sum(each.counts.values()))[
-                    : vitals.LARGEST
-                ]
-                known = {queue.id: queue for queue in self._catalog.queues(client)}
-                memory = vitals.memory_by_queue(
-                    client, [known[each.id] for each in fullest if each.id in known]
-                )
+                memory = memory_by_queue(client, self._catalog.queues(client), sample.readings)
         except Problem as error:
             problem = str(error)
         return ServerReport(client, sample, remarks, memory, problem)

@@ -8,10 +8,7 @@ from queues import phrases
 from queues.broker.client import Client
 from queues.broker.replies import info_fields
 from queues.errors import Refused
-from queues.model.queue import Queue
 from queues.model.sample import Vitals
-
-LARGEST = 100
 
 
 def read_vitals(client: Client) -> Vitals | None:
@@ -102,14 +99,3 @@ def _persistence(client: Client, vitals: Vitals) -> Remark:
     if reply[1]:
         return Remark("Persistence", "warn", "Snapshots only: a crash loses what came after the last one.")
     return Remark("Persistence", "bad", "Off: a restart of Redis loses every message.")
-
-
-def memory_by_queue(client: Client, queues: list[Queue]) -> list[tuple[Queue, int]]:
-    """Largest first. Redis estimates each key from a few of its elements."""
-    keys = [(queue, key) for queue in queues for key in queue.keys]
-    totals = dict.fromkeys((queue.id for queue in queues), 0)
-    for (queue, _), size in zip(
-        keys, client.all([("MEMORY", "USAGE", key, "SAMPLES", 50) for _, key in keys]), strict=True
-    ):
-        totals[queue.id] += size or 0
-    return sorted(((queue, totals[queue.id]) for queue in queues), key=lambda pair: -pair[1])

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import IO, Any
+from typing import Any
 
 from queues import codec
 from queues.broker.progress import Progress
@@ -13,8 +13,11 @@ from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
+from queues.messages.content import Content
 from queues.messages.edit import Draft
+from queues.messages.files import MessageFile
 from queues.messages.jsonl import Line, from_base64
+from queues.messages.render import preview
 from queues.model.keys import digest, key_text
 from queues.model.message import Message, Ref
 from queues.model.queue import Queue
@@ -68,7 +71,7 @@ class OperationService:
         return Draft(plan.selection(self._catalog).find(plan.refs[0]).value, self._catalog.mask)
 
     def examples(self, plan: Plan) -> list[Message | None]:
-        """The messages that were named, with None for each that has gone; or one of those that were chosen."""
+        """Those that were named, with None for each that has gone; or one of those that were chosen."""
         selection = plan.selection(self._catalog)
         if plan.refs:
             return _named(selection, plan.refs[:MOST_EXAMPLES])
@@ -84,17 +87,26 @@ class OperationService:
         undoable = [each for each in recent if each.undoable][:1]
         return [*undoable, *(each for each in reversed(recent) if each.running)]
 
-    def upload(self, file: IO[bytes], place: Mapping[str, Any]) -> Order:
+    def upload(self, file: MessageFile, place: Mapping[str, Any]) -> Order:
         """Checks a whole import file, keeps it, and returns the order that adds it to a place."""
         self._check_writable()
         order, plan = self._plan_import(place)
         upload = store_lines(self._store.scratch, check_file(file, plan.queue, plan.state))
         return order.model_copy(update={"upload": upload})
 
-    def preview_import(self, file: IO[bytes], place: Mapping[str, Any]) -> Plan:
+    def preview_import(self, file: MessageFile, place: Mapping[str, Any]) -> Plan:
         """Checks and counts a file, and keeps nothing of it."""
         _, plan = self._plan_import(place)
         return replace(plan, total=sum(1 for _ in check_file(file, plan.queue, plan.state)))
+
+    def reading(self, file: MessageFile, place: Mapping[str, Any]) -> str:
+        """How a checked file was read, in words."""
+        queue = self._catalog.find(place["queue"], place.get("server"), place.get("layout"))
+        text = f"Read as {file.format.words}."
+        if file.first is None or file.first.fields:
+            return text
+        first = Content(file.first.body, None, queue, queue.home, self._catalog.mask)
+        return f"{text} The first is: {preview(first)}"
 
     def discard(self, order: Order) -> None:
         """Drops an upload, unless an operation has taken it."""

@@ -3,32 +3,32 @@
 import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
-from typing import IO
 
 import msgpack
 
 from queues.broker.readers.spans import BATCH, BATCH_BYTES
 from queues.errors import Conflict, EndUnknown, Invalid
-from queues.messages.jsonl import Line, bad_line, read_lines
+from queues.messages.files import MessageFile
+from queues.messages.jsonl import Line
 from queues.model.queue import Kind, Queue, Scores, State
 from queues.store.scratch import ScratchRecords
 
 MAX_IMPORT_BYTES = 1_000_000_000
 
 
-def check_file(file: IO[bytes], queue: Queue, state: State) -> Iterator[Line]:
+def check_file(file: MessageFile, queue: Queue, state: State) -> Iterator[Line]:
     bin, size = queue.bins[state][0], 0
     needs_score = bin.kind is Kind.ZSET and (state is not State.DEAD or bin.scores is Scores.PRIORITY)
-    for number, line in read_lines(file):
+    for line in file:
         if (size := size + line.size + 10) > MAX_IMPORT_BYTES:
-            raise bad_line(number, "the file passes the limit of 1 GB here")
+            raise file.refusal("the file passes the limit of 1 GB here")
         if (line.fields is None) == (bin.kind is Kind.STREAM):
-            raise bad_line(number, "a stream's entry has `fields`, and any other message a `body`")
+            raise file.refusal("a stream's entry has `fields`, and any other message a `body`")
         if line.score is None and needs_score:
-            raise bad_line(number, "has no `score`, which a sorted set needs")
+            raise file.refusal("has no `score`, which a sorted set needs")
         if line.score is not None and bin.kind is Kind.LIST and state is queue.home and not queue.seen:
-            raise bad_line(
-                number, "has a `score`, but the queue would be made as a list; set `score` in its config"
+            raise file.refusal(
+                "has a `score`, but the queue would be made as a list; set `score` in its config"
             )
         if bin.kind is Kind.LIST and bin.head is None and not line.left_to_right:
             raise EndUnknown(queue)

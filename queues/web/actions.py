@@ -10,6 +10,7 @@ from pydantic import BaseModel
 
 from queues.config.schema import Pop
 from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid
+from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, State
 from queues.operations.order import Action, Order
 from queues.operations.plan import Bounds, Plan
@@ -25,12 +26,13 @@ class ChoiceView(BaseModel):
     step: Literal["move", "claim", "export", "import"]
 
 
-class Place(BaseModel):
+class ImportForm(BaseModel):
     queue: str
     server: str | None = None
     layout: str | None = None
     state: State | None = None
     pop: Pop | None = None
+    format: Format | None = None
 
 
 class EndForm(BaseModel):
@@ -51,9 +53,7 @@ class Counted:
 @blueprint.errorhandler(EndUnknown)
 @blueprint.errorhandler(DeadOrderUnknown)
 def ask_for_the_end(problem: EndUnknown | DeadOrderUnknown) -> tuple[str, dict[str, str]]:
-    """The answer is stored, and the same request sent again. An import's own form asks, to keep its file."""
-    if request.files:
-        raise Invalid("pop: say which, since the order of these messages depends on it")
+    """The answer is stored, and the same request sent again."""
     then = deck().cipher.encrypt(request.script_root + request.path)
     dead = isinstance(problem, DeadOrderUnknown)
     return render_template("dialogs/end.html", queue=problem.queue, dead=dead, then=then), _IN_THE_DIALOG
@@ -90,14 +90,24 @@ def compose() -> str:
 def choose() -> str:
     queue, step = asked_queue(), validated(ChoiceView, request.args).step
     return render_template(
-        "dialogs/choose.html", queue=queue, step=step, targets=deck().catalog.neighbours(queue)
+        "dialogs/choose.html",
+        queue=queue,
+        step=step,
+        formats=Format,
+        targets=deck().catalog.neighbours(queue),
     )
 
 
 @blueprint.post("/upload")
 def upload() -> str:
-    place = validated(Place, request.form).model_dump()
-    return _confirmation(deck().operations.upload(request.files["file"].stream, place), None)
+    form = validated(ImportForm, request.form)
+    file, place = MessageFile(request.files["file"].stream, form.format), form.model_dump(exclude={"format"})
+    try:
+        order = deck().operations.upload(file, place)
+    except EndUnknown:
+        # The import's own form asks, so that it keeps its file.
+        raise Invalid("pop: say which, since the order of these messages depends on it.") from None
+    return _confirmation(order, None, reading=deck().operations.reading(file, place))
 
 
 @blueprint.post("/operations")
@@ -176,9 +186,15 @@ def _dialog(name: str, order: Order, plan: Plan, **values: Any) -> str:
     return render_template(f"dialogs/{name}.html", order=order, plan=plan, counted=counted, **values)
 
 
-def _confirmation(order: Order, bounds: Bounds | None, **values: Any) -> str:
+def _confirmation(order: Order, bounds: Bounds | None, reading: str | None = None) -> str:
     plan = deck().operations.preview(decrypted(order), bounds)
-    return _dialog("confirm", order, plan, examples=deck().operations.examples(plan), **values)
+    return _dialog(
+        "confirm",
+        order,
+        plan,
+        examples=deck().operations.examples(plan),
+        reading=reading or request.form.get("reading"),
+    )
 
 
 def _notice(operation: Operation) -> str:

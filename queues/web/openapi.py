@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
-from importlib.metadata import version
 from typing import Any, cast
 
 from flask import Blueprint, Response, request
@@ -13,6 +12,8 @@ from pydantic.json_schema import models_json_schema
 from queues.schemas import ErrorSchema
 from queues.web.cache import shared
 from queues.web.context import validated
+
+API_VERSION = "1"
 
 View = Callable[..., BaseModel | Response]
 
@@ -65,7 +66,7 @@ class Api:
             paths.setdefault(name, {})[method.lower()] = _operation(view, schemas["$defs"])
         return {
             "openapi": "3.1.0",
-            "info": {"title": "qdeck", "version": version("qdeck")},
+            "info": {"title": "qdeck", "version": API_VERSION},
             "servers": [{"url": request.script_root + self._prefix}],
             "security": [{"token": []}],
             "paths": paths,

@@ -27,8 +27,10 @@ def visit(browser, serve, cleanup):
     errors = []
 
     def note(message):
-        # A refused request is logged as an error too, and some tests ask for one.
-        if message.type == "error" and not re.match("Failed to load resource|Response Status", message.text):
+        # A refused or lost request is logged as an error too, and some tests ask for one.
+        if message.type == "error" and not re.match(
+            "Failed to load resource|Response Status|htmx:(afterRequest|sendError|sendAbort)", message.text
+        ):
             errors.append(message.text)
 
     def visit_(path="/", config=MAIL, dashboard=None, **context):

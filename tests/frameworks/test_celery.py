@@ -5,7 +5,7 @@ import pytest
 
 from queues.browse.export import export
 from queues.errors import Conflict
-from queues.messages.jsonl import read_lines
+from queues.messages.files import MessageFile
 from queues.messages.search import Filter
 from queues.model.queue import State
 from queues.monitor.sampler import take_sample
@@ -74,8 +74,8 @@ class TestCelery(EveryFramework):
         found = {text: len(messages(deck, state="waiting", match=text)) for text in ("Zoë", "pickled", "old")}
         assert set(found.values()) == {1}
         pages = export(deck.select(deck.catalog.find("mail"), State.WAITING, Filter()))
-        lines = read_lines(io.BytesIO(b"".join(line for page in pages for line in page)))
-        assert [line.body for _, line in lines] == driver.r.lrange("mail", 0, -1)[::-1]
+        lines = MessageFile(io.BytesIO(b"".join(line for page in pages for line in page)))
+        assert [line.body for line in lines] == driver.r.lrange("mail", 0, -1)[::-1]
 
     @pytest.mark.parametrize("in_chord", ["task", "chain"])
     @pytest.mark.parametrize(

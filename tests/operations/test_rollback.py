@@ -11,6 +11,7 @@ from queues.broker.client import Client
 from queues.broker.progress import Progress
 from queues.broker.receipts import Receipt
 from queues.errors import Unreachable
+from queues.messages.files import MessageFile
 from tests.support.cluster import RedisCluster
 from tests.support.operations import MAIL, act, finished, numbered, start, undo
 from tests.support.processes import eventually
@@ -28,7 +29,7 @@ def held(r, key="mail"):
 
 def importing(deck, bodies):
     file = io.BytesIO(b"".join(b'{"body": "%b"}\n' % body for body in bodies))
-    return deck.operations.start(deck.operations.upload(file, {"queue": "mail"}), "tester")
+    return deck.operations.start(deck.operations.upload(MessageFile(file), {"queue": "mail"}), "tester")
 
 
 def prepared(r, deck, work):

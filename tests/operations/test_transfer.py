@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from queues.errors import EndUnknown, Invalid
+from queues.messages.files import MessageFile
 from queues.model.queue import State
 from tests.support.operations import MAIL, act, finished
 
@@ -28,7 +29,7 @@ def exported(deck, state="waiting", limit=None):
 
 
 def imported(deck, file, state="waiting"):
-    order = deck.operations.upload(io.BytesIO(file), {"queue": "mail", "state": state})
+    order = deck.operations.upload(MessageFile(io.BytesIO(file)), {"queue": "mail", "state": state})
     return finished(deck, deck.operations.start(order, "tester"))
 
 

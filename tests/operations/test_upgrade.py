@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from queues.messages.files import MessageFile
 from tests.support.operations import finished, undo
 
 RELEASED = Path(__file__).parent / "released"
@@ -73,6 +74,6 @@ def test_messages_in_an_aside_key_go_back_though_no_operation_is_left(r, deck):
 
 def test_an_export_file_is_imported(r, deck):
     with (RELEASED / "export.jsonl").open("rb") as file:
-        order = deck.operations.upload(file, {"queue": "purged"})
+        order = deck.operations.upload(MessageFile(file), {"queue": "purged"})
     finished(deck, deck.operations.start(order, "tester"))
     assert held(r, "purged") == LETTERS

@@ -1,12 +1,10 @@
 """Export and import."""
 
-import io
-from typing import cast
-
 from flask import Response, request
 from pydantic import Field
 
 from queues.config.schema import Pop
+from queues.messages.files import Format, MessageFile
 from queues.model.queue import State
 from queues.schemas import OperationSchema
 from queues.web.api.base import QueueQuery, SelectionQuery, api
@@ -19,6 +17,7 @@ class ExportQuery(SelectionQuery):
 
 class ImportQuery(QueueQuery):
     state: State | None = None
+    format: Format | None = Field(None, description="By default the first line decides.")
     pop: Pop | None = None
     confirm_target: bool = Field(False, description="Allows a write to a key that has never been seen.")
 
@@ -34,10 +33,9 @@ def export(query: ExportQuery) -> Response:
 
 @api.route("POST", "/import")
 def import_(query: ImportQuery) -> OperationSchema:
-    """Adds the messages of the exported file that is the request's body, if every line is good."""
-    order = deck().operations.upload(
-        io.BufferedReader(cast(io.RawIOBase, request.stream)), query.model_dump()
-    )
+    """Adds the messages of the file that is the request's body, if every one is good."""
+    file = MessageFile(request.stream, query.format)
+    order = deck().operations.upload(file, query.model_dump(exclude={"format"}))
     try:
         return OperationSchema.of(deck().operations.start(order, actor()))
     finally:

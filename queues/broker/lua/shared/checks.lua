@@ -10,7 +10,10 @@ local function check(request)
     end
   end
   for _, command in ipairs(redis.acl_check_cmd and request.permissions or {}) do
-    if not redis.acl_check_cmd(unpack(command)) then
+    local known, allowed = pcall(redis.acl_check_cmd, unpack(command))
+    if not known then
+      error('this Redis has no command ' .. command[1] .. ': it has been renamed or turned off', 0)
+    elseif not allowed then
       error('the Redis user lacks the permission for ' .. command[1] .. ' on ' .. command[2], 0)
     end
   end
