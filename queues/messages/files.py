@@ -17,7 +17,7 @@ _EXPORTED = re.compile(r'\{\s*"(?:body|fields)(?:_base64)?"', re.IGNORECASE)
 _ARRAY = re.compile(r'\[\s*(?:[][{"\d-]|$)')
 _SPACE = re.compile(r"\s*")
 _SPACE_BETWEEN = re.compile(rf"({STRING})|\s+")
-_AS_LINES = "If each line is a message as it stands, choose the format `lines`"
+_ADVICE = "If these are messages as they stand, choose the format `lines`, or `json` for an array"
 
 
 class Format(StrEnum):
@@ -54,8 +54,8 @@ class MessageFile:
         except UnicodeError:
             raise self.refusal("is not UTF-8 text; save the file as UTF-8") from None
         except ValueError as error:
-            guessed = not self._given and not self.first and self.format is not Format.LINES
-            raise self.refusal(f"{error}. {_AS_LINES}" if guessed else str(error)) from None
+            known = self._given or (self.first and self.format is Format.EXPORT)
+            raise self.refusal(str(error) if known else f"{error}. {_ADVICE}") from None
 
     def refusal(self, cause: str) -> Invalid:
         """For the message that was read last."""
@@ -65,16 +65,25 @@ class MessageFile:
     def _messages(self) -> Iterator[Line]:
         start = self._text.read(MAX_ELEMENT_CHARS)
         self.format = self._given or _format_of(start)
-        if self.format is Format.JSON:
-            yield from self._elements(start)
-            return
-        for text in self._lines(start):
-            if self.format is Format.EXPORT:
-                yield parse_line(text.strip())
-            elif not self._given and _EXPORTED.match(text) and _is_export(text):
-                raise ValueError(f"is a line of an export, but the first line is not. {_AS_LINES}")
-            else:
-                yield Line(text.encode())
+        texts = self._elements(start) if self.format is Format.JSON else self._lines(start)
+        if self.format is Format.EXPORT:
+            return (parse_line(text.strip()) for text in texts)
+        return (Line(text.encode()) for text in (texts if self._given else self._unambiguous(texts)))
+
+    def _unambiguous(self, texts: Iterator[str]) -> Iterator[str]:
+        """A format that was only guessed must not make messages of a damaged file's pieces."""
+        first_is_json = None
+        for text in texts:
+            if _EXPORTED.match(text) and _is_export(text):
+                raise ValueError("is a line of an export, but the file does not begin as one")
+            if self.format is Format.LINES:
+                is_json = _is_json(text)
+                if text.startswith("{") and not is_json:
+                    raise ValueError("begins as JSON, but is not a whole JSON object")
+                if first_is_json not in (None, is_json):
+                    raise ValueError(f"is {'' if is_json else 'not '}JSON, unlike the first line")
+                first_is_json = is_json
+            yield text
 
     def _lines(self, start: str) -> Iterator[str]:
         *whole, cut = start.split("\n")
@@ -86,7 +95,7 @@ class MessageFile:
                 # Files that were joined have a byte order mark at the start of each.
                 yield line.removeprefix("\ufeff").strip(" \n")
 
-    def _elements(self, text: str) -> Iterator[Line]:
+    def _elements(self, text: str) -> Iterator[str]:
         """One at a time, so that memory does not grow with the array."""
         decoder, at = json.JSONDecoder(parse_int=float), _after_space(text, 0)
         if text[at : at + 1] != "[":
@@ -104,7 +113,7 @@ class MessageFile:
             at = _after_space(text, end)
             if text[at : at + 1] not in (",", "]"):
                 raise ValueError("is not followed by a comma or by ]")
-            yield Line((value if isinstance(value, str) else _on_one_line(text[begin:end])).encode())
+            yield value if isinstance(value, str) else _on_one_line(text[begin:end])
             if text[at] == "]":
                 break
         if (text[at + 1 :] + self._text.read(MAX_ELEMENT_CHARS)).strip():
@@ -117,6 +126,15 @@ def _format_of(start: str) -> Format:
         return Format.EXPORT
     arrays_on_lines = first.rstrip().endswith("]") and rest
     return Format.JSON if _ARRAY.match(first) and not arrays_on_lines else Format.LINES
+
+
+def _is_json(text: str) -> bool:
+    """An object or an array. One that is too long to parse is judged by its ends."""
+    if text[0] + text[-1] not in ("{}", "[]"):
+        return False
+    with suppress(ValueError, RecursionError):
+        return len(text) > MAX_ELEMENT_CHARS or json.loads(text, parse_int=float) is not None
+    return False
 
 
 def _is_export(text: str) -> bool:
