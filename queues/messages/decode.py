@@ -6,7 +6,9 @@ import json
 import pickletools
 import re
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -50,22 +52,29 @@ class Decoded:
     cut: bool = False
 
 
-_parse = json.JSONDecoder(parse_int=Number, parse_float=Number, parse_constant=Number).decode
+def _with_repeats(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    fields: dict[Any, Any] = {}
+    for name, value in pairs:
+        while name in fields:
+            name = f"{name} {len(fields)}"
+        fields[name] = value
+    return fields
+
+
+_Parser = partial(json.JSONDecoder, parse_int=Number, parse_float=Number, parse_constant=Number)
+_parse = _Parser().decode
+_parse_with_repeats = _Parser(object_pairs_hook=_with_repeats).decode
 
 
 def decode(body: bytes, *, embedded: bool = True) -> Decoded:
     """`embedded` also opens fields that hold JSON in a string."""
-    decoder = _Decoder()
-    decoded = decoder.unwrap(body, ())
-    if embedded and decoded.structured and (decoded.text is None or _MAY_EMBED.search(decoded.text)):
-        return replace(decoded, value=decoder.open_fields(decoded.value, MAX_DEPTH))
-    return decoded
+    return Decoder().decode(body, embedded=embedded)
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, *, keep_repeats: bool = False) -> Any:
     """Raises ValueError for text that is not JSON, or is nested too deep."""
     try:
-        value = _parse(text)
+        value = _parse_with_repeats(text) if keep_repeats else _parse(text)
     except RecursionError:
         raise ValueError(f"nested more than {MAX_DEPTH} deep") from None
     if text.count("[") + text.count("{") > MAX_DEPTH and _depth(value) > MAX_DEPTH:
@@ -73,11 +82,18 @@ def parse_json(text: str) -> Any:
     return value
 
 
-class _Decoder:
+class Decoder:
     """All that one message expands to, in its layers and its fields, shares one budget."""
 
-    def __init__(self) -> None:
-        self._room = MAX_DECODED_BYTES
+    def __init__(self, *, keep_repeats: bool = False) -> None:
+        """`keep_repeats` keeps each value of a name that an object repeats, with a number after the name."""
+        self._room, self._keep_repeats = MAX_DECODED_BYTES, keep_repeats
+
+    def decode(self, body: bytes, *, embedded: bool = True) -> Decoded:
+        decoded = self.unwrap(body, ())
+        if embedded and decoded.structured and (decoded.text is None or _MAY_EMBED.search(decoded.text)):
+            return replace(decoded, value=self.open_fields(decoded.value, MAX_DEPTH))
+        return decoded
 
     def unwrap(self, data: bytes, layers: tuple[str, ...]) -> Decoded:
         if len(layers) > MAX_LAYERS:
@@ -89,11 +105,11 @@ class _Decoder:
         try:
             text = data.decode()
         except UnicodeDecodeError:
-            return _msgpack(data, layers) or Decoded(data, None, layers=layers)
+            return _msgpack(data, layers, self._keep_repeats) or Decoded(data, None, layers=layers)
         if len(data) > MAX_DECODED_BYTES:
             return self._base64(text, layers) or Decoded(data, text, layers=layers)
         try:
-            value = parse_json(text.removeprefix("\ufeff"))
+            value = parse_json(text.removeprefix("\ufeff"), keep_repeats=self._keep_repeats)
         except ValueError:
             return self._base64(text, layers) or Decoded(data, text, layers=layers)
         if type(value) is str:
@@ -169,11 +185,17 @@ def _pickle(data: bytes, layers: tuple[str, ...]) -> Decoded | None:
     return Decoded(data, "\n".join(lines), layers=(*layers, "pickle"), cut=len(opcodes) == MAX_OPCODES)
 
 
-def _msgpack(data: bytes, layers: tuple[str, ...]) -> Decoded | None:
+def _msgpack(data: bytes, layers: tuple[str, ...], keep_repeats: bool) -> Decoded | None:
     if len(data) > MAX_DECODED_BYTES:
         return None
     try:
-        value = msgpack.unpackb(data, strict_map_key=False, timestamp=1, unicode_errors="backslashreplace")
+        value = msgpack.unpackb(
+            data,
+            strict_map_key=False,
+            timestamp=1,
+            unicode_errors="backslashreplace",
+            object_pairs_hook=_with_repeats if keep_repeats else None,
+        )
     except (ValueError, TypeError, msgpack.UnpackException):
         return None
     if not isinstance(value, dict | list) or _depth(value) > MAX_DEPTH:

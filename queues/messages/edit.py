@@ -4,10 +4,10 @@ import base64
 import difflib
 import gzip
 import json
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from queues.errors import Conflict, Invalid
@@ -17,6 +17,8 @@ from queues.messages.render import compact, pretty, printable
 
 MAX_EDITED_BYTES = 100_000
 
+# Names that read the same once masked are told apart by their place, which an edit may change.
+_NUMBERED = re.compile(r" \(\d+\)$")
 _WRAPPERS: dict[str, Callable[[bytes], bytes]] = {
     "gzip": lambda data: gzip.compress(data, mtime=0),
     "zlib": zlib.compress,
@@ -34,7 +36,8 @@ class Draft:
             raise Conflict("Only text and JSON can be edited. Download this message, and add a new one.")
         if original.cut or len(original.data) > MAX_EDITED_BYTES:
             raise Conflict("A message of more than 100 kB cannot be edited. Download it, and add a new one.")
-        self.text = self._shown(original)
+        self._shown = mask.apply(original)
+        self.text = _as_text(self._shown)
         if not original.structured and printable(lines := self.text.replace("\r\n", "\n")) != lines:
             raise Conflict("This message holds control characters, which an edit would not keep.")
 
@@ -46,11 +49,11 @@ class Draft:
                 typed = parse_json(edited)
             except ValueError as error:
                 raise Invalid(f"The edit is not valid JSON: {error}.") from None
-            value = _unmasked(typed, original.value, self._masked(original.value), "")
+            value = _unmasked(typed, original.value, self._shown.value, "")
             if _uncovers(typed, self._masked(value)):
                 raise Invalid("The edit would uncover a masked value. Keep its name, or retype the value.")
             edited = compact(value)
-        elif edited.count(MASK) > (original.text or "").count(MASK):
+        elif MASK in edited and (self._shown is not original or MASK not in self.text):
             raise Invalid("The edit still holds the mask. This message is not JSON, so type the value again.")
         elif "\r\n" in (original.text or ""):
             edited = edited.replace("\n", "\r\n")
@@ -60,30 +63,21 @@ class Draft:
         return data
 
     def diff(self, edited: str) -> list[str]:
-        new = self._shown(decode(self.body(edited), embedded=False))
+        self.body(edited)
+        # Masking the new message instead would hide a right guess at a secret, and so confirm it.
+        typed = decode(edited.replace("\r\n", "\n").encode(errors="backslashreplace"), embedded=False)
+        new = _as_text(self._mask.apply(typed))
         lines = list(difflib.unified_diff(self.text.splitlines(), new.splitlines(), lineterm="", n=2))
         return [line for line in lines[2:] if not line.startswith("@@")]
 
-    def _shown(self, decoded: Decoded) -> str:
-        return (
-            pretty(self._masked(decoded.value)) if decoded.structured else self._mask.text(decoded.text or "")
-        )
-
     def _masked(self, value: Any) -> Any:
         """JSON in a string stays a string here, so one with a secret inside is hidden whole."""
-        if isinstance(value, dict):
-            hidden = self._mask.hidden(value)
-            return {name: MASK if name in hidden else self._masked(child) for name, child in value.items()}
-        if isinstance(value, list):
-            if self._mask.is_secret_pair(value):
-                return [self._masked(value[0]), MASK]
-            return [self._masked(child) for child in value]
-        if type(value) is not str:
-            return value
-        opened = replace(decode(json.dumps([value]).encode()), text=None)
-        if self._mask.apply(opened) is opened:
-            return value
-        return self._mask.text(value) if opened.value == [value] and self._mask.text(value) != value else MASK
+        text = compact(value)
+        return self._mask.apply(Decoded(text.encode(), text, True, value)).value
+
+
+def _as_text(decoded: Decoded) -> str:
+    return pretty(decoded.value) if decoded.structured else decoded.text or ""
 
 
 def _unmasked(new: Any, old: Any, shown: Any, path: str) -> Any:
@@ -92,10 +86,18 @@ def _unmasked(new: Any, old: Any, shown: Any, path: str) -> Any:
         return old
     if isinstance(new, dict):
         old, shown = (old, shown) if isinstance(shown, dict) else ({}, {})
-        return {
-            name: _unmasked(child, old.get(name), shown.get(name), f"{path}.{name}")
-            for name, child in new.items()
-        }
+        names = dict(zip(shown, old, strict=True))
+        fields = {}
+        for name, child in new.items():
+            if name in names:
+                fields[names[name]] = _unmasked(child, old[names[name]], shown[name], f"{path}.{name}")
+            else:
+                fields[_unmasked(name, None, None, f"{path}.{name}")] = _unmasked(
+                    child, None, None, f"{path}.{name}"
+                )
+        if len(fields) < len(new):
+            raise Invalid(f"A name at {path[1:] or 'the top'} is there twice, once masked. Remove one.")
+        return fields
     if isinstance(new, list):
         old, shown = (old, shown) if isinstance(shown, list) else ([], [])
         origins = _origins(new, old, shown)
@@ -142,7 +144,8 @@ def _masked_places(items: list[Any]) -> dict[str, list[int]]:
 def _uncovers(typed: Any, shown: Any) -> bool:
     """Whether a value that was left masked would show in the edited message."""
     if isinstance(typed, dict) and isinstance(shown, dict):
-        return any(_uncovers(child, shown[name]) for name, child in typed.items())
+        names = (_NUMBERED.sub("", name) for name in typed), (_NUMBERED.sub("", name) for name in shown)
+        return any(map(_uncovers, *names)) or any(map(_uncovers, typed.values(), shown.values()))
     if isinstance(typed, list) and isinstance(shown, list):
         return any(map(_uncovers, typed, shown))
     return isinstance(typed, str) and MASK in typed and shown not in (typed, MASK)

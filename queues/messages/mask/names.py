@@ -1,0 +1,71 @@
+"""Which names are those of secrets, and which text is worth a closer look."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+# Endings that make another word: tokenizer, secretary, passwordless.
+_OTHER_WORD = r"(?!(?i:i[sz](?:e|ing|ation)|ar(?:y|ies|ia)|less))"
+# A short name, such as pin or auth, begins too many words to count with any ending.
+_SHORT_NAME = 5
+_WORD_END = r"(?i:s|key|hash|code|value|number)?(?![a-z])"
+
+# Secrets that need no name, and encodings that may hide one. A clue counts if both its parts are there.
+_CLUES = [("@", ":/"), ("@", ":\\"), ("\\", "\\u00"), ("\\", "\\x"), ("-----", "begin")]
+_CLUES += [(clue, "") for clue in ("bearer", "%", "&#", "\0", "eyj", "h4si")]
+_LONG_WORD = b"1" * 16
+_IS_ALPHANUMERIC = bytes(b"01"[bytes([byte]).isalnum()] for byte in range(256))
+_IS_HEX = bytes(b"01"[byte in b"0123456789abcdef"] for byte in range(256))
+
+_LABEL = re.compile(r"[\w.\[\]-]{1,80}:?")
+_HOLDS_A_NAME = re.compile(r"(?i)(?:name|key|header|field|param(?:eter)?|^k)$")
+_HOLDS_A_VALUE = re.compile(r"(?i)value|^val$|^v$")
+
+
+class Names:
+    def __init__(self, names: Sequence[str]) -> None:
+        """A name matches in any case, inside a longer name, and with any of `_ - . space` or none."""
+        words = [re.findall(r"[^\W_]+", name.lower()) or [name] for name in names]
+        terms = [
+            f"(?i:{'[-_. ]?'.join(map(re.escape, each))})"
+            + (_WORD_END if len("".join(each)) < _SHORT_NAME else _OTHER_WORD)
+            for each in words
+        ]
+        initials = re.escape("".join({each[0][0] for each in words}))
+        self.pattern = re.compile(f"(?=(?i:[{initials}]))(?:{'|'.join(terms)})")
+        # Bytes have no lower case beyond ASCII, so such a name gives the clue that is in every text.
+        clues = [(each[0], each[-1]) if "".join(each).isascii() else ("", "") for each in words]
+        self._clues = (*clues, *_CLUES)
+
+    def has_clue(self, lowered: bytes) -> bool:
+        text = lowered.decode("latin-1")
+        for first, second in self._clues:
+            if first in text and second in text:
+                return True
+        # A long word may be base64, unless it is an id in hex.
+        long_words = lowered.translate(_IS_ALPHANUMERIC).count(_LONG_WORD)
+        return long_words > 0 and long_words > lowered.translate(_IS_HEX).count(_LONG_WORD)
+
+    def secret_fields(self, fields: dict[str, Any]) -> set[str]:
+        """Those with a secret's name, and `value` in {"name": "password", "value": ...}."""
+        names = set(filter(self.pattern.search, fields))
+        values = set(filter(_HOLDS_A_VALUE.search, fields))
+        if values and any(self._is_label(fields[name]) for name in filter(_HOLDS_A_NAME.search, fields)):
+            names |= values
+        return {name for name in names if _has_content(fields[name])}
+
+    def secret_items(self, items: list[Any]) -> set[int]:
+        """Those that follow a secret's name, as in a pair, a flat list of headers or a command line."""
+        return {
+            at
+            for at, (name, item) in enumerate(pairwise(items), 1)
+            if self._is_label(name) and _has_content(item) and (len(items) == 2 or _LABEL.fullmatch(name))
+        }
+
+    def _is_label(self, name: Any) -> bool:
+        return type(name) is str and len(name) <= 80 and bool(self.pattern.search(name))
+
+
+def _has_content(value: Any) -> bool:
+    return value not in (None, "", True, False)

@@ -1,0 +1,175 @@
+"""The secrets of one message. It is read whole before any of it is masked, since a copy may come first."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from queues.messages.decode import MAX_LAYERS, Decoder, Sealed
+from queues.messages.mask.copies import Copies, candidates, is_opaque
+from queues.messages.mask.encodings import Reading, base64_runs, is_mostly_text, readings
+from queues.messages.mask.names import Names
+from queues.messages.mask.spans import Span, secret_spans
+
+MASK = "••••••"
+MAX_SECRETS = 20_000
+
+# A lone surrogate, so that no secret is found across two texts.
+_BETWEEN = "\n\udfff\n"
+_SHORT_KEY = 8
+
+
+class TooManySecrets(Exception):
+    """Hiding the whole message is quicker than finding each."""
+
+
+class Redaction:
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self._decoder = Decoder(keep_repeats=True)
+        self._secrets: set[str] = set()
+        self._count = 0
+        self._depth = 0
+        self._readings: dict[str, list[Reading]] = {}
+        self._named: dict[str, list[Span]] = defaultdict(list)
+        self._encoded: list[tuple[str, Span, set[str]]] = []
+        """A text, an encoded part of it, and the texts inside that part. Inner ones come first."""
+        self._seen: set[str] = set()
+
+    def read(self, value: Any) -> bool:
+        """Takes note of a text or a JSON value. True if it holds a secret of its own, and not just a copy."""
+        if isinstance(value, dict):
+            secret = [value[name] for name in self._names.secret_fields(value)]
+            children = [*value, *value.values()]
+        elif isinstance(value, list):
+            secret = [value[at] for at in self._names.secret_items(value)]
+            children = value
+        else:
+            return isinstance(value, str) and (self._read_text(value) or isinstance(value, Sealed))
+        self.add_secret(secret)
+        found = sum(map(self.read, children))
+        return bool(secret or found)
+
+    def read_bytes(self, data: bytes) -> bool:
+        """In an unknown binary format, a name alone is the sign of a secret."""
+        text = data.replace(b"\0", b"").decode(errors="replace")
+        return bool(self._names.pattern.search(text)) or self._read_text(text)
+
+    def add_secret(self, value: Any) -> None:
+        if isinstance(value, dict):
+            self.add_secret([*filter(is_opaque, value), *value.values()])
+        elif isinstance(value, list):
+            for child in value:
+                self.add_secret(child)
+        elif isinstance(value, str):
+            self._count += 1
+            if self._count > MAX_SECRETS:
+                raise TooManySecrets
+            self._secrets.add(value)
+
+    def masked(self, value: Any) -> Any:
+        """Of something that has been read. Objects and lists keep their length and order."""
+        if isinstance(value, dict):
+            secret = self._names.secret_fields(value)
+            fields: dict[str, Any] = {}
+            for name, child in value.items():
+                fields[self._masked_key(name, value, fields)] = MASK if name in secret else self.masked(child)
+            return fields
+        if isinstance(value, list):
+            places = self._names.secret_items(value)
+            return [MASK if at in places else self.masked(child) for at, child in enumerate(value)]
+        if isinstance(value, Sealed):
+            return MASK
+        return (
+            _covered(value, self._spans[value]) if isinstance(value, str) and value in self._spans else value
+        )
+
+    def _masked_key(self, name: str, fields: dict[str, Any], taken: dict[str, Any]) -> str:
+        # A secret that is a word such as "error" must not take the field of that name with it.
+        if name not in self._spans or (len(name) < _SHORT_KEY and name.isalpha()):
+            return name
+        shown = _covered(name, self._spans[name])
+        while shown in taken or shown in fields:
+            shown += f" ({len(taken) + 1})"
+        return shown
+
+    def _read_text(self, text: str) -> bool:
+        self._seen.add(text)
+        if text not in self._readings:
+            self._readings[text] = each = readings(text)
+            for reading in each:
+                if self._names.has_clue(reading.text.encode(errors="replace").lower()):
+                    self._read_named(text, reading)
+            if text.startswith(("{", "[", '"')):
+                self._read_encoded(text, (0, len(text)), text.encode(errors="backslashreplace"), json=True)
+            for span, meanings in base64_runs(each[-1].text):
+                for data in meanings:
+                    self._read_encoded(text, each[-1].original(*span), data, json=False)
+        return text in self._named
+
+    def _read_named(self, text: str, reading: Reading) -> None:
+        for start, end in secret_spans(reading.text, self._names):
+            self.add_secret(reading.text[start:end])
+            if start < end:
+                self._named[text].append(reading.original(start, end))
+
+    def _read_encoded(self, text: str, span: Span, data: bytes, *, json: bool) -> None:
+        """An encoded part is hidden whole if it holds a secret, or cannot be read to its end."""
+        inner = self._decoder.decode(data, embedded=False)
+        if json and not isinstance(inner.value, dict | list) and not inner.cut:
+            return
+        if inner.text is None and not inner.layers and not is_mostly_text(data):
+            return
+        if self._depth >= MAX_LAYERS:
+            self._named[text].append(span)
+            return
+        outer, self._seen = self._seen, set()
+        self._depth += 1
+        if inner.structured:
+            found = self.read(inner.value)
+        elif inner.text is None or "pickle" in inner.layers:
+            found = self._read_binary(inner.data)
+        else:
+            found = self.read(inner.text)
+        self._depth -= 1
+        if found or inner.cut:
+            self._named[text].append(span)
+        self._encoded.append((text, span, self._seen))
+        self._seen = outer
+
+    def _read_binary(self, data: bytes) -> bool:
+        """Whatever follows a name may be its value."""
+        text = data.decode(errors="replace")
+        if name := self._names.pattern.search(text):
+            self.add_secret(text[name.end() :].replace("\ufffd", " "))
+        return self.read_bytes(data)
+
+    @cached_property
+    def _spans(self) -> dict[str, list[Span]]:
+        """All that is to be hidden, by text. The texts are searched as one, to keep the work linear."""
+        spans = self._named
+        hidden = {reading.text for secret in self._secrets for reading in readings(secret)}
+        if not hidden:
+            return spans
+        copies = Copies(set().union(*map(candidates, hidden)) - {MASK})
+        places = [(text, reading) for text, each in self._readings.items() for reading in each]
+        starts = [0, *accumulate(len(reading.text) + len(_BETWEEN) for _, reading in places)]
+        for start, end in copies.spans(_BETWEEN.join(reading.text for _, reading in places)):
+            at = bisect_right(starts, start) - 1
+            text, reading = places[at]
+            spans[text].append(reading.original(start - starts[at], end - starts[at]))
+        for text, span, inside in self._encoded:
+            if any(each in spans for each in inside):
+                spans[text].append(span)
+        return spans
+
+
+def _covered(text: str, spans: list[Span]) -> str:
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start > done or not parts:
+            parts += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join(parts) + text[done:]
