@@ -3,6 +3,7 @@ import gzip
 import json
 import pickle
 import zlib
+from random import Random
 
 import pytest
 
@@ -10,7 +11,8 @@ from queues.errors import Conflict, Invalid
 from queues.messages.decode import decode
 from queues.messages.edit import Draft
 from queues.messages.mask import MASK
-from tests.messages.bodies import DEFAULT_MASK, dumped
+from tests.messages.bodies import DEFAULT_MASK, SECRET, dumped
+from tests.messages.carriers import CARRIERS, planted
 
 ANN, BOB = ({"user": name, "token": f"of-{name}", "n": 1} for name in ("ann", "bob"))
 
@@ -68,6 +70,9 @@ def test_a_secret_stays_with_its_list_item(change):
         ([{"token": "a"}, {"token": "b"}, 1], lambda items: [*items[1:], 2]),
         (ANN, lambda shown: shown | {"token": MASK + "x"}),
         (ANN, lambda shown: {"renamed": MASK}),
+        ({"token": SECRET, "error": f"no {SECRET}"}, lambda shown: shown | {"token": "new"}),
+        ({"token": SECRET, "seen": {SECRET: 1}}, lambda shown: {"seen": shown["seen"]}),
+        ({"token": SECRET, "seen": {SECRET: 1}}, lambda shown: shown | {"seen": {MASK + "x": 1}}),
         (["password", "a"], lambda shown: ["plain", MASK]),
         ({"name": "password", "value": "a"}, lambda shown: shown | {"name": "plain"}),
     ],
@@ -87,3 +92,29 @@ def test_the_mask_is_not_written_into_plain_text():
 def test_what_an_edit_could_not_keep_is_not_offered(body):
     with pytest.raises(Conflict):
         Draft(body, DEFAULT_MASK)
+
+
+def test_an_edit_keeps_every_planted_secret_and_its_copies_and_shows_none():
+    random, edits = Random(3), 0
+    for carrier in CARRIERS * 6:
+        plant = planted(random, carrier)
+        original = decode(plant.body, embedded=False)
+        if not original.structured or original.text is None:
+            continue
+        draft = Draft(plant.body, DEFAULT_MASK)
+        typed = json.dumps({"added": "yes"} | json.loads(draft.text))
+        assert decode(draft.body(typed), embedded=False).value == {"added": "yes"} | original.value
+        shown = "\n".join([draft.text, *draft.diff(typed)])
+        assert [trace for trace in plant.traces if trace in shown] == []
+        edits += 1
+    assert edits > 100
+
+
+def test_a_value_under_a_masked_key_can_be_edited():
+    value = {"redis://app:one@db": 1, "redis://app:two@db": 2}
+    assert edited(value, lambda shown: dict.fromkeys(shown, 3)) == dict.fromkeys(value, 3)
+
+
+def test_the_diff_does_not_confirm_a_guess():
+    draft = Draft(dumped({"token": SECRET}), DEFAULT_MASK)
+    assert f'+  "guess": "{SECRET}",' in draft.diff(json.dumps({"guess": SECRET, "token": MASK}))

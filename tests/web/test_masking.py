@@ -1,12 +1,15 @@
 """Secrets and causes, as the pages and the API give them."""
 
 import json
+from random import Random
 
 import pytest
 
 from queues.messages.mask import MASK
 from tests.messages.bodies import SECRET, WITH_SECRETS, dumped
+from tests.messages.carriers import CARRIERS, planted
 from tests.support.operations import MAIL
+from tests.support.people import user
 from tests.support.processes import eventually
 
 DEAD = {"queue": "mail", "state": "dead"}
@@ -34,6 +37,17 @@ def causes(client, **query):
     )["causes"]
 
 
+def tailed(r, client, bodies):
+    with client.get("/channels/events?channel=news", buffered=False) as response:
+        events = response.iter_encoded()
+        while not r.pubsub_numsub("news")[0][1]:
+            next(events)
+        for body in bodies:
+            r.publish("news", body)
+        previews = (event.decode() for event in events if event.startswith(b"data:"))
+        return [next(previews) for _ in bodies]
+
+
 def test_no_page_answer_search_or_grouping_gives_a_secret_away(r, client):
     r.lpush("mail:dead", *WITH_SECRETS.values())
     messages = listed(client)
@@ -45,6 +59,24 @@ def test_no_page_answer_search_or_grouping_gives_a_secret_away(r, client):
     assert [text for text in texts if SECRET in text] == []
     assert listed(client, match=SECRET[:7]) == listed(client, match=f"password={SECRET}") == []
     assert listed(client, match="refused")
+
+
+def test_a_planted_secret_is_in_nothing_that_a_viewer_can_fetch(r, client):
+    random, viewer = Random(11), user(client.application, "vi", "viewer")
+    plants = [planted(random, carrier) for carrier in CARRIERS]
+    r.lpush("mail:dead", *(each.body for each in plants))
+    messages = listed(viewer)
+    assert len(messages) == len(plants)
+    texts = [json.dumps(messages), *(get(viewer, path, **DEAD).text for path in ("/queue", "/queue/causes"))]
+    texts += [json.dumps(causes(viewer, **by)) for by in ({}, *({"by": by} for by in ("id", "seen", "user")))]
+    for message in messages:
+        texts += [
+            get(viewer, "/message", ref=message["ref"], form=form).text for form in ("json", "text", "hex")
+        ]
+    fetched = "\n".join(texts + tailed(r, viewer, [each.body for each in plants]))
+    assert [each.carrier for each in plants if any(trace in fetched for trace in each.traces)] == []
+    assert [each.carrier for each in plants if listed(viewer, match=random.choice(each.parts))] == []
+    assert listed(viewer, match="refused")
 
 
 def test_the_edit_dialog_and_its_diff_are_masked(r, client):

@@ -4,6 +4,7 @@ import base64
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from queues.messages.mask.encodings import from_base64
 from queues.messages.mask.spans import Span
@@ -16,26 +17,30 @@ _PIECE = 16
 _FEW = 100
 _TRIVIAL = {"true", "false", "null", "none", "undefined", "bearer", "basic", "token", "secret", "password"}
 
-_SCHEME = re.compile(r"(?i)(?:bearer|basic|token|digest) +|<!\[CDATA\[")
+_SCHEME = re.compile(r"(?i)\A(?:(?:bearer|basic|token|digest) +|<!\[CDATA\[)")
 _MAY_END = re.compile(r"""[\s&;,"'<)\]}]""")
 _WORD = re.compile(r"""[^\s&;,"'<>()\[\]{}=:\\\x00-\x1f]{6,}+""")
-_PLAIN = re.compile(r"[A-Z]?[a-z]{1,14}(?:[_.-]?[A-Z]?[a-z]{1,14}+){0,3}+\.?")
+_PLAIN = re.compile(r"[A-Z]?[a-z]{1,14}(?:[_.-]?[A-Z]?[a-z]{1,14}+){0,3}+\.?|\d{4}-\d\d-\d\d(?:T\d\d)?")
 _VALUE = re.compile(r"""(?:=|: |["'>]|^\s*+(?:- )?)([^\s&;,"'<>=]{6,}+)(?=[&;,"'<]|\s*+$)""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,400}={0,2}")
 _REST_OF_WORD = re.compile(r"[A-Za-z0-9]*+")
 
 
 def is_opaque(word: str) -> bool:
-    """Whether it looks like a key or a password, and not like a word or a field's name."""
+    """Whether it looks like a key or a password, and not like a word, a field's name or a date."""
     return len(word) > 40 or not _PLAIN.fullmatch(word)
 
 
+def beginnings(hidden: str) -> set[str]:
+    """Where the end was unclear, the secret may be only the start of what is hidden."""
+    value = _without_scheme(hidden)
+    return {value[: end.start()] for end in islice(_MAY_END.finditer(value, 0, 100), 3)}
+
+
 def candidates(hidden: str) -> set[str]:
-    """What the secret may be, since hidden text can hold more: a scheme, a second cookie, the rest of a line."""
-    hidden = hidden.strip()
-    scheme = _SCHEME.match(hidden)
-    value = hidden[scheme.end() :] if scheme else hidden
-    found = {value, *(value[: end.start()] for end in list(_MAY_END.finditer(value, 0, 100))[:3])}
+    """What the secret may be. A hidden value can hold more, such as a scheme or other cookies."""
+    value = _without_scheme(hidden)
+    found = {value}
     found.update(filter(is_opaque, _WORD.findall(value)))
     found.update(each for line in value.splitlines() for each in _VALUE.findall(line))
     if _BASE64.fullmatch(value):
@@ -43,6 +48,10 @@ def candidates(hidden: str) -> set[str]:
         if plain.isprintable() and "\ufffd" not in plain:
             found |= {plain, plain.partition(":")[2]}
     return found
+
+
+def _without_scheme(hidden: str) -> str:
+    return _SCHEME.sub("", hidden.strip())
 
 
 class Copies:

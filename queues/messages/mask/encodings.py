@@ -5,12 +5,13 @@ import html
 import json
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from queues.messages.mask.spans import Span
 
 MAX_ESCAPINGS = 3
+MIN_BASE64 = 16
 
 _ESCAPE = re.compile(
     r"""
@@ -25,19 +26,23 @@ _ESCAPE = re.compile(
 )
 _SIMPLE = {"\\n": "\n", "\\r": "\r", "\\t": "\t", "\0": ""}
 # Writers that wrap base64 do so at 60 characters or more.
-_BASE64 = re.compile(r"[\w+/-]{60,}+(?:\r?\n[\w+/-]++)*+={0,2}|[\w+/-]{16,}+={0,2}", re.ASCII)
+_BASE64 = re.compile(
+    rf"[\w+/-]{{{MIN_BASE64}}}(?:[\w+/-]{{44,}}+(?:\r?\n[\w+/-]++)*+|[\w+/-]*+)=?=?", re.ASCII
+)
+_BYTES_LITERAL = re.compile(r"""\bb(['"])((?:\\.|(?!\1).)*+)""")
+_IN_LITERAL = re.compile(rb"""\\(?:x[0-9a-f]{2}|[nrt"'\\])""")
+_HIGH_BYTE = re.compile(rb"\\x[89a-f][0-9a-f]")
 _PRINTABLE = bytes(range(32, 127)) + b"\t\r\n"
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """A text with some escapes undone, and the way back to places in the original."""
 
     text: str
     source: "Reading | None" = None
-    ends: list[int] = field(default_factory=list)
+    ends: Sequence[int] = ()
     """Where each undone escape ends, here and in the source."""
-    source_ends: list[int] = field(default_factory=list)
+    source_ends: Sequence[int] = ()
 
     def original(self, start: int, end: int) -> Span:
         if self.source is None:
@@ -89,6 +94,22 @@ def base64_runs(text: str) -> Iterator[tuple[Span, list[bytes]]]:
         if digits not in (digits.lower(), digits.upper()):
             shifted = filter(is_mostly_text, (from_base64(digits[skip:]) for skip in (1, 2, 3)))
             yield run.span(), [from_base64(digits[max(0, digits.find("H4sI", 0, 200)) :]), *shifted]
+
+
+def escaped_bytes(text: str) -> Iterator[tuple[Span, bytes]]:
+    """Binary data in text: each b'...' of Python, and the whole, as a msgpack field is shown."""
+    if "\\x" not in text:
+        return
+    parts = [(literal.span(), literal[2], _IN_LITERAL) for literal in _BYTES_LITERAL.finditer(text)]
+    for span, escaped, pattern in [*parts, ((0, len(text)), text, _HIGH_BYTE)]:
+        data = pattern.sub(_byte, escaped.encode(errors="replace"))
+        if data.decode(errors="ignore").encode() != data:
+            yield span, data
+
+
+def _byte(escape: re.Match[bytes]) -> bytes:
+    written = escape[0].decode()
+    return bytes.fromhex(written[2:]) if len(written) == 4 else _plain(written).encode()
 
 
 def from_base64(digits: str) -> bytes:

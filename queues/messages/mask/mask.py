@@ -63,10 +63,12 @@ def _opcodes(decoded: Decoded, names: Names, redaction: Redaction) -> str:
     """Opcodes do not say where a value ends, so every argument after a secret's name is hidden."""
     text = decoded.text or ""
     name = names.pattern.search(text)
+    # The secret may be named in a part that is not listed.
+    if redaction.read_bytes(decoded.data) and (decoded.cut or not (name or redaction.read(text))):
+        return MASK
     start = text.find("\n", name.end()) if name else len(text)
-    unseen = redaction.read_bytes(decoded.data) and (decoded.cut or not redaction.read(text)) and not name
-    # A value may be recalled from anywhere before its name, or be named in a part that is not listed.
-    if unseen or (name and decoded.cut) or _RECALL.search(text, start):
+    # A value can also come before its name: recalled from the memo, or in {"value": ..., "name": ...}.
+    if name and (_RECALL.search(text, start) or "alue'\n" in text[:start]):
         start = 0
     for _, argument in _ARGUMENT.findall(text, start):
         redaction.add_secret(argument.removeprefix("b").strip("'\""))

@@ -12,8 +12,9 @@ _SHORT_NAME = 5
 _WORD_END = r"(?i:s|key|hash|code|value|number)?(?![a-z])"
 
 # Secrets that need no name, and encodings that may hide one. A clue counts if both its parts are there.
-_CLUES = [("@", ":/"), ("@", ":\\"), ("\\", "\\u00"), ("\\", "\\x"), ("-----", "begin")]
+_CLUES = [("\\", "\\u00"), ("\\", "\\x"), ("-----", "begin")]
 _CLUES += [(clue, "") for clue in ("bearer", "%", "&#", "\0", "eyj", "h4si")]
+_USER_IN_URL = re.compile(r':\\{0,15}/[^\s"@]{0,200}+[^\s"]')
 _LONG_WORD = b"1" * 16
 _IS_ALPHANUMERIC = bytes(b"01"[bytes([byte]).isalnum()] for byte in range(256))
 _IS_HEX = bytes(b"01"[byte in b"0123456789abcdef"] for byte in range(256))
@@ -34,6 +35,8 @@ class Names:
         ]
         initials = re.escape("".join({each[0][0] for each in words}))
         self.pattern = re.compile(f"(?=(?i:[{initials}]))(?:{'|'.join(terms)})")
+        self.sign = re.compile(f"(?=(?i:[{initials}:b-]))(?:{'|'.join(terms)}|://|(?i:bearer) |-----BEGIN)")
+        """Plain text without a match holds no secret of its own."""
         # Bytes have no lower case beyond ASCII, so such a name gives the clue that is in every text.
         clues = [(each[0], each[-1]) if "".join(each).isascii() else ("", "") for each in words]
         self._clues = (*clues, *_CLUES)
@@ -43,6 +46,8 @@ class Names:
         for first, second in self._clues:
             if first in text and second in text:
                 return True
+        if "@" in text and _USER_IN_URL.search(text):
+            return True
         # A long word may be base64, unless it is an id in hex.
         long_words = lowered.translate(_IS_ALPHANUMERIC).count(_LONG_WORD)
         return long_words > 0 and long_words > lowered.translate(_IS_HEX).count(_LONG_WORD)

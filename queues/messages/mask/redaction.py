@@ -7,8 +7,15 @@ from itertools import accumulate
 from typing import Any
 
 from queues.messages.decode import MAX_LAYERS, Decoder, Sealed
-from queues.messages.mask.copies import Copies, candidates, is_opaque
-from queues.messages.mask.encodings import Reading, base64_runs, is_mostly_text, readings
+from queues.messages.mask.copies import Copies, beginnings, candidates, is_opaque
+from queues.messages.mask.encodings import (
+    MIN_BASE64,
+    Reading,
+    base64_runs,
+    escaped_bytes,
+    is_mostly_text,
+    readings,
+)
 from queues.messages.mask.names import Names
 from queues.messages.mask.spans import Span, secret_spans
 
@@ -17,7 +24,7 @@ MAX_SECRETS = 20_000
 
 # A lone surrogate, so that no secret is found across two texts.
 _BETWEEN = "\n\udfff\n"
-_SHORT_KEY = 8
+_SHORT_WORD = 8
 
 
 class TooManySecrets(Exception):
@@ -47,7 +54,8 @@ class Redaction:
             children = value
         else:
             return isinstance(value, str) and (self._read_text(value) or isinstance(value, Sealed))
-        self.add_secret(secret)
+        if secret:
+            self.add_secret(secret)
         found = sum(map(self.read, children))
         return bool(secret or found)
 
@@ -87,22 +95,28 @@ class Redaction:
 
     def _masked_key(self, name: str, fields: dict[str, Any], taken: dict[str, Any]) -> str:
         # A secret that is a word such as "error" must not take the field of that name with it.
-        if name not in self._spans or (len(name) < _SHORT_KEY and name.isalpha()):
+        spans = self._spans.get(name)
+        if not spans or (not is_opaque(name) and all(end - start < _SHORT_WORD for start, end in spans)):
             return name
-        shown = _covered(name, self._spans[name])
+        shown = _covered(name, spans)
         while shown in taken or shown in fields:
             shown += f" ({len(taken) + 1})"
         return shown
 
     def _read_text(self, text: str) -> bool:
         self._seen.add(text)
-        if text not in self._readings:
-            self._readings[text] = each = readings(text)
-            for reading in each:
-                if self._names.has_clue(reading.text.encode(errors="replace").lower()):
-                    self._read_named(text, reading)
-            if text.startswith(("{", "[", '"')):
-                self._read_encoded(text, (0, len(text)), text.encode(errors="backslashreplace"), json=True)
+        if text in self._readings:
+            return text in self._named
+        self._readings[text] = each = readings(text)
+        for reading in each:
+            if self._names.sign.search(reading.text):
+                self._read_named(text, reading)
+        if text.startswith(("{", "[", '"')):
+            self._read_encoded(text, (0, len(text)), text.encode(errors="backslashreplace"), json=True)
+        if len(each) > 1:
+            for span, data in escaped_bytes(text):
+                self._read_encoded(text, span, data, json=False)
+        if len(text) >= MIN_BASE64:
             for span, meanings in base64_runs(each[-1].text):
                 for data in meanings:
                     self._read_encoded(text, each[-1].original(*span), data, json=False)
@@ -111,6 +125,7 @@ class Redaction:
     def _read_named(self, text: str, reading: Reading) -> None:
         for start, end in secret_spans(reading.text, self._names):
             self.add_secret(reading.text[start:end])
+            self._secrets |= beginnings(reading.text[start:end])
             if start < end:
                 self._named[text].append(reading.original(start, end))
 
@@ -152,7 +167,10 @@ class Redaction:
         hidden = {reading.text for secret in self._secrets for reading in readings(secret)}
         if not hidden:
             return spans
-        copies = Copies(set().union(*map(candidates, hidden)) - {MASK})
+        secrets = set().union(*map(candidates, hidden)) - {MASK}
+        if len(secrets) > 3 * MAX_SECRETS:
+            raise TooManySecrets
+        copies = Copies(secrets)
         places = [(text, reading) for text, each in self._readings.items() for reading in each]
         starts = [0, *accumulate(len(reading.text) + len(_BETWEEN) for _, reading in places)]
         for start, end in copies.spans(_BETWEEN.join(reading.text for _, reading in places)):

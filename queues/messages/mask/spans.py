@@ -17,11 +17,12 @@ _SEPARATOR = re.compile(
       | (?: \.[\w.-]{{1,60}}+ (?<!Error)(?<!Exception) (?!:\d) )? (?: \]?\[[\w-]{{0,40}}\] ){{0,4}}
         (?P<quoted>{_QUOTE_MARK})? (?: (?::\w{{1,40}}){{0,2}} \] | \) )? [ \t]*+ (?P<sign>{_SIGN}) [ \t]*+
       | "\r?\n (?: [\w-]{{1,40}}: [^\r\n]{{0,200}}+ \r?\n ){{0,3}} \r?\n (?P<part>)
-      | (?: {_QUOTE_MARK} [^{{}}<>]{{0,80}}? | ,?\s{{1,80}}+ ) (?<![a-z]) [Vv]alues? (?:{_QUOTE_MARK})?
+      | (?: {_QUOTE_MARK} [^{{}}<>]{{0,80}}? | ,?\s{{1,80}}+ ) (?:(?<![a-z])v|V)alues? (?:{_QUOTE_MARK})?
         [ \t]*+ {_SIGN} [ \t]*+ (?P<labelled>)
       | </[\w:]{{0,20}}(?i:name|key)> \s{{0,80}}+ <(?P<sibling>[\w:]{{1,40}}+) [^<>]{{0,200}}+>
-      | {_QUOTE_MARK} \s{{0,80}}+ , \s{{0,80}}+ (?P<pair>) (?= [bu]?{_QUOTE_MARK} | [\[(\d] )
-      | \( (?P<call>) (?= [bu]?{_QUOTE_MARK} )
+      | {_QUOTE_MARK} \s{{0,80}}+ , \s{{0,80}}+ (?= [bu]?{_QUOTE_MARK} | [\[(\d] )
+        (?! {_QUOTE_MARK} [\w .-]{{1,60}}+ {_QUOTE_MARK} \ ? (?: : | => ) )
+      | \( (?= [bu]?{_QUOTE_MARK} )
       | (?P<binary>[\x01-\x08\x0e-\x1a])
       | (?P<space>[ \t]++)
     )
@@ -32,6 +33,7 @@ _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.
 _OPEN_TAG = re.compile(r"<([\w:.-]{1,100}+)(?:\s[^<>]{0,400}+)?>")
 _VALUE_BEFORE = re.compile(rf"[Vv]alue(?:{_QUOTE_MARK})?[ \t]*+{_SIGN}[ \t]*+")
 _NAME_LABEL = re.compile(rf"(?i:name|key)(?:{_QUOTE_MARK})? ?{_SIGN} ?(?:{_QUOTE_MARK})?\Z")
+_NEXT_RECORD = re.compile(r"[{<]|\n *- ")
 _OPENS_LINE = re.compile(r"""[ \t]*+(?:- +|export +)?["']?""")
 
 _OPENING_QUOTE = re.compile(rf"""[bur]?("{{3}}|'{{3}}|{_QUOTE_MARK})""")
@@ -48,21 +50,23 @@ _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{16,}+={0,2}|[A-Za-z0-9+/]++={1,2}")
 _NEXT_PARAMETER = r"&(?:amp;)?[\w.%\[\]-]{1,60}=[^=\s]"
 _IN_URL = re.compile(rf"(?:(?!{_NEXT_PARAMETER})\S)*+")
 _IN_FORM = re.compile(rf"(?:(?!{_NEXT_PARAMETER})[^\r\n])*+")
-_OPAQUE_WORD = re.compile(
-    r"""(?:(?:is|was|provided):? )?["']?((?=[^\s"']{0,40}\d)(?=[^\s"']{0,40}[A-Za-z])[^\s"']{8,}+)"""
-)
-# "invalid token: expired" tells what went wrong, and is no secret as long as plain words follow.
+_OPAQUE = r"(?<![\w.:/-])(?!\d{4}-\d\d-|\w{1,20}://)(?=[\w+/-]{0,40}\d)(?=[\w+/-]{0,40}[A-Za-z])\w[\w+/-]{7}"
+_OPAQUE_WORD = re.compile(_OPAQUE)
+_NEXT_WORD = re.compile(rf"""(?:(?:is|was|provided):? )?["']?({_OPAQUE}[^\s"']*+)""")
+# "invalid token: expired" tells what went wrong, and so does "ExpiredToken: The request is too old".
 _VERDICT = re.compile(
     r"""
-    (?i: expired|revoked|invalid|missing|required|malformed|empty|unknown|denied|incorrect|not|cannot|unable
-       | unauthorized|forbidden|failed|unexpected|timeout|timed\ out|connection|signature|must|too\ \w{1,9}
-       | context\ deadline|field\ required|(?:http\ |status\ )?[45]\d\d(?=\ ) ) (?![^\s.,;:)])
-    (?: [ .,;:()]++ (?: [A-Z]?[a-z]{1,14}+ | [A-Z]{2,5}+ | \d{1,3}+ ) (?![^\s.,;:)]) )*+ [ .,;:)]*+
+    (?: expired|revoked|invalid|missing|required|malformed|empty|unknown|denied|incorrect|not|cannot|unable
+      | unauthorized|forbidden|failed|unexpected|timeout|timed\ out|connection|signature|must\ be|could\ not
+      | too\ (?:many|long|short|old)|context\ deadline|field\ required|dial\ tcp|no\ such
+      | (?:access|permission)\ denied|(?:http\ |status\ )?[45]\d\d(?=\ [a-z]{2}) ) (?![^\s.,;:)])
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.IGNORECASE,
 )
+_ERROR_CLASS = re.compile(r"(?:Invalid|Expired|Missing|Bad)[A-Za-z]{1,40}: (?:[A-Za-z]{1,15} ){3}")
 
 _URL_PASSWORD = re.compile(r"""://[^\s/:]{0,200}+:([^\s/"]+|(?!\d{1,5}/)[^\s"]{1,400})@""")
+_URL_TOKEN = re.compile(r"://([\w-]{24,}+)@")
 _BEARER = re.compile(r"(?:Bearer|bearer|BEARER) ([\w.~+/=-]{8,}+)")
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(.*?)(?:-----END |\Z)", re.DOTALL
@@ -81,7 +85,7 @@ def secret_spans(text: str, names: Names) -> Iterator[Span]:
         for start, end in _values_of(name, text, limit):
             covered = max(covered, end)
             yield start, end
-    for pattern in (_URL_PASSWORD, _BEARER, _PRIVATE_KEY):
+    for pattern in (_URL_PASSWORD, _URL_TOKEN, _BEARER, _PRIVATE_KEY):
         yield from (found.span(1) for found in pattern.finditer(text))
 
 
@@ -89,21 +93,28 @@ def _values_of(name: re.Match[str], text: str, limit: int) -> Iterator[Span]:
     near = text[max(0, name.start() - _NEAR) : name.start()]
     before = near.rstrip(_NAME_CHARS)
     separator = _SEPARATOR.match(text, name.end(), limit)
-    if separator and not separator["space"] and not (separator["sign"] and _is_prefix(before, separator)):
+    if separator and not separator["space"] and not _is_prefix(before, separator):
         yield _value(separator, before, limit)
-    elif (tag := _tag_around(name, near)) is not None:
+    elif tag := _tag_around(name, near):
         yield _element(text, tag[1], tag.end(), limit, unclosed=name.end())
-    elif (separator and near[len(before) :].startswith("-")) or (separator and separator["space"] == "\t"):
+    elif separator and _is_argument(near, before, separator):
         yield _value(separator, before, limit)
-    elif separator and (word := _OPAQUE_WORD.match(text, separator.end(), limit)):
+    elif separator and (word := _NEXT_WORD.match(text, separator.end(), limit)):
         yield word.span(1)
     else:
         yield name.end(), name.end()
     # In {"value": "...", "name": "password"} the value comes first.
     if _NAME_LABEL.search(before[-30:]) and not (separator and separator["labelled"] is not None):
-        opening = max(text.rfind(mark, max(0, name.start() - 10 * _NEAR), name.start()) for mark in "{<")
-        if opening >= 0 and (label := _VALUE_BEFORE.search(text, opening, name.start())):
-            yield _quoted(text, label.end(), name.start()) or (label.end(), name.start())
+        yield from _value_before(text, name.start())
+
+
+def _value_before(text: str, name: int) -> Iterator[Span]:
+    labels = list(_VALUE_BEFORE.finditer(text, max(0, name - 10 * _NEAR), name))
+    if labels:
+        start = labels[-1].end()
+        start, end = _quoted(text, start, name) or (start, _end(_LINE, text, start, name))
+        if not _NEXT_RECORD.search(text, end, name):
+            yield start, end
 
 
 def _is_prefix(before: str, separator: re.Match[str]) -> bool:
@@ -111,10 +122,21 @@ def _is_prefix(before: str, separator: re.Match[str]) -> bool:
     return before.endswith(("<", "</")) and separator[0].endswith(":")
 
 
+def _is_argument(near: str, before: str, separator: re.Match[str]) -> bool:
+    """Whether a space alone leads to the value, as after --password."""
+    return (
+        near.startswith("-", len(before))
+        or before.endswith(("ENV ", "setenv "))
+        or separator["space"] == "\t"
+    )
+
+
 def _tag_around(name: re.Match[str], near: str) -> re.Match[str] | None:
     opening = near.rfind("<")
     tag = _OPEN_TAG.match(name.string, name.start() - len(near) + opening) if opening >= 0 else None
-    return tag if tag and tag.end() > name.end() else None
+    # List<Token> is a type.
+    is_type = near[opening - 1 : opening].isalpha() and tag and tag[0][1:-1].istitle()
+    return tag if tag and tag.end() > name.end() and not is_type else None
 
 
 def _element(text: str, tag: str, start: int, limit: int, unclosed: int) -> Span:
@@ -144,14 +166,20 @@ def _value(separator: re.Match[str], before: str, limit: int) -> Span:
         return start, start
     if separator["quoted"] and (number := _NUMBER.match(text, start, limit)):
         return number.span()
-    if separator["sign"] == ":" and (verdict := _VERDICT.match(text, start, limit)):
-        return verdict.end(), _end(_LINE, text, verdict.end(), limit)
+    if separator["sign"] == ":" and (_VERDICT.match(text, start) or _follows_error_class(text, start)):
+        word = _OPAQUE_WORD.search(text, start, _end(_LINE, text, start, start + _NEAR))
+        return (word.start(), _end(_LINE, text, word.start(), limit)) if word else (start, start)
     if text.startswith(("{", "[", "("), start):
         return start, _end(_LINE, text, _closing_bracket(text, start, limit), limit)
     if text.startswith("-----BEGIN", start):
         end = text.find("-----END", start, limit)
         return start, _end(_LINE, text, end, limit) if end >= 0 else limit
     return start, _block_end(text, start, before.rpartition("\n")[2], limit)
+
+
+def _follows_error_class(text: str, start: int) -> bool:
+    found = _ERROR_CLASS.search(text, max(0, start - 50), start + 50)
+    return found is not None and found.start() + found[0].index(" ") + 1 == start
 
 
 def _php_value(text: str, start: int, limit: int) -> Span:
