@@ -51,7 +51,10 @@ class Draft:
                 raise Invalid(f"The edit is not valid JSON: {error}.") from None
             value = _unmasked(typed, original.value, self._shown.value, "")
             if _uncovers(typed, self._masked(value)):
-                raise Invalid("The edit would uncover a masked value. Keep its name, or retype the value.")
+                raise Invalid(
+                    "The edit would uncover a masked value. Keep its name and its value, "
+                    "or retype each place where it is masked."
+                )
             edited = compact(value)
         elif MASK in edited and (self._shown is not original or MASK not in self.text):
             raise Invalid("The edit still holds the mask. This message is not JSON, so type the value again.")

@@ -81,6 +81,7 @@ WITH_SECRETS = {
     "copy of a repeated name": dumped({"error": SECRET, "password": SECRET})[:-1] + b', "password": ""}',
     "URL in a repeated name": b'{"a": "redis://u:%s@h", "a": 1}' % SECRET.encode(),
     "URL as PHP writes it": b'{"a": "redis:\\/\\/u:%s@h"}' % SECRET.encode(),
+    "URL in broken JSON": b'{"a": "redis:\\/\\/u:a%20' + SECRET.encode() + b"@h",
     "private key": f"-----BEGIN EC PRIVATE KEY-----\n{SECRET}\n-----END EC PRIVATE KEY-----".encode(),
     "bearer in bytes": b"\xff Bearer " + SECRET.encode(),
 }

@@ -16,7 +16,7 @@ import msgpack
 from tests.messages.bodies import dumped
 
 NAMES = ["password", "DB_PASSWORD", "passwordhash", "secretkey", "accessToken", "X-Api-Key", "private_key"]
-JOINTS = ["", "&", "<", ";", " ", '"', "'", "\\", "/", "@", ",", "=", "ë", "%41", "+", ")", "#", ": "]
+JOINTS = ["", "&", "<", ";", " ", '"', "'", "\\", "/", "@", ",", "=", "ë", "%41", "+", ")", "+ ", ": "]
 
 
 def b64(data):

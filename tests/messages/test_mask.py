@@ -111,6 +111,12 @@ def test_a_value_that_is_a_plain_word_leaves_the_names_of_fields_alone():
     assert content_of({"token_state": "error", "error_message": "down"}).error == "down"
 
 
+@pytest.mark.parametrize("held", ["password: |\n  first\n  {}\nport: 1", "got {{'tokens': ['a', '{}']}}"])
+def test_each_line_and_string_of_a_hidden_block_is_sought(held):
+    secret = "horse; battery<staple"
+    assert content_of({"error": f"no {secret}!", "sent": held.format(secret)}).error == f"no {MASK}!"
+
+
 def test_a_long_secret_is_masked_where_it_was_cut_short():
     key = Random(1).randbytes(30).hex()
     assert content_of({"token": key, "error": f"bad {key[:23]}..."}).error == f"bad {MASK}..."

@@ -22,6 +22,7 @@ _MAY_END = re.compile(r"""[\s&;,"'<)\]}]""")
 _WORD = re.compile(r"""[^\s&;,"'<>()\[\]{}=:\\\x00-\x1f]{6,}+""")
 _PLAIN = re.compile(r"[A-Z]?[a-z]{1,14}(?:[_.-]?[A-Z]?[a-z]{1,14}+){0,3}+\.?|\d{4}-\d\d-\d\d(?:T\d\d)?")
 _VALUE = re.compile(r"""(?:=|: |["'>]|^\s*+(?:- )?)([^\s&;,"'<>=]{6,}+)(?=[&;,"'<]|\s*+$)""")
+_STRING = re.compile(r"""(["'])((?:\\.|(?!\1).)*+)\1?( ?(?::|=>))?""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,400}={0,2}")
 _REST_OF_WORD = re.compile(r"[A-Za-z0-9]*+")
 
@@ -42,7 +43,10 @@ def candidates(hidden: str) -> set[str]:
     value = _without_scheme(hidden)
     found = {value}
     found.update(filter(is_opaque, _WORD.findall(value)))
-    found.update(each for line in value.splitlines() for each in _VALUE.findall(line))
+    for line in value.splitlines():
+        parts = [line.strip().removeprefix("- "), *_VALUE.findall(line)]
+        parts += [string for _, string, is_key in _STRING.findall(line) if not is_key]
+        found.update(part for part in parts if len(part) >= _WHOLE_WORD_BELOW)
     if _BASE64.fullmatch(value):
         plain = from_base64(value.rstrip("=")).decode(errors="replace").strip()
         if plain.isprintable() and "\ufffd" not in plain:
@@ -101,7 +105,7 @@ def _word_length(text: str, start: int, limit: int) -> int:
 
 def _spellings(secret: str) -> Iterator[str]:
     """Escapes are undone in the text instead, since writers differ in what they escape."""
-    yield from {secret, secret.replace(" ", "+"), secret.replace("+", " "), secret.replace("'", "''")}
+    yield from {secret, secret.replace(" ", "+"), secret.replace("'", "''")}
     if _WHOLE_WORD_BELOW <= len(secret) <= 100:
         data = secret.encode(errors="replace")
         yield data.hex()

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from queues.messages.decode import Decoded, Decoder
 from queues.messages.mask.names import Names
-from queues.messages.mask.redaction import MASK, Redaction, TooManySecrets
+from queues.messages.mask.redaction import MASK, Redaction, TooManySecrets, is_harmless
 
 _ARGUMENT = re.compile(r"(?m)^(\w+) (.*)")
 _RECALL = re.compile(r"(?m)^\w*GET ")
@@ -26,6 +26,8 @@ class Mask:
             return decoded
         # Search trusts may_hide, so nothing is hidden without its leave.
         if not decoded.cut and not self.may_hide(decoded.data.lower()):
+            return decoded
+        if decoded.structured and decoded.text and is_harmless(decoded.text, self._names):
             return decoded
         redaction = Redaction(self._names)
         try:

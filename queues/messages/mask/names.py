@@ -35,7 +35,9 @@ class Names:
         ]
         initials = re.escape("".join({each[0][0] for each in words}))
         self.pattern = re.compile(f"(?=(?i:[{initials}]))(?:{'|'.join(terms)})")
-        self.sign = re.compile(f"(?=(?i:[{initials}:b-]))(?:{'|'.join(terms)}|://|(?i:bearer) |-----BEGIN)")
+        self.sign = re.compile(
+            f"(?=(?i:[{initials}:b-]))(?:{'|'.join(terms)}|:[/\\\\]|(?i:bearer) |-----BEGIN)"
+        )
         """Plain text without a match holds no secret of its own."""
         # Bytes have no lower case beyond ASCII, so such a name gives the clue that is in every text.
         clues = [(each[0], each[-1]) if "".join(each).isascii() else ("", "") for each in words]

@@ -6,9 +6,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from queues.messages.decode import MAX_LAYERS, Decoder, Sealed
+from queues.messages.decode import EMBEDDED_BASE64, MAX_LAYERS, Decoded, Decoder, Sealed
 from queues.messages.mask.copies import Copies, beginnings, candidates, is_opaque
 from queues.messages.mask.encodings import (
+    MAX_ESCAPINGS,
     MIN_BASE64,
     Reading,
     base64_runs,
@@ -124,17 +125,18 @@ class Redaction:
 
     def _read_named(self, text: str, reading: Reading) -> None:
         for start, end in secret_spans(reading.text, self._names):
-            self.add_secret(reading.text[start:end])
-            self._secrets |= beginnings(reading.text[start:end])
-            if start < end:
-                self._named[text].append(reading.original(start, end))
+            hidden, span = reading.text[start:end], reading.original(start, end)
+            self.add_secret(hidden)
+            if hidden:
+                self._secrets |= {text[slice(*span)], *beginnings(hidden)}
+                self._named[text].append(span)
 
     def _read_encoded(self, text: str, span: Span, data: bytes, *, json: bool) -> None:
         """An encoded part is hidden whole if it holds a secret, or cannot be read to its end."""
         inner = self._decoder.decode(data, embedded=False)
         if json and not isinstance(inner.value, dict | list) and not inner.cut:
             return
-        if inner.text is None and not inner.layers and not is_mostly_text(data):
+        if _is_noise(inner):
             return
         if self._depth >= MAX_LAYERS:
             self._named[text].append(span)
@@ -164,7 +166,9 @@ class Redaction:
     def _spans(self) -> dict[str, list[Span]]:
         """All that is to be hidden, by text. The texts are searched as one, to keep the work linear."""
         spans = self._named
-        hidden = {reading.text for secret in self._secrets for reading in readings(secret)}
+        # In a form, a plus sign stands for a space.
+        written = self._secrets | {secret.replace("+", " ") for secret in self._secrets}
+        hidden = {reading.text for secret in written for reading in readings(secret)}
         if not hidden:
             return spans
         secrets = set().union(*map(candidates, hidden)) - {MASK}
@@ -181,6 +185,25 @@ class Redaction:
             if any(each in spans for each in inside):
                 spans[text].append(span)
         return spans
+
+
+def is_harmless(text: str, names: Names) -> bool:
+    """Whether a JSON text has no secret's name and encodes none, which spares reading each field."""
+    each = readings(text)
+    if len(each) > MAX_ESCAPINGS or "\\x" in text or any(start in text for start in EMBEDDED_BASE64):
+        return False
+    if any(any(secret_spans(reading.text, names)) for reading in each):
+        return False
+    decoder = Decoder()
+    inner = (decoder.decode(data) for _, meanings in base64_runs(each[-1].text) for data in meanings)
+    return not any(
+        part.layers or (not _is_noise(part) and names.has_clue(part.data.lower())) for part in inner
+    )
+
+
+def _is_noise(decoded: Decoded) -> bool:
+    """What an id or a long word gives when it is read as base64."""
+    return decoded.text is None and not decoded.layers and not is_mostly_text(decoded.data)
 
 
 def _covered(text: str, spans: list[Span]) -> str:

@@ -65,7 +65,7 @@ _VERDICT = re.compile(
 )
 _ERROR_CLASS = re.compile(r"(?:Invalid|Expired|Missing|Bad)[A-Za-z]{1,40}: (?:[A-Za-z]{1,15} ){3}")
 
-_URL_PASSWORD = re.compile(r"""://[^\s/:]{0,200}+:([^\s/"]+|(?!\d{1,5}/)[^\s"]{1,400})@""")
+_URL_PASSWORD = re.compile(r""":\\{0,15}/\\{0,15}/[^\s/:]{0,200}+:([^\s/"]+|(?!\d{1,5}/)[^\s"]{1,400})@""")
 _URL_TOKEN = re.compile(r"://([\w-]{24,}+)@")
 _BEARER = re.compile(r"(?:Bearer|bearer|BEARER) ([\w.~+/=-]{8,}+)")
 _PRIVATE_KEY = re.compile(
@@ -77,7 +77,7 @@ _NEAR = 300
 
 
 def secret_spans(text: str, names: Names) -> Iterator[Span]:
-    """They may overlap, be empty, and come in any order."""
+    """They may overlap and come in any order. A name with no value gives an empty one."""
     covered = 0
     for name in names.pattern.finditer(text):
         # Without this limit, each name in a long hidden line would read to its end again.
