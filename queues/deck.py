@@ -13,7 +13,7 @@ from queues.alerts.engine import judging_recorder
 from queues.alerts.notifier import Notifier
 from queues.alerts.service import AlertService
 from queues.auth.people import People
-from queues.browse.breakdown import Grouping, group
+from queues.browse.breakdown import Breakdown, Grouping
 from queues.browse.export import export, line_of
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
@@ -26,7 +26,7 @@ from queues.loops import repeat
 from queues.messages.content import Content
 from queues.messages.jsonl import write_line
 from queues.messages.mask import Mask
-from queues.messages.search import Filter
+from queues.messages.search import Filter, TypedFilter
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
 from queues.monitor.server import ServerMonitor
@@ -111,8 +111,16 @@ class Deck:
     def panels(self, queue: Queue) -> list[Panel]:
         return LAYOUTS[queue.layout].panels(self.catalog.clients[queue.server], queue)
 
-    def causes(self, queue: Queue, state: State, by: str | None, *, lenient: bool = False) -> Grouping:
-        return group(self.select(queue, state), by, self.store, lenient)
+    def breakdown(
+        self, queue: Queue, state: State, by: str | None, within: TypedFilter | None = None
+    ) -> Breakdown:
+        """The causes within a search. If that names a cause, its variants."""
+        return Breakdown(partial(self.select, queue, state), within or TypedFilter(), by, self.store)
+
+    def causes(
+        self, queue: Queue, state: State, by: str | None, within: TypedFilter | None = None
+    ) -> Grouping:
+        return self.breakdown(queue, state, by, within).count()
 
     def export(self, selection: Selection, limit: int | None, actor: str) -> Iterator[bytes]:
         """The first page is read before this returns, so that an error can still be answered as one."""

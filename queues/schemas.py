@@ -5,7 +5,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from queues.browse.breakdown import Cause, Grouping
+from queues.browse.breakdown import Grouping
+from queues.browse.piles import Cause
 from queues.browse.selection import Listing
 from queues.cursors import Cipher
 from queues.model.queue import State
@@ -100,6 +101,9 @@ class MessageSchema(BaseModel):
 class MessagesSchema(BaseModel):
     messages: list[MessageSchema]
     cursor: str | None
+    untimed: int = Field(
+        description="Read for this page, and left out by `since` or `until` for having no time."
+    )
 
     @classmethod
     def of(cls, listing: Listing, cipher: Cipher) -> Self:
@@ -116,12 +120,14 @@ class MessagesSchema(BaseModel):
             )
             for each in listing.messages
         ]
-        return cls(messages=messages, cursor=cipher.token(listing.cursor) if listing.cursor else None)
+        cursor = cipher.token(listing.cursor) if listing.cursor else None
+        return cls(messages=messages, cursor=cursor, untimed=listing.untimed)
 
 
 class CausesSchema(BaseModel):
     causes: list[Cause] = Field(description="Largest first.")
     others: int = Field(description="Messages whose causes came after the first 500.")
+    untimed: int = Field(description="Messages left out by `since` or `until` for having no time.")
     complete: bool = Field(description="False while counting goes on: ask again.")
 
     @classmethod
@@ -129,6 +135,7 @@ class CausesSchema(BaseModel):
         return cls(
             causes=[replace(each, ref=cipher.encrypt(each.ref)) for each in grouping.largest_first],
             others=grouping.others,
+            untimed=grouping.untimed,
             complete=grouping.cursor is None,
         )
 

@@ -1,32 +1,29 @@
 """Counting a bin's messages by cause, a slice of time at each request. The store carries the count on."""
 
 import time
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 from queues import codec
+from queues.browse.piles import Cause, Pile
 from queues.browse.selection import Cursor, Selection
-from queues.errors import Busy, Conflict, StoreFailed
-from queues.messages.causes import cause_id, cause_of
+from queues.errors import Busy, Conflict, Invalid, StoreFailed
+from queues.messages.causes import field_of, keeps_of, symptom_of
 from queues.messages.render import one_line
+from queues.messages.search import Filter, TypedFilter
 from queues.model.keys import digest
+from queues.model.message import Entry
 from queues.store import Store
+from queues.store.scratch import KEPT
 
-MOST_CAUSES = 500
 SLICE = 0.4
-RECENT = 10
 FRESH = 30
 """Seconds for which a finished count stands, if the bin shows no change."""
-
-
-@dataclass
-class Cause:
-    id: str
-    summary: str
-    count: int
-    example: str
-    ref: str
-    first: float | None = None
-    last: float | None = None
+RECENT = 10
+"""Seconds for which an open page takes a count unchecked."""
+LARGE = 20_000
+"""An open page has a larger pile counted again only after an action."""
 
 
 @dataclass
@@ -34,74 +31,140 @@ class Grouping:
     length: int
     began_at: float
     cursor: Cursor | None
+    filter: Filter
+    """With its times fixed, since "2h" means another moment at every request."""
+    piles: list[Pile]
+    """Ways to split the same messages, coarsest first."""
     contents: str = ""
-    checked: bool = True
     ended_at: float = 0
+    saved_at: float = 0
     scanned: int = 0
-    others: int = 0
-    """Messages whose causes came after the first 500."""
-    causes: dict[str, Cause] = field(default_factory=dict)
+    untimed: int = 0
+    outdated: bool = False
+    """The pile has changed, but is too large to be counted again unasked."""
+
+    @property
+    def _pile(self) -> Pile:
+        return next((pile for pile in self.piles if pile.size > 1), self.piles[-1])
 
     @property
     def largest_first(self) -> list[Cause]:
-        return sorted(self.causes.values(), key=lambda cause: -cause.count)
+        return self._pile.largest_first
+
+    @property
+    def others(self) -> int:
+        return self._pile.others
 
 
-def group(selection: Selection, by: str | None, store: Store, lenient: bool = False) -> Grouping:
-    """`lenient` takes a recent count unchecked, so that open pages do not keep reading a growing pile."""
-    client, queue = selection.client, selection.queue
-    key = digest(f"{client.id} {queue.id} {selection.state} {by}".encode())
-    saved = store.scratch.grouping(key)
-    grouping = codec.load(Grouping, saved) if saved else None
-    if grouping and (
-        time.time() - grouping.ended_at > FRESH
-        or queue.id in store.operations.queues_touched(client.id, grouping.began_at, running=False)
-    ):
-        grouping = None
-    if grouping and lenient and not grouping.cursor and time.time() - grouping.ended_at < RECENT:
-        return replace(grouping, checked=False)
-    # A capped list changes while its length does not, so the newest messages are compared too.
-    length, spans = selection.length(), selection.spans()
-    contents = digest(repr((length, *spans)).encode())
-    if grouping is None or (not grouping.cursor and grouping.contents != contents):
-        grouping = Grouping(length, time.time(), selection.start(), contents)
-    if grouping.cursor:
+class Breakdown:
+    def __init__(
+        self, select: Callable[[Filter], Selection], within: TypedFilter, by: str | None, store: Store
+    ) -> None:
+        if by and within.cause and by != field_of(within.cause):
+            raise Invalid("`by` does not go with `cause`. Narrow the groups with `match` instead.")
+        self._select, self._store, self._filter = select, store, within.fixed()
+        self._by = field_of(within.cause) if within.cause else by or None
+        self._selection = selection = select(self._filter)
+        asked = (self._by, within.match, within.cause, within.since, within.until)
+        self._key = digest(ascii((selection.client.id, selection.queue.id, selection.state, asked)).encode())
+
+    def count(self, patience: float = 20) -> Grouping:
+        """Counts for one slice of time, unless a fresh count stands."""
+        grouping, self._selection.patience = self._saved(), patience
+        if grouping and time.time() - grouping.ended_at > FRESH:
+            grouping = None
+        if grouping is None or (not grouping.cursor and grouping.contents != self._contents()):
+            grouping = self._begin()
+        return self._count_on(grouping) if grouping.cursor else grouping
+
+    def refresh(self, patience: float) -> Grouping:
+        """For an open page, which must not keep reading a pile that is large or has not changed."""
+        grouping, self._selection.patience = self._saved(), patience
+        if grouping is None or grouping.cursor:
+            return self.count(patience)
+        if grouping.length and time.time() - grouping.ended_at < RECENT:
+            return grouping
+        length = self._selection.length()
+        if min(length, grouping.length) <= LARGE and self._has_changed(grouping):
+            return self._count_on(self._begin())
+        if time.time() - grouping.saved_at > KEPT / 2:
+            self._save(grouping)
+        return replace(grouping, outdated=length != grouping.length)
+
+    def so_far(self) -> Grouping:
+        """What has been counted, without a word to Redis."""
+        return self._saved() or Grouping(0, time.time(), self._selection.start(), self._filter, self._piles())
+
+    def _saved(self) -> Grouping | None:
+        """None if an operation has changed the queue since."""
+        if not (saved := self._store.scratch.grouping(self._key)):
+            return None
+        grouping, selection = codec.load(Grouping, saved), self._selection
+        touched = self._store.operations.queues_touched(selection.client.id, grouping.began_at, running=False)
+        return None if selection.queue.id in touched else grouping
+
+    def _save(self, grouping: Grouping) -> None:
+        grouping.saved_at = time.time()
         try:
-            _count(grouping, selection, by)
+            self._store.scratch.save_grouping(self._key, codec.dump(grouping))
+        except StoreFailed:
+            if grouping.cursor:
+                raise
+
+    def _contents(self) -> str:
+        """A capped list changes while its length does not, so the newest messages are compared too."""
+        return digest(repr((self._selection.length(), *self._selection.spans())).encode())
+
+    def _has_changed(self, grouping: Grouping) -> bool:
+        """A filter such as "since 2h" moves on, and leaves messages behind or takes in more."""
+        then, now = grouping.filter, self._filter
+        left = now.since and any(cause.first and cause.first < now.since for cause in grouping.largest_first)
+        moved = now.until != then.until and time.time() - grouping.ended_at > FRESH
+        return bool(left or moved) or grouping.contents != self._contents()
+
+    def _piles(self) -> list[Pile]:
+        if not self._filter.cause:
+            return [Pile()]
+        opened = keeps_of(self._filter.cause)
+        return [Pile(opened, by_place=True), Pile(opened)]
+
+    def _begin(self) -> Grouping:
+        selection, now = self._selection, time.time()
+        return Grouping(
+            selection.length(), now, selection.start(), self._filter, self._piles(), self._contents(), now
+        )
+
+    def _count_on(self, grouping: Grouping) -> Grouping:
+        try:
+            self._count_slice(grouping)
         except Busy:
             raise
         except Conflict:
             # Its place in the list is lost, so the next request starts again.
-            grouping = Grouping(length, time.time(), selection.start(), contents, ended_at=time.time())
-        try:
-            store.scratch.save_grouping(key, codec.dump(grouping))
-        except StoreFailed:
-            if grouping.cursor:
-                raise
-    return grouping
+            grouping = self._begin()
+        self._save(grouping)
+        return grouping
 
-
-def _count(grouping: Grouping, selection: Selection, by: str | None) -> None:
-    deadline, selection.complete = time.monotonic() + SLICE, True
-    while grouping.cursor and time.monotonic() < deadline:
-        selected, visited, grouping.cursor = selection.step(grouping.cursor)
-        grouping.scanned += visited
-        if selected is None:
-            continue
-        for entry in map(selected.page.entry, selected.picks):
-            content = selection.content(selected.part, entry)
-            summary = cause_of(content, by)
-            cause = grouping.causes.get(summary)
-            if cause is None and len(grouping.causes) >= MOST_CAUSES:
-                grouping.others += 1
+    def _count_slice(self, grouping: Grouping) -> None:
+        selection, deadline = self._select(grouping.filter), time.monotonic() + SLICE
+        selection.complete, selection.patience = True, self._selection.patience
+        while grouping.cursor and time.monotonic() < deadline:
+            selected, visited, grouping.cursor = selection.step(grouping.cursor)
+            grouping.scanned += visited
+            if selected is None:
                 continue
-            if cause is None:
-                example = selection.message(selected.part, entry)
-                text = one_line(example.error or example.preview)
-                cause = grouping.causes[summary] = Cause(
-                    cause_id(summary, by), summary, 0, text, codec.ref_token(example.ref)
+            grouping.untimed += selected.untimed_before(visited)
+            for entry in map(selected.page.entry, selected.picks):
+                content = selection.content(selected.part, entry)
+                symptom, example = (
+                    symptom_of(content, self._by),
+                    partial(_example, selection, selected.part, entry),
                 )
-            cause.count += 1
-            if at := content.time:
-                cause.first, cause.last = min(cause.first or at, at), max(cause.last or at, at)
-    grouping.ended_at = time.time()
+                for pile in grouping.piles:
+                    pile.add(symptom, content.time, example)
+        grouping.ended_at = time.time()
+
+
+def _example(selection: Selection, part: int, entry: Entry) -> tuple[str, str]:
+    message = selection.message(part, entry)
+    return one_line(message.error or message.preview), codec.ref_token(message.ref)

@@ -44,6 +44,11 @@ class SelectedPage:
     part: int
     page: Page[Span]
     picks: Sequence[int]
+    untimed: Sequence[int] = ()
+    """Those that a time filter left out only because they have no time."""
+
+    def untimed_before(self, end: int) -> int:
+        return sum(at < end for at in self.untimed)
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class Listing:
     cursor: Cursor | None
     matched: int
     scanned: int
+    untimed: int = 0
+    """How many of those scanned a time filter left out only because they have no time."""
 
 
 class Selection:
@@ -111,13 +118,13 @@ class Selection:
             page = replace(
                 page, entry=partial(_loaded_or, dict(zip(picks, entries, strict=True)), page.entry)
             )
-        if self.filter:
-            own = picks
-            picks = [
-                own[at]
-                for at in self._matcher.pick(texts, lambda at: self.content(part, page.entry(own[at])))
-            ]
-        return SelectedPage(part, page, picks)
+        if not self.filter:
+            return SelectedPage(part, page, picks)
+        sifted = self._matcher.sift(texts, lambda at: self.content(part, page.entry(picks[at])))
+        self.filter = replace(self.filter, cause_name=self._matcher.cause_name)
+        return SelectedPage(
+            part, page, [picks[at] for at in sifted.picks], [picks[at] for at in sifted.untimed]
+        )
 
     def check_complete(self, selected: SelectedPage) -> None:
         """A walk that has lost its place must not pass for one that has reached the end."""
@@ -172,7 +179,7 @@ class Selection:
                 selected.picks[most - 1] + 1 if len(selected.picks) > most else len(selected.page.values)
             )
             selected, span = (
-                SelectedPage(part, selected.page, selected.picks[:most]),
+                replace(selected, picks=selected.picks[:most]),
                 selected.page.rest(visited, 0),
             )
         if not span:
@@ -193,12 +200,13 @@ class Selection:
     def listing(self, limit: int | None, cursor: Cursor | None, seconds: float = inf) -> Listing:
         """A page of messages, short if time runs out. With no limit it only counts."""
         messages: list[Message] = []
-        deadline, matched, scanned, size = time.monotonic() + seconds, 0, 0, 0
+        deadline, matched, scanned, untimed, size = time.monotonic() + seconds, 0, 0, 0, 0
         while cursor and (limit is None or matched < limit) and size < PAGE_BYTES:
             selected, visited, cursor = self.step(cursor, BATCH if limit is None else limit - matched)
             scanned += visited
             if selected:
                 matched += len(selected.picks)
+                untimed += selected.untimed_before(visited)
                 if limit is not None:
                     messages += [
                         self.message(selected.part, selected.page.entry(at)) for at in selected.picks
@@ -206,7 +214,7 @@ class Selection:
                     size = sum(len(message.body) for message in messages)
             if time.monotonic() > deadline:
                 break
-        return Listing(messages, cursor, matched, scanned)
+        return Listing(messages, cursor, matched, scanned, untimed)
 
     def find(self, ref: Ref) -> Entry:
         entry = self.reader(ref.part).find([ref], thorough=False).get(ref)

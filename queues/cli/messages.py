@@ -13,6 +13,7 @@ from queues.cli.output import bare_table, print_json, progress_bar
 from queues.deck import Deck
 from queues.messages.search import TypedFilter
 from queues.model.queue import State
+from queues.operations import wording
 from queues.schemas import CausesSchema, MessagesSchema
 
 
@@ -48,20 +49,34 @@ def peek(deck: Deck, limit: int, backward: bool, as_json: bool, **given: Any) ->
         Console().print(table)
     else:
         click.echo("No message matches." if selection.filter else f"There are no {selection.state} messages.")
+    _say_untimed(listing.untimed)
+
+
+def _say_untimed(count: int) -> None:
+    if count:
+        click.echo(wording.untimed(count), err=True)
 
 
 @click.command()
 @queue_options
 @click.option("--by", metavar="FIELD", help="Group by a field, in place of the error.")
+@filter_options
 @with_deck
 def causes(
-    deck: Deck, queue: str, server: str | None, layout: str | None, by: str | None, as_json: bool
+    deck: Deck,
+    queue: str,
+    server: str | None,
+    layout: str | None,
+    by: str | None,
+    as_json: bool,
+    **given: Any,
 ) -> None:
-    """Group dead letters by their error."""
+    """Group dead letters by their error. With --cause, list that cause's variants."""
+    within = valid(TypedFilter, **given)
     found = find_queue(deck, queue, server, layout)
     with progress_bar() as bar:
         task = bar.add_task("Counting")
-        while (grouping := deck.causes(found, State.DEAD, by)).cursor:
+        while (grouping := deck.causes(found, State.DEAD, by, within)).cursor:
             bar.update(task, total=grouping.length, completed=grouping.scanned)
     if as_json:
         print_json(CausesSchema.of(grouping, deck.cipher))
@@ -73,4 +88,6 @@ def causes(
         table.add_row(f"{cause.count:,}", Text(cause.summary), Text(cause.id))
     if grouping.others:
         table.add_row(f"{grouping.others:,}", "(other causes)")
-    Console().print(table if grouping.causes else "There are no dead letters.")
+    nothing = "No message matches." if grouping.filter else "There are no dead letters."
+    Console().print(table if table.rows else nothing)
+    _say_untimed(grouping.untimed)

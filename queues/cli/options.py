@@ -67,7 +67,7 @@ def filter_options(command: Command) -> Command:
         command,
         click.option("--match", metavar="TEXT", help="Text to contain, or path=value."),
         click.option("--cause", metavar="ID", help="One cause, as `qdeck causes` lists them."),
-        click.option("--since", metavar="TIME", help="How long ago, as 2h, or a UTC date."),
+        click.option("--since", metavar="TIME", help="How long ago, as 2h, or a UTC time or date."),
         click.option("--until", metavar="TIME"),
     )
 

@@ -10,14 +10,25 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
+_UNIT_NAMES = {
+    0.001: "ms msec millisecond milliseconds",
+    1: "s sec secs second seconds",
+    60: "m min mins minute minutes",
+    3600: "h hr hrs hour hours",
+    86400: "d day days",
+    604800: "w wk week weeks",
+}
+UNITS = {name: seconds for seconds, names in _UNIT_NAMES.items() for name in names.split()}
+_AMOUNT = re.compile(r"(\d{1,9}(?:\.\d+)?) *([a-z]+) *")
 
 
 def parse_duration(text: object) -> float:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?(ms|s|m|h|d)", str(text).strip().lower())
-    if not found:
+    """Seconds, from one amount or several, as in "30 min" or "1h30m"."""
+    lowered = str(text).strip().lower()
+    amounts = _AMOUNT.findall(lowered) if re.fullmatch(f"(?:{_AMOUNT.pattern})+", lowered) else []
+    if not amounts or any(unit not in UNITS for _, unit in amounts):
         raise ValueError(f'{text!r} is not a duration; write it as "30s", "5m", "2h" or "7d"')
-    return float(found[1]) * UNITS[found[2]]
+    return sum(float(number) * UNITS[unit] for number, unit in amounts)
 
 
 def matches(names: Iterable[str], patterns: Sequence[str]) -> bool:

@@ -1,54 +1,85 @@
-"""Folding errors that differ only in their particulars into one cause."""
+"""A cause: the messages whose errors have the same words, and agree in the particulars that it keeps.
 
-import re
-from functools import lru_cache
+Its id says which particulars those are. So the id alone selects its messages, in any worker and whatever
+else the pile holds by then.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property, lru_cache
 
 from queues.messages.content import Content
 from queues.messages.fields import field
+from queues.messages.particulars import ANY, MOST_PARTICULARS, Parsed, Particular, parse
 from queues.messages.render import compact, one_line
 from queues.model.keys import digest
 
 NO_ERROR = "(no error)"
 NO_VALUE = "(missing)"
-
-_PARTICULARS = re.compile(
-    r"""
-    (?P<code>  # A code or a class tells causes apart, so its digits stay.
-        (?i:\b(?:https?(?:/[\d.]+)?|status(?:[ _]?code)?|code|errno|error|sqlstate|returned|responded\ with))
-        ["']?[ :=\[(]{0,3}\d{1,5}\b(?![.,]?\d|\ ?(?:ms|s|bytes|rows|items)\b)
-      | (?:^|(?<=:\ ))[1-5]\d\d(?=:?\ [A-Z]|\ \d\.\d\.\d|$)
-      | \b[A-Z][\w.]{0,80}(?:Error|Exception)\b | \b(?:ORA-|E)\d{4,5}\b
-    )
-  | (?P<label>(?i:\b(?:req|request|id|trace|job|txn|ref))[ :=\#]{1,2})[a-fA-F]{4,}\b
-  | \b\w{1,12}://[^\s"')]+
-  | \b[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+
-  | \b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b
-  | \[[0-9a-fA-F:]*:[0-9a-fA-F:]*\](?::\d+)?
-  | (?<![\w:])(?:[0-9a-f]{1,4}(?::[0-9a-f]{1,4}){0,6})?::[0-9a-f]{1,4}(?::[0-9a-f]{1,4}){0,6}\b
-  | \b[a-f]{8,}\b
-  | (?<![^\W_])[^\W\d_]{0,40}\d[^\W_]*(?:[.:,-]\d[^\W_]*)*
-    """,
-    re.VERBOSE,
-)
+ID_PATTERN = rf"^[0-9a-f]{{16}}[0-2]{{1,{MOST_PARTICULARS}}}(:.{{1,200}})?$"
+"""A digest, a `Keep` for each particular, and the field that it groups by, if any."""
 
 
-@lru_cache(maxsize=2000)
-def fold(error: str) -> str:
-    """Ids, numbers and addresses become #."""
-    return _PARTICULARS.sub(lambda found: found["code"] or f"{found['label'] or ''}#", error)
+class Keep(StrEnum):
+    """How much of one particular a cause keeps."""
+
+    NOTHING = "0"
+    GIST = "1"
+    TEXT = "2"
 
 
-def cause_of(content: Content, by: str | None = None) -> str:
-    """By its error, or by the value of any field."""
+@dataclass(frozen=True)
+class Symptom:
+    """What one message is grouped by: its error, or the value of a field."""
+
+    parsed: Parsed
+    by: str | None = None
+    absent: bool = False
+
+    @cached_property
+    def shape(self) -> str:
+        """The same for all errors that differ only in their particulars."""
+        places = [each.place for each in self.parsed.particulars]
+        return digest(ascii((self.parsed.words, places, self.by, self.absent)).encode())
+
+    def cause_id(self, keeps: str) -> str:
+        keeps = keeps.rstrip(Keep.NOTHING) or Keep.NOTHING
+        name = digest(ascii((self.shape, str(keeps), kept(self.parsed, keeps))).encode())
+        return name + keeps + (f":{self.by}" if self.by else "")
+
+    def cause_name(self, keeps: str) -> str:
+        pairs = zip(self.parsed.words, (*kept(self.parsed, keeps), ""), strict=True)
+        return one_line("".join(words + value for words, value in pairs), 300)
+
+
+def kept(parsed: Parsed, keeps: str) -> list[str]:
+    """What a cause keeps of each particular."""
+    return list(map(_kept_of, parsed.particulars, keeps.ljust(MOST_PARTICULARS, Keep.NOTHING)))
+
+
+def _kept_of(particular: Particular, keep: str) -> str:
+    if keep == Keep.NOTHING:
+        return ANY
+    return particular.gist if keep == Keep.GIST else particular.text
+
+
+def symptom_of(content: Content, by: str | None = None) -> Symptom:
     if by is None:
-        return one_line(fold(content.error[:500]), 300) if content.error else NO_ERROR
+        return _of_error(content.error)
     value = field(content.decoded.value, by)
-    return (
-        NO_VALUE if value is None else one_line(value if isinstance(value, str) else compact(value, 301), 300)
-    )
+    if value is None:
+        return Symptom(Parsed((NO_VALUE,), ()), by, absent=True)
+    return Symptom(Parsed((str(value) if isinstance(value, str) else compact(value),), ()), by)
 
 
 @lru_cache(maxsize=2000)
-def cause_id(summary: str, by: str | None) -> str:
-    """It names the field too, so that it alone can select the cause's messages."""
-    return digest(summary.encode()) + (f":{by}" if by else "")
+def _of_error(error: str | None) -> Symptom:
+    return Symptom(parse(error or NO_ERROR), absent=not error)
+
+
+def keeps_of(cause_id: str) -> str:
+    return cause_id.partition(":")[0][16:]
+
+
+def field_of(cause_id: str) -> str | None:
+    return cause_id.partition(":")[2] or None

@@ -1,10 +1,10 @@
 """What one message says, with its secrets masked."""
 
-import re
 from functools import cached_property
 
 from queues.messages import fields
 from queues.messages.decode import Decoded, decode
+from queues.messages.headlines import headline
 from queues.messages.mask import Mask
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
@@ -31,7 +31,7 @@ class Content:
 
     @cached_property
     def error(self) -> str | None:
-        """The line that says what went wrong, without the traceback around it."""
+        """What went wrong, on one line and without the traceback around it."""
         text = fields.error_of(self.decoded.value, self._queue.error_field)
         return headline(text) if text and text.strip() else None
 
@@ -53,11 +53,3 @@ class Content:
         """What the message is known by if it comes back: its id, or else its bytes."""
         id = fields.text_of(self._unmasked.value, fields.ID_FIELDS, self._queue.id_field)
         return f"i{digest(id.encode(errors='backslashreplace'))}" if id else f"b{digest(self.body)}"
-
-
-def headline(error: str) -> str:
-    """Python ends a traceback with its exception. Other languages begin with it."""
-    lines = error.strip().splitlines()
-    frames = [at for at, line in enumerate(lines) if re.match(r'\s+File ".*", line \d', line)]
-    after = lines[frames[-1] :] if frames else lines
-    return next((line for line in after if line and not line[0].isspace()), lines[0]).strip()[:2000]

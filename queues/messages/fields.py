@@ -1,17 +1,27 @@
 """The usual places where a message keeps its id, kind, error and time."""
 
-from collections.abc import Iterable
-from datetime import UTC, datetime
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
+from queues.messages.decode import Number
 from queues.model.queue import State
-from queues.model.times import unix_time
+from queues.model.times import read_time
+
+Places = list[dict[str, Any]]
+_LONGEST_NAME = 40
+
+
+@lru_cache(maxsize=2000)
+def _plain(name: str) -> str:
+    """The same for created_at, createdAt, CreatedAt, CREATED-AT and @created_at."""
+    return re.sub(r"^@|(?<=.)[-_ ]", "", name).lower()
 
 
 def _spellings(*names: str) -> tuple[str, ...]:
-    """Each name, and then its camel case."""
-    camel = (name.split("_")[0] + "".join(map(str.capitalize, name.split("_")[1:])) for name in names)
-    return tuple(dict.fromkeys((*names, *camel)))
+    return tuple(map(_plain, names))
 
 
 ID_FIELDS = _spellings("job_id", "message_id", "task_id", "jid", "uuid", "id")
@@ -26,77 +36,119 @@ ERROR_FIELDS = _spellings(
     "err",
     "traceback",
     "stack_trace",
-    "stacktrace",
 )
-TIME_FIELDS = _spellings("enqueued_at", "queued_at", "created_at", "sent_at", "timestamp", "ts", "time")
-DUE_FIELDS = ("due_at", "eta")
+TIME_FIELDS = _spellings(
+    "enqueued_at", "queued_at", "created_at", "sent_at", "timestamp", "ts", "time", "pushed_at"
+)
+DUE_FIELDS = _spellings("due_at", "eta")
 DEATH_FIELDS = _spellings("failed_at", "died_at", "dead_at")
 WRAPPERS = ("meta", "metadata", "headers", "options")
 """Objects inside a message that are looked in too."""
 
+_CLASS_BESIDE = _spellings("error_class", "error_type", "exception_class", "exception_type")
+_CODE_BESIDE = _spellings("error_code")
+# The parts of an error that is an object.
+_CLASS = (*_spellings("type", "name", "class"), *_CLASS_BESIDE)
+_CODES = _spellings("code", "error_code", "status", "status_code", "errno")
+_TEXTS = _spellings(
+    "message", "msg", "error_message", "title", "detail", "description", "error_description", "reason"
+)
+_INNER = _spellings("error", "errors", "cause", "inner_exception")
+
 
 def field(value: Any, path: str) -> Any:
-    """The value at a dotted path, such as customer.id or args.0."""
+    """The value at a dotted path, such as customer.id or args.0. A name in its exact case comes first."""
     if isinstance(value, dict) and path in value:
         return value[path]
     for name in path.split("."):
         if isinstance(value, list) and name.isdecimal() and len(name) < 9 and int(name) < len(value):
             value = value[int(name)]
         elif isinstance(value, dict):
-            value = value.get(name)
+            value = value[name] if name in value else _in_any_case(value, name.lower())
         else:
             return None
     return value
 
 
-def _usual(value: Any, names: tuple[str, ...]) -> Iterable[Any]:
-    if isinstance(value, dict):
-        for place in (value, *(value[name] for name in WRAPPERS if isinstance(value.get(name), dict))):
-            yield from (place[name] for name in names if name in place)
+def _in_any_case(fields: dict[str, Any], lowered: str) -> Any:
+    return next((child for name, child in fields.items() if name.lower() == lowered), None)
+
+
+def _by_plain_name(fields: dict[str, Any]) -> dict[str, Any]:
+    """Of two spellings of a name, the first that has a value counts."""
+    return {
+        _plain(name): child for name, child in reversed(fields.items()) if child and len(name) < _LONGEST_NAME
+    }
+
+
+def _places(value: Any) -> Places:
+    if not isinstance(value, dict):
+        return []
+    top = _by_plain_name(value)
+    return [top, *(_by_plain_name(top[name]) for name in WRAPPERS if isinstance(top.get(name), dict))]
+
+
+def _usual(places: Places, names: tuple[str, ...]) -> list[Any]:
+    return [place[name] for place in places for name in names if name in place]
+
+
+def _texts(found: list[Any]) -> list[str]:
+    return [each for each in found if isinstance(each, str) and each.strip()]
 
 
 def text_of(value: Any, names: tuple[str, ...], configured: str | None = None) -> str | None:
-    found = [field(value, configured)] if configured else _usual(value, names)
+    found = [field(value, configured)] if configured else _usual(_places(value), names)
     return next((str(each) for each in found if each and isinstance(each, str)), None)
 
 
 def error_of(value: Any, configured: str | None = None) -> str | None:
-    found = [field(value, configured)] if configured else _usual(value, ERROR_FIELDS)
-    text = next((text for each in found if (text := _error_text(each))), None)
-    kind = text and not configured and (value.get("error_class") or value.get("error_type"))
-    return f"{kind}: {text}" if isinstance(kind, str) else text
+    if configured:
+        return _error_text(field(value, configured)) or None
+    places = _places(value)
+    text = next(filter(None, map(_error_text, _usual(places, ERROR_FIELDS))), "")
+    kinds = _texts(_usual(places, _CLASS_BESIDE))[:1]
+    codes = [_code_text(code) for code in _texts(_usual(places, _CODE_BESIDE))[:1] if code != "0"]
+    return ": ".join(filter(None, (*kinds, *codes, text))) or None
 
 
-def _error_text(error: Any) -> str | None:
+def _code_text(code: str) -> str:
+    return f"code {code}" if isinstance(code, Number) or code.isdecimal() else code
+
+
+def _error_text(error: Any) -> str:
+    """A list holds the errors of successive attempts."""
     if isinstance(error, list):
-        return _error_text(error[-1]) if error else None
+        return _error_text(error[-1]) if error else ""
     if isinstance(error, dict):
-        kind = next((error[name] for name in ("type", "name", "class", "code") if error.get(name)), None)
-        parts = (kind, error.get("message") or error.get("msg") or error.get("stack"))
-        return ": ".join(part for part in parts if isinstance(part, str))
-    return str(error) if isinstance(error, str) else None
+        return _object_text(error)
+    return str(error) if isinstance(error, str) and error.strip() else ""
+
+
+def _object_text(error: dict[str, Any]) -> str:
+    places = [_by_plain_name(error)]
+    codes = map(_code_text, _texts(_usual(places, _CODES)))
+    texts = _texts(_usual(places, _TEXTS)) or _texts(_usual(places, ("stack", *ERROR_FIELDS)))[:1]
+    parts = [*_texts(_usual(places, _CLASS))[:1], *codes, *texts, *_inner_texts(places)]
+    if not parts and places[0]:
+        return json.dumps(error, ensure_ascii=False, sort_keys=True)
+    return ": ".join(dict.fromkeys(filter(None, parts)))
+
+
+def _inner_texts(places: Places) -> Iterator[str]:
+    for inner in _usual(places, _INNER):
+        yield from map(_error_text, inner if isinstance(inner, list) else [inner])
 
 
 def time_of(value: Any, configured: str | None = None, state: State = State.WAITING) -> float | None:
-    names = {State.DEAD: DEATH_FIELDS, State.DELAYED: DUE_FIELDS}.get(state, ())
-    special = next(filter(None, map(moment, _usual(value, names))), None)
+    places, names = _places(value), {State.DEAD: DEATH_FIELDS, State.DELAYED: DUE_FIELDS}.get(state, ())
+    special = next(filter(None, map(moment, _usual(places, names))), None)
     if configured:
         return special or moment(field(value, configured), assume_utc=True)
-    return special or next(filter(None, map(moment, _usual(value, TIME_FIELDS))), None)
+    return special or next(filter(None, map(moment, _usual(places, TIME_FIELDS))), None)
 
 
 def moment(value: Any, *, assume_utc: bool = False) -> float | None:
-    """Unix time from a number or an ISO date. A date with no zone could be hours out, so it is skipped."""
-    if not isinstance(value, str) or len(value) > 40:
+    """Unix time, if a field's value is a time. Decoding leaves numbers as text."""
+    if not isinstance(value, str) or len(value) > 100:
         return None
-    try:
-        return unix_time(float(value))
-    except ValueError:
-        pass
-    try:
-        date = datetime.fromisoformat(value)
-    except ValueError:
-        return None
-    return (
-        unix_time(date.replace(tzinfo=date.tzinfo or UTC).timestamp()) if date.tzinfo or assume_utc else None
-    )
+    return read_time(value.strip(), assume_utc=assume_utc)

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
 from queues.config.values import parse_duration
-from queues.messages.causes import cause_id, cause_of
+from queues.messages.causes import ID_PATTERN, field_of, keeps_of, symptom_of
 from queues.messages.content import Content
 from queues.messages.fields import field, moment
 from queues.messages.mask import Mask
@@ -18,14 +18,29 @@ from queues.messages.prefilter import Prefilter
 from queues.messages.render import compact
 
 _PUNCTUATION = re.compile(r'[][{}",:\\]')
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))? ?(?:utc|z)?")
+_DAY = 86400
 
 
 def parse_moment(text: str) -> float:
+    now, lowered = time.time(), text.strip().lower()
     with suppress(ValueError):
-        return time.time() - parse_duration(text)
-    if found := moment(text.strip(), assume_utc=True):
+        # No message is older than 1970, and 0 would stand for no filter.
+        return max(1, now - parse_duration(lowered.removesuffix("ago")))
+    if clock := _CLOCK.fullmatch(lowered):
+        today = now // _DAY * _DAY + int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0)
+        return today if today <= now else today - _DAY
+    if found := moment(text, assume_utc=True):
         return found
-    raise ValueError('is not a time; write how long ago, as "2h", or a UTC date, as "2026-01-31 14:00"')
+    raise ValueError(
+        'is not a time; write how long ago, as "2h", or in UTC, as "14:00" or "2026-01-31 14:00"'
+    )
+
+
+def _a_cause(text: str) -> str:
+    if not re.fullmatch(ID_PATTERN, text):
+        raise ValueError("is not the id of a cause in this version of qdeck; list the causes again")
+    return text
 
 
 def _not_blank(text: str) -> str:
@@ -49,6 +64,8 @@ class Filter:
     cause: str | None = None
     since: float | None = None
     until: float | None = None
+    cause_name: str | None = None
+    """Known once a message of the cause has been read. It selects nothing."""
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -58,15 +75,25 @@ class TypedFilter(BaseModel):
     """A filter as it is typed, in a query, an order or a command."""
 
     match: Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)] | None = Field(
-        None, description="Text to contain, in any case; or `path=value`."
+        default=None, description="Text to contain, in any case; or `path=value`."
     )
-    cause: str | None = Field(None, pattern=r"^[0-9a-f]{16}(:.{1,200})?$")
-    since: _Moment | None = Field(None, description="Unix time, a date, or how long ago.")
+    cause: Annotated[str, AfterValidator(_a_cause)] | None = Field(
+        default=None, description="The id of a cause, or of one of its variants."
+    )
+    since: _Moment | None = Field(
+        default=None, description="Unix time, a UTC date or time of day, or how long ago."
+    )
     until: _Moment | None = None
 
     def fixed(self) -> Filter:
         since, until = (parse_moment(text) if text else None for text in (self.since, self.until))
         return Filter(self.match, self.cause, since, until)
+
+
+class Sifted(NamedTuple):
+    picks: list[int]
+    untimed: list[int]
+    """Those that a time filter left out only because they have no time."""
 
 
 class Matcher:
@@ -76,15 +103,22 @@ class Matcher:
         pair = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(.*?)\s*", filter.match or "", re.DOTALL)
         self._field = (pair[1], _lower(pair[2].strip('"'))) if pair else None
         self._prefilter = Prefilter(self._field[1] if self._field else self._needle)
-        self._by = (filter.cause or "").partition(":")[2] or None
+        self.cause_name = filter.cause_name
 
-    def pick(self, bodies: Sequence[bytes], content_at: Callable[[int], Content]) -> list[int]:
-        only_text = not (self._filter.cause or self._filter.since or self._filter.until)
-        return [
-            at
-            for at, certain in self._candidates(bodies)
-            if (certain and only_text) or self._keeps(content_at(at), certain)
-        ]
+    def sift(self, bodies: Sequence[bytes], content_at: Callable[[int], Content]) -> Sifted:
+        filter, sifted = self._filter, Sifted([], [])
+        timed = filter.since or filter.until
+        for at, has_text in self._candidates(bodies):
+            if has_text and not (timed or filter.cause):
+                sifted.picks.append(at)
+                continue
+            content = content_at(at)
+            when = content.time if timed else None
+            if when and not (filter.since or when) <= when <= (filter.until or when):
+                continue
+            if self._has_cause(content) and (has_text or self._contains(content)):
+                (sifted.untimed if timed and not when else sifted.picks).append(at)
+        return sifted
 
     def _candidates(self, bodies: Sequence[bytes]) -> Iterator[tuple[int, bool]]:
         """Those that may hold the text, and whether they certainly do."""
@@ -100,15 +134,16 @@ class Matcher:
                 lowered = bodies[at].lower()
                 yield at, needle in lowered and not self._mask.may_hide(lowered)
 
-    def _keeps(self, content: Content, has_text: bool) -> bool:
-        filter = self._filter
-        if filter.since or filter.until:
-            at = content.time
-            if at is None or not (filter.since or at) <= at <= (filter.until or at):
-                return False
-        if filter.cause and cause_id(cause_of(content, self._by), self._by) != filter.cause:
+    def _has_cause(self, content: Content) -> bool:
+        if not (id := self._filter.cause):
+            return True
+        symptom, keeps = symptom_of(content, field_of(id)), keeps_of(id)
+        if symptom.cause_id(keeps) != id:
             return False
-        return has_text or self._contains(content)
+        if self.cause_name is None:
+            name = symptom.cause_name(keeps)
+            self.cause_name = f"{symptom.by}={name}" if symptom.by else name
+        return True
 
     def _contains(self, content: Content) -> bool:
         decoded, needle = content.decoded, self._needle

@@ -1,4 +1,10 @@
-"""Telling a Unix time from any other number."""
+"""Telling a time from any other number or text."""
+
+import re
+from datetime import UTC, timedelta, timezone
+from functools import lru_cache
+
+from dateutil import parser
 
 SECONDS_RANGE = (10**9, 10**10)
 """Unix times from 2001 to 2286. A number outside it, in either unit, is not taken for a time."""
@@ -8,3 +14,51 @@ def unix_time(number: float) -> float | None:
     """Seconds since 1970, if the number is a plausible time in seconds or in milliseconds."""
     low, high = SECONDS_RANGE
     return next((number / unit for unit in (1, 1000) if low * unit <= number < high * unit), None)
+
+
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]+)?")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+# dateutil fills in whatever is missing, and guesses at 01/02/2026. So it is given only whole, clear dates.
+_WHOLE_DATE = re.compile(
+    rf"""
+    \d{{4}}([-/.])(?:0?[1-9]|1[0-2])\1\d\d?(?:$|[T\ ]\d\d?:|T\d\d)
+  | \d{{4}}(?:0[1-9]|1[0-2])\d\dT\d\d
+  | (?:[a-z]{{3,9}},?\ )?
+    (?: \d\d?[-\ /]{_MONTH}[-\ /]\d{{4}}\b | {_MONTH}\ +\d\d?,?\ (?:[\d:]{{8}}\ (?:\S+\ )?)?\d{{4}}\b )
+    """,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+# JavaScript, Go and Java name the zone beside its offset. dateutil would read GMT+0100 as an hour behind.
+_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d)) [(A-Z].*|\[[\w/+-]+\]$")
+_WITHIN_HOUR = re.compile(r"(?<=\d):([0-5]\d):([0-5]\d(?:[.,]\d+)?)(?!\d)")
+
+
+def read_time(text: str, *, assume_utc: bool = False) -> float | None:
+    """Unix time from a number or a date. A date with no zone could be hours out, so it is skipped."""
+    if _NUMBER.fullmatch(text):
+        # Microseconds and nanoseconds are a million times seconds and milliseconds.
+        return unix_time(float(text)) or unix_time(float(text) / 10**6)
+    if not _WHOLE_DATE.match(text):
+        return None
+    text, seconds = _ZONE_NAME.sub("", text), 0.0
+    # Parsing is slow, so the messages of one hour share it.
+    if clock := _WITHIN_HOUR.search(text):
+        seconds = int(clock[1]) * 60 + float(clock[2].replace(",", "."))
+        text = f"{text[: clock.start()]}:00:00{text[clock.end() :]}"
+    start = _parse_date(text, assume_utc)
+    return None if start is None else unix_time(start + seconds)
+
+
+@lru_cache(maxsize=2000)
+def _parse_date(text: str, assume_utc: bool) -> float | None:
+    def zone(name: str | None, offset: int | None) -> timezone:
+        if offset is not None:
+            return timezone(timedelta(seconds=offset))
+        if name or not assume_utc:
+            raise ValueError("The zone is unknown: a name such as CST stands for several.")
+        return UTC
+
+    try:
+        return parser.parse(text, tzinfos=zone).timestamp()
+    except (ValueError, ArithmeticError):
+        return None

@@ -99,8 +99,8 @@ class Order(Strict, TypedFilter):
                 raise ValueError("give exactly one of `body` and `body_base64`")
             if self.action is Action.EDIT and len(self.refs or ()) != 1:
                 raise ValueError("an edit takes exactly one ref in `refs`")
-        elif len(given & set(_SELECTIONS)) != 1:
-            raise ValueError("give exactly one selection: `refs`, `all`, `match` or `cause`")
+        elif len(chosen := given & set(_SELECTIONS)) != 1 and chosen != {"match", "cause"}:
+            raise ValueError("give exactly one selection: `refs`, `all`, or `match`, `cause` or both")
         if self.refs and (self.since or self.until):
             raise ValueError("`since` and `until` do not go with `refs`")
         if self.action in (Action.DELETE, Action.MOVE) and not (self.state or self.refs or self.cause):

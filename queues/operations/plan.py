@@ -70,6 +70,7 @@ class Bounds:
     """With its times fixed, since "2h" means another moment at every request."""
     heads: tuple[End | None, ...] = ()
     """The ends from which the bins were counted."""
+    untimed: Count = 0
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,8 @@ class Plan:
     """For an undo, by part: the seconds that a bin had left to live."""
     dead_before: int = 0
     """How many dead letters there were, from which to tell how many have arrived since."""
+    untimed: int = 0
+    """How many messages a time filter left out only because they have no time."""
 
     @property
     def bins(self) -> tuple[Bin, ...]:
@@ -144,7 +147,8 @@ class Plan:
 
     @property
     def bounds(self) -> Bounds:
-        return Bounds(self.legs, self.total, self.tally, self.filter, tuple(bin.head for bin in self.bins))
+        heads = tuple(bin.head for bin in self.bins)
+        return Bounds(self.legs, self.total, self.tally, self.filter, heads, self.untimed)
 
     def selection(self, catalog: Catalog) -> Selection:
         return Selection(

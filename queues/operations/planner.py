@@ -64,6 +64,8 @@ def count_on(selection: Selection, plan: Plan, seconds: float) -> Plan:
             narrowed = (*(each for each in narrowed if each.part != leg.part), through)
             total += len(picks)
         seen, rest = len(page.values), page.rest(len(page.values), 0)
+        end = picks[-1] if total == plan.limit else seen
+        plan = replace(plan, filter=selection.filter, untimed=plan.untimed + selected.untimed_before(end))
         if rest:
             tally = Tally(tally.leg, rest, tally.visited + seen, tally.scanned + seen, narrowed)
         else:
@@ -78,7 +80,7 @@ def _within(bounds: Bounds, plan: Plan, selection: Selection) -> Plan:
         raise Conflict("qdeck has learnt the order of these messages since it counted them. Ask again.")
     for leg in bounds.legs:
         selection.reader(leg.part).check(leg.span)
-    plan = replace(plan, legs=bounds.legs, total=bounds.total, tally=bounds.tally)
+    plan = replace(plan, legs=bounds.legs, total=bounds.total, tally=bounds.tally, untimed=bounds.untimed)
     return plan if plan.tally else _with_strategy(plan, selection)
 
 

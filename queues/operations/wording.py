@@ -62,11 +62,21 @@ def label(plan: Plan) -> str:
 def chosen(filter: Filter) -> str:
     times = {"since": filter.since, "until": filter.until}
     parts = [f"matching “{one_line(filter.match, 80)}”"] if filter.match else []
-    parts += ["of one cause"] if filter.cause else []
+    if filter.cause:
+        # A cause that has no messages has no name.
+        name = f"“{filter.cause_name}”" if filter.cause_name is not None else one_line(filter.cause)
+        parts.insert(0, f"of the cause {name}")
     parts += [
         f"{word} {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC" for word, at in times.items() if at
     ]
     return ", ".join(parts)
+
+
+def untimed(count: int) -> str:
+    """What a time filter could not judge."""
+    if count == 1:
+        return "1 message has no time, and is left out."
+    return f"{count:,} messages have no time, and are left out."
 
 
 def summary(plan: Plan) -> str:

@@ -1,12 +1,19 @@
-"""The causes on a queue's page."""
+"""The causes on a queue's page, and the variants of one."""
 
 import threading
 from collections import defaultdict
 
 from flask import Blueprint, render_template, request
 
+from queues.browse.breakdown import Breakdown, Grouping
+from queues.messages.causes import field_of
+from queues.messages.search import TypedFilter
+from queues.operations import wording
 from queues.web.context import deck
 from queues.web.view import asked_view
+
+TURN = 1
+"""Seconds that a request waits for its turn to count."""
 
 # Tabs that ask together would each count the same pile. In turn, they go on from one another.
 _COUNTING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -16,8 +23,24 @@ blueprint = Blueprint("causes", __name__)
 
 @blueprint.get("/queue/causes")
 def panel() -> str:
+    """`cause` is the one to mark as chosen or, with `variants`, the one to open."""
     view, selection, values = asked_view()
-    by = view.cause.partition(":")[2] or None if view.cause else view.by
-    with _COUNTING[selection.queue.server]:
-        grouping = deck().causes(selection.queue, selection.state, by, lenient="refresh" in request.args)
-    return render_template("queue/causes.html", **values, by=by, grouping=grouping)
+    search = {name: value for name, value in view.filter.items() if name != "cause"}
+    opened = view.cause if "variants" in request.args else None
+    by = field_of(view.cause) if view.cause else view.by
+    within = TypedFilter.model_validate(search | {"cause": opened})
+    breakdown = deck().breakdown(selection.queue, selection.state, by, within)
+    grouping = _in_turn(breakdown, _COUNTING[selection.queue.server], selection.patience)
+    untimed = wording.untimed(grouping.untimed) if grouping.untimed else None
+    return render_template(
+        "queue/causes.html", **values, by=by, within=search, opened=opened, grouping=grouping, untimed=untimed
+    )
+
+
+def _in_turn(breakdown: Breakdown, lock: threading.Lock, patience: float) -> Grouping:
+    if not lock.acquire(timeout=TURN):
+        return breakdown.so_far()
+    try:
+        return breakdown.refresh(patience) if "refresh" in request.args else breakdown.count(patience)
+    finally:
+        lock.release()

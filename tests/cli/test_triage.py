@@ -4,6 +4,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+import psutil
 import pytest
 
 from tests.support.operations import MAIL
@@ -130,6 +131,8 @@ def test_ctrl_c_stops_a_paced_requeue_and_says_how_far_it_got(launch, r):
 def test_ctrl_c_at_the_question_changes_nothing(launch, r, dead):
     process = launch("requeue", "mail")
     assert process.stderr.read(7) == "Requeue"
+    # Python overlooks a signal that comes between its prompt and its read.
+    eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_SLEEPING)
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130
     assert r.llen("mail:dead") == 3
@@ -157,3 +160,16 @@ def test_yes_does_not_confirm_a_key_that_has_never_been_seen(qdeck, r):
     assert r.keys() == [b"shop:failed"]
     qdeck(*requeue, "--yes", "--confirm-target")
     assert r.lrange("shop", 0, -1) == [b"x"]
+
+
+def test_a_cause_opens_to_its_variants_and_is_named_in_the_question(qdeck, dead):
+    (cause,) = json.loads(qdeck("causes", "mail", "--match", "timeout", "--json"))["causes"]
+    variants = json.loads(qdeck("causes", "mail", "--cause", cause["id"], "--json"))["causes"]
+    assert [each["summary"] for each in variants] == ERRORS[::2]
+    asked = qdeck("requeue", "mail", "--cause", cause["id"], "--match", "mx2", "--dry-run")
+    assert asked.startswith("Would requeue 1 dead letter, of the cause “timeout on mx#”, matching “mx2”")
+
+
+def test_peek_says_how_many_had_no_time(launch, dead):
+    out, err = launch("peek", "mail", "--state", "dead", "--since", "30 min").communicate(timeout=60)
+    assert (out, err) == ("No message matches.\n", "3 messages have no time, and are left out.\n")

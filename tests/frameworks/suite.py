@@ -132,9 +132,9 @@ class WithDeadLetters(EveryFramework):
             eventually(lambda: count(deck, "mail", State.DEAD) == 3, 60)
             assert driver.counts("mail")["dead"] == 3
             assert all(each.time and "boom t" in each.error for each in messages(deck))
-            (cause,) = deck.causes(deck.catalog.find("mail"), State.DEAD, None).largest_first
+            causes = deck.causes(deck.catalog.find("mail"), State.DEAD, None).largest_first
             driver.r.delete("test:failing")
-            assert act(deck, "requeue", cause=cause.id).changed == 3
+            assert sum(act(deck, "requeue", cause=cause.id).changed for cause in causes) == 3
             driver.wait_until_ran(TAGS)
         assert driver.ran() == dict.fromkeys(TAGS, 1)
         assert [driver.counts(name)["dead"] for name in ("mail", "other")] == [0, 1]

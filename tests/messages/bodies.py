@@ -9,7 +9,7 @@ import zlib
 import msgpack
 
 from queues.config.schema import Settings
-from queues.messages.causes import cause_of
+from queues.messages.causes import Keep, symptom_of
 from queues.messages.content import Content
 from queues.messages.mask import Mask
 from queues.messages.render import preview, show
@@ -26,6 +26,12 @@ def dumped(value):
 def content_of(body, mask=DEFAULT_MASK, **queue):
     body = body if isinstance(body, bytes) else dumped(body)
     return Content(body, None, Queue("default", "plain", "mail", {}, **queue), State.DEAD, mask)
+
+
+def cause_of(content, by=None):
+    """The name of its narrowest variant."""
+    symptom = symptom_of(content, by)
+    return symptom.cause_name(Keep.TEXT * len(symptom.parsed.particulars))
 
 
 def all_shown(content):

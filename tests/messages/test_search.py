@@ -120,6 +120,6 @@ def test_the_quick_filter_keeps_exactly_what_decoding_every_message_keeps(deck):
             match = random.choice([text[start : start + random.randint(1, 14)]] * 3 + [f"id={chosen['id']}"])
             sieve = Matcher(Filter(random.choice([match, match.upper()])), mask)
             slow = [at for at, content in enumerate(contents) if sieve._contains(content)]
-            assert sieve.pick(bodies, contents.__getitem__) == slow, match
+            assert sieve.sift(bodies, contents.__getitem__).picks == slow, match
             kept += len(slow)
     assert kept > 1000

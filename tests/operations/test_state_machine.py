@@ -25,7 +25,8 @@ from hypothesis.stateful import (
 from queues import codec
 from queues.broker.client import Client
 from queues.errors import Conflict
-from queues.messages.causes import cause_id
+from queues.messages.causes import Symptom
+from queues.messages.particulars import parse
 from queues.operations.order import Action
 from queues.operations.plan import UNDO, Plan
 from queues.store.operations import Operation
@@ -46,7 +47,7 @@ FILTERS = [
     ({"match": "xxx"}, b"xxx"),
     ({"match": "error"}, b"error"),
     ({"match": "error=http 404"}, b"HTTP 404"),
-    ({"cause": cause_id("smtp timeout after # ms", None)}, b"smtp timeout"),
+    ({"cause": Symptom(parse("smtp timeout after 1 ms")).cause_id("0")}, b"smtp timeout"),
 ]
 
 states = st.sampled_from(list(KEYS))

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from queues.browse.selection import Cursor
 from queues.config.values import Strict
+from queues.messages.search import TypedFilter
 from queues.model.queue import State
 from queues.schemas import CausesSchema, MessagesSchema
 from queues.web.api.base import QueueQuery, SelectionQuery, api
@@ -17,7 +18,7 @@ class MessagesQuery(SelectionQuery):
     backward: bool = Field(False, description="Start from the other end.")
 
 
-class CausesQuery(QueueQuery):
+class CausesQuery(QueueQuery, TypedFilter):
     state: State = State.DEAD
     by: str | None = Field(None, max_length=200, description="A field to group by, in place of the error.")
 
@@ -45,5 +46,5 @@ def raw(query: RefQuery) -> Response:
 
 @api.route("GET", "/causes")
 def causes(query: CausesQuery) -> CausesSchema:
-    """Dead letters grouped by their error."""
-    return CausesSchema.of(deck().causes(query.find(), query.state, query.by), deck().cipher)
+    """Dead letters grouped by their error, within any search. With `cause`, the variants of that cause."""
+    return CausesSchema.of(deck().causes(query.find(), query.state, query.by, query), deck().cipher)

@@ -1,0 +1,193 @@
+"""Splitting an error into its fixed words and its particulars: numbers, ids, addresses and quoted input."""
+
+import re
+from functools import lru_cache
+from http import HTTPStatus
+from typing import NamedTuple
+
+ANY = "#"
+MOST_PARTICULARS = 32
+"""Any beyond these count as fixed words."""
+
+
+class Particular(NamedTuple):
+    text: str
+    gist: str
+    """What may tell two causes apart. ANY for what never does, such as a duration or a UUID."""
+    code: bool = False
+    """It may be a status or an error code."""
+    place: bool = False
+    """It is a host, an address or a port."""
+
+
+class Parsed(NamedTuple):
+    words: tuple[str, ...]
+    """The text before each particular, and after the last."""
+    particulars: tuple[Particular, ...]
+
+    @property
+    def gist(self) -> tuple[str, ...]:
+        return (*self.words, *(each.gist for each in self.particulars))
+
+
+_THINGS = "user|customer|account|tenant|order|invoice|payment|product|item|record|job|task|session|shop"
+_UNITS = (
+    "[mnµu]?s|(?:milli)?sec(?:ond)?s?|min(?:ute)?s?|hours?|days?|[kmgt]i?b|bytes?"
+    "|char(?:acter)?s|rows|items|records|attempts|retries|tries|times"
+)
+_MONTH = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
+_NAME = r"[a-z\d][\w-]{0,62}+"
+
+
+def _after(*texts: str) -> str:
+    return "(?:" + "|".join(f"(?<={re.escape(text)})" for text in texts) + ")"
+
+
+_ANY_NAME_FOLLOWS = _after("://", "•@", "ENOTFOUND ", "EAI_AGAIN ", "host='", "resolve '", 'host name "')
+_DOTTED_NAME_FOLLOWS = _after("host ", "host: ", "lookup ", "connect to ", "connecting to ", "connection to ")
+
+# Each kind is a named group. Every repeat is bounded or possessive, so that the time stays linear.
+_CANDIDATES = re.compile(
+    rf"""
+    (?<![^\W_])(?:
+        (?P<noise>
+            [\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)+
+          | [\da-fA-F]{{8}}(?:-[\da-fA-F]{{4}}){{3}}-[\da-fA-F]{{12}}\b
+          | \d{{4}}[-/]\d\d[-/]\d\d(?:[T\ ]\d\d:[\d:.]{{2,15}}(?:Z|\ ?[+-]\d\d:?\d\d)?)?
+          | (?:[A-Z][a-z]{{2}},?\ )?(?:\d\d?\ (?:{_MONTH})|(?:{_MONTH})\ \d\d?,?)\ \d{{4}}
+          | \d\d?:\d\d:\d\d(?:\.\d++)?(?![:\w])
+          | (?<=:)0x[\da-f]{{8,16}}\ @[^>]{{0,500}}+
+          | \d++\.\d{{3,}}+(?!\.\d|[^\W_])
+          | \d[\d,.]{{0,30}}+(?=\ ?(?:%|(?i:{_UNITS})\b))
+        )
+      | (?P<address>
+            \d{{1,3}}(?:\.\d{{1,3}}){{3}}(?!\.?\d)
+          | \[[\da-fA-F]{{0,4}}(?::[\da-fA-F]{{0,4}}){{2,7}}\]
+          | (?<!:)(?:[\da-f]{{1,4}}(?::[\da-f]{{1,4}}){{0,6}})?::[\da-f]{{1,4}}(?::[\da-f]{{1,4}}){{0,6}}\b
+          | [\da-f]{{1,4}}(?::[\da-f]{{1,4}}){{7}}\b
+        )
+      | (?P<host>
+            {_ANY_NAME_FOLLOWS}(?i:{_NAME}(?:\.{_NAME}){{0,8}}+)
+          | {_DOTTED_NAME_FOLLOWS}{_NAME}(?:\.{_NAME}){{1,8}}+
+          | (?<![.-])(?:{_NAME}\.){{1,8}}
+            (?:com|net|org|io|dev|edu|gov|co|uk|de|fr|eu|example|test|invalid|internal|local)(?![\w(-]|\.\w)
+        )
+    )
+  | (?P<path>/(?<![^\s'"(=\w\]]/)[\w.~%@+-][^\s'"()<>,;:]*+)
+  | (?P<quoted>(?<=[\ =(])(?:b?'[^']{{0,200}}+'|"[^"]{{0,200}}+"))
+  | (?<![^\W_])(?P<token>
+        \d++(?:,\d{{3}}\b|\.\d++)++(?![^\W_]) | [^\W\d_]*+\d[^\W_]*+ | [a-f]{{4,}}+\b | (?<=_)[A-Za-z]{{12,}}+
+    )
+    """,
+    re.VERBOSE,
+)
+
+
+def _label(words: str) -> re.Pattern[str]:
+    return re.compile(rf"""(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:{words})[\\"' :=#\[(-]{{0,6}}\Z""")
+
+
+_BEFORE_CODE = _label(r"http|status|code|errno|\berror|sqlstate|signal|exit|said|returned|responded with|ora")
+_BEFORE_ID = _label("id|req|trace|txn|ref")
+_BEFORE_NUMBER = _label(rf"{_THINGS}|line|column|char|row|position|offset|index|attempt|pid|\$")
+_BEFORE_INPUT = _label(
+    rf"{_THINGS}|id|value|entry|input|string|base 10|float|integer\(\)|for type \w+|time data"
+)
+_AFTER_INPUT = re.compile(r" (?:is not (?:a )?valid|is not in list|does not appear to be)")
+_BEFORE_PORT = _label("port")
+_MACHINE = re.compile(r"(?:mx|db|web|app|api|node|host|server|srv|worker|pod|shard|replica|broker|cache)-?\Z")
+_STEM = re.compile(r"(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,8})(?=\d+\Z)")
+_HEX = re.compile(r"[\da-f]+|[\dA-F]+")
+_DIGITS = re.compile(r"\d+")
+_SHORT_WORD = re.compile(r"[A-Za-z]+\d{0,2}|\D*")
+_STATUSES = {str(number) for number in (*map(int, HTTPStatus), *range(400, 600))}
+_LABEL_CHARS = 24
+
+
+@lru_cache(maxsize=2000)
+def parse(error: str) -> Parsed:
+    words: list[str] = []
+    particulars: list[Particular] = []
+    done = at = 0
+    while len(particulars) < MOST_PARTICULARS and (found := _CANDIDATES.search(error, at)):
+        before, at = error[max(0, found.start() - _LABEL_CHARS) : found.start()], found.end()
+        follows_place = (
+            bool(particulars) and particulars[-1].place and error[done : found.start()] in ("", ":")
+        )
+        particular = _particular(found, before, follows_place)
+        if particular:
+            words.append(error[done : at - len(particular.text)])
+            particulars.append(particular)
+            done = at
+        elif found.lastgroup in ("quoted", "path"):
+            at = found.start() + 1
+    return Parsed((*words, error[done:]), tuple(particulars))
+
+
+def _particular(found: re.Match[str], before: str, follows_place: bool) -> Particular | None:
+    """None for a fixed word. Otherwise it is the candidate, or the end of it."""
+    kind, text = found.lastgroup, found[0]
+    if text in _STATUSES and _BEFORE_CODE.search(before):
+        return Particular(text, text, code=True)
+    if kind in ("noise", "address"):
+        return Particular(text, ANY, place=kind == "address")
+    if kind == "host":
+        return Particular(text, _DIGITS.sub(ANY, text.lower()), place=True)
+    if kind == "path":
+        # A slash in a word, as in "and/or", begins no path.
+        if not follows_place and (not before or before[-1].isalnum()):
+            return None
+        parts = text.partition("?")[0].split("/")
+        return Particular(text, "/".join(part if _SHORT_WORD.fullmatch(part) else ANY for part in parts))
+    if kind == "quoted":
+        # Quotes mostly hold a name from the program, such as a key's or a column's. Only input may vary.
+        if not (
+            text[0] == "b" or _BEFORE_INPUT.search(before) or _AFTER_INPUT.match(found.string, found.end())
+        ):
+            return None
+        return Particular(text, ANY if text[1:-1].isdecimal() else text)
+    if text.isdecimal() and (follows_place or _BEFORE_PORT.search(before)):
+        # From 32768 up, the system picks a port at random.
+        return Particular(text, text if len(text) < 6 and int(text) < 32768 else ANY, place=True)
+    return _token(text, before)
+
+
+def _token(text: str, before: str) -> Particular | None:
+    is_hex = _HEX.fullmatch(text)
+    if is_hex and len(text) >= 4 and _BEFORE_ID.search(before):
+        return Particular(text, ANY)
+    if text.isalpha():
+        if is_hex:
+            return Particular(text, ANY) if len(text) >= 8 else None
+        return Particular(text, text) if sum(map(str.isupper, text)) >= 3 else None
+    if text.endswith(("Error", "Exception")):
+        return None
+    if _BEFORE_CODE.search(before) and len(text) <= 10:
+        return Particular(text, text, code=True)
+    if text.isdecimal():
+        return _number(text, before)
+    if _is_random(text, before) or (is_hex and len(text) >= 7):
+        return Particular(text, ANY)
+    if stem := _STEM.match(text):
+        number = text[stem.end() :]
+        if len(number) >= 6 or _MACHINE.match(stem[0]):
+            return Particular(number, ANY)
+        return Particular(number, number, code=stem[0].isupper() and stem.end() <= 2)
+    is_status = text.startswith("0x") or re.fullmatch(r"[245]\.\d\.\d\d?", text)
+    return Particular(text, text, code=bool(is_status))
+
+
+def _number(text: str, before: str) -> Particular:
+    if text in _STATUSES and before.endswith((": ", "(")) and not _BEFORE_ID.search(before):
+        # "order 404" names an order, but "order: 404" may be an answer.
+        return Particular(text, text, code=True)
+    if len(text) >= 6 or any(label.search(before) for label in (_BEFORE_NUMBER, _BEFORE_ID, _MACHINE)):
+        return Particular(text, ANY)
+    return Particular(text, text, code=text in _STATUSES)
+
+
+def _is_random(text: str, before: str) -> bool:
+    """A memory address, an id with a prefix such as cus_, or a long mix of letters and digits."""
+    if text.startswith("0x"):
+        return len(text) > 10
+    return len(text) >= 12 and (before.endswith("_") or len(_DIGITS.findall(text)) >= 3)
