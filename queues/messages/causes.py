@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 from queues.messages.content import Content
 from queues.messages.fields import field
 from queues.messages.particulars import ANY, MOST_PARTICULARS, Parsed, Particular, parse
-from queues.messages.render import compact, one_line
+from queues.messages.render import compact, one_line, printable
 from queues.model.keys import digest
 
 NO_ERROR = "(no error)"
@@ -74,7 +74,7 @@ def symptom_of(content: Content, by: str | None = None) -> Symptom:
 
 @lru_cache(maxsize=2000)
 def _of_error(error: str | None) -> Symptom:
-    return Symptom(parse(error or NO_ERROR), absent=not error)
+    return Symptom(parse(printable(error or NO_ERROR)), absent=not error)
 
 
 def keeps_of(cause_id: str) -> str:

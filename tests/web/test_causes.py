@@ -5,6 +5,7 @@ import re
 import time
 from string import ascii_lowercase
 
+import msgpack
 import pytest
 
 from queues.browse import breakdown
@@ -109,6 +110,31 @@ def test_a_confirmation_and_an_export_name_the_cause(r, client, deck):
         assert wording.chosen(plan.filter) == f"of the cause “{name}”"
         list(deck.export(deck.select(plan.queue, State.DEAD, order.fixed()), None, "tester"))
         assert name in deck.store.operations.recent(1)[0].summary
+
+
+def test_odd_messages_are_counted_and_selected_like_any_other(r, client, deck):
+    errors = [
+        "lone \ud800 17",
+        "nul \x00 17",
+        "٣٤ ²",
+        "1 " * 900,
+        [[]],
+        {"": {}},
+        "\n^\n",
+        "+----\nsub-exception",
+    ]
+    r.lpush(
+        "mail:dead",
+        *(dumped({"error": error}) for error in errors),
+        msgpack.packb({1: 2, b"\xff": 3}),
+        b"\xff",
+    )
+    for by in ({}, {"by": "Error"}):
+        causes = answer(client, **by)["causes"]
+        assert sum(each["count"] for each in causes) == r.llen("mail:dead")
+        assert [len(messages(deck, cause=each["id"])) for each in causes] == [
+            each["count"] for each in causes
+        ]
 
 
 def test_every_group_is_on_the_page(r, client):
