@@ -25,7 +25,7 @@ from queues.layouts.base import Panel
 from queues.loops import repeat
 from queues.messages.content import Content
 from queues.messages.jsonl import write_line
-from queues.messages.mask import Mask
+from queues.messages.mask.mask import Mask
 from queues.messages.search import Filter, TypedFilter
 from queues.model.message import Ref
 from queues.model.queue import Queue, State

@@ -15,7 +15,7 @@ from queues.errors import Busy, Conflict, Invalid, NotFound
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.byte_budget import within_budget
 from queues.messages.content import Content
-from queues.messages.mask import Mask
+from queues.messages.mask.mask import Mask
 from queues.messages.render import one_line, preview
 from queues.messages.search import Filter, Matcher
 from queues.model.keys import digest

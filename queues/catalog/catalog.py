@@ -13,7 +13,7 @@ from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shared.shapes import PLAIN
-from queues.messages.mask import Mask
+from queues.messages.mask.mask import Mask
 from queues.model.queue import End, Finding, Kind, Queue, State
 from queues.store import Store
 

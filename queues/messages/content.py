@@ -5,7 +5,7 @@ from functools import cached_property
 from queues.messages import fields
 from queues.messages.decode import Decoded, decode
 from queues.messages.headlines import headline
-from queues.messages.mask import Mask
+from queues.messages.mask.mask import Mask
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
 from queues.model.times import unix_time

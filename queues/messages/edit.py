@@ -12,7 +12,8 @@ from typing import Any
 
 from queues.errors import Conflict, Invalid
 from queues.messages.decode import Decoded, decode, parse_json
-from queues.messages.mask import MASK, Mask
+from queues.messages.mask.mask import Mask
+from queues.messages.mask.redaction import MASK
 from queues.messages.render import compact, pretty, printable
 
 MAX_EDITED_BYTES = 100_000

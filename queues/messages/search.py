@@ -13,7 +13,7 @@ from queues.config.values import parse_duration
 from queues.messages.causes import ID_PATTERN, field_of, keeps_of, symptom_of
 from queues.messages.content import Content
 from queues.messages.fields import field, moment
-from queues.messages.mask import Mask
+from queues.messages.mask.mask import Mask
 from queues.messages.prefilter import Prefilter
 from queues.messages.render import compact
 

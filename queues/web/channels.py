@@ -13,7 +13,7 @@ from queues.broker.channels import list_channels, tail
 from queues.broker.client import Client
 from queues.errors import NotFound, Problem, Unreachable
 from queues.messages.content import Content
-from queues.messages.mask import Mask
+from queues.messages.mask.mask import Mask
 from queues.messages.render import preview, show
 from queues.model.queue import Queue, State
 from queues.web.context import deck, live_or_page, validated

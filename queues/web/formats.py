@@ -58,6 +58,7 @@ def install(app: Flask) -> None:
         "outcome": wording.outcome,
         "label": wording.label,
         "chosen": wording.chosen,
+        "untimed": wording.untimed,
         "returns": wording.returns,
         "ref": cipher.ref_token,
         "encrypted": cipher.encrypt,

@@ -40,6 +40,7 @@ class Search:
     matched: int = 0
     scanned: int = 0
     next_page: Cursor | None = None
+    untimed: int = 0
 
 
 @blueprint.get("/queue")
@@ -144,5 +145,8 @@ def _search_on(selection: Selection, search: Search) -> dict[str, Any]:
     cursor = listing.cursor if selection.filter or not next_page else None
     return {
         "messages": listing.messages,
-        "search": Search(cursor, matched, search.scanned + listing.scanned, next_page),
+        "cause_name": selection.filter.cause_name,
+        "search": Search(
+            cursor, matched, search.scanned + listing.scanned, next_page, search.untimed + listing.untimed
+        ),
     }

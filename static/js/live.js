@@ -12,20 +12,23 @@ qdeck.failure = ({ xhr }) => {
 };
 
 (() => {
-  const typed = new WeakSet();
-  const isTick = (node) => node.name === "refs" || node.id === "tick-all";
-  document.addEventListener("input", ({ target }) => isTick(target) || typed.add(target));
-  Object.assign(Idiomorph.defaults.callbacks, {
-    beforeNodeMorphed: (node) => !(typed.has(node) || node.matches?.("[data-keep]")),
-    beforeAttributeUpdated: (name, node) => !(name === "open" || (name === "checked" && isTick(node))),
-  });
-})();
-
-(() => {
   const POLL = document.body.dataset.poll * 1000;
   const HIDDEN_POLL = 60000;
   const states = new WeakMap();
   const regions = (root = document) => [...root.querySelectorAll("[data-live]")];
+
+  // An inner region comes anew with the outer one, unless it is one that somebody has opened.
+  const standsAlone = (region) => !region.parentNode.closest("[data-live]") || region.closest("details");
+  let morphing;
+
+  const typed = new WeakSet();
+  const isTick = (node) => node.name === "refs" || node.id === "tick-all";
+  const isKept = (node) => node.matches("[data-keep]") || (node !== morphing && node.matches("details[open] [data-live]"));
+  document.addEventListener("input", ({ target }) => isTick(target) || typed.add(target));
+  Object.assign(Idiomorph.defaults.callbacks, {
+    beforeNodeMorphed: (node) => !(node instanceof Element && (typed.has(node) || isKept(node))),
+    beforeAttributeUpdated: (name, node) => !(name === "open" || (name === "checked" && isTick(node))),
+  });
 
   function stateOf(region) {
     if (!states.has(region)) states.set(region, { answeredAt: Date.now(), freshAt: Date.now() });
@@ -93,16 +96,15 @@ qdeck.failure = ({ xhr }) => {
     const state = stateOf(region);
     // An answer from before an action, or for a region that has been stopped, would show the past.
     if (state.changed || !("live" in region.dataset)) return (detail.shouldSwap = false);
-    state.answered = true;
-    for (const inner of regions(region)) inner.closest("[data-keep]") || htmx.trigger(inner, "htmx:abort");
+    [state.answered, morphing] = [true, region];
+    for (const inner of regions(region)) standsAlone(inner) || htmx.trigger(inner, "htmx:abort");
     detail.serverResponse = qdeck.rows.arrange(region, detail.serverResponse, state.holding);
   });
 
   setInterval(askForWhatIsDue, 100);
   document.addEventListener("toggle", askForWhatIsDue, true);
   document.addEventListener("DOMContentLoaded", askForWhatIsDue);
-  // An inner region comes anew with the outer one.
-  document.addEventListener("qdeck:changed", () => markChanged(regions().filter((each) => !each.parentNode.closest("[data-live]"))));
+  document.addEventListener("qdeck:changed", () => markChanged(regions().filter(standsAlone)));
 
   const filter = document.querySelector("form[data-filter]");
   filter?.addEventListener("submit", (event) => event.preventDefault());

@@ -19,12 +19,13 @@ qdeck.rows = (() => {
 
   function keepOrder(list, fresh) {
     const [shown, next] = [[...list.children], [...fresh.children]];
-    const byId = new Map(next.map((row) => [row.id, row]));
+    // A row may have moved to another list of the same answer.
+    const updated = (row) => fresh.getRootNode().getElementById(row.id);
     const shownIds = new Set(shown.map((row) => row.id));
     // Only rows that belong at the end can join, since any other would push one down.
     const later = next.slice(next.findLastIndex((row) => shownIds.has(row.id)) + 1);
     const room = Math.max(0, next.length - shown.length);
-    fresh.replaceChildren(...shown.map((row) => byId.get(row.id) ?? asGone(row)), ...later.slice(0, room));
+    fresh.replaceChildren(...shown.map((row) => updated(row) ?? asGone(row)), ...later.slice(0, room));
   }
 
   // The answer for a region, with the rows of its held lists in the order that they have now.

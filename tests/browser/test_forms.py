@@ -95,7 +95,7 @@ def test_a_search_ignores_spaces_around_it_and_explains_a_time_that_it_cannot_re
     page.get_by_label("Since").fill("30 min")
     page.keyboard.press("Enter")
     expect(page.locator("#status")).to_contain_text("Found 1 in 3")
-    expect(page.locator("#status")).to_contain_text("had no time")
+    expect(page.locator("#status")).to_contain_text("1 message has no time")
 
 
 def test_an_import_asks_for_the_end_keeps_its_file_and_shows_how_it_was_read(r, visit):

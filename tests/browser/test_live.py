@@ -201,3 +201,23 @@ def test_on_a_360_px_screen_every_tab_is_in_sight_and_targets_take_a_finger(r, v
         )
     requeue, delete = (each.bounding_box() for each in page.locator(".messages .row-actions button").all())
     assert delete["x"] - requeue["x"] - requeue["width"] >= 8
+
+
+def test_opened_variants_stay_through_refreshes_and_one_can_be_deleted_within_a_search(r, visit):
+    errors = [f"getaddrinfo ENOTFOUND shop{letter}.example.com" for letter in "abcdefghijkl"]
+    r.lpush(
+        "mail:dead", *(json.dumps({"error": error, "to": to}) for error in errors for to in ("ann", "bob"))
+    )
+    page = visit(f"{DEAD}&match=ann")
+    page.get_by_text("Variants", exact=True).click()
+    variant = page.locator(".variants li", has_text="shopa.example.com")
+    variant.evaluate("row => row.marked = true")
+    with page.expect_response(lambda answer: "causes" in answer.url and "variants" not in answer.url):
+        pass
+    variant.get_by_role("button", name="Delete").click()
+    assert variant.evaluate("row => row.marked")
+    expect(page.get_by_role("dialog")).to_contain_text("shopa.example.com")
+    page.get_by_role("button", name="Delete 1 dead letter").click()
+    expect(variant).to_have_count(0)
+    expect(page.locator("#causes .tally b").first).to_have_text("11")
+    assert r.llen("mail:dead") == 23

@@ -11,7 +11,7 @@ import msgpack
 from queues.config.schema import Settings
 from queues.messages.causes import Keep, symptom_of
 from queues.messages.content import Content
-from queues.messages.mask import Mask
+from queues.messages.mask.mask import Mask
 from queues.messages.render import preview, show
 from queues.model.queue import Queue, State
 

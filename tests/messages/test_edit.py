@@ -10,7 +10,7 @@ import pytest
 from queues.errors import Conflict, Invalid
 from queues.messages.decode import decode
 from queues.messages.edit import Draft
-from queues.messages.mask import MASK
+from queues.messages.mask.redaction import MASK
 from tests.messages.bodies import DEFAULT_MASK, SECRET, dumped
 from tests.messages.carriers import CARRIERS, planted
 

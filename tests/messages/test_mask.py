@@ -6,7 +6,8 @@ from random import Random
 import msgpack
 import pytest
 
-from queues.messages.mask import MASK, Mask
+from queues.messages.mask.mask import Mask
+from queues.messages.mask.redaction import MASK
 from queues.messages.render import show
 from tests.messages.bodies import (
     DEFAULT_MASK,

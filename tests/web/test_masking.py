@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from queues.messages.mask import MASK
+from queues.messages.mask.redaction import MASK
 from tests.messages.bodies import SECRET, WITH_SECRETS, dumped
 from tests.messages.carriers import CARRIERS, planted
 from tests.support.operations import MAIL
