@@ -108,9 +108,15 @@ def _send(url: str, notice: Notice) -> str | None:
     from apprise import Apprise
 
     kind = {NoticeKind.RESOLVED: "success", NoticeKind.TEST: "info"}.get(NoticeKind(notice.kind), "failure")
-    with Apprise(url).notify(
-        notice.body, notice.title, kind, body_format="text", timeout=SEND_TIMEOUT
-    ) as result:
+    apprise = Apprise(url)
+    for service in apprise:
+        # Apprise gives up after 4 s, when a slow receiver already has the notice and would get it again.
+        if "rto=" not in url:
+            service.socket_read_timeout = SEND_TIMEOUT
+        # For mail, this one bounds every answer.
+        if "cto=" not in url:
+            service.socket_connect_timeout = SEND_TIMEOUT
+    with apprise.notify(notice.body, notice.title, kind, body_format="text", timeout=SEND_TIMEOUT) as result:
         if result:
             return None
         text = " ".join(entry.message for entry in result.logs()) or f"Apprise reports: {result.status.name}."

@@ -4,6 +4,7 @@ import secrets
 import time
 from typing import Any
 
+from queues import phrases
 from queues.alerts.check import Checked, check_server
 from queues.alerts.preview import Preview, preview
 from queues.alerts.rules import Rule, own_rules, parse_rule
@@ -12,6 +13,7 @@ from queues.errors import Invalid, NotFound
 from queues.monitor.service import Monitor
 from queues.store import Store
 from queues.store.alerts import Alert, Phase
+from queues.store.changes import Change, Subject
 
 MAX_RULES = 500
 
@@ -40,7 +42,12 @@ class AlertService:
         alert = next((each for each in self.listed(0) if each.id == alert_id), None)
         if alert is None:
             raise NotFound("That alert is no longer open.")
-        self._records.mute(alert.scope, time.time() + seconds, actor)
+        summary = f"Mute the alerts for {phrases.duration(seconds)}" if seconds else "Unmute the alerts"
+        with self._store.database.together():
+            self._records.mute(alert.scope, time.time() + seconds, actor)
+            self._store.changes.add(
+                Change(actor, Subject.MUTE, summary, alert.server, alert.layout, alert.queue)
+            )
 
     def rules(self) -> list[Rule]:
         return own_rules(self._settings, self._records)
@@ -64,4 +71,31 @@ class AlertService:
                 f"There are {MAX_RULES} rules already, which is the limit. Use a glob for several queues."
             )
         if id or typed not in stored.values():
-            self._records.save_rule(id or secrets.token_hex(6), typed, actor)
+            summary = f"Add a rule: {_terms(typed)}"
+            if id:
+                summary = f"Change a rule to: {_terms(typed)} (was {_terms(stored[id])})"
+            with self._store.database.together():
+                self._records.save_rule(id or secrets.token_hex(6), typed, actor)
+                self._record_rule(typed, summary, actor)
+
+    def typed_rule(self, id: str) -> dict[str, Any]:
+        if (typed := self._records.rules().get(id)) is None:
+            raise NotFound("That rule has been deleted.")
+        return typed
+
+    def delete_rule(self, id: str, actor: str) -> None:
+        typed = self.typed_rule(id)
+        with self._store.database.together():
+            self._records.delete_rule(id)
+            self._record_rule(typed, f"Delete a rule: {_terms(typed)}", actor)
+
+    def _record_rule(self, typed: dict[str, Any], summary: str, actor: str) -> None:
+        self._store.changes.add(
+            Change(actor, Subject.RULE, summary, server=typed.get("server"), queue=typed.get("queue", "*"))
+        )
+
+
+def _terms(typed: dict[str, Any]) -> str:
+    """In the config file's words, so that a rule can be made again from the activity."""
+    shown = {name: " and ".join(value) if isinstance(value, list) else value for name, value in typed.items()}
+    return ", ".join(f"{name} = {value}" for name, value in shown.items() if value != "")

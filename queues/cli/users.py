@@ -2,6 +2,7 @@
 
 import json
 import sys
+from datetime import UTC, datetime
 
 import click
 
@@ -40,7 +41,7 @@ def user() -> None:
 @with_deck
 def add_user(deck: Deck, name: str, role: str, as_json: bool) -> None:
     """Add a user."""
-    deck.people.add_user(name, Role(role), _password())
+    deck.people.add_user(name, Role(role), _password(), operator())
     _show(deck.people.records.users(), as_json)
 
 
@@ -51,7 +52,7 @@ def add_user(deck: Deck, name: str, role: str, as_json: bool) -> None:
 @with_deck
 def change_user(deck: Deck, name: str, role: str | None, password: bool, as_json: bool) -> None:
     """Change a user's role or password."""
-    deck.people.change_user(name, Role(role) if role else None, _password() if password else None)
+    deck.people.change_user(name, Role(role) if role else None, _password() if password else None, operator())
     _show(deck.people.records.users(), as_json)
 
 
@@ -59,9 +60,38 @@ def change_user(deck: Deck, name: str, role: str | None, password: bool, as_json
 @click.argument("name")
 @with_deck
 def remove_user(deck: Deck, name: str, as_json: bool) -> None:
-    """Remove a user, which ends their sign-ins."""
-    deck.people.remove_user(name)
+    """Remove a user, which ends their sign-ins. One from single sign-on stays shut out."""
+    deck.people.remove_user(name, operator())
     _show(deck.people.records.users(), as_json)
+
+
+@user.command("follow-provider")
+@click.argument("name")
+@with_deck
+def follow_provider(deck: Deck, name: str, as_json: bool) -> None:
+    """Let single sign-on decide again about a user who was removed or given a role."""
+    deck.people.follow_provider(name, operator())
+    _show(deck.people.records.users(), as_json)
+
+
+@user.command("sign-ins")
+@click.argument("name")
+@click.option("--end", is_flag=True, help="End them all.")
+@with_deck
+def sign_ins(deck: Deck, name: str, end: bool, as_json: bool) -> None:
+    """List the browsers in which a user, or "admin token", is signed in."""
+    if end:
+        deck.people.end_sign_ins(name, None, operator())
+    found = deck.people.open_sign_ins(name)
+    if as_json:
+        fields = ("began_at", "until", "address", "browser")
+        click.echo(json.dumps([{field: getattr(each, field) for field in fields} for each in found]))
+        return
+    for each in found:
+        began = datetime.fromtimestamp(each.began_at, UTC).isoformat(timespec="seconds")
+        click.echo(f"{began}  {each.address}  {each.browser!r}")
+    if not found:
+        click.echo("None.")
 
 
 @user.command("ls")
@@ -91,7 +121,7 @@ def add_token(deck: Deck, name: str, role: str, as_json: bool) -> None:
 @with_deck
 def revoke_token(deck: Deck, name: str, as_json: bool) -> None:
     """Revoke a token."""
-    deck.people.revoke_token(name)
+    deck.people.revoke_token(name, operator())
     _show(deck.people.records.tokens(), as_json)
 
 

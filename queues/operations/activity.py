@@ -1,4 +1,4 @@
-"""Filtering the record of operations, and exporting it."""
+"""The activity: operations and changes in one list, filtered and exported."""
 
 import csv
 import io
@@ -8,8 +8,12 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from queues.model.queue import Queue
+from queues.model.role import Role
 from queues.operations import wording
-from queues.store.operations import Operation, OperationRecords
+from queues.store import Store
+from queues.store.changes import Change, Subject
+from queues.store.operations import Operation
 
 COLUMNS = (
     "id",
@@ -26,6 +30,13 @@ COLUMNS = (
     "refused",
 )
 
+SETTINGS = {
+    "pop": "Set the pop direction to {}",
+    "dead_oldest": "Set the oldest end of the dead letters to {}",
+    "confirmed_key": "Allow writes to the unseen key {}",
+}
+
+Entry = Operation | Change
 Text = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
 
 
@@ -34,30 +45,56 @@ class ActivityFilter(BaseModel):
     queue: Text | None = Field(None, description="Text that the queue's name contains.")
     action: Text | None = None
     before: float | None = Field(
-        None, allow_inf_nan=False, description="The `started_at` of the last operation seen."
+        None, allow_inf_nan=False, description="The `started_at` or `at` of the last one seen."
     )
 
-    def find(self, records: OperationRecords, limit: int) -> list[Operation]:
-        containing = self.model_dump(include={"actor", "queue"}, exclude_none=True)
-        return records.recent(
-            limit, self.before, containing, **self.model_dump(include={"action"}, exclude_none=True)
-        )
+    def operations(self, store: Store, limit: int) -> list[Operation]:
+        equal = self.model_dump(include={"action"}, exclude_none=True)
+        return store.operations.recent(limit, self.before, self._containing(), **equal)
+
+    def changes_to(self, subjects: set[Subject], store: Store, limit: int) -> list[Change]:
+        wanted = [each for each in subjects if self.action in (None, each)]
+        return store.changes.recent(limit, self.before, self._containing(), wanted) if wanted else []
+
+    def entries(self, store: Store, subjects: set[Subject], limit: int) -> list[Entry]:
+        """Newest first."""
+        both: list[Entry] = [*self.operations(store, limit), *self.changes_to(subjects, store, limit)]
+        return sorted(both, key=time_of, reverse=True)[:limit]
+
+    def _containing(self) -> dict[str, str]:
+        return self.model_dump(include={"actor", "queue"}, exclude_none=True)
 
 
-def as_csv(records: OperationRecords, filter: ActivityFilter) -> Iterator[bytes]:
+def subjects_for(role: Role) -> set[Subject]:
+    """Only those who may see the People page see what changed on it."""
+    return set(Subject) if role.covers(Role.ADMIN) else set(Subject) - {Subject.USER, Subject.TOKEN}
+
+
+def time_of(entry: Entry) -> float:
+    return entry.at if isinstance(entry, Change) else entry.started_at
+
+
+def record_settings(store: Store, queue: Queue, actor: str, **settings: str | None) -> None:
+    """Notes the QueueSettings that somebody has just given. A value of None was not given."""
+    for name, value in settings.items():
+        if value is not None:
+            summary = SETTINGS[name].format(value)
+            store.changes.add(Change(actor, Subject.SETTING, summary, queue.server, queue.layout, queue.name))
+
+
+def as_csv(store: Store, filter: ActivityFilter, subjects: set[Subject]) -> Iterator[bytes]:
     yield _rows([("started_at", *COLUMNS, "outcome")])
-    while page := filter.find(records, 200):
-        yield _rows(
-            [
-                (
-                    datetime.fromtimestamp(each.started_at, UTC).isoformat(timespec="seconds"),
-                    *(getattr(each, name) for name in COLUMNS),
-                    "" if each.running else wording.outcome(each),
-                )
-                for each in page
-            ]
-        )
-        filter = filter.model_copy(update={"before": page[-1].started_at})
+    while page := filter.entries(store, subjects, 200):
+        yield _rows([_cells(each) for each in page])
+        filter = filter.model_copy(update={"before": time_of(page[-1])})
+
+
+def _cells(entry: Entry) -> tuple[object, ...]:
+    return (
+        datetime.fromtimestamp(time_of(entry), UTC).isoformat(timespec="seconds"),
+        *(getattr(entry, name, None) for name in COLUMNS),
+        wording.outcome(entry) if isinstance(entry, Operation) and not entry.running else "",
+    )
 
 
 def _rows(rows: list[tuple[object, ...]]) -> bytes:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from queues.store.alerts import AlertRecords
 from queues.store.catalog import CatalogRecords
+from queues.store.changes import ChangeRecords
 from queues.store.database import Database
 from queues.store.history import HistoryRecords
 from queues.store.leases import Leases, Secrets
@@ -12,6 +13,7 @@ from queues.store.operations import OperationRecords
 from queues.store.people import PeopleRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
+from queues.store.sign_ins import SignInRecords
 
 
 class Store:
@@ -21,9 +23,11 @@ class Store:
         self.history = HistoryRecords(self.database)
         self.notices = NoticeRecords(self.database)
         self.catalog = CatalogRecords(self.database)
+        self.changes = ChangeRecords(self.database)
         self.leases = Leases(self.database)
         self.operations = OperationRecords(self.database)
         self.people = PeopleRecords(self.database)
         self.samples = SampleRecords(self.database)
         self.scratch = ScratchRecords(self.database)
         self.secrets = Secrets(self.database)
+        self.sign_ins = SignInRecords(self.database)

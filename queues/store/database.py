@@ -1,8 +1,9 @@
 """The connection to the store, brought up to today's format when it opens."""
 
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from importlib import import_module
 from operator import itemgetter
 from pathlib import Path
@@ -10,20 +11,21 @@ from typing import Any
 
 import sqlalchemy as sql
 from sqlalchemy.dialects import sqlite
-from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
+from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from queues.errors import StoreFailed
 
-FORMAT = "0005"
+FORMAT = "0006"
 """The newest migration. Knowing it saves loading Alembic at every start."""
 
 # An import's bodies pass through the store, and must not linger in its free pages.
 _PRAGMAS = "PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON"
 _SQLITE_LOCK = ("PRAGMA journal_mode=WAL", "BEGIN IMMEDIATE")
 _POSTGRESQL_LOCK = ("SELECT pg_advisory_xact_lock(hashtext('qdeck migration'))",)
-_TIMED_OUT = "connection timeout expired"
+_TIMED_OUT = "timeout expired"
 _REST = 5
 """Seconds for which a PostgreSQL that did not answer is left alone."""
+_MIGRATION_TIMEOUT = 1800
 
 
 class Database:
@@ -33,25 +35,48 @@ class Database:
         self.engine = _postgresql(url) if url else _sqlite(folder)
         self._insert: Any = import_module(f"sqlalchemy.dialects.{self.engine.name}").insert
         self._silent_until = 0.0
+        self._thread = threading.local()
         with self.transaction() as connection:
-            if _format(connection) != FORMAT:
+            if outdated := _format(connection) != FORMAT:
                 _migrate(connection, folder)
+        if outdated:
+            # The connection that migrated has a longer timeout.
+            self.engine.dispose()
 
     @contextmanager
     def transaction(self) -> Iterator[sql.Connection]:
-        # A host that has gone silent costs each caller the whole timeout, and a page calls many times.
-        if time.monotonic() < self._silent_until:
-            raise _failed(_TIMED_OUT)
+        if shared := getattr(self._thread, "connection", None):
+            yield shared
+            return
+        self._check_silence()
         try:
             with self.engine.begin() as connection:
+                self._silent_until = 0
                 yield connection
         except IntegrityError:
             raise
+        except sql.exc.TimeoutError:
+            raise _failed("all its connections are busy") from None
         except DBAPIError as error:
             reason = str(error.orig).splitlines()[0].rstrip(".")
-            if _TIMED_OUT in reason:
-                self._silent_until = time.monotonic() + _REST
+            self._silent_until = time.monotonic() + _REST if _TIMED_OUT in reason else 0
             raise _failed(reason) from None
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """All that this thread writes within it is stored, or none of it. It does not nest."""
+        with self.transaction() as self._thread.connection:
+            try:
+                yield
+            finally:
+                self._thread.connection = None
+
+    def _check_silence(self) -> None:
+        """A silent host would cost each caller the whole timeout. After a rest, one finds out for all."""
+        if time.monotonic() < self._silent_until:
+            raise _failed(f"connection {_TIMED_OUT}")
+        if self._silent_until:
+            self._silent_until = time.monotonic() + _REST
 
     def rows(self, query: sql.Executable) -> Sequence[Any]:
         with self.transaction() as connection:
@@ -97,27 +122,9 @@ def _sqlite(folder: Path) -> sql.Engine:
 
 
 def _postgresql(url: str) -> sql.Engine:
-    # With no prepared statements it also works through a pooler such as PgBouncer.
-    arguments = {
-        "connect_timeout": 3,
-        "tcp_user_timeout": 10_000,
-        "prepare_threshold": None,
-        "client_encoding": "utf8",
-    }
-    # After a second @, part of the password would be taken for the host, and shown in an error.
-    if url.count("@") <= 1:
-        with suppress(ArgumentError, ValueError):
-            return sql.create_engine(
-                sql.make_url(url).set(drivername="postgresql+psycopg"),
-                connect_args=arguments,
-                pool_pre_ping=True,
-                pool_size=4,
-                max_overflow=-1,
-                hide_parameters=True,
-            )
-    raise StoreFailed(
-        "The database URL cannot be read. If its user or password has any of / # ? @, percent-encode them."
-    )
+    from queues.store.postgresql import engine_for
+
+    return engine_for(url)
 
 
 def _migrate(connection: sql.Connection, folder: Path) -> None:
@@ -128,6 +135,9 @@ def _migrate(connection: sql.Connection, folder: Path) -> None:
     settings = config.Config(attributes={"connection": connection})
     settings.set_main_option("script_location", "queues.store:migrations")
     on_sqlite = connection.engine.name == "sqlite"
+    if not on_sqlite:
+        driver: Any = connection.connection.driver_connection
+        driver.answer_timeout = _MIGRATION_TIMEOUT
     with FileLock(folder / "migration.lock") if on_sqlite else nullcontext():
         for statement in _SQLITE_LOCK if on_sqlite else _POSTGRESQL_LOCK:
             connection.exec_driver_sql(statement)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import sqlalchemy as sql
 
 from queues.store.database import Database
-from queues.store.tables import guesses, tokens, users
+from queues.store.tables import guesses, overrides, tokens, users
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,17 @@ class Token:
     hash: str
     created_by: str
     created_at: float
+
+
+@dataclass(frozen=True)
+class Override:
+    """What an admin has decided about somebody from the provider. It outlasts their sign-ins."""
+
+    name: str
+    role: str | None
+    """None shuts them out."""
+    actor: str
+    at: float
 
 
 class PeopleRecords:
@@ -57,6 +68,18 @@ class PeopleRecords:
 
     def remove_token(self, name: str) -> bool:
         return bool(self._database.change(tokens.delete().where(tokens.c.name == name)))
+
+    def overrides(self, name: str | None = None) -> dict[str, Override]:
+        query = overrides.select().where(*([] if name is None else [overrides.c.name == name]))
+        rows = self._database.rows(query.order_by(overrides.c.name))
+        return {row.name: Override(**row._mapping) for row in rows}
+
+    def set_override(self, override: Override) -> None:
+        with self._database.transaction() as connection:
+            self._database.upsert(connection, overrides, [vars(override)])
+
+    def remove_override(self, name: str) -> bool:
+        return bool(self._database.change(overrides.delete().where(overrides.c.name == name)))
 
     def note_guess(self, bucket: str, guess: str, window: float) -> None:
         with self._database.transaction() as connection:

@@ -251,3 +251,38 @@ guesses = Table(
     Column("guess", Text, primary_key=True),
     Column("at", Double, nullable=False),
 )
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False, index=True),
+    Column("nonce", Text, nullable=False),
+    Column("address", Text, nullable=False),
+    Column("browser", Text, nullable=False),
+    Column("began_at", Double, nullable=False),
+    Column("until", Double, nullable=False, index=True),
+    Column("ended", Boolean, nullable=False),
+)
+
+overrides = Table(
+    "overrides",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text),
+    Column("actor", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+changes = Table(
+    "changes",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+    Column("actor", Text, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("server", Text),
+    Column("layout", Text),
+    Column("queue", Text),
+)

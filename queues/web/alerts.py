@@ -47,7 +47,9 @@ def send_test() -> Changed:
 @blueprint.get("/rule")
 def edit_rule() -> str:
     id = request.args.get("id", "")
-    typed = deck().store.alerts.rules().get(id) or {"queue": request.args.get("queue", "*")}
+    typed = {"queue": request.args.get("queue", "*"), "server": request.args.get("server", "")}
+    if id:
+        typed = deck().alerts.typed_rule(id)
     return render_template("alerts/rule.html", id=id, typed=typed)
 
 
@@ -65,9 +67,16 @@ def save_rule() -> Changed:
     return CHANGED
 
 
+@blueprint.get("/rule/<id>/delete")
+def confirm_delete(id: str) -> str:
+    typed = deck().alerts.typed_rule(id)
+    rule = next((each for each in deck().alerts.rules() if each.id == id), None)
+    return render_template("alerts/delete.html", id=id, typed=typed, rule=rule)
+
+
 @blueprint.post("/rule/<id>/delete")
 def delete_rule(id: str) -> Changed:
-    deck().store.alerts.delete_rule(id)
+    deck().alerts.delete_rule(id, actor())
     return CHANGED
 
 

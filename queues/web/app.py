@@ -26,6 +26,7 @@ from queues.web import (
     metrics,
     pages,
     people,
+    provider,
     proxy,
     queue,
     signin,
@@ -59,7 +60,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
     Compress(app)
     proxy.install(app, deck.settings)
     if deck.settings.oidc:
-        signin.install_provider(app, deck.settings.oidc)
+        provider.install(app, deck.settings.oidc)
     for module in (guard, failures, formats, cache):
         module.install(app)
     for views in (signin, pages, activity, queue, causes, actions, alerts, channels, people, api, metrics):

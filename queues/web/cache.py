@@ -1,27 +1,23 @@
 """Answers that all open tabs share until the next sample, so that fifty cost what one does."""
 
-import threading
 from collections.abc import Callable
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
 from flask import Flask, current_app, g, request
 
+from queues.errors import Unreachable
 from queues.model.sample import Sample
 from queues.web.context import overview
 
 MOST_ANSWERS = 100
-
-
-@dataclass
-class _Answer:
-    lock: threading.Lock = field(default_factory=threading.Lock)
-    text: str | None = None
+LONGEST_WAIT = 10
 
 
 @dataclass
 class _Cache:
     samples: list[Sample] = field(default_factory=list)
-    answers: dict[object, _Answer] = field(default_factory=dict)
+    answers: dict[object, Future[str]] = field(default_factory=dict)
 
 
 def install(app: Flask) -> None:
@@ -34,8 +30,16 @@ def shared(make: Callable[[], str]) -> str:
     if list(map(id, samples)) != list(map(id, cache.samples)) or len(cache.answers) >= MOST_ANSWERS:
         cache = current_app.extensions["shared"] = _Cache(samples)
     key = (request.script_root, request.full_path, request.headers.get("HX-Target"), g.person.role)
-    answer: _Answer = cache.answers.setdefault(key, _Answer())
-    with answer.lock:
-        if answer.text is None:
-            answer.text = make()
-        return answer.text
+    mine: Future[str] = Future()
+    answer: Future[str] = cache.answers.setdefault(key, mine)
+    if answer is mine:
+        try:
+            mine.set_result(make())
+        except BaseException as failure:
+            # Those who wait share the failure, or each in turn would wait out a Redis that hangs.
+            del cache.answers[key]
+            mine.set_exception(failure)
+            raise
+    if not wait([answer], LONGEST_WAIT).done:
+        raise Unreachable("Redis is slow to answer. qdeck keeps trying.")
+    return answer.result()

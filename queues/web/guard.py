@@ -1,13 +1,17 @@
 """The one gate in front of every route: sign-in, roles, CSRF protection, read-only mode, and safe headers."""
 
-import time
+import errno
+import json
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 
 from flask import Flask, Response, current_app, g, request, session
-from flask_wtf import CSRFProtect
+from flask_wtf.csrf import CSRFError, CSRFProtect
 
-from queues.auth.people import Pass, Person
-from queues.errors import Forbidden, Problem, Unauthenticated
+from queues.auth.people import Person
+from queues.auth.sign_ins import Identity, Origin, Pass
+from queues.errors import Forbidden, Invalid, Problem, StoreFailed, Unauthenticated
 from queues.model.role import Role
 from queues.operations.uploads import MAX_IMPORT_BYTES
 from queues.web.context import deck, require
@@ -40,11 +44,31 @@ def install(app: Flask) -> None:
     CSRFProtect(app)
     app.before_request(_admit)
     app.after_request(_protect)
+    app.after_request(_watch_stream)
 
 
-def sign_in(pass_: Pass, seconds: float) -> None:
-    session.update(user=pass_.user, nonce=pass_.nonce, until=time.time() + seconds)
+def sign_in(identity: Identity, seconds: float) -> None:
+    session["pass"] = vars(deck().people.sign_ins.begin(identity, _origin(), seconds, held_pass()))
     session.permanent = True
+
+
+def sign_out() -> None:
+    pass_ = held_pass()
+    session.clear()
+    g.pop("person")
+    try:
+        if pass_:
+            deck().people.sign_out(pass_, _origin())
+    except StoreFailed as failure:
+        raise StoreFailed(f"This browser is signed out, but a copy of its cookie is not. {failure}") from None
+
+
+def held_pass() -> Pass | None:
+    return Pass(**session["pass"]) if "pass" in session else None
+
+
+def _origin() -> Origin:
+    return Origin(request.remote_addr or "", request.user_agent.string)
 
 
 def _admit() -> None:
@@ -73,20 +97,57 @@ def _admit() -> None:
         request.max_content_length = MAX_IMPORT_BYTES
     # Another site can make a browser send its cookie, or pass its proxy, but never send a bearer token.
     if changes and bearer is None:
+        _check_csrf_token()
+
+
+def _check_csrf_token() -> None:
+    try:
         current_app.extensions["csrf"].protect()
+    except CSRFError:
+        raise Invalid(
+            "Nothing was done, because the page is out of date: its CSRF token is missing, "
+            "or from an earlier sign-in. Reload the page, and try again."
+        ) from None
 
 
 def _identify(bearer: str | None) -> Person:
+    """It leaves in `g.recheck` a call that asks again, also once the request's context has gone."""
     people = deck().people
     if bearer is not None:
+        g.recheck = partial(people.with_token, bearer)
         return people.with_bearer(bearer, request.remote_addr or "")
     if name := request.environ.get(PROXY_USER):
         return people.from_proxy(name)
-    if session.get("until", 0) > time.time() and (
-        person := people.with_pass(Pass(session["user"], session["nonce"]))
-    ):
-        return person
+    if pass_ := held_pass():
+        g.recheck = partial(people.with_pass, pass_, _origin())
+        if person := people.with_pass(pass_, _origin()):
+            return person
     raise Unauthenticated("Sign in, or send a token as `Authorization: Bearer`.")
+
+
+def _watch_stream(response: Response) -> Response:
+    if response.is_streamed and "recheck" in g and "person" in g:
+        pieces, events = response.response, response.mimetype == "text/event-stream"
+        response.response = _while_admitted(response.iter_encoded(), g.recheck, g.person.role, events)
+        if close := getattr(pieces, "close", None):
+            response.call_on_close(close)
+    return response
+
+
+def _while_admitted(
+    pieces: Iterable[bytes], recheck: Callable[[], Person | None], role: Role, events: bool
+) -> Iterator[bytes]:
+    """Nothing more is sent once the person is signed out, removed, or below the role they began with."""
+    for piece in pieces:
+        if (person := recheck()) and person.role.covers(role):
+            yield piece
+            continue
+        reason = "Your role has changed. Reload the page." if person else "You are no longer signed in."
+        if not events:
+            # A download must break off, or a part of the file would pass for the whole.
+            raise ConnectionResetError(errno.ECONNRESET, reason)
+        yield f"event: end\ndata: {json.dumps(reason)}\n\n".encode()
+        return
 
 
 def _protect(response: Response) -> Response:

@@ -38,8 +38,9 @@ def options(settings: Settings, *, show_token: bool = False) -> dict[str, Any]:
     return {
         "bind": f"{_bracketed(settings.host)}:{settings.port}",
         "workers": settings.workers,
-        "worker_class": "gthread",
-        "threads": 8,
+        "worker_class": "queues.web.worker.Worker",
+        # They start as needed. Most that are busy only wait: for a slow client, or a Redis that hangs.
+        "threads": 200,
         "graceful_timeout": 10,
         "limit_request_line": 8190,
         "loglevel": "warning",

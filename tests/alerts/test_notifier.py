@@ -178,3 +178,11 @@ def test_a_test_notice_does_not_wait_behind_a_failed_one(firing, hook):
 def test_a_test_notice_with_no_url_says_what_to_set(deck):
     with pytest.raises(Conflict, match="QDECK_NOTIFY_URL"):
         deck.notifier.send_test("ada")
+
+
+def test_a_receiver_that_takes_six_seconds_to_answer_gets_one_copy(firing, hook):
+    hook.before_reply = lambda: time.sleep(6)
+    firing.deliver()
+    firing.deliver(after=60)
+    assert kinds(hook) == ["Firing"]
+    assert [(each.status, each.attempts) for each in firing.deck.store.notices.recent(9)] == [("sent", 1)]

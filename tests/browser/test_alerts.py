@@ -29,6 +29,8 @@ def test_a_rule_made_in_the_browser_fires_shows_everywhere_and_can_be_muted_edit
     expect(page).to_have_title("Alerts · qdeck")
     expect(page.get_by_role("table").last).to_contain_text("30 waiting, limit 10")
     press(page, "Edit…")
+    press(page, "Delete…")
+    expect(page.get_by_role("heading", name="Delete the rule for mail")).to_be_visible()
     press(page, "Delete the rule")
     expect(page.get_by_text("More than 100 waiting")).to_be_hidden()
 

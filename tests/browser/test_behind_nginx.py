@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import DEAD, confirm, press
+from tests.support.certificates import Authority
 from tests.support.nginx import Nginx
 from tests.support.operations import MAIL
 from tests.support.processes import TOKEN, free_port
@@ -85,3 +86,23 @@ def test_everything_works_under_a_prefix_and_nothing_leaves_it(r, serve, browser
     assert page.url == home
     assert [address for address in addresses if not address.startswith(home)] == []
     assert faults == []
+
+
+@pytest.mark.parametrize("config", [PUBLIC_URL, 'proxy.addresses = ["127.0.0.1"]\n'])
+def test_behind_https_the_cookie_is_secure_and_actions_work(r, serve, browser, cleanup, tmp_path, config):
+    r.lpush("mail:dead", "a")
+    port, authority = free_port(), Authority(tmp_path / "authority")
+    dashboard = serve(config.format(home=f"https://127.0.0.1:{port}") + MAIL)
+    forwarded = "" if config == PUBLIC_URL else "proxy_set_header X-Forwarded-Proto $scheme;"
+    location = f"location / {{ proxy_pass {dashboard.url}; {forwarded} }}"
+    nginx = Nginx(tmp_path / "nginx", port, location, authority.issue("nginx"))
+    cleanup.callback(nginx.stop)
+    page = browser.new_context(ignore_https_errors=True).new_page()
+    cleanup.callback(page.context.close)
+    page.goto(nginx.url + DEAD)
+    page.get_by_label("Password or token").fill(TOKEN)
+    press(page, "Sign in")
+    press(page, "Requeue 1 dead letter")
+    confirm(page, "Requeue 1 dead letter", "Requeued 1 dead letter.")
+    assert page.url == nginx.url + DEAD
+    assert [(each["secure"], each["httpOnly"]) for each in page.context.cookies()] == [(True, True)]

@@ -4,7 +4,9 @@ import subprocess
 import pytest
 
 from queues.errors import Unauthenticated
-from tests.support.people import PASSWORD
+from queues.store.changes import Subject
+from queues.store.people import Override
+from tests.support.people import PASSWORD, begin_sign_in
 from tests.support.processes import QDECK, clean_environment
 
 
@@ -25,13 +27,33 @@ def run(server, tmp_path):
 
 def test_a_user_is_added_changed_and_removed(run, deck):
     assert run("user add Kim --role Viewer", f"{PASSWORD}\n").stdout.split() == ["viewer", "kim"]
-    first = deck.people.sign_in("kim", PASSWORD, "here")
+    first = begin_sign_in(deck.people, "kim")
     changed = run("user change kim --role admin --password --json", "another long one\n")
     assert json.loads(changed.stdout) == [{"name": "kim", "role": "admin"}]
-    assert deck.people.with_pass(first) is None
-    second = deck.people.sign_in("kim", "another long one", "here")
+    assert first() is None
+    second = begin_sign_in(deck.people, "kim", "another long one")
     assert run("user remove kim").stdout == "None.\n"
-    assert deck.people.with_pass(second) is None
+    assert second() is None
+    changes = deck.store.changes.recent(9, None, {"actor": "(command line)"}, list(Subject))
+    assert [each.summary for each in changes] == [
+        "Remove the user kim",
+        "Give kim the role admin (was viewer) and a new password",
+        "Add the user kim as viewer",
+    ]
+
+
+def test_sign_ins_are_listed_and_ended(run, deck):
+    deck.people.add_user("kim", "viewer", PASSWORD, "tester")
+    signed_in = begin_sign_in(deck.people, "kim")
+    assert "127.0.0.1  'a browser'" in run("user sign-ins Kim").stdout
+    assert run("user sign-ins kim --end --json").stdout == "[]\n"
+    assert signed_in() is None
+
+
+def test_a_removed_user_from_the_provider_is_let_in_again(run, deck):
+    deck.store.people.set_override(Override("kim", None, "tester", 1))
+    assert run("user follow-provider kim").returncode == 0
+    assert deck.store.people.overrides() == {}
 
 
 def test_a_token_is_printed_once_and_can_be_revoked(run, deck):

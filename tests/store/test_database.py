@@ -1,17 +1,20 @@
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy.exc import DBAPIError
 
 from queues.errors import StoreFailed
 from queues.model.queue import QueueSettings
 from queues.store import tables
 from queues.store.database import FORMAT
+from queues.store.postgresql import Connection
 from tests.support.postgres import PASSWORD
-from tests.support.processes import QDECK, clean_environment, free_port
+from tests.support.processes import QDECK, clean_environment, eventually, free_port
 
 OPEN_ON_CUE = """
 import pathlib, sys
@@ -99,3 +102,42 @@ def test_a_postgresql_that_has_gone_silent_is_not_waited_for_by_every_call(open_
                 silent.accept()
     finally:
         postgres.start()
+
+
+def test_a_frozen_postgresql_is_given_up_on_and_used_again_once_it_thaws(open_store, postgres, monkeypatch):
+    store = open_store(postgres.fresh())
+    with store.database.transaction() as connection, postgres.frozen(), monkeypatch.context() as patch:
+        patch.setattr(Connection, "answer_timeout", 0.2)
+        with pytest.raises(DBAPIError, match="answer timeout"):
+            connection.exec_driver_sql("SELECT 1")
+        connection.rollback()
+    store.people.users()
+    with postgres.frozen(), monkeypatch.context() as patch:
+        patch.setattr(Connection, "answer_timeout", 0.2)
+        with pytest.raises(StoreFailed, match="timeout"):
+            store.people.users()
+
+    def answers():
+        with suppress(StoreFailed):
+            return store.people.users() == []
+
+    eventually(answers)
+
+
+def test_the_live_counts_are_served_while_postgresql_is_frozen(serve, postgres, r):
+    dashboard = serve(environment={"QDECK_DATABASE_URL": postgres.fresh()})
+    with postgres.frozen():
+        r.lpush("mail", "a", "b")
+        assert dashboard.get("/healthz").ok
+        assert "own store cannot be used" in dashboard.get("/api/v1/operations").json()["error"]
+        eventually(lambda: dashboard.queues()["mail"]["counts"].get("waiting") == 2, 60)
+    eventually(lambda: dashboard.get("/api/v1/operations").ok)
+
+
+def test_writes_made_together_are_stored_together_or_not_at_all(store):
+    with pytest.raises(KeyError), store.database.together():
+        store.catalog.set("s", "lost", pop="left")
+        raise KeyError
+    with store.database.together():
+        store.catalog.set("s", "kept", pop="left")
+    assert list(store.catalog.settings("s")) == ["kept"]

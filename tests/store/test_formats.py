@@ -11,9 +11,11 @@ from queues.broker.progress import Progress
 from queues.deck import Deck
 from queues.model.queue import End, State
 from queues.operations.plan import Plan
+from queues.store.changes import Subject
 from queues.store.database import FORMAT
 from queues.store.history import TIERS, series_of
 from tests.store.formats.keep import HERE, PASSWORD, settings
+from tests.support.people import begin_sign_in
 
 DUMPS = sorted(path.name for path in HERE.glob("*.sql"))
 
@@ -45,7 +47,12 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
     [rule] = store.alerts.rules()
     assert rule in [each.id for each in deck.alerts.rules()]
     assert ("mail", "firing", rule) in [(a.queue, a.status, a.rule_id) for a in deck.alerts.listed(9)]
-    assert deck.people.with_pass(deck.people.sign_in("ann", PASSWORD, "")).role == "operator"
+    if name >= "0006":
+        assert [each.browser for each in deck.people.open_sign_ins("ann")] == ["a browser"]
+        assert store.people.overrides()["bob@example.com"].role is None
+        changes = store.changes.recent(9, None, {}, list(Subject))
+        assert [each.action for each in changes] == ["rule", "token", "user"]
+    assert begin_sign_in(deck.people, "ann", PASSWORD)().role == "operator"
     assert [(each.name, each.role) for each in store.people.tokens()] == [("ci", "viewer")]
 
     running, deleted = store.operations.recent(9)

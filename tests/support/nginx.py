@@ -14,18 +14,21 @@ events {{}}
 http {{
   access_log off;
   {temporary}
-  server {{ listen 127.0.0.1:{port}; {locations} }}
+  server {{ listen 127.0.0.1:{port}{tls}; {locations} }}
 }}
 """
 
 
 class Nginx:
-    def __init__(self, folder, port, locations):
+    def __init__(self, folder, port, locations, certificate=None):
         folder.mkdir()
-        self.port, self.url = port, f"http://127.0.0.1:{port}"
+        self.port, self.url = port, f"{'https' if certificate else 'http'}://127.0.0.1:{port}"
+        tls = " ssl; ssl_certificate {}; ssl_certificate_key {}".format(*certificate) if certificate else ""
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         temporary = " ".join(f"{kind}_temp_path {kind};" for kind in kinds)
-        (folder / "nginx.conf").write_text(CONFIG.format(port=port, locations=locations, temporary=temporary))
+        (folder / "nginx.conf").write_text(
+            CONFIG.format(port=port, tls=tls, locations=locations, temporary=temporary)
+        )
         program = shutil.which("nginx") or "/usr/sbin/nginx"
         self.process = subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
         eventually(self._answers)

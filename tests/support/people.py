@@ -2,6 +2,7 @@
 
 import re
 
+from queues.auth.sign_ins import Origin
 from queues.model.role import Role
 
 PASSWORD = "correct horse battery"
@@ -23,10 +24,25 @@ def sign_in(browser, name, secret=PASSWORD):
 
 
 def user(app, name, role):
-    app.extensions["deck"].people.add_user(name, Role(role), PASSWORD)
+    app.extensions["deck"].people.add_user(name, Role(role), PASSWORD, "tester")
     browser = new_browser(app)
     assert sign_in(browser, name).status_code == 302
     return browser
+
+
+def copy_of(browser):
+    """Another browser, with the same cookie."""
+    app = browser.application
+    name, other = app.config["SESSION_COOKIE_NAME"], app.test_client()
+    other.set_cookie(name, browser.get_cookie(name).value)
+    return other
+
+
+def begin_sign_in(people, name, secret=PASSWORD):
+    """A call that tells who that sign-in stands for by then."""
+    origin = Origin("127.0.0.1", "a browser")
+    pass_ = people.sign_ins.begin(people.identify(name, secret, origin.address), origin, 10**9)
+    return lambda: people.with_pass(pass_, origin)
 
 
 def script(app, name, role):

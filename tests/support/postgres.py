@@ -5,9 +5,11 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+import psutil
 import psycopg
 
 from tests.support.processes import eventually, free_port
@@ -59,6 +61,22 @@ class Postgres:
         except psycopg.OperationalError:
             return False
         return True
+
+    @contextmanager
+    def frozen(self):
+        """Its sockets stay open, and nothing answers on them."""
+        master = psutil.Process(self.process.pid)
+        master.suspend()
+        children = master.children()
+        try:
+            for child in children:
+                with suppress(psutil.NoSuchProcess):
+                    child.suspend()
+            yield
+        finally:
+            for process in (*children, master):
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
 
     def stop(self):
         """A fast shutdown, which drops every client."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from authlib.integrations.flask_oauth2 import AuthorizationServer
 from authlib.oauth2.rfc6749 import AuthorizationCodeGrant, AuthorizationCodeMixin, ClientMixin
 from authlib.oauth2.rfc7636 import CodeChallenge
-from flask import Flask
+from flask import Flask, request
 from joserfc import jwt
 from joserfc.jwk import KeySet, RSAKey
 from werkzeug.serving import make_server
@@ -76,6 +76,8 @@ class Provider:
 
     def __init__(self):
         self.claims, self.key, app = None, KEY, Flask("provider")
+        self.answers = {}
+        """By path, in place of the right ones."""
         self._http = make_server("127.0.0.1", 0, app, threaded=True)
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         self.config = {"issuer": self.url, "client_id": CLIENT_ID, "client_secret": CLIENT_SECRET}
@@ -91,9 +93,18 @@ class Provider:
                 "issuer": self.url,
                 "authorization_endpoint": f"{self.url}/authorize",
                 "token_endpoint": f"{self.url}/token",
+                "userinfo_endpoint": f"{self.url}/userinfo",
                 "jwks_uri": f"{self.url}/keys",
                 "id_token_signing_alg_values_supported": ["RS256"],
             }
+
+        @app.before_request
+        def answer_as_told():
+            return self.answers.get(request.path)
+
+        @app.get("/userinfo")
+        def userinfo():
+            return {"sub": "1"}
 
         @app.get("/keys")
         def keys():

@@ -12,8 +12,8 @@ PURGE = {"action": "delete", "queue": "mail", "state": "waiting", "all": True}
 # Every route is listed by hand, so that a new one fails here until somebody decides who may use it.
 LOOKING = """
     actions.ask_end actions.choose actions.confirm_free actions.follow
-    alerts.edit_rule alerts.page alerts.preview_rule
-    api.activity api.activity_csv api.alerts api.causes api.description api.history api.messages
+    alerts.confirm_delete alerts.edit_rule alerts.page alerts.preview_rule
+    api.activity api.activity_csv api.alerts api.causes api.changes api.description api.history api.messages
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
     causes.panel queue.message queue.page queue.panels queue.search
@@ -23,7 +23,10 @@ ACTING = """
     actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
     api.cancel api.free api.import_ api.start api.undo
 """
-MANAGING = "api.export api.raw people.add people.change people.form people.page people.remove"
+MANAGING = """
+    api.export api.raw people.add people.change people.confirm_removal people.end_sign_ins
+    people.follow_provider people.form people.page people.remove people.sign_ins
+"""
 REFUSED = {"viewer": f"{ACTING} {MANAGING}", "operator": MANAGING, "admin": ""}
 
 

@@ -15,7 +15,9 @@ from queues.deck import Deck
 from queues.model.role import Role
 from queues.operations.order import Order
 from queues.store.database import FORMAT
+from queues.store.people import Override
 from tests.support.operations import act, settings_for
+from tests.support.people import begin_sign_in
 from tests.support.postgres import Postgres, program
 from tests.support.processes import RedisServer, eventually
 
@@ -33,7 +35,9 @@ def settings(redis_url, folder, database_url):
 def fill(deck, r):
     r.lpush("mail", "a", "b", "c")
     r.lpush("mail:dead", *range(50))
-    deck.people.add_user("ann", Role.OPERATOR, PASSWORD)
+    deck.people.add_user("ann", Role.OPERATOR, PASSWORD, "root")
+    begin_sign_in(deck.people, "ann", PASSWORD)
+    deck.store.people.set_override(Override("bob@example.com", None, "ann", 1))
     deck.people.add_token("ci", Role.VIEWER, "ann")
     deck.alerts.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
     deck.start()

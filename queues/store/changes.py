@@ -1,0 +1,50 @@
+"""The record of changes to qdeck's own data: users, tokens, rules, mutes and queue settings."""
+
+import secrets
+import time
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from queues.store.database import Database
+from queues.store.tables import changes
+
+
+class Subject(StrEnum):
+    USER = "user"
+    TOKEN = "token"
+    RULE = "rule"
+    MUTE = "mute"
+    SETTING = "setting"
+
+
+@dataclass(frozen=True)
+class Change:
+    actor: str
+    action: str
+    """A Subject. The activity filters by it, as by an operation's action."""
+    summary: str
+    server: str | None = None
+    layout: str | None = None
+    queue: str | None = None
+    """A rule's is its pattern, and has no layout."""
+    id: str = field(default_factory=lambda: secrets.token_hex(8))
+    at: float = field(default_factory=time.time)
+
+
+class ChangeRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, change: Change) -> None:
+        self._database.change(changes.insert().values(vars(change)))
+
+    def recent(
+        self, limit: int, before: float | None, containing: Mapping[str, str], subjects: Collection[Subject]
+    ) -> list[Change]:
+        conditions = [changes.c[name].icontains(text, autoescape=True) for name, text in containing.items()]
+        if before:
+            conditions.append(changes.c.at < before)
+        query = changes.select().where(changes.c.action.in_(subjects), *conditions)
+        rows = self._database.rows(query.order_by(changes.c.at.desc()).limit(limit))
+        return [Change(**row._mapping) for row in rows]

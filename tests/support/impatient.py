@@ -1,0 +1,7 @@
+"""qdeck's gunicorn worker, with limits short enough to wait out."""
+
+from queues.web.worker import Worker
+
+
+class ImpatientWorker(Worker):
+    head_seconds = stall_seconds = 1
