@@ -6,7 +6,7 @@ import htmx_flask
 from flask import Flask, jsonify, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from humanize import naturalsize
-from werkzeug.exceptions import HTTPException
+from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from queues.errors import Problem, Unauthenticated
 
@@ -34,6 +34,8 @@ def _problem(problem: Problem) -> ResponseReturnValue:
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
+    if isinstance(error, ClientDisconnected):
+        return _answer("The request's body stopped before its end, so nothing was done.", 400)
     limit = naturalsize(request.max_content_length or 0, format="%g")
     texts = {
         404: "There is nothing at this address.",

@@ -42,6 +42,7 @@ def install(app: Flask) -> None:
     # The token is proof enough. The referrer would fail behind a proxy that changes the host.
     app.config.update(WTF_CSRF_CHECK_DEFAULT=False, WTF_CSRF_TIME_LIMIT=None, WTF_CSRF_SSL_STRICT=False)
     CSRFProtect(app)
+    app.before_request(_expect_the_whole_body)
     app.before_request(_admit)
     app.after_request(_protect)
     app.after_request(_watch_stream)
@@ -69,6 +70,12 @@ def held_pass() -> Pass | None:
 
 def _origin() -> Origin:
     return Origin(request.remote_addr or "", request.user_agent.string)
+
+
+def _expect_the_whole_body() -> None:
+    """gunicorn ends a body that was cut short as it ends a whole one. This has Werkzeug count the bytes."""
+    if request.content_length is not None:
+        request.environ.pop("wsgi.input_terminated", None)
 
 
 def _admit() -> None:

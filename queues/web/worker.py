@@ -9,23 +9,30 @@ from typing import Any
 
 from gunicorn.workers.gthread import ThreadWorker
 
+from queues.operations.uploads import MAX_IMPORT_BYTES
+
+SLOWEST_RATE = 10_000
+"""Bytes a second."""
+
 
 class Worker(ThreadWorker):  # type: ignore[misc]
     head_seconds = 10
     """For a request's line and headers together, however they trickle in."""
     stall_seconds = 30
-    """For a body or an answer that makes no progress. One that moves may take any time."""
+    """For a body or an answer that makes no progress."""
+    body_seconds = 120
+    """For a request with a body, besides the time that its length takes at the slowest rate."""
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._head_deadlines: dict[Any, float] = {}
+        self._deadlines: dict[Any, float] = {}
 
     def handle(self, conn: Any) -> Any:
-        self._head_deadlines[conn] = time.monotonic() + self.head_seconds
+        self._deadlines[conn] = time.monotonic() + self.head_seconds
         try:
             kept = super().handle(conn)
         finally:
-            self._head_deadlines.pop(conn, None)
+            self._deadlines.pop(conn, None)
         if kept is False:
             # A close waits up to 2 s for the client. gunicorn would do that in the loop that accepts.
             with suppress(OSError):
@@ -33,14 +40,17 @@ class Worker(ThreadWorker):  # type: ignore[misc]
         return kept
 
     def handle_request(self, req: Any, conn: Any) -> Any:
-        self._head_deadlines.pop(conn, None)
-        # The kernel's limits start anew with each byte. Python's would bound a whole `sendall`.
-        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
-            conn.sock.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", self.stall_seconds, 0))
+        self._deadlines.pop(conn, None)
+        if length := _body_length(dict(req.headers)):
+            self._deadlines[conn] = time.monotonic() + self.body_seconds + length / SLOWEST_RATE
+        _limit_stalls(conn.sock, self.stall_seconds)
         try:
             return super().handle_request(req, conn)
         except BlockingIOError:
             return False
+        finally:
+            with suppress(OSError):
+                _limit_stalls(conn.sock, 0)
 
     def finish_request(self, conn: Any, fs: Future[Any]) -> None:
         if not fs.cancelled() and not fs.exception() and fs.result() is False:
@@ -51,7 +61,20 @@ class Worker(ThreadWorker):  # type: ignore[misc]
     def murder_pending(self) -> None:
         """gunicorn calls this in each turn of its loop, at least once a second."""
         super().murder_pending()
-        for conn, deadline in self._head_deadlines.copy().items():
+        for conn, deadline in self._deadlines.copy().items():
             if deadline < time.monotonic():
                 with suppress(OSError):
                     conn.sock.shutdown(socket.SHUT_RDWR)
+
+
+def _body_length(headers: dict[str, str]) -> int:
+    """At most. gunicorn has checked the headers."""
+    if "TRANSFER-ENCODING" in headers:
+        return MAX_IMPORT_BYTES
+    return min(int(headers.get("CONTENT-LENGTH", 0)), MAX_IMPORT_BYTES)
+
+
+def _limit_stalls(client: socket.socket, seconds: int) -> None:
+    """The kernel's limits start anew with each byte, while Python's bound a whole `sendall`. 0 is none."""
+    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        client.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", seconds, 0))

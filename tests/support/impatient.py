@@ -5,3 +5,4 @@ from queues.web.worker import Worker
 
 class ImpatientWorker(Worker):
     head_seconds = stall_seconds = 1
+    body_seconds = 5

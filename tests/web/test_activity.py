@@ -65,7 +65,7 @@ def test_changes_are_listed_among_operations_and_those_to_people_only_for_admins
         "Change a rule to: queue = mail, depth_above = 5 (was queue = mail, depth_above = 1)",
         deleted,
         "Unmute the alerts",
-        "Mute the alerts for 1 h",
+        "Mute the alerts for 60 min",
         "Add a rule: queue = mail, depth_above = 1",
     ]
     people = ["Revoke the token ci", "Add the token ci as viewer"]

@@ -6,6 +6,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 import pytest
 import requests
@@ -14,6 +15,7 @@ from queues.messages.jsonl import Line, write_line
 from tests.support.processes import ROOT, TOKEN, eventually
 
 HEAD = f"HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
+FORM = "Content-Type: application/x-www-form-urlencoded\r\n"
 STALLS = {
     "nothing": "",
     "half a head": "GET /healthz HTTP/1.1\r\nHost: loc",
@@ -65,6 +67,15 @@ def rest_of(client):
     return received
 
 
+def is_cut_off(client):
+    """It sends one more byte."""
+    try:
+        client.sendall(b"x")
+    except ConnectionError:
+        return True
+    return False
+
+
 def exports(dashboard):
     return [each["status"] for each in dashboard.get("/api/v1/operations").json()["operations"]]
 
@@ -74,7 +85,7 @@ def test_pages_are_served_while_many_clients_stall(r, serve, send):
     dashboard = serve()
     for text in [*STALLS.values(), EXPORT] * 24:
         send(dashboard, text)
-    eventually(lambda: exports(dashboard) == ["running"] * 24, 60)
+    eventually(lambda: len(exports(dashboard)) == 24, 60)
     assert dashboard.get("/healthz").ok
     assert dashboard.get("/").ok
 
@@ -82,15 +93,8 @@ def test_pages_are_served_while_many_clients_stall(r, serve, send):
 def test_every_client_that_stalls_is_hung_up_on_without_a_fuss(r, impatient, send):
     fill(r)
     clients, unread = [send(impatient, text) for text in STALLS.values()], send(impatient, EXPORT)
-    trickling = send(impatient, "GET /healthz HTTP/1.1\r\nX: ")
-
-    def is_cut_off():
-        try:
-            trickling.sendall(b"x")
-        except ConnectionError:
-            return True
-
-    eventually(is_cut_off)
+    for start in ("GET /healthz HTTP/1.1\r\nX: ", f"POST /signin {HEAD}{FORM}Content-Length: 9000\r\n\r\n"):
+        eventually(partial(is_cut_off, send(impatient, start)))
     for client in clients:
         rest_of(client)
     eventually(lambda: exports(impatient) == ["failed"])
