@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -81,7 +83,9 @@ def test_everything_works_under_a_prefix_and_nothing_leaves_it(r, serve, browser
     sign_in()
     assert page.url == f"{home}activity"
     press(page, "Sign out")
-    expect(page).to_have_url(f"{home}signin")
+    # A refresh that is under way may find the sign-in gone first, and add `next`.
+    expect(page).to_have_url(re.compile(f"^{home}signin"))
+    page.goto(f"{home}signin")
     sign_in()
     assert page.url == home
     assert [address for address in addresses if not address.startswith(home)] == []

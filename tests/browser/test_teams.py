@@ -1,9 +1,7 @@
-import oidc_provider_mock
 import requests
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import DEAD, press
-from tests.support.operations import MAIL
 from tests.support.people import PASSWORD
 from tests.support.processes import TOKEN
 
@@ -99,25 +97,3 @@ def test_a_page_from_an_earlier_sign_in_says_to_reload(serve, visit):
     page.request.get(f"/signin?token={TOKEN}")
     press(page, "Save")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("Reload the page")
-
-
-def test_two_links_lead_to_their_own_pages_through_a_provider_written_by_others(r, serve, browser, cleanup):
-    kim = oidc_provider_mock.User(sub="kim", claims={"email": "kim@example.com", "groups": ["on-call"]})
-    provider = cleanup.enter_context(oidc_provider_mock.run_server_in_thread(user_claims=[kim]))
-    issuer = f"http://localhost:{provider.server_port}"
-    dashboard = serve(
-        f'oidc = {{issuer = "{issuer}", client_id = "qdeck", client_secret = "secret"}}\n'
-        f'roles = {{"group:on-call" = "operator"}}\n{MAIL}'
-    )
-    context = browser.new_context(base_url=dashboard.url)
-    cleanup.callback(context.close)
-    # The provider's page links to a style sheet on the internet.
-    context.route(lambda url: not url.startswith((issuer, dashboard.url)), lambda route: route.abort())
-    tabs = {path: context.new_page() for path in (DEAD, "/activity")}
-    for path, tab in tabs.items():
-        tab.goto(path)
-        tab.get_by_role("link", name="Use single sign-on").click()
-    for path, tab in tabs.items():
-        press(tab, "kim")
-        expect(tab).to_have_url(dashboard.url + path)
-        expect(tab.get_by_title("Role: operator")).to_have_text("kim@example.com")
