@@ -43,6 +43,8 @@ class Catalog:
         self.mask = Mask(settings.mask)
         self._records = store.catalog
         self._known: dict[str, _Known] = {}
+        self._given: list[tuple[Queue, dict[str, str]]] | None = None
+        """In a draft: the settings that it has been given."""
 
     def queues(self, client: Client) -> list[Queue]:
         return list(self._load(client).by_id.values())
@@ -77,11 +79,14 @@ class Catalog:
         """A copy that keeps what it learns to itself, until it is told to commit."""
         draft = copy.copy(self)
         draft._records, draft._known = DraftRecords(self._records), dict(self._known)
+        draft._given = []
         return draft
 
-    def commit(self) -> None:
+    def commit(self) -> list[tuple[Queue, dict[str, str]]]:
+        """Returns the settings that it has stored."""
         assert isinstance(self._records, DraftRecords)
         self._records.commit()
+        return self._given or []
 
     def is_read_only(self, queue: Queue) -> bool:
         """By today's config, for a queue that may come from a stored plan."""
@@ -131,6 +136,8 @@ class Catalog:
 
     def remember(self, queue: Queue, **values: str) -> Queue:
         """Stores some of its QueueSettings."""
+        if self._given is not None:
+            self._given.append((queue, values))
         self._records.set(self.clients[queue.server].id, queue.name, **values)
         return self.with_id(queue.id)
 

@@ -74,10 +74,10 @@ def time_of(entry: Entry) -> float:
     return entry.at if isinstance(entry, Change) else entry.started_at
 
 
-def record_settings(store: Store, queue: Queue, actor: str, **settings: str | None) -> None:
-    """Notes the QueueSettings that somebody has just given. A value of None was not given."""
+def record_settings(store: Store, queue: Queue, actor: str, **settings: str) -> None:
+    """Notes those of the QueueSettings that a person gives, and not those that qdeck observes."""
     for name, value in settings.items():
-        if value is not None:
+        if name in SETTINGS:
             summary = SETTINGS[name].format(value)
             store.changes.add(Change(actor, Subject.SETTING, summary, queue.server, queue.layout, queue.name))
 

@@ -20,8 +20,9 @@ from queues.messages.jsonl import Line, from_base64
 from queues.messages.render import preview
 from queues.model.keys import digest, key_text
 from queues.model.message import Message, Ref
-from queues.model.queue import Queue
+from queues.model.queue import End, Queue
 from queues.operations import wording
+from queues.operations.activity import record_settings
 from queues.operations.executor import Executor
 from queues.operations.fingerprints import rechecked
 from queues.operations.order import Action, Order
@@ -58,7 +59,7 @@ class OperationService:
         key = order.upload or (f"given:{digest(repr((servers, order.key)).encode())}" if order.key else None)
         operation = self._records.with_key(key) if key else None
         if operation is None:
-            plan = self._confirmed_plan(order, bounds)
+            plan = self._confirmed_plan(order, bounds, actor)
             if order.action in (Action.EDIT, Action.ADD) and not order.upload:
                 plan = replace(plan, upload=store_lines(self._store.scratch, [Line(self._body(order, plan))]))
             operation = self._begin(plan, actor, key, request)
@@ -69,6 +70,14 @@ class OperationService:
     def draft(self, plan: Plan) -> Draft:
         """The message of an edit, as text."""
         return Draft(plan.selection(self._catalog).find(plan.refs[0]).value, self._catalog.mask)
+
+    def set_ends(self, queue: Queue, actor: str, pop: str | None, dead_oldest: End | None) -> None:
+        catalog = self._catalog.draft()
+        if dead_oldest:
+            catalog.remember_dead_order(queue, dead_oldest)
+        if pop:
+            catalog.remember_end(queue, pop)
+        self._commit(catalog, actor)
 
     def examples(self, plan: Plan) -> list[Message | None]:
         """Those that were named, with None for each that has gone; or one of those that were chosen."""
@@ -124,7 +133,7 @@ class OperationService:
         catalog, original = self._catalog.draft(), self._records.get(id)
         if (plan := self._plan_undo(catalog, original, pop)) is None:
             return self._records.get(original.undone_by or id)
-        catalog.commit()
+        self._commit(catalog, actor)
         return self.wait(self._begin(plan, actor, None, "", undoes=id).id, BRIEF)
 
     def recover(self, queue: Queue, seconds: float = PATIENCE) -> None:
@@ -180,7 +189,7 @@ class OperationService:
         with suppress(NotFound):
             check_writable(self._catalog.with_id(operation.queue_id))
 
-    def _confirmed_plan(self, order: Order, bounds: Bounds | None) -> Plan:
+    def _confirmed_plan(self, order: Order, bounds: Bounds | None, actor: str) -> Plan:
         """What planning learns is stored only for an order that is carried out."""
         queue = self._catalog.find(order.queue, order.server, order.layout)
         check_writable(queue)
@@ -192,7 +201,7 @@ class OperationService:
         except EndUnknown as unknown:
             if unknown.queue.id != queue.id:
                 # `pop` has answered for the source. It is kept, so that the next one answers for the target.
-                catalog.commit()
+                self._commit(catalog, actor)
             raise
         if bounds:
             plan = replace(plan, legs=tuple(rechecked(plan.selection(catalog), leg) for leg in plan.legs))
@@ -200,8 +209,12 @@ class OperationService:
             if not order.confirm_target:
                 raise TargetUnseen(plan.target.bin.key)
             catalog.remember(plan.target.queue, confirmed_key=key_text(plan.target.bin.key))
-        catalog.commit()
+        self._commit(catalog, actor)
         return plan
+
+    def _commit(self, draft: Catalog, actor: str) -> None:
+        for queue, settings in draft.commit():
+            record_settings(self._store, queue, actor, **settings)
 
     def _plan(self, catalog: Catalog, order: Order, bounds: Bounds | None) -> Plan:
         plan = make_plan(catalog, order, bounds)

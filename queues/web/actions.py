@@ -152,12 +152,9 @@ def ask_end() -> str:
 @blueprint.post("/queue/end")
 def set_end() -> tuple[str, int, dict[str, str]]:
     form, queue = validated(EndForm, request.form), asked_queue()
-    if form.dead_end:
-        deck().catalog.remember_dead_order(queue, form.dead_end)
-    elif form.end:
-        deck().catalog.remember_end(queue, form.end)
-    else:
+    if not (form.end or form.dead_end):
         raise Invalid("end: is required; add it")
+    deck().operations.set_ends(queue, actor(), form.end, form.dead_end)
     if form.then:
         return "", 307, {"Location": deck().cipher.decrypt(form.then, "address")}
     return "", 204, {"HX-Refresh": "true"}

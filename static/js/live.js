@@ -19,7 +19,7 @@ qdeck.failure = ({ xhr }) => {
 
   // An inner region comes anew with the outer one, unless it is one that somebody has opened.
   const standsAlone = (region) => !region.parentNode.closest("[data-live]") || region.closest("details");
-  let morphing;
+  let morphing, leaving;
 
   const typed = new WeakSet();
   const isTick = (node) => node.name === "refs" || node.id === "tick-all";
@@ -37,7 +37,7 @@ qdeck.failure = ({ xhr }) => {
 
   function isDue(region) {
     const { busy, changed, answeredAt } = stateOf(region);
-    if (busy || region.closest("details:not([open])")) return false;
+    if (leaving || busy || region.closest("details:not([open])")) return false;
     const waited = Date.now() - answeredAt;
     // A hidden tab only looks now and then, so that its title and icon stay true.
     if (document.hidden) return region.id === "live" && waited >= HIDDEN_POLL;
@@ -101,6 +101,8 @@ qdeck.failure = ({ xhr }) => {
     detail.serverResponse = qdeck.rows.arrange(region, detail.serverResponse, state.holding);
   });
 
+  // A refresh that is refused after a sign-out would send the page to another address first.
+  document.querySelector(".top form").addEventListener("submit", () => (leaving = true));
   setInterval(askForWhatIsDue, 100);
   document.addEventListener("toggle", askForWhatIsDue, true);
   document.addEventListener("DOMContentLoaded", askForWhatIsDue);

@@ -10,7 +10,7 @@ def test_a_rule_made_in_the_browser_fires_shows_everywhere_and_can_be_muted_edit
     page.get_by_label("Growing for").fill("soon")
     expect(page.locator(".preview")).to_contain_text("growing_for: 'soon' is not a duration")
     press(page, "Save the rule")
-    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("growing_for")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("Growing for: 'soon'")
     page.get_by_label("Growing for").fill("")
     page.get_by_label("Waiting above").fill("10")
     expect(page.locator(".preview")).to_contain_text("Would have fired once")

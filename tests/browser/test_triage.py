@@ -71,6 +71,7 @@ def test_ten_thousand_dead_letters_of_three_causes_are_dealt_with(r, visit, clea
     confirm(page, "Edit and requeue 1 dead letter", "Edited 1")
     assert eventually(lambda: sent[7000:]) == [letters[4007] | {"to": "mended@example.com"}]
 
+    page.get_by_role("link", name="Clear the filter").click()
     page.get_by_role("link", name="HTTP 404 for /users/#").click()
     expect(page.locator("#status")).to_contain_text("Found 1,000 in 2,999")
     page.get_by_text("More", exact=True).click()
@@ -136,7 +137,7 @@ def test_a_poison_message_leaves_the_head_and_messages_are_added_moved_and_impor
         file.write_text(text)
         if page.get_by_role("dialog").count() == 0:
             more("Import…")
-        page.get_by_label("An exported file").set_input_files(file)
+        page.get_by_label("A file of messages").set_input_files(file)
         press(page, "Check the file")
         expect(page.get_by_role("dialog")).to_contain_text("Line 2" if "nonsense" in text else "Add 2")
     confirm(page, "Add 2 waiting messages", "Added 2")

@@ -93,3 +93,15 @@ def test_the_pages_of_the_activity_follow_each_other_and_name_the_server(server,
 
 def test_the_rule_dialog_keeps_the_server_that_it_was_opened_for(client):
     assert 'name="server" value="default"' in client.get("/alerts/rule?queue=mail&server=default").text
+
+
+def test_a_queues_settings_are_recorded_from_the_question_and_from_an_order(r, open_client):
+    r.lpush("jobs", "a")
+    r.lpush("other:dead", "a")
+    client = open_client("")
+    eventually(lambda: "other" in client.get("/api/v1/queues").text)
+    client.post("/queue/end", data={"queue": "jobs", "end": "left"})
+    order = {"action": "requeue", "queue": "other", "all": True, "pop": "right", "confirm_target": True}
+    assert client.post("/api/v1/operations", json=order).status_code == 200
+    changes = client.get("/api/v1/changes").json["changes"]
+    assert [each["queue"] for each in changes] == ["other", "other", "jobs"]

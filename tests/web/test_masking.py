@@ -44,7 +44,7 @@ def tailed(r, client, bodies):
             next(events)
         for body in bodies:
             r.publish("news", body)
-        previews = (event.decode() for event in events if event.startswith(b"data:"))
+        previews = (event.decode() for event in events if event.startswith(b"event: message"))
         return [next(previews) for _ in bodies]
 
 
