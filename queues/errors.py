@@ -80,6 +80,12 @@ class TargetUnseen(Conflict):
         )
 
 
+class KeyUsed(Conflict):
+    def __init__(self, operation_id: str) -> None:
+        super().__init__("That key has been used for a different operation. Use a new key.")
+        self.operation_id = operation_id
+
+
 class Busy(Conflict):
     """It can be done in a moment."""
 

@@ -1,5 +1,6 @@
 """Commands that export and import files."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -25,12 +26,17 @@ from queues.messages.files import Format, MessageFile
 @filter_options
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the first N.")
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="In place of standard output."
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="In place of standard output.",
 )
 @with_deck
 def export(deck: Deck, limit: int | None, output: Path | None, as_json: bool, **given: Any) -> None:
     """Write messages as JSON Lines: exact, unmasked and logged."""
-    count = 0
+    count, output = 0, None if str(output) == "-" else output
+    # So that an unfinished file is removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with _whole(output) if output else nullcontext(sys.stdout.buffer) as file, progress_bar() as bar:
             task = bar.add_task("Exporting", total=limit)

@@ -201,11 +201,21 @@ class RQ(Framework):
         ]
         return [
             Panel("Workers", ("Worker", "Host", "State", "Version", "Last heartbeat"), workers),
-            *([Panel("Other registries", ("Registry", "Preflight"), others)] if others else []),
+            *([Panel("Other registries", ("Registry", "Jobs"), others)] if others else []),
         ]
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
         return _key(queue, b"job", _id(queue, bin, value))
+
+    def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
+        """A finished job also has its result, which may be far larger."""
+        sizes = super().body_sizes(client, queue, bin, values)
+        if bin not in queue.bins.get(State.DONE, ()):
+            return sizes
+        results = client.each([("MEMORY", "USAGE", _key(queue, b"results", id)) for id in values])
+        return [
+            size + (more if isinstance(more, int) else 0) for size, more in zip(sizes, results, strict=True)
+        ]
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         ids = [_id(queue, bin, entry.value) for entry in entries]

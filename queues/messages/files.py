@@ -14,7 +14,7 @@ from queues.messages.jsonl import MAX_LINE_BYTES, STRING, Line, parse_line
 
 MAX_ELEMENT_CHARS = 1_000_000
 _EXPORTED = re.compile(r'\{\s*"(?:body|fields)(?:_base64)?"', re.IGNORECASE)
-_ARRAY = re.compile(r'\[\s*(?:[][{"\d-]|$)')
+_ARRAY = re.compile(r'\[\s*(?:[][{"\d-]|(?:null|true|false)\b|$)')
 _SPACE = re.compile(r"\s*")
 _SPACE_BETWEEN = re.compile(rf"({STRING})|\s+")
 _ADVICE = "If these are messages as they stand, choose the format `lines`, or `json` for an array"
@@ -91,9 +91,9 @@ class MessageFile:
         for self._number, line in enumerate(chain(whole, [cut + next(rest, "")], rest), 1):
             if len(line) > MAX_LINE_BYTES:
                 raise ValueError("is longer than the limit of 64 MB")
-            if line.strip():
-                # Files that were joined have a byte order mark at the start of each.
-                yield line.removeprefix("\ufeff").strip(" \n")
+            # Files that were joined have a byte order mark at the start of each.
+            if (text := line.lstrip("\ufeff")).strip():
+                yield text.strip(" \n")
 
     def _elements(self, text: str) -> Iterator[str]:
         """One at a time, so that memory does not grow with the array."""
@@ -124,7 +124,7 @@ def _format_of(start: str) -> Format:
     first, _, rest = start.strip().partition("\n")
     if _EXPORTED.match(first) or _is_export(first):
         return Format.EXPORT
-    arrays_on_lines = first.rstrip().endswith("]") and rest
+    arrays_on_lines = rest and _is_json(first.rstrip())
     return Format.JSON if _ARRAY.match(first) and not arrays_on_lines else Format.LINES
 
 

@@ -1,14 +1,18 @@
 """About how much memory each queue holds: its keys, and the data of its jobs."""
 
 from collections.abc import Sequence
+from math import ceil
 from statistics import fmean
 
 from queues.broker.client import Client
+from queues.broker.readers.bins import length_command
 from queues.layouts import LAYOUTS
 from queues.model.queue import Bin, Kind, Queue, State
 from queues.model.sample import Reading
 
 FULLEST = 100
+SAMPLES = 5000
+"""Of a list or a stream Redis samples whole nodes, so this covers most queues entirely."""
 WEIGHED_JOBS = 2000
 """How many jobs one report weighs, shared among the states that hold any."""
 
@@ -23,10 +27,7 @@ def memory_by_queue(
     )
     counts = {each.id: each.counts for each in fullest[:FULLEST]}
     # The states of a stream are all in one key.
-    keys = list({key for id in counts for key in known[id].keys})
-    sizes = dict(
-        zip(keys, client.all([("MEMORY", "USAGE", key, "SAMPLES", 200) for key in keys]), strict=True)
-    )
+    sizes = _key_sizes(client, list({key for id in counts for key in known[id].keys}))
     occupied = sum(bool(count) for each in counts.values() for count in each.values())
     weighed = min(200, WEIGHED_JOBS // max(occupied, 1))
     totals = [(known[id], _memory(client, known[id], counts[id], sizes, weighed)) for id in counts]
@@ -53,9 +54,23 @@ def _shared_sets(queue: Queue) -> set[bytes]:
 
 
 def _mean_job(client: Client, queue: Queue, bins: Sequence[Bin], weighed: int) -> float:
+    """From jobs that are spread evenly along the bins, since large ones come in runs."""
     layout, sizes = LAYOUTS[queue.layout], []
-    for bin in bins:
-        reader = layout.reader(client, queue, bin)
-        if span := reader.open():
-            sizes += layout.body_sizes(client, queue, bin, reader.read(span, max(1, weighed)).values)
+    stored = [bin for bin in bins if bin.kind is not Kind.VIEW]
+    lengths = client.all([length_command(bin) for bin in stored])
+    step = max(1, ceil(sum(lengths) / max(1, weighed)))
+    for bin, length in zip(stored, lengths, strict=True):
+        read = "LRANGE" if bin.kind is Kind.LIST else "ZRANGE"
+        found = client.all([(read, bin.key, at, at) for at in range(min(step, length) // 2, length, step)])
+        sizes += layout.body_sizes(client, queue, bin, [each[0] for each in found if each])
+    for bin in set(bins) - set(stored):
+        sizes.append(layout.reader(client, queue, bin).measure()[1])
     return fmean(sizes) if sizes else 0
+
+
+def _key_sizes(client: Client, keys: list[bytes]) -> dict[bytes, int | None]:
+    """A few at a time, since Redis runs a pipeline without a break."""
+    sizes = []
+    for at in range(0, len(keys), 10):
+        sizes += client.all([("MEMORY", "USAGE", key, "SAMPLES", SAMPLES) for key in keys[at : at + 10]])
+    return dict(zip(keys, sizes, strict=True))

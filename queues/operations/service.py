@@ -11,7 +11,7 @@ from queues import codec
 from queues.broker.progress import Progress
 from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
-from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, NotFound, Refused, TargetUnseen
+from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
 from queues.messages.content import Content
 from queues.messages.edit import Draft
@@ -64,7 +64,7 @@ class OperationService:
                 plan = replace(plan, upload=store_lines(self._store.scratch, [Line(self._body(order, plan))]))
             operation = self._begin(plan, actor, key, request)
         if operation.request != request:
-            raise Conflict("That key has been used for a different operation. Use a new key.")
+            raise KeyUsed(operation.id)
         return self.wait(operation.id, BRIEF)
 
     def draft(self, plan: Plan) -> Draft:

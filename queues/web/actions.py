@@ -9,7 +9,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
 from queues.config.schema import Pop
-from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid
+from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, State
 from queues.operations.order import Action, Order
@@ -116,7 +116,11 @@ def start() -> ResponseReturnValue:
     order = _order()
     if (bounds := _bounds(order)) is None:
         return _confirmation(order, None), _IN_THE_DIALOG
-    return _notice(deck().operations.start(decrypted(order), actor(), bounds))
+    try:
+        return _notice(deck().operations.start(decrypted(order), actor(), bounds))
+    except KeyUsed as used:
+        # The reply to an earlier confirmation was lost, and a field has changed since.
+        return _notice(deck().store.operations.get(used.operation_id))
 
 
 @blueprint.get("/operations/<id>")
@@ -177,8 +181,8 @@ def _bounds(order: Order) -> Bounds | None:
 
 
 def _dialog(name: str, order: Order, plan: Plan, **values: Any) -> str:
-    # With a key, a form that is sent twice is one operation.
-    order = order.model_copy(update={"key": secrets.token_hex(16)})
+    # A dialog keeps its key, so that it is one operation however often it is confirmed.
+    order = order.model_copy(update={"key": order.key or secrets.token_hex(16)})
     counted = Counted(_choices(order), plan.bounds)
     return render_template(f"dialogs/{name}.html", order=order, plan=plan, counted=counted, **values)
 

@@ -70,7 +70,7 @@ def events() -> Response:
 
 def _events(client: Client, channel: bytes, mask: Mask) -> Iterator[str]:
     if not _TAILS.acquire(blocking=False):
-        yield _event("end", "Too many tails are open. Close one, and try again.")
+        yield _event("interrupted", "Too many tails are open.")
         return
     try:
         for body in tail(client, channel):

@@ -17,7 +17,12 @@ def install(app: Flask) -> None:
 
 
 def _for_a_program() -> bool:
-    return request.path.startswith(("/api/", "/metrics"))
+    """A download that a page has started is answered as a page."""
+    from_a_page = (request.headers.get("Sec-Fetch-Mode"), request.headers.get("Sec-Fetch-Site")) == (
+        "navigate",
+        "same-origin",
+    )
+    return request.path.startswith(("/api/", "/metrics")) and not from_a_page
 
 
 def _problem(problem: Problem) -> ResponseReturnValue:

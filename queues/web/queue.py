@@ -113,6 +113,9 @@ def _first_slice(view: QueueView, selection: Selection, values: dict[str, Any]) 
     given = view.cursor or view.hold
     start = deck().cipher.value(Cursor, given, "cursor") if given else _start(selection, view.backward)
     found = _search_on(selection, Search(start))
+    if found["search"].cursor and found["search"].next_page:
+        # The page is full. On a short list the count ends at once too, and the page can stay live.
+        found["search"] = _search_on(selection, found["search"])["search"]
     hold = start if start.span and not view.cursor else None
     return found | {"hold": hold, "every": _refresh_every(selection, found["messages"], found["search"])}
 

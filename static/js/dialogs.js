@@ -3,6 +3,8 @@
   const dialog = document.getElementById("dialog");
   const RETRY = 2000;
   const sent = new WeakMap();
+  const fromDialog = new WeakSet();
+  let latest;
   const fieldsOf = (form) => new URLSearchParams(new FormData(form)).toString();
 
   function complaint(text) {
@@ -35,18 +37,27 @@
       if (qdeck.isRefresh(target)) return;
       const { status } = detail.xhr;
       if (target.id === "adjust" && (!status || status >= 500)) askAgain(target, RETRY);
-      complain(status ? qdeck.failure(detail) : "qdeck did not answer. It is safe to try again.");
+      const doubt = target.id === "go" ? "It may have run: Activity would list it. To confirm again is safe, since it runs only once." : "It is safe to try again.";
+      complain(status ? qdeck.failure(detail) : `qdeck did not answer. ${doubt}`);
     });
   }
 
-  dialog.addEventListener("htmx:beforeRequest", ({ target, detail }) => {
+  document.addEventListener("htmx:beforeRequest", ({ target, detail }) => {
+    if (detail.target === dialog) latest = detail.xhr;
+    if (dialog.contains(target)) fromDialog.add(detail.xhr);
     if (target.id === "adjust") sent.set(detail.xhr, fieldsOf(target));
   });
 
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    // A later request is on its way for what has been typed since. A closed dialog stays closed.
-    const form = detail.requestConfig.elt;
-    if (sent.has(detail.xhr) && (!form.isConnected || sent.get(detail.xhr) !== fieldsOf(form))) detail.shouldSwap = false;
+    const [{ xhr }, source] = [detail, detail.requestConfig.elt];
+    const closedSince = fromDialog.has(xhr) && !source.isConnected;
+    if (detail.isError) {
+      if (closedSince && source.id === "go") complain(qdeck.failure(detail));
+    } else if (detail.target === dialog) {
+      // Only the latest click fills the dialog, and a later request is on its way for what has been typed since.
+      const overtaken = xhr !== latest && !dialog.contains(source) && (dialog.open || !xhr.getResponseHeader("HX-Retarget"));
+      if (closedSince || overtaken || (sent.has(xhr) && sent.get(xhr) !== fieldsOf(source))) detail.shouldSwap = false;
+    } else if (detail.target.id === "notices" && dialog.contains(source)) dialog.close();
   });
 
   dialog.addEventListener("htmx:afterSwap", ({ target }) => {
@@ -71,7 +82,6 @@
 
   // A form that has been saved answers with this event, and nothing to show.
   dialog.addEventListener("qdeck:changed", () => dialog.close());
-  document.addEventListener("qdeck:started", () => dialog.close());
 
   document.addEventListener("click", ({ target }) => {
     if (target.closest("[data-close]")) dialog.close();

@@ -12,41 +12,45 @@
   const list = document.getElementById("messages");
   if (!list) return;
   const ticks = (root = list) => [...root.querySelectorAll("[name=refs]")];
-  const asTicked = new WeakMap();
+  const copiesWhenTicked = new WeakMap();
   let actedOn = list;
+  let count = 0;
 
-  // Equal bodies cannot be told apart. But a message never falls back in line, nor changes its score.
-  function isAnother(tick) {
-    const [was, now] = [asTicked.get(tick), tick.dataset];
-    return was && (was.identity !== now.identity || Number(now.place) > Number(was.place));
+  // Where one of several equal bodies has left, nothing shows whether it was the ticked one.
+  function dropDoubtfulTicks() {
+    for (const tick of ticks()) {
+      if (tick.disabled || Number(tick.dataset.copies) < copiesWhenTicked.get(tick)) tick.checked = false;
+    }
+    const cleared = count - ticks().filter((tick) => tick.checked).length;
+    const text = cleared === 1 ? "1 tick was cleared, since its message has left this page." : `${cleared} ticks were cleared, since their messages have left this page.`;
+    if (cleared > 0) list.querySelector("#cleared").textContent = text;
+    countTicks();
   }
 
   function countTicks() {
-    for (const tick of ticks()) {
-      if (tick.disabled || isAnother(tick)) tick.checked = false;
-      if (tick.checked) asTicked.set(tick, { ...tick.dataset });
-      else asTicked.delete(tick);
-    }
+    ticks().forEach((tick) => copiesWhenTicked.set(tick, Number(tick.dataset.copies)));
+    count = ticks().filter((tick) => tick.checked).length;
     const all = list.querySelector("#tick-all");
     if (!all) return;
-    const count = ticks().filter((tick) => tick.checked).length;
     list.querySelector("[data-ticked]").textContent = count;
     all.checked = count > 0 && count === ticks().filter((tick) => !tick.disabled).length;
     all.indeterminate = count > 0 && !all.checked;
   }
 
   list.addEventListener("change", ({ target }) => {
-    if (target.id === "tick-all") ticks().forEach((tick) => (tick.checked = target.checked));
+    if (target.id === "tick-all") ticks().forEach((tick) => (tick.checked = target.checked && !tick.disabled));
+    list.querySelector("#cleared").textContent = "";
     countTicks();
   });
-  list.addEventListener("htmx:afterSwap", countTicks);
+  list.addEventListener("htmx:afterSwap", dropDoubtfulTicks);
   countTicks();
 
   // An action clears the ticks. One that was asked for in a row clears only that row's.
   document.addEventListener("click", ({ target }) => {
     if (target.closest("button") && !target.closest("dialog")) actedOn = target.closest(".messages li") ?? list;
   });
-  document.addEventListener("qdeck:started", () => {
+  document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+    if (detail.target.id !== "notices") return;
     ticks(actedOn).forEach((tick) => (tick.checked = false));
     countTicks();
   });

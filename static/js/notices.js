@@ -20,7 +20,6 @@
   notices.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
     if (target !== notices || detail.isError) return;
     document.getElementById(detail.requestConfig.elt.dataset.replaces)?.remove();
-    document.dispatchEvent(new Event("qdeck:started"));
   });
 
   notices.addEventListener("htmx:afterSwap", ({ target }) => {

@@ -11,6 +11,11 @@ from tests.support.operations import MAIL
 
 DEAD = "/queue?queue=mail&state=dead"
 UNKNOWN_END = MAIL.replace('pop = "right"', "").replace('dead_oldest = "right"', "")
+AWAIT_A_BUTTONS_REPLY = """() => {
+  answered = new Promise((done) => {
+    addEventListener("htmx:afterRequest", (event) => event.target.localName === "button" && done());
+  });
+}"""
 LATE = """
 const send = XMLHttpRequest.prototype.send;
 XMLHttpRequest.prototype.send = function (body) {
@@ -114,3 +119,43 @@ def test_an_import_asks_for_the_end_keeps_its_file_and_shows_how_it_was_read(r, 
     expect(page.locator(".facts")).to_contain_text("Workers take from the right")
     expect(page.locator(".notice")).to_contain_text("Added 2")
     assert r.lrange("mail", 0, -1) == [b'{"id":2}', b'{"id":1}', b"old"]
+
+
+def test_after_a_lost_reply_a_dialog_runs_once_although_a_field_has_changed(r, slow):
+    slow.get_by_role("button", name="Requeue 2,000 dead letters").click()
+    slow.get_by_label("Only the first").fill("10")
+    slow.route("**/operations", lambda route: (route.fetch(), route.abort()), times=1)
+    slow.get_by_role("button", name="Requeue 10 dead letters").click()
+    expect(slow.get_by_role("dialog")).to_contain_text("It may have run")
+    slow.get_by_label("Per second").fill("500")
+    slow.locator("#go").click()
+    expect(slow.locator(".notice")).to_contain_text("Requeued 10")
+    assert r.llen("mail") == 10
+
+
+def test_only_the_latest_click_fills_the_dialog(r, visit):
+    r.lpush("mail:dead", "a", "b")
+    page, held = visit(DEAD), []
+    page.route("**/confirm?*requeue*", lambda route: held.append(route))
+    page.get_by_role("button", name="Requeue message 1").click()
+    page.get_by_role("button", name="Delete message 2").click()
+    expect(page.locator(".examples")).to_have_text("b")
+    page.evaluate(AWAIT_A_BUTTONS_REPLY)
+    held[0].continue_()
+    page.evaluate("answered")
+    page.locator("#go").click()
+    expect(page.locator(".notice")).to_contain_text("Deleted 1")
+    assert (r.lrange("mail:dead", 0, -1), r.llen("mail")) == ([b"a"], 0)
+
+
+def test_an_export_while_redis_is_down_is_answered_with_a_page(server, r, visit):
+    r.lpush("mail:dead", "a")
+    page = visit(DEAD)
+    page.get_by_text("More", exact=True).click()
+    page.get_by_role("button", name="Export…").click()
+    download = page.get_by_role("button", name="Download")
+    expect(download).to_be_visible()
+    server.stop()
+    with page.expect_navigation():
+        download.click()
+    expect(page.locator("main")).to_contain_text("Cannot reach Redis")

@@ -48,6 +48,7 @@ def test_a_tick_does_not_pass_to_an_equal_body(r, visit):
     r.lmove("mail:dead", "mail:dead", "RIGHT", "LEFT")
     expect(page.locator("[data-ticked]")).to_have_text("1")
     expect(page.locator("li:has(:checked) .gist")).to_have_text(["b"])
+    expect(page.locator("#cleared")).to_contain_text("1 tick was cleared")
 
 
 def test_next_is_current_at_a_steady_depth_and_under_the_pointer(r, visit):
@@ -221,3 +222,31 @@ def test_opened_variants_stay_through_refreshes_and_one_can_be_deleted_within_a_
     expect(variant).to_have_count(0)
     expect(page.locator("#causes .tally b").first).to_have_text("11")
     assert r.llen("mail:dead") == 23
+
+
+def test_of_two_equal_bodies_the_one_that_was_consumed_is_gone(r, visit):
+    r.lpush("mail", "ping", "a", "b", "ping", "c")
+    page = visit("/queue?queue=mail")
+    page.get_by_label("Tick message 3").check()
+    r.rpop("mail")
+    expect(gists(page)).to_have_text(["a", "b", "ping", "c"])
+    expect(page.locator(".messages li").first).to_have_class("gone")
+    r.rpush("mail", "urgent")
+    expect(page.locator("li:has(:checked) .place")).to_have_text("3")
+
+
+def test_messages_that_arrivals_push_off_the_page_are_not_called_gone(r, visit):
+    r.zadd("ranked", {f"m{at}": at for at in range(60)})
+    page = visit("/queue?queue=ranked", '[[queue]]\nname = "ranked"\npop = "min"')
+    page.get_by_label("Tick message 11").check()
+    r.zadd("ranked", {f"n{at}": -1 for at in range(55)})
+    expect(page.locator("li.away")).to_have_count(50)
+    expect(page.locator("li:has(:checked) .gist")).to_have_text(["m10"])
+
+
+def test_a_search_of_a_short_list_stays_live_however_many_match(r, visit):
+    r.lpush("mail", *(f"job {at}" for at in range(60)))
+    page = visit("/queue?queue=mail&match=job")
+    expect(page.locator("#status")).to_contain_text("Found 60")
+    r.delete("mail")
+    expect(page.locator("#status")).to_contain_text("Found 0")

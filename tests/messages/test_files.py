@@ -24,6 +24,9 @@ def read(data, format=None):
         ('{"order":1}\n{"to":"a","body":"hi"}', ['{"order":1}', '{"to":"a","body":"hi"}'], "lines"),
         ("https://a.example/ë\n\nhttps://b.example\n", ["https://a.example/ë", "https://b.example"], "lines"),
         ("[1,2]\n[3]\n", ["[1,2]", "[3]"], "lines"),
+        ("a\n\ufeff\n\ufeffb", ["a", "b"], "lines"),
+        ("[null,[1]]", ["null", "[1]"], "json"),
+        ("[[1]\n,[2]]", ["[1]", "[2]"], "json"),
         ("[INFO] up", ["[INFO] up"], "lines"),
         (
             '[{"id":9007199254740993,"n":1.10}, "ë", 7]\n',

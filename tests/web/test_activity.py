@@ -49,7 +49,7 @@ def test_changes_are_listed_among_operations_and_those_to_people_only_for_admins
     act(deck, "delete", state="waiting", all=True)
     root.post("/alerts/rule", data={"id": rule, "queue": "mail", "depth_above": "5"})
     root.post(f"/alerts/rule/{rule}/delete")
-    record_settings(deck.store, deck.catalog.find("mail"), "root", pop="left", dead_oldest=None)
+    record_settings(deck.store, deck.catalog.find("mail"), "root", pop="left")
     root.post("/people/add", data={"kind": "token", "name": "ci"})
     root.post("/people/remove", data={"kind": "token", "name": "ci"})
     assert root.post("/people/remove", data={"kind": "token", "name": "ci"}).status_code == 404
