@@ -102,7 +102,7 @@ def follow(deck: Deck, start: Callable[[], Operation], asking: Asking) -> None:
         task = bar.add_task("")
         while operation.running:
             if interrupted.is_set() and not operation.cancelling:
-                deck.operations.cancel(operation.id)
+                deck.operations.cancel(operation.id, operator())
             deck.executor.keep_own()
             text = escape(printable(operation.note or operation.summary))
             bar.update(task, description=text, total=operation.total, completed=operation.changed)

@@ -82,6 +82,13 @@ def record_settings(store: Store, queue: Queue, actor: str, **settings: str) -> 
             store.changes.add(Change(actor, Subject.SETTING, summary, queue.server, queue.layout, queue.name))
 
 
+def record_intervention(store: Store, operation: Operation, actor: str, subject: Subject) -> None:
+    """Whoever cancels an operation or gives up its undo may not be the one who started it."""
+    verb = "Cancel" if subject is Subject.CANCEL else "Give up the undo of"
+    summary = f"{verb} “{operation.summary}”"
+    store.changes.add(Change(actor, subject, summary, operation.server, operation.layout, operation.queue))
+
+
 def as_csv(store: Store, filter: ActivityFilter, subjects: set[Subject]) -> Iterator[bytes]:
     yield _rows([("started_at", *COLUMNS, "outcome")])
     while page := filter.entries(store, subjects, 200):

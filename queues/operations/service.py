@@ -22,7 +22,7 @@ from queues.model.keys import digest, key_text
 from queues.model.message import Message, Ref
 from queues.model.queue import End, Queue
 from queues.operations import wording
-from queues.operations.activity import record_settings
+from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
 from queues.operations.fingerprints import rechecked
 from queues.operations.order import Action, Order
@@ -34,6 +34,7 @@ from queues.operations.undo import plan_undo
 from queues.operations.upkeep import Upkeep
 from queues.operations.uploads import check_file, store_lines
 from queues.store import Store
+from queues.store.changes import Subject
 from queues.store.operations import OWNERSHIP, Operation, Status
 
 MOST_EXAMPLES = 50
@@ -151,21 +152,23 @@ class OperationService:
             self._upkeep.review(self._executor.client(operation))
             self._upkeep.finish_interrupted(self._catalog.with_id(operation.queue_id), 5)
 
-    def cancel(self, id: str) -> Operation:
+    def cancel(self, id: str, actor: str) -> Operation:
         self._check_writable()
         operation = self._records.get(id)
         self._executor.client(operation)
-        if operation.running:
+        if operation.running and not operation.cancelling:
             self._records.update(id, cancelling=True)
+            record_intervention(self._store, operation, actor, Subject.CANCEL)
         return self.wait(id, BRIEF)
 
-    def free(self, id: str) -> Operation:
+    def free(self, id: str, actor: str) -> Operation:
         """Gives up the undo, to free the trash's memory now."""
         self._check_writable()
         operation = self._records.get(id)
         self._check_still_writable(operation)
         if not self._records.give_up_undo(id):
             raise Conflict("That operation holds no trash that could be freed now.")
+        record_intervention(self._store, operation, actor, Subject.FREE)
         self._executor.empty_trash(operation)
         return self._records.get(id)
 

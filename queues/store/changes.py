@@ -16,6 +16,8 @@ class Subject(StrEnum):
     RULE = "rule"
     MUTE = "mute"
     SETTING = "setting"
+    CANCEL = "cancel"
+    FREE = "free"
 
 
 @dataclass(frozen=True)

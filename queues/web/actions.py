@@ -130,7 +130,7 @@ def follow(id: str) -> str:
 
 @blueprint.post("/operations/<id>/cancel")
 def cancel(id: str) -> str:
-    return _notice(deck().operations.cancel(id))
+    return _notice(deck().operations.cancel(id, actor()))
 
 
 @blueprint.post("/operations/<id>/undo")
@@ -145,7 +145,7 @@ def confirm_free(id: str) -> str:
 
 @blueprint.post("/operations/<id>/free")
 def free(id: str) -> str:
-    return _notice(deck().operations.free(id))
+    return _notice(deck().operations.free(id, actor()))
 
 
 @blueprint.get("/queue/end")

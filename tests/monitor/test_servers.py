@@ -79,7 +79,7 @@ def test_what_is_read_only_refuses_every_action_undo_and_arrivals(r, open_deck, 
     with pytest.raises(Forbidden, match="read-only"):
         undo(deck, earlier)
     with pytest.raises(Forbidden, match="read-only"):
-        deck.operations.free(earlier.id)
+        deck.operations.free(earlier.id, "tester")
     assert snapshot(r) == before
 
 

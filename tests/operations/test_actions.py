@@ -227,4 +227,4 @@ def test_decks_of_two_servers_that_share_a_store_never_answer_for_each_other(r, 
         done = act(deck, "requeue", all=True, key="k")
         assert client.llen("mail") == 1
     with pytest.raises(Conflict, match="not connected"):
-        decks[0].operations.cancel(done.id)
+        decks[0].operations.cancel(done.id, "tester")

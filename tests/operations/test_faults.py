@@ -237,7 +237,7 @@ def test_cancel_stops_after_the_batch_and_what_was_deleted_can_be_restored(mail,
     running = start(proxied, "delete", state="dead", all=True, limit=9000)
     hold.wait()
     left = mail.dead
-    proxied.operations.cancel(running.id)
+    proxied.operations.cancel(running.id, "tester")
     hold.release()
     done = finished(proxied, running)
     assert (done.status, mail.dead) == ("cancelled", left)

@@ -139,7 +139,7 @@ def test_a_cancel_finishes_the_turn(mail, proxy, proxied, rotating):
     assert mail.turning and mail.dead[0] != junk(original)[0]
     assert sorted(mail.waiting + mail.dead) == sorted(original), "no message is in any other key"
     mail.add(late := letters(range(5000, 5003)))
-    proxied.operations.cancel(running.id)
+    proxied.operations.cancel(running.id, "tester")
     hold.release()
     done = finished(proxied, running)
     assert (done.status, mail.turning) == ("cancelled", False)
@@ -285,7 +285,7 @@ def test_a_requeue_pauses_at_max_depth_goes_on_as_workers_take_and_can_be_cancel
     eventually(lambda: paused_after(8))
     assert mail.take(5, "mail") == smtp(original)[:5]
     eventually(lambda: paused_after(13))
-    deck.operations.cancel(running.id)
+    deck.operations.cancel(running.id, "tester")
     done = finished(deck, running)
     assert (done.status, done.changed, done.note) == ("cancelled", 13, None)
     assert mail.waiting == smtp(original)[5:13]

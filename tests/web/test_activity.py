@@ -105,3 +105,17 @@ def test_a_queues_settings_are_recorded_from_the_question_and_from_an_order(r, o
     assert client.post("/api/v1/operations", json=order).status_code == 200
     changes = client.get("/api/v1/changes").json["changes"]
     assert [each["queue"] for each in changes] == ["other", "other", "jobs"]
+
+
+def test_whoever_cancels_an_operation_or_gives_up_its_undo_is_recorded(r, client):
+    r.lpush("mail", *range(500))
+    order = {"action": "delete", "queue": "mail", "state": "waiting", "all": True, "rate": 5}
+    path = f"/api/v1/operations/{client.post('/api/v1/operations', json=order).json['id']}"
+    eventually(lambda: client.get(path).json["changed"])
+    eventually(lambda: client.post(f"{path}/cancel").json["status"] == "cancelled")
+    client.post(f"{path}/free")
+    changes = client.get("/api/v1/changes").json["changes"]
+    assert [(each["action"], each["actor"]) for each in changes] == [
+        ("free", "admin token (API)"),
+        ("cancel", "admin token (API)"),
+    ]

@@ -40,10 +40,10 @@ def undo(id: str, query: UndoQuery) -> OperationSchema:
 @api.route("POST", "/operations/<id>/cancel")
 def cancel(id: str) -> OperationSchema:
     """Stops an operation after its current batch."""
-    return OperationSchema.of(deck().operations.cancel(id))
+    return OperationSchema.of(deck().operations.cancel(id, actor()))
 
 
 @api.route("POST", "/operations/<id>/free")
 def free(id: str) -> OperationSchema:
     """Gives up the undo, and frees the trash's memory now."""
-    return OperationSchema.of(deck().operations.free(id))
+    return OperationSchema.of(deck().operations.free(id, actor()))
