@@ -18,6 +18,7 @@ from queues.cli.progress import INTERRUPTED, Asking, carry_out, confirm, operato
 from queues.deck import Deck
 from queues.errors import Invalid
 from queues.messages.files import Format, MessageFile
+from queues.operations.examples import how_it_was_read
 
 
 @click.command()
@@ -89,11 +90,11 @@ def import_(deck: Deck, asking: Asking, file: IO[bytes], format: Format | None, 
     messages = MessageFile(file, format)
     if asking.dry_run:
         plan = deck.operations.preview_import(messages, given)
-        click.echo(deck.operations.reading(messages, given), err=True)
+        click.echo(how_it_was_read(deck.catalog, messages, given), err=True)
         confirm(plan, asking)
     order = deck.operations.upload(messages, given)
     try:
-        click.echo(deck.operations.reading(messages, given), err=True)
+        click.echo(how_it_was_read(deck.catalog, messages, given), err=True)
         carry_out(deck, order, asking)
     finally:
         deck.operations.discard(order)

@@ -2,7 +2,7 @@
 
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -13,13 +13,10 @@ from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
-from queues.messages.content import Content
 from queues.messages.edit import Draft
 from queues.messages.files import MessageFile
 from queues.messages.jsonl import Line, from_base64
-from queues.messages.render import preview
 from queues.model.keys import digest, key_text
-from queues.model.message import Message, Ref
 from queues.model.queue import End, Queue
 from queues.operations import wording
 from queues.operations.activity import record_intervention, record_settings
@@ -37,7 +34,6 @@ from queues.store import Store
 from queues.store.changes import Subject
 from queues.store.operations import OWNERSHIP, Operation, Status
 
-MOST_EXAMPLES = 50
 BRIEF = 0.5
 """How long a request waits for its operation, so that a small one is answered as done."""
 
@@ -80,16 +76,6 @@ class OperationService:
             catalog.remember_end(queue, pop)
         self._commit(catalog, actor)
 
-    def examples(self, plan: Plan) -> list[Message | None]:
-        """Those that were named, with None for each that has gone; or one of those that were chosen."""
-        selection = plan.selection(self._catalog)
-        if plan.refs:
-            return _named(selection, plan.refs[:MOST_EXAMPLES])
-        if plan.tally or not plan.legs or not (plan.total == 1 or plan.filter):
-            return []
-        last = selection.read(plan.legs[-1].part, plan.legs[-1].span, 1, backward=True)
-        return [selection.message(last.part, last.page.entry(0))] if last.picks else []
-
     def current(self, queue: Queue) -> list[Operation]:
         """Oldest first: those that run, and the latest that can still be undone."""
         server_id = self._catalog.clients[queue.server].id
@@ -108,15 +94,6 @@ class OperationService:
         """Checks and counts a file, and keeps nothing of it."""
         _, plan = self._plan_import(place)
         return replace(plan, total=sum(1 for _ in check_file(file, plan.queue, plan.state)))
-
-    def reading(self, file: MessageFile, place: Mapping[str, Any]) -> str:
-        """How a checked file was read, in words."""
-        queue = self._catalog.find(place["queue"], place.get("server"), place.get("layout"))
-        text = f"Read as {file.format.words}."
-        if file.first is None or file.first.fields:
-            return text
-        first = Content(file.first.body, None, queue, queue.home, self._catalog.mask)
-        return f"{text} The first is: {preview(first)}"
 
     def discard(self, order: Order) -> None:
         """Drops an upload, unless an operation has taken it."""
@@ -289,13 +266,3 @@ class OperationService:
             owner=self._executor.owner,
             owned_until=time.time() + OWNERSHIP,
         )
-
-
-def _named(selection: Selection, refs: Sequence[Ref]) -> list[Message | None]:
-    found: dict[Ref, Message] = {}
-    for part in {ref.part for ref in refs}:
-        entries = selection.reader(part).find([ref for ref in refs if ref.part == part], thorough=False)
-        for ref, entry in entries.items():
-            if selection.own(part, entry):
-                found[ref] = replace(selection.message(part, selection.loaded(part, [entry])[0]), body=b"")
-    return [found.get(ref) for ref in refs]

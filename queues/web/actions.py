@@ -12,6 +12,7 @@ from queues.config.schema import Pop
 from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, State
+from queues.operations.examples import examples_of, how_it_was_read
 from queues.operations.order import Action, Order
 from queues.operations.plan import Bounds, Plan
 from queues.store.operations import Operation
@@ -107,7 +108,7 @@ def upload() -> str:
     except EndUnknown:
         # The import's own form asks, so that it keeps its file.
         raise Invalid("pop: say which, since the order of these messages depends on it.") from None
-    return _confirmation(order, None, reading=deck().operations.reading(file, place))
+    return _confirmation(order, None, reading=how_it_was_read(deck().catalog, file, place))
 
 
 @blueprint.post("/operations")
@@ -193,7 +194,7 @@ def _confirmation(order: Order, bounds: Bounds | None, reading: str | None = Non
         "confirm",
         order,
         plan,
-        examples=deck().operations.examples(plan),
+        examples=examples_of(deck().catalog, plan),
         reading=reading or request.form.get("reading"),
     )
 

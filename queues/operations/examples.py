@@ -1,0 +1,44 @@
+"""The messages that a confirmation shows, masked."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from queues.browse.selection import Selection
+from queues.catalog.catalog import Catalog
+from queues.messages.content import Content
+from queues.messages.files import MessageFile
+from queues.messages.render import preview
+from queues.model.message import Message, Ref
+from queues.operations.plan import Plan
+
+MOST_EXAMPLES = 50
+
+
+def examples_of(catalog: Catalog, plan: Plan) -> list[Message | None]:
+    """Those that were named, with None for each that has gone; or one of those that were chosen."""
+    selection = plan.selection(catalog)
+    if plan.refs:
+        return _named(selection, plan.refs[:MOST_EXAMPLES])
+    if plan.tally or not plan.legs or not (plan.total == 1 or plan.filter):
+        return []
+    last = selection.read(plan.legs[-1].part, plan.legs[-1].span, 1, backward=True)
+    return [selection.message(last.part, last.page.entry(0))] if last.picks else []
+
+
+def how_it_was_read(catalog: Catalog, file: MessageFile, place: Mapping[str, Any]) -> str:
+    queue = catalog.find(place["queue"], place.get("server"), place.get("layout"))
+    text = f"Read as {file.format.words}."
+    if file.first is None or file.first.fields:
+        return text
+    return f"{text} The first is: {preview(Content(file.first.body, None, queue, queue.home, catalog.mask))}"
+
+
+def _named(selection: Selection, refs: Sequence[Ref]) -> list[Message | None]:
+    found: dict[Ref, Message] = {}
+    for part in {ref.part for ref in refs}:
+        entries = selection.reader(part).find([ref for ref in refs if ref.part == part], thorough=False)
+        for ref, entry in entries.items():
+            if selection.own(part, entry):
+                found[ref] = replace(selection.message(part, selection.loaded(part, [entry])[0]), body=b"")
+    return [found.get(ref) for ref in refs]
