@@ -8,7 +8,7 @@ from queues.messages.headlines import headline
 from queues.messages.mask.mask import Mask
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
-from queues.model.times import unix_time
+from queues.model.times import unix_time, unix_time_in_any_unit
 
 
 class Content:
@@ -37,7 +37,9 @@ class Content:
 
     @property
     def time(self) -> float | None:
-        scored = unix_time(float(self._score)) if self._score else None
+        # A dead letter's score is never a priority, so a large one is a time in a finer unit.
+        read = unix_time_in_any_unit if self._state is State.DEAD else unix_time
+        scored = read(float(self._score)) if self._score else None
         return scored or fields.time_of(self._unmasked.value, self._queue.time_field, self._state)
 
     @property

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from queues.messages.decode import Number
+from queues.messages.headlines import headline, is_frame
 from queues.model.queue import State
 from queues.model.times import read_time
 
@@ -53,7 +54,10 @@ _CODES = _spellings("code", "error_code", "status", "status_code", "errno")
 _TEXTS = _spellings(
     "message", "msg", "error_message", "title", "detail", "description", "error_description", "reason"
 )
+_DETAILS = _spellings("messages", "details")
 _INNER = _spellings("error", "errors", "cause", "inner_exception")
+_ECHOES = _spellings("input", "value", "rejected_value", "url")
+"""Beside a validator's message, these repeat the input or link to advice."""
 
 
 def field(value: Any, path: str) -> Any:
@@ -105,38 +109,84 @@ def error_of(value: Any, configured: str | None = None) -> str | None:
     if configured:
         return _error_text(field(value, configured)) or None
     places = _places(value)
-    text = next(filter(None, map(_error_text, _usual(places, ERROR_FIELDS))), "")
+    errors = _usual(places, ERROR_FIELDS)
+    text = next(filter(None, (_error_text(each) for each in errors if not _is_number(each))), "")
     kinds = _texts(_usual(places, _CLASS_BESIDE))[:1]
-    codes = [_code_text(code) for code in _texts(_usual(places, _CODE_BESIDE))[:1] if code != "0"]
+    # A number in place of the error is its code, and 0 stands for none.
+    found = (*_texts(_usual(places, _CODE_BESIDE))[:1], *filter(_is_number, errors))
+    codes = dict.fromkeys(_code_text(code) for code in found if code.strip("-0."))
     return ": ".join(filter(None, (*kinds, *codes, text))) or None
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Number) or (isinstance(value, str) and value.removeprefix("-").isdecimal())
+
+
 def _code_text(code: str) -> str:
-    return f"code {code}" if isinstance(code, Number) or code.isdecimal() else code
+    return f"code {code}" if _is_number(code) else code
 
 
 def _error_text(error: Any) -> str:
-    """A list holds the errors of successive attempts."""
     if isinstance(error, list):
-        return _error_text(error[-1]) if error else ""
+        return _list_text(error)
     if isinstance(error, dict):
         return _object_text(error)
     return str(error) if isinstance(error, str) and error.strip() else ""
 
 
+def _list_text(items: list[Any]) -> str:
+    """A list holds the lines of one traceback, or else the errors of successive attempts."""
+    if _is_traceback(items):
+        return "\n".join(line.rstrip("\r\n") for line in _texts(items))
+    return next(filter(None, map(_error_text, reversed(items))), "")
+
+
+def _is_traceback(items: list[Any]) -> bool:
+    lines = _texts(items)
+    return any(map(is_frame, lines)) and not is_frame(lines[0])
+
+
 def _object_text(error: dict[str, Any]) -> str:
     places = [_by_plain_name(error)]
     codes = map(_code_text, _texts(_usual(places, _CODES)))
-    texts = _texts(_usual(places, _TEXTS)) or _texts(_usual(places, ("stack", *ERROR_FIELDS)))[:1]
-    parts = [*_texts(_usual(places, _CLASS))[:1], *codes, *texts, *_inner_texts(places)]
+    said = _usual(places, _TEXTS)
+    texts = _texts(said) or [_stack_text(places)]
+    details = map(
+        _whole_text, (*(each for each in said if not isinstance(each, str)), *_usual(places, _DETAILS))
+    )
+    parts = list(
+        filter(None, (*_texts(_usual(places, _CLASS))[:1], *codes, *texts, *details, *_inner_texts(places)))
+    )
     if not parts and places[0]:
         return json.dumps(error, ensure_ascii=False, sort_keys=True)
-    return ": ".join(dict.fromkeys(filter(None, parts)))
+    return ": ".join(dict.fromkeys(parts))
+
+
+def _stack_text(places: Places) -> str:
+    stacks = _usual(places, ("stack", *ERROR_FIELDS))
+    texts = (_list_text(_texts(each)) if isinstance(each, list) else each for each in stacks)
+    return next(iter(_texts(list(texts))), "")
+
+
+def _whole_text(detail: Any) -> str:
+    """Every part counts, since the names in it may be those of a form's fields."""
+    if isinstance(detail, list):
+        return ", ".join(dict.fromkeys(filter(None, map(_whole_text, detail))))
+    if isinstance(detail, dict):
+        echoes = _ECHOES if _texts(_usual([_by_plain_name(detail)], ("msg", "message"))) else ()
+        names = sorted(name for name in detail if len(name) >= _LONGEST_NAME or _plain(name) not in echoes)
+        return "{" + "; ".join(f"{name}: {_whole_text(detail[name])}" for name in names) + "}"
+    if isinstance(detail, str):
+        return headline(detail) if detail.strip() else ""
+    return json.dumps(detail)
 
 
 def _inner_texts(places: Places) -> Iterator[str]:
     for inner in _usual(places, _INNER):
-        yield from map(_error_text, inner if isinstance(inner, list) else [inner])
+        if isinstance(inner, list) and not _is_traceback(inner):
+            yield from map(_error_text, inner)
+        else:
+            yield _error_text(inner)
 
 
 def time_of(value: Any, configured: str | None = None, state: State = State.WAITING) -> float | None:

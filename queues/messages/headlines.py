@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from queues.messages.particulars import parse
 
@@ -13,10 +13,18 @@ _PYTHON_CHAIN = re.compile(r"The above exception was the direct cause|During han
 _GROUP_RULE = re.compile(r" *+\+[-+]{4}")
 _GROUP_MARGIN = re.compile(r" *+[|+] ?")
 _GROUP_SIZE = re.compile(r" \(\d+ sub-exceptions?\)$")
-_FRAME = re.compile(r"\s++(?:at |from \S+:\d)|#\d+ |Stack trace:|goroutine \d|\S+:\d+:in [`'][^']*+'$")
+_FRAME = re.compile(
+    r"\s++(?:at |from \S+:\d)|#\d+ |Stack trace:|goroutine \d|\S+:\d+:in [`'][^']*+'$"
+    r"|at .*\.\w++(?::\d++){1,2}\)?$"
+)
+# Node prints an error's properties after its frames. These name the fault; the others mostly hold data.
+_PROPERTY = re.compile(
+    r"(?:^\s*+|[{,] )(\w{0,30}(?:[cC]ode|[sS]tatus)|codeName|errno|name|type|reason|constraint): "
+    r"(?:'([^']{1,200}+)'|(-?\d{1,20}+)\b)"
+)
 _RUBY_PLACE = re.compile(r"\S+:\d+:in [`'][^']*+': ")
 _INNER = re.compile(
-    r"\s*+(?:Caused by: |\[cause\]: |Next |---> )?(?=[\w.$\\]{0,200}(?:Error|Exception)(?::| \[|$))"
+    r"\s*+(?:Caused by: |\[cause\]: |cause: |Next |---> )?(?=[\w.$\\]{0,200}(?:Error|Exception)(?::| \[|$))"
     rf"|\s*+\[cause\]: |Caused by: (?=\w+\.)|{_RUBY_PLACE.pattern}"
 )
 # What databases, SQLAlchemy and Ruby add after the message repeats the data, or gives advice.
@@ -43,6 +51,10 @@ def headline(error: str) -> str:
     return (text or lines[0].strip())[:MOST_CHARS]
 
 
+def is_frame(line: str) -> bool:
+    return any(pattern.match(line) for pattern in (_PYTHON_FRAME, _GROUP_RULE, _FRAME))
+
+
 def _of_group(lines: list[str]) -> str:
     """An exception group, and each kind of exception in it, in whatever order they were raised."""
     blocks: list[list[str]] = [[]]
@@ -57,11 +69,12 @@ def _of_group(lines: list[str]) -> str:
 
 
 def _of_python(lines: list[str]) -> str:
-    """Python ends a traceback with its exception, and begins with the one that led to it."""
+    """Python ends a traceback with its exception, and those that led to it come before, the nearest last."""
     links = [at for at, line in enumerate(lines) if _PYTHON_CHAIN.match(line)]
-    if not links:
-        return _after_frames(lines)
-    return _with_inner(_after_frames(lines[links[-1] + 1 :]), [_after_frames(lines[: links[0]])])
+    *inner, outer = (
+        _after_frames(lines[start + 1 : end]) for start, end in pairwise((-1, *links, len(lines)))
+    )
+    return _with_inner(outer, reversed(inner))
 
 
 def _after_frames(lines: list[str]) -> str:
@@ -76,7 +89,19 @@ def _of_stack(lines: list[str]) -> str:
     place = _RUBY_PLACE.match(lines[0])
     first = lines[0][place.end() :] if place else lines[0]
     inner = (line[found.end() :].rstrip(" {") for line in lines[end:] if (found := _INNER.match(line)))
-    return _with_inner(_message([first, *lines[1:end]]), inner)
+    return _with_properties(_with_inner(_message([first, *lines[1:end]]), inner), lines[end:])
+
+
+def _with_properties(text: str, lines: list[str]) -> str:
+    """A word that the text holds is not repeated, nor is the negative errno that stands for a code."""
+    found = dict.fromkeys(each for line in lines for each in _PROPERTY.findall(line))
+    words, has_code = set(re.findall(r"\w+", text)), any(name == "code" for name, _, _ in found)
+    properties = [
+        f"{name}: {word or number}"
+        for name, word, number in found
+        if word not in words and not (has_code and name == "errno" and number.startswith("-"))
+    ]
+    return f"{text} ({', '.join(properties)})" if properties else text
 
 
 def _message(lines: list[str]) -> str:

@@ -73,7 +73,8 @@ _CANDIDATES = re.compile(
             (?:com|net|org|io|dev|edu|gov|co|uk|de|fr|eu|example|test|invalid|internal|local)(?![\w(-]|\.\w)
         )
     )
-  | (?P<path>/(?<![^\s'"(=\w\]]/)[\w.~%@+-][^\s'"()<>,;:]*+)
+  | (?P<path>/(?<![^\s'"(=\w\]]/)[\w.~%@+-][^\s'"()<>,;:?]*+)
+  | (?P<parameter>[?&][\w.%\[\]-]{{1,64}}+=(?:[^\s'"()<>,;:?&]|[,;:](?=[^\s'"]))*+)
   | (?P<quoted>(?<=[\ =(])(?:b?'[^']{{0,200}}+'|"[^"]{{0,200}}+"))
   | (?<![^\W_])(?P<token>
         \d++(?:,\d{{3}}\b|\.\d++)++(?![^\W_]) | [^\W\d_]*+\d[^\W_]*+ | [a-f]{{4,}}+\b | (?<=_)[A-Za-z]{{12,}}+
@@ -87,7 +88,10 @@ def _label(words: str) -> re.Pattern[str]:
     return re.compile(rf"""(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))(?i:{words})[\\"' :=#\[(-]{{0,6}}\Z""")
 
 
-_BEFORE_CODE = _label(r"http|status|code|errno|\berror|sqlstate|signal|exit|said|returned|responded with|ora")
+_BEFORE_CODE = _label(
+    r"http|(?:nt|os)?status|(?:err|error|sub|status|exit|sql)?code|errno|\berr(?:or)?|(?:win|last)error"
+    r"|sqlstate|signal|exit|said|returned|responded with|ora|hresult|hr|rc"
+)
 _BEFORE_ID = _label("id|req|trace|txn|ref")
 _BEFORE_NUMBER = _label(rf"{_THINGS}|line|column|char|row|position|offset|index|attempt|pid|\$")
 _BEFORE_INPUT = _label(
@@ -97,11 +101,15 @@ _AFTER_INPUT = re.compile(r" (?:is not (?:a )?valid|is not in list|does not appe
 _BEFORE_PORT = _label("port")
 _MACHINE = re.compile(r"(?:mx|db|web|app|api|node|host|server|srv|worker|pod|shard|replica|broker|cache)-?\Z")
 _STEM = re.compile(r"(?:[A-Z]?[a-z]{1,12}|[A-Z]{1,8})(?=\d+\Z)")
+_ID_STEM = re.compile(rf"(?i:{_THINGS}|id|req|txn|ref|ord|inv|cust?|sku)")
+_WINDOWS_CODE = re.compile(r"(?i:800[\da-f]{5}|c000[\da-f]{4})")
 _HEX = re.compile(r"[\da-f]+|[\dA-F]+")
 _DIGITS = re.compile(r"\d+")
 _SHORT_WORD = re.compile(r"[A-Za-z]+\d{0,2}|\D*")
 _STATUSES = {str(number) for number in (*map(int, HTTPStatus), *range(400, 600))}
 _LABEL_CHARS = 24
+_ID_DIGITS = 8
+"""A number this long is an id, unless it is called a code."""
 
 
 @lru_cache(maxsize=2000)
@@ -137,8 +145,10 @@ def _particular(found: re.Match[str], before: str, follows_place: bool) -> Parti
         # A slash in a word, as in "and/or", begins no path.
         if not follows_place and (not before or before[-1].isalnum()):
             return None
-        parts = text.partition("?")[0].split("/")
+        parts = text.split("/")
         return Particular(text, "/".join(part if _SHORT_WORD.fullmatch(part) else ANY for part in parts))
+    if kind == "parameter":
+        return _parameter(text)
     if kind == "quoted":
         # Quotes mostly hold a name from the program, such as a key's or a column's. Only input may vary.
         if not (
@@ -150,6 +160,16 @@ def _particular(found: re.Match[str], before: str, follows_place: bool) -> Parti
         # From 32768 up, the system picks a port at random.
         return Particular(text, text if len(text) < 6 and int(text) < 32768 else ANY, place=True)
     return _token(text, before)
+
+
+def _parameter(text: str) -> Particular:
+    """Each value in a query folds by itself, so that a user's name does not take the action with it."""
+    name, _, value = text.partition("=")
+    if _DIGITS.search(value) and (_BEFORE_ID.search(name) or _BEFORE_NUMBER.search(name)):
+        return Particular(value, ANY)
+    words, particulars = parse(value)
+    gists = (*(each.gist for each in particulars), "")
+    return Particular(value, "".join(word + gist for word, gist in zip(words, gists, strict=True)))
 
 
 def _token(text: str, before: str) -> Particular | None:
@@ -164,24 +184,37 @@ def _token(text: str, before: str) -> Particular | None:
         return None
     if _BEFORE_CODE.search(before) and len(text) <= 10:
         return Particular(text, text, code=True)
+    if _WINDOWS_CODE.fullmatch(text) and not _BEFORE_NUMBER.search(before):
+        return Particular(text, text, code=True)
     if text.isdecimal():
         return _number(text, before)
     if _is_random(text, before) or (is_hex and len(text) >= 7):
         return Particular(text, ANY)
     if stem := _STEM.match(text):
-        number = text[stem.end() :]
-        if len(number) >= 6 or _MACHINE.match(stem[0]):
-            return Particular(number, ANY)
-        return Particular(number, number, code=stem[0].isupper() and stem.end() <= 2)
+        return _after_stem(stem[0], text[stem.end() :], before)
     is_status = text.startswith("0x") or re.fullmatch(r"[245]\.\d\.\d\d?", text)
     return Particular(text, text, code=bool(is_status))
+
+
+def _after_stem(stem: str, number: str, before: str) -> Particular:
+    """The number in mx2, ORD100234 or AADSTS700016."""
+    is_id = _ID_STEM.fullmatch(stem) or _BEFORE_ID.search(before)
+    if len(number) >= _ID_DIGITS or _MACHINE.match(stem) or (is_id and len(number) >= 6):
+        return Particular(number, ANY)
+    is_long_code = len(number) >= 4 and not (is_id or _BEFORE_NUMBER.search(before))
+    is_short_code = len(stem) <= 2 and len(number) < 6
+    return Particular(number, number, code=stem.isupper() and (is_short_code or is_long_code))
 
 
 def _number(text: str, before: str) -> Particular:
     if text in _STATUSES and before.endswith((": ", "(")) and not _BEFORE_ID.search(before):
         # "order 404" names an order, but "order: 404" may be an answer.
         return Particular(text, text, code=True)
-    if len(text) >= 6 or any(label.search(before) for label in (_BEFORE_NUMBER, _BEFORE_ID, _MACHINE)):
+    if before.endswith("(#") and len(text) < _ID_DIGITS and not _BEFORE_ID.search(before):
+        return Particular(text, text, code=not _BEFORE_NUMBER.search(before))
+    if len(text) >= _ID_DIGITS or any(
+        label.search(before) for label in (_BEFORE_NUMBER, _BEFORE_ID, _MACHINE)
+    ):
         return Particular(text, ANY)
     return Particular(text, text, code=text in _STATUSES)
 

@@ -16,6 +16,11 @@ def unix_time(number: float) -> float | None:
     return next((number / unit for unit in (1, 1000) if low * unit <= number < high * unit), None)
 
 
+def unix_time_in_any_unit(number: float) -> float | None:
+    """Also microseconds and nanoseconds, which are a million times seconds and milliseconds."""
+    return unix_time(number) or unix_time(number / 10**6)
+
+
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?(?:[eE]\+?[0-9]+)?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 # dateutil fills in whatever is missing, and guesses at 01/02/2026. So it is given only whole, clear dates.
@@ -29,18 +34,28 @@ _WHOLE_DATE = re.compile(
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
 # JavaScript, Go and Java name the zone beside its offset. dateutil would read GMT+0100 as an hour behind.
-_ZONE_NAME = re.compile(r"(?:GMT|UTC)(?=[+-]\d)|(?:(?<=[+-]\d{4})|(?<=[+-]\d\d:\d\d)) [(A-Z].*|\[[\w/+-]+\]$")
+_ZONE_NAME = re.compile(
+    rf"""
+    (?<=[\d\ ])(?i: (?:GMT|UTC?)\ *(?=[+-]\d) | (?![AP]M\b|{_MONTH})[A-Z]{{1,5}}\ *(?=[+-]\d\d:?\d\d) )
+  | (?:(?<=[+-]\d{{4}})|(?<=[+-]\d\d:\d\d))\ [(A-Z].*
+  | \[[\w/+-]+\]$
+    """,
+    re.VERBOSE,
+)
+# CET-1 is an hour ahead to POSIX, and an hour behind to others.
+_UNCLEAR_ZONE = re.compile(r":\d\d(?:[.,]\d+)? *(?:[AP]M +)?(?![AP]M\b)[A-Z]+ *[+-]\d", re.IGNORECASE)
 _WITHIN_HOUR = re.compile(r"(?<=\d):([0-5]\d):([0-5]\d(?:[.,]\d+)?)(?!\d)")
 
 
 def read_time(text: str, *, assume_utc: bool = False) -> float | None:
     """Unix time from a number or a date. A date with no zone could be hours out, so it is skipped."""
     if _NUMBER.fullmatch(text):
-        # Microseconds and nanoseconds are a million times seconds and milliseconds.
-        return unix_time(float(text)) or unix_time(float(text) / 10**6)
+        return unix_time_in_any_unit(float(text))
     if not _WHOLE_DATE.match(text):
         return None
     text, seconds = _ZONE_NAME.sub("", text), 0.0
+    if _UNCLEAR_ZONE.search(text):
+        return None
     # Parsing is slow, so the messages of one hour share it.
     if clock := _WITHIN_HOUR.search(text):
         seconds = int(clock[1]) * 60 + float(clock[2].replace(",", "."))

@@ -1,4 +1,5 @@
 import json
+import traceback
 from collections import Counter, defaultdict
 from random import Random
 
@@ -8,7 +9,7 @@ from queues.browse.piles import MOST_CAUSES, Pile
 from queues.messages.causes import NO_ERROR, keeps_of, symptom_of
 from queues.messages.search import Filter, Matcher
 from tests.messages.bodies import DEFAULT_MASK, cause_of, content_of
-from tests.messages.raising.errors import raised
+from tests.messages.raising.errors import after_a_miss, in_a_group, raised, wrapped
 
 PRISMA = """
 Invalid `prisma.user.create()` invocation in
@@ -23,6 +24,10 @@ Invalid `prisma.user.create()` invocation in
     at handleRequestError (/app/library.js:121:7315)
 """
 UNIQUE = "Unique constraint failed on the fields: (`email`)"
+
+
+def invalid(name, message, given):
+    return {"status": 422, "detail": [{"loc": ["body", name], "msg": message, "input": given}]}
 
 
 def piled(contents, by=None, **options):
@@ -71,6 +76,11 @@ def test_errors_of_real_libraries_are_grouped_by_their_kind():
         ("expired at 2026-01-31T14:00:00Z", "expired at 2026-02-01T09:30:12.5+01:00"),
         ("Error: 17 rows failed", "Error: 1,200 rows failed"),
         (PRISMA.format(12, "Ann", UNIQUE), PRISMA.format(14, "Bob", UNIQUE)),
+        [invalid("age", "Input should be a valid integer", given) for given in ("old", "young")],
+        ("no ORD100234", "no ORD100235"),
+        ("order #131026 failed", "order #131047 failed"),
+        [f"no parcel {number}" for number in range(131000, 131020)],
+        [f"GET https://a.example/api?id={id}&at=2026-01-0{id}T10:00:00Z: failed" for id in (1, 2)],
     ],
 )
 def test_errors_that_differ_in_particulars_are_one_cause(errors):
@@ -108,6 +118,22 @@ def test_errors_that_differ_in_particulars_are_one_cause(errors):
             for name in ("Full", "Shut")
         ],
         (NO_ERROR, None),
+        [{"statusCode": 400, "message": [text, "no name"]} for text in ("bad email", "bad amount")],
+        (invalid("age", "Required", 1), invalid("name", "Required", 1), invalid("age", "Too low", 1)),
+        [{"status": 400, "detail": {"title": ["required"], name: ["required"]}} for name in ("age", "value")],
+        [{"message": "invalid", "details": [{"field": name}]} for name in ("age", "name")],
+        [{"code": 500, "stack": [f"Error: {text}", "    at a (x.js:1:1)"]} for text in ("full", "shut")],
+        [f"Error: failed\n    at a (x.js:1:1) {{ code: '{code}' }}" for code in ("ECONNRESET", "EACCES")],
+        [f"AADSTS{code}: failed" for code in (7000215, *range(700016, 700030), *range(50011, 50030))],
+        [f"(#{code}) send failed" for code in range(131026, 131048)],
+        ("send failed: 131026", "send failed: 131047"),
+        [f"failed with HRESULT {code}" for code in ("80070005", "8007000E", "887A0005", "887A0006")],
+        [f"failed with {code}" for code in ("80070005", "8007000E", "C0000005", "c0000135")],
+        [
+            f"GET https://a.example{path}?action={to}"
+            for path in ("", "/", "/api")
+            for to in ("pay", "refund")
+        ],
     ],
 )
 def test_errors_that_differ_in_words_or_codes_are_apart(errors):
@@ -118,6 +144,34 @@ def test_a_particular_is_folded_once_the_pile_shows_that_it_varies():
     errors = [f"batch {number}: upstream said {429 if number % 3 else 401}" for number in range(1, 31)]
     assert summaries(errors[:2]) == errors[:2]
     assert summaries(errors) == ["batch #: upstream said 429", "batch #: upstream said 401"]
+
+
+def test_each_value_of_a_query_folds_by_itself():
+    url = "GET https://a.example/api?user={}&action={}: failed"
+    errors = [url.format(user, action) for action in ("charge", "refund") for user in "ghijklmnopq"]
+    assert summaries(errors) == [url.format("#", "charge"), url.format("#", "refund")]
+
+
+@pytest.mark.parametrize(
+    ("run", "summary"),
+    [
+        (
+            lambda: wrapped(lambda: after_a_miss(TimeoutError("slow"))),
+            "RuntimeError: job failed ← TimeoutError: slow; KeyError: 'cached'",
+        ),
+        (
+            lambda: in_a_group(KeyError("to")),
+            "ExceptionGroup: unhandled errors in a TaskGroup ← KeyError: 'to'",
+        ),
+    ],
+)
+def test_a_traceback_reads_the_same_as_a_list_of_its_lines(run, summary):
+    with pytest.raises((RuntimeError, ExceptionGroup)) as caught:
+        run()
+    parts = traceback.format_exception(caught.value)
+    text = "".join(parts)
+    for stored in (text, parts, text.split("\n"), text.splitlines(), ["earlier", text, ""]):
+        assert cause_of(content_of({"traceback": stored})) == summary
 
 
 def test_every_id_selects_exactly_what_was_counted_in_any_order():
@@ -180,6 +234,17 @@ def test_long_values_of_a_field_that_differ_at_their_end_are_apart():
         ({"error_class": "Timeout::Error", "error_message": ""}, "Timeout::Error"),
         ({"error_class": "KeyError", "error_message": "no to"}, "KeyError: no to"),
         ({"error": "failed", "errorCode": 429}, "code 429: failed"),
+        ({"error": 0, "error_message": "disk full"}, "disk full"),
+        ({"error": "0", "error_message": "disk full"}, "disk full"),
+        ({"error": 28, "error_message": "disk full"}, "code 28: disk full"),
+        ({"error": 0}, NO_ERROR),
+        ({"error": ["#1 timeout", "#2 denied", None, ""]}, "#2 denied"),
+        ({"error": ["TypeError: no to", "at send (mail.js:3:9)"]}, "TypeError: no to"),
+        ({"error": {"statusCode": 400, "message": ["no to", "no from"]}}, "code 400: no to, no from"),
+        (
+            {"error": "Error: x\n    at a (x.js:1:1) {\n  errno: -13,\n  code: 'EACCES'\n}"},
+            "Error: x (code: EACCES)",
+        ),
         ({"error": " "}, NO_ERROR),
         ({"error": {}, "error_code": 0}, NO_ERROR),
     ],

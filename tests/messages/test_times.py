@@ -3,9 +3,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from queues.messages.content import Content
 from queues.messages.search import parse_moment
+from queues.model.queue import Queue, State
 from queues.model.times import unix_time
-from tests.messages.bodies import content_of
+from tests.messages.bodies import DEFAULT_MASK, content_of, dumped
 
 AT = int(datetime(2026, 12, 31, 1, 44, 56, tzinfo=UTC).timestamp())
 
@@ -35,6 +37,17 @@ def test_a_time_is_found_under_a_name_in_any_case(name):
         "Thu Dec 31 01:44:56 UTC 2026",
         "Thu Dec 31 2026 02:44:56 GMT+0100 (Central European Standard Time)",
         "December 31, 2026 1:44:56 AM UTC",
+        "2026-12-31 02:44:56 GMT +0100",
+        "2026-12-31 02:44:56 UTC +01:00",
+        "2026-12-31 02:44:56 utc+1",
+        "2026-12-31 02:44:56GMT+01",
+        "2026-12-30 20:44:56 EST-0500",
+        "2026-12-30 20:44:56 EST -05:00",
+        "2026-12-31 07:14:56.000 IST+05:30",
+        "2026-12-30 8:44:56 PM -0500",
+        "2026-12-30 8:44:56 PM EST-0500",
+        "31-DEC-2026 02:44:56 CET +0100",
+        "Thu Dec 31 02:44:56 GMT+01:00 2026",
     ],
 )
 def test_the_usual_spellings_of_a_time_are_read(value):
@@ -47,7 +60,12 @@ def test_the_usual_spellings_of_a_time_are_read(value):
         *(0, 12, 2026, 20261231, 20261231014456, -AT, True, None, [AT], "nan", "1e999", "1_798_681_496"),
         *("May", "Monday", "14:00", "14:00 UTC", "1.2.3", "2026.1.2.3", "10 May", "May 2026", "3 days"),
         *("01/02/2026 10:00 UTC", "2026-13-01 10:00 UTC", "2026-02-30 10:00 UTC", "2026-12-31 and more"),
-        *("2026-12-31 01:44:56 CST", "2026-12-31 01:44:56 +9900", "31 Dec 2026 " + "9" * 30),
+        *(
+            "2026-12-31 01:44:56 CST",
+            "2026-12-31 01:44:56 CET-1",
+            "2026-12-31 01:44:56 +9900",
+            "31 Dec 2026 " + "9" * 30,
+        ),
     ],
 )
 def test_what_is_no_time_or_is_unclear_is_not_read_as_one(value):
@@ -59,8 +77,19 @@ def test_a_date_with_no_zone_counts_only_in_a_configured_field():
     assert (content_of(message).time, content_of(message, time_field="created_at").time) == (None, AT)
 
 
-def test_a_large_score_is_not_taken_for_microseconds():
+def scored(score, state):
+    body, queue = dumped({"created_at": AT - 86400}), Queue("default", "plain", "mail", {})
+    return Content(body, str(score), queue, state, DEFAULT_MASK)
+
+
+@pytest.mark.parametrize("unit", [1, 10**3, 10**6, 10**9])
+def test_a_dead_letter_is_timed_by_its_score_in_any_unit(unit):
+    assert scored(AT * unit, State.DEAD).time == AT
+
+
+def test_another_large_score_is_not_taken_for_microseconds():
     assert unix_time(AT * 1000 * 4096) is None
+    assert scored(AT * 10**6, State.WAITING).time == AT - 86400
 
 
 @pytest.mark.parametrize(

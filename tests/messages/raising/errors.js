@@ -6,6 +6,7 @@ const { inspect } = require("node:util");
 
 const [count, port] = process.argv.slice(2).map(Number);
 const failed = (cause) => new Error("job failed", { cause });
+const coded = (properties) => Object.assign(new Error("request failed"), properties);
 const kinds = {
   "no property to": () => undefined.to,
   "no property from": () => undefined.from,
@@ -17,6 +18,10 @@ const kinds = {
   "fetch of no such scheme": (n) => fetch(`nothing:${n}`),
   "wrapped range": () => Promise.reject(failed(new RangeError("too far"))),
   "wrapped type": () => Promise.reject(failed(new TypeError("not a list"))),
+  "reset": () => Promise.reject(coded({ code: "ECONNRESET", requestId: randomUUID() })),
+  "no access": () => Promise.reject(coded({ code: "EACCES", requestId: randomUUID() })),
+  "wrapped 429": () => Promise.reject(failed(coded({ response: { status: 429 } }))),
+  "wrapped 503": () => Promise.reject(failed(coded({ response: { status: 503 } }))),
   "all timed out": (n) => Promise.any([Promise.reject(new Error(`timeout after ${n} ms`))]),
   "all denied": () => Promise.any([Promise.reject(new Error("denied"))]),
 };

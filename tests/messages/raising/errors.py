@@ -54,6 +54,13 @@ def wrapped(run):
         raise RuntimeError("job failed") from error
 
 
+def after_a_miss(error):
+    try:
+        {}["cached"]
+    except KeyError:
+        raise error  # noqa: B904
+
+
 def raised(count):
     """(kind, text) for `count` errors of each kind."""
     with ExitStack() as stack:
@@ -119,6 +126,8 @@ def _python_kinds(session, database, refusing, silent, answering):
         "group of both": lambda _: in_a_group(*random.sample([KeyError("to"), TimeoutError()], 2)),
         "wrapped division": lambda n: wrapped(lambda: n / 0),
         "wrapped key": lambda _: wrapped(lambda: {}["to"]),
+        "timeout after a miss": lambda _: wrapped(lambda: after_a_miss(TimeoutError("slow"))),
+        "denied after a miss": lambda _: wrapped(lambda: after_a_miss(PermissionError("no"))),
         "no key to": lambda _: {}["to"],
         "no key from": lambda _: {}["from"],
         "bad integer": lambda _: int(word()),
