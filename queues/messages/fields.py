@@ -38,6 +38,7 @@ ERROR_FIELDS = _spellings(
     "traceback",
     "stack_trace",
 )
+_MESSAGE_BESIDE = _spellings("error_message", "error_description")
 TIME_FIELDS = _spellings(
     "enqueued_at", "queued_at", "created_at", "sent_at", "timestamp", "ts", "time", "pushed_at"
 )
@@ -115,7 +116,8 @@ def error_of(value: Any, configured: str | None = None) -> str | None:
     # A number in place of the error is its code, and 0 stands for none.
     found = (*_texts(_usual(places, _CODE_BESIDE))[:1], *filter(_is_number, errors))
     codes = dict.fromkeys(_code_text(code) for code in found if code.strip("-0."))
-    return ": ".join(filter(None, (*kinds, *codes, text))) or None
+    messages = [each for each in _texts(_usual(places, _MESSAGE_BESIDE))[:1] if each not in text]
+    return ": ".join(filter(None, (*kinds, *codes, text, *messages))) or None
 
 
 def _is_number(value: Any) -> bool:

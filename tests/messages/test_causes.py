@@ -230,6 +230,8 @@ def test_long_values_of_a_field_that_differ_at_their_end_are_apart():
         ({"error": {"status": 503, "detail": "down"}}, "code 503: down"),
         ({"Error": {"Message": "failed", "Cause": {"Code": "E_FULL"}}}, "failed: E_FULL"),
         ({"ErrorMessage": "bad"}, "bad"),
+        ({"error": "failed", "error_message": "disk full"}, "failed: disk full"),
+        ({"error": "invalid_grant", "error_description": "revoked"}, "invalid_grant: revoked"),
         ({"Headers": {"LAST-ERROR": "bad"}}, "bad"),
         ({"error_class": "Timeout::Error", "error_message": ""}, "Timeout::Error"),
         ({"error_class": "KeyError", "error_message": "no to"}, "KeyError: no to"),
