@@ -13,6 +13,7 @@ from typing import Any
 from queues.errors import Conflict, Invalid
 from queues.messages.decode import Decoded, decode, parse_json
 from queues.messages.mask.mask import Mask
+from queues.messages.mask.names import Names
 from queues.messages.mask.redaction import MASK
 from queues.messages.render import compact, pretty, printable
 
@@ -50,7 +51,7 @@ class Draft:
                 typed = parse_json(edited)
             except ValueError as error:
                 raise Invalid(f"The edit is not valid JSON: {error}.") from None
-            value = _unmasked(typed, original.value, self._shown.value, "")
+            value = _unmasked(typed, original.value, self._shown.value, "", self._mask.names)
             if _uncovers(typed, self._masked(value)):
                 raise Invalid(
                     "The edit would uncover a masked value. Keep its name and its value, "
@@ -84,48 +85,57 @@ def _as_text(decoded: Decoded) -> str:
     return pretty(decoded.value) if decoded.structured else decoded.text or ""
 
 
-def _unmasked(new: Any, old: Any, shown: Any, path: str) -> Any:
+def _unmasked(new: Any, old: Any, shown: Any, path: str, secrets: Names | None) -> Any:
     """Wherever the edit left a value as it was shown, the original value."""
     if _alike(new, shown):
         return old
     if isinstance(new, dict):
         old, shown = (old, shown) if isinstance(shown, dict) else ({}, {})
         names = dict(zip(shown, old, strict=True))
+        if secrets and secrets.labels(new) != secrets.labels(shown):
+            for name in secrets.labelled_fields(shown):
+                del names[name]
         fields = {}
         for name, child in new.items():
+            place = f"{path}.{name}"
             if name in names:
-                fields[names[name]] = _unmasked(child, old[names[name]], shown[name], f"{path}.{name}")
+                fields[names[name]] = _unmasked(child, old[names[name]], shown[name], place, secrets)
             else:
-                fields[_unmasked(name, None, None, f"{path}.{name}")] = _unmasked(
-                    child, None, None, f"{path}.{name}"
-                )
+                key = _unmasked(name, None, None, place, secrets)
+                fields[key] = _unmasked(child, None, None, place, secrets)
         if len(fields) < len(new):
             raise Invalid(f"A name at {path[1:] or 'the top'} is there twice, once masked. Remove one.")
         return fields
     if isinstance(new, list):
         old, shown = (old, shown) if isinstance(shown, list) else ([], [])
-        origins = _origins(new, old, shown)
+        origins = _origins(new, old, shown, secrets)
         return [
-            _unmasked(item, old[origins[at]], shown[origins[at]], f"{path}.{at}")
+            _unmasked(item, old[origins[at]], shown[origins[at]], f"{path}.{at}", secrets)
             if at in origins
-            else _unmasked(item, None, None, f"{path}.{at}")
+            else _unmasked(item, None, None, f"{path}.{at}", secrets)
             for at, item in enumerate(new)
         ]
     if isinstance(new, str) and MASK in new:
         raise Invalid(
-            f"The value at {path[1:] or 'the top'} holds the mask. Leave it as it was, or retype it all."
+            f"The value at {path[1:] or 'the top'} holds the mask. Leave it and its name as they were, "
+            "or retype it all."
         )
     return new
 
 
-def _origins(new: list[Any], old: list[Any], shown: list[Any]) -> dict[int, int]:
-    """Where each masked item was, if that is beyond doubt: a secret must stay with its own item."""
+def _origins(new: list[Any], old: list[Any], shown: list[Any], secrets: Names | None) -> dict[int, int]:
+    """Where each masked item was, if that is beyond doubt: a secret must stay with its item and its name."""
     before, after = _masked_places(shown), _masked_places(new)
     origins: dict[int, int] = {}
     for text, places in after.items():
         were = before.get(text, [])
-        if places == were or len({compact(old[was]) for was in were}) == 1:
-            origins.update(zip(places, were, strict=False))
+        # Items that look alike and are not can be told apart only by the text before each.
+        differ = len({compact(old[was]) for was in were}) > 1
+        named = _by_name(were, shown, secrets, any_text=differ)
+        for name, now in _by_name(places, new, secrets, any_text=differ).items():
+            then = named.get(name, [])
+            if now == then or len({compact(old[was]) for was in then}) == 1:
+                origins.update(zip(now, then, strict=False))
     changed = [places[0] for text, places in after.items() if text not in before and len(places) == 1]
     if changed and len(new) == len(old) and all(at == was for at, was in origins.items()):
         lines = [set(pretty(item).splitlines()) for item in shown]
@@ -135,6 +145,18 @@ def _origins(new: list[Any], old: list[Any], shown: list[Any]) -> dict[int, int]
             if shared[at] == max(shared) and (len(changed) == 1 or shared.count(shared[at]) == 1):
                 origins[at] = at
     return origins
+
+
+def _by_name(
+    places: list[int], items: list[Any], secrets: Names | None, *, any_text: bool
+) -> dict[str | None, list[int]]:
+    """The places by the name that stands before each."""
+    groups = defaultdict(list)
+    for at in places:
+        name = items[at - 1] if at else None
+        is_name = isinstance(name, str) and (any_text or (secrets and secrets.is_label(name)))
+        groups[name if is_name else None].append(at)
+    return groups
 
 
 def _masked_places(items: list[Any]) -> dict[str, list[int]]:

@@ -35,6 +35,13 @@ IN_VALUES = {
     "basic": lambda n, s: ["Host", "shop", "Authorization", f"Basic {b64('ann:' + s)}"],
     "name and value": lambda n, s: [{"name": n, "value": s}],
     "parameter": lambda n, s: {"ParameterKey": n, "ParameterValue": s},
+    "JSON Patch": lambda n, s: [{"op": "replace", "path": f"/user/{n}", "value": s}],
+    "validator": lambda n, s: {"type": "field", "value": s, "msg": "Invalid value", "path": n},
+    "form field": lambda n, s: {"type": n, "value": s},
+    "pydantic": lambda n, s: [{"loc": ["body", n], "msg": "Should match '.{20}'" + " too" * 30, "input": s}],
+    "input first": lambda n, s: [{"input": s, "loc": [n], "msg": "Too short"}],
+    "long name": lambda n, s: {"Name": f"arn:aws:ssm:{'shop/' * 30}{n}/live", "Value": s},
+    "long name last": lambda n, s: {"Value": s, "Name": f"arn:aws:ssm:{'shop/' * 30}{n}"},
     "arguments": lambda n, s: ["mysqldump", f"--{n}", s, "shop"],
     "URL as a key": lambda n, s: {f"redis://app:{quote(s, safe='')}@db/0": "down"},
 }
@@ -68,6 +75,18 @@ IN_TEXT = {
     "YAML block": lambda n, s: f"db:\n  {n}: |\n    first\n\n    {s}\n  port: 1",
     "YAML list": lambda n, s: f"{n}:\n- first\n- {s}\nport: 1",
     "YAML pair": lambda n, s: f"env:\n- name: {n}\n  value: {s}",
+    "YAML arguments": lambda n, s: f"args:\n- --{n}\n- {s}\n- shop",
+    "pydantic's text": lambda n, s: (
+        f"1 error\n{n}\n  Too short [type=short, input_value={s!r}, input_type=str]"
+    ),
+    "input": lambda n, s: f'<input value="{html.escape(s)}" class="wide" autocomplete="{n}">',
+    "SQL": lambda n, s: f"ALTER USER a WITH {n} '" + s.replace("'", "''") + "'",
+    "SQL without a name": lambda n, s: "CREATE USER a IDENTIFIED BY " + "'" + s.replace("'", "''") + "'",
+    "duplicate": lambda n, s: f"Duplicate entry '{s}' for key 'users.{n}'",
+    "bold value": lambda n, s: f"Your new {n} is <b>{html.escape(s)}</b>",
+    "bold name": lambda n, s: f"**{n}**: {s}",
+    "table": lambda n, s: f"<tr><th>{n}</th><td>{html.escape(s)}</td></tr>",
+    "source line": lambda n, s: f'  File "a.py", line 3, in f\n    {n} = env.get("KEY", {s!r})\nOSError',
     "TOML": lambda n, s: f"{n} = '''\n{s}\n'''",
     "PEM": lambda n, s: f"bad {n}=-----BEGIN KEY-----\nMIIE\n{s}\n-----END KEY-----",
 }

@@ -43,6 +43,28 @@ def test_an_edit_changes_only_what_was_typed(wrap):
     assert (after.text, after.layers) == (text.replace("old", "new"), decode(original).layers)
 
 
+@pytest.mark.parametrize(
+    "items",
+    [
+        ["Cookie", "sid=COOKIE111", "Authorization", "Bearer AUTH22222"],
+        ["--password", "PASS11111", "--token", "TOK22222"],
+        ["X-One", "Bearer AUTH11111", "X-Two", "Bearer AUTH22222"],
+        ["ann", {"token": "a"}, "bob", {"token": "b"}],
+    ],
+)
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda items: items[2:] + items[:2],
+        lambda items: items[2:],
+        lambda items: [*items[2:], items[0], "retyped"],
+        lambda items: ["-v", *items],
+    ],
+)
+def test_a_secret_follows_its_name_in_a_flat_list(items, change):
+    assert edited(items, change) == change(items)
+
+
 def test_a_secret_can_be_retyped():
     assert edited(ANN, lambda shown: shown | {"token": "new"}) == ANN | {"token": "new"}
 
@@ -73,6 +95,9 @@ def test_a_secret_stays_with_its_list_item(change):
         ({"token": SECRET, "error": f"no {SECRET}"}, lambda shown: shown | {"token": "new"}),
         ({"token": SECRET, "seen": {SECRET: 1}}, lambda shown: {"seen": shown["seen"]}),
         ({"token": SECRET, "seen": {SECRET: 1}}, lambda shown: shown | {"seen": {MASK + "x": 1}}),
+        (["--password", "a"], lambda shown: ["--token", MASK]),
+        (["--password", "a", "--token", "b"], lambda shown: ["--token", MASK, "--token", MASK]),
+        ({"name": "password", "value": "a"}, lambda shown: shown | {"name": "token"}),
         (["password", "a"], lambda shown: ["plain", MASK]),
         ({"name": "password", "value": "a"}, lambda shown: shown | {"name": "plain"}),
     ],

@@ -20,6 +20,8 @@ from tests.messages.bodies import (
 )
 from tests.messages.carriers import CARRIERS, planted
 
+FRAME = 'Traceback (most recent call last):\n  File "a.py", line 3, in f\n    '
+
 
 @pytest.mark.parametrize("case", WITH_SECRETS)
 def test_a_secret_shows_in_no_form(case):
@@ -68,6 +70,20 @@ def test_a_planted_secret_and_its_copies_show_nowhere(carrier):
         ('<password type="text">a<b</password><n>1</n>', '<password type="text">#</password><n>1</n>'),
         ("Invalid token 'abc123def456' for ann", "Invalid token '#' for ann"),
         ("token: expired abc123def456", "token: expired #"),
+        ("ALTER USER a PASSWORD 'P@ss' VALID", "ALTER USER a PASSWORD '#' VALID"),
+        ("Your password is P@ssw0rd now", "Your password is # now"),
+        ("args:\n  - --password\n  - abc\n  - shop", "args:\n  - --password\n  - #\n  - shop"),
+        ("Duplicate entry 'a' for key 'users.api_key'", "Duplicate entry '#' for key 'users.api_key'"),
+        ("Key (api_key, shop)=(abc, 1) exists", "Key (api_key, shop)=#"),
+        ("PasswordResetJob: bad abc123def456", "PasswordResetJob: bad #"),
+        ("TokenForWorker: abc", "TokenForWorker: #"),
+        ('got {"https://a/password": "abc"}', 'got {"https://a/password": "#"}'),
+        ("https://a/b?token: abc", "https://a/b?token: #"),
+        (FRAME + 'post(token="abc", to="ann")', FRAME + 'post(token="#", to="ann")'),
+        (FRAME + 'token = given or "abc"', FRAME + 'token = given or "#"'),
+        (FRAME + "token = 123456", FRAME + "token = #"),
+        (FRAME + 'connect("password=abc")', FRAME + 'connect("password=#'),
+        (FRAME + "f()\n    token = abc", FRAME + "f()\n    token = #"),
         ("ENV DB_PASSWORD swordfish", "ENV DB_PASSWORD #"),
         (f"https://{'a1' * 15}@example.com/a", "https://#@example.com/a"),
     ],
@@ -91,6 +107,15 @@ def test_a_secret_is_hidden_to_its_end_or_else_to_that_of_its_line_or_block(text
         "  File \"/app/token.py\", line 3, in get_token\n    if not token:\nKeyError: 'token'",
         "got {'type': 'password_reset', 'user': 'ann', 'password': None}",
         "List<Token> is empty",
+        'Post "https://example.com/oauth/token": EOF',
+        'Post "https://example.com/oauth/token": x509: certificate has expired',
+        "POST https://example.com/oauth/token: EOF",
+        "PasswordResetJob: SMTP timeout",
+        "Users::SendPasswordMailer: user was deleted",
+        FRAME + "token = r.json()[\"access_token\"]\nKeyError: 'access_token'",
+        FRAME + "token = r.get('credentials').id\nKeyError: 'credentials'",
+        FRAME + "r = post(url, token=token, timeout=timeout)\nTimeoutError: read timeout",
+        FRAME + "post(\n        token=timeout,\n    )\nTimeoutError: read timeout",
     ],
 )
 def test_an_error_that_holds_no_secret_stays_readable(error):
@@ -101,6 +126,30 @@ def test_an_error_that_holds_no_secret_stays_readable(error):
 def test_a_trivial_value_is_not_sought_elsewhere(value):
     rest = {"error": "abc: 1 password is true or null", "n": "1"}
     assert content_of(rest | {"token": value}).decoded.value.items() >= rest.items()
+
+
+@pytest.mark.parametrize("write", [dict, repr])
+@pytest.mark.parametrize(
+    ("held", "error", "shown"),
+    [
+        ({"password_reset": {"reason": "timeout"}}, "SMTP timeout", "SMTP timeout"),
+        ({"token_type": "access"}, "access denied", "access denied"),
+        ({"tokenStatus": "timed out"}, "read timed out", "read timed out"),
+        ({"token_state": "abc123def"}, "no abc123def", f"no {MASK}"),
+        ({"password_reset": {"new": "swordfish"}}, "no swordfish", f"no {MASK}"),
+        ({"password_confirmation": "swordfish"}, "no swordfish", f"no {MASK}"),
+    ],
+)
+def test_words_that_describe_a_secret_are_not_sought_elsewhere(write, held, error, shown):
+    assert content_of({"sent": write(held), "error": error}).error == shown
+
+
+def test_a_describing_name_that_is_itself_masked_has_its_copies_masked():
+    assert content_of({"state": "oregon", "error": "no oregon"}, Mask(["state"])).error == f"no {MASK}"
+
+
+def test_the_input_of_a_job_is_not_the_value_of_its_name():
+    assert not content_of({"type": "password_reset", "input": {"user": "ann"}}).masked
 
 
 def test_a_short_value_is_masked_only_as_a_whole_word():

@@ -21,6 +21,7 @@ _SCHEME = re.compile(r"(?i)\A(?:(?:bearer|basic|token|digest) +|<!\[CDATA\[)")
 _MAY_END = re.compile(r"""[\s&;,"'<)\]}]""")
 _WORD = re.compile(r"""[^\s&;,"'<>()\[\]{}=:\\\x00-\x1f]{6,}+""")
 _PLAIN = re.compile(r"[A-Z]?[a-z]{1,14}(?:[_.-]?[A-Z]?[a-z]{1,14}+){0,3}+\.?|\d{4}-\d\d-\d\d(?:T\d\d)?")
+_ACRONYM = re.compile(r"[A-Z]{2,8}")
 _VALUE = re.compile(r"""(?:=|: |["'>]|^\s*+(?:- )?)([^\s&;,"'<>=]{6,}+)(?=[&;,"'<]|\s*+$)""")
 _STRING = re.compile(r"""(["'])((?:\\.|(?!\1).)*+)\1?( ?(?::|=>))?""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,400}={0,2}")
@@ -30,6 +31,11 @@ _REST_OF_WORD = re.compile(r"[A-Za-z0-9]*+")
 def is_opaque(word: str) -> bool:
     """Whether it looks like a key or a password, and not like a word, a field's name or a date."""
     return len(word) > 40 or not _PLAIN.fullmatch(word)
+
+
+def is_wording(text: str) -> bool:
+    """Whether it is made of plain words only."""
+    return all(_ACRONYM.fullmatch(word) or not is_opaque(word) for word in text.split())
 
 
 def beginnings(hidden: str) -> set[str]:

@@ -9,27 +9,28 @@ from queues.messages.mask.names import Names
 from queues.messages.mask.redaction import MASK, Redaction, TooManySecrets, is_harmless
 
 _ARGUMENT = re.compile(r"(?m)^(\w+) (.*)")
+_VALUE_KEY = re.compile(r"(?:alue|'input)'\n")
 _RECALL = re.compile(r"(?m)^\w*GET ")
 
 
 class Mask:
     def __init__(self, names: Sequence[str]) -> None:
-        self._names = Names(names) if names else None
+        self.names = Names(names) if names else None
 
     def may_hide(self, lowered: bytes) -> bool:
         """A quick test of plain text in lower case. False means that masking changes nothing."""
-        return self._names is not None and self._names.has_clue(lowered)
+        return self.names is not None and self.names.has_clue(lowered)
 
     def apply(self, decoded: Decoded) -> Decoded:
         """The very same object if nothing is hidden."""
-        if self._names is None:
+        if self.names is None:
             return decoded
         # Search trusts may_hide, so nothing is hidden without its leave.
         if not decoded.cut and not self.may_hide(decoded.data.lower()):
             return decoded
-        if decoded.structured and decoded.text and is_harmless(decoded.text, self._names):
+        if decoded.structured and decoded.text and is_harmless(decoded.text, self.names):
             return decoded
-        redaction = Redaction(self._names)
+        redaction = Redaction(self.names)
         try:
             if decoded.structured:
                 return _structure(decoded, redaction)
@@ -38,7 +39,7 @@ class Mask:
                     _hidden_whole(decoded) if redaction.read_bytes(decoded.data) or decoded.cut else decoded
                 )
             if "pickle" in decoded.layers:
-                text = _opcodes(decoded, self._names, redaction)
+                text = _opcodes(decoded, self.names, redaction)
             else:
                 redaction.read(decoded.text)
                 text = redaction.masked(decoded.text)
@@ -70,7 +71,7 @@ def _opcodes(decoded: Decoded, names: Names, redaction: Redaction) -> str:
         return MASK
     start = text.find("\n", name.end()) if name else len(text)
     # A value can also come before its name: recalled from the memo, or in {"value": ..., "name": ...}.
-    if name and (_RECALL.search(text, start) or "alue'\n" in text[:start]):
+    if name and (_RECALL.search(text, start) or _VALUE_KEY.search(text, 0, start)):
         start = 0
     for _, argument in _ARGUMENT.findall(text, start):
         redaction.add_secret(argument.removeprefix("b").strip("'\""))

@@ -13,15 +13,21 @@ _WORD_END = r"(?i:s|key|hash|code|value|number)?(?![a-z])"
 
 # Secrets that need no name, and encodings that may hide one. A clue counts if both its parts are there.
 _CLUES = [("\\", "\\u00"), ("\\", "\\x"), ("-----", "begin")]
-_CLUES += [(clue, "") for clue in ("bearer", "%", "&#", "\0", "eyj", "h4si")]
+_CLUES += [(clue, "") for clue in ("bearer", "identified ", "%", "&#", "\0", "eyj", "h4si")]
 _USER_IN_URL = re.compile(r':\\{0,15}/[^\s"@]{0,200}+[^\s"]')
 _LONG_WORD = b"1" * 16
 _IS_ALPHANUMERIC = bytes(b"01"[bytes([byte]).isalnum()] for byte in range(256))
 _IS_HEX = bytes(b"01"[byte in b"0123456789abcdef"] for byte in range(256))
 
-_LABEL = re.compile(r"[\w.\[\]-]{1,80}:?")
-_HOLDS_A_NAME = re.compile(r"(?i)(?:name|key|header|field|param(?:eter)?|^k)$")
+_LABEL = re.compile(r"[\w.\[\]-]++:?")
+NAME_LABELS = "name|key|header|field|param|parameter|path|pointer|property|attribute|label|type"
+_HOLDS_A_NAME = re.compile(rf"(?i)(?:{NAME_LABELS}|^k|^id|^loc)$")
 _HOLDS_A_VALUE = re.compile(r"(?i)value|^val$|^v$")
+# A validation error has the place of a field and its input. The input of a job is no value of the job's name.
+_PLACES = {"loc", "path", "field"}
+# The last word of a name that tells about a secret, such as token_type.
+_ASPECTS = "type|kind|status|state|reason|error|result|reset|scope|method|mode|source|provider|format|policy"
+_ASPECT = re.compile(rf"(?:(?<![A-Za-z])(?i:{_ASPECTS})|(?<=[a-z])(?:{_ASPECTS.title()}))\Z")
 
 
 class Names:
@@ -36,7 +42,7 @@ class Names:
         initials = re.escape("".join({each[0][0] for each in words}))
         self.pattern = re.compile(f"(?=(?i:[{initials}]))(?:{'|'.join(terms)})")
         self.sign = re.compile(
-            f"(?=(?i:[{initials}:b-]))(?:{'|'.join(terms)}|:[/\\\\]|(?i:bearer) |-----BEGIN)"
+            f"(?=(?i:[{initials}:bi-]))(?:{'|'.join(terms)}|:[/\\\\]|(?i:bearer|identified) |-----BEGIN)"
         )
         """Plain text without a match holds no secret of its own."""
         # Bytes have no lower case beyond ASCII, so such a name gives the clue that is in every text.
@@ -57,21 +63,41 @@ class Names:
     def secret_fields(self, fields: dict[str, Any]) -> set[str]:
         """Those with a secret's name, and `value` in {"name": "password", "value": ...}."""
         names = set(filter(self.pattern.search, fields))
+        return {name for name in names | self.labelled_fields(fields) if _has_content(fields[name])}
+
+    def labelled_fields(self, fields: dict[str, Any]) -> set[str]:
+        """Those whose secret's name is the value of another field."""
         values = set(filter(_HOLDS_A_VALUE.search, fields))
-        if values and any(self._is_label(fields[name]) for name in filter(_HOLDS_A_NAME.search, fields)):
-            names |= values
-        return {name for name in names if _has_content(fields[name])}
+        if "input" in fields and not _PLACES.isdisjoint(self.labels(fields)):
+            return values | {"input"}
+        return values if values and self.labels(fields) else set()
+
+    def labels(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields that give a secret's name, alone or as a step of a path."""
+        return {
+            name: fields[name]
+            for name in filter(_HOLDS_A_NAME.search, fields)
+            for steps in [fields[name] if isinstance(fields[name], list) else [fields[name]]]
+            if any(type(step) is str and self.pattern.search(step) for step in steps)
+        }
+
+    def is_aspect(self, name: str) -> bool:
+        """Whether the field tells about a secret, as `token_type` does, or `reason` inside one."""
+        aspect = _ASPECT.search(name, max(0, len(name) - 10))
+        secrets = self.pattern.finditer(name, max(0, len(name) - 100))
+        return bool(aspect and all(secret.end() <= aspect.start() for secret in secrets))
 
     def secret_items(self, items: list[Any]) -> set[int]:
         """Those that follow a secret's name, as in a pair, a flat list of headers or a command line."""
         return {
             at
             for at, (name, item) in enumerate(pairwise(items), 1)
-            if self._is_label(name) and _has_content(item) and (len(items) == 2 or _LABEL.fullmatch(name))
+            if self.is_label(name) and _has_content(item) and (len(items) == 2 or _LABEL.fullmatch(name))
         }
 
-    def _is_label(self, name: Any) -> bool:
-        return type(name) is str and len(name) <= 80 and bool(self.pattern.search(name))
+    def is_label(self, name: Any) -> bool:
+        """Whether a list item is a secret's name. A long one with spaces is a sentence."""
+        return type(name) is str and (len(name) <= 80 or " " not in name) and bool(self.pattern.search(name))
 
 
 def _has_content(value: Any) -> bool:

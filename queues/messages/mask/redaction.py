@@ -1,5 +1,6 @@
 """The secrets of one message. It is read whole before any of it is masked, since a copy may come first."""
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
 from functools import cached_property
@@ -7,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from queues.messages.decode import EMBEDDED_BASE64, MAX_LAYERS, Decoded, Decoder, Sealed
-from queues.messages.mask.copies import Copies, beginnings, candidates, is_opaque
+from queues.messages.mask.copies import Copies, beginnings, candidates, is_opaque, is_wording
 from queues.messages.mask.encodings import (
     MAX_ESCAPINGS,
     MIN_BASE64,
@@ -26,6 +27,9 @@ MAX_SECRETS = 20_000
 # A lone surrogate, so that no secret is found across two texts.
 _BETWEEN = "\n\udfff\n"
 _SHORT_WORD = 8
+_KEY = r"""(?<![\w-])(?P<key>[\w-]{1,60}+)["']? ?(?:=>|[:=]) ?"""
+_KEY_BEFORE = re.compile(rf"""{_KEY}["']?\Z""")
+_PRINTED_FIELD = re.compile(rf"""{_KEY}(?P<quote>["'])(?P<value>[\w .-]{{1,80}}+)(?P=quote)""")
 
 
 class TooManySecrets(Exception):
@@ -48,15 +52,15 @@ class Redaction:
     def read(self, value: Any) -> bool:
         """Takes note of a text or a JSON value. True if it holds a secret of its own, and not just a copy."""
         if isinstance(value, dict):
-            secret = [value[name] for name in self._names.secret_fields(value)]
+            secret = [(name, value[name]) for name in self._names.secret_fields(value)]
             children = [*value, *value.values()]
         elif isinstance(value, list):
-            secret = [value[at] for at in self._names.secret_items(value)]
+            secret = [(value[at - 1], value[at]) for at in self._names.secret_items(value)]
             children = value
         else:
             return isinstance(value, str) and (self._read_text(value) or isinstance(value, Sealed))
-        if secret:
-            self.add_secret(secret)
+        for name, child in secret:
+            self.add_secret(child, name)
         found = sum(map(self.read, children))
         return bool(secret or found)
 
@@ -65,17 +69,32 @@ class Redaction:
         text = data.replace(b"\0", b"").decode(errors="replace")
         return bool(self._names.pattern.search(text)) or self._read_text(text)
 
-    def add_secret(self, value: Any) -> None:
+    def add_secret(self, value: Any, name: str = "") -> None:
+        """Its copies will be hidden too."""
         if isinstance(value, dict):
-            self.add_secret([*filter(is_opaque, value), *value.values()])
+            self.add_secret([*filter(is_opaque, value)])
+            for key, child in value.items():
+                self.add_secret(child, key)
         elif isinstance(value, list):
             for child in value:
-                self.add_secret(child)
+                self.add_secret(child, name)
         elif isinstance(value, str):
             self._count += 1
             if self._count > MAX_SECRETS:
                 raise TooManySecrets
-            self._secrets.add(value)
+            if not self._describes(name, value):
+                self._secrets.add(value)
+
+    def _describes(self, name: str, value: str) -> bool:
+        """The words of {"token_type": "access"} are no secret where they stand in an error."""
+        return self._names.is_aspect(name) and is_wording(value)
+
+    def _without_descriptions(self, hidden: str) -> str:
+        if not hidden.startswith(("{", "[")):
+            return hidden
+        return _PRINTED_FIELD.sub(
+            lambda field: "" if self._describes(field["key"], field["value"]) else field[0], hidden
+        )
 
     def masked(self, value: Any) -> Any:
         """Of something that has been read. Objects and lists keep their length and order."""
@@ -126,10 +145,15 @@ class Redaction:
     def _read_named(self, text: str, reading: Reading) -> None:
         for start, end in secret_spans(reading.text, self._names):
             hidden, span = reading.text[start:end], reading.original(start, end)
-            self.add_secret(hidden)
-            if hidden:
-                self._secrets |= {text[slice(*span)], *beginnings(hidden)}
-                self._named[text].append(span)
+            if not hidden:
+                self.add_secret(hidden)
+                continue
+            self._named[text].append(span)
+            key = _KEY_BEFORE.search(reading.text, max(0, start - 70), start)
+            name, sought = key["key"] if key else "", self._without_descriptions(hidden)
+            self.add_secret(sought, name)
+            if not self._describes(name, sought):
+                self._secrets |= {self._without_descriptions(text[slice(*span)]), *beginnings(sought)}
 
     def _read_encoded(self, text: str, span: Span, data: bytes, *, json: bool) -> None:
         """An encoded part is hidden whole if it holds a secret, or cannot be read to its end."""

@@ -3,23 +3,27 @@
 import re
 from collections.abc import Iterator
 
-from queues.messages.mask.names import Names
+from queues.messages.mask.names import NAME_LABELS, Names
+from queues.messages.mask.source import is_code, literals
 
 Span = tuple[int, int]
 
 _QUOTE_MARK = r"""\\{0,15}["'`]"""
 _SIGN = r"(?:=>|:=|=|:(?!:)|->)"
+_EMPHASIS = "(?:b|strong|i|em|u|code|tt|kbd|pre|span|font|mark|label|p|div|h[1-6])"
 # What stands between a name and its value. What follows a class such as TokenExpiredError is its message.
 _SEPARATOR = re.compile(
     rf"""
     [\w-]{{0,60}}+ (?<!Error)(?<!Exception)
     (?: \\{{0,7}}"; (?P<php>(?=[idsaO]:))
       | (?: \.[\w.-]{{1,60}}+ (?<!Error)(?<!Exception) (?!:\d) )? (?: \]?\[[\w-]{{0,40}}\] ){{0,4}}
-        (?P<quoted>{_QUOTE_MARK})? (?: (?::\w{{1,40}}){{0,2}} \] | \) )? [ \t]*+ (?P<sign>{_SIGN}) [ \t]*+
+        (?P<quoted>{_QUOTE_MARK})? (?: (?::\w{{1,40}}){{0,2}} \] | (?:,\ \w{{1,60}}+){{1,8}}\)(?==) | \) )?
+        (?: \*{{1,3}}+ | </{_EMPHASIS}> ){{0,3}} [ \t]*+ (?P<sign>{_SIGN}) [ \t]*+
       | "\r?\n (?: [\w-]{{1,40}}: [^\r\n]{{0,200}}+ \r?\n ){{0,3}} \r?\n (?P<part>)
       | (?: {_QUOTE_MARK} [^{{}}<>]{{0,80}}? | ,?\s{{1,80}}+ ) (?:(?<![a-z])v|V)alues? (?:{_QUOTE_MARK})?
         [ \t]*+ {_SIGN} [ \t]*+ (?P<labelled>)
-      | </[\w:]{{0,20}}(?i:name|key)> \s{{0,80}}+ <(?P<sibling>[\w:]{{1,40}}+) [^<>]{{0,200}}+>
+      | (?: </[\w:]{{0,20}}(?i:name|key)> | (?:</{_EMPHASIS}>){{0,3}} </(?:t[dh]|dt)> (?=\s{{0,80}}+<[td]d) )
+        \s{{0,80}}+ <(?P<sibling>[\w:]{{1,40}}+) [^<>]{{0,200}}+>
       | {_QUOTE_MARK} \s{{0,80}}+ , \s{{0,80}}+ (?= [bu]?{_QUOTE_MARK} | [\[(\d] )
         (?! {_QUOTE_MARK} [\w .-]{{1,60}}+ {_QUOTE_MARK} \ ? (?: : | => ) )
       | \( (?= [bu]?{_QUOTE_MARK} )
@@ -30,9 +34,27 @@ _SEPARATOR = re.compile(
     re.VERBOSE,
 )
 _NAME_CHARS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.[]"
+_PATH_CHARS = _NAME_CHARS + "/:#"
 _OPEN_TAG = re.compile(r"<([\w:.-]{1,100}+)(?:\s[^<>]{0,400}+)?>")
-_VALUE_BEFORE = re.compile(rf"[Vv]alue(?:{_QUOTE_MARK})?[ \t]*+{_SIGN}[ \t]*+")
-_NAME_LABEL = re.compile(rf"(?i:name|key)(?:{_QUOTE_MARK})? ?{_SIGN} ?(?:{_QUOTE_MARK})?\Z")
+_IS = rf"(?:{_QUOTE_MARK})?[ \t]*+{_SIGN}[ \t]*+"
+_VALUE_LABEL = re.compile(rf"[Vv]alue{_IS}")
+_INPUT_LABEL = re.compile(rf"(?:[Vv]alue|\binput){_IS}")
+_NAME_LABEL = re.compile(rf"(?i:{NAME_LABELS}|\bid){_IS}(?:{_QUOTE_MARK})?\Z")
+_IN_PLACE = re.compile(rf"(?:loc|path){_IS}[\[(][^\[\]()]*+\Z")
+_REST_OF_LABEL = re.compile(rf"[\w./:-]{{0,200}}+{_QUOTE_MARK}[^{{}}<>]{{0,400}}?{_VALUE_LABEL.pattern}")
+_REST_OF_PLACE = re.compile(rf"(?s:.{{0,1000}}?){_INPUT_LABEL.pattern}")
+# Pydantic prints the place of a field on one line, and its input at the end of the next.
+_REJECTED_INPUT = re.compile(r"[\w.\[\]-]{0,200}+\r?\n  (?s:.{0,1000}?)input_value=")
+_NEXT_ITEM = re.compile(r"""[\w-]{0,60}+["']?[ \t]*+\r?\n[ \t]*+- ++""")
+_SET_OFF = re.compile(
+    rf"""[\w-]{{0,60}}+ (?:\*{{1,3}}+|</{_EMPHASIS}>)? \ (?:is|was|to) :?
+    (?:\s|<br\ ?/?>|</{_EMPHASIS}>){{0,80}}+
+    (?: (?:<{_EMPHASIS}(?:\s[^<>]{{0,400}}+)?>\s{{0,80}}+){{1,5}} | (?P<stars>\*{{1,3}}+) )""",
+    re.VERBOSE,
+)
+_FOR_A_NAME = re.compile(
+    r"""(["']) for (?:key|column|field|property|parameter|argument|option|flag) ["'`]?\Z"""
+)
 _NEXT_RECORD = re.compile(r"[{<]|\n *- ")
 _OPENS_LINE = re.compile(r"""[ \t]*+(?:- +|export +)?["']?""")
 
@@ -50,9 +72,23 @@ _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{16,}+={0,2}|[A-Za-z0-9+/]++={1,2}")
 _NEXT_PARAMETER = r"&(?:amp;)?[\w.%\[\]-]{1,60}=[^=\s]"
 _IN_URL = re.compile(rf"(?:(?!{_NEXT_PARAMETER})\S)*+")
 _IN_FORM = re.compile(rf"(?:(?!{_NEXT_PARAMETER})[^\r\n])*+")
-_OPAQUE = r"(?<![\w.:/-])(?!\d{4}-\d\d-|\w{1,20}://)(?=[\w+/-]{0,40}\d)(?=[\w+/-]{0,40}[A-Za-z])\w[\w+/-]{7}"
+_IN_KEY = r"[\w+/@!#$%^&*~-]"
+_OPAQUE = (
+    r"(?<![\w.:/-])(?!\d{4}-\d\d-|\w{1,20}://)"
+    rf"(?={_IN_KEY}{{0,40}}\d)(?={_IN_KEY}{{0,40}}[A-Za-z])[\w@!$]{_IN_KEY}{{7}}"
+)
 _OPAQUE_WORD = re.compile(_OPAQUE)
 _NEXT_WORD = re.compile(rf"""(?:(?:is|was|provided):? )?["']?({_OPAQUE}[^\s"']*+)""")
+_NEXT_QUOTE = re.compile(
+    rf"""(?:(?:is|was|provided):? )?[EN]?(?={_QUOTE_MARK}(?!\s|, ?["']|[)}}\]]+(?!\S)))"""
+)
+_OF_A_PARSER = re.compile(r"(?i)(?:expected|unrecognized|near) \Z")
+_IN_URL_PATH = re.compile(r"https?://[^\s?#\"'=&]*+\Z")
+_CLASS = re.compile(
+    r"(?<![\w-])[A-Z][A-Za-z\d]*(?<!For)"
+    r"(?:Job|Worker|Task|Mailer|Mail|Notification|Handler|Consumer|Listener|Processor|Controller|Service|Command)"
+    r"(?:\.\w+)?: \Z"
+)
 # "invalid token: expired" tells what went wrong, and so does "ExpiredToken: The request is too old".
 _VERDICT = re.compile(
     r"""
@@ -68,6 +104,7 @@ _ERROR_CLASS = re.compile(r"(?:Invalid|Expired|Missing|Bad)[A-Za-z]{1,40}: (?:[A
 _URL_PASSWORD = re.compile(r""":\\{0,15}/\\{0,15}/[^\s/:]{0,200}+:([^\s/"]+|(?!\d{1,5}/)[^\s"]{1,400})@""")
 _URL_TOKEN = re.compile(r"://([\w-]{24,}+)@")
 _BEARER = re.compile(r"(?:Bearer|bearer|BEARER) ([\w.~+/=-]{8,}+)")
+_SQL_PASSWORD = re.compile(r"(?i:identified (?:with \w{1,40} )?by) '((?:[^'\\]|\\.|'')*+)")
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----(.*?)(?:-----END |\Z)", re.DOTALL
 )
@@ -85,7 +122,7 @@ def secret_spans(text: str, names: Names) -> Iterator[Span]:
         for start, end in _values_of(name, text, limit):
             covered = max(covered, end)
             yield start, end
-    for pattern in (_URL_PASSWORD, _URL_TOKEN, _BEARER, _PRIVATE_KEY):
+    for pattern in (_URL_PASSWORD, _URL_TOKEN, _BEARER, _SQL_PASSWORD, _PRIVATE_KEY):
         yield from (found.span(1) for found in pattern.finditer(text))
 
 
@@ -93,23 +130,86 @@ def _values_of(name: re.Match[str], text: str, limit: int) -> Iterator[Span]:
     near = text[max(0, name.start() - _NEAR) : name.start()]
     before = near.rstrip(_NAME_CHARS)
     separator = _SEPARATOR.match(text, name.end(), limit)
-    if separator and not separator["space"] and not _is_prefix(before, separator):
+    tag = _tag_around(name, near)
+    if separator and (found := _in_code(separator, limit)) is not None:
+        yield from found or [(name.end(), name.end())]
+    elif separator and not separator["space"] and not _is_prefix(before, separator):
         yield _value(separator, before, limit)
-    elif tag := _tag_around(name, near):
+    elif tag:
         yield _element(text, tag[1], tag.end(), limit, unclosed=name.end())
     elif separator and _is_argument(near, before, separator):
         yield _value(separator, before, limit)
+    elif separator and (quoted := _quoted_next(separator, before, limit)):
+        yield quoted
     elif separator and (word := _NEXT_WORD.match(text, separator.end(), limit)):
         yield word.span(1)
     else:
         yield name.end(), name.end()
-    # In {"value": "...", "name": "password"} the value comes first.
-    if _NAME_LABEL.search(before[-30:]) and not (separator and separator["labelled"] is not None):
-        yield from _value_before(text, name.start())
+    if not (separator and separator["labelled"] is not None):
+        yield from _values_in_record(name, before, limit, in_tag=bool(tag))
+    yield from _values_nearby(name, before, limit)
 
 
-def _value_before(text: str, name: int) -> Iterator[Span]:
-    labels = list(_VALUE_BEFORE.finditer(text, max(0, name - 10 * _NEAR), name))
+def _in_code(separator: re.Match[str], limit: int) -> list[Span] | None:
+    text, start = separator.string, separator.end()
+    if separator["sign"] and is_code(text[max(0, start - _NEAR) : start]):
+        return literals(text, start, min(limit, start + _NEAR))
+    return None
+
+
+def _quoted_next(separator: re.Match[str], before: str, limit: int) -> Span | None:
+    """As in PASSWORD 'S'. What a parser calls a token is a piece of its input."""
+    opening = _NEXT_QUOTE.match(separator.string, separator.end(), limit)
+    if not opening or _OF_A_PARSER.search(before[-20:]):
+        return None
+    return _quoted(separator.string, opening.end(), limit)
+
+
+def _values_in_record(name: re.Match[str], before: str, limit: int, *, in_tag: bool) -> Iterator[Span]:
+    """Where the name is itself a value, as in {"value": "...", "path": "/password"}, in either order."""
+    text = name.string
+    if _IN_PLACE.search(before):
+        label, rest = _INPUT_LABEL, _REST_OF_PLACE
+    elif in_tag or any(_NAME_LABEL.search(each[-30:]) for each in (before, before.rstrip(_PATH_CHARS))):
+        label, rest = _VALUE_LABEL, _REST_OF_LABEL
+    else:
+        return
+    yield from _value_before(text, name.start(), label)
+    if after := rest.match(text, name.end(), limit):
+        yield _printed(text, after.end(), limit)
+
+
+def _values_nearby(name: re.Match[str], before: str, limit: int) -> Iterator[Span]:
+    """Those that a layout or a sentence ties to the name."""
+    text = name.string
+    if rejected := _REJECTED_INPUT.match(text, name.end(), limit):
+        yield _printed(text, rejected.end(), limit)
+    if before.endswith(("- ", '- "', "- '")) and (item := _NEXT_ITEM.match(text, name.end(), limit)):
+        line = item[0].rpartition("\n")[2].replace("- ", "", 1)
+        yield _quoted(text, item.end(), limit) or (item.end(), _block_end(text, item.end(), line, limit))
+    if opening := _SET_OFF.match(text, name.end(), limit):
+        end = text.find(opening["stars"] or "</", opening.end(), limit)
+        yield opening.end(), end if end >= 0 else limit
+    # Duplicate entry 'S' for key 'users.api_key'. The database does not escape a quote in the value.
+    if closing := _FOR_A_NAME.search(before.rstrip(_NAME_CHARS + "`")):
+        end = max(0, name.start() - _NEAR) + closing.start()
+        first = max(0, end - 10 * _NEAR)
+        for lead in ("entry ", "value ", "value: ", " "):
+            if (start := text.rfind(lead + closing[1], first, end)) >= 0:
+                yield start + len(lead) + 1, end
+                return
+        yield first, end
+
+
+def _printed(text: str, start: int, limit: int) -> Span:
+    if quoted := _quoted(text, start, limit):
+        return quoted
+    end = _closing_bracket(text, start, limit) if text.startswith(("{", "[", "("), start) else start
+    return start, _end(_LINE, text, end, limit)
+
+
+def _value_before(text: str, name: int, label: re.Pattern[str]) -> Iterator[Span]:
+    labels = list(label.finditer(text, max(0, name - 10 * _NEAR), name))
     if labels:
         start = labels[-1].end()
         start, end = _quoted(text, start, name) or (start, _end(_LINE, text, start, name))
@@ -166,7 +266,7 @@ def _value(separator: re.Match[str], before: str, limit: int) -> Span:
         return start, start
     if separator["quoted"] and (number := _NUMBER.match(text, start, limit)):
         return number.span()
-    if separator["sign"] == ":" and (_VERDICT.match(text, start) or _follows_error_class(text, start)):
+    if separator["sign"] == ":" and _opens_an_error(text, start, before):
         word = _OPAQUE_WORD.search(text, start, _end(_LINE, text, start, start + _NEAR))
         return (word.start(), _end(_LINE, text, word.start(), limit)) if word else (start, start)
     if text.startswith(("{", "[", "("), start):
@@ -175,6 +275,15 @@ def _value(separator: re.Match[str], before: str, limit: int) -> Span:
         end = text.find("-----END", start, limit)
         return start, _end(_LINE, text, end, limit) if end >= 0 else limit
     return start, _block_end(text, start, before.rpartition("\n")[2], limit)
+
+
+def _opens_an_error(text: str, start: int, before: str) -> bool:
+    """Whether the colon leads to what went wrong: a verdict, or the message after a URL or a class."""
+    if _VERDICT.match(text, start) or _follows_error_class(text, start):
+        return True
+    if text[start - 1] != " " or not text[start : start + 1].isalnum():
+        return False
+    return bool(_IN_URL_PATH.search(before) or _CLASS.search(text, max(0, start - 100), start))
 
 
 def _follows_error_class(text: str, start: int) -> bool:
