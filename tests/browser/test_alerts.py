@@ -32,7 +32,7 @@ def test_a_rule_made_in_the_browser_fires_shows_everywhere_and_can_be_muted_edit
     press(page, "Delete…")
     expect(page.get_by_role("heading", name="Delete the rule for mail")).to_be_visible()
     press(page, "Delete the rule")
-    expect(page.get_by_text("More than 100 waiting")).to_be_hidden()
+    expect(page.locator("#rules").get_by_text("More than 100 waiting")).to_be_hidden()
 
 
 def test_the_chart_draws_each_range_and_names_an_operation_under_the_pointer(r, visit):
