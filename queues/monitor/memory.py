@@ -37,13 +37,14 @@ def memory_by_queue(
 def _memory(
     client: Client, queue: Queue, counts: dict[State, int], sizes: dict[bytes, int | None], weighed: int
 ) -> int:
-    total = float(sum(sizes[key] or 0 for key in set(queue.keys) - _shared_sets(queue)))
+    shared = _shared_sets(queue)
+    total = float(sum(sizes[key] or 0 for key in set(queue.keys) - shared))
     for state, bins in queue.bins.items():
         if not counts.get(state):
             continue
         if LAYOUTS[queue.layout].by_id:
             total += counts[state] * _mean_job(client, queue, bins, weighed)
-        for key in _shared_sets(queue).intersection(bin.key for bin in bins):
+        for key in shared.intersection(bin.key for bin in bins):
             total += (sizes[key] or 0) * min(1, counts[state] / max(1, client.call("ZCARD", key)))
     return round(total)
 

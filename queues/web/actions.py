@@ -151,7 +151,7 @@ def free(id: str) -> str:
 
 @blueprint.get("/queue/end")
 def ask_end() -> str:
-    return render_template("dialogs/end.html", queue=asked_queue(), dead="dead" in request.args)
+    return render_template("dialogs/end.html", queue=asked_queue())
 
 
 @blueprint.post("/queue/end")

@@ -12,8 +12,9 @@
     return Object.assign(document.createElement("p"), { className: "complaint", role: "alert", textContent: text });
   }
 
-  function explain(field, text) {
-    const line = Object.assign(complaint(text), { id: "complaint" });
+  function explain(field, cause) {
+    const label = field.labels[0].firstChild.textContent.trim() || field.name;
+    const line = Object.assign(complaint(`${label}: ${cause}`), { id: "complaint" });
     (field.closest(".fields") ?? field.closest("label, fieldset")).after(line);
     field.setAttribute("aria-describedby", line.id);
     field.ariaInvalid = "true";
@@ -22,7 +23,7 @@
   function complain(text) {
     const [, name, cause] = text.match(/^(\w+): (.*)$/) ?? [];
     const field = name && dialog.querySelector(`[name=${name}]:not([type=hidden])`);
-    if (field) return explain(field, `${field.labels[0].firstChild.textContent.trim() || name}: ${cause}`);
+    if (field) return explain(field, cause);
     const line = complaint(text);
     line.classList.add("banner", "trouble");
     if (dialog.open) return dialog.querySelector("h2").after(line);
@@ -74,7 +75,7 @@
     target.ariaInvalid = null;
     dialog.querySelector("#complaint")?.remove();
     const wrong = target.form.querySelector(":invalid");
-    if (wrong) explain(wrong, `${wrong.labels[0].firstChild.textContent.trim()}: ${wrong.validationMessage}`);
+    if (wrong) explain(wrong, wrong.validationMessage);
   });
 
   dialog.addEventListener("close", () => dialog.open || dialog.replaceChildren());
