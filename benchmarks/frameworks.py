@@ -13,7 +13,7 @@ from benchmarks.seeding import fail_rq_jobs
 from benchmarks.slowlog import Slowlog
 from queues.broker.nodes import Node
 from queues.deck import Deck
-from queues.monitor.sampler import take_sample
+from queues.monitor.sampler import Sampler
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
 from tests.support.operations import settings_for
 from tests.support.processes import Dashboard, RedisServer, eventually
@@ -53,7 +53,7 @@ def _round_trips(queues: int) -> int:
         deck.monitor.look_now()
         (client,) = deck.catalog.clients.values()
         with patch.object(Node, "send", autospec=True, side_effect=Node.send) as send:
-            sample = take_sample(deck.catalog, client)
+            sample = Sampler(deck.catalog, client).take()
         assert [(each.layout, each.backlog) for each in sample.readings] == [("rq", 1)] * queues
         return send.call_count
 

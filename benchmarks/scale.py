@@ -15,7 +15,7 @@ from benchmarks import seeding, tabs
 from benchmarks.report import Figure, Section
 from benchmarks.rig import own_dashboard, own_redis, repeating, wait_for_queues
 from queues.deck import Deck
-from queues.monitor.sampler import take_sample
+from queues.monitor.sampler import Sampler
 from tests.support.inboxes import Webhook
 from tests.support.operations import settings_for
 from tests.support.processes import Dashboard, RedisServer
@@ -89,7 +89,7 @@ def _samples(small: RedisServer, large: RedisServer) -> Section:
             while True:
                 gc.collect()
                 started = time.perf_counter()
-                sample = take_sample(deck.catalog, watched, sample)
+                sample = Sampler(deck.catalog, watched).take(sample)
                 took = time.perf_counter() - started
                 assert [each.backlog for each in sample.readings] == [5] * queues
                 yield took

@@ -12,7 +12,7 @@ from queues.config.alerts import DEFAULT_ROUTE, AlertConfig
 from queues.config.schema import Settings
 from queues.config.values import explain
 from queues.errors import Invalid
-from queues.model.queue import State
+from queues.model.queue import KeyUse, State
 from queues.model.sample import Reading
 from queues.monitor.trend import Floors, Growth
 from queues.store.alerts import AlertRecords
@@ -51,7 +51,13 @@ class Facts:
         if (trend := reading.trend) is None:
             return cls(None, dead, None, None, floors, 0, reading.workers)
         return cls(
-            trend.backlog, dead, trend.oldest or 0, trend.stalled, floors, trend.new_dead, reading.workers
+            trend.backlog,
+            dead,
+            trend.oldest or 0,
+            trend.stalled,
+            floors,
+            reading.deaths.new if reading.deaths else 0,
+            reading.workers,
         )
 
 
@@ -158,7 +164,7 @@ def state_of_rule(id: str, own: list[Rule]) -> State | None:
 def rules_for(reading: Reading, own: list[Rule]) -> list[Rule]:
     named = [rule for rule in own if rule.config and rule.config.names(reading.server, reading.name)]
     # A list that nobody has been seen to consume may be a log or a feed, and must not make noise.
-    return named or (BUILT_IN if reading.evident or (reading.trend and reading.trend.shrank_at) else [])
+    return named or (BUILT_IN if reading.use is KeyUse.QUEUE else [])
 
 
 def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[Verdict]:

@@ -4,7 +4,6 @@ from queues.broker.client import Client
 from queues.messages.decode import decode
 from queues.messages.fields import time_of
 from queues.model.queue import Bin, End, Queue, State
-from queues.model.sample import Reading
 
 
 def oldest_by_times(client: Client, queue: Queue, bin: Bin) -> End | None:
@@ -24,14 +23,3 @@ def oldest_by_times(client: Client, queue: Queue, bin: Bin) -> End | None:
     if max(at_left) < min(at_right):
         return End.LEFT
     return End.RIGHT if max(at_right) < min(at_left) else None
-
-
-def oldest_observed(before: Reading, now: Reading) -> End | None:
-    """The list has grown, and only one end has changed."""
-    grown = now.counts.get(State.DEAD, 0) > before.counts.get(State.DEAD, 0)
-    if not (grown and before.dead_ends and now.dead_ends):
-        return None
-    left, right = (old.digest == new.digest for old, new in zip(before.dead_ends, now.dead_ends, strict=True))
-    if left == right:
-        return None
-    return End.LEFT if left else End.RIGHT

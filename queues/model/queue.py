@@ -42,6 +42,35 @@ class Scores(StrEnum):
     """They give the order, but are not the message's time."""
 
 
+class KeyUse(StrEnum):
+    """What a key is taken to be."""
+
+    QUEUE = "queue"
+    UNSURE = "unsure"
+    OTHER = "other"
+
+
+class Behaviour(StrEnum):
+    """What a discovered key was seen to do while it was sampled."""
+
+    QUEUE = "queue"
+    """It was fed and drained."""
+    CAPPED = "capped"
+    """A list took new elements, and was trimmed to one length."""
+    RESCORED = "rescored"
+    """A sorted set's members stayed, and got new scores."""
+
+
+class Source(StrEnum):
+    """Where a fact about a queue comes from."""
+
+    CONFIG = "config"
+    OPERATOR = "operator"
+    OBSERVED = "observed"
+    FAMILY = "family"
+    """It was observed on other members of the queue's family."""
+
+
 @dataclass(frozen=True)
 class Bin:
     """One Redis key that holds messages of one state."""
@@ -89,6 +118,15 @@ class Queue:
     refusals: dict[str, str] = field(default_factory=dict)
     """Why something cannot be done, by "*", "STATE", "ACTION", "STATE:ACTION" or "front"."""
     read_only: bool = False
+    use: KeyUse = KeyUse.QUEUE
+    evidence: str = ""
+    """Why it is taken for that, in a sentence."""
+    family: str | None = None
+    """The pattern of its family, such as jobs:tenant:*."""
+    pop_source: Source | None = None
+    """Of a hand-made queue whose consuming end is known."""
+    contradiction: str | None = None
+    """A sentence, if an end was seen to be another than the config or an operator says."""
 
     def refusal(self, state: str, action: str) -> str | None:
         if self.read_only:
@@ -110,12 +148,14 @@ class Queue:
         return not (self.seen or self.configured or self.confirmed)
 
     @property
-    def evident(self) -> bool:
-        """Whether anything but its type says that this is a queue, and not a log or a leaderboard."""
+    def pop(self) -> str | None:
+        """The consuming end, as the config spells it."""
         home = self.bins[self.home][0]
-        if home.kind is Kind.VIEW:
-            return True
-        return self.configured or len(self.bins) > 1 or (self.home is State.WAITING and home.head is not None)
+        if home.head is None or home.kind not in (Kind.LIST, Kind.ZSET):
+            return None
+        if home.kind is Kind.LIST:
+            return home.head.value
+        return "min" if home.head is End.LEFT else "max"
 
     @cached_property
     def id(self) -> str:
@@ -142,6 +182,12 @@ class QueueSettings:
 
     pop: str | None = None
     """The consuming end, as an operator named it."""
+    pop_observed: str | None = None
+    """The same, from where messages were seen to leave."""
+    push_observed: str | None = None
+    """The end of a list where messages were seen to arrive."""
+    behaviour: str | None = None
+    """A Behaviour."""
     dead_oldest: str | None = None
     """The end of the dead list where the oldest stands, as an operator named it."""
     dead_oldest_observed: str | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from queues.model.queue import Queue, State
+from queues.model.queue import End, KeyUse, Queue, State
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,48 @@ class Head:
     time: float | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class Movement:
+    """What happened in a bin between two looks at it."""
+
+    seconds: float
+    arrived: int = 0
+    left: int = 0
+    exact: bool = True
+    """If not, both counts are lower bounds."""
+    pushed: End | None = None
+    """The end where messages were seen to arrive."""
+    popped: End | None = None
+    """The end where messages were seen to leave."""
+    rescored: bool = False
+    """A member of a sorted set has a new score."""
+
+
+@dataclass(frozen=True, slots=True)
+class Flow:
+    """Messages a minute into and out of the backlog, without qdeck's own moves."""
+
+    inflow: float
+    outflow: float
+    lower_bound: bool = False
+
+    @property
+    def unseen(self) -> bool:
+        """No message was seen, though any number may have passed between the polls."""
+        return self.lower_bound and not (self.inflow or self.outflow)
+
+
+@dataclass(frozen=True, slots=True)
+class Rise:
+    """A backlog that is growing."""
+
+    since: float
+    flow: Flow | None = None
+    """Of late, but not from before the rise."""
+    before: Flow | None = None
+    """None if it began before qdeck was watching, or too gradually to tell when."""
+
+
 @dataclass(frozen=True)
 class Trend:
     """What a queue's samples say together. It also carries what the next sampler needs to go on."""
@@ -31,9 +73,28 @@ class Trend:
     oldest: float | None = None
     oldest_exact: bool = False
     stalled: float = 0
-    shrank_at: float | None = None
-    new_dead: int = 0
-    dead_grew_at: float | None = None
+    """Seconds for which messages have waited, and none was seen to leave."""
+    left_at: float | None = None
+    """When a message was last seen to leave."""
+    flow: Flow | None = None
+    rise: Rise | None = None
+    capped: bool = False
+    """It takes messages, and LTRIM holds it at one length."""
+    held: float | None = None
+    """Seconds for which the oldest active message has been held, at least. None where that is not known."""
+    overdue_for: float | None = None
+    """Seconds since the earliest delayed message fell due. None where that is not known."""
+
+
+@dataclass(frozen=True, slots=True)
+class Deaths:
+    """A queue's new dead letters, without qdeck's own moves."""
+
+    new: int = 0
+    """Since the last pause of ten minutes."""
+    last_at: float | None = None
+    rate: float | None = None
+    """In a minute. None with too few samples."""
 
 
 @dataclass(frozen=True)
@@ -45,27 +106,40 @@ class Reading:
     name: str
     id: str
     configured: bool = False
-    evident: bool = False
+    use: KeyUse = KeyUse.QUEUE
     counts: dict[State, int] = field(default_factory=dict)
     overdue: int | None = None
     error: str | None = None
     backlog: int | None = None
     """What workers could take now: the waiting messages, or in a lone delayed set the overdue ones."""
+    backlog_is_lower_bound: bool = False
+    """Then `counts` has no waiting."""
     heads: tuple[Head, ...] = ()
-    dead_ends: tuple[Head, ...] = ()
-    """The left and right end of a dead list whose order has yet to be observed."""
+    movement: Movement | None = None
+    """Of the backlog, since the last look. Only the tracker uses it, and it is not stored."""
+    dead_movement: Movement | None = None
+    held_since: float | None = None
+    due_since: float | None = None
+    """When the earliest delayed message is due, or fell due."""
     trend: Trend | None = None
+    deaths: Deaths | None = None
     workers: int | None = None
     """Live workers, where the framework records them."""
     paused: bool = False
     requeues: bool = True
     """Whether its dead letters can be requeued."""
     elsewhere: tuple[State, ...] = ()
+    family: str | None = None
+    pop: str | None = None
+    contradiction: str | None = None
 
     @classmethod
     def of(cls, queue: Queue, **values: Any) -> "Reading":
         values = {
-            "evident": queue.evident,
+            "use": queue.use,
+            "family": queue.family,
+            "pop": queue.pop,
+            "contradiction": queue.contradiction,
             "elsewhere": queue.elsewhere,
             "requeues": not queue.refusal(State.DEAD, "requeue"),
             **values,
@@ -95,6 +169,8 @@ class Concern:
 
     text: str
     since: float
+    about_backlog: bool = False
+    """The reason why the backlog stands or grows belongs with it."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +183,8 @@ class Sample:
     error: str | None = None
     notes: tuple[str, ...] = ()
     """Trouble that leaves the counts good."""
+    trims: int | None = None
+    """How often the server has run LTRIM."""
     took: float = 0
     recorded_at: float | None = None
     """For a worker's own stand-in for a stale sample: when the stored one was taken."""
@@ -131,5 +209,14 @@ class Point:
     backlog: int | None = None
     oldest: int | None = None
     stalled: int | None = None
+    workers: int | None = None
+    """The fewest."""
+    held: int | None = None
+    overdue_for: int | None = None
+    inflow: float | None = None
+    outflow: float | None = None
+    flow_bound: int | None = None
+    """1 if the flow was at some time only a lower bound."""
+    dead_rate: float | None = None
     floor: int | None = None
     """The lowest backlog, less operators' doing."""

@@ -6,7 +6,7 @@ from math import ceil
 
 from queues.model.queue import State
 from queues.model.sample import Point, Reading, Sample
-from queues.store.history import FINEST, HistoryRecords, series_of, step_for
+from queues.store.history import FINEST, LOWEST, HistoryRecords, series_of, step_for
 
 SPARK_SECONDS, SPARK_STEP = 1800, 60
 
@@ -19,10 +19,29 @@ def point_of(reading: Reading, at: int) -> Point:
         counts.get(State.ACTIVE),
         counts.get(State.DEAD),
     )
+    dead_rate = reading.deaths.rate if reading.deaths else None
     if trend is None:
-        return Point(at, *figures)
-    oldest = None if trend.oldest is None else int(trend.oldest)
-    return Point(at, *figures, trend.backlog, oldest, int(trend.stalled), trend.backlog - trend.shift)
+        return Point(at, *figures, workers=reading.workers, dead_rate=dead_rate)
+    flow = None if trend.flow and trend.flow.unseen else trend.flow
+    return Point(
+        at,
+        *figures,
+        backlog=trend.backlog,
+        oldest=_whole(trend.oldest),
+        stalled=int(trend.stalled),
+        workers=reading.workers,
+        held=_whole(trend.held),
+        overdue_for=_whole(trend.overdue_for),
+        inflow=flow.inflow if flow else None,
+        outflow=flow.outflow if flow else None,
+        flow_bound=int(trend.flow.lower_bound) if trend.flow else None,
+        dead_rate=dead_rate,
+        floor=trend.backlog - trend.shift,
+    )
+
+
+def _whole(seconds: float | None) -> int | None:
+    return None if seconds is None else int(seconds)
 
 
 class HistoryWriter:
@@ -59,8 +78,8 @@ def _merged(points: Sequence[Point]) -> Point:
     def known(name: str) -> Iterable[int]:
         return (value for point in points if (value := getattr(point, name)) is not None)
 
-    highest = {name: max(known(name), default=None) for name in Point.__slots__[1:-1]}
-    return Point(points[0].at, **highest, floor=min(known("floor"), default=None))
+    kept = {name: (min if name in LOWEST else max)(known(name), default=None) for name in Point.__slots__[1:]}
+    return Point(points[0].at, **kept)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 
 from queues.broker.client import Client
-from queues.catalog.dead_order import oldest_observed
 from queues.config.schema import Settings
 from queues.model.sample import Concern, Sample
 from queues.monitor.history import History, HistoryWriter
@@ -39,10 +38,6 @@ class Recorder:
         operated = self._store.operations.queues_touched(
             self._client.id, (last and last.good_at) or sample.at
         )
-        for reading in sample.readings:
-            before = last.by_id.get(reading.id) if last and reading.dead_ends else None
-            if before and reading.id not in operated and (oldest := oldest_observed(before, reading)):
-                self._store.catalog.set(self._client.id, reading.name, dead_oldest_observed=oldest.value)
         return self.tracker.follow(sample, operated)
 
     def keep(self, sample: Sample) -> None:

@@ -29,24 +29,35 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def take_sample(catalog: Catalog, client: Client, last: Sample | None = None) -> Sample:
-    now, queues, before = time.time(), catalog.queues(client), last.by_id if last else {}
-    try:
-        vitals = read_vitals(client)
-        readings = read_queues(client, queues, now, before)
-        # An error may only mean that a key has appeared as another type than was assumed.
-        doubtful = [queue for queue, reading in zip(queues, readings, strict=True) if _doubt(queue, reading)]
-        found: list[Finding] = []
-        for layout in LAYOUTS.values():
-            with logging_failure(f"examining the {layout.name} queues"):
-                found += layout.examine(client, [queue for queue in doubtful if queue.layout == layout.name])
-        with suppress(StoreFailed, Unreachable):
-            if catalog.learn(client, found):
-                readings = read_queues(client, catalog.queues(client), now, before)
-    except (Unreachable, Refused) as error:
-        kept = tuple(before.get(queue.id) or Reading.of(queue) for queue in queues)
-        return Sample(now, last.good_at if last else None, kept, str(error))
-    return Sample(now, now, tuple(readings), took=time.time() - now, vitals=vitals)
+class Sampler:
+    """Samples one server again and again. What it must remember of messages stays in this process."""
+
+    def __init__(self, catalog: Catalog, client: Client) -> None:
+        self._catalog, self._client = catalog, client
+
+    def take(self, last: Sample | None = None) -> Sample:
+        catalog, client = self._catalog, self._client
+        now, queues, before = time.time(), catalog.queues(client), last.by_id if last else {}
+        try:
+            vitals = read_vitals(client)
+            readings = read_queues(client, queues, now, before)
+            # An error may only mean that a key has appeared as another type than was assumed.
+            doubtful = [
+                queue for queue, reading in zip(queues, readings, strict=True) if _doubt(queue, reading)
+            ]
+            found: list[Finding] = []
+            for layout in LAYOUTS.values():
+                with logging_failure(f"examining the {layout.name} queues"):
+                    found += layout.examine(
+                        client, [queue for queue in doubtful if queue.layout == layout.name]
+                    )
+            with suppress(StoreFailed, Unreachable):
+                if catalog.learn(client, found):
+                    readings = read_queues(client, catalog.queues(client), now, before)
+        except (Unreachable, Refused) as error:
+            kept = tuple(before.get(queue.id) or Reading.of(queue) for queue in queues)
+            return Sample(now, last.good_at if last else None, kept, str(error))
+        return Sample(now, now, tuple(readings), took=time.time() - now, vitals=vitals)
 
 
 @_collector_paused()

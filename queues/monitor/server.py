@@ -16,7 +16,7 @@ from queues.loops import repeat
 from queues.model.sample import Reading, Sample
 from queues.monitor.leader import LEASE, Leadership
 from queues.monitor.recorder import Recorder
-from queues.monitor.sampler import take_sample
+from queues.monitor.sampler import Sampler
 from queues.store import Store
 
 FIRST_DISCOVERY = 0.6
@@ -57,6 +57,7 @@ class ServerMonitor:
         self.client, self.leadership = client, Leadership(store, client.id, holder)
         self._catalog, self._store, self._stopping = catalog, store, stopping
         self._make_recorder, self._poll = make_recorder, catalog.settings.poll
+        self._sampler = Sampler(catalog, client)
         self._started_at = time.time()
         self._status, self._lock = _Status(), threading.Lock()
         self._wake_sampler, self._wake_discovery = threading.Event(), threading.Event()
@@ -163,7 +164,7 @@ class ServerMonitor:
             # On a small server the first sample is worth the moment that discovery takes.
             self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - time.time()))
             self._update(sample_due=now + self._poll)
-            sample = take_sample(self._catalog, self.client, status.own or self._stored())
+            sample = self._sampler.take(status.own or self._stored())
             note = self._status.discovery_note
             sample = replace(sample, notes=(note,) if note else ())
             self._update(own=sample)

@@ -19,7 +19,7 @@ from queues.monitor.history import Chart, History
 from queues.monitor.memory import memory_by_queue
 from queues.monitor.overview import Overview
 from queues.monitor.recorder import Recorder
-from queues.monitor.sampler import read_queues, take_sample
+from queues.monitor.sampler import Sampler, read_queues
 from queues.monitor.server import ServerMonitor
 from queues.monitor.tracker import Tracker
 from queues.store import Store
@@ -128,7 +128,7 @@ class Monitor:
         with suppress(Unreachable, Refused):
             for _ in discover(self._catalog, client):
                 pass
-        return take_sample(self._catalog, client, self._store.samples.whole(client.id))
+        return Sampler(self._catalog, client).take(self._store.samples.whole(client.id))
 
     def _report(self, server: ServerMonitor) -> ServerReport:
         client, sample = server.client, server.latest()

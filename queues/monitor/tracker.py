@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from queues.model.queue import State
-from queues.model.sample import Point, Reading, Sample, Trend
+from queues.model.sample import Deaths, Point, Reading, Sample, Trend
 from queues.monitor.trend import Floors
 
 NEW_DEAD_FOR = 600
@@ -34,7 +34,11 @@ class Tracker:
             )
         else:
             readings = (
-                replace(each, trend=self._trend(each, before.get(each.id), sample.at, each.id in operated))
+                replace(
+                    each,
+                    trend=self._trend(each, before.get(each.id), sample.at, each.id in operated),
+                    deaths=_deaths(each, before.get(each.id), sample.at, each.id in operated),
+                )
                 for each in sample.readings
             )
         if vitals := sample.vitals:
@@ -68,33 +72,26 @@ class Tracker:
             return None
         last = (before and before.trend) or self._suspended.pop(reading.id, None) or Trend(backlog)
         shift = last.shift + (backlog - last.backlog if operated else 0)
-        shrank_at = now if backlog < last.backlog and not operated else last.shrank_at
+        left_at = now if backlog < last.backlog and not operated else last.left_at
         if (rates := self._rates.get(reading.id)) is None:
             rates = self._rates[reading.id] = Floors(self._rate_slice)
         for floors in (rates, *self._growth.get(reading.id, {}).values()):
             floors.add(now, backlog - shift)
 
         # With equal bodies a head can seem to stand while it moves, but then the backlog dips.
-        stood = max((head.seen - max(head.since, shrank_at or 0) for head in reading.heads), default=0)
+        stood = max((head.seen - max(head.since, left_at or 0) for head in reading.heads), default=0)
         times = [head.time for head in reading.heads if head.time and head.time < now + 60]
         oldest = max(0, stood) if reading.heads else None
         if times:
             oldest = max(0, now - min(times))
 
-        dead = reading.counts.get(State.DEAD, 0)
-        # A dead-letter key that has only now been found may be old.
-        fresh = dead - before.counts.get(State.DEAD, dead) if before and not operated else 0
-        grew_at = now if fresh > 0 else last.dead_grew_at
-        recent = grew_at is not None and now - grew_at < NEW_DEAD_FOR
-        new_dead = min(dead, last.new_dead + max(0, fresh)) if recent else 0
-        return Trend(
-            backlog,
-            shift,
-            rates.rate(),
-            oldest,
-            bool(times),
-            max(0, stood),
-            shrank_at,
-            new_dead,
-            grew_at if new_dead else None,
-        )
+        return Trend(backlog, shift, rates.rate(), oldest, bool(times), max(0, stood), left_at)
+
+
+def _deaths(reading: Reading, before: Reading | None, now: float, operated: bool) -> Deaths:
+    dead, last = reading.counts.get(State.DEAD, 0), (before and before.deaths) or Deaths()
+    fresh = dead - before.counts.get(State.DEAD, dead) if before and not operated else 0
+    grew_at = now if fresh > 0 else last.last_at
+    recent = grew_at is not None and now - grew_at < NEW_DEAD_FOR
+    new = min(dead, last.new + max(0, fresh)) if recent else 0
+    return Deaths(new, grew_at if new else None)

@@ -66,7 +66,7 @@ class Floors:
         change = abs(line.slope * line.span)
         return line.slope * 60 if change >= 2 and change > 5 * line.spread else 0
 
-    def growth(self, backlog: int) -> Growth:
+    def growth(self, backlog: int, traffic: float | None = None) -> Growth:
         """A sustained rise lifts the floor of every segment, and stands well clear of the noise."""
         if self._open is None:
             return Growth.UNKNOWN

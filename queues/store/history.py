@@ -15,6 +15,9 @@ TIERS = {10: HOUR, 60: DAY, 300: 7 * DAY, HOUR: 30 * DAY}
 """For each step in seconds, how long its points are kept."""
 FINEST = min(TIERS)
 
+LOWEST = ("floor", "workers")
+"""The figures of which a step keeps the lowest."""
+
 _FIGURES = [each.name for each in fields(Point)][1:]
 
 
@@ -46,7 +49,9 @@ class HistoryRecords:
                     fresh = fresh.where(history.c.step == FINEST, history.c.at == at).order_by(
                         history.c.series
                     )
-                    insert = self._database.insert(history).from_select(list(history.columns), fresh)
+                    insert = self._database.insert(history).from_select(
+                        ["step", "at", "series", *_FIGURES], fresh
+                    )
                     connection.execute(self._merging(insert))
                 connection.execute(
                     history.delete().where(history.c.step == step, history.c.at < at - kept - step)
@@ -76,7 +81,7 @@ class HistoryRecords:
         for name in _FIGURES:
             old, new = history.c[name], insert.excluded[name]
             merged[name] = sql.func.coalesce(
-                sql.case((new < old if name == "floor" else new > old, new), else_=old), new
+                sql.case((new < old if name in LOWEST else new > old, new), else_=old), new
             )
         return insert.on_conflict_do_update(index_elements=history.primary_key, set_=merged)
 

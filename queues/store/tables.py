@@ -121,6 +121,13 @@ history = Table(
     Column("oldest", BigInteger),
     Column("stalled", BigInteger),
     Column("floor", BigInteger),
+    Column("workers", BigInteger),
+    Column("held", BigInteger),
+    Column("overdue_for", BigInteger),
+    Column("flow_bound", BigInteger),
+    Column("inflow", Double),
+    Column("outflow", Double),
+    Column("dead_rate", Double),
     sqlite_with_rowid=False,
 )
 
@@ -159,6 +166,9 @@ mutes = Table(
     Column("scope", Text, primary_key=True),
     Column("until", Double, nullable=False),
     Column("actor", Text, nullable=False),
+    Column("server", Text),
+    Column("layout", Text),
+    Column("queue", Text),
 )
 
 announcements = Table(

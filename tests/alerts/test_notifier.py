@@ -10,7 +10,7 @@ import pytest
 
 from queues.alerts.engine import judging_recorder
 from queues.errors import Conflict
-from queues.monitor.sampler import take_sample
+from queues.monitor.sampler import Sampler
 from tests.support.inboxes import SECRET, Mailbox, Webhook
 from tests.support.operations import MAIL
 from tests.support.processes import eventually
@@ -41,7 +41,7 @@ class Leader:
     def sample(self, times=1):
         for _ in range(times):
             self.now += 2
-            sample = take_sample(self.deck.catalog, self._client)
+            sample = Sampler(self.deck.catalog, self._client).take()
             self._recorder.record(replace(sample, at=self.now, good_at=self.now))
 
     def deliver(self, after=10):

@@ -112,15 +112,6 @@ def test_reminders_keep_their_interval_across_a_restart(watch):
     assert queue.announced == ["firing", "reminder", "reminder"]
 
 
-def test_a_discovered_list_is_quiet_until_it_is_seen_consumed(watch):
-    queue = watch()
-    queue.feed(int, 900, evident=False)
-    assert queue.announced == []
-    queue.feed(880, 10, evident=False)
-    queue.feed(int, 800, evident=False)
-    assert queue.firing == ["growing"]
-
-
 def test_new_dead_letters_fire_and_old_ones_do_not(watch):
     queue = watch()
     queue.feed(0, 30, dead=400)

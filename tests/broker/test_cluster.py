@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from queues.model.queue import State
-from queues.monitor.sampler import take_sample
+from queues.monitor.sampler import Sampler
 from tests.support.cluster import RedisCluster
 from tests.support.operations import act, finished, messages, refs, start, undo
 from tests.support.processes import ROOT, clean_environment, eventually
@@ -214,7 +214,7 @@ def test_a_node_that_is_down_is_an_error_on_its_own_rows_only(tmp_path, cleanup,
     deck = open_deck("", url=cluster.url)
     deck.monitor.look_now()
     cluster.owner(down).stop()
-    sample = take_sample(deck.catalog, deck.catalog.clients["default"])
+    sample = Sampler(deck.catalog, deck.catalog.clients["default"]).take()
     assert sample.error is None
     assert {each.name: (each.counts.get(State.WAITING), bool(each.error)) for each in sample.readings} == {
         name: (None, True) if name == down else (3, False) for name in "abc"

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from queues.alerts.engine import judging_recorder
 from queues.cli.main import main
-from queues.monitor.sampler import take_sample
+from queues.monitor.sampler import Sampler
 from tests.support.operations import MAIL
 from tests.support.processes import eventually
 
@@ -34,7 +34,7 @@ def past(deck, r):
         for step, depth in enumerate(depths, -len(depths)):
             r.pipeline().delete("mail").lpush("mail", *range(depth)).execute()
             at = now + 10 * step
-            recorder.record(replace(take_sample(deck.catalog, client), at=at, good_at=at))
+            recorder.record(replace(Sampler(deck.catalog, client).take(), at=at, good_at=at))
         recorder.flush()
 
     return record

@@ -8,7 +8,7 @@ from queues.errors import Conflict
 from queues.messages.files import MessageFile
 from queues.messages.search import Filter
 from queues.model.queue import State
-from queues.monitor.sampler import take_sample
+from queues.monitor.sampler import Sampler
 from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
 from tests.support.operations import act, messages, refs, undo
@@ -22,7 +22,7 @@ def tags(deck, queue="mail", state="waiting"):
 def sample(deck):
     """With no discovery before it."""
     (client,) = deck.catalog.clients.values()
-    return {each.name: each.counts for each in take_sample(deck.catalog, client).readings}
+    return {each.name: each.counts for each in Sampler(deck.catalog, client).take().readings}
 
 
 def calls(r, command):

@@ -112,7 +112,7 @@ def test_an_operators_action_is_not_a_trend(r, follow, action, state, left):
         look(now - ago)
     act(look.deck, action, state=state, all=True)
     trends = [look(time.time() + later) for later in range(0, 40, 2)]
-    assert {(each.backlog, each.backlog - each.shift, each.rate, each.shrank_at) for each in trends} == {
+    assert {(each.backlog, each.backlog - each.shift, each.rate, each.left_at) for each in trends} == {
         (left, 500, 0, None)
     }
 
@@ -127,4 +127,4 @@ def test_a_sample_in_which_a_queue_cannot_be_counted_loses_nothing_learnt_of_it(
     r.set("mail", "a string")
     assert look(SENT + 4) is None
     r.rename("aside", "mail")
-    assert look(SENT + 6).shrank_at == SENT + 2
+    assert look(SENT + 6).left_at == SENT + 2

@@ -1,7 +1,7 @@
 """Made-up backlogs. Each takes a random source, and gives the depth at a number of seconds from its start."""
 
 from queues.model.keys import digest
-from queues.model.queue import State
+from queues.model.queue import KeyUse, State
 from queues.model.sample import Reading, Sample
 
 HOUR, DAY = 3600, 86400
@@ -76,9 +76,9 @@ RISING = [ramp, slow_ramp, noisy_ramp, ramp_under_sawtooth, ramp_on_plateau]
 STEADY = [sawtooth, step, plateau, wandering_plateau, daily_batch]
 
 
-def reading(depth, dead=0, name="mail", server="default", evident=True):
+def reading(depth, dead=0, name="mail", server="default", use=KeyUse.QUEUE):
     counts = {State.WAITING: depth, State.DEAD: dead}
-    return Reading(server, "plain", name, digest(name.encode()), evident, evident, counts, backlog=depth)
+    return Reading(server, "plain", name, digest(name.encode()), False, use, counts, backlog=depth)
 
 
 def sample(at, *readings):

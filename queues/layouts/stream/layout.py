@@ -1,38 +1,30 @@
 """Redis Streams. Waiting is what the slowest group has yet to read, and active what is pending."""
 
 import json
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from queues import phrases
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
-from queues.broker.readers.spans import fitting
 from queues.broker.readers.streams import (
-    Group,
     Item,
     PendingReader,
     StreamReader,
     UnreadReader,
-    order,
-    parse_groups,
     read_groups,
 )
 from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
-from queues.errors import Problem
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.refusals import CHANGED
+from queues.layouts.stream.sampling import lag_of, sample_stream
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
-from queues.model.sample import Head, Reading
-from queues.model.times import unix_time
+from queues.model.queue import Bin, End, Finding, KeyUse, Kind, Queue, QueueSettings, State
 
-MOST_COUNTED = 1000
-"""Where Redis reports no lag, it is counted up to here, and unknown beyond."""
 MOST_FIELDS = 3000
 
 REFUSALS = {
@@ -92,6 +84,7 @@ class Stream(Layout):
             bins | {State.DONE: (whole,)},
             config is not None,
             refusals=REFUSALS,
+            use=KeyUse.QUEUE if config else KeyUse.UNSURE,
             **paths,
         )
 
@@ -101,32 +94,7 @@ class Stream(Layout):
         return UnreadReader(client, bin) if bin.shared else StreamReader(client, bin)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
-        key, dead = queue.bins[State.DONE][0].key, queue.bins.get(State.DEAD, ())
-        length, info, *deaths = yield [
-            ("XLEN", key),
-            ("XINFO", "GROUPS", key),
-            *(("XLEN", bin.key) for bin in dead),
-        ]
-        try:
-            if problem := next((each for each in (length, *deaths) if isinstance(each, Problem)), None):
-                raise problem
-            groups = parse_groups(info)
-        except Problem as problem:
-            return Reading.of(queue, error=str(problem))
-        counts = {State.ACTIVE: sum(group.pending for group in groups), State.DONE: length}
-        counts |= {State.DEAD: sum(deaths)} if deaths else {}
-        waiting, next_id = yield from _unread(key, length, groups[0] if groups else None)
-        heads: tuple[Head, ...] = ()
-        if waiting is not None:
-            counts[State.WAITING] = waiting
-        if next_id:
-            before = context.last.heads[0] if context.last and context.last.heads else None
-            since = before.since if before and before.digest == next_id.decode() else context.now
-            heads = (Head(next_id.decode(), 0, since, context.now, unix_time(order(next_id)[0])),)
-        # With no group, readers keep their own place, and the length says nothing of a backlog.
-        return Reading.of(
-            queue, counts=counts, backlog=waiting, heads=heads, evident=queue.configured or bool(groups)
-        )
+        return sample_stream(queue, context)
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
         key = queue.bins[State.DONE][0].key
@@ -139,7 +107,7 @@ class Stream(Layout):
                 [
                     (
                         key_text(group.name),
-                        "unknown" if (lag := _lag(client, key, length, group)) is None else lag,
+                        "unknown" if (lag := lag_of(client, key, length, group)) is None else lag,
                         group.pending,
                         group.consumers,
                         group.delivered.decode(),
@@ -190,7 +158,7 @@ class Stream(Layout):
         if action == "trim" and state is State.DONE:
             length = client.call("XLEN", key)
             for group in read_groups(client, key)[:5]:
-                lag = _lag(client, key, length, group)
+                lag = lag_of(client, key, length, group)
                 unread = f"up to {total:,}" if lag is None else f"{max(0, total - (length - lag)):,}"
                 notes.append(f"It drops {unread} entries that the group {key_text(group.name)} has not read.")
         if action == "delete" and state is State.ACTIVE:
@@ -269,38 +237,6 @@ def _acknowledging(key: bytes, item: Item, holders: list[Any]) -> Change:
             Guard(_pending(key, item), 0, Guard.GONE),
         ),
     )
-
-
-def _unread(
-    key: bytes, length: int, group: Group | None
-) -> Generator[list[Command], list[Any], tuple[int | None, bytes | None]]:
-    """How many entries a group has yet to read, if that can be known, and the id of the next."""
-    if not length or (group and group.lag == 0):
-        return 0, None
-    start = b"(" + group.delivered if group else b"-"
-    first, following = yield [("XRANGE", key, "-", "+", "COUNT", 1), ("XRANGE", key, start, "+", "COUNT", 1)]
-    if isinstance(first, Problem) or isinstance(following, Problem):
-        return None, None
-    if not following:
-        return 0, None
-    if group is None or (first and first[0][0] == following[0][0]):
-        return length, following[0][0]
-    if group.lag is not None:
-        return min(group.lag, length), following[0][0]
-    most = fitting(sum(map(len, following[0][1])), MOST_COUNTED)
-    (unread,) = yield [("XRANGE", key, start, "+", "COUNT", most + 1)]
-    return len(unread) if isinstance(unread, list) and len(unread) <= most else None, following[0][0]
-
-
-def _lag(client: Client, key: bytes, length: int, group: Group) -> int | None:
-    asking = _unread(key, length, group)
-    try:
-        commands = next(asking)
-        while True:
-            commands = asking.send(client.each(commands))
-    except StopIteration as done:
-        lag: int | None = done.value[0]
-        return lag
 
 
 def _text(data: bytes) -> str:

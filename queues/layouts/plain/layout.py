@@ -1,25 +1,19 @@
-"""Hand-made queues: a list or a sorted set, with companions for the other states."""
+"""Which keys make a hand-made queue, and how its messages are requeued."""
 
 import time
-from collections.abc import Generator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, SampleContext, Sampling
+from queues.layouts.plain.sampling import sample_plain
 from queues.layouts.shared import companions, shapes
-from queues.layouts.shared.counts import count_bins
 from queues.layouts.shared.enqueue import place
-from queues.layouts.shared.heads import look_at_heads
 from queues.layouts.shared.refusals import NOT_A_STREAM
-from queues.messages.decode import decode
-from queues.messages.fields import time_of
 from queues.model.change import Change, Command
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
-from queues.model.sample import Head, Reading
+from queues.model.queue import Bin, End, Finding, KeyUse, Kind, Queue, QueueSettings, Scores, State
 from queues.model.times import SECONDS_RANGE, unix_time
 
 _HIGH = SECONDS_RANGE[1]
@@ -120,31 +114,12 @@ class Plain(Layout):
             dead_order_fixed=bool(dead_given),
             end_fixed=fixed,
             refusals=_REFUSALS,
+            use=KeyUse.QUEUE if config or family or head or own.behaviour == "queue" else KeyUse.UNSURE,
             **paths,
         )
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
-        now = context.now
-        commands: list[Command] = []
-        for bin in queue.bins.get(State.DELAYED, ()):
-            commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, _HIGH, repr(now * 1000))]
-        counts, _, error, due = yield from count_bins(queue, commands)
-        overdue = sum(due) if due and None not in due else None
-        backlog = counts.get(State.WAITING) if queue.home is State.WAITING else overdue
-        heads: tuple[Head, ...] = ()
-        if backlog:
-            home = queue.bins[queue.home][0]
-            heads = yield from look_at_heads(home, context, lambda entry: _time(queue, home, entry))
-        dead_ends = yield from _dead_ends(queue, counts.get(State.DEAD), context)
-        return Reading.of(
-            queue,
-            counts=counts,
-            overdue=overdue,
-            error=error,
-            backlog=backlog,
-            heads=heads,
-            dead_ends=dead_ends,
-        )
+        return sample_plain(queue, context)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         within_a_set = intent.source == intent.target and intent.source.kind is Kind.ZSET
@@ -156,25 +131,6 @@ class Plain(Layout):
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         assert intent.target
         return place(intent.client, intent.target, [entry.value for entry in entries], intent.front)
-
-
-def _time(queue: Queue, bin: Bin, entry: Entry) -> float | None:
-    if entry.score and bin.scores is not Scores.PRIORITY:
-        return unix_time(float(entry.score))
-    return time_of(decode(entry.value).value, queue.time_field)
-
-
-def _dead_ends(
-    queue: Queue, count: int | None, context: SampleContext
-) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
-    """They are read whenever the count changes, until a new dead letter has shown the list's order."""
-    if not count or queue.dead_order_fixed or (bin := queue.dead_list) is None:
-        return ()
-    last = context.last
-    if last and last.dead_ends and last.counts.get(State.DEAD) == count:
-        return last.dead_ends
-    context = replace(context, last=last and replace(last, heads=last.dead_ends))
-    return (yield from look_at_heads(replace(bin, head=None), context, lambda entry: None))
 
 
 def _due_now(bin: Bin, entry: Entry) -> Change:

@@ -1,0 +1,305 @@
+CREATE TABLE public.alembic_version (
+    version_num character varying(32) NOT NULL
+);
+CREATE TABLE public.alerts (
+    id text NOT NULL,
+    open_key text,
+    server_id text NOT NULL,
+    server text NOT NULL,
+    queue_id text NOT NULL,
+    queue text,
+    layout text,
+    rule_id text NOT NULL,
+    routes text NOT NULL,
+    status text NOT NULL,
+    since double precision NOT NULL,
+    fired_at double precision,
+    resolved_at double precision,
+    announced_at double precision,
+    summary text NOT NULL
+);
+CREATE TABLE public.announcements (
+    id text NOT NULL,
+    at double precision NOT NULL,
+    kind text NOT NULL,
+    routes text NOT NULL,
+    headline text NOT NULL,
+    detail text NOT NULL
+);
+CREATE TABLE public.changes (
+    id text NOT NULL,
+    at double precision NOT NULL,
+    actor text NOT NULL,
+    action text NOT NULL,
+    summary text NOT NULL,
+    server text,
+    layout text,
+    queue text
+);
+CREATE TABLE public.findings (
+    server_id text NOT NULL,
+    layout text NOT NULL,
+    key bytea NOT NULL,
+    shape text NOT NULL,
+    seen_at double precision NOT NULL
+);
+CREATE TABLE public.followed (
+    id text NOT NULL,
+    operation_id text NOT NULL,
+    at double precision NOT NULL,
+    body text NOT NULL
+);
+CREATE TABLE public.groupings (
+    key text NOT NULL,
+    at double precision NOT NULL,
+    body text NOT NULL
+);
+CREATE TABLE public.guesses (
+    bucket text NOT NULL,
+    guess text NOT NULL,
+    at double precision NOT NULL
+);
+CREATE TABLE public.history (
+    step integer NOT NULL,
+    at bigint NOT NULL,
+    series bigint NOT NULL,
+    waiting bigint,
+    delayed bigint,
+    active bigint,
+    dead bigint,
+    backlog bigint,
+    oldest bigint,
+    stalled bigint,
+    floor bigint,
+    workers bigint,
+    held bigint,
+    overdue_for bigint,
+    flow_bound bigint,
+    inflow double precision,
+    outflow double precision,
+    dead_rate double precision
+);
+CREATE TABLE public.leases (
+    name text NOT NULL,
+    holder text NOT NULL,
+    until double precision NOT NULL
+);
+CREATE TABLE public.manifests (
+    operation_id text NOT NULL,
+    number integer NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.mutes (
+    scope text NOT NULL,
+    until double precision NOT NULL,
+    actor text NOT NULL,
+    server text,
+    layout text,
+    queue text
+);
+CREATE TABLE public.notices (
+    id text NOT NULL,
+    at double precision NOT NULL,
+    target text NOT NULL,
+    label text NOT NULL,
+    kind text NOT NULL,
+    title text NOT NULL,
+    body text NOT NULL,
+    status text NOT NULL,
+    attempts integer NOT NULL,
+    next_at double precision NOT NULL,
+    error text
+);
+CREATE TABLE public.operations (
+    id text NOT NULL,
+    key text NOT NULL,
+    request text NOT NULL,
+    server_id text NOT NULL,
+    server text NOT NULL,
+    layout text NOT NULL,
+    queue text NOT NULL,
+    queue_id text NOT NULL,
+    state text NOT NULL,
+    action text NOT NULL,
+    summary text NOT NULL,
+    actor text NOT NULL,
+    started_at double precision NOT NULL,
+    ended_at double precision,
+    status text NOT NULL,
+    total bigint,
+    changed bigint NOT NULL,
+    gone bigint NOT NULL,
+    refused bigint NOT NULL,
+    note text,
+    plan text NOT NULL,
+    progress text NOT NULL,
+    cancelling boolean NOT NULL,
+    owner text,
+    owned_until double precision NOT NULL,
+    trash_until double precision,
+    undone_by text,
+    undoes text,
+    target_id text,
+    followed integer,
+    returned integer,
+    by_id boolean,
+    unsettled boolean,
+    run_id text,
+    prune_at double precision
+);
+CREATE TABLE public.overrides (
+    name text NOT NULL,
+    role text,
+    actor text NOT NULL,
+    at double precision NOT NULL
+);
+CREATE TABLE public.queue_settings (
+    server_id text NOT NULL,
+    queue text NOT NULL,
+    name text NOT NULL,
+    value text NOT NULL
+);
+CREATE TABLE public.revisions (
+    server_id text NOT NULL,
+    stamp text NOT NULL
+);
+CREATE TABLE public.rules (
+    id text NOT NULL,
+    body text NOT NULL,
+    actor text NOT NULL,
+    saved_at double precision NOT NULL
+);
+CREATE TABLE public.samples (
+    server_id text NOT NULL,
+    queue_id text NOT NULL,
+    at double precision NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.secrets (
+    name text NOT NULL,
+    value text NOT NULL
+);
+CREATE TABLE public.sign_ins (
+    id text NOT NULL,
+    name text NOT NULL,
+    nonce text NOT NULL,
+    address text NOT NULL,
+    browser text NOT NULL,
+    began_at double precision NOT NULL,
+    until double precision NOT NULL,
+    ended boolean NOT NULL
+);
+CREATE TABLE public.tokens (
+    name text NOT NULL,
+    role text NOT NULL,
+    hash text NOT NULL,
+    created_by text NOT NULL,
+    created_at double precision NOT NULL
+);
+CREATE TABLE public.uploads (
+    id text NOT NULL,
+    first bigint NOT NULL,
+    count integer NOT NULL,
+    at double precision NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.users (
+    name text NOT NULL,
+    role text NOT NULL,
+    password_hash text,
+    nonce text NOT NULL,
+    created_at double precision NOT NULL
+);
+INSERT INTO public.alembic_version VALUES ('0007');
+INSERT INTO public.alerts VALUES ('9c680bb835dc62be', '5c6e219fde7953aa:dff08c896aa91f5f:65e9fe6f3e0e', '5c6e219fde7953aa', 'default', 'dff08c896aa91f5f', 'mail', 'plain', '65e9fe6f3e0e', '["default"]', 'firing', 1798699913.5342884, 1798699913.5342884, NULL, 1798699913.5342884, '3 waiting, limit 2');
+INSERT INTO public.announcements VALUES ('bc567a761453d7ad', 1798699913.5342884, 'firing', '["default"]', 'mail on default: 3 waiting, limit 2', '3 waiting, 50 dead; too few samples for a trend, oldest at least 0 s
+http://127.0.0.1:8000/queue?queue=mail&server=default&layout=plain');
+INSERT INTO public.changes VALUES ('ff65585bb533d26a', 1798699913.3550384, 'root', 'user', 'Add the user ann as operator', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('514f3572da8ccb08', 1798699913.3936067, 'ann', 'token', 'Add the token ci as viewer', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('7db4d7e1bd8ab052', 1798699913.3964996, 'ann', 'rule', 'Add a rule: queue = mail, depth_above = 2', NULL, NULL, 'mail');
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c', 'list', 1798699913.4721017);
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c3a64656164', 'list', 1798699913.4721005);
+INSERT INTO public.followed VALUES ('d701776e4235babc', '39d07cfca87f', 1798699913.64015, 'bb1d5781111d84f7b');
+INSERT INTO public.history VALUES (10, 1798699910, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (60, 1798699860, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (300, 1798699800, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (3600, 1798696800, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.operations VALUES ('7b8e833cdc96', '7b8e833cdc96', '51a15c2358c4c5df', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'delete', 'Delete 10 dead letters', 'tester', 1798699913.6098855, 1798699913.6232193, 'done', 10, 10, 0, 0, NULL, '{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"}},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}', '{"batch":2,"stamp":"f8952870936f","leg":2,"changed":10,"run_id":"3c41980da63e973d1f6954fcd669a3b44d0389b8","finished":true,"closed":true}', false, '22941-96f106b83a2fde61', 1798699918.6232193, 1830235913.6232193, NULL, NULL, NULL, NULL, NULL, NULL, false, '3c41980da63e973d1f6954fcd669a3b44d0389b8', 1830235913.6232193);
+INSERT INTO public.operations VALUES ('39d07cfca87f', '39d07cfca87f', '6761fee56b4f37bc', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'requeue', 'Requeue 40 dead letters, at 0.1 a second', 'ann', 1798699913.6352673, NULL, 'running', 40, 1, 0, 0, NULL, '{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"}},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"}},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}', '{"batch":1,"stamp":"0ceff9ed1d5d","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"3c41980da63e973d1f6954fcd669a3b44d0389b8"}', false, '22941-96f106b83a2fde61', 1798699914.1591368, NULL, NULL, NULL, 'dff08c896aa91f5f', NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.overrides VALUES ('bob@example.com', NULL, 'ann', 1);
+INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'dead_oldest', 'right');
+INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'pop', 'right');
+INSERT INTO public.revisions VALUES ('5c6e219fde7953aa', '160ecb89f856ed9e');
+INSERT INTO public.rules VALUES ('65e9fe6f3e0e', '{"queue": "mail", "depth_above": 2}', 'ann', 1798699913.3954272);
+INSERT INTO public.samples VALUES ('5c6e219fde7953aa', '', 1798699914.0010626, '\x78017551cb8edb300cfc958067c3906d598f7c46af45b1506d2a11a25886ada4dd06f9f78eb4dba2eda23ed1a438339c7990cb74ecb435ca5adbc956884ea85e35744a697ef9df70633787e5b4d3f1f38376deeebcd19166f6ee16333514dd6bba0198d6e8c282c6e2ae8cdfab0b117f612eafbd1766325639673b3f7af4a7745b32401ff4cd850c023aca06b00eef07fb6ce8ab9b2e31bdb5cf68bf0998c389f7c26694d72c07ed9d1b9df61320f7f003c45d2996a954bf4e1d5a25c4687b4c98973f06bf3d787e69286fbc80fcf117f37e0ebeb8d6508a736516ad14426aa18741c97ed4a61066172363f9e31097e0a87c2ea7a25ed30af15b389d3355d2942e654d0840f55a4b63b430d22aa0de0360ab45f07c0f09cae913cf613fe856b4dd88936f7b61eda4d510852cc235402daa35c530bd6261497c0f532edb0dd5b2ea84bf314d97f7daad2b6eaf217850322e72777ef188b0bca83d889f127cdd962ae943a4304e8d6c3d2b3fb080fd0fcafcbd44250fef1137872af0d0d7b0fecd681c646f8c7ce2fb091b62c820');
+INSERT INTO public.sign_ins VALUES ('4625c3184c9011d6169fffe182d6ac1d5bbc3417898eabf02d43a134d9023dc9', 'ann', '23c67856b6d45f7d', '127.0.0.1', 'a browser', 1798699913.3883615, 2798699913.388324, false);
+INSERT INTO public.tokens VALUES ('ci', 'viewer', '871ebc6a9db8ca6826d94047d7e4869c7e6d9117178977709bb32dea75a45fe4', 'ann', 1798699913.3924563);
+INSERT INTO public.users VALUES ('ann', 'operator', '$argon2id$v=19$m=19456,t=2,p=1$GRB8g1jJr/m9jG/rZ3Jmag$xiDG+jINyJ10oeL7onysGQxAAeAWiEpF2BCs7mT3G+o', '23c67856b6d45f7d', 1798699913.345649);
+ALTER TABLE ONLY public.alembic_version
+    ADD CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num);
+ALTER TABLE ONLY public.alerts
+    ADD CONSTRAINT alerts_open_key_key UNIQUE (open_key);
+ALTER TABLE ONLY public.alerts
+    ADD CONSTRAINT alerts_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.announcements
+    ADD CONSTRAINT announcements_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.changes
+    ADD CONSTRAINT changes_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.findings
+    ADD CONSTRAINT findings_pkey PRIMARY KEY (server_id, layout, key);
+ALTER TABLE ONLY public.followed
+    ADD CONSTRAINT followed_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.groupings
+    ADD CONSTRAINT groupings_pkey PRIMARY KEY (key);
+ALTER TABLE ONLY public.guesses
+    ADD CONSTRAINT guesses_pkey PRIMARY KEY (bucket, guess);
+ALTER TABLE ONLY public.history
+    ADD CONSTRAINT history_pkey PRIMARY KEY (step, at, series);
+ALTER TABLE ONLY public.leases
+    ADD CONSTRAINT leases_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.manifests
+    ADD CONSTRAINT manifests_pkey PRIMARY KEY (operation_id, number);
+ALTER TABLE ONLY public.mutes
+    ADD CONSTRAINT mutes_pkey PRIMARY KEY (scope);
+ALTER TABLE ONLY public.notices
+    ADD CONSTRAINT notices_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.operations
+    ADD CONSTRAINT operations_key_key UNIQUE (key);
+ALTER TABLE ONLY public.operations
+    ADD CONSTRAINT operations_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.overrides
+    ADD CONSTRAINT overrides_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.queue_settings
+    ADD CONSTRAINT queue_settings_pkey PRIMARY KEY (server_id, queue, name);
+ALTER TABLE ONLY public.revisions
+    ADD CONSTRAINT revisions_pkey PRIMARY KEY (server_id);
+ALTER TABLE ONLY public.rules
+    ADD CONSTRAINT rules_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.samples
+    ADD CONSTRAINT samples_pkey PRIMARY KEY (server_id, queue_id);
+ALTER TABLE ONLY public.secrets
+    ADD CONSTRAINT secrets_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.sign_ins
+    ADD CONSTRAINT sign_ins_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_hash_key UNIQUE (hash);
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.uploads
+    ADD CONSTRAINT uploads_pkey PRIMARY KEY (id, first);
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (name);
+CREATE INDEX ix_alerts_fired_at ON public.alerts USING btree (fired_at);
+CREATE INDEX ix_alerts_queue_id ON public.alerts USING btree (queue_id);
+CREATE INDEX ix_changes_at ON public.changes USING btree (at);
+CREATE INDEX ix_followed_operation_id ON public.followed USING btree (operation_id);
+CREATE INDEX ix_notices_at ON public.notices USING btree (at);
+CREATE INDEX ix_notices_status ON public.notices USING btree (status);
+CREATE INDEX ix_operations_ended_at ON public.operations USING btree (ended_at);
+CREATE INDEX ix_operations_prune_at ON public.operations USING btree (prune_at);
+CREATE INDEX ix_operations_started_at ON public.operations USING btree (started_at);
+CREATE INDEX ix_operations_status ON public.operations USING btree (status);
+CREATE INDEX ix_operations_trash_until ON public.operations USING btree (trash_until);
+CREATE INDEX ix_operations_unsettled ON public.operations USING btree (unsettled);
+CREATE INDEX ix_sign_ins_name ON public.sign_ins USING btree (name);
+CREATE INDEX ix_sign_ins_until ON public.sign_ins USING btree (until);
