@@ -1,7 +1,9 @@
 """Counts, durations and trends in words, the same on a page, in a notice and in a terminal."""
 
+import time
+
 from queues.model.queue import State
-from queues.model.sample import Trend
+from queues.model.sample import Flow, Trend
 
 
 def counted(count: int, state: str, layout: str = "") -> str:
@@ -22,8 +24,20 @@ def per_minute(rate: float) -> str:
     return f"{abs(rate):,.0f}/min" if abs(rate) >= 9.5 else f"{abs(rate):.2g}/min"
 
 
+def flow(flow: Flow) -> str:
+    if flow.unseen:
+        return "no traffic seen between polls"
+    least = "at least " * flow.lower_bound
+    return f"in {least}{per_minute(flow.inflow)}, out {least}{per_minute(flow.outflow)}"
+
+
+def clock(at: float, now: float) -> str:
+    """In the zone of qdeck's host. The day is given once the time alone could be today's."""
+    return time.strftime("%H:%M %Z" if now - at < 20 * 3600 else "%H:%M %Z on %Y-%m-%d", time.localtime(at))
+
+
 def change(trend: Trend) -> str:
-    """The net change of the backlog. It is never called throughput, which depths cannot show."""
+    """The net change of the backlog."""
     if trend.rate is None:
         return "too few samples for a trend"
     if not trend.rate:

@@ -203,5 +203,6 @@ _GROWTH = {
     Growth.UNKNOWN: Verdict.UNKNOWN,
     Growth.NO: Verdict.CLEAR,
     Growth.STILL: Verdict.HOLDING,
+    Growth.CHANCE: Verdict.HOLDING,
     Growth.YES: Verdict.BROKEN,
 }

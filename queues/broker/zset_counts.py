@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from math import inf
 from threading import Lock
 
 from queues.broker.client import Client
@@ -32,6 +33,8 @@ class _Block:
     owners: Counter[bytes | None] = field(default_factory=Counter)
     poll: int = 0
     """When it was read."""
+    lowest: dict[bytes | None, float] = field(default_factory=dict)
+    """Each owner's lowest score."""
 
 
 class ZsetCounts:
@@ -47,6 +50,15 @@ class ZsetCounts:
         with counted.lock:
             return counted.call(ZsetReader(client, Bin(key, Kind.ZSET, End.LEFT)))
 
+    def added(self, client: Client, key: bytes) -> Counter[bytes | None]:
+        """How many members have come with a new highest score, since the set was first counted."""
+        return self._sets[client.id, key].added
+
+    def lowest(self, client: Client, key: bytes) -> dict[bytes | None, float]:
+        """Each owner's lowest score, as of the last count."""
+        blocks = self._sets[client.id, key].blocks
+        return {owner: score for block in reversed(blocks) for owner, score in block.lowest.items()}
+
 
 class _SetCounts:
     """The blocks of one set."""
@@ -54,11 +66,13 @@ class _SetCounts:
     def __init__(self, owner: Owner, budget: int) -> None:
         self.lock = Lock()
         self._owner, self._budget = owner, budget
-        self._blocks = [_Block("-inf")]
+        self.blocks = [_Block("-inf")]
         self._poll = self._credit = self._room = 0
+        self.added: Counter[bytes | None] = Counter()
+        self._highest, self._new_above = -inf, inf
 
     def call(self, reader: ZsetReader) -> Counter[bytes] | None:
-        old = self._blocks
+        old = self.blocks
         highs = [*(f"({block.low}" for block in old[1:]), "inf"]
         sizes = reader.client.all(
             [("ZCOUNT", reader.bin.key, block.low, high) for block, high in zip(old, highs, strict=True)]
@@ -78,17 +92,18 @@ class _SetCounts:
             else:
                 blocks.append(_Block(old[first].low, poll=self._poll))
             rank += count
-        self._blocks = _joined(blocks)
+        self.blocks = _joined(blocks)
         if any(block.size < 0 for block in blocks):
             return None
+        self._new_above = self._highest
         total: Counter[bytes | None] = Counter()
-        for block in self._blocks:
+        for block in self.blocks:
             total.update(block.owners)
         return Counter({owner: count for owner, count in total.items() if owner is not None})
 
     def _whose_turn(self) -> int | None:
         """The block that was read longest ago. One that is oversized waits in proportion."""
-        at, block = min(enumerate(self._blocks), key=lambda each: each[1].poll)
+        at, block = min(enumerate(self.blocks), key=lambda each: each[1].poll)
         self._credit += BLOCK
         if self._credit < block.size:
             return None
@@ -105,7 +120,11 @@ class _SetCounts:
                 # No ZCOUNT equals this size, so the next poll goes on from here.
                 block.size = -1
                 break
-            block.owners[self._owner(entry.value)] += 1
+            owner, number = self._owner(entry.value), float(entry.score or 0)
+            block.owners[owner] += 1
+            block.lowest.setdefault(owner, number)
+            self.added[owner] += number > self._new_above
+            self._highest = max(self._highest, number)
             block.size, score, self._room = block.size + 1, entry.score, self._room - 1
         yield block
 
@@ -117,7 +136,11 @@ def _joined(blocks: list[_Block]) -> list[_Block]:
         last = joined[-1]
         if min(last.size, block.size) >= 0 and last.size + block.size <= BLOCK:
             joined[-1] = _Block(
-                last.low, last.size + block.size, last.owners + block.owners, min(last.poll, block.poll)
+                last.low,
+                last.size + block.size,
+                last.owners + block.owners,
+                min(last.poll, block.poll),
+                block.lowest | last.lowest,
             )
         else:
             joined.append(block)

@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.bins import reader
 from queues.broker.readers.spans import BATCH, Span
+from queues.broker.watches.base import Look
 from queues.config.schema import Settings
 from queues.layouts.shared.refusals import NOT_A_STREAM
+from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, State
@@ -23,14 +25,18 @@ A reply may be a Problem. It may yield several times, but not more often for mor
 """
 
 
-@dataclass(frozen=True)
-class SampleContext:
+class SampleContext(NamedTuple):
     """What a sample is told."""
 
-    now: float
+    look: Look
     last: Reading | None
+    memory: Memory
     prefetched: Any = None
     """What the layout's `prefetch` answered for this sample."""
+
+    @property
+    def now(self) -> float:
+        return self.look.now
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, Panel, SampleContext, Sampling
-from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.counts import Counted, count_bins
 from queues.layouts.shared.documents import document, missing
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import look_at_heads
@@ -23,7 +23,7 @@ from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head, Reading
+from queues.model.sample import Head, Movement
 from queues.model.times import unix_time
 
 VERSIONS = ("5", "6")
@@ -61,6 +61,15 @@ class _Job(NamedTuple):
     """None if its hash is gone."""
     fields: list[bytes | None]
     may_have_logs: bool
+
+
+class _Totals(NamedTuple):
+    at: float
+    added: int
+    backlog: int
+    others: int
+    """The part of the backlog that is paused or has a priority."""
+    not_ready: int
 
 
 @dataclass(frozen=True)
@@ -142,30 +151,30 @@ class BullMQ(Framework):
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         unrecognised = "*" in queue.refusals
-        asked: list[Command] = [("HEXISTS", _key(queue, b"meta"), "paused")]
+        asked: list[Command] = [("GET", _key(queue, b"id")), ("HGET", _key(queue, b"meta"), "paused")]
         if unrecognised:
             asked.append(("EXISTS", _key(queue, b"meta-paused")))
-        counted = yield from count_bins(queue, asked)
+        counted = yield from count_bins(queue, context, asked)
         # Parents that wait for their children are nothing that a worker could take.
-        backlog = sum(lengths[:3]) if (lengths := counted.lengths.get(State.WAITING)) else None
+        lines = counted.watches.get(State.WAITING)
+        backlog = sum(each.length for each in lines[:3]) if lines else None
         heads: tuple[Head, ...] = ()
         if backlog:
             heads = yield from look_at_heads(
-                counted.next_line(queue),
+                counted.next_line,
                 context,
                 lambda entry: unix_time(_number(entry.body) or 0),
                 lambda id: ("HGET", _key(queue, id), "timestamp"),
             )
-        workers = None if context.prefetched is None else len(context.prefetched.get(_client_name(queue), ()))
-        return Reading.of(
-            queue,
-            counts=counted.counts,
-            error=counted.error,
+        workers = None if context.prefetched is None else len(_connections_of(queue, context.prefetched))
+        return counted.reading(
             backlog=backlog,
             heads=heads,
+            movement=_movement(counted, context) if lines else None,
+            due_since=next((unix_time(score // 4096) for score in counted.earliest_scores), None),
             # Another version's workers may name their connections in another way.
             workers=(workers or None) if unrecognised else workers,
-            paused=any(counted.more),
+            paused=any(counted.more[1:]),
         )
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
@@ -177,7 +186,7 @@ class BullMQ(Framework):
                 key_text(connection.get(b"addr", b"")),
                 _number(connection.get(b"age")) or 0,
             )
-            for connection in connections.get(_client_name(queue), ())
+            for connection in _connections_of(queue, connections)
         ]
         return [Panel("Workers", ("Name", "Address", "Seconds connected"), rows)]
 
@@ -358,8 +367,33 @@ def _named_connections(client: Client) -> Connections | None:
     return connections
 
 
-def _client_name(queue: Queue) -> bytes:
-    return queue.prefix + b64encode(queue.stem)
+def _connections_of(queue: Queue, connections: Connections) -> list[dict[bytes, bytes]]:
+    """The Python worker leaves the queue's name as it is."""
+    return [
+        each
+        for name in (b64encode(queue.stem), queue.stem)
+        for each in connections.get(queue.prefix + name, ())
+    ]
+
+
+def _movement(counted: Counted, context: SampleContext) -> Movement | None:
+    """By the list while all jobs stand in it. Otherwise by the counter, which every new job raises."""
+    wait, paused, prioritized, parents = counted.watches[State.WAITING]
+    others, not_ready = (
+        paused.length + prioritized.length,
+        parents.length + counted.counts.get(State.DELAYED, 0),
+    )
+    now = _Totals(context.now, int(_number(counted.more[0]) or 0), wait.length + others, others, not_ready)
+    before, context.memory.last = context.memory.last, now
+    if before is None or now.at <= before.at or now.added < before.added:
+        return None
+    if wait.movement and wait.movement.exact and not (others or before.others):
+        return wait.movement
+    seconds, change = now.at - before.at, now.backlog - before.backlog
+    arrived = now.added - before.added - (not_ready - before.not_ready)
+    if not_ready or before.not_ready:
+        return Movement.at_least(seconds, change, arrived - change)
+    return Movement(seconds, arrived, arrived - change, by_counter=True)
 
 
 def _shown(entry: Entry, job: dict[str, bytes | None], delayed: bool) -> bytes:

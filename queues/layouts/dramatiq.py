@@ -24,7 +24,7 @@ from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head, Reading
+from queues.model.sample import Head
 from queues.model.times import unix_time
 
 BODIES, DELAYED, DEAD, HEARTBEATS = b".msgs", b".DQ", b".XQ", b"__heartbeats__"
@@ -93,7 +93,9 @@ class Dramatiq(Framework):
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         main = _main(queue)
-        counted = yield from count_bins(queue, [("HLEN", main + BODIES), ("HLEN", main + DELAYED + BODIES)])
+        counted = yield from count_bins(
+            queue, context, [("HLEN", main + BODIES), ("HLEN", main + DELAYED + BODIES)]
+        )
         counts, (stored, delayed) = counted.counts, counted.more
         waiting = counts.get(State.WAITING)
         if delayed is not None:
@@ -104,9 +106,9 @@ class Dramatiq(Framework):
         heads: tuple[Head, ...] = ()
         if waiting:
             heads = yield from look_at_heads(
-                queue.bins[State.WAITING][0], context, _queued_at, lambda id: ("HGET", main + BODIES, id)
+                counted.next_line, context, _queued_at, lambda id: ("HGET", main + BODIES, id)
             )
-        return Reading.of(queue, counts=counts, error=counted.error, backlog=waiting, heads=heads)
+        return counted.reading(heads=heads)
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
         """Producers leave heartbeats too, and none names a queue: only holding a job shows a worker."""

@@ -16,7 +16,7 @@ from queues.messages.fields import time_of
 from queues.model.change import Change, Command
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head, Reading
+from queues.model.sample import Head
 
 QUEUES, DELAYED, RESERVED, NOTIFY = b"queues:", b":delayed", b":reserved", b":notify"
 TOKEN = b"1"
@@ -69,21 +69,14 @@ class Laravel(Framework):
         return lambda key: key in tokens or in_bins(key)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
-        counted = yield from count_bins(queue, [("ZCOUNT", _main(queue) + DELAYED, "-inf", int(context.now))])
-        waiting = counted.counts.get(State.WAITING)
+        due = ("ZCOUNT", _main(queue) + DELAYED, "-inf", int(context.now))
+        counted = yield from count_bins(queue, context, [due])
         heads: tuple[Head, ...] = ()
-        if waiting:
+        if counted.counts.get(State.WAITING):
             heads = yield from look_at_heads(
-                queue.bins[State.WAITING][0], context, lambda entry: time_of(decode(entry.value).value)
+                counted.next_line, context, lambda entry: time_of(decode(entry.value).value)
             )
-        return Reading.of(
-            queue,
-            counts=counted.counts,
-            overdue=counted.more[0],
-            error=counted.error,
-            backlog=waiting,
-            heads=heads,
-        )
+        return counted.reading(overdue=counted.more[0], heads=heads)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         home = intent.queue.bins[State.WAITING][0]

@@ -27,7 +27,7 @@ from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head, Reading
+from queues.model.sample import Head
 
 KNOWN_VERSIONS = (b"2.", b"3.")
 MOST_TRACEBACK = 1_000_000
@@ -162,26 +162,22 @@ class RQ(Framework):
         # RQ drops expired ids before it counts. Looking must not write, so they are subtracted.
         expiring = (State.DEAD, State.DONE)
         counted = yield from count_bins(
-            queue, [("ZCOUNT", queue.bins[state][0].key, 0, int(context.now)) for state in expiring]
+            queue, context, [("ZCOUNT", queue.bins[state][0].key, 0, int(context.now)) for state in expiring]
         )
         counts = counted.counts
         for state, expired in zip(expiring, counted.more, strict=True):
             if (length := counts.pop(state, None)) is not None and expired is not None:
                 counts[state] = max(0, length - expired)
         heads: tuple[Head, ...] = ()
-        if backlog := counts.get(State.WAITING):
+        if counts.get(State.WAITING):
             heads = yield from look_at_heads(
-                queue.bins[State.WAITING][0],
+                counted.next_line,
                 context,
                 lambda entry: moment(key_text(entry.body or b""), assume_utc=True),
                 lambda id: ("HGET", _key(queue, b"job", id), "enqueued_at"),
             )
         workers, paused = context.prefetched[queue.prefix]
-        return Reading.of(
-            queue,
-            counts=counts,
-            error=counted.error,
-            backlog=backlog,
+        return counted.reading(
             heads=heads,
             workers=None if workers is None else len(_serving(workers, queue.stem)),
             paused=paused,

@@ -19,7 +19,7 @@ from queues.broker.zset_counts import ZsetCounts
 from queues.config.schema import Settings
 from queues.errors import Problem, Refused
 from queues.layouts.base import Intent, Panel, SampleContext, Sampling
-from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.counts import by_counter, count_bins
 from queues.layouts.shared.documents import fields_of, parsed, rewritten
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework, members
@@ -28,7 +28,7 @@ from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head, Reading
+from queues.model.sample import Head
 from queues.model.times import SECONDS_RANGE, unix_time
 
 NEWEST_MAJOR = 8
@@ -55,6 +55,10 @@ class _Common:
     """What the queues of one prefix share. What could not be read is absent."""
 
     counts: dict[State, Counter[bytes]] = field(default_factory=dict)
+    died: Counter[bytes | None] = field(default_factory=Counter)
+    """A running total, since the dead set stays at its cap."""
+    earliest: list[dict[bytes | None, float]] = field(default_factory=list)
+    """For each delayed set, when each queue's first job is due."""
     workers: Counter[bytes] | None = None
     error: str | None = None
 
@@ -146,6 +150,12 @@ class Sidekiq(Framework):
             else:
                 if None not in parts:
                     common.counts[state] = sum(filter(None, parts), Counter())
+        if State.DEAD in common.counts:
+            common.died = self._zset_counts.added(client, prefix + b"dead")
+        if State.DELAYED in common.counts:
+            common.earliest = [
+                self._zset_counts.lowest(client, prefix + name) for name in _SETS[State.DELAYED]
+            ]
         with suppress(Refused):
             processes = _processes(client, prefix)
             common.workers = Counter(stem for each in processes if not each.quiet for stem in each.queues)
@@ -154,17 +164,18 @@ class Sidekiq(Framework):
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         common: _Common = context.prefetched[queue.prefix]
-        counted = yield from count_bins(queue)
-        counts = counted.counts | {state: each[queue.stem] for state, each in common.counts.items()}
+        counted = yield from count_bins(queue, context)
+        counted.counts |= {state: each[queue.stem] for state, each in common.counts.items()}
         heads: tuple[Head, ...] = ()
-        if backlog := counts.get(State.WAITING):
-            heads = yield from look_at_heads(queue.bins[State.WAITING][0], context, _enqueued)
-        return Reading.of(
-            queue,
-            counts=counts,
+        if counted.counts.get(State.WAITING):
+            heads = yield from look_at_heads(counted.next_line, context, _enqueued)
+        return counted.reading(
             error=counted.error or common.error,
-            backlog=backlog,
             heads=heads,
+            dead_movement=by_counter(context, common.died[queue.stem])
+            if State.DEAD in common.counts
+            else None,
+            due_since=min((each[queue.stem] for each in common.earliest if queue.stem in each), default=None),
             workers=None if common.workers is None else common.workers[queue.stem],
         )
 

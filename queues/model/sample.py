@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from queues.model.queue import End, KeyUse, Queue, State
+from queues.model.queue import KeyUse, Queue, State
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Head:
     """The message at an end that workers may take from."""
 
@@ -19,8 +19,7 @@ class Head:
     time: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Movement:
+class Movement(NamedTuple):
     """What happened in a bin between two looks at it."""
 
     seconds: float
@@ -28,12 +27,20 @@ class Movement:
     left: int = 0
     exact: bool = True
     """If not, both counts are lower bounds."""
-    pushed: End | None = None
-    """The end where messages were seen to arrive."""
-    popped: End | None = None
-    """The end where messages were seen to leave."""
+    push: str | None = None
+    """The end of a list where messages were seen to arrive."""
+    pop: str | None = None
+    """The end where messages were seen to leave, as the config spells it."""
     rescored: bool = False
     """A member of a sorted set has a new score."""
+    by_counter: bool = False
+    """`arrived` comes from a framework's counter, which qdeck's requeues do not raise."""
+
+    @classmethod
+    def at_least(cls, seconds: float, change: int, left: int = 0, **seen: Any) -> "Movement":
+        """The least that explains a change of length, if so many are known to have left."""
+        left = max(left, -change, 0)
+        return cls(seconds, left + change, left, False, **seen)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +62,6 @@ class Rise:
     """A backlog that is growing."""
 
     since: float
-    flow: Flow | None = None
-    """Of late, but not from before the rise."""
     before: Flow | None = None
     """None if it began before qdeck was watching, or too gradually to tell when."""
 
@@ -76,7 +81,12 @@ class Trend:
     """Seconds for which messages have waited, and none was seen to leave."""
     left_at: float | None = None
     """When a message was last seen to leave."""
+    usual_pause: float = 0
+    """The longest that messages have lately waited between two that left."""
+    measured: bool = False
+    """The last look counted exactly what came and went."""
     flow: Flow | None = None
+    """Of late, but not from before a rise or a stall."""
     rise: Rise | None = None
     capped: bool = False
     """It takes messages, and LTRIM holds it at one length."""
@@ -118,7 +128,8 @@ class Reading:
     movement: Movement | None = None
     """Of the backlog, since the last look. Only the tracker uses it, and it is not stored."""
     dead_movement: Movement | None = None
-    held_since: float | None = None
+    held: Head | None = None
+    """The active message that has stood longest. It has a time only if it was there at the first look."""
     due_since: float | None = None
     """When the earliest delayed message is due, or fell due."""
     trend: Trend | None = None

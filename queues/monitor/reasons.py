@@ -1,12 +1,108 @@
 """Why a backlog stands or grows, in a sentence that says only what was measured."""
 
-from queues import phrases
-from queues.model.sample import Reading
+from queues.model.queue import KeyUse
+from queues.model.sample import Flow, Reading, Rise, Trend
+from queues.monitor.course import is_stalled
+from queues.phrases import clock, per_minute
+
+CHANGED = 0.15
+"""A rate has changed if it differs by this share, and explains enough of the growth."""
+EXPLAINS = 0.3
+_FRACTIONS = {
+    1 / 4: "a quarter",
+    1 / 3: "a third",
+    1 / 2: "half",
+    2 / 3: "two thirds",
+    3 / 4: "three quarters",
+}
 
 
 def reason(reading: Reading, now: float, poll: float) -> str | None:
     """None if the backlog is neither stalled nor growing."""
     trend = reading.trend
-    if trend and trend.rate and trend.rate > 0:
-        return f"Growing {phrases.per_minute(trend.rate)}."
+    if trend is None or not trend.backlog:
+        return None
+    stalled = is_stalled(trend.stalled, trend.usual_pause, poll)
+    if reading.use is not KeyUse.QUEUE and (not trend.rise or reading.layout == "stream"):
+        # Nothing shows that anybody is meant to take these, and a stream's readers may keep their own place.
+        return None
+    if reading.paused:
+        return f"Paused; {_arriving(trend.flow)}." if trend.rise else None
+    if stalled:
+        return _stopped(reading, trend, now, poll)
+    return _growing(trend, trend.rise, now) if trend.rise else None
+
+
+def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
+    began = now - trend.stalled
+    since, arriving = clock(began, now), _arriving(trend.flow)
+    if reading.workers == 0:
+        return f"Consumers stopped: no worker is up, and nothing has left since {since}; {arriving}."
+    if not trend.measured:
+        return f"Nothing was seen to leave since {since}; {arriving}."
+    if reading.workers:
+        workers = "1 worker is" if reading.workers == 1 else f"{reading.workers:,} workers are"
+        return f"Consumers are stuck: {workers} up, but nothing has left since {since}; {arriving}."
+    if trend.left_at and began - trend.left_at <= 5 * poll:
+        return f"Consumers stopped at {since}; {arriving}."
+    if trend.left_at or (trend.rise and trend.rise.before):
+        return f"Consumers have stopped: nothing has left since {since}; {arriving}."
+    return f"No consumer has been seen since {since}, and the time before is unknown; {arriving}."
+
+
+def _arriving(flow: Flow | None) -> str:
+    if flow is None:
+        return "arrivals are being measured"
+    if not flow.inflow:
+        return "none was seen to arrive" if flow.lower_bound else "none arrive"
+    return f"{'at least ' * flow.lower_bound}{per_minute(flow.inflow)} still arrive"
+
+
+def _growing(trend: Trend, rise: Rise, now: float) -> str:
+    flow, before, at = trend.flow, rise.before, clock(rise.since, now)
+    if flow is None or flow.lower_bound or flow.inflow <= flow.outflow:
+        pace = f" {per_minute(trend.rate)}" if trend.rate and trend.rate > 0 else ""
+        unmeasured = " In and out cannot be measured exactly." if flow and flow.lower_bound else ""
+        return f"Growing{pace} since {at}{'' if before else ' or earlier'}.{unmeasured}"
+    rates = f"In is {per_minute(flow.inflow)} and out {_number(flow.outflow)}"
+    if before is None:
+        change = f"{rates}; the time before {at} is unknown."
+    elif not before.lower_bound:
+        change = _change(before, flow, at) or f"{rates} since {at}; neither has clearly changed."
+    elif flow.outflow < (1 - 2 * CHANGED) * before.outflow:
+        fall = f"from at least {_number(before.outflow)} to {per_minute(flow.outflow)}"
+        change = f"Out fell {fall} at {at}; in is {_number(flow.inflow)}."
+    else:
+        change = f"{rates} since {at}. Before that it kept up, at rates that are unknown."
+    if not flow.outflow or (times := flow.inflow / flow.outflow) < 1.1:
+        return change
+    factor = f"{times:,.0f}" if times >= 2.75 else f"{times:.2g}"
+    return f"{change} Keeping up takes {factor} times the consumers."
+
+
+def _change(before: Flow, flow: Flow, at: str) -> str | None:
+    more, fewer = flow.inflow - before.inflow, before.outflow - flow.outflow
+    whole = max(0, more) + max(0, fewer)
+    rose = more > CHANGED * before.inflow and more >= EXPLAINS * whole
+    fell = fewer > CHANGED * before.outflow and fewer >= EXPLAINS * whole
+    if rose:
+        rise = f"In rose from {_number(before.inflow)} to {per_minute(flow.inflow)} at {at}"
+        if fell:
+            return f"{rise}, and out fell from {_number(before.outflow)} to {_number(flow.outflow)}."
+        return f"{rise}; out {_level(before.outflow, flow.outflow)}."
+    if fell:
+        share = fewer / before.outflow
+        words = next((f" by {words}," for part, words in _FRACTIONS.items() if abs(share - part) < 0.04), "")
+        fall = f"Out fell{words} from {_number(before.outflow)} to {per_minute(flow.outflow)} at {at}"
+        return f"{fall}; in {_level(before.inflow, flow.inflow)}."
     return None
+
+
+def _level(before: float, now: float) -> str:
+    if abs(now - before) <= CHANGED * before:
+        return f"is steady at {_number(now)}"
+    return f"went from {_number(before)} to {_number(now)}"
+
+
+def _number(rate: float) -> str:
+    return per_minute(rate).removesuffix("/min")

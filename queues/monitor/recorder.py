@@ -6,6 +6,7 @@ from functools import partial
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
+from queues.model.queue import QueueSettings
 from queues.model.sample import Concern, Sample
 from queues.monitor.history import History, HistoryWriter
 from queues.monitor.tracker import Tracker
@@ -35,14 +36,24 @@ class Recorder:
 
     def follow(self, sample: Sample) -> Sample:
         last = self.tracker.last
-        operated = self._store.operations.queues_touched(
-            self._client.id, (last and last.good_at) or sample.at
-        )
-        return self.tracker.follow(sample, operated)
+        moves = self._store.operations.moves(self._client.id, (last and last.good_at) or sample.at)
+        return self.tracker.follow(sample, moves)
 
     def keep(self, sample: Sample) -> None:
         self._store.samples.save(self._client.id, sample)
         self._history_writer.note(sample)
+        if self.tracker.learnt:
+            self._remember(self.tracker.learnt)
+            self.tracker.learnt = {}
 
     def flush(self) -> None:
         self._history_writer.flush()
+
+    def _remember(self, learnt: dict[str, dict[str, str]]) -> None:
+        """Only what is new is written, since each write makes every worker rebuild its list of queues."""
+        stored = self._store.catalog.settings(self._client.id)
+        with self._store.database.together():
+            for name, values in learnt.items():
+                known = stored.get(name, QueueSettings())
+                if news := {key: value for key, value in values.items() if getattr(known, key) != value}:
+                    self._store.catalog.set(self._client.id, name, **news)

@@ -2,21 +2,115 @@
 
 import gc
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from dataclasses import dataclass, field
 from typing import Any
 
 from queues.broker.client import Client
+from queues.broker.watches.base import Look
 from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
 from queues.layouts.base import SampleContext, Sampling
+from queues.layouts.shared.watches import Memory
 from queues.loops import log_failure, logging_failure
 from queues.model.change import Command
 from queues.model.queue import Finding, Queue
 from queues.model.sample import Reading, Sample
-from queues.monitor.vitals import read_vitals
+from queues.monitor.vitals import read_trims, read_vitals
+
+IDLE_AFTER = 30
+"""Polls without a change, after which a queue is idle. One that has never changed is so after two."""
+IDLE_AT_ONCE, IDLE_TURN = 1000, 10
+"""Each poll looks at so many idle queues, or at as many as it takes to see all within so many polls."""
+REMEMBERED_BYTES = 16_000_000
+"""The queues that hold messages share this for each element that they remember."""
+
+
+@dataclass(slots=True)
+class _Watched:
+    queue: Queue
+    reading: Reading | None = None
+    memory: Memory = field(default_factory=Memory)
+    looked: int = 0
+    """The number of the poll that last looked at it."""
+    idle_from: int = 0
+
+
+class Sampler:
+    """Samples one server again and again. For a queue that it passes over, it repeats the same Reading."""
+
+    def __init__(self, catalog: Catalog, client: Client, clock: Callable[[], float] = time.time) -> None:
+        self._catalog, self._client, self._clock = catalog, client, clock
+        self._watched: dict[str, _Watched] = {}
+        self._poll = 0
+
+    def take(self, last: Sample | None = None, touched: Collection[str] = ()) -> Sample:
+        """`touched` holds the ids of queues that are to be looked at even if they are idle."""
+        now, client, began = self._clock(), self._client, time.monotonic()
+        self._poll += 1
+        changed = self._update(last)
+        try:
+            vitals, trims = read_vitals(client), read_trims(client)
+            self._look(due := self._due({*changed, *touched}), now)
+            with suppress(StoreFailed, Unreachable):
+                if self._catalog.learn(client, self._examine(due)):
+                    self._look([self._watched[id] for id in self._update(last)], now)
+        except (Unreachable, Refused) as error:
+            return Sample(now, last.good_at if last else None, self._readings(), str(error))
+        return Sample(now, now, self._readings(), took=time.monotonic() - began, vitals=vitals, trims=trims)
+
+    def _look(self, due: Sequence[_Watched], now: float) -> None:
+        holding = sum(1 for each in self._watched.values() if each.reading and each.reading.backlog)
+        look = Look(now, min(Look(now).largest, REMEMBERED_BYTES // max(1, holding)))
+        for each, reading in zip(due, _read(self._client, due, look), strict=True):
+            if each.reading and _differs(each.reading, reading):
+                each.idle_from = self._poll + IDLE_AFTER
+            each.reading, each.looked = reading, self._poll
+
+    def _update(self, last: Sample | None) -> list[str]:
+        """Follows the catalog, and returns the ids of the queues that are new or described differently."""
+        queues, changed = self._catalog.queues(self._client), []
+        for queue in queues:
+            if (known := self._watched.get(queue.id)) is None:
+                before = last.by_id.get(queue.id) if last else None
+                self._watched[queue.id] = _Watched(queue, before, idle_from=self._poll + 2)
+                changed.append(queue.id)
+            elif known.queue is not queue:
+                changed += [queue.id] * (known.queue != queue)
+                known.queue = queue
+        if changed or len(queues) != len(self._watched):
+            self._watched = {queue.id: self._watched[queue.id] for queue in queues}
+        return changed
+
+    def _due(self, wanted: Collection[str]) -> list[_Watched]:
+        busy: list[_Watched] = []
+        idle: list[_Watched] = []
+        for id, each in self._watched.items():
+            (busy if each.idle_from > self._poll or id in wanted else idle).append(each)
+        if len(idle) > IDLE_AT_ONCE:
+            idle.sort(key=lambda each: each.looked)
+        return busy + idle[: max(IDLE_AT_ONCE, -(-len(idle) // IDLE_TURN))]
+
+    def _examine(self, looked_at: Sequence[_Watched]) -> list[Finding]:
+        """An error may only mean that a key has appeared as another type than was assumed."""
+        doubtful = [each.queue for each in looked_at if each.reading and _doubt(each.queue, each.reading)]
+        found: list[Finding] = []
+        for layout in LAYOUTS.values() if doubtful else ():
+            with logging_failure(f"examining the {layout.name} queues"):
+                found += layout.examine(
+                    self._client, [each for each in doubtful if each.layout == layout.name]
+                )
+        return found
+
+    def _readings(self) -> tuple[Reading, ...]:
+        return tuple(each.reading or Reading.of(each.queue) for each in self._watched.values())
+
+
+def read_queue(client: Client, queue: Queue) -> Reading:
+    """One look, with nothing remembered."""
+    return _read(client, [_Watched(queue)], Look(time.time()))[0]
 
 
 @contextmanager
@@ -29,64 +123,39 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-class Sampler:
-    """Samples one server again and again. What it must remember of messages stays in this process."""
-
-    def __init__(self, catalog: Catalog, client: Client) -> None:
-        self._catalog, self._client = catalog, client
-
-    def take(self, last: Sample | None = None) -> Sample:
-        catalog, client = self._catalog, self._client
-        now, queues, before = time.time(), catalog.queues(client), last.by_id if last else {}
-        try:
-            vitals = read_vitals(client)
-            readings = read_queues(client, queues, now, before)
-            # An error may only mean that a key has appeared as another type than was assumed.
-            doubtful = [
-                queue for queue, reading in zip(queues, readings, strict=True) if _doubt(queue, reading)
-            ]
-            found: list[Finding] = []
-            for layout in LAYOUTS.values():
-                with logging_failure(f"examining the {layout.name} queues"):
-                    found += layout.examine(
-                        client, [queue for queue in doubtful if queue.layout == layout.name]
-                    )
-            with suppress(StoreFailed, Unreachable):
-                if catalog.learn(client, found):
-                    readings = read_queues(client, catalog.queues(client), now, before)
-        except (Unreachable, Refused) as error:
-            kept = tuple(before.get(queue.id) or Reading.of(queue) for queue in queues)
-            return Sample(now, last.good_at if last else None, kept, str(error))
-        return Sample(now, now, tuple(readings), took=time.time() - now, vitals=vitals)
-
-
 @_collector_paused()
-def read_queues(
-    client: Client, queues: Sequence[Queue], now: float, before: Mapping[str, Reading]
-) -> list[Reading]:
-    shared = {name: _prefetch(client, name, queues, now) for name in {queue.layout for queue in queues}}
-    samplings = [
-        _failed(each, problem)
-        if isinstance(problem := shared[each.layout], Problem)
-        else LAYOUTS[each.layout].sample(each, SampleContext(now, before.get(each.id), shared[each.layout]))
-        for each in queues
-    ]
+def _read(client: Client, watched: Sequence[_Watched], look: Look) -> list[Reading]:
+    queues = [each.queue for each in watched]
+    shared = {name: _prefetch(client, name, queues, look.now) for name in {queue.layout for queue in queues}}
+    samplings = [_sampling(each, look, shared[each.queue.layout]) for each in watched]
     readings: dict[int, Reading] = {}
-    replies: dict[int, Any] = dict.fromkeys(range(len(queues)))
-    while replies:
-        asking: dict[int, list[Command]] = {}
-        for at, reply in replies.items():
+    asked: list[tuple[int, int, int]] = [(at, 0, 0) for at in range(len(queues))]
+    replies: list[Any] | None = None
+    while asked:
+        commands: list[Command] = []
+        answered, asked = asked, []
+        for at, first, end in answered:
             try:
-                asking[at] = samplings[at].send(reply)
+                more = next(samplings[at]) if replies is None else samplings[at].send(replies[first:end])
             except StopIteration as done:
                 readings[at] = done.value
             except Exception as error:
-                readings[at] = Reading.of(
-                    queues[at], error=str(_logged(f"sampling {queues[at].name!r}", error))
-                )
-        answered = iter(client.each([command for commands in asking.values() for command in commands]))
-        replies = {at: list(islice(answered, len(commands))) for at, commands in asking.items()}
+                problem = _logged(f"sampling {queues[at].name!r}", error)
+                readings[at] = Reading.of(queues[at], error=str(problem))
+            else:
+                asked.append((at, len(commands), len(commands) + len(more)))
+                commands += more
+        replies = client.each(commands)
+    for each in watched:
+        each.memory.forget_bodies()
     return [readings[at] for at in range(len(queues))]
+
+
+def _sampling(watched: _Watched, look: Look, prefetched: Any) -> Sampling:
+    if isinstance(prefetched, Problem):
+        return _failed(watched.queue, prefetched)
+    context = SampleContext(look, watched.reading, watched.memory, prefetched)
+    return LAYOUTS[watched.queue.layout].sample(watched.queue, context)
 
 
 def _prefetch(client: Client, layout: str, queues: Sequence[Queue], now: float) -> Any:
@@ -111,3 +180,10 @@ def _failed(queue: Queue, problem: Problem) -> Sampling:
 
 def _doubt(queue: Queue, reading: Reading) -> bool:
     return bool(reading.error or (not queue.seen and reading.counts.get(queue.home)))
+
+
+def _differs(before: Reading, now: Reading) -> bool:
+    moved, died = now.movement, now.dead_movement
+    if (moved and (moved.arrived or moved.left or moved.rescored)) or (died and died.arrived):
+        return True
+    return now.counts != before.counts or now.backlog != before.backlog or now.workers != before.workers

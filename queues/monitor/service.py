@@ -19,7 +19,7 @@ from queues.monitor.history import Chart, History
 from queues.monitor.memory import memory_by_queue
 from queues.monitor.overview import Overview
 from queues.monitor.recorder import Recorder
-from queues.monitor.sampler import Sampler, read_queues
+from queues.monitor.sampler import Sampler, read_queue
 from queues.monitor.server import ServerMonitor
 from queues.monitor.tracker import Tracker
 from queues.store import Store
@@ -91,9 +91,7 @@ class Monitor:
         """After an action, so that the page that comes next already shows it."""
         with suppress(Problem):
             client, now = self._clients[queue.server], time.time()
-            self._store.samples.save(
-                client.id, Sample(now, now, tuple(read_queues(client, [queue], now, {}))), queue.id
-            )
+            self._store.samples.save(client.id, Sample(now, now, (read_queue(client, queue),)), queue.id)
 
     def chart(self, queue: Queue, seconds: float) -> tuple[Chart, list[Mark]]:
         id, now = self._clients[queue.server].id, time.time()

@@ -1,60 +1,63 @@
 """Following the queues of one server from sample to sample."""
 
-from collections.abc import Callable, Collection
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from queues.model.queue import State
-from queues.model.sample import Deaths, Point, Reading, Sample, Trend
+from queues.model.queue import Behaviour, KeyUse
+from queues.model.sample import Point, Reading, Sample
+from queues.monitor.course import Course
+from queues.monitor.deaths import DeathCount
+from queues.monitor.evidence import Evidence
+from queues.monitor.own_moves import Own, OwnMoves
 from queues.monitor.trend import Floors
-
-NEW_DEAD_FOR = 600
-"""Seconds for which a dead letter counts as new."""
+from queues.store.operations import Moves
 
 Past = Callable[[str, float, float], list[Point]]
 """A queue's stored points, given its id, how many seconds back, and the time now."""
 
 
+@dataclass(slots=True)
+class _Tracked:
+    course: Course
+    deaths: DeathCount
+    result: Reading | None
+    given: Reading | None = None
+    evidence: Evidence | None = None
+    """Made once something moves."""
+    trims: int | None = None
+
+
 class Tracker:
+    """A Reading that the sampler repeats comes out as the very same object as before."""
+
     def __init__(self, poll: float, last: Sample | None, past: Past) -> None:
-        self.last, self._past = last, past
-        self._rate_slice = 3 * poll
-        self._rates: dict[str, Floors] = {}
-        self._growth: dict[str, dict[float, Floors]] = {}
-        # The last trends of queues that cannot be counted. Their floors go on from the same shift.
-        self._suspended: dict[str, Trend] = {}
+        self.last, self._past, self._poll = last, past, poll
+        self.learnt: dict[str, dict[str, str]] = {}
+        """QueueSettings that have been shown, by the queue's name. Whoever stores them clears it."""
+        self._tracked: dict[str, _Tracked] = {}
+        self._own_moves = OwnMoves()
         self._memory = Floors(15 * poll)
 
-    def follow(self, sample: Sample, operated: Collection[str]) -> Sample:
-        """Adds trends to a sample. `operated` holds the queues that operators have changed since the last."""
-        before = self.last.by_id if self.last else {}
+    def follow(self, sample: Sample, operations: Sequence[Moves] = ()) -> Sample:
+        """Adds trends to a sample. `operations` are those that have been at work since the last good one."""
         if sample.error:
-            readings = (
-                replace(each, trend=before[each.id].trend) if each.id in before else each
-                for each in sample.readings
-            )
+            before = self.last.by_id if self.last else {}
+            readings = [before.get(each.id, each) for each in sample.readings]
         else:
-            readings = (
-                replace(
-                    each,
-                    trend=self._trend(each, before.get(each.id), sample.at, each.id in operated),
-                    deaths=_deaths(each, before.get(each.id), sample.at, each.id in operated),
-                )
-                for each in sample.readings
-            )
+            since = (self.last and self.last.good_at) or sample.at
+            owns = self._own_moves.at(sample.at, since, operations)
+            readings = [self._follow(each, sample, owns.get(each.id)) for each in sample.readings]
         if vitals := sample.vitals:
             self._memory.add(sample.at, vitals.used)
             vitals = replace(vitals, rate=self._memory.rate())
         self.last = replace(sample, readings=tuple(readings), vitals=vitals)
-        if len(self._rates) > len(sample.readings):
-            for id in self._rates.keys() - self.last.by_id.keys():
-                del self._rates[id]
-                self._growth.pop(id, None)
-                self._suspended.pop(id, None)
+        if len(self._tracked) > len(readings):
+            self._tracked = {id: each for id, each in self._tracked.items() if id in self.last.by_id}
         return self.last
 
     def floors(self, reading: Reading, window: float, now: float) -> Floors:
         """Made from stored history at first use, so that neither a restart nor a new rule starts blind."""
-        windows = self._growth.setdefault(reading.id, {})
+        windows = self._of(reading, now).course.growth
         if window not in windows:
             floors = windows[window] = Floors.for_growth(window)
             for point in self._past(reading.id, window * 1.3, now):
@@ -64,34 +67,50 @@ class Tracker:
                 floors.add(now, reading.trend.backlog - reading.trend.shift)
         return windows[window]
 
-    def _trend(self, reading: Reading, before: Reading | None, now: float, operated: bool) -> Trend | None:
-        backlog = reading.backlog
-        if backlog is None:
-            if before and before.trend:
-                self._suspended[reading.id] = before.trend
-            return None
-        last = (before and before.trend) or self._suspended.pop(reading.id, None) or Trend(backlog)
-        shift = last.shift + (backlog - last.backlog if operated else 0)
-        left_at = now if backlog < last.backlog and not operated else last.left_at
-        if (rates := self._rates.get(reading.id)) is None:
-            rates = self._rates[reading.id] = Floors(self._rate_slice)
-        for floors in (rates, *self._growth.get(reading.id, {}).values()):
-            floors.add(now, backlog - shift)
+    def _of(self, reading: Reading, now: float) -> _Tracked:
+        if (tracked := self._tracked.get(reading.id)) is None:
+            before = self.last.by_id.get(reading.id) if self.last else None
+            course = Course(self._poll, before.trend if before else None)
+            tracked = self._tracked[reading.id] = _Tracked(
+                course, DeathCount(self._poll, now, before), before
+            )
+        return tracked
 
-        # With equal bodies a head can seem to stand while it moves, but then the backlog dips.
-        stood = max((head.seen - max(head.since, left_at or 0) for head in reading.heads), default=0)
-        times = [head.time for head in reading.heads if head.time and head.time < now + 60]
-        oldest = max(0, stood) if reading.heads else None
-        if times:
-            oldest = max(0, now - min(times))
+    def _follow(self, reading: Reading, sample: Sample, own: Own | None) -> Reading:
+        now = sample.at
+        tracked = self._of(reading, now)
+        if reading is tracked.given and tracked.result and not own:
+            return tracked.result
+        last, trend = tracked.result, None
+        repeated, tracked.given = reading is tracked.given, reading
+        if repeated:
+            reading = replace(reading, movement=None, dead_movement=None)
+        elif not own:
+            self._learn(tracked, reading, sample)
+        if reading.backlog is not None:
+            capped = bool(sample.trims and tracked.evidence and tracked.evidence.capped)
+            trend = tracked.course.follow(reading, reading.backlog, now, own, capped)
+        deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own)
+        tracked.trims = sample.trims
+        tracked.result = replace(reading, trend=trend, deaths=deaths, movement=None, dead_movement=None)
+        return tracked.result
 
-        return Trend(backlog, shift, rates.rate(), oldest, bool(times), max(0, stood), left_at)
-
-
-def _deaths(reading: Reading, before: Reading | None, now: float, operated: bool) -> Deaths:
-    dead, last = reading.counts.get(State.DEAD, 0), (before and before.deaths) or Deaths()
-    fresh = dead - before.counts.get(State.DEAD, dead) if before and not operated else 0
-    grew_at = now if fresh > 0 else last.last_at
-    recent = grew_at is not None and now - grew_at < NEW_DEAD_FOR
-    new = min(dead, last.new + max(0, fresh)) if recent else 0
-    return Deaths(new, grew_at if new else None)
+    def _learn(self, tracked: _Tracked, reading: Reading, sample: Sample) -> None:
+        news, last, moved, died = {}, tracked.result, reading.movement, reading.dead_movement
+        if reading.layout == "stream":
+            # Only a consumer group makes one a queue.
+            if (
+                reading.use is KeyUse.QUEUE
+                and not reading.configured
+                and not (last and last.use is KeyUse.QUEUE)
+            ):
+                news = {"behaviour": Behaviour.QUEUE.value}
+        elif reading.layout == "plain" and (
+            (moved and (moved.arrived or moved.left or moved.rescored)) or (died and died.arrived)
+        ):
+            tracked.evidence = tracked.evidence or Evidence()
+            stood = last.trend.stalled / self._poll if last and last.trend else 0
+            trimmed = None if sample.trims is None or tracked.trims is None else sample.trims != tracked.trims
+            news = tracked.evidence.add(reading, stood, trimmed)
+        if news:
+            self.learnt.setdefault(reading.name, {}).update(news)

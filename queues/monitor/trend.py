@@ -15,12 +15,17 @@ SEGMENTS = 5
 LEAST_RISE = 10
 LEAST_SHARE = 0.1
 """Each segment must add this much of the whole rise, or one jump amid noise could pass for growth."""
+EVEN = 25
+"""A rise of so many times its noise is no accident, whatever the traffic."""
+BEYOND_CHANCE = 3.2
+"""Standard deviations. Random arrivals and departures alone move a backlog by the root of their number."""
 
 
 class Growth(Enum):
     UNKNOWN = "too few samples"
     NO = "not rising"
     STILL = "rising, but not clearly enough to raise an alarm"
+    CHANCE = "rising, but by no more than so much traffic could give by chance"
     YES = "a sustained rise"
 
 
@@ -67,7 +72,10 @@ class Floors:
         return line.slope * 60 if change >= 2 and change > 5 * line.spread else 0
 
     def growth(self, backlog: int, traffic: float | None = None) -> Growth:
-        """A sustained rise lifts the floor of every segment, and stands well clear of the noise."""
+        """A sustained rise lifts the floor of every segment, and stands well clear of the noise.
+
+        `traffic` is the messages that come and go in a minute.
+        """
         if self._open is None:
             return Growth.UNKNOWN
         floors = self._segment_floors(self._open[0])
@@ -76,10 +84,17 @@ class Floors:
         rise = floors[-1] - floors[0]
         if rise >= LEAST_RISE and all(high - low >= LEAST_SHARE * rise for low, high in pairwise(floors)):
             # A large backlog wanders, so a rise that is small beside it must be very even to count.
-            clearance = 4 if rise >= backlog / 5 else 25
-            if rise >= clearance * self._fit().spread and self._open[1] >= floors[-1]:
-                return Growth.YES
+            clearance, line = 4 if rise >= backlog / 5 else EVEN, self._fit()
+            if rise >= clearance * line.spread and self._open[1] >= floors[-1]:
+                by_chance = BEYOND_CHANCE * sqrt((traffic or 0) * line.span / 60)
+                return Growth.YES if rise >= min(by_chance, EVEN * line.spread) else Growth.CHANCE
         return Growth.STILL if floors[-1] > floors[-3] and self._open[1] > floors[-2] else Growth.NO
+
+    def even(self) -> bool:
+        return (
+            len(self._closed) >= SLICES // 2
+            and abs(self._fit().slope) * self._fit().span >= EVEN * self._fit().spread
+        )
 
     def slope(self) -> float:
         return self._fit().slope * 60 if len(self._closed) > 1 else 0

@@ -1,5 +1,6 @@
 """What endangers the queues of a server."""
 
+import re
 from dataclasses import dataclass, replace
 
 import humanize
@@ -9,6 +10,8 @@ from queues.broker.client import Client
 from queues.broker.replies import info_fields
 from queues.errors import Refused
 from queues.model.sample import Vitals
+
+_TRIMS = re.compile(rb"cmdstat_ltrim:calls=(\d+)")
 
 
 def read_vitals(client: Client) -> Vitals | None:
@@ -23,6 +26,15 @@ def read_vitals(client: Client) -> Vitals | None:
         blocked=sum(node.blocked for node in nodes),
         save_failed=any(node.save_failed for node in nodes),
     )
+
+
+def read_trims(client: Client) -> int | None:
+    """How often the server has run LTRIM. None if it does not say."""
+    try:
+        statistics = b"".join(client.everywhere("INFO", "commandstats"))
+    except Refused:
+        return None
+    return sum(map(int, _TRIMS.findall(statistics))) if b"cmdstat_" in statistics else None
 
 
 def _vitals(info: dict[str, str]) -> Vitals:

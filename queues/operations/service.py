@@ -255,6 +255,8 @@ class OperationService:
             queue=queue.name,
             queue_id=queue.id,
             target_id=plan.target.queue.id if plan.target else None,
+            target_state=plan.target.state if plan.target else None,
+            front=plan.front,
             state=plan.state,
             action=plan.action,
             summary=wording.summary(plan),

@@ -5,7 +5,7 @@ import time
 from queues.broker.batches import MOST_SHIFTED
 from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
-from queues.monitor.sampler import read_queues
+from queues.monitor.sampler import read_queue
 from queues.operations.plan import Plan, Target
 
 BEAT = 0.1
@@ -42,7 +42,5 @@ class Throttle:
         """A depth that is unknown is too large to count."""
         bins = target.queue.bins[target.state]
         if any(bin.shared for bin in bins):
-            return read_queues(self._client, [target.queue], time.time(), {})[0].counts.get(
-                target.state, 2**40
-            )
+            return read_queue(self._client, target.queue).counts.get(target.state, 2**40)
         return sum(self._client.all([length_command(bin) for bin in bins]))

@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
@@ -56,6 +56,8 @@ class Operation:
     undone_by: str | None = None
     undoes: str | None = None
     target_id: str | None = None
+    target_state: str | None = None
+    front: bool | None = None
     followed: int | None = None
     """How many requeued messages are being watched for; `returned` of them have died again."""
     returned: int | None = None
@@ -74,6 +76,23 @@ class Operation:
     @property
     def undoable(self) -> bool:
         return not self.running and not self.undone_by and (self.trash_until or 0) > time.time()
+
+
+class Moves(NamedTuple):
+    """What an operation has taken from where, and put where."""
+
+    id: str
+    action: str
+    status: str
+    queue_id: str
+    state: str
+    target_id: str | None
+    target_state: str | None
+    front: bool | None
+    changed: int
+    started_at: float
+    ended_at: float | None
+    unsettled: bool | None
 
 
 class OperationRecords:
@@ -125,6 +144,13 @@ class OperationRecords:
             operations.c.server_id == server_id, when
         )
         return {id for row in self._database.rows(query) for id in row if id}
+
+    def moves(self, server_id: str, since: float) -> list[Moves]:
+        """Of the operations that have been at work since then."""
+        query = sql.select(*(operations.c[name] for name in Moves._fields)).where(
+            operations.c.server_id == server_id, _RUNNING | (operations.c.ended_at >= since)
+        )
+        return [Moves(*row) for row in self._database.rows(query)]
 
     def changed_since(self, server_id: str, start: float, queue_id: str | None = None) -> list[Operation]:
         """The operations that have been at work since then. A look at messages has no end, and is not one."""

@@ -98,6 +98,8 @@ operations = Table(
     Column("undone_by", Text),
     Column("undoes", Text),
     Column("target_id", Text),
+    Column("target_state", Text),
+    Column("front", Boolean),
     Column("followed", Integer),
     Column("returned", Integer),
     Column("by_id", Boolean),

@@ -5,8 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pytest
 
 from queues.alerts.engine import judging_recorder
-from queues.model.sample import Sample
-from queues.monitor.sampler import read_queues
+from queues.monitor.sampler import Sampler
 from tests.support.operations import MAIL, act
 
 UNKNOWN_END = '[[queue]]\nname = "mail"\n'
@@ -22,10 +21,11 @@ def follow(open_deck):
         (client,) = deck.catalog.clients.values()
         recorder = judging_recorder(deck.settings, deck.store, client)
 
+        sampler = Sampler(deck.catalog, client, lambda: look.at)
+
         def look(at):
-            last = recorder.tracker.last
-            readings = read_queues(client, [deck.catalog.find("mail")], at, last.by_id if last else {})
-            look.sample = recorder.record(Sample(at, at, tuple(readings)))
+            look.at = at
+            look.sample = recorder.record(sampler.take())
             return look.sample.readings[0].trend
 
         look.deck = deck

@@ -41,6 +41,7 @@ class Group:
     delivered: bytes
     lag: int | None
     """None before Redis 7, and after deletions that Redis cannot count past."""
+    read: int | None = None
 
 
 def parse_groups(reply: Any) -> list[Group]:
@@ -51,7 +52,12 @@ def parse_groups(reply: Any) -> list[Group]:
         return []
     groups = [
         Group(
-            info[b"name"], info[b"consumers"], info[b"pending"], info[b"last-delivered-id"], info.get(b"lag")
+            info[b"name"],
+            info[b"consumers"],
+            info[b"pending"],
+            info[b"last-delivered-id"],
+            info.get(b"lag"),
+            info.get(b"entries-read"),
         )
         for info in map(pairs, reply)
     ]

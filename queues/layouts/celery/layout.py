@@ -16,7 +16,7 @@ from queues.layouts.celery.bindings import BINDING, SEPARATORS, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, read_held
 from queues.layouts.celery.results import RESULT, Failures, read_statuses, show_result
-from queues.layouts.shared.counts import count_bins
+from queues.layouts.shared.counts import by_counter, count_bins
 from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
@@ -103,19 +103,21 @@ class Celery(Framework):
         return _Shared(dues, self._failures.setdefault(client.id, Failures()))
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
-        counted = yield from count_bins(queue)
         if State.WAITING not in queue.bins:
-            failed = context.prefetched.failures.count(queue.prefix)
-            return Reading.of(queue, counts={} if failed is None else {State.DEAD: failed})
-        counts, backlog = counted.counts, counted.counts.get(State.WAITING)
+            failures: Failures = context.prefetched.failures
+            if (failed := failures.count(queue.prefix)) is None:
+                return Reading.of(queue)
+            died = by_counter(context, failures.added[queue.prefix])
+            return Reading.of(queue, counts={State.DEAD: failed}, dead_movement=died)
+        counted = yield from count_bins(queue, context)
         heads: tuple[Head, ...] = ()
-        if backlog:
-            heads = yield from look_at_heads(counted.next_line(queue), context, lambda entry: None)
+        if counted.counts.get(State.WAITING):
+            heads = yield from look_at_heads(counted.next_line, context, lambda entry: None)
         if (held := context.prefetched.dues[queue.prefix]) is not None:
             dues = held.get(queue.stem, [])
             active = bisect_right(dues, context.now)
-            counts |= {State.DELAYED: len(dues) - active, State.ACTIVE: active}
-        return Reading.of(queue, counts=counts, error=counted.error, backlog=backlog, heads=heads)
+            counted.counts |= {State.DELAYED: len(dues) - active, State.ACTIVE: active}
+        return counted.reading(heads=heads)
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
         def failed(cursor: str) -> tuple[list[bytes], str | None]:

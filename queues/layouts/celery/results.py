@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -30,6 +31,9 @@ class Failures:
     spent: float = 0
     counts: dict[bytes, int | None] | None = None
     counted_at: float = 0
+    known: dict[bytes, set[bytes]] = field(default_factory=dict)
+    added: Counter[bytes] = field(default_factory=Counter)
+    """How many have been new since the first count. Results expire, so the count alone would hide them."""
 
     def look(self, client: Client, keys: Sequence[bytes]) -> set[bytes]:
         """Answers the prefixes under which there are results."""
@@ -48,6 +52,10 @@ class Failures:
     def end_pass(self) -> None:
         now = time.monotonic()
         if self.counting:
+            if self.counts is not None:
+                for prefix, ids in self.found.items():
+                    self.added[prefix] += len(ids - self.known.get(prefix, set()))
+            self.known = self.found
             self.counts = {prefix: len(ids) for prefix, ids in self.found.items()}
             self.counts |= dict.fromkeys(self.denied)
             self.found, self.denied, self.counted_at = {}, set(), now

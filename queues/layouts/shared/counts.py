@@ -1,42 +1,91 @@
-"""Counting a queue's bins, as part of a sample."""
+"""Counting a queue's bins, and what came and went, as part of a sample."""
 
-from collections.abc import Generator, Iterable
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from queues.broker.readers.bins import length_command
+from queues.broker.watches.base import Watch
 from queues.errors import Problem
+from queues.layouts.base import SampleContext
 from queues.model.change import Command
-from queues.model.queue import Bin, Kind, Queue, State
+from queues.model.queue import Queue, State
+from queues.model.sample import Movement, Reading
+from queues.model.times import unix_time
 
 
-class Counted(NamedTuple):
+@dataclass(slots=True)
+class Counted:
+    queue: Queue
     counts: dict[State, int]
-    lengths: dict[State, list[int]]
+    watches: dict[State, list[Watch]]
     """Of each bin, for the states that have a count."""
     error: str | None
     more: list[Any]
     """The replies to the further commands. One that Redis refused is None."""
 
-    def next_line(self, queue: Queue) -> Bin:
+    @property
+    def next_line(self) -> Watch:
         """The first bin that has a waiting message, of which there must be one."""
-        lines = zip(queue.bins[State.WAITING], self.lengths[State.WAITING], strict=True)
-        return next(bin for bin, length in lines if length)
+        return next(watch for watch in self.watches[self.queue.home] if watch.length)
+
+    @property
+    def earliest_scores(self) -> list[float]:
+        """The lowest in each delayed set."""
+        return [float(each.tips[0].score or 0) for each in self.watches.get(State.DELAYED, ()) if each.tips]
+
+    def reading(self, **values: Any) -> Reading:
+        """What is given takes the place of what the bins say."""
+        queue, watches = self.queue, self.watches
+        usual: dict[str, Any] = {"counts": self.counts, "error": self.error}
+        usual["backlog"] = self.counts.get(State.WAITING)
+        if lines := watches.get(queue.home):
+            usual["movement"] = _together(lines[:1] if queue.home is State.DELAYED else lines)
+        if dead := watches.get(State.DEAD):
+            usual["dead_movement"] = _together(dead)
+        if self.counts.get(State.DELAYED):
+            usual["due_since"] = min(filter(None, map(unix_time, self.earliest_scores)), default=None)
+        return Reading.of(queue, **usual | values)
 
 
-def count_bins(queue: Queue, more: Iterable[Command] = ()) -> Generator[list[Command], list[Any], Counted]:
-    """One round of a sample. A state whose bins are shared, or are views, is the layout's own to count."""
-    own = [
-        (state, bins)
-        for state, bins in queue.bins.items()
-        if not bins[0].shared and bins[0].kind is not Kind.VIEW
-    ]
-    replies = iter((yield [*[length_command(bin) for _, bins in own for bin in bins], *more]))
-    counts, lengths, error = {}, {}, None
-    for state, bins in own:
-        answers = list(islice(replies, len(bins)))
-        if problems := [each for each in answers if isinstance(each, Problem)]:
-            error = str(problems[0])
-        else:
-            counts[state], lengths[state] = sum(answers), answers
-    return Counted(counts, lengths, error, [None if isinstance(each, Problem) else each for each in replies])
+def count_bins(
+    queue: Queue, context: SampleContext, more: Sequence[Command] = ()
+) -> Generator[list[Command], list[Any], Counted]:
+    """A state whose bins are shared, or are views, is the layout's own to count."""
+    watches, look = context.memory.watch(queue), context.look
+    asking = [(state, watch, watch.ask(look)) for state, watch in watches]
+    failed: dict[State, str] = {}
+    answers: list[Any] = []
+    while asking or more:
+        replies = yield [*[command for _, _, commands in asking for command in commands], *more]
+        heard, asking, at = asking, [], 0
+        for state, watch, commands in heard:
+            own, at = replies[at : at + len(commands)], at + len(commands)
+            if isinstance(own[0], Problem):
+                failed[state] = str(own[0])
+            elif again := watch.hear(own, look):
+                asking.append((state, watch, again))
+        if more:
+            answers, more = [None if isinstance(each, Problem) else each for each in replies[at:]], ()
+    counted = Counted(queue, {}, {}, next(iter(failed.values()), None), answers)
+    for state, watch in watches:
+        if state not in failed:
+            counted.counts[state] = counted.counts.get(state, 0) + watch.length
+            counted.watches.setdefault(state, []).append(watch)
+    return counted
+
+
+def by_counter(context: SampleContext, total: int) -> Movement | None:
+    """The arrivals since the last look, from a running total of them."""
+    before, context.memory.last = context.memory.last, (context.now, total)
+    if before is None or context.now <= before[0] or total < before[1]:
+        return None
+    return Movement(context.now - before[0], total - before[1])
+
+
+def _together(watches: list[Watch]) -> Movement | None:
+    """Workers empty the bins in their order, so while the first holds messages, none passes the others."""
+    first = watches[0].movement
+    if len(watches) == 1 or not (moved := [each.movement for each in watches if each.movement]):
+        return first
+    arrived, left = sum(each.arrived for each in moved), sum(each.left for each in moved)
+    return Movement(min(each.seconds for each in moved), arrived, left, bool(first and first.exact))

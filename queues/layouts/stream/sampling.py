@@ -1,28 +1,43 @@
-"""Counting a stream."""
+"""Counting a stream. Waiting is what the slowest group has yet to read, and active what is pending."""
 
 from collections.abc import Generator
-from typing import Any
+from typing import Any, NamedTuple
 
 from queues.broker.client import Client
 from queues.broker.readers.spans import fitting
-from queues.broker.readers.streams import (
-    Group,
-    order,
-    parse_groups,
-)
+from queues.broker.readers.streams import Group, order, parse_groups
+from queues.broker.replies import pairs
 from queues.errors import Problem
 from queues.layouts.base import SampleContext, Sampling
 from queues.model.change import Command
 from queues.model.queue import KeyUse, Queue, State
-from queues.model.sample import Head, Reading
+from queues.model.sample import Head, Movement, Reading
 from queues.model.times import unix_time
 
 MOST_COUNTED = 1000
-"""Where Redis reports no lag, it is counted up to here, and unknown beyond."""
+"""Where Redis reports no lag, so many entries are counted at one look."""
+MOST_GROUPS = 20
+"""Of those with pending entries, so many are asked how long they have held them."""
+
+
+class _Unread(NamedTuple):
+    entries: int | None
+    next_id: bytes | None = None
+    exact: bool = True
+
+
+class _Totals(NamedTuple):
+    at: float
+    length: int
+    added: int | None
+    backlog: int | None
+    group: Group | None
+    dead: int
+    newest_dead: bytes | None
 
 
 def sample_stream(queue: Queue, context: SampleContext) -> Sampling:
-    key, dead = queue.bins[State.DONE][0].key, queue.bins.get(State.DEAD, ())
+    key, dead, now = queue.bins[State.DONE][0].key, queue.bins.get(State.DEAD, ()), context.now
     length, info, *deaths = yield [
         ("XLEN", key),
         ("XINFO", "GROUPS", key),
@@ -36,39 +51,37 @@ def sample_stream(queue: Queue, context: SampleContext) -> Sampling:
         return Reading.of(queue, error=str(problem))
     counts = {State.ACTIVE: sum(group.pending for group in groups), State.DONE: length}
     counts |= {State.DEAD: sum(deaths)} if deaths else {}
-    waiting, next_id = yield from _unread(key, length, groups[0] if groups else None)
+    slowest, before = groups[0] if groups else None, context.memory.last
+    added = yield from _added(key, groups)
+    unread = yield from _unread(key, length, slowest)
+    newest_dead, died = (yield from _died(dead[0].key, sum(deaths), before)) if dead else (None, 0)
+    totals = _Totals(now, length, added, unread.entries, slowest, sum(deaths), newest_dead)
+    movement = dead_movement = None
+    if before and now > before.at:
+        movement, totals = yield from _movement(key, before, totals, unread.exact)
+        dead_movement = Movement(now - before.at, died)
+    context.memory.last = totals
+    if unread.entries is not None and unread.exact:
+        counts[State.WAITING] = unread.entries
     heads: tuple[Head, ...] = ()
-    if waiting is not None:
-        counts[State.WAITING] = waiting
-    if next_id:
-        before = context.last.heads[0] if context.last and context.last.heads else None
-        since = before.since if before and before.digest == next_id.decode() else context.now
-        heads = (Head(next_id.decode(), 0, since, context.now, unix_time(order(next_id)[0])),)
-    # With no group, readers keep their own place, and the length says nothing of a backlog.
+    if unread.next_id:
+        head, name = (
+            context.last.heads[0] if context.last and context.last.heads else None,
+            unread.next_id.decode(),
+        )
+        since = head.since if head and head.digest == name else now
+        heads = (Head(name, 0, since, now, unix_time(order(unread.next_id)[0])),)
     return Reading.of(
-        queue, counts=counts, backlog=waiting, heads=heads, use=KeyUse.QUEUE if groups else queue.use
+        queue,
+        counts=counts,
+        backlog=totals.backlog,
+        backlog_is_lower_bound=not unread.exact,
+        heads=heads,
+        movement=movement,
+        dead_movement=dead_movement,
+        held=(yield from _held(key, groups, now)),
+        use=KeyUse.QUEUE if groups else queue.use,
     )
-
-
-def _unread(
-    key: bytes, length: int, group: Group | None
-) -> Generator[list[Command], list[Any], tuple[int | None, bytes | None]]:
-    """How many entries a group has yet to read, if that can be known, and the id of the next."""
-    if not length or (group and group.lag == 0):
-        return 0, None
-    start = b"(" + group.delivered if group else b"-"
-    first, following = yield [("XRANGE", key, "-", "+", "COUNT", 1), ("XRANGE", key, start, "+", "COUNT", 1)]
-    if isinstance(first, Problem) or isinstance(following, Problem):
-        return None, None
-    if not following:
-        return 0, None
-    if group is None or (first and first[0][0] == following[0][0]):
-        return length, following[0][0]
-    if group.lag is not None:
-        return min(group.lag, length), following[0][0]
-    most = fitting(sum(map(len, following[0][1])), MOST_COUNTED)
-    (unread,) = yield [("XRANGE", key, start, "+", "COUNT", most + 1)]
-    return len(unread) if isinstance(unread, list) and len(unread) <= most else None, following[0][0]
 
 
 def lag_of(client: Client, key: bytes, length: int, group: Group) -> int | None:
@@ -78,5 +91,90 @@ def lag_of(client: Client, key: bytes, length: int, group: Group) -> int | None:
         while True:
             commands = asking.send(client.each(commands))
     except StopIteration as done:
-        lag: int | None = done.value[0]
-        return lag
+        unread: _Unread = done.value
+        return unread.entries if unread.exact else None
+
+
+def _added(key: bytes, groups: list[Group]) -> Generator[list[Command], list[Any], int | None]:
+    """How many entries the stream has ever taken. Redis counts them from version 7."""
+    for group in groups:
+        # A lag that Redis has only estimated goes with no count of those read.
+        if group.read is not None and group.lag is not None:
+            return group.read + group.lag
+    (info,) = yield [("XINFO", "STREAM", key)]
+    return pairs(info).get(b"entries-added") if isinstance(info, list) else None
+
+
+def _unread(key: bytes, length: int, group: Group | None) -> Generator[list[Command], list[Any], _Unread]:
+    """How many entries a group has yet to read, and the id of the next."""
+    if not length or (group and group.lag == 0):
+        return _Unread(0)
+    start = b"(" + group.delivered if group else b"-"
+    first, following = yield [("XRANGE", key, "-", "+", "COUNT", 1), ("XRANGE", key, start, "+", "COUNT", 1)]
+    if isinstance(first, Problem) or isinstance(following, Problem):
+        return _Unread(None)
+    if not following:
+        return _Unread(0)
+    next_id, fields = following[0]
+    if group is None or (first and first[0][0] == next_id):
+        return _Unread(length, next_id)
+    if group.lag is not None:
+        return _Unread(min(group.lag, length), next_id)
+    most = fitting(sum(map(len, fields)), MOST_COUNTED)
+    (unread,) = yield [("XRANGE", key, start, "+", "COUNT", most + 1)]
+    return _Unread(len(unread), next_id, len(unread) <= most) if isinstance(unread, list) else _Unread(None)
+
+
+def _movement(
+    key: bytes, before: _Totals, now: _Totals, counted: bool
+) -> Generator[list[Command], list[Any], tuple[Movement | None, _Totals]]:
+    """A backlog that is too long to count is carried on by what came and went, and stays a lower bound."""
+    seconds = now.at - before.at
+    exact = now.added is not None and before.added is not None and now.added >= before.added
+    arrived = (now.added or 0) - (before.added or 0) if exact else max(0, now.length - before.length)
+    if now.backlog is None or before.backlog is None:
+        return None, now
+    if counted:
+        change = now.backlog - before.backlog
+        if exact and arrived >= change:
+            return Movement(seconds, arrived, arrived - change), now
+        return Movement.at_least(seconds, change, arrived - change), now
+    if not (now.group and before.group and now.group.name == before.group.name):
+        return None, now
+    # The count stopped at as many entries as fit in one reply.
+    left, most = 0, min(now.backlog, MOST_COUNTED + 1)
+    if now.group.delivered != before.group.delivered:
+        (read,) = yield [("XRANGE", key, b"(" + before.group.delivered, now.group.delivered, "COUNT", most)]
+        if not isinstance(read, list):
+            return None, now
+        left = len(read)
+    if left >= most or not (left or now.group.delivered == before.group.delivered):
+        return Movement(seconds, arrived, max(left, 1), exact=False), now
+    backlog = max(now.backlog, min(now.length, before.backlog + arrived - left))
+    return Movement(seconds, arrived, left, exact), now._replace(backlog=backlog)
+
+
+def _died(
+    key: bytes, length: int, before: _Totals | None
+) -> Generator[list[Command], list[Any], tuple[bytes | None, int]]:
+    """The id of the newest dead letter, and how many are new. A dead stream may be held at a cap."""
+    grown = max(0, length - before.dead) if before else 0
+    if not length:
+        return None, 0
+    if before and before.newest_dead and not grown:
+        (newer,) = yield [("XRANGE", key, b"(" + before.newest_dead, "+", "COUNT", 100)]
+        return (newer[-1][0], len(newer)) if newer and isinstance(newer, list) else (before.newest_dead, 0)
+    (newest,) = yield [("XREVRANGE", key, "+", "-", "COUNT", 1)]
+    return newest[0][0] if newest and isinstance(newest, list) else None, grown
+
+
+def _held(key: bytes, groups: list[Group], now: float) -> Generator[list[Command], list[Any], Head | None]:
+    """Of each group's first pending entries, the one that was delivered longest ago."""
+    if not (holding := [group for group in groups if group.pending][:MOST_GROUPS]):
+        return None
+    replies = yield [("XPENDING", key, group.name, "-", "+", 20) for group in holding]
+    entries = [(idle, id) for reply in replies if isinstance(reply, list) for id, _, idle, _ in reply]
+    if not entries:
+        return None
+    idle, id = max(entries)
+    return Head(id.decode(), 0, now - idle / 1000, now)

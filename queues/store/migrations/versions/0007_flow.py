@@ -1,7 +1,7 @@
-"""Flow, workers and held and overdue ages in history; mutes that name what they cover."""
+"""Flow, workers and ages in history, where an operation puts messages, and what a mute covers."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Double, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, Text
 
 revision = "0007"
 down_revision = "0006"
@@ -12,5 +12,7 @@ def upgrade() -> None:
         op.add_column("history", Column(name, BigInteger))
     for name in ("inflow", "outflow", "dead_rate"):
         op.add_column("history", Column(name, Double))
+    op.add_column("operations", Column("target_state", Text))
+    op.add_column("operations", Column("front", Boolean))
     for name in ("server", "layout", "queue"):
         op.add_column("mutes", Column(name, Text))

@@ -1,0 +1,125 @@
+"""What all watches share. The elements that they remember never leave the process."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from queues.broker.readers.bins import length_command
+from queues.model.change import Command
+from queues.model.keys import digest
+from queues.model.queue import Bin
+from queues.model.sample import Movement
+
+BYTES_PER_SECOND = 50_000
+"""Large elements are read again only as often as this allows."""
+LAZY_LOOKS = 5
+"""A lazy watch reads elements when the length changes, and otherwise at one look in so many."""
+DONE: list[Command] = []
+
+
+class Look(NamedTuple):
+    """One poll."""
+
+    now: float
+    largest: int = 256 * 1024
+    """The largest element that may be remembered."""
+
+
+class Tip(NamedTuple):
+    """The element at one end of a bin."""
+
+    value: bytes
+    """Only its digest, if it is too large to remember."""
+    size: int
+    since: float
+    score: str | None = None
+
+    @property
+    def whole(self) -> bool:
+        return len(self.value) == self.size
+
+    def follow(self, value: bytes, look: Look, score: str | None = None) -> "Tip":
+        """Itself, if that is the same element."""
+        if score == self.score and (value if self.whole else digest(value).encode()) == self.value:
+            return self
+        return Tip.of(value, look, score)
+
+    @classmethod
+    def of(cls, value: bytes, look: Look, score: str | None = None) -> "Tip":
+        kept = value if len(value) <= look.largest else digest(value).encode()
+        return cls(kept, len(value), look.now, score)
+
+
+class Watch:
+    """This one only counts. At each poll, `ask` is followed by `hear` until that asks for nothing more.
+
+    The first command of every round is the bin's length, and its reply is never a Problem.
+    """
+
+    def __init__(self, bin: Bin) -> None:
+        self.bin, self._count = bin, length_command(bin)
+        self.length = 0
+        self.movement: Movement | None = None
+        self.ends: list[tuple[bytes, str | None]] | None = None
+        """The left and right element with their scores, if this poll has read them."""
+        self.tips: tuple[Tip, Tip] | None = None
+        self.read_at: float | None = None
+        self.first_read_at: float | None = None
+
+    def ask(self, look: Look) -> list[Command]:
+        return [self._count]
+
+    def hear(self, replies: list[Any], look: Look) -> list[Command]:
+        self.length = replies[0]
+        return DONE
+
+
+class EndsWatch(Watch, ABC):
+    """Also reads the elements at both ends, and compares them with those of its last read."""
+
+    def __init__(self, bin: Bin, *, lazy: bool = False) -> None:
+        super().__init__(bin)
+        self._lazy = lazy
+        self._read_length = self._skipped = 0
+        self._rest_until = 0.0
+        self._moving = self._reading = False
+
+    def ask(self, look: Look) -> list[Command]:
+        self.movement = None
+        due = not self._lazy or self._moving or self._skipped >= LAZY_LOOKS
+        self._reading = bool(self._read_length) and due and look.now >= self._rest_until
+        return self._read(look) if self._reading else [self._count]
+
+    def hear(self, replies: list[Any], look: Look) -> list[Command]:
+        self.length = length = replies[0]
+        if not length:
+            return self._finish_by_length(look)
+        if self._reading:
+            return self._compare(replies, look)
+        if (self._lazy and length == self._read_length) or look.now < self._rest_until:
+            self._skipped += 1
+            return DONE
+        self._reading = True
+        return self._read(look)
+
+    @abstractmethod
+    def _read(self, look: Look) -> list[Command]: ...
+
+    @abstractmethod
+    def _compare(self, replies: list[Any], look: Look) -> list[Command]:
+        """Ends with `_finish`, or asks for more."""
+
+    def _finish_by_length(self, look: Look) -> list[Command]:
+        self.tips = None
+        return self._finish(look, Movement.at_least(self._seconds(look), self.length - self._read_length))
+
+    def _finish(self, look: Look, movement: Movement) -> list[Command]:
+        self.movement = movement if movement.seconds else None
+        self._moving = bool(movement.seconds and (movement.arrived or movement.left))
+        self.read_at, self._read_length, self._skipped = look.now, self.length, 0
+        self.first_read_at = self.first_read_at or look.now
+        size = max(self.tips[0].size, self.tips[1].size) if self.tips else 0
+        self._rest_until = look.now + size // BYTES_PER_SECOND if size >= BYTES_PER_SECOND else 0
+        return DONE
+
+    def _seconds(self, look: Look) -> float:
+        return 0 if self.read_at is None else max(0, look.now - self.read_at)

@@ -1,0 +1,141 @@
+"""What came to a list and left it, from where the elements that stood at its ends are now.
+
+The elements behind the old tail have arrived, and those that left follow from the length. The commands
+follow each other in one pipeline. A transaction would cost more than the rare element that slips between.
+"""
+
+from typing import Any
+
+from queues.broker.watches.base import EndsWatch, Look, Tip
+from queues.model.change import Command
+from queues.model.queue import Bin, End
+from queues.model.sample import Movement
+
+LEFT, RIGHT = 0, 1
+_NAMES = (End.LEFT.value, End.RIGHT.value)
+LEAST_DEPTH, MOST_DEPTH = 200, 50_000
+"""How far from its end an element is searched for."""
+MOST_BYTES = 8_000_000
+"""Also bounds a search, since Redis must unpack what it passes in a compressed list."""
+DOUBT = 300
+"""Seconds for which counts stay bounds, after equal bodies or the use of one end for both."""
+SURELY_TURNED_OVER = 100
+"""A longer list whose ends have both gone may only have had its newest element removed."""
+
+
+class ListWatch(EndsWatch):
+    def __init__(self, bin: Bin, *, lazy: bool = False, counting: bool = True) -> None:
+        super().__init__(bin, lazy=lazy)
+        self._plain: list[Command] = [self._count, ("LINDEX", bin.key, 0), ("LINDEX", bin.key, -1)]
+        self._counting = counting
+        self._tail = {End.LEFT: RIGHT, End.RIGHT: LEFT, None: None}[bin.head]
+        """The end whose element was found again at the last search."""
+        self._searched: tuple[int, ...] = ()
+        self._depth = LEAST_DEPTH
+        self._turned_over = False
+        self._repeats_until = self._stack_until = self._denied_until = 0.0
+
+    def _read(self, look: Look) -> list[Command]:
+        self._searched = ()
+        return self._search(look) if self._moving else self._plain
+
+    def _search(self, look: Look) -> list[Command]:
+        if not (self._counting and self.tips) or look.now < self._denied_until:
+            return self._plain
+        tips, key, commands = self.tips, self.bin.key, self._plain.copy()
+        self._searched = (LEFT, RIGHT) if self._tail is None else (self._tail,)
+        if not (tips[LEFT].whole and tips[RIGHT].whole):
+            self._searched = ()
+        for end in self._searched:
+            rank = -1 if end else 1
+            commands.append(("LPOS", key, tips[end].value, "RANK", rank, "COUNT", 2, "MAXLEN", self._depth))
+        return commands
+
+    def _compare(self, replies: list[Any], look: Look) -> list[Command]:
+        length, left, right, *found = replies
+        if not (isinstance(left, bytes) and isinstance(right, bytes)):
+            # It was emptied between the commands, or they are denied.
+            return self._finish_by_length(look)
+        old, seconds, change = self.tips, self._seconds(look), length - self._read_length
+        if old is None:
+            tips = Tip.of(left, look), Tip.of(right, look)
+        else:
+            tips = old[LEFT].follow(left, look), old[RIGHT].follow(right, look)
+        if length > 1 and left == right:
+            self._repeats_until = look.now + DOUBT
+        movement = Movement.at_least(seconds, change)
+        if old and seconds:
+            stayed = tips[LEFT] is old[LEFT], tips[RIGHT] is old[RIGHT]
+            if not change and all(stayed) and not found:
+                movement = Movement(seconds)
+            elif not found and (again := self._search(look)) and self._searched:
+                return again
+            else:
+                distances = self._distances(found, stayed, look.now)
+                if not distances and (further := self._search_further(old, look)):
+                    return further
+                movement = self._count_from(distances, stayed, seconds, change, look.now)
+        if look.now < self._repeats_until:
+            movement = Movement.at_least(seconds, change, movement.left if len(self._searched) == 1 else 0)
+            if change < 0:
+                # An equal element at an end may be another.
+                tips = Tip.of(left, look), Tip.of(right, look)
+        elif look.now < self._stack_until or (movement.push and movement.push == self.bin.head):
+            movement = movement._replace(exact=False)
+        self.tips, self.ends = tips, [(left, None), (right, None)]
+        self._depth = min(self._deepest(tips), max(LEAST_DEPTH, 4 * movement.arrived))
+        return self._finish(look, movement)
+
+    def _distances(self, found: list[Any], stayed: tuple[bool, bool], now: float) -> dict[int, int]:
+        """For each old element that is still there: how many now stand between it and its end."""
+        distances = {end: 0 for end in (LEFT, RIGHT) if stayed[end]}
+        for end, positions in zip(self._searched, found, strict=True):
+            if not isinstance(positions, list):
+                self._denied_until, self._searched = now + DOUBT, ()
+            elif positions:
+                distances[end] = max(0, self.length - 1 - positions[0]) if end else positions[0]
+                if len(positions) > 1:
+                    self._repeats_until = now + DOUBT
+        return distances
+
+    def _search_further(self, old: tuple[Tip, Tip], look: Look) -> list[Command] | None:
+        deepest = self._deepest(old)
+        covered = self._tail is None and self._depth >= min(self.length, deepest)
+        if covered or not self._searched:
+            return None
+        self._tail, self._depth = None, deepest
+        return self._search(look)
+
+    def _count_from(
+        self, distances: dict[int, int], stayed: tuple[bool, bool], seconds: float, change: int, now: float
+    ) -> Movement:
+        turned_over, self._turned_over = self._turned_over, not distances
+        if not distances:
+            all_gone = self._searched and self._depth >= self.length
+            if all_gone and (turned_over or self._read_length <= SURELY_TURNED_OVER):
+                return Movement.at_least(seconds, change, self._read_length)
+            # With no search, elements may only have been pushed on both ends.
+            return Movement.at_least(seconds, change, 1 if self._searched else 0)
+        arrived = sum(distances.values())
+        left, pushed = arrived - change, [end for end, distance in distances.items() if distance]
+        push = _NAMES[pushed[0]] if len(pushed) == 1 else None
+        if len(distances) == 2:
+            self._tail = pushed[0] if push else self._tail
+            if left < 0 or (left == 1 and change >= 0):
+                # One more was pushed between the commands, or some were inserted in the middle.
+                return Movement(seconds, max(0, change), max(0, -change), bool(self._searched), push)
+            return Movement(seconds, arrived, left, bool(self._searched), push)
+        (tail,) = distances
+        head = 1 - tail
+        if left > 0:
+            self._tail = tail
+            return Movement(seconds, arrived, left, bool(self._searched), push, _NAMES[head])
+        self._tail = None
+        if head in self._searched:
+            self._stack_until = now + DOUBT
+            return Movement.at_least(seconds, change, 1, push=_NAMES[head], pop=_NAMES[head])
+        return Movement.at_least(seconds, change, push=_NAMES[head] if change > 0 and stayed[tail] else None)
+
+    def _deepest(self, tips: tuple[Tip, Tip]) -> int:
+        size = max(tips[LEFT].size, tips[RIGHT].size, 1)
+        return max(LEAST_DEPTH, min(MOST_DEPTH, MOST_BYTES // size))

@@ -1,0 +1,180 @@
+"""What came to a sorted set and left it."""
+
+from typing import Any
+
+from queues.broker.watches.base import EndsWatch, Look, Tip
+from queues.model.change import Command
+from queues.model.queue import Bin, End, Scores
+from queues.model.sample import Movement
+
+_NAMES = ("min", "max")
+LEAST_RANK = 32
+SKEW = 2
+"""Seconds by which a new member's score may lie in the past: scores get rounded, and clocks differ."""
+
+
+class _SetWatch(EndsWatch):
+    """Reads both ends, with whatever `_more` adds. `_follow_up` may ask for a second round."""
+
+    def __init__(self, bin: Bin, *, lazy: bool = False) -> None:
+        super().__init__(bin, lazy=lazy)
+        self._first: list[Any] | None = None
+        """The replies of the first round, while a second is under way."""
+
+    def _read(self, look: Look) -> list[Command]:
+        self._first, key = None, self.bin.key
+        ends: list[Command] = [("ZRANGE", key, at, at, "WITHSCORES") for at in (0, -1)]
+        return [self._count, *ends, *self._more(look)]
+
+    def _compare(self, replies: list[Any], look: Look) -> list[Command]:
+        first = self._first or replies
+        self.length = first[0]
+        if not all(isinstance(each, list) and each for each in first[1:3]):
+            return self._finish_by_length(look)
+        old, ends = self.tips, [(member, score.decode()) for member, score in first[1:3]]
+        left, right = (
+            old[at].follow(member, look, score) if old else Tip.of(member, look, score)
+            for at, (member, score) in enumerate(ends)
+        )
+        if self._first is None and (more := self._follow_up(old, (left, right))):
+            self._first = replies
+            return [self._count, *more]
+        movement = self._count_from(old, (left, right), first[3:], replies[1:] if self._first else [], look)
+        self.tips, self.ends = (left, right), list(ends)
+        return self._finish(look, movement)
+
+    def _more(self, look: Look) -> list[Command]:
+        return []
+
+    def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
+        return []
+
+    def _count_from(
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+    ) -> Movement:
+        return Movement.at_least(self._seconds(look), self.length - self._read_length)
+
+
+class EarliestWatch(_SetWatch):
+    """For a set of which only the lowest score matters."""
+
+    def __init__(self, bin: Bin) -> None:
+        super().__init__(bin, lazy=True)
+
+
+class NewestWatch(EarliestWatch):
+    """Counts what is added with the highest scores, so that a set at its cap still shows arrivals."""
+
+    _newest: tuple[str, int] | None = None
+    """The highest score at the last look, and how many members had it."""
+
+    def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
+        scores = [new[1].score or "0", *([self._newest[0]] if old and self._newest else [])]
+        return [("ZCOUNT", self.bin.key, score, "+inf") for score in scores]
+
+    def _count_from(
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+    ) -> Movement:
+        change, before, self._newest = self.length - self._read_length, self._newest, None
+        arrived = 0
+        if all(isinstance(count, int) for count in later):
+            self._newest = new[1].score or "0", later[0]
+            arrived = later[1] - before[1] if before and later[1:] else 0
+        return Movement.at_least(self._seconds(look), change, arrived - change)
+
+
+class _LineWatch(_SetWatch):
+    """A set that workers take from."""
+
+    def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
+        return [("ZSCORE", self.bin.key, old[end].value) for end in _replaced(old, new) if old]
+
+    def _seen(
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], scores: list[Any]
+    ) -> tuple[list[int], bool]:
+        """The ends whose members have gone, and whether one has a new score."""
+        fates = list(zip(_replaced(old, new), scores, strict=True))
+        rescored = any(
+            old and isinstance(score, bytes) and score.decode() != old[end].score for end, score in fates
+        )
+        return [end for end, score in fates if score is None], rescored
+
+
+class PriorityWatch(_LineWatch):
+    """Follows one member on its way to the head. What overtakes it goes unseen, so the counts are bounds."""
+
+    def __init__(self, bin: Bin) -> None:
+        super().__init__(bin)
+        self._marker: tuple[bytes, int, int] | None = None
+        """A member, the end from which it was counted, and its rank from there."""
+        self._head, self._rank, self._left = 0, 0, 0
+
+    def _more(self, look: Look) -> list[Command]:
+        if self.bin.head:
+            self._head = int(self.bin.head is End.RIGHT)
+        self._rank = min(max(LEAST_RANK, 3 * self._left), self.length * 3 // 4)
+        at = -1 - self._rank if self._head else self._rank
+        following: list[Command] = [("ZRANK", self.bin.key, self._marker[0])] if self._marker else []
+        return [("ZRANGE", self.bin.key, at, at), *following]
+
+    def _count_from(
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+    ) -> Movement:
+        gone, rescored = self._seen(old, new, later)
+        left = min(len(gone), self._read_length)
+        if old and self._marker and self._marker[1] in gone:
+            _, end, rank = self._marker
+            if more[1] is None:
+                left = rank + 1
+            elif isinstance(more[1], int):
+                left = max(left, rank - (self.length - 1 - more[1] if end else more[1]))
+        member = more[0][0] if isinstance(more[0], list) and more[0] else None
+        self._marker = (member, self._head, self._rank) if member and len(member) <= look.largest else None
+        self._left, pop = left, None
+        if len(gone) == 1 and self._read_length > 1:
+            self._head, pop = gone[0], _NAMES[gone[0]]
+        change = self.length - self._read_length
+        return Movement.at_least(self._seconds(look), change, left, pop=pop, rescored=rescored)
+
+
+class DueWatch(_LineWatch):
+    """A set of due times. Its backlog is what is due, so a message arrives when it falls due.
+
+    Nothing new gets a score from the middle of a standing backlog, so what goes missing below it has left.
+    """
+
+    def __init__(self, bin: Bin) -> None:
+        super().__init__(bin)
+        self._unit = 1000 if bin.scores is Scores.MILLISECONDS else 1
+        self._mark: tuple[float, int, bool] | None = None
+        """A score, how many members it had at or below it, and whether it lay within the backlog."""
+        self._next, self._due = (0.0, False), 0
+
+    def _finish_by_length(self, look: Look) -> list[Command]:
+        gone, self.tips, self._mark, self._due = self._due, None, None, 0
+        return self._finish(look, Movement.at_least(self._seconds(look), -gone))
+
+    def _more(self, look: Look) -> list[Command]:
+        earliest = float(self.tips[0].score or 0) / self._unit if self.tips else look.now
+        within = look.now - earliest > 2 * SKEW
+        score = (max(earliest, 0) + look.now) / 2 if within else look.now + 2 * self._seconds(look)
+        self._next = score * self._unit, within
+        scores = [look.now * self._unit, self._next[0], *(self._mark[:1] if self._mark else ())]
+        return [("ZCOUNT", self.bin.key, "-inf", repr(score)) for score in scores]
+
+    def _count_from(
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+    ) -> Movement:
+        if not all(isinstance(count, int) for count in more):
+            return Movement(0)
+        gone, rescored = self._seen(old, new, later)
+        seconds, change, mark = self._seconds(look), more[0] - self._due, self._mark
+        self._due, self._mark = more[0], (self._next[0], more[1], self._next[1])
+        left, pop = mark[1] - more[2] if mark else 0, "min" if 0 in gone else None
+        if mark and mark[2] and more[2] and left >= max(0, -change):
+            return Movement(seconds, left + change, left, pop=pop, rescored=rescored)
+        return Movement.at_least(seconds, change, max(left, bool(pop)), pop=pop, rescored=rescored)
+
+
+def _replaced(old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[int]:
+    return [end for end in (0, 1) if old and old[end] is not new[end] and old[end].whole]

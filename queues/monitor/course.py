@@ -1,0 +1,149 @@
+"""Following one queue's backlog from look to look."""
+
+from math import sqrt
+
+from queues.model.queue import State
+from queues.model.sample import Flow, Movement, Reading, Rise, Trend
+from queues.monitor.flow import RECENT, SLICE, Meter
+from queues.monitor.own_moves import Own
+from queues.monitor.trend import BEYOND_CHANCE, Floors, Growth
+
+STALL_POLLS = 10
+LEAST_RISE = 5
+RISE_SETTLES = 60
+"""Polls for which the start of a rise is still worked out anew."""
+
+
+class Course:
+    __slots__ = ("_deferred", "_meter", "_poll", "_rates", "_touched_at", "growth", "trend")
+
+    def __init__(self, poll: float, trend: Trend | None) -> None:
+        self._poll, self._rates, self._meter = poll, Floors(3 * poll), Meter(poll)
+        self.trend = trend
+        """The last that there was. It outlives looks at which the queue cannot be counted."""
+        self.growth: dict[float, Floors] = {}
+        self._deferred: int | None = None
+        """The backlog's change that has been put down to an operation whose count is yet to come."""
+        self._touched_at = 0.0
+
+    def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, capped: bool) -> Trend:
+        last = self.trend or Trend(backlog)
+        shift, moved = self._without_own(reading, backlog - last.backlog, now, own)
+        shift += last.shift
+        if moved:
+            self._meter.add(now, moved)
+        self._rates.add(now, backlog - shift)
+        for floors in self.growth.values():
+            floors.add(now, backlog - shift)
+
+        left = (moved and moved.left > 0) or (backlog < last.backlog and own is None)
+        left_at = now if left else last.left_at
+        # With equal bodies a head can seem to stand while it moves, but then the backlog dips.
+        stood, sent = 0.0, None
+        for head in reading.heads:
+            stood = max(stood, head.seen - max(head.since, left_at or 0))
+            if head.time and head.time < now + 60 and (sent is None or head.time < sent):
+                sent = head.time
+        oldest = max(0, now - sent) if sent else stood if reading.heads else None
+        pause = max(last.stalled, 0.9 * last.usual_pause) if left else last.usual_pause
+
+        rate = self._rates.rate()
+        rise = self._rise(last.rise, last.flow, backlog, rate, now)
+        since = now - stood if is_stalled(stood, pause, self._poll) else 0
+        flow = self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
+        self.trend = Trend(
+            backlog=backlog,
+            shift=shift,
+            rate=rate,
+            oldest=oldest,
+            oldest_exact=sent is not None,
+            stalled=stood,
+            left_at=left_at,
+            usual_pause=pause if pause >= self._poll else 0,
+            measured=moved.exact if moved else last.measured,
+            flow=flow or (last.flow if own else None),
+            rise=rise,
+            capped=capped or (last.capped and backlog == last.backlog),
+            held=self._held(reading, now, oldest or 0),
+            overdue_for=_overdue_for(reading, now),
+        )
+        return self.trend
+
+    def _without_own(
+        self, reading: Reading, change: int, now: float, own: Own | None
+    ) -> tuple[int, Movement | None]:
+        """The part of the change that was an operation's doing, and the movement that was not."""
+        moved, deferred = reading.movement, self._deferred
+        if own is None:
+            self._deferred = None
+            return 0, moved if moved and now - moved.seconds >= self._touched_at else None
+        self._touched_at = now
+        if own.deferred:
+            self._deferred = (deferred or 0) + change
+            return change, None
+        self._deferred = None
+        if not (own.known and _counts_apply(reading, own)):
+            return change, None
+        net = own.net(State.WAITING)
+        if moved is None or deferred is not None or not own.running:
+            return net - (deferred or 0), None
+        # Taking messages from a line, or adding some at its front, moves the elements that are watched.
+        if own.front or own.removed[State.WAITING]:
+            return net, Movement(moved.seconds, max(0, change - net), max(0, net - change), exact=False)
+        arrived = moved.arrived - (0 if moved.by_counter else net)
+        return net, Movement(moved.seconds, arrived, arrived - change + net, moved.exact)
+
+    def _rise(
+        self, last: Rise | None, flow: Flow | None, backlog: int, rate: float | None, now: float
+    ) -> Rise | None:
+        if not backlog:
+            return None
+        if last and rate is None:
+            return last
+        traffic = flow.inflow + flow.outflow if flow and not flow.lower_bound else None
+        lasting = any(floors.growth(backlog, traffic) is Growth.YES for floors in self.growth.values())
+        if not (last or lasting or (rate and rate > 0)):
+            return None
+        lately = self._meter.net(now, RECENT * SLICE)[0]
+        if last:
+            if lately <= 0 and not lasting:
+                return None
+            if now - last.since > RISE_SETTLES * self._poll:
+                return last
+        elif not lasting:
+            net, moved = self._meter.net(now, 2 * RECENT * SLICE)
+            if lately <= 0 or net < LEAST_RISE:
+                return None
+            if net < BEYOND_CHANCE * sqrt(max(0, moved)) and not self._rates.even():
+                return None
+        found = self._meter.rise(now)
+        # After a restart the meter no longer reaches back to the time before.
+        return last if last and last.before and not found.before else found
+
+    def _held(self, reading: Reading, now: float, wait: float) -> float | None:
+        if (head := reading.held) is None:
+            return 0 if reading.counts.get(State.ACTIVE) == 0 else None
+        held = head.seen - head.since
+        if head.time and held >= STALL_POLLS * self._poll:
+            # Nobody saw when it was taken. It is likely to have waited as long as the next one has.
+            return max(held, now - head.time - wait)
+        return held
+
+
+def is_stalled(stood: float, usual_pause: float, poll: float) -> bool:
+    """Whether nothing has left for longer than this queue's workers usually take."""
+    return stood >= max(STALL_POLLS * poll, min(2 * usual_pause, 300))
+
+
+def _counts_apply(reading: Reading, own: Own) -> bool:
+    """Whether each message that was moved changed the backlog by one, or not at all."""
+    touched = own.added.keys() | own.removed.keys()
+    if reading.layout == "stream":
+        return touched <= {State.WAITING, State.DEAD} and not reading.backlog_is_lower_bound
+    return State.WAITING in reading.counts
+
+
+def _overdue_for(reading: Reading, now: float) -> float | None:
+    if reading.due_since is not None:
+        return max(0, now - reading.due_since)
+    return 0 if reading.counts.get(State.DELAYED) == 0 else None

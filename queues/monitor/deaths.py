@@ -1,0 +1,61 @@
+"""Counting one queue's new dead letters."""
+
+from collections import deque
+
+from queues.model.queue import State
+from queues.model.sample import Deaths, Reading
+from queues.monitor.flow import LEAST_POLLS, RECENT, SLICE
+from queues.monitor.own_moves import Own
+
+NEW_FOR = 600
+"""Seconds for which a dead letter counts as new."""
+
+
+class DeathCount:
+    __slots__ = ("_began", "_count", "_poll", "_recent", "_touched_at", "_unexplained")
+
+    def __init__(self, poll: float, now: float, before: Reading | None) -> None:
+        self._poll, self._began = poll, now
+        self._count = before.counts.get(State.DEAD) if before else None
+        self._recent: deque[tuple[float, int]] | None = None
+        self._touched_at = 0.0
+        self._unexplained = 0
+        """While an operation is at work: the growth that is neither its doing, nor has been reported."""
+
+    def follow(self, reading: Reading, last: Deaths | None, now: float, own: Own | None) -> Deaths | None:
+        if (dead := reading.counts.get(State.DEAD)) is None:
+            return last
+        fresh, self._count = self._fresh(reading, dead, now, own), dead
+        new, last_at = (last.new, last.last_at) if last else (0, None)
+        if fresh:
+            new, last_at, self._recent = new + fresh, now, self._recent or deque()
+            self._recent.append((now, fresh))
+        new = min(dead, new) if last_at is not None and now - last_at < NEW_FOR else 0
+        return Deaths(new, last_at if new else None, self._rate(now))
+
+    def _fresh(self, reading: Reading, dead: int, now: float, own: Own | None) -> int:
+        # A key that has only now been found may be old.
+        change = 0 if self._count is None else dead - self._count
+        if own is None:
+            moved, self._unexplained = reading.dead_movement, 0
+            # An operation moves the elements by which arrivals are told.
+            trusted = moved and now - moved.seconds >= self._touched_at
+            return max(0, change, moved.arrived if moved and trusted else 0)
+        self._touched_at = now
+        self._unexplained += change - own.net(State.DEAD)
+        if own.deferred:
+            return 0
+        if not own.known:
+            self._unexplained = 0
+        doubt = own.added[State.DEAD] + own.removed[State.DEAD] + 2 if own.running else 0
+        fresh = max(0, self._unexplained - doubt)
+        self._unexplained -= fresh
+        return fresh
+
+    def _rate(self, now: float) -> float | None:
+        seconds = min(now - self._began, RECENT * SLICE * self._poll)
+        while self._recent and self._recent[0][0] <= now - RECENT * SLICE * self._poll:
+            self._recent.popleft()
+        if seconds < (LEAST_POLLS - 0.5) * self._poll:
+            return None
+        return round(sum(count for _, count in self._recent) * 60 / seconds, 1) if self._recent else 0

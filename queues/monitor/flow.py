@@ -1,0 +1,107 @@
+"""Rates from one queue's movements, and when they changed."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from queues.model.sample import Flow, Movement, Rise
+
+SLICE = 5
+"""Polls in a slice."""
+RECENT = 6
+"""The slices that make "of late"."""
+BEFORE = 12
+"""The slices that make the time before a rise."""
+KEPT = 90
+LEAST_POLLS = 3
+
+
+class _Slice(NamedTuple):
+    start: float
+    end: float
+    arrived: int
+    left: int
+    exact: bool
+
+    @property
+    def still(self) -> bool:
+        return not (self.arrived or self.left)
+
+
+class Meter:
+    """Slices in which nothing moved are joined, so that an idle queue keeps one."""
+
+    __slots__ = ("_poll", "_slices")
+
+    def __init__(self, poll: float) -> None:
+        self._poll = poll
+        self._slices: deque[_Slice] = deque(maxlen=KEPT)
+
+    def add(self, now: float, movement: Movement) -> None:
+        slices = self._slices
+        start, arrived, left, exact = now - movement.seconds, movement.arrived, movement.left, movement.exact
+        if slices and (last := slices[-1]).exact == exact and abs(start - last.end) < self._poll / 2:
+            short = last.end - last.start < (SLICE - 0.5) * self._poll
+            if (short and not last.still) or (last.still and not (arrived or left)):
+                slices[-1] = _Slice(last.start, now, last.arrived + arrived, last.left + left, exact)
+                return
+        slices.append(_Slice(start, now, arrived, left, exact))
+
+    def flow(self, now: float, since: float = 0) -> Flow | None:
+        """Of late. It leaves out what came before `since`, or was not counted exactly, if enough remains."""
+        earliest = now - RECENT * SLICE * self._poll
+        if since > earliest and (flow := self._between(since, now, LEAST_POLLS)):
+            return flow
+        return self._between(earliest, now, LEAST_POLLS)
+
+    def net(self, now: float, polls: int) -> tuple[int, int]:
+        """Over about so many polls: arrivals less departures, and their sum."""
+        slices = self._after(now - polls * self._poll)
+        arrived, left = sum(each.arrived for each in slices), sum(each.left for each in slices)
+        return arrived - left, arrived + left
+
+    def rise(self, now: float) -> Rise:
+        """When the present growth began: the moment from which it has been over half as fast as of late."""
+        recent = self._after(now - RECENT * SLICE * self._poll)
+        if not recent:
+            return Rise(now)
+        half = sum(each.arrived - each.left for each in recent) / (recent[-1].end - recent[0].start) / 2
+        since, excess, most = recent[0].start, 0.0, 0.0
+        for each in reversed(self._slices):
+            excess += each.arrived - each.left - half * (each.end - each.start)
+            if excess > most:
+                since, most = each.start, excess
+        # The slices on both sides of the moment may each hold some of both times.
+        end = since - SLICE * self._poll
+        return Rise(since, self._between(end - BEFORE * SLICE * self._poll, end, SLICE))
+
+    def _after(self, start: float) -> list[_Slice]:
+        slices = []
+        for each in reversed(self._slices):
+            if each.end <= start:
+                break
+            slices.append(each)
+        return slices[::-1]
+
+    def _between(self, start: float, end: float, least: int) -> Flow | None:
+        slices = []
+        for each in self._after(start):
+            if each.still and each.start < end:
+                slices.append(each._replace(start=max(each.start, start), end=min(each.end, end)))
+            elif each.end <= end and (each.start >= start - self._poll / 2 or each.end == end):
+                slices.append(each)
+        exact = len(slices)
+        while exact and slices[exact - 1].exact:
+            exact -= 1
+        return self._rates(slices[exact:], 2 * SLICE if exact else least) or self._rates(slices, least)
+
+    def _rates(self, slices: Iterable[_Slice], least: int) -> Flow | None:
+        seconds, arrived, left, exact = 0.0, 0, 0, True
+        for each in slices:
+            seconds, exact = seconds + each.end - each.start, exact and each.exact
+            arrived, left = arrived + each.arrived, left + each.left
+        if seconds < (least - 0.5) * self._poll:
+            return None
+        return Flow(
+            round(max(0, arrived) * 60 / seconds, 1), round(max(0, left) * 60 / seconds, 1), not exact
+        )
