@@ -72,7 +72,8 @@ class ListWatch(EndsWatch):
                 return again
             else:
                 distances = self._distances(found, stayed, look.now)
-                if not distances and (further := self._search_further(old, look)):
+                too_shallow = not distances or (len(distances) == 1 and change >= self._depth)
+                if too_shallow and (further := self._search_further(old, look)):
                     return further
                 movement = self._count_from(distances, stayed, seconds, change, look.now)
         if look.now < self._repeats_until:
@@ -80,7 +81,9 @@ class ListWatch(EndsWatch):
             if change < 0:
                 # An equal element at an end may be another.
                 tips = Tip.of(left, look), Tip.of(right, look)
-        elif look.now < self._stack_until or (movement.push and movement.push == self.bin.head):
+        elif look.now < self._stack_until or (
+            movement.push and movement.push == self.bin.head and not movement.pop
+        ):
             movement = movement._replace(exact=False)
         self.tips, self.ends = tips, [(left, None), (right, None)]
         self._depth = min(self._deepest(tips), max(LEAST_DEPTH, 4 * movement.arrived))
@@ -131,7 +134,7 @@ class ListWatch(EndsWatch):
             self._tail = tail
             return Movement(seconds, arrived, left, bool(self._searched), push, _NAMES[head])
         self._tail = None
-        if head in self._searched:
+        if head in self._searched and change < self._depth:
             self._stack_until = now + DOUBT
             return Movement.at_least(seconds, change, 1, push=_NAMES[head], pop=_NAMES[head])
         return Movement.at_least(seconds, change, push=_NAMES[head] if change > 0 and stayed[tail] else None)

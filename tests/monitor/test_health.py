@@ -1,0 +1,82 @@
+import json
+import time
+
+import pytest
+
+from queues.model.health import Rank
+from tests.support.watching import Line
+
+YESTERDAY = time.time() - 86400
+
+
+def test_a_message_left_in_a_processing_list_is_a_warning_however_busy_the_other_workers_are(r, watch):
+    line = Line(r)
+    line.fill(5)
+    mail = watch(poll="10s")
+    r.lpush("mail:processing", "abandoned")
+
+    def work(_):
+        r.lpop("mail:processing", r.llen("mail:processing") - 1)
+        line.fill(1)
+        r.rpoplpush("mail", "mail:processing")
+
+    mail.run(50, work)
+    assert mail.health.level == "ok"
+    mail.restart()
+    mail.run(17, work)
+    assert mail.health.summary == "A message has been held for 11 min."
+
+
+def test_a_message_that_was_held_before_qdeck_looked_goes_by_its_own_time(r, watch):
+    r.lpush("mail:processing", json.dumps({"enqueued_at": YESTERDAY}))
+    mail = watch()
+    assert mail.run(5).trend.held < 60
+    mail.run(10)
+    assert mail.health.summary == "A message has been held for 24 h."
+
+
+def test_an_old_message_that_was_seen_being_taken_has_been_held_only_since_then(r, watch):
+    mail = watch()
+    mail.run(2)
+    r.lpush("mail:processing", json.dumps({"enqueued_at": YESTERDAY}))
+    assert mail.run(30).trend.held < 60
+
+
+def test_equal_messages_that_come_and_go_are_not_one_that_is_held(r, watch):
+    r.lpush("mail:processing", "tick", "tick")
+    mail = watch(poll="10s")
+    for _ in range(40):
+        mail.run(1, lambda _: r.lpush("mail:processing", "tick"))
+        mail.run(1, lambda _: r.rpop("mail:processing"))
+    assert mail.reading.trend.held < 60
+
+
+def test_an_entry_that_has_been_pending_since_yesterday_is_a_warning(r, watch):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    id = r.xadd("mail", {"a": 1})
+    r.xreadgroup("workers", "one", {"mail": ">"})
+    r.xclaim("mail", "workers", "one", 0, [id], idle=86_400_000)
+    mail = watch("")
+    assert (mail.health.rank, mail.health.summary) == (
+        Rank.NEEDS_ATTENTION,
+        "A message has been held for 24 h.",
+    )
+
+
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_delayed_messages_two_hours_overdue_are_a_warning(r, watch, unit):
+    r.zadd("mail:delayed", {"late": (time.time() - 7200) * unit, "later": (time.time() + 60) * unit})
+    mail = watch()
+    assert mail.health.summary == "A delayed message is 2 h overdue."
+    r.zrem("mail:delayed", "late")
+    mail.run(1)
+    assert mail.health.summary == "Healthy"
+
+
+def test_a_backlog_is_not_called_healthy_before_it_has_been_measured(r, watch):
+    line = Line(r)
+    line.fill(100)
+    mail = watch()
+    assert (mail.health.level, mail.health.summary) == ("unknown", "Measuring")
+    mail.run(20, line.at(5, 5, evenly=True))
+    assert mail.health.level == "ok"
