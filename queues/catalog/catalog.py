@@ -14,6 +14,7 @@ from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shared.shapes import PLAIN
 from queues.messages.mask.mask import Mask
+from queues.model.other_keys import OtherKey
 from queues.model.queue import End, Finding, Kind, Queue, State
 from queues.store import Store
 
@@ -48,6 +49,13 @@ class Catalog:
 
     def queues(self, client: Client) -> list[Queue]:
         return list(self._load(client).by_id.values())
+
+    def other_keys(self, client: Client) -> list[OtherKey]:
+        """Every lone key that is not a queue, and some of each pattern."""
+        return []
+
+    def other_count(self, client: Client) -> int:
+        return 0
 
     def find(self, name: str, server: str | None = None, layout: str | None = None) -> Queue:
         found = [

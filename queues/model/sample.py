@@ -200,6 +200,8 @@ class Sample:
     recorded_at: float | None = None
     """For a worker's own stand-in for a stale sample: when the stored one was taken."""
     vitals: Vitals | None = None
+    scanned: float | None = None
+    """The share of the keys that discovery has been through. None once it has finished a pass."""
     concerns: dict[str, dict[str, Concern]] = field(default_factory=dict)
     """By queue id, or "" for the server itself; then by rule id."""
 

@@ -23,6 +23,7 @@ from queues.web import (
     failures,
     formats,
     guard,
+    keys,
     metrics,
     pages,
     people,
@@ -65,5 +66,6 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
         module.install(app)
     for views in (signin, pages, activity, queue, causes, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
+    app.register_blueprint(keys.blueprint)
     deck.start()
     return app

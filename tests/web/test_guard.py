@@ -16,6 +16,7 @@ LOOKING = """
     api.activity api.activity_csv api.alerts api.causes api.changes api.description api.history api.messages
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
+    keys.ask keys.page
     causes.panel queue.message queue.page queue.panels queue.search
 """
 ACTING = """

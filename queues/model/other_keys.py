@@ -1,0 +1,73 @@
+"""Keys that have a queue's type and are not watched as queues, and what operators say of keys."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from queues.model.queue import Kind
+
+
+class Verdict(StrEnum):
+    """What such a key is taken to be."""
+
+    RATE_LIMITER = "Rate limiter"
+    LAST_SEEN = "Last-seen set"
+    LEADERBOARD = "Leaderboard"
+    CAPPED = "Capped list"
+    RESCORED = "Rescored set"
+    BOOKKEEPING = "Bookkeeping"
+    DECLARED = "Not a queue"
+    UNDECIDED = "Undecided"
+
+
+class Answer(StrEnum):
+    QUEUE = "queue"
+    OTHER = "other"
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    verdict: Verdict
+    evidence: str
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    key: bytes
+    shape: str
+    """As in a Finding."""
+    length: int | None = None
+
+
+@dataclass(frozen=True)
+class KeyGroup:
+    """The keys of one pattern and type that share a judgement."""
+
+    pattern: str
+    """A glob. That of a lone key matches only the key."""
+    kind: Kind
+    judgement: Judgement
+    count: int
+    examples: tuple[Example, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class OtherKey:
+    name: str
+    layout: str
+    kind: Kind
+    length: int | None
+    """At the last look, which may be minutes ago."""
+    verdict: Verdict
+    evidence: str
+    family: str | None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """That the keys which match a glob are queues, or are not."""
+
+    pattern: str
+    answer: Answer
+    actor: str | None = None
+    """None for the config."""
+    at: float = 0
