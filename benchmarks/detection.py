@@ -16,10 +16,13 @@ RULE = next(rule for rule in BUILT_IN if rule.id == "growing")
 
 
 def run() -> Iterator[Section]:
-    yield Section(f"Detection delay: median of {RISING_SEEDS} seeds", [*map(_delay, series.RISING)])
+    yield Section(
+        f"Detection delay: median of {RISING_SEEDS} seeds",
+        [*map(_delay, [*series.RISING, series.rising_wander])],
+    )
     yield Section(
         f"False alarms: {STEADY_SEEDS} seeds of one day",
-        [*map(_false_alarms, series.STEADY), _false_alarms(series.small_wandering_plateau, at_most=None)],
+        [*map(_false_alarms, series.STEADY), _false_alarms(series.small_wandering_plateau, at_most=1)],
     )
 
 
@@ -28,7 +31,10 @@ def _firings(shape: Callable, seed: int, seconds: int) -> list[int]:
     # The start varies, so that the series meets the rule's slices at every phase.
     start, depth = random.randrange(series.DAY), shape(random)
     levels = ((start + t, depth(t)) for t in range(0, seconds, POLL))
-    points = (Point(at, backlog=level, floor=level) for at, level in levels)
+    each_way = series.FLOW.get(shape)
+    points = (
+        Point(at, backlog=level, floor=level, inflow=each_way, outflow=each_way) for at, level in levels
+    )
     return [at - start for at in firings(RULE, points, POLL)]
 
 
@@ -41,6 +47,6 @@ def _delay(shape: Callable) -> Figure:
     return Figure(shape.__name__.replace("_", " "), median(delays), "min", at_most=15, note=note)
 
 
-def _false_alarms(shape: Callable, at_most: float | None = 0.5) -> Figure:
+def _false_alarms(shape: Callable, at_most: float = 0.5) -> Figure:
     count = sum(len(_firings(shape, seed, series.DAY)) for seed in range(STEADY_SEEDS))
     return Figure(shape.__name__.replace("_", " "), count / STEADY_SEEDS, "/day", at_most=at_most)

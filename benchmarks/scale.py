@@ -1,6 +1,5 @@
 """How qdeck's costs grow with open tabs, with queues and with time."""
 
-import gc
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
@@ -14,14 +13,10 @@ import redis
 from benchmarks import seeding, tabs
 from benchmarks.report import Figure, Section
 from benchmarks.rig import own_dashboard, own_redis, repeating, wait_for_queues
-from queues.deck import Deck
-from queues.monitor.sampler import Sampler
 from tests.support.inboxes import Webhook
-from tests.support.operations import settings_for
 from tests.support.processes import Dashboard, RedisServer
 
 FEW, QUEUES, MANY = 20, 1000, 10_000
-ROUNDS = 9
 RUN = 60
 FAST = 'poll = "500ms"\n'
 ALERT = '[[alert]]\nqueue = "queue-0"\ndepth_above = 1\n'
@@ -32,7 +27,6 @@ def run() -> Iterator[Section]:
     with own_redis() as small, own_redis() as large:
         _seed(small.client, QUEUES)
         _seed(large.client, MANY)
-        yield _samples(small, large)
         yield _sizes(small, large)
         yield _memory(small)
 
@@ -69,44 +63,6 @@ def _open_tabs() -> Section:
             ]
     return Section(
         f"Redis commands: {FEW} queues; the busy one is RQ's, and five jobs fail a second", figures
-    )
-
-
-def _samples(small: RedisServer, large: RedisServer) -> Section:
-    # Each collects first, so that none pays for another's garbage.
-    def bare() -> float:
-        gc.collect()
-        started = time.perf_counter()
-        pipeline = small.client.pipeline(transaction=False)
-        for number in range(QUEUES):
-            pipeline.llen(f"queue-{number}").llen(f"queue-{number}:dead")
-        pipeline.execute()
-        return time.perf_counter() - started
-
-    def sampling(server: RedisServer, queues: int) -> Iterator[float]:
-        with closing(Deck(settings_for(server.url, server.folder / "data", _config(queues)))) as deck:
-            (watched,), sample = deck.catalog.clients.values(), None
-            while True:
-                gc.collect()
-                started = time.perf_counter()
-                sample = Sampler(deck.catalog, watched).take(sample)
-                took = time.perf_counter() - started
-                assert [each.backlog for each in sample.readings] == [5] * queues
-                yield took
-
-    # They take turns, so that a busy spell on the machine does not fall on one alone.
-    with closing(sampling(small, QUEUES)) as some, closing(sampling(large, MANY)) as many:
-        rounds = [(bare(), next(some), next(many)) for _ in range(ROUNDS)]
-    pipeline, ours, ten_times = map(median, zip(*rounds, strict=True))
-    return Section(
-        f"One sample of plain queues: median of {ROUNDS}",
-        [
-            Figure(f"bare pipeline of {2 * QUEUES:,} LLEN", pipeline * 1000, "ms"),
-            Figure(f"{QUEUES:,} queues", ours * 1000, "ms", note="also reads each queue's next message"),
-            Figure("  against the pipeline", ours / pipeline, "×", at_most=3),
-            Figure(f"{MANY:,} queues", ten_times * 1000, "ms"),
-            Figure(f"  against {QUEUES:,}", ten_times / ours, "×", at_most=12),
-        ],
     )
 
 

@@ -147,7 +147,7 @@ class Queue:
         """Whether its main key is only a guess from the name of another."""
         return not (self.seen or self.configured or self.confirmed)
 
-    @property
+    @cached_property
     def pop(self) -> str | None:
         """The consuming end, as the config spells it."""
         home = self.bins[self.home][0]
@@ -161,7 +161,12 @@ class Queue:
     def id(self) -> str:
         return digest("\0".join((self.server, self.layout, self.name)).encode())
 
-    @property
+    @cached_property
+    def requeues(self) -> bool:
+        """Whether its dead letters can be requeued."""
+        return not self.refusal(State.DEAD, "requeue")
+
+    @cached_property
     def home(self) -> State:
         """The state that workers take from, and so where a requeue goes."""
         return State.WAITING if State.WAITING in self.bins else next(iter(self.bins))

@@ -145,17 +145,21 @@ class Reading:
     contradiction: str | None = None
 
     @classmethod
-    def of(cls, queue: Queue, **values: Any) -> "Reading":
-        values = {
-            "use": queue.use,
-            "family": queue.family,
-            "pop": queue.pop,
-            "contradiction": queue.contradiction,
-            "elsewhere": queue.elsewhere,
-            "requeues": not queue.refusal(State.DEAD, "requeue"),
+    def of(cls, queue: Queue, use: KeyUse | None = None, **values: Any) -> "Reading":
+        return cls(
+            queue.server,
+            queue.layout,
+            queue.name,
+            queue.id,
+            queue.configured,
+            use or queue.use,
+            requeues=queue.requeues,
+            elsewhere=queue.elsewhere,
+            family=queue.family,
+            pop=queue.pop,
+            contradiction=queue.contradiction,
             **values,
-        }
-        return cls(queue.server, queue.layout, queue.name, queue.id, queue.configured, **values)
+        )
 
 
 @dataclass(frozen=True)

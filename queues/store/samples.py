@@ -17,9 +17,11 @@ class SampleRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._cache: dict[str, tuple[object, Sample]] = {}
+        self._written: dict[str, dict[str, tuple[Reading, bytes]]] = {}
 
     def save(self, server_id: str, sample: Sample, queue_id: str = WHOLE) -> None:
-        body = zlib.compress(codec.dump(sample).encode(), 1)
+        lines = self._lines(server_id, sample) if queue_id == WHOLE else [codec.dump(sample).encode()]
+        body = zlib.compress(b"\n".join(lines), 1)
         with self._database.transaction() as connection:
             if queue_id == WHOLE and not sample.error:
                 outdated = (samples.c.server_id == server_id) & (samples.c.at < sample.at)
@@ -61,9 +63,24 @@ class SampleRecords:
         self._cache[server_id] = (version, sample)
         return sample
 
+    def _lines(self, server_id: str, sample: Sample) -> list[bytes]:
+        """Each reading has a line of its own, which is made anew only when the reading is."""
+        before, written = self._written.get(server_id, {}), {}
+        for reading in sample.readings:
+            known = before.get(reading.id)
+            written[reading.id] = (
+                known if known and known[0] is reading else (reading, codec.dump(reading).encode())
+            )
+        self._written[server_id] = written
+        return [codec.dump(replace(sample, readings=())).encode(), *(line for _, line in written.values())]
+
 
 def _parse(body: bytes) -> Sample:
-    return codec.load(Sample, zlib.decompress(body))
+    first, *lines = zlib.decompress(body).split(b"\n")
+    sample = codec.load(Sample, first)
+    return replace(
+        sample, readings=sample.readings + codec.load(tuple[Reading, ...], b"[%b]" % b",".join(lines))
+    )
 
 
 def _with_trend(reading: Reading, trend: Trend | None, at: float) -> Reading:

@@ -1,6 +1,7 @@
 """One suite for every layout, against the real framework. Each framework's test file inherits from it."""
 
 import re
+import time
 
 import pytest
 
@@ -9,6 +10,7 @@ from queues.model.keys import OWN_PREFIX
 from queues.model.queue import State
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
+from tests.support.watching import Watching
 
 TAGS = ["t1", "t2", "t3"]
 
@@ -70,6 +72,25 @@ class EveryFramework:
             driver.keeps_dead,
         )
 
+    def test_what_its_producer_adds_and_its_worker_takes_is_counted(self, driver, deck):
+        driver.enqueue("mail", ["first"])
+        mail = Watching(deck)
+        mail.discover()
+        mail.look()
+        driver.enqueue("mail", TAGS)
+        assert (mail.run(1).trend.measured, mail.counted) == (True, (3, 0))
+        with driver.worker("mail"):
+            driver.wait_until_ran(["first", *TAGS])
+        mail.run(1)
+        assert mail.counted == (3, 4)
+
+    def test_a_delayed_job_that_nobody_starts_becomes_overdue(self, driver, deck):
+        driver.enqueue("mail", ["later"], delay=600)
+        mail = Watching(deck, start=time.time() + 7800)
+        mail.discover()
+        overdue = mail.look().trend.overdue_for
+        assert overdue == pytest.approx(7200, abs=60) if driver.sorts_due_times else not overdue
+
     def test_a_waiting_job_shows_its_name_and_arguments_and_is_found_by_them(self, driver, deck):
         # A text as short as "t2" is also found in a random id, or in an ISO time after 20:00.
         driver.enqueue("mail", ["to-ann", "to-bob", "to-eve"])
@@ -123,6 +144,17 @@ class WithDeadLetters(EveryFramework):
         with driver.worker(queue):
             eventually(lambda: count(deck, queue, State.DEAD) == len(tags), 60)
         driver.r.delete("test:failing")
+
+    def test_a_new_dead_letter_is_counted_although_an_old_one_made_room_for_it(self, driver, deck):
+        self.fail(driver, deck, "mail", ["t1", "t2"])
+        mail, key = Watching(deck), deck.catalog.find("mail").bins[State.DEAD][0].key
+        assert mail.look().deaths.new == 0
+        driver.r.zpopmin(key)
+        driver.r.set("test:failing", 1)
+        driver.enqueue("mail", ["t3"])
+        with driver.worker("mail"):
+            eventually(lambda: driver.r.zcard(key) == 2, 60)
+        assert (mail.run(7).deaths.new, mail.firing) == (1, ["new-dead"])
 
     def test_failed_jobs_are_counted_grouped_and_requeued_to_an_idle_worker_once(self, driver, deck):
         self.fail(driver, deck, "other", ["o1"])

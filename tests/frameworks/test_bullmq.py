@@ -10,6 +10,7 @@ from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
+from tests.support.watching import Watching
 
 MIXED = [{"priority": 7}, {"lifo": True}, {"priority": 7, "deduplication": {"id": "once"}}]
 
@@ -59,6 +60,26 @@ class EveryVersion(WithItsOwnRetry):
         with driver.worker("mail"):
             driver.wait_until_ran(TAGS)
         assert driver.ran() == dict.fromkeys(TAGS, 1)
+
+    def test_jobs_that_never_wait_are_counted_exactly(self, driver, deck):
+        driver.enqueue("mail", ["first"])
+        mail = Watching(deck)
+        mail.discover()
+        with driver.worker("mail"):
+            driver.wait_until_ran(["first"])
+            mail.look()
+            driver.enqueue("mail", TAGS)
+            driver.wait_until_ran(TAGS)
+            assert (mail.run(1).trend.measured, mail.counted) == (True, (3, 3))
+
+    def test_a_pause_is_no_traffic_and_says_so(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        mail = Watching(deck)
+        mail.discover()
+        mail.look()
+        driver.call("pause", "mail")
+        mail.run(20)
+        assert (mail.counted, mail.health.summary) == ((0, 0), "Paused")
 
     def test_flows_and_schedulers_are_counted_but_left_alone(self, driver, deck, r):
         driver.call("flow", "mail")

@@ -13,6 +13,7 @@ from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
+from tests.support.watching import Watching
 
 
 def tags(deck, queue="mail", state="waiting"):
@@ -152,3 +153,15 @@ class TestCelery(EveryFramework):
         r.rpush("celery-task-meta-list", "x")
         r.sadd("_kombu.binding.celery", "celery")
         assert [each.layout for each in deck.monitor.look_now().readings] == ["plain", "plain"]
+
+
+def test_a_new_failure_is_counted_although_an_old_result_has_expired(r, open_deck):
+    failure = json.dumps({"status": "FAILURE", "result": {"exc_type": "ValueError"}})
+    r.set("celery-task-meta-old", failure)
+    results = Watching(open_deck(""))
+    results.discover()
+    (results.name,) = sample(results.deck)
+    assert results.look().deaths.new == 0
+    r.pipeline().delete("celery-task-meta-old").set("celery-task-meta-new", failure).execute()
+    results.discover()
+    assert (results.run(1).deaths.new, results.firing) == (1, ["new-dead"])

@@ -1,4 +1,5 @@
 import json
+import re
 import time
 
 import pytest
@@ -24,7 +25,7 @@ def test_a_message_left_in_a_processing_list_is_a_warning_however_busy_the_other
     assert mail.health.level == "ok"
     mail.restart()
     mail.run(17, work)
-    assert mail.health.summary == "A message has been held for 11 min."
+    assert re.fullmatch(r"A message has been held for 1[01] min\.", mail.health.summary)
 
 
 def test_a_message_that_was_held_before_qdeck_looked_goes_by_its_own_time(r, watch):

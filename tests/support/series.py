@@ -72,6 +72,14 @@ def daily_batch(random):
     return at
 
 
+def rising_wander(random):
+    """Of 50 messages a second, workers leave 3."""
+    walk = small_wandering_plateau(random)
+    return lambda t: walk(t) + 3 * max(0, t - ONSET)
+
+
+FLOW = dict.fromkeys((wandering_plateau, small_wandering_plateau, rising_wander), 3000)
+"""In and out a minute, where a series stands for such traffic."""
 RISING = [ramp, slow_ramp, noisy_ramp, ramp_under_sawtooth, ramp_on_plateau]
 STEADY = [sawtooth, step, plateau, wandering_plateau, daily_batch]
 

@@ -69,7 +69,9 @@ class NewestWatch(EarliestWatch):
     """The highest score at the last look, and how many members had it."""
 
     def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
-        scores = [new[1].score or "0", *([self._newest[0]] if old and self._newest else [])]
+        scores = [new[1].score or "0"]
+        if old and self._newest:
+            scores += [self._newest[0], f"({self._newest[0]}"]
         return [("ZCOUNT", self.bin.key, score, "+inf") for score in scores]
 
     def _count_from(
@@ -79,7 +81,7 @@ class NewestWatch(EarliestWatch):
         arrived = 0
         if all(isinstance(count, int) for count in later):
             self._newest = new[1].score or "0", later[0]
-            arrived = later[1] - before[1] if before and later[1:] else 0
+            arrived = max(later[1] - before[1], later[2]) if before and later[1:] else 0
         return Movement.at_least(self._seconds(look), change, arrived - change)
 
 

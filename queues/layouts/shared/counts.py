@@ -44,7 +44,7 @@ class Counted:
             usual["dead_movement"] = _together(dead)
         if self.counts.get(State.DELAYED):
             usual["due_since"] = min(filter(None, map(unix_time, self.earliest_scores)), default=None)
-        return Reading.of(queue, **usual | values)
+        return Reading.of(queue, **(usual | values))
 
 
 def count_bins(

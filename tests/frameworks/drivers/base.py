@@ -25,6 +25,7 @@ class Driver(ABC):
     keeps_dead = True
     runs_delayed_now = True
     records_workers = True
+    sorts_due_times = True
 
     def __init__(self, server):
         self.server, self.r = server, server.client

@@ -6,6 +6,7 @@ from tests.frameworks.drivers.base import Driver
 
 class CeleryDriver(Driver):
     layout = "celery"
+    sorts_due_times = False
     keeps_dead = runs_delayed_now = records_workers = False
 
     def __init__(self, server):
