@@ -1,14 +1,17 @@
 """The rules, judged once, for cron and Nagios."""
 
-import time
 from dataclasses import dataclass, field
 
-from queues.alerts.engine import Case, cases, judging_recorder
+from queues.alerts.cases import SERVER, Case, Evaluator
+from queues.alerts.engine import judging_recorder
 from queues.alerts.preview import verdicts
-from queues.alerts.rules import Verdict, own_rules
+from queues.alerts.rulebook import Rulebook
+from queues.alerts.rules import Verdict
+from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
-from queues.model.sample import Sample
+from queues.model.sample import Concern, Sample
+from queues.monitor.history import History
 from queues.store import Store
 
 
@@ -23,7 +26,8 @@ def check_server(
     checked: Checked, catalog: Catalog, store: Store, client: Client, sample: Sample, alone: bool
 ) -> None:
     """`alone` says that no dashboard is sampling. Then the sample is kept, so that runs build a history."""
-    recorder = judging_recorder(catalog.settings, store, client)
+    settings, last = catalog.settings, store.samples.whole(client.id)
+    recorder = judging_recorder(settings, store, client)
     sample = recorder.follow(sample)
     if alone:
         recorder.keep(sample)
@@ -32,27 +36,50 @@ def check_server(
         return
     checked.queues += len(sample.readings)
     checked.unknown += [f"{each.name}: {each.error}" for each in sample.readings if each.error]
-    rules = {rule.id: rule for rule in own_rules(catalog.settings, store.alerts)}
+    rules = Rulebook(settings, store.alerts.rules())
+    own = {rule.key for rule in rules.own}
+    firing = last.concerns if last and not alone else {}
+    groups: dict[tuple[str, str, str], list[Trouble]] = {}
+    for id, cases in Evaluator(settings, last).cases(sample, rules, recorder.tracker, sample.by_id).items():
+        reading = sample.by_id.get(id)
+        concerns = {key: each for key, each in firing.get(id, {}).items() if id != SERVER}
+        for case in cases:
+            key = case.rule.key
+            if case.verdict is Verdict.BROKEN and _lasted(case, recorder.history, client, sample.at):
+                concerns[key] = Concern(case.text, sample.at, case.rule.about_backlog)
+            elif _is_over(case):
+                concerns.pop(key, None)
+            elif case.verdict is Verdict.UNKNOWN and key in own and key not in concerns:
+                checked.unknown += _doubts(case)
+        name = (reading.family or reading.name) if reading else f"server {client.name}"
+        subject = reading.family if reading and reading.family else id
+        for key, concern in concerns.items():
+            groups.setdefault((name, subject, key), []).append((reading, concern))
+    wording = Wording(settings, sample)
+    for (name, _, key), troubles in groups.items():
+        checked.broken.append(f"{name}: {wording.summary(rules.get(key), troubles)}")
 
-    def lasted(case: Case) -> bool:
-        """Whether stored history shows no break in the rule's `for`."""
-        if not case.wait:
-            return True
-        rule = rules[case.rule_id]
-        lead = (rule.config.growing_for or 0) * 1.3 if rule.config else 0
-        past = recorder.history.past(client.id, case.queue_id, case.wait + lead, time.time())
-        return all(
-            verdict > Verdict.NEAR for at, verdict in verdicts(rule, past) if at >= sample.at - case.wait
-        )
 
-    for case in cases(catalog.settings, store.alerts, sample, recorder.tracker):
-        subject = case.reading.name if case.reading else f"server {client.name}"
-        if case.verdict is Verdict.BROKEN and lasted(case):
-            checked.broken.append(f"{subject}: {case.describe()}")
-        elif (
-            case.verdict is Verdict.UNKNOWN
-            and case.rule_id in rules
-            and case.reading
-            and not case.reading.error
-        ):
-            checked.unknown.append(f"{subject}: too little history to judge {rules[case.rule_id].conditions}")
+def _lasted(case: Case, history: History, client: Client, now: float) -> bool:
+    """Whether stored history shows no break in the rule's `for`."""
+    rule = case.rule
+    if not rule.wait or case.reading is None:
+        return True
+    past = history.past(client.id, case.reading.id, rule.wait + (rule.window or 0) * 1.3, now)
+    return all(verdict > Verdict.NEAR for at, verdict in verdicts(rule, past) if at >= now - rule.wait)
+
+
+def _is_over(case: Case) -> bool:
+    """A dashboard judges growth on every sample, and so knows better than stored history."""
+    by_history = case.rule.window and case.reading and case.reading.backlog
+    return case.verdict <= Verdict.NEAR and not by_history
+
+
+def _doubts(case: Case) -> list[str]:
+    reading = case.reading
+    if reading is None or reading.error:
+        return []
+    cause = "too little history" if case.rule.window else "too little is known"
+    if reading.backlog_is_lower_bound:
+        cause = f"only a lower bound of {reading.backlog:,} waiting, too little"
+    return [f"{reading.name}: {cause} to judge {case.rule.conditions}"]

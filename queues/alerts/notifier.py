@@ -18,6 +18,8 @@ RESERVED_FOR = 30
 """Seconds after which a notice is sent again, if its sender has died without saying how it went."""
 LONGEST_PAUSE = 30
 GIVE_UP_AFTER = 86400
+_ENDINGS = (NoticeKind.RESOLVED, NoticeKind.WITHDRAWN)
+_APPRISE_TYPES = {NoticeKind.RESOLVED: "success", NoticeKind.WITHDRAWN: "warning", NoticeKind.TEST: "info"}
 
 
 class Notifier:
@@ -70,11 +72,11 @@ class Notifier:
         news, wait = self._records.announcements(), self._settings.notify.group_wait
         if not news or now - news[0].at < (min(10, 2.5 * self._settings.poll) if wait is None else wait):
             return
-        # If a recovery is followed by a new alert, the two wait for separate turns to keep their order.
-        resolved_at = min((each.at for each in news if each.kind == NoticeKind.RESOLVED), default=now)
-        news = [each for each in news if each.at <= resolved_at or each.kind == NoticeKind.RESOLVED]
+        # If an alert's end is followed by a new alert, the two wait for separate turns to keep their order.
+        ended_at = min((each.at for each in news if each.kind in _ENDINGS), default=now)
+        news = [each for each in news if each.at <= ended_at or each.kind in _ENDINGS]
         groups: dict[tuple[str, str], list[Announcement]] = {}
-        for each in sorted(news, key=lambda each: each.kind == NoticeKind.RESOLVED):
+        for each in sorted(news, key=lambda each: each.kind in _ENDINGS):
             routes = (
                 self._routes.get(route, self._routes[DEFAULT_ROUTE]) for route in json.loads(each.routes)
             )
@@ -107,7 +109,7 @@ def _send(url: str, notice: Notice) -> str | None:
     """What went wrong, if anything."""
     from apprise import Apprise
 
-    kind = {NoticeKind.RESOLVED: "success", NoticeKind.TEST: "info"}.get(NoticeKind(notice.kind), "failure")
+    kind = _APPRISE_TYPES.get(NoticeKind(notice.kind), "failure")
     apprise = Apprise(url)
     for service in apprise:
         # Apprise gives up after 4 s, when a slow receiver already has the notice and would get it again.

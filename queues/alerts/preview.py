@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
 
-from queues.alerts.rules import Facts, Rule, Verdict
+from queues.alerts.facts import Facts
+from queues.alerts.rules import LONG_WINDOW, Rule, Verdict
 from queues.alerts.state import AlertState, advance
 from queues.catalog.catalog import Catalog
 from queues.config.alerts import AlertConfig
-from queues.model.sample import Point
-from queues.monitor.history import History
+from queues.model.queue import KeyUse
+from queues.model.sample import Point, Reading
+from queues.monitor.history import History, point_of
 from queues.monitor.overview import Overview
 from queues.monitor.trend import Floors
 from queues.store.alerts import Phase
@@ -18,54 +20,99 @@ from queues.store.history import DAY, HOUR, TIERS, step_for
 
 WEEK = 7 * DAY
 MOST_QUEUES = 10
+LEAST_HISTORY = 60
+"""Seconds beyond the rule's own times, below which it says nothing that a rule has not fired."""
 
 
 @dataclass(frozen=True)
 class Preview:
+    rule: Rule
     matching: int
     replayed: int
+    untold: int
+    """Of the replayed queues, those whose history cannot tell."""
     seconds: float
-    """How far back the history reaches."""
+    """The most history of one queue on which the rule could be judged."""
     firings: list[tuple[float, str]]
     """When, and for which queue; newest first."""
 
 
 def verdicts(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, Verdict]]:
-    floors = Floors.for_growth((rule.config and rule.config.growing_for) or 1)
+    windows = (rule.window, rule.window * LONG_WINDOW) if rule.window else ()
+    floors = {window: Floors.for_growth(window) for window in windows}
     for point in points:
         if point.floor is not None:
-            floors.add(point.at, point.floor)
-        yield (
-            point.at,
-            rule.judge(Facts(point.backlog, point.dead, point.oldest or 0, point.stalled, lambda _: floors)),
-        )
+            for each in floors.values():
+                each.add(point.at, point.floor)
+        yield point.at, rule.judge(Facts.of_point(point, floors.__getitem__))
 
 
 def firings(rule: Rule, points: Iterable[Point], poll: float) -> Iterator[int]:
-    state: AlertState | None = None
-    for at, verdict in verdicts(rule, points):
-        was_firing = state is not None and state.phase is Phase.FIRING
-        state = advance(state, verdict, at, rule.wait, poll)
-        if state and state.phase is Phase.FIRING and not was_firing:
-            yield at
+    return _firings(verdicts(rule, points), rule.wait, poll)
 
 
 def preview(
     config: AlertConfig, catalog: Catalog, overview: Overview, history: History, now: float
 ) -> Preview:
-    matching = [each for each in overview.readings if config.names(each.server, each.name)]
-    deepest = sorted(matching, key=lambda each: -sum(each.counts.values()))[:MOST_QUEUES]
-    rule, first = Rule("", config), now
+    rule, poll = Rule("", config), catalog.settings.poll
+    matching = [
+        each
+        for each in overview.readings
+        if each.use is not KeyUse.OTHER and config.names(each.server, each.name, each.family)
+    ]
+    likeliest = sorted(matching, key=lambda each: _likelihood(rule, each), reverse=True)
+    replayed = likeliest[:MOST_QUEUES] if rule.topics else []
     found: list[tuple[float, str]] = []
-    for reading in deepest:
+    untold, longest = 0, 0.0
+    for reading in replayed:
         points = _last_week(history, catalog.clients[reading.server].id, reading.id, now)
-        if config.growing_for:
-            # Growth cannot be judged on steps that are longer than a segment of its window.
-            reach = max((kept for step, kept in TIERS.items() if 4 * step <= config.growing_for), default=0)
-            points = [point for point in points if point.at >= now - reach]
-        first = min(first, points[0].at if points else now)
-        found += [(float(at), reading.name) for at in firings(rule, points, catalog.settings.poll)]
-    return Preview(len(matching), len(deepest), now - first, sorted(found, reverse=True))
+        if not overview.samples[reading.server].error:
+            points.append(point_of(reading, ceil(now)))
+        judged = list(verdicts(rule, _telling(rule, reading, points, now)))
+        times = list(_firings(judged, rule.wait, poll))
+        found += [(min(at, now), reading.name) for at in times]
+        seconds = _known_seconds(judged, poll)
+        if times or seconds >= rule.wait + _longest_age(config) + LEAST_HISTORY:
+            longest = max(longest, seconds)
+        else:
+            untold += 1
+    return Preview(rule, len(matching), len(replayed), untold, longest, sorted(found, reverse=True))
+
+
+def _likelihood(rule: Rule, reading: Reading) -> tuple[bool, float, int]:
+    records_workers = "no_workers" in rule.topics and reading.workers is not None
+    return records_workers, rule.extent(reading), sum(reading.counts.values())
+
+
+def _telling(rule: Rule, reading: Reading, points: list[Point], now: float) -> list[Point]:
+    if reading.paused and rule.rests_while_paused:
+        # History does not say since when.
+        return []
+    if rule.window:
+        # Growth cannot be judged on steps that are longer than a segment of its window.
+        reach = max((kept for step, kept in TIERS.items() if 4 * step <= rule.window), default=0)
+        return [point for point in points if point.at >= now - reach]
+    return points
+
+
+def _longest_age(config: AlertConfig) -> float:
+    """A stall, and perhaps a hold, is timed from when qdeck first saw it."""
+    return max(config.stalled_for or 0, config.held_above or 0)
+
+
+def _known_seconds(judged: list[tuple[int, Verdict]], poll: float) -> float:
+    longest_step = max(step_for(WEEK), 2 * poll)
+    steps = (end - start for (start, verdict), (end, _) in pairwise(judged) if verdict is not Verdict.UNKNOWN)
+    return sum(step for step in steps if step <= longest_step)
+
+
+def _firings(judged: Iterable[tuple[int, Verdict]], wait: float, poll: float) -> Iterator[int]:
+    state: AlertState | None = None
+    for at, verdict in judged:
+        was_firing = state is not None and state.phase is Phase.FIRING
+        state = advance(state, verdict, at, wait, poll)
+        if state and state.phase is Phase.FIRING and not was_firing:
+            yield at
 
 
 def _last_week(history: History, server_id: str, queue_id: str, now: float) -> list[Point]:

@@ -1,24 +1,26 @@
-"""Which rules apply to a queue, and what they say of it."""
+"""A rule, and what it says of a queue."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 from typing import Any
 
-from pydantic import ValidationError
-
 from queues import phrases
-from queues.config.alerts import DEFAULT_ROUTE, AlertConfig
-from queues.config.schema import Settings
-from queues.config.values import explain
-from queues.errors import Invalid
-from queues.model.queue import KeyUse, State
+from queues.alerts.facts import Facts
+from queues.config.alerts import ALL, BUILT_IN_NAMES, DEFAULT_ROUTE, AlertConfig
+from queues.model.queue import State
 from queues.model.sample import Reading
-from queues.monitor.trend import Floors, Growth
-from queues.store.alerts import AlertRecords
+from queues.monitor.trend import Growth
 
 CLEAR_BELOW = 0.8
 """An alert on a limit clears below this share of it."""
+LONG_WINDOW = 6
+"""A rise that traffic could give by chance is judged over this many times the rule's window."""
+
+_OF_BACKLOG = {"depth_above", "oldest_above", "growing_for", "stalled_for", "no_workers"}
+_EXPECTED_WHILE_PAUSED = {"stalled_for", "no_workers", "overdue_above"}
+_STATES = {"dead_above": State.DEAD, "held_above": State.ACTIVE, "overdue_above": State.DELAYED}
 
 
 class Verdict(IntEnum):
@@ -34,34 +36,6 @@ class Verdict(IntEnum):
 
 
 @dataclass(frozen=True)
-class Facts:
-    """What a rule looks at. They come from a sample, or from history for a preview."""
-
-    backlog: int | None
-    dead: int | None
-    oldest: float | None
-    stalled: float | None
-    floors: Callable[[float], Floors]
-    new_dead: int = 0
-    workers: int | None = None
-
-    @classmethod
-    def of(cls, reading: Reading, floors: Callable[[float], Floors]) -> "Facts":
-        dead = reading.counts.get(State.DEAD, None if reading.error else 0)
-        if (trend := reading.trend) is None:
-            return cls(None, dead, None, None, floors, 0, reading.workers)
-        return cls(
-            trend.backlog,
-            dead,
-            trend.oldest or 0,
-            trend.stalled,
-            floors,
-            reading.deaths.new if reading.deaths else 0,
-            reading.workers,
-        )
-
-
-@dataclass(frozen=True)
 class Rule:
     id: str
     config: AlertConfig | None
@@ -69,18 +43,53 @@ class Rule:
     typed: dict[str, Any] | None = None
     """What was entered in the browser. A rule from the file has none."""
 
+    @cached_property
+    def key(self) -> str:
+        """What its alerts are filed under. It changes with the conditions, so an edit is no recovery."""
+        return f"{self.id}:{self.config.fingerprint}" if self.typed and self.config else self.id
+
+    @cached_property
+    def topics(self) -> frozenset[str]:
+        """Its conditions, less a depth that only says how much of a backlog matters."""
+        given = self.config.conditions if self.config else frozenset({"dead_above"})
+        if len(given) > 1 and given <= _OF_BACKLOG:
+            return given - {"depth_above"}
+        return given
+
+    @cached_property
+    def replaces(self) -> str | None:
+        """The built-in rule of its kind. A rule on two topics misses either alone, so it replaces none."""
+        return next((rule.id for rule in BUILT_IN if rule.topics == self.topics), None)
+
+    @cached_property
+    def turns_off(self) -> tuple[str, ...]:
+        names = self.config.built_in_off if self.config else []
+        return tuple(name for name in BUILT_IN_NAMES if name in names or ALL in names)
+
+    @cached_property
+    def about_backlog(self) -> bool:
+        return bool(self.topics & _OF_BACKLOG)
+
+    @cached_property
+    def rests_while_paused(self) -> bool:
+        return bool(self.topics & _EXPECTED_WHILE_PAUSED)
+
+    @cached_property
+    def state(self) -> State | None:
+        """The state that a link to its alert opens, if that is not the queue's usual one."""
+        return next((state for topic, state in _STATES.items() if topic in self.topics), None)
+
     @property
     def wait(self) -> float:
         return self.config.wait if self.config else 0
 
     @property
-    def routes(self) -> list[str]:
-        return self.config.notify if self.config else [DEFAULT_ROUTE]
+    def window(self) -> float | None:
+        return self.config.growing_for if self.config else None
 
     @property
-    def state(self) -> State | None:
-        """The state that a link to its alert opens, if that is not the queue's usual one."""
-        return State.DEAD if self.config is None or self.config.dead_above is not None else None
+    def routes(self) -> list[str]:
+        return self.config.notify if self.config else [DEFAULT_ROUTE]
 
     def judge(self, facts: Facts) -> Verdict:
         if self.config is None:
@@ -89,26 +98,42 @@ class Rule:
             return Verdict.BROKEN if facts.new_dead else Verdict.CLEAR
         return min(_verdicts(self.config, facts))
 
+    def extent(self, reading: Reading) -> float:
+        """How badly a queue breaks it, to tell the worst of several."""
+        if self.config is None:
+            return reading.deaths.new if reading.deaths else 0
+        if self.state is State.DEAD:
+            return reading.counts.get(State.DEAD, 0)
+        if (trend := reading.trend) is None:
+            return 0
+        if self.state is State.ACTIVE:
+            return trend.held or 0
+        if self.state is State.DELAYED:
+            return trend.overdue_for or 0
+        return (trend.oldest or 0) if "oldest_above" in self.topics else trend.backlog
+
     def describe(self, facts: Facts) -> str:
         """What is wrong, in today's numbers."""
         if (config := self.config) is None:
             return phrases.counted(facts.new_dead, State.DEAD).replace(" ", " new ", 1)
+        waiting = f"{'at least ' if facts.backlog_is_lower_bound else ''}{facts.backlog or 0:,} waiting"
         parts = ["no workers"] if config.no_workers else []
         if config.stalled_for:
             parts.append(f"stalled: the head has not moved for {phrases.duration(facts.stalled or 0)}")
         if config.growing_for:
-            rate = phrases.per_minute(facts.floors(config.growing_for).slope())
-            parts.append(f"growing {rate} for over {phrases.duration(config.growing_for)}")
-        if config.depth_above == 0:
-            parts.append(f"{facts.backlog or 0:,} waiting")
-        elif config.depth_above is not None:
-            parts.append(f"{facts.backlog or 0:,} waiting, limit {config.depth_above:,}")
+            parts.append(_describe_growth(config.growing_for, facts, waiting))
+        if config.depth_above is not None:
+            parts.append(f"{waiting}, limit {config.depth_above:,}" if config.depth_above else waiting)
         if config.dead_above is not None:
             parts.append(f"{phrases.counted(facts.dead or 0, State.DEAD)}, limit {config.dead_above:,}")
-        if config.oldest_above:
-            parts.append(
-                f"oldest {phrases.duration(facts.oldest or 0)}, limit {phrases.duration(config.oldest_above)}"
-            )
+        ages = (
+            ("oldest", facts.oldest, config.oldest_above),
+            ("a message held for", facts.held, config.held_above),
+            ("a delayed message overdue by", facts.overdue_for, config.overdue_above),
+        )
+        for text, age, limit in ages:
+            if limit:
+                parts.append(f"{text} {phrases.duration(age or 0)}, limit {phrases.duration(limit)}")
         return "; ".join(parts)
 
     @property
@@ -120,89 +145,84 @@ class Rule:
             "oldest over": config.oldest_above,
             "growing for": config.growing_for,
             "stalled for": config.stalled_for,
+            "held over": config.held_above,
+            "overdue over": config.overdue_above,
         }
         parts = ["no workers"] * bool(config.no_workers) + [
             text.format(limit) for text, limit in counts.items() if limit is not None
         ]
         parts += [f"{text} {phrases.duration(limit)}" for text, limit in times.items() if limit]
-        return " and ".join(parts) + (f", for {phrases.duration(config.wait)}" if config.wait else "")
+        wait = f", for {phrases.duration(config.wait)}" if config.wait and parts else ""
+        return " and ".join(parts) + wait
 
 
+def _built_in(id: str, terms: dict[str, object]) -> Rule:
+    return Rule(id, AlertConfig.model_validate({"queue": "*", **terms}))
+
+
+GROWING = _built_in("growing", {"growing_for": "10m"})
 BUILT_IN = [
-    Rule("stalled", AlertConfig.model_validate({"queue": "*", "stalled_for": "5m"})),
-    Rule("growing", AlertConfig.model_validate({"queue": "*", "growing_for": "10m"})),
+    GROWING,
+    _built_in("stalled", {"stalled_for": "5m"}),
     Rule("new-dead", None),
-    Rule(
-        "no-workers",
-        AlertConfig.model_validate({"queue": "*", "no_workers": True, "depth_above": 0, "for": "1m"}),
-    ),
+    _built_in("no-workers", {"no_workers": True, "depth_above": 0, "for": "1m"}),
+    _built_in("held", {"held_above": "30m", "for": "1m"}),
+    _built_in("overdue", {"overdue_above": "15m", "for": "1m"}),
 ]
 
 
-def parse_rule(settings: Settings, typed: dict[str, Any]) -> AlertConfig:
-    try:
-        config = AlertConfig.model_validate(typed)
-        settings.check_routes(config)
-    except ValidationError as error:
-        raise Invalid(explain(error)) from None
-    except ValueError as error:
-        raise Invalid(str(error)) from None
-    return config
-
-
-def own_rules(settings: Settings, records: AlertRecords) -> list[Rule]:
-    """Those of the file, then those made in the browser."""
-    filed = {config.fingerprint: Rule(config.fingerprint, config) for config in settings.alert}
-    stored = [Rule(id, AlertConfig.model_validate(typed), typed) for id, typed in records.rules().items()]
-    return [*filed.values(), *stored]
-
-
-def state_of_rule(id: str, own: list[Rule]) -> State | None:
-    return next((rule.state for rule in (*BUILT_IN, *own) if rule.id == id), None)
-
-
-def rules_for(reading: Reading, own: list[Rule]) -> list[Rule]:
-    named = [rule for rule in own if rule.config and rule.config.names(reading.server, reading.name)]
-    # A list that nobody has been seen to consume may be a log or a feed, and must not make noise.
-    return named or (BUILT_IN if reading.use is KeyUse.QUEUE else [])
+def state_of_rule(key: str, own: list[Rule]) -> State | None:
+    return next((rule.state for rule in (*BUILT_IN, *own) if rule.key == key), None)
 
 
 def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[Verdict]:
-    limits = (
-        (facts.backlog, config.depth_above),
-        (facts.dead, config.dead_above),
-        (facts.oldest, config.oldest_above),
-    )
-    for value, limit in limits:
-        if limit is None:
-            continue
-        if value is None:
-            yield Verdict.UNKNOWN
-        elif value > limit:
-            yield Verdict.BROKEN
-        else:
-            yield Verdict.NEAR if value > CLEAR_BELOW * limit else Verdict.CLEAR
+    if config.depth_above is not None:
+        depth = _against(facts.backlog, config.depth_above)
+        yield max(depth, Verdict.UNKNOWN) if facts.backlog_is_lower_bound else depth
+    if config.dead_above is not None:
+        yield _against(facts.dead, config.dead_above)
+    if config.oldest_above:
+        yield _against(facts.oldest, config.oldest_above)
+    if config.held_above:
+        yield _against(facts.held, config.held_above)
+    if config.overdue_above:
+        yield _against(facts.overdue_for, config.overdue_above)
     if config.no_workers:
-        if facts.workers is None:
-            yield Verdict.UNKNOWN
+        if facts.workers or facts.leaving:
+            yield Verdict.CLEAR
         else:
-            yield Verdict.CLEAR if facts.workers else Verdict.BROKEN
+            yield Verdict.UNKNOWN if facts.workers is None else Verdict.BROKEN
     if config.stalled_for:
         if facts.stalled is None:
             yield Verdict.UNKNOWN
         else:
             yield Verdict.BROKEN if facts.stalled >= config.stalled_for else Verdict.CLEAR
     if config.growing_for:
-        if not facts.backlog:
-            yield Verdict.UNKNOWN if facts.backlog is None else Verdict.CLEAR
-        else:
-            yield _GROWTH[facts.floors(config.growing_for).growth(facts.backlog)]
+        yield _growth(config.growing_for, facts)
 
 
-_GROWTH = {
-    Growth.UNKNOWN: Verdict.UNKNOWN,
-    Growth.NO: Verdict.CLEAR,
-    Growth.STILL: Verdict.HOLDING,
-    Growth.CHANCE: Verdict.HOLDING,
-    Growth.YES: Verdict.BROKEN,
-}
+def _against(value: float | None, limit: float) -> Verdict:
+    if value is None:
+        return Verdict.UNKNOWN
+    if value > limit:
+        return Verdict.BROKEN
+    return Verdict.NEAR if value > CLEAR_BELOW * limit else Verdict.CLEAR
+
+
+def _growth(window: float, facts: Facts) -> Verdict:
+    if not facts.backlog:
+        return Verdict.UNKNOWN if facts.backlog is None else Verdict.CLEAR
+    growth = facts.floors(window).growth(facts.backlog, facts.traffic)
+    if growth is Growth.YES:
+        return Verdict.BROKEN
+    if growth is Growth.STILL or facts.capped:
+        return Verdict.HOLDING
+    if growth is Growth.UNKNOWN or facts.backlog_is_lower_bound:
+        return Verdict.UNKNOWN
+    return Verdict.CLEAR
+
+
+def _describe_growth(window: float, facts: Facts, waiting: str) -> str:
+    if facts.capped:
+        return f"grew to its cap, with {waiting}"
+    return f"growing {phrases.per_minute(facts.floors(window).slope())} for over {phrases.duration(window)}"

@@ -6,13 +6,17 @@ from typing import Any
 
 from queues import phrases
 from queues.alerts.check import Checked, check_server
+from queues.alerts.listing import OpenAlert, named, open_alerts
+from queues.alerts.mutes import Mutes, for_alert, for_glob
 from queues.alerts.preview import Preview, preview
-from queues.alerts.rules import Rule, own_rules, parse_rule
+from queues.alerts.rulebook import Rulebook, parse_rule
+from queues.alerts.rules import Rule
 from queues.catalog.catalog import Catalog
-from queues.errors import Invalid, NotFound
+from queues.errors import Invalid, NotFound, StoreFailed
+from queues.model.queue import Queue
 from queues.monitor.service import Monitor
 from queues.store import Store
-from queues.store.alerts import Alert, Phase
+from queues.store.alerts import Alert, Mute
 from queues.store.changes import Change, Subject
 
 MAX_RULES = 500
@@ -31,26 +35,70 @@ class AlertService:
         self._monitor.release_leases()
         return checked
 
-    def listed(self, resolved: int) -> list[Alert]:
-        """Firing, then pending, then the newest that have resolved."""
+    def open(self) -> list[OpenAlert]:
+        """Firing, then pending; the newest first."""
+        alerts, rules = self._records.open(), self._rulebook()
+        samples, mutes = self._monitor.overview().samples, Mutes(self._records.mutes(time.time()))
+        found: list[OpenAlert] = []
+        for name, client in self._catalog.clients.items():
+            mine = [alert for alert in alerts if alert.server_id == client.id]
+            found += open_alerts(mine, samples[name], self._settings, rules, mutes)
+        return sorted(found, key=lambda each: -(each.alert.fired_at or 0))
+
+    def ended(self, limit: int) -> list[Alert]:
+        """The newest first."""
         ours = {client.id for client in self._catalog.clients.values()}
-        open_ = sorted(self._records.open(), key=lambda alert: alert.status == Phase.PENDING)
-        return [alert for alert in (*open_, *self._records.resolved(resolved)) if alert.server_id in ours]
+        return [alert for alert in self._records.resolved(limit) if alert.server_id in ours]
+
+    def listed(self, ended: int) -> list[Alert]:
+        return [*(each.alert for each in self.open()), *self.ended(ended)]
+
+    def mutes(self) -> list[Mute]:
+        overview, stored = self._monitor.overview(), self._records.mutes(time.time())
+        return [mute for each in stored if (mute := named(each, self._catalog, overview))]
+
+    def mute_of(self, queue: Queue) -> Mute | None:
+        """None too while the store fails, since a queue's page does without it."""
+        try:
+            mutes = Mutes(self._records.mutes(time.time()))
+        except StoreFailed:
+            return None
+        return mutes.of_queue(self._catalog.clients[queue.server].id, queue)
 
     def mute(self, alert_id: str, seconds: float, actor: str) -> None:
-        """Silences every alert about the same queue, or the same server's own."""
+        """Silences every alert about the same queue or family, or the same server's own. 0 lifts that."""
         alert = next((each for each in self.listed(0) if each.id == alert_id), None)
         if alert is None:
             raise NotFound("That alert is no longer open.")
+        self._set_mute(for_alert(alert, time.time() + seconds, actor), seconds, actor)
+
+    def mute_glob(self, glob: str, server: str | None, seconds: float, actor: str) -> None:
+        if server and server not in self._catalog.clients:
+            raise Invalid(f"server: should be one of {', '.join(self._catalog.clients)}")
+        self._set_mute(for_glob(glob, server, time.time() + seconds, actor), seconds, actor)
+
+    def unmute(self, scope: str, actor: str) -> None:
+        mute = next((each for each in self.mutes() if each.scope == scope), None)
+        if mute is None:
+            raise NotFound("That mute has already ended.")
+        self._set_mute(mute, 0, actor)
+
+    def _set_mute(self, mute: Mute, seconds: float, actor: str) -> None:
         summary = f"Mute the alerts for {phrases.duration(seconds)}" if seconds else "Unmute the alerts"
         with self._store.database.together():
-            self._records.mute(alert.scope, time.time() + seconds, actor)
+            if seconds:
+                self._records.mute(mute)
+            else:
+                self._records.unmute(mute.scope)
             self._store.changes.add(
-                Change(actor, Subject.MUTE, summary, alert.server, alert.layout, alert.queue)
+                Change(actor, Subject.MUTE, summary, mute.server, mute.layout, mute.queue)
             )
 
     def rules(self) -> list[Rule]:
-        return own_rules(self._settings, self._records)
+        return self._rulebook().own
+
+    def _rulebook(self) -> Rulebook:
+        return Rulebook(self._settings, self._records.rules())
 
     def preview_rule(self, typed: dict[str, Any]) -> Preview:
         return preview(

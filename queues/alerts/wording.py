@@ -1,44 +1,107 @@
-"""What a notice says: the queue, the numbers, the trend and a link. Never a message's body."""
+"""What an alert and its notices say: the cause, the numbers and a link. Never a message's body."""
 
+import json
 import re
 import secrets
+from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from urllib.parse import urlencode
 
 from queues import phrases
+from queues.alerts.rules import Rule
+from queues.config.schema import Settings
 from queues.messages.render import one_line
-from queues.model.queue import State
-from queues.model.sample import Reading
+from queues.model.sample import Concern, Reading, Sample
+from queues.monitor.health import health
+from queues.monitor.reasons import reason
 from queues.store.alerts import Alert
 from queues.store.notices import Announcement, NoticeKind
 
 MOST_LISTED = 50
-_LABELS = {NoticeKind.FIRING: "Firing", NoticeKind.REMINDER: "Still firing", NoticeKind.RESOLVED: "Resolved"}
+LONGEST_NAME = 120
+_LABELS = {
+    NoticeKind.FIRING: "Firing",
+    NoticeKind.REMINDER: "Still firing",
+    NoticeKind.RESOLVED: "Resolved",
+    NoticeKind.WITHDRAWN: "Withdrawn",
+}
+
+Trouble = tuple[Reading | None, Concern]
+"""A queue, or None for the server, and what is wrong with it."""
 
 
-def link_to(alert: Alert, state: State | None, base_url: str) -> str:
-    if alert.queue is None:
-        return f"{base_url}/servers"
-    query = {"queue": alert.queue, "server": alert.server, "layout": alert.layout}
-    return f"{base_url}/queue?{urlencode(query | {'state': state} if state else query)}"
+class Wording:
+    """For one sample, which has its concerns."""
 
+    def __init__(self, settings: Settings, sample: Sample) -> None:
+        self._settings, self._sample = settings, sample
 
-def announce(
-    kind: NoticeKind, alert: Alert, text: str, reading: Reading | None, link: str, now: float
-) -> Announcement:
-    subject = f"server {alert.server}" if alert.queue is None else f"{_inert(alert.queue)} on {alert.server}"
-    if kind is NoticeKind.RESOLVED:
-        text = f"over after {phrases.duration(now - (alert.fired_at or now))} (was: {text})"
-    lines = []
-    if reading:
-        numbers = ", ".join(f"{count:,} {state}" for state, count in reading.counts.items())
-        if trend := reading.trend:
-            age = phrases.age(trend)
-            words = (phrases.change(trend), phrases.outlook(trend), age and f"oldest {age}")
-            numbers += "; " + ", ".join(filter(None, words))
-        lines.append(numbers)
-    lines.append(link)
-    return Announcement(secrets.token_hex(8), now, kind, alert.routes, f"{subject}: {text}", "\n".join(lines))
+    @cached_property
+    def _family_sizes(self) -> Counter[str | None]:
+        return Counter(reading.family for reading in self._sample.readings)
+
+    def summary(self, rule: Rule | None, troubles: Sequence[Trouble]) -> str:
+        """Of one queue, or of the members of one family."""
+        reading, concern = _worst(rule, troubles)
+        text = concern.text
+        if reading is None:
+            return text
+        why = None
+        if concern.about_backlog and not self._sample.error:
+            why = reason(reading, self._sample.at, self._settings.poll)
+        if why:
+            text = f"{why} {text[:1].upper()}{text[1:]}"
+        if reading.family is None:
+            return text
+        share = f"{len(troubles):,} of {self._family_sizes[reading.family]:,} queues"
+        name = one_line(reading.name, LONGEST_NAME)
+        return f"{share}, {'worst ' if len(troubles) > 1 else ''}{name}: {text}"
+
+    def firing(
+        self, kind: NoticeKind, alert: Alert, rule: Rule, troubles: Sequence[Trouble], routes: list[str]
+    ) -> Announcement:
+        reading, _ = _worst(rule, troubles)
+        lines = [_numbers(reading)] if reading else []
+        lines.append(self._link(alert, rule, reading if len(troubles) == 1 else None))
+        return self._announcement(kind, alert, json.dumps(routes), self.summary(rule, troubles), lines)
+
+    def resolved(self, alert: Alert, rule: Rule | None) -> Announcement:
+        lasted = phrases.duration(self._sample.at - (alert.fired_at or self._sample.at))
+        return self._ending(NoticeKind.RESOLVED, alert, rule, f"over after {lasted} (was: {alert.summary})")
+
+    def withdrawn(self, alert: Alert, rule: Rule | None, why: str) -> Announcement:
+        text = f"not seen to recover, but {why} (was: {alert.summary})"
+        return self._ending(NoticeKind.WITHDRAWN, alert, rule, text)
+
+    def _ending(self, kind: NoticeKind, alert: Alert, rule: Rule | None, text: str) -> Announcement:
+        lines = []
+        if reading := self._sample.by_id.get(alert.queue_id):
+            lines.append(_numbers(reading))
+            if reading.id in self._sample.concerns:
+                now = health(reading, self._sample, self._settings.poll)
+                lines.append(f"Another alert still fires: {_inert(now.summary)}")
+        return self._announcement(kind, alert, alert.routes, text, [*lines, self._link(alert, rule, None)])
+
+    def _announcement(
+        self, kind: NoticeKind, alert: Alert, routes: str, text: str, lines: list[str]
+    ) -> Announcement:
+        headline = f"server {alert.server}: {text}"
+        if alert.queue is not None:
+            headline = _inert(f"{one_line(alert.queue, LONGEST_NAME)} on {alert.server}: {text}")
+        return Announcement(secrets.token_hex(8), self._sample.at, kind, routes, headline, "\n".join(lines))
+
+    def _link(self, alert: Alert, rule: Rule | None, only: Reading | None) -> str:
+        base_url = self._settings.base_url
+        if alert.queue is None:
+            return f"{base_url}/servers"
+        if alert.family and only is None:
+            return f"{base_url}/?{urlencode({'q': alert.family})}"
+        name, layout = (only.name, only.layout) if only else (alert.queue, alert.layout)
+        query = {"queue": name, "server": alert.server, "layout": layout}
+        if rule and rule.state:
+            query["state"] = rule.state
+        return f"{base_url}/queue?{urlencode(query)}"
 
 
 def compose(kind: str, news: Sequence[Announcement], base_url: str) -> tuple[str, str]:
@@ -51,6 +114,22 @@ def compose(kind: str, news: Sequence[Announcement], base_url: str) -> tuple[str
     return f"[qdeck] {title}", "\n\n".join(parts)
 
 
-def _inert(name: str) -> str:
+def _worst(rule: Rule | None, troubles: Sequence[Trouble]) -> Trouble:
+    return max(troubles, key=lambda each: rule.extent(each[0]) if rule and each[0] else 0)
+
+
+def _numbers(reading: Reading) -> str:
+    counts = [f"{count:,} {state}" for state, count in reading.counts.items()]
+    if reading.backlog_is_lower_bound:
+        counts.insert(0, f"at least {reading.backlog:,} waiting")
+    parts = [", ".join(counts)]
+    if trend := reading.trend:
+        age = phrases.age(trend)
+        words = (phrases.change(trend), phrases.outlook(trend), age and f"oldest {age}")
+        parts.append(", ".join(filter(None, words)))
+    return "; ".join(parts)
+
+
+def _inert(text: str) -> str:
     """Chat services act on <!channel>, @name and [text](url). A zero-width space stops them."""
-    return re.sub(r"[<@\]]", "\\g<0>\u200b", one_line(name, 120))
+    return re.sub(r"[<@\]]", "\\g<0>\u200b", text)

@@ -7,14 +7,14 @@ from typing import Any
 
 import click
 
-from queues.cli import actions, files, messages, status, users
+from queues.cli import actions, check, files, messages, status, users
 from queues.cli.options import source_options
 from queues.cli.progress import INTERRUPTED
 from queues.config.load import load_settings
 from queues.errors import Problem
 from queues.messages.render import printable
 
-_READS = [status.ls, status.check, messages.peek, messages.causes, files.export]
+_READS = [status.ls, check.check, messages.peek, messages.causes, files.export]
 _ACTIONS = [actions.requeue, actions.purge, actions.trim, actions.undo, files.import_]
 
 
@@ -32,7 +32,7 @@ class _Group(click.Group):
         if ctx.invoked_subcommand == "check":
             # To Nagios, the usual 1 and 2 would mean that a queue is in trouble.
             error.show()
-            ctx.exit(status.UNKNOWN)
+            ctx.exit(check.UNKNOWN)
         raise error
 
 

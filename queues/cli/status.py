@@ -1,7 +1,5 @@
 """Commands that report on all queues."""
 
-import json
-
 import click
 from rich.console import Console
 from rich.table import Column
@@ -14,8 +12,6 @@ from queues.errors import Unreachable
 from queues.messages.render import printable
 from queues.monitor.overview import SHOWN_STATES
 from queues.schemas import QueuesSchema
-
-UNKNOWN = 3
 
 
 @click.command()
@@ -38,22 +34,3 @@ def ls(deck: Deck, as_json: bool) -> None:
         raise Unreachable("\n".join(errors))
     if not answer.queues and not as_json:
         click.echo("No queues found. Redis deletes empty lists, so name an idle queue in qdeck.toml.")
-
-
-@click.command()
-@with_deck
-def check(deck: Deck, as_json: bool) -> None:
-    """Judge the alert rules once. Exits 0 if all is well, 2 if a rule is broken, 3 if that is unknown."""
-    checked = deck.alerts.check()
-    status, code = "OK", 0
-    if checked.broken:
-        status, code = "CRITICAL", 2
-    elif checked.unknown:
-        status, code = "UNKNOWN", UNKNOWN
-    if as_json:
-        click.echo(json.dumps({"status": status.lower(), **vars(checked)}))
-    else:
-        lines = [*checked.broken, *checked.unknown] or [f"no rule is broken in {checked.queues:,} queues"]
-        # Nagios reads what follows a bar as performance data.
-        click.echo(printable(f"QDECK {status}: " + "\n".join(lines)).replace("|", "¦"))
-    raise SystemExit(code)

@@ -10,7 +10,18 @@ from queues.config.values import Duration, Expanded, Strict, matches
 from queues.model.keys import digest
 
 DEFAULT_ROUTE = "default"
-CONDITIONS = ("depth_above", "dead_above", "oldest_above", "growing_for", "stalled_for", "no_workers")
+CONDITIONS = (
+    "depth_above",
+    "dead_above",
+    "oldest_above",
+    "growing_for",
+    "stalled_for",
+    "held_above",
+    "overdue_above",
+    "no_workers",
+)
+BUILT_IN_NAMES = ("growing", "stalled", "new-dead", "no-workers", "held", "overdue")
+ALL = "all"
 
 # Apprise's log can quote a URL. Failures are shown on the Alerts page instead.
 logging.getLogger("apprise").propagate = False
@@ -27,6 +38,13 @@ def _refuse_url(route: str) -> str:
     if "://" in route:
         raise ValueError("should be a route's name; put the URL under [notify.routes]")
     return route
+
+
+def _check_built_in_names(given: object) -> object:
+    names = [given] if isinstance(given, str) else given
+    if not isinstance(names, list) or any(name not in (ALL, *BUILT_IN_NAMES) for name in names):
+        raise ValueError(f'should be "{ALL}", or a list of some of {", ".join(BUILT_IN_NAMES)}')
+    return names
 
 
 Limit = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(_refuse_switch)]
@@ -55,24 +73,36 @@ class AlertConfig(Strict):
     oldest_above: Period | None = None
     growing_for: Period | None = None
     stalled_for: Period | None = None
+    held_above: Period | None = None
+    overdue_above: Period | None = None
     no_workers: bool | None = None
+    built_in_off: Annotated[list[str], BeforeValidator(_check_built_in_names)] = []
     wait: Annotated[Duration, Field(le=7 * 86400)] = Field(0, alias="for")
     notify: list[Annotated[str, AfterValidator(_refuse_url)]] = [DEFAULT_ROUTE]
     remind: Period | None = None
 
     @model_validator(mode="after")
     def _have_a_condition(self) -> Self:
-        if all(getattr(self, name) is None or getattr(self, name) is False for name in CONDITIONS):
-            raise ValueError(f"the rule has no condition; give one of {', '.join(CONDITIONS)}")
+        if not self.conditions and not self.built_in_off:
+            raise ValueError(
+                f"the rule has no condition; give one of {', '.join(CONDITIONS)}, or built_in_off"
+            )
         return self
+
+    @property
+    def conditions(self) -> frozenset[str]:
+        """The names of those that are given. A limit of 0 is given."""
+        values = {name: getattr(self, name) for name in CONDITIONS}
+        return frozenset(name for name, value in values.items() if value is not None and value is not False)
 
     @cached_property
     def fingerprint(self) -> str:
         """The same while the rule watches for the same thing, wherever its notices go."""
-        return digest(self.model_dump_json(exclude={"notify", "remind"}, exclude_defaults=True).encode())
+        terms = self.model_dump_json(exclude={"notify", "remind", "built_in_off"}, exclude_defaults=True)
+        return digest(terms.encode())
 
-    def names(self, server: str, queue: str) -> bool:
-        return matches([server], [self.server]) and matches([queue], [self.queue])
+    def names(self, server: str, queue: str, family: str | None = None) -> bool:
+        return (family == self.queue or matches([queue], [self.queue])) and matches([server], [self.server])
 
 
 class NotifyConfig(Strict):

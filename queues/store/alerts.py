@@ -8,6 +8,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
+from queues.model.keys import digest
 from queues.store.database import Database
 from queues.store.notices import Announcement
 from queues.store.tables import alerts, announcements, mutes, rules
@@ -19,6 +20,13 @@ class Phase(StrEnum):
     PENDING = "pending"
     FIRING = "firing"
     RESOLVED = "resolved"
+    WITHDRAWN = "withdrawn"
+    """It ended, though its queue was not seen to recover."""
+
+
+def family_id(pattern: str) -> str:
+    """What a family's alert has for a queue id."""
+    return f"family:{digest(pattern.encode())}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,9 +39,11 @@ class Alert:
     queue_id: str
     """Empty for an alert about the server."""
     queue: str | None
+    """The queue's name, or the family's pattern."""
     layout: str | None
     rule_id: str
     routes: str
+    """A JSON list of the routes that have been told of it."""
     status: str
     since: float
     fired_at: float | None = None
@@ -42,9 +52,24 @@ class Alert:
     summary: str
 
     @property
-    def scope(self) -> str:
-        """What a mute names."""
-        return f"{self.server_id}{self.queue_id}"
+    def family(self) -> str | None:
+        return self.queue if self.layout is None else None
+
+
+@dataclass(frozen=True)
+class Mute:
+    scope: str
+    """The ids of its server and queue, joined; or a digest of its glob."""
+    until: float
+    actor: str
+    server: str | None = None
+    layout: str | None = None
+    queue: str | None = None
+    """With no layout, a glob."""
+
+    @property
+    def glob(self) -> str | None:
+        return self.queue if self.layout is None else None
 
 
 @dataclass(frozen=True)
@@ -67,8 +92,12 @@ class AlertRecords:
     def resolved(self, limit: int) -> list[Alert]:
         return self._where(alerts.c.resolved_at.is_not(None), limit=limit)
 
-    def fired_since(self, server_id: str, queue_id: str, start: float) -> list[Alert]:
-        mine = (alerts.c.server_id == server_id, alerts.c.queue_id == queue_id)
+    def fired_since(
+        self, server_id: str, queue_id: str, start: float, family: str | None = None
+    ) -> list[Alert]:
+        """Those of a queue, and of its family."""
+        ids = [queue_id, family_id(family)] if family else [queue_id]
+        mine = (alerts.c.server_id == server_id, alerts.c.queue_id.in_(ids))
         return self._where(*mine, alerts.c.fired_at >= start, limit=100)
 
     def apply(self, transitions: list[Transition]) -> None:
@@ -93,6 +122,7 @@ class AlertRecords:
         unchanged = sql.and_(
             alerts.c.id == before.id,
             alerts.c.status == before.status,
+            alerts.c.open_key == before.open_key,
             alerts.c.announced_at.is_not_distinct_from(before.announced_at),
         )
         return (
@@ -120,11 +150,15 @@ class AlertRecords:
     def delete_rule(self, id: str) -> None:
         self._database.change(rules.delete().where(rules.c.id == id))
 
-    def mutes(self, now: float) -> dict[str, float]:
-        return {
-            row.scope: row.until for row in self._database.rows(mutes.select().where(mutes.c.until > now))
-        }
+    def mutes(self, now: float) -> list[Mute]:
+        """Those in force, the soonest to end first."""
+        rows = self._database.rows(mutes.select().where(mutes.c.until > now).order_by(mutes.c.until))
+        return [Mute(**row._mapping) for row in rows]
 
-    def mute(self, scope: str, until: float, actor: str) -> None:
+    def mute(self, mute: Mute) -> None:
         with self._database.transaction() as connection:
-            self._database.upsert(connection, mutes, [{"scope": scope, "until": until, "actor": actor}])
+            connection.execute(mutes.delete().where(mutes.c.until < time.time() - KEPT))
+            self._database.upsert(connection, mutes, [vars(mute)])
+
+    def unmute(self, scope: str) -> None:
+        self._database.change(mutes.delete().where(mutes.c.scope == scope))

@@ -16,6 +16,7 @@ class NoticeKind(StrEnum):
     FIRING = "firing"
     REMINDER = "reminder"
     RESOLVED = "resolved"
+    WITHDRAWN = "withdrawn"
     TEST = "test"
 
 

@@ -1,30 +1,52 @@
 """The Alerts page: state, history, deliveries, mutes and rules."""
 
-import time
 from typing import Any
 
 from flask import Blueprint, render_template, request
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from queues.alerts.rules import BUILT_IN
 from queues.config.alerts import CONDITIONS
-from queues.config.values import Duration
+from queues.config.values import Duration, Name
 from queues.errors import Invalid
+from queues.model.queue import Queue
+from queues.store.alerts import Mute
 from queues.web.context import CHANGED, Changed, actor, deck, live_or_page, validated
+
+LONGEST_MUTE = 30 * 86400
 
 blueprint = Blueprint("alerts", __name__, url_prefix="/alerts")
 
 
 class MuteForm(BaseModel):
-    duration: Duration = Field(le=30 * 86400)
+    duration: Duration = Field(le=LONGEST_MUTE)
+
+
+class GlobMuteForm(BaseModel):
+    queue: Name
+    server: Name | None = None
+    duration: Duration
+
+    @field_validator("duration")
+    @classmethod
+    def _last_a_while(cls, seconds: float) -> float:
+        if not 1 <= seconds <= LONGEST_MUTE:
+            raise ValueError("should be from 1 second to 30 days")
+        return seconds
+
+
+@blueprint.app_template_global()
+def mute_of(queue: Queue) -> Mute | None:
+    return deck().alerts.mute_of(queue)
 
 
 @blueprint.get("")
 def page() -> str:
     return live_or_page(
         "alerts",
-        alerts=deck().alerts.listed(30),
-        mutes=deck().store.alerts.mutes(time.time()),
+        open=deck().alerts.open(),
+        past=deck().alerts.ended(30),
+        mutes=deck().alerts.mutes(),
         rules=deck().alerts.rules(),
         built_in=BUILT_IN,
         targets=deck().notifier.labels.values(),
@@ -35,6 +57,24 @@ def page() -> str:
 @blueprint.post("/<id>/mute")
 def mute(id: str) -> Changed:
     deck().alerts.mute(id, validated(MuteForm, request.values).duration, actor())
+    return CHANGED
+
+
+@blueprint.get("/mute")
+def ask_mute() -> str:
+    return render_template("alerts/mute.html", typed=request.args)
+
+
+@blueprint.post("/mute")
+def mute_glob() -> Changed:
+    form = validated(GlobMuteForm, {name: text.strip() for name, text in request.values.items()})
+    deck().alerts.mute_glob(form.queue, form.server, form.duration, actor())
+    return CHANGED
+
+
+@blueprint.post("/unmute")
+def unmute() -> Changed:
+    deck().alerts.unmute(request.values.get("scope", ""), actor())
     return CHANGED
 
 
@@ -50,7 +90,7 @@ def edit_rule() -> str:
     typed = {"queue": request.args.get("queue", "*"), "server": request.args.get("server", "")}
     if id:
         typed = deck().alerts.typed_rule(id)
-    return render_template("alerts/rule.html", id=id, typed=typed)
+    return render_template("alerts/rule.html", id=id, typed=typed, built_in=BUILT_IN)
 
 
 @blueprint.get("/rule/preview")
@@ -82,5 +122,7 @@ def delete_rule(id: str) -> Changed:
 
 def _typed() -> dict[str, Any]:
     names = ("queue", "server", *CONDITIONS, "for", "remind")
-    typed = {name: text for name in names if (text := request.values.get(name, "").strip())}
+    typed: dict[str, Any] = {name: text for name in names if (text := request.values.get(name, "").strip())}
+    if off := request.values.getlist("built_in_off"):
+        typed["built_in_off"] = off
     return typed | {"notify": request.values.getlist("notify")}

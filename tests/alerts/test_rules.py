@@ -5,6 +5,7 @@ import pytest
 from queues.alerts.preview import firings
 from queues.alerts.rules import BUILT_IN
 from queues.model.sample import Point
+from queues.store.alerts import Mute
 from tests.support import series
 from tests.support.recording import Recording
 
@@ -97,7 +98,7 @@ def test_an_outage_does_not_fire_a_pending_alert(watch):
 
 def test_a_muted_alert_shows_but_is_announced_only_when_the_mute_ends(watch):
     queue = watch(LIMIT)
-    queue.deck.store.alerts.mute(queue.client.id + queue.id, queue.now + 100, "tester")
+    queue.deck.store.alerts.mute(Mute(queue.client.id + queue.id, queue.now + 100, "tester"))
     queue.feed(500, 100)
     assert (len(queue.firing), queue.announced) == (1, [])
     queue.feed(500, 30)

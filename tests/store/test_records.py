@@ -8,7 +8,7 @@ from queues.errors import Conflict, NotFound
 from queues.model.queue import Finding, QueueSettings, State
 from queues.model.sample import Point, Reading, Sample
 from queues.store import tables
-from queues.store.alerts import Alert, Phase, Transition
+from queues.store.alerts import Alert, Mute, Phase, Transition
 from queues.store.history import DAY, HOUR, TIERS, series_of
 from queues.store.notices import Announcement, Delivery, Notice
 from queues.store.operations import Operation, Status
@@ -86,11 +86,13 @@ def test_a_pending_alert_is_listed_last_and_leaves_no_trace(store):
 
 
 def test_rules_and_mutes_are_replaced_by_name(store):
+    now = time.time()
     for id, depth in (("a", 1), ("b", 2), ("a", 3)):
         store.alerts.save_rule(id, {"depth_above": depth}, "ann")
-        store.alerts.mute(id, depth, "ann")
+        store.alerts.mute(Mute(id, now + depth, "ann", queue="mail*"))
     store.alerts.delete_rule("b")
-    assert (store.alerts.rules(), store.alerts.mutes(2.5)) == ({"a": {"depth_above": 3}}, {"a": 3})
+    assert store.alerts.rules() == {"a": {"depth_above": 3}}
+    assert store.alerts.mutes(now + 2.5) == [Mute("a", now + 3, "ann", queue="mail*")]
 
 
 def test_a_notice_is_made_once_claimed_once_and_stays_sent(store):

@@ -12,7 +12,7 @@ PURGE = {"action": "delete", "queue": "mail", "state": "waiting", "all": True}
 # Every route is listed by hand, so that a new one fails here until somebody decides who may use it.
 LOOKING = """
     actions.ask_end actions.choose actions.confirm_free actions.follow
-    alerts.confirm_delete alerts.edit_rule alerts.page alerts.preview_rule
+    alerts.ask_mute alerts.confirm_delete alerts.edit_rule alerts.page alerts.preview_rule
     api.activity api.activity_csv api.alerts api.causes api.changes api.description api.history api.messages
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
@@ -22,6 +22,7 @@ LOOKING = """
 ACTING = """
     actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start
     actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
+    alerts.mute_glob alerts.unmute
     api.cancel api.free api.import_ api.start api.undo
 """
 MANAGING = """

@@ -1,0 +1,139 @@
+"""Each rule's verdict on the queues of one server, and on the server itself."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from functools import partial
+
+from queues.alerts.facts import Facts
+from queues.alerts.rulebook import Rulebook
+from queues.alerts.rules import Rule, Verdict
+from queues.config.alerts import AlertConfig
+from queues.config.schema import Settings
+from queues.model.sample import Reading, Sample
+from queues.monitor.tracker import Tracker
+from queues.monitor.vitals import memory_words
+
+SERVER = ""
+"""The queue id of what concerns the server."""
+UNREACHABLE_POLLS = 3
+LEAVING_POLLS = 30
+"""For so long after a message has left, or a pause has ended, a queue is not without workers."""
+UNRECORDED_POLLS = 300
+"""The same, if it left while no worker was on record: then a long job looks like no worker."""
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One rule's verdict on one queue, or on the server."""
+
+    reading: Reading | None
+    rule: Rule
+    verdict: Verdict
+    text: str
+    """What is wrong. Empty for a verdict below HOLDING."""
+
+
+@dataclass(slots=True)
+class _Seen:
+    """What it takes more than one reading of a queue to know."""
+
+    reading: Reading
+    moved: bool = False
+    """Its backlog has changed."""
+    resumed_at: float | None = None
+    worked_until: float = 0
+
+
+class Evaluator:
+    def __init__(self, settings: Settings, last: Sample | None) -> None:
+        self._settings = settings
+        self._seen = {each.id: _Seen(each) for each in last.readings} if last else {}
+        self._rules: Rulebook | None = None
+        """What the readings in `_seen` were judged by."""
+        wait = UNREACHABLE_POLLS * settings.poll
+        self._unreachable = Rule("unreachable", AlertConfig.model_construct(queue="*", wait=wait))
+        self._memory = Rule("memory", AlertConfig.model_construct(queue="*"))
+
+    def server_cases(self, sample: Sample) -> list[Case]:
+        down = Verdict.BROKEN if sample.error else Verdict.CLEAR
+        memory, text = Verdict.UNKNOWN, ""
+        if vitals := sample.vitals:
+            share = vitals.used / vitals.limit if vitals.limit else 0
+            over = share - self._settings.memory_alert
+            memory = Verdict.NEAR if over > -0.05 else Verdict.CLEAR
+            if over >= 0:
+                memory, text = Verdict.BROKEN, f"memory at {memory_words(vitals)}"
+        return [
+            Case(None, self._unreachable, down, sample.error or ""),
+            Case(None, self._memory, memory, text),
+        ]
+
+    def cases(
+        self, sample: Sample, rules: Rulebook, tracker: Tracker, followed: Container[str]
+    ) -> dict[str, list[Case]]:
+        """By queue id: all cases of the `followed` queues, and the broken ones of the rest."""
+        found = {SERVER: self.server_cases(sample)}
+        if sample.error:
+            self._rules = None
+            return found
+        same_rules, self._rules = rules is self._rules, rules
+        for reading in sample.readings:
+            seen = self._seen.get(reading.id)
+            if seen is None:
+                seen = self._seen[reading.id] = _Seen(reading)
+            elif seen.reading is not reading:
+                self._note(seen, reading, sample.at)
+            elif same_rules and reading.id not in followed:
+                continue
+            applying = rules.rules_for(reading)
+            if reading.id in followed:
+                found[reading.id] = self._judge(seen, applying, tracker, sample.at)
+            elif suspects := _breakable(seen, applying):
+                cases = self._judge(seen, suspects, tracker, sample.at)
+                if broken := [case for case in cases if case.verdict is Verdict.BROKEN]:
+                    found[reading.id] = broken
+        if len(self._seen) > len(sample.readings):
+            self._seen = {each.id: self._seen[each.id] for each in sample.readings}
+        rules.forget_beyond(len(sample.readings))
+        return found
+
+    def _note(self, seen: _Seen, reading: Reading, now: float) -> None:
+        before, seen.reading, poll = seen.reading, reading, self._settings.poll
+        if before.paused and not reading.paused:
+            seen.resumed_at = now
+        trend, last = reading.trend, before.trend
+        if trend is None or last is None:
+            return
+        if trend.backlog - trend.shift != last.backlog - last.shift:
+            seen.moved = True
+        if reading.workers == before.workers == 0 and trend.left_at != last.left_at:
+            seen.worked_until = now + UNRECORDED_POLLS * poll
+
+    def _judge(self, seen: _Seen, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
+        reading, grace = seen.reading, LEAVING_POLLS * self._settings.poll
+        facts = Facts.of(reading, partial(tracker.floors, reading, now=now))
+        left_at = reading.trend.left_at if reading.trend else None
+        if now < seen.worked_until or (left_at is not None and now - left_at < grace):
+            facts.leaving = True
+        if seen.resumed_at is not None:
+            running = now - seen.resumed_at
+            facts.stalled = facts.stalled and min(facts.stalled, running)
+            facts.overdue_for = facts.overdue_for and min(facts.overdue_for, running)
+            facts.leaving = facts.leaving or running < grace
+        cases = []
+        for rule in rules:
+            verdict = rule.judge(facts)
+            text = rule.describe(facts) if verdict >= Verdict.HOLDING else ""
+            cases.append(Case(reading, rule, verdict, text))
+        return cases
+
+
+def _breakable(seen: _Seen, rules: list[Rule]) -> list[Rule]:
+    """Leaves out what is plainly not broken. Growth reads a queue's history when it is first judged."""
+    reading = seen.reading
+    if reading.backlog or reading.workers == 0 or (reading.deaths and reading.deaths.new):
+        return rules if seen.moved else [rule for rule in rules if not rule.window]
+    counts = reading.counts
+    if not any(counts.values()):
+        return []
+    return [rule for rule in rules if rule.state and counts.get(rule.state)]

@@ -1,0 +1,83 @@
+"""What a rule looks at. It comes from a sample, or from history for a preview."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from queues.model.queue import State
+from queues.model.sample import Point, Reading
+from queues.monitor.trend import Floors
+
+
+@dataclass(slots=True, kw_only=True)
+class Facts:
+    """None is unknown."""
+
+    floors: Callable[[float], Floors]
+    """Given the length of a window."""
+    backlog: int | None = None
+    backlog_is_lower_bound: bool = False
+    dead: int | None = None
+    new_dead: int = 0
+    oldest: float | None = None
+    stalled: float | None = None
+    held: float | None = None
+    overdue_for: float | None = None
+    workers: int | None = None
+    leaving: bool = False
+    """Messages leave, so something consumes them, whatever the framework records."""
+    traffic: float | None = None
+    """Messages in plus out, in a minute."""
+    capped: bool = False
+
+    @classmethod
+    def of(cls, reading: Reading, floors: Callable[[float], Floors]) -> "Facts":
+        counts, trend = reading.counts, reading.trend
+        dead = counts.get(State.DEAD, None if reading.error else 0)
+        new_dead = reading.deaths.new if reading.deaths else 0
+        if trend is None:
+            return cls(floors=floors, dead=dead, new_dead=new_dead, workers=reading.workers)
+        flow = trend.flow
+        overdue = counts.get(State.DELAYED) if reading.overdue is None else reading.overdue
+        return cls(
+            floors=floors,
+            backlog=trend.backlog,
+            backlog_is_lower_bound=reading.backlog_is_lower_bound,
+            dead=dead,
+            new_dead=new_dead,
+            oldest=_age(trend.oldest, trend.backlog),
+            stalled=trend.stalled,
+            held=_age(trend.held, counts.get(State.ACTIVE)),
+            overdue_for=_age(trend.overdue_for, overdue),
+            workers=reading.workers,
+            leaving=bool(flow and flow.outflow),
+            traffic=flow.inflow + flow.outflow if flow and not flow.lower_bound else None,
+            capped=trend.capped,
+        )
+
+    @classmethod
+    def of_point(cls, point: Point, floors: Callable[[float], Floors]) -> "Facts":
+        if point.backlog is None:
+            return cls(floors=floors, dead=point.dead, workers=point.workers)
+        traffic = None
+        if point.inflow is not None and point.outflow is not None and not point.flow_bound:
+            traffic = point.inflow + point.outflow
+        # Only a stream has a backlog and active messages with no count of waiting or delayed ones.
+        uncounted = point.waiting is None and point.delayed is None and point.active is not None
+        return cls(
+            floors=floors,
+            backlog=point.backlog,
+            backlog_is_lower_bound=uncounted,
+            dead=point.dead or 0,
+            oldest=_age(point.oldest, point.backlog),
+            stalled=point.stalled,
+            held=_age(point.held, point.active),
+            overdue_for=_age(point.overdue_for, point.delayed),
+            workers=point.workers,
+            leaving=bool(point.outflow),
+            traffic=traffic,
+        )
+
+
+def _age(seconds: float | None, messages: int | None) -> float | None:
+    """Where there is no message, none is too old."""
+    return 0 if seconds is None and not messages else seconds

@@ -1,0 +1,64 @@
+"""Stored alerts and mutes, as a page or the API lists them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from queues.alerts.mutes import Mutes, for_alert
+from queues.alerts.rulebook import Rulebook
+from queues.alerts.wording import Trouble, Wording
+from queues.catalog.catalog import Catalog
+from queues.config.schema import Settings
+from queues.model.sample import Reading, Sample
+from queues.monitor.overview import Overview
+from queues.store.alerts import Alert, Mute, Phase, family_id
+
+
+@dataclass(frozen=True)
+class OpenAlert:
+    alert: Alert
+    """If it fires, with its summary in today's numbers."""
+    reading: Reading | None
+    """Its queue; of a family, the member if only one breaks the rule."""
+    mute: Mute | None
+
+    @property
+    def has_own_mute(self) -> bool:
+        """Its mute covers no more than its own queue or family."""
+        return self.mute is not None and self.mute.scope == for_alert(self.alert, 0, "").scope
+
+
+def open_alerts(
+    alerts: Sequence[Alert], sample: Sample, settings: Settings, rules: Rulebook, mutes: Mutes
+) -> Iterator[OpenAlert]:
+    """Those of the sample's server."""
+    troubles: dict[tuple[str, str], list[Trouble]] = {}
+    for id, concerns in sample.concerns.items():
+        reading = sample.by_id.get(id)
+        subject = family_id(reading.family) if reading and reading.family else id
+        for key, concern in concerns.items():
+            troubles.setdefault((subject, key), []).append((reading, concern))
+    wording = Wording(settings, sample)
+    for alert in alerts:
+        mine = troubles.get((alert.queue_id, alert.rule_id), []) if alert.status == Phase.FIRING else []
+        summary = wording.summary(rules.get(alert.rule_id), mine) if mine else alert.summary
+        only = mine[0][0] if len(mine) == 1 else sample.by_id.get(alert.queue_id)
+        mute = mutes.of_alert(alert)
+        if mute is None and mine:
+            each = [found for reading, _ in mine if (found := mutes.of_queue(alert.server_id, reading))]
+            mute = min(each, key=lambda found: found.until) if len(each) == len(mine) else None
+        yield OpenAlert(replace(alert, summary=summary), only, mute)
+
+
+def named(mute: Mute, catalog: Catalog, overview: Overview) -> Mute | None:
+    """With names for the ids in its scope, if it was stored with none. None if its server is not ours."""
+    if mute.glob:
+        return mute if mute.server in (None, *catalog.clients) else None
+    client = next((each for each in catalog.clients.values() if mute.scope.startswith(each.id)), None)
+    if client is None:
+        return None
+    queue_id = mute.scope.removeprefix(client.id)
+    if mute.queue or not queue_id:
+        return replace(mute, server=client.name)
+    if reading := overview.samples[client.name].by_id.get(queue_id):
+        return replace(mute, server=client.name, layout=reading.layout, queue=reading.name)
+    return replace(mute, server=client.name, layout="", queue="a queue that is no longer watched")

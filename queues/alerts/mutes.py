@@ -1,0 +1,51 @@
+"""Which mute covers a queue."""
+
+from collections.abc import Sequence
+
+from queues.config.values import matches
+from queues.model.keys import digest
+from queues.model.queue import Queue
+from queues.model.sample import Reading
+from queues.store.alerts import Alert, Mute
+
+
+def for_glob(glob: str, server: str | None, until: float, actor: str) -> Mute:
+    scope = digest(f"{server or ''}\0{glob}".encode())
+    return Mute(f"glob:{scope}", until, actor, server, None, glob)
+
+
+def for_alert(alert: Alert, until: float, actor: str) -> Mute:
+    """It covers every alert about the same queue or family, or the same server's own."""
+    if alert.family:
+        return for_glob(alert.family, alert.server, until, actor)
+    return Mute(alert.server_id + alert.queue_id, until, actor, alert.server, alert.layout, alert.queue)
+
+
+class Mutes:
+    """Those in force."""
+
+    def __init__(self, mutes: Sequence[Mute]) -> None:
+        self._by_scope = {mute.scope: mute for mute in mutes}
+        self._globs = [(mute.glob, mute) for mute in mutes if mute.glob]
+
+    def of_queue(self, server_id: str, queue: Queue | Reading | None) -> Mute | None:
+        """The one that ends last. With no queue, that of the server's own alerts."""
+        if queue is None:
+            return self._by_scope.get(server_id)
+        return self._last(server_id + queue.id, queue.server, queue.name, queue.family)
+
+    def of_alert(self, alert: Alert) -> Mute | None:
+        """For a family, one that covers all of it."""
+        if alert.queue is None:
+            return self._by_scope.get(alert.server_id)
+        return self._last(alert.server_id + alert.queue_id, alert.server, alert.queue, None)
+
+    def _last(self, scope: str, server: str, name: str, family: str | None) -> Mute | None:
+        found = [
+            mute
+            for glob, mute in self._globs
+            if mute.server in (None, server) and (glob == family or matches([name], [glob]))
+        ]
+        if scope in self._by_scope:
+            found.append(self._by_scope[scope])
+        return max(found, key=lambda mute: mute.until, default=None)

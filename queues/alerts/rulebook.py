@@ -1,0 +1,79 @@
+"""The rules in force, and which of them apply to a queue."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from queues.alerts.rules import BUILT_IN, GROWING, Rule
+from queues.config.alerts import AlertConfig
+from queues.config.schema import Settings
+from queues.config.values import explain
+from queues.errors import Invalid
+from queues.model.queue import KeyUse
+from queues.model.sample import Reading
+
+# A key that is not known to be a queue may be a log or a feed, which nobody is meant to consume.
+_BUILT_IN_BY_USE = {KeyUse.QUEUE: BUILT_IN, KeyUse.UNSURE: [GROWING]}
+
+
+class Rulebook:
+    def __init__(self, settings: Settings, stored: dict[str, dict[str, Any]]) -> None:
+        self.stored = stored
+        made = [Rule(id, AlertConfig.model_validate(typed), typed) for id, typed in stored.items()]
+        self.own = [*_filed(settings), *made]
+        """Those of the file, then those made in the browser."""
+        self._by_name = {name: rule for rule in (*BUILT_IN, *self.own) for name in (rule.id, rule.key)}
+        self._applying: dict[tuple[str, KeyUse, str | None], list[Rule]] = {}
+
+    def get(self, id_or_key: str) -> Rule | None:
+        return self._by_name.get(id_or_key)
+
+    def rules_for(self, reading: Reading) -> list[Rule]:
+        if not self.own:
+            rules = _BUILT_IN_BY_USE.get(reading.use, [])
+        else:
+            queue = (reading.id, reading.use, reading.family)
+            if queue not in self._applying:
+                self._applying[queue] = self._choose(reading)
+            rules = self._applying[queue]
+        return [rule for rule in rules if not rule.rests_while_paused] if reading.paused else rules
+
+    def forget_beyond(self, queues: int) -> None:
+        """Keeps what is remembered of queues that come and go in proportion to those that there are."""
+        if len(self._applying) > 2 * queues:
+            self._applying.clear()
+
+    def _choose(self, reading: Reading) -> list[Rule]:
+        if reading.use is KeyUse.OTHER:
+            return []
+        names = (reading.server, reading.name, reading.family)
+        named = [rule for rule in self.own if rule.config and rule.config.names(*names)]
+        off = {name for rule in named for name in (rule.replaces, *rule.turns_off)}
+        built_in = [rule for rule in _BUILT_IN_BY_USE[reading.use] if rule.id not in off]
+        return [rule for rule in named if rule.topics] + built_in
+
+
+def parse_rule(settings: Settings, typed: dict[str, Any]) -> AlertConfig:
+    try:
+        config = AlertConfig.model_validate(typed)
+        settings.check_routes(config)
+    except ValidationError as error:
+        raise Invalid(explain(error)) from None
+    except ValueError as error:
+        raise Invalid(str(error)) from None
+    return config
+
+
+def _filed(settings: Settings) -> list[Rule]:
+    """Entries that watch for the same thing are one rule, with the routes of all."""
+    merged: dict[str, AlertConfig] = {}
+    for config in settings.alert:
+        earlier = merged.get(config.fingerprint, config)
+        merged[config.fingerprint] = config.model_copy(
+            update={
+                "notify": list(dict.fromkeys(earlier.notify + config.notify)),
+                "built_in_off": earlier.built_in_off + config.built_in_off,
+                "remind": config.remind or earlier.remind,
+            }
+        )
+    return [Rule(id, config) for id, config in merged.items()]

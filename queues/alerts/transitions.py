@@ -1,0 +1,174 @@
+"""Bringing the stored alerts in line with one sample's breaches, and deciding what to announce."""
+
+import json
+import secrets
+from collections.abc import Iterable
+from dataclasses import replace
+
+from queues.alerts.breaches import UNWATCHED, Outcome, Standing
+from queues.alerts.cases import SERVER
+from queues.alerts.mutes import Mutes
+from queues.alerts.rulebook import Rulebook
+from queues.alerts.rules import Verdict
+from queues.alerts.wording import Trouble, Wording
+from queues.broker.client import Client
+from queues.config.schema import Settings
+from queues.model.sample import Sample
+from queues.store.alerts import Alert, Phase, Transition, family_id
+from queues.store.notices import Announcement, NoticeKind
+
+Key = tuple[str, str]
+"""The id of a queue or a family, and a rule's key."""
+
+
+class Reconciler:
+    """For one sample. An alert is resolved only by recovery: otherwise it is handed over, or withdrawn."""
+
+    def __init__(
+        self, settings: Settings, client: Client, rules: Rulebook, mutes: Mutes, sample: Sample
+    ) -> None:
+        self._settings, self._client, self._rules, self._mutes = settings, client, rules, mutes
+        self._now, self._wording = sample.at, Wording(settings, sample)
+
+    def transitions(self, alerts: Iterable[Alert], outcome: Outcome) -> list[Transition]:
+        """In an order that frees each open key before it is taken. Each breach gets its alert's id."""
+        groups = _groups(outcome)
+        firing = {key for key, group in groups.items() if any(each.breach.firing for each in group)}
+        heirs = {id: key for key, group in groups.items() for each in group for id in each.origins}
+        moves, sources = [], {key: list[Alert]() for key in groups}
+        for alert in alerts:
+            key = (alert.queue_id, alert.rule_id)
+            if key in firing or (key in groups and alert.status == Phase.PENDING):
+                sources[key].insert(0, alert)
+            elif alert.status == Phase.PENDING:
+                moves.append(Transition(alert, None))
+            elif alert.id in heirs:
+                sources[heirs[alert.id]].append(alert)
+            else:
+                moves.append(self._end(alert, outcome))
+        for key, group in groups.items():
+            moves += self._carry_on(key, group, sources[key])
+        changes = [move for move in moves if move.after != move.before]
+        return sorted(
+            changes, key=lambda move: (move.before is None, bool(move.after and move.after.open_key))
+        )
+
+    def _end(self, alert: Alert, outcome: Outcome) -> Transition:
+        rule = self._rules.get(alert.rule_id)
+        if alert.id in outcome.recovered and alert.id not in outcome.uncovered:
+            ended = replace(alert, status=Phase.RESOLVED, open_key=None, resolved_at=self._now)
+            news = self._wording.resolved(alert, rule)
+        else:
+            why = outcome.uncovered.get(alert.id, UNWATCHED)
+            ended, news = self._withdrawn(alert, why), self._wording.withdrawn(alert, rule, why)
+        # Whoever heard of the trouble hears of its end, muted or not.
+        return Transition(alert, ended, news if alert.announced_at else None)
+
+    def _withdrawn(self, alert: Alert, why: str) -> Alert:
+        summary = f"{alert.summary} (withdrawn: {why})"
+        return replace(alert, status=Phase.WITHDRAWN, open_key=None, resolved_at=self._now, summary=summary)
+
+    def _carry_on(self, key: Key, group: list[Standing], sources: list[Alert]) -> list[Transition]:
+        """One of the `sources` goes on as the group's alert, and takes in the others."""
+        before = next((each for each in sources if each.status == Phase.FIRING), next(iter(sources), None))
+        firing = [each for each in group if each.breach.firing]
+        alert = before
+        if alert is None or (alert.queue_id, alert.rule_id) != key:
+            alert = self._file(key, firing or group, before)
+        moves = []
+        for other in sources:
+            if other is not before:
+                ended = self._withdrawn(other, "another alert has taken it over") if other.fired_at else None
+                moves.append(Transition(other, ended))
+                alert = _with_audience_of(other, alert)
+        for each in group:
+            each.breach.alert_id = alert.id
+        if not firing:
+            since = min(each.breach.state.since for each in group)
+            return [
+                *moves,
+                Transition(before, replace(alert, since=since) if since != alert.since else alert),
+            ]
+        if alert.status == Phase.PENDING:
+            summary = self._wording.summary(firing[0].case.rule, _troubles(firing))
+            alert = replace(alert, status=Phase.FIRING, fired_at=self._now, summary=summary)
+        return [*moves, Transition(before, *self._announce(alert, firing))]
+
+    def _file(self, key: Key, group: list[Standing], earlier: Alert | None) -> Alert:
+        """A new alert, or an earlier one under a new queue, family or rule."""
+        reading = group[0].case.reading
+        alert = earlier or Alert(
+            id=secrets.token_hex(8),
+            open_key=None,
+            server_id=self._client.id,
+            server=self._client.name,
+            queue_id=SERVER,
+            queue=None,
+            layout=None,
+            rule_id="",
+            routes="[]",
+            status=Phase.PENDING,
+            since=min(each.breach.state.since for each in group),
+            summary="",
+        )
+        return replace(
+            alert,
+            open_key=":".join((self._client.id, *key)),
+            queue_id=key[0],
+            queue=(reading.family or reading.name) if reading else None,
+            layout=reading.layout if reading and not reading.family else None,
+            rule_id=key[1],
+            summary=self._wording.summary(group[0].case.rule, _troubles(group)),
+        )
+
+    def _announce(self, alert: Alert, firing: list[Standing]) -> tuple[Alert, Announcement | None]:
+        rule = firing[0].case.rule
+        unmuted = [each for each in firing if not self._mutes.of_queue(self._client.id, each.case.reading)]
+        broken = [each for each in unmuted if each.case.verdict >= Verdict.HOLDING]
+        if not broken:
+            return alert, None
+        told = _audience(alert)
+        remind = (rule.config.remind if rule.config else None) or self._settings.notify.remind
+        # An alert that only muted members keep open must not hide the next member that breaks.
+        hidden = len(unmuted) < len(firing) and not any(each.breach.told for each in unmuted)
+        for each in unmuted:
+            each.breach.told = True
+        if alert.announced_at is None or hidden:
+            kind, routes = NoticeKind.FIRING, rule.routes
+        elif untold := [route for route in rule.routes if route not in told]:
+            kind, routes = NoticeKind.FIRING, untold
+        elif remind and self._now - alert.announced_at >= remind:
+            kind, routes = NoticeKind.REMINDER, rule.routes
+        else:
+            return alert, None
+        alert = replace(alert, announced_at=self._now, routes=_joined(told, routes))
+        return alert, self._wording.firing(kind, alert, rule, _troubles(broken), routes)
+
+
+def _groups(outcome: Outcome) -> dict[Key, list[Standing]]:
+    groups: dict[Key, list[Standing]] = {}
+    for id, standing in outcome.standing.items():
+        reading = standing[0].case.reading
+        subject = family_id(reading.family) if reading and reading.family else id
+        for each in standing:
+            groups.setdefault((subject, each.case.rule.key), []).append(each)
+    return groups
+
+
+def _troubles(group: list[Standing]) -> list[Trouble]:
+    return [(each.case.reading, each.concern) for each in group]
+
+
+def _audience(alert: Alert) -> list[str]:
+    return json.loads(alert.routes) if alert.announced_at else []
+
+
+def _with_audience_of(other: Alert, alert: Alert) -> Alert:
+    if other.announced_at is None:
+        return alert
+    routes = _joined(_audience(alert), _audience(other))
+    return replace(alert, routes=routes, announced_at=alert.announced_at or other.announced_at)
+
+
+def _joined(routes: list[str], more: list[str]) -> str:
+    return json.dumps(list(dict.fromkeys(routes + more)))

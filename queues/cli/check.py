@@ -1,0 +1,30 @@
+"""The command for cron and Nagios."""
+
+import json
+
+import click
+
+from queues.cli.options import with_deck
+from queues.deck import Deck
+from queues.messages.render import printable
+
+UNKNOWN = 3
+
+
+@click.command()
+@with_deck
+def check(deck: Deck, as_json: bool) -> None:
+    """Judge the alert rules once. Exits 0 if all is well, 2 if a rule is broken, 3 if that is unknown."""
+    checked = deck.alerts.check()
+    status, code = "OK", 0
+    if checked.broken:
+        status, code = "CRITICAL", 2
+    elif checked.unknown:
+        status, code = "UNKNOWN", UNKNOWN
+    if as_json:
+        click.echo(json.dumps({"status": status.lower(), **vars(checked)}))
+    else:
+        lines = [*checked.broken, *checked.unknown] or [f"no rule is broken in {checked.queues:,} queues"]
+        # Nagios reads what follows a bar as performance data.
+        click.echo(printable(f"QDECK {status}: " + "\n".join(lines)).replace("|", "¦"))
+    raise SystemExit(code)
