@@ -34,6 +34,16 @@ groups:
         annotations:
           summary: "{{ $labels.queue }} keeps growing"
 
+      - alert: QueueConsumersStopped
+        expr: >
+          qdeck_queue_in_per_second > 0
+          and qdeck_queue_out_per_second == 0
+          and qdeck_queue_flow_is_lower_bound == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "Messages arrive in {{ $labels.queue }}, and none leave"
+
       - alert: QueueOldMessage
         expr: qdeck_queue_oldest_age_seconds > 900
         labels: {severity: warning}
@@ -41,7 +51,7 @@ groups:
           summary: "The next message of {{ $labels.queue }} has waited {{ $value | humanizeDuration }}"
 
       - alert: QueueNewDeadLetters
-        expr: delta(qdeck_queue_messages{state="dead"}[10m]) > 0
+        expr: max_over_time(qdeck_queue_dead_per_second[10m]) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.queue }} has new dead letters"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from queues.alerts.cases import Case
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import BUILT_IN, Rule, Verdict
+from queues.alerts.rules import BUILT_IN, GROWING, Rule, Verdict
 from queues.alerts.state import AlertState, advance
 from queues.model.queue import KeyUse
 from queues.model.sample import Concern, Reading, Sample
@@ -138,6 +138,6 @@ def _why_uncovered(rule: Rule | None, reading: Reading | None) -> str:
         return UNWATCHED
     if rule and rule.rests_while_paused and reading.paused:
         return "the queue was paused"
-    if rule in BUILT_IN and reading.use is KeyUse.UNSURE and rule and not rule.window:
+    if reading.use is KeyUse.UNSURE and rule in BUILT_IN and rule is not GROWING:
         return "the key is not known to be a queue"
     return "its rule was changed, turned off or deleted"

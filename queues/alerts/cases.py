@@ -3,12 +3,14 @@
 from collections.abc import Container
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 
 from queues.alerts.facts import Facts
 from queues.alerts.rulebook import Rulebook
 from queues.alerts.rules import Rule, Verdict
 from queues.config.alerts import AlertConfig
 from queues.config.schema import Settings
+from queues.model.queue import State
 from queues.model.sample import Reading, Sample
 from queues.monitor.tracker import Tracker
 from queues.monitor.vitals import memory_words
@@ -42,6 +44,8 @@ class _Seen:
     """Its backlog has changed."""
     resumed_at: float | None = None
     worked_until: float = 0
+    excused: bool = False
+    """Its verdicts may change with time alone."""
 
 
 class Evaluator:
@@ -83,7 +87,7 @@ class Evaluator:
                 seen = self._seen[reading.id] = _Seen(reading)
             elif seen.reading is not reading:
                 self._note(seen, reading, sample.at)
-            elif same_rules and reading.id not in followed:
+            elif same_rules and not seen.excused and reading.id not in followed:
                 continue
             applying = rules.rules_for(reading)
             if reading.id in followed:
@@ -110,16 +114,9 @@ class Evaluator:
             seen.worked_until = now + UNRECORDED_POLLS * poll
 
     def _judge(self, seen: _Seen, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
-        reading, grace = seen.reading, LEAVING_POLLS * self._settings.poll
+        reading = seen.reading
         facts = Facts.of(reading, partial(tracker.floors, reading, now=now))
-        left_at = reading.trend.left_at if reading.trend else None
-        if now < seen.worked_until or (left_at is not None and now - left_at < grace):
-            facts.leaving = True
-        if seen.resumed_at is not None:
-            running = now - seen.resumed_at
-            facts.stalled = facts.stalled and min(facts.stalled, running)
-            facts.overdue_for = facts.overdue_for and min(facts.overdue_for, running)
-            facts.leaving = facts.leaving or running < grace
+        seen.excused = self._excuse(facts, seen, now)
         cases = []
         for rule in rules:
             verdict = rule.judge(facts)
@@ -127,13 +124,27 @@ class Evaluator:
             cases.append(Case(reading, rule, verdict, text))
         return cases
 
+    def _excuse(self, facts: Facts, seen: _Seen, now: float) -> bool:
+        """Takes out of the facts what a recent pause or departure explains. Says if there was any."""
+        trend, grace = seen.reading.trend, LEAVING_POLLS * self._settings.poll
+        running = inf if seen.resumed_at is None else now - seen.resumed_at
+        quiet = inf if trend is None or trend.left_at is None else now - trend.left_at
+        excused = False
+        if facts.workers == 0 and (now < seen.worked_until or min(running, quiet) < grace):
+            facts.leaving = excused = True
+        if facts.stalled and facts.stalled > running:
+            facts.stalled, excused = running, True
+        if facts.overdue_for and facts.overdue_for > running:
+            facts.overdue_for, excused = running, True
+        return excused
+
 
 def _breakable(seen: _Seen, rules: list[Rule]) -> list[Rule]:
     """Leaves out what is plainly not broken. Growth reads a queue's history when it is first judged."""
     reading = seen.reading
     if reading.backlog or reading.workers == 0 or (reading.deaths and reading.deaths.new):
         return rules if seen.moved else [rule for rule in rules if not rule.window]
-    counts = reading.counts
-    if not any(counts.values()):
-        return []
-    return [rule for rule in rules if rule.state and counts.get(rule.state)]
+    trend = reading.trend
+    if reading.counts.get(State.DEAD) or (trend and (trend.held or trend.overdue_for)):
+        return [rule for rule in rules if rule.state and rule.extent(reading)]
+    return []

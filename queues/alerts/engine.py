@@ -28,8 +28,7 @@ class Engine:
         self._breaches: Breaches = {}
 
     def judge(self, sample: Sample, tracker: Tracker) -> dict[str, dict[str, Concern]]:
-        if (stored := self._records.rules()) != self._rules.stored:
-            self._rules = Rulebook(self._settings, stored)
+        self._rules = self._rules.updated(self._records.rules())
         alerts = self._records.open(self._client.id)
         before = self._breaches_behind(alerts, sample)
         breaches: Breaches = {}

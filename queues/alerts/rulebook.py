@@ -18,12 +18,16 @@ _BUILT_IN_BY_USE = {KeyUse.QUEUE: BUILT_IN, KeyUse.UNSURE: [GROWING]}
 
 class Rulebook:
     def __init__(self, settings: Settings, stored: dict[str, dict[str, Any]]) -> None:
-        self.stored = stored
+        self._settings, self._stored = settings, stored
         made = [Rule(id, AlertConfig.model_validate(typed), typed) for id, typed in stored.items()]
         self.own = [*_filed(settings), *made]
         """Those of the file, then those made in the browser."""
         self._by_name = {name: rule for rule in (*BUILT_IN, *self.own) for name in (rule.id, rule.key)}
         self._applying: dict[tuple[str, KeyUse, str | None], list[Rule]] = {}
+
+    def updated(self, stored: dict[str, dict[str, Any]]) -> "Rulebook":
+        """Itself, unless the stored rules have changed."""
+        return self if stored == self._stored else Rulebook(self._settings, stored)
 
     def get(self, id_or_key: str) -> Rule | None:
         return self._by_name.get(id_or_key)

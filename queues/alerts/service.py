@@ -26,6 +26,7 @@ class AlertService:
     def __init__(self, catalog: Catalog, store: Store, monitor: Monitor) -> None:
         self._catalog, self._settings, self._store = catalog, catalog.settings, store
         self._records, self._monitor = store.alerts, monitor
+        self._rules = Rulebook(self._settings, {})
 
     def check(self) -> Checked:
         checked = Checked()
@@ -98,7 +99,8 @@ class AlertService:
         return self._rulebook().own
 
     def _rulebook(self) -> Rulebook:
-        return Rulebook(self._settings, self._records.rules())
+        rules = self._rules = self._rules.updated(self._records.rules())
+        return rules
 
     def preview_rule(self, typed: dict[str, Any]) -> Preview:
         return preview(

@@ -130,7 +130,7 @@ class Reconciler:
         told = _audience(alert)
         remind = (rule.config.remind if rule.config else None) or self._settings.notify.remind
         # An alert that only muted members keep open must not hide the next member that breaks.
-        hidden = len(unmuted) < len(firing) and not any(each.breach.told for each in unmuted)
+        hidden = not any(each.breach.told for each in unmuted)
         for each in unmuted:
             each.breach.told = True
         if alert.announced_at is None or hidden:

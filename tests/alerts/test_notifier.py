@@ -166,6 +166,19 @@ def test_a_notice_gives_the_queue_numbers_trend_and_link_and_no_message_body(ope
     assert "private" not in str(notice)
 
 
+def test_a_withdrawn_alert_reaches_the_webhook_as_no_success(open_deck, r, hook):
+    leader = Leader(open_deck(MAIL + notifying(hook)))
+    leader.deck.alerts.save_rule(None, {"queue": "mail", "depth_above": "1"}, "ada")
+    r.lpush("mail", "a", "b")
+    leader.sample()
+    leader.deck.alerts.delete_rule(*leader.deck.store.alerts.rules(), "ada")
+    leader.sample(7)
+    for _ in range(3):
+        leader.deliver()
+    assert kinds(hook) == ["Firing", "Withdrawn"]
+    assert hook.received[-1]["type"] == "warning"
+
+
 def test_a_test_notice_does_not_wait_behind_a_failed_one(firing, hook):
     hook.status = 503
     firing.deliver()

@@ -2,14 +2,17 @@ from random import Random
 
 import pytest
 
+from queues.alerts.facts import Facts
 from queues.alerts.preview import firings
-from queues.alerts.rules import BUILT_IN
+from queues.alerts.rules import GROWING, Verdict
+from queues.model.queue import KeyUse
 from queues.model.sample import Point
+from queues.monitor.reasons import reason
+from queues.monitor.trend import Floors
 from queues.store.alerts import Mute
 from tests.support import series
 from tests.support.recording import Recording
 
-GROWING = next(rule for rule in BUILT_IN if rule.id == "growing")
 LIMIT = '[[alert]]\nqueue = "mail"\ndepth_above = 100\n'
 
 
@@ -49,6 +52,40 @@ def test_growth_is_announced_once_across_a_restart_and_recovers_when_it_levels_o
     assert (queue.firing, queue.announced) == (["growing"], ["firing"])
     queue.feed(1100, 700)
     assert (queue.firing, queue.announced) == ([], ["firing", "resolved"])
+
+
+def test_a_list_that_is_not_known_to_be_a_queue_alerts_when_it_keeps_growing_and_says_why(watch):
+    queue = watch()
+    queue.feed(int, 900, use=KeyUse.UNSURE)
+    concern = queue.last.concerns[queue.id]["growing"]
+    why = reason(queue.last.by_id[queue.id], queue.last.at, 10)
+    (news,) = queue.deck.store.notices.announcements()
+    (alert,) = queue.deck.store.alerts.open()
+    assert concern.about_backlog
+    assert why not in concern.text
+    assert alert.summary.startswith(f"{why} Growing 60/min for over 10 min")
+    assert news.headline == f"mail on default: {alert.summary}"
+
+
+def test_growth_alerts_on_a_paused_queue(watch):
+    queue = watch()
+    queue.feed(int, 900, paused=True)
+    assert queue.firing == ["growing"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "verdict"),
+    [
+        ({}, Verdict.CLEAR),
+        ({"capped": True}, Verdict.HOLDING),
+        ({"backlog_is_lower_bound": True}, Verdict.UNKNOWN),
+    ],
+)
+def test_a_backlog_that_levels_off_at_a_cap_or_a_bound_has_not_recovered(facts, verdict):
+    floors = Floors.for_growth(600)
+    for at in range(0, 1000, 10):
+        floors.add(at, 1000)
+    assert GROWING.judge(Facts(floors=lambda _: floors, backlog=1000, **facts)) is verdict
 
 
 def test_a_restart_does_not_delay_the_detection_of_growth(watch):

@@ -52,3 +52,37 @@ def test_the_chart_draws_each_range_and_names_an_operation_under_the_pointer(r, 
     expect(page.locator(".legend")).to_contain_text("Delete 30 waiting messages, by admin")
     page.goto("/")
     assert page.locator(".spark path").last.get_attribute("d").startswith("M")
+
+
+def test_a_glob_is_muted_beforehand_listed_logged_and_lifted(visit):
+    page = visit("/alerts")
+    press(page, "Add a mute…")
+    page.get_by_label("Queue name or glob").fill("<b>ma*")
+    page.get_by_label("Mute for").fill("90d")
+    press(page, "Mute the alerts")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("to 30 days")
+    page.get_by_label("Mute for").fill("3h")
+    press(page, "Mute the alerts")
+    for text in ("<b>ma*", "admin", "in 3 h"):
+        expect(page.locator("#mutes")).to_contain_text(text)
+    press(page, "Lift the mute of <b>ma*")
+    expect(page.get_by_text("Nothing is muted")).to_be_visible()
+    page.goto("/activity")
+    for text in ("Mute the alerts for 3 h", "Unmute the alerts"):
+        expect(page.get_by_role("row").filter(has_text=text)).to_contain_text("<b>ma*")
+
+
+def test_the_form_says_when_history_cannot_tell_and_turns_built_in_rules_off(r, visit):
+    r.lpush("mail", "a")
+    page = visit("/alerts")
+    press(page, "Add a rule…")
+    page.get_by_label("No workers").check()
+    expect(page.locator(".preview")).to_contain_text("Cannot tell")
+    expect(page.locator(".preview")).to_contain_text("Replaces the built-in no-workers")
+    page.get_by_label("No workers").uncheck()
+    page.get_by_text("Turn built-in rules off").click()
+    page.get_by_label("held", exact=True).check()
+    press(page, "Save the rule")
+    expect(page.locator("#rules")).to_contain_text("Turns off the built-in held.")
+    press(page, "Edit…")
+    expect(page.get_by_label("held", exact=True)).to_be_checked()

@@ -87,3 +87,24 @@ def test_it_works_beside_a_running_dashboard(check, serve, r):
     assert check("depth_above = 1", data=data)[0] == 0
     assert check("depth_above = 0", data=data)[0] == 2
     assert dashboard.get("/api/v1/alerts").json()["alerts"] == []
+
+
+def test_it_is_critical_while_the_dashboards_alert_on_a_short_growth_fires(check, serve, r):
+    rule = 'growing_for = "4s"'
+    dashboard = serve(RULE + rule)
+
+    def grow():
+        r.lpush("mail", *range(20))
+        return dashboard.get("/api/v1/alerts").json()["alerts"]
+
+    eventually(grow, 60)
+    code, text = check(rule, data=dashboard.folder / "data")
+    assert code == 2
+    assert "rowing" in text
+
+
+def test_a_built_in_rule_is_judged_beside_the_users(check, r):
+    r.lpush("mail", "a")
+    assert check("depth_above = 9")[0] == 0
+    r.lpush("mail:dead", "b")
+    assert check("depth_above = 9") == (2, "QDECK CRITICAL: mail: 1 new dead letter\n")

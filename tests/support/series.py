@@ -84,9 +84,9 @@ RISING = [ramp, slow_ramp, noisy_ramp, ramp_under_sawtooth, ramp_on_plateau]
 STEADY = [sawtooth, step, plateau, wandering_plateau, daily_batch]
 
 
-def reading(depth, dead=0, name="mail", server="default", use=KeyUse.QUEUE):
+def reading(depth, dead=0, name="mail", server="default", use=KeyUse.QUEUE, **more):
     counts = {State.WAITING: depth, State.DEAD: dead}
-    return Reading(server, "plain", name, digest(name.encode()), False, use, counts, backlog=depth)
+    return Reading(server, "plain", name, digest(name.encode()), False, use, counts, backlog=depth, **more)
 
 
 def sample(at, *readings):

@@ -1,0 +1,59 @@
+import time
+
+import pytest
+
+from queues.errors import Invalid, NotFound
+from queues.store.alerts import Mute
+from tests.support.judging import member, queue
+
+DEEP = '[[alert]]\nqueue = "*"\ndepth_above = 10\n'
+
+
+def test_a_mute_outlasts_its_alert_in_the_list_and_lifting_it_announces_the_next(judging):
+    watch = judging(DEEP)
+    alerts = watch.deck.alerts
+    watch.see(queue(waiting=50))
+    alerts.mute(alerts.listed(0)[0].id, 7 * 86400, "ada")
+    watch.see(queue(), seconds=60)
+    watch.see(queue(waiting=50))
+    assert watch.announced == ["firing", "resolved"]
+    (mute,) = alerts.mutes()
+    assert (mute.queue, mute.actor) == ("mail", "ada")
+    alerts.unmute(mute.scope, "bob")
+    watch.see(queue(waiting=50))
+    assert (watch.announced, alerts.mutes()) == (["firing", "resolved", "firing"], [])
+    with pytest.raises(NotFound):
+        alerts.unmute(mute.scope, "bob")
+
+
+def test_a_glob_muted_beforehand_silences_its_queues_and_no_other_nor_the_server(judging):
+    watch = judging(DEEP)
+    watch.deck.alerts.mute_glob("ma*", None, 3600, "ada")
+    watch.see(queue("mail", 50), queue("sms", 50))
+    watch.deck.alerts.mute_glob("*", "default", 3600, "ada")
+    watch.see(error="Connection refused", seconds=50)
+    assert [each.headline.partition(":")[0] for each in watch.news] == ["sms on default", "server default"]
+
+
+def test_a_mute_from_a_familys_alert_covers_all_its_members(judging):
+    watch = judging(DEEP + 'remind = "1m"')
+    watch.see(member(1, 50), member(2))
+    watch.deck.alerts.mute(watch.deck.alerts.listed(0)[0].id, 3600, "ada")
+    watch.see(member(1, 50), member(2, 50), seconds=200)
+    assert watch.announced == ["firing"]
+    assert watch.deck.alerts.open()[0].has_own_mute
+
+
+def test_a_mute_on_a_server_that_does_not_exist_is_refused(deck):
+    with pytest.raises(Invalid, match="should be one of default"):
+        deck.alerts.mute_glob("*", "other", 60, "ada")
+
+
+def test_a_mute_that_a_released_store_holds_by_ids_alone_is_listed_by_name(deck):
+    client = deck.catalog.clients["default"]
+    for scope in (client.id, client.id + deck.catalog.find("mail").id, "another server's"):
+        deck.store.alerts.mute(Mute(scope, time.time() + 60, "ada"))
+    assert {(each.server, each.queue) for each in deck.alerts.mutes()} == {
+        ("default", None),
+        ("default", "mail"),
+    }

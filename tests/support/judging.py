@@ -1,0 +1,63 @@
+"""An alert engine on a real store, given readings whose trends the test writes itself."""
+
+import time
+from dataclasses import replace
+
+from queues.alerts.engine import Engine
+from queues.model.keys import digest
+from queues.model.queue import KeyUse, State
+from queues.model.sample import Deaths, Reading, Sample, Trend
+from queues.monitor.tracker import Tracker
+
+POLL = 10
+FAMILY = "jobs:*"
+_OF_TREND = Trend.__dataclass_fields__.keys()
+
+
+def queue(name="mail", waiting=0, dead=0, active=0, delayed=0, new_dead=0, use=KeyUse.QUEUE, **more):
+    """`more` holds fields of the reading and of its trend."""
+    trend = Trend(waiting, **{key: value for key, value in more.items() if key in _OF_TREND})
+    counts = {State.WAITING: waiting, State.DELAYED: delayed, State.ACTIVE: active, State.DEAD: dead}
+    if more.get("backlog_is_lower_bound"):
+        del counts[State.WAITING]
+    reading = Reading("default", "plain", name, digest(name.encode()), use=use, counts=counts)
+    rest = {key: value for key, value in more.items() if key not in _OF_TREND}
+    return replace(reading, backlog=waiting, trend=trend, deaths=Deaths(new_dead), **rest)
+
+
+def member(number, waiting=0, **more):
+    return queue(f"jobs:{number}", waiting, family=FAMILY, **more)
+
+
+class Judging:
+    def __init__(self, deck):
+        self.deck, self.now, self.last = deck, time.time(), None
+        (self.client,) = deck.catalog.clients.values()
+        self.tracker = Tracker(POLL, None, lambda *_: [])
+        self.restart()
+
+    def restart(self):
+        self.engine = Engine(self.deck.settings, self.deck.store.alerts, self.client, self.last)
+
+    def see(self, *readings, seconds=POLL, error=None):
+        for _ in range(seconds // POLL):
+            self.now += POLL
+            sample = Sample(self.now, self.now, readings, error)
+            self.last = replace(sample, concerns=self.engine.judge(sample, self.tracker))
+
+    def save(self, id=None, **typed):
+        """Saves a rule as the browser does, and returns its id."""
+        self.deck.alerts.save_rule(id, {"queue": "*", **typed}, "ada")
+        return id or [*self.deck.store.alerts.rules()][-1]
+
+    @property
+    def firing(self):
+        return sorted(alert.rule_id for alert in self.deck.store.alerts.open() if alert.fired_at)
+
+    @property
+    def news(self):
+        return self.deck.store.notices.announcements()
+
+    @property
+    def announced(self):
+        return [each.kind for each in self.news]
