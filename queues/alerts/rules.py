@@ -213,6 +213,9 @@ def _growth(window: float, facts: Facts) -> Verdict:
     if not facts.backlog:
         return Verdict.UNKNOWN if facts.backlog is None else Verdict.CLEAR
     growth = facts.floors(window).growth(facts.backlog, facts.traffic)
+    if growth is Growth.CHANCE:
+        longer = facts.floors(window * LONG_WINDOW).growth(facts.backlog, facts.traffic)
+        return Verdict.BROKEN if longer is Growth.YES else Verdict.HOLDING
     if growth is Growth.YES:
         return Verdict.BROKEN
     if growth is Growth.STILL or facts.capped:

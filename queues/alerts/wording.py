@@ -124,6 +124,8 @@ def _numbers(reading: Reading) -> str:
         counts.insert(0, f"at least {reading.backlog:,} waiting")
     parts = [", ".join(counts)]
     if trend := reading.trend:
+        if trend.flow:
+            parts.append(phrases.flow(trend.flow))
         age = phrases.age(trend)
         words = (phrases.change(trend), phrases.outlook(trend), age and f"oldest {age}")
         parts.append(", ".join(filter(None, words)))

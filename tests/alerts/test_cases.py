@@ -108,6 +108,14 @@ def test_no_workers_fires_soon_after_those_on_record_have_gone(judging):
     assert watch.firing == ["no-workers"]
 
 
+def test_a_notice_leads_with_the_reason_and_gives_in_and_out(judging):
+    watch = judging()
+    watch.see(queue(waiting=50, stalled=400, measured=True, left_at=watch.now - 400, flow=Flow(300, 0)))
+    (news,) = watch.news
+    assert news.headline.startswith("mail on default: Consumers stopped at ")
+    assert "in 300/min, out 0/min" in news.detail
+
+
 def test_a_reading_that_has_not_changed_is_judged_by_a_new_rule(judging):
     watch, same = judging(), queue(waiting=50)
     watch.see(same, seconds=30)

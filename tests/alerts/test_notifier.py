@@ -161,7 +161,7 @@ def test_a_notice_gives_the_queue_numbers_trend_and_link_and_no_message_body(ope
         leader.sample()
     leader.deliver()
     (notice,) = hook.received
-    for part in ("101 waiting", "30/min", "not draining", "https://q.example.com/queue?queue=mail&"):
+    for part in ("101 waiting", "growing 30/min", "not draining", "https://q.example.com/queue?queue=mail&"):
         assert part in notice["message"]
     assert "private" not in str(notice)
 

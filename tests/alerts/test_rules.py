@@ -56,7 +56,11 @@ def test_growth_is_announced_once_across_a_restart_and_recovers_when_it_levels_o
 
 def test_a_list_that_is_not_known_to_be_a_queue_alerts_when_it_keeps_growing_and_says_why(watch):
     queue = watch()
-    queue.feed(int, 900, use=KeyUse.UNSURE)
+    queue.feed(int, 600, use=KeyUse.UNSURE)
+    for _ in range(30):
+        queue.feed(int, 10, use=KeyUse.UNSURE)
+        if queue.firing:
+            break
     concern = queue.last.concerns[queue.id]["growing"]
     why = reason(queue.last.by_id[queue.id], queue.last.at, 10)
     (news,) = queue.deck.store.notices.announcements()
@@ -86,6 +90,16 @@ def test_a_backlog_that_levels_off_at_a_cap_or_a_bound_has_not_recovered(facts, 
     for at in range(0, 1000, 10):
         floors.add(at, 1000)
     assert GROWING.judge(Facts(floors=lambda _: floors, backlog=1000, **facts)) is verdict
+
+
+def test_a_rise_that_heavy_traffic_could_give_by_chance_fires_only_once_it_has_lasted():
+    def first_firing(flow):
+        random = Random(1)
+        levels = ((t, max(0, t - 4800) * 2 // 3 + round(random.gauss(500, 30))) for t in range(0, 12_000, 10))
+        points = (Point(t, backlog=n, floor=n, inflow=flow, outflow=flow) for t, n in levels)
+        return next(firings(GROWING, points, 10)) - 4800
+
+    assert first_firing(100) <= 900 < first_firing(30_000) <= 4500
 
 
 def test_a_restart_does_not_delay_the_detection_of_growth(watch):
