@@ -108,3 +108,34 @@ def test_a_built_in_rule_is_judged_beside_the_users(check, r):
     assert check("depth_above = 9")[0] == 0
     r.lpush("mail:dead", "b")
     assert check("depth_above = 9") == (2, "QDECK CRITICAL: mail: 1 new dead letter\n")
+
+
+def test_a_delayed_message_two_hours_overdue_is_critical_with_no_rule_for_it(check, r):
+    r.zadd("mail:delayed", {"a": time.time() - 7200})
+    code, text = check("depth_above = 9")
+    assert code == 2
+    assert "overdue by 2 h" in text
+
+
+def test_a_stream_entry_pending_since_yesterday_is_critical_with_no_rule_for_it(check, r):
+    id = r.xadd("events", {"a": 1})
+    r.xgroup_create("events", "workers", 0)
+    r.xreadgroup("workers", "one", {"events": ">"})
+    r.xclaim("events", "workers", "one", 0, [id], idle=86_400_000)
+    code, text = check("depth_above = 9")
+    assert code == 2
+    assert "events: a message held for 24 h" in text
+
+
+def test_a_stream_that_reports_no_lag_is_critical_above_the_limit_and_unknown_below(check, r):
+    pipeline = r.pipeline()
+    for number in range(3000):
+        pipeline.xadd("events", {"n": number})
+    ids = pipeline.execute()
+    r.xgroup_create("events", "workers", ids[5])
+    r.xdel("events", ids[100])
+    rule = 'depth_above = 9\n[[alert]]\nqueue = "events"\ndepth_above = '
+    code, text = check(rule + "500")
+    assert code == 2
+    assert "events: at least" in text
+    assert check(rule + "100000")[0] == 3

@@ -65,4 +65,5 @@ def test_promtool_accepts_the_metrics_and_the_example_rules_that_use_them(serve,
     eventually(lambda: waiting(dashboard, key_text(odd.encode())) == 1)
     promtool("metrics", text=dashboard.get("/metrics").text)
     promtool("rules", "--lint-fatal", RULES)
-    assert set(re.findall(r"qdeck_\w+", RULES.read_text())) <= {name for name, _, _ in series(dashboard)}
+    used = set(re.findall(r"qdeck_\w+", RULES.read_text()))
+    eventually(lambda: used <= {name for name, _, _ in series(dashboard)})
