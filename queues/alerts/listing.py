@@ -20,6 +20,8 @@ class OpenAlert:
     reading: Reading | None
     """Its queue; of a family, the member if only one breaks the rule."""
     mute: Mute | None
+    discovered: Reading | None
+    """One of its keys that neither the config nor a framework makes a queue."""
 
     @property
     def has_own_mute(self) -> bool:
@@ -42,11 +44,16 @@ def open_alerts(
         mine = troubles.get((alert.queue_id, alert.rule_id), []) if alert.status == Phase.FIRING else []
         summary = wording.summary(rules.get(alert.rule_id), mine) if mine else alert.summary
         only = mine[0][0] if len(mine) == 1 else sample.by_id.get(alert.queue_id)
+        keys = [reading for reading, _ in mine] or [only]
         mute = mutes.of_alert(alert)
         if mute is None and mine:
             each = [found for reading, _ in mine if (found := mutes.of_queue(alert.server_id, reading))]
             mute = min(each, key=lambda found: found.until) if len(each) == len(mine) else None
-        yield OpenAlert(replace(alert, summary=summary), only, mute)
+        yield OpenAlert(replace(alert, summary=summary), only, mute, next(filter(_is_discovered, keys), None))
+
+
+def _is_discovered(reading: Reading | None) -> bool:
+    return reading is not None and not reading.configured and reading.layout in ("plain", "stream")
 
 
 def named(mute: Mute, catalog: Catalog, overview: Overview) -> Mute | None:

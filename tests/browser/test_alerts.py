@@ -72,6 +72,18 @@ def test_a_glob_is_muted_beforehand_listed_logged_and_lifted(visit):
         expect(page.get_by_role("row").filter(has_text=text)).to_contain_text("<b>ma*")
 
 
+def test_only_an_alert_on_a_discovered_key_asks_whether_it_is_a_queue(r, visit):
+    for key in ("mail", "log"):
+        r.lpush(key, "a", "b")
+    page = visit("/alerts")
+    press(page, "Add a rule…")
+    page.get_by_label("Waiting above").fill("1")
+    press(page, "Save the rule")
+    expect(page.locator("#open-alerts tr")).to_have_count(2)
+    with page.expect_request("**/keys/decision?answer=other&queue=log&server=default&layout=plain"):
+        page.get_by_role("button", name="Not a queue…").click()
+
+
 def test_the_form_says_when_history_cannot_tell_and_turns_built_in_rules_off(r, visit):
     r.lpush("mail", "a")
     page = visit("/alerts")
