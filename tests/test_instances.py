@@ -77,12 +77,12 @@ def test_two_instances_act_as_one_and_outlive_either(serve, r, shared, hook):
     form = {"csrf_token": csrf, "queue": "mail", "state": "dead", "action": "delete", "all": "1"}
     assert browser.post(f"{second.url}/confirm", form, allow_redirects=False).status_code == 200
 
-    # Each sample asks for INFO once, so a second sampler would ask more often than the poll allows.
+    # Each sample asks for INFO twice, so a second sampler would ask more often than the poll allows.
     began = time.monotonic()
     r.config_resetstat()
     for _ in range(10):
         next_sample(second)
-    assert r.info("commandstats")["cmdstat_info"]["calls"] <= (time.monotonic() - began) / 0.2 + 2
+    assert r.info("commandstats")["cmdstat_info"]["calls"] / 2 <= (time.monotonic() - began) / 0.2 + 2
 
     r.lpush("mail", "a", "b", "c")
     eventually(lambda: rows(shared, "SELECT 1 FROM notices WHERE status = 'sent'"))

@@ -118,7 +118,7 @@ class Course:
                 return None
         found = self._meter.rise(now)
         # After a restart the meter no longer reaches back to the time before.
-        return last if last and last.before and not found.before else found
+        return last if last and not found.before else found
 
     def _held(self, reading: Reading, now: float, wait: float) -> float | None:
         if (head := reading.held) is None:
