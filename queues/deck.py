@@ -32,6 +32,7 @@ from queues.model.queue import Queue, State
 from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
 from queues.operations.executor import Executor
+from queues.operations.keys import KeyService
 from queues.operations.service import OperationService
 from queues.operations.upkeep import Upkeep
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
@@ -58,6 +59,7 @@ class Deck:
         self.executor = Executor(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
         self.upkeep = Upkeep(self.catalog, self.store, self.executor)
         self.operations = OperationService(self.catalog, self.store, self.executor, self.upkeep)
+        self.keys = KeyService(self.catalog, self.store)
 
     @cached_property
     def cipher(self) -> Cipher:

@@ -1,21 +1,24 @@
 """The known queues of every server. A request can reach these and no other keys."""
 
 import copy
+import threading
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
 from queues.catalog.dead_order import oldest_by_times
 from queues.catalog.draft import DraftRecords
+from queues.catalog.known import Known
+from queues.catalog.others import Others
 from queues.config.schema import Settings
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shared.shapes import PLAIN
 from queues.messages.mask.mask import Mask
-from queues.model.other_keys import OtherKey
-from queues.model.queue import End, Finding, Kind, Queue, State
+from queues.model.keys import key_text
+from queues.model.other_keys import KeyGroup, OtherKey
+from queues.model.queue import End, Finding, KeyUse, Kind, Queue, QueueSettings, State
 from queues.store import Store
 
 MAX_FINDINGS = 50_000
@@ -24,47 +27,36 @@ FORGET_AFTER = 30 * 86400
 _TOUCH_AFTER = 86400
 
 
-@dataclass(frozen=True)
-class _Known:
-    revision: str
-    findings: dict[Finding, float]
-    by_id: dict[str, Queue]
-    by_name: dict[str, list[Queue]]
-    owned_keys: list[Callable[[bytes], bool]]
-    keys: set[bytes]
-
-    def owned(self, key: bytes) -> bool:
-        return any(owns(key) for owns in self.owned_keys)
-
-
 class Catalog:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings = settings
         self.clients = {server.name: Client(server) for server in settings.servers}
         self.mask = Mask(settings.mask)
         self._records = store.catalog
-        self._known: dict[str, _Known] = {}
-        self._given: list[tuple[Queue, dict[str, str]]] | None = None
-        """In a draft: the settings that it has been given."""
+        self._known: dict[str, Known] = {}
+        self._others: dict[str, Others] = {}
+        self._building = threading.Lock()
 
     def queues(self, client: Client) -> list[Queue]:
-        return list(self._load(client).by_id.values())
+        """Those that are sampled: every queue, and every key that may be one."""
+        return list(self.known(client).queues)
 
     def other_keys(self, client: Client) -> list[OtherKey]:
         """Every lone key that is not a queue, and some of each pattern."""
-        return []
+        return self.others(client).keys
 
     def other_count(self, client: Client) -> int:
-        return 0
+        return self.others(client).count
 
     def find(self, name: str, server: str | None = None, layout: str | None = None) -> Queue:
-        found = [
-            queue
-            for client in self.clients.values()
-            if server in (None, client.name)
-            for queue in self._load(client).by_name.get(name, ())
-            if layout in (None, queue.layout)
-        ]
+        """A key that is not a queue is found too, and refuses every action."""
+        clients = [client for client in self.clients.values() if server in (None, client.name)]
+        found = [queue for client in clients for queue in self.known(client).by_name.get(name, ())]
+        found = [queue for queue in found if layout in (None, queue.layout)]
+        if not found and len(name) <= 4 * MAX_KEY_BYTES:
+            others = (self.others(client).named(name) for client in clients)
+            found = [queue for queue in others if queue and layout in (None, queue.layout)]
+        found = [queue for queue in found if queue.use is not KeyUse.OTHER] or found
         if len(found) > 1:
             choices = "; ".join(f"server={queue.server} layout={queue.layout}" for queue in found)
             raise Invalid(f"Several queues have the name {name!r}. Say which: {choices}.")
@@ -74,9 +66,15 @@ class Catalog:
 
     def with_id(self, queue_id: str) -> Queue:
         for client in self.clients.values():
-            if queue := self._load(client).by_id.get(queue_id):
+            if queue := self.known(client).by_id.get(queue_id):
+                return queue
+        for client in self.clients.values():
+            if queue := self.others(client).with_id(queue_id):
                 return queue
         raise NotFound("That queue is no longer known.")
+
+    def stored(self, queue: Queue) -> QueueSettings:
+        return self.known(self.clients[queue.server]).stored.get(queue.name, QueueSettings())
 
     def neighbours(self, queue: Queue) -> list[str]:
         """The names of some queues that its messages could be moved to."""
@@ -87,27 +85,29 @@ class Catalog:
         """A copy that keeps what it learns to itself, until it is told to commit."""
         draft = copy.copy(self)
         draft._records, draft._known = DraftRecords(self._records), dict(self._known)
-        draft._given = []
+        draft._others = dict(self._others)
         return draft
 
-    def commit(self) -> list[tuple[Queue, dict[str, str]]]:
+    def commit(self) -> list[tuple[Queue, dict[str, str | None]]]:
         """Returns the settings that it has stored."""
         assert isinstance(self._records, DraftRecords)
         self._records.commit()
-        return self._given or []
+        return self._records.given
 
     def is_read_only(self, queue: Queue) -> bool:
         """By today's config, for a queue that may come from a stored plan."""
         client = self.clients[queue.server]
-        if known := self._load(client).by_id.get(queue.id):
+        if known := self.known(client).by_id.get(queue.id):
             return known.read_only
         return client.read_only or matches([queue.name], self.settings.read_only_queues)
 
     def examined(self, queue: Queue) -> Queue:
         """The queue as its keys are now: one that was absent may have appeared with either type."""
+        if queue.use is KeyUse.OTHER:
+            return queue
         client = self.clients[queue.server]
         self.learn(client, LAYOUTS[queue.layout].examine(client, [queue]))
-        known = self._load(client)
+        known = self.known(client)
         # A configured key may turn out to be a stream, which is another layout.
         namesakes = (each for each in known.by_name.get(queue.name, ()) if each.configured)
         queue = known.by_id.get(queue.id) or next(namesakes, queue)
@@ -118,38 +118,55 @@ class Catalog:
         return queue
 
     def learn(self, client: Client, found: Sequence[Finding]) -> bool:
-        """Remembers findings, and tells whether any was new."""
+        """Remembers findings as far as there is room, and tells whether any was new."""
         if not found:
             return False
-        known, stale = self._load(client).findings, time.time() - _TOUCH_AFTER
-        found = [each for each in dict.fromkeys(found) if len(each.key) <= MAX_KEY_BYTES]
-        new = [each for each in found if each not in known][: max(0, MAX_FINDINGS - len(known))]
-        if changed := new + [each for each in found if known.get(each, stale) < stale]:
+        known, stale = self.known(client), time.time() - _TOUCH_AFTER
+        new, changed, room = False, [], MAX_FINDINGS - known.counted
+        for each in dict.fromkeys(found):
+            seen_at = known.findings.get(each)
+            if seen_at is None and len(each.key) <= MAX_KEY_BYTES:
+                reshaped = each.layout == PLAIN and each.key in known.plain
+                if reshaped or room > 0:
+                    new, room = True, room - (not reshaped)
+                    changed.append(each)
+            elif seen_at is not None and seen_at < stale:
+                changed.append(each)
+        if changed:
             self._records.save(client.id, changed)
-        return bool(new)
+        return new
 
-    def unowned(self, client: Client, keys: Sequence[bytes]) -> list[bytes]:
-        known = self._load(client)
-        return [key for key in keys if not known.owned(key)]
+    def forget(self, client: Client, keys: Sequence[bytes]) -> None:
+        """Drops the findings of some hand-made keys."""
+        if keys:
+            self._records.forget(client.id, PLAIN, keys)
 
-    def unknown(self, client: Client, keys: Sequence[bytes]) -> list[bytes]:
-        known = self._load(client).keys
-        return [key for key in keys if key not in known]
+    def doubt(self, client: Client, reasons: Mapping[bytes, str]) -> None:
+        """Has some other keys watched again, whatever they were seen to do before."""
+        for key, reason in reasons.items():
+            self._records.set(client.id, key_text(key), doubt=reason, behaviour=None)
 
-    def is_full(self, client: Client) -> bool:
-        return len(self._load(client).findings) >= MAX_FINDINGS
+    def save_groups(self, client: Client, groups: Sequence[KeyGroup]) -> None:
+        self._records.save_groups(client.id, groups)
+
+    def room(self, client: Client) -> int:
+        """For how many more findings."""
+        return MAX_FINDINGS - self.known(client).counted
 
     def forget_unseen(self, client: Client) -> None:
         self._records.forget_unseen(client.id, time.time() - FORGET_AFTER)
 
-    def remember(self, queue: Queue, **values: str) -> Queue:
-        """Stores some of its QueueSettings."""
-        if self._given is not None:
-            self._given.append((queue, values))
+    def remember(self, queue: Queue, **values: str | None) -> Queue:
+        """Stores some of its QueueSettings. None removes one."""
+        if isinstance(self._records, DraftRecords):
+            self._records.given.append((queue, values))
         self._records.set(self.clients[queue.server].id, queue.name, **values)
         return self.with_id(queue.id)
 
-    def remember_end(self, queue: Queue, pop: str) -> Queue:
+    def remember_end(self, queue: Queue, pop: str | None) -> Queue:
+        """None goes back to what is observed."""
+        if queue.use is KeyUse.OTHER:
+            raise Conflict(f"{queue.name!r} is not taken for a queue, so it has no consuming end.")
         if queue.end_fixed:
             raise Conflict(f"The consuming end of {queue.name!r} is fixed by its configuration.")
         return self.remember(queue, pop=pop)
@@ -175,44 +192,33 @@ class Catalog:
             )
         return queue
 
-    def _load(self, client: Client) -> _Known:
-        known = self._known.get(client.id)
+    def known(self, client: Client) -> Known:
+        """While the store fails, the last that was built."""
         try:
             revision = self._records.revision(client.id)
         except StoreFailed:
-            if known is None:
+            if client.id not in self._known:
                 raise
-            return known
+            return self._known[client.id]
+        known = self._known.get(client.id)
         if known and known.revision == revision:
             return known
-        findings, stored = self._records.findings(client.id), self._records.settings(client.id)
-        known = _Known(revision, findings, {}, {}, [], {finding.key for finding in findings})
-        queues, settings = [], self.settings.for_server(client.name)
-        for layout in LAYOUTS.values():
-            own = [each for each in findings if each.layout == layout.reads]
-            if layout in FRAMEWORKS:
-                built = layout.queues(client.name, settings, own if self.settings.discover else [], stored)
-                known.owned_keys.extend(filter(None, [layout.owned_keys(built)] if built else []))
-                queues += [queue for queue in built if self.settings.wants(queue.name)]
-            else:
-                built = layout.queues(
-                    client.name, settings, [each for each in own if not known.owned(each.key)], stored
-                )
-                queues += [_guarded(queue, known) for queue in built]
-        locked = {config.name for config in settings.queue if config.read_only}
-        for queue in sorted(queues, key=lambda queue: not queue.configured):
-            marked = queue.configured and queue.name in locked
-            if marked or client.read_only or matches([queue.name], settings.read_only_queues):
-                queue = replace(queue, read_only=True)
-            known.by_id[queue.id] = queue
-            known.by_name.setdefault(queue.name, []).append(queue)
-        self._known[client.id] = known
-        return known
+        # The threads of a worker all notice a new revision at once, and one build serves them.
+        with self._building:
+            known = self._known.get(client.id)
+            if not known or known.revision != revision:
+                records, id = self._records, client.id
+                stored = records.findings(id), records.settings(id), records.decisions(id)
+                known = self._known[id] = Known(client, self.settings, revision, *stored)
+            return known
 
-
-def _guarded(queue: Queue, known: _Known) -> Queue:
-    if any(map(known.owned, queue.keys)):
-        return replace(
-            queue, refusals={"*": "its keys belong to a job framework, which a plain action would corrupt"}
-        )
-    return queue
+    def others(self, client: Client) -> Others:
+        known, others = self.known(client), self._others.get(client.id)
+        try:
+            revision = self._records.groups_revision(client.id)
+            if not others or others.known is not known or others.revision != revision:
+                others = Others(client.name, known, revision, self._records.groups(client.id))
+        except StoreFailed:
+            return others or Others(client.name, known, "", ())
+        self._others[client.id] = others
+        return others

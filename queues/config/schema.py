@@ -24,6 +24,7 @@ class QueueConfig(Strict):
     name: Name
     server: Name | None = None
     key: Name | None = None
+    family: bool = False
     pop: Pop | None = None
     score: Annotated[Literal["priority", "seconds", "milliseconds"], AnyCase] | None = None
     dead: Name | None = None
@@ -41,7 +42,7 @@ class QueueConfig(Strict):
 
     @property
     def paths(self) -> dict[str, Any]:
-        return self.model_dump(include={"time_field", "error_field", "id_field"})
+        return {"time_field": self.time_field, "error_field": self.error_field, "id_field": self.id_field}
 
     @property
     def keys(self) -> list[str]:
@@ -60,6 +61,20 @@ class QueueConfig(Strict):
     def _use_each_key_once(self) -> Self:
         if repeated := _repeated(self.keys):
             raise ValueError(f"the key {repeated!r} is given for two states; give each state its own key")
+        return self
+
+    @model_validator(mode="after")
+    def _give_each_member_its_keys(self) -> Self:
+        if not self.family:
+            return self
+        main, *others = self.keys
+        if not set(main) & set("*?["):
+            raise ValueError('with family = true, the key is a glob, such as "jobs:tenant:*"')
+        if others and any(key.count("*") != 1 or set(key) & set("?[") for key in self.keys):
+            raise ValueError(
+                "in a family, key, dead, active and delayed each need one * and no other wildcard, "
+                'as in "jobs:*" and "jobs:*:dead"'
+            )
         return self
 
 
@@ -98,6 +113,8 @@ class Settings(Strict):
     discover: bool = True
     include: list[str] = ["*"]
     exclude: list[str] = []
+    watch: list[Name] = Field([], max_length=2000)
+    not_queues: list[Name] = Field([], max_length=2000)
     public_url: str | None = Field(None, pattern=r"^https?://[^\s?#]+$")
     notify_url: NotifyUrl | None = Field(None, repr=False)
     memory_alert: float = Field(0.9, gt=0, le=1)
@@ -113,6 +130,10 @@ class Settings(Strict):
     @property
     def wants_all(self) -> bool:
         return self.include == ["*"] and not self.exclude
+
+    @property
+    def families(self) -> list[QueueConfig]:
+        return [each for each in self.queue if each.family]
 
     def wants(self, *names: str) -> bool:
         """Whether discovery is to show something that goes by these names."""
@@ -161,6 +182,8 @@ class Settings(Strict):
             raise ValueError('poll: should be at least "100ms"')
         if self.database_url and not self.database_url.startswith(("postgresql://", "postgres://")):
             raise ValueError("database_url: should start with postgresql://")
+        if both := set(self.watch) & set(self.not_queues):
+            raise ValueError(f"{min(both)!r} is in both watch and not_queues; remove one")
         names = [each.name for each in self.servers]
         if repeated := _repeated(names):
             raise ValueError(f"two servers have the name {repeated!r}; rename one")

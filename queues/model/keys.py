@@ -16,3 +16,9 @@ def key_text(key: bytes) -> str:
     r"""A key as text, with \xNN for what cannot be shown. No two keys give the same text."""
     escaped = re.sub(rb"[\x00-\x1f\x7f]|\\(?=x[0-9a-f]{2})", lambda found: b"\\x%02x" % found[0][0], key)
     return escaped.decode(errors="backslashreplace")
+
+
+def key_bytes(text: str) -> bytes:
+    """The key that `key_text` gives this text for."""
+    encoded = text.encode(errors="replace")
+    return re.sub(rb"\\x([0-9a-f]{2})", lambda found: bytes.fromhex(found[1].decode()), encoded)

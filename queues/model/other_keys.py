@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from queues.model.keys import digest
 from queues.model.queue import Kind
 
 
@@ -48,6 +49,10 @@ class KeyGroup:
     judgement: Judgement
     count: int
     examples: tuple[Example, ...]
+
+    @property
+    def id(self) -> str:
+        return digest(repr((self.pattern, self.kind, self.judgement)).encode())
 
 
 @dataclass(frozen=True, slots=True)

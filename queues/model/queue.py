@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from queues.model.keys import digest
+from queues.model.keys import digest, key_bytes
 
 
 class State(StrEnum):
@@ -201,3 +201,14 @@ class QueueSettings:
     """The same, from the times in its messages."""
     confirmed_key: str | None = None
     """Its main key, once an operator has allowed writes to it although it has never been seen."""
+    doubt: str | None = None
+    """Why it is watched again, after it had been taken for another kind of key."""
+    dead_key: str | None = None
+    """This and the next two are keys that an operator has attached."""
+    active_key: str | None = None
+    delayed_key: str | None = None
+
+    @property
+    def attached(self) -> dict[State, bytes]:
+        keys = {State.DEAD: self.dead_key, State.ACTIVE: self.active_key, State.DELAYED: self.delayed_key}
+        return {state: key_bytes(key) for state, key in keys.items() if key}

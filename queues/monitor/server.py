@@ -10,7 +10,7 @@ from typing import Any
 
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
-from queues.catalog.discovery import discover
+from queues.catalog.discovery import Discovery
 from queues.errors import Refused, StoreFailed
 from queues.loops import repeat
 from queues.model.sample import Reading, Sample
@@ -22,6 +22,8 @@ from queues.store import Store
 FIRST_DISCOVERY = 0.6
 DISCOVERY_SHARE = 0.1
 """The part of the time that discovery may keep Redis busy while a pass is under way."""
+DISCOVERY_PERIOD = 15
+"""Seconds between the starts of two passes: less below 15,000 keys, and more once a pass is slow."""
 UNRECORDED = 5
 """Samples that may wait for a slow store. Older ones are dropped."""
 BEHIND = "The sampler has stopped or fallen behind."
@@ -58,6 +60,7 @@ class ServerMonitor:
         self._catalog, self._store, self._stopping = catalog, store, stopping
         self._make_recorder, self._poll = make_recorder, catalog.settings.poll
         self._sampler = Sampler(catalog, client)
+        self._discovery = Discovery(catalog, client)
         self._started_at = time.time()
         self._status, self._lock = _Status(), threading.Lock()
         self._wake_sampler, self._wake_discovery = threading.Event(), threading.Event()
@@ -166,7 +169,8 @@ class ServerMonitor:
             self._update(sample_due=now + self._poll)
             sample = self._sampler.take(status.own or self._stored())
             note = self._status.discovery_note
-            sample = replace(sample, notes=(note,) if note else ())
+            scanned = self._discovery.scanned if self.leadership.held and not note else None
+            sample = replace(sample, notes=(note,) if note else (), scanned=scanned)
             self._update(own=sample)
             if self.leadership.held:
                 self._unrecorded.put(sample)
@@ -205,8 +209,8 @@ class ServerMonitor:
             return LEASE
         began = step_began = time.monotonic()
         try:
-            for grown in discover(self._catalog, self.client):
-                if grown:
+            for changed in self._discovery.run():
+                if changed:
                     self._update(sample_due=0)
                     self._wake_sampler.set()
                 rest = min(0.1, (time.monotonic() - step_began) * (1 / DISCOVERY_SHARE - 1))
@@ -219,7 +223,9 @@ class ServerMonitor:
         finally:
             self._discovered.set()
         note = None
-        if self._catalog.is_full(self.client):
+        if self._discovery.limited:
             note = "Discovery has reached its limit of keys. Narrow it with exclude."
         self._update(discovery_note=note)
-        return max(self._poll * 2, (time.monotonic() - began) * 4)
+        took = time.monotonic() - began
+        period = min(DISCOVERY_PERIOD, self._discovery.keys / 1000)
+        return max(self._poll * 2, period - took, (took - DISCOVERY_PERIOD / 1.5) * 4)

@@ -34,6 +34,15 @@ SETTINGS = {
     "pop": "Set the pop direction to {}",
     "dead_oldest": "Set the oldest end of the dead letters to {}",
     "confirmed_key": "Allow writes to the unseen key {}",
+    "dead_key": "Attach {} as its dead letters",
+    "active_key": "Attach {} as its processing key",
+    "delayed_key": "Attach {} as its delayed messages",
+}
+REMOVED_SETTINGS = {
+    "pop": "Go back to the observed pop direction",
+    "dead_key": "Detach its dead letters",
+    "active_key": "Detach its processing key",
+    "delayed_key": "Detach its delayed messages",
 }
 
 Entry = Operation | Change
@@ -74,11 +83,11 @@ def time_of(entry: Entry) -> float:
     return entry.at if isinstance(entry, Change) else entry.started_at
 
 
-def record_settings(store: Store, queue: Queue, actor: str, **settings: str) -> None:
+def record_settings(store: Store, queue: Queue, actor: str, **settings: str | None) -> None:
     """Notes those of the QueueSettings that a person gives, and not those that qdeck observes."""
     for name, value in settings.items():
         if name in SETTINGS:
-            summary = SETTINGS[name].format(value)
+            summary = REMOVED_SETTINGS[name] if value is None else SETTINGS[name].format(value)
             store.changes.add(Change(actor, Subject.SETTING, summary, queue.server, queue.layout, queue.name))
 
 

@@ -76,6 +76,12 @@ class OperationService:
             catalog.remember_end(queue, pop)
         self._commit(catalog, actor)
 
+    def forget_end(self, queue: Queue, actor: str) -> None:
+        """The consuming end is again the one that is observed."""
+        catalog = self._catalog.draft()
+        catalog.remember_end(queue, None)
+        self._commit(catalog, actor)
+
     def current(self, queue: Queue) -> list[Operation]:
         """Oldest first: those that run, and the latest that can still be undone."""
         server_id = self._catalog.clients[queue.server].id

@@ -2,13 +2,25 @@
 
 import secrets
 import time
+import zlib
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import sqlalchemy as sql
 
+from queues import codec
+from queues.model.keys import digest
+from queues.model.other_keys import Answer, Decision, KeyGroup
 from queues.model.queue import Finding, QueueSettings
 from queues.store.database import Database
-from queues.store.tables import findings, queue_settings, revisions
+from queues.store.tables import findings, key_decisions, other_keys, queue_settings, revisions
+
+_KEYS_A_STATEMENT = 500
+
+
+@dataclass(frozen=True)
+class _Groups:
+    groups: tuple[KeyGroup, ...]
 
 
 class CatalogRecords:
@@ -16,7 +28,7 @@ class CatalogRecords:
         self._database = database
 
     def revision(self, server_id: str) -> str:
-        """Changes whenever a server's findings or settings do."""
+        """Changes whenever a server's findings, settings or decisions do."""
         rows = self._database.rows(revisions.select().where(revisions.c.server_id == server_id))
         return rows[0].stamp if rows else ""
 
@@ -40,14 +52,60 @@ class CatalogRecords:
             self._database.upsert(connection, findings, rows)
             self._revise(connection, server_id)
 
-    def set(self, server_id: str, queue: str, **values: str) -> None:
+    def forget(self, server_id: str, layout: str, keys: Sequence[bytes]) -> None:
+        own = findings.delete().where(findings.c.server_id == server_id, findings.c.layout == layout)
+        keys = sorted(keys)
+        with self._database.transaction() as connection:
+            for at in range(0, len(keys), _KEYS_A_STATEMENT):
+                connection.execute(own.where(findings.c.key.in_(keys[at : at + _KEYS_A_STATEMENT])))
+            self._revise(connection, server_id)
+
+    def set(self, server_id: str, queue: str, **values: str | None) -> None:
+        """None removes a setting."""
         rows = [
             {"server_id": server_id, "queue": queue, "name": name, "value": value}
             for name, value in values.items()
+            if value is not None
         ]
+        columns = queue_settings.c
         with self._database.transaction() as connection:
             self._database.upsert(connection, queue_settings, rows)
+            if removed := [name for name, value in values.items() if value is None]:
+                own = (columns.server_id == server_id) & (columns.queue == queue)
+                connection.execute(queue_settings.delete().where(own, columns.name.in_(removed)))
             self._revise(connection, server_id)
+
+    def decisions(self, server_id: str) -> list[Decision]:
+        rows = self._database.rows(key_decisions.select().where(key_decisions.c.server_id == server_id))
+        return [Decision(row.pattern, Answer(row.answer), row.actor, row.at) for row in rows]
+
+    def decide(self, server_id: str, decision: Decision) -> None:
+        with self._database.transaction() as connection:
+            self._database.upsert(connection, key_decisions, [vars(decision) | {"server_id": server_id}])
+            self._revise(connection, server_id)
+
+    def drop_decision(self, server_id: str, pattern: str) -> None:
+        own = (key_decisions.c.server_id == server_id) & (key_decisions.c.pattern == pattern)
+        with self._database.transaction() as connection:
+            connection.execute(key_decisions.delete().where(own))
+            self._revise(connection, server_id)
+
+    def groups_revision(self, server_id: str) -> str:
+        """Apart from `revision`, so that keys which come and go never make a worker rebuild its queues."""
+        rows = self._database.rows(sql.select(other_keys.c.stamp).where(other_keys.c.server_id == server_id))
+        return rows[0].stamp if rows else ""
+
+    def groups(self, server_id: str) -> Sequence[KeyGroup]:
+        rows = self._database.rows(other_keys.select().where(other_keys.c.server_id == server_id))
+        return codec.load(_Groups, zlib.decompress(rows[0].body)).groups if rows else ()
+
+    def save_groups(self, server_id: str, groups: Sequence[KeyGroup]) -> None:
+        text = codec.dump(_Groups(tuple(groups))).encode()
+        stamp = digest(text) if groups else ""
+        if stamp != self.groups_revision(server_id):
+            row = {"server_id": server_id, "stamp": stamp, "body": zlib.compress(text, 1)}
+            with self._database.transaction() as connection:
+                self._database.upsert(connection, other_keys, [row])
 
     def forget_unseen(self, server_id: str, since: float) -> None:
         unseen = findings.delete().where(findings.c.server_id == server_id, findings.c.seen_at < since)

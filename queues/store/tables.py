@@ -50,6 +50,24 @@ queue_settings = Table(
     Column("value", Text, nullable=False),
 )
 
+key_decisions = Table(
+    "key_decisions",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("pattern", Text, primary_key=True),
+    Column("answer", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+other_keys = Table(
+    "other_keys",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("stamp", Text, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
 revisions = Table(
     "revisions",
     metadata,

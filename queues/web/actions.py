@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from queues.config.schema import Pop
 from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
 from queues.messages.files import Format, MessageFile
-from queues.model.queue import End, State
+from queues.model.queue import End, Queue, State
 from queues.operations.examples import examples_of, how_it_was_read
 from queues.operations.order import Action, Order
 from queues.operations.plan import Bounds, Plan
@@ -37,7 +37,7 @@ class ImportForm(BaseModel):
 
 
 class EndForm(BaseModel):
-    end: Pop | None = None
+    end: Pop | Literal["observed"] | None = None
     dead_end: End | None = None
     then: str | None = None
     """Encrypted: the address of the request that the question interrupted."""
@@ -57,7 +57,7 @@ def ask_for_the_end(problem: EndUnknown | DeadOrderUnknown) -> tuple[str, dict[s
     """The answer is stored, and the same request sent again."""
     then = deck().cipher.encrypt(request.script_root + request.path)
     dead = isinstance(problem, DeadOrderUnknown)
-    return render_template("dialogs/end.html", queue=problem.queue, dead=dead, then=then), _IN_THE_DIALOG
+    return _end_dialog(problem.queue, dead=dead, then=then), _IN_THE_DIALOG
 
 
 @blueprint.errorhandler(GroupUnknown)
@@ -151,7 +151,7 @@ def free(id: str) -> str:
 
 @blueprint.get("/queue/end")
 def ask_end() -> str:
-    return render_template("dialogs/end.html", queue=asked_queue())
+    return _end_dialog(asked_queue())
 
 
 @blueprint.post("/queue/end")
@@ -159,10 +159,17 @@ def set_end() -> tuple[str, int, dict[str, str]]:
     form, queue = validated(EndForm, request.form), asked_queue()
     if not (form.end or form.dead_end):
         raise Invalid("end: is required; add it")
-    deck().operations.set_ends(queue, actor(), form.end, form.dead_end)
+    if form.end == "observed":
+        deck().operations.forget_end(queue, actor())
+    else:
+        deck().operations.set_ends(queue, actor(), form.end, form.dead_end)
     if form.then:
         return "", 307, {"Location": deck().cipher.decrypt(form.then, "address")}
     return "", 204, {"HX-Refresh": "true"}
+
+
+def _end_dialog(queue: Queue, **values: Any) -> str:
+    return render_template("dialogs/end.html", queue=queue, seen=deck().catalog.stored(queue), **values)
 
 
 def _order(**more: object) -> Order:

@@ -1,15 +1,93 @@
 """The Other keys page, and what operators say of keys."""
 
-from flask import Blueprint
+from typing import Literal
+
+from flask import Blueprint, render_template, request
+from pydantic import BaseModel, Field
+
+from queues.config.values import Name
+from queues.model.keys import key_bytes
+from queues.model.other_keys import Answer
+from queues.model.queue import Queue, State
+from queues.web.context import CHANGED, Changed, actor, asked_queue, deck, live_or_page, validated
+
+PAGE_SIZE = 50
 
 blueprint = Blueprint("keys", __name__, url_prefix="/keys")
 
 
+class KeysView(BaseModel):
+    q: str = Field("", max_length=500)
+    page: int = Field(1, ge=1, le=1000)
+
+
+class AnswerView(BaseModel):
+    answer: Answer
+
+
+class DecisionForm(AnswerView):
+    pattern: Name
+
+
+class TakeBackForm(BaseModel):
+    server: Name
+    pattern: Name
+
+
+class StateForm(BaseModel):
+    state: Literal["dead", "active", "delayed"]
+
+
+class AttachForm(StateForm):
+    key: Name
+
+
 @blueprint.get("")
 def page() -> str:
-    return ""
+    view = validated(KeysView, request.args)
+    return live_or_page("keys", view=view, size=PAGE_SIZE, reports=deck().keys.reports(view.q.strip()))
 
 
 @blueprint.get("/decision")
 def ask() -> str:
-    return ""
+    queue, answer = asked_queue(), validated(AnswerView, request.args).answer
+    return render_template("keys/ask.html", queue=queue, answer=answer, question=deck().keys.question(queue))
+
+
+@blueprint.post("/decision")
+def decide() -> str:
+    queue, form = asked_queue(), validated(DecisionForm, request.values)
+    deck().keys.decide(queue, form.pattern, form.answer, actor())
+    toml = deck().keys.decisions_toml(queue.server)
+    return render_template("keys/decided.html", server=queue.server, form=form, toml=toml)
+
+
+@blueprint.post("/decision/delete")
+def take_back() -> Changed:
+    form = validated(TakeBackForm, request.values)
+    deck().keys.take_back(form.server, form.pattern, actor())
+    return CHANGED
+
+
+@blueprint.get("/attached")
+def ask_key() -> str:
+    return _attachments(asked_queue())
+
+
+@blueprint.post("/attached")
+def attach() -> str:
+    form = validated(AttachForm, request.values)
+    return _attachments(deck().keys.attach(asked_queue(), State(form.state), key_bytes(form.key), actor()))
+
+
+@blueprint.post("/attached/delete")
+def detach() -> Changed:
+    deck().keys.detach(asked_queue(), State(validated(StateForm, request.values).state), actor())
+    return CHANGED
+
+
+def _attachments(queue: Queue) -> str:
+    keys = deck().keys
+    return render_template(
+        "keys/attach.html", queue=queue, states=keys.attachable(queue), attached=keys.attached(queue)
+    )

@@ -16,13 +16,14 @@ LOOKING = """
     api.activity api.activity_csv api.alerts api.causes api.changes api.description api.history api.messages
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
-    keys.ask keys.page
+    keys.ask keys.ask_key keys.page
     causes.panel queue.message queue.page queue.panels queue.search
 """
 ACTING = """
     actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start
     actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
     alerts.mute_glob alerts.unmute
+    keys.attach keys.decide keys.detach keys.take_back
     api.cancel api.free api.import_ api.start api.undo
 """
 MANAGING = """

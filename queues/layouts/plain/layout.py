@@ -6,18 +6,21 @@ from collections.abc import Mapping, Sequence
 from queues.broker.client import Client
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, SampleContext, Sampling
+from queues.layouts.plain.ends import ends_of
 from queues.layouts.plain.sampling import sample_plain
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.enqueue import place
 from queues.layouts.shared.refusals import NOT_A_STREAM
 from queues.model.change import Change, Command
-from queues.model.keys import key_text
+from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, KeyUse, Kind, Queue, QueueSettings, Scores, State
+from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, Source, State
 from queues.model.times import SECONDS_RANGE, unix_time
 
 _HIGH = SECONDS_RANGE[1]
 _REFUSALS = {"claim": NOT_A_STREAM}
+_NO_SETTINGS = QueueSettings()
+_STATES = tuple(State)
 
 
 class Plain(Layout):
@@ -36,87 +39,43 @@ class Plain(Layout):
     ) -> list[Queue]:
         held = {finding.key: finding.shape for finding in findings}
         configs = {config.main_key: config for config in settings.queue}
+        attached = shapes.attachments(settings, stored)
         taken = {key.encode() for config in settings.queue for key in config.keys}
+        taken |= {key for keys in attached.values() for key in keys.values()}
         kinds = {
-            key: Kind.LIST if shape == "list" else Kind.ZSET
+            key: shapes.kind_of(shape)
             for key, shape in held.items()
             if settings.discover
             and key not in taken
             and shapes.wanted(key, settings)
             and shape != Kind.STREAM
         }
-        families, streams = companions.group(kinds, set(configs)), shapes.streams_among(findings, settings)
-        for key in streams & families.keys():
+        names = {config.name for config in settings.queue}
+        # A queue that has been given a key stays, also once its own has been forgotten.
+        extended = {key_bytes(name) for name, keys in attached.items() if keys and name not in names}
+        streams = shapes.streams_among(findings, settings)
+        extended = {key for key in extended - streams - taken if shapes.wanted(key, settings)}
+        mains = companions.group(kinds, set(configs) | extended)
+        mains |= {key: {} for key in extended - mains.keys()}
+        for key in streams & mains.keys():
             # A list or sorted set is no state of a stream, whatever its name, so it stands alone.
-            families |= {each: {} for keys in families.pop(key).values() for each in keys}
+            mains |= {each: {} for keys in mains.pop(key).values() for each in keys}
         queues = []
         for config in settings.queue:
             if (key := config.main_key) in streams:
                 continue
             given = {State.DEAD: config.dead, State.ACTIVE: config.active, State.DELAYED: config.delayed}
-            family = families.get(key, {}) | {state: [name.encode()] for state, name in given.items() if name}
-            queues.append(self._queue(server, config.name, key, family, held, stored, config))
-        names = {config.name for config in settings.queue}
-        for key in sorted(families.keys() - configs.keys()):
+            named = attached.get(config.name, {}) | {
+                state: name.encode() for state, name in given.items() if name
+            }
+            states = _with_named(mains.get(key, {}), named)
+            queues.append(_queue(server, config.name, key, states, held, stored.get(config.name), config))
+        for key in sorted(mains.keys() - configs.keys()):
             name = key_text(key)
             name += " (discovered)" if name in names else ""
-            queues.append(self._queue(server, name, key, families[key], held, stored, None))
+            states = _with_named(mains[key], attached.get(name, {}))
+            queues.append(_queue(server, name, key, states, held, stored.get(name), None))
         return queues
-
-    def _queue(
-        self,
-        server: str,
-        name: str,
-        key: bytes,
-        family: Mapping[State, list[bytes]],
-        held: Mapping[bytes, str],
-        stored: Mapping[str, QueueSettings],
-        config: QueueConfig | None,
-    ) -> Queue:
-        own = stored.get(name, QueueSettings())
-        pop = (config and config.pop) or own.pop
-        dead_given = (config and config.dead_oldest) or own.dead_oldest or own.dead_oldest_observed
-        dead_oldest = dead_given or own.dead_oldest_by_times
-        head = POP_ENDS.get(pop or "")
-        shape = held.get(key, "priority" if pop in ("min", "max") else "list")
-        if config and (config.score or config.pop in ("min", "max")):
-            shape = config.score or Scores.PRIORITY
-        if shape == "list":
-            bins = {State.WAITING: (Bin(key, Kind.LIST, head),)}
-        elif shape == Scores.PRIORITY:
-            bins = {State.WAITING: (Bin(key, Kind.ZSET, head, Scores.PRIORITY),)}
-        else:
-            bins = {State.DELAYED: (Bin(key, Kind.ZSET, End.LEFT, Scores(shape)),)}
-
-        def companion(state: State, key: bytes) -> Bin:
-            its = "list" if held.get(key) == Kind.STREAM else held.get(key, "list")
-            if its != "list" or state is State.DELAYED:
-                return Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS if its == "list" else Scores(its))
-            # Most programs push all their lists on one side. Nothing is deleted on that guess alone.
-            usual = head if shape == "list" else End.LEFT
-            if state is not State.DEAD:
-                return Bin(key, Kind.LIST, usual)
-            oldest, alone = End(dead_oldest) if dead_oldest else usual, len(family[state]) == 1
-            return Bin(key, Kind.LIST, oldest, head_assumed=alone and not dead_oldest, may_rotate=alone)
-
-        more = {state: tuple(companion(state, key) for key in keys) for state, keys in family.items()}
-        ordered = {s: (*bins.get(s, ()), *more.get(s, ())) for s in State if s in bins or s in more}
-        paths = config.paths if config else {}
-        fixed = bool(config and config.pop)
-        return Queue(
-            server,
-            self.name,
-            name,
-            ordered,
-            config is not None,
-            seen=key in held,
-            confirmed=own.confirmed_key == key_text(key),
-            dead_order_fixed=bool(dead_given),
-            end_fixed=fixed,
-            refusals=_REFUSALS,
-            use=KeyUse.QUEUE if config or family or head or own.behaviour == "queue" else KeyUse.UNSURE,
-            **paths,
-        )
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         return sample_plain(queue, context)
@@ -131,6 +90,71 @@ class Plain(Layout):
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         assert intent.target
         return place(intent.client, intent.target, [entry.value for entry in entries], intent.front)
+
+
+def lone_queue(server: str, finding: Finding) -> Queue:
+    """One key as a queue, with no companions and no settings."""
+    return _queue(server, key_text(finding.key), finding.key, {}, {finding.key: finding.shape}, None, None)
+
+
+def _with_named(found: Mapping[State, list[bytes]], named: Mapping[State, bytes]) -> dict[State, list[bytes]]:
+    return {**found, **{state: [key] for state, key in named.items()}}
+
+
+def _queue(
+    server: str,
+    name: str,
+    key: bytes,
+    states: Mapping[State, list[bytes]],
+    held: Mapping[bytes, str],
+    stored: QueueSettings | None,
+    config: QueueConfig | None,
+) -> Queue:
+    own = stored or _NO_SETTINGS
+    shape = held.get(key, "priority" if ((config and config.pop) or own.pop) in ("min", "max") else "list")
+    if config and (config.score or config.pop in ("min", "max")):
+        shape = config.score or Scores.PRIORITY
+    ends = ends_of(shape, config, own)
+    head = POP_ENDS.get(ends.pop or "")
+    if shape == "list":
+        bins = {State.WAITING: (Bin(key, Kind.LIST, head),)}
+    elif shape == Scores.PRIORITY:
+        bins = {State.WAITING: (Bin(key, Kind.ZSET, head, Scores.PRIORITY),)}
+    else:
+        bins = {State.DELAYED: (Bin(key, Kind.ZSET, End.LEFT, Scores(shape)),)}
+
+    def companion(state: State, key: bytes) -> Bin:
+        its = "list" if held.get(key) == Kind.STREAM else held.get(key, "list")
+        if its != "list" or state is State.DELAYED:
+            return Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS if its == "list" else Scores(its))
+        # Most programs push all their lists on one side. Nothing is deleted on that guess alone.
+        usual = head if shape == "list" else End.LEFT
+        if state is not State.DEAD:
+            return Bin(key, Kind.LIST, usual)
+        oldest, alone = ends.dead_oldest, len(states[state]) == 1
+        return Bin(key, Kind.LIST, oldest or usual, head_assumed=alone and not oldest, may_rotate=alone)
+
+    more = {state: tuple(companion(state, key) for key in keys) for state, keys in states.items()}
+    ordered: dict[State, tuple[Bin, ...]] = {
+        state: (*bins.get(state, ()), *more.get(state, ()))
+        for state in _STATES
+        if state in bins or state in more
+    }
+    return Queue(
+        server,
+        Plain.name,
+        name,
+        ordered,
+        config is not None,
+        seen=key in held,
+        confirmed=own.confirmed_key is not None and own.confirmed_key == key_text(key),
+        dead_order_fixed=ends.dead_order_fixed,
+        end_fixed=ends.source is Source.CONFIG,
+        refusals=_REFUSALS,
+        pop_source=ends.source,
+        contradiction=ends.contradiction,
+        **(config.paths if config else {}),
+    )
 
 
 def _due_now(bin: Bin, entry: Entry) -> Change:

@@ -21,10 +21,17 @@ _FORMS = [
     for state, word in words.items()
 ] + [(State.ACTIVE, False, re.compile(rb"(.+):processing:[^:]+", re.DOTALL))]
 
+# Most keys hold none of the words, and one search says so.
+_ANY_WORD = re.compile(b"|".join((*_WORDS.values(), *_WEAK_WORDS.values())))
+
+
+def _forms(key: bytes) -> list[tuple[State, bool, re.Pattern[bytes]]]:
+    return _FORMS if _ANY_WORD.search(key.lower()) else []
+
 
 def stem(key: bytes) -> bytes:
     """The name of the queue that a key may belong to."""
-    return next((found[1] for _, _, form in _FORMS if (found := form.fullmatch(key))), key)
+    return next((found[1] for _, _, form in _forms(key) if (found := form.fullmatch(key))), key)
 
 
 def group(kinds: Mapping[bytes, Kind], mains: set[bytes]) -> dict[bytes, dict[State, list[bytes]]]:
@@ -32,7 +39,7 @@ def group(kinds: Mapping[bytes, Kind], mains: set[bytes]) -> dict[bytes, dict[St
     known = mains | kinds.keys()
     families: dict[bytes, dict[State, list[bytes]]] = {}
     for key in sorted(kinds.keys() - mains):
-        for state, weak, form in _FORMS:
+        for state, weak, form in _forms(key):
             found = form.fullmatch(key)
             if not found or (state is State.DELAYED and kinds[key] is Kind.LIST):
                 continue

@@ -1,15 +1,36 @@
 """What a key of a hand-made queue holds: "list", "stream", or what a sorted set's scores mean."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.layouts.shared import companions
 from queues.model.keys import key_text
-from queues.model.queue import Finding, Kind, Queue, Scores
+from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, Scores, State
 from queues.model.times import SECONDS_RANGE
 
 PLAIN = "plain"
+_KINDS = {"list": Kind.LIST, "stream": Kind.STREAM}
+
+
+def kind_of(shape: str) -> Kind:
+    return _KINDS.get(shape, Kind.ZSET)
+
+
+def shape_of(bin: Bin) -> str:
+    return (bin.scores or bin.kind).value
+
+
+def attachments(settings: Settings, stored: Mapping[str, QueueSettings]) -> dict[str, dict[State, bytes]]:
+    """The keys that operators have attached, by the queue's name, as far as today's config allows them."""
+    taken = {key.encode() for config in settings.queue for key in config.keys}
+    return {
+        name: {
+            state: key for state, key in own.attached.items() if key not in taken and wanted(key, settings)
+        }
+        for name, own in stored.items()
+        if settings.discover and (own.dead_key or own.active_key or own.delayed_key)
+    }
 
 
 def wanted(key: bytes, settings: Settings) -> bool:

@@ -23,7 +23,7 @@ from queues.layouts.stream.sampling import lag_of, sample_stream
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, KeyUse, Kind, Queue, QueueSettings, State
+from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
 
 MOST_FIELDS = 3000
 
@@ -59,34 +59,19 @@ class Stream(Layout):
         streams = shapes.streams_among(findings, settings)
         configs = {config.main_key: config for config in settings.queue if config.main_key in streams}
         taken = {key.encode() for config in settings.queue for key in config.keys}
+        attached = shapes.attachments(settings, stored)
+        taken |= {key for keys in attached.values() for key in keys.values()}
         found = {key for key in streams - taken if settings.discover and shapes.wanted(key, settings)}
         dead = {}
-        for main, family in companions.group(dict.fromkeys(found, Kind.STREAM), set(configs)).items():
-            if State.DEAD in family and main in streams:
-                dead[main] = family[State.DEAD][0]
-        mains = [*configs, *sorted(found - set(dead.values()))]
-        return [self._queue(server, key, dead.get(key), configs.get(key)) for key in mains]
-
-    def _queue(self, server: str, key: bytes, dead: bytes | None, config: QueueConfig | None) -> Queue:
-        whole, part = Bin(key, Kind.STREAM, End.LEFT), Bin(key, Kind.STREAM, End.LEFT, shared=True)
-        bins: dict[State, tuple[Bin, ...]] = {
-            State.WAITING: (part,),
-            State.ACTIVE: (Bin(key, Kind.STREAM, End.LEFT, shared=True, pending=True),),
-        }
-        if dead := config.dead.encode() if config and config.dead else dead:
-            bins[State.DEAD] = (Bin(dead, Kind.STREAM, End.LEFT),)
-        paths = config.paths if config else {}
-        name = config.name if config else key_text(key)
-        return Queue(
-            server,
-            self.name,
-            name,
-            bins | {State.DONE: (whole,)},
-            config is not None,
-            refusals=REFUSALS,
-            use=KeyUse.QUEUE if config else KeyUse.UNSURE,
-            **paths,
-        )
+        for main, states in companions.group(dict.fromkeys(found, Kind.STREAM), set(configs)).items():
+            if State.DEAD in states and main in streams:
+                dead[main] = states[State.DEAD][0]
+        queues = []
+        for key in (*configs, *sorted(found - set(dead.values()))):
+            config = configs.get(key)
+            given = attached.get(config.name if config else key_text(key), {})
+            queues.append(_queue(server, key, given.get(State.DEAD) or dead.get(key), config))
+        return queues
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
         if bin.pending:
@@ -241,3 +226,29 @@ def _acknowledging(key: bytes, item: Item, holders: list[Any]) -> Change:
 
 def _text(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
+
+
+def lone_queue(server: str, finding: Finding) -> Queue:
+    """One stream as a queue, with no dead letters and no settings."""
+    return _queue(server, finding.key, None, None)
+
+
+def _queue(server: str, key: bytes, dead: bytes | None, config: QueueConfig | None) -> Queue:
+    whole, part = Bin(key, Kind.STREAM, End.LEFT), Bin(key, Kind.STREAM, End.LEFT, shared=True)
+    bins: dict[State, tuple[Bin, ...]] = {
+        State.WAITING: (part,),
+        State.ACTIVE: (Bin(key, Kind.STREAM, End.LEFT, shared=True, pending=True),),
+    }
+    if dead := config.dead.encode() if config and config.dead else dead:
+        bins[State.DEAD] = (Bin(dead, Kind.STREAM, End.LEFT),)
+    paths = config.paths if config else {}
+    name = config.name if config else key_text(key)
+    return Queue(
+        server,
+        Stream.name,
+        name,
+        bins | {State.DONE: (whole,)},
+        config is not None,
+        refusals=REFUSALS,
+        **paths,
+    )

@@ -1,13 +1,27 @@
-"""Flow, workers and ages in history, where an operation puts messages, and what a mute covers."""
+"""Flow in history and in operations; mutes that name what they cover; other keys and decisions about keys."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, Double, Text
+from sqlalchemy import BigInteger, Boolean, Column, Double, LargeBinary, Text
 
 revision = "0007"
 down_revision = "0006"
 
 
 def upgrade() -> None:
+    op.create_table(
+        "key_decisions",
+        Column("server_id", Text, primary_key=True),
+        Column("pattern", Text, primary_key=True),
+        Column("answer", Text, nullable=False),
+        Column("actor", Text, nullable=False),
+        Column("at", Double, nullable=False),
+    )
+    op.create_table(
+        "other_keys",
+        Column("server_id", Text, primary_key=True),
+        Column("stamp", Text, nullable=False),
+        Column("body", LargeBinary, nullable=False),
+    )
     for name in ("workers", "held", "overdue_for", "flow_bound"):
         op.add_column("history", Column(name, BigInteger))
     for name in ("inflow", "outflow", "dead_rate"):

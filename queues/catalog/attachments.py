@@ -1,0 +1,82 @@
+"""Which keys an operator may attach to a queue. An attached key can be read, filled and purged through it."""
+
+from queues.broker.client import Client
+from queues.catalog import hints
+from queues.catalog.known import Known, hand_made
+from queues.config.values import matches
+from queues.errors import Conflict, Forbidden, Invalid
+from queues.layouts.shared import shapes
+from queues.model.keys import OWN_PREFIX, key_text
+from queues.model.other_keys import Answer
+from queues.model.queue import Finding, KeyUse, Kind, Queue, Scores, State
+
+_NOUNS = {Kind.LIST: "a list", Kind.ZSET: "a sorted set", Kind.STREAM: "a stream"}
+
+
+def attachable(known: Known, queue: Queue) -> dict[State, tuple[Kind, ...]]:
+    """The states that an operator may name a key for, each with the types that it may have."""
+    if not hand_made(queue) or queue.refusal(queue.home, "attach") or not known.settings.discover:
+        return {}
+    states: dict[State, tuple[Kind, ...]] = {State.DEAD: (Kind.STREAM,)}
+    if queue.bins[queue.home][0].kind is not Kind.STREAM:
+        states = dict.fromkeys((State.DEAD, State.ACTIVE), (Kind.LIST, Kind.ZSET))
+        if queue.home is State.WAITING:
+            states[State.DELAYED] = (Kind.ZSET,)
+    config = known.config_of(queue)
+    return {state: kinds for state, kinds in states.items() if not (config and getattr(config, state))}
+
+
+def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes) -> Finding:
+    """What the key holds, if it may be attached."""
+    kinds = attachable(known, queue).get(state)
+    if queue.read_only:
+        raise Forbidden(f"The queue {queue.name!r} is read-only.")
+    if not kinds:
+        raise Conflict(f"No {state} key can be attached to {queue.name!r} here. Name it in the config.")
+    if reason := _refusal(known, queue, state, key):
+        raise Invalid(f"key: {reason}.")
+    held = client.call("TYPE", key).decode()
+    finding = known.plain.get(key) if held == "none" else None
+    if held in kinds:
+        finding = next(iter(shapes.shapes_of(client, [key], Kind(held))), None)
+    elif held != "none" or (finding and shapes.kind_of(finding.shape) not in kinds):
+        raise Invalid(f"key: should be {' or '.join(_NOUNS[kind] for kind in kinds)}.")
+    if not finding:
+        raise Invalid(
+            "key: qdeck has never seen it. Attach it once it holds a message, or name it in the config."
+        )
+    if hints.bookkeeping(key, shapes.kind_of(finding.shape)):
+        raise Invalid("key: it belongs to a job framework.")
+    if state is State.DELAYED and finding.shape == Scores.PRIORITY:
+        raise Invalid("key: its scores are not times, so it holds no delayed messages.")
+    return finding
+
+
+def _refusal(known: Known, queue: Queue, state: State, key: bytes) -> str | None:
+    decision = known.rulings.decision(key)
+    if key.startswith(OWN_PREFIX):
+        return "it is one of qdeck's own"
+    if known.owned(key):
+        return "it belongs to a job framework"
+    if not shapes.wanted(key, known.settings):
+        return "the config's include or exclude hides it"
+    if matches([key_text(key)], known.settings.read_only_queues):
+        return "the config marks it read-only"
+    if decision and decision.answer is Answer.OTHER and not decision.actor:
+        return "the config says that it is not a queue"
+    if key in queue.keys:
+        return "it is already a key of this queue"
+    for other in known.by_id.values():
+        if key in other.keys and _holds_on_to(other, state):
+            return f"it is a key of the queue {other.name!r}"
+    return None
+
+
+def _holds_on_to(other: Queue, state: State) -> bool:
+    """A lone discovered key is free, and so is one whose queue is only a guess from its name."""
+    if other.configured or other.read_only or not hand_made(other):
+        return True
+    if other.needs_confirmation:
+        return False
+    # A processing list or a delayed set is fed and drained too, so that alone keeps only dead letters out.
+    return len(set(other.keys)) > 1 or (state is State.DEAD and other.use is KeyUse.QUEUE)

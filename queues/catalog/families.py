@@ -1,0 +1,131 @@
+"""Families: queues that differ only in an id, or that one [[queue]] names by a glob."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from queues.catalog.patterns import Patterns, is_specific, without_ids
+from queues.catalog.rulings import SEVERAL
+from queues.config.schema import POP_ENDS, QueueConfig, Settings
+from queues.config.values import matches
+from queues.layouts.shared import companions, shapes
+from queues.model.keys import key_text
+from queues.model.queue import Finding, Kind, Queue, QueueSettings, Source
+
+ENOUGH = 10
+"""So many discovered queues of one pattern are a family."""
+
+
+def family_globs(settings: Settings) -> list[str]:
+    return [pattern for config in settings.families for pattern in config.keys]
+
+
+def in_a_family(key: bytes, globs: Sequence[str], settings: Settings) -> bool:
+    """Whether it is a key of a configured family's member."""
+    names = (key_text(key), key_text(companions.stem(key)))
+    return matches(names, globs) and not matches(names, settings.exclude)
+
+
+def with_members(settings: Settings, findings: Sequence[Finding]) -> tuple[Settings, dict[str, QueueConfig]]:
+    """Settings with a [[queue]] for each member in place of its family's, and the family of each by name."""
+    globs = family_globs(settings)
+    if not globs:
+        return settings, {}
+    configs = [config for config in settings.queue if not config.family]
+    taken = {text for config in configs for text in (config.name, *config.keys)}
+    kinds = {
+        each.key: shapes.kind_of(each.shape) for each in findings if in_a_family(each.key, globs, settings)
+    }
+    families = {}
+    for family in settings.families:
+        for name in _members(family, kinds):
+            if name not in taken:
+                configs.append(member := _member(family, name))
+                taken.update(member.keys)
+                families[name] = family
+    return settings.model_copy(update={"queue": configs}), families
+
+
+def _members(family: QueueConfig, kinds: Mapping[bytes, Kind]) -> list[str]:
+    main, *others = family.keys
+    names, rest = set(), {}
+    for key, kind in kinds.items():
+        with suppress(UnicodeDecodeError):
+            text = key.decode()
+            stars = [star for pattern in others if (star := _star_in(text, pattern))]
+            if stars:
+                names.add(main.replace("*", stars[0]))
+            else:
+                rest[key] = kind
+    for key, states in companions.group(rest, set()).items():
+        if fnmatchcase(key.decode(), main):
+            names.add(key.decode())
+        else:
+            texts = (each.decode() for keys in states.values() for each in keys)
+            names.update(text for text in texts if fnmatchcase(text, main))
+    # A name is shown and stored as it stands, so it must need no escapes.
+    return sorted(name for name in names if key_text(name.encode()) == name)
+
+
+def _star_in(name: str, pattern: str) -> str | None:
+    """What the one star of a pattern stands for."""
+    found = re.fullmatch("(.+)".join(map(re.escape, pattern.split("*"))), name, re.DOTALL)
+    return found[1] if found else None
+
+
+def _member(family: QueueConfig, name: str) -> QueueConfig:
+    given = {state: key for state in ("dead", "active", "delayed") if (key := getattr(family, state))}
+    star = (_star_in(name, family.keys[0]) or "") if given else ""
+    keys = {state: key.replace("*", star) for state, key in given.items()}
+    return family.model_copy(update={"name": name, "key": name, "family": False, **keys})
+
+
+def patterns_among(queues: Sequence[Queue], names: Sequence[bytes]) -> list[bytes]:
+    """The pattern of each queue, going by the others of its layout."""
+    narrow = [without_ids(name) for name in names]
+    by_layout: dict[str, set[bytes]] = defaultdict(set)
+    for queue, pattern in zip(queues, narrow, strict=True):
+        by_layout[queue.layout].add(pattern)
+    widened = {}
+    for layout, own in by_layout.items():
+        patterns = Patterns()
+        patterns.learn(own)
+        widened[layout] = {pattern: patterns.widened(pattern) for pattern in own}
+    return [widened[queue.layout][pattern] for queue, pattern in zip(queues, narrow, strict=True)]
+
+
+def family_names(members: Sequence[tuple[str, bytes]]) -> dict[tuple[str, bytes], str]:
+    """Those pairs of a layout and a pattern that come often enough, each with the pattern as text."""
+    texts = {each: key_text(each[1]) for each, count in Counter(members).items() if count >= ENOUGH}
+    return {each: text for each, text in texts.items() if is_specific(text)}
+
+
+def with_shared_ends(queues: Sequence[Queue], stored: Mapping[str, QueueSettings]) -> list[Queue]:
+    """A member with no known end takes one that several were seen to have, and none contradicts."""
+    seen: dict[str, Counter[str]] = defaultdict(Counter)
+    for queue in queues:
+        if queue.family and queue.pop_source and (own := stored.get(queue.name)):
+            if own.pop_observed:
+                seen[queue.family][own.pop_observed] += 1
+            if own.pop:
+                seen[queue.family][own.pop] += 0
+    shared = {
+        family: next(iter(ends))
+        for family, ends in seen.items()
+        if len(ends) == 1 and ends.total() >= SEVERAL
+    }
+    return [_with_end(queue, shared[queue.family]) if queue.family in shared else queue for queue in queues]
+
+
+def _with_end(queue: Queue, pop: str) -> Queue:
+    home = queue.bins[queue.home][0]
+    if home.head or (home.kind is Kind.LIST) != (pop in ("left", "right")):
+        return queue
+    bins = {
+        state: tuple(bin if bin.head else replace(bin, head=POP_ENDS[pop]) for bin in own)
+        for state, own in queue.bins.items()
+    }
+    return replace(queue, bins=bins, pop_source=Source.FAMILY)

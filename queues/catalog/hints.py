@@ -1,0 +1,52 @@
+"""What a key's name suggests. Only a framework's own names decide anything alone."""
+
+import re
+
+from queues.model.other_keys import Judgement, Verdict
+from queues.model.queue import Kind
+
+
+def _words(words: bytes) -> re.Pattern[bytes]:
+    """Any of them as a word of a name, also in the plural or in camelCase."""
+    return re.compile(rb"(?:(?<![A-Za-z])|(?<=[a-z])(?=[A-Z]))(?i:(?:%b)s?)(?![a-z])" % words)
+
+
+QUEUE = _words(
+    rb"[a-z]*queued?|m?q|job|task|work|message|msg|outbox|backlog|todo|pending|waiting|ready|due|later|timer"
+    rb"|reminder|delay(?:ed)?|deferred|sched(?:ule[dr]?)?|retry|retries|prio|priority|priorities|dead|dlq"
+    rb"|deadletter|failed|failure|processing|in[-_]?progress|in[-_]?flight|reserved|unacked|frontier"
+)
+RATE_LIMITER = _words(rb"rate|rl|(?:rate)?limit(?:er)?|throttle|quota|sliding|window|attempt")
+LAST_SEEN = _words(rb"(?:last)?seen|last|online|presence|heartbeat|active|activity|visit|recent|session")
+LEADERBOARD = _words(rb"leaderboard|board|(?:high)?score|rank(?:ing)?|top|trending|popular|point|vote")
+
+HORIZON = Judgement(Verdict.BOOKKEEPING, "Laravel Horizon keeps its records of jobs and workers here.")
+HORIZON_JOBS = re.compile(rb"(?:recent|pending|completed|silenced|monitored|failed)_jobs$")
+"""Under a prefix of the user's choice, these are Horizon's only if their scores are negated times."""
+
+_CHORD = Judgement(Verdict.BOOKKEEPING, "Celery collects the results of a chord here.")
+_RQ = Judgement(Verdict.BOOKKEEPING, "RQ keeps the results or executions of a job here.")
+_PIDBOX = Judgement(Verdict.BOOKKEEPING, "Celery's workers reply to remote control here.")
+_HORIZON_PREFIX = rb"(?:^|[_:{])horizon\}?:"
+_BOOKKEEPING = {
+    Kind.LIST: [
+        (re.compile(rb"celery-taskset-meta-"), _CHORD),
+        (re.compile(_HORIZON_PREFIX + rb"commands:"), HORIZON),
+        (re.compile(rb"\.reply\.[^.]+\.pidbox"), _PIDBOX),
+    ],
+    Kind.ZSET: [
+        (re.compile(rb"celery-taskset-meta-"), _CHORD),
+        # Any tag of a job is a set under the prefix. A queue's own sets end in their state.
+        (re.compile(_HORIZON_PREFIX + rb"(?!.*(?:delayed|reserved|scheduled|dead)$)"), HORIZON),
+        (re.compile(rb"^rq:executions:"), _RQ),
+    ],
+    Kind.STREAM: [(re.compile(rb"^rq:results:"), _RQ)],
+}
+
+
+def bookkeeping(name: bytes, kind: Kind) -> Judgement | None:
+    """For a key or a pattern. The keys beside a framework's known queues never get this far."""
+    for form, judgement in _BOOKKEEPING[kind]:
+        if form.search(name):
+            return judgement
+    return None

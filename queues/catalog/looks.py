@@ -1,0 +1,122 @@
+"""A look at a key's length and, for a sorted set, its two ends; and what one look can tell."""
+
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from queues.broker.client import Client
+from queues.catalog import hints
+from queues.model.other_keys import Judgement, Verdict
+from queues.model.queue import Kind, Scores
+from queues.model.times import SECONDS_RANGE, unix_time, unix_time_in_any_unit
+
+COMMANDS = {Kind.LIST: 1, Kind.STREAM: 1, Kind.ZSET: 6}
+"""The most that a look at one key takes, with the questions that follow from it."""
+SIZEABLE = 20
+"""A smaller set shows too little, unless its name agrees."""
+CLOCK_SKEW = 5
+FEW_PRIORITIES = 10
+
+_BARE = re.compile(r'[^\x00-\x1f\ufffd{}\[\]"<>=|]{1,80}')
+_RATE_LIMITER = Judgement(Verdict.RATE_LIMITER, "It expires, and all its scores are past times.")
+_NAMED_LIMITER = Judgement(Verdict.RATE_LIMITER, "All its scores are past times, and its name agrees.")
+_LAST_SEEN = Judgement(Verdict.LAST_SEEN, "Its members are bare names, and all its scores are past times.")
+_LEADERBOARD = Judgement(Verdict.LEADERBOARD, "Its members are bare names, and its scores are not times.")
+
+
+@dataclass(frozen=True, slots=True)
+class SetEnds:
+    members: tuple[bytes, ...]
+    """Those of the lowest and the highest that are bare names."""
+    low: float
+    high: float
+    future: bool
+    expires: bool | None = None
+    """Asked only of a set of past times. None where Redis would not say."""
+
+    @property
+    def past(self) -> bool:
+        return not self.future and unix_time_in_any_unit(self.high) is not None
+
+    @property
+    def bare(self) -> bool:
+        return len(self.members) == 2
+
+    @property
+    def shape(self) -> str:
+        if unix_time(self.high) is None:
+            return Scores.PRIORITY.value
+        return (Scores.SECONDS if self.high < SECONDS_RANGE[1] else Scores.MILLISECONDS).value
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    length: int
+    ends: SetEnds | None = None
+
+
+def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, Look]:
+    """A key that has gone, or may not be read, is left out."""
+    if kind is not Kind.ZSET:
+        lengths = client.each([("LLEN" if kind is Kind.LIST else "XLEN", key) for key in keys])
+        return {
+            key: Look(length) for key, length in zip(keys, lengths, strict=True) if isinstance(length, int)
+        }
+    commands = [("ZCARD", key) for key in keys]
+    replies = client.each(
+        [*commands, *(("ZRANGE", key, at, at, "WITHSCORES") for at in (0, -1) for key in keys)]
+    )
+    found = {}
+    for at, key in enumerate(keys):
+        length, low, high = replies[at :: len(keys)]
+        if isinstance(length, int) and _is_member(low) and _is_member(high):
+            found[key] = length, _ends(low, high)
+    past = [key for key, (_, ends) in found.items() if ends.past]
+    lives = dict(zip(past, client.each([("PTTL", key) for key in past]), strict=True))
+    looks = {}
+    for key, (length, ends) in found.items():
+        expires = life != -1 if isinstance(life := lives.get(key), int) else None
+        looks[key] = Look(length, SetEnds(ends.members, ends.low, ends.high, ends.future, expires))
+    return looks
+
+
+def _is_member(reply: Any) -> bool:
+    return isinstance(reply, list) and len(reply) == 2
+
+
+def _ends(low: list[bytes], high: list[bytes]) -> SetEnds:
+    members = tuple(
+        each for each in (low[0], high[0]) if _BARE.fullmatch(each[:400].decode(errors="replace"))
+    )
+    latest = unix_time_in_any_unit(float(high[1]))
+    return SetEnds(members, float(low[1]), float(high[1]), bool(latest and latest > time.time() + CLOCK_SKEW))
+
+
+def worth_a_look(key: bytes, hinted: bool) -> bool:
+    """Whether `judge` could find against a sorted set of this name."""
+    return not hinted or bool(hints.RATE_LIMITER.search(key) or hints.HORIZON_JOBS.search(key))
+
+
+def judge(key: bytes, look: Look, hinted: bool, crowd: bool = False) -> Judgement | None:
+    """`hinted` says that its name suggests a queue, and `crowd` that thousands of keys share its pattern."""
+    ends = look.ends
+    if ends is None or ends.future:
+        return None
+    if hints.HORIZON_JOBS.search(key) and unix_time(-ends.high):
+        return hints.HORIZON
+    named_limiter = hints.RATE_LIMITER.search(key)
+    if ends.past and ends.expires and named_limiter and ends.bare:
+        return _RATE_LIMITER
+    if hinted or not ends.bare or any(map(hints.QUEUE.search, ends.members)):
+        return None
+    sizeable = crowd or look.length >= SIZEABLE
+    if not ends.past:
+        spread = ends.high - ends.low > FEW_PRIORITIES
+        return _LEADERBOARD if hints.LEADERBOARD.search(key) or (sizeable and spread) else None
+    if ends.expires:
+        return _RATE_LIMITER
+    if named_limiter:
+        return _NAMED_LIMITER
+    return _LAST_SEEN if sizeable or hints.LAST_SEEN.search(key) else None

@@ -1,0 +1,116 @@
+"""One server's other keys: the groups that discovery has stored, and what has been ruled since."""
+
+import glob
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from queues.catalog.known import NOT_A_QUEUE, Known
+from queues.catalog.patterns import wider, without_ids
+from queues.layouts.plain import layout as plain
+from queues.layouts.shared import shapes
+from queues.layouts.stream import layout as stream
+from queues.model.keys import OWN_PREFIX, key_bytes, key_text
+from queues.model.other_keys import Example, Judgement, KeyGroup, OtherKey, Verdict
+from queues.model.queue import Finding, KeyUse, Kind, Queue
+
+EXAMPLES = 20
+"""A group of up to so many keys names them all."""
+MOST_GROUPS = 2000
+
+
+def group_of(
+    pattern: bytes, kind: Kind, judgement: Judgement, count: int, examples: Sequence[Example]
+) -> KeyGroup:
+    pattern = glob.escape(examples[0].key) if count == 1 else pattern
+    return KeyGroup(key_text(pattern), kind, judgement, count, tuple(examples[:EXAMPLES]))
+
+
+class Others:
+    def __init__(self, server: str, known: Known, revision: str, stored: Sequence[KeyGroup]) -> None:
+        self.known, self.revision, self._server = known, revision, server
+        watched = {key for queue in known.queues for key in queue.keys} if stored else set()
+        groups = [group for each in stored if (group := self._as_of_now(each, watched))]
+        groups += self._ruled_since(groups)
+        self.count = sum(group.count for group in groups)
+        self.groups = sorted(groups, key=lambda group: (-group.count, group.pattern))[:MOST_GROUPS]
+
+    @cached_property
+    def keys(self) -> list[OtherKey]:
+        return [
+            OtherKey(
+                key_text(example.key),
+                _layout(example),
+                group.kind,
+                example.length,
+                group.judgement.verdict,
+                group.judgement.evidence,
+                group.pattern if group.count > 1 else None,
+            )
+            for group in self.groups
+            for example in group.examples
+        ]
+
+    def named(self, name: str) -> Queue | None:
+        """Any key of a group, as a queue that can only be looked at."""
+        key = key_bytes(name)
+        if key_text(key) != name:
+            return None
+        if key in self._examples:
+            return self._queue(*self._examples[key])
+        if key.startswith(OWN_PREFIX) or not self.known.wanted(key) or self.known.owned(key):
+            return None
+        pattern = without_ids(key)
+        patterns = set(map(key_text, (pattern, *wider(pattern))))
+        for group in self.groups:
+            if group.pattern in patterns and group.count > len(group.examples):
+                return self._queue(group, Example(key, group.examples[0].shape))
+        return None
+
+    def with_id(self, queue_id: str) -> Queue | None:
+        return self.named(self._names[queue_id]) if queue_id in self._names else None
+
+    @cached_property
+    def _examples(self) -> dict[bytes, tuple[KeyGroup, Example]]:
+        return {example.key: (group, example) for group in self.groups for example in group.examples}
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {Queue(self._server, each.layout, each.name, {}).id: each.name for each in self.keys}
+
+    def _queue(self, group: KeyGroup, example: Example) -> Queue:
+        build = stream.lone_queue if example.shape == Kind.STREAM else plain.lone_queue
+        queue = build(self._server, Finding(shapes.PLAIN, example.key, example.shape))
+        family = group.pattern if group.count > 1 else None
+        return replace(
+            queue, use=KeyUse.OTHER, evidence=group.judgement.evidence, family=family, refusals=NOT_A_QUEUE
+        )
+
+    def _as_of_now(self, group: KeyGroup, watched: set[bytes]) -> KeyGroup | None:
+        """Without the keys that are watched now, that the config hides, or whose decision has gone."""
+        declared = group.judgement.verdict is Verdict.DECLARED
+        examples = tuple(
+            each
+            for each in group.examples
+            if each.key not in watched
+            and self.known.wanted(each.key)
+            and (not declared or self.known.rulings.decision(each.key))
+        )
+        count = group.count - len(group.examples) + len(examples)
+        return replace(group, count=count, examples=examples) if examples else None
+
+    def _ruled_since(self, groups: Sequence[KeyGroup]) -> list[KeyGroup]:
+        listed = {example.key for group in groups for example in group.examples}
+        large = {group.pattern for group in groups if group.count > len(group.examples)}
+        fresh: dict[tuple[bytes, Kind, Judgement], list[Example]] = defaultdict(list)
+        for queue, judgement in self.known.others:
+            home = queue.bins[queue.home][0]
+            pattern = without_ids(home.key)
+            if home.key not in listed and key_text(pattern) not in large:
+                fresh[pattern, home.kind, judgement].append(Example(home.key, shapes.shape_of(home)))
+        return [group_of(*group, len(examples), examples) for group, examples in fresh.items()]
+
+
+def _layout(example: Example) -> str:
+    return stream.Stream.name if example.shape == Kind.STREAM else shapes.PLAIN

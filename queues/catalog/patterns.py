@@ -1,0 +1,85 @@
+"""The glob that a key shares with its like: jobs:tenant:* for jobs:tenant:7."""
+
+import glob
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from queues.catalog import hints
+
+MANY = 200
+"""So many names that differ in one segment share a pattern, whatever stands there."""
+
+_ID = re.compile(
+    rb"""(?<![A-Za-z0-9])(?:
+        [0-9a-fA-F]{8,}(?:-[0-9a-fA-F]{4,})*
+      | \d+(?:[-.]\d+)*
+      | (?=[A-Za-z]*\d[A-Za-z]*\d)[A-Za-z0-9]{12,}
+    )(?![A-Za-z0-9])""",
+    re.VERBOSE,
+)
+_DIGITS = re.compile(rb"\d+")
+_SPECIAL = re.compile(rb"[*?[]")
+_SEPARATORS = (b":", b"/", b"|", b".", b"_", b"-")
+_MOST_SEGMENTS = 10
+
+
+def without_ids(key: bytes) -> bytes:
+    """With a star for each number, UUID or token."""
+    return _ID.sub(b"*", glob.escape(key) if _SPECIAL.search(key) else key)
+
+
+def is_specific(pattern: str) -> bool:
+    """Whether it has more than stars and separators."""
+    return any(map(str.isalnum, pattern))
+
+
+def wider(pattern: bytes) -> list[bytes]:
+    """The patterns that it may join, the narrowest first."""
+    return _numbered(pattern) + _segments(pattern)
+
+
+def _numbered(pattern: bytes) -> list[bytes]:
+    starred = _DIGITS.sub(b"*", pattern)
+    return [starred] if starred != pattern else []
+
+
+def _segments(pattern: bytes) -> list[bytes]:
+    """A segment that names a queue is never a star, or feed:jobs would be lost among the feeds."""
+    separator = next((each for each in _SEPARATORS if each in pattern), b":")
+    parts = pattern.split(separator, _MOST_SEGMENTS)
+    literal = [at for at, part in enumerate(parts) if part != b"*"]
+    if len(literal) < 2:
+        return []
+    return [
+        separator.join([*parts[:at], b"*", *parts[at + 1 :]])
+        for at in literal
+        if not hints.QUEUE.search(parts[at])
+    ]
+
+
+class Patterns:
+    """Ids always become stars. Any other segment does once very many names differ only there."""
+
+    def __init__(self) -> None:
+        self.wide: set[bytes] = set()
+
+    def of(self, key: bytes) -> bytes:
+        return self.widened(without_ids(key))
+
+    def widened(self, pattern: bytes) -> bytes:
+        if self.wide:
+            for each in wider(pattern):
+                if each in self.wide:
+                    return each
+        return pattern
+
+    def learn(self, patterns: Iterable[bytes]) -> None:
+        rest = set(patterns)
+        for variants in (_numbered, _segments):
+            if len(rest) < MANY:
+                return
+            found = {pattern: variants(pattern) for pattern in rest}
+            counts = Counter(each for some in found.values() for each in some)
+            self.wide.update(each for each, count in counts.items() if count >= MANY)
+            rest = {pattern for pattern, some in found.items() if self.wide.isdisjoint(some)}

@@ -1,0 +1,190 @@
+"""Other keys are looked at again in turn, within a budget, in case one acts like a queue."""
+
+import heapq
+import time
+from collections import Counter
+from collections.abc import Container, Generator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from queues.broker.client import Client
+from queues.catalog import hints
+from queues.catalog.looks import COMMANDS, Look, look_at
+from queues.catalog.others import EXAMPLES
+from queues.catalog.rulings import MOST_DOUBTS
+from queues.model.other_keys import Example, Judgement, Verdict
+from queues.model.queue import Kind, Scores
+
+COMMANDS_A_SECOND = {Kind.LIST: 45, Kind.ZSET: 30, Kind.STREAM: 5}
+SAVED_SECONDS = 30
+"""The budget of so many seconds may be spent at once."""
+WATCHED = 50
+"""Of an undecided pattern, so many of the longest members are sampled, and so many that changed last."""
+KEYS_A_STEP = 200
+
+_GREW = "It was taken for a capped list, but has grown past its cap."
+_DRAINED = "It was taken for another kind of key, but has lost half of its elements."
+_FUTURE = "It was taken for another kind of key, but has a score in the future."
+_POPPED = "It was taken for another kind of key, but has lost its lowest or highest member."
+
+
+@dataclass(frozen=True)
+class Pile:
+    """The keys of one pattern that share a judgement. Those that gave the evidence come first."""
+
+    pattern: bytes
+    judgement: Judgement
+    keys: list[bytes]
+    more: int = 0
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.judgement.verdict
+
+
+@dataclass(slots=True)
+class _Seen:
+    look: Look
+    first_length: int
+    changed_at: float = 0
+
+
+class Survey:
+    """Of the keys of one type."""
+
+    def __init__(self, client: Client, kind: Kind) -> None:
+        self._client, self._kind = client, kind
+        self._seen: dict[bytes, _Seen] = {}
+        self._caps: dict[bytes, int] = {}
+        self._measured: set[bytes] = set()
+        """The undecided patterns whose members have all had a first look."""
+        self._suspects: set[bytes] = set()
+        self._turns: Counter[str] = Counter()
+        self._seconds, self._counted_at = float(SAVED_SECONDS), time.monotonic()
+        self.doubts: dict[bytes, str] = {}
+        """The keys that acted like queues in the last round, each with a sentence."""
+
+    def round(self, piles: Sequence[Pile], watched: Container[bytes]) -> Generator[None, None, None]:
+        """Yields after each bounded step."""
+        before, self._seen = self._seen, {}
+        for pile in piles:
+            self._seen.update((key, before[key]) for key in pile.keys if key in before)
+        chosen = self._choose(piles, watched)
+        self.doubts, self._suspects = {}, set()
+        for pile in piles:
+            keys = [key for key in pile.keys if key in chosen] if chosen else []
+            allowed = len(self.doubts) + MOST_DOUBTS
+            for at in range(0, len(keys), KEYS_A_STEP):
+                self._look(pile, keys[at : at + KEYS_A_STEP])
+                yield
+            if len(self.doubts) > allowed:
+                self.doubts = dict(islice(self.doubts.items(), allowed))
+        self._measured = {pile.pattern for pile in piles if pile.verdict is Verdict.UNDECIDED}
+        self._caps = {pile.pattern: self._caps[pile.pattern] for pile in piles if pile.pattern in self._caps}
+
+    def spend(self, keys: int) -> None:
+        """For looks that cannot wait for their turn."""
+        self._seconds -= keys * COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
+
+    def likeliest(self, pile: Pile, watched: Container[bytes]) -> set[bytes]:
+        """The members of an undecided pattern to sample. Among equals, those that already are."""
+        seen = self._seen
+        keys = [key for key in pile.keys if key in seen]
+        longest = heapq.nlargest(WATCHED, keys, key=lambda key: 2 * seen[key].look.length + (key in watched))
+        changed = [key for key in keys if seen[key].changed_at]
+        latest = heapq.nlargest(
+            WATCHED, changed, key=lambda key: (seen[key].changed_at, seen[key].look.length)
+        )
+        return {*longest, *latest}
+
+    def example(self, key: bytes) -> Example:
+        look = self._seen[key].look if key in self._seen else None
+        shape = Scores.PRIORITY.value if self._kind is Kind.ZSET else self._kind.value
+        return Example(key, look.ends.shape if look and look.ends else shape, look.length if look else None)
+
+    def _choose(self, piles: Sequence[Pile], watched: Container[bytes]) -> set[bytes]:
+        chosen: set[bytes] = set()
+        urgent, lone, members = list(self._suspects), [], []
+        for pile in piles:
+            first = pile.keys[:EXAMPLES]
+            if pile.verdict is Verdict.UNDECIDED and pile.pattern not in self._measured:
+                chosen.update(pile.keys)
+            elif pile.verdict is Verdict.UNDECIDED:
+                urgent += [key for key in pile.keys if key in watched or key not in self._seen]
+            else:
+                urgent += [key for key in first if key not in self._seen]
+            lone += first
+            if pile.verdict not in (Verdict.BOOKKEEPING, Verdict.DECLARED):
+                members.append(pile.keys)
+        now, each = time.monotonic(), COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
+        self._seconds = min(SAVED_SECONDS, max(-SAVED_SECONDS, self._seconds) + now - self._counted_at)
+        self._counted_at = now
+        tiers = {"urgent": urgent, "lone": lone, "members": list(chain.from_iterable(members))}
+        for name, keys in tiers.items():
+            share = 1 if name == "members" else 0.5
+            count = min(len(keys), int(max(0, self._seconds) * share / each))
+            start = self._turns[name]
+            fresh = {keys[(start + at) % len(keys)] for at in range(count)} - chosen
+            self._turns[name] = (start + count) % len(keys) if keys else 0
+            self.spend(len(fresh))
+            chosen |= fresh
+        return chosen
+
+    def _look(self, pile: Pile, keys: list[bytes]) -> None:
+        looks, now = look_at(self._client, keys, self._kind), time.monotonic()
+        if pile.verdict in (Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED):
+            self.doubts |= dict.fromkeys(self._popped(pile, looks), _POPPED)
+        examples = set(pile.keys[:EXAMPLES])
+        for key, look in looks.items():
+            seen = self._seen.get(key)
+            if not seen and pile.verdict is Verdict.CAPPED and key in examples:
+                self._caps[pile.pattern] = max(look.length, self._caps.get(pile.pattern, 0))
+            if reason := self._doubt(pile, key, look, seen):
+                self.doubts[key] = reason
+            if seen:
+                seen.changed_at = now if look.length != seen.look.length else seen.changed_at
+                seen.look = look
+            else:
+                self._seen[key] = _Seen(look, look.length, now if pile.pattern in self._measured else 0)
+
+    def _doubt(self, pile: Pile, key: bytes, look: Look, seen: _Seen | None) -> str | None:
+        verdict, before = pile.verdict, seen.look if seen else None
+        if verdict in (Verdict.BOOKKEEPING, Verdict.DECLARED, Verdict.UNDECIDED):
+            return None
+        if look.ends and look.ends.future:
+            # Sessions that are scored by their expiry are rescored, and always in the future.
+            as_before = verdict is Verdict.RESCORED and not (
+                before and before.ends and not before.ends.future
+            )
+            if not as_before:
+                return _FUTURE
+        if verdict is Verdict.RATE_LIMITER:
+            return None
+        if before and before.length >= 4 and 2 * look.length <= before.length:
+            return _DRAINED
+        if verdict is Verdict.CAPPED:
+            # A producer pushes and then trims, so a look may find a few too many.
+            cap = max(self._caps.get(pile.pattern, 0), seen.first_length if seen else 0)
+            if look.length > 1.1 * cap + 5:
+                if seen:
+                    return _GREW
+                self._suspects.add(key)
+        return None
+
+    def _popped(self, pile: Pile, looks: dict[bytes, Look]) -> list[bytes]:
+        """The sets that no longer hold a member that stood at an end."""
+        asked = [
+            (key, member)
+            for key, look in looks.items()
+            if key in self._seen and (before := self._seen[key].look.ends) and look.ends
+            if pile.verdict is not Verdict.RESCORED or hints.QUEUE.search(key)
+            for member in set(before.members) - set(look.ends.members)
+        ]
+        scores = self._client.each([("ZSCORE", key, member) for key, member in asked])
+        return [
+            key
+            for (key, _), score in zip(asked, scores, strict=True)
+            # Where ZSCORE is denied, a set that has shrunk must do.
+            if score is None
+            or (not isinstance(score, bytes) and looks[key].length < self._seen[key].look.length)
+        ]

@@ -1,0 +1,210 @@
+"""What operators say of keys: whether they are queues, and which belong to a queue. Each is logged."""
+
+import glob
+import time
+from dataclasses import dataclass
+
+from queues.catalog import attachments
+from queues.catalog.catalog import Catalog
+from queues.catalog.known import Known, hand_made
+from queues.catalog.patterns import is_specific, without_ids
+from queues.catalog.rulings import Rulings
+from queues.config import snippets
+from queues.config.values import matches
+from queues.errors import Conflict, Invalid, NotFound
+from queues.layouts.shared import shapes
+from queues.model.keys import key_text
+from queues.model.other_keys import Answer, Decision, KeyGroup
+from queues.model.queue import Finding, Queue, State
+from queues.operations.activity import record_settings
+from queues.store import Store
+from queues.store.changes import Change, Subject
+from queues.store.operations import Status
+
+MOST_DECISIONS = 1000
+_SETTINGS = {Answer.QUEUE: "watch", Answer.OTHER: "not_queues"}
+_SUMMARIES = {Answer.QUEUE: "Watch {} as a queue", Answer.OTHER: "Mark {} as not a queue"}
+
+
+@dataclass(frozen=True)
+class Question:
+    """What an operator is offered for one key."""
+
+    exact: str
+    """A glob that matches the key alone."""
+    pattern: str | None
+    decision: Decision | None
+    """The one that covers the key now."""
+    refusal: str | None
+
+
+@dataclass(frozen=True)
+class Attached:
+    queue: Queue
+    keys: dict[State, bytes]
+    toml: str | None
+
+
+@dataclass(frozen=True)
+class KeyReport:
+    """One server's part of the Other keys page."""
+
+    server: str
+    count: int
+    groups: list[KeyGroup]
+    decisions: list[Decision]
+    toml: str
+    attached: list[Attached]
+
+
+class KeyService:
+    def __init__(self, catalog: Catalog, store: Store) -> None:
+        self._catalog, self._store = catalog, store
+
+    def reports(self, text: str = "") -> list[KeyReport]:
+        """`text` is part of a pattern, a key or a verdict, or a glob."""
+        return [self._report(name, text.lower()) for name in self._catalog.clients]
+
+    def question(self, queue: Queue) -> Question:
+        key = queue.bins[queue.home][0].key
+        exact, pattern = key_text(glob.escape(key)), queue.family or key_text(without_ids(key))
+        refusal = None
+        if queue.configured:
+            refusal = "It is in the config, so it is always watched. Remove it there."
+        elif not hand_made(queue):
+            refusal = "It is a job framework's queue. To hide it, name it in the config's exclude."
+        shared = pattern if pattern != exact and is_specific(pattern) else None
+        return Question(exact, shared, self._known(queue.server).rulings.decision(key), refusal)
+
+    def decide(self, queue: Queue, pattern: str, answer: Answer, actor: str) -> None:
+        """For a pattern that covers the queue's main key."""
+        client, home = self._catalog.clients[queue.server], queue.bins[queue.home][0]
+        decision = Decision(pattern, answer, actor, time.time())
+        self._check(queue, decision)
+        found = []
+        if answer is Answer.QUEUE:
+            examples = (each for group in self._catalog.others(client).groups for each in group.examples)
+            covered = (each for each in examples if matches([key_text(each.key)], [pattern]))
+            shown = {each.key: each.shape for each in covered}
+            shown |= {home.key: shapes.shape_of(home)} if queue.seen else {}
+            found = [Finding(shapes.PLAIN, key, shape) for key, shape in shown.items()]
+        self._catalog.learn(client, found)
+        with self._store.database.together():
+            self._store.catalog.decide(client.id, decision)
+            self._log(queue.server, pattern, _SUMMARIES[answer].format(pattern), actor)
+
+    def take_back(self, server: str, pattern: str, actor: str) -> None:
+        decisions = self._known(server).rulings.decisions
+        decision = next((each for each in decisions if each.actor and each.pattern == pattern), None)
+        if not decision:
+            raise NotFound(f"No operator's decision is about {pattern!r}.")
+        with self._store.database.together():
+            self._store.catalog.drop_decision(self._catalog.clients[server].id, pattern)
+            self._log(server, pattern, f"Take back “{_SUMMARIES[decision.answer].format(pattern)}”", actor)
+
+    def decisions_toml(self, server: str) -> str:
+        """Each setting whole, with what the config has, so that it can replace the line that is there."""
+        decisions = self._known(server).rulings.decisions
+        lines = [
+            snippets.setting(name, sorted({each.pattern for each in decisions if each.answer is answer}))
+            for answer, name in _SETTINGS.items()
+            if any(each.actor and each.answer is answer for each in decisions)
+        ]
+        return "\n".join(["# Above the first [section]", *lines]) if lines else ""
+
+    def attachable(self, queue: Queue) -> list[State]:
+        return list(attachments.attachable(self._known(queue.server), queue))
+
+    def attach(self, queue: Queue, state: State, key: bytes, actor: str) -> Queue:
+        client = self._catalog.clients[queue.server]
+        finding = attachments.checked(client, self._known(queue.server), queue, state, key)
+        self._catalog.learn(client, [finding])
+        if finding not in self._known(queue.server).findings:
+            raise Conflict("Discovery has no room for that key. Name it in the config.")
+        return self._set_key(queue, state, key_text(key), actor)
+
+    def detach(self, queue: Queue, state: State, actor: str) -> Queue:
+        if state not in self._catalog.stored(queue).attached:
+            raise NotFound(f"No {state} key is attached to {queue.name!r}.")
+        return self._set_key(queue, state, None, actor)
+
+    def attached(self, queue: Queue) -> Attached:
+        keys = self._catalog.stored(queue).attached
+        keys = {state: key for state, key in keys.items() if key in queue.keys}
+        return Attached(queue, keys, self._queue_toml(queue, keys) if keys else None)
+
+    def _set_key(self, queue: Queue, state: State, key: str | None, actor: str) -> Queue:
+        if self._store.operations.recent(1, queue_id=queue.id, status=Status.RUNNING):
+            raise Conflict(f"An operation on {queue.name!r} is running. Let it finish first.")
+        values = {f"{state}_key": key}
+        if state is State.DEAD:
+            # The order of one dead list says nothing of another's.
+            values |= dict.fromkeys(("dead_oldest", "dead_oldest_observed", "dead_oldest_by_times"))
+        with self._store.database.together():
+            self._store.catalog.set(self._catalog.clients[queue.server].id, queue.name, **values)
+            record_settings(self._store, queue, actor, **{f"{state}_key": key})
+        return self._catalog.with_id(queue.id)
+
+    def _check(self, queue: Queue, decision: Decision) -> None:
+        known, key = self._known(queue.server), queue.bins[queue.home][0].key
+        if refusal := self.question(queue).refusal:
+            raise Conflict(refusal)
+        if not matches([key_text(key)], [decision.pattern]):
+            raise Invalid(f"pattern: does not match {key_text(key)}.")
+        if not is_specific(decision.pattern) and decision.pattern != self.question(queue).exact:
+            raise Invalid("pattern: would cover nearly every key; spell out a part of the name.")
+        kept = [each for each in known.rulings.decisions if each.actor and each.pattern != decision.pattern]
+        if len(kept) >= MOST_DECISIONS:
+            raise Conflict(
+                f"There are {MOST_DECISIONS:,} decisions already. Take some back, and use patterns."
+            )
+        first = Rulings(known.settings, [*kept, decision], {}).decision(key)
+        if first and first.answer is not decision.answer:
+            where = f"{first.actor}'s decision" if first.actor else "The config's entry"
+            raise Conflict(f"{where} for {first.pattern} says otherwise, and comes first.")
+
+    def _queue_toml(self, queue: Queue, keys: dict[State, bytes]) -> str | None:
+        """None if a key is not text, which the config cannot name."""
+        config = self._known(queue.server).config_of(queue)
+        values = config.model_dump(mode="json", exclude_defaults=True) if config else {"name": queue.name}
+        main = queue.bins[queue.home][0].key
+        try:
+            if main != queue.name.encode():
+                values["key"] = main.decode()
+            values |= {state.value: key.decode() for state, key in keys.items()}
+        except UnicodeDecodeError:
+            return None
+        if len(self._catalog.clients) > 1:
+            values["server"] = queue.server
+        if any("\0" in str(value) or len(str(value)) > 500 for value in values.values()):
+            return None
+        return snippets.queue_section(values)
+
+    def _report(self, server: str, text: str) -> KeyReport:
+        others = self._catalog.others(self._catalog.clients[server])
+        known = others.known
+        extended = (name for name, own in known.stored.items() if own.attached)
+        attached = [self.attached(queue) for name in extended for queue in known.by_name.get(name, ())]
+        return KeyReport(
+            server,
+            others.count,
+            [group for group in others.groups if not text or _mentions(group, text)],
+            known.rulings.decisions,
+            self.decisions_toml(server),
+            [each for each in attached if each.keys],
+        )
+
+    def _known(self, server: str) -> Known:
+        if server not in self._catalog.clients:
+            raise NotFound(f"No server is named {server[:200]!r}.")
+        return self._catalog.known(self._catalog.clients[server])
+
+    def _log(self, server: str, pattern: str, summary: str, actor: str) -> None:
+        self._store.changes.add(Change(actor, Subject.SETTING, summary, server, queue=pattern))
+
+
+def _mentions(group: KeyGroup, text: str) -> bool:
+    names = [name.lower() for name in (group.pattern, *(key_text(each.key) for each in group.examples))]
+    if any(text in each for each in (*names, group.judgement.verdict.lower())):
+        return True
+    return matches(names, [text]) or matches([text], names[:1])
