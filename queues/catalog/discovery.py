@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from queues.broker.client import Client
@@ -41,10 +41,10 @@ def discover(catalog: Catalog, client: Client) -> Iterator[bool]:
 class Discovery:
     """Passes over one server's keys again and again. What it must remember stays in this process."""
 
-    def __init__(self, catalog: Catalog, client: Client) -> None:
+    def __init__(self, catalog: Catalog, client: Client, clock: Callable[[], float] = time.monotonic) -> None:
         self._catalog, self._client = catalog, client
         self._patterns = {kind: Patterns() for kind in KINDS}
-        self._surveys = {kind: Survey(client, kind) for kind in KINDS}
+        self._surveys = {kind: Survey(client, kind, clock) for kind in KINDS}
         self._sorters = {kind: Sorter(client, kind, self._surveys[kind]) for kind in KINDS}
         self._others: dict[Kind, set[bytes]] = {kind: set() for kind in KINDS}
         """The large patterns of other keys, which the frameworks need not be asked about again."""
@@ -218,8 +218,8 @@ class Discovery:
         if not found:
             return False
         changed = self._catalog.learn(self._client, found)
-        known = self._known()
-        if known.counted >= MAX_FINDINGS and len(self._waiting) < MAX_FINDINGS:
+        if self._catalog.room(self._client) <= 0 and len(self._waiting) < MAX_FINDINGS:
+            known = self._known()
             self._waiting += [each for each in dict.fromkeys(found) if each not in known.findings]
         return changed
 

@@ -1,7 +1,6 @@
 """Which of a pass's keys are sampled, and which are other keys."""
 
 import math
-import time
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -107,8 +106,8 @@ class Sorter:
             judgement, at = before.get(pattern, (None, -math.inf))
             if known.rulings.in_doubt(pattern):
                 judgement = None
-            elif not judgement and len(keys) > EXAMPLES and time.monotonic() - at >= PROBE_AGAIN:
-                judgement, at = self._probe(keys, known, names), time.monotonic()
+            elif not judgement and len(keys) > EXAMPLES and self._survey.clock() - at >= PROBE_AGAIN:
+                judgement, at = self._probe(keys, known, names), self._survey.clock()
                 yield
             if judgement or len(keys) > EXAMPLES:
                 self._of_patterns[pattern] = judgement, at

@@ -1,9 +1,8 @@
 """Other keys are looked at again in turn, within a budget, in case one acts like a queue."""
 
 import heapq
-import time
 from collections import Counter
-from collections.abc import Container, Generator, Sequence
+from collections.abc import Callable, Container, Generator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -52,15 +51,15 @@ class _Seen:
 class Survey:
     """Of the keys of one type."""
 
-    def __init__(self, client: Client, kind: Kind) -> None:
-        self._client, self._kind = client, kind
+    def __init__(self, client: Client, kind: Kind, clock: Callable[[], float]) -> None:
+        self._client, self._kind, self.clock = client, kind, clock
         self._seen: dict[bytes, _Seen] = {}
         self._caps: dict[bytes, int] = {}
         self._measured: set[bytes] = set()
         """The undecided patterns whose members have all had a first look."""
         self._suspects: set[bytes] = set()
         self._turns: Counter[str] = Counter()
-        self._seconds, self._counted_at = float(SAVED_SECONDS), time.monotonic()
+        self._seconds, self._counted_at = float(SAVED_SECONDS), self.clock()
         self.doubts: dict[bytes, str] = {}
         """The keys that acted like queues in the last round, each with a sentence."""
 
@@ -116,7 +115,7 @@ class Survey:
             lone += first
             if pile.verdict not in (Verdict.BOOKKEEPING, Verdict.DECLARED):
                 members.append(pile.keys)
-        now, each = time.monotonic(), COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
+        now, each = self.clock(), COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
         self._seconds = min(SAVED_SECONDS, max(-SAVED_SECONDS, self._seconds) + now - self._counted_at)
         self._counted_at = now
         tiers = {"urgent": urgent, "lone": lone, "members": list(chain.from_iterable(members))}
@@ -131,7 +130,7 @@ class Survey:
         return chosen
 
     def _look(self, pile: Pile, keys: list[bytes]) -> None:
-        looks, now = look_at(self._client, keys, self._kind), time.monotonic()
+        looks, now = look_at(self._client, keys, self._kind), self.clock()
         if pile.verdict in (Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED):
             self.doubts |= dict.fromkeys(self._popped(pile, looks), _POPPED)
         examples = set(pile.keys[:EXAMPLES])
