@@ -2,7 +2,8 @@
 
 from queues.broker.client import Client
 from queues.catalog import hints
-from queues.catalog.known import Known, hand_made
+from queues.catalog.built import hand_made
+from queues.catalog.known import Known
 from queues.config.values import matches
 from queues.errors import Conflict, Forbidden, Invalid
 from queues.layouts.shared import shapes

@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
+from queues.catalog.built import Built
 from queues.catalog.dead_order import oldest_by_times
 from queues.catalog.draft import DraftRecords
 from queues.catalog.known import Known
@@ -207,9 +208,7 @@ class Catalog:
         with self._building:
             known = self._known.get(client.id)
             if not known or known.revision != revision:
-                records, id = self._records, client.id
-                stored = records.findings(id), records.settings(id), records.decisions(id)
-                known = self._known[id] = Known(client, self.settings, revision, *stored)
+                known = self._known[client.id] = self._build(client, revision, known)
             return known
 
     def others(self, client: Client) -> Others:
@@ -222,3 +221,10 @@ class Catalog:
             return others or Others(client.name, known, "", ())
         self._others[client.id] = others
         return others
+
+    def _build(self, client: Client, revision: str, last: Known | None) -> Known:
+        records, id = self._records, client.id
+        stamp, stored = records.findings_revision(id), records.settings(id)
+        built = last.built.with_settings(stored) if last and last.built.revision == stamp else None
+        built = built or Built(client.name, self.settings, stamp, records.findings(id), stored)
+        return Known(client, revision, built, records.decisions(id), last)

@@ -112,14 +112,14 @@ class Discovery:
             keys = [key for key in keys if 0 < len(key) <= MAX_KEY_BYTES and not key.startswith(OWN_PREFIX)]
             if not (known.settings.discover and known.settings.wants_all):
                 keys = list(filter(known.wanted, keys))
-            keys = known.unowned(keys)
+            keys = known.built.unowned(keys)
             patterns = dict(zip(keys, map(self._patterns[kind].of, keys), strict=True))
             strangers = [
                 key for key in keys if patterns[key] not in self._others[kind] and key not in known.plain
             ]
             if changed := self._learn(self._recognise(strangers, kind)):
                 known = self._known()
-                patterns = {key: patterns[key] for key in known.unowned(keys)}
+                patterns = {key: patterns[key] for key in known.built.unowned(keys)}
             census.add(patterns)
             if self.scanned is not None and time.monotonic() - saved_at >= SAVE_EVERY:
                 changed |= yield from self._show_early(kind, census.groups())

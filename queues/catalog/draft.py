@@ -24,6 +24,9 @@ class DraftRecords(CatalogRecords):
     def revision(self, server_id: str) -> str:
         return self._stored.revision(server_id) + self._stamp
 
+    def findings_revision(self, server_id: str) -> str:
+        return self._stored.findings_revision(server_id) + (self._stamp if self._findings else "")
+
     def findings(self, server_id: str) -> dict[Finding, float]:
         held = self._findings.get(server_id, {})
         stored = self._stored.findings(server_id).items()

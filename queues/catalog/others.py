@@ -30,8 +30,7 @@ def group_of(
 class Others:
     def __init__(self, server: str, known: Known, revision: str, stored: Sequence[KeyGroup]) -> None:
         self.known, self.revision, self._server = known, revision, server
-        watched = {key for queue in known.queues for key in queue.keys} if stored else set()
-        groups = [group for each in stored if (group := self._as_of_now(each, watched))]
+        groups = [group for each in stored if (group := self._as_of_now(each))]
         groups += self._ruled_since(groups)
         self.count = sum(group.count for group in groups)
         self.groups = sorted(groups, key=lambda group: (-group.count, group.pattern))[:MOST_GROUPS]
@@ -87,13 +86,13 @@ class Others:
             queue, use=KeyUse.OTHER, evidence=group.judgement.evidence, family=family, refusals=NOT_A_QUEUE
         )
 
-    def _as_of_now(self, group: KeyGroup, watched: set[bytes]) -> KeyGroup | None:
+    def _as_of_now(self, group: KeyGroup) -> KeyGroup | None:
         """Without the keys that are watched now, that the config hides, or whose decision has gone."""
         declared = group.judgement.verdict is Verdict.DECLARED
         examples = tuple(
             each
             for each in group.examples
-            if each.key not in watched
+            if each.key not in self.known.sampled_keys
             and self.known.wanted(each.key)
             and (not declared or self.known.rulings.decision(each.key))
         )

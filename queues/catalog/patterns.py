@@ -3,7 +3,7 @@
 import glob
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 
 from queues.catalog import hints
 
@@ -20,7 +20,7 @@ _ID = re.compile(
 )
 _DIGITS = re.compile(rb"\d+")
 _SPECIAL = re.compile(rb"[*?[]")
-_SEPARATORS = (b":", b"/", b"|", b".", b"_", b"-")
+_SEPARATORS = (b"/", b"|", b".", b"_", b"-")
 _MOST_SEGMENTS = 10
 
 
@@ -44,18 +44,17 @@ def _numbered(pattern: bytes) -> list[bytes]:
     return [starred] if starred != pattern else []
 
 
-def _segments(pattern: bytes) -> list[bytes]:
+def _segments(pattern: bytes, among: Container[bytes] | None = None) -> list[bytes]:
     """A segment that names a queue is never a star, or feed:jobs would be lost among the feeds."""
-    separator = next((each for each in _SEPARATORS if each in pattern), b":")
-    parts = pattern.split(separator, _MOST_SEGMENTS)
-    literal = [at for at, part in enumerate(parts) if part != b"*"]
-    if len(literal) < 2:
+    separator = b":" if b":" in pattern else next((each for each in _SEPARATORS if each in pattern), b":")
+    parts, found = pattern.split(separator, _MOST_SEGMENTS), []
+    if len(parts) - parts.count(b"*") < 2:
         return []
-    return [
-        separator.join([*parts[:at], b"*", *parts[at + 1 :]])
-        for at in literal
-        if not hints.QUEUE.search(parts[at])
-    ]
+    for at, part in enumerate(parts):
+        starred = separator.join([*parts[:at], b"*", *parts[at + 1 :]])
+        if part != b"*" and (among is None or starred in among) and not hints.QUEUE.search(part):
+            found.append(starred)
+    return found
 
 
 class Patterns:
@@ -68,15 +67,15 @@ class Patterns:
         return self.widened(without_ids(key))
 
     def widened(self, pattern: bytes) -> bytes:
-        if self.wide:
-            for each in wider(pattern):
-                if each in self.wide:
-                    return each
-        return pattern
+        if not self.wide:
+            return pattern
+        numbered = _DIGITS.sub(b"*", pattern)
+        return numbered if numbered in self.wide else next(iter(_segments(pattern, self.wide)), pattern)
 
     def learn(self, patterns: Iterable[bytes]) -> None:
         rest = set(patterns)
-        for variants in (_numbered, _segments):
+        steps: tuple[Callable[[bytes], list[bytes]], ...] = (_numbered, _segments)
+        for variants in steps:
             if len(rest) < MANY:
                 return
             found = {pattern: variants(pattern) for pattern in rest}

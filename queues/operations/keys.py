@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass
 
 from queues.catalog import attachments
+from queues.catalog.built import hand_made, main_key
 from queues.catalog.catalog import Catalog
-from queues.catalog.known import Known, hand_made
+from queues.catalog.known import Known
 from queues.catalog.patterns import is_specific, without_ids
 from queues.catalog.rulings import Rulings
 from queues.config import snippets
@@ -66,7 +67,7 @@ class KeyService:
         return [self._report(name, text.lower()) for name in self._catalog.clients]
 
     def question(self, queue: Queue) -> Question:
-        key = queue.bins[queue.home][0].key
+        key = main_key(queue)
         exact, pattern = key_text(glob.escape(key)), queue.family or key_text(without_ids(key))
         refusal = None
         if queue.configured:
@@ -146,7 +147,7 @@ class KeyService:
         return self._catalog.with_id(queue.id)
 
     def _check(self, queue: Queue, decision: Decision) -> None:
-        known, key = self._known(queue.server), queue.bins[queue.home][0].key
+        known, key = self._known(queue.server), main_key(queue)
         if refusal := self.question(queue).refusal:
             raise Conflict(refusal)
         if not matches([key_text(key)], [decision.pattern]):
@@ -167,7 +168,7 @@ class KeyService:
         """None if a key is not text, which the config cannot name."""
         config = self._known(queue.server).config_of(queue)
         values = config.model_dump(mode="json", exclude_defaults=True) if config else {"name": queue.name}
-        main = queue.bins[queue.home][0].key
+        main = main_key(queue)
         try:
             if main != queue.name.encode():
                 values["key"] = main.decode()

@@ -32,6 +32,10 @@ class CatalogRecords:
         rows = self._database.rows(revisions.select().where(revisions.c.server_id == server_id))
         return rows[0].stamp if rows else ""
 
+    def findings_revision(self, server_id: str) -> str:
+        """Changes only with the findings, which are many, and need not be read again for a new setting."""
+        return self.revision(_findings_of(server_id))
+
     def findings(self, server_id: str) -> dict[Finding, float]:
         """Each with the time when it was last seen."""
         rows = self._database.rows(findings.select().where(findings.c.server_id == server_id))
@@ -50,7 +54,7 @@ class CatalogRecords:
         rows = [vars(finding) | {"server_id": server_id, "seen_at": time.time()} for finding in found]
         with self._database.transaction() as connection:
             self._database.upsert(connection, findings, rows)
-            self._revise(connection, server_id)
+            self._revise(connection, server_id, _findings_of(server_id))
 
     def forget(self, server_id: str, layout: str, keys: Sequence[bytes]) -> None:
         own = findings.delete().where(findings.c.server_id == server_id, findings.c.layout == layout)
@@ -58,7 +62,7 @@ class CatalogRecords:
         with self._database.transaction() as connection:
             for at in range(0, len(keys), _KEYS_A_STATEMENT):
                 connection.execute(own.where(findings.c.key.in_(keys[at : at + _KEYS_A_STATEMENT])))
-            self._revise(connection, server_id)
+            self._revise(connection, server_id, _findings_of(server_id))
 
     def set(self, server_id: str, queue: str, **values: str | None) -> None:
         """None removes a setting."""
@@ -111,9 +115,12 @@ class CatalogRecords:
         unseen = findings.delete().where(findings.c.server_id == server_id, findings.c.seen_at < since)
         with self._database.transaction() as connection:
             if connection.execute(unseen).rowcount:
-                self._revise(connection, server_id)
+                self._revise(connection, server_id, _findings_of(server_id))
 
-    def _revise(self, connection: sql.Connection, server_id: str) -> None:
-        self._database.upsert(
-            connection, revisions, [{"server_id": server_id, "stamp": secrets.token_hex(8)}]
-        )
+    def _revise(self, connection: sql.Connection, *ids: str) -> None:
+        stamp = secrets.token_hex(8)
+        self._database.upsert(connection, revisions, [{"server_id": id, "stamp": stamp} for id in ids])
+
+
+def _findings_of(server_id: str) -> str:
+    return f"{server_id}/findings"

@@ -118,3 +118,23 @@ def test_an_end_comes_from_the_config_an_operator_or_observation(
     assert (queue.pop, queue.pop_source) == (pop, source)
     assert contradiction in queue.contradiction if contradiction else queue.contradiction is None
     assert "dead_oldest" not in config or queue.dead_list.head is End.LEFT
+
+
+def test_a_new_setting_rebuilds_only_its_queue_and_gives_what_a_fresh_start_would(r, open_deck):
+    lists(r, "jobs:{}", [*range(12), "1:dead", "2:processing"])
+    r.zadd("later", {"a": 2e9})
+    r.xadd("events", {"a": 1})
+    r.rpush("events:dead", 1)
+    r.rpush("mail", 1)
+    config = '[[queue]]\nname = "mail"\nkey = "mq"'
+    passes, chance = Passes(open_deck(config)).run(), random.Random(1)
+    before = passes.catalog.find("jobs:0")
+    passes.observe(["jobs:1"], pop_observed="left")
+    assert passes.catalog.find("jobs:0") is before
+    names = list(passes.uses)
+    values = {"pop": "right", "pop_observed": "left", "behaviour": "capped", "dead_key": "jobs:9"}
+    for _ in range(25):
+        name = chance.choice(list(values))
+        passes.observe(chance.sample(names, 2), **{name: chance.choice([values[name], None])})
+        fresh = Passes(open_deck(config))
+        assert passes.catalog.queues(passes.client) == fresh.catalog.queues(fresh.client)

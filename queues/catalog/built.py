@@ -1,0 +1,92 @@
+"""One server's queues as the layouts build them, before anything is ruled about them."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+from queues.catalog import families
+from queues.config.schema import Settings
+from queues.layouts import FRAMEWORKS, LAYOUTS
+from queues.layouts.shared import shapes
+from queues.model.queue import Finding, Queue, QueueSettings
+
+_OWNED = {"*": "its keys belong to a job framework, which a plain action would corrupt"}
+_NO_SETTINGS = QueueSettings()
+
+
+class Built:
+    def __init__(
+        self,
+        server: str,
+        settings: Settings,
+        revision: str,
+        findings: dict[Finding, float],
+        stored: Mapping[str, QueueSettings],
+    ) -> None:
+        self.revision, self.findings, self.stored = revision, findings, stored
+        self.settings = settings.for_server(server)
+        self.plain = {each.key: each for each in findings if each.layout == shapes.PLAIN}
+        self._server = server
+        self._owned_keys: list[Callable[[bytes], bool]] = []
+        self._expanded, self.members = families.with_members(self.settings, list(self.plain.values()))
+        self.configs = {config.name: config for config in self._expanded.queue}
+        """By name, with one for each member of a configured family."""
+        queues = self._of_frameworks() + self._hand_made(list(self.plain))
+        self.queues = sorted(queues, key=lambda queue: not queue.configured)
+        names = [main_key(queue) if hand_made(queue) else queue.name.encode() for queue in self.queues]
+        self.patterns = families.patterns_among(self.queues, names)
+
+    def with_settings(self, stored: Mapping[str, QueueSettings]) -> "Built | None":
+        """A copy in which only the queues whose settings differ are new. None if that moves any key."""
+        names = {name for name in {*stored, *self.stored} if stored.get(name) != self.stored.get(name)}
+        for name in names:
+            if stored.get(name, _NO_SETTINGS).attached != self.stored.get(name, _NO_SETTINGS).attached:
+                return None
+        built = copy.copy(self)
+        built.stored, built.queues = stored, list(self.queues)
+        places = [at for at, queue in enumerate(self.queues) if queue.name in names and hand_made(queue)]
+        keys = {key for at in places for key in self.queues[at].keys} & self.plain.keys()
+        fresh = {queue.id: queue for queue in built._hand_made(list(keys))} if places else {}
+        for at in places:
+            queue = fresh.get(self.queues[at].id)
+            if queue is None or queue.keys != self.queues[at].keys:
+                return None
+            built.queues[at] = queue
+        return built
+
+    def unowned(self, keys: Sequence[bytes]) -> list[bytes]:
+        """Those that belong to no framework's queue."""
+        for owns in self._owned_keys:
+            keys = [key for key in keys if not owns(key)]
+        return list(keys)
+
+    def _of_frameworks(self) -> list[Queue]:
+        queues, settings = [], self._expanded
+        for layout in FRAMEWORKS if settings.discover else ():
+            own = [each for each in self.findings if each.layout == layout.reads]
+            built = layout.queues(self._server, settings, own, self.stored)
+            self._owned_keys.extend(filter(None, [layout.owned_keys(built)] if built else []))
+            queues += [queue for queue in built if settings.wants(queue.name)]
+        return queues
+
+    def _hand_made(self, keys: Sequence[bytes]) -> list[Queue]:
+        found = [self.plain[key] for key in self.unowned(keys)]
+        return [
+            self._guarded(queue)
+            for layout in LAYOUTS.values()
+            if layout not in FRAMEWORKS
+            for queue in layout.queues(self._server, self._expanded, found, self.stored)
+        ]
+
+    def _guarded(self, queue: Queue) -> Queue:
+        if self._owned_keys and self.unowned(queue.keys) != queue.keys:
+            return replace(queue, refusals=_OWNED)
+        return queue
+
+
+def hand_made(queue: Queue) -> bool:
+    return LAYOUTS[queue.layout].reads == shapes.PLAIN
+
+
+def main_key(queue: Queue) -> bytes:
+    return queue.bins[queue.home][0].key
