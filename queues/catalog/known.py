@@ -112,7 +112,7 @@ class Known:
             return own
         if len(set(queue.keys)) > 1:
             return _COMPANION
-        return own or rulings.of_pattern(pattern) or _UNSURE
+        return own or rulings.of_pattern(pattern, home.kind) or _UNSURE
 
     def _queue(self, queue: Queue, ruling: Ruling, family: str | None) -> Queue:
         return replace(

@@ -11,7 +11,7 @@ from queues.catalog.patterns import wider, without_ids
 from queues.config.schema import Settings
 from queues.model.keys import key_bytes, key_text
 from queues.model.other_keys import Answer, Decision, Judgement, Verdict
-from queues.model.queue import Behaviour, KeyUse, QueueSettings
+from queues.model.queue import Behaviour, KeyUse, Kind, QueueSettings
 
 SEVERAL = 3
 """So many members speak for their pattern."""
@@ -77,7 +77,7 @@ class Rulings:
         at = self._first_match(key)
         return None if at is None else self._by_decision[at]
 
-    def of_pattern(self, pattern: bytes) -> Ruling | None:
+    def of_pattern(self, pattern: bytes, kind: Kind) -> Ruling | None:
         """For those of its members that have no ruling of their own."""
         members = self._members.get(pattern)
         if not members:
@@ -85,9 +85,11 @@ class Rulings:
         queues, capped, rescored = members[KeyUse.QUEUE], members[Verdict.CAPPED], members[Verdict.RESCORED]
         if queues >= SEVERAL and queues > capped + rescored:
             return _OF_QUEUES
-        if self.in_doubt(pattern) or max(capped, rescored) < SEVERAL:
+        if self.in_doubt(pattern):
             return None
-        return _OF_CAPPED if capped >= rescored else _OF_RESCORED
+        if kind is Kind.LIST and capped >= SEVERAL:
+            return _OF_CAPPED
+        return _OF_RESCORED if kind is Kind.ZSET and rescored >= SEVERAL else None
 
     def in_doubt(self, pattern: bytes) -> bool:
         """Whether some members speak against calling all of them other keys."""

@@ -66,7 +66,7 @@ class Sorter:
         """Answers the keys that are still open."""
         rulings, kept, own = known.rulings, known.queue_keys, known.rulings.own
         bookkeeping = hints.bookkeeping(pattern, self._kind)
-        shared = rulings.of_pattern(pattern)
+        shared = rulings.of_pattern(pattern, self._kind)
         usual = bookkeeping or (shared.judgement if shared else None)
         piles: dict[Judgement, list[bytes]] = defaultdict(list)
         rest = []
@@ -149,7 +149,7 @@ class Sorter:
 
     def _by_size(self, pattern: bytes, keys: list[bytes], more: int, known: Known, result: Sorted) -> None:
         new = [key for key in keys if key not in known.plain]
-        shared = known.rulings.of_pattern(pattern)
+        shared = known.rulings.of_pattern(pattern, self._kind)
         of_queues = len(keys) > MANY and (shared or _is_a_companion(keys[0]))
         whole = len(keys) <= WHOLE and (not new or result.room - len(new) >= KEPT_FREE_OF_UNDECIDED)
         if len(keys) <= MANY or whole:

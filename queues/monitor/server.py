@@ -23,7 +23,7 @@ FIRST_DISCOVERY = 0.6
 DISCOVERY_SHARE = 0.1
 """The part of the time that discovery may keep Redis busy while a pass is under way."""
 DISCOVERY_PERIOD = 15
-"""Seconds between the starts of two passes: less below 15,000 keys, and more once a pass is slow."""
+"""Seconds between the starts of two passes: less below 7,500 keys, and more once a pass is slow."""
 UNRECORDED = 5
 """Samples that may wait for a slow store. Older ones are dropped."""
 BEHIND = "The sampler has stopped or fallen behind."
@@ -227,5 +227,5 @@ class ServerMonitor:
             note = "Discovery has reached its limit of keys. Narrow it with exclude."
         self._update(discovery_note=note)
         took = time.monotonic() - began
-        period = min(DISCOVERY_PERIOD, self._discovery.keys / 1000)
+        period = min(DISCOVERY_PERIOD, self._discovery.keys / 500)
         return max(self._poll * 2, period - took, (took - DISCOVERY_PERIOD / 1.5) * 4)

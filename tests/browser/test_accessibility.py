@@ -117,7 +117,7 @@ def test_every_dialog_passes_axe_and_fits_a_phone(r, visit):
     page.goto("/activity")
     open_("Free memory…")
     page.goto(f"/queue?queue={scenes.MARKUP}")
-    open_("Say which")
+    open_("Set pop direction")
     page.goto("/queue?queue=events&state=active")
     open_("Claim the stuck…")
     page.goto("/people")

@@ -116,7 +116,7 @@ def test_an_import_asks_for_the_end_keeps_its_file_and_shows_how_it_was_read(r, 
     page.get_by_role("button", name="Check the file").click()
     expect(page.get_by_role("dialog")).to_contain_text("Read as a JSON array of messages. The first is: {")
     page.get_by_role("button", name="Add 2 waiting messages").click()
-    expect(page.locator(".facts")).to_contain_text("Workers take from the right")
+    expect(page.locator(".heading")).to_contain_text("Pop direction right")
     expect(page.locator(".notice")).to_contain_text("Added 2")
     assert r.lrange("mail", 0, -1) == [b'{"id":2}', b'{"id":1}', b"old"]
 

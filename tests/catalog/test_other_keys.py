@@ -135,8 +135,10 @@ def test_several_capped_members_speak_for_their_pattern_unless_one_is_a_queue(r,
     passes.observe(["feed:3"], behaviour="capped")
     assert passes.uses == {}
     assert (passes.run().uses, passes.others) == ({}, {"feed:*": (Verdict.CAPPED, 40)})
+    r.xadd("feed:99", {"of": "another type"})
+    assert list(passes.run().uses) == ["feed:99"]
     passes.observe(["feed:4"], behaviour="queue")
-    assert len(passes.run().uses) == 37
+    assert len(passes.run().uses) == 38
 
 
 @pytest.mark.parametrize("members", [1, 40])

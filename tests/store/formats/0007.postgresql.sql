@@ -79,6 +79,13 @@ CREATE TABLE public.history (
     outflow double precision,
     dead_rate double precision
 );
+CREATE TABLE public.key_decisions (
+    server_id text NOT NULL,
+    pattern text NOT NULL,
+    answer text NOT NULL,
+    actor text NOT NULL,
+    at double precision NOT NULL
+);
 CREATE TABLE public.leases (
     name text NOT NULL,
     holder text NOT NULL,
@@ -149,6 +156,11 @@ CREATE TABLE public.operations (
     target_state text,
     front boolean
 );
+CREATE TABLE public.other_keys (
+    server_id text NOT NULL,
+    stamp text NOT NULL,
+    body bytea NOT NULL
+);
 CREATE TABLE public.overrides (
     name text NOT NULL,
     role text,
@@ -213,28 +225,31 @@ CREATE TABLE public.users (
     created_at double precision NOT NULL
 );
 INSERT INTO public.alembic_version VALUES ('0007');
-INSERT INTO public.alerts VALUES ('da3151597f6f563b', '5c6e219fde7953aa:dff08c896aa91f5f:c3ff62139f73', '5c6e219fde7953aa', 'default', 'dff08c896aa91f5f', 'mail', 'plain', 'c3ff62139f73', '["default"]', 'firing', 1798700459.173525, 1798700459.173525, NULL, 1798700459.173525, '3 waiting, limit 2');
-INSERT INTO public.changes VALUES ('547773599768df2b', 1798700458.8559132, 'root', 'user', 'Add the user ann as operator', NULL, NULL, NULL);
-INSERT INTO public.changes VALUES ('d87401709e4bd4d1', 1798700458.8971317, 'ann', 'token', 'Add the token ci as viewer', NULL, NULL, NULL);
-INSERT INTO public.changes VALUES ('31e759cc04f7fa0f', 1798700458.900713, 'ann', 'rule', 'Add a rule: queue = mail, depth_above = 2', NULL, NULL, 'mail');
-INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c', 'list', 1798700459.0326385);
-INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c3a64656164', 'list', 1798700459.03264);
-INSERT INTO public.followed VALUES ('5d30045c4ec63bfb', '2c580d48806d', 1798700459.4397125, 'bb1d5781111d84f7b');
-INSERT INTO public.history VALUES (10, 1798700450, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
-INSERT INTO public.history VALUES (60, 1798700400, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
-INSERT INTO public.history VALUES (300, 1798700400, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.alerts VALUES ('9f63db76fa562b62', '5c6e219fde7953aa:dff08c896aa91f5f:6f880eb055f6', '5c6e219fde7953aa', 'default', 'dff08c896aa91f5f', 'mail', 'plain', '6f880eb055f6', '["default"]', 'firing', 1798701127.246161, 1798701127.246161, NULL, 1798701127.246161, '3 waiting, limit 2');
+INSERT INTO public.announcements VALUES ('c4c9bc0eea9e2651', 1798701127.246161, 'firing', '["default"]', 'mail on default: 3 waiting, limit 2', '3 waiting, 50 dead; too few samples for a trend, oldest at least 0 s
+http://127.0.0.1:8000/queue?queue=mail&server=default&layout=plain');
+INSERT INTO public.changes VALUES ('3d88cb61a9a173e1', 1798701126.8441527, 'root', 'user', 'Add the user ann as operator', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('30dfc6bd3c53958f', 1798701126.8899584, 'ann', 'token', 'Add the token ci as viewer', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('00f278b2c7c0bfac', 1798701126.89391, 'ann', 'rule', 'Add a rule: queue = mail, depth_above = 2', NULL, NULL, 'mail');
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c', 'list', 1798701127.0058222);
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c3a64656164', 'list', 1798701127.0058234);
+INSERT INTO public.followed VALUES ('95f2ccef4428a6cb', '3d8db8237eea', 1798701127.4114614, 'bb1d5781111d84f7b');
+INSERT INTO public.history VALUES (10, 1798701120, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.history VALUES (60, 1798701120, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.history VALUES (300, 1798701000, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
 INSERT INTO public.history VALUES (3600, 1798700400, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
-INSERT INTO public.operations VALUES ('97f322715543', '97f322715543', '51a15c2358c4c5df', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'delete', 'Delete 10 dead letters', 'tester', 1798700459.340574, 1798700459.3671052, 'done', 10, 10, 0, 0, NULL, '{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"}},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}', '{"batch":2,"stamp":"3f76091f5335","leg":2,"changed":10,"run_id":"2ea6cfe655ebfd35c58d6a8e9e22af8e0b1136e1","finished":true,"closed":true}', false, '26383-d4fc1154d28f7b7e', 1798700464.3671052, 1830236459.3671052, NULL, NULL, NULL, NULL, NULL, NULL, false, '2ea6cfe655ebfd35c58d6a8e9e22af8e0b1136e1', 1830236459.3671052, NULL, false);
-INSERT INTO public.operations VALUES ('2c580d48806d', '2c580d48806d', '6761fee56b4f37bc', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'requeue', 'Requeue 40 dead letters, at 0.1 a second', 'ann', 1798700459.4250865, NULL, 'running', 40, 1, 0, 0, NULL, '{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"}},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"}},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}', '{"batch":1,"stamp":"47e822e7af89","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"2ea6cfe655ebfd35c58d6a8e9e22af8e0b1136e1"}', false, '26383-d4fc1154d28f7b7e', 1798700459.9847393, NULL, NULL, NULL, 'dff08c896aa91f5f', NULL, NULL, NULL, NULL, NULL, NULL, 'waiting', false);
+INSERT INTO public.operations VALUES ('ed1f99f6ceb0', 'ed1f99f6ceb0', '51a15c2358c4c5df', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'delete', 'Delete 10 dead letters', 'tester', 1798701127.368529, 1798701127.3820312, 'done', 10, 10, 0, 0, NULL, '{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}', '{"batch":2,"stamp":"1c9d870eaa88","leg":2,"changed":10,"run_id":"18d7b21e6329290aa88d092df10a611180ce3dec","finished":true,"closed":true}', false, '12588-91d21b89b5f98df2', 1798701132.3820312, 1830237127.3820312, NULL, NULL, NULL, NULL, NULL, NULL, false, '18d7b21e6329290aa88d092df10a611180ce3dec', 1830237127.3820312, NULL, false);
+INSERT INTO public.operations VALUES ('3d8db8237eea', '3d8db8237eea', '6761fee56b4f37bc', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'requeue', 'Requeue 40 dead letters, at 0.1 a second', 'ann', 1798701127.4037273, NULL, 'running', 40, 1, 0, 0, NULL, '{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}', '{"batch":1,"stamp":"6fd4185a3da4","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"18d7b21e6329290aa88d092df10a611180ce3dec"}', false, '12588-91d21b89b5f98df2', 1798701127.9386494, NULL, NULL, NULL, 'dff08c896aa91f5f', NULL, NULL, NULL, NULL, NULL, NULL, 'waiting', false);
 INSERT INTO public.overrides VALUES ('bob@example.com', NULL, 'ann', 1);
 INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'dead_oldest', 'right');
 INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'pop', 'right');
-INSERT INTO public.revisions VALUES ('5c6e219fde7953aa', 'efc469726f59e992');
-INSERT INTO public.rules VALUES ('c3ff62139f73', '{"queue": "mail", "depth_above": 2}', 'ann', 1798700458.8994734);
-INSERT INTO public.samples VALUES ('5c6e219fde7953aa', '', 1798700459.7879128, '\x78017552db6ee32014fc958867cb02db183b9fd1d7aaaa4e312428d8580667b78df2ef3b9048ab6abb7e3a9cdb9c99f18d516247a1c64171dec9b156831a453354ec14c2f4febfe2666872cb29b2e3eb8d45b35dcdc68e6c3296769f58c53c7d861d8bd9eac92d482c341b3c67721e2f37e56e6bf9a087b1271a859516791df62561e98dfd229700c08e5d85b584fe76bc57ec83f4c58747fa8cf4e380c99d4ccc68436f95e95a65892429abb132ba2f008b1c2c3a477fa90ad5ca46a262ccf2adf0d4e0fe56b1b49905e0b76fc8f1ec6c56ad62c14f0599d7bde8da4129c9fb46f682e3ec98c87b83e19f8ab3a1b86fb99ab6dd801948a673a1be51c29dbce6c8ae6105adcd9dce893dce71339a1a1c16c2a574f1a61db9ecc7fc0d432f7b30ba3a6097653026ba007aecc54c2e1e54cd6b21a1cb1e33b8904d836118e666074a3c437aa73f31b00473753ae5e98a95b09081093ee8cb33a6758540c5290b4803da7435ef163ee78e92030f1d20feb69493fef11deaead6dabe11ed68559bd54ee677f6b33b3cff83ea500e3c34c5d19f8dbce3fb03f750d360');
-INSERT INTO public.sign_ins VALUES ('d4262c3f4d29a8c50284ebdca7fb29e245d23485050b7062e64efbff2426539b', 'ann', '03600eba0f1f30ab', '127.0.0.1', 'a browser', 1798700458.8910694, 2798700458.8910384, false);
-INSERT INTO public.tokens VALUES ('ci', 'viewer', '4fd369d07d2bd4023467cdc4c659e38c231d4df966a4b83f37b789589d04daa5', 'ann', 1798700458.8956413);
-INSERT INTO public.users VALUES ('ann', 'operator', '$argon2id$v=19$m=19456,t=2,p=1$qsigM7ioUVF3Rtj+ZvjPBw$7OI4ptfNm1Lw9MOSvwhTEREgzXQ8ypfTwgKbrpiguCI', '03600eba0f1f30ab', 1798700458.8460565);
+INSERT INTO public.revisions VALUES ('5c6e219fde7953aa/findings', 'b5f7f9383722f240');
+INSERT INTO public.revisions VALUES ('5c6e219fde7953aa', 'c515d97dd4e60581');
+INSERT INTO public.rules VALUES ('6f880eb055f6', '{"queue": "mail", "depth_above": 2}', 'ann', 1798701126.8924825);
+INSERT INTO public.samples VALUES ('5c6e219fde7953aa', '', 1798701127.849064, '\x780175525d6fdb300cfc2b019f0d43fe9225ff8cbd0e43a1da542244b60c5bceda06f9ef3b290586629d9e2892e2f1ee74271369a87aad7a5155755faa560bd916740e617af94f6d6333b9e5bcd3f0f34e3b6f37de68a089ad397ca482bc790f07c6d2ea8d5b9058ccccb8cec679dcdc94baad156a545a1aa32bdb59e4c7702c1143eff4dbb808001ab0c804301a1afd28e8d58c571f9ee90bd2cf052677e63da129697b6e9bde1ad399de8e18b9bb0f00572958c614fd255ab7b292a9c2bc7c293c1578fc2a286ebc00fbfe0578bf389b242b28f829038b528a5a8b06f2c95ed44aa5a9d178cf78fc5d7166b31f5baac6ed601003c778c9cc3713b1a62805b26b58c16a73e74ba4e73a6e46538dc542b8e62ed168a97b25706a5935aaa09b03721e05577617c08d7ef0e4f6535f8ab2ea20cab127e8aad5ba4d4e7b373b101209d0bbf11d0f96c03737c6f4baa01c662a70c087f1fa199b75853cd9260b48066973e3170b935347ce81c518a0fcb6e495fe311dda4aab94e057d1755626ad23bf2533dbd3e727284e79c1539dedfcdec507ce1f1fecd204');
+INSERT INTO public.sign_ins VALUES ('c7b0d381e8b45372a6b000198d173ea1ad40a081bb715806905e01f62338b481', 'ann', '4b9179f8772debb3', '127.0.0.1', 'a browser', 1798701126.8836014, 2798701126.883559, false);
+INSERT INTO public.tokens VALUES ('ci', 'viewer', 'b30481e29cbdd379e930e1e15923e7d7c1e9017209924982b432318db168277f', 'ann', 1798701126.888417);
+INSERT INTO public.users VALUES ('ann', 'operator', '$argon2id$v=19$m=19456,t=2,p=1$uRTYbxQw3nJuFIk7R20HfA$78eAeCT/CZXBPXRMoeSf7esIFM9U/nQBUGcsjusPg04', '4b9179f8772debb3', 1798701126.8322196);
 ALTER TABLE ONLY public.alembic_version
     ADD CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num);
 ALTER TABLE ONLY public.alerts
@@ -255,6 +270,8 @@ ALTER TABLE ONLY public.guesses
     ADD CONSTRAINT guesses_pkey PRIMARY KEY (bucket, guess);
 ALTER TABLE ONLY public.history
     ADD CONSTRAINT history_pkey PRIMARY KEY (step, at, series);
+ALTER TABLE ONLY public.key_decisions
+    ADD CONSTRAINT key_decisions_pkey PRIMARY KEY (server_id, pattern);
 ALTER TABLE ONLY public.leases
     ADD CONSTRAINT leases_pkey PRIMARY KEY (name);
 ALTER TABLE ONLY public.manifests
@@ -267,6 +284,8 @@ ALTER TABLE ONLY public.operations
     ADD CONSTRAINT operations_key_key UNIQUE (key);
 ALTER TABLE ONLY public.operations
     ADD CONSTRAINT operations_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.other_keys
+    ADD CONSTRAINT other_keys_pkey PRIMARY KEY (server_id);
 ALTER TABLE ONLY public.overrides
     ADD CONSTRAINT overrides_pkey PRIMARY KEY (name);
 ALTER TABLE ONLY public.queue_settings
