@@ -42,6 +42,11 @@ class AttachForm(StateForm):
     key: Name
 
 
+@blueprint.app_template_global()
+def attachable(queue: Queue) -> list[State]:
+    return deck().keys.attachable(queue)
+
+
 @blueprint.get("")
 def page() -> str:
     view = validated(KeysView, request.args)
@@ -87,7 +92,4 @@ def detach() -> Changed:
 
 
 def _attachments(queue: Queue) -> str:
-    keys = deck().keys
-    return render_template(
-        "keys/attach.html", queue=queue, states=keys.attachable(queue), attached=keys.attached(queue)
-    )
+    return render_template("keys/attach.html", queue=queue, attached=deck().keys.attached(queue))
