@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from random import Random
 from statistics import mean, median
@@ -11,8 +11,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.report import Figure, Section
 from queues.alerts.engine import judging_recorder
 from queues.catalog.catalog import Catalog
-from queues.model.sample import Head, Point
+from queues.model.sample import Deaths, Flow, Head, Point, Reading, Trend
 from queues.monitor.history import History
+from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.recorder import Recorder
 from queues.store import Store
 from queues.store.history import DAY, HOUR, TIERS, series_of, step_for
@@ -22,10 +23,11 @@ from tests.support.operations import settings_for
 QUEUES, READS, TURNS = 1000, 15, 30
 RANGES = {"15 min": 900, "1 hour": HOUR, "1 day": DAY, "7 days": 7 * DAY, "30 days": 30 * DAY}
 # Every figure is present and takes several bytes, which few real queues manage.
-COPY = """
-INSERT INTO history
-SELECT ?, ?, series, 50000, 5000, 200, 1000, 50000, 600, 200, 49000 FROM wanted ORDER BY rowid
-"""
+FIGURES = Point(0, 50000, 5000, 200, 1000, 50000, 600, 200, 20, 300, 300, 600.5, 590.5, 0, 2.5, 49000)
+COLUMNS = ", ".join(["step", "at", "series", *Point.__slots__[1:]])
+VALUES = ", ".join(map(str, astuple(FIGURES)[1:]))
+COPY = f"INSERT INTO history ({COLUMNS}) SELECT ?, ?, series, {VALUES} FROM wanted ORDER BY rowid"
+IDLE_QUEUES, IDLE_SECONDS, POLL = 10_000, 900, 2
 
 
 def run() -> Iterator[Section]:
@@ -45,6 +47,9 @@ def run() -> Iterator[Section]:
         )
         yield Section(
             f"One recorder turn, {QUEUES:,} queues", _turns(judging_recorder(settings, full, client), now)
+        )
+        yield Section(
+            f"Writing the history of {IDLE_QUEUES:,} idle queues", _idle(Store(folder / "idle"), now)
         )
 
 
@@ -69,7 +74,7 @@ def _read(label: str, full: Store, short: Store, server_id: str, id: str, now: f
     with short.database.transaction() as connection:
         keys = (step_for(seconds), series_of(server_id, id))
         connection.exec_driver_sql(
-            "INSERT INTO history VALUES (?, ?, ?, 50000, 5000, 200, 1000, 50000, 600, 200, 49000)",
+            f"INSERT INTO history ({COLUMNS}) VALUES (?, ?, ?, {VALUES})",
             [(keys[0], point.at, keys[1]) for point in points],
         )
 
@@ -105,3 +110,26 @@ def _turns(recorder: Recorder, now: float) -> list[Figure]:
         ),
         Figure("share of a 2 s poll", mean(took[1:]) / 20, "%", at_most=25),
     ]
+
+
+def _idle(store: Store, now: float) -> list[Figure]:
+    """Half of the queues hold messages that grow older. A tenth of all is looked at in each poll."""
+
+    def looked_at(number: int, at: float) -> Reading:
+        depth, age = number % 2 * 5, at - now + 100
+        trend = Trend(depth, flow=Flow(0, 0, not depth))
+        if depth:
+            trend = replace(trend, oldest=age, stalled=age)
+        return replace(series.reading(depth, name=f"queue-{number}"), trend=trend, deaths=Deaths(rate=0))
+
+    writer, took = HistoryWriter(store.history, "server"), 0.0
+    readings = [looked_at(number, now) for number in range(IDLE_QUEUES)]
+    for turn in range(IDLE_SECONDS // POLL):
+        at = now + POLL * turn
+        for number in range(turn % 10, IDLE_QUEUES, 10):
+            readings[number] = looked_at(number, at)
+        sample, started = series.sample(at, *readings), time.process_time()
+        writer.note(sample)
+        took += time.process_time() - started
+    note = f"over the first {IDLE_SECONDS // 60} min, at a {POLL} s poll"
+    return [Figure("share of a core", 100 * took / IDLE_SECONDS, "%", at_most=1, note=note)]

@@ -9,10 +9,11 @@ from queues.browse.breakdown import Grouping
 from queues.browse.piles import Cause
 from queues.browse.selection import Listing
 from queues.cursors import Cipher
-from queues.model.queue import State
-from queues.model.sample import Reading
+from queues.model.health import Level
+from queues.model.queue import KeyUse, State
+from queues.model.sample import Point
 from queues.monitor.history import Chart
-from queues.monitor.overview import SHOWN_STATES, Overview
+from queues.monitor.overview import SHOWN_STATES, Overview, Row
 from queues.monitor.service import Mark
 from queues.store.alerts import Alert, Phase
 from queues.store.operations import Operation, Status
@@ -23,6 +24,11 @@ class Counts(BaseModel):
     delayed: int | None
     active: int | None
     dead: int | None
+
+
+class HealthSchema(BaseModel):
+    level: Level = Field(description="`critical` while an alert fires.")
+    summary: str
 
 
 class QueueSchema(BaseModel):
@@ -41,10 +47,24 @@ class QueueSchema(BaseModel):
     )
     net_per_minute: float | None = Field(description="The change of the backlog, less operators' doing.")
     error: str | None
+    in_per_minute: float | None = Field(description="Arrivals of late, without qdeck's own moves.")
+    out_per_minute: float | None = Field(description="Departures of late, without qdeck's own moves.")
+    flow_is_lower_bound: bool = Field(
+        description="It turns over faster than it is polled. If it is empty at each poll, the rates are null."
+    )
+    dead_per_minute: float | None = Field(description="New dead letters.")
+    waiting_at_least: int | None = Field(description="Where there are too many waiting messages to count.")
+    pop: str | None = Field(description="The consuming end, whether configured, answered or observed.")
+    health: HealthSchema
+    family: str | None = Field(description="The pattern of its family, such as jobs:tenant:*.")
+    use: KeyUse = Field(description="Whether the key is known to be a queue.")
 
     @classmethod
-    def of(cls, reading: Reading, server_error: str | None) -> Self:
+    def of(cls, row: Row, server_error: str | None) -> Self:
+        reading = row.reading
         counts, trend = ({}, None) if server_error else (reading.counts, reading.trend)
+        flow, deaths = trend.flow if trend else None, None if server_error else reading.deaths
+        seen = flow if flow and not flow.unseen else None
         return cls(
             server=reading.server,
             name=reading.name,
@@ -59,6 +79,15 @@ class QueueSchema(BaseModel):
             oldest_age_is_lower_bound=bool(trend and trend.oldest is not None and not trend.oldest_exact),
             net_per_minute=trend.rate if trend else None,
             error=server_error or reading.error,
+            in_per_minute=seen.inflow if seen else None,
+            out_per_minute=seen.outflow if seen else None,
+            flow_is_lower_bound=bool(flow and flow.lower_bound),
+            dead_per_minute=deaths.rate if deaths else None,
+            waiting_at_least=reading.backlog if reading.backlog_is_lower_bound and not server_error else None,
+            pop=reading.pop,
+            health=HealthSchema(level=row.health.level, summary=row.health.summary),
+            family=reading.family,
+            use=reading.use,
         )
 
 
@@ -71,19 +100,17 @@ class ServerSchema(BaseModel):
 class QueuesSchema(BaseModel):
     sampled_at: float | None = Field(description="Unix time of the oldest of the servers' last good samples.")
     servers: list[ServerSchema]
-    queues: list[QueueSchema]
+    queues: list[QueueSchema] = Field(description="Worst first.")
 
     @classmethod
-    def of(cls, overview: Overview) -> Self:
+    def of(cls, overview: Overview, rows: list[Row]) -> Self:
         samples = overview.samples
         return cls(
             sampled_at=overview.sampled_at,
             servers=[
                 ServerSchema(name=name, sampled_at=s.good_at, error=s.error) for name, s in samples.items()
             ],
-            queues=[
-                QueueSchema.of(each, sample.error) for sample in samples.values() for each in sample.readings
-            ],
+            queues=[QueueSchema.of(row, samples[row.reading.server].error) for row in rows],
         )
 
 
@@ -171,17 +198,40 @@ class OperationsSchema(BaseModel):
 
 class PointSchema(Counts):
     at: int
+    backlog: int | None = Field(description="What workers could take: waiting, or overdue in a delayed set.")
+    oldest_age_seconds: int | None
+    workers: int | None = Field(description="The fewest.")
+    in_per_minute: float | None
+    out_per_minute: float | None
+    flow_is_lower_bound: bool | None
+    dead_per_minute: float | None
+
+    @classmethod
+    def of(cls, point: Point) -> Self:
+        return cls(
+            **{state: getattr(point, state) for state in SHOWN_STATES},
+            at=point.at,
+            backlog=point.backlog,
+            oldest_age_seconds=point.oldest,
+            workers=point.workers,
+            in_per_minute=point.inflow,
+            out_per_minute=point.outflow,
+            flow_is_lower_bound=None if point.flow_bound is None else bool(point.flow_bound),
+            dead_per_minute=point.dead_rate,
+        )
 
 
 class HistorySchema(BaseModel):
-    step: int = Field(description="Each point has the highest counts in so many seconds.")
+    start: float
+    end: float
+    step: int = Field(description="Each point has the highest figures in so many seconds.")
     points: list[PointSchema] = Field(description="Oldest first. A point with no counts starts a gap.")
     marks: list[Mark]
 
     @classmethod
     def of(cls, chart: Chart, marks: list[Mark]) -> Self:
-        points = [PointSchema.model_validate(point, from_attributes=True) for point in chart.points]
-        return cls(step=chart.step, points=points, marks=marks)
+        points = list(map(PointSchema.of, chart.points))
+        return cls(start=chart.start, end=chart.end, step=chart.step, points=points, marks=marks)
 
 
 class AlertSchema(BaseModel):

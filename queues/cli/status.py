@@ -1,36 +1,37 @@
 """Commands that report on all queues."""
 
 import click
-from rich.console import Console
-from rich.table import Column
-from rich.text import Text
 
 from queues.cli.options import with_deck
-from queues.cli.output import bare_table, print_json
+from queues.cli.output import print_json
+from queues.cli.queue_table import print_queues
 from queues.deck import Deck
 from queues.errors import Unreachable
 from queues.messages.render import printable
-from queues.monitor.overview import SHOWN_STATES
+from queues.monitor.families import fold
 from queues.schemas import QueuesSchema
 
 
 @click.command()
+@click.argument("pattern", metavar="[GLOB]", required=False)
+@click.option("--all", "everything", is_flag=True, help="Also list the keys that are not queues.")
 @with_deck
-def ls(deck: Deck, as_json: bool) -> None:
-    """List every queue with its counts."""
-    answer = QueuesSchema.of(deck.monitor.look_now())
+def ls(deck: Deck, as_json: bool, pattern: str | None, everything: bool) -> None:
+    """List the queues, worst first. A family is one line, unless GLOB is given.
+
+    In, out and firing alerts come from a running dashboard.
+    """
+    overview = deck.monitor.look_now()
+    rows = deck.monitor.listed(overview, pattern, None, everything)
     if as_json:
-        print_json(answer)
-    elif answer.queues:
-        counts = (Column(state, justify="right", no_wrap=True) for state in SHOWN_STATES)
-        table = bare_table(Column("queue", overflow="fold"), "layout", *counts, "")
-        for queue in answer.queues:
-            numbers = ("-" if count is None else f"{count:,}" for _, count in queue.counts)
-            table.add_row(
-                Text(printable(queue.name)), queue.layout, *numbers, Text(printable(queue.error or ""), "red")
-            )
-        Console().print(table)
-    if errors := [server.error for server in answer.servers if server.error]:
+        print_json(QueuesSchema.of(overview, rows))
+    elif rows:
+        print_queues(overview, fold(rows) if pattern is None else rows)
+    if errors := [sample.error for sample in overview.samples.values() if sample.error]:
         raise Unreachable("\n".join(errors))
-    if not answer.queues and not as_json:
+    if rows or as_json:
+        return
+    if pattern is None:
         click.echo("No queues found. Redis deletes empty lists, so name an idle queue in qdeck.toml.")
+    else:
+        click.echo(printable(f"No queue matches {pattern}."))

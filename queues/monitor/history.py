@@ -1,89 +1,22 @@
-"""Samples into history, and history into charts."""
+"""History into charts and sparklines."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from queues.model.queue import State
 from queues.model.sample import Point, Reading, Sample
-from queues.store.history import FINEST, LOWEST, HistoryRecords, series_of, step_for
+from queues.monitor.history_writer import HistoryWriter, aged, point_of
+from queues.store.history import CHECKPOINT, FINEST, SERVER, TIERS, HistoryRecords, series_of, step_for
+
+__all__ = ["Chart", "History", "HistoryWriter"]
 
 SPARK_SECONDS, SPARK_STEP = 1800, 60
 
 
-def point_of(reading: Reading, at: int) -> Point:
-    counts, trend = reading.counts, reading.trend
-    figures = (
-        counts.get(State.WAITING),
-        counts.get(State.DELAYED),
-        counts.get(State.ACTIVE),
-        counts.get(State.DEAD),
-    )
-    dead_rate = reading.deaths.rate if reading.deaths else None
-    if trend is None:
-        return Point(at, *figures, workers=reading.workers, dead_rate=dead_rate)
-    flow = None if trend.flow and trend.flow.unseen else trend.flow
-    return Point(
-        at,
-        *figures,
-        backlog=trend.backlog,
-        oldest=_whole(trend.oldest),
-        stalled=int(trend.stalled),
-        workers=reading.workers,
-        held=_whole(trend.held),
-        overdue_for=_whole(trend.overdue_for),
-        inflow=flow.inflow if flow else None,
-        outflow=flow.outflow if flow else None,
-        flow_bound=int(trend.flow.lower_bound) if trend.flow else None,
-        dead_rate=dead_rate,
-        floor=trend.backlog - trend.shift,
-    )
-
-
-def _whole(seconds: float | None) -> int | None:
-    return None if seconds is None else int(seconds)
-
-
-class HistoryWriter:
-    """Gathers the samples of one finest step, and writes them together."""
-
-    def __init__(self, records: HistoryRecords, server_id: str) -> None:
-        self._records, self._server_id = records, server_id
-        self._gathered: dict[str, list[Point]] = {}
-        self._at: int | None = None
-
-    def note(self, sample: Sample) -> None:
-        at, first = int(sample.at) - int(sample.at) % FINEST, self._at is None
-        if at != self._at:
-            self._at = at
-            self.flush()
-        for reading in () if sample.error else sample.readings:
-            points, point = self._gathered.setdefault(reading.id, []), point_of(reading, at)
-            if not points or points[-1] != point:
-                points.append(point)
-        if first:
-            self.flush()
-
-    def flush(self) -> None:
-        gathered, self._gathered = self._gathered, {}
-        self._records.add(
-            {series_of(self._server_id, id): _merged(points) for id, points in gathered.items()}
-        )
-
-
-def _merged(points: Sequence[Point]) -> Point:
-    if len(points) == 1:
-        return points[0]
-
-    def known(name: str) -> Iterable[int]:
-        return (value for point in points if (value := getattr(point, name)) is not None)
-
-    kept = {name: (min if name in LOWEST else max)(known(name), default=None) for name in Point.__slots__[1:]}
-    return Point(points[0].at, **kept)
-
-
 @dataclass(frozen=True)
 class Chart:
+    start: float
+    end: float
     step: int
     points: list[Point]
     """A point with no figures marks the start of a gap."""
@@ -94,13 +27,26 @@ class History:
         self._records, self._poll = records, poll
         self._sparks: tuple[int, dict[int, list[Point]]] = (0, {})
 
-    def past(self, server_id: str, queue_id: str, seconds: float, now: float) -> list[Point]:
-        series = series_of(server_id, queue_id)
-        return self._records.read([series], step_for(seconds), now - seconds, now)[series]
+    def past(
+        self, server_id: str, queue_id: str, seconds: float, now: float, until: float | None = None
+    ) -> list[Point]:
+        """The points of the last `seconds`, or of their part before `until`."""
+        series, step = series_of(server_id, queue_id), step_for(seconds)
+        start = now - min(seconds, TIERS[step])
+        return self._read(server_id, [series], step, start, min(now, until or now))[series]
 
-    def chart(self, server_id: str, queue_id: str, seconds: float, now: float, sample: Sample) -> Chart:
-        step, stored = step_for(seconds), self.past(server_id, queue_id, seconds, now)
-        reading = None if sample.error else sample.by_id.get(queue_id)
+    def chart(
+        self,
+        server_id: str,
+        queue_id: str,
+        seconds: float,
+        now: float,
+        sample: Sample,
+        until: float | None = None,
+    ) -> Chart:
+        step, stored = step_for(seconds), self.past(server_id, queue_id, seconds, now, until)
+        end = now if until is None else until
+        reading = None if sample.error or end < min(now, sample.at) else sample.by_id.get(queue_id)
         if reading:
             stored.append(point_of(reading, max(int(sample.at), stored[-1].at + 1 if stored else 0)))
         points: list[Point] = []
@@ -111,7 +57,7 @@ class History:
             if points and point.at - points[-1].at > steps * step:
                 points.append(Point(points[-1].at + step))
             points.append(point)
-        return Chart(step, points)
+        return Chart(now - seconds, end, step, points)
 
     def sparklines(
         self, server_id: str, readings: Sequence[Reading], now: float
@@ -121,7 +67,7 @@ class History:
             self._sparks = (int(now) // FINEST, {})
         cache, wanted = self._sparks[1], {each.id: series_of(server_id, each.id) for each in readings}
         if missing := [series for series in wanted.values() if series not in cache]:
-            cache |= self._records.read(missing, SPARK_STEP, now - SPARK_SECONDS, now)
+            cache |= self._read(server_id, missing, SPARK_STEP, now - SPARK_SECONDS, now)
         newest, lines = int(now) // SPARK_STEP, {}
         for reading in readings:
             known = {point.at // SPARK_STEP: point.backlog for point in cache[wanted[reading.id]]}
@@ -129,3 +75,28 @@ class History:
             minutes = range(newest - SPARK_SECONDS // SPARK_STEP + 1, newest + 1)
             lines[reading.id] = [*map(known.get, minutes), reading.backlog]
         return lines
+
+    def _read(
+        self, server_id: str, wanted: Sequence[int], step: int, start: float, end: float
+    ) -> dict[int, list[Point]]:
+        """With a point for every step that was sampled, although an idle queue has few rows."""
+        if step >= CHECKPOINT:
+            return self._records.read(wanted, step, start, end)
+        server = series_of(server_id, SERVER)
+        rows = self._records.read([server, *wanted], step, start - start % CHECKPOINT, end)
+        sampled = {point.at for point in rows[server]}
+        return {
+            series: [point for point in _filled(rows[series], sampled) if point.at + step > start]
+            for series in wanted
+        }
+
+
+def _filled(rows: list[Point], sampled: set[int]) -> Iterator[Point]:
+    """A row stands for the sampled steps after it, up to the next row or checkpoint."""
+    stored, last = {row.at: row for row in rows}, None
+    for at in sorted(stored.keys() | sampled):
+        if at in stored:
+            last = stored[at]
+            yield last
+        elif last and last.at // CHECKPOINT == at // CHECKPOINT:
+            yield aged(last, at, at - last.at)

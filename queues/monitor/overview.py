@@ -1,30 +1,92 @@
-"""The latest sample of every server. It costs Redis nothing."""
+"""The latest sample of every server, and each queue's health. It costs Redis nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
 
+from queues.config.values import matches
+from queues.model.health import Health, Level
 from queues.model.queue import State
 from queues.model.sample import Reading, Sample
+from queues.monitor.health import health
 
 SHOWN_STATES = (State.WAITING, State.DELAYED, State.ACTIVE, State.DEAD)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A queue, or a family whose reading holds the totals of its members."""
+
+    reading: Reading
+    health: Health
+    members: tuple["Row", ...] = ()
+    """Worst first."""
+
+
+def worst_first(row: Row) -> tuple[int, str]:
+    return row.health.rank, row.reading.name
 
 
 @dataclass(frozen=True)
 class Overview:
     samples: dict[str, Sample]
     """By server name. A sample that is too old to trust has an error that says so."""
+    poll: float = 2
+    ranked: dict[str, tuple[Sample, list[Row]]] = field(default_factory=dict, compare=False, repr=False)
+    """Each server's rows, and the sample that they are of. Overviews that share it rank a sample once."""
 
     @property
     def sampled_at(self) -> float | None:
         return min((sample.good_at for sample in self.samples.values() if sample.good_at), default=None)
 
     @property
+    def scanned(self) -> float | None:
+        """How far the slowest first pass of discovery has got. None once all have ended."""
+        shares = (sample.scanned for sample in self.samples.values() if not sample.error)
+        return min((share for share in shares if share is not None), default=None)
+
+    @property
     def readings(self) -> list[Reading]:
         return [reading for sample in self.samples.values() for reading in sample.readings]
 
-    @property
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Every queue, worst first."""
+        servers = [self._rows_of(name) for name in self.samples]
+        return servers[0] if len(servers) == 1 else sorted(chain(*servers), key=worst_first)
+
+    def select(self, pattern: str | None = None, level: Level | None = None) -> list[Row]:
+        """The queues of a level whose name or family a glob matches."""
+        rows = [row for row in self.rows if row.health.level is level] if level else self.rows
+        if pattern is None:
+            return rows
+        return [row for row in rows if is_named(row.reading.name, row.reading.family, pattern)]
+
+    def health(self, reading: Reading) -> Health:
+        return health(reading, self.samples[reading.server], self.poll)
+
+    @cached_property
     def firing(self) -> int:
-        return sum(len(rules) for sample in self.samples.values() for rules in sample.concerns.values())
+        """A family has one alert for each rule, however many of its members break it."""
+        alerts = set()
+        for name, sample in self.samples.items():
+            for id, rules in sample.concerns.items():
+                reading = sample.by_id.get(id)
+                subject = (reading and reading.family) or id
+                alerts |= {(name, subject, rule) for rule in rules}
+        return len(alerts)
 
     @property
     def troubled(self) -> bool:
         return bool(self.firing or any(sample.error for sample in self.samples.values()))
+
+    def _rows_of(self, server: str) -> list[Row]:
+        sample, known = self.samples[server], self.ranked.get(server)
+        if known is None or known[0] is not sample:
+            rows = (Row(each, health(each, sample, self.poll)) for each in sample.readings)
+            known = self.ranked[server] = (sample, sorted(rows, key=worst_first))
+        return known[1]
+
+
+def is_named(name: str, family: str | None, pattern: str) -> bool:
+    return pattern == family or matches([name], [pattern])

@@ -5,22 +5,26 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.catalog.discovery import discover
 from queues.errors import Problem, Refused, StoreFailed, Unreachable
-from queues.model.queue import Queue
+from queues.model.health import Health, Level, Rank
+from queues.model.other_keys import OtherKey
+from queues.model.queue import KeyUse, Queue
 from queues.model.sample import Reading, Sample
 from queues.monitor import vitals
 from queues.monitor.history import Chart, History
+from queues.monitor.leader import LEASE
 from queues.monitor.memory import memory_by_queue
-from queues.monitor.overview import Overview
+from queues.monitor.overview import Overview, Row, is_named, worst_first
 from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import Sampler, read_queue
 from queues.monitor.server import ServerMonitor
+from queues.monitor.stretch import Stretch
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
@@ -57,6 +61,7 @@ class Monitor:
             for name, client in self._clients.items()
         }
         self.history = History(store.history, self._settings.poll)
+        self._overview = Overview({}, self._settings.poll)
 
     def start(self) -> list[threading.Thread]:
         threads = [thread for server in self.servers.values() for thread in server.start()]
@@ -73,19 +78,43 @@ class Monitor:
         self._store.leases.release(self._holder)
 
     def overview(self) -> Overview:
-        return Overview({name: server.latest() for name, server in self.servers.items()})
+        """The same one until a server has a new sample, so that what it works out is kept."""
+        samples, last = {name: server.latest() for name, server in self.servers.items()}, self._overview
+        if all(sample is last.samples.get(name) for name, sample in samples.items()):
+            return last
+        fresh = self._overview = replace(last, samples=samples)
+        return fresh
 
     def look_now(self) -> Overview:
-        """Discovers and samples on the spot, for a command that runs with no dashboard."""
-        samples = {}
+        """Discovers and samples on the spot. What takes watching comes from a dashboard, if one runs."""
+        samples, poll = {}, self._settings.poll
         for client, sample in self.sample_all():
-            tracker = Tracker(
-                self._settings.poll,
-                self._store.samples.whole(client.id),
-                partial(self.history.past, client.id),
-            )
-            samples[client.name] = tracker.follow(sample, ())
-        return Overview(samples)
+            stored = self._store.samples.whole(client.id)
+            sample = Tracker(poll, stored, partial(self.history.past, client.id)).follow(sample, ())
+            watched = stored if stored and _is_live(stored, sample.at, poll) else None
+            samples[client.name] = sample if sample.error else _with_rates_of(watched, sample)
+        return Overview(samples, poll)
+
+    def listed(
+        self, overview: Overview, pattern: str | None, level: Level | None, everything: bool
+    ) -> list[Row]:
+        """The queues that match, and with `everything` the other keys after them."""
+        rows = overview.select(pattern, level)
+        if not everything or level not in (None, Level.UNKNOWN):
+            return rows
+        others = [
+            _other_row(name, key)
+            for name, client in self._clients.items()
+            for key in self._catalog.other_keys(client)
+            if pattern is None or is_named(key.name, key.family, pattern)
+        ]
+        return rows + sorted(others, key=worst_first)
+
+    def other_count(self) -> int:
+        """0 while the store fails, since the overview must go on without it."""
+        with suppress(StoreFailed):
+            return sum(map(self._catalog.other_count, self._clients.values()))
+        return 0
 
     def resample(self, queue: Queue) -> None:
         """After an action, so that the page that comes next already shows it."""
@@ -93,15 +122,17 @@ class Monitor:
             client, now = self._clients[queue.server], time.time()
             self._store.samples.save(client.id, Sample(now, now, (read_queue(client, queue),)), queue.id)
 
-    def chart(self, queue: Queue, seconds: float) -> tuple[Chart, list[Mark]]:
+    def chart(self, queue: Queue, stretch: Stretch) -> tuple[Chart, list[Mark]]:
         id, now = self._clients[queue.server].id, time.time()
-        chart = self.history.chart(id, queue.id, seconds, now, self.servers[queue.server].latest())
-        alerts = self._store.alerts.fired_since(id, queue.id, now - seconds)
-        operations = self._store.operations.changed_since(id, now - seconds, queue.id)
+        seconds, until = stretch.back_from(now)
+        chart = self.history.chart(id, queue.id, seconds, now, self.servers[queue.server].latest(), until)
+        alerts = self._store.alerts.fired_since(id, queue.id, chart.start)
+        operations = self._store.operations.changed_since(id, chart.start, queue.id)
         marks = [Mark(each.fired_at or each.since, "alert", each.summary) for each in alerts]
-        return chart, marks + [
+        marks += [
             Mark(each.started_at, "operation", f"{each.summary}, by {each.actor}") for each in operations
         ]
+        return chart, [mark for mark in marks if mark.at <= chart.end]
 
     def sparklines(self, readings: list[Reading]) -> dict[str, list[int | None]]:
         lines: dict[str, list[int | None]] = {}
@@ -143,3 +174,34 @@ class Monitor:
         except Problem as error:
             problem = str(error)
         return ServerReport(client, sample, remarks, memory, problem)
+
+
+def _other_row(server: str, key: OtherKey) -> Row:
+    reading = Reading(server, key.layout, key.name, "", use=KeyUse.OTHER, family=key.family)
+    return Row(reading, Health(Rank.UNSURE, f"Not a queue. {key.evidence}"))
+
+
+def _is_live(stored: Sample, now: float, poll: float) -> bool:
+    return not stored.error and now - stored.at <= 2 * poll + LEASE + 3 * stored.took
+
+
+def _with_rates_of(watched: Sample | None, sample: Sample) -> Sample:
+    """One sample shows no rates, and no rule has judged it."""
+    known = watched.by_id if watched else {}
+    readings = tuple(_with_rates(each, known.get(each.id)) for each in sample.readings)
+    return replace(sample, readings=readings, concerns=watched.concerns if watched else {})
+
+
+def _with_rates(reading: Reading, watched: Reading | None) -> Reading:
+    trend, deaths = reading.trend, reading.deaths
+    if trend and watched and watched.trend:
+        trend = replace(
+            watched.trend, backlog=trend.backlog, oldest=trend.oldest, oldest_exact=trend.oldest_exact
+        )
+    elif trend:
+        trend = replace(trend, rate=None, flow=None, rise=None)
+    if watched:
+        deaths = watched.deaths
+    elif deaths:
+        deaths = replace(deaths, rate=None)
+    return replace(reading, trend=trend, deaths=deaths)

@@ -1,64 +1,137 @@
 """One page of the overview: filtered, sorted, and of bounded size however many queues there are."""
 
+import fnmatch
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from queues.model.queue import State
+from queues.model.health import Level
+from queues.model.queue import KeyUse, State
 from queues.model.sample import Reading
-from queues.monitor.overview import SHOWN_STATES, Overview
+from queues.monitor.families import fold
+from queues.monitor.overview import SHOWN_STATES, Overview, Row, worst_first
 
 ROWS = 50
+MEMBERS = 10
 
 
 class TableView(BaseModel):
     q: str = Field("", max_length=500)
-    sort: Literal["health", "name", "waiting", "delayed", "active", "dead"] = "health"
+    health: Level | None = None
+    sort: Literal["health", "name", "in", "out", "waiting", "delayed", "active", "dead"] = "health"
     reverse: bool = False
     page: int = Field(1, ge=1)
+    open: str | None = None
+    """The pattern of the family whose worst members are shown."""
     hold: str = ""
     """The ids of the rows under the pointer. They are sent back in that order, so none moves."""
 
 
 @dataclass(frozen=True)
 class Table:
-    rows: list[Reading]
+    rows: list[Row]
+    members: dict[str, list[Row]]
+    """Those that are shown of an open family, by its id."""
     matching: int
     everything: int
     page: int
     pages: int
     totals: dict[State, int]
+    waiting_is_lower_bound: bool
+    unsure_waiting: int
+    """The part of the total that is in keys which may not be queues."""
+
+    @property
+    def shown(self) -> list[Row]:
+        return [each for row in self.rows for each in (row, *self.members.get(row.reading.id, ()))]
+
+    @property
+    def queues(self) -> list[Reading]:
+        return [row.reading for row in self.shown if not row.members]
 
 
 def build_table(overview: Overview, view: TableView) -> Table:
-    everything, text = overview.readings, view.q.strip().casefold()
-    matching = [each for each in everything if text in each.name.casefold()] if text else everything
-    pages = max(1, -(-len(matching) // ROWS))
+    matching, unfolded = _search(overview.select(level=view.health), view.q.strip())
+    folded = fold(matching, unfolded)
+    pages = max(1, -(-len(folded) // ROWS))
     page = min(view.page, pages)
-    if view.hold:
-        by_id = {each.id: each for each in matching}
-        rows = [by_id[id] for id in view.hold.split(",")[:ROWS] if id in by_id]
+    held = view.hold.split(",") if view.hold else []
+    if held:
+        rows = _held(folded, held)[:ROWS]
     else:
-        rows = sorted(matching, key=_order(overview, view.sort), reverse=view.reverse)[
-            (page - 1) * ROWS : page * ROWS
-        ]
-    totals = {state: sum(each.counts.get(state, 0) for each in matching) for state in SHOWN_STATES}
-    return Table(rows, len(matching), len(everything), page, pages, totals)
+        rows = sorted(folded, key=_order(view.sort), reverse=view.reverse)[(page - 1) * ROWS : page * ROWS]
+    members = {
+        row.reading.id: _members(row, held) for row in rows if row.members and row.reading.name == view.open
+    }
+    readings = [row.reading for row in matching]
+    return Table(
+        rows,
+        members,
+        len(matching),
+        len(overview.rows),
+        page,
+        pages,
+        totals={state: sum(_count(each, state) or 0 for each in readings) for state in SHOWN_STATES},
+        waiting_is_lower_bound=any(each.backlog_is_lower_bound for each in readings),
+        unsure_waiting=sum(
+            _count(each, State.WAITING) or 0 for each in readings if each.use is KeyUse.UNSURE
+        ),
+    )
 
 
-def _order(overview: Overview, sort: str) -> Callable[[Reading], Any]:
+def _search(rows: list[Row], typed: str) -> tuple[list[Row], set[str | None]]:
+    """The rows that match as text or as a glob, and the families that were asked for or match in part."""
+    if not typed:
+        return rows, set()
+    text = typed.casefold()
+    glob = re.compile(fnmatch.translate(text))
+    matching: list[Row] = []
+    unfolded: set[str | None] = set()
+    for row in rows:
+        name, family = row.reading.name.casefold(), row.reading.family
+        asked_for = family is not None and family.casefold() == text
+        found = asked_for or text in name or glob.match(name)
+        if found:
+            matching.append(row)
+        if asked_for or not found:
+            unfolded.add(family)
+    return matching, unfolded
+
+
+def _held(rows: list[Row], ids: list[str]) -> list[Row]:
+    by_id = {row.reading.id: row for row in rows}
+    return [by_id[id] for id in ids if id in by_id]
+
+
+def _members(family: Row, held: list[str]) -> list[Row]:
+    return _held(list(family.members), held)[:MEMBERS] or sorted(family.members[:MEMBERS], key=worst_first)
+
+
+def _count(reading: Reading, state: State) -> int | None:
+    if state is State.WAITING and reading.backlog_is_lower_bound:
+        return reading.backlog
+    return reading.counts.get(state)
+
+
+def _order(sort: str) -> Callable[[Row], Any]:
     if sort == "name":
-        return lambda each: each.name.casefold()
+        return lambda row: row.reading.name.casefold()
     if sort == "health":
-        # No count is part of this order, so rows keep their places while the numbers change.
-        firing = {id for sample in overview.samples.values() for id in sample.concerns}
-        return lambda each: (
-            not each.configured,
-            not (each.error or each.id in firing),
-            not each.counts.get(State.DEAD),
-            each.name,
-        )
-    state = State(sort)
-    return lambda each: (-each.counts.get(state, -1), each.name)
+        return worst_first
+
+    def highest_first(row: Row) -> tuple[float, str]:
+        figure = _figure(row.reading, sort)
+        return 1 if figure is None else -figure, row.reading.name
+
+    return highest_first
+
+
+def _figure(reading: Reading, column: str) -> float | None:
+    if column not in ("in", "out"):
+        return _count(reading, State(column))
+    if not (reading.trend and (flow := reading.trend.flow)):
+        return None
+    return flow.inflow if column == "in" else flow.outflow

@@ -14,6 +14,10 @@ HOUR, DAY = 3600, 86400
 TIERS = {10: HOUR, 60: DAY, 300: 7 * DAY, HOUR: 30 * DAY}
 """For each step in seconds, how long its points are kept."""
 FINEST = min(TIERS)
+CHECKPOINT = 300
+"""Every queue has a row this often. In finer steps, only those that have changed."""
+SERVER = ""
+"""In place of a queue's id: the series whose rows say that the server was sampled."""
 
 LOWEST = ("floor", "workers")
 """The figures of which a step keeps the lowest."""
@@ -53,9 +57,8 @@ class HistoryRecords:
                         ["step", "at", "series", *_FIGURES], fresh
                     )
                     connection.execute(self._merging(insert))
-                connection.execute(
-                    history.delete().where(history.c.step == step, history.c.at < at - kept - step)
-                )
+                oldest = (at - kept - step) // CHECKPOINT * CHECKPOINT
+                connection.execute(history.delete().where(history.c.step == step, history.c.at < oldest))
 
     def fill(self, series: int, now: float, point_at: Callable[[int], Point]) -> None:
         """Writes a whole made-up past, for the demo and the benchmark."""
@@ -68,7 +71,7 @@ class HistoryRecords:
             connection.execute(history.insert(), rows)
 
     def read(self, series: Sequence[int], step: int, start: float, end: float) -> dict[int, list[Point]]:
-        times = _times(step, max(start, end - TIERS[step]), end)
+        times = _times(step, max(start, end - TIERS[step] - CHECKPOINT), end)
         query = sql.select(history.c.series, history.c.at, *(history.c[name] for name in _FIGURES))
         query = query.where(history.c.step == step, history.c.at.in_(times), history.c.series.in_(series))
         found: dict[int, list[Point]] = {each: [] for each in series}

@@ -17,6 +17,7 @@ from queues.messages import render
 from queues.model.keys import digest, key_text
 from queues.model.queue import Queue, State
 from queues.model.sample import Reading
+from queues.monitor import figures
 from queues.operations import wording
 from queues.web.context import deck, has_role, may_act, overview
 from queues.web.sparkline import sparkline
@@ -48,7 +49,10 @@ def install(app: Flask) -> None:
         "age": phrases.age,
         "change": phrases.change,
         "counted": phrases.counted,
-        "outlook": phrases.outlook,
+        "flow": figures.flow_text,
+        "keeping_up": figures.keeping_up,
+        "per_minute": phrases.per_minute,
+        "time_to_drain": figures.time_to_drain,
         "sentence": lambda text: text[:1].upper() + text[1:],
         "state_of_rule": state_of_rule,
         "sparkline": sparkline,

@@ -8,10 +8,21 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
-from queues.monitor.overview import Overview
+from queues.model.sample import Sample
+from queues.monitor.overview import Overview, Row
 from queues.web.context import deck
 
-QUEUE = ["server", "queue", "layout"]
+QUEUE_GAUGES = {
+    "messages": "Messages in a state.",
+    "waiting_at_least": "Waiting messages, where there are too many to count.",
+    "oldest_age_seconds": "Age of the next message; may be a lower bound.",
+    "alerts_firing": "qdeck's own alerts that are firing.",
+    "in_per_second": "Arrivals of late, without qdeck's own moves.",
+    "out_per_second": "Departures of late, without qdeck's own moves.",
+    "flow_is_lower_bound": "1 if the queue turns over faster than it is polled.",
+    "dead_per_second": "New dead letters of late.",
+    "health": "1 for the level that the queue has now.",
+}
 
 blueprint = Blueprint("metrics", __name__)
 
@@ -27,26 +38,21 @@ class _Metrics(Collector):
     """What is unknown is left out, and never given as 0."""
 
     def __init__(self, overview: Overview) -> None:
-        self._samples = overview.samples
+        self._samples, self._rows = overview.samples, overview.rows
 
     def collect(self) -> Iterator[Gauge]:
         yield from self._servers()
-        messages = Gauge("qdeck_queue_messages", "Messages in a state.", labels=[*QUEUE, "state"])
-        oldest = Gauge(
-            "qdeck_queue_oldest_age_seconds", "Age of the next message; may be a lower bound.", labels=QUEUE
-        )
-        firing = Gauge("qdeck_queue_alerts_firing", "qdeck's own alerts that are firing.", labels=QUEUE)
-        for sample in self._samples.values():
-            for reading in () if sample.error else sample.readings:
-                labels = [reading.server, reading.name, reading.layout]
-                for state, count in reading.counts.items():
-                    messages.add_metric([*labels, state.value], count)
-                if reading.trend and reading.trend.oldest is not None:
-                    oldest.add_metric(labels, reading.trend.oldest)
-                # A reading has no trend if it failed, or if the store did. Then no rule has judged it.
-                if (concerns := sample.concerns.get(reading.id, ())) or reading.trend:
-                    firing.add_metric(labels, len(concerns))
-        yield from (messages, oldest, firing)
+        gauges = {name: Gauge(f"qdeck_queue_{name}", text) for name, text in QUEUE_GAUGES.items()}
+        for row in self._rows:
+            reading, sample = row.reading, self._samples[row.reading.server]
+            if sample.error:
+                continue
+            labels = {"server": reading.server, "queue": reading.name, "layout": reading.layout}
+            if reading.family:
+                labels["family"] = reading.family
+            for name, more, value in _figures(row, sample):
+                gauges[name].add_sample(gauges[name].name, labels | more, value)
+        yield from gauges.values()
 
     def _servers(self) -> Iterator[Gauge]:
         up = Gauge("qdeck_server_up", "Whether the latest sample is good and fresh.", labels=["server"])
@@ -70,3 +76,25 @@ class _Metrics(Collector):
                 if sample.vitals.limit:
                     limit.add_metric([name], sample.vitals.limit)
         yield from (up, age, took, used, limit)
+
+
+def _figures(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], float]]:
+    """Each is a gauge's name, its further labels and its value."""
+    reading, trend = row.reading, row.reading.trend
+    yield "health", {"level": row.health.level.value}, 1
+    for state, count in reading.counts.items():
+        yield "messages", {"state": state.value}, count
+    if reading.backlog_is_lower_bound and reading.backlog is not None:
+        yield "waiting_at_least", {}, reading.backlog
+    if trend and trend.oldest is not None:
+        yield "oldest_age_seconds", {}, trend.oldest
+    # A reading has no trend if it failed, or if the store did. Then no rule has judged it.
+    if (concerns := sample.concerns.get(reading.id, ())) or trend:
+        yield "alerts_firing", {}, len(concerns)
+    if trend and trend.flow:
+        yield "flow_is_lower_bound", {}, trend.flow.lower_bound
+        if not trend.flow.unseen:
+            yield "in_per_second", {}, trend.flow.inflow / 60
+            yield "out_per_second", {}, trend.flow.outflow / 60
+    if reading.deaths and reading.deaths.rate is not None:
+        yield "dead_per_second", {}, reading.deaths.rate / 60

@@ -37,7 +37,8 @@ class Api:
                     arguments["body"] = validated(types["body"], request.get_data())
                 if from_sample:
                     return Response(
-                        shared(lambda: cast(BaseModel, view()).model_dump_json()), mimetype="application/json"
+                        shared(lambda: cast(BaseModel, view(**arguments)).model_dump_json()),
+                        mimetype="application/json",
                     )
                 answer = view(**arguments)
                 if isinstance(answer, BaseModel):

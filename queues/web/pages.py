@@ -16,9 +16,8 @@ def overview() -> str:
     def render() -> str:
         view = validated(TableView, request.args)
         table = build_table(context.overview(), view)
-        return live_or_page(
-            "overview", view=view, table=table, sparklines=deck().monitor.sparklines(table.rows)
-        )
+        sparklines, others = deck().monitor.sparklines(table.queues), deck().monitor.other_count()
+        return live_or_page("overview", view=view, table=table, sparklines=sparklines, others=others)
 
     return shared(render) if htmx_flask.request.htmx else render()
 

@@ -7,10 +7,13 @@ from pydantic import Field, ValidationError
 
 from queues.browse.selection import Selection
 from queues.messages.search import TypedFilter
-from queues.model.queue import State
+from queues.model.health import Health, Rank
+from queues.model.queue import KeyUse, State
+from queues.model.sample import Reading
 from queues.web.context import asked_queue, deck, overview, validated
 
 SEARCH_FIELDS = ("match", "since", "until")
+STALLED_POLLS = 10
 
 
 class QueueView(TypedFilter):
@@ -41,6 +44,8 @@ def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
     selection, sample = deck().select(queue, view.state, view.fixed()), overview().samples[queue.server]
     # A page asks again by itself, so it holds no thread for long.
     selection.patience = 2
+    reading = sample.by_id.get(queue.id)
+    health = overview().health(reading) if reading else None
     values = {
         "queue": queue,
         "state": selection.state,
@@ -49,9 +54,18 @@ def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
         "typed": typed,
         "mistakes": mistakes,
         "sample": sample,
-        "reading": sample.by_id.get(queue.id),
+        "reading": reading,
+        "health": health,
+        "stalled": _is_stalled(reading, health),
     }
     return view, selection, values
+
+
+def _is_stalled(reading: Reading | None, health: Health | None) -> bool:
+    """Whether to offer to set the head aside. A head stands for a moment in any slow queue."""
+    if not (reading and reading.trend and health) or reading.use is not KeyUse.QUEUE:
+        return False
+    return health.rank <= Rank.BACKING_UP and reading.trend.stalled >= STALLED_POLLS * deck().settings.poll
 
 
 def _mistakes(typed: dict[str, str]) -> dict[str, str]:

@@ -1,11 +1,26 @@
-// The chart on a queue's page.
+// The chart on a queue's page: panels with their own scales, over one time axis and with one cursor.
 (() => {
   const box = document.getElementById("chart");
-  const [plot, legend] = [box.querySelector(".plot"), box.querySelector(".legend")];
-  const STATES = { waiting: ["accent"], delayed: ["warn", [2, 3]], active: ["good", [8, 3, 2, 3]], dead: ["bad", [6, 3]] };
-  const UNITS = { m: 60, h: 3600, d: 86400 };
+  const [plot, legend, ranges] = [".plot", ".legend", ".segments"].map((part) => box.querySelector(part));
+  const count = (name, colour, more) => ({ name, colour, value: (point) => point[name], ...more });
+  const rate = (name, colour, field, more) => ({ name, colour, value: (point) => point[field], unit: "/min", ...more });
+  const PANELS = [
+    { weight: 5, always: true, lines: [
+      count("waiting", "accent", { fill: true }),
+      count("backlog", "accent", { fill: true, value: (point) => (point.waiting === null ? point.backlog : null) }),
+      count("active", "good", { dash: [6, 3] }),
+    ] },
+    { weight: 4, lines: [
+      rate("in", "accent", "in_per_minute", { flow: true, width: 2.5 }),
+      rate("out", "good", "out_per_minute", { flow: true }),
+      rate("new dead", "bad", "dead_per_minute", { dash: [6, 3], unlessZero: true }),
+    ] },
+    { weight: 2.5, lines: [count("delayed", "warn", { fill: true, unlessZero: true })] },
+    { weight: 2.5, lines: [count("dead", "bad", { fill: true, unlessZero: true })] },
+  ];
+  const [DAY, AXIS_HEIGHT, LEAST_ZOOM] = [86400, 22, 60];
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
-  let chart, history, states, loadedAt = 0;
+  let charts = [], history, loadedAt = 0;
 
   // A canvas cannot read light-dark(), so the page resolves each colour for it.
   function colour(name) {
@@ -13,27 +28,60 @@
     return getComputedStyle(plot).color;
   }
   const faint = (name) => colour(name).replace(")", ", 0.1)");
-  const range = () => box.querySelector("[aria-pressed=true]").value;
 
-  function item(text, state) {
-    const span = document.createElement("span");
-    if (state) {
-      const swatch = span.appendChild(document.createElement("i"));
-      swatch.style.color = `var(--${STATES[state][0]})`;
-      swatch.style.borderTopStyle = STATES[state][1] ? "dashed" : "solid";
-    }
-    span.append(text);
-    return span;
+  function element(name, ...children) {
+    const made = document.createElement(name);
+    made.append(...children);
+    return made;
+  }
+
+  // The address says which stretch is shown, so that a pasted link shows the same.
+  function stretch() {
+    const asked = [...new URLSearchParams(location.search)].filter(([name, value]) => value && ["range", "from", "to"].includes(name));
+    return new URLSearchParams(asked.length ? asked : { range: "1h" });
+  }
+
+  function show(asked) {
+    const address = new URL(location.href);
+    for (const name of ["range", "from", "to"]) address.searchParams.delete(name);
+    for (const [name, value] of Object.entries(asked)) address.searchParams.set(name, value);
+    window.history.replaceState(null, "", address);
+    load();
+  }
+
+  function zoom(u) {
+    const { left, width } = u.select;
+    if (width < 4 || !u.cursor.event) return;
+    const [from, to] = [left, left + width].map((x) => Math.round(u.posToVal(x, "x")));
+    show({ from: Math.min(from, to - LEAST_ZOOM), to });
+  }
+
+  function figure(line, point) {
+    const value = line.value(point);
+    const bound = line.flow && point.flow_is_lower_bound;
+    if (value === null) return bound && !point.backlog ? "keeping up" : "?";
+    return `${bound ? "≥ " : ""}${value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 })}${line.unit ?? ""}`;
+  }
+
+  function keyItem(line, point) {
+    const swatch = element("i");
+    swatch.style.color = `var(--${line.colour})`;
+    swatch.style.borderTopStyle = line.dash ? "dashed" : "solid";
+    return element("span", swatch, `${line.name} `, element("b", point ? figure(line, point) : ""));
   }
 
   function describe(u) {
     const point = history.points[u.cursor.idx];
     const mark = point && history.marks.find(({ at }) => Math.abs(u.valToPos(at, "x") - u.cursor.left) < 6);
-    const when = (at) => item(new Date(at * 1000).toLocaleString(undefined, { dateStyle: "short", timeStyle: "long" }));
-    if (mark) return legend.replaceChildren(when(mark.at), item(`${mark.kind === "alert" ? "Alert: " : ""}${mark.text}`));
-    const counts = states.map((state) => item(point ? `${point[state]?.toLocaleString("en") ?? "?"} ${state}` : state, state));
-    const note = box.dataset.sampleUntil ? [item("Shaded: sample data")] : [];
-    legend.replaceChildren(...counts, ...(point ? [when(point.at)] : note));
+    const when = (at) => new Date(at * 1000).toLocaleString(undefined, { dateStyle: "short", timeStyle: "long" });
+    let notes = ["Drag to zoom"];
+    if (mark) notes = [when(mark.at), `${mark.kind === "alert" ? "Alert: " : ""}${mark.text}`];
+    else if (point) notes = [when(point.at)];
+    else {
+      if (history.points.some((each) => each.flow_is_lower_bound && each.in_per_minute !== null)) notes.push("Dotted: at least");
+      if (box.dataset.sampleUntil > history.start) notes.push("Shaded: sample data");
+    }
+    legend.replaceChildren(...notes.map((note) => element("span", note)));
   }
 
   function shadeSampleData(u) {
@@ -42,71 +90,95 @@
     if (until > u.bbox.left) u.ctx.fillRect(u.bbox.left, u.bbox.top, Math.min(until - u.bbox.left, u.bbox.width), u.bbox.height);
   }
 
-  // An alert is a triangle and an operation a square, each on a line.
-  function drawMarks(u) {
+  // An alert is a triangle and an operation a square, each on a line through all panels.
+  function drawMarks(u, headed) {
     const { ctx, bbox: { top, height } } = u;
     const size = 4 * devicePixelRatio;
-    for (const { at, kind } of history.marks) {
+    for (const { at, kind } of history.marks.filter(({ at }) => at >= history.start)) {
       const x = Math.round(u.valToPos(at, "x", true));
       ctx.fillStyle = colour(kind === "alert" ? "bad" : "muted");
       ctx.fillRect(x, top, 1, height);
+      if (!headed) continue;
       if (kind === "alert") ctx.fill(new Path2D(`M${x},${top - size}l${size},${2 * size}h${-2 * size}z`));
       else ctx.fillRect(x - size + 1, top - size, 2 * size - 1, 2 * size - 1);
     }
   }
 
-  function draw() {
-    if (!history || !plot.clientWidth) return;
+  // A flow is dotted all along, and solid over that where it is exact.
+  function strokes(line) {
     const { points } = history;
-    states = Object.keys(STATES).filter((state) => points.some((point) => point[state] !== null));
-    const end = Math.max(history.now, points.at(-1)?.at ?? 0);
+    const style = { stroke: colour(line.colour), width: line.width ?? 1.5, points: { show: points.length < 3 } };
+    const values = points.map(line.value);
+    if (!line.flow) return [{ values, style: { ...style, dash: line.dash, fill: line.fill && faint(line.colour) } }];
+    const exact = values.map((value, at) => (points[at].flow_is_lower_bound ? null : value));
+    return [{ values, style: { ...style, dash: [2, 3] } }, { values: exact, style }];
+  }
+
+  function timeLabels(u, times, axis, space, step) {
+    const day = step >= DAY || history.end - history.start > 1.5 * DAY ? { month: "short", day: "numeric" } : {};
+    const clock = step < DAY ? { hour: "2-digit", minute: "2-digit", second: step < 60 ? "2-digit" : undefined, hourCycle: "h23" } : {};
+    return times.map((at) => new Date(at * 1000).toLocaleString(undefined, { ...day, ...clock }));
+  }
+
+  function drawPanel({ lines, area, key }, at, panels) {
+    const { points, start } = history;
     const axis = { stroke: colour("muted"), font: "11px Inter, system-ui, sans-serif", ticks: { show: false } };
-    const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
-    const label = (at) => new Date(at * 1000).toLocaleString(undefined, range().endsWith("d") ? { month: "short", day: "numeric" } : clock);
-    chart?.destroy();
-    chart = new uPlot({
-      width: plot.clientWidth,
-      height: plot.clientHeight,
-      padding: [8, 16, 0, 0],
+    const drawn = lines.flatMap(strokes);
+    const label = (u) => {
+      key.replaceChildren(...lines.map((line) => keyItem(line, points[u.cursor.idx] ?? points.at(-1))));
+      if (at === 0) describe(u);
+    };
+    return new uPlot({
+      width: area.clientWidth,
+      height: area.clientHeight,
+      padding: [8, 16, at === panels.length - 1 ? 0 : 6, 0],
       legend: { show: false },
-      cursor: { y: false, drag: { x: false } },
+      cursor: { y: false, drag: { x: true, setScale: false }, sync: { key: "chart" } },
       scales: {
-        x: { range: [end - parseInt(range()) * UNITS[range().at(-1)], end] },
+        x: { range: [start, Math.max(history.end, points.at(-1)?.at ?? 0)] },
         y: { range: (u, low, high) => [0, Math.max(4, high * 1.1)] },
       },
       axes: [
-        { ...axis, size: 24, gap: 6, space: range() === "7d" ? plot.clientWidth / 9 : 70, grid: { show: false }, values: (u, times) => times.map(label) },
-        { ...axis, size: 46, space: 24, grid: { stroke: colour("line"), width: 1 }, values: (u, counts) => counts.map((count) => (count % 1 ? "" : compact.format(count))) },
+        { ...axis, show: at === panels.length - 1, size: AXIS_HEIGHT, gap: 6, space: 90, grid: { show: false }, values: timeLabels },
+        { ...axis, size: 46, space: 18, grid: { stroke: colour("line"), width: 1 }, values: (u, ticks) => ticks.map((tick) => (tick % 1 ? "" : compact.format(tick))) },
       ],
-      series: [{}, ...states.map((state) => {
-        const [name, dash] = STATES[state];
-        return { stroke: colour(name), dash, width: 1.5, fill: dash ? undefined : faint(name), points: { show: points.length < 3 } };
-      })],
-      hooks: { drawClear: [shadeSampleData], draw: [drawMarks], setCursor: [describe], ready: [describe] },
-    }, ["at", ...states].map((name) => points.map((point) => point[name])), plot);
+      series: [{}, ...drawn.map(({ style }) => style)],
+      hooks: { drawClear: [shadeSampleData], draw: [(u) => drawMarks(u, at === 0)], setCursor: [label], ready: [label], setSelect: [zoom] },
+    }, [points.map((point) => point.at), ...drawn.map(({ values }) => values)], area);
+  }
+
+  function hasData(line) {
+    return history.points.some((point) => (line.unlessZero ? line.value(point) : line.value(point) !== null));
+  }
+
+  function draw() {
+    if (!history || !plot.clientWidth) return;
+    const panels = PANELS.map((panel) => ({ ...panel, lines: panel.lines.filter(hasData), area: element("div"), key: element("div") }))
+      .filter(({ lines, always }) => lines.length || always);
+    for (const chart of charts) chart.destroy();
+    plot.replaceChildren(...panels.map(({ weight, area, key }, at) => {
+      const row = element("div", area, key);
+      key.className = "key";
+      row.style.flex = `${weight} 1 ${at === panels.length - 1 ? AXIS_HEIGHT : 0}px`;
+      return row;
+    }));
+    charts = panels.map(drawPanel);
   }
 
   async function load() {
-    const asked = range();
+    const asked = stretch();
+    for (const button of ranges.children) button.ariaPressed = String(asked) === `range=${button.value}`;
     loadedAt = Date.now();
-    const answer = await fetch(`${box.dataset.url}&range=${asked}`, { signal: AbortSignal.timeout(30000) }).catch(() => null);
-    if (!answer?.ok) return legend.replaceChildren("The history cannot be read right now.");
-    const fresh = await answer.json();
-    if (asked !== range()) return;
-    // The axis ends at qdeck's clock, whatever the browser's says.
-    history = { ...fresh, now: Date.parse(answer.headers.get("Date")) / 1000 + 1 };
+    const answer = await fetch(`${box.dataset.url}&${asked}`, { signal: AbortSignal.timeout(30000) }).catch(() => null);
+    const fresh = await answer?.json().catch(() => null);
+    if (String(asked) !== String(stretch())) return;
+    if (!fresh?.points) return legend.replaceChildren(answer?.status === 400 ? fresh.error : "The history cannot be read right now.");
+    history = fresh;
     draw();
   }
 
   box.querySelector(".unfold").addEventListener("click", ({ target }) => (target.ariaExpanded = target.ariaExpanded !== "true"));
-  box.querySelector(".segments").addEventListener("click", ({ target }) => {
-    if (target.localName !== "button") return;
-    for (const button of target.parentNode.children) button.setAttribute("aria-pressed", button === target);
-    const address = new URL(location.href);
-    address.searchParams.set("range", target.value);
-    window.history.replaceState(null, "", address);
-    load();
-  });
+  ranges.addEventListener("click", ({ target }) => target.localName === "button" && show({ range: target.value }));
   document.addEventListener("qdeck:fresh", ({ detail: { changed } }) => {
     if (changed || (!plot.matches(":hover") && Date.now() - loadedAt > Math.min(history?.step ?? 0, 120) * 500)) load();
   });

@@ -38,7 +38,7 @@ def test_a_rule_made_in_the_browser_fires_shows_everywhere_and_can_be_muted_edit
 def test_the_chart_draws_each_range_and_names_an_operation_under_the_pointer(r, visit):
     r.lpush("mail", *range(30))
     page = visit("/queue?queue=mail", timezone_id="Asia/Tokyo")
-    expect(page.locator(".legend")).to_contain_text("waiting")
+    expect(page.locator(".plot .key").first).to_contain_text("waiting 30")
     press(page, "Purge…")
     confirm(page, "Delete 30 waiting messages", "Deleted 30")
     for name in ("30d", "15m"):
@@ -46,7 +46,7 @@ def test_the_chart_draws_each_range_and_names_an_operation_under_the_pointer(r, 
             press(page, name)
         assert answer.value.json()["points"][-1]["waiting"] == 0
     assert "range=15m" in page.url
-    area = page.locator(".u-over")
+    area = page.locator(".u-over").first
     expect(area).to_be_visible()
     area.hover(position={"x": area.bounding_box()["width"] - 3, "y": 20})
     expect(page.locator(".legend")).to_contain_text("Delete 30 waiting messages, by admin")

@@ -42,7 +42,7 @@ def test_on_a_phone_the_chart_is_folded_and_a_notice_leaves_the_pager_clear(r, v
     expect(page.locator(".messages li").nth(3)).to_be_in_viewport()
     expect(page.locator(".plot")).to_be_hidden()
     page.get_by_role("button", name="Chart").click()
-    expect(page.locator(".plot canvas")).to_be_visible()
+    expect(page.locator(".plot canvas").first).to_be_visible()
     for left in (59, 58):
         press(page, "Delete message 1")
         confirm(page, "Delete 1 waiting message", "Deleted 1")

@@ -31,7 +31,9 @@ def test_the_demo_shows_its_own_queues_and_touches_nothing_of_the_users(demo, r,
     connections = r.info()["total_connections_received"]
     running = demo()
     counts = eventually(lambda: {"orders", "invoices"} <= (now := running.counts()).keys() and now)
-    assert counts.keys() - {"orders", "invoices"} == {
+    assert counts.keys() >= {
+        "notifications",
+        "exports",
         "emails",
         "payments",
         "thumbnails",
@@ -39,6 +41,8 @@ def test_the_demo_shows_its_own_queues_and_touches_nothing_of_the_users(demo, r,
         "reminders",
         "webhooks",
     }
+    assert "mine" not in counts
+    eventually(lambda: "jobs:tenant:40" in running.counts())
     assert counts["payments"]["dead"] == 412
     assert "thumbnails" in running.get("/").text
     eventually(lambda: running.counts()["thumbnails"]["waiting"] > counts["thumbnails"]["waiting"])

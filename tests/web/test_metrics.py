@@ -50,7 +50,7 @@ def test_what_is_unknown_is_left_out(serve, server, r):
     r.set("broken", "a string")
     dashboard = serve(MAIL + '[[queue]]\nname = "broken"')
     eventually(lambda: waiting(dashboard) == 0)
-    assert [key for key in series(dashboard) if key[1] == "broken"] == []
+    assert [name for name, queue, _ in series(dashboard) if queue == "broken"] == ["qdeck_queue_health"]
     server.stop()
     eventually(lambda: series(dashboard)["qdeck_server_up", None, None] == 0)
     assert {name for name, _, _ in series(dashboard)} == {"qdeck_server_up", "qdeck_sample_age_seconds"}

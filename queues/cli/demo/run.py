@@ -19,6 +19,8 @@ QUEUES = [
     {"name": "payments", "pop": "right", "dead": "payments:dead"},
     {"name": "thumbnails", "pop": "left"},
     {"name": "reports", "pop": "min"},
+    {"name": "notifications", "pop": "right"},
+    {"name": "exports", "pop": "right"},
 ]
 # A socket's path holds 104 bytes on macOS, and the folder and file names take 31 of them.
 LONGEST_PARENT = 70

@@ -9,6 +9,8 @@ from typing import Any
 
 import redis
 
+from queues.cli.demo.scenes import Scenes
+
 TRACEBACK = """Traceback (most recent call last):
   File "billing/worker.py", line 41, in charge
     rate = rates[payment["currency"]]
@@ -22,6 +24,7 @@ class Traffic:
         self._redis: Any = client
         self._random = random.Random(7)
         self._ids = count(48_100)
+        self._scenes = Scenes(client)
 
     def seed(self) -> None:
         now, pipe = time.time(), self._redis.pipeline()
@@ -40,6 +43,7 @@ class Traffic:
             "webhooks:dlq", *(self._message(now - 900, url=f"https://hooks.example/{at}") for at in range(3))
         )
         pipe.execute()
+        self._scenes.seed()
         for _ in range(300):
             self._add_order()
         for group in ("shipping", "analytics"):
@@ -54,6 +58,7 @@ class Traffic:
             with suppress(redis.RedisError):
                 self._produce(time.time())
                 self._consume(time.time())
+                self._scenes.play(time.time())
             time.sleep(TICK)
 
     def _produce(self, now: float) -> None:

@@ -2,26 +2,35 @@
 
 from pydantic import Field
 
-from queues.config.values import Duration
+from queues.config.values import Strict
+from queues.model.health import Level
+from queues.monitor.stretch import Stretch
 from queues.schemas import AlertsSchema, HistorySchema, QueuesSchema
 from queues.web.api.base import QueueQuery, api
 from queues.web.context import deck, overview
 
 
-class HistoryQuery(QueueQuery):
-    range: Duration = Field(3600, gt=0, le=30 * 86400, description="Such as 15m, 1h or 30d.")
+class QueuesQuery(Strict):
+    queue: str | None = Field(None, max_length=500, description="A name or a glob.")
+    health: Level | None = None
+    all: bool = Field(False, description="Also the keys that are not queues.")
+
+
+class HistoryQuery(QueueQuery, Stretch):
+    pass
 
 
 @api.route("GET", "/queues", from_sample=True)
-def queues() -> QueuesSchema:
-    """Every queue's counts, from the latest sample."""
-    return QueuesSchema.of(overview())
+def queues(query: QueuesQuery) -> QueuesSchema:
+    """Every queue's counts, flow and health, from the latest sample."""
+    rows = deck().monitor.listed(overview(), query.queue, query.health, query.all)
+    return QueuesSchema.of(overview(), rows)
 
 
 @api.route("GET", "/history")
 def history(query: HistoryQuery) -> HistorySchema:
-    """A queue's counts over time, with marks for its alerts and operations."""
-    return HistorySchema.of(*deck().monitor.chart(query.find(), query.range))
+    """A queue's counts and flow over time, with marks for its alerts and operations."""
+    return HistorySchema.of(*deck().monitor.chart(query.find(), query))
 
 
 @api.route("GET", "/alerts")

@@ -1,0 +1,84 @@
+"""The members of a family as one row."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+from queues.model.health import Health
+from queues.model.keys import digest
+from queues.model.queue import KeyUse, State
+from queues.model.sample import Deaths, Flow, Reading, Trend
+from queues.monitor.overview import SHOWN_STATES, Row, worst_first
+
+
+def fold(rows: Iterable[Row], unfolded: Collection[str | None] = ()) -> list[Row]:
+    """Worst first, with one row for each family but those whose patterns are in `unfolded`."""
+    folded: list[Row] = []
+    families: dict[tuple[str, str], list[Row]] = {}
+    for row in rows:
+        family = row.reading.family
+        if family is None or family in unfolded or row.reading.use is KeyUse.OTHER:
+            folded.append(row)
+        else:
+            families.setdefault((row.reading.server, family), []).append(row)
+    for (_, pattern), members in families.items():
+        folded.append(members[0] if len(members) == 1 else _family(pattern, members))
+    return sorted(folded, key=lambda row: (row.reading.use is KeyUse.OTHER, worst_first(row)))
+
+
+def total_flow(readings: Sequence[Reading]) -> Flow | None:
+    """A lower bound if any part is one, or is unknown."""
+    flows = [each.trend.flow for each in readings if each.trend and each.trend.flow]
+    if not flows:
+        return None
+    bound = len(flows) < len(readings) or any(flow.lower_bound for flow in flows)
+    return Flow(sum(flow.inflow for flow in flows), sum(flow.outflow for flow in flows), bound)
+
+
+def _family(pattern: str, members: list[Row]) -> Row:
+    members.sort(key=lambda row: (row.health.rank, -(row.reading.backlog or 0)))
+    return Row(_totals(pattern, [row.reading for row in members]), _health(members), tuple(members))
+
+
+def _health(members: list[Row]) -> Health:
+    worst = members[0]
+    alike = [row for row in members if row.health.rank is worst.health.rank]
+    share = f"All {len(alike):,}" if len(alike) == len(members) else f"{len(alike):,} of {len(members):,}"
+    if len(alike) == 1:
+        share += f", {worst.reading.name}"
+    elif any(row.health != worst.health for row in alike):
+        share += f", such as {worst.reading.name}"
+    return Health(worst.health.rank, f"{share}: {worst.health.summary}")
+
+
+def _totals(pattern: str, readings: list[Reading]) -> Reading:
+    first = readings[0]
+    counts = {
+        state: sum(known)
+        for state in SHOWN_STATES
+        if (known := [each.counts[state] for each in readings if state in each.counts])
+    }
+    backlog = sum(each.backlog or 0 for each in readings)
+    if bound := any(each.backlog_is_lower_bound for each in readings):
+        counts.pop(State.WAITING, None)
+    aged = [each.trend for each in readings if each.trend and each.trend.oldest is not None]
+    trend = Trend(
+        backlog,
+        oldest=max((each.oldest or 0 for each in aged), default=None),
+        oldest_exact=all(each.oldest_exact for each in aged),
+        flow=total_flow(readings),
+    )
+    dying = [each.deaths.rate for each in readings if each.deaths and each.deaths.rate is not None]
+    return Reading(
+        first.server,
+        first.layout,
+        pattern,
+        digest(f"family\0{first.server}\0{pattern}".encode()),
+        use=KeyUse.QUEUE if any(each.use is KeyUse.QUEUE for each in readings) else KeyUse.UNSURE,
+        counts=counts,
+        backlog=backlog,
+        backlog_is_lower_bound=bound,
+        trend=trend,
+        deaths=Deaths(rate=sum(dying) if dying else None),
+        requeues=False,
+        elsewhere=first.elsewhere,
+        family=pattern,
+    )

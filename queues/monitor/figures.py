@@ -1,0 +1,39 @@
+"""A queue's figures as the cells of a table, the same on a page and in a terminal."""
+
+from dataclasses import dataclass
+
+from queues import phrases
+from queues.model.sample import Reading
+
+KEEPING_UP = "keeping up"
+
+
+@dataclass(frozen=True)
+class FlowText:
+    inflow: str
+    outflow: str
+
+
+def keeping_up(reading: Reading) -> bool:
+    """It is empty at every poll, so that its rates cannot be measured."""
+    trend = reading.trend
+    return bool(trend and trend.flow and trend.flow.unseen and not trend.backlog)
+
+
+def flow_text(reading: Reading) -> FlowText | None:
+    flow = reading.trend and reading.trend.flow
+    if not flow or flow.unseen:
+        return None
+    sign = "≥ " if flow.lower_bound else ""
+    return FlowText(sign + phrases.per_minute(flow.inflow), sign + phrases.per_minute(flow.outflow))
+
+
+def time_to_drain(reading: Reading) -> str:
+    trend = reading.trend
+    if trend and not trend.backlog:
+        return "empty"
+    if not trend or trend.rate is None or reading.backlog_is_lower_bound:
+        return "unknown"
+    if trend.rate >= 0:
+        return "not draining"
+    return f"about {phrases.duration(60 * trend.backlog / -trend.rate)}"

@@ -1,0 +1,33 @@
+"""A dashboard that shows readings which the test has made, in place of its own samples."""
+
+import time
+from dataclasses import replace
+
+from queues.model.sample import Concern, Deaths, Flow, Sample, Trend
+from tests.support import series
+from tests.support.processes import eventually
+
+SELDOM = "1h"
+"""A poll at which the dashboard samples only as it starts."""
+
+
+def flowing(name, depth, inflow=0, outflow=0, bound=False, dead_rate=None, **more):
+    trend = Trend(depth, rate=0, flow=Flow(inflow, outflow, bound))
+    return replace(series.reading(depth, name=name), trend=trend, deaths=Deaths(rate=dead_rate), **more)
+
+
+def tenants(many):
+    return [flowing(f"jobs:tenant:{at}", at, 10, 10, family="jobs:tenant:*") for at in range(1, many + 1)]
+
+
+def sample_of(readings, firing=(), **more):
+    """An alert fires for each queue that `firing` names."""
+    now = time.time()
+    concerns = {each.id: {"depth": Concern("too deep", now)} for each in readings if each.name in firing}
+    return Sample(now, now, tuple(readings), concerns=concerns, **more)
+
+
+def stage(deck, readings, firing=(), **more):
+    (client,) = deck.catalog.clients.values()
+    eventually(lambda: deck.store.samples.whole(client.id))
+    deck.store.samples.save(client.id, sample_of(readings, firing, **more))
