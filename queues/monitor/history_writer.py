@@ -112,14 +112,14 @@ class HistoryWriter:
 
     def note(self, sample: Sample) -> None:
         if sample.error:
-            self.flush()
+            self._write()
             return
         begun, last = self._new_runs(sample), self._noted_at
         if last is not None:
             for id in begun.keys() & self._runs.keys():
                 self._gathered.setdefault(id, []).append(self._runs[id].point(_step_of(last), last))
             if _step_of(sample.at) != _step_of(last):
-                self.flush()
+                self._write()
                 self._begin_step(last, sample.at)
         self._noted_at = sample.at
         self._runs |= begun
@@ -127,9 +127,14 @@ class HistoryWriter:
             changed.update(begun)
         self._include([SERVER, *begun])
         if last is None:
-            self.flush()
+            self._write()
 
     def flush(self) -> None:
+        """Before stopping. Every run ends here, since the next writer begins its own."""
+        self._include(self._runs)
+        self._write()
+
+    def _write(self) -> None:
         gathered, self._gathered = self._gathered, {}
         if self._noted_at is None:
             return

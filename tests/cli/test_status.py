@@ -1,10 +1,12 @@
 import json
 import subprocess
+from dataclasses import replace
 
 import pytest
 
 from tests.support.operations import MAIL
 from tests.support.processes import QDECK, clean_environment, eventually
+from tests.support.staged import flowing, sample_of
 
 
 @pytest.fixture
@@ -29,16 +31,32 @@ def rows(done):
     return [line.split() for line in done.stdout.splitlines()]
 
 
-def test_ls_prints_configured_queues_and_then_discovered_ones(qdeck, r):
+def test_ls_prints_counts_and_health_and_knows_no_flow_by_itself(qdeck, r):
     r.lpush("mail", *range(1200))
     r.lpush("mail:dead", "a", "b")
     r.lpush("[bold]jobs\x1b[2J", "a")
+    qdeck("ls")
     done = qdeck("ls")
     assert done.returncode == 0
     heading, mail, jobs = rows(done)
-    assert heading == ["queue", "layout", "waiting", "delayed", "active", "dead"]
-    assert (mail[0], mail[2:]) == ("mail", ["1,200", "0", "0", "2"])
-    assert (jobs[0], jobs[2:]) == (r"[bold]jobs\x1b[2J", ["1", "-", "-", "-"])
+    assert heading == ["queue", "layout", "waiting", "delayed", "active", "dead", "in", "out", "health"]
+    assert (mail[0], mail[2:8]) == ("mail", ["1,200", "0", "0", "2", "-", "-"])
+    assert (jobs[0], jobs[2:6]) == (r"[bold]jobs\x1b[2J", ["1", "-", "-", "-"])
+    assert [row[0] for row in rows(qdeck("ls", "m*"))] == ["queue", "mail"]
+    assert qdeck("ls", "x*").stdout == "No queue matches x*.\n"
+
+
+def test_ls_shows_the_flow_and_alerts_of_a_running_dashboard_and_not_of_a_stopped_one(qdeck, r, deck):
+    r.lpush("mail", *range(7))
+    watched = sample_of([flowing("mail", 5, 120, 60, id=deck.catalog.find("mail").id)], firing=["mail"])
+    server_id = deck.catalog.clients["default"].id
+    deck.store.samples.save(server_id, watched)
+    _, mail = rows(qdeck("ls", config=f'poll = "1m"\n{MAIL}'))
+    assert mail[2:9] == ["7", "0", "0", "0", "120/min", "60/min", "critical:"]
+    deck.store.samples.save(server_id, replace(watched, at=watched.at - 600, good_at=watched.at - 600))
+    _, mail = rows(qdeck("ls"))
+    assert mail[6:8] == ["-", "-"]
+    assert mail[8] != "critical:"
 
 
 def test_ls_json_prints_what_the_api_answers(qdeck, r, serve):

@@ -61,10 +61,10 @@ def test_an_idle_queue_is_written_only_at_checkpoints_and_its_ages_run_on(deck):
         if now % 20 == 0:
             mail = reading(5, now - START + 100)
         writer.note(series.sample(now, mail))
-    writer.flush()
     mine = (history.c.series == series_of(SERVER, mail.id)) & (history.c.at > START + 60)
     rows = deck.store.database.rows(history.select().where(mine))
     assert {row.at - START for row in rows} == {300, 600, 900}
+    writer.flush()
     points = past(deck, 450, now)
     assert [point.at - START for point in points] == list(range(740, 1200, 10))
     assert [point.stalled for point in points] == list(range(848, 1308, 10))
