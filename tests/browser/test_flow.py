@@ -13,7 +13,7 @@ from queues.model.sample import Point
 from queues.store.history import series_of
 from tests.browser.scenes import MARKUP
 from tests.browser.test_accessibility import faults
-from tests.support.operations import settings_for
+from tests.support.operations import MAIL, settings_for
 from tests.support.staged import SELDOM, flowing, stage, tenants
 
 LAPTOP = {"width": 1280, "height": 720}
@@ -27,7 +27,7 @@ def dashboard(serve):
 @pytest.fixture
 def deck(dashboard, server, cleanup):
     """On the dashboard's store."""
-    deck = Deck(settings_for(server.url, dashboard.folder / "data"))
+    deck = Deck(settings_for(server.url, dashboard.folder / "data", MAIL))
     cleanup.callback(deck.close)
     return deck
 
@@ -82,9 +82,10 @@ def test_the_charts_panels_share_a_cursor_and_a_drag_zooms_to_an_address(r, dash
     page.mouse.move(boxes[2]["x"] + boxes[2]["width"] * 0.75, boxes[2]["y"] + 5, steps=3)
     page.mouse.up()
     expect(page).to_have_url(re.compile(r"from=\d+&to=\d+$"))
-    with page.expect_response("**/history?*") as answer:
-        page.reload()
-    assert answer.value.json()["end"] - answer.value.json()["start"] == pytest.approx(900, abs=30)
+    start, end = map(int, re.findall(r"\d{10}", page.url))
+    assert end - start == pytest.approx(900, abs=30)
+    page = visit(page.url, dashboard=dashboard)
+    expect(page.locator(".plot .key").first).to_contain_text("waiting 40")
     expect(page.locator("#chart [aria-pressed=true]")).to_have_count(0)
     page.goto("/queue?queue=mail&from=soon")
     expect(page.locator(".legend")).to_contain_text("from: is not a time")

@@ -27,7 +27,7 @@ def test_a_stream_whose_lag_is_unknown_can_still_be_trimmed(r, visit):
     scenes.fill_stream(r)
     page = visit("/", "")
     page.get_by_role("link", name="events").click()
-    expect(page.locator("#tab-waiting .count")).to_have_text("?")
+    expect(page.locator("#tab-waiting .count")).to_have_text("≥ 1,001")
     press(page, "Purge…")
     expect(page.locator("#go")).to_be_enabled()
     press(page, "Cancel")
