@@ -55,6 +55,9 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
         PERMANENT_SESSION_LIFETIME=timedelta(days=30),
         MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         SEND_FILE_MAX_AGE_DEFAULT=timedelta(days=365),
+        # Static files are streamed, and fetched once, so they are worth a slower compression.
+        COMPRESS_ALGORITHM_STREAMING=["br", "zstd", "deflate"],
+        COMPRESS_BR_LEVEL=6,
     )
     app.extensions["deck"] = deck
     Htmx(app)

@@ -10,10 +10,10 @@ from queues.messages.search import TypedFilter
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Reading
+from queues.monitor.course import is_stalled
 from queues.web.context import asked_queue, deck, overview, validated
 
 SEARCH_FIELDS = ("match", "since", "until")
-STALLED_POLLS = 10
 
 
 class QueueView(TypedFilter):
@@ -65,7 +65,9 @@ def _is_stalled(reading: Reading | None, health: Health | None) -> bool:
     """Whether to offer to set the head aside. A head stands for a moment in any slow queue."""
     if not (reading and reading.trend and health) or reading.use is not KeyUse.QUEUE:
         return False
-    return health.rank <= Rank.BACKING_UP and reading.trend.stalled >= STALLED_POLLS * deck().settings.poll
+    trend = reading.trend
+    stalled = is_stalled(trend.stalled, trend.usual_pause, deck().settings.poll)
+    return stalled and health.rank <= Rank.BACKING_UP and not reading.paused
 
 
 def _mistakes(typed: dict[str, str]) -> dict[str, str]:

@@ -39,20 +39,21 @@ class Scenes:
         if troubled:
             pipe.rpop("notifications", NOTIFICATIONS)
         else:
-            self._catch_up(pipe, "notifications", NOTIFICATIONS)
-            self._catch_up(pipe, "exports", EXPORTS)
+            self._work(pipe, "notifications", NOTIFICATIONS)
+            self._work(pipe, "exports", EXPORTS)
         for tenant in {*self._random.sample(TENANTS, 4), *STUCK_TENANTS}:
             queue = f"jobs:tenant:{tenant}"
             pipe.lpush(queue, *self._jobs(1, now))
-            if tenant not in STUCK_TENANTS:
-                pipe.rpop(queue)
-            elif not troubled:
-                self._catch_up(pipe, queue, 1)
+            if not (troubled and tenant in STUCK_TENANTS):
+                self._work(pipe, queue, 1, standing=4)
         self._use_other_keys(pipe, now)
         pipe.execute()
 
-    def _catch_up(self, pipe: Any, queue: str, usual: int) -> None:
-        pipe.rpop(queue, usual * 4 if self._redis.llen(queue) > 2 * STANDING else usual)
+    def _work(self, pipe: Any, queue: str, usual: int, standing: int = STANDING) -> None:
+        """Unevenly, as real consumers do, and faster while there is a backlog to work off."""
+        excess = self._redis.llen(queue) - standing + self._random.randint(-2, 2)
+        if many := usual + max(-usual, min(3 * usual, excess)):
+            pipe.rpop(queue, many)
 
     def _use_other_keys(self, pipe: Any, now: float) -> None:
         limiter = f"ratelimit:10.0.0.{self._random.randint(1, 60)}"
