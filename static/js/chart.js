@@ -1,6 +1,7 @@
 // The chart on a queue's page: panels with their own scales, over one time axis and with one cursor.
 (() => {
   const box = document.getElementById("chart");
+  if (!box) return;
   const [plot, legend, ranges] = [".plot", ".legend", ".segments"].map((part) => box.querySelector(part));
   const count = (name, colour, more) => ({ name, colour, value: (point) => point[name], ...more });
   const rate = (name, colour, field, more) => ({ name, colour, value: (point) => point[field], unit: "/min", ...more });
