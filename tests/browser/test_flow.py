@@ -61,6 +61,15 @@ def test_a_familys_name_stays_text(dashboard, deck, visit):
     expect(page.locator("tbody th")).to_have_text([pattern, "jobs:tenant:1", "jobs:tenant:2"])
 
 
+def test_an_unsure_row_asks_what_its_key_is(r, visit):
+    r.lpush(MARKUP, "a")
+    page = visit()
+    for label in ("Watch this", "Not a queue"):
+        page.get_by_role("button", name=f"{label}: {MARKUP}").click()
+        expect(page.get_by_role("dialog")).to_contain_text(MARKUP)
+        page.keyboard.press("Escape")
+
+
 def test_the_charts_panels_share_a_cursor_and_a_drag_zooms_to_an_address(r, dashboard, deck, visit):
     r.lpush("mail", "a")
     series = series_of(deck.catalog.clients["default"].id, deck.catalog.find("mail").id)

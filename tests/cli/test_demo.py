@@ -42,7 +42,8 @@ def test_the_demo_shows_its_own_queues_and_touches_nothing_of_the_users(demo, r,
         "webhooks",
     }
     assert "mine" not in counts
-    eventually(lambda: "jobs:tenant:40" in running.counts())
+    eventually(lambda: "jobs:tenant:*" in running.get("/").text)
+    eventually(lambda: "Other keys (" in running.get("/").text)
     assert counts["payments"]["dead"] == 412
     assert "thumbnails" in running.get("/").text
     eventually(lambda: running.counts()["thumbnails"]["waiting"] > counts["thumbnails"]["waiting"])

@@ -59,6 +59,18 @@ def test_ls_shows_the_flow_and_alerts_of_a_running_dashboard_and_not_of_a_stoppe
     assert mail[8] != "critical:"
 
 
+def test_ls_folds_a_family_and_lists_other_keys_only_when_asked(qdeck, r):
+    for tenant in range(30):
+        r.lpush(f"jobs:tenant:{tenant}", "a", "b")
+    r.zadd("users:last_seen", {f"user{at}": 1_700_000_000 + at for at in range(50)})
+    _, family = rows(qdeck("ls", config=""))
+    assert (family[0], family[2]) == ("jobs:tenant:*", "60")
+    assert len(rows(qdeck("ls", "jobs:tenant:*", config=""))) == 31
+    other = json.loads(qdeck("ls", "--all", "--json", config="").stdout)["queues"][-1]
+    assert (other["name"], other["use"]) == ("users:last_seen", "other")
+    assert "Not a queue" in qdeck("ls", "--all", "users:*", config="").stdout
+
+
 def test_ls_json_prints_what_the_api_answers(qdeck, r, serve):
     r.lpush("mail:dead", "a", "b")
     dashboard = serve(poll="1m")  # Too seldom for it to find a trend, which `ls` never has.
