@@ -8,7 +8,7 @@ from queues.model.sample import Point, Reading, Sample
 from queues.monitor.history_writer import HistoryWriter, aged, point_of
 from queues.store.history import CHECKPOINT, FINEST, SERVER, TIERS, HistoryRecords, series_of, step_for
 
-__all__ = ["Chart", "History", "HistoryWriter"]
+__all__ = ["Chart", "History", "HistoryWriter", "point_of"]
 
 SPARK_SECONDS, SPARK_STEP = 1800, 60
 
