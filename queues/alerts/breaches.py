@@ -50,7 +50,8 @@ class Standing:
     def concern(self) -> Concern:
         breach = self.breach
         text = RECOVERING + breach.text if self.case.verdict <= Verdict.NEAR else breach.text
-        return Concern(text, breach.fired_at or breach.state.since, self.case.rule.about_backlog)
+        rule = self.case.rule
+        return Concern(text, breach.fired_at or breach.state.since, rule.about_backlog, rule.told_by_reason)
 
 
 @dataclass

@@ -12,7 +12,8 @@ from queues.catalog.catalog import Catalog
 from queues.config.alerts import AlertConfig
 from queues.model.queue import KeyUse
 from queues.model.sample import Point, Reading
-from queues.monitor.history import History, point_of
+from queues.monitor.history import History
+from queues.monitor.history_writer import point_of
 from queues.monitor.overview import Overview
 from queues.monitor.trend import Floors
 from queues.store.alerts import Phase

@@ -12,9 +12,6 @@ from queues.errors import Invalid
 from queues.model.queue import KeyUse
 from queues.model.sample import Reading
 
-# A key that is not known to be a queue may be a log or a feed, which nobody is meant to consume.
-_BUILT_IN_BY_USE = {KeyUse.QUEUE: BUILT_IN, KeyUse.UNSURE: [GROWING]}
-
 
 class Rulebook:
     def __init__(self, settings: Settings, stored: dict[str, dict[str, Any]]) -> None:
@@ -34,7 +31,7 @@ class Rulebook:
 
     def rules_for(self, reading: Reading) -> list[Rule]:
         if not self.own:
-            rules = _BUILT_IN_BY_USE.get(reading.use, [])
+            rules = _built_in(reading)
         else:
             queue = (reading.id, reading.use, reading.family)
             if queue not in self._applying:
@@ -48,13 +45,18 @@ class Rulebook:
             self._applying.clear()
 
     def _choose(self, reading: Reading) -> list[Rule]:
-        if reading.use is KeyUse.OTHER:
-            return []
         names = (reading.server, reading.name, reading.family)
         named = [rule for rule in self.own if rule.config and rule.config.names(*names)]
         off = {name for rule in named for name in (rule.replaces, *rule.turns_off)}
-        built_in = [rule for rule in _BUILT_IN_BY_USE[reading.use] if rule.id not in off]
+        built_in = [rule for rule in _built_in(reading) if rule.id not in off]
         return [rule for rule in named if rule.topics] + built_in
+
+
+def _built_in(reading: Reading) -> list[Rule]:
+    """A key that is not known to be a queue may be a feed. A stream with no group is meant to grow."""
+    if reading.use is KeyUse.QUEUE:
+        return BUILT_IN
+    return [] if reading.layout == "stream" else [GROWING]
 
 
 def parse_rule(settings: Settings, typed: dict[str, Any]) -> AlertConfig:

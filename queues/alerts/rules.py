@@ -71,6 +71,10 @@ class Rule:
         return bool(self.topics & _OF_BACKLOG)
 
     @cached_property
+    def told_by_reason(self) -> bool:
+        return self.topics <= {"growing_for", "stalled_for", "no_workers"}
+
+    @cached_property
     def rests_while_paused(self) -> bool:
         return bool(self.topics & _EXPECTED_WHILE_PAUSED)
 

@@ -140,6 +140,7 @@ class AlertService:
             self._record_rule(typed, f"Delete a rule: {_terms(typed)}", actor)
 
     def _record_rule(self, typed: dict[str, Any], summary: str, actor: str) -> None:
+        self._store.catalog.revise([client.id for client in self._catalog.clients.values()])
         self._store.changes.add(
             Change(actor, Subject.RULE, summary, server=typed.get("server"), queue=typed.get("queue", "*"))
         )

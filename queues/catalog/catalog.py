@@ -11,6 +11,7 @@ from queues.catalog.dead_order import oldest_by_times
 from queues.catalog.draft import DraftRecords
 from queues.catalog.known import Known
 from queues.catalog.others import Others
+from queues.config.alerts import CONDITIONS
 from queues.config.schema import Settings
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
@@ -33,7 +34,7 @@ class Catalog:
         self.settings = settings
         self.clients = {server.name: Client(server) for server in settings.servers}
         self.mask = Mask(settings.mask)
-        self._records = store.catalog
+        self._records, self._rules = store.catalog, store.alerts.rules
         self._known: dict[str, Known] = {}
         self._others: dict[str, Others] = {}
         self._building = threading.Lock()
@@ -227,4 +228,5 @@ class Catalog:
         stamp, stored = records.findings_revision(id), records.settings(id)
         built = last.built.with_settings(stored) if last and last.built.revision == stamp else None
         built = built or Built(client.name, self.settings, stamp, records.findings(id), stored)
-        return Known(client, revision, built, records.decisions(id), last)
+        ruled = [rule["queue"] for rule in self._rules().values() if rule.keys() & set(CONDITIONS)]
+        return Known(client, revision, built, records.decisions(id), ruled, last)

@@ -29,13 +29,19 @@ class Known:
     """It is made once for each revision of the store, and never changed."""
 
     def __init__(
-        self, client: Client, revision: str, built: Built, decisions: Sequence[Decision], last: "Known | None"
+        self,
+        client: Client,
+        revision: str,
+        built: Built,
+        decisions: Sequence[Decision],
+        ruled: Sequence[str],
+        last: "Known | None",
     ) -> None:
         """A queue that is described as it was in `last` stays the same object."""
         self.revision, self.built, self._client = revision, built, client
         self.settings, self.stored = built.settings, built.stored
         self.findings, self.plain = built.findings, built.plain
-        self.rulings = Rulings(self.settings, decisions, self.stored)
+        self.rulings = Rulings(self.settings, decisions, self.stored, ruled)
         self._family_globs = families.family_globs(self.settings)
         self._described: dict[str, tuple[_Description, Queue]] = {}
         self.others: list[tuple[Queue, Judgement]] = []
@@ -105,6 +111,11 @@ class Known:
         home, rulings = queue.bins[queue.home][0], self.rulings
         if decided := rulings.decided(home.key):
             return decided
+        ruling = self._by_evidence(queue, pattern)
+        return _UNSURE if ruling.verdict and rulings.named_by_a_rule(home.key) else ruling
+
+    def _by_evidence(self, queue: Queue, pattern: bytes) -> Ruling:
+        home, rulings = queue.bins[queue.home][0], self.rulings
         if judgement := hints.bookkeeping(home.key, home.kind):
             return Ruling.against(judgement)
         own = rulings.own.get(home.key)
@@ -120,6 +131,7 @@ class Known:
             use=ruling.use,
             evidence=ruling.evidence,
             family=family,
+            dead_attached=bool((own := self.stored.get(queue.name)) and own.dead_key),
             read_only=self._read_only(queue),
             refusals=NOT_A_QUEUE if ruling.use is KeyUse.OTHER else queue.refusals,
         )

@@ -53,8 +53,15 @@ _OF_RESCORED = Ruling(
 
 class Rulings:
     def __init__(
-        self, settings: Settings, decisions: Sequence[Decision], stored: Mapping[str, QueueSettings]
+        self,
+        settings: Settings,
+        decisions: Sequence[Decision],
+        stored: Mapping[str, QueueSettings],
+        ruled: Sequence[str],
     ) -> None:
+        """`ruled` holds the names and globs of the alert rules that were made in the browser."""
+        names = [*ruled, *(rule.queue for rule in settings.alert if rule.conditions)]
+        self._ruled = re.compile("|".join(_expression(name) for name in names if re.search(r"\w", name)))
         configured = [
             *(Decision(pattern, Answer.QUEUE) for pattern in settings.watch),
             *(Decision(pattern, Answer.OTHER) for pattern in settings.not_queues),
@@ -76,6 +83,10 @@ class Rulings:
     def decided(self, key: bytes) -> Ruling | None:
         at = self._first_match(key)
         return None if at is None else self._by_decision[at]
+
+    def named_by_a_rule(self, key: bytes) -> bool:
+        """Such a key is sampled whatever it looks like, or the rule would go blind."""
+        return bool(self._ruled.pattern and self._ruled.fullmatch(key_text(key)))
 
     def of_pattern(self, pattern: bytes, kind: Kind) -> Ruling | None:
         """For those of its members that have no ruling of their own."""

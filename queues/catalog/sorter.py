@@ -72,8 +72,9 @@ class Sorter:
         rest = []
         for key in members.keys:
             ruling = rulings.decided(key) if rulings.decisions else None
+            named = not ruling and rulings.named_by_a_rule(key)
             ruling = ruling or (None if bookkeeping else own.get(key))
-            if key in kept or known.in_a_family(key) or (ruling and ruling.use is not KeyUse.OTHER):
+            if named or key in kept or known.in_a_family(key) or (ruling and ruling.use is not KeyUse.OTHER):
                 result.sampled.append(key)
             elif ruling and (judgement := ruling.judgement):
                 piles[usual if usual and usual.verdict is ruling.verdict else judgement].append(key)

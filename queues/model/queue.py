@@ -127,6 +127,8 @@ class Queue:
     """Of a hand-made queue whose consuming end is known."""
     contradiction: str | None = None
     """A sentence, if an end was seen to be another than the config or an operator says."""
+    dead_attached: bool = False
+    """An operator has given it a dead key, which may be old."""
 
     def refusal(self, state: str, action: str) -> str | None:
         if self.read_only:

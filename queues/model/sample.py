@@ -143,6 +143,7 @@ class Reading:
     family: str | None = None
     pop: str | None = None
     contradiction: str | None = None
+    dead_attached: bool = False
 
     @classmethod
     def of(cls, queue: Queue, use: KeyUse | None = None, **values: Any) -> "Reading":
@@ -158,6 +159,7 @@ class Reading:
             family=queue.family,
             pop=queue.pop,
             contradiction=queue.contradiction,
+            dead_attached=queue.dead_attached,
             **values,
         )
 
@@ -186,6 +188,8 @@ class Concern:
     since: float
     about_backlog: bool = False
     """The reason why the backlog stands or grows belongs with it."""
+    told_by_reason: bool = False
+    """That reason says all that the text does."""
 
 
 @dataclass(frozen=True)

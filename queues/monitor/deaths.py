@@ -12,19 +12,27 @@ NEW_FOR = 600
 
 
 class DeathCount:
-    __slots__ = ("_began", "_count", "_poll", "_recent", "_touched_at", "_unexplained")
+    __slots__ = ("_began", "_count", "_poll", "_recent", "_touched_at", "_uncounted", "_unexplained")
 
     def __init__(self, poll: float, now: float, before: Reading | None) -> None:
         self._poll, self._began = poll, now
         self._count = before.counts.get(State.DEAD) if before else None
         self._recent: deque[tuple[float, int]] | None = None
         self._touched_at = 0.0
+        self._uncounted = False
+        """It may have had dead letters that could not be counted."""
         self._unexplained = 0
         """While an operation is at work: the growth that is neither its doing, nor has been reported."""
 
-    def follow(self, reading: Reading, last: Deaths | None, now: float, own: Own | None) -> Deaths | None:
+    def follow(
+        self, reading: Reading, last: Deaths | None, now: float, own: Own | None, appeared: bool
+    ) -> Deaths | None:
+        """`appeared` says that dead letters which are counted for the first time were not there before."""
         if (dead := reading.counts.get(State.DEAD)) is None:
+            self._uncounted |= bool(reading.error) or reading.layout not in ("plain", "stream")
             return last
+        if self._count is None and appeared and not self._uncounted:
+            self._count = 0
         fresh, self._count = self._fresh(reading, dead, now, own), dead
         new, last_at = (last.new, last.last_at) if last else (0, None)
         if fresh:
@@ -34,7 +42,6 @@ class DeathCount:
         return Deaths(new, last_at if new else None, self._rate(now))
 
     def _fresh(self, reading: Reading, dead: int, now: float, own: Own | None) -> int:
-        # A key that has only now been found may be old.
         change = 0 if self._count is None else dead - self._count
         if own is None:
             moved, self._unexplained = reading.dead_movement, 0

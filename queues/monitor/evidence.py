@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from typing import NamedTuple
 
+from queues.catalog import hints
 from queues.model.queue import Behaviour, End, KeyUse, State
 from queues.model.sample import Movement, Reading
 
@@ -36,14 +37,13 @@ class Evidence:
         self._rescored = 0
         self._told: dict[str, str] = {}
 
-    @property
-    def capped(self) -> bool:
-        """Messages come and go, but it always has the same length. A push may be seen before its LTRIM."""
+    def capped(self, length: int) -> bool:
+        """Messages come and go, but it always has this length. A push may be seen before its LTRIM."""
         drains = self._drains
         if len(drains) < CAP_LOOKS or not all(each.fed and each.trimmed is not False for each in drains):
             return False
         lengths = Counter(each.length for each in drains)
-        return min(lengths) > 1 and lengths[min(lengths)] >= len(drains) - 1
+        return 1 < length == min(lengths) and lengths[length] >= len(drains) - 1
 
     def add(self, reading: Reading, stood: float, trimmed: bool | None) -> dict[str, str]:
         """Returns the QueueSettings that have now been shown. `stood` is in polls."""
@@ -75,16 +75,18 @@ class Evidence:
             return
         self._fed |= moved.arrived > 0
         if moved.left > 0:
-            length = reading.counts.get(State.WAITING, reading.counts.get(State.DELAYED, 0))
             worked = stood <= (WORKED_WITHIN if moved.pop else EMPTIED_WITHIN)
             is_list = moved.pop not in ("min", "max") and State.WAITING in reading.counts
-            self._drains.append(_Drain(length, moved.arrived > 0, worked, trimmed if is_list else None))
+            self._drains.append(
+                _Drain(_length(reading), moved.arrived > 0, worked, trimmed if is_list else None)
+            )
 
     def _behaviour(self, reading: Reading) -> Behaviour | None:
         if self._rescored >= AGREEING and not self._drains:
             return Behaviour.RESCORED
-        if self.capped:
-            return Behaviour.CAPPED
+        if self.capped(_length(reading)):
+            # Workers that keep exact pace with their producers look the same.
+            return None if hints.QUEUE.search(reading.name.encode()) else Behaviour.CAPPED
         worked = [each for each in self._drains if each.worked]
         if len(worked) < (AGREEING if self._fed else DRAINS_ALONE) or self._rescored > len(worked):
             return None
@@ -96,3 +98,7 @@ class Evidence:
         uneven = len(lengths) >= AGREEING or len(worked) - lengths[shortest] >= AGREEING
         untrimmed = sum(each.trimmed is False for each in worked) >= AGREEING
         return Behaviour.QUEUE if uneven or untrimmed or not shortest else None
+
+
+def _length(reading: Reading) -> int:
+    return reading.counts.get(State.WAITING, reading.counts.get(State.DELAYED, 0))

@@ -19,7 +19,7 @@ def health(reading: Reading, sample: Sample, poll: float) -> Health:
         return Health(Rank.UNKNOWN, "Unknown")
     why, trend = reason(reading, sample.at, poll), reading.trend
     if concerns := sample.concerns.get(reading.id):
-        told = [each.text for each in concerns.values() if not (why and each.about_backlog)]
+        told = [each.text for each in concerns.values() if not (why and each.told_by_reason)]
         return Health(Rank.FIRING, _sentences(why, reading.error, *told))
     if reading.error:
         return Health(Rank.UNKNOWN, reading.error)

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from math import ceil
 
 from queues.model.sample import Point, Reading, Sample
-from queues.monitor.history_writer import HistoryWriter, aged, point_of
+from queues.monitor.history_writer import aged, point_of
 from queues.store.history import CHECKPOINT, FINEST, SERVER, TIERS, HistoryRecords, series_of, step_for
-
-__all__ = ["Chart", "History", "HistoryWriter", "point_of"]
 
 SPARK_SECONDS, SPARK_STEP = 1800, 60
 

@@ -8,7 +8,8 @@ from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.queue import QueueSettings
 from queues.model.sample import Concern, Sample
-from queues.monitor.history import History, HistoryWriter
+from queues.monitor.history import History
+from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 

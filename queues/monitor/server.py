@@ -16,7 +16,7 @@ from queues.loops import repeat
 from queues.model.sample import Reading, Sample
 from queues.monitor.leader import LEASE, Leadership
 from queues.monitor.recorder import Recorder
-from queues.monitor.sampler import Sampler
+from queues.monitor.sampler import IDLE_AT_ONCE, Sampler
 from queues.store import Store
 
 FIRST_DISCOVERY = 0.6
@@ -59,7 +59,7 @@ class ServerMonitor:
         self.client, self.leadership = client, Leadership(store, client.id, holder)
         self._catalog, self._store, self._stopping = catalog, store, stopping
         self._make_recorder, self._poll = make_recorder, catalog.settings.poll
-        self._sampler = Sampler(catalog, client)
+        self._sampler: Sampler | None = None
         self._discovery = Discovery(catalog, client)
         self._started_at = time.time()
         self._status, self._lock = _Status(), threading.Lock()
@@ -161,20 +161,30 @@ class ServerMonitor:
     def _sample(self) -> float:
         now, status = time.monotonic(), self._status
         if not (self.leadership.held or status.store_failure or now < status.needed_until):
+            # What it remembers would span whatever other workers do meanwhile.
+            self._sampler = None
             self._update(own=None)
             return self._parse_ahead()
         if now >= status.sample_due:
             # On a small server the first sample is worth the moment that discovery takes.
             self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - time.time()))
             self._update(sample_due=now + self._poll)
-            sample = self._sampler.take(status.own or self._stored())
             note = self._status.discovery_note
             scanned = self._discovery.scanned if self.leadership.held and not note else None
+            self._sampler = self._sampler or Sampler(self._catalog, self.client)
+            sample = self._sampler.take(status.own or self._stored(), self._touched(status))
             sample = replace(sample, notes=(note,) if note else (), scanned=scanned)
             self._update(own=sample)
             if self.leadership.held:
                 self._unrecorded.put(sample)
         return max(0, self._status.sample_due - time.monotonic())
+
+    def _touched(self, status: _Status) -> set[str]:
+        """An idle queue must not wait for its turn once an operation has changed it."""
+        if status.own and len(status.own.readings) > IDLE_AT_ONCE and not status.store_failure:
+            with suppress(StoreFailed):
+                return self._store.operations.queues_touched(self.client.id, status.own.at)
+        return set()
 
     def _parse_ahead(self) -> float:
         """While pages are open, the leader's next sample is parsed here and not in a request."""

@@ -126,7 +126,7 @@ class Monitor:
         id, now = self._clients[queue.server].id, time.time()
         seconds, until = stretch.back_from(now)
         chart = self.history.chart(id, queue.id, seconds, now, self.servers[queue.server].latest(), until)
-        alerts = self._store.alerts.fired_since(id, queue.id, chart.start)
+        alerts = self._store.alerts.fired_since(id, queue.id, chart.start, queue.family)
         operations = self._store.operations.changed_since(id, chart.start, queue.id)
         marks = [Mark(each.fired_at or each.since, "alert", each.summary) for each in alerts]
         marks += [

@@ -36,6 +36,8 @@ class Tracker:
         """QueueSettings that have been shown, by the queue's name. Whoever stores them clears it."""
         self._tracked: dict[str, _Tracked] = {}
         self._own_moves = OwnMoves()
+        self._all_found = False
+        """Whether the last sample had every key that there was, so that one found now is new."""
         self._memory = Floors(15 * poll)
 
     def follow(self, sample: Sample, operations: Sequence[Moves] = ()) -> Sample:
@@ -47,6 +49,7 @@ class Tracker:
             since = (self.last and self.last.good_at) or sample.at
             owns = self._own_moves.at(sample.at, since, operations)
             readings = [self._follow(each, sample, owns.get(each.id)) for each in sample.readings]
+        self._all_found = not (sample.error or sample.notes) and sample.scanned is None
         if vitals := sample.vitals:
             self._memory.add(sample.at, vitals.used)
             vitals = replace(vitals, rate=self._memory.rate())
@@ -88,9 +91,10 @@ class Tracker:
         elif not own:
             self._learn(tracked, reading, sample)
         if reading.backlog is not None:
-            capped = bool(sample.trims and tracked.evidence and tracked.evidence.capped)
+            capped = bool(sample.trims and tracked.evidence and tracked.evidence.capped(reading.backlog))
             trend = tracked.course.follow(reading, reading.backlog, now, own, capped)
-        deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own)
+        appeared = self._all_found and not reading.dead_attached
+        deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own, appeared)
         tracked.trims = sample.trims
         tracked.result = replace(reading, trend=trend, deaths=deaths, movement=None, dead_movement=None)
         return tracked.result

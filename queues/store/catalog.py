@@ -117,6 +117,11 @@ class CatalogRecords:
             if connection.execute(unseen).rowcount:
                 self._revise(connection, server_id, _findings_of(server_id))
 
+    def revise(self, server_ids: Sequence[str]) -> None:
+        """Makes every worker build its list of queues anew."""
+        with self._database.transaction() as connection:
+            self._revise(connection, *server_ids)
+
     def _revise(self, connection: sql.Connection, *ids: str) -> None:
         stamp = secrets.token_hex(8)
         self._database.upsert(connection, revisions, [{"server_id": id, "stamp": stamp} for id in ids])

@@ -6,7 +6,7 @@ import pytest
 from queues.alerts.preview import preview
 from queues.config.alerts import AlertConfig
 from queues.model.sample import Flow, Sample
-from queues.monitor.history import HistoryWriter
+from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.overview import Overview
 from tests.support.judging import queue
 

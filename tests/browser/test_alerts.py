@@ -15,7 +15,7 @@ def test_a_rule_made_in_the_browser_fires_shows_everywhere_and_can_be_muted_edit
     page.get_by_label("Waiting above").fill("10")
     expect(page.locator(".preview")).to_contain_text("Would have fired once")
     press(page, "Save the rule")
-    expect(page.locator(".outlook .status.bad")).to_be_visible()
+    expect(page.locator(".outlook")).to_contain_text("30 waiting, limit 10")
     expect(page).to_have_title("(1) mail · qdeck")
     assert "icon-trouble" in page.locator("link[rel=icon]").get_attribute("href")
 

@@ -207,3 +207,15 @@ def test_the_first_pass_tells_its_progress(r, passes):
     *shares, last = (passes.discovery.scanned for _ in passes.discovery.run())
     assert (shares == sorted(shares), shares[0] < 0.1, shares[-1] > 0.9, last) == (True, True, True, None)
     assert {passes.discovery.scanned for _ in passes.discovery.run()} == {None}
+
+
+@pytest.mark.parametrize("where", ["file", "browser"])
+def test_a_key_that_a_rule_names_is_sampled_whatever_it_looks_like(r, open_deck, where):
+    r.zadd("scores:a", POINTS)
+    r.zadd("ranking", POINTS)
+    deck = open_deck('[[alert]]\nqueue = "scores:*"\ndepth_above = 5\n' * (where == "file"))
+    deck.alerts.save_rule(None, {"queue": "*", "depth_above": "9"}, "tester")
+    if where == "browser":
+        assert deck.monitor.look_now().readings == []
+        deck.alerts.save_rule(None, {"queue": "scores:*", "depth_above": "5"}, "tester")
+    assert [each.name for each in deck.monitor.look_now().readings] == ["scores:a"]

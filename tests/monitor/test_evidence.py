@@ -118,3 +118,18 @@ def test_one_new_dead_letter_shows_the_order_of_the_dead_list(r, watch, push, ol
     mail = watch("")
     mail.run(1, lambda _: getattr(r, push)("mail:dead", "b"))
     assert mail.learnt.dead_oldest_observed == oldest
+
+
+def test_the_warning_of_a_cap_ends_when_the_length_changes(r, watch):
+    mail = watch(MAIL)
+    mail.run(30, feed(r, "mail", 20))
+    assert mail.reading.trend.capped
+    assert not mail.run(1, lambda _: r.lpush("mail", "more")).trend.capped
+
+
+def test_a_list_that_is_named_like_a_queue_is_not_taken_for_a_feed(r, watch):
+    push = feed(r, "jobs", 20)
+    push(0)
+    jobs = watch("", "jobs")
+    jobs.run(20, push)
+    assert (behaviour(jobs), jobs.reading.use) == (None, "unsure")

@@ -81,3 +81,21 @@ def test_a_backlog_is_not_called_healthy_before_it_has_been_measured(r, watch):
     assert (mail.health.level, mail.health.summary) == ("unknown", "Measuring")
     mail.run(20, line.at(5, 5, evenly=True))
     assert mail.health.level == "ok"
+
+
+@pytest.mark.parametrize("waiting", [[], ["a"]], ids=["never seen", "known"])
+def test_the_first_dead_letters_of_a_queue_are_new_although_their_key_is(r, watch, waiting):
+    r.lpush("old:dead", "x")
+    for body in waiting:
+        r.lpush("mail", body)
+    mail = watch("")
+    r.lpush("mail:dead", "x", "y")
+    mail.discover()
+    assert (mail.run(1).deaths.new, list(mail.sample.concerns)) == (2, [mail.reading.id])
+
+
+def test_a_stream_with_no_group_is_meant_to_grow(r, watch):
+    r.xadd("events", {"a": 1})
+    events = watch("", "events", poll="10s")
+    events.run(90, lambda _: r.xadd("events", {"a": 1}))
+    assert (events.firing, events.health.rank) == ([], Rank.UNSURE)
