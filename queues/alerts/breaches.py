@@ -135,7 +135,7 @@ def _heir(breach: Breach, cases: list[Case]) -> Rule | None:
 
 
 def _why_uncovered(rule: Rule | None, reading: Reading | None) -> str:
-    if reading is None or reading.use is KeyUse.OTHER:
+    if reading is None:
         return UNWATCHED
     if rule and rule.rests_while_paused and reading.paused:
         return "the queue was paused"

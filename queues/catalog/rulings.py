@@ -57,7 +57,7 @@ class Rulings:
         settings: Settings,
         decisions: Sequence[Decision],
         stored: Mapping[str, QueueSettings],
-        ruled: Sequence[str],
+        ruled: Sequence[str] = (),
     ) -> None:
         """`ruled` holds the names and globs of the alert rules that were made in the browser."""
         names = [*ruled, *(rule.queue for rule in settings.alert if rule.conditions)]

@@ -70,12 +70,6 @@ def test_a_key_that_may_be_no_queue_gets_the_users_rules_but_no_page_for_standin
     assert len(watch.firing) == 1
 
 
-def test_a_key_that_is_no_queue_gets_no_rule(judging):
-    watch = judging(RULE + "depth_above = 10")
-    watch.see(queue(**EVERYTHING_WRONG, use=KeyUse.OTHER), seconds=70)
-    assert watch.firing == []
-
-
 def test_a_rule_names_a_family_by_its_pattern_even_where_that_is_no_good_glob(judging):
     watch = judging('[[alert]]\nqueue = "jobs[eu]:*"\ndepth_above = 10')
     watch.see(queue("jobs[eu]:1", 50, family="jobs[eu]:*"), member(1, 50))
