@@ -126,11 +126,9 @@ def _other_types(random: Random) -> Iterator[Scene]:
     yield Scene("delayed set keeps up", DelayedSet("reminders", "min"), _steady(5), _steady(50), 5)
     yield incident("stream's consumers stop", Stream("shipments"), (1, 0), STOPPED)
     yield incident("stream's surge", Stream("tracking"), (2.5, 1), "In rose")
+    yield incident("priority set's consumers stop", PrioritySet("crawls", "min"), (1, 0), "not seen to take")
     yield incident(
-        "priority set's consumers stop", PrioritySet("crawls", "min"), (1, 0), "Nothing was seen to leave"
-    )
-    yield incident(
-        "equal bodies pile up", ListQueue("pings", "right", equal=True), (1, 0), "Nothing was seen to leave"
+        "equal bodies pile up", ListQueue("pings", "right", equal=True), (1, 0), "not seen to take"
     )
     yield _incident(
         random, "delayed set's worker stops", DelayedSet("renewals", "min"), (1, 5), (1, 0), STOPPED

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import ceil
 
 from queues.alerts.facts import Facts
-from queues.alerts.rules import LONG_WINDOW, Rule, Verdict
+from queues.alerts.rules import WINDOWS, Rule, Verdict
 from queues.alerts.state import AlertState, advance
 from queues.catalog.catalog import Catalog
 from queues.config.alerts import AlertConfig
@@ -39,7 +39,7 @@ class Preview:
 
 
 def verdicts(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, Verdict]]:
-    windows = (rule.window, rule.window * LONG_WINDOW) if rule.window else ()
+    windows = [rule.window * times for times in WINDOWS] if rule.window else []
     floors = {window: Floors.for_growth(window) for window in windows}
     for point in points:
         if point.floor is not None:

@@ -11,12 +11,12 @@ from queues.alerts.facts import Facts
 from queues.config.alerts import ALL, BUILT_IN_NAMES, DEFAULT_ROUTE, AlertConfig
 from queues.model.queue import State
 from queues.model.sample import Reading
-from queues.monitor.trend import Growth
+from queues.monitor.trend import LEAST_RISE, Growth
 
 CLEAR_BELOW = 0.8
 """An alert on a limit clears below this share of it."""
-LONG_WINDOW = 6
-"""A rise that traffic could give by chance is judged over this many times the rule's window."""
+WINDOWS = (1, 3, 12)
+"""Growth is also judged over these multiples of a rule's window, to catch a slow or stepwise rise."""
 
 _OF_BACKLOG = {"depth_above", "oldest_above", "growing_for", "stalled_for", "no_workers"}
 _EXPECTED_WHILE_PAUSED = {"stalled_for", "no_workers", "overdue_above"}
@@ -123,7 +123,7 @@ class Rule:
         waiting = f"{'at least ' if facts.backlog_is_lower_bound else ''}{facts.backlog or 0:,} waiting"
         parts = ["no workers"] if config.no_workers else []
         if config.stalled_for:
-            parts.append(f"stalled: the head has not moved for {phrases.duration(facts.stalled or 0)}")
+            parts.append(f"stalled: no message was taken for {phrases.duration(facts.stalled or 0)}")
         if config.growing_for:
             parts.append(_describe_growth(config.growing_for, facts, waiting))
         if config.depth_above is not None:
@@ -216,20 +216,27 @@ def _against(value: float | None, limit: float) -> Verdict:
 def _growth(window: float, facts: Facts) -> Verdict:
     if not facts.backlog:
         return Verdict.UNKNOWN if facts.backlog is None else Verdict.CLEAR
-    growth = facts.floors(window).growth(facts.backlog, facts.traffic)
-    if growth is Growth.CHANCE:
-        longer = facts.floors(window * LONG_WINDOW).growth(facts.backlog, facts.traffic)
-        return Verdict.BROKEN if longer is Growth.YES else Verdict.HOLDING
-    if growth is Growth.YES:
+    found = _growths(window, facts)
+    if Growth.YES in found.values():
         return Verdict.BROKEN
-    if growth is Growth.STILL or facts.capped:
+    if Growth.UNCLEAR in found.values() or found[window] is Growth.STILL or facts.capped:
         return Verdict.HOLDING
-    if growth is Growth.UNKNOWN or facts.backlog_is_lower_bound:
+    if found[window] is Growth.UNKNOWN or facts.backlog_is_lower_bound:
         return Verdict.UNKNOWN
     return Verdict.CLEAR
+
+
+def _growths(window: float, facts: Facts) -> dict[float, Growth]:
+    backlog = facts.backlog or 0
+    windows = [window * times for times in WINDOWS] if backlog >= LEAST_RISE else [window]
+    return {each: facts.floors(each).growth(backlog, facts.traffic) for each in windows}
 
 
 def _describe_growth(window: float, facts: Facts, waiting: str) -> str:
     if facts.capped:
         return f"grew to its cap, with {waiting}"
+    rising = (
+        each for each, growth in _growths(window, facts).items() if growth in (Growth.YES, Growth.UNCLEAR)
+    )
+    window = next(rising, window)
     return f"growing {phrases.per_minute(facts.floors(window).slope())} for over {phrases.duration(window)}"

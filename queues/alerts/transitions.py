@@ -28,7 +28,7 @@ class Reconciler:
         self, settings: Settings, client: Client, rules: Rulebook, mutes: Mutes, sample: Sample
     ) -> None:
         self._settings, self._client, self._rules, self._mutes = settings, client, rules, mutes
-        self._now, self._wording = sample.at, Wording(settings, sample)
+        self._sample, self._now, self._wording = sample, sample.at, Wording(settings, sample)
 
     def transitions(self, alerts: Iterable[Alert], outcome: Outcome) -> list[Transition]:
         """In an order that frees each open key before it is taken. Each breach gets its alert's id."""
@@ -55,11 +55,13 @@ class Reconciler:
 
     def _end(self, alert: Alert, outcome: Outcome) -> Transition:
         rule = self._rules.get(alert.rule_id)
-        if alert.id in outcome.recovered and alert.id not in outcome.uncovered:
+        reading = self._sample.by_id.get(alert.queue_id)
+        lost = bool(reading and reading.trend and reading.trend.loss)
+        if alert.id in outcome.recovered and alert.id not in outcome.uncovered and not lost:
             ended = replace(alert, status=Phase.RESOLVED, open_key=None, resolved_at=self._now)
             news = self._wording.resolved(alert, rule)
         else:
-            why = outcome.uncovered.get(alert.id, UNWATCHED)
+            why = outcome.uncovered.get(alert.id, "Redis lost its messages" if lost else UNWATCHED)
             ended, news = self._withdrawn(alert, why), self._wording.withdrawn(alert, rule, why)
         # Whoever heard of the trouble hears of its end, muted or not.
         return Transition(alert, ended, news if alert.announced_at else None)

@@ -12,6 +12,7 @@ from queues import phrases
 from queues.alerts.rules import Rule
 from queues.config.schema import Settings
 from queues.messages.render import one_line
+from queues.model.health import Rank
 from queues.model.sample import Concern, Reading, Sample
 from queues.monitor.health import health
 from queues.monitor.reasons import reason
@@ -78,9 +79,11 @@ class Wording:
         lines = []
         if reading := self._sample.by_id.get(alert.queue_id):
             lines.append(_numbers(reading))
-            if reading.id in self._sample.concerns:
-                now = health(reading, self._sample, self._settings.poll)
+            now = health(reading, self._sample, self._settings.poll)
+            if now.rank is Rank.FIRING:
                 lines.append(f"Another alert still fires: {_inert(now.summary)}")
+            elif now.rank <= Rank.NEEDS_ATTENTION:
+                lines.append(f"Warning: {_inert(now.summary)}")
         return self._announcement(kind, alert, alert.routes, text, [*lines, self._link(alert, rule, None)])
 
     def _announcement(

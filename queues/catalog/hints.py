@@ -18,6 +18,7 @@ QUEUE = _words(
 )
 RATE_LIMITER = _words(rb"rate|rl|(?:rate)?limit(?:er)?|throttle|quota|sliding|window|attempt")
 LAST_SEEN = _words(rb"(?:last)?seen|last|online|presence|heartbeat|active|activity|visit|recent|session")
+FEED = _words(rb"feed|timeline|recent(?:ly)?|latest|last|log|history|activity|viewed|trail|capped")
 LEADERBOARD = _words(rb"leaderboard|board|(?:high)?score|rank(?:ing)?|top|trending|popular|point|vote")
 
 HORIZON = Judgement(Verdict.BOOKKEEPING, "Laravel Horizon keeps its records of jobs and workers here.")

@@ -10,7 +10,7 @@ from queues.broker.client import Client
 from queues.catalog import hints
 from queues.catalog.looks import COMMANDS, Look, look_at
 from queues.catalog.others import EXAMPLES
-from queues.catalog.rulings import MOST_DOUBTS
+from queues.catalog.rulings import MOST_DOUBTS, SEVERAL
 from queues.model.other_keys import Example, Judgement, Verdict
 from queues.model.queue import Kind, Scores
 
@@ -21,7 +21,7 @@ WATCHED = 50
 """Of an undecided pattern, so many of the longest members are sampled, and so many that changed last."""
 KEYS_A_STEP = 200
 
-_GREW = "It was taken for a capped list, but has grown past its cap."
+_GREW = "It was taken for a capped list, but is longer than its cap."
 _DRAINED = "It was taken for another kind of key, but has lost half of its elements."
 _FUTURE = "It was taken for another kind of key, but has a score in the future."
 _POPPED = "It was taken for another kind of key, but has lost its lowest or highest member."
@@ -54,7 +54,8 @@ class Survey:
     def __init__(self, client: Client, kind: Kind, clock: Callable[[], float]) -> None:
         self._client, self._kind, self.clock = client, kind, clock
         self._seen: dict[bytes, _Seen] = {}
-        self._caps: dict[bytes, int] = {}
+        self._caps: dict[bytes, Counter[int]] = {}
+        """For each capped pattern, the lengths at which its first keys were found."""
         self._measured: set[bytes] = set()
         """The undecided patterns whose members have all had a first look."""
         self._suspects: set[bytes] = set()
@@ -137,7 +138,7 @@ class Survey:
         for key, look in looks.items():
             seen = self._seen.get(key)
             if not seen and pile.verdict is Verdict.CAPPED and key in examples:
-                self._caps[pile.pattern] = max(look.length, self._caps.get(pile.pattern, 0))
+                self._caps.setdefault(pile.pattern, Counter())[look.length] += 1
             if reason := self._doubt(pile, key, look, seen):
                 self.doubts[key] = reason
             if seen:
@@ -163,7 +164,9 @@ class Survey:
             return _DRAINED
         if verdict is Verdict.CAPPED:
             # A producer pushes and then trims, so a look may find a few too many.
-            cap = max(self._caps.get(pile.pattern, 0), seen.first_length if seen else 0)
+            lengths = self._caps.get(pile.pattern, Counter())
+            shared = [length for length, keys in lengths.items() if keys >= SEVERAL]
+            cap = max(shared or [*lengths, seen.first_length if seen else 0])
             if look.length > 1.1 * cap + 5:
                 if seen:
                     return _GREW
@@ -176,7 +179,7 @@ class Survey:
             (key, member)
             for key, look in looks.items()
             if key in self._seen and (before := self._seen[key].look.ends) and look.ends
-            if pile.verdict is not Verdict.RESCORED or hints.QUEUE.search(key)
+            if hints.QUEUE.search(key) or not _cleaned_up(pile.verdict, key)
             for member in set(before.members) - set(look.ends.members)
         ]
         scores = self._client.each([("ZSCORE", key, member) for key, member in asked])
@@ -187,3 +190,9 @@ class Survey:
             if score is None
             or (not isinstance(score, bytes) and looks[key].length < self._seen[key].look.length)
         ]
+
+
+def _cleaned_up(verdict: Verdict, key: bytes) -> bool:
+    """Whether it is so plainly no queue that a member which has gone says nothing."""
+    named = {Verdict.LAST_SEEN: hints.LAST_SEEN, Verdict.LEADERBOARD: hints.LEADERBOARD}.get(verdict)
+    return named is None or bool(named.search(key))

@@ -391,9 +391,10 @@ def _movement(counted: Counted, context: SampleContext) -> Movement | None:
         return wait.movement
     seconds, change = now.at - before.at, now.backlog - before.backlog
     arrived = now.added - before.added - (not_ready - before.not_ready)
+    taken = arrived > change or any(each.movement and each.movement.taken for each in (wait, prioritized))
     if not_ready or before.not_ready:
-        return Movement.at_least(seconds, change, arrived - change)
-    return Movement(seconds, arrived, arrived - change, by_counter=True)
+        return Movement.at_least(seconds, change, arrived - change, taken=taken)
+    return Movement(seconds, arrived, arrived - change, by_counter=True, taken=taken)
 
 
 def _shown(entry: Entry, job: dict[str, bytes | None], delayed: bool) -> bytes:

@@ -35,12 +35,18 @@ class Movement(NamedTuple):
     """A member of a sorted set has a new score."""
     by_counter: bool = False
     """`arrived` comes from a framework's counter, which qdeck's requeues do not raise."""
+    taken: bool = False
+    """Workers made progress. A cancelled message has left too, and a retried one has changed the head."""
+    inside: bool = False
+    """Messages left from the middle."""
+    dropped: int = 0
+    """Trimmed from a stream before they were read. They are not among `left`."""
 
     @classmethod
     def at_least(cls, seconds: float, change: int, left: int = 0, **seen: Any) -> "Movement":
         """The least that explains a change of length, if so many are known to have left."""
         left = max(left, -change, 0)
-        return cls(seconds, left + change, left, False, **seen)
+        return cls(seconds, left + change, left, False, **{"taken": left > 0, **seen})
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +72,15 @@ class Rise:
     """None if it began before qdeck was watching, or too gradually to tell when."""
 
 
+@dataclass(frozen=True, slots=True)
+class Loss:
+    """A backlog that fell as Redis restarted or failed over."""
+
+    at: float
+    before: int
+    after: int
+
+
 @dataclass(frozen=True)
 class Trend:
     """What a queue's samples say together. It also carries what the next sampler needs to go on."""
@@ -78,9 +93,10 @@ class Trend:
     oldest: float | None = None
     oldest_exact: bool = False
     stalled: float = 0
-    """Seconds for which messages have waited, and none was seen to leave."""
+    """Seconds for which messages have waited, and workers were not seen to take one."""
+    stalled_since: float | None = None
     left_at: float | None = None
-    """When a message was last seen to leave."""
+    """When they were last seen to."""
     usual_pause: float = 0
     """The longest that messages have lately waited between two that left."""
     measured: bool = False
@@ -89,7 +105,8 @@ class Trend:
     """Of late, but not from before a rise or a stall."""
     rise: Rise | None = None
     capped: bool = False
-    """It takes messages, and LTRIM holds it at one length."""
+    """It takes messages, and trimming holds it at one length."""
+    loss: Loss | None = None
     held: float | None = None
     """Seconds for which the oldest active message has been held, at least. None where that is not known."""
     overdue_for: float | None = None
@@ -176,8 +193,17 @@ class Vitals:
     blocked: int
     appending: bool
     save_failed: bool
+    run_id: str = ""
+    """Changes with a restart or a failover."""
     rate: float | None = None
     """Bytes a minute, as a trend's rate."""
+
+
+class Calls(NamedTuple):
+    """How often the server has run LTRIM, and any command that pops from a list."""
+
+    trims: int
+    pops: int
 
 
 @dataclass(frozen=True)
@@ -202,8 +228,7 @@ class Sample:
     error: str | None = None
     notes: tuple[str, ...] = ()
     """Trouble that leaves the counts good."""
-    trims: int | None = None
-    """How often the server has run LTRIM."""
+    calls: Calls | None = None
     took: float = 0
     recorded_at: float | None = None
     """For a worker's own stand-in for a stale sample: when the stored one was taken."""

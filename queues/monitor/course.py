@@ -3,19 +3,22 @@
 from math import sqrt
 
 from queues.model.queue import State
-from queues.model.sample import Flow, Movement, Reading, Rise, Trend
-from queues.monitor.flow import RECENT, SLICE, Meter
+from queues.model.sample import Flow, Loss, Movement, Reading, Rise, Trend
+from queues.monitor import stalls
+from queues.monitor.evidence import Cap
+from queues.monitor.flow import KEPT, RECENT, SLICE, Meter
 from queues.monitor.own_moves import Own
+from queues.monitor.stalls import STALL_POLLS, is_stalled
 from queues.monitor.trend import BEYOND_CHANCE, Floors, Growth
 
-STALL_POLLS = 10
 LEAST_RISE = 5
+LOSS_SHOWN = 600
 RISE_SETTLES = 60
 """Polls for which the start of a rise is still worked out anew."""
 
 
 class Course:
-    __slots__ = ("_deferred", "_meter", "_poll", "_rates", "_touched_at", "growth", "trend")
+    __slots__ = ("_deferred", "_dropped_at", "_meter", "_poll", "_rates", "_touched_at", "growth", "trend")
 
     def __init__(self, poll: float, trend: Trend | None) -> None:
         self._poll, self._rates, self._meter = poll, Floors(3 * poll), Meter(poll)
@@ -24,11 +27,19 @@ class Course:
         self.growth: dict[float, Floors] = {}
         self._deferred: int | None = None
         """The backlog's change that has been put down to an operation whose count is yet to come."""
-        self._touched_at = 0.0
+        self._touched_at = self._dropped_at = 0.0
 
-    def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, capped: bool) -> Trend:
+    def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
         last = self.trend or Trend(backlog)
-        shift, moved = self._without_own(reading, backlog - last.backlog, now, own)
+        change = backlog - last.backlog
+        shift, moved = self._without_own(reading, change, now, own)
+        if moved and moved.dropped:
+            # What was dropped unread would have been backlog.
+            shift, self._dropped_at = shift - moved.dropped, now
+        capped = bool(cap) or (last.capped and not change and reading.layout != "stream")
+        if moved and capped and (cap is Cap.REACHED or last.stalled):
+            # What leaves may all be trimmed.
+            moved = moved._replace(left=0, exact=False, taken=False)
         shift += last.shift
         if moved:
             self._meter.add(now, moved)
@@ -36,34 +47,34 @@ class Course:
         for floors in self.growth.values():
             floors.add(now, backlog - shift)
 
-        left = (moved and moved.left > 0) or (backlog < last.backlog and own is None)
-        left_at = now if left else last.left_at
-        # With equal bodies a head can seem to stand while it moves, but then the backlog dips.
-        stood, sent = 0.0, None
-        for head in reading.heads:
-            stood = max(stood, head.seen - max(head.since, left_at or 0))
-            if head.time and head.time < now + 60 and (sent is None or head.time < sent):
-                sent = head.time
-        oldest = max(0, now - sent) if sent else stood if reading.heads else None
-        pause = max(last.stalled, 0.9 * last.usual_pause) if left else last.usual_pause
+        taken = moved.taken if moved else False
+        if self.trend and not moved:
+            taken = stalls.seems_taken(reading, last, change - shift + last.shift, now, own)
+        stalled_since = stalls.stalled_since(reading, last, now, taken)
+        stalled = max((head.seen - (stalled_since or now) for head in reading.heads), default=0)
+        pause = max(last.stalled, 0.9 * last.usual_pause) if taken else last.usual_pause
+        left_at = now if taken else last.left_at
+        oldest, exact = stalls.oldest(reading, now, left_at)
 
         rate = self._rates.rate()
         rise = self._rise(last.rise, last.flow, backlog, rate, now)
-        since = now - stood if is_stalled(stood, pause, self._poll) else 0
+        since = now - stalled if is_stalled(stalled, pause, self._poll) else 0
         flow = self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
         self.trend = Trend(
             backlog=backlog,
             shift=shift,
             rate=rate,
             oldest=oldest,
-            oldest_exact=sent is not None,
-            stalled=stood,
+            oldest_exact=exact,
+            stalled=max(0, stalled),
+            stalled_since=stalled_since,
             left_at=left_at,
             usual_pause=pause if pause >= self._poll else 0,
             measured=moved.exact if moved else last.measured,
             flow=flow or (last.flow if own else None),
             rise=rise,
-            capped=capped or (last.capped and backlog == last.backlog),
+            capped=capped or now - self._dropped_at < RECENT * SLICE * self._poll,
+            loss=_loss(last, backlog, now, own),
             held=self._held(reading, now, oldest or 0),
             overdue_for=_overdue_for(reading, now),
         )
@@ -89,9 +100,14 @@ class Course:
             return net - (deferred or 0), None
         # Taking messages from a line, or adding some at its front, moves the elements that are watched.
         if own.front or own.removed[State.WAITING]:
-            return net, Movement(moved.seconds, max(0, change - net), max(0, net - change), exact=False)
+            # Workers cannot be seen beside it, so only a stall that had begun before goes on.
+            taken = (
+                not (self.trend and is_stalled(self.trend.stalled, 0, self._poll))
+                or net - change > abs(net) + 2
+            )
+            return net, Movement.at_least(moved.seconds, change - net, taken=taken)
         arrived = moved.arrived - (0 if moved.by_counter else net)
-        return net, Movement(moved.seconds, arrived, arrived - change + net, moved.exact)
+        return net, moved._replace(arrived=arrived, left=arrived - change + net, dropped=0)
 
     def _rise(
         self, last: Rise | None, flow: Flow | None, backlog: int, rate: float | None, now: float
@@ -101,7 +117,11 @@ class Course:
         if last and rate is None:
             return last
         traffic = flow.inflow + flow.outflow if flow and not flow.lower_bound else None
-        lasting = any(floors.growth(backlog, traffic) is Growth.YES for floors in self.growth.values())
+        lasting = any(
+            floors.growth(backlog, traffic) is Growth.YES
+            for window, floors in self.growth.items()
+            if window <= KEPT * SLICE * self._poll
+        )
         if not (last or lasting or (rate and rate > 0)):
             return None
         lately = self._meter.net(now, RECENT * SLICE)[0]
@@ -130,9 +150,10 @@ class Course:
         return held
 
 
-def is_stalled(stood: float, usual_pause: float, poll: float) -> bool:
-    """Whether nothing has left for longer than this queue's workers usually take."""
-    return stood >= max(STALL_POLLS * poll, min(2 * usual_pause, 300))
+def _loss(last: Trend, backlog: int, now: float, own: Own | None) -> Loss | None:
+    if own and own.restarted and last.backlog - backlog >= max(LEAST_RISE, last.backlog / 2):
+        return Loss(now, last.backlog, backlog)
+    return last.loss if last.loss and now - last.loss.at < LOSS_SHOWN else None
 
 
 def _counts_apply(reading: Reading, own: Own) -> bool:

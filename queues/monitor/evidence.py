@@ -1,11 +1,14 @@
 """What one hand-made queue's movements show: which end is which, and whether it is a queue at all."""
 
 from collections import Counter, deque
+from enum import Enum
+from math import inf
 from typing import NamedTuple
 
 from queues.catalog import hints
 from queues.model.queue import Behaviour, End, KeyUse, State
-from queues.model.sample import Movement, Reading
+from queues.model.sample import Calls, Movement, Reading
+from queues.monitor.trend import LEAST_RISE
 
 AGREEING = 3
 """Looks that must show the same. To overturn an end, so many more must."""
@@ -13,39 +16,53 @@ OVERTURNING = 20
 CAP_LOOKS = 8
 DRAINS_ALONE = 10
 """Looks at which messages left, that make a queue even if none was seen to arrive."""
-WORKED_WITHIN, EMPTIED_WITHIN = 30, 5
+WORKED_WITHIN, EMPTIED_WITHIN = 150, 5
 """Polls. What stood longer before it went may have been cleaned up, replaced or left to expire."""
+
+
+class Cap(Enum):
+    """How a list is known to be held at one length."""
+
+    FOUND = "The server runs an LTRIM for each message that comes."
+    REACHED = "It grew to that length, and the server runs LTRIM."
 
 
 class _Drain(NamedTuple):
     """A look at which messages had left."""
 
     length: int
-    fed: bool
+    arrived: int
+    stood: float
+    """For how many polls none had."""
     worked: bool
-    trimmed: bool | None
-    """Whether the server had run LTRIM since the look before."""
+    calls: Calls | None
+    """The server's, since the look before."""
+
+    @property
+    def maybe_trimmed(self) -> bool:
+        return self.calls is None or self.calls.trims > 0
 
 
 class Evidence:
-    __slots__ = ("_caught_up", "_drains", "_ends", "_fed", "_rescored", "_told")
+    __slots__ = ("_caught_up", "_drains", "_ends", "_fed", "_inside", "_rescored", "_shortest", "_told")
 
     def __init__(self) -> None:
         self._ends: dict[str, deque[str]] = {}
         self._drains: deque[_Drain] = deque(maxlen=DRAINS_ALONE)
         self._fed = self._caught_up = False
-        self._rescored = 0
+        self._rescored = self._inside = 0
+        self._shortest = inf
         self._told: dict[str, str] = {}
 
-    def capped(self, length: int) -> bool:
-        """Messages come and go, but it always has this length. A push may be seen before its LTRIM."""
-        drains = self._drains
-        if len(drains) < CAP_LOOKS or not all(each.fed and each.trimmed is not False for each in drains):
-            return False
-        lengths = Counter(each.length for each in drains)
-        return 1 < length == min(lengths) and lengths[length] >= len(drains) - 1
+    def cap(self, length: int) -> Cap | None:
+        """Workers that keep exact pace with their producers also leave a list at one length."""
+        if self._level() != length or not all(each.maybe_trimmed for each in self._drains):
+            return None
+        if length >= self._shortest + LEAST_RISE:
+            return Cap.REACHED
+        return Cap.FOUND if self._trimmed_at_each_push() else None
 
-    def add(self, reading: Reading, stood: float, trimmed: bool | None) -> dict[str, str]:
+    def add(self, reading: Reading, stood: float, calls: Calls | None) -> dict[str, str]:
         """Returns the QueueSettings that have now been shown. `stood` is in polls."""
         moved, died, shown = reading.movement, reading.dead_movement, {}
         if died and died.push and self._agreed("dead", died.push, 1):
@@ -55,7 +72,7 @@ class Evidence:
                 if end and self._agreed(name, end, AGREEING):
                     shown[name] = end
         if moved:
-            self._note(reading, moved, stood, trimmed)
+            self._note(reading, moved, stood, calls)
         if reading.use is KeyUse.UNSURE and (behaviour := self._behaviour(reading)):
             shown["behaviour"] = behaviour.value
         news = {name: value for name, value in shown.items() if self._told.get(name) != value}
@@ -67,37 +84,77 @@ class Evidence:
         seen.append(end)
         return len(seen) >= least and seen.count(end) == len(seen)
 
-    def _note(self, reading: Reading, moved: Movement, stood: float, trimmed: bool | None) -> None:
+    def _note(self, reading: Reading, moved: Movement, stood: float, calls: Calls | None) -> None:
         self._rescored += moved.rescored
+        self._inside += moved.inside
         self._caught_up |= not reading.backlog
-        # What is taken back from the end where it was pushed shows no worker.
-        if moved.pop and moved.pop in (moved.push, self._told.get("push_observed")):
+        self._shortest = min(self._shortest, _length(reading))
+        # What is taken from the middle, or from the end where it was pushed, shows no worker.
+        if moved.inside or (moved.pop and moved.pop in (moved.push, self._told.get("push_observed"))):
             return
         self._fed |= moved.arrived > 0
         if moved.left > 0:
             worked = stood <= (WORKED_WITHIN if moved.pop else EMPTIED_WITHIN)
             is_list = moved.pop not in ("min", "max") and State.WAITING in reading.counts
             self._drains.append(
-                _Drain(_length(reading), moved.arrived > 0, worked, trimmed if is_list else None)
+                _Drain(_length(reading), moved.arrived, stood, worked, calls if is_list else None)
             )
 
+    def _trimmed_at_each_push(self) -> bool:
+        """As far as the server's one counter shows. A trim may be counted a look before its push is seen."""
+        return sum(each.calls.trims - 0.9 * each.arrived for each in self._drains if each.calls) >= 0
+
+    def _level(self) -> int | None:
+        """The one length that it has had while messages came and went. A push may be seen before its trim."""
+        drains = self._drains
+        if len(drains) < CAP_LOOKS or not all(each.arrived for each in drains):
+            return None
+        lengths = Counter(each.length for each in drains)
+        return level if (level := min(lengths)) > 1 and lengths[level] >= len(drains) - 1 else None
+
     def _behaviour(self, reading: Reading) -> Behaviour | None:
+        name, length = reading.name.encode(), _length(reading)
         if self._rescored >= AGREEING and not self._drains:
             return Behaviour.RESCORED
-        if self.capped(_length(reading)):
-            # Workers that keep exact pace with their producers look the same.
-            return None if hints.QUEUE.search(reading.name.encode()) else Behaviour.CAPPED
+        if self._is_a_feed(name, length):
+            return Behaviour.CAPPED
         worked = [each for each in self._drains if each.worked]
         if len(worked) < (AGREEING if self._fed else DRAINS_ALONE) or self._rescored > len(worked):
             return None
-        # A set of past times that is never caught up with is a window that old members drop out of.
         if State.WAITING not in reading.counts:
-            return Behaviour.QUEUE if self._caught_up else None
+            # Sessions leave as they expire, and old members drop out of a window that never empties.
+            sessions = hints.LAST_SEEN.search(name) and not hints.QUEUE.search(name)
+            return Behaviour.QUEUE if self._caught_up and not sessions else None
+        return Behaviour.QUEUE if self._without_a_cap(worked, length) else None
+
+    def _is_a_feed(self, name: bytes, length: int) -> bool:
+        """On a server that also pops, workers that keep pace look the same. Then the name must agree."""
+        if hints.QUEUE.search(name) or not self._drains:
+            return False
+        if hints.FEED.search(name):
+            level = len(self._drains) >= AGREEING and all(
+                each.length == length > 1 and each.arrived and each.maybe_trimmed for each in self._drains
+            )
+            return level or self.cap(length) is not None
+        no_pops = all(each.calls and not each.calls.pops for each in self._drains)
+        return no_pops and self.cap(length) is not None and self._trimmed_at_each_push()
+
+    def _without_a_cap(self, worked: list[_Drain], length: int) -> bool:
+        """Whether no one length explains all that has left."""
         lengths = Counter(each.length for each in worked)
-        shortest = min(lengths)
-        uneven = len(lengths) >= AGREEING or len(worked) - lengths[shortest] >= AGREEING
-        untrimmed = sum(each.trimmed is False for each in worked) >= AGREEING
-        return Behaviour.QUEUE if uneven or untrimmed or not shortest else None
+        shortest, longest = min(lengths), max(lengths)
+        if not shortest:
+            return True
+        if all(each.maybe_trimmed for each in worked):
+            # A list of recent items takes one out of its middle whenever that comes again.
+            if len(worked) < 2 * AGREEING or 3 * self._inside >= len(worked):
+                return False
+            now_and_then = all(each.stood >= 1 for each in worked)
+            if now_and_then and max(each.length - each.arrived for each in worked) <= shortest:
+                return False
+        if length > 1.1 * longest + LEAST_RISE:
+            return True
+        return len(lengths) >= AGREEING or len(worked) - lengths[shortest] >= AGREEING
 
 
 def _length(reading: Reading) -> int:

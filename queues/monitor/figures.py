@@ -35,5 +35,6 @@ def time_to_drain(reading: Reading) -> str:
     if not trend or trend.rate is None or reading.backlog_is_lower_bound:
         return "unknown"
     if trend.rate >= 0:
-        return "not draining"
+        turns_over = trend.flow and trend.flow.lower_bound and trend.flow.outflow > trend.backlog
+        return "under a minute" if turns_over and not (trend.rate or trend.stalled) else "not draining"
     return f"about {phrases.duration(60 * trend.backlog / -trend.rate)}"

@@ -7,6 +7,7 @@ from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Reading, Sample, Trend
 from queues.monitor.reasons import reason
+from queues.monitor.stalls import is_stalled
 
 HELD_WARNING, OVERDUE_WARNING = 600, 300
 
@@ -24,6 +25,11 @@ def health(reading: Reading, sample: Sample, poll: float) -> Health:
     if reading.error:
         return Health(Rank.UNKNOWN, reading.error)
     warnings = list(_warnings(reading, trend)) if reading.use is KeyUse.QUEUE else []
+    if trend and (loss := trend.loss):
+        at = phrases.clock(loss.at, sample.at)
+        warnings.append(
+            f"Redis restarted or failed over at {at}, and {loss.before:,} waiting became {loss.after:,}"
+        )
     if why:
         return Health(Rank.BACKING_UP, _sentences(why, *warnings))
     if reading.paused:
@@ -34,12 +40,12 @@ def health(reading: Reading, sample: Sample, poll: float) -> Health:
         return Health(Rank.OLD_DEAD_LETTERS, phrases.counted(dead, State.DEAD))
     if reading.use is not KeyUse.QUEUE:
         return _UNSURE
-    return _calm(reading, trend)
+    return _calm(reading, trend, poll)
 
 
 def _warnings(reading: Reading, trend: Trend | None) -> Iterator[str]:
     if trend and trend.capped:
-        yield f"It stays at {trend.backlog:,} while LTRIM runs, so messages may be dropped unread"
+        yield f"It stays at {trend.backlog:,} while it is trimmed, so messages may be dropped unread"
     if trend and (trend.held or 0) >= HELD_WARNING:
         yield f"A message has been held for {phrases.duration(trend.held or 0)}"
     if trend and (trend.overdue_for or 0) >= OVERDUE_WARNING and not reading.paused:
@@ -48,7 +54,7 @@ def _warnings(reading: Reading, trend: Trend | None) -> Iterator[str]:
         yield reading.contradiction
 
 
-def _calm(reading: Reading, trend: Trend | None) -> Health:
+def _calm(reading: Reading, trend: Trend | None, poll: float) -> Health:
     if reading.backlog is None:
         if reading.counts.keys() == {State.DEAD}:
             return Health(Rank.OK, "Nothing dead")
@@ -57,7 +63,7 @@ def _calm(reading: Reading, trend: Trend | None) -> Health:
         return Health(Rank.UNKNOWN, "Measuring")
     if reading.backlog_is_lower_bound:
         return Health(Rank.UNKNOWN, f"At least {trend.backlog:,} wait; Redis does not say how many")
-    if trend.backlog and trend.rate and trend.rate < 0:
+    if trend.backlog and trend.rate and trend.rate < 0 and not is_stalled(trend.stalled, 0, poll):
         return Health(Rank.OK, _capitalised(phrases.outlook(trend) or ""))
     return _HEALTHY
 

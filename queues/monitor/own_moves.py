@@ -27,6 +27,8 @@ class Own:
     running: bool = False
     known: bool = True
     front: bool = False
+    restarted: bool = False
+    """It was not an operation that changed the queue, but a restart or failover of Redis."""
 
     def net(self, state: State) -> int:
         return self.added[state] - self.removed[state]

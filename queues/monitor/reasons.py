@@ -2,7 +2,7 @@
 
 from queues.model.queue import KeyUse
 from queues.model.sample import Flow, Reading, Rise, Trend
-from queues.monitor.course import is_stalled
+from queues.monitor.stalls import STALL_POLLS, is_stalled
 from queues.phrases import clock, per_minute
 
 CHANGED = 0.15
@@ -36,10 +36,16 @@ def reason(reading: Reading, now: float, poll: float) -> str | None:
 def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
     began = now - trend.stalled
     since, arriving = clock(began, now), _arriving(trend.flow)
+    if trend.capped and reading.layout != "stream":
+        return (
+            f"It has stood at its cap of {trend.backlog:,} since {since}, and may drop messages; {arriving}."
+        )
+    if reading.layout == "stream" and trend.left_at and trend.left_at - began > STALL_POLLS * poll:
+        return f"One consumer group has read nothing since {since}; {arriving}."
     if reading.workers == 0:
         return f"Consumers stopped: no worker is up, and nothing has left since {since}; {arriving}."
     if not trend.measured:
-        return f"Nothing was seen to leave since {since}; {arriving}."
+        return f"Workers were not seen to take a message since {since}; {arriving}."
     if reading.workers:
         workers = "1 worker is" if reading.workers == 1 else f"{reading.workers:,} workers are"
         return f"Consumers are stuck: {workers} up, but nothing has left since {since}; {arriving}."

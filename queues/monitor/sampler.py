@@ -18,7 +18,7 @@ from queues.loops import log_failure, logging_failure
 from queues.model.change import Command
 from queues.model.queue import Finding, Queue
 from queues.model.sample import Reading, Sample
-from queues.monitor.vitals import read_trims, read_vitals
+from queues.monitor.vitals import read_calls, read_vitals
 
 IDLE_AFTER = 30
 """Polls without a change, after which a queue is idle. One that has never changed is so after two."""
@@ -44,7 +44,7 @@ class Sampler:
     def __init__(self, catalog: Catalog, client: Client, clock: Callable[[], float] = time.time) -> None:
         self._catalog, self._client, self._clock = catalog, client, clock
         self._watched: dict[str, _Watched] = {}
-        self._poll = 0
+        self._poll, self._run_id = 0, ""
 
     def take(self, last: Sample | None = None, touched: Collection[str] = ()) -> Sample:
         """`touched` holds the ids of queues that are to be looked at even if they are idle."""
@@ -52,14 +52,17 @@ class Sampler:
         self._poll += 1
         changed = self._update(last)
         try:
-            vitals, trims = read_vitals(client), read_trims(client)
-            self._look(due := self._due({*changed, *touched}), now)
+            vitals, calls = read_vitals(client), read_calls(client)
+            # What a restart has done to the queues must show in the same sample as the restart.
+            run_id, before = vitals.run_id if vitals else "", self._run_id
+            self._look(due := self._due({*changed, *touched} if run_id == before else self._watched), now)
+            self._run_id = run_id
             with suppress(StoreFailed, Unreachable):
                 if self._catalog.learn(client, self._examine(due)):
                     self._look([self._watched[id] for id in self._update(last)], now)
         except (Unreachable, Refused) as error:
             return Sample(now, last.good_at if last else None, self._readings(), str(error))
-        return Sample(now, now, self._readings(), took=time.monotonic() - began, vitals=vitals, trims=trims)
+        return Sample(now, now, self._readings(), took=time.monotonic() - began, vitals=vitals, calls=calls)
 
     def _look(self, due: Sequence[_Watched], now: float) -> None:
         holding = sum(1 for each in self._watched.values() if each.reading and each.reading.backlog)

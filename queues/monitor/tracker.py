@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import sub
 
 from queues.model.queue import Behaviour, KeyUse
-from queues.model.sample import Point, Reading, Sample
+from queues.model.sample import Calls, Point, Reading, Sample
 from queues.monitor.course import Course
 from queues.monitor.deaths import DeathCount
 from queues.monitor.evidence import Evidence
@@ -24,7 +25,7 @@ class _Tracked:
     given: Reading | None = None
     evidence: Evidence | None = None
     """Made once something moves."""
-    trims: int | None = None
+    calls: Calls | None = None
 
 
 class Tracker:
@@ -36,6 +37,7 @@ class Tracker:
         """QueueSettings that have been shown, by the queue's name. Whoever stores them clears it."""
         self._tracked: dict[str, _Tracked] = {}
         self._own_moves = OwnMoves()
+        self._run_id = last.vitals.run_id if last and last.vitals else ""
         self._all_found = False
         """Whether the last sample had every key that there was, so that one found now is new."""
         self._memory = Floors(15 * poll)
@@ -48,7 +50,10 @@ class Tracker:
         else:
             since = (self.last and self.last.good_at) or sample.at
             owns = self._own_moves.at(sample.at, since, operations)
-            readings = [self._follow(each, sample, owns.get(each.id)) for each in sample.readings]
+            run_id = sample.vitals.run_id if sample.vitals else ""
+            usual = Own(known=False, restarted=True) if run_id and self._run_id not in ("", run_id) else None
+            self._run_id = run_id or self._run_id
+            readings = [self._follow(each, sample, usual or owns.get(each.id)) for each in sample.readings]
         self._all_found = not (sample.error or sample.notes) and sample.scanned is None
         if vitals := sample.vitals:
             self._memory.add(sample.at, vitals.used)
@@ -91,11 +96,11 @@ class Tracker:
         elif not own:
             self._learn(tracked, reading, sample)
         if reading.backlog is not None:
-            capped = bool(sample.trims and tracked.evidence and tracked.evidence.capped(reading.backlog))
-            trend = tracked.course.follow(reading, reading.backlog, now, own, capped)
+            cap = tracked.evidence.cap(reading.backlog) if sample.calls and tracked.evidence else None
+            trend = tracked.course.follow(reading, reading.backlog, now, own, cap)
         appeared = self._all_found and not reading.dead_attached
         deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own, appeared)
-        tracked.trims = sample.trims
+        tracked.calls = sample.calls
         tracked.result = replace(reading, trend=trend, deaths=deaths, movement=None, dead_movement=None)
         return tracked.result
 
@@ -114,7 +119,7 @@ class Tracker:
         ):
             tracked.evidence = tracked.evidence or Evidence()
             stood = last.trend.stalled / self._poll if last and last.trend else 0
-            trimmed = None if sample.trims is None or tracked.trims is None else sample.trims != tracked.trims
-            news = tracked.evidence.add(reading, stood, trimmed)
+            calls = Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else None
+            news = tracked.evidence.add(reading, stood, calls)
         if news:
             self.learnt.setdefault(reading.name, {}).update(news)

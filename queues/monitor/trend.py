@@ -24,8 +24,8 @@ BEYOND_CHANCE = 3.2
 class Growth(Enum):
     UNKNOWN = "too few samples"
     NO = "not rising"
-    STILL = "rising, but not clearly enough to raise an alarm"
-    CHANCE = "rising, but by no more than so much traffic could give by chance"
+    STILL = "rising of late"
+    UNCLEAR = "rising in every segment, but by no more than noise or chance could give"
     YES = "a sustained rise"
 
 
@@ -85,9 +85,9 @@ class Floors:
         if rise >= LEAST_RISE and all(high - low >= LEAST_SHARE * rise for low, high in pairwise(floors)):
             # A large backlog wanders, so a rise that is small beside it must be very even to count.
             clearance, line = 4 if rise >= backlog / 5 else EVEN, self._fit()
-            if rise >= clearance * line.spread and self._open[1] >= floors[-1]:
-                by_chance = BEYOND_CHANCE * sqrt((traffic or 0) * line.span / 60)
-                return Growth.YES if rise >= min(by_chance, EVEN * line.spread) else Growth.CHANCE
+            by_chance = min(BEYOND_CHANCE * sqrt((traffic or 0) * line.span / 60), EVEN * line.spread)
+            if self._open[1] >= floors[-1]:
+                return Growth.YES if rise >= max(clearance * line.spread, by_chance) else Growth.UNCLEAR
         return Growth.STILL if floors[-1] > floors[-3] and self._open[1] > floors[-2] else Growth.NO
 
     def even(self) -> bool:

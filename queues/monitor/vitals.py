@@ -9,9 +9,11 @@ from queues import phrases
 from queues.broker.client import Client
 from queues.broker.replies import info_fields
 from queues.errors import Refused
-from queues.model.sample import Vitals
+from queues.model.keys import digest
+from queues.model.sample import Calls, Vitals
 
 _TRIMS = re.compile(rb"cmdstat_ltrim:calls=(\d+)")
+_POPS = re.compile(rb"cmdstat_b?(?:[lr]pop|rpoplpush|lmove|lmpop):calls=(\d+)")
 
 
 def read_vitals(client: Client) -> Vitals | None:
@@ -25,16 +27,19 @@ def read_vitals(client: Client) -> Vitals | None:
         fullest,
         blocked=sum(node.blocked for node in nodes),
         save_failed=any(node.save_failed for node in nodes),
+        run_id=digest("".join(sorted(node.run_id for node in nodes)).encode()),
     )
 
 
-def read_trims(client: Client) -> int | None:
-    """How often the server has run LTRIM. None if it does not say."""
+def read_calls(client: Client) -> Calls | None:
+    """None if the server does not say."""
     try:
         statistics = b"".join(client.everywhere("INFO", "commandstats"))
     except Refused:
         return None
-    return sum(map(int, _TRIMS.findall(statistics))) if b"cmdstat_" in statistics else None
+    if b"cmdstat_" not in statistics:
+        return None
+    return Calls(*(sum(map(int, pattern.findall(statistics))) for pattern in (_TRIMS, _POPS)))
 
 
 def _vitals(info: dict[str, str]) -> Vitals:
@@ -49,6 +54,7 @@ def _vitals(info: dict[str, str]) -> Vitals:
         blocked=int(info.get("blocked_clients", 0)),
         appending=info.get("aof_enabled") == "1",
         save_failed="err" in (info.get("rdb_last_bgsave_status"), info.get("aof_last_write_status")),
+        run_id=info.get("run_id", ""),
     )
 
 

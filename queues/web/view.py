@@ -10,7 +10,7 @@ from queues.messages.search import TypedFilter
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Reading
-from queues.monitor.course import is_stalled
+from queues.monitor.stalls import is_stalled
 from queues.web.context import asked_queue, deck, overview, validated
 
 SEARCH_FIELDS = ("match", "since", "until")

@@ -172,3 +172,13 @@ def test_new_dead_letters_fire_and_old_ones_do_not(watch):
     assert queue.last.concerns[queue.id]["new-dead"].text == "3 new dead letters"
     queue.feed(0, 700, dead=403)
     assert queue.announced == ["firing", "resolved"]
+
+
+@pytest.mark.parametrize(
+    "depth",
+    [lambda t: (t // 300 + 1) * 1000 - 2 * t, lambda t: t // 90],
+    ids=["1,000 every 5 minutes, of which 600 are taken", "one every 90 seconds"],
+)
+def test_a_stepwise_or_slow_rise_fires_once_within_an_hour(depth):
+    (at,) = growth_firings(lambda _: depth, 0, 4 * series.HOUR)
+    assert at < series.HOUR

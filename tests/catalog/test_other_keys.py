@@ -219,3 +219,12 @@ def test_a_key_that_a_rule_names_is_sampled_whatever_it_looks_like(r, open_deck,
         assert deck.monitor.look_now().readings == []
         deck.alerts.save_rule(None, {"queue": "scores:*", "depth_above": "5"}, "tester")
     assert [each.name for each in deck.monitor.look_now().readings] == ["scores:a"]
+
+
+def test_a_long_list_among_capped_ones_of_its_pattern_is_sampled(r, deck, passes):
+    for number in range(12):
+        r.lpush(f"emails:{number}", *range(5000 if number == 9 else 20))
+    for number in range(3):
+        deck.store.catalog.set(deck.catalog.clients["default"].id, f"emails:{number}", behaviour="capped")
+    passes.run(3)
+    assert [each.name for each in deck.catalog.queues(deck.catalog.clients["default"])] == ["emails:9"]

@@ -1,4 +1,5 @@
 from itertools import count
+from random import Random
 
 import pytest
 
@@ -89,7 +90,7 @@ def test_a_queue_that_ltrim_holds_at_one_length_stays_a_queue_and_warns(r, watch
     mail = watch(MAIL)
     mail.run(80, feed(r, "mail", 20))
     assert (mail.reading.use, mail.health.level) == ("queue", "warning")
-    assert "LTRIM" in mail.health.summary
+    assert "messages" in mail.health.summary
 
 
 def test_a_set_whose_members_get_new_scores_is_no_queue(r, watch):
@@ -133,3 +134,43 @@ def test_a_list_that_is_named_like_a_queue_is_not_taken_for_a_feed(r, watch):
     jobs = watch("", "jobs")
     jobs.run(20, push)
     assert (behaviour(jobs), jobs.reading.use) == (None, "unsure")
+
+
+def test_workers_that_keep_exact_pace_beside_a_feed_are_not_hidden(r, watch):
+    line = Line(r, "invoices")
+    line.fill(30)
+    invoices = watch("", "invoices")
+    invoices.run(20, line.at(1, 1, evenly=True), feed(r, "log", 5))
+    assert invoices.reading.use == "unsure"
+    assert invoices.run(10, line.at(1, 0, evenly=True), feed(r, "log", 5)).use == "queue"
+
+
+def test_a_list_with_any_name_is_a_feed_where_nothing_is_popped(r, watch):
+    push = feed(r, "wall", 20)
+    push(0)
+    wall = watch("", "wall")
+    wall.run(20, push)
+    assert behaviour(wall) == "capped"
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", ["recently viewed", "trimmed now and then", "ring"])
+def test_lists_that_lose_elements_to_no_worker_are_not_taken_for_queues(r, watch, kind, seed):
+    random, turns = Random(seed), count()
+    r.lpush("things", *(f"p{at}" for at in range(8 if kind == "recently viewed" else 50)))
+    things = watch("", "things")
+
+    def play(_):
+        turn = next(turns)
+        if kind == "ring":
+            r.rpoplpush("things", "things")
+        elif kind == "recently viewed":
+            item = f"p{random.randrange(25)}"
+            r.pipeline().lrem("things", 0, item).lpush("things", item).ltrim("things", 0, 19).execute()
+        else:
+            if turn % 10 == 9:
+                r.ltrim("things", 0, 49)
+            r.lpush("things", *(f"{turn}-{at}" for at in range(random.randint(1, 4))))
+
+    things.run(100, play)
+    assert behaviour(things) != "queue"

@@ -203,3 +203,10 @@ def test_dead_letters_at_their_cap_are_still_counted(r, watch, kind):
     assert mail.run(10).deaths.new == 0
     deaths = mail.run(40, die).deaths
     assert (deaths.new, deaths.rate, mail.firing) == (40, 30, ["new-dead"])
+
+
+def test_messages_that_are_pushed_again_unchanged_count_once_each_time(r, watch):
+    Line(r).fill(150)
+    mail = watch(UNKNOWN_END)
+    mail.run(10, lambda _: [r.rpoplpush("mail", "mail") for _ in range(4)])
+    assert (mail.counted, mail.learnt.pop_observed) == ((40, 40), "right")

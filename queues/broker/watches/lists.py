@@ -17,6 +17,8 @@ LEAST_DEPTH, MOST_DEPTH = 200, 50_000
 """How far from its end an element is searched for."""
 MOST_BYTES = 8_000_000
 """Also bounds a search, since Redis must unpack what it passes in a compressed list."""
+REGULAR, REGULAR_WITHIN = 3, 60
+"""Removals from elsewhere than the head are the workers' doing at so many looks within so many seconds."""
 DOUBT = 300
 """Seconds for which counts stay bounds, after equal bodies or the use of one end for both."""
 SURELY_TURNED_OVER = 100
@@ -33,6 +35,8 @@ class ListWatch(EndsWatch):
         self._searched: tuple[int, ...] = ()
         self._depth = LEAST_DEPTH
         self._turned_over = False
+        self._removals: tuple[float, ...] = ()
+        """When messages last left from elsewhere than the head."""
         self._repeats_until = self._stack_until = self._denied_until = 0.0
 
     def _read(self, look: Look) -> list[Command]:
@@ -78,13 +82,14 @@ class ListWatch(EndsWatch):
                 movement = self._count_from(distances, stayed, seconds, change, look.now)
         if look.now < self._repeats_until:
             movement = Movement.at_least(seconds, change, movement.left if len(self._searched) == 1 else 0)
+            heads = {End.LEFT: (LEFT,), End.RIGHT: (RIGHT,), None: (LEFT, RIGHT)}[self.bin.head]
+            if old and all(tips[end] is not old[end] for end in heads):
+                movement = movement._replace(taken=True)
             if change < 0:
                 # An equal element at an end may be another.
                 tips = Tip.of(left, look), Tip.of(right, look)
-        elif look.now < self._stack_until or (
-            movement.push and movement.push == self.bin.head and not movement.pop
-        ):
-            movement = movement._replace(exact=False)
+        else:
+            movement = self._beside_the_head(movement, look.now)
         self.tips, self.ends = tips, [(left, None), (right, None)]
         self._depth = min(self._deepest(tips), max(LEAST_DEPTH, 4 * movement.arrived))
         return self._finish(look, movement)
@@ -118,26 +123,48 @@ class ListWatch(EndsWatch):
             if all_gone and (turned_over or self._read_length <= SURELY_TURNED_OVER):
                 return Movement.at_least(seconds, change, self._read_length)
             # With no search, elements may only have been pushed on both ends.
-            return Movement.at_least(seconds, change, 1 if self._searched else 0)
+            return Movement.at_least(seconds, change, 1 if self._searched else 0, taken=True)
+        if self._read_length > 1 and sum(distances.values()) >= self.length - 1 and len(distances) == 2:
+            # The two have changed places: the old head was taken, and pushed again.
+            tail = min(distances, key=distances.__getitem__)
+            if distances[tail] > self.length // 4:
+                return Movement.at_least(seconds, change, 1)
+            distances = {tail: distances[tail]}
         arrived = sum(distances.values())
         left, pushed = arrived - change, [end for end, distance in distances.items() if distance]
-        push = _NAMES[pushed[0]] if len(pushed) == 1 else None
+        push, exact = _NAMES[pushed[0]] if len(pushed) == 1 else None, bool(self._searched)
         if len(distances) == 2:
             self._tail = pushed[0] if push else self._tail
+            if len(pushed) == 2:
+                self._stack_until = now + DOUBT
+            inside = left > 0
             if left < 0 or (left == 1 and change >= 0):
                 # One more was pushed between the commands, or some were inserted in the middle.
-                return Movement(seconds, max(0, change), max(0, -change), bool(self._searched), push)
-            return Movement(seconds, arrived, left, bool(self._searched), push)
+                arrived, left = max(0, change), max(0, -change)
+            return Movement(seconds, arrived, left, exact, push, inside=inside)
         (tail,) = distances
-        head = 1 - tail
+        head = _NAMES[1 - tail]
         if left > 0:
             self._tail = tail
-            return Movement(seconds, arrived, left, bool(self._searched), push, _NAMES[head])
+            return Movement(seconds, arrived, left, exact, push, head, taken=self.bin.head in (None, head))
         self._tail = None
-        if head in self._searched and change < self._depth:
+        if 1 - tail in self._searched and change < self._depth:
             self._stack_until = now + DOUBT
-            return Movement.at_least(seconds, change, 1, push=_NAMES[head], pop=_NAMES[head])
-        return Movement.at_least(seconds, change, push=_NAMES[head] if change > 0 and stayed[tail] else None)
+            return Movement.at_least(
+                seconds, change, 1, push=head, pop=head, taken=change > 0 and not arrived
+            )
+        return Movement.at_least(seconds, change, push=head if change > 0 and stayed[tail] else None)
+
+    def _beside_the_head(self, movement: Movement, now: float) -> Movement:
+        """What is pushed at the head may be taken unseen, and what is removed elsewhere may be work."""
+        at_head = movement.push and movement.push == self.bin.head and not movement.pop
+        if at_head or now < self._stack_until:
+            movement = movement._replace(exact=False)
+        if movement.left and not movement.taken and (movement.inside or movement.pop != movement.push):
+            self._removals = (*self._removals[1 - REGULAR :], now)
+            if len(self._removals) == REGULAR and now - self._removals[0] <= REGULAR_WITHIN:
+                return movement._replace(taken=True)
+        return movement
 
     def _deepest(self, tips: tuple[Tip, Tip]) -> int:
         size = max(tips[LEFT].size, tips[RIGHT].size, 1)

@@ -136,7 +136,9 @@ class PriorityWatch(_LineWatch):
         if len(gone) == 1 and self._read_length > 1:
             self._head, pop = gone[0], _NAMES[gone[0]]
         change = self.length - self._read_length
-        return Movement.at_least(self._seconds(look), change, left, pop=pop, rescored=rescored)
+        heads = (self._head,) if self.bin.head else (0, 1)
+        taken = change < 0 or any(end in gone for end in heads) or _unasked(old, new, later)
+        return Movement.at_least(self._seconds(look), change, left, pop=pop, rescored=rescored, taken=taken)
 
 
 class DueWatch(_LineWatch):
@@ -174,9 +176,21 @@ class DueWatch(_LineWatch):
         self._due, self._mark = more[0], (self._next[0], more[1], self._next[1])
         left, pop = mark[1] - more[2] if mark else 0, "min" if 0 in gone else None
         if mark and mark[2] and more[2] and left >= max(0, -change):
-            return Movement(seconds, left + change, left, pop=pop, rescored=rescored)
-        return Movement.at_least(seconds, change, max(left, bool(pop)), pop=pop, rescored=rescored)
+            return Movement(seconds, left + change, left, pop=pop, rescored=rescored, taken=left > 0)
+        # A worker may take a message by giving it a later score.
+        left = max(left, bool(old and _later(new[0], old[0])), bool(pop))
+        return Movement.at_least(seconds, change, left, pop=pop, rescored=rescored)
 
 
 def _replaced(old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[int]:
     return [end for end in (0, 1) if old and old[end] is not new[end] and old[end].whole]
+
+
+def _unasked(old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], scores: list[Any]) -> bool:
+    """Whether an end has changed, and what became of its member is not known."""
+    too_large = any(old and old[end] is not new[end] and not old[end].whole for end in (0, 1))
+    return too_large or any(isinstance(score, Exception) for score in scores)
+
+
+def _later(one: Tip, other: Tip) -> bool:
+    return float(one.score or 0) > float(other.score or 0)

@@ -88,4 +88,5 @@ def _together(watches: list[Watch]) -> Movement | None:
     if len(watches) == 1 or not (moved := [each.movement for each in watches if each.movement]):
         return first
     arrived, left = sum(each.arrived for each in moved), sum(each.left for each in moved)
-    return Movement(min(each.seconds for each in moved), arrived, left, bool(first and first.exact))
+    exact, taken = bool(first and first.exact), any(each.taken for each in moved)
+    return Movement(min(each.seconds for each in moved), arrived, left, exact, taken=taken)

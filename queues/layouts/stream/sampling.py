@@ -10,6 +10,7 @@ from queues.broker.replies import pairs
 from queues.errors import Problem
 from queues.layouts.base import SampleContext, Sampling
 from queues.model.change import Command
+from queues.model.keys import digest
 from queues.model.queue import KeyUse, Queue, State
 from queues.model.sample import Head, Movement, Reading
 from queues.model.times import unix_time
@@ -17,7 +18,7 @@ from queues.model.times import unix_time
 MOST_COUNTED = 1000
 """Where Redis reports no lag, so many entries are counted at one look."""
 MOST_GROUPS = 20
-"""Of those with pending entries, so many are asked how long they have held them."""
+"""So many groups are followed, the slowest first."""
 
 
 class _Unread(NamedTuple):
@@ -63,14 +64,7 @@ def sample_stream(queue: Queue, context: SampleContext) -> Sampling:
     context.memory.last = totals
     if unread.entries is not None and unread.exact:
         counts[State.WAITING] = unread.entries
-    heads: tuple[Head, ...] = ()
-    if unread.next_id:
-        head, name = (
-            context.last.heads[0] if context.last and context.last.heads else None,
-            unread.next_id.decode(),
-        )
-        since = head.since if head and head.digest == name else now
-        heads = (Head(name, 0, since, now, unix_time(order(unread.next_id)[0])),)
+    heads = yield from _heads(key, groups, unread.next_id, context)
     return Reading.of(
         queue,
         counts=counts,
@@ -135,10 +129,7 @@ def _movement(
     if now.backlog is None or before.backlog is None:
         return None, now
     if counted:
-        change = now.backlog - before.backlog
-        if exact and arrived >= change:
-            return Movement(seconds, arrived, arrived - change), now
-        return Movement.at_least(seconds, change, arrived - change), now
+        return _counted_movement(before, now, arrived, exact), now
     if not (now.group and before.group and now.group.name == before.group.name):
         return None, now
     # The count stopped at as many entries as fit in one reply.
@@ -149,9 +140,41 @@ def _movement(
             return None, now
         left = len(read)
     if left >= most or not (left or now.group.delivered == before.group.delivered):
-        return Movement(seconds, arrived, max(left, 1), exact=False), now
+        return Movement(seconds, arrived, max(left, 1), exact=False, taken=True), now
     backlog = max(now.backlog, min(now.length, before.backlog + arrived - left))
-    return Movement(seconds, arrived, left, exact), now._replace(backlog=backlog)
+    return Movement(seconds, arrived, left, exact, taken=left > 0), now._replace(backlog=backlog)
+
+
+def _counted_movement(before: _Totals, now: _Totals, arrived: int, exact: bool) -> Movement:
+    """Where the whole stream is unread, a trim takes entries that the group has not read."""
+    seconds, change = now.at - before.at, (now.backlog or 0) - (before.backlog or 0)
+    gone, group, earlier = arrived - change, now.group, before.group
+    if gone > 0 and now.backlog == now.length > 0 and group and earlier and group.name == earlier.name:
+        if group.delivered == earlier.delivered:
+            return Movement(seconds, arrived, 0, exact, dropped=gone)
+        if group.read is not None and earlier.read is not None and 0 < group.read - earlier.read < gone:
+            read = group.read - earlier.read
+            return Movement(seconds, arrived, read, exact, taken=True, dropped=gone - read)
+    if exact and gone >= 0:
+        return Movement(seconds, arrived, gone, taken=gone > 0)
+    return Movement.at_least(seconds, change, gone)
+
+
+def _heads(
+    key: bytes, groups: list[Group], next_id: bytes | None, context: SampleContext
+) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
+    """One for each group that is behind. It stands for as long as that group reads nothing."""
+    if not next_id:
+        return ()
+    others = groups[1:MOST_GROUPS]
+    behind = [*groups[:1], *(group for group in others if group.lag)]
+    if unknown := [group for group in others if group.lag is None]:
+        replies = yield [("XRANGE", key, b"(" + group.delivered, "+", "COUNT", 1) for group in unknown]
+        behind += [group for group, reply in zip(unknown, replies, strict=True) if reply]
+    names = [digest(group.delivered + group.name) for group in behind] or [digest(next_id)]
+    since = {head.digest: head.since for head in context.last.heads} if context.last else {}
+    sent, now = unix_time(order(next_id)[0]), context.now
+    return tuple(Head(name, 0, since.get(name, now), now, sent) for name in names)
 
 
 def _died(

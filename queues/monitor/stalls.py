@@ -1,0 +1,40 @@
+"""For how long workers have taken nothing from a queue, and how long its next message has waited."""
+
+from queues.model.sample import Reading, Trend
+from queues.monitor.own_moves import Own
+
+STALL_POLLS = 10
+
+
+def is_stalled(stood: float, usual_pause: float, poll: float) -> bool:
+    """Whether nothing has left for longer than this queue's workers usually take."""
+    return stood >= max(STALL_POLLS * poll, min(2 * usual_pause, 300))
+
+
+def seems_taken(reading: Reading, last: Trend, change: int, now: float, own: Own | None) -> bool:
+    """For a look that has no movement. `change` is without the doing of operations."""
+    if own:
+        return own.known and not own.deferred and change < 0
+    return change < 0 or bool(
+        last.backlog and reading.heads and all(head.since == now for head in reading.heads)
+    )
+
+
+def stalled_since(reading: Reading, last: Trend, now: float, taken: bool) -> float | None:
+    if not reading.heads:
+        return None
+    earliest = min(head.since for head in reading.heads)
+    if reading.layout == "stream":
+        return earliest
+    if taken:
+        return now
+    return last.stalled_since or max(earliest, last.left_at or 0)
+
+
+def oldest(reading: Reading, now: float, left_at: float | None) -> tuple[float | None, bool]:
+    """The age of the next message, and whether it is exact."""
+    if times := [head.time for head in reading.heads if head.time and head.time < now + 60]:
+        return max(0, now - min(times)), True
+    # With equal bodies a head can seem to stand while it moves, but then the backlog dips.
+    stood = (max(0, head.seen - max(head.since, left_at or 0)) for head in reading.heads)
+    return max(stood, default=None), False
