@@ -39,6 +39,8 @@ class Movement(NamedTuple):
     """Workers made progress. A cancelled message has left too, and a retried one has changed the head."""
     inside: bool = False
     """Messages left from the middle."""
+    repeated: bool = False
+    """A message that left was pushed again."""
     dropped: int = 0
     """Trimmed from a stream before they were read. They are not among `left`."""
 

@@ -52,7 +52,8 @@ class Course:
             taken = stalls.seems_taken(reading, last, change - shift + last.shift, now, own)
         stalled_since = stalls.stalled_since(reading, last, now, taken)
         stalled = max((head.seen - (stalled_since or now) for head in reading.heads), default=0)
-        pause = max(last.stalled, 0.9 * last.usual_pause) if taken else last.usual_pause
+        went_on = taken and stalled <= last.stalled
+        pause = max(last.stalled, 0.9 * last.usual_pause) if went_on else last.usual_pause
         left_at = now if taken else last.left_at
         oldest, exact = stalls.oldest(reading, now, left_at)
 

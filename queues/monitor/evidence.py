@@ -44,12 +44,22 @@ class _Drain(NamedTuple):
 
 
 class Evidence:
-    __slots__ = ("_caught_up", "_drains", "_ends", "_fed", "_inside", "_rescored", "_shortest", "_told")
+    __slots__ = (
+        "_caught_up",
+        "_drains",
+        "_ends",
+        "_fed",
+        "_inside",
+        "_repeated",
+        "_rescored",
+        "_shortest",
+        "_told",
+    )
 
     def __init__(self) -> None:
         self._ends: dict[str, deque[str]] = {}
         self._drains: deque[_Drain] = deque(maxlen=DRAINS_ALONE)
-        self._fed = self._caught_up = False
+        self._fed = self._caught_up = self._repeated = False
         self._rescored = self._inside = 0
         self._shortest = inf
         self._told: dict[str, str] = {}
@@ -87,6 +97,7 @@ class Evidence:
     def _note(self, reading: Reading, moved: Movement, stood: float, calls: Calls | None) -> None:
         self._rescored += moved.rescored
         self._inside += moved.inside
+        self._repeated |= moved.repeated
         self._caught_up |= not reading.backlog
         self._shortest = min(self._shortest, _length(reading))
         # What is taken from the middle, or from the end where it was pushed, shows no worker.
@@ -125,7 +136,11 @@ class Evidence:
             # Sessions leave as they expire, and old members drop out of a window that never empties.
             sessions = hints.LAST_SEEN.search(name) and not hints.QUEUE.search(name)
             return Behaviour.QUEUE if self._caught_up and not sessions else None
-        return Behaviour.QUEUE if self._without_a_cap(worked, length) else None
+        # A list can also be kept at one length by popping, or by passing its elements round.
+        untrimmed = not (
+            any(each.maybe_trimmed for each in worked) or self._repeated or hints.FEED.search(name)
+        )
+        return Behaviour.QUEUE if untrimmed or self._without_a_cap(worked, length) else None
 
     def _is_a_feed(self, name: bytes, length: int) -> bool:
         """On a server that also pops, workers that keep pace look the same. Then the name must agree."""

@@ -115,7 +115,8 @@ class Tracker:
             ):
                 news = {"behaviour": Behaviour.QUEUE.value}
         elif reading.layout == "plain" and (
-            (moved and (moved.arrived or moved.left or moved.rescored)) or (died and died.arrived)
+            (moved and (moved.arrived or moved.left or moved.rescored or moved.inside))
+            or (died and died.arrived)
         ):
             tracked.evidence = tracked.evidence or Evidence()
             stood = last.trend.stalled / self._poll if last and last.trend else 0

@@ -66,11 +66,11 @@ def test_workers_that_take_messages_again_end_a_stall(r, stalled, index):
     assert announced(stalled) == ["firing", "resolved"]
 
 
-def test_a_backlog_that_redis_loses_has_not_recovered(start_redis, server, stalled):
+def test_a_backlog_that_redis_loses_has_not_recovered(server, stalled):
     server.stop()
-    again = start_redis("--port", str(server.port))
+    server.start()
     stalled.run(8)
-    assert again.client.dbsize() == 0
+    assert server.client.dbsize() == 0
     assert announced(stalled) == ["firing", "withdrawn"]
     assert "waiting became 0" in stalled.health.summary
 

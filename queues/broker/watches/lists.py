@@ -124,11 +124,15 @@ class ListWatch(EndsWatch):
                 return Movement.at_least(seconds, change, self._read_length)
             # With no search, elements may only have been pushed on both ends.
             return Movement.at_least(seconds, change, 1 if self._searched else 0, taken=True)
-        if self._read_length > 1 and sum(distances.values()) >= self.length - 1 and len(distances) == 2:
+        if (
+            again := self._read_length > 1
+            and len(distances) == 2
+            and sum(distances.values()) >= self.length - 1
+        ):
             # The two have changed places: the old head was taken, and pushed again.
             tail = min(distances, key=distances.__getitem__)
             if distances[tail] > self.length // 4:
-                return Movement.at_least(seconds, change, 1)
+                return Movement.at_least(seconds, change, 1, repeated=True)
             distances = {tail: distances[tail]}
         arrived = sum(distances.values())
         left, pushed = arrived - change, [end for end, distance in distances.items() if distance]
@@ -146,7 +150,8 @@ class ListWatch(EndsWatch):
         head = _NAMES[1 - tail]
         if left > 0:
             self._tail = tail
-            return Movement(seconds, arrived, left, exact, push, head, taken=self.bin.head in (None, head))
+            taken = self.bin.head in (None, head)
+            return Movement(seconds, arrived, left, exact, push, head, taken=taken, repeated=again)
         self._tail = None
         if 1 - tail in self._searched and change < self._depth:
             self._stack_until = now + DOUBT
