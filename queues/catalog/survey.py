@@ -54,8 +54,8 @@ class Survey:
     def __init__(self, client: Client, kind: Kind, clock: Callable[[], float]) -> None:
         self._client, self._kind, self.clock = client, kind, clock
         self._seen: dict[bytes, _Seen] = {}
-        self._caps: dict[bytes, Counter[int]] = {}
-        """For each capped pattern, the lengths at which its first keys were found."""
+        self._caps: dict[bytes, int] = {}
+        """For each capped pattern, the greatest length that several of its keys share."""
         self._measured: set[bytes] = set()
         """The undecided patterns whose members have all had a first look."""
         self._suspects: set[bytes] = set()
@@ -69,6 +69,7 @@ class Survey:
         before, self._seen = self._seen, {}
         for pile in piles:
             self._seen.update((key, before[key]) for key in pile.keys if key in before)
+        self._caps = {pile.pattern: self._cap(pile) for pile in piles if pile.verdict is Verdict.CAPPED}
         chosen = self._choose(piles, watched)
         self.doubts, self._suspects = {}, set()
         for pile in piles:
@@ -80,7 +81,6 @@ class Survey:
             if len(self.doubts) > allowed:
                 self.doubts = dict(islice(self.doubts.items(), allowed))
         self._measured = {pile.pattern for pile in piles if pile.verdict is Verdict.UNDECIDED}
-        self._caps = {pile.pattern: self._caps[pile.pattern] for pile in piles if pile.pattern in self._caps}
 
     def spend(self, keys: int) -> None:
         """For looks that cannot wait for their turn."""
@@ -101,6 +101,10 @@ class Survey:
         look = self._seen[key].look if key in self._seen else None
         shape = Scores.PRIORITY.value if self._kind is Kind.ZSET else self._kind.value
         return Example(key, look.ends.shape if look and look.ends else shape, look.length if look else None)
+
+    def _cap(self, pile: Pile) -> int:
+        lengths = Counter(self._seen[key].first_length for key in pile.keys if key in self._seen)
+        return max((length for length, keys in lengths.items() if keys >= SEVERAL), default=0)
 
     def _choose(self, piles: Sequence[Pile], watched: Container[bytes]) -> set[bytes]:
         chosen: set[bytes] = set()
@@ -134,11 +138,8 @@ class Survey:
         looks, now = look_at(self._client, keys, self._kind), self.clock()
         if pile.verdict in (Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED):
             self.doubts |= dict.fromkeys(self._popped(pile, looks), _POPPED)
-        examples = set(pile.keys[:EXAMPLES])
         for key, look in looks.items():
             seen = self._seen.get(key)
-            if not seen and pile.verdict is Verdict.CAPPED and key in examples:
-                self._caps.setdefault(pile.pattern, Counter())[look.length] += 1
             if reason := self._doubt(pile, key, look, seen):
                 self.doubts[key] = reason
             if seen:
@@ -164,9 +165,7 @@ class Survey:
             return _DRAINED
         if verdict is Verdict.CAPPED:
             # A producer pushes and then trims, so a look may find a few too many.
-            lengths = self._caps.get(pile.pattern, Counter())
-            shared = [length for length, keys in lengths.items() if keys >= SEVERAL]
-            cap = max(shared or [*lengths, seen.first_length if seen else 0])
+            cap = self._caps[pile.pattern] or (seen.first_length if seen else 0)
             if look.length > 1.1 * cap + 5:
                 if seen:
                     return _GREW

@@ -17,7 +17,8 @@ CAP_LOOKS = 8
 DRAINS_ALONE = 10
 """Looks at which messages left, that make a queue even if none was seen to arrive."""
 WORKED_WITHIN, EMPTIED_WITHIN = 150, 5
-"""Polls. What stood longer before it went may have been cleaned up, replaced or left to expire."""
+"""Polls. What stood longer may have been cleaned up. What went whole, long after the last push, may have
+been replaced or have expired."""
 
 
 class Cap(Enum):
@@ -50,6 +51,7 @@ class Evidence:
         "_ends",
         "_fed",
         "_inside",
+        "_pushed_at",
         "_repeated",
         "_rescored",
         "_shortest",
@@ -61,7 +63,7 @@ class Evidence:
         self._drains: deque[_Drain] = deque(maxlen=DRAINS_ALONE)
         self._fed = self._caught_up = self._repeated = False
         self._rescored = self._inside = 0
-        self._shortest = inf
+        self._shortest = self._pushed_at = inf
         self._told: dict[str, str] = {}
 
     def cap(self, length: int) -> Cap | None:
@@ -104,8 +106,12 @@ class Evidence:
         if moved.inside or (moved.pop and moved.pop in (moved.push, self._told.get("push_observed"))):
             return
         self._fed |= moved.arrived > 0
+        filling, self._pushed_at = (
+            0 <= stood - self._pushed_at <= EMPTIED_WITHIN,
+            stood if moved.push else inf,
+        )
         if moved.left > 0:
-            worked = stood <= (WORKED_WITHIN if moved.pop else EMPTIED_WITHIN)
+            worked = stood <= (WORKED_WITHIN if moved.pop or filling else EMPTIED_WITHIN)
             is_list = moved.pop not in ("min", "max") and State.WAITING in reading.counts
             self._drains.append(
                 _Drain(_length(reading), moved.arrived, stood, worked, calls if is_list else None)

@@ -174,3 +174,13 @@ def test_lists_that_lose_elements_to_no_worker_are_not_taken_for_queues(r, watch
 
     things.run(100, play)
     assert behaviour(things) != "queue"
+
+
+def test_a_list_that_is_worked_off_in_one_batch_each_minute_is_a_queue(r, watch):
+    line = Line(r)
+    line.fill(1)
+    mail = watch("")
+    for _ in range(3):
+        mail.run(29, line.at(2, 0, evenly=True))
+        mail.run(1, lambda _: r.rpop("mail", 1000))
+    assert behaviour(mail) == "queue"
