@@ -17,7 +17,7 @@ from tests.support.operations import MAIL
 from tests.support.postgres import PASSWORD, Postgres
 from tests.support.processes import QDECK, TOKEN, clean_environment, eventually
 
-DEEP = '[[alert]]\nqueue = "mail"\ndepth_above = 2\n'
+DEEP = '[[alert]]\nqueue = "mail"\ndepth_above = 2\nbuilt_in_off = "all"\n'
 BODIES = [b"private-body-%d" % n for n in range(300)]
 TROUBLE = "own store cannot be used"
 

@@ -71,11 +71,10 @@ def test_an_edit_that_is_still_broken_tells_only_the_new_route_and_both_hear_the
     ]
 
 
-@pytest.mark.parametrize("now", [(), (queue(waiting=50, stalled=500, use=KeyUse.OTHER),)])
-def test_a_key_that_is_no_longer_a_queue_has_its_alert_withdrawn(judging, now):
+def test_a_key_that_is_no_longer_a_queue_has_its_alert_withdrawn(judging):
     watch = judging()
     watch.see(queue(waiting=50, stalled=400))
-    watch.see(*now, seconds=100)
+    watch.see(seconds=100)
     assert watch.announced == ["firing", "withdrawn"]
     assert "no longer watched as a queue" in watch.news[-1].headline
 

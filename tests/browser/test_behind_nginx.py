@@ -53,7 +53,7 @@ def test_everything_works_under_a_prefix_and_nothing_leaves_it(r, serve, browser
     sign_in()
     expect(page.locator(".messages li")).to_have_count(2)
     assert [cookie["path"] for cookie in page.context.cookies()] == [PREFIX]
-    expect(page.locator(".u-over")).to_be_visible()
+    expect(page.locator(".u-over").first).to_be_visible()
     page.locator(".messages summary").first.click()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download").click()
