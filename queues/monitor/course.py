@@ -37,7 +37,11 @@ class Course:
             # What was dropped unread would have been backlog.
             shift, self._dropped_at = shift - moved.dropped, now
         capped = bool(cap) or (last.capped and not change and reading.layout != "stream")
-        if moved and capped and (cap is Cap.REACHED or last.stalled):
+        if (
+            moved
+            and capped
+            and (cap is Cap.REACHED or (last.capped and is_stalled(last.stalled, 0, self._poll)))
+        ):
             # What leaves may all be trimmed.
             moved = moved._replace(left=0, exact=False, taken=False)
         shift += last.shift

@@ -70,6 +70,9 @@ class Evidence:
         """Workers that keep exact pace with their producers also leave a list at one length."""
         if self._level() != length or not all(each.maybe_trimmed for each in self._drains):
             return None
+        # People choose a round number, which LTRIM may exceed by one.
+        if not (self._nothing_pops() or (length >= 100 and length % 50 <= 1)):
+            return None
         if length >= self._shortest + LEAST_RISE:
             return Cap.REACHED
         return Cap.FOUND if self._trimmed_at_each_push() else None
@@ -117,6 +120,9 @@ class Evidence:
                 _Drain(_length(reading), moved.arrived, stood, worked, calls if is_list else None)
             )
 
+    def _nothing_pops(self) -> bool:
+        return all(each.calls and not each.calls.pops for each in self._drains)
+
     def _trimmed_at_each_push(self) -> bool:
         """As far as the server's one counter shows. A trim may be counted a look before its push is seen."""
         return sum(each.calls.trims - 0.9 * each.arrived for each in self._drains if each.calls) >= 0
@@ -156,9 +162,8 @@ class Evidence:
             level = len(self._drains) >= AGREEING and all(
                 each.length == length > 1 and each.arrived and each.maybe_trimmed for each in self._drains
             )
-            return level or self.cap(length) is not None
-        no_pops = all(each.calls and not each.calls.pops for each in self._drains)
-        return no_pops and self.cap(length) is not None and self._trimmed_at_each_push()
+            return level or (self._level() == length and all(each.maybe_trimmed for each in self._drains))
+        return self._nothing_pops() and self.cap(length) is not None and self._trimmed_at_each_push()
 
     def _without_a_cap(self, worked: list[_Drain], length: int) -> bool:
         """Whether no one length explains all that has left."""

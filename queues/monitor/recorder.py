@@ -13,6 +13,9 @@ from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
+HISTORY_READS = 100
+"""In each sample, so that a start with many busy queues does not hold up the recorder."""
+
 Judge = Callable[[Sample, Tracker], dict[str, dict[str, Concern]]]
 """Applies the alert rules to a sample, and returns the alerts that are firing."""
 
@@ -30,7 +33,7 @@ class Recorder:
         self._history_writer = HistoryWriter(store.history, client.id)
 
     def record(self, sample: Sample) -> Sample:
-        sample = self.follow(sample)
+        sample, self.tracker.reads_left = self.follow(sample), HISTORY_READS
         sample = replace(sample, concerns=self._judge(sample, self.tracker))
         self.keep(sample)
         return sample

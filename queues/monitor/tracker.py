@@ -1,7 +1,8 @@
 """Following the queues of one server from sample to sample."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from operator import sub
 
 from queues.model.queue import Behaviour, KeyUse
@@ -35,6 +36,9 @@ class Tracker:
         self.last, self._past, self._poll = last, past, poll
         self.learnt: dict[str, dict[str, str]] = {}
         """QueueSettings that have been shown, by the queue's name. Whoever stores them clears it."""
+        self.reads_left = inf
+        """How many more reads of history this sample may take. A queue whose alert fires never waits."""
+        self._firing: Container[str] = last.concerns if last else ()
         self._tracked: dict[str, _Tracked] = {}
         self._own_moves = OwnMoves()
         self._run_id = last.vitals.run_id if last and last.vitals else ""
@@ -67,6 +71,9 @@ class Tracker:
         """Made from stored history at first use, so that neither a restart nor a new rule starts blind."""
         windows = self._of(reading, now).course.growth
         if window not in windows:
+            if self.reads_left <= 0 and reading.id not in self._firing:
+                return Floors.for_growth(window)
+            self.reads_left -= 1
             floors = windows[window] = Floors.for_growth(window)
             for point in self._past(reading.id, window * 1.3, now):
                 if point.floor is not None:

@@ -184,3 +184,12 @@ def test_a_list_that_is_worked_off_in_one_batch_each_minute_is_a_queue(r, watch)
         mail.run(29, line.at(2, 0, evenly=True))
         mail.run(1, lambda _: r.rpop("mail", 1000))
     assert behaviour(mail) == "queue"
+
+
+def test_workers_that_keep_exact_pace_after_a_pause_are_no_cap(r, watch):
+    line = Line(r)
+    line.fill(30)
+    mail = watch(MAIL)
+    mail.run(6, line.at(1, 0, evenly=True))
+    mail.run(90, line.at(1, 1, evenly=True), feed(r, "log", 5))
+    assert (mail.health.summary, mail.flow.outflow) == ("Healthy", 60)
