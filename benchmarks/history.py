@@ -104,7 +104,7 @@ def _turns(recorder: Recorder, now: float) -> list[Figure]:
         recorder.record(sample)
         took.append((time.process_time() - started) * 1000)
     return [
-        Figure("first turn", took[0], "ms", note="reads every queue's recent history"),
+        Figure("first turn", took[0], "ms", note="starts every queue's trend"),
         Figure(
             "mean turn", mean(took[1:]), "ms", note=f"of {TURNS}; the longest took {max(took[1:]):.0f} ms"
         ),
