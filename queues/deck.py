@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import chain
+from math import inf
 
 from queues.alerts.engine import judging_recorder
 from queues.alerts.notifier import Notifier
@@ -15,6 +16,7 @@ from queues.alerts.service import AlertService
 from queues.auth.people import People
 from queues.browse.breakdown import Breakdown, Grouping
 from queues.browse.export import export, line_of
+from queues.browse.find import Finder, Search, Slice
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.config.schema import Settings
@@ -29,6 +31,7 @@ from queues.messages.mask.mask import Mask
 from queues.messages.search import Filter, TypedFilter
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
+from queues.model.worker import Worker
 from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
 from queues.operations.executor import Executor
@@ -90,9 +93,8 @@ class Deck:
         self.store.database.engine.dispose()
 
     def select(self, queue: Queue, state: State | None = None, filter: Filter = NO_FILTER) -> Selection:
-        return Selection(
-            self.catalog.clients[queue.server], queue, state or queue.home, self.catalog.mask, filter
-        )
+        usual = State.ACTIVE if filter.worker or filter.held_for else queue.home
+        return Selection.of(self.catalog, queue, state or usual, filter)
 
     def content(self, ref: Ref, revealed_to: str | None = None) -> tuple[Ref, Content]:
         """One message, and where it is now. It is masked unless somebody is named, which is logged."""
@@ -113,6 +115,14 @@ class Deck:
     def panels(self, queue: Queue) -> list[Panel]:
         return LAYOUTS[queue.layout].panels(self.catalog.clients[queue.server], queue)
 
+    def workers(self, queue: Queue) -> list[Worker]:
+        """Those that have gone or have held a message longest come first."""
+        client, holdings = self.catalog.clients[queue.server], self.catalog.holdings(queue)
+        workers = LAYOUTS[queue.layout].workers(client, queue, holdings)
+        return sorted(
+            workers, key=lambda each: (each.alive is not False, not each.held, each.held_since or inf)
+        )
+
     def breakdown(
         self, queue: Queue, state: State, by: str | None, within: TypedFilter | None = None
     ) -> Breakdown:
@@ -123,6 +133,17 @@ class Deck:
         self, queue: Queue, state: State, by: str | None, within: TypedFilter | None = None
     ) -> Grouping:
         return self.breakdown(queue, state, by, within).count()
+
+    def find(self, search: Search, seconds: float) -> Slice:
+        samples = {
+            name: self.store.samples.latest(client.id) for name, client in self.catalog.clients.items()
+        }
+        fresh = {
+            name: each
+            for name, each in samples.items()
+            if each and time.time() - each.at < 30 * self.settings.poll
+        }
+        return Finder(self.catalog, fresh, search).run(seconds)
 
     def export(self, selection: Selection, limit: int | None, actor: str) -> Iterator[bytes]:
         """The first page is read before this returns, so that an error can still be answered as one."""
@@ -156,4 +177,5 @@ class Deck:
     def _tend(self, server: ServerMonitor) -> float:
         if server.leadership.held:
             self.upkeep.tend(server.client)
+            self.operations.end_pauses(server.client)
         return 1

@@ -6,15 +6,19 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from queues.browse.breakdown import Grouping
+from queues.browse.find import Slice
 from queues.browse.piles import Cause
 from queues.browse.selection import Listing
 from queues.cursors import Cipher
 from queues.model.health import Level
+from queues.model.message import Message
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Point
+from queues.model.worker import Worker
 from queues.monitor.history import Chart
 from queues.monitor.overview import SHOWN_STATES, Overview, Row
 from queues.monitor.service import Mark
+from queues.operations.timeline import Event
 from queues.store.alerts import Alert, Phase
 from queues.store.operations import Operation, Status
 
@@ -121,8 +125,23 @@ class MessageSchema(BaseModel):
     id: str | None
     kind: str | None
     error: str | None
-    time: float | None = Field(description="When it was sent, died or is due, as Unix time.")
+    time: float | None = Field(description="When it was sent, was taken, died or is due, as Unix time.")
+    holder: str | None = Field(description="The worker that holds an active message.")
     score: str | None
+
+    @classmethod
+    def of(cls, message: Message, cipher: Cipher) -> "MessageSchema":
+        return MessageSchema(
+            ref=cipher.ref_token(message.ref),
+            preview=message.preview,
+            size=len(message.body),
+            error=message.error,
+            id=message.id,
+            kind=message.kind,
+            holder=message.holder,
+            time=message.time,
+            score=message.ref.score,
+        )
 
 
 class MessagesSchema(BaseModel):
@@ -134,21 +153,86 @@ class MessagesSchema(BaseModel):
 
     @classmethod
     def of(cls, listing: Listing, cipher: Cipher) -> Self:
-        messages = [
-            MessageSchema(
-                ref=cipher.ref_token(each.ref),
-                preview=each.preview,
-                size=len(each.body),
-                error=each.error,
-                id=each.id,
-                kind=each.kind,
-                time=each.time,
-                score=each.ref.score,
-            )
-            for each in listing.messages
-        ]
+        messages = [MessageSchema.of(each, cipher) for each in listing.messages]
         cursor = cipher.token(listing.cursor) if listing.cursor else None
         return cls(messages=messages, cursor=cursor, untimed=listing.untimed)
+
+
+class HitSchema(MessageSchema):
+    server: str
+    queue: str
+    layout: str
+    state: State
+    place: int | None = Field(description="Of a waiting message: its place in line, from 1.")
+    runs_in_seconds: float | None = Field(description="At the queue's present pace, or sooner.")
+
+
+class SearchSchema(BaseModel):
+    hits: list[HitSchema]
+    cursor: str | None = Field(description="Null at the end. A page may be empty before it.")
+    searched: int
+    queues: int
+    skipped: list[str] = Field(description="What could not be read for this page, and why.")
+
+    @classmethod
+    def of(cls, found: Slice, cipher: Cipher) -> Self:
+        hits = [
+            HitSchema(
+                **vars(MessageSchema.of(hit.message, cipher)),
+                server=hit.queue.server,
+                queue=hit.queue.name,
+                layout=hit.queue.layout,
+                state=hit.message.ref.state,
+                place=hit.place,
+                runs_in_seconds=hit.wait,
+            )
+            for hit in found.hits
+        ]
+        cursor = None if found.finished else cipher.token(found.search)
+        return cls(
+            hits=hits, cursor=cursor, searched=found.searched, queues=found.queues, skipped=found.skipped
+        )
+
+
+class TimelineSchema(BaseModel):
+    start: float
+    end: float
+    events: list[Event] = Field(description="Oldest first.")
+    complete: bool = Field(description="False if the oldest are left out, for being too many.")
+
+
+class WorkerSchema(BaseModel):
+    name: str
+    held: int
+    held_seconds: float | None = Field(description="For the message that it has had longest, at least.")
+    idle_seconds: float | None = Field(description="Since it was last seen to move.")
+    alive: bool | None
+    details: str
+    group: str | None
+
+
+class WorkersSchema(BaseModel):
+    workers: list[WorkerSchema]
+
+    @classmethod
+    def of(cls, workers: list[Worker], now: float) -> Self:
+        def ago(at: float | None) -> float | None:
+            return None if at is None else max(0, now - at)
+
+        return cls(
+            workers=[
+                WorkerSchema(
+                    name=each.name,
+                    held=each.held,
+                    held_seconds=ago(each.held_since),
+                    idle_seconds=ago(each.moved_at),
+                    alive=each.alive,
+                    details=each.details,
+                    group=each.group,
+                )
+                for each in workers
+            ]
+        )
 
 
 class CausesSchema(BaseModel):

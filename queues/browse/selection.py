@@ -11,6 +11,7 @@ from queues.broker.client import Client
 from queues.broker.readers.base import Page, Reader
 from queues.broker.readers.bins import length_command
 from queues.broker.readers.spans import BATCH, Count, Span
+from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Invalid, NotFound
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.byte_budget import within_budget
@@ -21,6 +22,7 @@ from queues.messages.search import Filter, Matcher
 from queues.model.keys import digest
 from queues.model.message import Entry, Message, Ref
 from queues.model.queue import Bin, Kind, Queue, Scores, State
+from queues.model.worker import Holding
 
 PAGE_BYTES = 20_000_000
 NO_FILTER = Filter()
@@ -65,8 +67,16 @@ class Selection:
     """Nothing here writes to Redis."""
 
     def __init__(
-        self, client: Client, queue: Queue, state: State, mask: Mask, filter: Filter = NO_FILTER
+        self,
+        client: Client,
+        queue: Queue,
+        state: State,
+        mask: Mask,
+        filter: Filter = NO_FILTER,
+        holdings: Sequence[Holding] = (),
     ) -> None:
+        if (filter.worker or filter.held_for) and state is not State.ACTIVE:
+            raise Invalid("`worker` and `held_for` select only active messages.")
         if state not in queue.bins:
             why = "That state is not kept in Redis. " * (state in queue.elsewhere)
             raise Invalid(
@@ -76,11 +86,16 @@ class Selection:
         self.bins = queue.bins[state]
         self.layout = LAYOUTS[queue.layout]
         self.filtered = bool(filter) or any(bin.shared for bin in self.bins)
-        self._matcher = Matcher(filter, mask)
+        self._matcher, self._holdings = Matcher(filter, mask), holdings
         self.complete = False
         """Whether a walk that loses its place must fail, and not just end. With a filter it always does."""
         self.patience = 20.0
         """Seconds for which a step waits, while an operation rotates the list."""
+
+    @classmethod
+    def of(cls, catalog: Catalog, queue: Queue, state: State, filter: Filter = NO_FILTER) -> "Selection":
+        client = catalog.clients[queue.server]
+        return cls(client, queue, state, catalog.mask, filter, catalog.holdings(queue, state))
 
     def bin(self, part: int) -> Bin:
         if part >= len(self.bins):
@@ -104,6 +119,7 @@ class Selection:
         bodies: bool = True,
     ) -> SelectedPage:
         """A page whose bodies are read is bounded by their size too."""
+        holds = self.state is State.ACTIVE and bool(bodies or self.filter)
         bin, bodies = self.bin(part), bool(bodies or self.filter) and not self.layout.bare
         page = self.reader(part).read(
             span, min(count, self.layout.batch) if self.layout.by_id else count, backward=backward
@@ -111,7 +127,9 @@ class Selection:
         if bodies:
             page = within_budget(page, partial(self.layout.body_sizes, self.client, self.queue, bin))
         picks = self.layout.belongs(self.queue, bin, page.values) if bin.shared else range(len(page.values))
-        texts: Sequence[bytes] = page.values
+        if holds:
+            page, picks = self._with_holds(part, page, picks)
+        texts: Sequence[bytes] = [page.values[at] for at in picks] if holds else page.values
         if bodies:
             entries = self.loaded(part, [page.entry(at) for at in picks])
             texts = [self.layout.shown(entry.body or b"") for entry in entries] if self.filter else []
@@ -125,6 +143,22 @@ class Selection:
         return SelectedPage(
             part, page, [picks[at] for at in sifted.picks], [picks[at] for at in sifted.untimed]
         )
+
+    def _with_holds(self, part: int, page: Page[Span], picks: Sequence[int]) -> tuple[Page[Span], list[int]]:
+        """Gives each picked entry its holder, and leaves out those that the filter does not mean."""
+        entries = self._held(part, [page.entry(at) for at in picks])
+        worker, taken_by = self.filter.worker, time.time() - (self.filter.held_for or 0)
+        wanted = {
+            at: entry
+            for at, entry in zip(picks, entries, strict=True)
+            if entry.hold and worker in (None, entry.hold.worker)
+            if not self.filter.held_for or (entry.hold.since or inf) <= taken_by
+        }
+        return replace(page, entry=partial(_loaded_or, wanted, page.entry)), list(wanted)
+
+    def _held(self, part: int, entries: Sequence[Entry]) -> list[Entry]:
+        holds = self.layout.holds(self.client, self.queue, self.bin(part), entries, self._holdings)
+        return [entry._replace(hold=hold) for entry, hold in zip(entries, holds, strict=True)]
 
     def check_complete(self, selected: SelectedPage) -> None:
         """A walk that has lost its place must not pass for one that has reached the end."""
@@ -241,7 +275,10 @@ class Selection:
         content = self.content(part, entry)
         id, kind = (text and one_line(text, 100) for text in (content.id, content.kind))
         error = content.error and one_line(content.error, 500)
-        return Message(self.ref(part, entry), content.body, preview(content), error, content.time, id, kind)
+        if self.state is State.ACTIVE and not entry.hold:
+            (entry,) = self._held(part, [entry])
+        holder, when = entry.hold or (None, content.time)
+        return Message(self.ref(part, entry), content.body, preview(content), error, when, id, kind, holder)
 
 
 def _loaded_or(loaded: dict[int, Entry], bare: Callable[[int], Entry], at: int) -> Entry:

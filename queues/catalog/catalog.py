@@ -21,10 +21,12 @@ from queues.messages.mask.mask import Mask
 from queues.model.keys import key_text
 from queues.model.other_keys import KeyGroup, OtherKey
 from queues.model.queue import End, Finding, KeyUse, Kind, Queue, QueueSettings, State
+from queues.model.worker import Holding
 from queues.store import Store
 
 MAX_FINDINGS = 50_000
 MAX_KEY_BYTES = 500
+STALE_POLLS = 100
 FORGET_AFTER = 30 * 86400
 _TOUCH_AFTER = 86400
 
@@ -35,6 +37,7 @@ class Catalog:
         self.clients = {server.name: Client(server) for server in settings.servers}
         self.mask = Mask(settings.mask)
         self._records, self._rules = store.catalog, store.alerts.rules
+        self._samples = store.samples
         self._known: dict[str, Known] = {}
         self._others: dict[str, Others] = {}
         self._building = threading.Lock()
@@ -65,6 +68,15 @@ class Catalog:
         if not found:
             raise NotFound(f"No queue is named {name[:200]!r}.")
         return found[0]
+
+    def holdings(self, queue: Queue, state: State = State.ACTIVE) -> tuple[Holding, ...]:
+        """What a running sampler has seen of a hand-made queue's processing lists."""
+        if state is not State.ACTIVE or queue.layout != PLAIN:
+            return ()
+        sample = self._samples.latest(self.clients[queue.server].id)
+        reading = sample.by_id.get(queue.id) if sample else None
+        fresh = time.time() - STALE_POLLS * self.settings.poll
+        return tuple(each for each in reading.holdings if each.seen > fresh) if reading else ()
 
     def with_id(self, queue_id: str) -> Queue:
         for client in self.clients.values():

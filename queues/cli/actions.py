@@ -12,6 +12,8 @@ from queues.deck import Deck
 from queues.model.queue import End
 from queues.operations.order import Order
 
+_SELECTING = ("match", "cause", "worker", "held_for")
+
 
 def asks_first(command: Command) -> Command:
     @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
@@ -38,14 +40,14 @@ rate_option = click.option("--rate", type=float, metavar="N", help="At most N a 
 
 def _order(deck: Deck, action: str, **given: Any) -> Order:
     find_queue(deck, given["queue"], given["server"], given["layout"])
-    if action in ("requeue", "delete") and given["match"] is None and given["cause"] is None:
+    if action in ("requeue", "delete") and not any(given[name] is not None for name in _SELECTING):
         given["all"] = True
     return valid(Order, action=action, **given)
 
 
 @click.command()
 @queue_options
-@click.option("--state", type=STATE, default="dead", show_default=True)
+@click.option("--state", type=STATE, help="[default: dead; active with --worker or --held-for]")
 @filter_options
 @limit_option
 @rate_option
@@ -70,7 +72,8 @@ def requeue(deck: Deck, asking: Asking, **given: Any) -> None:
 @asks_first
 def purge(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
     """Delete messages. They can be restored with undo."""
-    given["state"] = given["state"] or ("dead" if given["cause"] else "waiting")
+    if not any(given[name] for name in ("state", "cause", "worker", "held_for")):
+        given["state"] = "waiting"
     carry_out(deck, _order(deck, "delete", undo=not no_undo, **given), asking)
 
 
@@ -103,3 +106,27 @@ def undo(deck: Deck, asking: Asking, id: str, pop: str | None) -> None:
     if plan := deck.operations.preview_undo(id, pop):
         confirm(plan, asking)
     follow(deck, lambda: deck.operations.undo(id, operator(), pop), asking)
+
+
+all_queues_option = click.option("--all", is_flag=True, help="For RQ, which can only do it for every queue.")
+
+
+@click.command()
+@queue_options
+@click.option(
+    "--for", "resume_after", metavar="TIME", help="Such as 30m. A running dashboard then resumes it."
+)
+@all_queues_option
+@asks_first
+def pause(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Stop workers from taking new jobs."""
+    carry_out(deck, _order(deck, "pause", **given), asking)
+
+
+@click.command()
+@queue_options
+@all_queues_option
+@asks_first
+def resume(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Let workers take jobs again."""
+    carry_out(deck, _order(deck, "resume", **given), asking)

@@ -7,15 +7,23 @@ from typing import Any
 
 import click
 
-from queues.cli import actions, check, files, messages, status, users
+from queues.cli import actions, check, files, find, messages, status, users
 from queues.cli.options import source_options
 from queues.cli.progress import INTERRUPTED
 from queues.config.load import load_settings
 from queues.errors import Problem
 from queues.messages.render import printable
 
-_READS = [status.ls, check.check, messages.peek, messages.causes, files.export]
-_ACTIONS = [actions.requeue, actions.purge, actions.trim, actions.undo, files.import_]
+_READS = [status.ls, check.check, messages.peek, messages.causes, find.find, files.export]
+_ACTIONS = [
+    actions.requeue,
+    actions.purge,
+    actions.trim,
+    actions.undo,
+    actions.pause,
+    actions.resume,
+    files.import_,
+]
 
 
 class _Group(click.Group):

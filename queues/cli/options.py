@@ -69,6 +69,8 @@ def filter_options(command: Command) -> Command:
         click.option("--cause", metavar="ID", help="One cause, as `qdeck causes` lists them."),
         click.option("--since", metavar="TIME", help="How long ago, as 2h, or a UTC time or date."),
         click.option("--until", metavar="TIME"),
+        click.option("--worker", metavar="NAME", help="The active messages that this worker holds."),
+        click.option("--held-for", metavar="TIME", help="Active messages held this long, as 15m."),
     )
 
 

@@ -17,6 +17,7 @@ from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, State
 from queues.model.sample import Reading
+from queues.model.worker import Hold, Holding, Worker
 
 Sampling = Generator[list[Command], list[Any], Reading]
 """Yields commands and is sent their replies, so that all queues of a server share each round trip.
@@ -41,7 +42,7 @@ class SampleContext(NamedTuple):
 
 @dataclass(frozen=True)
 class Panel:
-    """A table for a queue's page, such as its workers."""
+    """A table for a queue's page, such as its consumer groups."""
 
     title: str
     columns: tuple[str, ...]
@@ -60,6 +61,9 @@ class Intent:
     target: Bin | None = None
     consumer: str | None = None
     idle: float = 0
+    holder: str | None = None
+    held_for: float | None = None
+    """This and `holder` must still be true of an active message when it is taken."""
 
 
 class Layout(ABC):
@@ -120,6 +124,26 @@ class Layout(ABC):
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
         return []
 
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        """`holdings` is what the sampler has seen of the queue's processing lists."""
+        return []
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        """For each active entry."""
+        return [Hold()] * len(entries)
+
+    def having(self, client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
+        """Of a layout whose elements are ids: the queues that may have that job."""
+        keys = [self.body_key(queue, queue.bins[queue.home][0], id) or b"" for queue in queues]
+        found = client.each([("EXISTS", key) for key in keys])
+        return [queue for queue, exists in zip(queues, found, strict=True) if exists == 1]
+
+    def listed_elsewhere(self, client: Client, queue: Queue, state: State, entry: Entry) -> bool:
+        """Whether another of the queue's states has this very message too."""
+        return False
+
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Span]:
         return reader(client, bin)
 
@@ -166,3 +190,7 @@ class Layout(ABC):
 
     def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return [Change(refusal=NOT_A_STREAM)] * len(entries)
+
+    def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
+        """One change for each state in which the queue may be found. The guards of at most one hold."""
+        return []

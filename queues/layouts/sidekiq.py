@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
@@ -18,7 +18,7 @@ from queues.broker.readers.views import ViewReader
 from queues.broker.zset_counts import ZsetCounts
 from queues.config.schema import Settings
 from queues.errors import Problem, Refused
-from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.shared.counts import by_counter, count_bins
 from queues.layouts.shared.documents import fields_of, parsed, rewritten
 from queues.layouts.shared.enqueue import push
@@ -26,10 +26,12 @@ from queues.layouts.shared.framework import Framework, members
 from queues.layouts.shared.heads import look_at_heads
 from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change
+from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
 from queues.model.sample import Head
 from queues.model.times import SECONDS_RANGE, unix_time
+from queues.model.worker import Hold, Holding, Worker
 
 NEWEST_MAJOR = 8
 _SETS = {State.DELAYED: (b"retry", b"schedule"), State.DEAD: (b"dead",)}
@@ -48,6 +50,12 @@ class _Process:
     def queues(self) -> set[bytes]:
         names = self.info.get("queues")
         return set(map(_stem, names)) if isinstance(names, list) else set()
+
+
+class _Work(NamedTuple):
+    stem: bytes
+    job: bytes
+    hold: Hold
 
 
 @dataclass
@@ -159,7 +167,7 @@ class Sidekiq(Framework):
         with suppress(Refused):
             processes = _processes(client, prefix)
             common.workers = Counter(stem for each in processes if not each.quiet for stem in each.queues)
-            common.counts[State.ACTIVE] = Counter(stem for stem, _ in _running(client, prefix, processes))
+            common.counts[State.ACTIVE] = Counter(each.stem for each in _running(client, prefix, processes))
         return common
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
@@ -179,23 +187,26 @@ class Sidekiq(Framework):
             workers=None if common.workers is None else common.workers[queue.stem],
         )
 
-    def panels(self, client: Client, queue: Queue) -> list[Panel]:
-        rows: list[tuple[str | int, ...]] = []
-        with suppress(Refused):
-            for each in _processes(client, queue.prefix):
-                if queue.stem in each.queues:
-                    name, status = (
-                        each.identity.decode(errors="replace"),
-                        "quiet" if each.quiet else "running",
-                    )
-                    rows.append((name, status, f"{max(0, time.time() - each.beat):.0f} s ago"))
-            return [Panel("Workers", ("Process", "Status", "Last heartbeat"), rows)]
-        return []
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        processes = [each for each in _processes(client, queue.prefix) if queue.stem in each.queues]
+        holds = [each.hold for each in _running(client, queue.prefix, processes) if each.stem == queue.stem]
+        return [
+            Worker.holding(key_text(each.identity), holds, each.beat, None, "quiet" if each.quiet else "")
+            for each in processes
+        ]
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        running = {
+            each.job: each.hold for each in _running(client, queue.prefix, _processes(client, queue.prefix))
+        }
+        return [running.get(entry.value, Hold()) for entry in entries]
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
         def fetch(cursor: str) -> tuple[list[bytes], None]:
             running = _running(client, queue.prefix, _processes(client, queue.prefix))
-            return sorted(job for stem, job in running if stem == queue.stem), None
+            return sorted(each.job for each in running if each.stem == queue.stem), None
 
         return ViewReader(client, bin, fetch) if bin.kind is Kind.VIEW else super().reader(client, queue, bin)
 
@@ -277,13 +288,17 @@ def _processes(client: Client, prefix: bytes) -> list[_Process]:
     return processes
 
 
-def _running(client: Client, prefix: bytes, processes: list[_Process]) -> Iterator[tuple[bytes, bytes]]:
-    """The queue and job of each busy thread, as of its last heartbeat. The hash has had two names."""
-    keys = [prefix + each.identity + name for each in processes for name in (b":workers", b":work")]
-    for threads in client.all([("HVALS", key) for key in keys]):
+def _running(client: Client, prefix: bytes, processes: list[_Process]) -> Iterator[_Work]:
+    """What each busy thread does, as of its last heartbeat. The hash has had two names."""
+    hashes = [(each.identity, name) for each in processes for name in (b":workers", b":work")]
+    replies = client.all([("HVALS", prefix + identity + name) for identity, name in hashes])
+    for (identity, _), threads in zip(hashes, replies, strict=True):
         for work in map(_object, threads):
-            job = work.get("payload")
-            yield _stem(work.get("queue")), _stem(job if isinstance(job, str) else json.dumps(job))
+            job, began = work.get("payload"), work.get("run_at")
+            hold = Hold(key_text(identity), unix_time(began) if isinstance(began, int | float) else None)
+            yield _Work(
+                _stem(work.get("queue")), _stem(job if isinstance(job, str) else json.dumps(job)), hold
+            )
 
 
 def _newer(processes: list[_Process]) -> str:

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 
-from queues.config.values import parse_duration
+from queues.config.values import Duration, parse_duration
 from queues.messages.causes import ID_PATTERN, field_of, keeps_of, symptom_of
 from queues.messages.content import Content
 from queues.messages.fields import field, moment
@@ -66,17 +66,20 @@ class Filter:
     until: float | None = None
     cause_name: str | None = None
     """Known once a message of the cause has been read. It selects nothing."""
+    worker: str | None = None
+    held_for: float | None = None
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
 
 
+Text = Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)]
+
+
 class TypedFilter(BaseModel):
     """A filter as it is typed, in a query, an order or a command."""
 
-    match: Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)] | None = Field(
-        default=None, description="Text to contain, in any case; or `path=value`."
-    )
+    match: Text | None = Field(default=None, description="Text to contain, in any case; or `path=value`.")
     cause: Annotated[str, AfterValidator(_a_cause)] | None = Field(
         default=None, description="The id of a cause, or of one of its variants."
     )
@@ -84,10 +87,16 @@ class TypedFilter(BaseModel):
         default=None, description="Unix time, a UTC date or time of day, or how long ago."
     )
     until: _Moment | None = None
+    worker: str | None = Field(
+        default=None, min_length=1, max_length=2000, description="Active messages that this worker holds."
+    )
+    held_for: Annotated[Duration, Field(gt=0, le=365 * _DAY)] | None = Field(
+        default=None, description="Active messages that have been held at least this long, such as 15m."
+    )
 
     def fixed(self) -> Filter:
         since, until = (parse_moment(text) if text else None for text in (self.since, self.until))
-        return Filter(self.match, self.cause, since, until)
+        return Filter(self.match, self.cause, since, until, worker=self.worker, held_for=self.held_for)
 
 
 class Sifted(NamedTuple):
@@ -119,6 +128,9 @@ class Matcher:
             if self._has_cause(content) and (has_text or self._contains(content)):
                 (sifted.untimed if timed and not when else sifted.picks).append(at)
         return sifted
+
+    def may_match(self, bodies: Sequence[bytes]) -> bool:
+        return next(self._candidates(bodies), None) is not None
 
     def _candidates(self, bodies: Sequence[bytes]) -> Iterator[tuple[int, bool]]:
         """Those that may hold the text, and whether they certainly do."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from queues.model.queue import Bin, End, State
+from queues.model.worker import Hold
 
 
 class Entry(NamedTuple):
@@ -17,6 +18,7 @@ class Entry(NamedTuple):
     """As Redis printed it, so that it goes back unrounded."""
     body: bytes | None = None
     """What the layout shows for it, once that has been read."""
+    hold: Hold | None = None
 
     def depth(self, bin: Bin) -> int:
         """How many elements stood between it and the head."""
@@ -44,6 +46,7 @@ class Message:
     """Masked, as is all that follows."""
     error: str | None
     time: float | None
-    """When it was sent, died or is due, whichever its state is about."""
+    """When it was sent, was taken, died or is due, whichever its state is about."""
     id: str | None
     kind: str | None
+    holder: str | None = None

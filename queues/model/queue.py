@@ -71,6 +71,13 @@ class Source(StrEnum):
     """It was observed on other members of the queue's family."""
 
 
+class Pausing(StrEnum):
+    """What a framework's pause covers."""
+
+    QUEUE = "queue"
+    ALL = "all"
+
+
 @dataclass(frozen=True)
 class Bin:
     """One Redis key that holds messages of one state."""
@@ -127,6 +134,8 @@ class Queue:
     """Of a hand-made queue whose consuming end is known."""
     contradiction: str | None = None
     """A sentence, if an end was seen to be another than the config or an operator says."""
+    pausing: Pausing | None = None
+    """None if its workers could not honour a pause."""
     dead_attached: bool = False
     """An operator has given it a dead key, which may be old."""
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from queues.model.queue import KeyUse, Queue, State
+from queues.model.worker import Holding
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +150,7 @@ class Reading:
     dead_movement: Movement | None = None
     held: Head | None = None
     """The active message that has stood longest. It has a time only if it was there at the first look."""
+    holdings: tuple[Holding, ...] = ()
     due_since: float | None = None
     """When the earliest delayed message is due, or fell due."""
     trend: Trend | None = None

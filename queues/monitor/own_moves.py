@@ -13,6 +13,7 @@ from queues.store.operations import Moves, Status
 
 DEFERRED_LOOKS = 5
 _PUTTING_BACK = ("undo", "add")
+_MOVING_NOTHING = ("claim", "pause", "resume")
 
 
 @dataclass(slots=True)
@@ -82,5 +83,5 @@ def _effects(each: Moves) -> Iterator[tuple[str, str, bool]]:
     if each.action in _PUTTING_BACK:
         if not each.target_id:
             yield each.queue_id, each.state, True
-    elif each.action != "claim" and (each.target_id or each.action != "edit"):
+    elif each.action not in _MOVING_NOTHING and (each.target_id or each.action != "edit"):
         yield each.queue_id, each.state, False

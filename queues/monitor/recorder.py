@@ -10,6 +10,7 @@ from queues.model.queue import QueueSettings
 from queues.model.sample import Concern, Sample
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
+from queues.monitor.shifts import ShiftWatch
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
@@ -29,7 +30,7 @@ class Recorder:
         self.tracker = Tracker(
             settings.poll, store.samples.whole(client.id), partial(self.history.past, client.id)
         )
-        self._judge = judge
+        self._judge, self._shifts = judge, ShiftWatch(client.id, settings.poll, self.tracker.last)
         self._history_writer = HistoryWriter(store.history, client.id)
 
     def record(self, sample: Sample) -> Sample:
@@ -46,6 +47,8 @@ class Recorder:
     def keep(self, sample: Sample) -> None:
         self._store.samples.save(self._client.id, sample)
         self._history_writer.note(sample)
+        if shifts := self._shifts.notice(sample):
+            self._store.shifts.save(shifts)
         if self.tracker.learnt:
             self._remember(self.tracker.learnt)
             self.tracker.learnt = {}

@@ -132,6 +132,8 @@ class Monitor:
         marks += [
             Mark(each.started_at, "operation", f"{each.summary}, by {each.actor}") for each in operations
         ]
+        shifts = self._store.shifts.between([id], chart.start, chart.end, queue.id, 100)
+        marks += [Mark(each.at, "flow", each.text) for each in shifts]
         return chart, [mark for mark in marks if mark.at <= chart.end]
 
     def sparklines(self, readings: list[Reading]) -> dict[str, list[int | None]]:

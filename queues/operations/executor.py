@@ -24,6 +24,7 @@ from queues.operations.steps.add import AddSteps
 from queues.operations.steps.base import Execution, Steps
 from queues.operations.steps.edit import EditSteps
 from queues.operations.steps.join import JoinSteps
+from queues.operations.steps.pause import PauseSteps
 from queues.operations.steps.pick import PickSteps
 from queues.operations.steps.purge import PurgeSteps
 from queues.operations.steps.refs import RefsSteps
@@ -42,6 +43,7 @@ _STEPS: dict[Strategy | None, type[Steps]] = {
     Strategy.REFS: RefsSteps,
     Strategy.EDIT: EditSteps,
     Strategy.ADD: AddSteps,
+    Strategy.PAUSE: PauseSteps,
     Strategy.JOIN: JoinSteps,
     Strategy.RESTORE: RestoreSteps,
     Strategy.REINSERT: ReinsertSteps,

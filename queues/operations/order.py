@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from queues.config.schema import Pop
-from queues.config.values import AnyCase, Strict
+from queues.config.values import AnyCase, Duration, Strict
 from queues.messages.search import TypedFilter
 from queues.model.queue import End, State
 
@@ -24,9 +24,15 @@ class Action(StrEnum):
     EDIT = "edit"
     ADD = "add"
     CLAIM = "claim"
+    PAUSE = "pause"
+    RESUME = "resume"
 
 
-_SELECTIONS = ("refs", "all", "match", "cause")
+OF_A_QUEUE = (Action.PAUSE, Action.RESUME)
+"""Actions that concern no messages."""
+
+
+_SELECTIONS = ("refs", "all", "match", "cause", "worker", "held_for")
 _SELECTING = {*_SELECTIONS, "since", "until", "limit", "rate"}
 _TAKES = {
     Action.REQUEUE: {*_SELECTING, "front", "max_depth"},
@@ -36,11 +42,13 @@ _TAKES = {
     Action.TRIM: {"keep", "drop", "undo"},
     Action.EDIT: {"refs", "body", "body_base64", "front"},
     Action.ADD: {"body", "body_base64", "upload", "front"},
+    Action.PAUSE: {"all", "resume_after"},
+    Action.RESUME: {"all"},
 }
 
 
 class Order(Strict, TypedFilter):
-    """An action on a selection of one queue's messages."""
+    """An action on one queue, or on a selection of its messages."""
 
     action: Action
     queue: str = Field(max_length=4000)
@@ -48,7 +56,9 @@ class Order(Strict, TypedFilter):
     layout: str | None = Field(None, description="Needed only where the queue's name is ambiguous.")
     state: State | None = Field(None, description="By default that of the refs; else `dead` for a requeue.")
     refs: list[str] | None = Field(None, min_length=1, max_length=MAX_REFS)
-    all: StrictBool = False
+    all: StrictBool = Field(
+        False, description="Every message. For a pause of RQ: every queue, as it must be."
+    )
     keep: Number | None = Field(None, description="For a trim: how many messages stay.")
     drop: Literal["oldest", "newest"] = "oldest"
     limit: Positive | None = Field(None, description="Only the first N of the selection.")
@@ -76,6 +86,9 @@ class Order(Strict, TypedFilter):
     idle: Annotated[float, Field(ge=0, le=10**9)] = Field(
         60, description="For a claim: the least seconds idle."
     )
+    resume_after: Annotated[Duration, Field(ge=1, le=30 * 86400)] | None = Field(
+        None, description="For a pause: how long it lasts, such as 30m."
+    )
     undo: StrictBool = Field(True, description="False frees the memory at once, and for good.")
     pop: Pop | None = Field(None, description="The end that workers take from, if unknown. It is remembered.")
     dead_oldest: Annotated[End, AnyCase] | None = Field(
@@ -91,7 +104,10 @@ class Order(Strict, TypedFilter):
         given = self.model_dump(exclude_defaults=True).keys()
         if stray := sorted(given & set().union(*_TAKES.values()) - _TAKES[self.action] - {"undo"}):
             raise ValueError(f"`{stray[0]}` does not go with the action {self.action}")
-        if self.action is Action.TRIM:
+        if self.action in OF_A_QUEUE:
+            if self.state:
+                raise ValueError(f"`state` does not go with the action {self.action}")
+        elif self.action is Action.TRIM:
             if self.keep is None:
                 raise ValueError("a trim takes `keep`")
         elif self.action in (Action.EDIT, Action.ADD):
@@ -99,11 +115,17 @@ class Order(Strict, TypedFilter):
                 raise ValueError("give exactly one of `body` and `body_base64`")
             if self.action is Action.EDIT and len(self.refs or ()) != 1:
                 raise ValueError("an edit takes exactly one ref in `refs`")
-        elif len(chosen := given & set(_SELECTIONS)) != 1 and chosen != {"match", "cause"}:
-            raise ValueError("give exactly one selection: `refs`, `all`, or `match`, `cause` or both")
+        elif not (chosen := given & set(_SELECTIONS)) or (len(chosen) > 1 and chosen & {"refs", "all"}):
+            raise ValueError(
+                "give exactly one selection: `refs`, `all`, or any of `match`, `cause`, `worker`, `held_for`"
+            )
+        if (self.worker or self.held_for) and self.state not in (None, State.ACTIVE):
+            raise ValueError("`worker` and `held_for` select only active messages")
         if self.refs and (self.since or self.until):
             raise ValueError("`since` and `until` do not go with `refs`")
-        if self.action in (Action.DELETE, Action.MOVE) and not (self.state or self.refs or self.cause):
+        if self.action in (Action.DELETE, Action.MOVE) and not (
+            self.state or self.refs or self.cause or self.worker or self.held_for
+        ):
             raise ValueError(f"say which `state` to {self.action} from")
         if self.action is Action.CLAIM and not self.consumer:
             raise ValueError("a claim takes `consumer`")

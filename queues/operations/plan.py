@@ -25,6 +25,7 @@ class Strategy(StrEnum):
     REFS = "refs"
     EDIT = "edit"
     ADD = "add"
+    PAUSE = "pause"
     JOIN = "join"
     RESTORE = "restore"
     REINSERT = "reinsert"
@@ -111,6 +112,7 @@ class Plan:
     max_depth: int | None = None
     consumer: str | None = None
     idle: float = 0
+    resume_after: float | None = None
     caveats: tuple[str, ...] = ()
     front: bool = False
     backward: bool = False
@@ -151,6 +153,4 @@ class Plan:
         return Bounds(self.legs, self.total, self.tally, self.filter, heads, self.untimed)
 
     def selection(self, catalog: Catalog) -> Selection:
-        return Selection(
-            catalog.clients[self.queue.server], self.queue, self.state, catalog.mask, self.filter
-        )
+        return Selection.of(catalog, self.queue, self.state, self.filter)

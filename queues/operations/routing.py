@@ -9,6 +9,7 @@ from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.config.schema import POP_ENDS
 from queues.errors import Conflict, DeadOrderUnknown, EndUnknown, Forbidden, GroupUnknown, Invalid, NotFound
+from queues.layouts import LAYOUTS
 from queues.messages.search import Filter
 from queues.model.keys import key_text
 from queues.model.queue import Kind, Queue, State
@@ -84,6 +85,8 @@ def _state(order: Order, queue: Queue) -> State:
         state = order.state
     elif order.refs:
         state = codec.parse_ref(order.refs[0]).state
+    elif order.worker or order.held_for:
+        state = State.ACTIVE
     elif order.action is Action.REQUEUE or order.cause:
         state = State.DEAD
     else:
@@ -108,6 +111,9 @@ def _check_allowed(queue: Queue, state: State, order: Order) -> None:
         reason = reason or "they can only be looked at"
     if order.action is Action.TRIM and any(bin.shared for bin in bins):
         reason = reason or "they share their key with other queues; delete the first N instead"
+    chosen = order.refs or order.worker or order.held_for
+    if (order.action, state) == (Action.REQUEUE, State.ACTIVE) and not (chosen or LAYOUTS[queue.layout].bare):
+        reason = reason or "workers are running them; say whose with `worker`, or how long with `held_for`"
     if order.drop == "newest" and any(bin.kind is Kind.STREAM for bin in bins):
         reason = reason or "a stream is trimmed from its oldest end"
     if reason:
@@ -121,7 +127,7 @@ def _with_one_group(client: Client, queue: Queue, state: State, order: Order) ->
         if order.group:
             raise Invalid("`group` goes only with the active entries of a stream.")
         return queue
-    if not order.group and order.action not in (Action.CLAIM, Action.MOVE):
+    if not order.group and order.action not in (Action.CLAIM, Action.MOVE, Action.REQUEUE):
         return queue
     groups = {key_text(group.name): group for group in read_groups(client, bins[0].key)}
     if order.group:

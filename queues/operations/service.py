@@ -8,11 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from queues import codec
+from queues.broker.client import Client
 from queues.broker.progress import Progress
 from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
+from queues.loops import logging_failure
 from queues.messages.edit import Draft
 from queues.messages.files import MessageFile
 from queues.messages.jsonl import Line, from_base64
@@ -22,7 +24,8 @@ from queues.operations import wording
 from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
 from queues.operations.fingerprints import rechecked
-from queues.operations.order import Action, Order
+from queues.operations.order import OF_A_QUEUE, Action, Order
+from queues.operations.pauses import due_pauses, plan_pause
 from queues.operations.plan import Bounds, Plan
 from queues.operations.planner import count_on, make_plan
 from queues.operations.routing import check_writable
@@ -88,6 +91,20 @@ class OperationService:
         recent = self._records.recent(20, queue_id=queue.id, server_id=server_id)
         undoable = [each for each in recent if each.undoable][:1]
         return [*undoable, *(each for each in reversed(recent) if each.running)]
+
+    def pause_end(self, queue: Queue) -> float | None:
+        """When qdeck will resume it."""
+        pauses = self._records.timed_pauses(self._catalog.clients[queue.server].id)
+        return next((each.resume_at for each in pauses if each.queue_id == queue.id and each.changed), None)
+
+    def end_pauses(self, client: Client) -> None:
+        """For the leader to call every second. A resume that fails is tried again."""
+        for pause in () if self._catalog.settings.read_only else due_pauses(self._store, client):
+            with logging_failure(f"resuming {pause.queue!r}"):
+                place = {"queue": pause.queue, "server": pause.server, "layout": pause.layout}
+                order = Order.model_validate({**place, "action": Action.RESUME, "all": True})
+                if self.start(order, f"{pause.actor} (end of the pause)").status != Status.FAILED:
+                    self._records.update(pause.id, resume_at=None)
 
     def upload(self, file: MessageFile, place: Mapping[str, Any]) -> Order:
         """Checks a whole import file, keeps it, and returns the order that adds it to a place."""
@@ -203,6 +220,8 @@ class OperationService:
             record_settings(self._store, queue, actor, **settings)
 
     def _plan(self, catalog: Catalog, order: Order, bounds: Bounds | None) -> Plan:
+        if order.action in OF_A_QUEUE:
+            return plan_pause(catalog, order)
         plan = make_plan(catalog, order, bounds)
         if order.action is Action.ADD:
             total = self._store.scratch.upload_length(order.upload) if order.upload else 1
@@ -263,6 +282,7 @@ class OperationService:
             target_id=plan.target.queue.id if plan.target else None,
             target_state=plan.target.state if plan.target else None,
             front=plan.front,
+            resume_at=time.time() + plan.resume_after if plan.resume_after else None,
             state=plan.state,
             action=plan.action,
             summary=wording.summary(plan),

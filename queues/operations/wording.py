@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from queues.messages.render import one_line
 from queues.messages.search import Filter
 from queues.model.keys import key_text
-from queues.model.queue import State
-from queues.operations.order import Action
+from queues.model.queue import Pausing, State
+from queues.operations.order import OF_A_QUEUE, Action
 from queues.operations.plan import UNDO, Plan
-from queues.phrases import counted
+from queues.phrases import counted, duration
 from queues.store.operations import Operation, Status
 
 EXPORT, REVEAL, DOWNLOAD = "export", "reveal", "download"
@@ -31,6 +31,11 @@ _PAST = {
 
 def label(plan: Plan) -> str:
     """What a plan will do, as in "Requeue 400 dead letters"."""
+    if plan.action in OF_A_QUEUE:
+        whole = f"all {plan.queue.layout} queues" if plan.queue.pausing is Pausing.ALL else "the queue"
+        return f"{plan.action.capitalize()} {whole}" + (
+            f" for {duration(plan.resume_after)}" if plan.resume_after else ""
+        )
     what = counted(plan.total, plan.state, plan.queue.layout)
     if plan.tally:
         what = counted(0, plan.state).replace("0", "the matching", 1)
@@ -66,6 +71,10 @@ def chosen(filter: Filter) -> str:
         # A cause that has no messages has no name.
         name = f"“{filter.cause_name}”" if filter.cause_name is not None else one_line(filter.cause)
         parts.insert(0, f"of the cause {name}")
+    if filter.worker:
+        parts.append(f"held by {one_line(filter.worker, 80)}")
+    if filter.held_for:
+        parts.append(f"held for over {duration(filter.held_for)}")
     parts += [
         f"{word} {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC" for word, at in times.items() if at
     ]
@@ -87,6 +96,8 @@ def summary(plan: Plan) -> str:
 
 
 def outcome(operation: Operation) -> str:
+    if operation.action in OF_A_QUEUE:
+        return _pause_outcome(operation)
     parts = [f"{_PAST[operation.action]} {counted(operation.changed, operation.state, operation.layout)}."]
     if operation.gone:
         parts.append(f"{operation.gone:,} already gone.")
@@ -99,6 +110,14 @@ def outcome(operation: Operation) -> str:
     if operation.status == Status.FAILED:
         parts = ["Failed.", *parts[: len(parts) if operation.changed else 0]]
     return " ".join([*parts, operation.note or ""]).strip()
+
+
+def _pause_outcome(operation: Operation) -> str:
+    if operation.status == Status.DONE and not operation.changed:
+        return "It was paused already." if operation.action == Action.PAUSE else "It was not paused."
+    done = f"{operation.action.capitalize()}d." if operation.changed else ""
+    ending = "" if operation.status == Status.DONE else f"{operation.status.capitalize()}."
+    return " ".join(filter(None, (ending, done, operation.note)))
 
 
 def returns(operation: Operation) -> str:

@@ -13,6 +13,7 @@ from queues.store.operations import OperationRecords
 from queues.store.people import PeopleRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
+from queues.store.shifts import ShiftRecords
 from queues.store.sign_ins import SignInRecords
 
 
@@ -30,4 +31,5 @@ class Store:
         self.samples = SampleRecords(self.database)
         self.scratch = ScratchRecords(self.database)
         self.secrets = Secrets(self.database)
+        self.shifts = ShiftRecords(self.database)
         self.sign_ins = SignInRecords(self.database)

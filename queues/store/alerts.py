@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -99,6 +100,17 @@ class AlertRecords:
         ids = [queue_id, family_id(family)] if family else [queue_id]
         mine = (alerts.c.server_id == server_id, alerts.c.queue_id.in_(ids))
         return self._where(*mine, alerts.c.fired_at >= start, limit=100)
+
+    def between(
+        self, server_ids: Sequence[str], start: float, end: float, queue_ids: Sequence[str] | None, limit: int
+    ) -> list[Alert]:
+        """Those that fired or ended in that time."""
+        mine = [
+            alerts.c.server_id.in_(server_ids),
+            *([alerts.c.queue_id.in_(queue_ids)] if queue_ids else []),
+        ]
+        when = alerts.c.fired_at.between(start, end) | alerts.c.resolved_at.between(start, end)
+        return self._where(*mine, when, limit=limit)
 
     def apply(self, transitions: list[Transition]) -> None:
         """An announcement is written with its transition, and only by the sampler that made it."""

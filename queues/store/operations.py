@@ -58,6 +58,8 @@ class Operation:
     target_id: str | None = None
     target_state: str | None = None
     front: bool | None = None
+    resume_at: float | None = None
+    """For a pause that qdeck has yet to end."""
     followed: int | None = None
     """How many requeued messages are being watched for; `returned` of them have died again."""
     returned: int | None = None
@@ -151,6 +153,18 @@ class OperationRecords:
             operations.c.server_id == server_id, _RUNNING | (operations.c.ended_at >= since)
         )
         return [Moves(*row) for row in self._database.rows(query)]
+
+    def timed_pauses(self, server_id: str) -> list[Operation]:
+        return self._where(operations.c.server_id == server_id, operations.c.resume_at > 0, ~_RUNNING)
+
+    def between(
+        self, server_ids: Sequence[str], start: float, end: float, queue_id: str | None, limit: int
+    ) -> list[Operation]:
+        """Those that began in that time. A look at messages has no end, and is not one."""
+        mine = [operations.c.server_id.in_(server_ids), _RUNNING | operations.c.ended_at.is_not(None)]
+        if queue_id:
+            mine.append((operations.c.queue_id == queue_id) | (operations.c.target_id == queue_id))
+        return self._where(*mine, operations.c.started_at.between(start, end), limit=limit)
 
     def changed_since(self, server_id: str, start: float, queue_id: str | None = None) -> list[Operation]:
         """The operations that have been at work since then. A look at messages has no end, and is not one."""

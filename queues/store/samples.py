@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sql
 
 from queues import codec
-from queues.model.sample import Reading, Sample, Trend
+from queues.model.sample import Reading, Sample
 from queues.store.database import Database
 from queues.store.tables import samples
 
@@ -53,7 +53,7 @@ class SampleRecords:
         if sample is None:
             return None
         fresher = {
-            each.id: _with_trend(each, sample.by_id[each.id].trend, part.at)
+            each.id: _with_trend(each, sample.by_id[each.id], part.at)
             for part in parts.values()
             for each in part.readings
             if each.id in sample.by_id
@@ -83,8 +83,9 @@ def _parse(body: bytes) -> Sample:
     )
 
 
-def _with_trend(reading: Reading, trend: Trend | None, at: float) -> Reading:
+def _with_trend(reading: Reading, sampled: Reading, at: float) -> Reading:
     """The sampler's trend, less what it said of a head that an action may have taken."""
+    reading, trend = replace(reading, holdings=sampled.holdings), sampled.trend
     if trend is None or reading.backlog is None:
         return reading
     oldest = max((max(0, at - head.time) for head in reading.heads if head.time), default=None)

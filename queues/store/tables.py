@@ -118,6 +118,7 @@ operations = Table(
     Column("target_id", Text),
     Column("target_state", Text),
     Column("front", Boolean),
+    Column("resume_at", Double, index=True),
     Column("followed", Integer),
     Column("returned", Integer),
     Column("by_id", Boolean),
@@ -315,4 +316,18 @@ changes = Table(
     Column("server", Text),
     Column("layout", Text),
     Column("queue", Text),
+)
+
+
+shifts = Table(
+    "shifts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", Double, nullable=False, index=True),
+    Column("server_id", Text, nullable=False),
+    Column("queue_id", Text, nullable=False),
+    Column("layout", Text, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
 )

@@ -13,7 +13,7 @@ from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, K
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
 from queues.operations.examples import examples_of, how_it_was_read
-from queues.operations.order import Action, Order
+from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.plan import Bounds, Plan
 from queues.store.operations import Operation
 from queues.web.context import actor, asked_queue, deck, decrypted, validated
@@ -88,6 +88,7 @@ def compose() -> str:
 
 
 @blueprint.get("/choose")
+@blueprint.post("/choose", endpoint="choose_for_ticked")
 def choose() -> str:
     queue, step = asked_queue(), validated(ChoiceView, request.args).step
     return render_template(
@@ -180,7 +181,7 @@ def _order(**more: object) -> Order:
 
 def _choices(order: Order) -> str:
     """Those of a dialog's fields that decide which messages are taken."""
-    return repr((order.limit, order.keep, order.drop))
+    return repr((order.limit, order.keep, order.drop, order.held_for))
 
 
 def _bounds(order: Order) -> Bounds | None:
@@ -197,6 +198,8 @@ def _dialog(name: str, order: Order, plan: Plan, **values: Any) -> str:
 
 def _confirmation(order: Order, bounds: Bounds | None, reading: str | None = None) -> str:
     plan = deck().operations.preview(decrypted(order), bounds)
+    if order.action in OF_A_QUEUE:
+        return _dialog("pause", order, plan)
     return _dialog(
         "confirm",
         order,

@@ -21,6 +21,7 @@ from queues.web import (
     causes,
     channels,
     failures,
+    find,
     formats,
     guard,
     keys,
@@ -31,6 +32,7 @@ from queues.web import (
     proxy,
     queue,
     signin,
+    timeline,
 )
 
 MAX_REQUEST_BYTES = 1_000_000
@@ -69,6 +71,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
         module.install(app)
     for views in (signin, pages, activity, queue, causes, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
-    app.register_blueprint(keys.blueprint)
+    for views in (keys, find, timeline):
+        app.register_blueprint(views.blueprint)
     deck.start()
     return app

@@ -70,7 +70,9 @@ def install(app: Flask) -> None:
         "size": lambda size: humanize.naturalsize(size).replace("Bytes", "B").replace("Byte", "B"),
         "token": cipher.token,
         "urlencode_bytes": quote_from_bytes,
+        "utc": utc,
         "when": when,
+        "digest": lambda text: digest(text.encode()),
     }
 
 
@@ -101,4 +103,13 @@ def when(moment: float) -> Markup:
         text = "just now"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
         exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC", text
+    )
+
+
+def utc(moment: float) -> Markup:
+    exact = datetime.fromtimestamp(moment, UTC)
+    return Markup('<time datetime="{}" title="{} ago">{}</time>').format(
+        exact.isoformat(timespec="seconds"),
+        phrases.duration(time.time() - moment),
+        f"{exact:%b %d %H:%M:%S} UTC",
     )

@@ -12,7 +12,7 @@ from queues.browse.selection import Cursor, Selection
 from queues.errors import NotFound, Problem, Unreachable
 from queues.messages import render
 from queues.model.message import Message
-from queues.model.queue import Kind
+from queues.model.queue import Kind, State
 from queues.model.role import Role
 from queues.web.cache import shared
 from queues.web.context import actor, asked_queue, deck, require, validated
@@ -24,6 +24,10 @@ SLICE = 0.3
 
 
 blueprint = Blueprint("queue", __name__)
+
+
+class PanelsView(BaseModel):
+    state: State | None = None
 
 
 class MessageView(BaseModel):
@@ -77,8 +81,13 @@ def search() -> str:
 
 @blueprint.get("/queue/panels")
 def panels() -> str:
-    queue = asked_queue()
-    return shared(lambda: render_template("queue/panels.html", queue=queue, panels=deck().panels(queue)))
+    queue, state = asked_queue(), validated(PanelsView, request.args).state
+
+    def both() -> str:
+        values = {"workers": deck().workers(queue), "panels": deck().panels(queue)}
+        return render_template("queue/panels.html", queue=queue, state=state, **values)
+
+    return shared(both)
 
 
 @blueprint.get("/message")

@@ -26,13 +26,17 @@ class QueueView(TypedFilter):
     by: str | None = Field(None, max_length=200)
 
     @property
-    def filter(self) -> dict[str, str]:
+    def filter(self) -> dict[str, Any]:
         return self.model_dump(include=set(TypedFilter.model_fields), exclude_none=True)
 
     @property
     def selection(self) -> dict[str, Any]:
         """The filter as an order gives it."""
-        return self.filter if self.match or self.cause else self.filter | {"all": 1}
+        return (
+            self.filter
+            if self.match or self.cause or self.worker or self.held_for
+            else self.filter | {"all": 1}
+        )
 
 
 def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
@@ -54,6 +58,7 @@ def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
         "typed": typed,
         "mistakes": mistakes,
         "sample": sample,
+        "resumes_at": deck().operations.pause_end(queue) if queue.pausing else None,
         "reading": reading,
         "health": health,
         "stalled": _is_stalled(reading, health),

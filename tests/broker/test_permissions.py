@@ -49,6 +49,7 @@ def look_at_everything(deck):
     for reading in readings:
         queue = deck.catalog.with_id(reading.id)
         deck.panels(queue)
+        deck.workers(queue)
         for state, number in reading.counts.items():
             if state in queue.bins:
                 found = messages(deck, queue.name, state)

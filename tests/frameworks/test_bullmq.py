@@ -4,7 +4,7 @@ import time
 import pytest
 
 from queues.errors import Conflict
-from queues.layouts import LAYOUTS, bullmq
+from queues.layouts.bullmq import layout as bullmq
 from queues.model.queue import State
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
@@ -119,9 +119,7 @@ class TestEitherVersion:
         driver.enqueue("mail", ["later"], delay=600)
         with driver.worker("mail"):
             eventually(lambda: reading(deck, "mail").workers == 1)
-            queue = deck.catalog.find("mail")
-            (panel,) = LAYOUTS["bullmq"].panels(deck.catalog.clients[queue.server], queue)
-            assert [row[0] for row in panel.rows] == ["first"]
+            assert [each.name for each in deck.workers(deck.catalog.find("mail"))] == ["first"]
             assert messages(deck, state="delayed")[0].time == pytest.approx(time.time() + 600, abs=60)
             act(deck, "requeue", state="delayed", all=True)
             driver.wait_until_ran(["later"])

@@ -8,7 +8,6 @@ from rq.scheduler import RQScheduler
 from rq.suspension import suspend
 
 from queues.errors import Conflict
-from queues.layouts import LAYOUTS
 from queues.model.queue import State
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import WithItsOwnRetry, count, reading, snapshot
@@ -149,8 +148,7 @@ def test_a_running_job_is_shown_with_its_worker_and_cannot_be_deleted(deck, mail
         assert [(each.id, each.kind) for each in messages(deck, state="active")] == [
             (job.id, "select.select")
         ]
-        (client,) = deck.catalog.clients.values()
-        assert len(LAYOUTS["rq"].panels(client, deck.catalog.find("mail"))[0].rows) == 1
+        assert [(each.held, each.alive) for each in deck.workers(deck.catalog.find("mail"))] == [(1, True)]
         with pytest.raises(Conflict, match="worker is running"):
             act(deck, "delete", state="active", all=True)
 

@@ -4,7 +4,6 @@ import time
 import pytest
 
 from queues.errors import Conflict
-from queues.layouts import LAYOUTS
 from queues.model.queue import State
 from tests.frameworks import suite
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
@@ -77,9 +76,9 @@ class TestSidekiq(suite.WithItsOwnRetry):
         with driver.worker("mail"):
             eventually(lambda: count(deck, "mail", State.ACTIVE) == 1, 60)
         assert [each.kind for each in messages(deck, state="active")] == ["TagJob"]
-        queue = deck.catalog.find("mail")
-        (panel,) = LAYOUTS["sidekiq"].panels(deck.catalog.clients[queue.server], queue)
-        assert [row[1] for row in panel.rows] == ["running"]
+        (worker,), (job,) = deck.workers(deck.catalog.find("mail")), messages(deck, state="active")
+        assert (worker.held, job.holder, job.time) == (1, worker.name, worker.held_since)
+        assert job.time == pytest.approx(time.time(), abs=60)
         with pytest.raises(Conflict, match="a worker is running them"):
             act(deck, "delete", state="active", all=True)
 

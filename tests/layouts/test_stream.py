@@ -60,9 +60,12 @@ def test_each_group_and_consumer_is_listed_and_the_slowest_group_counts(r, deck,
     r.xgroup_create("mail", "audit", "0")
     r.xreadgroup("audit", "a1", {"mail": ">"}, 2)
     assert (counts(deck)[State.WAITING], counts(deck)[State.ACTIVE]) == (998, 12)
-    groups, consumers = deck.panels(deck.catalog.find("mail"))
+    (groups,), consumers = deck.panels(deck.catalog.find("mail")), deck.workers(deck.catalog.find("mail"))
     assert [row[:4] for row in groups.rows] == [("audit", 998, 2, 1), ("senders", 100, 10, 1)]
-    assert [row[:3] for row in consumers.rows] == [("a1", "audit", 2), ("crashed", "senders", 10)]
+    assert [(each.name, each.group, each.held) for each in consumers] == [
+        ("crashed", "senders", 10),
+        ("a1", "audit", 2),
+    ]
     assert numbers(deck, "active", page=2) == [0, 1, *range(890, 900)]
 
 

@@ -14,12 +14,14 @@ LOOKING = """
     actions.ask_end actions.choose actions.confirm_free actions.follow
     alerts.ask_mute alerts.confirm_delete alerts.edit_rule alerts.page alerts.preview_rule
     api.activity api.activity_csv api.alerts api.causes api.changes api.description api.history api.messages
+    api.search api.timeline api.timeline_markdown api.workers find.more find.page timeline.page
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
     keys.ask keys.ask_key keys.page
     causes.panel queue.message queue.page queue.panels queue.search
 """
 ACTING = """
+    actions.choose_for_ticked
     actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start
     actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
     alerts.mute_glob alerts.unmute

@@ -26,10 +26,9 @@ SURELY_TURNED_OVER = 100
 
 
 class ListWatch(EndsWatch):
-    def __init__(self, bin: Bin, *, lazy: bool = False, counting: bool = True) -> None:
+    def __init__(self, bin: Bin, *, lazy: bool = False) -> None:
         super().__init__(bin, lazy=lazy)
         self._plain: list[Command] = [self._count, ("LINDEX", bin.key, 0), ("LINDEX", bin.key, -1)]
-        self._counting = counting
         self._tail = {End.LEFT: RIGHT, End.RIGHT: LEFT, None: None}[bin.head]
         """The end whose element was found again at the last search."""
         self._searched: tuple[int, ...] = ()
@@ -44,7 +43,7 @@ class ListWatch(EndsWatch):
         return self._search(look) if self._moving else self._plain
 
     def _search(self, look: Look) -> list[Command]:
-        if not (self._counting and self.tips) or look.now < self._denied_until:
+        if not self.tips or look.now < self._denied_until:
             return self._plain
         tips, key, commands = self.tips, self.bin.key, self._plain.copy()
         self._searched = (LEFT, RIGHT) if self._tail is None else (self._tail,)

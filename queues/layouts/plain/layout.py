@@ -8,6 +8,7 @@ from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, SampleContext, Sampling
 from queues.layouts.plain.ends import ends_of
 from queues.layouts.plain.sampling import sample_plain
+from queues.layouts.plain.workers import holds_of, list_workers
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.enqueue import place
 from queues.layouts.shared.refusals import NOT_A_STREAM
@@ -16,6 +17,7 @@ from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, Source, State
 from queues.model.times import SECONDS_RANGE, unix_time
+from queues.model.worker import Hold, Holding, Worker
 
 _HIGH = SECONDS_RANGE[1]
 _REFUSALS = {"claim": NOT_A_STREAM}
@@ -79,6 +81,14 @@ class Plain(Layout):
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         return sample_plain(queue, context)
+
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        return list_workers(client, queue, holdings)
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        return holds_of(bin, entries, holdings)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         within_a_set = intent.source == intent.target and intent.source.kind is Kind.ZSET

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from queues.broker.watches.base import Watch
+from queues.broker.watches.held import HeldWatch
 from queues.broker.watches.lists import ListWatch
 from queues.broker.watches.zsets import DueWatch, EarliestWatch, NewestWatch, PriorityWatch
 from queues.model.queue import Bin, Kind, Queue, Scores, State
@@ -43,7 +44,7 @@ def _new_watch(queue: Queue, state: State, bin: Bin) -> Watch:
     timed = bin.scores in (Scores.SECONDS, Scores.MILLISECONDS)
     if bin.kind is Kind.LIST and state is not State.DONE:
         if state is State.ACTIVE:
-            return ListWatch(bin, lazy=True, counting=False) if queue.layout == "plain" else Watch(bin)
+            return HeldWatch(bin) if queue.layout == "plain" else Watch(bin)
         return ListWatch(bin, lazy=state is State.DEAD)
     if bin is queue.bins[queue.home][0] or state is State.WAITING:
         return DueWatch(bin) if timed else PriorityWatch(bin)

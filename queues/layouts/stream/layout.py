@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from queues import phrases
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.streams import (
@@ -12,6 +12,7 @@ from queues.broker.readers.streams import (
     PendingReader,
     StreamReader,
     UnreadReader,
+    order,
     read_groups,
 )
 from queues.broker.replies import pairs
@@ -19,13 +20,17 @@ from queues.config.schema import QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.refusals import CHANGED
+from queues.layouts.stream.consumers import holds_of, list_consumers, still_held
 from queues.layouts.stream.sampling import lag_of, sample_stream
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
+from queues.model.worker import Hold, Holding, Worker
 
 MOST_FIELDS = 3000
+
+OTHER_GROUPS = "the stream's other groups would get it a second time; claim it for a live consumer"
 
 REFUSALS = {
     "front": "a stream takes new entries only at its end",
@@ -33,7 +38,6 @@ REFUSALS = {
     "add": "a stream's entries have fields, not one body",
     "waiting:requeue": "these entries are in the stream already",
     "done:requeue": "these entries are in the stream already",
-    "active:requeue": "a pending entry is claimed for another consumer, not requeued",
     "active:trim": "a trim is of the whole stream",
     "dead:claim": "only pending entries can be claimed",
     "done:claim": "only pending entries can be claimed",
@@ -83,40 +87,30 @@ class Stream(Layout):
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
         key = queue.bins[State.DONE][0].key
-        length, groups = client.call("XLEN", key), read_groups(client, key)[:50]
-        by_group = client.all([("XINFO", "CONSUMERS", key, group.name) for group in groups])
-        return [
-            Panel(
-                "Consumer groups",
-                ("Group", "Lag", "Pending", "Consumers", "Last delivered"),
-                [
-                    (
-                        key_text(group.name),
-                        "unknown" if (lag := lag_of(client, key, length, group)) is None else lag,
-                        group.pending,
-                        group.consumers,
-                        group.delivered.decode(),
-                    )
-                    for group in groups
-                ],
-            ),
-            Panel(
-                "Consumers",
-                ("Consumer", "Group", "Pending", "Idle"),
-                [
-                    (
-                        key_text(info[b"name"]),
-                        key_text(group.name),
-                        info[b"pending"],
-                        phrases.duration(info[b"idle"] / 1000),
-                    )
-                    for group, consumers in zip(groups, by_group, strict=True)
-                    for info in sorted(
-                        map(pairs, consumers), key=lambda info: (-info[b"pending"], info[b"idle"])
-                    )[:50]
-                ],
-            ),
-        ]
+        length, rows = client.call("XLEN", key), list[tuple[str | int, ...]]()
+        for group in read_groups(client, key)[:50]:
+            lag = "unknown" if (known := lag_of(client, key, length, group)) is None else known
+            rows.append((key_text(group.name), lag, group.pending, group.consumers, group.delivered.decode()))
+        return [Panel("Consumer groups", ("Group", "Lag", "Pending", "Consumers", "Last delivered"), rows)]
+
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        return list_consumers(client, queue.bins[State.DONE][0].key)
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        return holds_of(client, bin.key, entries)
+
+    def listed_elsewhere(self, client: Client, queue: Queue, state: State, entry: Entry) -> bool:
+        if state is not State.DONE:
+            return False
+        key, id = queue.bins[State.DONE][0].key, Item.of(entry.value).id
+        groups = read_groups(client, key)
+        if not groups or order(id) > order(groups[0].delivered):
+            return True
+        return any(
+            client.all([("XPENDING", key, group.name, id, id, 1) for group in groups if group.pending])
+        )
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         items = [Item.of(entry.value) for entry in entries]
@@ -152,6 +146,8 @@ class Stream(Layout):
             notes.append(
                 "Undo is not exact: entries come back last, with new ids, and every group gets them again."
             )
+        elif action == "requeue" and state is State.ACTIVE:
+            notes.append("Each is acknowledged, and added again as a new entry.")
         elif action == "requeue":
             notes.append("Each is added as a new entry, which every group will get.")
         elif action == "move" and state is State.WAITING:
@@ -159,18 +155,22 @@ class Stream(Layout):
         return notes
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        if intent.source.pending and len(read_groups(intent.client, intent.source.key)) > 1:
+            return [Change(refusal=OTHER_GROUPS)] * len(entries)
         return self.move(intent, entries)
 
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         assert intent.target
-        return [_taking(intent.source, Item.of(entry.value), intent.target.key) for entry in entries]
+        items = [Item.of(entry.value) for entry in entries]
+        return _while_held(intent, items, [_taking(intent.source, item, intent.target.key) for item in items])
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         items, key = [Item.of(entry.value) for entry in entries], intent.source.key
         if not intent.source.pending:
             return [_taking(intent.source, item, None) for item in items]
         holders = intent.client.all([_pending(key, item) for item in items])
-        return [_acknowledging(key, item, holder) for item, holder in zip(items, holders, strict=True)]
+        changes = [_acknowledging(key, item, holder) for item, holder in zip(items, holders, strict=True)]
+        return _while_held(intent, items, changes)
 
     def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         key, idle, changes = intent.source.key, int(intent.idle * 1000), []
@@ -185,7 +185,14 @@ class Stream(Layout):
                 ),
             )
             changes.append(Change((("XCLAIM", key, group, intent.consumer, idle, id, "JUSTID"),), guards))
-        return changes
+        return _while_held(intent, [Item.of(entry.value) for entry in entries], changes)
+
+
+def _while_held(intent: Intent, items: list[Item], changes: list[Change]) -> list[Change]:
+    return [
+        replace(change, guards=(*change.guards, *still_held(intent, item)))
+        for item, change in zip(items, changes, strict=True)
+    ]
 
 
 def _taking(source: Bin, item: Item, target: bytes | None) -> Change:

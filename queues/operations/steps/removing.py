@@ -115,7 +115,16 @@ class RemovingSteps(Steps):
         plan, layout = self.plan, self.layout
         target = plan.target.bin if plan.target else None
         intent = Intent(
-            self.client, plan.queue, plan.state, bin, plan.front, target, plan.consumer, plan.idle
+            self.client,
+            plan.queue,
+            plan.state,
+            bin,
+            plan.front,
+            target,
+            plan.consumer,
+            plan.idle,
+            plan.filter.worker,
+            plan.filter.held_for,
         )
         verbs = {Action.REQUEUE: layout.requeue, Action.MOVE: layout.move, Action.CLAIM: layout.claim}
         return verbs.get(Action(plan.action), layout.delete)(intent, entries)

@@ -5,9 +5,11 @@ from pydantic import BaseModel, Field
 
 from queues.config.values import Strict
 from queues.operations.activity import ActivityFilter, as_csv, subjects_for
-from queues.schemas import OperationSchema, OperationsSchema
+from queues.operations.timeline import as_markdown
+from queues.schemas import OperationSchema, OperationsSchema, TimelineSchema
 from queues.web.api.base import api
 from queues.web.context import deck, download
+from queues.web.timeline import TimelineQuery
 
 
 class ActivityQuery(Strict, ActivityFilter):
@@ -52,3 +54,19 @@ def activity_csv(query: CsvQuery) -> Response:
     """Every operation that the filter keeps, as CSV."""
     subjects = subjects_for(g.person.role) if query.changes else set()
     return download(as_csv(deck().store, query, subjects), "activity.csv")
+
+
+class StrictTimelineQuery(Strict, TimelineQuery):
+    pass
+
+
+@api.route("GET", "/timeline")
+def timeline(query: StrictTimelineQuery) -> TimelineSchema:
+    """Alerts, operations, pauses, changes of rules and shifts in flow."""
+    return TimelineSchema.model_validate(query.read()[0], from_attributes=True)
+
+
+@api.route("GET", "/timeline.md")
+def timeline_markdown(query: StrictTimelineQuery) -> Response:
+    """The same as a Markdown table, for a postmortem."""
+    return download(as_markdown(*query.read()).encode(errors="backslashreplace"), "timeline.md")

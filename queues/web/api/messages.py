@@ -7,9 +7,10 @@ from queues.browse.selection import Cursor
 from queues.config.values import Strict
 from queues.messages.search import TypedFilter
 from queues.model.queue import State
-from queues.schemas import CausesSchema, MessagesSchema
+from queues.schemas import CausesSchema, MessagesSchema, SearchSchema
 from queues.web.api.base import QueueQuery, SelectionQuery, api
 from queues.web.context import actor, deck, download
+from queues.web.find import FindQuery
 
 
 class MessagesQuery(SelectionQuery):
@@ -21,6 +22,10 @@ class MessagesQuery(SelectionQuery):
 class CausesQuery(QueueQuery, TypedFilter):
     state: State = State.DEAD
     by: str | None = Field(None, max_length=200, description="A field to group by, in place of the error.")
+
+
+class SearchQuery(Strict, FindQuery):
+    pass
 
 
 class RefQuery(Strict):
@@ -35,6 +40,12 @@ def messages(query: MessagesQuery) -> MessagesSchema:
     return MessagesSchema.of(
         selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1), deck().cipher
     )
+
+
+@api.route("GET", "/search")
+def search(query: SearchQuery) -> SearchSchema:
+    """Messages in any state of any queue. Ask again with the cursor until it is null."""
+    return SearchSchema.of(query.run(1), deck().cipher)
 
 
 @api.route("GET", "/messages/raw")

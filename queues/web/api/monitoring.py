@@ -1,11 +1,13 @@
 """Queues, their history and their alerts."""
 
+import time
+
 from pydantic import Field
 
 from queues.config.values import Strict
 from queues.model.health import Level
 from queues.monitor.stretch import Stretch
-from queues.schemas import AlertsSchema, HistorySchema, QueuesSchema
+from queues.schemas import AlertsSchema, HistorySchema, QueuesSchema, WorkersSchema
 from queues.web.api.base import QueueQuery, api
 from queues.web.context import deck, overview
 
@@ -31,6 +33,12 @@ def queues(query: QueuesQuery) -> QueuesSchema:
 def history(query: HistoryQuery) -> HistorySchema:
     """A queue's counts and flow over time, with marks for its alerts and operations."""
     return HistorySchema.of(*deck().monitor.chart(query.find(), query))
+
+
+@api.route("GET", "/workers")
+def workers(query: QueueQuery) -> WorkersSchema:
+    """A queue's workers, and what each holds."""
+    return WorkersSchema.of(deck().workers(query.find()), time.time())
 
 
 @api.route("GET", "/alerts")

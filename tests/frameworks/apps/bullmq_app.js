@@ -8,6 +8,8 @@ const connection = new Redis(process.env.TEST_REDIS_URL, { maxRetriesPerRequest:
 const options = { connection, prefix };
 
 async function send(job) {
+  if (await connection.exists("test:slow")) await connection.hset("test:pids", job.data.tag, process.pid);
+  while (await connection.exists("test:slow")) await new Promise((resolve) => setTimeout(resolve, 20));
   if (await connection.exists("test:failing")) {
     await job.log("about to fail");
     throw new Error(`boom ${job.data.tag}`);
@@ -52,7 +54,7 @@ async function main() {
 
 if (order.call === "work") {
   // An idle worker would not look again for five minutes, so only the marker can wake it in time.
-  new Worker(order.queue, send, { ...options, name: "first", drainDelay: 300 });
+  new Worker(order.queue, send, { ...options, name: process.env.TEST_WORKER ?? "first", drainDelay: 300, ...JSON.parse(process.env.TEST_OPTIONS ?? "{}") });
 } else {
   main();
 }

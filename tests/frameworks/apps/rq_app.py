@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import time
 from datetime import timedelta
 
 from redis import Redis
@@ -11,6 +12,10 @@ from rq import Queue, get_current_job
 
 def send(tag):
     connection = get_current_job().connection
+    if connection.exists("test:slow"):
+        connection.hset("test:pids", tag, os.getpid())
+    while connection.exists("test:slow"):
+        time.sleep(0.02)
     if connection.exists("test:failing"):
         raise RuntimeError(f"boom {tag}")
     connection.hincrby("test:ran", tag, 1)

@@ -1,7 +1,8 @@
 """What the shared suite needs of each framework: its own producer, worker and API, as real processes.
 
 Every driver's app has one job, which takes a tag. While the key `test:failing` exists, the job fails for
-good with the error "boom TAG". Otherwise it does HINCRBY test:ran TAG 1.
+good with the error "boom TAG". Otherwise it does HINCRBY test:ran TAG 1. While `test:slow` exists,
+the jobs of RQ and BullMQ note their process in `test:pids`, and wait.
 
 An app takes these calls: enqueue, counts, and where the framework has its own, retry and remove, which act
 on every dead job, oldest first.
@@ -61,12 +62,12 @@ class Driver(ABC):
         return self.call("counts", queue)
 
     @contextmanager
-    def worker(self, queue):
+    def worker(self, queue, **variables):
         with (self.server.folder / "worker.log").open("a") as log:
             process = subprocess.Popen(
                 self.worker_command(queue),
                 cwd=APPS,
-                env=self.environment(),
+                env=self.environment() | variables,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,

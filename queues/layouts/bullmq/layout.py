@@ -3,7 +3,6 @@
 import json
 import re
 import time
-from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
@@ -13,20 +12,33 @@ from weakref import WeakKeyDictionary
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.errors import Problem
-from queues.layouts.base import Intent, Panel, SampleContext, Sampling
-from queues.layouts.shared.counts import Counted, count_bins
+from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.bullmq.flow import movement_of
+from queues.layouts.bullmq.keys import key_of, number, wake
+from queues.layouts.bullmq.pause import pausing
+from queues.layouts.bullmq.workers import (
+    Connections,
+    connections_of,
+    holds_of,
+    list_workers,
+    named_connections,
+)
+from queues.layouts.shared.counts import count_bins
 from queues.layouts.shared.documents import document, missing
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import look_at_heads
-from queues.layouts.shared.refusals import CHANGED, MISSING
+from queues.layouts.shared.refusals import CHANGED, MISSING, RUNNING
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head, Movement
+from queues.model.queue import Bin, End, Finding, Kind, Pausing, Queue, Scores, State
+from queues.model.sample import Head
 from queues.model.times import unix_time
+from queues.model.worker import Hold, Holding, Worker
 
 VERSIONS = ("5", "6")
+MOST_LOGS, LONGEST_LOG = 50, 2000
+"""A job is shown with its last lines of log, each cut to so many bytes."""
 CLIENTS_EVERY = 5
 """Seconds. CLIENT LIST walks every connection of the server, so it is not asked at each poll."""
 
@@ -45,11 +57,9 @@ _BINS = {
 _ENDINGS = tuple(b":" + name for names in (*_BINS.values(), (b"events", b"marker")) for name in names)
 _CHILDREN = (b":dependencies", b":processed", b":failed", b":unsuccessful")
 _SHOWN = (
-    "name data opts timestamp processedOn finishedOn atm attemptsMade failedReason stacktrace returnvalue"
+    "name data opts timestamp processedOn finishedOn atm attemptsMade failedReason stacktrace returnvalue "
+    "progress"
 )
-
-Connections = dict[bytes, list[dict[bytes, bytes]]]
-"""Connections by their name, less the part that a named worker adds."""
 
 
 class _Job(NamedTuple):
@@ -61,15 +71,6 @@ class _Job(NamedTuple):
     """None if its hash is gone."""
     fields: list[bytes | None]
     may_have_logs: bool
-
-
-class _Totals(NamedTuple):
-    at: float
-    added: int
-    backlog: int
-    others: int
-    """The part of the backlog that is paused or has a priority."""
-    not_ready: int
 
 
 @dataclass(frozen=True)
@@ -129,31 +130,31 @@ class BullMQ(Framework):
     def build(self, queue: Queue, version: str) -> Queue:
         def bin(name: bytes) -> Bin:
             if name in (b"wait", b"paused", b"active"):
-                return Bin(_key(queue, name), Kind.LIST, End.RIGHT)
+                return Bin(key_of(queue, name), Kind.LIST, End.RIGHT)
             scores = Scores.MILLISECONDS if name in (b"failed", b"completed") else Scores.OTHER
-            return Bin(_key(queue, name), Kind.ZSET, End.LEFT, scores)
+            return Bin(key_of(queue, name), Kind.ZSET, End.LEFT, scores)
 
-        refusals = {"active": "a worker is running them, and BullMQ itself puts back those that stall"}
+        refusals = dict.fromkeys(("active:delete", "active:trim"), RUNNING)
         if version not in VERSIONS:
             refusals["*"] = _unrecognised(version)
         bins = {state: tuple(map(bin, names)) for state, names in _BINS.items()}
-        return replace(queue, bins=bins, refusals=refusals)
+        return replace(queue, bins=bins, refusals=refusals, pausing=Pausing.QUEUE)
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
-        bases = {_key(queue, b"") for queue in queues}
+        bases = {key_of(queue, b"") for queue in queues}
         return lambda key: any(key[: colon.end()] in bases for colon in re.finditer(b":", key))
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
         last = self._connections.get(client)
         if last is None or time.monotonic() - last[0] >= CLIENTS_EVERY:
-            last = self._connections[client] = time.monotonic(), _named_connections(client)
+            last = self._connections[client] = time.monotonic(), named_connections(client)
         return last[1]
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         unrecognised = "*" in queue.refusals
-        asked: list[Command] = [("GET", _key(queue, b"id")), ("HGET", _key(queue, b"meta"), "paused")]
+        asked: list[Command] = [("GET", key_of(queue, b"id")), ("HGET", key_of(queue, b"meta"), "paused")]
         if unrecognised:
-            asked.append(("EXISTS", _key(queue, b"meta-paused")))
+            asked.append(("EXISTS", key_of(queue, b"meta-paused")))
         counted = yield from count_bins(queue, context, asked)
         # Parents that wait for their children are nothing that a worker could take.
         lines = counted.watches.get(State.WAITING)
@@ -163,44 +164,44 @@ class BullMQ(Framework):
             heads = yield from look_at_heads(
                 counted.next_line,
                 context,
-                lambda entry: unix_time(_number(entry.body) or 0),
-                lambda id: ("HGET", _key(queue, id), "timestamp"),
+                lambda entry: unix_time(number(entry.body) or 0),
+                lambda id: ("HGET", key_of(queue, id), "timestamp"),
             )
-        workers = None if context.prefetched is None else len(_connections_of(queue, context.prefetched))
+        workers = None if context.prefetched is None else len(connections_of(queue, context.prefetched))
         return counted.reading(
             backlog=backlog,
             heads=heads,
-            movement=_movement(counted, context) if lines else None,
+            movement=movement_of(counted, context) if lines else None,
             due_since=next((unix_time(score // 4096) for score in counted.earliest_scores), None),
             # Another version's workers may name their connections in another way.
             workers=(workers or None) if unrecognised else workers,
             paused=any(counted.more[1:]),
         )
 
-    def panels(self, client: Client, queue: Queue) -> list[Panel]:
-        if (connections := self.prefetch(client, [queue], time.time())) is None:
-            return []
-        rows: list[tuple[str | int, ...]] = [
-            (
-                key_text(connection[b"name"].partition(b":w:")[2]) or "unnamed",
-                key_text(connection.get(b"addr", b"")),
-                _number(connection.get(b"age")) or 0,
-            )
-            for connection in _connections_of(queue, connections)
-        ]
-        return [Panel("Workers", ("Name", "Address", "Seconds connected"), rows)]
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        return list_workers(client, queue, self.prefetch(client, [queue], time.time()))
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        return holds_of(client, queue, [entry.value for entry in entries])
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
-        return _key(queue, value)
+        return key_of(queue, value)
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         names, delayed = _SHOWN.split(), bin in queue.bins[State.DELAYED]
-        replies = client.all([("HMGET", _key(queue, entry.value), *names) for entry in entries])
+        replies = client.all([("HMGET", key_of(queue, entry.value), *names) for entry in entries])
+        logs = client.each(
+            [("LRANGE", key_of(queue, entry.value) + b":logs", -MOST_LOGS, -1) for entry in entries]
+        )
         return [
-            _shown(entry, dict(zip(names, reply, strict=True)), delayed)
+            _shown(
+                entry, dict(zip(names, reply, strict=True)), delayed, lines if isinstance(lines, list) else []
+            )
             if any(reply)
             else missing(entry.value)
-            for entry, reply in zip(entries, replies, strict=True)
+            for entry, reply, lines in zip(entries, replies, logs, strict=True)
         ]
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
@@ -212,8 +213,8 @@ class BullMQ(Framework):
         # BullMQ 5 retries a job without regard to its priority.
         ranked = not intent.front and (state is State.DELAYED or meta.version != "5")
         # The counter only orders equal priorities, so a producer that races with this can do no harm.
-        turns = count((_number(intent.client.call("GET", _key(queue, b"pc"))) or 0) + 1)
-        wake = () if meta.paused else (_wake(queue),)
+        turns = count((number(intent.client.call("GET", key_of(queue, b"pc"))) or 0) + 1)
+        waking = () if meta.paused else (wake(queue),)
         changes = []
         for job in _jobs(intent, entries, "priority", "opts"):
             if job.refusal or job.created is None:
@@ -222,9 +223,12 @@ class BullMQ(Framework):
             priority, options = job.fields
             writes: list[Command]
             guards = job.guards + meta.guards
-            if ranked and (rank := _number(priority)):
+            if ranked and (rank := number(priority)):
                 score = rank * 2**32 + next(turns) % 2**32
-                writes = [("ZADD", _key(queue, b"prioritized"), score, job.id), ("INCR", _key(queue, b"pc"))]
+                writes = [
+                    ("ZADD", key_of(queue, b"prioritized"), score, job.id),
+                    ("INCR", key_of(queue, b"pc")),
+                ]
             else:
                 first = intent.front or (finished and b'"lifo":true' in (options or b""))
                 writes = [("RPUSH" if first else "LPUSH", meta.line, job.id)]
@@ -232,9 +236,11 @@ class BullMQ(Framework):
                 writes.append(("HDEL", job.key, "finishedOn", "processedOn", outcome))
             elif state is State.DELAYED:
                 writes.append(("HSET", job.key, "delay", 0))
+            elif state is State.ACTIVE:
+                writes.append(("SREM", key_of(queue, b"stalled"), job.id))
             if state is not State.WAITING:
                 writes.append((*meta.event, "waiting", "jobId", job.id, "prev", source))
-            changes.append(Change((*writes, *wake), guards))
+            changes.append(Change((*writes, *waking), guards))
         return changes
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
@@ -243,10 +249,10 @@ class BullMQ(Framework):
             return [Change(refusal=_unrecognised(meta.version))] * len(entries)
         source = intent.source.key.rpartition(b":")[2]
         # A worker that is woken for nothing, or for a delayed job, works out when to look again.
-        restore = (_wake(queue),) if intent.state in (State.WAITING, State.DELAYED) else ()
+        restore = (wake(queue),) if intent.state in (State.WAITING, State.DELAYED) else ()
         jobs = _jobs(intent, entries, "deid")
         unique = {job.id: name for job in jobs if (name := job.fields[0])}
-        holders = intent.client.all([("GET", _key(queue, b"de:" + name)) for name in unique.values()])
+        holders = intent.client.all([("GET", key_of(queue, b"de:" + name)) for name in unique.values()])
         held = {id for id, holder in zip(unique, holders, strict=True) if holder == id}
         changes = []
         for job in jobs:
@@ -256,7 +262,7 @@ class BullMQ(Framework):
             guards, stash = job.guards, [job.key, job.key + b":logs"] if job.may_have_logs else [job.key]
             if job.id in held:
                 # Left behind, these keys would have BullMQ drop every new job like the deleted one.
-                stash += [_key(queue, b"de:" + unique[job.id]), _key(queue, b"dn:" + unique[job.id])]
+                stash += [key_of(queue, b"de:" + unique[job.id]), key_of(queue, b"dn:" + unique[job.id])]
                 guards += (Guard(("GET", stash[-2]), job.id, CHANGED),)
             writes = ((*meta.event, "removed", "jobId", job.id, "prev", source),) if job.created else ()
             changes.append(Change(writes, guards, stash=tuple(stash), restore=restore))
@@ -269,14 +275,8 @@ class BullMQ(Framework):
         meta = _meta(client, queue)
         return replace(bin, key=meta.line), meta.guards
 
-
-def _key(queue: Queue, name: bytes) -> bytes:
-    return b"%s%s:%s" % (queue.prefix, queue.stem, name)
-
-
-def _wake(queue: Queue) -> Command:
-    """Idle workers block on the marker, not on the list."""
-    return ("ZADD", _key(queue, b"marker"), 0, "0")
+    def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
+        return pausing(client, queue, paused, _meta(client, queue).version)
 
 
 def _version(text: bytes | None) -> str:
@@ -310,30 +310,30 @@ def _of_old_bull(client: Client, names: list[tuple[bytes, bytes]]) -> list[tuple
 
 
 def _meta(client: Client, queue: Queue) -> _Meta:
-    key, parked = _key(queue, b"meta"), _key(queue, b"paused")
+    key, parked = key_of(queue, b"meta"), key_of(queue, b"paused")
     (text, flag, most), any_parked = client.all(
         [("HMGET", key, "version", "paused", "opts.maxLenEvents"), ("EXISTS", parked)]
     )
     version, paused = _version(text), flag is not None
     # The version is that of the last producer to start, so jobs parked by BullMQ 5 say more than it does.
-    line = parked if paused and (version == "5" or any_parked) else _key(queue, b"wait")
+    line = parked if paused and (version == "5" or any_parked) else key_of(queue, b"wait")
     guards = (Guard(("HEXISTS", key, "paused"), int(paused), PAUSE_CHANGED),)
-    event = ("XADD", _key(queue, b"events"), "MAXLEN", "~", _number(most) or 10_000, "*", "event")
+    event = ("XADD", key_of(queue, b"events"), "MAXLEN", "~", number(most) or 10_000, "*", "event")
     return _Meta(version, paused, line, guards, event)
 
 
 def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
     """Some fields of each job, with what forbids an action or must hold until it."""
     client, queue = intent.client, intent.queue
-    keys = [_key(queue, entry.value) for entry in entries]
+    keys = [key_of(queue, entry.value) for entry in entries]
     extras = [[key + ending for ending in (b":lock", b":logs", *_CHILDREN)] for key in keys]
     # Most batches have no lock, log or child at all. One read shows that, and one guard a job holds it.
     asked: list[Command] = [("HMGET", key, "timestamp", "parentKey", "rjk", *fields) for key in keys]
     *replies, any_extra = client.all([*asked, ("EXISTS", *chain.from_iterable(extras))])
     schedulers = list({reply[2] for reply in replies if reply[2]})
-    dues = client.all([("ZSCORE", _key(queue, b"repeat"), name) for name in schedulers])
+    dues = client.all([("ZSCORE", key_of(queue, b"repeat"), name) for name in schedulers])
     next_runs = {b"repeat:%s:%s" % (name, due) for name, due in zip(schedulers, dues, strict=True) if due}
-    parents = intent.source.key == _key(queue, b"waiting-children")
+    parents = intent.source.key == key_of(queue, b"waiting-children")
     jobs = []
     for entry, key, own, (created, parent, _, *values) in zip(entries, keys, extras, replies, strict=True):
         # The time tells the job from a new one with the same id.
@@ -352,74 +352,27 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
     return jobs
 
 
-def _named_connections(client: Client) -> Connections | None:
-    listing, own_id = client.each([("CLIENT", "LIST"), ("CLIENT", "ID")])
-    if isinstance(listing, Problem):
-        return None
-    # Queues of one name in two databases give their workers the same name.
-    own = None if isinstance(own_id, Problem) else re.search(rb"(?m)^id=%d .*? db=(\d+)" % own_id, listing)
-    connections: Connections = {}
-    for line in listing.splitlines():
-        if b" name= " not in line:
-            connection = dict(field.partition(b"=")[::2] for field in line.split())
-            if b"name" in connection and (not own or connection.get(b"db") == own[1]):
-                connections.setdefault(connection[b"name"].partition(b":w:")[0], []).append(connection)
-    return connections
-
-
-def _connections_of(queue: Queue, connections: Connections) -> list[dict[bytes, bytes]]:
-    """The Python worker leaves the queue's name as it is."""
-    return [
-        each
-        for name in (b64encode(queue.stem), queue.stem)
-        for each in connections.get(queue.prefix + name, ())
-    ]
-
-
-def _movement(counted: Counted, context: SampleContext) -> Movement | None:
-    """By the list while all jobs stand in it. Otherwise by the counter, which every new job raises."""
-    wait, paused, prioritized, parents = counted.watches[State.WAITING]
-    others, not_ready = (
-        paused.length + prioritized.length,
-        parents.length + counted.counts.get(State.DELAYED, 0),
-    )
-    now = _Totals(context.now, int(_number(counted.more[0]) or 0), wait.length + others, others, not_ready)
-    before, context.memory.last = context.memory.last, now
-    if before is None or now.at <= before.at or now.added < before.added:
-        return None
-    if wait.movement and wait.movement.exact and not (others or before.others):
-        return wait.movement
-    seconds, change = now.at - before.at, now.backlog - before.backlog
-    arrived = now.added - before.added - (not_ready - before.not_ready)
-    taken = arrived > change or any(each.movement and each.movement.taken for each in (wait, prioritized))
-    if not_ready or before.not_ready:
-        return Movement.at_least(seconds, change, arrived - change, taken=taken)
-    return Movement(seconds, arrived, arrived - change, by_counter=True, taken=taken)
-
-
-def _shown(entry: Entry, job: dict[str, bytes | None], delayed: bool) -> bytes:
-    traces, finished = _parsed(job["stacktrace"]), _number(job["finishedOn"])
+def _shown(entry: Entry, job: dict[str, bytes | None], delayed: bool, logs: list[bytes]) -> bytes:
+    traces, finished = _parsed(job["stacktrace"]), number(job["finishedOn"])
     failed = job["failedReason"] is not None and job["returnvalue"] is None
     return document(
         job_id=entry.value,
         job_name=job["name"],
         data=_parsed(job["data"]),
-        attempts=_number(job["atm"] or job["attemptsMade"]),
-        enqueued_at=_number(job["timestamp"]),
+        attempts=number(job["atm"] or job["attemptsMade"]),
+        enqueued_at=number(job["timestamp"]),
         # The low 12 bits of the score order the jobs of one millisecond.
         due_at=int(float(entry.score or 0)) >> 12 if delayed else None,
-        started_at=_number(job["processedOn"]),
+        started_at=number(job["processedOn"]),
         failed_at=finished if failed else None,
         finished_at=None if failed else finished,
         error=job["failedReason"] if failed else None,
         traceback=traces[-1] if traces and isinstance(traces, list) and failed else None,
         result=_parsed(job["returnvalue"]),
+        progress=_parsed(job["progress"]),
+        logs=[line[:LONGEST_LOG].decode(errors="replace") for line in logs] or None,
         options=_parsed(job["opts"]),
     )
-
-
-def _number(text: bytes | None) -> int | None:
-    return int(text) if text and text.isdigit() and len(text) < 20 else None
 
 
 def _parsed(text: bytes | None) -> Any:

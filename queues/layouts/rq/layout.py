@@ -8,26 +8,29 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from math import ceil
+from typing import Any
 
 from queues.broker.client import Client
 from queues.broker.replies import pairs
 from queues.config.schema import Settings
-from queues.errors import Refused
 from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.rq.keys import job_id, key_of
+from queues.layouts.rq.workers import are_alive, holds_of, list_workers, members_of, read_processes, serving
 from queues.layouts.shared.counts import count_bins
 from queues.layouts.shared.documents import document, missing
 from queues.layouts.shared.enqueue import push
-from queues.layouts.shared.framework import Framework, members
+from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import look_at_heads
 from queues.layouts.shared.refusals import CHANGED, MISSING, RUNNING
 from queues.messages.decode import decode
 from queues.messages.fields import moment
 from queues.model.change import Change, Command, Guard
-from queues.model.keys import key_text
+from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.queue import Bin, End, Finding, Kind, Pausing, Queue, Scores, State
 from queues.model.sample import Head
+from queues.model.worker import Hold, Holding, Worker
 
 KNOWN_VERSIONS = (b"2.", b"3.")
 MOST_TRACEBACK = 1_000_000
@@ -35,9 +38,11 @@ SCHEDULER_MARGIN = 5
 """Seconds. RQ's scheduler reads the due ids, and enqueues them later without looking again."""
 
 REFUSALS = {
-    "active": RUNNING,
+    **dict.fromkeys(("active:delete", "active:trim"), RUNNING),
     "done:requeue": "a finished job expires soon, and could do so while it waits",
 }
+ALIVE = "its worker is alive"
+MAY_BE_ALIVE = "its worker cannot be shown to have gone"
 ELSEWHERE = "the job is in another state by now, and only its id was left here"
 RATE_LIMITED = "it has a rate limit, whose slots only RQ can give out"
 BEING_SCHEDULED = "it is due, and RQ's scheduler may be enqueueing it"
@@ -51,6 +56,7 @@ _REGISTRIES = {
 _UNLISTED = (b"deferred", b"ready", b"canceled")
 _STATUSES = {
     State.WAITING: (b"queued",),
+    State.ACTIVE: (b"started",),
     State.DELAYED: (b"scheduled",),
     State.DEAD: (b"failed", b"stopped"),
     State.DONE: (b"finished",),
@@ -71,16 +77,6 @@ _SHOWN = (
 _NO_ERROR = zlib.compress(b"")
 
 
-class Worker(NamedTuple):
-    key: bytes
-    queues: bytes
-    version: bytes
-    hostname: bytes
-    state: bytes
-    last_heartbeat: bytes
-    death: bytes
-
-
 class RQ(Framework):
     name = "rq"
     usual_prefix = b"rq"
@@ -95,7 +91,7 @@ class RQ(Framework):
         found = []
         for prefix in (each.removesuffix(b":") for each in self.prefixes(settings)):
             if prefix + b":queues" in keys:
-                start, listed = prefix + b":queue:", _members(client, prefix + b":queues") or ()
+                start, listed = prefix + b":queue:", members_of(client, prefix + b":queues") or ()
                 stems = [key.removeprefix(start) for key in listed if key.startswith(start)]
                 found += self._findings(client, prefix, stems)
         return found
@@ -128,9 +124,9 @@ class RQ(Framework):
 
     def _findings(self, client: Client, prefix: bytes, stems: Sequence[bytes]) -> list[Finding]:
         """Only workers record a version."""
-        workers = _workers(client, prefix) or ()
+        workers = read_processes(client, prefix) or ()
         strange = [each for each in workers if each.version and not each.version.startswith(KNOWN_VERSIONS)]
-        versions = (min((each.version for each in _serving(strange, stem)), default=b"") for stem in stems)
+        versions = (min((each.version for each in serving(strange, stem)), default=b"") for stem in stems)
         return [
             self.finding(prefix, stem, key_text(version[:20]))
             for stem, version in zip(stems, versions, strict=True)
@@ -138,23 +134,23 @@ class RQ(Framework):
 
     def build(self, queue: Queue, version: str) -> Queue:
         bins: dict[State, tuple[Bin, ...]] = {
-            State.WAITING: (Bin(_key(queue, b"queue", queue.stem), Kind.LIST, End.LEFT),)
+            State.WAITING: (Bin(key_of(queue, b"queue", queue.stem), Kind.LIST, End.LEFT),)
         }
         for state, word in _REGISTRIES.items():
             # The other registries are scored by expiry.
             scores = Scores.SECONDS if state is State.DELAYED else Scores.OTHER
-            bins[state] = (Bin(_key(queue, word, queue.stem), Kind.ZSET, End.LEFT, scores),)
+            bins[state] = (Bin(key_of(queue, word, queue.stem), Kind.ZSET, End.LEFT, scores),)
         unknown = {"*": f"a worker runs RQ {version}, a version that is not recognised, so it is read-only"}
-        return replace(queue, bins=bins, refusals=unknown if version else REFUSALS)
+        return replace(queue, bins=bins, refusals=unknown if version else REFUSALS, pausing=Pausing.ALL)
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         keys = {key for queue in queues for key in _id_holders(queue.prefix, queue.stem)}
-        starts = tuple({_key(queue, word) for queue in queues for word in _OTHER_KEYS})
+        starts = tuple({key_of(queue, word) for queue in queues for word in _OTHER_KEYS})
         return lambda key: key in keys or key.startswith(starts)
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
         return {
-            prefix: (_workers(client, prefix), client.each([("EXISTS", prefix + b":suspended")]) == [1])
+            prefix: (read_processes(client, prefix), client.each([("EXISTS", prefix + b":suspended")]) == [1])
             for prefix in {queue.prefix for queue in queues}
         }
 
@@ -174,56 +170,62 @@ class RQ(Framework):
                 counted.next_line,
                 context,
                 lambda entry: moment(key_text(entry.body or b""), assume_utc=True),
-                lambda id: ("HGET", _key(queue, b"job", id), "enqueued_at"),
+                lambda id: ("HGET", key_of(queue, b"job", id), "enqueued_at"),
             )
         workers, paused = context.prefetched[queue.prefix]
         return counted.reading(
             heads=heads,
-            workers=None if workers is None else len(_serving(workers, queue.stem)),
+            workers=None if workers is None else len(serving(workers, queue.stem)),
             paused=paused,
         )
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
-        workers: list[tuple[str | int, ...]] = [
-            tuple(map(key_text, (name, each.hostname, each.state, each.version, each.last_heartbeat)))
-            for each in sorted(_serving(_workers(client, queue.prefix) or (), queue.stem))[:200]
-            for name in [each.key.removeprefix(_key(queue, b"worker:"))]
-        ]
-        sizes = client.each([("ZCARD", _key(queue, word, queue.stem)) for word in _UNLISTED])
+        sizes = client.each([("ZCARD", key_of(queue, word, queue.stem)) for word in _UNLISTED])
         others: list[tuple[str | int, ...]] = [
             (word.decode(), size if isinstance(size, int) else "unknown")
             for word, size in zip(_UNLISTED, sizes, strict=True)
             if size
         ]
-        return [
-            Panel("Workers", ("Worker", "Host", "State", "Version", "Last heartbeat"), workers),
-            *([Panel("Other registries", ("Registry", "Jobs"), others)] if others else []),
-        ]
+        return [Panel("Other registries", ("Registry", "Jobs"), others)]
+
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        return list_workers(client, queue)
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        return holds_of(client, queue, [entry.value for entry in entries])
+
+    def having(self, client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
+        prefixes = list({queue.prefix for queue in queues})
+        origins = client.each([("HGET", b"%b:job:%b" % (prefix, id), "origin") for prefix in prefixes])
+        found = list(zip(prefixes, origins, strict=True))
+        return [queue for queue in queues if (queue.prefix, queue.stem) in found]
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
-        return _key(queue, b"job", _id(queue, bin, value))
+        return key_of(queue, b"job", job_id(queue, bin, value))
 
     def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
         """A finished job also has its result, which may be far larger."""
         sizes = super().body_sizes(client, queue, bin, values)
         if bin not in queue.bins.get(State.DONE, ()):
             return sizes
-        results = client.each([("MEMORY", "USAGE", _key(queue, b"results", id)) for id in values])
+        results = client.each([("MEMORY", "USAGE", key_of(queue, b"results", id)) for id in values])
         return [
             size + (more if isinstance(more, int) else 0) for size, more in zip(sizes, results, strict=True)
         ]
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
-        ids = [_id(queue, bin, entry.value) for entry in entries]
-        rows = client.all([("HMGET", _key(queue, b"job", id), *_SHOWN) for id in ids])
+        ids = [job_id(queue, bin, entry.value) for entry in entries]
+        rows = client.all([("HMGET", key_of(queue, b"job", id), *_SHOWN) for id in ids])
         jobs = [dict(zip(_SHOWN, row, strict=True)) for row in rows]
         # A description is the call itself, unless it is the application's own or was cut short.
         vague = [at for at, job in enumerate(jobs) if not _is_whole_call(job["description"] or b"")]
-        calls = client.all([("HGET", _key(queue, b"job", ids[at]), "data") for at in vague])
+        calls = client.all([("HGET", key_of(queue, b"job", ids[at]), "data") for at in vague])
         for at, data in zip(vague, calls, strict=True):
             jobs[at]["data"] = data and decode(data).text
         if bin in queue.bins[State.DEAD]:
-            keys = [_key(queue, b"results", id) for id in ids]
+            keys = [key_of(queue, b"results", id) for id in ids]
             results = client.each([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in keys])
             runs = client.each([("XLEN", key) for key in keys])
             for job, result, count in zip(jobs, results, runs, strict=True):
@@ -238,12 +240,40 @@ class RQ(Framework):
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         if (
             action in ("delete", "trim")
-            and client.each([("EXISTS", _key(queue, b"deferred", queue.stem))])[0]
+            and client.each([("EXISTS", key_of(queue, b"deferred", queue.stem))])[0]
         ):
             return ["Jobs that depend on a deleted job stay deferred, as after RQ's own delete."]
         return []
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        if intent.state is State.ACTIVE:
+            return self._recover(intent, entries)
+        return self._enqueue(intent, entries)
+
+    def _recover(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        """Only the jobs of a worker that has gone. Each entry is one execution, whose record goes with it."""
+        client, queue = intent.client, intent.queue
+        names = [hold.worker or "" for hold in holds_of(client, queue, [entry.value for entry in entries])]
+        jobs = [entry._replace(value=job_id(queue, intent.source, entry.value)) for entry in entries]
+        changes = []
+        for entry, name, alive, change in zip(
+            entries, names, are_alive(client, queue, names), self._enqueue(intent, jobs), strict=True
+        ):
+            id, _, execution = entry.value.partition(b":")
+            same = Guard(("HGET", key_of(queue, b"job", id), "worker_name"), key_bytes(name), CHANGED)
+            forget: tuple[Command, ...] = (
+                ("ZREM", key_of(queue, b"executions", id), execution),
+                ("UNLINK", key_of(queue, b"execution", entry.value)),
+                ("SREM", key_of(queue, b"worker", key_bytes(name), b"executions"), entry.value),
+            )
+            if alive is not False or not name:
+                change = Change(refusal=ALIVE if alive else MAY_BE_ALIVE)
+            elif not change.refusal:
+                change = Change((*change.writes, *forget), (*change.guards, same))
+            changes.append(change)
+        return changes
+
+    def _enqueue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         queue, state, home = intent.queue, intent.state, intent.queue.bins[State.WAITING][0]
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         fields: Command = ("status", "queued", "enqueued_at", now)
@@ -266,33 +296,35 @@ class RQ(Framework):
                 changes.append(Change((("HSET", key, *fields), *writes), guards))
         return changes
 
+    def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
+        key = key_of(queue, b"suspended")
+        writes: tuple[Command, ...] = (("SET", key, 1),) if paused else (("UNLINK", key),)
+        if seconds:
+            writes += (("EXPIRE", key, ceil(seconds)),)
+        return [Change(writes, (Guard(("EXISTS", key), int(not paused), Guard.GONE),))]
+
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         queue, changes = intent.queue, []
         for entry, (_, guards, status, limited, group) in zip(
             entries, _inspect(intent, entries, "group_id"), strict=True
         ):
             id = entry.value
-            keys = (*_expiring_keys(queue, id), _key(queue, b"results", id), _key(queue, b"executions", id))
+            keys = (
+                *_expiring_keys(queue, id),
+                key_of(queue, b"results", id),
+                key_of(queue, b"executions", id),
+            )
             if status and status not in _STATUSES[intent.state]:
                 # The job lives on in another state, which needs its keys.
                 changes.append(Change(guards=guards))
             elif limited and intent.state in (State.WAITING, State.DELAYED):
                 changes.append(Change(refusal=RATE_LIMITED))
             elif group:
-                member = (_key(queue, b"group", group), id)
+                member = (key_of(queue, b"group", group), id)
                 changes.append(Change((("SREM", *member),), guards, stash=keys, restore=(("SADD", *member),)))
             else:
                 changes.append(Change(guards=guards, stash=keys))
         return changes
-
-
-def _key(queue: Queue, *parts: bytes) -> bytes:
-    return b":".join((queue.prefix, *parts))
-
-
-def _id(queue: Queue, bin: Bin, value: bytes) -> bytes:
-    """A running job is listed as ID:EXECUTION."""
-    return value.partition(b":")[0] if bin.key == queue.bins[State.ACTIVE][0].key else value
 
 
 def _id_holders(prefix: bytes, stem: bytes) -> list[bytes]:
@@ -302,16 +334,16 @@ def _id_holders(prefix: bytes, stem: bytes) -> list[bytes]:
 
 def _expiring_keys(queue: Queue, id: bytes) -> tuple[bytes, ...]:
     """The doubled colon in the last is RQ's."""
-    job = _key(queue, b"job", id)
-    return job, job + b":dependents", _key(queue, b"job:", id, b"dependencies")
+    job = key_of(queue, b"job", id)
+    return job, job + b":dependents", key_of(queue, b"job:", id, b"dependencies")
 
 
 def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple[Any, ...]]:
     """For each job: its key, the guards that hold what was read, its status, its rate limit and `field`."""
-    keys = [_key(intent.queue, b"job", entry.value) for entry in entries]
+    keys = [key_of(intent.queue, b"job", entry.value) for entry in entries]
     rows = intent.client.all([("HMGET", key, "status", "rate_limit_key", field) for key in keys])
     unscheduled = Guard(
-        ("EXISTS", _key(intent.queue, b"scheduler-lock", intent.queue.stem)), 0, BEING_SCHEDULED
+        ("EXISTS", key_of(intent.queue, b"scheduler-lock", intent.queue.stem)), 0, BEING_SCHEDULED
     )
     soon, jobs = time.time() + SCHEDULER_MARGIN, []
     for entry, key, row in zip(entries, keys, rows, strict=True):
@@ -319,28 +351,6 @@ def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple
         due = intent.state is State.DELAYED and float(entry.score or 0) < soon
         jobs.append((key, (same, unscheduled) if due else (same,), *row))
     return jobs
-
-
-def _members(client: Client, key: bytes) -> set[bytes] | None:
-    with suppress(Refused):
-        return members(client, key)
-    return None
-
-
-def _workers(client: Client, prefix: bytes) -> list[Worker] | None:
-    """None if they cannot be read. A killed worker stays in the set after its hash has expired."""
-    if (keys := _members(client, prefix + b":workers")) is None:
-        return None
-    rows = client.each([("HMGET", key, *Worker._fields[1:]) for key in keys])
-    if not all(isinstance(row, list) for row in rows):
-        return None
-    workers = (Worker(key, *(each or b"" for each in row)) for key, row in zip(keys, rows, strict=True))
-    return [each._replace(queues=b",%b," % each.queues) for each in workers if each.queues and not each.death]
-
-
-def _serving(workers: Sequence[Worker], stem: bytes) -> list[Worker]:
-    listed = b",%b," % stem
-    return [each for each in workers if listed in each.queues]
 
 
 def _is_whole_call(description: bytes) -> bool:

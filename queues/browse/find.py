@@ -1,0 +1,228 @@
+"""Finding a message in any state of any queue of any server, a bounded slice at a time."""
+
+import time
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, cast
+
+from queues.broker.client import Client
+from queues.broker.readers.bins import length_command
+from queues.broker.readers.spans import BATCH, BATCH_BYTES
+from queues.browse.lookup import look_up
+from queues.browse.selection import Cursor, Selection
+from queues.catalog.catalog import Catalog
+from queues.errors import Problem, Unreachable
+from queues.layouts import LAYOUTS
+from queues.messages.search import Filter, Matcher
+from queues.model.change import Command
+from queues.model.message import Entry, Message
+from queues.model.queue import Bin, Kind, Queue, State
+from queues.model.sample import Sample
+
+MOST_HITS = 50
+QUEUES_AT_ONCE = 50
+
+
+@dataclass(frozen=True)
+class Search:
+    """How far a search has got. It goes through the queues in the order of their servers and ids."""
+
+    match: str
+    by_id: tuple[tuple[str, str], ...] | None = None
+    """The servers and layouts in which it is a job's id, and whose data is not read. None until looked up."""
+    server: str = ""
+    queue_id: str = ""
+    """The queues up to this one are done."""
+    within: Cursor | None = None
+    """Where it stands in the next."""
+    found: int = 0
+
+
+@dataclass(frozen=True)
+class Hit:
+    queue: Queue
+    message: Message
+    place: int | None = None
+    """In line, from 1."""
+    wait: float | None = None
+    """Seconds until it runs, at today's pace."""
+    wait_is_upper_bound: bool = False
+
+
+@dataclass(frozen=True)
+class Slice:
+    hits: list[Hit]
+    search: Search
+    finished: bool
+    searched: int
+    queues: int
+    skipped: list[str]
+    """What could not be read, and why."""
+
+
+class Finder:
+    """For one slice."""
+
+    def __init__(self, catalog: Catalog, samples: Mapping[str, Sample], search: Search) -> None:
+        self._catalog, self._samples, self._search = catalog, samples, search
+        self._filter = Filter(search.match)
+        self._hits: list[Hit] = []
+        self._skipped: list[str] = []
+
+    def run(self, seconds: float) -> Slice:
+        deadline, clients = time.monotonic() + seconds, self._catalog.clients
+        queues = sorted(
+            (each for client in clients.values() for each in self._catalog.queues(client)), key=_order
+        )
+        if self._search.by_id is None:
+            self._look_up(queues)
+        queues = [each for each in queues if (each.server, each.layout) not in (self._search.by_id or ())]
+        while rest := self._after(queues):
+            if len(self._hits) >= MOST_HITS or time.monotonic() > deadline:
+                break
+            try:
+                self._step(rest, deadline)
+            except Unreachable as problem:
+                self._skipped.append(f"The rest of {rest[0].server}: {problem}")
+                self._pass([each for each in rest if each.server == rest[0].server][-1])
+        search = replace(self._search, found=self._search.found + len(self._hits))
+        return Slice(self._hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
+
+    def _after(self, queues: list[Queue]) -> list[Queue]:
+        return queues[bisect_right(queues, (self._search.server, self._search.queue_id), key=_order) :]
+
+    def _pass(self, queue: Queue) -> None:
+        self._search = replace(self._search, server=queue.server, queue_id=queue.id, within=None)
+
+    def _look_up(self, queues: list[Queue]) -> None:
+        by_id = []
+        jobs = sorted((each for each in queues if LAYOUTS[each.layout].by_id), key=_kind)
+        for (server, layout), own in groupby(jobs, _kind):
+            before = len(self._hits)
+            # Whatever keeps it from being looked up is met again, and told, when the queues are read.
+            with suppress(Problem):
+                for queue, state, part, entry in look_up(
+                    self._catalog.clients[server], list(own), self._search.match
+                ):
+                    selection = self._selection(queue, state)
+                    (entry,) = selection.loaded(part, [entry])
+                    # An id that is masked must not be found.
+                    if self._search.match.strip() in (selection.content(part, entry).id or ""):
+                        self._add(selection, part, entry)
+            by_id += [(server, layout)] * (len(self._hits) > before)
+        self._search = replace(self._search, by_id=tuple(by_id))
+
+    def _step(self, rest: list[Queue], deadline: float) -> None:
+        """Goes on within the next queue, or through some queues of its server."""
+        within, first = self._search.within, rest[0]
+        if within and within.queue_id == first.id and within.state in first.bins:
+            states = list(first.bins)
+            self._read(first, states[states.index(within.state) :], within, deadline)
+            return
+        some = [each for each in rest[:QUEUES_AT_ONCE] if each.server == first.server]
+        for queue, states in self._worth_reading(self._catalog.clients[first.server], some):
+            if not self._read(queue, states, None, deadline) or time.monotonic() > deadline:
+                return
+
+    def _read(self, queue: Queue, states: Sequence[State], start: Cursor | None, deadline: float) -> bool:
+        """Tells whether it has come to the queue's end."""
+        for state in states:
+            selection = self._selection(queue, state)
+            cursor: Cursor | None = start if start and start.state is state else selection.start()
+            try:
+                while cursor:
+                    if len(self._hits) >= MOST_HITS or time.monotonic() > deadline:
+                        self._search = replace(self._search, within=cursor)
+                        return False
+                    selected, _, cursor = selection.step(cursor, MOST_HITS - len(self._hits))
+                    for at in selected.picks if selected else ():
+                        assert selected
+                        self._add(selection, selected.part, selected.page.entry(at))
+            except Unreachable:
+                raise
+            except Problem as problem:
+                self._skipped.append(f"{queue.name}, {state}: {problem}")
+        self._pass(queue)
+        return True
+
+    def _worth_reading(self, client: Client, queues: list[Queue]) -> Iterator[tuple[Queue, list[State]]]:
+        """Each queue, with the states that may hold a match. Short bins share their round trips."""
+        bins = {bin.key: bin for queue in queues for own in queue.bins.values() for bin in own}
+        bins = {key: bin for key, bin in bins.items() if bin.kind is not Kind.VIEW}
+        lengths = dict(zip(bins, client.each([length_command(bin) for bin in bins.values()]), strict=True))
+        ruled_out = {key for key, length in lengths.items() if length == 0}
+        short = {
+            bin.key: bin
+            for queue in queues
+            if LAYOUTS[queue.layout].bare
+            for own in queue.bins.values()
+            for bin in own
+            if bin.kind is not Kind.STREAM
+            and isinstance(length := lengths.get(bin.key), int)
+            and 0 < length <= BATCH
+        }
+        matcher = Matcher(self._filter, self._catalog.mask)
+        for key, values in _contents(client, list(short.values()), lengths):
+            if not matcher.may_match(values):
+                ruled_out.add(key)
+        for queue in queues:
+            yield (
+                queue,
+                [
+                    state
+                    for state, own in queue.bins.items()
+                    if any(bin.kind is Kind.VIEW or bin.key not in ruled_out for bin in own)
+                ],
+            )
+
+    def _selection(self, queue: Queue, state: State) -> Selection:
+        selection = Selection.of(self._catalog, queue, state, self._filter)
+        selection.patience = 2
+        return selection
+
+    def _add(self, selection: Selection, part: int, entry: Entry) -> None:
+        queue, state = selection.queue, selection.state
+        if selection.layout.listed_elsewhere(selection.client, queue, state, entry):
+            return
+        hit, bin = Hit(queue, selection.message(part, entry)), selection.bins[part]
+        if state is State.WAITING and bin.head:
+            ahead = sum(selection.client.all([length_command(each) for each in selection.bins[:part]]))
+            hit = replace(hit, place=ahead + entry.depth(bin) + 1)
+            sample = self._samples.get(queue.server)
+            reading = sample.by_id.get(queue.id) if sample and not sample.error else None
+            flow = reading.trend.flow if reading and reading.trend and not reading.paused else None
+            if flow and flow.outflow:
+                hit = replace(
+                    hit, wait=60 * (hit.place or 0) / flow.outflow, wait_is_upper_bound=flow.lower_bound
+                )
+        self._hits.append(hit)
+
+
+def _contents(
+    client: Client, bins: list[Bin], lengths: Mapping[bytes, Any]
+) -> Iterator[tuple[bytes, list[bytes]]]:
+    """Of those bins that one reply can hold, with as many in each round trip as fit."""
+    sizes = client.each([("MEMORY", "USAGE", bin.key, "SAMPLES", BATCH) for bin in bins])
+    asked: list[Command] = []
+    held = 0
+    for at, (bin, size) in enumerate(zip(bins, sizes, strict=True)):
+        if isinstance(size, int) and size <= BATCH_BYTES:
+            # One more than there were, to notice that it has grown.
+            asked.append(("LRANGE" if bin.kind is Kind.LIST else "ZRANGE", bin.key, 0, lengths[bin.key]))
+            held += size
+        if asked and (held >= BATCH_BYTES or at == len(bins) - 1):
+            for (_, key, _, length), values in zip(asked, client.each(asked), strict=True):
+                if isinstance(values, list) and len(values) <= int(length):
+                    yield cast(bytes, key), values
+            asked, held = [], 0
+
+
+def _order(queue: Queue) -> tuple[str, str]:
+    return queue.server, queue.id
+
+
+def _kind(queue: Queue) -> tuple[str, str]:
+    return queue.server, queue.layout

@@ -1,0 +1,17 @@
+"""The names of BullMQ's keys, and the values that all its parts use."""
+
+from queues.model.change import Command
+from queues.model.queue import Queue
+
+
+def key_of(queue: Queue, name: bytes) -> bytes:
+    return b"%s%s:%s" % (queue.prefix, queue.stem, name)
+
+
+def wake(queue: Queue) -> Command:
+    """Idle workers block on the marker, not on the list."""
+    return ("ZADD", key_of(queue, b"marker"), 0, "0")
+
+
+def number(text: bytes | None) -> int | None:
+    return int(text) if text and text.isdigit() and len(text) < 20 else None

@@ -1,0 +1,1 @@
+"""RQ: lists and registries of ids, and a hash for each job."""

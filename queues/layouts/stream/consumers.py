@@ -1,0 +1,50 @@
+"""A stream's consumers, and their pending entries."""
+
+import time
+from collections.abc import Sequence
+
+from queues.broker.client import Client
+from queues.broker.readers.streams import Item, read_groups
+from queues.broker.replies import pairs
+from queues.layouts.base import Intent
+from queues.model.change import Command, Guard
+from queues.model.keys import key_bytes, key_text
+from queues.model.message import Entry
+from queues.model.worker import Hold, Worker
+
+MOST_GROUPS, MOST_CONSUMERS = 50, 200
+TAKEN_OVER = "it has been delivered again since, so a consumer may be at work on it"
+
+
+def list_consumers(client: Client, key: bytes) -> list[Worker]:
+    groups, now = read_groups(client, key)[:MOST_GROUPS], time.time()
+    replies = client.all([("XINFO", "CONSUMERS", key, group.name) for group in groups])
+    found = [(group, pairs(each)) for group, reply in zip(groups, replies, strict=True) for each in reply]
+    found = sorted(found, key=lambda each: (-each[1][b"pending"], each[1][b"idle"]))[:MOST_CONSUMERS]
+    holding = [(group, info) for group, info in found if info[b"pending"]]
+    firsts = client.all(
+        [("XPENDING", key, group.name, "-", "+", 20, info[b"name"]) for group, info in holding]
+    )
+    workers = []
+    for at, (group, info) in enumerate(found):
+        since = (
+            min((now - entry[2] / 1000 for entry in firsts[at]), default=None) if at < len(firsts) else None
+        )
+        name, moved_at = key_text(info[b"name"]), now - info[b"idle"] / 1000
+        workers.append(Worker(name, info[b"pending"], since, moved_at, group=key_text(group.name)))
+    return workers
+
+
+def holds_of(client: Client, key: bytes, entries: Sequence[Entry]) -> list[Hold]:
+    items, now = [Item.of(entry.value) for entry in entries], time.time()
+    replies = client.all([("XPENDING", key, item.group or b"", item.id, item.id, 1) for item in items])
+    return [Hold(key_text(each[0][1]), now - each[0][2] / 1000) if each else Hold() for each in replies]
+
+
+def still_held(intent: Intent, item: Item) -> tuple[Guard, ...]:
+    """That the entry is with the same consumer, and has been for as long, as when it was selected."""
+    if not (item.group and (intent.holder or intent.held_for)):
+        return ()
+    idle, holder = int((intent.held_for or 0) * 1000), [key_bytes(intent.holder)] if intent.holder else []
+    asked: Command = ("XPENDING", intent.source.key, item.group, "IDLE", idle, item.id, item.id, 1, *holder)
+    return (Guard(asked, 1, TAKEN_OVER),)

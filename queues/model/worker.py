@@ -1,0 +1,45 @@
+"""A queue's workers, and the messages that they hold."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Hold(NamedTuple):
+    """Who has an active message, and since when. What is not known is None."""
+
+    worker: str | None = None
+    since: float | None = None
+
+
+@dataclass(frozen=True)
+class Worker:
+    name: str
+    held: int = 0
+    held_since: float | None = None
+    """When it took the message that it has had longest."""
+    moved_at: float | None = None
+    """When it last took or finished one, or gave another sign of life."""
+    alive: bool | None = None
+    details: str = ""
+    group: str | None = None
+    """Of a stream's consumer."""
+
+    @classmethod
+    def holding(
+        cls, name: str, holds: Iterable[Hold], moved_at: float | None, alive: bool | None, details: str = ""
+    ) -> "Worker":
+        own = [hold.since for hold in holds if hold.worker == name]
+        return cls(name, len(own), min(filter(None, own), default=None), moved_at, alive, details)
+
+
+@dataclass(frozen=True, slots=True)
+class Holding:
+    """What the sampler has seen of one processing list, which records no times itself."""
+
+    key: str
+    """A digest of the list's key."""
+    seen: float
+    moved_at: float
+    since: dict[str, float]
+    """For the digest of each element, when it was first seen there."""

@@ -1,0 +1,57 @@
+"""Planning a pause or a resume, and ending a pause whose time is up."""
+
+import time
+from collections.abc import Iterator
+
+from queues.broker.client import Client
+from queues.catalog.catalog import Catalog
+from queues.errors import Conflict
+from queues.model.queue import Pausing
+from queues.operations.order import Action, Order
+from queues.operations.plan import Plan, Strategy
+from queues.operations.routing import check_writable
+from queues.store import Store
+from queues.store.operations import Operation
+
+_STILL_RUNNING = "Workers finish the jobs that they hold, and producers can still add."
+
+
+def plan_pause(catalog: Catalog, order: Order) -> Plan:
+    queue = catalog.examined(catalog.find(order.queue, order.server, order.layout))
+    if queue.pausing is None:
+        raise Conflict(f"Cannot {order.action} {queue.name!r}: its workers would take no notice of a pause.")
+    check_writable(queue)
+    caveats = [_STILL_RUNNING] if order.action is Action.PAUSE else []
+    if queue.pausing is Pausing.ALL:
+        everything = f"This framework can only {order.action} the workers of all its queues at once."
+        if not order.all:
+            raise Conflict(f"{everything} Give `all` to do that.")
+        for other in catalog.queues(catalog.clients[queue.server]):
+            if (other.layout, other.prefix) == (queue.layout, queue.prefix):
+                check_writable(other)
+        caveats.append(everything)
+    if queue.pausing is Pausing.ALL and order.action is Action.PAUSE:
+        caveats.append("A worker that is already waiting for a job takes one more.")
+    return Plan(
+        order.action,
+        queue,
+        queue.home,
+        total=1,
+        strategy=Strategy.PAUSE,
+        resume_after=order.resume_after,
+        caveats=tuple(caveats),
+    )
+
+
+def due_pauses(store: Store, client: Client) -> Iterator[Operation]:
+    """Those to be resumed now. One that anybody has ended meanwhile is forgotten, so a later pause holds."""
+    for pause in store.operations.timed_pauses(client.id):
+        sample = store.samples.latest(client.id)
+        reading = sample.by_id.get(pause.queue_id) if sample and not sample.error else None
+        later = store.operations.recent(5, server_id=client.id, queue_id=pause.queue_id, action=Action.RESUME)
+        seen_running = bool(sample and reading and sample.at > (pause.ended_at or 0) and not reading.paused)
+        resumed = any(each.changed and each.started_at > pause.started_at for each in later)
+        if resumed or seen_running or not pause.changed:
+            store.operations.update(pause.id, resume_at=None)
+        elif time.time() >= (pause.resume_at or 0):
+            yield pause

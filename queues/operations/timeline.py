@@ -1,0 +1,103 @@
+"""What happened to one queue or to all: alerts, operations, changes of rules, and shifts in flow."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from queues.catalog.catalog import Catalog
+from queues.config.values import matches
+from queues.messages.render import one_line
+from queues.model.queue import Queue
+from queues.operations import wording
+from queues.operations.order import OF_A_QUEUE
+from queues.store import Store
+from queues.store.alerts import family_id
+from queues.store.changes import Change, Subject
+
+MOST_EVENTS = 1000
+_SUBJECTS = set(Subject) - {Subject.USER, Subject.TOKEN}
+
+
+@dataclass(frozen=True)
+class Event:
+    at: float
+    kind: Literal["alert", "recovery", "operation", "pause", "change", "flow"]
+    server: str | None
+    queue: str | None
+    text: str
+    actor: str | None = None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    start: float
+    end: float
+    events: list[Event]
+    """Oldest first."""
+    complete: bool
+
+
+def read_timeline(catalog: Catalog, store: Store, queue: Queue | None, start: float, end: float) -> Timeline:
+    names = {each.id: name for name, each in catalog.clients.items() if not queue or name == queue.server}
+    events = sorted(
+        (each for each in _events(store, names, queue, start, end) if start <= each.at <= end),
+        key=lambda each: each.at,
+    )
+    return Timeline(start, end, events[-MOST_EVENTS:], len(events) <= MOST_EVENTS)
+
+
+def as_markdown(timeline: Timeline, queue: Queue | None) -> str:
+    subject = f"{_inert(queue.name)} on {_inert(queue.server)}" if queue else "all queues"
+    lines = [f"# Timeline of {subject}", "", f"From {_utc(timeline.start)} to {_utc(timeline.end)} UTC.", ""]
+    if not timeline.complete:
+        lines += [f"Only the last {MOST_EVENTS:,} events are listed.", ""]
+    lines += ["| Time (UTC) | Queue | Kind | What happened | Who |", "|---|---|---|---|---|"]
+    for each in timeline.events:
+        cells = (each.queue or each.server or "", each.kind, each.text, each.actor or "")
+        lines.append(f"| {_utc(each.at)} | {' | '.join(map(_inert, cells))} |")
+    return "\n".join(lines) + "\n"
+
+
+def _events(
+    store: Store, names: dict[str, str], queue: Queue | None, start: float, end: float
+) -> Iterator[Event]:
+    servers, id, most = list(names), queue.id if queue else None, MOST_EVENTS + 1
+    # The server's own alerts have no queue, and concern every one.
+    subjects = [queue.id, "", *([family_id(queue.family)] if queue.family else [])] if queue else None
+    for alert in store.alerts.between(servers, start, end, subjects, most):
+        if alert.fired_at:
+            yield Event(alert.fired_at, "alert", alert.server, alert.queue, f"Firing: {alert.summary}")
+        if alert.resolved_at:
+            text = f"{alert.status.capitalize()}: {alert.summary}"
+            yield Event(alert.resolved_at, "recovery", alert.server, alert.queue, text)
+    for each in store.operations.between(servers, start, end, id, most):
+        text = f"{each.summary}. {'Still running.' if each.running else wording.outcome(each)}"
+        kind: Literal["pause", "operation"] = "pause" if each.action in OF_A_QUEUE else "operation"
+        yield Event(each.started_at, kind, each.server, each.queue, text, each.actor)
+    for shift in store.shifts.between(servers, start, end, id, most):
+        paused = shift.kind in ("paused", "resumed")
+        yield Event(shift.at, "pause" if paused else "flow", names[shift.server_id], shift.queue, shift.text)
+    for change in store.changes.recent(most, end, {}, _SUBJECTS):
+        if queue is None or _concerns(change, queue):
+            yield Event(change.at, "change", change.server, change.queue, change.summary, change.actor)
+
+
+def _concerns(change: Change, queue: Queue) -> bool:
+    """A change with no layout names its queues by a glob."""
+    if change.server and not matches([queue.server], [change.server]):
+        return False
+    if change.layout:
+        return (change.layout, change.queue) == (queue.layout, queue.name)
+    return change.queue in (None, queue.family) or matches([queue.name], [change.queue or ""])
+
+
+def _utc(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S}"
+
+
+def _inert(text: str) -> str:
+    """As one cell of plain text. An address or a mention is broken, so that no viewer makes a link of it."""
+    escaped = re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", one_line(text, 2000))
+    return re.sub(r"@|:(?=//)|(?<=www)\.", "\\g<0>\u200b", escaped)

@@ -1,0 +1,117 @@
+import json
+
+import pytest
+
+from queues.errors import Conflict, Forbidden
+from queues.operations.wording import outcome
+from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
+from tests.frameworks.drivers.rq import RQDriver
+from tests.frameworks.suite import TAGS, reading, snapshot
+from tests.support.operations import act, messages
+from tests.support.processes import eventually
+
+FILLINGS = {
+    "waiting": {},
+    "prioritized": {"options": [{"priority": 3}] * 3},
+    "delayed": {"delay": 600},
+}
+
+
+@pytest.fixture
+def deck(open_deck):
+    return open_deck("", poll="100ms")
+
+
+@pytest.fixture(params=[BullMQ5, BullMQ6])
+def bullmq(request, server):
+    return request.param(server)
+
+
+@pytest.mark.parametrize("filling", FILLINGS)
+def test_a_pause_and_a_resume_leave_the_keys_that_bullmqs_own_calls_do(r, bullmq, deck, filling):
+    bullmq.enqueue("mail", TAGS, **FILLINGS[filling])
+    reading(deck, "mail")
+    for action in ("pause", "resume"):
+        saved = {key: r.dump(key) for key in r.scan_iter("bull:*")}
+        bullmq.call(action, "mail")
+        own = snapshot(r)
+        r.flushall()
+        for key, dump in saved.items():
+            r.restore(key, 0, dump)
+        assert act(deck, action).changed == 1
+        assert snapshot(r) == own
+
+
+@pytest.mark.parametrize("Driver", [BullMQ5, BullMQ6, RQDriver])
+def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver):
+    driver = Driver(server)
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    pause = act(deck, "pause", all=True, resume_after="1h")
+    with driver.worker("mail"):
+        eventually(lambda: reading(deck, "mail").workers or server.client.scard("rq:workers"), 60)
+        deck.start()
+        eventually(lambda: deck.monitor.overview().readings)
+        assert (reading(deck, "mail").paused, driver.ran()) == (True, {})
+        deck.store.operations.update(pause.id, resume_at=1)
+        driver.wait_until_ran(TAGS)
+    resume = eventually(lambda: deck.store.operations.recent(1, action="resume", status="done"))[0]
+    assert (resume.actor, resume.changed) == ("tester (end of the pause)", 1)
+
+
+def test_the_end_of_a_pause_does_not_lift_a_later_one(r, bullmq, deck):
+    bullmq.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    first = act(deck, "pause", resume_after="1h")
+    act(deck, "resume")
+    act(deck, "pause")
+    deck.store.operations.update(first.id, resume_at=1)
+    deck.operations.end_pauses(deck.catalog.clients["default"])
+    assert r.hexists("bull:mail:meta", "paused")
+
+
+def test_pausing_twice_changes_nothing_and_says_so(r, bullmq, deck):
+    bullmq.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    assert outcome(act(deck, "resume")) == "It was not paused."
+    assert outcome(act(deck, "pause")).startswith("Paused.")
+    before = snapshot(r)
+    assert (outcome(act(deck, "pause")), snapshot(r)) == ("It was paused already.", before)
+
+
+def test_a_resume_that_would_drop_a_list_of_jobs_is_refused(r, server, deck):
+    BullMQ5(server).enqueue("mail", TAGS)
+    reading(deck, "mail")
+    act(deck, "pause")
+    r.lpush("bull:mail:wait", "9")
+    before = snapshot(r)
+    done = act(deck, "resume")
+    assert (done.status, "both" in done.note, snapshot(r)) == ("failed", True, before)
+
+
+def test_rq_is_paused_only_as_a_whole_and_not_past_a_read_only_queue(server, r, open_deck):
+    for name in ("mail", "other"):
+        RQDriver(server).enqueue(name, TAGS)
+    deck = open_deck("")
+    reading(deck, "mail")
+    with pytest.raises(Conflict, match="all its queues at once"):
+        act(deck, "pause")
+    with pytest.raises(Forbidden, match="other"):
+        act(open_deck('read_only_queues = ["other"]'), "pause", all=True)
+    assert not r.exists("rq:suspended")
+
+
+def test_a_queue_whose_workers_know_no_pause_is_not_offered_one(r, open_client):
+    client = open_client()
+    answer = client.post("/api/v1/operations", json={"action": "pause", "queue": "mail"})
+    assert (answer.status_code, "no notice" in answer.json["error"]) == (409, True)
+    assert "Pause…" not in client.get("/queue?queue=mail").text
+
+
+def test_a_bullmq_job_is_shown_with_its_progress_and_logs(r, bullmq, deck):
+    bullmq.enqueue("mail", ["t1"])
+    r.hset("bull:mail:1", "progress", 40)
+    r.rpush("bull:mail:1:logs", "one", "two")
+    reading(deck, "mail")
+    job = json.loads(messages(deck, state="waiting")[0].body)
+    assert (job["progress"], job["logs"]) == (40, ["one", "two"])

@@ -1,0 +1,73 @@
+import time
+
+import pytest
+from pydantic import ValidationError
+
+from queues.operations.order import Order
+from tests.support.operations import act, finished, messages
+from tests.support.watching import Watching
+
+POP = '[[queue]]\nname = "mail"\npop = "right"\n'
+
+
+@pytest.fixture
+def pending(r, open_deck):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    ids = [r.xadd("mail", {"n": at}) for at in range(4)]
+    r.xreadgroup("workers", "gone", {"mail": ">"})
+    r.xclaim("mail", "workers", "gone", 0, ids, idle=900_000)
+    deck = open_deck("")
+    deck.monitor.look_now()
+    return deck, ids
+
+
+@pytest.mark.parametrize("selection", [{"worker": "gone"}, {"held_for": "10m"}])
+def test_an_entry_that_is_claimed_after_the_count_stays_with_its_new_consumer(r, pending, selection):
+    deck, ids = pending
+    order = Order(action="requeue", queue="mail", **selection)
+    plan = deck.operations.preview(order)
+    r.xclaim("mail", "workers", "alive", 0, ids[:1])
+    done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    assert (plan.total, done.changed, r.xlen("mail")) == (4, 3, 7)
+    assert r.xpending("mail", "workers")["consumers"] == [{"name": b"alive", "pending": 1}]
+
+
+def test_a_pending_entry_is_not_added_again_where_another_group_would_get_it_twice(r, pending):
+    r.xgroup_create("mail", "audit", "0")
+    done = act(pending[0], "requeue", worker="gone")
+    assert (done.changed, done.refused, r.xlen("mail")) == (0, 4, 4)
+
+
+def test_equal_messages_of_two_workers_are_told_apart(r, open_deck):
+    for name in ("a", "b", "c"):
+        r.lpush(f"mail:processing:{name}", "tick")
+    deck = open_deck(POP)
+    deck.monitor.look_now()
+    assert act(deck, "requeue", worker="b", confirm_target=True).changed == 1
+    assert [each.holder for each in messages(deck, state="active")] == ["a", "c"]
+
+
+def test_a_shared_list_gives_up_only_what_was_seen_to_stand_in_it(r, open_deck):
+    r.lpush("mail:processing", *(f"old{at}" for at in range(30)))
+    mail = Watching(open_deck(POP, poll="10s"), start=time.time() - 700)
+    mail.discover()
+    mail.run(65)
+    mail.restart()
+    r.lpush("mail:processing", "new")
+    mail.run(5)
+    r.lpush("mail:processing", "not yet seen")
+    assert act(mail.deck, "requeue", held_for="10m").changed == 30
+    assert r.lrange("mail:processing", 0, -1) == [b"not yet seen", b"new"]
+
+
+def test_with_no_sampler_nothing_in_a_list_is_known_to_be_held_long(r, open_deck):
+    r.lpush("mail:processing", '{"enqueued_at": 1700000000}')
+    deck = open_deck(POP)
+    deck.monitor.look_now()
+    assert act(deck, "requeue", held_for="1s").total == 0
+
+
+@pytest.mark.parametrize("more", [{"state": "dead"}, {"all": True}])
+def test_a_worker_is_a_selection_of_active_messages(more):
+    with pytest.raises(ValidationError):
+        Order(action="requeue", queue="mail", worker="a", **more)

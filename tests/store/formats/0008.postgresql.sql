@@ -1,0 +1,343 @@
+CREATE TABLE public.alembic_version (
+    version_num character varying(32) NOT NULL
+);
+CREATE TABLE public.alerts (
+    id text NOT NULL,
+    open_key text,
+    server_id text NOT NULL,
+    server text NOT NULL,
+    queue_id text NOT NULL,
+    queue text,
+    layout text,
+    rule_id text NOT NULL,
+    routes text NOT NULL,
+    status text NOT NULL,
+    since double precision NOT NULL,
+    fired_at double precision,
+    resolved_at double precision,
+    announced_at double precision,
+    summary text NOT NULL
+);
+CREATE TABLE public.announcements (
+    id text NOT NULL,
+    at double precision NOT NULL,
+    kind text NOT NULL,
+    routes text NOT NULL,
+    headline text NOT NULL,
+    detail text NOT NULL
+);
+CREATE TABLE public.changes (
+    id text NOT NULL,
+    at double precision NOT NULL,
+    actor text NOT NULL,
+    action text NOT NULL,
+    summary text NOT NULL,
+    server text,
+    layout text,
+    queue text
+);
+CREATE TABLE public.findings (
+    server_id text NOT NULL,
+    layout text NOT NULL,
+    key bytea NOT NULL,
+    shape text NOT NULL,
+    seen_at double precision NOT NULL
+);
+CREATE TABLE public.followed (
+    id text NOT NULL,
+    operation_id text NOT NULL,
+    at double precision NOT NULL,
+    body text NOT NULL
+);
+CREATE TABLE public.groupings (
+    key text NOT NULL,
+    at double precision NOT NULL,
+    body text NOT NULL
+);
+CREATE TABLE public.guesses (
+    bucket text NOT NULL,
+    guess text NOT NULL,
+    at double precision NOT NULL
+);
+CREATE TABLE public.history (
+    step integer NOT NULL,
+    at bigint NOT NULL,
+    series bigint NOT NULL,
+    waiting bigint,
+    delayed bigint,
+    active bigint,
+    dead bigint,
+    backlog bigint,
+    oldest bigint,
+    stalled bigint,
+    floor bigint,
+    workers bigint,
+    held bigint,
+    overdue_for bigint,
+    flow_bound bigint,
+    inflow double precision,
+    outflow double precision,
+    dead_rate double precision
+);
+CREATE TABLE public.key_decisions (
+    server_id text NOT NULL,
+    pattern text NOT NULL,
+    answer text NOT NULL,
+    actor text NOT NULL,
+    at double precision NOT NULL
+);
+CREATE TABLE public.leases (
+    name text NOT NULL,
+    holder text NOT NULL,
+    until double precision NOT NULL
+);
+CREATE TABLE public.manifests (
+    operation_id text NOT NULL,
+    number integer NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.mutes (
+    scope text NOT NULL,
+    until double precision NOT NULL,
+    actor text NOT NULL,
+    server text,
+    layout text,
+    queue text
+);
+CREATE TABLE public.notices (
+    id text NOT NULL,
+    at double precision NOT NULL,
+    target text NOT NULL,
+    label text NOT NULL,
+    kind text NOT NULL,
+    title text NOT NULL,
+    body text NOT NULL,
+    status text NOT NULL,
+    attempts integer NOT NULL,
+    next_at double precision NOT NULL,
+    error text
+);
+CREATE TABLE public.operations (
+    id text NOT NULL,
+    key text NOT NULL,
+    request text NOT NULL,
+    server_id text NOT NULL,
+    server text NOT NULL,
+    layout text NOT NULL,
+    queue text NOT NULL,
+    queue_id text NOT NULL,
+    state text NOT NULL,
+    action text NOT NULL,
+    summary text NOT NULL,
+    actor text NOT NULL,
+    started_at double precision NOT NULL,
+    ended_at double precision,
+    status text NOT NULL,
+    total bigint,
+    changed bigint NOT NULL,
+    gone bigint NOT NULL,
+    refused bigint NOT NULL,
+    note text,
+    plan text NOT NULL,
+    progress text NOT NULL,
+    cancelling boolean NOT NULL,
+    owner text,
+    owned_until double precision NOT NULL,
+    trash_until double precision,
+    undone_by text,
+    undoes text,
+    target_id text,
+    followed integer,
+    returned integer,
+    by_id boolean,
+    unsettled boolean,
+    run_id text,
+    prune_at double precision,
+    target_state text,
+    front boolean,
+    resume_at double precision
+);
+CREATE TABLE public.other_keys (
+    server_id text NOT NULL,
+    stamp text NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.overrides (
+    name text NOT NULL,
+    role text,
+    actor text NOT NULL,
+    at double precision NOT NULL
+);
+CREATE TABLE public.queue_settings (
+    server_id text NOT NULL,
+    queue text NOT NULL,
+    name text NOT NULL,
+    value text NOT NULL
+);
+CREATE TABLE public.revisions (
+    server_id text NOT NULL,
+    stamp text NOT NULL
+);
+CREATE TABLE public.rules (
+    id text NOT NULL,
+    body text NOT NULL,
+    actor text NOT NULL,
+    saved_at double precision NOT NULL
+);
+CREATE TABLE public.samples (
+    server_id text NOT NULL,
+    queue_id text NOT NULL,
+    at double precision NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.secrets (
+    name text NOT NULL,
+    value text NOT NULL
+);
+CREATE TABLE public.shifts (
+    id text NOT NULL,
+    at double precision NOT NULL,
+    server_id text NOT NULL,
+    queue_id text NOT NULL,
+    layout text NOT NULL,
+    queue text NOT NULL,
+    kind text NOT NULL,
+    text text NOT NULL
+);
+CREATE TABLE public.sign_ins (
+    id text NOT NULL,
+    name text NOT NULL,
+    nonce text NOT NULL,
+    address text NOT NULL,
+    browser text NOT NULL,
+    began_at double precision NOT NULL,
+    until double precision NOT NULL,
+    ended boolean NOT NULL
+);
+CREATE TABLE public.tokens (
+    name text NOT NULL,
+    role text NOT NULL,
+    hash text NOT NULL,
+    created_by text NOT NULL,
+    created_at double precision NOT NULL
+);
+CREATE TABLE public.uploads (
+    id text NOT NULL,
+    first bigint NOT NULL,
+    count integer NOT NULL,
+    at double precision NOT NULL,
+    body bytea NOT NULL
+);
+CREATE TABLE public.users (
+    name text NOT NULL,
+    role text NOT NULL,
+    password_hash text,
+    nonce text NOT NULL,
+    created_at double precision NOT NULL
+);
+INSERT INTO public.alembic_version VALUES ('0008');
+INSERT INTO public.alerts VALUES ('20c3aad1e50b6b27', '5c6e219fde7953aa:dff08c896aa91f5f:4be8b2e60838:292c904d7cb52cce', '5c6e219fde7953aa', 'default', 'dff08c896aa91f5f', 'mail', 'plain', '4be8b2e60838:292c904d7cb52cce', '["default"]', 'firing', 1798705561.1716583, 1798705561.1716583, NULL, 1798705561.1716583, '3 waiting, limit 2');
+INSERT INTO public.announcements VALUES ('c4434bcf8e72323a', 1798705561.1716583, 'firing', '["default"]', 'mail on default: 3 waiting, limit 2', '3 waiting, 50 dead; too few samples for a trend, oldest at least 0 s
+http://127.0.0.1:8000/queue?queue=mail&server=default&layout=plain');
+INSERT INTO public.changes VALUES ('b279fd419ba5aa48', 1798705560.7958946, 'root', 'user', 'Add the user ann as operator', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('6a06372887f76e2b', 1798705560.838992, 'ann', 'token', 'Add the token ci as viewer', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('c773605966c83e21', 1798705560.8426845, 'ann', 'rule', 'Add a rule: queue = mail, depth_above = 2', NULL, NULL, 'mail');
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c', 'list', 1798705560.9487596);
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c3a64656164', 'list', 1798705560.9487607);
+INSERT INTO public.followed VALUES ('b0ce187c725e24cb', '585397a93f53', 1798705561.3468242, 'bb1d5781111d84f7b');
+INSERT INTO public.history VALUES (10, 1798705560, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.history VALUES (10, 1798705560, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (60, 1798705560, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (60, 1798705560, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.history VALUES (300, 1798705500, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (300, 1798705500, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.history VALUES (3600, 1798704000, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (3600, 1798704000, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.operations VALUES ('487ba088fabd', '487ba088fabd', '3921cd6c69cbe204', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'delete', 'Delete 10 dead letters', 'tester', 1798705561.2970736, 1798705561.315717, 'done', 10, 10, 0, 0, NULL, '{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}', '{"batch":2,"stamp":"09d294d3e895","leg":2,"changed":10,"run_id":"f83ee33db3eeac139dea32a5cff5ebed1ebaf358","finished":true,"closed":true}', false, '23015-891b771f7e586854', 1798705566.315717, 1830241561.315717, NULL, NULL, NULL, NULL, NULL, NULL, false, 'f83ee33db3eeac139dea32a5cff5ebed1ebaf358', 1830241561.315717, NULL, false, NULL);
+INSERT INTO public.operations VALUES ('585397a93f53', '585397a93f53', 'bcecbc8e1661da26', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'requeue', 'Requeue 40 dead letters, at 0.1 a second', 'ann', 1798705561.3394306, NULL, 'running', 40, 1, 0, 0, NULL, '{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}', '{"batch":1,"stamp":"c60c15d8ed79","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"f83ee33db3eeac139dea32a5cff5ebed1ebaf358"}', false, '23015-891b771f7e586854', 1798705561.86483, NULL, NULL, NULL, 'dff08c896aa91f5f', NULL, NULL, NULL, NULL, NULL, NULL, 'waiting', false, NULL);
+INSERT INTO public.overrides VALUES ('bob@example.com', NULL, 'ann', 1);
+INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'dead_oldest', 'right');
+INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'pop', 'right');
+INSERT INTO public.revisions VALUES ('5c6e219fde7953aa/findings', 'd072e50be4c0a51d');
+INSERT INTO public.revisions VALUES ('5c6e219fde7953aa', '6d85e2994cdea378');
+INSERT INTO public.rules VALUES ('4be8b2e60838', '{"queue": "mail", "depth_above": 2}', 'ann', 1798705560.840849);
+INSERT INTO public.samples VALUES ('5c6e219fde7953aa', '', 1798705561.7740119, '\x78017d52cd8edb2010bef729a239230b63636c3fc65eabca1a63485088b10c4ebb8df2ee1d5054b55aed721a8661be9f99076082b15643afb8945d5d29d5f2ba1e189c4358a6cf1e77838b5bcf11c6ef3f1868f43e878271baa510ae30f28a73c17bc9073a4a70d1350d83bb4b984b1f70377b74618511decce2e24955bcaa253038a25988513b0c4dd331f0eee6882167b005eff43b7d5883b93b9df26f0625cc3fa862f6415f5f316e9b593347182d411a0611ef66b2e87cae78e5f6639d1c5d41ca4628ae09b2230350c1936485559b7d2d74176b79affba1431c6a2b6d96d0cea69f85e978dff4a318841e78bb283d4ba1b5c905c9fc22ead09e7ea24b44859d8a9a9320ded151f3ff9caf55ddc99e4cc2391c699a515f7d20fa693fcc93ceb70744b3936fd47231160f9fa88fc777aaa6d4e6d1654356bc515fb89150ba15711fc8676dc79a8ab21737185b466d91cc680612ff179ed2174ae7f93e60716713335adf5965da46594489caeaa2e87716f4a5b4680c8dfce3ba3df3deec34b06cdbbfd0f1e22ce151d7e09702cdab8e8b46365289be95ada4558db45465aa9fbf4d5ff87d33188f3d6f45b1bad8902ec59c1d1369a25d2647b6b091f0dd9d2f099e7f0066e8f141');
+INSERT INTO public.sign_ins VALUES ('a8c8882beaeb43d56efb7752904d2fc8bc287062656875eeae867645ae3cf81b', 'ann', 'd11354659a244d7d', '127.0.0.1', 'a browser', 1798705560.832899, 2798705560.83286, false);
+INSERT INTO public.tokens VALUES ('ci', 'viewer', '57e0e0d08552bbeb84886e8f42c01d3ef44aaa1da81b1acfe990170ed9cb030d', 'ann', 1798705560.8376045);
+INSERT INTO public.users VALUES ('ann', 'operator', '$argon2id$v=19$m=19456,t=2,p=1$n5hwfSJ7aC92itOQlItSDg$Xal0FByLoLC7mV2Nt/qLIOhQgKycPqf7P3xXotwXnf0', 'd11354659a244d7d', 1798705560.7857547);
+ALTER TABLE ONLY public.alembic_version
+    ADD CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num);
+ALTER TABLE ONLY public.alerts
+    ADD CONSTRAINT alerts_open_key_key UNIQUE (open_key);
+ALTER TABLE ONLY public.alerts
+    ADD CONSTRAINT alerts_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.announcements
+    ADD CONSTRAINT announcements_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.changes
+    ADD CONSTRAINT changes_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.findings
+    ADD CONSTRAINT findings_pkey PRIMARY KEY (server_id, layout, key);
+ALTER TABLE ONLY public.followed
+    ADD CONSTRAINT followed_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.groupings
+    ADD CONSTRAINT groupings_pkey PRIMARY KEY (key);
+ALTER TABLE ONLY public.guesses
+    ADD CONSTRAINT guesses_pkey PRIMARY KEY (bucket, guess);
+ALTER TABLE ONLY public.history
+    ADD CONSTRAINT history_pkey PRIMARY KEY (step, at, series);
+ALTER TABLE ONLY public.key_decisions
+    ADD CONSTRAINT key_decisions_pkey PRIMARY KEY (server_id, pattern);
+ALTER TABLE ONLY public.leases
+    ADD CONSTRAINT leases_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.manifests
+    ADD CONSTRAINT manifests_pkey PRIMARY KEY (operation_id, number);
+ALTER TABLE ONLY public.mutes
+    ADD CONSTRAINT mutes_pkey PRIMARY KEY (scope);
+ALTER TABLE ONLY public.notices
+    ADD CONSTRAINT notices_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.operations
+    ADD CONSTRAINT operations_key_key UNIQUE (key);
+ALTER TABLE ONLY public.operations
+    ADD CONSTRAINT operations_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.other_keys
+    ADD CONSTRAINT other_keys_pkey PRIMARY KEY (server_id);
+ALTER TABLE ONLY public.overrides
+    ADD CONSTRAINT overrides_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.queue_settings
+    ADD CONSTRAINT queue_settings_pkey PRIMARY KEY (server_id, queue, name);
+ALTER TABLE ONLY public.revisions
+    ADD CONSTRAINT revisions_pkey PRIMARY KEY (server_id);
+ALTER TABLE ONLY public.rules
+    ADD CONSTRAINT rules_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.samples
+    ADD CONSTRAINT samples_pkey PRIMARY KEY (server_id, queue_id);
+ALTER TABLE ONLY public.secrets
+    ADD CONSTRAINT secrets_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.shifts
+    ADD CONSTRAINT shifts_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.sign_ins
+    ADD CONSTRAINT sign_ins_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_hash_key UNIQUE (hash);
+ALTER TABLE ONLY public.tokens
+    ADD CONSTRAINT tokens_pkey PRIMARY KEY (name);
+ALTER TABLE ONLY public.uploads
+    ADD CONSTRAINT uploads_pkey PRIMARY KEY (id, first);
+ALTER TABLE ONLY public.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (name);
+CREATE INDEX ix_alerts_fired_at ON public.alerts USING btree (fired_at);
+CREATE INDEX ix_alerts_queue_id ON public.alerts USING btree (queue_id);
+CREATE INDEX ix_changes_at ON public.changes USING btree (at);
+CREATE INDEX ix_followed_operation_id ON public.followed USING btree (operation_id);
+CREATE INDEX ix_notices_at ON public.notices USING btree (at);
+CREATE INDEX ix_notices_status ON public.notices USING btree (status);
+CREATE INDEX ix_operations_ended_at ON public.operations USING btree (ended_at);
+CREATE INDEX ix_operations_prune_at ON public.operations USING btree (prune_at);
+CREATE INDEX ix_operations_resume_at ON public.operations USING btree (resume_at);
+CREATE INDEX ix_operations_started_at ON public.operations USING btree (started_at);
+CREATE INDEX ix_operations_status ON public.operations USING btree (status);
+CREATE INDEX ix_operations_trash_until ON public.operations USING btree (trash_until);
+CREATE INDEX ix_operations_unsettled ON public.operations USING btree (unsettled);
+CREATE INDEX ix_shifts_at ON public.shifts USING btree (at);
+CREATE INDEX ix_sign_ins_name ON public.sign_ins USING btree (name);
+CREATE INDEX ix_sign_ins_until ON public.sign_ins USING btree (until);

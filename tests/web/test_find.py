@@ -1,0 +1,119 @@
+import json
+import subprocess
+
+import pytest
+
+from queues.browse.find import Search
+from tests.frameworks.drivers.bullmq import BullMQ6
+from tests.frameworks.drivers.rq import RQDriver
+from tests.support.operations import MAIL
+from tests.support.processes import QDECK, clean_environment, eventually
+from tests.support.watching import Line, Watching
+
+
+def found(deck, text, seconds=1.0):
+    search, hits = Search(text), []
+    while True:
+        step = deck.find(search, seconds)
+        search, hits = step.search, hits + step.hits
+        if step.finished:
+            return hits
+
+
+def places(hits):
+    return sorted((hit.queue.name, hit.message.ref.state.value) for hit in hits)
+
+
+def test_every_state_of_every_queue_is_searched_and_each_hit_can_be_acted_on(r, open_client):
+    r.lpush("mail", "other", '{"order": "A-8841"}', "later")
+    r.lpush("mail:dead", '{"order": "a-8841", "error": "x"}')
+    r.zadd("mail:delayed", {'{"order": "A-8841"}': 4e9})
+    r.lpush("big", *(f"m{at}" for at in range(2500)), "A-8841", *range(10))
+    r.xgroup_create("events", "workers", mkstream=True)
+    ids = [r.xadd("events", {"order": "A-8841"}) for _ in range(3)]
+    r.xreadgroup("workers", "one", {"events": ">"}, 2)
+    r.xack("events", "workers", ids[0])
+    client = open_client()
+    eventually(lambda: len(client.get("/api/v1/queues").json["queues"]) == 3)
+    answer = client.get("/api/v1/search?match=a-8841").json
+    hits = {(hit["queue"], hit["state"]): hit for hit in answer["hits"]}
+    assert (len(answer["hits"]), answer["cursor"]) == (7, None)
+    assert sorted(hits) == [
+        ("big", "waiting"),
+        *(("events", state) for state in ("active", "done", "waiting")),
+        *(("mail", state) for state in ("dead", "delayed", "waiting")),
+    ]
+    assert (hits["mail", "waiting"]["place"], hits["big", "waiting"]["place"]) == (2, None)
+    order = {"action": "requeue", "queue": "mail", "refs": [hits["mail", "dead"]["ref"]]}
+    assert client.post("/api/v1/operations", json=order).json["changed"] == 1
+
+
+@pytest.mark.parametrize("seconds", [0.002, 5])
+def test_slices_find_each_message_once(r, open_deck, seconds):
+    for number in range(70):
+        r.lpush(
+            f"q{number}", *(f"{number}-{at}{' needle' * (at % 400 == 0)}" for at in range(30 * number + 1))
+        )
+    deck = open_deck("")
+    deck.monitor.look_now()
+    bodies = [hit.message.body for hit in found(deck, "needle", seconds)]
+    assert len(bodies) == len(set(bodies)) == sum(30 * number // 400 + 1 for number in range(70))
+
+
+def test_a_masked_value_is_not_found(r, deck):
+    r.lpush("mail", json.dumps({"user": "kim", "password": "hunter2"}))
+    assert (found(deck, "hunter2"), "hunter2" in found(deck, "kim")[0].message.preview) == ([], False)
+
+
+def test_a_waiting_message_has_its_place_and_about_when_it_runs(r, open_deck):
+    line = Line(r)
+    line.fill(1000)
+    mail = Watching(open_deck(MAIL))
+    mail.run(10, line.at(0, 10, evenly=True))
+    (hit,) = found(mail.deck, "m799")
+    assert (hit.place, hit.wait) == (600, 60)
+
+
+@pytest.mark.parametrize("Driver", [RQDriver, BullMQ6])
+def test_a_jobs_id_takes_as_many_commands_however_many_jobs_there_are(server, r, open_deck, Driver):
+    driver, deck, commands = Driver(server), open_deck(""), []
+    for more in (3, 600):
+        driver.enqueue("mail", map(str, range(more)))
+        deck.monitor.look_now()
+        id = r.lindex(deck.catalog.find("mail").keys[0], 1).decode()
+        r.config_resetstat()
+        (hit,) = found(deck, id)
+        assert (hit.message.id, hit.place) == (id, 2 if Driver is RQDriver else r.llen(hit.queue.keys[0]) - 1)
+        commands.append(r.info()["total_commands_processed"])
+    assert commands[0] == commands[1]
+
+
+def test_a_server_that_is_down_is_named_and_the_others_are_searched(r, server, start_redis, open_deck):
+    other = start_redis()
+    for each in (r, other.client):
+        each.lpush("jobs", "needle")
+    deck = open_deck(f'[[server]]\nname = "a"\nurl = "{other.url}"\n')
+    deck.monitor.look_now()
+    other.stop()
+    step = deck.find(Search("needle"), 5)
+    assert ([hit.queue.server for hit in step.hits], step.finished) == (["default"], True)
+    assert step.skipped[0].startswith("The rest of a: Cannot reach")
+
+
+@pytest.mark.parametrize("query", ["", "match=%20", "match=a&cursor=x", "match=a&limit=1"])
+def test_a_bad_search_is_refused(client, query):
+    assert client.get(f"/api/v1/search?{query}").status_code == 400
+
+
+def test_the_command_finds_with_no_dashboard(r, server, tmp_path):
+    r.lpush("jobs", "the \x1b[31mneedle")
+    environment = clean_environment(REDIS_URL=server.url, QDECK_DATA=str(tmp_path / "data"))
+
+    def run(*more):
+        return subprocess.check_output(
+            [QDECK, "find", "NEEDLE", *more], cwd=tmp_path, env=environment, text=True
+        )
+
+    assert run().startswith("jobs (waiting): ")
+    assert "\x1b" not in run()
+    assert [hit["queue"] for hit in json.loads(run("--json"))["hits"]] == ["jobs"]
