@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSerializer
 
 from queues.config.values import Duration, parse_duration
 from queues.messages.causes import ID_PATTERN, field_of, keeps_of, symptom_of
@@ -73,6 +73,8 @@ class Filter:
         return any(vars(self).values())
 
 
+Period = Annotated[Duration, Field(gt=0, le=30 * _DAY), PlainSerializer(lambda seconds: f"{seconds:.15g}s")]
+"""It is written with its unit, so that it can be read again from a form or an address."""
 Text = Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)]
 
 
@@ -90,7 +92,7 @@ class TypedFilter(BaseModel):
     worker: str | None = Field(
         default=None, min_length=1, max_length=2000, description="Active messages that this worker holds."
     )
-    held_for: Annotated[Duration, Field(gt=0, le=365 * _DAY)] | None = Field(
+    held_for: Period | None = Field(
         default=None, description="Active messages that have been held at least this long, such as 15m."
     )
 

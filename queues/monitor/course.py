@@ -18,7 +18,17 @@ RISE_SETTLES = 60
 
 
 class Course:
-    __slots__ = ("_deferred", "_dropped_at", "_meter", "_poll", "_rates", "_touched_at", "growth", "trend")
+    __slots__ = (
+        "_deferred",
+        "_dropped_at",
+        "_meter",
+        "_poll",
+        "_rates",
+        "_resumed_at",
+        "_touched_at",
+        "growth",
+        "trend",
+    )
 
     def __init__(self, poll: float, trend: Trend | None) -> None:
         self._poll, self._rates, self._meter = poll, Floors(3 * poll), Meter(poll)
@@ -27,7 +37,7 @@ class Course:
         self.growth: dict[float, Floors] = {}
         self._deferred: int | None = None
         """The backlog's change that has been put down to an operation whose count is yet to come."""
-        self._touched_at = self._dropped_at = 0.0
+        self._touched_at = self._dropped_at = self._resumed_at = 0.0
 
     def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
         last = self.trend or Trend(backlog)
@@ -61,9 +71,12 @@ class Course:
         left_at = now if taken else last.left_at
         oldest, exact = stalls.oldest(reading, now, left_at)
 
-        rate = self._rates.rate()
-        rise = self._rise(last.rise, last.flow, backlog, rate, now)
-        since = now - stalled if is_stalled(stalled, pause, self._poll) else 0
+        rate, rise = self._rates.rate(), last.rise
+        if went_on and is_stalled(last.stalled, last.usual_pause, self._poll):
+            # What was measured while workers were away says nothing of them now.
+            self._resumed_at, rise = now, None
+        rise = self._rise(rise, last.flow, backlog, rate, now)
+        since = now - stalled if is_stalled(stalled, pause, self._poll) else self._resumed_at
         flow = self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
         self.trend = Trend(
             backlog=backlog,
@@ -117,7 +130,8 @@ class Course:
     def _rise(
         self, last: Rise | None, flow: Flow | None, backlog: int, rate: float | None, now: float
     ) -> Rise | None:
-        if not backlog:
+        back_for = (now - self._resumed_at) / self._poll
+        if not backlog or back_for < 2 * SLICE:
             return None
         if last and rate is None:
             return last
@@ -129,7 +143,9 @@ class Course:
         )
         if not (last or lasting or (rate and rate > 0)):
             return None
-        lately = self._meter.net(now, RECENT * SLICE)[0]
+        lately = self._meter.net(now, int(min(RECENT * SLICE, back_for - SLICE)))[0]
+        if lately <= 0 and back_for < RISE_SETTLES:
+            return None
         if last:
             if lately <= 0 and not lasting:
                 return None

@@ -31,7 +31,9 @@ def plan_pause(catalog: Catalog, order: Order) -> Plan:
                 check_writable(other)
         caveats.append(everything)
     if queue.pausing is Pausing.ALL and order.action is Action.PAUSE:
-        caveats.append("A worker that is already waiting for a job takes one more.")
+        caveats.append(
+            "A worker that is already waiting takes one more job, and `rq worker` refuses to start meanwhile."
+        )
     return Plan(
         order.action,
         queue,

@@ -45,14 +45,17 @@ def test_a_pause_and_a_resume_leave_the_keys_that_bullmqs_own_calls_do(r, bullmq
 @pytest.mark.parametrize("Driver", [BullMQ5, BullMQ6, RQDriver])
 def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver):
     driver = Driver(server)
+    driver.r.set("test:slow", 1)
     driver.enqueue("mail", TAGS)
     reading(deck, "mail")
-    pause = act(deck, "pause", all=True, resume_after="1h")
     with driver.worker("mail"):
-        eventually(lambda: reading(deck, "mail").workers or server.client.scard("rq:workers"), 60)
+        eventually(lambda: driver.r.exists("test:pids"), 60)
+        pause = act(deck, "pause", all=True, resume_after="1h")
+        driver.r.delete("test:slow")
+        eventually(lambda: driver.ran() and not reading(deck, "mail").counts["active"], 60)
         deck.start()
         eventually(lambda: deck.monitor.overview().readings)
-        assert (reading(deck, "mail").paused, driver.ran()) == (True, {})
+        assert (reading(deck, "mail").paused, driver.ran()) == (True, {"t1": 1})
         deck.store.operations.update(pause.id, resume_at=1)
         driver.wait_until_ran(TAGS)
     resume = eventually(lambda: deck.store.operations.recent(1, action="resume", status="done"))[0]

@@ -99,9 +99,9 @@ def test_only_what_has_been_held_long_enough_is_requeued(r, driver, deck, crash)
     assert act(deck, "requeue", held_for="1h").total == 0
     assert len(messages(deck, state="active", held_for=0.001)) == 2
     if driver.layout in ("plain", "stream"):
-        assert act(deck, "requeue", held_for=0.001, worker=crash[0].name).changed == 1
+        assert act(deck, "requeue", held_for="1ms", worker=crash[0].name).changed == 1
     else:
-        done = act(deck, "requeue", held_for=0.001)
+        done = act(deck, "requeue", held_for="1ms")
         assert (done.changed, done.refused) == (1, 1)
     finish(r, driver)
 
