@@ -10,13 +10,17 @@ from queues.catalog.catalog import Catalog
 from queues.config.values import matches
 from queues.messages.render import one_line
 from queues.model.queue import Queue
+from queues.monitor.shifts import PAUSED, RESUMED
 from queues.operations import wording
 from queues.operations.order import OF_A_QUEUE
 from queues.store import Store
 from queues.store.alerts import family_id
 from queues.store.changes import Change, Subject
+from queues.store.operations import Operation
+from queues.store.shifts import Shift
 
 MOST_EVENTS = 1000
+SEEN_WITHIN = 60
 _SUBJECTS = set(Subject) - {Subject.USER, Subject.TOKEN}
 
 
@@ -72,16 +76,25 @@ def _events(
         if alert.resolved_at:
             text = f"{alert.status.capitalize()}: {alert.summary}"
             yield Event(alert.resolved_at, "recovery", alert.server, alert.queue, text)
-    for each in store.operations.between(servers, start, end, id, most):
+    operations = store.operations.between(servers, start, end, id, most)
+    for each in operations:
         text = f"{each.summary}. {'Still running.' if each.running else wording.outcome(each)}"
         kind: Literal["pause", "operation"] = "pause" if each.action in OF_A_QUEUE else "operation"
         yield Event(each.started_at, kind, each.server, each.queue, text, each.actor)
     for shift in store.shifts.between(servers, start, end, id, most):
-        paused = shift.kind in ("paused", "resumed")
-        yield Event(shift.at, "pause" if paused else "flow", names[shift.server_id], shift.queue, shift.text)
+        paused = shift.kind in (PAUSED, RESUMED)
+        if not (paused and any(_explains(each, shift) for each in operations)):
+            yield Event(
+                shift.at, "pause" if paused else "flow", names[shift.server_id], shift.queue, shift.text
+            )
     for change in store.changes.recent(most, end, {}, _SUBJECTS):
         if queue is None or _concerns(change, queue):
             yield Event(change.at, "change", change.server, change.queue, change.summary, change.actor)
+
+
+def _explains(operation: Operation, shift: Shift) -> bool:
+    same = (operation.queue_id, f"{operation.action}d") == (shift.queue_id, shift.kind)
+    return same and bool(operation.changed) and abs(shift.at - operation.started_at) < SEEN_WITHIN
 
 
 def _concerns(change: Change, queue: Queue) -> bool:
