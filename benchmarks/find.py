@@ -17,26 +17,26 @@ NEEDLE = '{"id":"Needle-8841"}'
 
 
 def run() -> Iterator[Section]:
-    small, large = _measure(QUEUES // 10), _measure(QUEUES)
-    growth = Figure("  against a tenth as many", large[-1].value / small[-1].value, "×", at_most=1.1)
+    small, large = _measure(EACH // 10), _measure(EACH)
+    growth = Figure("  against a tenth as many messages", large[-1].value / small[-1].value, "×", at_most=1.1)
     yield Section(
         f"Find: {QUEUES * EACH:,} messages in {QUEUES:,} queues, median of {ROUNDS}", [*large, growth]
     )
 
 
-def _measure(queues: int) -> list[Figure]:
+def _measure(each: int) -> list[Figure]:
     with own_redis() as server:
-        for number in range(queues):
+        for number in range(QUEUES):
             server.client.lpush(
-                f"q{number}", *map(seeding.body, range(number * EACH, (number + 1) * EACH - 1))
+                f"q{number}", *map(seeding.body, range(number * each, (number + 1) * each - 1))
             )
-            server.client.lpush(f"q{number}", NEEDLE if number % (queues // 5) == 0 else seeding.body(0))
+            server.client.lpush(f"q{number}", NEEDLE if number % (QUEUES // 5) == 0 else seeding.body(0))
         slowlog = Slowlog(server.client)
         with own_dashboard(server, "") as dashboard:
-            wait_for_queues(dashboard, queues)
+            wait_for_queues(dashboard, QUEUES)
             with slowlog.watching("longest command"):
                 rounds = [
-                    (seconds(lambda: _bare(server.client, queues)), seconds(lambda: _find(dashboard)))
+                    (seconds(lambda: _bare(server.client)), seconds(lambda: _find(dashboard)))
                     for _ in range(ROUNDS)
                 ]
             peak = peak_megabytes(dashboard, lambda: _find(dashboard))
@@ -47,8 +47,8 @@ def _measure(queues: int) -> list[Figure]:
     return [ratio, *slowlog.figures, Figure("peak worker memory", peak, "MB")]
 
 
-def _bare(client: redis.Redis, queues: int) -> None:
-    for number in range(queues):
+def _bare(client: redis.Redis) -> None:
+    for number in range(QUEUES):
         client.lrange(f"q{number}", 0, -1)
 
 
