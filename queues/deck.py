@@ -16,7 +16,7 @@ from queues.alerts.service import AlertService
 from queues.auth.people import People
 from queues.browse.breakdown import Breakdown, Grouping
 from queues.browse.export import export, line_of
-from queues.browse.find import Finder, Search, Slice
+from queues.browse.find import MOST_HITS, Finder, Search, Slice
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.config.schema import Settings
@@ -134,7 +134,7 @@ class Deck:
     ) -> Grouping:
         return self.breakdown(queue, state, by, within).count()
 
-    def find(self, search: Search, seconds: float) -> Slice:
+    def find(self, search: Search, seconds: float, most: int = MOST_HITS) -> Slice:
         samples = {
             name: self.store.samples.latest(client.id) for name, client in self.catalog.clients.items()
         }
@@ -143,7 +143,7 @@ class Deck:
             for name, each in samples.items()
             if each and time.time() - each.at < 30 * self.settings.poll
         }
-        return Finder(self.catalog, fresh, search).run(seconds)
+        return Finder(self.catalog, fresh, search, most).run(seconds)
 
     def export(self, selection: Selection, limit: int | None, actor: str) -> Iterator[bytes]:
         """The first page is read before this returns, so that an error can still be answered as one."""

@@ -2,6 +2,7 @@
 
 import time
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from queues.errors import Problem, Unreachable
 from queues.layouts import LAYOUTS
 from queues.messages.search import Filter, Matcher
 from queues.model.change import Command
+from queues.model.keys import key_bytes
 from queues.model.message import Entry, Message
 from queues.model.queue import Bin, Kind, Queue, State
 from queues.model.sample import Sample
@@ -66,11 +68,13 @@ class Slice:
 class Finder:
     """For one slice."""
 
-    def __init__(self, catalog: Catalog, samples: Mapping[str, Sample], search: Search) -> None:
+    def __init__(self, catalog: Catalog, samples: Mapping[str, Sample], search: Search, most: int) -> None:
         self._catalog, self._samples, self._search = catalog, samples, search
-        self._filter = Filter(search.match)
+        self._filter, self._most = Filter(search.match), min(most, MOST_HITS)
         self._hits: list[Hit] = []
         self._skipped: list[str] = []
+        self._sharers: dict[tuple[str, bytes], list[Queue]] = defaultdict(list)
+        """The queues of each shared sorted set. The first reads it for all."""
 
     def run(self, seconds: float) -> Slice:
         deadline, clients = time.monotonic() + seconds, self._catalog.clients
@@ -80,8 +84,12 @@ class Finder:
         if self._search.by_id is None:
             self._look_up(queues)
         queues = [each for each in queues if (each.server, each.layout) not in (self._search.by_id or ())]
+        for queue in queues:
+            for bins in queue.bins.values():
+                if bins[0].shared and bins[0].kind is Kind.ZSET:
+                    self._sharers[queue.server, bins[0].key].append(queue)
         while rest := self._after(queues):
-            if len(self._hits) >= MOST_HITS or time.monotonic() > deadline:
+            if len(self._hits) >= self._most or time.monotonic() > deadline:
                 break
             try:
                 self._step(rest, deadline)
@@ -98,21 +106,23 @@ class Finder:
         self._search = replace(self._search, server=queue.server, queue_id=queue.id, within=None)
 
     def _look_up(self, queues: list[Queue]) -> None:
-        by_id = []
+        by_id, id = [], self._search.match.strip()
         jobs = sorted((each for each in queues if LAYOUTS[each.layout].by_id), key=_kind)
-        for (server, layout), own in groupby(jobs, _kind):
-            before = len(self._hits)
+        for (server, name), own in groupby(jobs, _kind):
+            client, layout, before = self._catalog.clients[server], LAYOUTS[name], len(self._hits)
             # Whatever keeps it from being looked up is met again, and told, when the queues are read.
             with suppress(Problem):
-                for queue, state, part, entry in look_up(
-                    self._catalog.clients[server], list(own), self._search.match
-                ):
+                having = layout.having(client, list(own), key_bytes(id))
+                for queue, state, part, entry in look_up(client, having, key_bytes(id)):
                     selection = self._selection(queue, state)
                     (entry,) = selection.loaded(part, [entry])
                     # An id that is masked must not be found.
-                    if self._search.match.strip() in (selection.content(part, entry).id or ""):
+                    if id in (selection.content(part, entry).id or ""):
                         self._add(selection, part, entry)
-            by_id += [(server, layout)] * (len(self._hits) > before)
+                for queue in having if len(self._hits) == before else ():
+                    if status := layout.unlisted(client, queue, key_bytes(id)):
+                        self._skipped.append(f"The {status} jobs of {queue.name}. One of them has this id.")
+            by_id += [(server, name)] * (len(self._hits) > before)
         self._search = replace(self._search, by_id=tuple(by_id))
 
     def _step(self, rest: list[Queue], deadline: float) -> None:
@@ -130,17 +140,27 @@ class Finder:
     def _read(self, queue: Queue, states: Sequence[State], start: Cursor | None, deadline: float) -> bool:
         """Tells whether it has come to the queue's end."""
         for state in states:
-            selection = self._selection(queue, state)
+            sharers = self._sharers.get((queue.server, queue.bins[state][0].key))
+            if sharers and sharers[0].id != queue.id:
+                continue
+            selection = self._selection(_unshared(queue, state) if sharers else queue, state)
             cursor: Cursor | None = start if start and start.state is state else selection.start()
             try:
                 while cursor:
-                    if len(self._hits) >= MOST_HITS or time.monotonic() > deadline:
+                    if len(self._hits) >= self._most or time.monotonic() > deadline:
                         self._search = replace(self._search, within=cursor)
                         return False
-                    selected, _, cursor = selection.step(cursor, MOST_HITS - len(self._hits))
+                    selected, _, cursor = selection.step(cursor, self._most - len(self._hits))
                     for at in selected.picks if selected else ():
                         assert selected
-                        self._add(selection, selected.part, selected.page.entry(at))
+                        entry = selected.page.entry(at)
+                        owners = (
+                            (self._selection(each, state) for each in sharers) if sharers else [selection]
+                        )
+                        if owner := next(
+                            (each for each in owners if not sharers or each.own(selected.part, entry)), None
+                        ):
+                            self._add(owner, selected.part, entry)
             except Unreachable:
                 raise
             except Problem as problem:
@@ -188,7 +208,7 @@ class Finder:
         if selection.layout.listed_elsewhere(selection.client, queue, state, entry):
             return
         hit, bin = Hit(queue, selection.message(part, entry)), selection.bins[part]
-        if state is State.WAITING and bin.head:
+        if state is State.WAITING and bin.head and selection.layout.in_line(queue, bin):
             ahead = sum(selection.client.all([length_command(each) for each in selection.bins[:part]]))
             hit = replace(hit, place=ahead + entry.depth(bin) + 1)
             sample = self._samples.get(queue.server)
@@ -218,6 +238,10 @@ def _contents(
                 if isinstance(values, list) and len(values) <= int(length):
                     yield cast(bytes, key), values
             asked, held = [], 0
+
+
+def _unshared(queue: Queue, state: State) -> Queue:
+    return replace(queue, bins={state: tuple(replace(bin, shared=False) for bin in queue.bins[state])})
 
 
 def _order(queue: Queue) -> tuple[str, str]:

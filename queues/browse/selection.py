@@ -127,8 +127,9 @@ class Selection:
         if bodies:
             page = within_budget(page, partial(self.layout.body_sizes, self.client, self.queue, bin))
         picks = self.layout.belongs(self.queue, bin, page.values) if bin.shared else range(len(page.values))
+        unknown: list[int] = []
         if holds:
-            page, picks = self._with_holds(part, page, picks)
+            page, picks, unknown = self._with_holds(part, page, picks)
         texts: Sequence[bytes] = [page.values[at] for at in picks] if holds else page.values
         if bodies:
             entries = self.loaded(part, [page.entry(at) for at in picks])
@@ -141,20 +142,25 @@ class Selection:
         sifted = self._matcher.sift(texts, lambda at: self.content(part, page.entry(picks[at])))
         self.filter = replace(self.filter, cause_name=self._matcher.cause_name)
         return SelectedPage(
-            part, page, [picks[at] for at in sifted.picks], [picks[at] for at in sifted.untimed]
+            part, page, [picks[at] for at in sifted.picks], unknown + [picks[at] for at in sifted.untimed]
         )
 
-    def _with_holds(self, part: int, page: Page[Span], picks: Sequence[int]) -> tuple[Page[Span], list[int]]:
-        """Gives each picked entry its holder, and leaves out those that the filter does not mean."""
-        entries = self._held(part, [page.entry(at) for at in picks])
-        worker, taken_by = self.filter.worker, time.time() - (self.filter.held_for or 0)
-        wanted = {
-            at: entry
-            for at, entry in zip(picks, entries, strict=True)
-            if entry.hold and worker in (None, entry.hold.worker)
-            if not self.filter.held_for or (entry.hold.since or inf) <= taken_by
+    def _with_holds(
+        self, part: int, page: Page[Span], picks: Sequence[int]
+    ) -> tuple[Page[Span], list[int], list[int]]:
+        """The page with each pick's holder, the picks that the filter means, and those it cannot judge."""
+        entries = dict(zip(picks, self._held(part, [page.entry(at) for at in picks]), strict=True))
+        page = replace(page, entry=partial(_loaded_or, entries, page.entry))
+        since = {
+            at: each.hold.since
+            for at, each in entries.items()
+            if each.hold and self.filter.worker in (None, each.hold.worker)
         }
-        return replace(page, entry=partial(_loaded_or, wanted, page.entry)), list(wanted)
+        if not self.filter.held_for:
+            return page, list(since), []
+        taken_by = time.time() - self.filter.held_for
+        old = [at for at, taken in since.items() if taken and taken <= taken_by]
+        return page, old, [at for at, taken in since.items() if not taken]
 
     def _held(self, part: int, entries: Sequence[Entry]) -> list[Entry]:
         holds = self.layout.holds(self.client, self.queue, self.bin(part), entries, self._holdings)

@@ -29,7 +29,7 @@ def find(deck: Deck, text: str, limit: int, as_text: bool, as_json: bool) -> Non
     with progress_bar() as bar:
         task = bar.add_task("Searching")
         while True:
-            found = deck.find(search, 0.3)
+            found = deck.find(search, 0.3, limit - len(hits))
             search, hits, skipped = found.search, hits + found.hits, skipped + found.skipped
             bar.update(task, total=found.queues, completed=found.searched)
             for hit in () if as_json else found.hits:

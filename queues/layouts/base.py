@@ -140,6 +140,14 @@ class Layout(ABC):
         found = client.each([("EXISTS", key) for key in keys])
         return [queue for queue, exists in zip(queues, found, strict=True) if exists == 1]
 
+    def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
+        """The status of a job that the queue has, but in none of its bins."""
+        return None
+
+    def in_line(self, queue: Queue, bin: Bin) -> bool:
+        """Whether workers take from this bin of waiting messages."""
+        return True
+
     def listed_elsewhere(self, client: Client, queue: Queue, state: State, entry: Entry) -> bool:
         """Whether another of the queue's states has this very message too."""
         return False
@@ -194,3 +202,10 @@ class Layout(ABC):
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
         """One change for each state in which the queue may be found. The guards of at most one hold."""
         return []
+
+    def pause_mark(self, client: Client, queue: Queue) -> str:
+        """What `resumed_since` is given later."""
+        return ""
+
+    def resumed_since(self, client: Client, queue: Queue, mark: str) -> bool:
+        return False

@@ -1,7 +1,7 @@
 """A queue's workers, and the messages that they hold."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 
@@ -24,6 +24,8 @@ class Worker:
     details: str = ""
     group: str | None = None
     """Of a stream's consumer."""
+    abandoned: int = 0
+    """Of those that it holds, the jobs that nobody is running. An earlier worker of its name left them."""
 
     @classmethod
     def holding(
@@ -43,3 +45,5 @@ class Holding:
     moved_at: float
     since: dict[str, float]
     """For the digest of each element, when it was first seen there."""
+    copies: dict[str, int] = field(default_factory=dict)
+    """Of those that stand there more than once."""

@@ -3,16 +3,20 @@
 import time
 from collections.abc import Iterator
 
+from queues import codec
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict
+from queues.layouts import LAYOUTS
 from queues.model.queue import Pausing
-from queues.operations.order import Action, Order
+from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.plan import Plan, Strategy
 from queues.operations.routing import check_writable
 from queues.store import Store
-from queues.store.operations import Operation
+from queues.store.operations import Operation, Status
 
+TRY_AGAIN = 300
+"""Seconds after a resume has failed."""
 _STILL_RUNNING = "Workers finish the jobs that they hold, and producers can still add."
 
 
@@ -41,6 +45,7 @@ def plan_pause(catalog: Catalog, order: Order) -> Plan:
         total=1,
         strategy=Strategy.PAUSE,
         resume_after=order.resume_after,
+        pause_mark=LAYOUTS[queue.layout].pause_mark(catalog.clients[queue.server], queue),
         caveats=tuple(caveats),
     )
 
@@ -48,12 +53,30 @@ def plan_pause(catalog: Catalog, order: Order) -> Plan:
 def due_pauses(store: Store, client: Client) -> Iterator[Operation]:
     """Those to be resumed now. One that anybody has ended meanwhile is forgotten, so a later pause holds."""
     for pause in store.operations.timed_pauses(client.id):
-        sample = store.samples.latest(client.id)
-        reading = sample.by_id.get(pause.queue_id) if sample and not sample.error else None
-        later = store.operations.recent(5, server_id=client.id, queue_id=pause.queue_id, action=Action.RESUME)
-        seen_running = bool(sample and reading and sample.at > (pause.ended_at or 0) and not reading.paused)
-        resumed = any(each.changed and each.started_at > pause.started_at for each in later)
-        if resumed or seen_running or not pause.changed:
+        plan, due = codec.load(Plan, pause.plan), time.time() >= (pause.resume_at or 0)
+        # A pause of all queues is a key that expires by itself.
+        ended = due and (
+            plan.queue.pausing is Pausing.ALL
+            or LAYOUTS[pause.layout].resumed_since(client, plan.queue, plan.pause_mark)
+        )
+        if ended or pause.status != Status.DONE or _overtaken(store, pause):
             store.operations.update(pause.id, resume_at=None)
-        elif time.time() >= (pause.resume_at or 0):
+        elif due:
+            store.operations.update(pause.id, resume_at=time.time() + TRY_AGAIN)
             yield pause
+
+
+def _overtaken(store: Store, pause: Operation) -> bool:
+    """By a later pause or resume, or by a sample that found the queue running."""
+    mine = {"server_id": pause.server_id, "queue_id": pause.queue_id, "status": Status.DONE}
+    latest = [
+        each
+        for action in OF_A_QUEUE
+        for each in store.operations.recent(1, None, None, action=action, **mine)
+    ]
+    sample = store.samples.latest(pause.server_id)
+    if sample and not sample.error and sample.at > (pause.ended_at or 0):
+        reading = sample.by_id.get(pause.queue_id)
+        if reading and not (reading.paused or reading.error):
+            return True
+    return any(each.started_at > pause.started_at for each in latest)

@@ -113,6 +113,7 @@ class Plan:
     consumer: str | None = None
     idle: float = 0
     resume_after: float | None = None
+    pause_mark: str = ""
     caveats: tuple[str, ...] = ()
     front: bool = False
     backward: bool = False

@@ -95,10 +95,10 @@ class OperationService:
     def pause_end(self, queue: Queue) -> float | None:
         """When qdeck will resume it."""
         pauses = self._records.timed_pauses(self._catalog.clients[queue.server].id)
-        return next((each.resume_at for each in pauses if each.queue_id == queue.id and each.changed), None)
+        return next((each.resume_at for each in pauses if each.queue_id == queue.id), None)
 
     def end_pauses(self, client: Client) -> None:
-        """For the leader to call every second. A resume that fails is tried again."""
+        """For the leader to call every second."""
         for pause in () if self._catalog.settings.read_only else due_pauses(self._store, client):
             with logging_failure(f"resuming {pause.queue!r}"):
                 place = {"queue": pause.queue, "server": pause.server, "layout": pause.layout}

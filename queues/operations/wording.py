@@ -114,7 +114,11 @@ def outcome(operation: Operation) -> str:
 
 def _pause_outcome(operation: Operation) -> str:
     if operation.status == Status.DONE and not operation.changed:
-        return "It was paused already." if operation.action == Action.PAUSE else "It was not paused."
+        return (
+            "It was paused already, and has its new end."
+            if operation.action == Action.PAUSE
+            else "It was not paused."
+        )
     done = f"{operation.action.capitalize()}d." if operation.changed else ""
     ending = "" if operation.status == Status.DONE else f"{operation.status.capitalize()}."
     return " ".join(filter(None, (ending, done, operation.note)))

@@ -230,6 +230,7 @@ class OperationRecords:
         lapsed = (
             operations.c.prune_at < time.time(),
             operations.c.trash_until.is_(None),
+            operations.c.resume_at.is_(None),
             operations.c.unsettled.is_not(sql.true()),
         )
         if self._database.rows(sql.select(operations.c.id).where(*lapsed).limit(1)):

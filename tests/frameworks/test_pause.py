@@ -56,10 +56,11 @@ def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver
         deck.start()
         eventually(lambda: deck.monitor.overview().readings)
         assert (reading(deck, "mail").paused, driver.ran()) == (True, {"t1": 1})
-        deck.store.operations.update(pause.id, resume_at=1)
+        assert act(deck, "pause", all=True, resume_after="1s").started_at > pause.started_at
         driver.wait_until_ran(TAGS)
-    resume = eventually(lambda: deck.store.operations.recent(1, action="resume", status="done"))[0]
-    assert (resume.actor, resume.changed) == ("tester (end of the pause)", 1)
+    eventually(lambda: not deck.store.operations.timed_pauses(pause.server_id))
+    resumes = [(each.actor, each.changed) for each in deck.store.operations.recent(5, action="resume")]
+    assert resumes == [("tester (end of the pause)", 1)] * (Driver is not RQDriver)
 
 
 def test_the_end_of_a_pause_does_not_lift_a_later_one(r, bullmq, deck):
@@ -79,7 +80,10 @@ def test_pausing_twice_changes_nothing_and_says_so(r, bullmq, deck):
     assert outcome(act(deck, "resume")) == "It was not paused."
     assert outcome(act(deck, "pause")).startswith("Paused.")
     before = snapshot(r)
-    assert (outcome(act(deck, "pause")), snapshot(r)) == ("It was paused already.", before)
+    assert (outcome(act(deck, "pause")), snapshot(r)) == (
+        "It was paused already, and has its new end.",
+        before,
+    )
 
 
 def test_a_resume_that_would_drop_a_list_of_jobs_is_refused(r, server, deck):
@@ -118,3 +122,26 @@ def test_a_bullmq_job_is_shown_with_its_progress_and_logs(r, bullmq, deck):
     reading(deck, "mail")
     job = json.loads(messages(deck, state="waiting")[0].body)
     assert (job["progress"], job["logs"]) == (40, ["one", "two"])
+
+
+def test_a_pause_that_the_application_made_after_its_own_resume_holds(r, bullmq, deck):
+    bullmq.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    pause = act(deck, "pause", resume_after="1h")
+    for call in ("resume", "pause"):
+        bullmq.call(call, "mail")
+    deck.store.operations.update(pause.id, resume_at=1)
+    deck.operations.end_pauses(deck.catalog.clients["default"])
+    assert r.hexists("bull:mail:meta", "paused")
+
+
+def test_a_resume_that_fails_is_not_tried_again_at_once(r, server, deck):
+    BullMQ5(server).enqueue("mail", TAGS)
+    reading(deck, "mail")
+    pause = act(deck, "pause", resume_after="1h")
+    r.lpush("bull:mail:wait", "9")
+    deck.store.operations.update(pause.id, resume_at=1)
+    for _ in range(3):
+        deck.operations.end_pauses(deck.catalog.clients["default"])
+    assert [each.status for each in deck.store.operations.recent(5, action="resume")] == ["failed"]
+    assert deck.operations.pause_end(deck.catalog.find("mail"))

@@ -113,3 +113,9 @@ def test_a_frameworks_live_job_is_left_even_if_it_is_named(r, driver, deck, cras
     assert act(deck, "requeue", worker=crash[1].name).refused == 1
     assert act(deck, "requeue", refs=refs(messages(deck, state="active"))).changed == 1
     finish(r, driver)
+
+
+@pytest.mark.parametrize("driver", [RQDriver], indirect=True)
+def test_a_worker_that_has_only_lost_its_connection_keeps_its_job(r, driver, deck, crash):
+    r.client_kill_filter(_type="pubsub")
+    assert act(deck, "requeue", worker=crash[1].name).refused == 1

@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from queues.operations.order import Order
-from tests.support.operations import act, finished, messages
+from tests.support.operations import act, finished, messages, refs
 from tests.support.watching import Watching
 
 POP = '[[queue]]\nname = "mail"\npop = "right"\n'
@@ -71,3 +71,48 @@ def test_with_no_sampler_nothing_in_a_list_is_known_to_be_held_long(r, open_deck
 def test_a_worker_is_a_selection_of_active_messages(more):
     with pytest.raises(ValidationError):
         Order(action="requeue", queue="mail", worker="a", **more)
+
+
+def test_a_ticked_entry_that_was_delivered_of_late_is_not_requeued(r, pending):
+    deck, ids = pending
+    ticked = refs(messages(deck, state="active"))
+    r.xclaim("mail", "workers", "alive", 0, ids[:1])
+    done = act(deck, "requeue", refs=ticked)
+    assert (done.changed, done.refused) == (3, 1)
+
+
+@pytest.fixture
+def watched(r, open_deck):
+    """Its clock is ten minutes short of the real one."""
+
+    def start(*bodies):
+        r.lpush("mail:processing", *bodies)
+        mail = Watching(open_deck(POP, poll="10s"), start=time.time() - 700)
+        mail.discover()
+        mail.run(64)
+        return mail
+
+    return start
+
+
+@pytest.mark.parametrize("polls", [0, 6])
+def test_a_fresh_copy_of_a_stuck_message_is_not_taken_with_it(r, watched, polls):
+    mail = watched("sync:42")
+    mail.run(6 - polls)
+    r.lpush("mail:processing", "sync:42")
+    mail.run(polls)
+    assert act(mail.deck, "requeue", held_for="10m").changed == 0
+
+
+def test_equal_messages_that_pass_by_leave_a_stuck_one_its_time(r, watched):
+    mail = watched("stuck")
+    mail.run(1, lambda _: r.lpush("mail:processing", "tick", "tick"))
+    mail.run(5, lambda _: r.lrem("mail:processing", 1, "tick"))
+    assert act(mail.deck, "requeue", held_for="10m").changed == 1
+
+
+def test_large_messages_are_followed_and_those_beyond_the_limit_are_counted(watched):
+    mail = watched(*(f"{at}".ljust(20_000) for at in range(120)))
+    mail.run(6)
+    plan = mail.deck.operations.preview(Order(action="requeue", queue="mail", held_for="10m"))
+    assert (plan.total >= 90, plan.total + plan.untimed) == (True, 120)

@@ -117,3 +117,28 @@ def test_the_command_finds_with_no_dashboard(r, server, tmp_path):
     assert run().startswith("jobs (waiting): ")
     assert "\x1b" not in run()
     assert [hit["queue"] for hit in json.loads(run("--json"))["hits"]] == ["jobs"]
+
+
+def test_a_set_that_sidekiqs_queues_share_is_read_once(r, open_deck):
+    r.sadd("queues", *(f"q{at}" for at in range(20)))
+    jobs = {json.dumps({"jid": f"j{at}x", "class": "Job", "queue": f"q{at % 20}"}): 4e9 for at in range(2000)}
+    r.zadd("schedule", jobs)
+    deck = open_deck("")
+    deck.monitor.look_now()
+    r.config_resetstat()
+    assert places(found(deck, "j1234x")) == [("q14", "delayed")]
+    assert r.info()["total_net_output_bytes"] < 3 * sum(map(len, jobs))
+
+
+def test_a_running_rq_job_is_looked_up_and_a_deferred_one_is_named(server, r, open_deck):
+    driver, deck = RQDriver(server), open_deck("")
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["t1"], job_id="first")
+    driver.enqueue("mail", ["t2"], job_id="second", depends_on="first")
+    with driver.worker("mail"):
+        eventually(lambda: r.exists("test:pids"), 60)
+        deck.monitor.look_now()
+        running, deferred = deck.find(Search("first"), 5), deck.find(Search("second"), 5)
+        r.delete("test:slow")
+    assert (places(running.hits), running.search.by_id) == ([("mail", "active")], (("default", "rq"),))
+    assert deferred.skipped == ["The deferred jobs of mail. One of them has this id."]

@@ -278,6 +278,20 @@ class BullMQ(Framework):
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
         return pausing(client, queue, paused, _meta(client, queue).version)
 
+    def pause_mark(self, client: Client, queue: Queue) -> str:
+        newest = client.call("XREVRANGE", key_of(queue, b"events"), "+", "-", "COUNT", 1)
+        return key_text(newest[0][0]) if newest else "0-0"
+
+    def resumed_since(self, client: Client, queue: Queue, mark: str) -> bool:
+        while events := client.call("XRANGE", key_of(queue, b"events"), f"({mark}", "+", "COUNT", 500):
+            if any(fields[:2] == [b"event", b"resumed"] for _, fields in events):
+                return True
+            mark = key_text(events[-1][0])
+        return False
+
+    def in_line(self, queue: Queue, bin: Bin) -> bool:
+        return bin.key != key_of(queue, b"waiting-children")
+
 
 def _version(text: bytes | None) -> str:
     known = re.match(rb"bullmq:([56])\.", text or b"")

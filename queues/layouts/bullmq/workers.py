@@ -4,6 +4,7 @@ import re
 import time
 from base64 import b64encode
 from collections.abc import Sequence
+from dataclasses import replace
 
 from queues.broker.client import Client
 from queues.errors import Problem
@@ -65,7 +66,8 @@ def list_workers(client: Client, queue: Queue, connections: Connections | None) 
         alive = True if own else None if any(lock for _, lock in held) else False
         addresses = ", ".join(key_text(each.get(b"addr", b"")) for each in own[:3])
         details = f"{len(own)} connections: {addresses}" if len(own) > 1 else addresses
-        workers.append(Worker.holding(name, holds, max(signs) or None, alive, details))
+        worker = Worker.holding(name, holds, max(signs) or None, alive, details)
+        workers.append(replace(worker, abandoned=sum(not lock for _, lock in held)))
     return workers
 
 

@@ -1,6 +1,7 @@
 """The workers of a hand-made queue: each has a list named x:processing:WORKER, or all share one."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from queues.broker.client import Client
@@ -17,7 +18,7 @@ from queues.model.sample import Head
 from queues.model.times import unix_time
 from queues.model.worker import Hold, Holding, Worker
 
-_OF_ONE_WORKER = re.compile(rb".+:processing:([^:]+)", re.DOTALL)
+_OF_ONE_WORKER = re.compile(rb".+?:processing:(.+)", re.DOTALL)
 
 
 def worker_of(bin: Bin) -> str | None:
@@ -42,8 +43,11 @@ def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]) ->
     if bin.kind is Kind.ZSET:
         return [Hold(name, _scored_time(bin, entry.score)) for entry in entries]
     key = digest(bin.key)
-    since = next((each.since for each in holdings if each.key == key), {})
-    return [Hold(name, since.get(digest(entry.value))) for entry in entries]
+    seen = next((each for each in holdings if each.key == key), Holding(key, 0, 0, {}))
+    digests = [digest(entry.value) for entry in entries]
+    # A copy that has come since the last sample cannot be told from the old one.
+    known = {each for each, count in Counter(digests).items() if count <= seen.copies.get(each, 1)}
+    return [Hold(name, seen.since.get(each) if each in known else None) for each in digests]
 
 
 def follow_holds(
@@ -58,7 +62,7 @@ def follow_holds(
             if watch.first_read_at == context.now and (before := stored.get(key)):
                 _carry_on(watch, before, context.now)
             if watch.moved_at:
-                holdings.append(Holding(key, seen, watch.moved_at, watch.since))
+                holdings.append(Holding(key, seen, watch.moved_at, watch.since, watch.copies))
             if watch.since:
                 heads.append(_longest(queue, watch, seen, context))
         elif watch.tips and watch.read_at and (at := _scored_time(watch.bin, watch.tips[0].score)):
@@ -70,7 +74,10 @@ def _carry_on(watch: HeldWatch, before: Holding, now: float) -> None:
     """From the sampler that ran before this one."""
     if now - before.seen < LONGEST_GAP:
         watch.moved_at = before.moved_at if watch.since.keys() == before.since.keys() else now
-        watch.since = {name: before.since.get(name, at) for name, at in watch.since.items()}
+        watch.since = {
+            name: before.since.get(name, at) if watch.copies.get(name) == before.copies.get(name) else at
+            for name, at in watch.since.items()
+        }
 
 
 def _longest(queue: Queue, watch: HeldWatch, seen: float, context: SampleContext) -> Head:

@@ -16,7 +16,7 @@ from queues.broker.replies import pairs
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, Panel, SampleContext, Sampling
 from queues.layouts.rq.keys import job_id, key_of
-from queues.layouts.rq.workers import are_alive, holds_of, list_workers, members_of, read_processes, serving
+from queues.layouts.rq.workers import holds_of, list_workers, members_of, read_processes, serving, stay_gone
 from queues.layouts.shared.counts import count_bins
 from queues.layouts.shared.documents import document, missing
 from queues.layouts.shared.enqueue import push
@@ -257,7 +257,7 @@ class RQ(Framework):
         jobs = [entry._replace(value=job_id(queue, intent.source, entry.value)) for entry in entries]
         changes = []
         for entry, name, alive, change in zip(
-            entries, names, are_alive(client, queue, names), self._enqueue(intent, jobs), strict=True
+            entries, names, stay_gone(client, queue, names), self._enqueue(intent, jobs), strict=True
         ):
             id, _, execution = entry.value.partition(b":")
             same = Guard(("HGET", key_of(queue, b"job", id), "worker_name"), key_bytes(name), CHANGED)
@@ -297,11 +297,16 @@ class RQ(Framework):
         return changes
 
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
+        """A second pause gives the first a new end."""
         key = key_of(queue, b"suspended")
-        writes: tuple[Command, ...] = (("SET", key, 1),) if paused else (("UNLINK", key),)
-        if seconds:
-            writes += (("EXPIRE", key, ceil(seconds)),)
-        return [Change(writes, (Guard(("EXISTS", key), int(not paused), Guard.GONE),))]
+        if not paused:
+            return [Change((("UNLINK", key),), (Guard(("EXISTS", key), 1, Guard.GONE),))]
+        end: tuple[Command, ...] = (("EXPIRE", key, ceil(seconds)),) if seconds else ()
+        return [Change((("SET", key, 1), *end))]
+
+    def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
+        status = client.call("HGET", key_of(queue, b"job", id), "status")
+        return key_text(status) if status in _UNLISTED else None
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         queue, changes = intent.queue, []

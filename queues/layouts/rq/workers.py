@@ -1,5 +1,6 @@
 """RQ's workers, and the jobs that they run."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -14,6 +15,8 @@ from queues.model.queue import Queue, State
 from queues.model.worker import Hold, Worker
 
 MOST_RUNNING = 1000
+RECONNECTS_WITHIN = 5
+"""Seconds. RQ tries again every two."""
 
 
 class Process(NamedTuple):
@@ -81,3 +84,16 @@ def are_alive(client: Client, queue: Queue, names: Sequence[str]) -> list[bool |
     channels = [key_of(queue, b"pubsub", key_bytes(name)) for name in names]
     replies = client.each([("PUBSUB", "NUMSUB", channel) for channel in channels])
     return [bool(reply[1]) if isinstance(reply, list) else None for reply in replies]
+
+
+def stay_gone(client: Client, queue: Queue, names: Sequence[str]) -> list[bool | None]:
+    """As `are_alive`, but one that has only lost its connection is given the time to listen again."""
+    alive, deadline = are_alive(client, queue, names), time.monotonic() + RECONNECTS_WITHIN
+    known = client.all([("EXISTS", key_of(queue, b"worker", key_bytes(name))) for name in names])
+    while any(each is False and exists for each, exists in zip(alive, known, strict=True)):
+        if time.monotonic() > deadline:
+            break
+        time.sleep(0.25)
+        again = are_alive(client, queue, names)
+        alive = [now if before is False else before for before, now in zip(alive, again, strict=True)]
+    return alive

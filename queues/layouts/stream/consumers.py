@@ -12,8 +12,8 @@ from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
 from queues.model.worker import Hold, Worker
 
-MOST_GROUPS, MOST_CONSUMERS = 50, 200
-TAKEN_OVER = "it has been delivered again since, so a consumer may be at work on it"
+MOST_GROUPS, MOST_CONSUMERS, MOST_ASKED = 50, 200, 500
+TAKEN_OVER = "it has been delivered of late, so a consumer may be at work on it"
 
 
 def list_consumers(client: Client, key: bytes) -> list[Worker]:
@@ -23,7 +23,7 @@ def list_consumers(client: Client, key: bytes) -> list[Worker]:
     found = sorted(found, key=lambda each: (-each[1][b"pending"], each[1][b"idle"]))[:MOST_CONSUMERS]
     holding = [(group, info) for group, info in found if info[b"pending"]]
     firsts = client.all(
-        [("XPENDING", key, group.name, "-", "+", 20, info[b"name"]) for group, info in holding]
+        [("XPENDING", key, group.name, "-", "+", MOST_ASKED, info[b"name"]) for group, info in holding]
     )
     workers = []
     for at, (group, info) in enumerate(found):
@@ -41,10 +41,23 @@ def holds_of(client: Client, key: bytes, entries: Sequence[Entry]) -> list[Hold]
     return [Hold(key_text(each[0][1]), now - each[0][2] / 1000) if each else Hold() for each in replies]
 
 
-def still_held(intent: Intent, item: Item) -> tuple[Guard, ...]:
-    """That the entry is with the same consumer, and has been for as long, as when it was selected."""
-    if not (item.group and (intent.holder or intent.held_for)):
+def still_held(intent: Intent, item: Item, least_idle: float = 0) -> tuple[Guard, ...]:
+    """That the entry is with the same consumer, and has been for as long, as when it was selected.
+
+    `least_idle` is for entries that were named one by one, of which neither is known.
+    """
+    seconds = intent.held_for or (0 if intent.holder else least_idle)
+    if not (item.group and (intent.holder or seconds)):
         return ()
-    idle, holder = int((intent.held_for or 0) * 1000), [key_bytes(intent.holder)] if intent.holder else []
-    asked: Command = ("XPENDING", intent.source.key, item.group, "IDLE", idle, item.id, item.id, 1, *holder)
-    return (Guard(asked, 1, TAKEN_OVER),)
+    holder = [key_bytes(intent.holder)] if intent.holder else []
+    asked: Command = (
+        "XPENDING",
+        intent.source.key,
+        item.group,
+        "IDLE",
+        int(seconds * 1000),
+        item.id,
+        item.id,
+        1,
+    )
+    return (Guard((*asked, *holder), 1, TAKEN_OVER),)

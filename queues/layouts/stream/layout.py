@@ -157,7 +157,10 @@ class Stream(Layout):
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         if intent.source.pending and len(read_groups(intent.client, intent.source.key)) > 1:
             return [Change(refusal=OTHER_GROUPS)] * len(entries)
-        return self.move(intent, entries)
+        assert intent.target
+        items = [Item.of(entry.value) for entry in entries]
+        changes = [_taking(intent.source, item, intent.target.key) for item in items]
+        return _while_held(intent, items, changes, intent.idle)
 
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         assert intent.target
@@ -188,9 +191,11 @@ class Stream(Layout):
         return _while_held(intent, [Item.of(entry.value) for entry in entries], changes)
 
 
-def _while_held(intent: Intent, items: list[Item], changes: list[Change]) -> list[Change]:
+def _while_held(
+    intent: Intent, items: list[Item], changes: list[Change], least_idle: float = 0
+) -> list[Change]:
     return [
-        replace(change, guards=(*change.guards, *still_held(intent, item)))
+        replace(change, guards=(*change.guards, *still_held(intent, item, least_idle)))
         for item, change in zip(items, changes, strict=True)
     ]
 
