@@ -14,6 +14,7 @@ from queues.model.health import Level
 from queues.model.message import Message
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Point
+from queues.model.severity import Severity
 from queues.model.worker import Worker
 from queues.monitor.history import Chart
 from queues.monitor.overview import SHOWN_STATES, Overview, Row
@@ -319,6 +320,8 @@ class HistorySchema(BaseModel):
 
 
 class AlertSchema(BaseModel):
+    key: str = Field(description="The same from firing to end. Paging services and webhooks get it too.")
+    severity: Severity
     server: str
     queue: str | None = Field(description="Null for an alert about the server.")
     layout: str | None
@@ -335,7 +338,9 @@ class AlertsSchema(BaseModel):
     def of(cls, alerts: list[Alert]) -> Self:
         return cls(
             alerts=[
-                AlertSchema.model_validate(vars(each) | {"since": each.resolved_at or each.fired_at})
+                AlertSchema.model_validate(
+                    vars(each) | {"key": each.id, "since": each.resolved_at or each.fired_at}
+                )
                 for each in alerts
                 if each.fired_at
             ]

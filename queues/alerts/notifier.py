@@ -1,25 +1,35 @@
-"""Bundling announcements into notices, and sending each until it arrives."""
+"""Turning announcements into notices, and sending each until it arrives."""
 
 import json
-import re
 import secrets
 import threading
 import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 
-from queues.alerts.wording import compose
+from queues.alerts.incidents import Incidents
+from queues.alerts.senders.base import NothingSent, SendFailed
+from queues.alerts.wording import compose, inert, title_of
 from queues.config.alerts import DEFAULT_ROUTE
+from queues.config.receivers import keeps_incidents
 from queues.config.schema import Settings
 from queues.errors import Conflict, StoreFailed
 from queues.model.keys import digest
-from queues.store.notices import Announcement, Delivery, Notice, NoticeKind, NoticeRecords
+from queues.model.severity import Severity
+from queues.store.notices import About, Announcement, Delivery, Notice, NoticeKind, NoticeRecords
 
-SEND_TIMEOUT = 20
 RESERVED_FOR = 30
 """Seconds after which a notice is sent again, if its sender has died without saying how it went."""
 LONGEST_PAUSE = 30
 GIVE_UP_AFTER = 86400
-_ENDINGS = (NoticeKind.RESOLVED, NoticeKind.WITHDRAWN)
-_APPRISE_TYPES = {NoticeKind.RESOLVED: "success", NoticeKind.WITHDRAWN: "warning", NoticeKind.TEST: "info"}
+GIVE_UP_CLOSING_AFTER = 7 * 86400
+MOST_AT_ONCE = 8
+"""Notices that one turn starts for one target."""
+TEST_LASTS = 2
+"""Seconds before a test's incident is closed. Paging services open it some time after they answer."""
+_STEP = 1e-5
+"""Seconds between notices that are made together. Their times are their order."""
 
 
 class Notifier:
@@ -31,6 +41,7 @@ class Notifier:
             route: [digest(url.encode()) for url in urls] for route, urls in settings.routes.items()
         }
         self._urls = {digest(url.encode()): url for urls in settings.routes.values() for url in urls}
+        self._keyed = {target for target, url in self._urls.items() if keeps_incidents(url)}
         self.labels = {
             digest(url.encode()): f"{url.partition(':')[0]}://… ({route} #{number})"
             for route, urls in settings.routes.items()
@@ -40,25 +51,34 @@ class Notifier:
     def send_test(self, actor: str) -> None:
         if not self._urls:
             raise Conflict("No notification URL is set. Set QDECK_NOTIFY_URL, or `urls` under [notify].")
-        text = (
-            "[qdeck] Test notice",
-            f"Sent by {actor}. Alerts will arrive here.\n{self._settings.base_url}/alerts",
-        )
-        self._records.post(
-            [self._notice(target, NoticeKind.TEST, text, time.time()) for target in self._urls]
-        )
+        now, link = time.time(), f"{self._settings.base_url}/alerts"
+        text = ("[qdeck] Test notice", f"Sent by {inert(actor)}. Alerts will arrive here.\n{link}")
+        notices = []
+        for target in self._urls:
+            if target not in self._keyed:
+                notices.append(self._notice(target, NoticeKind.TEST, text))
+                continue
+            about = About(secrets.token_hex(8), Severity.INFO, "test", link, now)
+            over = ("[qdeck] Test notice: over", link)
+            end = self._notice(target, NoticeKind.TEST_OVER, over, replace(about, ended_at=now))
+            notices += [
+                self._notice(target, NoticeKind.TEST, text, about),
+                replace(end, next_at=now + TEST_LASTS),
+            ]
+        self._records.post(_in_order(notices, now))
 
     def turn(self, now: float) -> list[threading.Thread]:
-        """Each target gets its notices in order, in a thread of its own, so a slow one delays no other."""
+        """Each notice is sent in a thread of its own, so a slow target delays no other."""
         self.settle_late()
         self._bundle(now)
-        first: dict[str, Notice] = {}
+        first: dict[tuple[str, str], Notice] = {}
         for notice in self._records.waiting():
-            # A test is never held up behind a notice that waits for its next try.
-            first.setdefault(notice.id if notice.kind == NoticeKind.TEST else notice.target, notice)
-        threads = []
-        for notice in first.values():
-            if notice.next_at <= now and self._records.reserve(notice, now + RESERVED_FOR):
+            first.setdefault(_lane(notice), notice)
+        threads, started = [], Counter[str]()
+        for notice in sorted(first.values(), key=lambda each: each.next_at):
+            due = notice.next_at <= now and started[notice.target] < MOST_AT_ONCE
+            if due and self._records.reserve(notice, now + RESERVED_FOR):
+                started[notice.target] += 1
                 threads.append(threading.Thread(target=self._deliver, args=(notice, now), daemon=True))
                 threads[-1].start()
         return threads
@@ -72,57 +92,92 @@ class Notifier:
         news, wait = self._records.announcements(), self._settings.notify.group_wait
         if not news or now - news[0].at < (min(10, 2.5 * self._settings.poll) if wait is None else wait):
             return
-        # If an alert's end is followed by a new alert, the two wait for separate turns to keep their order.
-        ended_at = min((each.at for each in news if each.kind in _ENDINGS), default=now)
-        news = [each for each in news if each.at <= ended_at or each.kind in _ENDINGS]
-        groups: dict[tuple[str, str], list[Announcement]] = {}
-        for each in sorted(news, key=lambda each: each.kind in _ENDINGS):
-            routes = (
-                self._routes.get(route, self._routes[DEFAULT_ROUTE]) for route in json.loads(each.routes)
-            )
-            for target in dict.fromkeys(target for targets in routes for target in targets):
-                groups.setdefault((target, each.kind), []).append(each)
-        notices = [
-            self._notice(target, kind, compose(kind, group, self._settings.base_url), now + order / 1000)
-            for order, ((target, kind), group) in enumerate(groups.items())
-        ]
-        self._records.post(notices, news)
+        news = _first_round(news)
+        abouts = {each.id: About.load(each.about) for each in news if each.about}
+        alert_ids = {id for about in abouts.values() for id in (about.key, about.heir) if id}
+        before = self._records.incidents(alert_ids)
+        incidents = Incidents(before, self._urls)
+        notices = list(self._texts(news))
+        for each in news:
+            if about := abouts.get(each.id):
+                routed = [target for target in self._targets(each) if target in self._keyed]
+                for target, known in incidents.follow(each, about, routed):
+                    notices.append(self._notice(target, each.kind, (title_of(each), each.detail), known))
+        # After all that wait, even if the worker that made those had a faster clock.
+        start = max([now, *(each.at + _STEP for each in self._records.waiting())])
+        self._records.post(_in_order(notices, start), news, before, incidents.open)
 
-    def _notice(self, target: str, kind: str, text: tuple[str, str], at: float) -> Notice:
-        return Notice(secrets.token_hex(8), at, target, self.labels[target], kind, *text)
+    def _texts(self, news: list[Announcement]) -> Iterator[Notice]:
+        """One notice of each kind for each target that takes text."""
+        groups: dict[tuple[str, str], list[Announcement]] = {}
+        for each in sorted(news, key=_ends):
+            for target in self._targets(each):
+                if target not in self._keyed or each.about is None:
+                    groups.setdefault((target, each.kind), []).append(each)
+        for (target, kind), group in groups.items():
+            yield self._notice(target, kind, compose(kind, group, self._settings.base_url))
+
+    def _targets(self, news: Announcement) -> list[str]:
+        routes = (self._routes.get(route, self._routes[DEFAULT_ROUTE]) for route in json.loads(news.routes))
+        return list(dict.fromkeys(target for targets in routes for target in targets))
+
+    def _notice(self, target: str, kind: str, text: tuple[str, str], about: About | None = None) -> Notice:
+        label = self.labels.get(target, "a former URL")
+        return Notice(
+            secrets.token_hex(8), 0, target, label, kind, *text, about=about.dump() if about else None
+        )
 
     def _deliver(self, notice: Notice, now: float) -> None:
-        url = self._urls.get(notice.target)
-        error = _send(url, notice) if url else "Its URL is no longer in the config."
-        hopeless = not url or notice.kind == NoticeKind.TEST or now - notice.at > GIVE_UP_AFTER
-        status = Delivery.SENT
-        if error:
-            status = Delivery.ABANDONED if hopeless else Delivery.WAITING
+        status, error = Delivery.SENT, None
+        try:
+            self._send(notice)
+        except SendFailed as failure:
+            hopeless = isinstance(failure, NothingSent) or now - notice.at > _patience(notice)
+            hopeless = hopeless or notice.kind == NoticeKind.TEST
+            status, error = Delivery.ABANDONED if hopeless else Delivery.WAITING, str(failure)
         outcome = (notice, status, now + min(LONGEST_PAUSE, 2 ** min(notice.attempts, 9)), error)
         try:
             self._records.settle(*outcome)
         except StoreFailed:
             self._unsettled[notice.id] = outcome
 
+    def _send(self, notice: Notice) -> None:
+        # Loading Apprise is slow, so it waits until there is a notice.
+        from queues.alerts.senders.dispatch import send
 
-def _send(url: str, notice: Notice) -> str | None:
-    """What went wrong, if anything."""
-    from apprise import Apprise
+        if notice.target not in self._urls:
+            advice = " Check that its incident is closed." if _closes(notice) else ""
+            raise NothingSent(f"Its URL is no longer in the config.{advice}")
+        send(self._urls[notice.target], notice, self._settings.base_url)
 
-    kind = _APPRISE_TYPES.get(NoticeKind(notice.kind), "failure")
-    apprise = Apprise(url)
-    for service in apprise:
-        # Apprise gives up after 4 s, when a slow receiver already has the notice and would get it again.
-        if "rto=" not in url:
-            service.socket_read_timeout = SEND_TIMEOUT
-        # For mail, this one bounds every answer.
-        if "cto=" not in url:
-            service.socket_connect_timeout = SEND_TIMEOUT
-    with apprise.notify(notice.body, notice.title, kind, body_format="text", timeout=SEND_TIMEOUT) as result:
-        if result:
-            return None
-        text = " ".join(entry.message for entry in result.logs()) or f"Apprise reports: {result.status.name}."
-    # Any part of the URL but its scheme may be a token.
-    for part in sorted(re.findall(r"[\w%.~+-]{4,}", url.partition("://")[2]), key=len, reverse=True):
-        text = text.replace(part, "…")
-    return text[:300]
+
+def _ends(news: Announcement) -> bool:
+    return NoticeKind(news.kind).ends
+
+
+def _first_round(news: list[Announcement]) -> list[Announcement]:
+    """Up to the first alert that fires after one has ended, since a round tells of its ends last."""
+    ordered = sorted(news, key=lambda each: (each.at, _ends(each)))
+    for index in range(1, len(ordered)):
+        if _ends(ordered[index - 1]) and not _ends(ordered[index]):
+            return ordered[:index]
+    return ordered
+
+
+def _in_order(notices: list[Notice], start: float) -> list[Notice]:
+    return [replace(each, at=start + order * _STEP) for order, each in enumerate(notices)]
+
+
+def _lane(notice: Notice) -> tuple[str, str]:
+    """Notices of one lane go in order. Each incident and each test has its own, so none holds up another."""
+    if notice.about:
+        return notice.target, About.load(notice.about).key
+    return notice.target, notice.id if notice.kind == NoticeKind.TEST else ""
+
+
+def _closes(notice: Notice) -> bool:
+    return notice.about is not None and NoticeKind(notice.kind).ends
+
+
+def _patience(notice: Notice) -> float:
+    return GIVE_UP_CLOSING_AFTER if _closes(notice) else GIVE_UP_AFTER

@@ -11,6 +11,7 @@ from queues.config.values import explain
 from queues.errors import Invalid
 from queues.model.queue import KeyUse
 from queues.model.sample import Reading
+from queues.model.severity import Severity
 
 
 class Rulebook:
@@ -71,7 +72,7 @@ def parse_rule(settings: Settings, typed: dict[str, Any]) -> AlertConfig:
 
 
 def _filed(settings: Settings) -> list[Rule]:
-    """Entries that watch for the same thing are one rule, with the routes of all."""
+    """Entries that watch for the same thing are one rule, with the routes of all and the highest severity."""
     merged: dict[str, AlertConfig] = {}
     for config in settings.alert:
         earlier = merged.get(config.fingerprint, config)
@@ -80,6 +81,7 @@ def _filed(settings: Settings) -> list[Rule]:
                 "notify": list(dict.fromkeys(earlier.notify + config.notify)),
                 "built_in_off": earlier.built_in_off + config.built_in_off,
                 "remind": config.remind or earlier.remind,
+                "severity": min(earlier.severity, config.severity, key=list(Severity).index),
             }
         )
     return [Rule(id, config) for id, config in merged.items()]

@@ -11,6 +11,7 @@ from queues.alerts.facts import Facts
 from queues.config.alerts import ALL, BUILT_IN_NAMES, DEFAULT_ROUTE, AlertConfig
 from queues.model.queue import State
 from queues.model.sample import Reading
+from queues.model.severity import Severity
 from queues.monitor.trend import LEAST_RISE, Growth
 
 CLEAR_BELOW = 0.8
@@ -95,6 +96,17 @@ class Rule:
     def routes(self) -> list[str]:
         return self.config.notify if self.config else [DEFAULT_ROUTE]
 
+    @property
+    def severity(self) -> Severity:
+        return self.config.severity if self.config else Severity.WARNING
+
+    @property
+    def name(self) -> str:
+        """For a receiver: a built-in rule's name, or the keys of its conditions."""
+        if self.config is None or self.id in BUILT_IN_NAMES or not self.config.conditions:
+            return self.id
+        return "+".join(sorted(self.config.conditions))
+
     def judge(self, facts: Facts) -> Verdict:
         if self.config is None:
             if facts.dead is None:
@@ -164,14 +176,14 @@ def _built_in(id: str, terms: dict[str, object]) -> Rule:
     return Rule(id, AlertConfig.model_validate({"queue": "*", **terms}))
 
 
-GROWING = _built_in("growing", {"growing_for": "10m"})
+GROWING = _built_in("growing", {"growing_for": "10m", "severity": "warning"})
 BUILT_IN = [
     GROWING,
     _built_in("stalled", {"stalled_for": "5m"}),
     Rule("new-dead", None),
     _built_in("no-workers", {"no_workers": True, "depth_above": 0, "for": "1m"}),
-    _built_in("held", {"held_above": "30m", "for": "1m"}),
-    _built_in("overdue", {"overdue_above": "15m", "for": "1m"}),
+    _built_in("held", {"held_above": "30m", "for": "1m", "severity": "warning"}),
+    _built_in("overdue", {"overdue_above": "15m", "for": "1m", "severity": "warning"}),
 ]
 
 

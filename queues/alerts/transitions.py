@@ -77,11 +77,14 @@ class Reconciler:
         alert = before
         if alert is None or (alert.queue_id, alert.rule_id) != key:
             alert = self._file(key, firing or group, before)
+        if alert.severity != group[0].case.rule.severity:
+            alert = replace(alert, severity=group[0].case.rule.severity)
         moves = []
         for other in sources:
             if other is not before:
                 ended = self._withdrawn(other, "another alert has taken it over") if other.fired_at else None
-                moves.append(Transition(other, ended))
+                news = self._wording.merged(other, alert) if other.announced_at else None
+                moves.append(Transition(other, ended, news))
                 alert = _with_audience_of(other, alert)
         for each in group:
             each.breach.alert_id = alert.id

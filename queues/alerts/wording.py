@@ -5,6 +5,7 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from urllib.parse import urlencode
 
@@ -14,10 +15,11 @@ from queues.config.schema import Settings
 from queues.messages.render import one_line
 from queues.model.health import Rank
 from queues.model.sample import Concern, Reading, Sample
+from queues.model.severity import Severity
 from queues.monitor.health import health
 from queues.monitor.reasons import reason
 from queues.store.alerts import Alert
-from queues.store.notices import Announcement, NoticeKind
+from queues.store.notices import About, Announcement, NoticeKind
 
 MOST_LISTED = 50
 LONGEST_NAME = 120
@@ -26,6 +28,7 @@ _LABELS = {
     NoticeKind.REMINDER: "Still firing",
     NoticeKind.RESOLVED: "Resolved",
     NoticeKind.WITHDRAWN: "Withdrawn",
+    NoticeKind.MERGED: "Merged",
 }
 
 Trouble = tuple[Reading | None, Concern]
@@ -64,8 +67,8 @@ class Wording:
     ) -> Announcement:
         reading, _ = _worst(rule, troubles)
         lines = [_numbers(reading)] if reading else []
-        lines.append(self._link(alert, rule, reading if len(troubles) == 1 else None))
-        return self._announcement(kind, alert, json.dumps(routes), self.summary(rule, troubles), lines)
+        about = self._about(alert, rule, reading if len(troubles) == 1 else None)
+        return self._announcement(kind, about, json.dumps(routes), self.summary(rule, troubles), lines)
 
     def resolved(self, alert: Alert, rule: Rule | None) -> Announcement:
         lasted = phrases.duration(self._sample.at - (alert.fired_at or self._sample.at))
@@ -75,24 +78,46 @@ class Wording:
         text = f"not seen to recover, but {why} (was: {alert.summary})"
         return self._ending(NoticeKind.WITHDRAWN, alert, rule, text)
 
+    def merged(self, alert: Alert, heir: Alert) -> Announcement:
+        """For no route: those that heard of the alert will hear of its heir's end."""
+        text = f"not recovered; it goes on in alert {heir.id} (was: {alert.summary})"
+        about = replace(self._about(alert, None, None), ended_at=self._sample.at, heir=heir.id)
+        return self._announcement(NoticeKind.MERGED, about, "[]", text, [])
+
     def _ending(self, kind: NoticeKind, alert: Alert, rule: Rule | None, text: str) -> Announcement:
         lines = []
         if reading := self._sample.by_id.get(alert.queue_id):
             lines.append(_numbers(reading))
             now = health(reading, self._sample, self._settings.poll)
             if now.rank is Rank.FIRING:
-                lines.append(f"Another alert still fires: {_inert(now.summary)}")
+                lines.append(f"Another alert still fires: {inert(now.summary)}")
             elif now.rank <= Rank.NEEDS_ATTENTION:
-                lines.append(f"Warning: {_inert(now.summary)}")
-        return self._announcement(kind, alert, alert.routes, text, [*lines, self._link(alert, rule, None)])
+                lines.append(f"Warning: {inert(now.summary)}")
+        about = replace(self._about(alert, rule, None), ended_at=self._sample.at)
+        return self._announcement(kind, about, alert.routes, text, lines)
 
     def _announcement(
-        self, kind: NoticeKind, alert: Alert, routes: str, text: str, lines: list[str]
+        self, kind: NoticeKind, about: About, routes: str, text: str, lines: list[str]
     ) -> Announcement:
-        headline = f"server {alert.server}: {text}"
-        if alert.queue is not None:
-            headline = _inert(f"{one_line(alert.queue, LONGEST_NAME)} on {alert.server}: {text}")
-        return Announcement(secrets.token_hex(8), self._sample.at, kind, routes, headline, "\n".join(lines))
+        headline = f"server {about.server}: {text}"
+        if about.queue is not None:
+            headline = inert(f"{one_line(about.queue, LONGEST_NAME)} on {about.server}: {text}")
+        detail = "\n".join([*lines, about.link])
+        return Announcement(
+            secrets.token_hex(8), self._sample.at, kind, routes, headline, detail, about.dump()
+        )
+
+    def _about(self, alert: Alert, rule: Rule | None, only: Reading | None) -> About:
+        return About(
+            key=alert.id,
+            severity=Severity(alert.severity),
+            rule=rule.name if rule else alert.rule_id,
+            link=self._link(alert, rule, only),
+            started_at=alert.fired_at or self._sample.at,
+            server=alert.server,
+            queue=alert.queue,
+            layout=alert.layout,
+        )
 
     def _link(self, alert: Alert, rule: Rule | None, only: Reading | None) -> str:
         base_url = self._settings.base_url
@@ -107,14 +132,19 @@ class Wording:
         return f"{base_url}/queue?{urlencode(query)}"
 
 
+def title_of(news: Announcement) -> str:
+    return f"[qdeck] {_LABELS[NoticeKind(news.kind)]}: {news.headline}"
+
+
 def compose(kind: str, news: Sequence[Announcement], base_url: str) -> tuple[str, str]:
     """The title and body of one notice for all the news of one kind."""
-    label = _LABELS[NoticeKind(kind)]
-    title = f"{label}: {news[0].headline}" if len(news) == 1 else f"{label}: {len(news)} alerts"
+    title = (
+        title_of(news[0]) if len(news) == 1 else f"[qdeck] {_LABELS[NoticeKind(kind)]}: {len(news)} alerts"
+    )
     parts = [f"{each.headline}\n{each.detail}" for each in news[:MOST_LISTED]]
     if len(news) > MOST_LISTED:
         parts.append(f"And {len(news) - MOST_LISTED:,} more: {base_url}/alerts")
-    return f"[qdeck] {title}", "\n\n".join(parts)
+    return title, "\n\n".join(parts)
 
 
 def _worst(rule: Rule | None, troubles: Sequence[Trouble]) -> Trouble:
@@ -135,6 +165,6 @@ def _numbers(reading: Reading) -> str:
     return "; ".join(parts)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Chat services act on <!channel>, @name and [text](url). A zero-width space stops them."""
     return re.sub(r"[<@\]]", "\\g<0>\u200b", text)

@@ -1,13 +1,14 @@
 """Alert rules and notification routes, as the file and the browser give them."""
 
-import logging
 from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from queues.config.values import Duration, Expanded, Strict, matches
+from queues.config.receivers import NotifyUrl, WebhookUrl
+from queues.config.values import AnyCase, Duration, Strict, matches
 from queues.model.keys import digest
+from queues.model.severity import Severity
 
 DEFAULT_ROUTE = "default"
 CONDITIONS = (
@@ -22,9 +23,6 @@ CONDITIONS = (
 )
 BUILT_IN_NAMES = ("growing", "stalled", "new-dead", "no-workers", "held", "overdue")
 ALL = "all"
-
-# Apprise's log can quote a URL. Failures are shown on the Alerts page instead.
-logging.getLogger("apprise").propagate = False
 
 
 def _refuse_switch(value: object) -> object:
@@ -51,18 +49,6 @@ Limit = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(_refuse_switch)]
 Period = Annotated[Duration, Field(gt=0, le=7 * 86400)]
 
 
-def _check_url(url: str) -> str:
-    # Loading Apprise's services is slow, so it waits until there is a URL.
-    from apprise import Apprise
-
-    if not Apprise.instantiate(url.strip()):
-        raise ValueError("is not a URL that Apprise can send to; check its scheme, host and token")
-    return url.strip()
-
-
-NotifyUrl = Annotated[Expanded, AfterValidator(_check_url)]
-
-
 class AlertConfig(Strict):
     """Every condition that is given must hold."""
 
@@ -80,6 +66,7 @@ class AlertConfig(Strict):
     wait: Annotated[Duration, Field(le=7 * 86400)] = Field(0, alias="for")
     notify: list[Annotated[str, AfterValidator(_refuse_url)]] = [DEFAULT_ROUTE]
     remind: Period | None = None
+    severity: Annotated[Severity, AnyCase] = Severity.CRITICAL
 
     @model_validator(mode="after")
     def _have_a_condition(self) -> Self:
@@ -98,7 +85,9 @@ class AlertConfig(Strict):
     @cached_property
     def fingerprint(self) -> str:
         """The same while the rule watches for the same thing, wherever its notices go."""
-        terms = self.model_dump_json(exclude={"notify", "remind", "built_in_off"}, exclude_defaults=True)
+        terms = self.model_dump_json(
+            exclude={"notify", "remind", "built_in_off", "severity"}, exclude_defaults=True
+        )
         return digest(terms.encode())
 
     def names(self, server: str, queue: str, family: str | None = None) -> bool:
@@ -107,6 +96,7 @@ class AlertConfig(Strict):
 
 class NotifyConfig(Strict):
     urls: list[NotifyUrl] = Field(default=[], repr=False)
+    webhooks: list[WebhookUrl] = Field(default=[], repr=False)
     routes: dict[str, list[NotifyUrl]] = Field(default={}, repr=False)
     remind: Period | None = None
     group_wait: Duration | None = None

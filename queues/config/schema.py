@@ -10,7 +10,8 @@ from pydantic import AfterValidator, Field, model_validator
 
 from queues.config.access import OidcConfig, ProxyConfig, Roles
 from queues.config.address import parse_address
-from queues.config.alerts import DEFAULT_ROUTE, AlertConfig, NotifyConfig, NotifyUrl
+from queues.config.alerts import DEFAULT_ROUTE, AlertConfig, NotifyConfig
+from queues.config.receivers import WEBHOOK_PREFIX, NotifyUrl, each_url
 from queues.config.servers import DEFAULT_SERVER, RedisUrl, ServerConfig
 from queues.config.values import AnyCase, Duration, Expanded, Name, Strict, expand_home, matches
 from queues.model.queue import End
@@ -152,8 +153,10 @@ class Settings(Strict):
             *self.notify.urls,
             *self.notify.routes.get(DEFAULT_ROUTE, ()),
             *filter(None, [self.notify_url]),
+            *(WEBHOOK_PREFIX + url for url in self.notify.webhooks),
         ]
-        return self.notify.routes | {DEFAULT_ROUTE: usual}
+        routes = self.notify.routes | {DEFAULT_ROUTE: usual}
+        return {name: [url for text in texts for url in each_url(text)] for name, texts in routes.items()}
 
     def check_routes(self, rule: AlertConfig) -> None:
         for route in rule.notify:

@@ -10,6 +10,7 @@ from typing import Any
 import sqlalchemy as sql
 
 from queues.model.keys import digest
+from queues.model.severity import Severity
 from queues.store.database import Database
 from queues.store.notices import Announcement
 from queues.store.tables import alerts, announcements, mutes, rules
@@ -33,6 +34,7 @@ def family_id(pattern: str) -> str:
 @dataclass(frozen=True, kw_only=True)
 class Alert:
     id: str
+    """Its key for receivers. A hand-over keeps it."""
     open_key: str | None
     """Unique until it resolves, so that two samplers cannot open the same alert."""
     server_id: str
@@ -51,6 +53,7 @@ class Alert:
     resolved_at: float | None = None
     announced_at: float | None = None
     summary: str
+    severity: str = Severity.CRITICAL
 
     @property
     def family(self) -> str | None:

@@ -1,13 +1,15 @@
 """The outbox. A notice is a row first, reserved by a conditional update, and sent afterwards."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 import sqlalchemy as sql
 
+from queues import codec
+from queues.model.severity import Severity
 from queues.store.database import Database
-from queues.store.tables import announcements, notices
+from queues.store.tables import announcements, incidents, notices
 
 KEPT = 30 * 86400
 
@@ -17,13 +19,54 @@ class NoticeKind(StrEnum):
     REMINDER = "reminder"
     RESOLVED = "resolved"
     WITHDRAWN = "withdrawn"
+    MERGED = "merged"
+    """Another alert has taken it over. Only a receiver with an incident for each is told."""
     TEST = "test"
+    TEST_OVER = "test_over"
+
+    @property
+    def ends(self) -> bool:
+        return self not in (NoticeKind.FIRING, NoticeKind.REMINDER, NoticeKind.TEST)
 
 
 class Delivery(StrEnum):
     WAITING = "waiting"
     SENT = "sent"
     ABANDONED = "abandoned"
+
+
+@dataclass(frozen=True)
+class About:
+    """An alert, as a receiver that keeps incidents is told of it."""
+
+    key: str
+    severity: Severity
+    rule: str
+    link: str
+    started_at: float
+    ended_at: float | None = None
+    server: str | None = None
+    queue: str | None = None
+    layout: str | None = None
+    heir: str | None = None
+    """The key of the alert that it was merged into."""
+
+    def dump(self) -> str:
+        return codec.dump(self)
+
+    @classmethod
+    def load(cls, text: str) -> "About":
+        return codec.load(cls, text)
+
+
+@dataclass(frozen=True)
+class Incident:
+    """A target has been sent a trigger, or will be, and no end yet."""
+
+    alert_id: str
+    target: str
+    about: str
+    """An About, as it was at the first trigger."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +80,8 @@ class Announcement:
     """A JSON list of names."""
     headline: str
     detail: str
+    about: str | None = None
+    """An About."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +98,8 @@ class Notice:
     attempts: int = 0
     next_at: float = 0
     error: str | None = None
+    about: str | None = None
+    """An About, if the notice opens or closes an incident."""
 
 
 class NoticeRecords:
@@ -65,13 +112,29 @@ class NoticeRecords:
         )
         return [Announcement(**row._mapping) for row in rows]
 
-    def post(self, new: Sequence[Notice], made_from: Sequence[Announcement] = ()) -> None:
-        """Turns announcements into notices, unless another worker has."""
+    def incidents(self, alert_ids: Collection[str]) -> list[Incident]:
+        rows = self._database.rows(incidents.select().where(incidents.c.alert_id.in_(alert_ids)))
+        return [Incident(**row._mapping) for row in rows]
+
+    def post(
+        self,
+        new: Sequence[Notice],
+        made_from: Sequence[Announcement] = (),
+        were_open: Sequence[Incident] = (),
+        are_open: Sequence[Incident] = (),
+    ) -> None:
+        """Turns announcements into notices and incidents, unless another worker has."""
         with self._database.transaction() as connection:
             used = announcements.delete().where(announcements.c.id.in_([each.id for each in made_from]))
             if connection.execute(used).rowcount != len(made_from):
                 connection.rollback()
-            elif new:
+                return
+            if were_open:
+                alert_ids = {each.alert_id for each in were_open}
+                connection.execute(incidents.delete().where(incidents.c.alert_id.in_(alert_ids)))
+            if are_open:
+                connection.execute(incidents.insert(), [vars(each) for each in are_open])
+            if new:
                 connection.execute(notices.insert(), [vars(each) for each in new])
                 connection.execute(notices.delete().where(notices.c.at < new[0].at - KEPT))
 

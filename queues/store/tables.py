@@ -179,6 +179,7 @@ alerts = Table(
     Column("resolved_at", Double),
     Column("announced_at", Double),
     Column("summary", Text, nullable=False),
+    Column("severity", Text, nullable=False, server_default="critical"),
 )
 
 mutes = Table(
@@ -201,6 +202,15 @@ announcements = Table(
     Column("routes", Text, nullable=False),
     Column("headline", Text, nullable=False),
     Column("detail", Text, nullable=False),
+    Column("about", Text),
+)
+
+incidents = Table(
+    "incidents",
+    metadata,
+    Column("alert_id", Text, primary_key=True),
+    Column("target", Text, primary_key=True),
+    Column("about", Text, nullable=False),
 )
 
 notices = Table(
@@ -217,6 +227,7 @@ notices = Table(
     Column("attempts", Integer, nullable=False),
     Column("next_at", Double, nullable=False),
     Column("error", Text),
+    Column("about", Text),
 )
 
 uploads = Table(

@@ -10,6 +10,7 @@ from queues.config.alerts import CONDITIONS
 from queues.config.values import Duration, Name
 from queues.errors import Invalid
 from queues.model.queue import Queue
+from queues.model.severity import Severity
 from queues.store.alerts import Mute
 from queues.web.context import CHANGED, Changed, actor, deck, live_or_page, validated
 
@@ -90,7 +91,9 @@ def edit_rule() -> str:
     typed = {"queue": request.args.get("queue", "*"), "server": request.args.get("server", "")}
     if id:
         typed = deck().alerts.typed_rule(id)
-    return render_template("alerts/rule.html", id=id, typed=typed, built_in=BUILT_IN)
+    return render_template(
+        "alerts/rule.html", id=id, typed=typed, built_in=BUILT_IN, severities=list(Severity)
+    )
 
 
 @blueprint.get("/rule/preview")
@@ -121,7 +124,7 @@ def delete_rule(id: str) -> Changed:
 
 
 def _typed() -> dict[str, Any]:
-    names = ("queue", "server", *CONDITIONS, "for", "remind")
+    names = ("queue", "server", *CONDITIONS, "for", "remind", "severity")
     typed: dict[str, Any] = {name: text for name in names if (text := request.values.get(name, "").strip())}
     if off := request.values.getlist("built_in_off"):
         typed["built_in_off"] = off

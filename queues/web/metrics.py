@@ -21,6 +21,11 @@ QUEUE_GAUGES = {
     "out_per_second": "Departures of late, without qdeck's own moves.",
     "flow_is_lower_bound": "1 if the queue turns over faster than it is polled.",
     "dead_per_second": "New dead letters of late.",
+    "workers": "Live workers, where the framework records them.",
+    "paused": "1 if the queue is paused.",
+    "overdue_messages": "Delayed messages whose time has passed.",
+    "overdue_age_seconds": "Time since the earliest delayed message fell due.",
+    "held_age_seconds": "The longest that an active message has been held; may be a lower bound.",
     "health": "1 for the level that the queue has now.",
 }
 
@@ -86,8 +91,15 @@ def _figures(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], fl
         yield "messages", {"state": state.value}, count
     if reading.backlog_is_lower_bound and reading.backlog is not None:
         yield "waiting_at_least", {}, reading.backlog
-    if trend and trend.oldest is not None:
-        yield "oldest_age_seconds", {}, trend.oldest
+    known = {
+        "workers": reading.workers,
+        "paused": None if reading.error else reading.paused,
+        "overdue_messages": reading.overdue,
+        "oldest_age_seconds": trend and trend.oldest,
+        "overdue_age_seconds": trend and trend.overdue_for,
+        "held_age_seconds": trend and trend.held,
+    }
+    yield from ((name, {}, value) for name, value in known.items() if value is not None)
     # A reading has no trend if it failed, or if the store did. Then no rule has judged it.
     if (concerns := sample.concerns.get(reading.id, ())) or trend:
         yield "alerts_firing", {}, len(concerns)

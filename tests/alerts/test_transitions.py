@@ -163,7 +163,7 @@ def test_queues_that_become_a_family_and_part_again_get_no_all_clear(judging, re
             watch.restart()
         watch.see(*readings, seconds=100)
         assert {alert.queue for alert in watch.deck.store.alerts.open()} == names
-    assert watch.announced == ["firing"] * 3
+    assert watch.announced == ["firing", "firing", "merged", "firing"]
 
 
 def test_a_mute_of_one_member_does_not_silence_the_others(judging):

@@ -29,6 +29,7 @@ def refusal(folder, config):
         ('growing_for = "0s"', "growing_for"),
         ('held_above = "long"', "held_above"),
         ('built_in_off = ["stall"]', "some of growing, stalled, new-dead"),
+        ('depth_above = 1\nseverity = "urgent"', "'critical', 'error', 'warning' or 'info'"),
         ("built_in_off = true", "built_in_off"),
         ("built_in_off = []", "no condition"),
         ('depth_above = 1\nfor = "soon"', "not a duration"),
@@ -52,6 +53,22 @@ def test_a_wrong_url_is_refused_by_place_and_never_quoted(tmp_path, url, cleanup
     text = refusal(tmp_path, f'[notify.routes]\npager = ["json://127.0.0.1", "{url.format(SECRET)}"]')
     assert "pager #2" in text
     assert SECRET not in text + log.getvalue()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'webhooks = ["json://127.0.0.1/{}"]',
+        'webhooks = ["http://127.0.0.1:{}"]',
+        'urls = ["alertmanager+http:///{}"]',
+        'urls = ["opsgenie://{}?endpoint=127.0.0.1"]',
+        'urls = ["pagerduty://a@{}?endpoint="]',
+    ],
+)
+def test_a_wrong_webhook_or_endpoint_is_refused_and_never_quoted(tmp_path, line):
+    text = refusal(tmp_path, "[notify]\n" + line.format(SECRET))
+    assert "should be an http:// or https:// URL" in text
+    assert SECRET not in text
 
 
 def test_serve_stops_at_a_wrong_url_without_printing_it(tmp_path, server):

@@ -16,7 +16,8 @@ CREATE TABLE public.alerts (
     fired_at double precision,
     resolved_at double precision,
     announced_at double precision,
-    summary text NOT NULL
+    summary text NOT NULL,
+    severity text DEFAULT 'critical'::text NOT NULL
 );
 CREATE TABLE public.announcements (
     id text NOT NULL,
@@ -24,7 +25,8 @@ CREATE TABLE public.announcements (
     kind text NOT NULL,
     routes text NOT NULL,
     headline text NOT NULL,
-    detail text NOT NULL
+    detail text NOT NULL,
+    about text
 );
 CREATE TABLE public.changes (
     id text NOT NULL,
@@ -79,6 +81,11 @@ CREATE TABLE public.history (
     outflow double precision,
     dead_rate double precision
 );
+CREATE TABLE public.incidents (
+    alert_id text NOT NULL,
+    target text NOT NULL,
+    about text NOT NULL
+);
 CREATE TABLE public.key_decisions (
     server_id text NOT NULL,
     pattern text NOT NULL,
@@ -115,7 +122,8 @@ CREATE TABLE public.notices (
     status text NOT NULL,
     attempts integer NOT NULL,
     next_at double precision NOT NULL,
-    error text
+    error text,
+    about text
 );
 CREATE TABLE public.operations (
     id text NOT NULL,
@@ -236,35 +244,33 @@ CREATE TABLE public.users (
     created_at double precision NOT NULL
 );
 INSERT INTO public.alembic_version VALUES ('0008');
-INSERT INTO public.alerts VALUES ('20c3aad1e50b6b27', '5c6e219fde7953aa:dff08c896aa91f5f:4be8b2e60838:292c904d7cb52cce', '5c6e219fde7953aa', 'default', 'dff08c896aa91f5f', 'mail', 'plain', '4be8b2e60838:292c904d7cb52cce', '["default"]', 'firing', 1798705561.1716583, 1798705561.1716583, NULL, 1798705561.1716583, '3 waiting, limit 2');
-INSERT INTO public.announcements VALUES ('c4434bcf8e72323a', 1798705561.1716583, 'firing', '["default"]', 'mail on default: 3 waiting, limit 2', '3 waiting, 50 dead; too few samples for a trend, oldest at least 0 s
-http://127.0.0.1:8000/queue?queue=mail&server=default&layout=plain');
-INSERT INTO public.changes VALUES ('b279fd419ba5aa48', 1798705560.7958946, 'root', 'user', 'Add the user ann as operator', NULL, NULL, NULL);
-INSERT INTO public.changes VALUES ('6a06372887f76e2b', 1798705560.838992, 'ann', 'token', 'Add the token ci as viewer', NULL, NULL, NULL);
-INSERT INTO public.changes VALUES ('c773605966c83e21', 1798705560.8426845, 'ann', 'rule', 'Add a rule: queue = mail, depth_above = 2', NULL, NULL, 'mail');
-INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c', 'list', 1798705560.9487596);
-INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c3a64656164', 'list', 1798705560.9487607);
-INSERT INTO public.followed VALUES ('b0ce187c725e24cb', '585397a93f53', 1798705561.3468242, 'bb1d5781111d84f7b');
-INSERT INTO public.history VALUES (10, 1798705560, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
-INSERT INTO public.history VALUES (10, 1798705560, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.history VALUES (60, 1798705560, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.history VALUES (60, 1798705560, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
-INSERT INTO public.history VALUES (300, 1798705500, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-INSERT INTO public.history VALUES (300, 1798705500, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.alerts VALUES ('1081e3e5da2c8ae6', '5c6e219fde7953aa:dff08c896aa91f5f:10aec2c8f0d5:292c904d7cb52cce', '5c6e219fde7953aa', 'default', 'dff08c896aa91f5f', 'mail', 'plain', '10aec2c8f0d5:292c904d7cb52cce', '["default"]', 'firing', 1798705981.682311, 1798705981.682311, NULL, 1798705981.682311, '3 waiting, limit 2', 'critical');
+INSERT INTO public.changes VALUES ('5e785724f587a57b', 1798705981.1285763, 'root', 'user', 'Add the user ann as operator', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('7063f31c8da910af', 1798705981.1929278, 'ann', 'token', 'Add the token ci as viewer', NULL, NULL, NULL);
+INSERT INTO public.changes VALUES ('57f25abf8fc2b7bf', 1798705981.2062213, 'ann', 'rule', 'Add a rule: queue = mail, depth_above = 2', NULL, NULL, 'mail');
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c', 'list', 1798705981.465321);
+INSERT INTO public.findings VALUES ('5c6e219fde7953aa', 'plain', '\x6d61696c3a64656164', 'list', 1798705981.4653225);
+INSERT INTO public.followed VALUES ('76e9a1fd3a572897', '0921ee8138c2', 1798705981.973595, 'bb1d5781111d84f7b');
+INSERT INTO public.history VALUES (10, 1798705980, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.history VALUES (10, 1798705980, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (60, 1798705980, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (60, 1798705980, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
+INSERT INTO public.history VALUES (300, 1798705800, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+INSERT INTO public.history VALUES (300, 1798705800, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
 INSERT INTO public.history VALUES (3600, 1798704000, 670844891173233679, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 INSERT INTO public.history VALUES (3600, 1798704000, 915961492249749315, 4, NULL, NULL, 50, 4, 0, 0, 3, NULL, NULL, NULL, NULL, NULL, NULL, 0);
-INSERT INTO public.operations VALUES ('487ba088fabd', '487ba088fabd', '3921cd6c69cbe204', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'delete', 'Delete 10 dead letters', 'tester', 1798705561.2970736, 1798705561.315717, 'done', 10, 10, 0, 0, NULL, '{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}', '{"batch":2,"stamp":"09d294d3e895","leg":2,"changed":10,"run_id":"f83ee33db3eeac139dea32a5cff5ebed1ebaf358","finished":true,"closed":true}', false, '23015-891b771f7e586854', 1798705566.315717, 1830241561.315717, NULL, NULL, NULL, NULL, NULL, NULL, false, 'f83ee33db3eeac139dea32a5cff5ebed1ebaf358', 1830241561.315717, NULL, false, NULL);
-INSERT INTO public.operations VALUES ('585397a93f53', '585397a93f53', 'bcecbc8e1661da26', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'requeue', 'Requeue 40 dead letters, at 0.1 a second', 'ann', 1798705561.3394306, NULL, 'running', 40, 1, 0, 0, NULL, '{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}', '{"batch":1,"stamp":"c60c15d8ed79","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"f83ee33db3eeac139dea32a5cff5ebed1ebaf358"}', false, '23015-891b771f7e586854', 1798705561.86483, NULL, NULL, NULL, 'dff08c896aa91f5f', NULL, NULL, NULL, NULL, NULL, NULL, 'waiting', false, NULL);
+INSERT INTO public.operations VALUES ('ec02df01b4c6', 'ec02df01b4c6', '3921cd6c69cbe204', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'delete', 'Delete 10 dead letters', 'tester', 1798705981.9121373, 1798705981.9312062, 'done', 10, 10, 0, 0, NULL, '{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}', '{"batch":2,"stamp":"b320528e9b1e","leg":2,"changed":10,"run_id":"d33375fa964b13e142f5dab330a0ce52042aec32","finished":true,"closed":true}', false, '3105-6f93e0406af25090', 1798705986.9312062, 1830241981.9312062, NULL, NULL, NULL, NULL, NULL, NULL, false, 'd33375fa964b13e142f5dab330a0ce52042aec32', 1830241981.9312062, NULL, false, NULL);
+INSERT INTO public.operations VALUES ('0921ee8138c2', '0921ee8138c2', 'bcecbc8e1661da26', '5c6e219fde7953aa', 'default', 'plain', 'mail', 'dff08c896aa91f5f', 'dead', 'requeue', 'Requeue 40 dead letters, at 0.1 a second', 'ann', 1798705981.9640574, NULL, 'running', 40, 1, 0, 0, NULL, '{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}', '{"batch":1,"stamp":"1a624af9821b","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"d33375fa964b13e142f5dab330a0ce52042aec32"}', false, '3105-6f93e0406af25090', 1798705982.5088067, NULL, NULL, NULL, 'dff08c896aa91f5f', NULL, NULL, NULL, NULL, NULL, NULL, 'waiting', false, NULL);
 INSERT INTO public.overrides VALUES ('bob@example.com', NULL, 'ann', 1);
 INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'dead_oldest', 'right');
 INSERT INTO public.queue_settings VALUES ('5c6e219fde7953aa', 'mail', 'pop', 'right');
-INSERT INTO public.revisions VALUES ('5c6e219fde7953aa/findings', 'd072e50be4c0a51d');
-INSERT INTO public.revisions VALUES ('5c6e219fde7953aa', '6d85e2994cdea378');
-INSERT INTO public.rules VALUES ('4be8b2e60838', '{"queue": "mail", "depth_above": 2}', 'ann', 1798705560.840849);
-INSERT INTO public.samples VALUES ('5c6e219fde7953aa', '', 1798705561.7740119, '\x78017d52cd8edb2010bef729a239230b63636c3fc65eabca1a63485088b10c4ebb8df2ee1d5054b55aed721a8661be9f99076082b15643afb8945d5d29d5f2ba1e189c4358a6cf1e77838b5bcf11c6ef3f1868f43e878271baa510ae30f28a73c17bc9073a4a70d1350d83bb4b984b1f70377b74618511decce2e24955bcaa253038a25988513b0c4dd331f0eee6882167b005eff43b7d5883b93b9df26f0625cc3fa862f6415f5f316e9b593347182d411a0611ef66b2e87cae78e5f6639d1c5d41ca4628ae09b2230350c1936485559b7d2d74176b79affba1431c6a2b6d96d0cea69f85e978dff4a318841e78bb283d4ba1b5c905c9fc22ead09e7ea24b44859d8a9a9320ded151f3ff9caf55ddc99e4cc2391c699a515f7d20fa693fcc93ceb70744b3936fd47231160f9fa88fc777aaa6d4e6d1654356bc515fb89150ba15711fc8676dc79a8ab21737185b466d91cc680612ff179ed2174ae7f93e60716713335adf5965da46594489caeaa2e87716f4a5b4680c8dfce3ba3df3deec34b06cdbbfd0f1e22ce151d7e09702cdab8e8b46365289be95ada4558db45465aa9fbf4d5ff87d33188f3d6f45b1bad8902ec59c1d1369a25d2647b6b091f0dd9d2f099e7f0066e8f141');
-INSERT INTO public.sign_ins VALUES ('a8c8882beaeb43d56efb7752904d2fc8bc287062656875eeae867645ae3cf81b', 'ann', 'd11354659a244d7d', '127.0.0.1', 'a browser', 1798705560.832899, 2798705560.83286, false);
-INSERT INTO public.tokens VALUES ('ci', 'viewer', '57e0e0d08552bbeb84886e8f42c01d3ef44aaa1da81b1acfe990170ed9cb030d', 'ann', 1798705560.8376045);
-INSERT INTO public.users VALUES ('ann', 'operator', '$argon2id$v=19$m=19456,t=2,p=1$n5hwfSJ7aC92itOQlItSDg$Xal0FByLoLC7mV2Nt/qLIOhQgKycPqf7P3xXotwXnf0', 'd11354659a244d7d', 1798705560.7857547);
+INSERT INTO public.revisions VALUES ('5c6e219fde7953aa/findings', '643a21e7f0bd46af');
+INSERT INTO public.revisions VALUES ('5c6e219fde7953aa', 'b30ae7cfcc4bd692');
+INSERT INTO public.rules VALUES ('10aec2c8f0d5', '{"queue": "mail", "depth_above": 2}', 'ann', 1798705981.2016323);
+INSERT INTO public.samples VALUES ('5c6e219fde7953aa', '', 1798705982.2902915, '\x78017d52dbae1b210c7cef57447e462b606fb09fd1d7aa8a1c2e09ca66592d6cdad328ff5e83a2ea4847294fc6187b663c0fc00c9318b51a79af956ca4e6528b9ec139467b7cf7b839b4613927987efc6460709e4b2819a75b8ef10a136f386f8594aad79afaf683d2ba63700f194bed03ee6e4b212e30c17767433a8c0d6f440f0cf6e42c41eaa594626030875b20889cc11ae7603ee8c312dd3d985c7e33a861f94115a7399aeb2bc675754b010993a7918e41c2bb3b7a0c73a978e5b67d3906ba42a7841fb5d5c27ac9bbd6c19378c5c5b86da970adf75c19a507442d7cef0b05c1d1196994e7b69fa49646f3ce8ee6d44b635c29c8ee374187eef00b432628ec50d91c24e14e819a7f925e348392ad100cf014f77c3ca1b9ce91d0e76d774f3adf1e90dc46b25147eb3cee73a636337e5035a5d61943d163c11bb5851bf1a45be5f6057ba1b62fb9127b418389b66369ad30b59ab8ff1b4fe90ba5cb7e1f60c3d9a5324d0d7e745d3b7ac41e476f2aa13f85cfff9825e768e15fddf62cb6d9685d45b4cf93d325781a474de36ceb64de0c9cdcca3ba5c796ab969c9ac85275a7efdf8eefd5be394cfb562c5185ae22e44b9566c34c8cc8c9a4c71a57a2bd85f325c3f32faca4f1ee');
+INSERT INTO public.sign_ins VALUES ('5412ee0b70f3214af8907c553c2346e7f269207b5224c813012b85dffd612b71', 'ann', '43925c9e6a918bc9', '127.0.0.1', 'a browser', 1798705981.1781173, 2798705981.1780815, false);
+INSERT INTO public.tokens VALUES ('ci', 'viewer', '77310a65537291bc0ee78c1f4ecab72ee5727b22331b57212b3fdfc759f64b2d', 'ann', 1798705981.1901975);
+INSERT INTO public.users VALUES ('ann', 'operator', '$argon2id$v=19$m=19456,t=2,p=1$yKWNwmP38IQ8AEH0twxX3A$0Q/JUoD+PcjkYcUc5NuOPRGL1pyxddRAIZTX6mZL3fY', '43925c9e6a918bc9', 1798705981.1086662);
 ALTER TABLE ONLY public.alembic_version
     ADD CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num);
 ALTER TABLE ONLY public.alerts
@@ -285,6 +291,8 @@ ALTER TABLE ONLY public.guesses
     ADD CONSTRAINT guesses_pkey PRIMARY KEY (bucket, guess);
 ALTER TABLE ONLY public.history
     ADD CONSTRAINT history_pkey PRIMARY KEY (step, at, series);
+ALTER TABLE ONLY public.incidents
+    ADD CONSTRAINT incidents_pkey PRIMARY KEY (alert_id, target);
 ALTER TABLE ONLY public.key_decisions
     ADD CONSTRAINT key_decisions_pkey PRIMARY KEY (server_id, pattern);
 ALTER TABLE ONLY public.leases

@@ -19,22 +19,20 @@ CREATE TABLE alerts (
 	fired_at DOUBLE, 
 	resolved_at DOUBLE, 
 	announced_at DOUBLE, 
-	summary TEXT NOT NULL, 
+	summary TEXT NOT NULL, severity TEXT DEFAULT 'critical' NOT NULL, 
 	PRIMARY KEY (id), 
 	UNIQUE (open_key)
 );
-INSERT INTO "alerts" VALUES('202520ac26e1c371','5c6e219fde7953aa:dff08c896aa91f5f:244b294a38bd:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','244b294a38bd:292c904d7cb52cce','["default"]','firing',1.79870555996005892754e+09,1.79870555996005892754e+09,NULL,1.79870555996005892754e+09,'3 waiting, limit 2');
+INSERT INTO "alerts" VALUES('54778b6761fbccb1','5c6e219fde7953aa:dff08c896aa91f5f:26a490bc752c:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','26a490bc752c:292c904d7cb52cce','["default"]','firing',1.79870597982639932632e+09,1.79870597982639932632e+09,NULL,1.79870597982639932632e+09,'3 waiting, limit 2','critical');
 CREATE TABLE announcements (
 	id TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
 	kind TEXT NOT NULL, 
 	routes TEXT NOT NULL, 
 	headline TEXT NOT NULL, 
-	detail TEXT NOT NULL, 
+	detail TEXT NOT NULL, about TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "announcements" VALUES('562c1ffd80c388d5',1.79870555996005892754e+09,'firing','["default"]','mail on default: 3 waiting, limit 2','3 waiting, 50 dead; too few samples for a trend, oldest at least 0 s
-http://127.0.0.1:8000/queue?queue=mail&server=default&layout=plain');
 CREATE TABLE changes (
 	id TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -46,9 +44,9 @@ CREATE TABLE changes (
 	queue TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "changes" VALUES('96308fcb0eeb3a3f',1.79870555973632144928e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('d46fdd32c5b6608e',1.79870555977408599854e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('1444b5f68bca24cd',1.79870555977642679214e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
+INSERT INTO "changes" VALUES('fbdbed6804f6dd30',1.79870597952322721481e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('01565932a3acad13',1.79870597956375694275e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('d6752815cae654e0',1.7987059795662612915e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
 CREATE TABLE findings (
 	server_id TEXT NOT NULL, 
 	layout TEXT NOT NULL, 
@@ -57,8 +55,8 @@ CREATE TABLE findings (
 	seen_at DOUBLE NOT NULL, 
 	PRIMARY KEY (server_id, layout, "key")
 );
-INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.79870555984695076942e+09);
-INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.7987055598469517231e+09);
+INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.7987059796299431324e+09);
+INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.79870597962994432449e+09);
 CREATE TABLE followed (
 	id TEXT NOT NULL, 
 	operation_id TEXT NOT NULL, 
@@ -66,7 +64,7 @@ CREATE TABLE followed (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "followed" VALUES('0ccd1d51f276dc4b','222197994dc2',1.79870556007764983177e+09,'bb1d5781111d84f7b');
+INSERT INTO "followed" VALUES('90408bac8bf15e72','585fb3c9e45d',1.79870598024330544472e+09,'bb1d5781111d84f7b');
 CREATE TABLE groupings (
 	"key" TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -96,18 +94,24 @@ CREATE TABLE history (
  WITHOUT ROWID
 
 ;
-INSERT INTO "history" VALUES(10,1798705550,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(10,1798705550,915961492249749315,3,NULL,NULL,50,3,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(10,1798705560,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(10,1798705560,915961492249749315,4,NULL,NULL,39,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(60,1798705500,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(60,1798705500,915961492249749315,3,NULL,NULL,50,3,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(60,1798705560,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(60,1798705560,915961492249749315,4,NULL,NULL,39,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(300,1798705500,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(300,1798705500,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(10,1798705970,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(10,1798705970,915961492249749315,3,NULL,NULL,50,3,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(10,1798705980,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(10,1798705980,915961492249749315,4,NULL,NULL,40,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(60,1798705920,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(60,1798705920,915961492249749315,3,NULL,NULL,50,3,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(60,1798705980,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(60,1798705980,915961492249749315,4,NULL,NULL,40,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(300,1798705800,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(300,1798705800,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
 INSERT INTO "history" VALUES(3600,1798704000,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(3600,1798704000,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(3600,1798704000,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+CREATE TABLE incidents (
+	alert_id TEXT NOT NULL, 
+	target TEXT NOT NULL, 
+	about TEXT NOT NULL, 
+	PRIMARY KEY (alert_id, target)
+);
 CREATE TABLE key_decisions (
 	server_id TEXT NOT NULL, 
 	pattern TEXT NOT NULL, 
@@ -145,7 +149,7 @@ CREATE TABLE notices (
 	status TEXT NOT NULL, 
 	attempts INTEGER NOT NULL, 
 	next_at DOUBLE NOT NULL, 
-	error TEXT, 
+	error TEXT, about TEXT, 
 	PRIMARY KEY (id)
 );
 CREATE TABLE operations (
@@ -180,8 +184,8 @@ CREATE TABLE operations (
 	PRIMARY KEY (id), 
 	UNIQUE ("key")
 );
-INSERT INTO "operations" VALUES('07cb0aec7eab','07cb0aec7eab','3921cd6c69cbe204','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79870556004531645775e+09,1.79870556006658387184e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"c55f87bc26e0","leg":2,"changed":10,"run_id":"cf1d63e6748d77c4c22c6150a838cce01dea22c7","finished":true,"closed":true}',0,'23015-4e8b544d9cab1cde',1.79870556506658387184e+09,1.83024156006658387184e+09,NULL,NULL,NULL,NULL,NULL,NULL,0,'cf1d63e6748d77c4c22c6150a838cce01dea22c7',1.83024156006658387184e+09,NULL,0,NULL);
-INSERT INTO "operations" VALUES('222197994dc2','222197994dc2','bcecbc8e1661da26','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.7987055600741250515e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}','{"batch":1,"stamp":"d767d37278c5","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"cf1d63e6748d77c4c22c6150a838cce01dea22c7"}',0,'23015-4e8b544d9cab1cde',1.79870556058785843849e+09,NULL,NULL,NULL,'dff08c896aa91f5f',NULL,NULL,NULL,NULL,NULL,NULL,'waiting',0,NULL);
+INSERT INTO "operations" VALUES('22375b463a74','22375b463a74','3921cd6c69cbe204','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79870597999207282066e+09,1.79870598012489414215e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"9f4ef8568f03","leg":2,"changed":10,"run_id":"8e626e5248c70b595d31fdb6622b6aeaeebee887","finished":true,"closed":true}',0,'3105-e68621466932005f',1.79870598512489414215e+09,1.83024198012489414215e+09,NULL,NULL,NULL,NULL,NULL,NULL,0,'8e626e5248c70b595d31fdb6622b6aeaeebee887',1.83024198012489414215e+09,NULL,0,NULL);
+INSERT INTO "operations" VALUES('585fb3c9e45d','585fb3c9e45d','bcecbc8e1661da26','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.79870598021044278145e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"idle":60.0,"dead_before":40}','{"batch":1,"stamp":"8d074fc3eac2","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"8e626e5248c70b595d31fdb6622b6aeaeebee887"}',0,'3105-e68621466932005f',1.79870598080720829964e+09,NULL,NULL,NULL,'dff08c896aa91f5f',NULL,NULL,NULL,NULL,NULL,NULL,'waiting',0,NULL);
 CREATE TABLE other_keys (
 	server_id TEXT NOT NULL, 
 	stamp TEXT NOT NULL, 
@@ -210,8 +214,8 @@ CREATE TABLE revisions (
 	stamp TEXT NOT NULL, 
 	PRIMARY KEY (server_id)
 );
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa','a06c4b0a2d17010b');
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','bc655fc6c89e6355');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa','4a891c5db9841791');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','428db4d0b11cc731');
 CREATE TABLE rules (
 	id TEXT NOT NULL, 
 	body TEXT NOT NULL, 
@@ -219,7 +223,7 @@ CREATE TABLE rules (
 	saved_at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "rules" VALUES('244b294a38bd','{"queue": "mail", "depth_above": 2}','ann',1.7987055597752263546e+09);
+INSERT INTO "rules" VALUES('26a490bc752c','{"queue": "mail", "depth_above": 2}','ann',1.79870597956520628929e+09);
 CREATE TABLE samples (
 	server_id TEXT NOT NULL, 
 	queue_id TEXT NOT NULL, 
@@ -227,7 +231,7 @@ CREATE TABLE samples (
 	body BLOB NOT NULL, 
 	PRIMARY KEY (server_id, queue_id)
 );
-INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79870556039189910889e+09,X'78017D52DDCE9B300CBDDF5354BE8E508004088FB1DB6942263F6DD4942012BA7DABFAEE7350B54DFAD4E5CA76FC73CEB11F8019C6BA5743CFA5EC78D5AA7A508AC1394633BDF9DB2C1ABF9C138CDFBE33D01842311BC6C9CB315E61E415E70DEFBA4E71CEEBA1AEDBAE930CEE3E63C97DC0DD6EC9C70546F86A8D4FA7BEE2552D81C19EAC214042A9B61B18047FF30490335863F0FA830A9668EF5EE752CDE0304B0565CC21EAEBCBC675B54B0109A3A3919641C2BB9D1CFA50325EB16D5F264F2ED4661E906B633917CAB6129EC42B2EDA6ECB01D738C7073DA80E51D54EBA42A111626E94C07698CDD8A8462B2E4CAF67D9686D4B42B63F093A88D30FF499A0B0D3C1E6D410EEE4A9F95FE1A5AA54C7B924E1718E7B9E66D4D710097DDE76FBA4F7E501C96E241B7534D6E11E32B509F841D9145A03FAA2C782376A0B37E249DEC1ED13F6426D5FF241EC050D46C1A82D9216AD22EE7FC653F842E1B2DF07187FB6A94C1B3AD75BD1F60E5162EFF441E857E1F33F66C95A5AF8A75B7B96ABD9685B45B37F07A78B77348D7AC6608EC1BC126D3D887251ADE43DA703497451C74ADFFF4DEFC5BE594CFB562EE2D0F9D0205F8A3224C21A57E2BAF9F325C3F3371689EE7C');
+INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79870598063499903679e+09,X'78017D52DDAEDB200CBEDF5354BE46114D20843CC6B99DA6CAE1A745878628906E6755DF7D26ABB669D3CA1536C6DF8F7D072C301E951E14977AE04DDF09AD3583734AF6F49FB7D5A10DF339C3F8F90B038331D66BCB384525A5771879C3F951CAAEAFCDB4945C8A4E31B88582B5F60E37B7E6906618E1CDD9900FAAE1CD5102832D3B4B84A410432B18C4700D44903358520CE6833ECCC9DD8229F53783FD5A7F50C51493797FDE7159DC5C49C2E809D231C87873278F21D68A676EDDE653A010ACB1561AE9866E521CBD8407E94AB371EBBCD3B5DEF3C10CBA47D4472F7D95D0F628349F8C92AD195BDD1ACD855566A2D0B85A50DC37A20EE2F01543212AECB0AB39B4C43B076AFEDB78A59BA1ED3BAD3B0638A5AD9C2634EF3111FDB26EEE41E7D31DB25BC9B74AD779DC62A13E113FA89A524BC4500D99F14A7DE14A4229FA29EE6FF255DB36975DD9931B8C64B6A5B9C2D86912FF0B9ED2174AD701DFC186B3CB156DE8BD7234528F285179B32BFA5E05BD94969DA391FFB36D8FBA372BCDABBAF62772BE044F70D43445BB23F366E083D45A1DB9E885504A12202DD53ED5178FA717865F1DE66DAD6BB17BBDFB502EBB3B2B161245DB4C962C6921E56B385F0A3C7E005A28F325');
 CREATE TABLE secrets (
 	name TEXT NOT NULL, 
 	value TEXT NOT NULL, 
@@ -255,7 +259,7 @@ CREATE TABLE sign_ins (
 	ended BOOLEAN NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "sign_ins" VALUES('679c1cd838a8f51c30b597e324b8eed9705aa2895d88e8b3f8d51ae0da918fc4','ann','8e1228942c8b271e','127.0.0.1','a browser',1.79870555977099013329e+09,2.7987055597709441185e+09,0);
+INSERT INTO "sign_ins" VALUES('35075ea2dd8453e960e67264fe62cd4541d9c98fa431ad1b6a1df132bca5fecb','ann','8d5446747e8ec2e2','127.0.0.1','a browser',1.79870597956084179878e+09,2.79870597956079864502e+09,0);
 CREATE TABLE tokens (
 	name TEXT NOT NULL, 
 	role TEXT NOT NULL, 
@@ -265,7 +269,7 @@ CREATE TABLE tokens (
 	PRIMARY KEY (name), 
 	UNIQUE (hash)
 );
-INSERT INTO "tokens" VALUES('ci','viewer','86fbb96f5acee2aa770caf2f195b3face19f7589ca79ca93cf077fe41ef676d1','ann',1.79870555977330875397e+09);
+INSERT INTO "tokens" VALUES('ci','viewer','d9b1c74b6e5cab458390fafc3768e19496c5c08a4562488ebed357591119b8cd','ann',1.79870597956287479401e+09);
 CREATE TABLE uploads (
 	id TEXT NOT NULL, 
 	first BIGINT NOT NULL, 
@@ -282,13 +286,13 @@ CREATE TABLE users (
 	created_at DOUBLE NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$ByTugx3n0MtkY6855zBtLw$6egZemR3+EYu4X8iPmQ9WEFKjsELeJYtkUJYBxyUO9A','8e1228942c8b271e',1.79870555973314070702e+09);
-CREATE INDEX ix_operations_ended_at ON operations (ended_at);
+INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$FxWPq47tRUQT1uOWxhFjZA$bJoaHe0oP8aEQvTQACb0Iql7imIOj2vNl98Im8Prgk8','8d5446747e8ec2e2',1.79870597951993393898e+09);
+CREATE INDEX ix_operations_trash_until ON operations (trash_until);
 CREATE INDEX ix_operations_status ON operations (status);
 CREATE INDEX ix_operations_started_at ON operations (started_at);
-CREATE INDEX ix_operations_trash_until ON operations (trash_until);
-CREATE INDEX ix_alerts_queue_id ON alerts (queue_id);
+CREATE INDEX ix_operations_ended_at ON operations (ended_at);
 CREATE INDEX ix_alerts_fired_at ON alerts (fired_at);
+CREATE INDEX ix_alerts_queue_id ON alerts (queue_id);
 CREATE INDEX ix_notices_status ON notices (status);
 CREATE INDEX ix_notices_at ON notices (at);
 CREATE INDEX ix_followed_operation_id ON followed (operation_id);

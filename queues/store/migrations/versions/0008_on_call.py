@@ -1,4 +1,4 @@
-"""When a pause ends, and the shifts in flow that the timeline shows."""
+"""When a pause ends, the shifts in flow that the timeline shows, and alerts' severities and incidents."""
 
 from alembic import op
 from sqlalchemy import Column, Double, Text
@@ -20,4 +20,13 @@ def upgrade() -> None:
         Column("queue", Text, nullable=False),
         Column("kind", Text, nullable=False),
         Column("text", Text, nullable=False),
+    )
+    op.add_column("alerts", Column("severity", Text, nullable=False, server_default="critical"))
+    op.add_column("announcements", Column("about", Text))
+    op.add_column("notices", Column("about", Text))
+    op.create_table(
+        "incidents",
+        Column("alert_id", Text, primary_key=True),
+        Column("target", Text, primary_key=True),
+        Column("about", Text, nullable=False),
     )

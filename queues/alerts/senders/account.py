@@ -1,0 +1,34 @@
+"""A paging service's URL, as Apprise reads it."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from apprise import Apprise
+
+from queues.alerts.senders.base import CONNECT_TIMEOUT, SEND_TIMEOUT, Request
+from queues.config.receivers import endpoint_of
+
+
+class Account:
+    def __init__(self, url: str) -> None:
+        self._endpoint = endpoint_of(url)
+        self.service: Any = Apprise.instantiate(url)
+        self.given: dict[str, Any] = self.service.parse_url(url)
+        """Only what the URL says, with no defaults."""
+
+    def request(
+        self, address: str, authorization: str, body: dict[str, object] | None, method: str = "POST"
+    ) -> Request:
+        if self._endpoint:
+            address = self._endpoint + urlsplit(address)._replace(scheme="", netloc="").geturl()
+        service, options = self.service, self.given["qsd"]
+        timeout = (
+            service.socket_connect_timeout if "cto" in options else CONNECT_TIMEOUT,
+            service.socket_read_timeout if "rto" in options else SEND_TIMEOUT,
+        )
+        return Request(address, body, method, authorization, service.verify_certificate, timeout)
+
+
+def prefixed(prefix: str | None, key: str) -> str:
+    """A key that is fixed in the URL would make one incident of all alerts, so it only leads each key."""
+    return f"{prefix[:200]}-{key}" if prefix else key

@@ -1,0 +1,68 @@
+"""What senders share: an event, a failure, and one HTTP request."""
+
+from dataclasses import dataclass
+
+import requests
+
+from queues.store.notices import About, NoticeKind
+
+SEND_TIMEOUT = 20
+CONNECT_TIMEOUT = 5
+
+
+class SendFailed(Exception):
+    """Its text is shown on a page, so it never holds a part of the URL."""
+
+
+class NothingSent(SendFailed):
+    """No request was made, and another try would make none."""
+
+
+@dataclass(frozen=True)
+class Event:
+    """News of one alert, for a receiver that follows it by its key."""
+
+    kind: NoticeKind
+    about: About
+    title: str
+    body: str
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    body: dict[str, object] | None
+    method: str = "POST"
+    authorization: str | None = None
+    verify: bool = True
+    timeout: tuple[float, float] = (CONNECT_TIMEOUT, SEND_TIMEOUT)
+
+    def send(self) -> None:
+        """A redirect is a failure: to follow it would drop the body, or hand the key to another host."""
+        headers = {"User-Agent": "qdeck"}
+        if self.authorization:
+            headers["Authorization"] = self.authorization
+        try:
+            with requests.request(
+                self.method,
+                self.url,
+                json=self.body,
+                headers=headers,
+                verify=self.verify,
+                timeout=self.timeout,
+                allow_redirects=False,
+                stream=True,
+            ) as response:
+                status = response.status_code
+        except requests.Timeout:
+            raise SendFailed("The receiver did not answer in time.") from None
+        except (OSError, ValueError) as error:
+            raise SendFailed(f"The request failed: {type(error).__name__}.") from None
+        if not 200 <= status < 300:
+            raise SendFailed(f"The receiver answered with HTTP status {status}.")
+
+
+def clipped(text: str, most: int) -> str:
+    """To a number of bytes, which is within a limit however the receiver counts."""
+    encoded = text.encode()
+    return text if len(encoded) <= most else encoded[: most - 3].decode(errors="ignore") + "…"
