@@ -32,7 +32,7 @@ def each_url(text: str) -> list[str]:
         return [text]
     from apprise.utils.parse import parse_urls
 
-    return list(parse_urls(text))
+    return list(parse_urls(text))  # type: ignore[no-untyped-call]
 
 
 def endpoint_of(url: str) -> str | None:

@@ -95,9 +95,9 @@ def _figures(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], fl
         "workers": reading.workers,
         "paused": None if reading.error else reading.paused,
         "overdue_messages": reading.overdue,
-        "oldest_age_seconds": trend and trend.oldest,
-        "overdue_age_seconds": trend and trend.overdue_for,
-        "held_age_seconds": trend and trend.held,
+        "oldest_age_seconds": trend.oldest if trend else None,
+        "overdue_age_seconds": trend.overdue_for if trend else None,
+        "held_age_seconds": trend.held if trend else None,
     }
     yield from ((name, {}, value) for name, value in known.items() if value is not None)
     # A reading has no trend if it failed, or if the store did. Then no rule has judged it.

@@ -84,7 +84,7 @@ class PagerDuty(Receiver):
             component: str = ""
             group: str = ""
             kind: str = Field("", alias="class")
-            custom_details: dict = {}
+            custom_details: dict = Field({})
 
         routing_key: Annotated[str, Field(min_length=32, max_length=32)]
         event_action: Literal["trigger", "resolve"]
@@ -92,7 +92,7 @@ class PagerDuty(Receiver):
         payload: Payload
         client: str = ""
         client_url: str = ""
-        links: list[dict[Literal["href", "text"], str]] = []
+        links: list[dict[Literal["href", "text"], str]] = Field([])
 
     @property
     def url(self):
@@ -118,9 +118,9 @@ class Opsgenie(Receiver):
         description: text(15000) = ""
         responders: Annotated[
             list[dict[Literal["type", "id", "name", "username"], str]], Field(max_length=50)
-        ] = []
-        tags: Annotated[list[text(50)], Field(max_length=20)] = []
-        details: dict[str, str] = {}
+        ] = Field([])
+        tags: Annotated[list[text(50)], Field(max_length=20)] = Field([])
+        details: dict[str, str] = Field({})
         entity: text(512) = ""
         priority: Literal["P1", "P2", "P3", "P4", "P5"] = "P3"
 

@@ -12,8 +12,9 @@ from queues.config.receivers import endpoint_of
 class Account:
     def __init__(self, url: str) -> None:
         self._endpoint = endpoint_of(url)
-        self.service: Any = Apprise.instantiate(url)
-        self.given: dict[str, Any] = self.service.parse_url(url)
+        service: Any = Apprise.instantiate(url)
+        self.service = service
+        self.given: dict[str, Any] = service.parse_url(url)
         """Only what the URL says, with no defaults."""
 
     def request(

@@ -1,6 +1,7 @@
 """What senders share: an event, a failure, and one HTTP request."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import requests
 
@@ -31,7 +32,7 @@ class Event:
 @dataclass(frozen=True)
 class Request:
     url: str
-    body: dict[str, object] | None
+    body: dict[str, Any] | None
     method: str = "POST"
     authorization: str | None = None
     verify: bool = True

@@ -36,7 +36,7 @@ def send(url: str, notice: Notice) -> None:
 
 
 class _Watch:
-    """Some services report success for doing nothing. One that makes a request calls `throttle`, or logs it."""
+    """Some services report success for doing nothing. A real request calls `throttle`, or is logged."""
 
     def __init__(self, service: Any) -> None:
         self.requested = False
