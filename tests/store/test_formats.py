@@ -14,7 +14,8 @@ from queues.operations.plan import Plan
 from queues.store.changes import Subject
 from queues.store.database import FORMAT
 from queues.store.history import TIERS, series_of
-from tests.store.formats.keep import HERE, PASSWORD, settings
+from queues.store.notices import About
+from tests.store.formats.keep import ABOUT, HERE, PASSWORD, settings
 from tests.support.people import begin_sign_in
 
 DUMPS = sorted(path.name for path in HERE.glob("*.sql"))
@@ -46,7 +47,10 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
         assert max(point.dead for point in points) == 50
     [rule] = store.alerts.rules()
     assert rule in [each.id for each in deck.alerts.rules()]
-    assert ("mail", "firing", rule) in [(a.queue, a.status, a.rule_id) for a in deck.alerts.listed(9)]
+    alerts = [(a.queue, a.status, a.rule_id.partition(":")[0], a.severity) for a in deck.alerts.listed(9)]
+    assert ("mail", "firing", rule, "critical") in alerts
+    if name >= "0008":
+        assert [About.load(each.about) for each in store.notices.incidents([ABOUT.key])] == [ABOUT]
     if name >= "0006":
         assert [each.browser for each in deck.people.open_sign_ins("ann")] == ["a browser"]
         assert store.people.overrides()["bob@example.com"].role is None

@@ -13,8 +13,10 @@ from pathlib import Path
 
 from queues.deck import Deck
 from queues.model.role import Role
+from queues.model.severity import Severity
 from queues.operations.order import Order
 from queues.store.database import FORMAT
+from queues.store.notices import About, Incident
 from queues.store.people import Override
 from tests.support.operations import act, settings_for
 from tests.support.people import begin_sign_in
@@ -23,6 +25,7 @@ from tests.support.processes import RedisServer, eventually
 
 HERE = Path(__file__).parent
 PASSWORD = "ann's kept password"
+ABOUT = About("kept", Severity.ERROR, "stalled", "link", 1, None, "default", "mail", "plain")
 
 
 def settings(redis_url, folder, database_url):
@@ -40,6 +43,7 @@ def fill(deck, r):
     deck.store.people.set_override(Override("bob@example.com", None, "ann", 1))
     deck.people.add_token("ci", Role.VIEWER, "ann")
     deck.alerts.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
+    deck.store.notices.post([], are_open=[Incident(ABOUT.key, "pager", ABOUT.dump())])
     deck.start()
     eventually(lambda: any(each.fired_at for each in deck.alerts.listed(0)))
     deck.catalog.remember(deck.catalog.find("mail"), pop="right", dead_oldest="right")
