@@ -14,6 +14,7 @@ from queues.messages.render import one_line
 from queues.messages.search import Filter, TypedFilter
 from queues.model.keys import digest
 from queues.model.message import Entry
+from queues.model.queue import State
 from queues.store import Store
 from queues.store.scratch import KEPT
 
@@ -65,7 +66,15 @@ class Breakdown:
         self._select, self._store, self._filter = select, store, within.fixed()
         self._by = field_of(within.cause) if within.cause else by or None
         self._selection = selection = select(self._filter)
-        asked = (self._by, within.match, within.cause, within.since, within.until)
+        asked = (
+            self._by,
+            within.match,
+            within.cause,
+            within.since,
+            within.until,
+            within.worker,
+            within.held_for,
+        )
         self._key = digest(ascii((selection.client.id, selection.queue.id, selection.state, asked)).encode())
 
     def count(self, patience: float = 20) -> Grouping:
@@ -140,10 +149,19 @@ class Breakdown:
         except Busy:
             raise
         except Conflict:
-            # Its place in the list is lost, so the next request starts again.
-            grouping = self._begin()
+            # Its place in the list is lost. Workers do that to a line, and would do it to every new count.
+            if self._selection.state is State.DEAD:
+                grouping = self._begin()
+            else:
+                self._leave_bin(grouping)
         self._save(grouping)
         return grouping
+
+    def _leave_bin(self, grouping: Grouping) -> None:
+        assert grouping.cursor
+        after = replace(grouping.cursor, part=grouping.cursor.part + 1, span=None)
+        grouping.cursor = after if after.part < len(self._selection.bins) else None
+        grouping.ended_at = time.time()
 
     def _count_slice(self, grouping: Grouping) -> None:
         selection, deadline = self._select(grouping.filter), time.monotonic() + SLICE

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from queues.catalog import families
+from queues.catalog import families, parked
 from queues.config.schema import Settings
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shared import shapes
@@ -27,6 +27,7 @@ class Built:
         self.settings = settings.for_server(server)
         self.plain = {each.key: each for each in findings if each.layout == shapes.PLAIN}
         self._server = server
+        self._parked = parked.lines_of(each.key for each in findings if each.layout == parked.PARKED)
         self._owned_keys: list[Callable[[bytes], bool]] = []
         self._expanded, self.members = families.with_members(self.settings, list(self.plain.values()))
         self.configs = {config.name: config for config in self._expanded.queue}
@@ -66,13 +67,15 @@ class Built:
             own = [each for each in self.findings if each.layout == layout.reads]
             built = layout.queues(self._server, settings, own, self.stored)
             self._owned_keys.extend(filter(None, [layout.owned_keys(built)] if built else []))
-            queues += [queue for queue in built if settings.wants(queue.name)]
+            queues += [
+                parked.with_parked(queue, self._parked) for queue in built if settings.wants(queue.name)
+            ]
         return queues
 
     def _hand_made(self, keys: Sequence[bytes]) -> list[Queue]:
         found = [self.plain[key] for key in self.unowned(keys)]
         return [
-            self._guarded(queue)
+            parked.with_parked(self._guarded(queue), self._parked)
             for layout in LAYOUTS.values()
             if layout not in FRAMEWORKS
             for queue in layout.queues(self._server, self._expanded, found, self.stored)

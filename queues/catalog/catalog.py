@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
+from queues.catalog import parked
 from queues.catalog.built import Built
 from queues.catalog.dead_order import oldest_by_times
 from queues.catalog.draft import DraftRecords
@@ -138,6 +139,9 @@ class Catalog:
         known, stale = self.known(client), time.time() - _TOUCH_AFTER
         new, changed, room = False, [], MAX_FINDINGS - known.counted
         for each in dict.fromkeys(found):
+            if each.layout != parked.PARKED and parked.is_parked(each.key):
+                # A layout that examines a queue's keys comes by its parked lists too.
+                continue
             seen_at = known.findings.get(each)
             if seen_at is None and len(each.key) <= MAX_KEY_BYTES:
                 reshaped = each.layout == PLAIN and each.key in known.plain
@@ -203,6 +207,15 @@ class Catalog:
         if State.DEAD not in queue.bins:
             raise Conflict(
                 f"The queue {queue.name!r} has no dead letters. Name their key with `dead` in the config."
+            )
+        return queue
+
+    def with_parked(self, queue: Queue) -> Queue:
+        self.learn(self.clients[queue.server], [parked.finding(parked.bins_of(queue)[0].key)])
+        queue = self.with_id(queue.id)
+        if State.PARKED not in queue.bins:
+            raise Conflict(
+                f"Cannot park messages of {queue.name!r}: its key is too long, or discovery has no room left."
             )
         return queue
 

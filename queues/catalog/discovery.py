@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from queues.broker.client import Client
 from queues.broker.replies import info_fields
+from queues.catalog import parked
 from queues.catalog.catalog import MAX_FINDINGS, MAX_KEY_BYTES, Catalog
 from queues.catalog.census import Census, Members
 from queues.catalog.known import Known
@@ -61,9 +62,11 @@ class Discovery:
 
     def run(self) -> Iterator[bool]:
         """One pass over the keys. Yields after each step whether the list of queues has changed."""
-        if not self._enabled:
-            return
         catalog, client = self._catalog, self._client
+        if not self._enabled:
+            if catalog.learn(client, parked.existing(client, catalog.queues(client))):
+                yield True
+            return
         self._waiting, self._steps, self.limited = [], 0, False
         if self.scanned is not None:
             self._expected_steps = (1 + len(KINDS)) * (_key_count(catalog, client) // _KEYS_A_SCAN + 1)
@@ -89,10 +92,15 @@ class Discovery:
 
     def _find_frameworks(self) -> Iterator[bool]:
         found: list[Finding] = []
+        parked_keys: list[bytes] = []
         saved_at, count = time.monotonic(), 0
         for keys in self._scan(None):
-            found += self._recognise(keys, None)
             count += len(keys)
+            # A parked list's name ends in its queue's key, which a framework could take for its own.
+            if own := set(filter(parked.is_parked, keys)):
+                parked_keys += own
+                keys = [key for key in keys if key not in own]
+            found += self._recognise(keys, None)
             if time.monotonic() - saved_at < SAVE_EVERY and len(found) < 20_000:
                 yield False
                 continue
@@ -101,7 +109,8 @@ class Discovery:
         self.keys = count
         for layout in FRAMEWORKS:
             layout.scan_finished(self._client)
-        yield self._learn(found)
+        changed, known = self._learn(found), self._known()
+        yield self._learn(parked.keeping(parked_keys, known.built.queues, known.findings)) or changed
 
     def _find(self, kind: Kind) -> Generator[bool, None, list[KeyGroup]]:
         """Answers the other keys of the type."""

@@ -12,13 +12,14 @@ from queues.config.values import matches
 from queues.layouts.shared import shapes
 from queues.model.keys import key_text
 from queues.model.other_keys import Decision, Judgement
-from queues.model.queue import KeyUse, Queue
+from queues.model.queue import KeyUse, Queue, State
 
 NOT_A_QUEUE = {"*": "it is not taken for a queue"}
 
 _CONFIGURED = Ruling(KeyUse.QUEUE, "It is in the config.")
 _FRAMEWORK = Ruling(KeyUse.QUEUE, "Its keys are a job framework's.")
 _COMPANION = Ruling(KeyUse.QUEUE, "It has a key for dead, processing or delayed messages.")
+_PARKED = Ruling(KeyUse.QUEUE, "Messages have been parked from it.")
 _UNSURE = Ruling(KeyUse.UNSURE, "It has not yet been seen to be fed and drained.")
 
 _Description = tuple[Queue, Ruling, str | None]
@@ -116,6 +117,8 @@ class Known:
 
     def _by_evidence(self, queue: Queue, pattern: bytes) -> Ruling:
         home, rulings = queue.bins[queue.home][0], self.rulings
+        if State.PARKED in queue.bins:
+            return _PARKED
         if judgement := hints.bookkeeping(home.key, home.kind):
             return Ruling.against(judgement)
         own = rulings.own.get(home.key)

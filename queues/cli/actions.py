@@ -40,7 +40,9 @@ rate_option = click.option("--rate", type=float, metavar="N", help="At most N a 
 
 def _order(deck: Deck, action: str, **given: Any) -> Order:
     find_queue(deck, given["queue"], given["server"], given["layout"])
-    if action in ("requeue", "delete") and not any(given[name] is not None for name in _SELECTING):
+    if action in ("requeue", "delete", "park", "move") and not any(
+        given[name] is not None for name in _SELECTING
+    ):
         given["all"] = True
     return valid(Order, action=action, **given)
 
@@ -57,8 +59,36 @@ def _order(deck: Deck, action: str, **given: Any) -> Order:
 @confirm_target_option
 @asks_first
 def requeue(deck: Deck, asking: Asking, **given: Any) -> None:
-    """Put dead letters back in their queue."""
+    """Put dead letters back in their queue. With --state, parked or waiting messages go to its back."""
     carry_out(deck, _order(deck, "requeue", **given), asking)
+
+
+@click.command()
+@queue_options
+@filter_options
+@limit_option
+@rate_option
+@pop_option
+@asks_first
+def park(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Set waiting messages aside. Return them with requeue --state parked."""
+    carry_out(deck, _order(deck, "park", **given), asking)
+
+
+@click.command()
+@queue_options
+@click.option("--to", "target", required=True, metavar="QUEUE", help="A queue of the same server.")
+@click.option("--state", type=STATE, default="waiting", show_default=True)
+@filter_options
+@limit_option
+@rate_option
+@click.option("--front", is_flag=True, help="To the front of the line.")
+@pop_option
+@confirm_target_option
+@asks_first
+def move(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Move messages to another hand-made queue."""
+    carry_out(deck, _order(deck, "move", **given), asking)
 
 
 @click.command()

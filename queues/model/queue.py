@@ -13,6 +13,8 @@ class State(StrEnum):
     ACTIVE = "active"
     DEAD = "dead"
     DONE = "done"
+    PARKED = "parked"
+    """Taken out of line by an operator, and kept in a list of qdeck's own."""
 
 
 class Kind(StrEnum):
@@ -142,7 +144,16 @@ class Queue:
     def refusal(self, state: str, action: str) -> str | None:
         if self.read_only:
             return "it is marked so in the config"
-        return next(filter(None, map(self.refusals.get, ("*", f"{state}:{action}", state, action))), None)
+        given = next(filter(None, map(self.refusals.get, ("*", f"{state}:{action}", state, action))), None)
+        return given or (self._not_parkable(state) if action == "park" else None)
+
+    def _not_parkable(self, state: str) -> str | None:
+        kinds = {bin.kind for bin in self.bins.get(State.WAITING, ())}
+        if state != State.WAITING or not kinds:
+            return "only waiting messages can be parked"
+        if Kind.STREAM in kinds:
+            return "a stream's entries would return with new ids, and to every group"
+        return "they would lose their scores" if Kind.ZSET in kinds else None
 
     @property
     def keys(self) -> list[bytes]:

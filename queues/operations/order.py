@@ -21,6 +21,7 @@ class Action(StrEnum):
     DELETE = "delete"
     TRIM = "trim"
     MOVE = "move"
+    PARK = "park"
     EDIT = "edit"
     ADD = "add"
     CLAIM = "claim"
@@ -37,6 +38,7 @@ _SELECTING = {*_SELECTIONS, "since", "until", "limit", "rate"}
 _TAKES = {
     Action.REQUEUE: {*_SELECTING, "front", "max_depth"},
     Action.MOVE: {*_SELECTING, "front", "max_depth", "target", "target_state", "group"},
+    Action.PARK: _SELECTING,
     Action.DELETE: {*_SELECTING, "undo", "group"},
     Action.CLAIM: {*_SELECTING, "consumer", "idle", "group"},
     Action.TRIM: {"keep", "drop", "undo"},
@@ -129,6 +131,8 @@ class Order(Strict, TypedFilter):
             raise ValueError(f"say which `state` to {self.action} from")
         if self.action is Action.CLAIM and not self.consumer:
             raise ValueError("a claim takes `consumer`")
+        if self.target_state is State.PARKED:
+            raise ValueError("`target_state` cannot be parked; use the action park")
         if self.action is Action.MOVE and not (self.target or self.target_state):
             raise ValueError("a move takes `target`, `target_state` or both")
         return self

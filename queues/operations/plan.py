@@ -9,6 +9,7 @@ from queues.catalog.catalog import Catalog
 from queues.messages.search import Filter
 from queues.model.message import Ref
 from queues.model.queue import Bin, End, Queue, State
+from queues.operations.order import Action
 
 UNDO = "undo"
 COSTLY = 10**9
@@ -134,6 +135,11 @@ class Plan:
     @property
     def paced(self) -> bool:
         return bool(self.rate or self.max_depth)
+
+    @property
+    def to_the_back(self) -> bool:
+        """Waiting messages go behind the others in their own bin."""
+        return self.action == Action.REQUEUE and self.state is State.WAITING and not self.front
 
     @property
     def drops_newest(self) -> bool:

@@ -35,6 +35,8 @@ def route(catalog: Catalog, order: Order, filter: Filter) -> Plan:
     new_dead = order.target_state is State.DEAD and not other and State.DEAD not in queue.bins
     if new_dead:
         queue = catalog.with_dead_letters(queue)
+    if order.action is Action.PARK:
+        queue = catalog.with_parked(queue)
     # `pop` answers for whichever queue would be asked about first.
     if order.pop and other and queue.bins[queue.home][0].head is not None:
         other = with_pop(catalog, other, order.pop)
@@ -87,6 +89,8 @@ def _state(order: Order, queue: Queue) -> State:
         state = codec.parse_ref(order.refs[0]).state
     elif order.worker or order.held_for:
         state = State.ACTIVE
+    elif order.action is Action.PARK:
+        state = State.WAITING
     elif order.action is Action.REQUEUE or order.cause:
         state = State.DEAD
     else:
@@ -147,13 +151,13 @@ def _with_one_group(client: Client, queue: Queue, state: State, order: Order) ->
 def _target(order: Order, queue: Queue, state: State, to: Queue) -> Target | None:
     if order.action in (Action.DELETE, Action.TRIM, Action.CLAIM):
         return None
+    if order.action is Action.PARK:
+        return Target(queue, State.PARKED)
     target = Target(to, state if order.action is Action.ADD else order.target_state or to.home)
     if target.state not in to.bins:
         raise Invalid(f"The queue {to.name!r} has no {target.state} state. It has: {', '.join(to.bins)}.")
     if order.action is Action.MOVE and any(bin.key == target.bin.key for bin in queue.bins.get(state, ())):
         raise Invalid("The messages are there already. Choose another queue or state.")
-    if order.action is Action.REQUEUE and state is State.WAITING and not order.front:
-        raise Invalid("Waiting messages are in the queue already. They can only be moved to the `front`.")
     if order.max_depth and target.state is state and to is queue:
         raise Invalid("`max_depth` would wait for ever, since the messages stay in the same place.")
     return target

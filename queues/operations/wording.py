@@ -19,6 +19,7 @@ _PAST = {
     Action.DELETE: "Deleted",
     Action.TRIM: "Trimmed",
     Action.MOVE: "Moved",
+    Action.PARK: "Parked",
     Action.EDIT: "Edited",
     Action.ADD: "Added",
     Action.CLAIM: "Claimed",
@@ -41,7 +42,11 @@ def label(plan: Plan) -> str:
         what = counted(0, plan.state).replace("0", "the matching", 1)
     front = ", to the front" if plan.front else ""
     if plan.action == Action.REQUEUE:
-        verbs = {State.DELAYED: f"Run {what} now{front}", State.WAITING: f"Move {what} to the front"}
+        verbs = {
+            State.DELAYED: f"Run {what} now{front}",
+            State.WAITING: f"Move {what} to the {'front' if plan.front else 'back'}",
+            State.PARKED: f"Return {what}{front}",
+        }
         return verbs.get(plan.state, f"Requeue {what}{front}")
     if plan.action == Action.MOVE and plan.target:
         state = "dead letters" if plan.target.state is State.DEAD else plan.target.state
@@ -55,7 +60,7 @@ def label(plan: Plan) -> str:
         return f"Add {what}{front}"
     if plan.action == EXPORT:
         return "Export " + counted(0, plan.state).removeprefix("0 ")
-    if plan.action in (REVEAL, DOWNLOAD):
+    if plan.action in (REVEAL, DOWNLOAD, Action.PARK):
         return f"{plan.action.capitalize()} {what}"
     if plan.action == Action.CLAIM:
         return f"Claim {what} for {one_line(plan.consumer or '', 60)}"
@@ -98,7 +103,9 @@ def summary(plan: Plan) -> str:
 def outcome(operation: Operation) -> str:
     if operation.action in OF_A_QUEUE:
         return _pause_outcome(operation)
-    parts = [f"{_PAST[operation.action]} {counted(operation.changed, operation.state, operation.layout)}."]
+    returned = (operation.action, operation.state) == (Action.REQUEUE, State.PARKED)
+    verb = "Returned" if returned else _PAST[operation.action]
+    parts = [f"{verb} {counted(operation.changed, operation.state, operation.layout)}."]
     if operation.gone:
         parts.append(f"{operation.gone:,} already gone.")
         if not operation.changed and not operation.refused:

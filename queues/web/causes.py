@@ -1,14 +1,17 @@
-"""The causes on a queue's page, and the variants of one."""
+"""The causes on a queue's page, the variants of one, and the shares of any other state."""
 
 import threading
 from collections import defaultdict
+from functools import partial
 
 from flask import Blueprint, render_template, request
 
 from queues.browse.breakdown import Breakdown, Grouping
+from queues.browse.shares import FRESH, Shares
 from queues.messages.causes import field_of
 from queues.messages.search import TypedFilter
 from queues.operations import wording
+from queues.web.cache import shared
 from queues.web.context import deck
 from queues.web.view import asked_view
 
@@ -35,6 +38,20 @@ def panel() -> str:
     return render_template(
         "queue/causes.html", **values, by=by, within=search, opened=opened, grouping=grouping, untimed=untimed
     )
+
+
+@blueprint.get("/queue/shares")
+def shares() -> str:
+    return shared(_shares)
+
+
+def _shares() -> str:
+    view, selection, values = asked_view()
+    search = {name: value for name, value in view.filter.items() if name != "cause"}
+    select = partial(deck().select, selection.queue, selection.state)
+    by = (field_of(view.cause) if view.cause else None) or view.by
+    makeup = Shares(select, TypedFilter.model_validate(search), deck().store).by(by)
+    return render_template("queue/shares.html", **values, within=search, makeup=makeup, every=FRESH)
 
 
 def _in_turn(breakdown: Breakdown, lock: threading.Lock, patience: float) -> Grouping:

@@ -1,11 +1,13 @@
 """What the address of a queue's page asks for."""
 
+from functools import partial
 from typing import Any, Literal
 
 from flask import request
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from queues.browse.selection import Selection
+from queues.messages.columns import cells_of, parse_columns
 from queues.messages.search import TypedFilter
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
@@ -24,6 +26,22 @@ class QueueView(TypedFilter):
     backward: bool = False
     range: Literal["15m", "1h", "6h", "24h", "7d", "30d"] = "1h"
     by: str | None = Field(None, max_length=200)
+    columns: str | None = Field(None, max_length=1000)
+    """The fields that each row shows, with commas between them."""
+
+    @field_validator("columns")
+    @classmethod
+    def _few_enough(cls, text: str | None) -> str | None:
+        return ",".join(parse_columns(text or "")) or None
+
+    @property
+    def paths(self) -> list[str]:
+        return parse_columns(self.columns or "")
+
+    @property
+    def address(self) -> dict[str, Any]:
+        """What a link to other rows of the same view keeps."""
+        return self.filter | self.model_dump(include={"by", "columns"}, exclude_none=True)
 
     @property
     def filter(self) -> dict[str, Any]:
@@ -55,6 +73,7 @@ def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
         "state": selection.state,
         "bins": selection.bins,
         "view": view,
+        "cells": partial(cells_of, view.paths, selection.mask),
         "typed": typed,
         "mistakes": mistakes,
         "sample": sample,

@@ -173,3 +173,15 @@ def test_a_cause_opens_to_its_variants_and_is_named_in_the_question(qdeck, dead)
 def test_peek_says_how_many_had_no_time(launch, dead):
     out, err = launch("peek", "mail", "--state", "dead", "--since", "30 min").communicate(timeout=60)
     assert (out, err) == ("No message matches.\n", "3 messages have no time, and are left out.\n")
+
+
+def test_the_backlog_is_grouped_by_its_most_telling_field_and_shown_in_columns(r, qdeck):
+    tenants = ["acme"] * 7 + ["zeta"] * 3
+    r.lpush(
+        "mail", *(json.dumps({"tenant": name, "n": n, "ts": 1700000000}) for n, name in enumerate(tenants))
+    )
+    causes = json.loads(qdeck("causes", "mail", "--state", "waiting", "--json"))["causes"]
+    assert [(each["summary"], each["count"]) for each in causes] == [("acme", 7), ("zeta", 3)]
+    qdeck("requeue", "mail", "--state", "waiting", "--cause", causes[0]["id"], "--yes")
+    assert "zeta" in qdeck("peek", "mail", "--limit", "1")
+    assert "2023-11-14 22:13:20 UTC" in qdeck("peek", "mail", "--columns", "tenant,ts")

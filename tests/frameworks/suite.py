@@ -112,6 +112,40 @@ class EveryFramework:
             driver.wait_until_ran(["t2", "t3"])
         assert driver.ran() == {"t2": 1, "t3": 1}
 
+    def test_a_job_that_is_moved_to_the_back_is_last_and_runs_once(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        reading(deck, "mail")
+        first, *others = listed = messages(deck, state="waiting")
+        assert act(deck, "requeue", refs=refs(listed[:1])).changed == 1
+        assert [each.id for each in messages(deck, state="waiting")] == [each.id for each in (*others, first)]
+        assert act(deck, "requeue", state="waiting", all=True).changed == 3
+        with driver.worker("mail"):
+            driver.wait_until_ran(TAGS)
+        assert driver.ran() == dict.fromkeys(TAGS, 1)
+
+    def test_a_parked_job_runs_only_once_it_is_returned_or_the_refusal_says_why(self, driver, deck):
+        driver.enqueue("mail", TAGS)
+        reading(deck, "mail")
+        if driver.layout in ("bullmq", "dramatiq", "rq"):
+            with pytest.raises(Conflict, match="holds only ids"):
+                act(deck, "park", all=True)
+            return
+        before = snapshot(driver.r)
+        act(deck, "park", all=True)
+        assert (count(deck, "mail", State.PARKED), driver.counts("mail")["waiting"]) == (3, 0)
+        assert [each.name for each in deck.monitor.look_now().readings] == ["mail"]
+        assert undo(deck, act(deck, "delete", state="parked", all=True)).changed == 3
+        assert all(message.kind for message in messages(deck, state="parked"))
+        act(deck, "requeue", state="parked", all=True)
+        assert snapshot(driver.r) == before
+        act(deck, "park", all=True, limit=1)
+        with driver.worker("mail"):
+            driver.wait_until_ran(TAGS[1:])
+            assert "t1" not in driver.ran()
+            act(deck, "requeue", state="parked", all=True)
+            driver.wait_until_ran(TAGS)
+        assert driver.ran() == dict.fromkeys(TAGS, 1)
+
     def test_a_claim_is_refused_before_it_starts(self, driver, deck):
         driver.enqueue("mail", TAGS)
         reading(deck, "mail")

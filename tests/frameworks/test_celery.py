@@ -49,6 +49,16 @@ class TestCelery(EveryFramework):
         undo(deck, purge)
         assert snapshot(driver.r) == before
 
+    def test_a_job_keeps_its_priority_at_the_back_and_through_parking(self, driver, deck):
+        driver.enqueue("mail", "abcde", priorities=[0, 0, 3, 3, 9])
+        reading(deck, "mail")
+        assert act(deck, "requeue", refs=refs(messages(deck, state="waiting"))[::2]).changed == 3
+        assert tags(deck) == list("badce")
+        before = snapshot(driver.r)
+        assert act(deck, "park", all=True).changed == 5
+        assert act(deck, "requeue", state="parked", all=True).changed == 5
+        assert snapshot(driver.r) == before
+
     def test_a_job_goes_to_the_front_of_every_priority_with_its_bytes_unchanged(self, driver, deck):
         driver.enqueue("mail", "abcd", priorities=[0, 0, 3, 9])
         reading(deck, "mail")

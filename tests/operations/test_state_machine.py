@@ -79,7 +79,7 @@ class Machine(RuleBasedStateMachine):
         self.r, self.deck, self.pop, self.between = r, deck, pop, between
         self.sorted = {"delayed", "dead"} if dead_kind == "zset" else {"delayed"}
         self.lines = {state: [] for state in KEYS}
-        self.rotating, self.spare = rotating, []
+        self.rotating, self.spare, self.parked = rotating, [], []
         self.scores, self.removals, self.unused = {}, [], list(AWKWARD)
         self.numbers, self.clock = count(), count(1_700_000_000)
         self.started = int(time.time())
@@ -139,7 +139,9 @@ class Machine(RuleBasedStateMachine):
         assert (done.changed, done.gone) == (len(taken), len(chosen) - len(taken))
         self.lines[state] = [body for body in before if body not in taken]
         self.versions[state] += 1
-        if "target" in order:
+        if action == "park":
+            self.parked += taken
+        elif "target" in order:
             self.spare = taken + self.spare if order["front"] else self.spare + taken
         elif action in ("requeue", "move"):
             self.arrive(order.get("target_state", "waiting"), taken, order["front"])
@@ -283,6 +285,46 @@ class Machine(RuleBasedStateMachine):
             order = {"refs": tokens}
         if selection or chosen:
             self.perform("requeue", "waiting", chosen, traffic, front=True, **order)
+
+    @rule(selection=st.none() | selections, picks=picks, stale=st.booleans(), limit=limits, traffic=traffics)
+    def move_to_the_back(self, selection, picks, stale, limit, traffic):
+        if selection:
+            chosen, order = self.matching("waiting", selection[1], limit), {"limit": limit, **selection[0]}
+        else:
+            chosen, tokens = self.ticked("waiting", picks, stale)
+            order = {"refs": tokens}
+        if not chosen:
+            return
+        # After the first batch a consumer could take one that has been moved, and is not "gone".
+        traffic = traffic[:1] + [(0, arriving) for _, arriving in traffic[1:]]
+        before = list(self.lines["waiting"])
+        done = self.run("waiting", traffic, lambda: act(self.deck, "requeue", state="waiting", **order))
+        line, held = self.lines["waiting"], self.held("waiting")
+        moved = [body for body in chosen if body in line]
+        passed = [body for body in line if body in before and body not in moved]
+        arrived = [body for body in line if body not in before]
+        assert (done.changed, done.gone) == (len(moved), len(chosen) - len(moved))
+        # Arrivals land between the batches.
+        assert [body for body in held if body not in arrived] == passed + moved
+        assert [body for body in held if body not in moved] == passed + arrived
+        self.lines["waiting"] = held
+        self.versions["waiting"] += 1
+
+    @rule(selection=selections, limit=limits, traffic=traffics)
+    def park(self, selection, limit, traffic):
+        chosen = self.matching("waiting", selection[1], limit)
+        self.perform("park", "waiting", chosen, traffic, limit=limit, **selection[0])
+
+    @precondition(lambda self: self.parked)
+    @rule(selection=selections, limit=limits, front=st.booleans())
+    def return_the_parked(self, selection, limit, front):
+        order, mark = selection
+        assert [message.body for message in messages(self.deck, state="parked")] == self.parked
+        chosen = [body for body in self.parked if mark in body][:limit]
+        done = act(self.deck, "requeue", state="parked", limit=limit, front=front, **order)
+        assert (done.status, done.changed) == ("done", len(chosen))
+        self.parked = [body for body in self.parked if body not in chosen]
+        self.arrive("waiting", chosen, front)
 
     @rule(state=st.just("waiting") | states, pick=st.integers(0, 40), front=st.booleans(), traffic=traffics)
     def edit(self, state, pick, front, traffic):

@@ -80,6 +80,19 @@ local function is_there(item, source)
   return item.place
 end
 
+-- How many elements the writes have put ahead of all others. Those at the back shift no depth.
+local function pushed_in_front(list, taken)
+  local count, push_front_command = 0, list.head_left and 'LPUSH' or 'RPUSH'
+  for _, item in ipairs(taken) do
+    for _, write in ipairs(item.writes or {}) do
+      if write[1] == push_front_command and write[2] == list.key then
+        count = count + #write - 2
+      end
+    end
+  end
+  return count
+end
+
 local function take_out(list, taken, request)
   local places = {}
   for _, item in ipairs(taken) do
@@ -90,9 +103,8 @@ local function take_out(list, taken, request)
   if not list then
     return #places > 0 and redis.call('ZREM', request.source.key, unpack(places))
   end
-  -- The only writes that lengthen the same list are moves to its front.
-  local pushed = redis.call('LLEN', list.key) - list.length
-  resized(list, pushed)
+  local pushed = pushed_in_front(list, taken)
+  resized(list, redis.call('LLEN', list.key) - list.length)
   table.sort(places)
   for at = 1, #places do
     places[at] = places[at] + pushed

@@ -16,6 +16,9 @@ from queues.model.keys import key_text
 from queues.model.queue import Bin, Finding, Queue, QueueSettings
 
 _REFUSALS = dict.fromkeys(("move", "edit", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
+_WHOLE_JOBS = ("celery", "laravel", "sidekiq")
+"""The frameworks whose waiting element is all that there is of a job."""
+_ONLY_IDS = {"park": "the queue holds only ids, and a parked job's data could expire or be removed"}
 
 
 class Framework(Layout):
@@ -47,12 +50,13 @@ class Framework(Layout):
     ) -> list[Queue]:
         found = sorted((each.key.partition(b"\0"), each.shape) for each in findings)
         namesakes, queues = Counter(stem for (_, _, stem), _ in found), []
+        refusals = _REFUSALS if self.name in _WHOLE_JOBS else _REFUSALS | _ONLY_IDS
         for (prefix, _, stem), version in found:
             name = key_text(stem)
             if namesakes[stem] > 1 and prefix != self.usual_prefix:
                 name += f" ({key_text(prefix)})"
             queue = self.build(Queue(server, self.name, name, {}, prefix=prefix, stem=stem), version)
-            queues.append(replace(queue, refusals=_REFUSALS | queue.refusals))
+            queues.append(replace(queue, refusals=refusals | queue.refusals))
         return queues
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:

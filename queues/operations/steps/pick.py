@@ -37,6 +37,8 @@ class PickSteps(RemovingSteps):
         self._manifest: Manifest | None = None
         self._open: _OpenPage | None = None
         self._restarts = 0
+        self._forgot_moves = False
+        """The manifest was loaded after some of its messages had been taken, so it still names those."""
 
     def reset(self) -> None:
         super().reset()
@@ -44,7 +46,7 @@ class PickSteps(RemovingSteps):
 
     def _batch(self, progress: Progress, room: int) -> Progress:
         if self._manifest is None:
-            self._manifest = self._load_manifest(progress)
+            self._manifest, self._forgot_moves = self._load_manifest(progress), progress.changed > 0
             return replace(progress, lost_place=progress.lost_place or not self._manifest.complete)
         if progress.span is None:
             return self._next_leg(progress)
@@ -83,6 +85,9 @@ class PickSteps(RemovingSteps):
     def _restart(self, progress: Progress, part: int) -> Progress:
         """The list's anchor has gone. The manifest alone then says which of its elements to take."""
         self._open, self._restarts = None, self._restarts + 1
+        if self.plan.to_the_back and self._forgot_moves:
+            # Those that have been moved are in the list still, and would be moved again.
+            return replace(progress, span=None, lost_place=True)
         span = self._reader(part).open() if self._restarts <= MOST_RESTARTS else None
         return replace(
             progress,
@@ -128,12 +133,14 @@ class PickSteps(RemovingSteps):
         return after
 
     def _stays_in(self, bin: Bin) -> bool:
-        return self.plan.target is not None and self.plan.target.bin.key == bin.key
+        target = self.plan.target
+        return self.plan.to_the_back or (target is not None and target.bin.key == bin.key)
 
     def _rest(self, bin: Bin, page: Page[Span], visited: int, removed: int) -> Span | None:
         span = page.rest(visited, removed)
         if isinstance(span, ListSpan) and self._stays_in(bin):
-            return replace(span, length=span.length + removed)
+            arrivals = span.arrivals + (removed if self.plan.to_the_back else 0)
+            return replace(span, length=span.length + removed, arrivals=arrivals)
         return span
 
     def _as_it_stands(self, bin: Bin, entry: Entry, removed: int) -> Entry:
@@ -141,7 +148,9 @@ class PickSteps(RemovingSteps):
         if bin.kind is not Kind.LIST or not removed:
             return entry
         depth, length = entry.depth(bin), entry.length - removed
-        if self._stays_in(bin):
+        if self.plan.to_the_back:
+            depth, length = depth - removed, entry.length
+        elif self._stays_in(bin):
             depth, length = depth + removed, entry.length
         elif not self.plan.backward:
             depth -= removed

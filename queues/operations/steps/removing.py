@@ -14,11 +14,12 @@ from queues.layouts.base import Intent
 from queues.model.change import Change
 from queues.model.keys import digest
 from queues.model.message import Entry
-from queues.model.queue import Bin, Kind
+from queues.model.queue import Bin, Kind, State
 from queues.operations.manifest import Manifest
 from queues.operations.order import Action
 from queues.operations.plan import Strategy
 from queues.operations.refailures import Follower
+from queues.operations.steps import waiting
 from queues.operations.steps.base import Execution, Steps
 from queues.operations.throttle import Throttle
 
@@ -126,5 +127,11 @@ class RemovingSteps(Steps):
             plan.filter.worker,
             plan.filter.held_for,
         )
+        if plan.to_the_back:
+            return waiting.to_the_back(layout, intent, entries)
+        if plan.action == Action.PARK:
+            return waiting.park(layout, intent, entries)
+        if plan.action == Action.REQUEUE and plan.state is State.PARKED:
+            return waiting.unpark(layout, intent, entries)
         verbs = {Action.REQUEUE: layout.requeue, Action.MOVE: layout.move, Action.CLAIM: layout.claim}
         return verbs.get(Action(plan.action), layout.delete)(intent, entries)

@@ -1,0 +1,153 @@
+"""What a state is made of, from a sample whose size does not grow with it. All open pages share one."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import ceil
+
+from queues import codec
+from queues.broker.readers.spans import BATCH_BYTES, Span
+from queues.browse.selection import SelectedPage, Selection
+from queues.errors import StoreFailed
+from queues.messages.causes import Keep, symptom_of
+from queues.messages.content import Content
+from queues.messages.search import Filter, TypedFilter
+from queues.messages.suggestions import suggest
+from queues.model.keys import digest
+from queues.model.queue import Kind
+from queues.store import Store
+
+SAMPLE, RUN = 1000, 20
+"""The most messages in a sample, and how many neighbours are read at each place."""
+SAMPLE_BYTES = 4 * BATCH_BYTES
+MOST_SHARES = 20
+FRESH = 10
+"""Seconds for which a sample stands, unless an operation changes the queue."""
+
+_GOLDEN = 0.6180339887
+
+
+@dataclass(frozen=True)
+class Share:
+    cause: str
+    """The id that selects these messages."""
+    value: str
+    count: int
+    missing: bool
+
+
+@dataclass(frozen=True)
+class Makeup:
+    at: float
+    size: int
+    """How many messages were sampled."""
+    whole: bool
+    """They are all that there were."""
+    spread: bool
+    """They are from all along the line. A stream or a view can only be read from its start."""
+    suggested: list[str]
+    splits: dict[str, list[Share]]
+    """By field, the largest first."""
+    field: str | None = None
+    """The one that was asked for, or else the most telling."""
+
+    @property
+    def shares(self) -> list[Share]:
+        return self.splits.get(self.field or "", [])
+
+    def percent(self, share: Share) -> int:
+        """100 only if it is all."""
+        return 100 if share.count == self.size else min(99, round(100 * share.count / self.size))
+
+
+class Shares:
+    def __init__(self, select: Callable[[Filter], Selection], within: TypedFilter, store: Store) -> None:
+        self._selection, self._within, self._store = select(within.fixed()), within, store
+
+    def by(self, field: str | None) -> Makeup:
+        makeup = self._makeup(None)
+        if field and field not in makeup.splits:
+            makeup = self._makeup(field)
+        return replace(makeup, field=field or next(iter(makeup.suggested), None))
+
+    def _makeup(self, field: str | None) -> Makeup:
+        selection = self._selection
+        asked = ("shares", selection.client.id, selection.queue.id, selection.state, field, self._within)
+        key = digest(ascii(asked).encode())
+        if (saved := self._store.scratch.grouping(key)) and self._stands(makeup := codec.load(Makeup, saved)):
+            return makeup
+        at, sampler = time.time(), _Sampler(selection)
+        contents = sampler.take()
+        suggested = suggest([each.decoded.value for each in contents])
+        splits = {path: _split(contents, path) for path in filter(None, (*suggested, field))}
+        makeup = Makeup(at, len(contents), sampler.whole, sampler.spread, suggested, splits)
+        with suppress(StoreFailed):
+            self._store.scratch.save_grouping(key, codec.dump(makeup))
+        return makeup
+
+    def _stands(self, makeup: Makeup) -> bool:
+        if not 0 <= time.time() - makeup.at < FRESH:
+            return False
+        touched = self._store.operations.queues_touched(self._selection.client.id, makeup.at, running=False)
+        return self._selection.queue.id not in touched
+
+
+class _Sampler:
+    """Each read opens a span of its own, so it has no place that workers could take away."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection, self._bytes = selection, 0
+        self.whole = self.spread = True
+
+    def take(self) -> list[Content]:
+        selection, contents = self._selection, []
+        for selected in self._pages():
+            found = [selection.content(selected.part, selected.page.entry(at)) for at in selected.picks]
+            contents += found
+            self._bytes += max(sum(map(len, selected.page.values)), sum(len(each.body) for each in found))
+            if self._bytes > SAMPLE_BYTES:
+                self.whole = False
+                break
+        return contents
+
+    def _pages(self) -> Iterator[SelectedPage]:
+        selection = self._selection
+        parts = range(len(selection.bins))
+        if all(bin.kind in (Kind.LIST, Kind.ZSET) for bin in selection.bins):
+            measures = [selection.reader(part).measure() for part in parts]
+            lengths = [length for length, _ in measures]
+            size = max(1, *(size for _, size in measures))
+            if sum(lengths) > SAMPLE or sum(lengths) * size > SAMPLE_BYTES:
+                self.whole = False
+                yield from self._runs(lengths, max(1, min(RUN, SAMPLE_BYTES // size * RUN // SAMPLE)))
+                return
+        self.spread, left = False, SAMPLE
+        for part in parts:
+            span: Span | None = selection.reader(part).open()
+            while span and left > 0:
+                selected = selection.read(part, span, left)
+                yield selected
+                span = selected.page.rest(len(selected.page.values), 0)
+                left -= max(1, len(selected.page.values))
+            self.whole &= span is None
+
+    def _runs(self, lengths: list[int], run: int) -> Iterator[SelectedPage]:
+        """Evenly spaced, and in an order that is spread out wherever the budget of bytes ends it."""
+        total = sum(lengths)
+        places = min(SAMPLE // RUN, ceil(total / run))
+        for number in sorted(range(places), key=lambda number: number * _GOLDEN % 1):
+            part, skip = 0, number * total // places
+            while skip >= lengths[part]:
+                part, skip = part + 1, skip - lengths[part]
+            if span := self._selection.reader(part).open(skip=skip):
+                yield self._selection.read(part, span, run, backward=True)
+
+
+def _split(contents: list[Content], path: str) -> list[Share]:
+    symptoms = Counter(symptom_of(each, path) for each in contents)
+    return [
+        Share(symptom.cause_id(Keep.NOTHING), symptom.cause_name(Keep.NOTHING), count, symptom.absent)
+        for symptom, count in symptoms.most_common(MOST_SHARES)
+    ]

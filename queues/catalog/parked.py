@@ -1,0 +1,74 @@
+"""Parked lists: qdeck's own keys, in which waiting messages are set aside until an operator returns them.
+
+A key's name says which waiting list it is for, so discovery finds it again whatever the store has lost.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from queues.broker.client import Client
+from queues.broker.keys import own_key
+from queues.layouts.shared.shapes import PLAIN
+from queues.model.keys import OWN_PREFIX
+from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+
+PARKED = "parked"
+"""In place of a layout, in the finding of a parked list."""
+
+Line = tuple[str, bytes]
+"""A layout, and the key of a waiting list."""
+
+_NAME = re.compile(re.escape(OWN_PREFIX) + rb"\{\d+\}:parked:([a-z]+):(.+)", re.DOTALL)
+
+
+def is_parked(key: bytes) -> bool:
+    return key.startswith(OWN_PREFIX) and bool(_NAME.fullmatch(key))
+
+
+def lines_of(keys: Iterable[bytes]) -> set[Line]:
+    """The waiting lists that some parked lists are for."""
+    return {(found[1].decode(), found[2]) for found in map(_NAME.fullmatch, keys) if found}
+
+
+def bins_of(queue: Queue) -> tuple[Bin, ...]:
+    """One for each waiting list, so that a job returns with the priority that it had."""
+    return tuple(
+        Bin(own_key(line.key, PARKED, f"{queue.layout}:") + line.key, Kind.LIST, End.LEFT)
+        for line in queue.bins[State.WAITING]
+    )
+
+
+def finding(key: bytes) -> Finding:
+    return Finding(PARKED, key, Kind.LIST.value)
+
+
+def has_any(queue: Queue, lines: Collection[Line]) -> bool:
+    return any((queue.layout, bin.key) in lines for bin in queue.bins.get(State.WAITING, ()))
+
+
+def with_parked(queue: Queue, lines: Collection[Line]) -> Queue:
+    if not (lines and has_any(queue, lines)):
+        return queue
+    return replace(queue, bins=queue.bins | {State.PARKED: bins_of(queue)})
+
+
+def keeping(keys: Sequence[bytes], queues: Sequence[Queue], findings: Collection[Finding]) -> list[Finding]:
+    """The findings of some parked lists and of their queues, whose own keys may all have gone by now."""
+    if not keys:
+        return []
+    lines = lines_of(keys)
+    mains = {key for layout, key in lines if layout == PLAIN}
+    owners = (queue for queue in queues if has_any(queue, lines))
+    names = {(queue.layout, queue.prefix + b"\0" + queue.stem) for queue in owners}
+    names |= {(PLAIN, key) for key in mains}
+    known = [each for each in findings if (each.layout, each.key) in names]
+    lost = mains - {each.key for each in known if each.layout == PLAIN}
+    return [*map(finding, keys), *known, *(Finding(PLAIN, key, Kind.LIST.value) for key in sorted(lost))]
+
+
+def existing(client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    """For a server whose keys are never scanned."""
+    keys = [bin.key for queue in queues if State.WAITING in queue.bins for bin in bins_of(queue)]
+    replies = client.each([("EXISTS", key) for key in keys])
+    return [finding(key) for key, exists in zip(keys, replies, strict=True) if exists == 1]
