@@ -10,6 +10,7 @@ from queues.browse.breakdown import Breakdown, Grouping
 from queues.browse.shares import FRESH, Shares
 from queues.messages.causes import field_of
 from queues.messages.search import TypedFilter
+from queues.model.queue import State
 from queues.operations import wording
 from queues.web.cache import shared
 from queues.web.context import deck
@@ -51,7 +52,8 @@ def _shares() -> str:
     select = partial(deck().select, selection.queue, selection.state)
     by = (field_of(view.cause) if view.cause else None) or view.by
     makeup = Shares(select, TypedFilter.model_validate(search), deck().store).by(by)
-    return render_template("queue/shares.html", **values, within=search, makeup=makeup, every=FRESH)
+    template = "queue/suggested.html" if selection.state is State.DEAD else "queue/shares.html"
+    return render_template(template, **values, within=search, makeup=makeup, every=FRESH)
 
 
 def _in_turn(breakdown: Breakdown, lock: threading.Lock, patience: float) -> Grouping:

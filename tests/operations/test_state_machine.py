@@ -27,7 +27,7 @@ from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.messages.causes import Symptom
 from queues.messages.particulars import parse
-from queues.operations.order import Action
+from queues.operations.order import OF_A_QUEUE, Action
 from queues.operations.plan import UNDO, Plan
 from queues.store.operations import Operation
 from tests.support.operations import MAIL, act, messages, refs, shrink_batches, undo
@@ -434,7 +434,8 @@ def test_every_message_is_always_in_exactly_one_place(
         ),
     )
     plans = [codec.load(Plan, each.plan) for each in deck.store.operations.recent(1000)]
-    assert {plan.action for plan in plans} == {*Action, UNDO} - {Action.CLAIM}, "only a stream has claims"
+    # Only a stream has claims, and only a framework a pause.
+    assert {plan.action for plan in plans} == {*Action, UNDO} - {Action.CLAIM, *OF_A_QUEUE}
     assert any(plan.strategy == "rotate" for plan in plans) == rotating
 
 
