@@ -18,7 +18,7 @@ LOOKING = """
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
     keys.ask keys.ask_key keys.page
-    causes.panel queue.message queue.page queue.panels queue.search
+    causes.panel causes.shares queue.message queue.page queue.panels queue.search
 """
 ACTING = """
     actions.choose_for_ticked

@@ -10,6 +10,7 @@ from queues.messages.mask.mask import Mask
 from queues.messages.search import TypedFilter
 from queues.model.queue import State
 from tests.support.operations import act
+from tests.support.processes import eventually
 
 
 def jobs(size):
@@ -103,3 +104,13 @@ def test_columns_are_masked_escaped_and_kept_by_links(r, client):
     assert "<b>x" not in client.get("/queue/shares?queue=mail").text
     refused = client.get("/queue?queue=mail&columns=a,b,c,d,e,f,g")
     assert (refused.status_code, "has room for 6" in refused.text) == (400, True)
+
+
+def test_the_api_parks_exports_and_returns(r, client):
+    r.lpush("mail", "acme-1", "other")
+    order = {"action": "park", "queue": "mail", "match": "acme"}
+    for given, parked in ((order, 1), (order | {"action": "requeue", "state": "parked"}, 0)):
+        id = client.post("/api/v1/operations", json=given).json["id"]
+        eventually(lambda id=id: client.get(f"/api/v1/operations/{id}").json["status"] == "done")
+        assert client.get("/api/v1/export?queue=mail&state=parked").text.count("acme-1") == parked
+    assert r.rpop("mail", 3) == [b"other", b"acme-1"]
