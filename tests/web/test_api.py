@@ -120,7 +120,7 @@ def test_a_purge_is_undone_and_both_are_in_the_activity(r, client):
         ({"action": "requeue", "queue": "mail", "refs": ["nonsense"]}, 400, "ref"),
         ({"action": "requeue", "queue": "mail", "all": True, "limt": 1}, 400, "did you mean 'limit'"),
         ({"action": "requeue", "queue": "mail", "all": True, "limit": 0}, 400, "limit"),
-        ({"action": "requeue", "queue": "mail", "state": "waiting", "all": True}, 400, "already"),
+        ({"action": "park", "queue": "mail", "state": "dead", "all": True}, 409, "only waiting"),
         ({"action": "delete", "queue": "mail", "all": True}, 400, "state"),
         ({"action": "delete", "queue": "mail", "state": "done", "all": True}, 400, "no done state"),
         ({"action": "delete", "queue": "secret", "state": "waiting", "all": True}, 404, "secret"),
