@@ -44,6 +44,7 @@ class QueueSchema(BaseModel):
     overdue: int | None = Field(description="Delayed messages whose time has passed.")
     not_kept: list[State] = Field(description="States that the framework does not keep in Redis.")
     done: int | None = Field(description="A stream's entries, or a framework's finished jobs.")
+    parked: int | None = Field(description="Messages that an operator has set aside. Null if none ever was.")
     workers: int | None
     paused: bool
     oldest_age_seconds: float | None
@@ -78,6 +79,7 @@ class QueueSchema(BaseModel):
             overdue=None if server_error else reading.overdue,
             not_kept=list(reading.elsewhere),
             done=counts.get(State.DONE),
+            parked=counts.get(State.PARKED),
             workers=None if server_error else reading.workers,
             paused=reading.paused,
             oldest_age_seconds=trend.oldest if trend else None,

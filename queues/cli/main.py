@@ -17,6 +17,8 @@ from queues.messages.render import printable
 _READS = [status.ls, check.check, messages.peek, messages.causes, find.find, files.export]
 _ACTIONS = [
     actions.requeue,
+    actions.move,
+    actions.park,
     actions.purge,
     actions.trim,
     actions.undo,

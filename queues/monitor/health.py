@@ -50,6 +50,8 @@ def _warnings(reading: Reading, trend: Trend | None) -> Iterator[str]:
         yield f"A message has been held for {phrases.duration(trend.held or 0)}"
     if trend and (trend.overdue_for or 0) >= OVERDUE_WARNING and not reading.paused:
         yield f"A delayed message is {phrases.duration(trend.overdue_for or 0)} overdue"
+    if parked := reading.counts.get(State.PARKED):
+        yield phrases.counted(parked, State.PARKED)
     if reading.contradiction:
         yield reading.contradiction
 

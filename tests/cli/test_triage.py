@@ -185,3 +185,14 @@ def test_the_backlog_is_grouped_by_its_most_telling_field_and_shown_in_columns(r
     qdeck("requeue", "mail", "--state", "waiting", "--cause", causes[0]["id"], "--yes")
     assert "zeta" in qdeck("peek", "mail", "--limit", "1")
     assert "2023-11-14 22:13:20 UTC" in qdeck("peek", "mail", "--columns", "tenant,ts")
+
+
+def test_messages_are_parked_counted_returned_and_moved(r, qdeck):
+    r.lpush("mail", "acme-1", "other", "acme-2")
+    r.lpush("slow", "old")
+    assert "Parked 2 waiting messages." in qdeck("park", "mail", "--match", "acme", "--yes")
+    (mail,) = (each for each in json.loads(qdeck("ls", "--json"))["queues"] if each["name"] == "mail")
+    assert (mail["parked"], mail["health"]["summary"]) == (2, "2 parked messages.")
+    assert "Returned 2 parked messages." in qdeck("requeue", "mail", "--state", "parked", "--yes")
+    qdeck("move", "mail", "--to", "slow", "--match", "acme", "--pop", "right", "--yes")
+    assert r.rpop("slow", 9) == [b"old", b"acme-1", b"acme-2"]

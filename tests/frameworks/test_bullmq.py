@@ -128,8 +128,8 @@ class TestEitherVersion:
     def test_a_prioritized_job_never_leaves_its_priority_for_the_back(self, driver, deck, r):
         driver.enqueue("mail", TAGS, options=[{"priority": 1}, {"priority": 1}, {"priority": 9}])
         reading(deck, "mail")
-        done = act(deck, "requeue", refs=refs(messages(deck, state="waiting"))[:1])
-        assert tags(deck, "waiting") == (["t2", "t1", "t3"] if done.changed else TAGS)
+        act(deck, "requeue", refs=refs(messages(deck, state="waiting"))[:1])
+        assert tags(deck, "waiting") == ["t2", "t1", "t3"]
         assert r.zcard("bull:mail:prioritized") == 3
 
     def test_a_prioritized_job_can_go_to_the_front(self, driver, deck):

@@ -211,7 +211,7 @@ class BullMQ(Framework):
         finished, source = state in (State.DEAD, State.DONE), intent.source.key.rpartition(b":")[2]
         outcome = "failedReason" if state is State.DEAD else "returnvalue"
         # BullMQ 5 retries a job without regard to its priority.
-        ranked = not intent.front and (state is State.DELAYED or meta.version != "5")
+        ranked = not intent.front and (state in (State.DELAYED, State.WAITING) or meta.version != "5")
         # The counter only orders equal priorities, so a producer that races with this can do no harm.
         turns = count((number(intent.client.call("GET", key_of(queue, b"pc"))) or 0) + 1)
         waking = () if meta.paused else (wake(queue),)

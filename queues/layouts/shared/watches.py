@@ -42,7 +42,7 @@ def _identity(state: State, bin: Bin) -> tuple[object, ...]:
 
 def _new_watch(queue: Queue, state: State, bin: Bin) -> Watch:
     timed = bin.scores in (Scores.SECONDS, Scores.MILLISECONDS)
-    if bin.kind is Kind.LIST and state is not State.DONE:
+    if bin.kind is Kind.LIST and state not in (State.DONE, State.PARKED):
         if state is State.ACTIVE:
             return HeldWatch(bin) if queue.layout == "plain" else Watch(bin)
         return ListWatch(bin, lazy=state is State.DEAD)
