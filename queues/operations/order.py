@@ -36,7 +36,7 @@ OF_A_QUEUE = (Action.PAUSE, Action.RESUME)
 _SELECTIONS = ("refs", "all", "match", "cause", "worker", "held_for")
 _SELECTING = {*_SELECTIONS, "since", "until", "limit", "rate"}
 _TAKES = {
-    Action.REQUEUE: {*_SELECTING, "front", "max_depth"},
+    Action.REQUEUE: {*_SELECTING, "front", "max_depth", "group"},
     Action.MOVE: {*_SELECTING, "front", "max_depth", "target", "target_state", "group"},
     Action.PARK: _SELECTING,
     Action.DELETE: {*_SELECTING, "undo", "group"},

@@ -32,6 +32,19 @@ def test_an_entry_that_is_claimed_after_the_count_stays_with_its_new_consumer(r,
     assert r.xpending("mail", "workers")["consumers"] == [{"name": b"alive", "pending": 1}]
 
 
+def test_a_worker_can_be_named_with_its_group_as_the_page_does(r, pending):
+    assert act(pending[0], "requeue", worker="gone", group="workers").changed == 4
+
+
+def test_a_worker_may_be_named_by_host_and_process(r, open_deck):
+    r.lpush("mail", "waits")
+    r.lpush("mail:processing:web-1:4711", "held")
+    deck = open_deck(POP)
+    deck.monitor.look_now()
+    assert act(deck, "requeue", worker="web-1:4711").changed == 1
+    assert r.lrange("mail", 0, -1) == [b"held", b"waits"]
+
+
 def test_a_pending_entry_is_not_added_again_where_another_group_would_get_it_twice(r, pending):
     r.xgroup_create("mail", "audit", "0")
     done = act(pending[0], "requeue", worker="gone")

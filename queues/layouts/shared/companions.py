@@ -19,7 +19,11 @@ _FORMS = [
     for form in (rb"(.+?)[-_:.](?:%s)", rb"(?:%s)[-_:.](.+)")
     for words in (_WORDS, _WEAK_WORDS)
     for state, word in words.items()
-] + [(State.ACTIVE, False, re.compile(rb"(.+):processing:[^:]+", re.DOTALL))]
+] + [
+    (State.ACTIVE, False, re.compile(rb"(.+):processing:[^:]+", re.DOTALL)),
+    # A worker is often named HOST:PID.
+    (State.ACTIVE, True, re.compile(rb"(.+?):processing:.+", re.DOTALL)),
+]
 
 # Most keys hold none of the words, and one search says so.
 _ANY_WORD = re.compile(b"|".join((*_WORDS.values(), *_WEAK_WORDS.values())))
