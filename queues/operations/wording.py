@@ -75,7 +75,8 @@ def chosen(filter: Filter) -> str:
     if filter.cause:
         # A cause that has no messages has no name.
         name = f"“{filter.cause_name}”" if filter.cause_name is not None else one_line(filter.cause)
-        parts.insert(0, f"of the cause {name}")
+        by_field = ":" in filter.cause
+        parts.insert(0, f"with {name}" if by_field else f"of the cause {name}")
     if filter.worker:
         parts.append(f"held by {one_line(filter.worker, 80)}")
     if filter.held_for:

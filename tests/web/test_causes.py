@@ -103,11 +103,11 @@ def test_causes_and_search_combine(r, client, deck):
 
 def test_a_confirmation_and_an_export_name_the_cause(r, client, deck):
     fail(r, "full", 2, shop="acme")
-    for by, name in ((None, "full"), ("shop", "shop=acme")):
+    for by, words, name in ((None, "of the cause", "full"), ("shop", "with", "shop=acme")):
         id = deck.causes(deck.catalog.find("mail"), State.DEAD, by).largest_first[0].id
         order = Order(action="requeue", queue="mail", cause=id)
         plan = deck.operations.preview(order, deck.operations.preview(order).bounds)
-        assert wording.chosen(plan.filter) == f"of the cause “{name}”"
+        assert wording.chosen(plan.filter) == f"{words} “{name}”"
         list(deck.export(deck.select(plan.queue, State.DEAD, order.fixed()), None, "tester"))
         assert name in deck.store.operations.recent(1)[0].summary
 
