@@ -5,9 +5,10 @@ import secrets
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from queues import codec
 from queues.alerts.incidents import Incidents
 from queues.alerts.senders.base import NothingSent, SendFailed
 from queues.alerts.wording import compose, inert, title_of
@@ -17,7 +18,7 @@ from queues.config.schema import Settings
 from queues.errors import Conflict, StoreFailed
 from queues.model.keys import digest
 from queues.model.severity import Severity
-from queues.store.notices import About, Announcement, Delivery, Notice, NoticeKind, NoticeRecords
+from queues.store.notices import About, Announcement, Audience, Delivery, Notice, NoticeKind, NoticeRecords
 
 RESERVED_FOR = 30
 """Seconds after which a notice is sent again, if its sender has died without saying how it went."""
@@ -70,6 +71,7 @@ class Notifier:
     def turn(self, now: float) -> list[threading.Thread]:
         """Each notice is sent in a thread of its own, so a slow target delays no other."""
         self.settle_late()
+        self._redirect()
         self._bundle(now)
         first: dict[tuple[str, str], Notice] = {}
         for notice in self._records.waiting():
@@ -88,6 +90,21 @@ class Notifier:
             self._records.settle(*self._unsettled[id])
             del self._unsettled[id]
 
+    def _redirect(self) -> None:
+        """A notice whose URL has left the config goes to those that have joined its routes since."""
+        for notice in self._records.waiting():
+            if notice.target in self._urls or notice.audience is None:
+                continue
+            was = codec.load(Audience, notice.audience)
+            fresh = replace(notice, attempts=0, next_at=0, error=None, audience=self._audience(was.routes))
+            copies = [
+                replace(fresh, id=secrets.token_hex(8), target=target, label=self.labels[target])
+                for target in self._targets(was.routes)
+                if target not in was.targets and (target in self._keyed) == (notice.about is not None)
+            ]
+            if copies:
+                self._records.redirect(notice, copies)
+
     def _bundle(self, now: float) -> None:
         news, wait = self._records.announcements(), self._settings.notify.group_wait
         if not news or now - news[0].at < (min(10, 2.5 * self._settings.poll) if wait is None else wait):
@@ -100,9 +117,11 @@ class Notifier:
         notices = list(self._texts(news))
         for each in news:
             if about := abouts.get(each.id):
-                routed = [target for target in self._targets(each) if target in self._keyed]
+                routes = json.loads(each.routes)
+                routed = [target for target in self._targets(routes) if target in self._keyed]
                 for target, known in incidents.follow(each, about, routed):
-                    notices.append(self._notice(target, each.kind, (title_of(each), each.detail), known))
+                    notice = self._notice(target, each.kind, (title_of(each), each.detail), known)
+                    notices.append(replace(notice, audience=self._audience(routes)))
         # After all that wait, even if the worker that made those had a faster clock.
         start = max([now, *(each.at + _STEP for each in self._records.waiting())])
         self._records.post(_in_order(notices, start), news, before, incidents.open)
@@ -111,15 +130,21 @@ class Notifier:
         """One notice of each kind for each target that takes text."""
         groups: dict[tuple[str, str], list[Announcement]] = {}
         for each in sorted(news, key=_ends):
-            for target in self._targets(each):
+            for target in self._targets(json.loads(each.routes)):
                 if target not in self._keyed or each.about is None:
                     groups.setdefault((target, each.kind), []).append(each)
         for (target, kind), group in groups.items():
-            yield self._notice(target, kind, compose(kind, group, self._settings.base_url))
+            named = {route for each in group for route in json.loads(each.routes)}
+            routes = sorted(route for route in named if target in self._targets([route]))
+            notice = self._notice(target, kind, compose(kind, group, self._settings.base_url))
+            yield replace(notice, audience=self._audience(routes))
 
-    def _targets(self, news: Announcement) -> list[str]:
-        routes = (self._routes.get(route, self._routes[DEFAULT_ROUTE]) for route in json.loads(news.routes))
+    def _targets(self, names: Iterable[str]) -> list[str]:
+        routes = (self._routes.get(route, self._routes[DEFAULT_ROUTE]) for route in names)
         return list(dict.fromkeys(target for targets in routes for target in targets))
+
+    def _audience(self, routes: list[str]) -> str:
+        return codec.dump(Audience(routes, self._targets(routes)))
 
     def _notice(self, target: str, kind: str, text: tuple[str, str], about: About | None = None) -> Notice:
         label = self.labels.get(target, "a former URL")

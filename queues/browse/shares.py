@@ -26,7 +26,10 @@ MOST_SHARES = 20
 FRESH = 10
 """Seconds for which a sample stands, unless an operation changes the queue."""
 
-_GOLDEN = 0.6180339887
+FEWEST_PLACES = 10
+"""A search's matches at fewer places than this say nothing of all its matches."""
+
+_GOLDEN, _SILVER = 0.6180339887, 0.4142135624
 
 
 @dataclass(frozen=True)
@@ -98,51 +101,69 @@ class _Sampler:
     """Each read opens a span of its own, so it has no place that workers could take away."""
 
     def __init__(self, selection: Selection) -> None:
-        self._selection, self._bytes = selection, 0
+        self._selection = selection
         self.whole = self.spread = True
 
     def take(self) -> list[Content]:
-        selection, contents = self._selection, []
-        for selected in self._pages():
-            found = [selection.content(selected.part, selected.page.entry(at)) for at in selected.picks]
-            contents += found
-            self._bytes += max(sum(map(len, selected.page.values)), sum(len(each.body) for each in found))
-            if self._bytes > SAMPLE_BYTES:
-                self.whole = False
-                break
-        return contents
-
-    def _pages(self) -> Iterator[SelectedPage]:
         selection = self._selection
-        parts = range(len(selection.bins))
         if all(bin.kind in (Kind.LIST, Kind.ZSET) for bin in selection.bins):
-            measures = [selection.reader(part).measure() for part in parts]
+            measures = [selection.reader(part).measure() for part in range(len(selection.bins))]
             lengths = [length for length, _ in measures]
             size = max(1, *(size for _, size in measures))
             if sum(lengths) > SAMPLE or sum(lengths) * size > SAMPLE_BYTES:
                 self.whole = False
-                yield from self._runs(lengths, max(1, min(RUN, SAMPLE_BYTES // size * RUN // SAMPLE)))
-                return
-        self.spread, left = False, SAMPLE
-        for part in parts:
-            span: Span | None = selection.reader(part).open()
-            while span and left > 0:
-                selected = selection.read(part, span, left)
-                yield selected
-                span = selected.page.rest(len(selected.page.values), 0)
-                left -= max(1, len(selected.page.values))
-            self.whole &= span is None
+                return self._runs(lengths, max(1, min(RUN, SAMPLE_BYTES // size * RUN // SAMPLE)))
+        self.spread = False
+        return self._first()
 
-    def _runs(self, lengths: list[int], run: int) -> Iterator[SelectedPage]:
-        """Evenly spaced, and in an order that is spread out wherever the budget of bytes ends it."""
-        total = sum(lengths)
-        places = min(SAMPLE // RUN, ceil(total / run))
-        for number in sorted(range(places), key=lambda number: number * _GOLDEN % 1):
-            part, skip = 0, number * total // places
-            while skip >= lengths[part]:
-                part, skip = part + 1, skip - lengths[part]
-            if span := self._selection.reader(part).open(skip=skip):
-                yield self._selection.read(part, span, run, backward=True)
+    def _first(self) -> list[Content]:
+        selection, contents, left, room = self._selection, list[Content](), SAMPLE, SAMPLE_BYTES
+        for part in range(len(selection.bins)):
+            span: Span | None = selection.reader(part).open()
+            while span and left > 0 and room > 0:
+                selected = selection.read(part, span, left)
+                found, size = self._contents(selected)
+                contents += found.values()
+                span = selected.page.rest(len(selected.page.values), 0)
+                left, room = left - max(1, len(selected.page.values)), room - size
+            self.whole &= span is None
+        return contents
+
+    def _runs(self, lengths: list[int], run: int) -> list[Content]:
+        """Each place counts the same. Once large messages are met, that is one message from each."""
+        runs, room = list[dict[int, Content]](), SAMPLE_BYTES
+        for part, skip in _places(lengths, run):
+            if room > 0 and (span := self._selection.reader(part).open(skip=skip)):
+                selected = self._selection.read(part, span, run, backward=True)
+                found, size = self._contents(selected)
+                if size > SAMPLE_BYTES // FEWEST_PLACES:
+                    run, size = 1, size // max(1, len(selected.page.values))
+                runs.append(found)
+                room -= size
+        kept = [[content for at, content in found.items() if at < run] for found in runs]
+        if self._selection.filter and sum(map(bool, kept)) < FEWEST_PLACES:
+            return []
+        return [content for some in kept for content in some]
+
+    def _contents(self, selected: SelectedPage) -> tuple[dict[int, Content], int]:
+        """Those that match, by their place in the page, and the bytes that the page took."""
+        found = {at: self._selection.content(selected.part, selected.page.entry(at)) for at in selected.picks}
+        return found, max(sum(map(len, selected.page.values)), sum(len(each.body) for each in found.values()))
+
+
+def _places(lengths: list[int], run: int) -> Iterator[tuple[int, int]]:
+    """One in each equal stretch, at an uneven offset, since producers often go round in a fixed period.
+
+    Their order is spread out, wherever the budget of bytes ends it.
+    """
+    total = sum(lengths)
+    places = min(SAMPLE // RUN, ceil(total / run))
+    slack = max(0, total // places - run)
+    for number in sorted(range(places), key=lambda number: number * _GOLDEN % 1):
+        part, skip = 0, number * total // places + int(slack * ((number + 1) * _SILVER % 1))
+        while skip >= lengths[part]:
+            part, skip = part + 1, skip - lengths[part]
+        yield part, skip
 
 
 def _split(contents: list[Content], path: str) -> list[Share]:

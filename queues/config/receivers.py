@@ -1,6 +1,7 @@
 """Notification URLs: which kinds there are, and whether one can be sent to."""
 
 import logging
+import re
 from typing import Annotated
 from urllib.parse import parse_qs, urlsplit
 
@@ -12,6 +13,7 @@ WEBHOOK_PREFIX = "alertmanager+"
 """Before http:// or https://, which alone are Apprise's."""
 PAGERDUTY = "pagerduty"
 OPSGENIE_SCHEMES = ("opsgenie", "jira")
+_BETWEEN_URLS = re.compile(r"[,\s]+(?=[a-z0-9+]+://)", re.IGNORECASE)
 
 # Apprise's log can quote a URL. Failures are shown on the Alerts page instead.
 logging.getLogger("apprise").propagate = False
@@ -28,11 +30,7 @@ def keeps_incidents(url: str) -> bool:
 
 def each_url(text: str) -> list[str]:
     """Apprise takes several URLs in one string, with commas or spaces between them."""
-    if text.count("://") < 2 or text.startswith(WEBHOOK_PREFIX):
-        return [text]
-    from apprise.utils.parse import parse_urls
-
-    return list(parse_urls(text))  # type: ignore[no-untyped-call]
+    return [url for url in _BETWEEN_URLS.split(text) if url] or [text]
 
 
 def endpoint_of(url: str) -> str | None:
@@ -53,6 +51,8 @@ def _is_http(url: str) -> bool:
 
 
 def _check_webhook(url: str) -> str:
+    if len(each_url(url.strip())) > 1:
+        raise ValueError("holds several URLs; give each as an item of its own")
     if not _is_http(url.strip()):
         raise ValueError("should be an http:// or https:// URL with a host")
     return url.strip()

@@ -217,7 +217,7 @@ class Sidekiq(Framework):
         return [_with_backtrace(entry.value) for entry in entries]
 
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
-        if action == "requeue" and state is not State.WAITING:
+        if action == "requeue" and state not in (State.WAITING, State.PARKED):
             return ["The application's client middleware, such as a uniqueness lock, does not run."]
         return []
 

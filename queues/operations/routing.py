@@ -36,6 +36,7 @@ def route(catalog: Catalog, order: Order, filter: Filter) -> Plan:
     if new_dead:
         queue = catalog.with_dead_letters(queue)
     if order.action is Action.PARK:
+        _check_return(client, queue)
         queue = catalog.with_parked(queue)
     # `pop` answers for whichever queue would be asked about first.
     if order.pop and other and queue.bins[queue.home][0].head is not None:
@@ -122,6 +123,16 @@ def _check_allowed(queue: Queue, state: State, order: Order) -> None:
         reason = reason or "a stream is trimmed from its oldest end"
     if reason:
         raise Conflict(f"Cannot {order.action} {state} messages of {queue.name!r}: {reason}.")
+
+
+def _check_return(client: Client, queue: Queue) -> None:
+    """A framework's job returns by a write to several keys, which a Cluster allows only within one slot."""
+    keys = [bin.key for bins in queue.bins.values() for bin in bins]
+    if not LAYOUTS[queue.layout].bare and any(client.apart(keys[0], key) for key in keys):
+        raise Conflict(
+            f"The keys of {queue.name!r} lie in several slots, so parked jobs could not be returned. "
+            "Give them a common {tag}."
+        )
 
 
 def _with_one_group(client: Client, queue: Queue, state: State, order: Order) -> Queue:

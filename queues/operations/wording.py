@@ -49,7 +49,7 @@ def label(plan: Plan) -> str:
         }
         return verbs.get(plan.state, f"Requeue {what}{front}")
     if plan.action == Action.MOVE and plan.target:
-        state = "dead letters" if plan.target.state is State.DEAD else plan.target.state
+        state = "dead letters" if plan.target.state is State.DEAD else f"{plan.target.state} messages"
         place = (
             f"the {state}" if plan.target.queue.id == plan.queue.id else one_line(plan.target.queue.name, 60)
         )

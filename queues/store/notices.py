@@ -85,6 +85,15 @@ class Announcement:
 
 
 @dataclass(frozen=True)
+class Audience:
+    """Who a notice was meant for, so that it can follow a URL that is corrected while it waits."""
+
+    routes: list[str]
+    targets: list[str]
+    """Those that the routes had then. Each has had a notice of its own."""
+
+
+@dataclass(frozen=True)
 class Notice:
     id: str
     at: float
@@ -100,6 +109,8 @@ class Notice:
     error: str | None = None
     about: str | None = None
     """An About, if the notice opens or closes an incident."""
+    audience: str | None = None
+    """An Audience, unless the notice is a test."""
 
 
 class NoticeRecords:
@@ -137,6 +148,25 @@ class NoticeRecords:
             if new:
                 connection.execute(notices.insert(), [vars(each) for each in new])
                 connection.execute(notices.delete().where(notices.c.at < new[0].at - KEPT))
+
+    def redirect(self, notice: Notice, copies: Sequence[Notice]) -> None:
+        """Puts copies for other targets in its place, unless another worker has. Its incident follows."""
+        waiting = notices.delete().where(notices.c.id == notice.id, notices.c.status == Delivery.WAITING)
+        with self._database.transaction() as connection:
+            if not connection.execute(waiting).rowcount:
+                return
+            connection.execute(notices.insert(), [vars(each) for each in copies])
+            if notice.about is None:
+                return
+            key = About.load(notice.about).key
+            for row in connection.execute(
+                incidents.select().where(incidents.c.target == notice.target)
+            ).all():
+                if About.load(row.about).key == key:
+                    mine = incidents.c.alert_id == row.alert_id
+                    had = set(connection.scalars(sql.select(incidents.c.target).where(mine)))
+                    for target in {each.target for each in copies} - had:
+                        connection.execute(incidents.insert().values({**row._mapping, "target": target}))
 
     def waiting(self) -> list[Notice]:
         return self._rows(notices.select().where(notices.c.status == Delivery.WAITING).order_by(notices.c.at))

@@ -228,6 +228,7 @@ notices = Table(
     Column("next_at", Double, nullable=False),
     Column("error", Text),
     Column("about", Text),
+    Column("audience", Text),
 )
 
 uploads = Table(

@@ -323,3 +323,37 @@ def test_each_of_several_urls_in_one_string_is_sent_to_in_its_own_way(judging, s
     see(watch, queue(waiting=50))
     see(watch, queue())
     assert (pager.actions, len(chat.titles)) == (["open", "close"], 2)
+
+
+def test_a_trigger_that_waits_follows_its_corrected_url_and_is_closed_there(judging, start):
+    wrong, right, beside = start(PagerDuty), start(PagerDuty), start(PagerDuty)
+    wrong.status_for = lambda body: 400
+    before = judging(DEEP + to(wrong.url, beside.url))
+    see(before, queue(waiting=50))
+    after = judging(DEEP + to(right.url, beside.url))
+    after.now = before.now
+    see(after, queue(waiting=50))
+    assert right.actions == beside.actions == ["open"]
+    see(after, queue())
+    assert not right.open and not beside.open
+
+
+def test_a_close_that_waits_follows_its_corrected_url(judging, start):
+    pager = start(PagerDuty)
+    before = judging(DEEP + to(pager.url))
+    see(before, queue(waiting=50))
+    pager.status_for = lambda body: 503
+    see(before, queue())
+    assert pager.open
+    pager.status_for = lambda body: 202
+    after = judging(DEEP + to(pager.url + "&rto=10"))
+    after.now = before.now
+    see(after, queue())
+    assert not pager.open
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_webhook_and_a_pager_may_share_a_string(judging, start, step):
+    both = [start(AlertmanagerHook), start(PagerDuty)][::step]
+    see(judging(DEEP + to(", ".join(each.url for each in both))), queue(waiting=50))
+    assert [each.actions for each in both] == [["open"], ["open"]]

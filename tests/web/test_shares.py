@@ -31,8 +31,33 @@ def jobs(size):
     ]
 
 
-def makeup(deck, by=None, state=State.WAITING):
-    return Shares(partial(deck.select, deck.catalog.find("mail"), state), TypedFilter(), deck.store).by(by)
+def makeup(deck, by=None, state=State.WAITING, **search):
+    select = partial(deck.select, deck.catalog.find("mail"), state)
+    return Shares(select, TypedFilter(**search), deck.store).by(by)
+
+
+@pytest.mark.parametrize(
+    ("tenants", "percent"),
+    [
+        ([("acme" if at % 100 < 80 else "beta", 0) for at in range(10_000)], 80),
+        ([("acme", 0)] * 1200 + [("beta", 270_000)] * 30, 98),
+        ([("beta", 270_000)] * 30 + [("acme", 0)] * 1200, 98),
+    ],
+    ids=["rounds", "large last", "large first"],
+)
+def test_neither_a_period_nor_large_messages_mislead_the_sample(r, deck, tenants, percent):
+    r.lpush("mail", *(json.dumps({"tenant": name, "text": " " * size}) for name, size in tenants))
+    found = makeup(deck, "tenant")
+    assert found.shares[0].value == "acme"
+    assert found.percent(found.shares[0]) == pytest.approx(percent, abs=6)
+
+
+def test_a_search_that_the_sample_barely_meets_gets_no_shares(r, deck):
+    r.lpush(
+        "mail", *(json.dumps({"tenant": "a", "kind": "rare" if at < 500 else "usual"}) for at in range(9000))
+    )
+    assert not makeup(deck, "tenant", match="rare").shares
+    assert makeup(deck, "tenant", match="usual").shares
 
 
 def test_the_lopsided_field_comes_first_and_ids_times_constants_and_secrets_never(r, deck):

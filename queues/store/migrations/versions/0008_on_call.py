@@ -24,6 +24,7 @@ def upgrade() -> None:
     op.add_column("alerts", Column("severity", Text, nullable=False, server_default="critical"))
     op.add_column("announcements", Column("about", Text))
     op.add_column("notices", Column("about", Text))
+    op.add_column("notices", Column("audience", Text))
     op.create_table(
         "incidents",
         Column("alert_id", Text, primary_key=True),
