@@ -53,6 +53,8 @@ class Manifest:
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
         self.complete = True
         """False if others removed the end of a list's selection before it could be listed."""
+        self.repeats = False
+        """Some body was added more than once. A stored manifest does not say."""
         for packed in chunks:
             self.complete, buckets = msgpack.unpackb(packed, strict_map_key=False)
             self._buckets.update((number, bytearray(bucket)) for number, bucket in buckets.items())
@@ -75,6 +77,7 @@ class Manifest:
     def add(self, name: str, times: int) -> None:
         """A negative number takes it out again."""
         key, bucket, at = self._place(name)
+        self.repeats |= times > 1 or (times > 0 and at >= 0)
         if at < 0:
             bucket += key + min(max(0, times), _MOST_TIMES).to_bytes(_COUNT)
         else:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from queues.errors import Conflict
 from queues.model.queue import State
 from queues.monitor.sampler import Sampler
 from tests.support.cluster import RedisCluster
@@ -219,3 +220,13 @@ def test_a_node_that_is_down_is_an_error_on_its_own_rows_only(tmp_path, cleanup,
     assert {each.name: (each.counts.get(State.WAITING), bool(each.error)) for each in sample.readings} == {
         name: (None, True) if name == down else (3, False) for name in "abc"
     }
+
+
+def test_jobs_that_could_not_be_returned_are_not_parked(cluster, open_deck):
+    job = '{"jid":"1","class":"Mail","queue":"mail","args":[]}'
+    cluster["queue:mail"].lpush("queue:mail", job)
+    cluster["queues"].sadd("queues", "mail")
+    deck = open_deck("", url=cluster.url)
+    deck.monitor.look_now()
+    with pytest.raises(Conflict, match="could not be returned"):
+        act(deck, "park", all=True)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from queues.catalog.discovery import discover
 from queues.errors import Conflict
 from queues.operations.order import Order
-from tests.support.operations import MAIL, act, messages, numbered, undo
+from tests.support.operations import MAIL, act, finished, messages, numbered, undo
 
 
 def flood(size):
@@ -132,3 +132,13 @@ def test_a_stream_says_why_its_entries_keep_their_places(r, open_deck):
     for action, why in (("requeue", "in the stream already"), ("park", "new ids")):
         with pytest.raises(Conflict, match=why):
             act(deck, action, state="waiting", all=True)
+
+
+def test_an_outcome_says_when_equal_bodies_leave_it_unsure(r, deck):
+    r.lpush("mail", *["acme", "other"] * 10)
+    order = Order(action="park", queue="mail", match="acme")
+    plan = deck.operations.preview(order)
+    r.rpop("mail", 4)
+    done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    assert (done.changed, done.gone) == (8, 2)
+    assert "may still be there" in done.note

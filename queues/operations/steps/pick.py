@@ -47,7 +47,9 @@ class PickSteps(RemovingSteps):
     def _batch(self, progress: Progress, room: int) -> Progress:
         if self._manifest is None:
             self._manifest, self._forgot_moves = self._load_manifest(progress), progress.changed > 0
-            return replace(progress, lost_place=progress.lost_place or not self._manifest.complete)
+            # Of scattered equal bodies, one that workers took looks like one that was passed over.
+            unsure = not self._manifest.complete or (self._manifest.repeats and bool(self.plan.filter))
+            return replace(progress, lost_place=progress.lost_place or unsure)
         if progress.span is None:
             return self._next_leg(progress)
         part = self._legs[progress.leg - 1].part
