@@ -66,7 +66,7 @@ def test_a_delayed_message_runs_now_and_a_stuck_one_is_returned(r, visit):
     press(page, "Run now message 2")
     confirm(page, "Run 1 delayed message now", "Requeued 1")
     page.locator("#tab-active").click()
-    press(page, "Requeue 1 active message")
+    press(page, "Requeue message 1")
     expect(page.get_by_role("dialog")).to_contain_text("run twice")
     confirm(page, "Requeue 1 active message", "Requeued 1")
     assert r.lrange("mail", 0, -1) == [b"stuck", b"later"]

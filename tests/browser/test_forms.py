@@ -92,7 +92,7 @@ def test_a_confirmation_recovers_from_a_lost_request(slow):
 def test_a_search_ignores_spaces_around_it_and_explains_a_time_that_it_cannot_read(r, visit):
     r.lpush("mail:dead", json.dumps({"to": "ann", "failed_at": time.time()}), '{"to":"ann"}', '{"to":"bob"}')
     page = visit(DEAD)
-    page.get_by_role("searchbox").fill(" ann ")
+    page.get_by_role("searchbox", name="Search").fill(" ann ")
     page.get_by_label("Since").fill("soonish")
     page.keyboard.press("Enter")
     expect(page.get_by_label("Since")).to_have_accessible_description(re.compile("“soonish” is not a time"))

@@ -195,7 +195,10 @@ def test_with_two_servers_an_alert_and_a_notice_name_theirs_and_new_dead_letters
 def test_on_a_360_px_screen_every_tab_is_in_sight_and_targets_take_a_finger(r, visit):
     r.lpush("mail:dead", "a")
     page = visit(DEAD, viewport={"width": 360, "height": 740})
-    for control in page.locator(".top nav a, .tabs a, .messages .row-actions button, .messages .tick").all():
+    # The timeline has no tab here. It is reached from a queue, or from the activity.
+    expect(page.locator("main").get_by_role("link", name="Timeline")).to_be_in_viewport()
+    tabs = '.top nav a:not([href$="/timeline"]), .tabs a'
+    for control in page.locator(f"{tabs}, .messages .row-actions button, .messages .tick").all():
         box = control.bounding_box()
         assert (box["x"] + box["width"] <= 360, min(box["width"], box["height"]) >= 44) == (True, True), (
             control
