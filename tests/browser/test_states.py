@@ -36,9 +36,10 @@ def test_a_stream_whose_lag_is_unknown_can_still_be_trimmed(r, visit):
     assert r.xlen("events") == 1000
 
 
-def test_on_a_phone_the_chart_is_folded_and_a_notice_leaves_the_pager_clear(r, visit):
+def test_on_a_phone_the_chart_is_folded_and_a_notice_leaves_the_pager_clear(r, serve, visit):
     r.lpush("mail", *range(60))
-    page = visit("/queue?queue=mail", viewport=PHONE)
+    # At a quick poll the queue would soon count as stalled, and the warning takes two rows' room.
+    page = visit("/queue?queue=mail", dashboard=serve(poll="5s"), viewport=PHONE)
     expect(page.locator(".messages li").nth(3)).to_be_in_viewport()
     expect(page.locator(".plot")).to_be_hidden()
     page.get_by_role("button", name="Chart").click()
