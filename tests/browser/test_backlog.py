@@ -34,10 +34,11 @@ def test_a_tenant_is_moved_to_the_back_parked_and_returned(r, visit):
     expect(page.locator("#rows li").first.locator(".cell")).to_have_text(
         [re.compile("days ago"), "tenant acme"]
     )
+    # Before any notice, which floats over whatever stands at the foot of the screen.
+    found = faults(page, "shares")
     press(page, "To the back: tenant acme")
     confirm(page, "Move 69 waiting messages to the back", "69 waiting messages.")
     assert [json.loads(body)["n"] for body in r.lrange("mail", 0, -1)[::-1]] == [*range(69, 100), *range(69)]
-    found = faults(page, "shares")
     press(page, "Park tenant acme")
     confirm(page, "Park 69 waiting messages", "Parked 69")
     expect(page.locator("#tab-parked")).to_contain_text("69")
