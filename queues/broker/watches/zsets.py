@@ -82,6 +82,9 @@ class NewestWatch(EarliestWatch):
         if all(isinstance(count, int) for count in later):
             self._newest = new[1].score or "0", later[0]
             arrived = max(later[1] - before[1], later[2]) if before and later[1:] else 0
+        if change >= 0 and old and any(was is not now for was, now in zip(old, new, strict=True)):
+            # Where scores are whole seconds, one member can replace another and leave every count the same.
+            arrived = max(arrived, 1)
         return Movement.at_least(self._seconds(look), change, arrived - change)
 
 
