@@ -29,7 +29,10 @@ def keeps_incidents(url: str) -> bool:
 
 
 def each_url(text: str) -> list[str]:
-    """Apprise takes several URLs in one string, with commas or spaces between them."""
+    """Apprise takes several URLs in one string, with commas or spaces between them.
+
+    Its own `parse_urls` would cut WEBHOOK_PREFIX off.
+    """
     return [url for url in _BETWEEN_URLS.split(text) if url] or [text]
 
 

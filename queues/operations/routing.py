@@ -1,5 +1,6 @@
 """What an order would move from where to where. An unsafe order is refused here."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from queues import codec
@@ -12,7 +13,7 @@ from queues.errors import Conflict, DeadOrderUnknown, EndUnknown, Forbidden, Gro
 from queues.layouts import LAYOUTS
 from queues.messages.search import Filter
 from queues.model.keys import key_text
-from queues.model.queue import Kind, Queue, State
+from queues.model.queue import Bin, Kind, Queue, State
 from queues.operations.order import Action, Order
 from queues.operations.plan import Plan, Target
 
@@ -22,8 +23,8 @@ def route(catalog: Catalog, order: Order, filter: Filter) -> Plan:
     queue = catalog.examined(catalog.find(order.queue, order.server, order.layout))
     state = _state(order, queue)
     _check_allowed(queue, state, order)
-    client, keys = catalog.clients[queue.server], [bin.key for bin in queue.bins.get(state, ())]
-    if any(client.apart(keys[0], key) for key in keys):
+    client = catalog.clients[queue.server]
+    if _in_several_slots(client, queue.bins.get(state, ())):
         raise Conflict(
             f"The {state} keys of {queue.name!r} lie in several slots. "
             "Name one in the config, or give them a common {tag}."
@@ -125,10 +126,14 @@ def _check_allowed(queue: Queue, state: State, order: Order) -> None:
         raise Conflict(f"Cannot {order.action} {state} messages of {queue.name!r}: {reason}.")
 
 
+def _in_several_slots(client: Client, bins: Sequence[Bin]) -> bool:
+    return any(client.apart(bins[0].key, bin.key) for bin in bins)
+
+
 def _check_return(client: Client, queue: Queue) -> None:
     """A framework's job returns by a write to several keys, which a Cluster allows only within one slot."""
-    keys = [bin.key for bins in queue.bins.values() for bin in bins]
-    if not LAYOUTS[queue.layout].bare and any(client.apart(keys[0], key) for key in keys):
+    bins = [bin for own in queue.bins.values() for bin in own]
+    if not LAYOUTS[queue.layout].bare and _in_several_slots(client, bins):
         raise Conflict(
             f"The keys of {queue.name!r} lie in several slots, so parked jobs could not be returned. "
             "Give them a common {tag}."

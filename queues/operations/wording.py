@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from queues.messages.causes import field_of
 from queues.messages.render import one_line
 from queues.messages.search import Filter
 from queues.model.keys import key_text
@@ -75,8 +76,7 @@ def chosen(filter: Filter) -> str:
     if filter.cause:
         # A cause that has no messages has no name.
         name = f"“{filter.cause_name}”" if filter.cause_name is not None else one_line(filter.cause)
-        by_field = ":" in filter.cause
-        parts.insert(0, f"with {name}" if by_field else f"of the cause {name}")
+        parts.insert(0, f"with {name}" if field_of(filter.cause) else f"of the cause {name}")
     if filter.worker:
         parts.append(f"held by {one_line(filter.worker, 80)}")
     if filter.held_for:
