@@ -7,7 +7,19 @@ import click
 
 from benchmarks import report
 
-NAMES = ["peers", "scale", "lists", "triage", "find", "frameworks", "detection", "shop", "history", "faults"]
+NAMES = [
+    "peers",
+    "scale",
+    "lists",
+    "triage",
+    "find",
+    "frameworks",
+    "detection",
+    "shop",
+    "history",
+    "faults",
+    "healing",
+]
 """Modules of this package. Each has a `run()` that yields report sections."""
 
 

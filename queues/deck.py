@@ -39,6 +39,9 @@ from queues.operations.keys import KeyService
 from queues.operations.service import OperationService
 from queues.operations.upkeep import Upkeep
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
+from queues.policies.engine import Engine
+from queues.policies.runs import Services
+from queues.policies.service import PolicyService
 from queues.store import Store
 from queues.store.operations import Status
 
@@ -63,6 +66,11 @@ class Deck:
         self.upkeep = Upkeep(self.catalog, self.store, self.executor)
         self.operations = OperationService(self.catalog, self.store, self.executor, self.upkeep)
         self.keys = KeyService(self.catalog, self.store)
+        services = Services(self.catalog, self.store, self.operations)
+        self.policies = PolicyService(services)
+        self._engines = {
+            name: Engine(services, client, self._id) for name, client in self.catalog.clients.items()
+        }
 
     @cached_property
     def cipher(self) -> Cipher:
@@ -74,6 +82,7 @@ class Deck:
         self._threads.append(repeat("notices", self._stopping, self._deliver))
         for name, server in self.monitor.servers.items():
             self._threads.append(repeat(f"upkeep for {name}", self._stopping, partial(self._tend, server)))
+            self._threads.append(repeat(f"policies for {name}", self._stopping, self._engines[name].turn))
 
     def close(self) -> None:
         self._stopping.set()

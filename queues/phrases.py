@@ -20,6 +20,12 @@ def duration(seconds: float) -> str:
     return f"{round(seconds)} s"
 
 
+def relative(ahead: float) -> str:
+    if abs(ahead) < 2:
+        return "just now"
+    return f"in {duration(ahead)}" if ahead > 0 else f"{duration(-ahead)} ago"
+
+
 def per_minute(rate: float) -> str:
     return f"{abs(rate):,.0f}/min" if abs(rate) >= 9.5 else f"{abs(rate):.2g}/min"
 

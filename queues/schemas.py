@@ -1,5 +1,6 @@
 """The JSON that the API answers and the command line prints. Scripts rely on these names."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Self
 
@@ -20,6 +21,10 @@ from queues.monitor.history import Chart
 from queues.monitor.overview import SHOWN_STATES, Overview, Row
 from queues.monitor.service import Mark
 from queues.operations.timeline import Event
+from queues.policies.breaker import Phase as BreakerPhase
+from queues.policies.policy import PolicyKind
+from queues.policies.service import PolicyService, Standing
+from queues.policies.wording import terms
 from queues.store.alerts import Alert, Phase
 from queues.store.operations import Operation, Status
 
@@ -131,9 +136,10 @@ class MessageSchema(BaseModel):
     time: float | None = Field(description="When it was sent, was taken, died or is due, as Unix time.")
     holder: str | None = Field(description="The worker that holds an active message.")
     score: str | None
+    gave_up: bool = Field(False, description="A retry policy has used up this dead letter's attempts.")
 
     @classmethod
-    def of(cls, message: Message, cipher: Cipher) -> "MessageSchema":
+    def of(cls, message: Message, cipher: Cipher, gave_up: bool = False) -> "MessageSchema":
         return MessageSchema(
             ref=cipher.ref_token(message.ref),
             preview=message.preview,
@@ -144,6 +150,7 @@ class MessageSchema(BaseModel):
             holder=message.holder,
             time=message.time,
             score=message.ref.score,
+            gave_up=gave_up,
         )
 
 
@@ -155,8 +162,8 @@ class MessagesSchema(BaseModel):
     )
 
     @classmethod
-    def of(cls, listing: Listing, cipher: Cipher) -> Self:
-        messages = [MessageSchema.of(each, cipher) for each in listing.messages]
+    def of(cls, listing: Listing, cipher: Cipher, given_up: Collection[str]) -> Self:
+        messages = [MessageSchema.of(each, cipher, each.identity in given_up) for each in listing.messages]
         cursor = cipher.token(listing.cursor) if listing.cursor else None
         return cls(messages=messages, cursor=cursor, untimed=listing.untimed)
 
@@ -269,6 +276,7 @@ class OperationSchema(BaseModel):
     summary: str
     actor: str
     started_at: float
+    start_at: float | None = Field(description="When a requeue that waits for its time will start.")
     ended_at: float | None
     undoable: bool
     followed: int | None = Field(description="How many requeued dead letters are watched for.")
@@ -347,6 +355,64 @@ class AlertsSchema(BaseModel):
                 if each.fired_at
             ]
         )
+
+
+class StandingSchema(BaseModel):
+    server: str | None
+    queue: str | None = Field(description="Null for a policy that has had nothing to do.")
+    phase: BreakerPhase | None = Field(description="Of a retry policy.")
+    pending: int = Field(description="Dead letters that it has yet to try.")
+    requeued: int
+    gave_up: int
+    state: str
+    next_step: str
+
+    @classmethod
+    def of(cls, standing: Standing) -> Self:
+        queue, state, retries = standing.queue, standing.state, standing.policy.kind is PolicyKind.RETRY
+        return cls(
+            server=queue.server if queue else None,
+            queue=queue.name if queue else None,
+            phase=state.breaker.phase if retries else None,
+            pending=state.pending,
+            requeued=state.requeued,
+            gave_up=state.gave_up,
+            state=standing.words.state,
+            next_step=standing.words.next_step,
+        )
+
+
+class PolicySchema(BaseModel):
+    id: str
+    kind: PolicyKind
+    name: str
+    queue: str
+    summary: str
+    made_by: str | None = Field(description="Null for one in the config file.")
+    stopped: bool
+    queues: list[StandingSchema]
+
+
+class PoliciesSchema(BaseModel):
+    stopped: bool = Field(description="The switch that stops them all.")
+    policies: list[PolicySchema]
+
+    @classmethod
+    def of(cls, service: PolicyService) -> Self:
+        policies = [
+            PolicySchema(
+                id=each.policy.id,
+                kind=each.policy.kind,
+                name=each.policy.name,
+                queue=each.policy.queue,
+                summary=terms(each.policy),
+                made_by=each.policy.actor,
+                stopped=each.stop is not None,
+                queues=list(map(StandingSchema.of, each.standings)),
+            )
+            for each in service.listed()
+        ]
+        return cls(stopped=service.switch() is not None, policies=policies)
 
 
 class ErrorSchema(BaseModel):

@@ -9,6 +9,7 @@ from queues.web.app import create_app
 from tests.support.operations import MAIL, settings_for
 from tests.support.processes import TOKEN, Dashboard, RedisServer, eventually
 from tests.support.proxy import Proxy
+from tests.support.workers import Worker
 
 # A run that was started in the background ignores SIGINT, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -103,6 +104,13 @@ def open_client(open_app):
 @pytest.fixture
 def client(open_client):
     return open_client()
+
+
+@pytest.fixture
+def worker(r, cleanup):
+    worker = Worker(r)
+    cleanup.callback(worker.stop)
+    return worker
 
 
 @pytest.fixture

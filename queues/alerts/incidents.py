@@ -26,6 +26,8 @@ class Incidents:
         """`routed` are the targets that its routes have now."""
         if about.heir:
             return list(self._merge(about, about.heir))
+        if news.kind == NoticeKind.GAVE_UP:
+            return [(target, about) for target in routed]
         if NoticeKind(news.kind).ends:
             return self._close(about, routed)
         mine = self._open.setdefault(about.key, {})

@@ -71,10 +71,11 @@ class Notifier:
     def turn(self, now: float) -> list[threading.Thread]:
         """Each notice is sent in a thread of its own, so a slow target delays no other."""
         self.settle_late()
-        self._redirect()
-        self._bundle(now)
+        waiting = self._records.waiting()
+        if self._redirect(waiting) | self._bundle(now):
+            waiting = self._records.waiting()
         first: dict[tuple[str, str], Notice] = {}
-        for notice in self._records.waiting():
+        for notice in waiting:
             first.setdefault(_lane(notice), notice)
         threads, started = [], Counter[str]()
         for notice in sorted(first.values(), key=lambda each: each.next_at):
@@ -90,9 +91,10 @@ class Notifier:
             self._records.settle(*self._unsettled[id])
             del self._unsettled[id]
 
-    def _redirect(self) -> None:
+    def _redirect(self, waiting: list[Notice]) -> bool:
         """A notice whose URL has left the config goes to those that have joined its routes since."""
-        for notice in self._records.waiting():
+        changed = False
+        for notice in waiting:
             if notice.target in self._urls or notice.audience is None:
                 continue
             was = codec.load(Audience, notice.audience)
@@ -104,11 +106,13 @@ class Notifier:
             ]
             if copies:
                 self._records.redirect(notice, copies)
+                changed = True
+        return changed
 
-    def _bundle(self, now: float) -> None:
+    def _bundle(self, now: float) -> bool:
         news, wait = self._records.announcements(), self._settings.notify.group_wait
         if not news or now - news[0].at < (min(10, 2.5 * self._settings.poll) if wait is None else wait):
-            return
+            return False
         news = _first_round(news)
         abouts = {each.id: About.load(each.about) for each in news if each.about}
         alert_ids = {id for about in abouts.values() for id in (about.key, about.heir) if id}
@@ -125,6 +129,7 @@ class Notifier:
         # After all that wait, even if the worker that made those had a faster clock.
         start = max([now, *(each.at + _STEP for each in self._records.waiting())])
         self._records.post(_in_order(notices, start), news, before, incidents.open)
+        return True
 
     def _texts(self, news: list[Announcement]) -> Iterator[Notice]:
         """One notice of each kind for each target that takes text."""

@@ -3,6 +3,7 @@
 import json
 import re
 import secrets
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,9 +12,11 @@ from urllib.parse import urlencode
 
 from queues import phrases
 from queues.alerts.rules import Rule
+from queues.config.alerts import DEFAULT_ROUTE
 from queues.config.schema import Settings
 from queues.messages.render import one_line
 from queues.model.health import Rank
+from queues.model.queue import Queue, State
 from queues.model.sample import Concern, Reading, Sample
 from queues.model.severity import Severity
 from queues.monitor.health import health
@@ -29,6 +32,7 @@ _LABELS = {
     NoticeKind.RESOLVED: "Resolved",
     NoticeKind.WITHDRAWN: "Withdrawn",
     NoticeKind.MERGED: "Merged",
+    NoticeKind.GAVE_UP: "Gave up",
 }
 
 Trouble = tuple[Reading | None, Concern]
@@ -130,6 +134,17 @@ class Wording:
         if rule and rule.state:
             query["state"] = rule.state
         return f"{base_url}/queue?{urlencode(query)}"
+
+
+def policy_announcement(settings: Settings, queue: Queue, policy: str, text: str) -> Announcement:
+    query = {"queue": queue.name, "server": queue.server, "layout": queue.layout, "state": State.DEAD}
+    id, now, link = secrets.token_hex(8), time.time(), f"{settings.base_url}/queue?{urlencode(query)}"
+    about = About(id, Severity.WARNING, "gave-up", link, now, None, queue.server, queue.name, queue.layout)
+    headline = inert(f"{one_line(queue.name, LONGEST_NAME)} on {queue.server}: {text}")
+    detail = f"{inert(f'Policy: {policy}')}\n{link}"
+    return Announcement(
+        id, now, NoticeKind.GAVE_UP, json.dumps([DEFAULT_ROUTE]), headline, detail, about.dump()
+    )
 
 
 def title_of(news: Announcement) -> str:

@@ -11,6 +11,7 @@ from queues.broker.client import Client
 from queues.broker.readers.base import Page, Reader
 from queues.broker.readers.bins import length_command
 from queues.broker.readers.spans import BATCH, Count, Span
+from queues.broker.readers.streams import Item
 from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Invalid, NotFound
 from queues.layouts import LAYOUTS
@@ -180,10 +181,41 @@ class Selection:
         return [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
 
     def identities(self, part: int, entries: Sequence[Entry]) -> list[str]:
-        """What each is known by if it comes back."""
+        """What each is known by, in any state and if it comes back: "i" and its id, or "b" and its bytes."""
+        bin = self.bin(part)
         if self.layout.by_id:
-            return [f"i{digest(entry.value)}" for entry in entries]
-        return [self.content(part, entry).identity for entry in self.loaded(part, entries)]
+            keys = (self.layout.body_key(self.queue, bin, entry.value) or entry.value for entry in entries)
+            return [f"i{digest(key)}" for key in keys]
+        names = [self.content(part, entry).identity for entry in self.loaded(part, entries)]
+        if bin.kind is not Kind.STREAM:
+            return names
+        # An entry gets another stream id each time it is added.
+        return [
+            name if name.startswith("i") else f"b{digest(repr(Item.of(entry.value).fields).encode())}"
+            for name, entry in zip(names, entries, strict=True)
+        ]
+
+    def identified(self, part: int, most: int, *, backward: bool = False) -> Iterator[tuple[Entry, str]]:
+        """The selected among a bin's first or last `most` entries, each with its identity."""
+        span = self.reader(part).open() if most > 0 else None
+        while span and most > 0:
+            selected = self.read(
+                part, span, min(most, BATCH), backward=backward, bodies=not self.layout.by_id
+            )
+            entries, visited = [selected.page.entry(at) for at in selected.picks], len(selected.page.values)
+            yield from zip(entries, self.identities(part, entries), strict=True)
+            span, most = selected.page.rest(visited, 0), most - visited
+
+    def keeps(self, part: int, entries: Sequence[Entry]) -> list[int]:
+        """Which of some entries the filter's text, cause and times keep."""
+        entries = self.loaded(part, entries)
+        texts = [self.layout.shown(entry.value if entry.body is None else entry.body) for entry in entries]
+        return self._matcher.sift(texts, lambda at: self.content(part, entries[at])).picks
+
+    def unfiltered(self) -> "Selection":
+        whole = Selection(self.client, self.queue, self.state, self.mask, NO_FILTER, self._holdings)
+        whole.patience = self.patience
+        return whole
 
     def start(self, *, backward: bool = False) -> Cursor:
         return Cursor(self.queue.id, self.state, backward, len(self.bins) - 1 if backward else 0)
@@ -284,7 +316,9 @@ class Selection:
         if self.state is State.ACTIVE and not entry.hold:
             (entry,) = self._held(part, [entry])
         holder, when = entry.hold or (None, content.time)
-        return Message(self.ref(part, entry), content.body, preview(content), error, when, id, kind, holder)
+        identity = self.identities(part, [entry])[0] if self.state is State.DEAD else None
+        ref = self.ref(part, entry)
+        return Message(ref, content.body, preview(content), error, when, id, kind, holder, identity)
 
 
 def _loaded_or(loaded: dict[int, Entry], bare: Callable[[int], Entry], at: int) -> Entry:

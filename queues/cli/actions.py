@@ -54,13 +54,15 @@ def _order(deck: Deck, action: str, **given: Any) -> Order:
 @limit_option
 @rate_option
 @click.option("--max-depth", type=int, metavar="N", help="Pause while the queue holds N or more.")
+@click.option("--keep-going", is_flag=True, help="With a pace: do not stop if most come back dead.")
+@click.option("--at", metavar="TIME", help="Later: after a wait such as 30m, or at a UTC time.")
 @click.option("--front", is_flag=True, help="To the front of the line.")
 @pop_option
 @confirm_target_option
 @asks_first
-def requeue(deck: Deck, asking: Asking, **given: Any) -> None:
+def requeue(deck: Deck, asking: Asking, keep_going: bool, **given: Any) -> None:
     """Put dead letters back in their queue. With --state, parked or waiting messages go to its back."""
-    carry_out(deck, _order(deck, "requeue", **given), asking)
+    carry_out(deck, _order(deck, "requeue", stop_if_failing=not keep_going, **given), asking)
 
 
 @click.command()

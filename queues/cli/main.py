@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from queues.cli import actions, check, files, find, messages, status, users
+from queues.cli import actions, check, files, find, messages, policies, status, users
 from queues.cli.options import source_options
 from queues.cli.progress import INTERRUPTED
 from queues.config.load import load_settings
@@ -46,7 +46,7 @@ class _Group(click.Group):
         raise error
 
 
-@click.group(cls=_Group, commands=[*_READS, *_ACTIONS, users.user, users.token])
+@click.group(cls=_Group, commands=[*_READS, *_ACTIONS, policies.policies, users.user, users.token])
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""

@@ -49,7 +49,9 @@ def peek(deck: Deck, limit: int, backward: bool, columns: str, as_json: bool, **
     selection = select(deck, **given)
     listing = selection.listing(limit, selection.start(backward=backward))
     if as_json:
-        print_json(MessagesSchema.of(listing, deck.cipher))
+        print_json(
+            MessagesSchema.of(listing, deck.cipher, deck.policies.given_up(selection.queue, listing.messages))
+        )
     elif listing.messages:
         errors = [Column("error", overflow="fold", style="red")] * any(
             each.error for each in listing.messages

@@ -100,7 +100,7 @@ def follow(deck: Deck, start: Callable[[], Operation], asking: Asking) -> None:
     operation = start()
     with progress_bar() as bar:
         task = bar.add_task("")
-        while operation.running:
+        while operation.running and operation.owner:
             if interrupted.is_set() and not operation.cancelling:
                 deck.operations.cancel(operation.id, operator())
             deck.executor.keep_own()
@@ -109,6 +109,8 @@ def follow(deck: Deck, start: Callable[[], Operation], asking: Asking) -> None:
             operation = deck.operations.wait(operation.id, 0.2)
     if asking.as_json:
         print_json(OperationSchema.of(operation))
+    elif operation.scheduled:
+        click.echo(printable(f"Scheduled: {operation.summary}. A running dashboard will start it."))
     else:
         undo = f" To undo: qdeck undo {operation.id}" if operation.undoable else ""
         click.echo(printable(wording.outcome(operation)) + undo)

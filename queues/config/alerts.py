@@ -6,7 +6,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from queues.config.receivers import NotifyUrl, WebhookUrl
-from queues.config.values import AnyCase, Duration, Strict, matches
+from queues.config.values import AnyCase, Duration, Strict, matches, refuse_switch
 from queues.model.keys import digest
 from queues.model.severity import Severity
 
@@ -25,12 +25,6 @@ BUILT_IN_NAMES = ("growing", "stalled", "new-dead", "no-workers", "held", "overd
 ALL = "all"
 
 
-def _refuse_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("should be a number of messages")
-    return value
-
-
 def _refuse_url(route: str) -> str:
     """The error for an unknown route quotes its name, and a URL holds a secret."""
     if "://" in route:
@@ -45,7 +39,7 @@ def _check_built_in_names(given: object) -> object:
     return names
 
 
-Limit = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(_refuse_switch)]
+Limit = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(refuse_switch)]
 Period = Annotated[Duration, Field(gt=0, le=7 * 86400)]
 
 

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, model_validator
 from queues.config.access import OidcConfig, ProxyConfig, Roles
 from queues.config.address import parse_address
 from queues.config.alerts import DEFAULT_ROUTE, AlertConfig, NotifyConfig
+from queues.config.policies import PolicyConfig, RecoverConfig, RetryConfig
 from queues.config.receivers import WEBHOOK_PREFIX, NotifyUrl, each_url
 from queues.config.servers import DEFAULT_SERVER, RedisUrl, ServerConfig
 from queues.config.values import AnyCase, Duration, Expanded, Name, Strict, expand_home, matches
@@ -122,6 +123,8 @@ class Settings(Strict):
     server: list[ServerConfig] = Field([], max_length=100)
     queue: list[QueueConfig] = Field([], max_length=20_000)
     alert: list[AlertConfig] = []
+    retry: list[RetryConfig] = Field([], max_length=200)
+    recover: list[RecoverConfig] = Field([], max_length=200)
     notify: NotifyConfig = NotifyConfig()
     prefixes: PrefixesConfig = PrefixesConfig()
     oidc: OidcConfig | None = None
@@ -165,6 +168,10 @@ class Settings(Strict):
                     f"notify: no route is named {route!r}; the routes are {', '.join(self.routes)}"
                 )
 
+    def check_server(self, policy: PolicyConfig) -> None:
+        if not matches(names := [each.name for each in self.servers], [policy.server]):
+            raise ValueError(f"server: should be one of {', '.join(names)}")
+
     @property
     def servers(self) -> list[ServerConfig]:
         """`redis` is one of them if it was given, or if there is no other."""
@@ -203,6 +210,12 @@ class Settings(Strict):
                 self.check_routes(rule)
             except ValueError as error:
                 raise ValueError(f"alert #{number}, {error}") from None
+        for kind in ("retry", "recover"):
+            for number, policy in enumerate(getattr(self, kind), 1):
+                try:
+                    self.check_server(policy)
+                except ValueError as error:
+                    raise ValueError(f"{kind} #{number}, {error}") from None
         return self
 
 

@@ -54,6 +54,18 @@ def expand_home(path: Path) -> Path:
         raise ValueError("the home folder that ~ stands for is unknown; write the full path") from None
 
 
+def not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("should not be blank")
+    return text
+
+
+def refuse_switch(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number")
+    return value
+
+
 Name = Annotated[str, Field(min_length=1, max_length=500, pattern=r"^[^\x00]*$")]
 Duration = Annotated[float, BeforeValidator(parse_duration)]
 Expanded = Annotated[str, BeforeValidator(expand)]

@@ -9,17 +9,16 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, PlainSerializer
 
-from queues.config.values import Duration, parse_duration
+from queues.config.values import Duration, not_blank, parse_duration
 from queues.messages.causes import ID_PATTERN, field_of, keeps_of, symptom_of
 from queues.messages.content import Content
 from queues.messages.fields import field, moment
 from queues.messages.mask.mask import Mask
 from queues.messages.prefilter import Prefilter
 from queues.messages.render import compact
+from queues.model.times import DAY, time_today
 
 _PUNCTUATION = re.compile(r'[][{}",:\\]')
-_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))? ?(?:utc|z)?")
-_DAY = 86400
 
 
 def parse_moment(text: str) -> float:
@@ -27,9 +26,8 @@ def parse_moment(text: str) -> float:
     with suppress(ValueError):
         # No message is older than 1970, and 0 would stand for no filter.
         return max(1, now - parse_duration(lowered.removesuffix("ago")))
-    if clock := _CLOCK.fullmatch(lowered):
-        today = now // _DAY * _DAY + int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0)
-        return today if today <= now else today - _DAY
+    if today := time_today(lowered, now):
+        return today if today <= now else today - DAY
     if found := moment(text, assume_utc=True):
         return found
     raise ValueError(
@@ -40,12 +38,6 @@ def parse_moment(text: str) -> float:
 def _a_cause(text: str) -> str:
     if not re.fullmatch(ID_PATTERN, text):
         raise ValueError("is not the id of a cause in this version of qdeck; list the causes again")
-    return text
-
-
-def _not_blank(text: str) -> str:
-    if not text.strip():
-        raise ValueError("should not be blank")
     return text
 
 
@@ -73,9 +65,9 @@ class Filter:
         return any(vars(self).values())
 
 
-Period = Annotated[Duration, Field(gt=0, le=30 * _DAY), PlainSerializer(lambda seconds: f"{seconds:.15g}s")]
+Period = Annotated[Duration, Field(gt=0, le=30 * DAY), PlainSerializer(lambda seconds: f"{seconds:.15g}s")]
 """It is written with its unit, so that it can be read again from a form or an address."""
-Text = Annotated[str, Field(max_length=1000), AfterValidator(_not_blank)]
+Text = Annotated[str, Field(max_length=1000), AfterValidator(not_blank)]
 
 
 class TypedFilter(BaseModel):

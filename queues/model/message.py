@@ -50,3 +50,5 @@ class Message:
     id: str | None
     kind: str | None
     holder: str | None = None
+    identity: str | None = None
+    """What policies know a dead letter by."""

@@ -44,6 +44,8 @@ _ZONE_NAME = re.compile(
 )
 # CET-1 is an hour ahead to POSIX, and an hour behind to others.
 _UNCLEAR_ZONE = re.compile(r":\d\d(?:[.,]\d+)? *(?:[AP]M +)?(?![AP]M\b)[A-Z]+ *[+-]\d", re.IGNORECASE)
+DAY = 86400
+_CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))? ?(?:utc|z)?")
 _WITHIN_HOUR = re.compile(r"(?<=\d):([0-5]\d):([0-5]\d(?:[.,]\d+)?)(?!\d)")
 
 
@@ -77,3 +79,11 @@ def _parse_date(text: str, assume_utc: bool) -> float | None:
         return parser.parse(text, tzinfos=zone).timestamp()
     except (ValueError, ArithmeticError):
         return None
+
+
+def time_today(lowered: str, now: float) -> float | None:
+    """For a time of day in UTC, such as 14:00."""
+    clock = _CLOCK.fullmatch(lowered)
+    return (
+        now // DAY * DAY + int(clock[1]) * 3600 + int(clock[2]) * 60 + int(clock[3] or 0) if clock else None
+    )

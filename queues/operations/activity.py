@@ -45,6 +45,8 @@ REMOVED_SETTINGS = {
     "delayed_key": "Detach its delayed messages",
 }
 
+_INTERVENTIONS = {Subject.CANCEL: "Cancel", Subject.FREE: "Give up the undo of", Subject.POLICY: "Schedule"}
+
 Entry = Operation | Change
 Text = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
 
@@ -92,9 +94,8 @@ def record_settings(store: Store, queue: Queue, actor: str, **settings: str | No
 
 
 def record_intervention(store: Store, operation: Operation, actor: str, subject: Subject) -> None:
-    """Whoever cancels an operation or gives up its undo may not be the one who started it."""
-    verb = "Cancel" if subject is Subject.CANCEL else "Give up the undo of"
-    summary = f"{verb} “{operation.summary}”"
+    """What is done to an operation at another time than its start, and perhaps by another person."""
+    summary = f"{_INTERVENTIONS[subject]} “{operation.summary}”"
     store.changes.add(Change(actor, subject, summary, operation.server, operation.layout, operation.queue))
 
 

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 from queues import codec
 from queues.broker.client import Client
@@ -34,6 +35,7 @@ from queues.operations.steps.rotate import RotateSteps
 from queues.operations.steps.shift import ShiftSteps
 from queues.store import Store
 from queues.store.operations import Operation, Status
+from queues.store.policies import ALL
 
 _STEPS: dict[Strategy | None, type[Steps]] = {
     Strategy.PURGE: PurgeSteps,
@@ -122,11 +124,30 @@ class Executor:
             plan = counted
         if plan.tally:
             return
-        steps = _STEPS[plan.strategy](Execution(self._catalog, self._store, operation, plan))
+        if operation.scheduled and not operation.cancelling and not self._start_now(operation, plan):
+            return
+        steps = self._steps(operation, plan)
         if ending := Runner(steps, self._stopping).run():
             self._end(operation, plan, ending)
             if ending.settled:
                 steps.batches.receipt.close()
+
+    def _steps(self, operation: Operation, plan: Plan) -> Steps:
+        return _STEPS[plan.strategy](Execution(self._catalog, self._store, operation, plan))
+
+    def _start_now(self, operation: Operation, plan: Plan) -> bool:
+        """Until its time a scheduled operation has no owner and no thread."""
+        now, start_at = time.time(), operation.start_at or 0
+        if now < start_at:
+            self._steps(operation, plan).prepare()
+            self._records.release(operation.id, self.owner, start_at, None)
+        elif ALL in self._store.policies.stops():
+            self._records.release(operation.id, self.owner, now + 1, wording.HELD_BY_SWITCH)
+        else:
+            plan = replace(plan, dead_before=plan.selection(self._catalog).length())
+            values = {"start_at": None, "started_at": now, "note": None, "plan": codec.dump(plan)}
+            return self._records.report(operation.id, self.owner, **values) is not None
+        return False
 
     def _count(self, operation: Operation, plan: Plan) -> Plan | None:
         """Completes a plan whose count was too long for its request. None if it is not to go on."""

@@ -3,12 +3,13 @@
 from enum import StrEnum
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StrictBool, StrictFloat, StrictInt, model_validator
+from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt, model_validator
 
 from queues.config.schema import Pop
 from queues.config.values import AnyCase, Duration, Strict
 from queues.messages.search import TypedFilter
 from queues.model.queue import End, State
+from queues.operations.start_time import parse_start
 
 MAX_REFS = 1000
 
@@ -36,7 +37,7 @@ OF_A_QUEUE = (Action.PAUSE, Action.RESUME)
 _SELECTIONS = ("refs", "all", "match", "cause", "worker", "held_for")
 _SELECTING = {*_SELECTIONS, "since", "until", "limit", "rate"}
 _TAKES = {
-    Action.REQUEUE: {*_SELECTING, "front", "max_depth", "group"},
+    Action.REQUEUE: {*_SELECTING, "front", "max_depth", "group", "stop_if_failing", "at"},
     Action.MOVE: {*_SELECTING, "front", "max_depth", "target", "target_state", "group"},
     Action.PARK: _SELECTING,
     Action.DELETE: {*_SELECTING, "undo", "group"},
@@ -47,6 +48,11 @@ _TAKES = {
     Action.PAUSE: {"all", "resume_after"},
     Action.RESUME: {"all"},
 }
+
+
+def _a_start(text: object) -> str:
+    parse_start(str(text))
+    return str(text)
 
 
 class Order(Strict, TypedFilter):
@@ -68,6 +74,12 @@ class Order(Strict, TypedFilter):
         None, description="Messages a second."
     )
     max_depth: Positive | None = Field(None, description="Pause while the target holds this many.")
+    stop_if_failing: StrictBool = Field(
+        True, description="A paced requeue of dead letters stops if most of them come back dead."
+    )
+    at: Annotated[str, BeforeValidator(_a_start)] | None = Field(
+        None, description="For a requeue: when it starts. A wait such as 30m, Unix time, or a UTC time."
+    )
     front: StrictBool = Field(False, description="To the front of the line, not the back.")
     target: str | None = Field(None, max_length=4000, description="For a move: a queue of the same server.")
     target_state: State | None = None

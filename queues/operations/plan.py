@@ -111,6 +111,8 @@ class Plan:
     """The stored lines that an edit or an add writes."""
     rate: float | None = None
     max_depth: int | None = None
+    stop_if_failing: bool = False
+    start_at: float | None = None
     consumer: str | None = None
     idle: float = 0
     resume_after: float | None = None

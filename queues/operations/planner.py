@@ -126,7 +126,7 @@ def _can_shift(plan: Plan, selection: Selection) -> bool:
     """Whether list elements can move as they are, without leaving Redis."""
     if not selection.layout.bare or selection.filtered or plan.backward or plan.paced or len(plan.legs) != 1:
         return False
-    if plan.to_the_back:
+    if plan.to_the_back or plan.start_at:
         return False
     source, target = plan.bins[0], plan.target.bin if plan.target else plan.bins[0]
     lists = len(plan.bins) == 1 and source.kind is Kind.LIST and target.kind is Kind.LIST

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 
 from queues import codec
 from queues.broker.client import Client
@@ -15,6 +14,7 @@ from queues.errors import NotFound
 from queues.loops import logging_failure
 from queues.model.message import Entry
 from queues.model.queue import State
+from queues.operations.arrivals import read_arrivals
 from queues.operations.order import Action
 from queues.operations.plan import UNDO, Plan
 from queues.store import Store
@@ -25,7 +25,6 @@ ALL_UP_TO = 10_000
 ELSE_FIRST = 1000
 """Of a larger requeue only these are followed, so that the rest can move without leaving Redis."""
 WATCHED_FOR = 900
-MOST_ARRIVALS = 20_000
 
 
 class Follower:
@@ -79,14 +78,8 @@ class RefailureWatch:
         with suppress(NotFound):
             # The order of its dead list may have been observed since.
             queue = self._catalog.with_id(queue.id)
-        selection, back = Selection(client, queue, State.DEAD, self._catalog.mask), set()
-        for part, bin in enumerate(selection.bins if followed and arrivals > 0 else ()):
-            source = selection.reader(part)
-            # Where the order is only assumed, they may have arrived at either end.
-            for backward in (True, False) if bin.head_assumed else (True,):
-                newest = islice(source.walk(source.open(), backward=backward), min(arrivals, MOST_ARRIVALS))
-                while entries := list(islice(newest, selection.layout.batch)):
-                    back.update(selection.identities(part, entries))
+        selection = Selection(client, queue, State.DEAD, self._catalog.mask)
+        back = {each.identity for each in read_arrivals(selection, arrivals if followed else 0)}
         self._store.operations.update(
             operation.id,
             followed=len(followed),

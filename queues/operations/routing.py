@@ -16,6 +16,7 @@ from queues.model.keys import key_text
 from queues.model.queue import Bin, Kind, Queue, State
 from queues.operations.order import Action, Order
 from queues.operations.plan import Plan, Target
+from queues.operations.start_time import parse_start
 
 
 def route(catalog: Catalog, order: Order, filter: Filter) -> Plan:
@@ -60,6 +61,8 @@ def route(catalog: Catalog, order: Order, filter: Filter) -> Plan:
         target_unseen=new_dead or unseen_home,
         rate=order.rate,
         max_depth=order.max_depth,
+        stop_if_failing=order.stop_if_failing and _is_paced_retry(order, state),
+        start_at=_start_at(order, state),
         front=order.front,
         # Whatever goes to the front must go newest first, or its order would be turned round.
         backward=order.front or order.drop == "newest",
@@ -82,6 +85,19 @@ def with_pop(catalog: Catalog, queue: Queue, pop: str) -> Queue:
     if head not in (None, POP_ENDS[pop]):
         raise Conflict(f"`pop` contradicts the consuming end that is known for {queue.name!r}.")
     return queue if head else catalog.remember_end(queue, pop)
+
+
+def _is_paced_retry(order: Order, state: State) -> bool:
+    return (order.action, state) == (Action.REQUEUE, State.DEAD) and bool(order.rate or order.max_depth)
+
+
+def _start_at(order: Order, state: State) -> float | None:
+    if order.at and state not in (State.DEAD, State.PARKED):
+        raise Invalid("at: only dead letters and parked messages stay where they are until a later time.")
+    try:
+        return parse_start(order.at) if order.at else None
+    except ValueError as error:
+        raise Invalid(f"at: {error}") from None
 
 
 def _state(order: Order, queue: Queue) -> State:

@@ -159,6 +159,11 @@ class OperationService:
         if operation.running and not operation.cancelling:
             self._records.update(id, cancelling=True)
             record_intervention(self._store, operation, actor, Subject.CANCEL)
+        if operation.scheduled:
+            for each in self._records.adopt(
+                operation.server_id, self._executor.owner, operation.queue_id, [id]
+            ):
+                self._executor.run(each, resumed=True)
         return self.wait(id, BRIEF)
 
     def free(self, id: str, actor: str) -> Operation:
@@ -265,6 +270,8 @@ class OperationService:
         record = self._record(plan, actor)
         operation = self._records.add(replace(record, key=key or record.id, request=request, undoes=undoes))
         if operation.id == record.id:
+            if operation.scheduled:
+                record_intervention(self._store, operation, actor, Subject.POLICY)
             self._executor.run(operation)
         return operation
 
@@ -283,6 +290,7 @@ class OperationService:
             target_state=plan.target.state if plan.target else None,
             front=plan.front,
             resume_at=time.time() + plan.resume_after if plan.resume_after else None,
+            start_at=plan.start_at,
             state=plan.state,
             action=plan.action,
             summary=wording.summary(plan),

@@ -6,7 +6,7 @@ from queues.broker.batches import MOST_SHIFTED
 from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
 from queues.monitor.sampler import read_queue
-from queues.operations.plan import Plan, Target
+from queues.operations.plan import Plan
 
 BEAT = 0.1
 
@@ -26,7 +26,7 @@ class Throttle:
                 return 0
             room = min(room, max(1, round(plan.rate * BEAT)))
         if plan.max_depth and plan.target:
-            depth = self._depth(plan.target)
+            depth = self.depth()
             if depth >= plan.max_depth:
                 self.note = f"Paused while {plan.target.queue.name} holds {plan.max_depth:,} or more."
                 time.sleep(BEAT)
@@ -38,8 +38,10 @@ class Throttle:
             # Time lost to a pause is not made up for in a burst.
             self._due_at = max(self._due_at, time.monotonic() - BEAT) + count / self._plan.rate
 
-    def _depth(self, target: Target) -> int:
-        """A depth that is unknown is too large to count."""
+    def depth(self) -> int:
+        """Of the target. One that is unknown is too large to count."""
+        target = self._plan.target
+        assert target
         bins = target.queue.bins[target.state]
         if any(bin.shared for bin in bins):
             return read_queue(self._client, target.queue).counts.get(target.state, 2**40)

@@ -78,6 +78,8 @@ def _events(
             yield Event(alert.resolved_at, "recovery", alert.server, alert.queue, text)
     operations = store.operations.between(servers, start, end, id, most)
     for each in operations:
+        if each.scheduled:
+            continue
         text = f"{each.summary}. {'Still running.' if each.running else wording.outcome(each)}"
         kind: Literal["pause", "operation"] = "pause" if each.action in OF_A_QUEUE else "operation"
         yield Event(each.started_at, kind, each.server, each.queue, text, each.actor)

@@ -15,6 +15,8 @@ from queues.store.operations import Operation, Status
 EXPORT, REVEAL, DOWNLOAD = "export", "reveal", "download"
 """Ways of seeing unmasked messages. They change nothing, but are logged."""
 
+HELD_BY_SWITCH = "It waits, since all policies are stopped."
+
 _PAST = {
     Action.REQUEUE: "Requeued",
     Action.DELETE: "Deleted",
@@ -81,9 +83,7 @@ def chosen(filter: Filter) -> str:
         parts.append(f"held by {one_line(filter.worker, 80)}")
     if filter.held_for:
         parts.append(f"held for over {duration(filter.held_for)}")
-    parts += [
-        f"{word} {datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC" for word, at in times.items() if at
-    ]
+    parts += [f"{word} {utc(at)}" for word, at in times.items() if at]
     return ", ".join(parts)
 
 
@@ -98,7 +98,12 @@ def summary(plan: Plan) -> str:
     """The label, with how the messages were chosen and paced."""
     pace = f"at {plan.rate:g} a second" if plan.rate else ""
     group = f"in the group {one_line(key_text(name), 60)}" if (name := plan.bins[0].group) else ""
-    return ", ".join(part for part in (label(plan), group, chosen(plan.filter), pace) if part)
+    start = f"starting {utc(plan.start_at)}" if plan.start_at else ""
+    return ", ".join(part for part in (label(plan), group, chosen(plan.filter), pace, start) if part)
+
+
+def utc(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def outcome(operation: Operation) -> str:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from queues.store.alerts import AlertRecords
+from queues.store.attempts import AttemptRecords
 from queues.store.catalog import CatalogRecords
 from queues.store.changes import ChangeRecords
 from queues.store.database import Database
@@ -11,6 +12,7 @@ from queues.store.leases import Leases, Secrets
 from queues.store.notices import NoticeRecords
 from queues.store.operations import OperationRecords
 from queues.store.people import PeopleRecords
+from queues.store.policies import PolicyRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
 from queues.store.shifts import ShiftRecords
@@ -28,8 +30,12 @@ class Store:
         self.leases = Leases(self.database)
         self.operations = OperationRecords(self.database)
         self.people = PeopleRecords(self.database)
+        self.policies = PolicyRecords(self.database)
         self.samples = SampleRecords(self.database)
         self.scratch = ScratchRecords(self.database)
         self.secrets = Secrets(self.database)
         self.shifts = ShiftRecords(self.database)
         self.sign_ins = SignInRecords(self.database)
+
+    def attempts(self, server_id: str, queue_id: str, state: str) -> AttemptRecords:
+        return AttemptRecords(self.database, server_id, queue_id, state)

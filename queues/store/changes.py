@@ -1,4 +1,4 @@
-"""The record of changes to qdeck's own data: users, tokens, rules, mutes and queue settings."""
+"""The record of changes to qdeck's own data: users, tokens, rules, mutes, policies and queue settings."""
 
 import secrets
 import time
@@ -15,6 +15,7 @@ class Subject(StrEnum):
     TOKEN = "token"
     RULE = "rule"
     MUTE = "mute"
+    POLICY = "policy"
     SETTING = "setting"
     CANCEL = "cancel"
     FREE = "free"

@@ -21,12 +21,14 @@ class NoticeKind(StrEnum):
     WITHDRAWN = "withdrawn"
     MERGED = "merged"
     """Another alert has taken it over. Only a receiver with an incident for each is told."""
+    GAVE_UP = "gave_up"
+    """A policy has left messages dead. Nothing ends it, so a person closes its incident."""
     TEST = "test"
     TEST_OVER = "test_over"
 
     @property
     def ends(self) -> bool:
-        return self not in (NoticeKind.FIRING, NoticeKind.REMINDER, NoticeKind.TEST)
+        return self not in (NoticeKind.FIRING, NoticeKind.REMINDER, NoticeKind.GAVE_UP, NoticeKind.TEST)
 
 
 class Delivery(StrEnum):
@@ -122,6 +124,9 @@ class NoticeRecords:
             announcements.select().order_by(announcements.c.at, announcements.c.headline)
         )
         return [Announcement(**row._mapping) for row in rows]
+
+    def announce(self, news: Announcement) -> None:
+        self._database.change(announcements.insert().values(vars(news)))
 
     def incidents(self, alert_ids: Collection[str]) -> list[Incident]:
         rows = self._database.rows(incidents.select().where(incidents.c.alert_id.in_(alert_ids)))

@@ -60,6 +60,8 @@ class Operation:
     front: bool | None = None
     resume_at: float | None = None
     """For a pause that qdeck has yet to end."""
+    start_at: float | None = None
+    """For a requeue that has yet to start."""
     followed: int | None = None
     """How many requeued messages are being watched for; `returned` of them have died again."""
     returned: int | None = None
@@ -74,6 +76,10 @@ class Operation:
     @property
     def running(self) -> bool:
         return self.status == Status.RUNNING
+
+    @property
+    def scheduled(self) -> bool:
+        return self.running and self.start_at is not None
 
     @property
     def undoable(self) -> bool:
@@ -141,7 +147,7 @@ class OperationRecords:
 
     def queues_touched(self, server_id: str, since: float, *, running: bool = True) -> set[str]:
         """The ids of the queues that an operation may have changed since then."""
-        when = (operations.c.ended_at >= since) | (_RUNNING if running else sql.false())
+        when = (operations.c.ended_at >= since) | (_AT_WORK if running else sql.false())
         query = sql.select(operations.c.queue_id, operations.c.target_id).where(
             operations.c.server_id == server_id, when
         )
@@ -150,12 +156,15 @@ class OperationRecords:
     def moves(self, server_id: str, since: float) -> list[Moves]:
         """Of the operations that have been at work since then."""
         query = sql.select(*(operations.c[name] for name in Moves._fields)).where(
-            operations.c.server_id == server_id, _RUNNING | (operations.c.ended_at >= since)
+            operations.c.server_id == server_id, _AT_WORK | (operations.c.ended_at >= since)
         )
         return [Moves(*row) for row in self._database.rows(query)]
 
     def timed_pauses(self, server_id: str) -> list[Operation]:
         return self._where(operations.c.server_id == server_id, operations.c.resume_at > 0, ~_RUNNING)
+
+    def scheduled(self, server_ids: Sequence[str]) -> list[Operation]:
+        return self._where(operations.c.server_id.in_(server_ids), _RUNNING, ~_AT_WORK)
 
     def between(
         self, server_ids: Sequence[str], start: float, end: float, queue_id: str | None, limit: int
@@ -172,7 +181,7 @@ class OperationRecords:
             operations.c.server_id == server_id,
             *([operations.c.queue_id == queue_id] if queue_id else []),
         ]
-        return self._where(*mine, _RUNNING | (operations.c.ended_at >= start), limit=100)
+        return self._where(*mine, _AT_WORK | (operations.c.ended_at >= start), limit=100)
 
     def report(self, id: str, owner: str, **values: Any) -> Operation | None:
         """Records an owner's progress. None if the operation has another owner by now."""
@@ -181,6 +190,11 @@ class OperationRecords:
         )
         rows = self._database.rows(mine.values(values).returning(operations))
         return Operation(**rows[0]._mapping) if rows else None
+
+    def release(self, id: str, owner: str, until: float, note: str | None) -> None:
+        """Leaves a scheduled operation to whoever adopts it then."""
+        mine = operations.update().where(operations.c.id == id, operations.c.owner == owner)
+        self._database.change(mine.values(owner=None, owned_until=until, note=note))
 
     def update(self, id: str, **values: Any) -> None:
         self._database.change(operations.update().where(operations.c.id == id).values(values))
@@ -192,7 +206,7 @@ class OperationRecords:
     def adopt(
         self, server_id: str, owner: str, queue_id: str | None = None, also: Sequence[str] = ()
     ) -> list[Operation]:
-        """Takes over the running and unsettled operations whose owners have died.
+        """Takes over the running and unsettled operations whose owners have died, or whose time has come.
 
         With a queue, only its unsettled ones, and the running ones that `also` names.
         """
@@ -201,7 +215,10 @@ class OperationRecords:
             wanted = (operations.c.queue_id == queue_id) & (
                 _UNSETTLED | (_RUNNING & operations.c.id.in_(also))
             )
-        orphaned = (operations.c.server_id == server_id, wanted, operations.c.owned_until < time.time())
+        unowned = (operations.c.owned_until < time.time()) | (
+            operations.c.owner.is_(None) & operations.c.cancelling
+        )
+        orphaned = (operations.c.server_id == server_id, wanted, unowned)
         if not self._where(*orphaned, limit=1):
             return []
         take = operations.update().where(*orphaned).values(owner=owner, owned_until=time.time() + OWNERSHIP)
@@ -260,6 +277,5 @@ class OperationRecords:
 
 
 _RUNNING = operations.c.status == Status.RUNNING.value
-
-
+_AT_WORK = _RUNNING & operations.c.start_at.is_(None)
 _UNSETTLED = operations.c.unsettled == sql.true()

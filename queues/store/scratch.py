@@ -76,7 +76,9 @@ class ScratchRecords:
     def sweep(self) -> None:
         """Drops what is an hour old, unless a running operation may need it."""
         old = time.time() - KEPT
-        oldest = sql.select(sql.func.min(operations.c.started_at)).where(operations.c.status == "running")
+        oldest = sql.select(sql.func.min(operations.c.started_at)).where(
+            operations.c.status == "running", operations.c.start_at.is_(None)
+        )
         with self._database.transaction() as connection:
             connection.execute(groupings.delete().where(groupings.c.at < old))
             running = sql.select(operations.c.id).where(operations.c.status == "running")

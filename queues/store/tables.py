@@ -119,6 +119,7 @@ operations = Table(
     Column("target_state", Text),
     Column("front", Boolean),
     Column("resume_at", Double, index=True),
+    Column("start_at", Double),
     Column("followed", Integer),
     Column("returned", Integer),
     Column("by_id", Boolean),
@@ -342,4 +343,46 @@ shifts = Table(
     Column("queue", Text, nullable=False),
     Column("kind", Text, nullable=False),
     Column("text", Text, nullable=False),
+)
+
+
+policies = Table(
+    "policies",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+    Column("ended_at", Double),
+)
+
+policy_stops = Table(
+    "policy_stops",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("actor", Text, nullable=False),
+    Column("at", Double, nullable=False),
+)
+
+policy_runs = Table(
+    "policy_runs",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("policy_id", Text, primary_key=True),
+    Column("queue_id", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+attempts = Table(
+    "attempts",
+    metadata,
+    Column("scope", Text, primary_key=True),
+    Column("identity", Text, primary_key=True),
+    Column("attempts", Integer, nullable=False),
+    Column("copies_left", Integer, nullable=False),
+    Column("at", Double, nullable=False),
+    Column("awaited", Boolean, nullable=False),
+    Column("gave_up", Boolean, nullable=False),
+    Column("seen_at", Double, nullable=False),
+    sqlite_with_rowid=False,
 )

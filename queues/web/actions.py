@@ -176,6 +176,9 @@ def _end_dialog(queue: Queue, **values: Any) -> str:
 def _order(**more: object) -> Order:
     given = {name: value for name, value in request.values.items() if name in Order.model_fields}
     refs, for_good = request.values.getlist("refs"), request.values.get("for_good")
+    if "asks_to_stop" in request.values:
+        # A box that is not ticked sends nothing.
+        given.setdefault("stop_if_failing", "false")
     return validated(Order, given | {"refs": refs or None, "undo": not for_good} | more)
 
 

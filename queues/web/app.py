@@ -28,6 +28,7 @@ from queues.web import (
     metrics,
     pages,
     people,
+    policies,
     provider,
     proxy,
     queue,
@@ -71,7 +72,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
         module.install(app)
     for views in (signin, pages, activity, queue, causes, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
-    for views in (keys, find, timeline):
+    for views in (keys, find, timeline, policies):
         app.register_blueprint(views.blueprint)
     deck.start()
     return app

@@ -97,19 +97,15 @@ def _queue_page() -> str:
 def when(moment: float) -> Markup:
     """Relative to qdeck's own clock, so that a browser's clock and zone change nothing."""
     ahead, exact = moment - time.time(), datetime.fromtimestamp(moment, UTC)
-    apart = phrases.duration(abs(ahead))
-    text = f"in {apart}" if ahead > 0 else f"{apart} ago"
-    if abs(ahead) < 2:
-        text = "just now"
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
-        exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC", text
+        exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC", phrases.relative(ahead)
     )
 
 
 def utc(moment: float) -> Markup:
     exact = datetime.fromtimestamp(moment, UTC)
-    return Markup('<time datetime="{}" title="{} ago">{}</time>').format(
+    return Markup('<time datetime="{}" title="{}">{}</time>').format(
         exact.isoformat(timespec="seconds"),
-        phrases.duration(time.time() - moment),
+        phrases.relative(moment - time.time()),
         f"{exact:%b %d %H:%M:%S} UTC",
     )

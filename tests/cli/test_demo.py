@@ -45,6 +45,7 @@ def test_the_demo_shows_its_own_queues_and_touches_nothing_of_the_users(demo, r,
     eventually(lambda: "jobs:tenant:*" in running.get("/").text)
     eventually(lambda: "Other keys (" in running.get("/").text)
     assert counts["payments"]["dead"] == 412
+    eventually(lambda: "dead letters to retry" in running.get("/policies").text)
     assert "thumbnails" in running.get("/").text
     eventually(lambda: running.counts()["thumbnails"]["waiting"] > counts["thumbnails"]["waiting"])
     assert r.info()["total_connections_received"] == connections

@@ -15,7 +15,7 @@ from queues.store.changes import Subject
 from queues.store.database import FORMAT
 from queues.store.history import TIERS, series_of
 from queues.store.notices import About
-from tests.store.formats.keep import ABOUT, HERE, PASSWORD, settings
+from tests.store.formats.keep import ABOUT, ATTEMPTS, HERE, PASSWORD, settings
 from tests.support.people import begin_sign_in
 
 DUMPS = sorted(path.name for path in HERE.glob("*.sql"))
@@ -49,13 +49,17 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
     assert rule in [each.id for each in deck.alerts.rules()]
     alerts = [(a.queue, a.status, a.rule_id.partition(":")[0], a.severity) for a in deck.alerts.listed(9)]
     assert ("mail", "firing", rule, "critical") in alerts
+    if name >= "0009":
+        [policy] = deck.policies.listed()
+        assert (policy.policy.after, policy.standings[0].state.pending > 0) == (86400, True)
+        assert store.attempts("kept", "mail", "dead").of(["i1"]) == {"i1": ATTEMPTS}
     if name >= "0008":
         assert [About.load(each.about) for each in store.notices.incidents([ABOUT.key])] == [ABOUT]
     if name >= "0006":
         assert [each.browser for each in deck.people.open_sign_ins("ann")] == ["a browser"]
         assert store.people.overrides()["bob@example.com"].role is None
         changes = store.changes.recent(9, None, {}, list(Subject))
-        assert [each.action for each in changes] == ["rule", "token", "user"]
+        assert [each.action for each in changes][-3:] == ["rule", "token", "user"]
     assert begin_sign_in(deck.people, "ann", PASSWORD)().role == "operator"
     assert [(each.name, each.role) for each in store.people.tokens()] == [("ci", "viewer")]
 

@@ -17,6 +17,7 @@ LOOKING = """
     api.search api.timeline api.timeline_markdown api.workers find.more find.page timeline.page
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
+    api.policies policies.confirm_delete policies.form policies.page policies.preview
     keys.ask keys.ask_key keys.page
     causes.panel causes.shares queue.message queue.page queue.panels queue.search
 """
@@ -25,6 +26,9 @@ ACTING = """
     actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start
     actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
     alerts.mute_glob alerts.unmute
+    api.add_policy api.delete_policy api.start_policies api.stop_policies
+    policies.ask_to_retry policies.delete
+    policies.retry_when_it_works policies.save policies.start policies.stop policies.try_again
     keys.attach keys.decide keys.detach keys.take_back
     api.cancel api.free api.import_ api.start api.undo
 """
@@ -85,7 +89,7 @@ def test_a_viewer_is_offered_no_action_and_changes_nothing(r, client):
     r.lpush("mail:dead", "c")
     viewer, operator = user(app, "vi", "viewer"), user(app, "op", "operator")
     offers = r'hx-post|hx-target="#dialog"|name="refs"'
-    for path in ("/queue?queue=mail", "/queue?queue=mail&state=dead", "/activity", "/alerts"):
+    for path in ("/queue?queue=mail", "/queue?queue=mail&state=dead", "/activity", "/alerts", "/policies"):
         assert re.search(offers, operator.get(path).text), path
     for path in (
         "/",
@@ -94,6 +98,7 @@ def test_a_viewer_is_offered_no_action_and_changes_nothing(r, client):
         "/activity",
         "/alerts",
         "/servers",
+        "/policies",
     ):
         page = viewer.get(path)
         assert (page.status_code, re.findall(offers, page.text)) == (200, []), path

@@ -9,7 +9,12 @@ from apprise import Apprise
 from queues.alerts.senders.base import SEND_TIMEOUT, NothingSent, SendFailed
 from queues.store.notices import Notice, NoticeKind
 
-_TYPES = {NoticeKind.RESOLVED: "success", NoticeKind.WITHDRAWN: "warning", NoticeKind.TEST: "info"}
+_TYPES = {
+    NoticeKind.RESOLVED: "success",
+    NoticeKind.WITHDRAWN: "warning",
+    NoticeKind.GAVE_UP: "warning",
+    NoticeKind.TEST: "info",
+}
 
 
 def send(url: str, notice: Notice) -> None:

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import isnan
+from math import inf, isnan
 
 from queues.broker.readers.base import Page, Reader
 from queues.broker.readers.spans import BATCH, Bound, ZsetSpan, fitting, next_size
@@ -70,9 +70,14 @@ class ZsetReader(Reader[ZsetSpan]):
 
     def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
         _, size = self.measure()
-        for score in {ref.score for ref in refs if ref.score}:
-            span = ZsetSpan(fitting(size), size, Bound(score, b""), Bound(score, None))
-            yield from self.read(span).entries
+        scores = sorted({ref.score for ref in refs if ref.score}, key=float)
+        while scores:
+            # One page shows all the refs that lie close together.
+            span = ZsetSpan(fitting(size), size, Bound(scores[0], b""), Bound(scores[-1], None))
+            entries = self.read(span, backward=not self.from_left).entries
+            yield from entries
+            reached = float(entries[-1].score or 0) if entries else inf
+            scores = [score for score in scores[1:] if float(score) >= reached]
 
     def _from(self, bound: Bound, rank: int, count: int, rising: bool) -> list[Entry]:
         """The `count` entries beyond a point. One read shows an entry on its other side, as proof."""

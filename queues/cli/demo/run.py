@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from queues.cli.demo import outage
 from queues.cli.demo.past import write_past
 from queues.cli.demo.stage import socket_url
 from queues.config.schema import Settings
@@ -21,6 +22,7 @@ QUEUES = [
     {"name": "reports", "pop": "min"},
     {"name": "notifications", "pop": "right"},
     {"name": "exports", "pop": "right"},
+    outage.QUEUE,
 ]
 # A socket's path holds 104 bytes on macOS, and the folder and file names take 31 of them.
 LONGEST_PARENT = 70
@@ -66,6 +68,7 @@ def run_demo(port: int) -> None:
                 "poll": "1s",
                 "token": secrets.token_urlsafe(12),
                 "queue": QUEUES,
+                "retry": [outage.POLICY],
             }
         )
         write_past(settings)

@@ -9,6 +9,7 @@ from typing import Any
 
 import redis
 
+from queues.cli.demo.outage import Outage
 from queues.cli.demo.scenes import Scenes
 
 TRACEBACK = """Traceback (most recent call last):
@@ -24,7 +25,7 @@ class Traffic:
         self._redis: Any = client
         self._random = random.Random(7)
         self._ids = count(48_100)
-        self._scenes = Scenes(client)
+        self._scenes, self._outage = Scenes(client), Outage(client)
 
     def seed(self) -> None:
         now, pipe = time.time(), self._redis.pipeline()
@@ -44,6 +45,7 @@ class Traffic:
         )
         pipe.execute()
         self._scenes.seed()
+        self._outage.seed()
         for _ in range(300):
             self._add_order()
         for group in ("shipping", "analytics"):
@@ -59,6 +61,7 @@ class Traffic:
                 self._produce(time.time())
                 self._consume(time.time())
                 self._scenes.play(time.time())
+                self._outage.play(time.time())
             time.sleep(TICK)
 
     def _produce(self, now: float) -> None:

@@ -42,6 +42,9 @@ class Steps(ABC):
     @abstractmethod
     def next(self, progress: Progress) -> Progress: ...
 
+    def prepare(self) -> None:  # noqa: B027
+        """Notes in the store what is selected, for an operation that starts later."""
+
     def reset(self) -> None:  # noqa: B027
         """Forgets whatever it has read, since Redis is at another batch than was thought."""
 

@@ -44,6 +44,9 @@ class PickSteps(RemovingSteps):
         super().reset()
         self._manifest = self._open = None
 
+    def prepare(self) -> None:
+        self._load_manifest(Progress())
+
     def _batch(self, progress: Progress, room: int) -> Progress:
         if self._manifest is None:
             self._manifest, self._forgot_moves = self._load_manifest(progress), progress.changed > 0

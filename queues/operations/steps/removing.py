@@ -15,6 +15,7 @@ from queues.model.change import Change
 from queues.model.keys import digest
 from queues.model.message import Entry
 from queues.model.queue import Bin, Kind, State
+from queues.operations.failure_guard import FailureGuard
 from queues.operations.manifest import Manifest
 from queues.operations.order import Action
 from queues.operations.plan import Strategy
@@ -31,6 +32,9 @@ class RemovingSteps(Steps):
         self._throttle = Throttle(self.client, self.plan)
         self._follower = Follower(execution.store.scratch, execution.operation.id, self.selection)
         self._copies: Manifest | None = None
+        self._guard = (
+            FailureGuard(self.selection, self._throttle.depth) if self.plan.stop_if_failing else None
+        )
 
     def reset(self) -> None:
         self._copies = None
@@ -39,6 +43,8 @@ class RemovingSteps(Steps):
         left = self.plan.total - progress.handled
         if left <= 0 or progress.at_floor:
             return self._finished(progress)
+        if self._guard:
+            self._guard.check(progress.changed)
         room, self.note = min(self._throttle.room(), left), self._throttle.note
         after = self._batch(progress, room) if room else progress
         self._throttle.spend(after.changed - progress.changed)
@@ -76,6 +82,7 @@ class RemovingSteps(Steps):
         if self._follower.wants(plan, after):
             self._follower.follow(part, entries)
         bin, changes = plan.bins[part], self._changes(plan.bins[part], entries)
+        identities = self.selection.identities(part, entries) if self._guard else []
         counts_copies = self.layout.repeats_ids and bin.kind is Kind.LIST and not plan.target
         done = self.batches.apply(
             after,
@@ -85,6 +92,8 @@ class RemovingSteps(Steps):
             trash=self._recording(bin),
             freeing=not plan.target and not plan.undo,
         )
+        if done and self._guard:
+            self._guard.follow(identities)
         if done and self._copies:
             for entry in entries:
                 self._copies.add(digest(entry.value), -1)

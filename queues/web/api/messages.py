@@ -37,8 +37,9 @@ def messages(query: MessagesQuery) -> MessagesSchema:
     """A page of messages, next in line or oldest first. With a filter it may be short before the end."""
     selection = query.select()
     cursor = deck().cipher.value(Cursor, query.cursor, "cursor") if query.cursor else None
+    listing = selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1)
     return MessagesSchema.of(
-        selection.listing(query.limit, cursor or selection.start(backward=query.backward), 1), deck().cipher
+        listing, deck().cipher, deck().policies.given_up(selection.queue, listing.messages)
     )
 
 

@@ -10,7 +10,8 @@ const options = { connection, prefix };
 async function send(job) {
   if (await connection.exists("test:slow")) await connection.hset("test:pids", job.data.tag, process.pid);
   while (await connection.exists("test:slow")) await new Promise((resolve) => setTimeout(resolve, 20));
-  if (await connection.exists("test:failing")) {
+  if (await connection.exists("test:tries")) await connection.hincrby("test:tries", job.data.tag, 1);
+  if ((await connection.exists("test:failing")) || (await connection.sismember("test:poison", job.data.tag))) {
     await job.log("about to fail");
     throw new Error(`boom ${job.data.tag}`);
   }

@@ -16,7 +16,9 @@ def send(tag):
         connection.hset("test:pids", tag, os.getpid())
     while connection.exists("test:slow"):
         time.sleep(0.02)
-    if connection.exists("test:failing"):
+    if connection.exists("test:tries"):
+        connection.hincrby("test:tries", tag, 1)
+    if connection.exists("test:failing") or connection.sismember("test:poison", tag):
         raise RuntimeError(f"boom {tag}")
     connection.hincrby("test:ran", tag, 1)
 

@@ -2,7 +2,8 @@
 
 Every driver's app has one job, which takes a tag. While the key `test:failing` exists, the job fails for
 good with the error "boom TAG". Otherwise it does HINCRBY test:ran TAG 1. While `test:slow` exists,
-the jobs of RQ and BullMQ note their process in `test:pids`, and wait.
+the jobs of RQ and BullMQ note their process in `test:pids`, and wait. They also fail if their tag is
+in the set `test:poison`, and count each try in `test:tries` if that hash exists.
 
 An app takes these calls: enqueue, counts, and where the framework has its own, retry and remove, which act
 on every dead job, oldest first.
@@ -23,6 +24,7 @@ APPS = Path(__file__).parents[1] / "apps"
 
 class Driver(ABC):
     layout: str
+    config = ""
     keeps_dead = True
     runs_delayed_now = True
     records_workers = True

@@ -15,6 +15,8 @@ from queues.deck import Deck
 from queues.model.role import Role
 from queues.model.severity import Severity
 from queues.operations.order import Order
+from queues.policies.policy import PolicyKind
+from queues.store.attempts import Attempts
 from queues.store.database import FORMAT
 from queues.store.notices import About, Incident
 from queues.store.people import Override
@@ -26,6 +28,8 @@ from tests.support.processes import RedisServer, eventually
 HERE = Path(__file__).parent
 PASSWORD = "ann's kept password"
 ABOUT = About("kept", Severity.ERROR, "stalled", "link", 1, None, "default", "mail", "plain")
+
+ATTEMPTS = Attempts("i1", 2, at=1, gave_up=True, seen_at=2**40)
 
 
 def settings(redis_url, folder, database_url):
@@ -44,7 +48,10 @@ def fill(deck, r):
     deck.people.add_token("ci", Role.VIEWER, "ann")
     deck.alerts.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
     deck.store.notices.post([], are_open=[Incident(ABOUT.key, "pager", ABOUT.dump())])
+    deck.policies.save(deck.policies.parse(PolicyKind.RETRY, {"queue": "mail", "after": "1d"}, "ann"))
+    deck.store.attempts("kept", "mail", "dead").save([ATTEMPTS])
     deck.start()
+    eventually(lambda: deck.policies.listed()[0].standings[0].state.pending)
     eventually(lambda: any(each.fired_at for each in deck.alerts.listed(0)))
     deck.catalog.remember(deck.catalog.find("mail"), pop="right", dead_oldest="right")
     act(deck, "delete", state="dead", all=True, limit=10)

@@ -1,0 +1,108 @@
+"""Running the policies of one server. A lease picks the worker, and versions keep each decision single."""
+
+import time
+from math import inf
+
+from queues.broker.client import Client
+from queues.errors import NotFound, Problem, StoreFailed
+from queues.loops import log_failure
+from queues.model.queue import KeyUse
+from queues.model.sample import Reading, Sample
+from queues.monitor.leader import LEASE
+from queues.operations.routing import check_writable
+from queues.policies.policy import Policy, PolicyKind, all_policies
+from queues.policies.recover import RecoverRun
+from queues.policies.retry import RetryRun
+from queues.policies.runs import PolicyRun, Services
+from queues.store.attempts import sweep_attempts
+from queues.store.policies import ALL, Overtaken, Run
+
+AFTER_FAILURE = 2
+SWEEP_EVERY = 3600
+Key = tuple[str, str]
+"""The ids of a policy and a queue."""
+
+
+class Engine:
+    def __init__(self, services: Services, client: Client, holder: str) -> None:
+        self._services, self._client, self._holder = services, client, holder
+        self._catalog, self._store = services.catalog, services.store
+        self._runs: dict[Key, PolicyRun] = {}
+        self._matched: tuple[Sample | None, list[Policy]] = (None, [])
+        self._renewed_at = self._swept_at = -inf
+
+    def turn(self) -> float:
+        """Takes the steps that are due, and returns the seconds until the next."""
+        policies = self._in_force()
+        sample = self._store.samples.latest(self._client.id) if policies and self._holds_the_lease() else None
+        if sample is None:
+            self._runs, self._matched = {}, (None, [])
+            return min(1, 5 * self._catalog.settings.poll)
+        if self._matched[0] is not sample or self._matched[1] != policies:
+            self._match(sample, policies)
+        began = time.monotonic()
+        for run in sorted(self._runs.values(), key=lambda each: each.wake_at):
+            # The switches and the lease are looked at again before long.
+            if run.wake_at > time.monotonic() or time.monotonic() - began > 0.25:
+                break
+            self._step(run, sample.by_id[run.queue.id])
+        self._sweep()
+        wake_at = min((run.wake_at for run in self._runs.values()), default=inf)
+        return max(0.01, min(wake_at - time.monotonic(), self._catalog.settings.poll, 1))
+
+    def _in_force(self) -> list[Policy]:
+        if self._catalog.settings.read_only or self._client.read_only:
+            return []
+        policies = [each for each in all_policies(self._catalog.settings, self._store) if not each.ended_at]
+        stops = self._store.policies.stops() if policies else {}
+        return [each for each in policies if each.runs_on(self._client) and not stops.keys() & {ALL, each.id}]
+
+    def _holds_the_lease(self) -> bool:
+        """Not the sampler's lease, which a read-only instance may hold."""
+        now = time.monotonic()
+        if now - self._renewed_at > LEASE / 4:
+            held = self._store.leases.hold(f"policies:{self._client.id}", self._holder, LEASE)
+            self._renewed_at = now if held else -inf
+        return self._renewed_at > -inf
+
+    def _match(self, sample: Sample, policies: list[Policy]) -> None:
+        """A queue gets a run once it has messages of the policy's state, and keeps it."""
+        stored = {(run.policy_id, run.queue_id): run for run in self._store.policies.runs([self._client.id])}
+        known, runs = self._catalog.known(self._client).by_id, {}
+        for policy in policies:
+            for reading in sample.readings:
+                key, queue = (policy.id, reading.id), known.get(reading.id)
+                wanted = reading.counts.get(policy.state) or key in stored or policy.only_queue
+                if not (wanted and queue and queue.use is not KeyUse.OTHER and policy.covers(reading)):
+                    continue
+                run, row = self._runs.get(key), stored.get(key) or Run(self._client.id, *key)
+                if not run or run.policy != policy or run.run.version != row.version:
+                    kind = RetryRun if policy.kind is PolicyKind.RETRY else RecoverRun
+                    run = kind(self._services, policy, queue, row)
+                run.queue, runs[key] = queue, run
+        self._runs, self._matched = runs, (sample, policies)
+
+    def _step(self, run: PolicyRun, reading: Reading) -> None:
+        others = (each for each in self._runs.values() if each.queue.id == run.queue.id and each is not run)
+        rest: float = AFTER_FAILURE
+        try:
+            try:
+                check_writable(run.queue)
+                if run.policy.state not in run.queue.bins:
+                    raise NotFound(f"The queue has no {run.policy.state} messages any more.")
+                rest = run.step(reading, not any(each.state.breaker.round for each in others))
+            except (Overtaken, StoreFailed):
+                raise
+            except Exception as error:
+                log_failure(f"{run.policy.signature} on {run.queue.name!r}", error)
+                run.report(str(error) if isinstance(error, Problem) else "An internal error; see the log.")
+        except Overtaken:
+            self._matched = (None, [])
+        finally:
+            run.wake_at = time.monotonic() + rest
+
+    def _sweep(self) -> None:
+        if time.monotonic() - self._swept_at > SWEEP_EVERY:
+            self._swept_at = time.monotonic()
+            self._store.policies.sweep()
+            sweep_attempts(self._store.database)

@@ -1,0 +1,96 @@
+"""What a policy would take if it were saved now. It only reads."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from queues.browse.selection import Selection
+from queues.errors import EndUnknown, Problem, TargetUnseen
+from queues.model.message import Message
+from queues.model.queue import KeyUse, Queue
+from queues.policies.allowance import TIMES_MAX_ATTEMPTS
+from queues.policies.policy import HAND_MADE, Policy, PolicyKind
+from queues.policies.recover import check_one_group
+from queues.policies.runs import Services, check_route, order_for
+from queues.policies.state import Batch
+
+MOST_QUEUES, SAMPLE, SECONDS = 8, 50, 1.5
+NO_IDS = (
+    "If a message has no id, and a worker changes it as it fails, qdeck cannot tell it again. "
+    "It then takes new dead letters for those it sent, and bounds the policy as a whole: at most {} requeues "
+    "for each dead letter that is surely new."
+)
+
+
+@dataclass(frozen=True)
+class Share:
+    """Of one queue."""
+
+    queue: Queue
+    count: int = 0
+    complete: bool = True
+    examples: list[Message] = field(default_factory=list)
+    problem: Problem | None = None
+    caveats: tuple[str, ...] = ()
+
+    @property
+    def lacks_end(self) -> bool:
+        return isinstance(self.problem, EndUnknown)
+
+    @property
+    def unseen(self) -> bool:
+        return isinstance(self.problem, TargetUnseen)
+
+
+@dataclass(frozen=True)
+class Preview:
+    policy: Policy
+    covered: int
+    """How many queues it applies to."""
+    occupied: int
+    """Of those, how many have messages of its state."""
+    shares: list[Share]
+    """Of the fullest."""
+
+    @property
+    def caveats(self) -> list[str]:
+        return list(dict.fromkeys(text for share in self.shares for text in share.caveats))
+
+
+def preview(services: Services, policy: Policy) -> Preview:
+    counts: list[tuple[int, Queue]] = []
+    for client in filter(policy.runs_on, services.catalog.clients.values()):
+        sample = services.store.samples.latest(client.id)
+        for queue in services.catalog.queues(client):
+            reading = sample.by_id.get(queue.id) if sample else None
+            if queue.use is not KeyUse.OTHER and policy.covers(queue):
+                counts.append((reading.counts.get(policy.state, 0) if reading else 0, queue))
+    fullest = [queue for _, queue in sorted(counts, key=lambda each: -each[0]) if policy.state in queue.bins]
+    occupied = sum(count > 0 for count, _ in counts)
+    shown = fullest[: min(max(1, occupied), MOST_QUEUES)]
+    shares = [_share(services, policy, queue, SECONDS / len(shown)) for queue in shown]
+    return Preview(policy, len(counts), occupied, shares)
+
+
+def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> Share:
+    try:
+        selection = Selection.of(services.catalog, queue, policy.state, policy.filter)
+        selection.patience = 1
+        first = selection.listing(SAMPLE, selection.start(), seconds / 2)
+        count, complete = selection.length(), True
+        if selection.filtered:
+            rest = selection.listing(None, first.cursor, seconds / 2)
+            count, complete = first.matched + rest.matched, rest.cursor is None
+    except Problem as problem:
+        return Share(queue, complete=False, problem=problem)
+    caveats, obstacle = list[str](), None
+    names = Counter(message.identity or "" for message in first.messages)
+    if policy.kind is PolicyKind.RETRY and queue.layout in HAND_MADE:
+        unsure = not names or any(name.startswith("b") or times > 1 for name, times in names.items())
+        caveats += [NO_IDS.format(TIMES_MAX_ATTEMPTS * policy.max_attempts)] * unsure
+    try:
+        if policy.kind is PolicyKind.RECOVER:
+            check_one_group(services.catalog, queue)
+        caveats += check_route(services.operations, order_for(policy, queue, Batch("preview", (), ())))
+    except Problem as problem:
+        obstacle = problem
+    return Share(queue, count, complete, first.messages[:3], obstacle, tuple(caveats))

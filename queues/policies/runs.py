@@ -1,0 +1,132 @@
+"""What retrying and recovering have in common: stored state, and orders that are placed exactly once."""
+
+import secrets
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from queues import codec
+from queues.alerts.mutes import Mutes
+from queues.alerts.wording import policy_announcement
+from queues.catalog.catalog import Catalog
+from queues.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TargetUnseen
+from queues.model.message import Ref
+from queues.model.queue import Queue, State
+from queues.model.sample import Reading
+from queues.operations.order import Action, Order
+from queues.operations.service import OperationService
+from queues.policies.policy import Policy
+from queues.policies.state import Batch, RunState
+from queues.store import Store
+from queues.store.changes import Change, Subject
+from queues.store.operations import Operation
+from queues.store.policies import Run
+
+DUTY = 20
+"""After reading for a time, a policy rests for so many times as long."""
+
+
+@dataclass(frozen=True)
+class Services:
+    catalog: Catalog
+    store: Store
+    operations: OperationService
+
+
+def order_for(policy: Policy, queue: Queue, batch: Batch) -> Order:
+    place = {"queue": queue.name, "server": queue.server, "layout": queue.layout, "state": policy.state}
+    route: dict[str, object] = {"action": Action.REQUEUE, "front": batch.front}
+    if batch.to_dead:
+        route = {"action": Action.MOVE, "target_state": State.DEAD, "confirm_target": True}
+    selection = {"refs": list(batch.refs)} if batch.refs else {"all": True, "limit": 1}
+    order = Order.model_validate({**place, **route, **selection, "key": batch.key})
+    # With this, the script checks that a stream's entry has not been delivered again meanwhile.
+    return order.model_copy(update={"held_for": policy.filter.held_for}) if batch.refs else order
+
+
+def check_route(operations: OperationService, order: Order) -> tuple[str, ...]:
+    """Raises whatever would stop the order. Otherwise it returns the caveats."""
+    plan = operations.preview(order)
+    if plan.target and plan.target_unseen and not order.confirm_target:
+        raise TargetUnseen(plan.target.bin.key)
+    return plan.caveats
+
+
+class PolicyRun(ABC):
+    """One policy on one queue. What it keeps in memory only saves reading."""
+
+    def __init__(self, services: Services, policy: Policy, queue: Queue, run: Run) -> None:
+        self.policy, self.queue, self.run = policy, queue, run
+        self.state = codec.load(RunState, run.body)
+        self.wake_at = 0.0
+        self._catalog, self._store, self._operations = services.catalog, services.store, services.operations
+        self._attempts = self._store.attempts(run.server_id, queue.id, policy.state)
+
+    def step(self, reading: Reading, may_begin: bool) -> float:
+        """Returns the seconds until the next step. While another policy's round is open, none may begin."""
+        if (batch := self.state.batch) and not batch.ended:
+            return self._follow(batch)
+        return self._look(reading, may_begin)
+
+    @abstractmethod
+    def _look(self, reading: Reading, may_begin: bool) -> float: ...
+
+    @abstractmethod
+    def _ended(self, batch: Batch, operation: Operation | None) -> RunState:
+        """The state once the batch's operation has ended, or has been refused."""
+
+    def report(self, problem: str) -> None:
+        self.save(replace(self.state, problem=problem))
+
+    def save(self, state: RunState) -> None:
+        if state != self.state or not self.run.version:
+            with self._saving(state):
+                pass
+
+    @contextmanager
+    def _saving(self, state: RunState) -> Iterator[None]:
+        """What the block writes is stored with the state, unless another worker has saved the run first."""
+        with self._store.database.together():
+            run = self._store.policies.save_run(self.run, codec.dump(state))
+            yield
+        self.run, self.state = run, state
+
+    def _batch_of(
+        self, refs: Sequence[Ref], identities: Sequence[str], *, front: bool, to_dead: bool
+    ) -> Batch:
+        """It is checked first, so that no attempt is counted for an order that would be refused."""
+        batch = Batch(
+            secrets.token_hex(16), tuple(map(codec.ref_token, refs)), tuple(identities), front, to_dead
+        )
+        check_route(self._operations, order_for(self.policy, self.queue, batch))
+        return batch
+
+    def _follow(self, batch: Batch) -> float:
+        try:
+            operation = self._operation_of(batch)
+        except Busy:
+            raise
+        except (Conflict, Forbidden, Invalid, NotFound):
+            self.save(self._ended(batch, None))
+            raise
+        if operation.running:
+            self.save(replace(self.state, batch=replace(batch, operation_id=operation.id)))
+            return 0.1
+        self.save(self._ended(batch, operation))
+        return 0
+
+    def _operation_of(self, batch: Batch) -> Operation:
+        if batch.operation_id:
+            return self._store.operations.get(batch.operation_id)
+        return self._operations.start(order_for(self.policy, self.queue, batch), self.policy.signature)
+
+    def _tell(self, text: str) -> None:
+        """In the activity, on the timeline and, unless the queue is muted, in a notice."""
+        queue, store = self.queue, self._store
+        store.changes.add(
+            Change(self.policy.signature, Subject.POLICY, text, queue.server, queue.layout, queue.name)
+        )
+        if not Mutes(store.alerts.mutes(time.time())).of_queue(self.run.server_id, queue):
+            store.notices.announce(policy_announcement(self._catalog.settings, queue, self.policy.name, text))

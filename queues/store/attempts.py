@@ -1,0 +1,74 @@
+"""How often policies have requeued each message. It is kept here, so that no body has to be changed."""
+
+import time
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+
+from queues.model.keys import digest
+from queues.store.database import Database
+from queues.store.policies import UNTOUCHED_KEPT
+from queues.store.tables import attempts
+
+KEPT = 86400
+"""Seconds for which a message is remembered after it was last seen dead or held."""
+_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class Attempts:
+    identity: str
+    attempts: int = 0
+    copies_left: int = 0
+    """Equal messages share a row. So many of them have yet to be sent before its count rises."""
+    at: float = 0
+    """When it was last sent, or was seen to come back."""
+    awaited: bool = False
+    """It has been sent, and has not been seen dead since."""
+    gave_up: bool = False
+    seen_at: float = 0
+
+    def sent(self, count: int, copies: int, now: float) -> "Attempts":
+        """After `count` of the `copies` that there are have been sent."""
+        left = max(0, min(self.copies_left or copies, copies) - count)
+        return Attempts(self.identity, self.attempts + (not left), left, now, copies == 1, seen_at=now)
+
+    def unsent(self) -> "Attempts":
+        """After the order has moved nothing."""
+        return replace(self, attempts=self.attempts - (not self.copies_left), awaited=False)
+
+
+class AttemptRecords:
+    """Those of one state of one queue. All its policies share them, so that two do not double the tries."""
+
+    def __init__(self, database: Database, server_id: str, queue_id: str, state: str) -> None:
+        self._database, self._scope = database, digest(f"{server_id} {queue_id} {state}".encode())
+        self._mine = attempts.c.scope == self._scope
+
+    def of(self, identities: Collection[str]) -> dict[str, Attempts]:
+        columns = [column for column in attempts.columns if column.name != "scope"]
+        query, names = attempts.select().with_only_columns(*columns).where(self._mine), list(identities)
+        return {
+            row.identity: Attempts(*row)
+            for at in range(0, len(names), _AT_ONCE)
+            for row in self._database.rows(query.where(attempts.c.identity.in_(names[at : at + _AT_ONCE])))
+        }
+
+    def save(self, rows: Iterable[Attempts]) -> None:
+        if values := list({row.identity: vars(row) | {"scope": self._scope} for row in rows}.values()):
+            with self._database.transaction() as connection:
+                self._database.upsert(connection, attempts, values)
+
+    def forget(self, identities: Collection[str]) -> None:
+        self._database.change(attempts.delete().where(self._mine, attempts.c.identity.in_(identities)))
+
+    def forget_given_up(self) -> int:
+        return self._database.change(attempts.delete().where(self._mine, attempts.c.gave_up))
+
+    def forget_unseen(self) -> None:
+        """Call it only after the queue has been read, or what is still dead would be tried afresh."""
+        self._database.change(attempts.delete().where(self._mine, attempts.c.seen_at < time.time() - KEPT))
+
+
+def sweep_attempts(database: Database) -> None:
+    """Drops those of queues that no policy reads any more."""
+    database.change(attempts.delete().where(attempts.c.seen_at < time.time() - UNTOUCHED_KEPT))

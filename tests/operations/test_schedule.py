@@ -1,0 +1,68 @@
+import time
+
+import pytest
+from pydantic import ValidationError
+
+from queues.errors import Invalid
+from queues.operations.order import Order
+from queues.operations.start_time import parse_start
+from tests.support.operations import finished, numbered, start
+from tests.support.policies import stays
+from tests.support.processes import eventually
+
+
+def test_a_later_requeue_outlives_its_process_and_takes_only_what_was_counted(r, open_deck):
+    r.lpush("mail:dead", *numbered(3000))
+    terminal = open_deck()
+    order = start(terminal, "requeue", all=True, at="2s")
+    terminal.close()
+    r.lpush("mail:dead", *numbered(7000, "later"))
+    dashboard = open_deck(poll="100ms")
+    dashboard.start()
+    done = finished(dashboard, order)
+    assert (done.status, done.changed, done.started_at >= order.start_at) == ("done", 3000, True)
+    assert (r.lrange("mail", 0, -1), r.llen("mail:dead")) == (numbered(3000)[::-1], 7000)
+
+
+def test_until_then_it_moves_nothing_and_can_be_cancelled(r, deck):
+    r.lpush("mail:dead", "a")
+    order = start(deck, "requeue", all=True, at="1h")
+    eventually(lambda: not deck.executor.is_running(order.id))
+    assert [each.id for each in deck.policies.scheduled()] == [order.id]
+    assert deck.store.operations.moves(order.server_id, 0) == []
+    assert finished(deck, deck.operations.cancel(order.id, "ann")).status == "cancelled"
+    assert (r.lrange("mail:dead", 0, -1), deck.policies.scheduled()) == ([b"a"], [])
+
+
+def test_the_switch_that_stops_policies_holds_it_too(r, open_deck):
+    r.lpush("mail:dead", "a")
+    deck = open_deck(poll="100ms")
+    deck.start()
+    deck.policies.set_stopped(None, True, "ann")
+    order = start(deck, "requeue", all=True, at="500ms")
+    eventually(lambda: "stopped" in (deck.store.operations.get(order.id).note or ""))
+    stays(lambda: not r.llen("mail"))
+    deck.policies.set_stopped(None, False, "ann")
+    assert finished(deck, order).changed == 1
+
+
+def test_a_start_is_a_wait_a_time_of_day_or_a_date():
+    now = time.time()
+    assert parse_start("in 30 min") == pytest.approx(now + 1800, abs=60)
+    earlier = time.strftime("%H:%M:%S", time.gmtime(now - 600))
+    assert parse_start(earlier) == pytest.approx(now + 86400 - 600, abs=2)
+    assert parse_start(time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(now + 900))) == int(now + 900)
+    assert parse_start(str(int(now) + 99)) == int(now) + 99
+
+
+@pytest.mark.parametrize(
+    ("at", "cause"), [("soon", "not a time"), ("2020-01-01 10:00", "passed"), ("9w", "30 days")]
+)
+def test_a_start_that_cannot_be_kept_is_refused(at, cause):
+    with pytest.raises(ValidationError, match=cause):
+        Order(action="requeue", queue="mail", all=True, at=at)
+
+
+def test_messages_that_workers_would_take_meanwhile_cannot_wait_for_later(deck):
+    with pytest.raises(Invalid, match="only dead letters and parked"):
+        start(deck, "requeue", state="active", all=True, at="1h")

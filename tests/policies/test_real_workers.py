@@ -1,0 +1,26 @@
+import pytest
+
+from tests.frameworks.drivers.bullmq import BullMQ5
+from tests.frameworks.drivers.dramatiq import DramatiqDriver
+from tests.frameworks.drivers.hand_made import ListDriver, StreamDriver
+from tests.frameworks.drivers.rq import RQDriver
+from tests.frameworks.drivers.sidekiq import SidekiqDriver
+from tests.support.policies import retry, settled, standing
+from tests.support.processes import eventually
+
+
+@pytest.mark.parametrize("kind", [ListDriver, StreamDriver, RQDriver, BullMQ5, SidekiqDriver, DramatiqDriver])
+def test_an_outage_is_healed(server, r, healing, kind):
+    driver, tags = kind(server), [f"job-{at}" for at in range(30)]
+    r.set("test:failing", 1)
+    driver.enqueue("mail", tags)
+    with driver.worker("mail"):
+        deck = healing(retry("200ms"), queues=driver.config)
+        eventually(
+            lambda: (state := standing(deck).state).breaker.backoff.failures > 1 and state.pending == 30, 60
+        )
+        assert standing(deck).state.requeued <= 30
+        r.delete("test:failing")
+        driver.wait_until_ran(tags)
+        settled(deck)
+    assert driver.ran() == dict.fromkeys(tags, 1)

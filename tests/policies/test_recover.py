@@ -1,0 +1,62 @@
+from tests.support.policies import runs, standing, stays
+from tests.support.processes import eventually
+
+POP = '[[queue]]\nname = "mail"\npop = "right"\n'
+
+
+def recover(held_for="400ms", max_attempts=2):
+    return f'[[recover]]\nqueue = "mail"\nheld_for = "{held_for}"\nmax_attempts = {max_attempts}\n'
+
+
+def test_what_a_list_worker_keeps_abandoning_is_requeued_and_then_dead(r, healing):
+    r.lpush("mail:processing:w1", "stuck")
+    deck = healing(recover(), queues=POP)
+    for _ in range(2):
+        assert r.blmove("mail", "mail:processing:w1", 20, "RIGHT", "LEFT") == b"stuck"
+    eventually(lambda: r.lrange("mail:dead", 0, -1) == [b"stuck"])
+    assert (r.llen("mail"), r.llen("mail:processing:w1")) == (0, 0)
+    first, second, third = runs(deck)
+    assert [each.action for each in (first, second, third)] == ["requeue", "requeue", "move"]
+    assert second.started_at - first.started_at > 0.3
+    eventually(lambda: standing(deck).words.state.endswith("requeued 2, and moved 1 to the dead letters."))
+
+
+def test_what_has_not_been_held_for_long_stays_with_its_worker(r, healing):
+    r.lpush("mail:processing", "busy")
+    r.xgroup_create("events", "workers", mkstream=True)
+    r.xadd("events", {"n": 1})
+    r.xreadgroup("workers", "w1", {"events": ">"})
+    deck = healing(recover("1h").replace('"mail"', '"*"'), queues=POP)
+    eventually(lambda: len(deck.policies.listed()[0].standings) == 2)
+    stays(lambda: not runs(deck))
+
+
+def test_a_pending_entry_is_requeued_and_then_dead_though_its_id_changes(r, healing):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    r.xadd("mail", {"to": "ann"})
+    healing(recover(), queues="")
+    for _ in range(3):
+        [(_, [(_, fields)])] = r.xreadgroup("workers", "w1", {"mail": ">"}, block=20_000)
+        assert fields == {b"to": b"ann"}
+    eventually(lambda: r.xlen("mail:dead"))
+    assert (r.xpending("mail", "workers")["pending"], r.xrange("mail:dead")[0][1]) == (0, fields)
+
+
+def test_a_stream_with_several_groups_is_left_alone_and_says_why(r, healing):
+    for group in ("a", "b"):
+        r.xgroup_create("mail", group, mkstream=True)
+    r.xadd("mail", {"to": "ann"})
+    r.xreadgroup("a", "w1", {"mail": ">"})
+    deck = healing(recover(), queues="")
+    eventually(lambda: "several groups" in standing(deck).words.state)
+    assert (r.xlen("mail"), runs(deck)) == (1, [])
+
+
+def test_a_pending_entry_that_has_been_deleted_is_tried_once(r, healing):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    id = r.xadd("mail", {"to": "ann"})
+    r.xreadgroup("workers", "w1", {"mail": ">"})
+    r.xdel("mail", id)
+    deck = healing(recover(), queues="")
+    eventually(lambda: runs(deck))
+    stays(lambda: len(runs(deck)) == 1)
