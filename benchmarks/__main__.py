@@ -20,11 +20,11 @@ NAMES = [
     "faults",
     "healing",
 ]
-"""Modules of this package. Each has a `run()` that yields report sections."""
+"""Modules of this package. Each has a `run()` that yields sections. The soak runs only if it is named."""
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(NAMES))
+@click.argument("names", nargs=-1, type=click.Choice([*NAMES, "soak"]))
 def main(names: tuple[str, ...]) -> None:
     """Measure qdeck on a Redis of its own, and compare with the targets."""
     report.show_machine()

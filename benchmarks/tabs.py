@@ -31,7 +31,7 @@ class Asked:
 
 
 @contextmanager
-def _tab(dashboard: Dashboard) -> Iterator[Page]:
+def signed_in_tab(dashboard: Dashboard) -> Iterator[Page]:
     """Signed in, with an empty cache."""
     program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium")
     with sync_playwright() as playwright:
@@ -45,7 +45,7 @@ def _tab(dashboard: Dashboard) -> Iterator[Page]:
 def first_visit(dashboard: Dashboard, name: str, path: str) -> Figure:
     """Headers and bodies as they were sent."""
     loaded: list[Request] = []
-    with _tab(dashboard) as page:
+    with signed_in_tab(dashboard) as page:
         page.on("requestfinished", lambda request: loaded.append(request))
         page.goto(path, wait_until="networkidle")
         assert page.locator("#live").count(), page.content()
@@ -57,7 +57,7 @@ def first_visit(dashboard: Dashboard, name: str, path: str) -> Figure:
 def open_tabs(server: RedisServer, dashboard: Dashboard, name: str, path: str) -> list[Figure]:
     """One tab is Chromium's. Its requests are then replayed for each of the many, at their own pace."""
     script: list[Asked] = []
-    with _tab(dashboard) as page:
+    with signed_in_tab(dashboard) as page:
         page.goto(path, wait_until="networkidle")
         began = time.monotonic()
         page.on(

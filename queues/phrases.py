@@ -20,6 +20,14 @@ def duration(seconds: float) -> str:
     return f"{round(seconds)} s"
 
 
+def setting(seconds: float) -> str:
+    """A duration that somebody has typed, which is not to be rounded."""
+    size, unit = next(
+        (each for each in ((86400, "days"), (3600, "h"), (60, "min")) if seconds % each[0] == 0), (1, "s")
+    )
+    return "1 day" if seconds == 86400 else f"{seconds / size:g} {unit}"
+
+
 def relative(ahead: float) -> str:
     if abs(ahead) < 2:
         return "just now"

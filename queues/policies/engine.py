@@ -4,7 +4,7 @@ import time
 from math import inf
 
 from queues.broker.client import Client
-from queues.errors import NotFound, Problem, StoreFailed
+from queues.errors import NotFound, StoreFailed
 from queues.loops import log_failure
 from queues.model.queue import KeyUse
 from queues.model.sample import Reading, Sample
@@ -14,6 +14,7 @@ from queues.policies.policy import Policy, PolicyKind, all_policies
 from queues.policies.recover import RecoverRun
 from queues.policies.retry import RetryRun
 from queues.policies.runs import PolicyRun, Services
+from queues.policies.wording import obstacle
 from queues.store.attempts import sweep_attempts
 from queues.store.policies import ALL, Overtaken, Run
 
@@ -95,7 +96,7 @@ class Engine:
                 raise
             except Exception as error:
                 log_failure(f"{run.policy.signature} on {run.queue.name!r}", error)
-                run.report(str(error) if isinstance(error, Problem) else "An internal error; see the log.")
+                run.report(obstacle(error))
         except Overtaken:
             self._matched = (None, [])
         finally:

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from queues.browse.selection import Selection
-from queues.errors import EndUnknown, Problem, TargetUnseen
+from queues.errors import Problem, TargetUnseen
 from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
 from queues.policies.allowance import TIMES_MAX_ATTEMPTS
@@ -31,10 +31,6 @@ class Share:
     examples: list[Message] = field(default_factory=list)
     problem: Problem | None = None
     caveats: tuple[str, ...] = ()
-
-    @property
-    def lacks_end(self) -> bool:
-        return isinstance(self.problem, EndUnknown)
 
     @property
     def unseen(self) -> bool:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from queues.errors import EndUnknown, Problem, TargetUnseen
 from queues.operations.wording import chosen
-from queues.phrases import counted, duration, relative
+from queues.phrases import counted, duration, relative, setting
 from queues.policies.breaker import PROBE, Phase, Round
 from queues.policies.policy import Policy, PolicyKind
 from queues.policies.state import RunState
@@ -26,12 +27,21 @@ class Words:
 
 
 def terms(policy: Policy) -> str:
-    times = _times(policy.max_attempts)
+    times = "once" if policy.max_attempts == 1 else f"up to {_times(policy.max_attempts)}"
     if policy.kind is PolicyKind.RECOVER:
-        held = duration(policy.filter.held_for or 0)
-        return f"Requeues what has been held for over {held}, up to {times}; then it is a dead letter."
+        held = setting(policy.filter.held_for or 0)
+        return f"Requeues what has been held for over {held}, {times}; then it is a dead letter."
     which = " ".join(filter(None, ("dead letters", chosen(policy.filter))))
-    return f"Retries {which} after {duration(policy.after)}, up to {times} each."
+    return f"Retries {which} after {setting(policy.after)}, {times} each."
+
+
+def obstacle(error: Exception) -> str:
+    """The usual advice is for an order, and names fields that a policy does not have."""
+    if isinstance(error, EndUnknown):
+        return "qdeck does not know which end workers take from. Set the pop direction on the queue's page."
+    if isinstance(error, TargetUnseen):
+        return "qdeck has never seen the queue's key. Requeue one message by hand, or name it in the config."
+    return str(error) if isinstance(error, Problem) else "An internal error stopped it; see the log."
 
 
 def gave_up(count: int, max_attempts: int) -> str:
@@ -76,8 +86,8 @@ def standing(policy: Policy, state: RunState, now: float) -> Words:
 
 def _on_its_own(policy: Policy) -> str:
     if policy.kind is PolicyKind.RECOVER:
-        return f"It requeues a message once that has been held for {duration(policy.filter.held_for or 0)}."
-    return f"It probes {duration(policy.after)} after a message dies."
+        return f"It requeues a message once that has been held for {setting(policy.filter.held_for or 0)}."
+    return f"It probes {setting(policy.after)} after a message dies."
 
 
 def _between_rounds(policy: Policy, state: RunState, now: float) -> Words:
@@ -87,8 +97,8 @@ def _between_rounds(policy: Policy, state: RunState, now: float) -> Words:
     if not state.pending or state.next_at is None:
         return Words("warning" if given_up else "ok", f"Nothing to retry.{given_up}", _on_its_own(policy))
     failures = state.breaker.backoff.failures
-    why = {0: "", 1: " The last try came back dead."}.get(
-        failures, f" The last {failures} tries came back dead."
+    why = {0: "", 1: " The last probe came back dead."}.get(
+        failures, f" The last {failures} probes came back dead."
     )
     if state.last_failure:
         why = f" The last try moved nothing. {state.last_failure}"

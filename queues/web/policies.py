@@ -24,6 +24,7 @@ _FIELDS = {
 blueprint = Blueprint("policies", __name__, url_prefix="/policies")
 blueprint.register_error_handler(EndUnknown, ask_for_the_end)
 blueprint.add_app_template_filter(wording.terms, "terms")
+blueprint.add_app_template_filter(wording.obstacle, "obstacle")
 
 
 class PolicyForm(BaseModel):

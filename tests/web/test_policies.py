@@ -13,7 +13,7 @@ NEW = {"kind": "retry", "terms": {"queue": "mail", "after": "1h", "name": "<b>ni
 def test_a_policy_is_added_once_stopped_and_deleted_and_each_step_is_logged(client):
     for _ in range(2):
         [policy] = client.post("/api/v1/policies", json=NEW).json["policies"]
-    assert policy["summary"] == "Retries dead letters after 60 min, up to 5 times each."
+    assert policy["summary"] == "Retries dead letters after 1 h, up to 5 times each."
     assert "&lt;b&gt;night" in (page := client.get("/policies").text) and "<b>night" not in page
     assert client.post(f"/api/v1/policies/stop?id={policy['id']}").json["policies"][0]["stopped"]
     assert client.post("/api/v1/policies/stop").json["stopped"]

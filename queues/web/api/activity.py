@@ -44,7 +44,7 @@ def activity(query: ActivityQuery) -> OperationsSchema:
 
 @api.route("GET", "/changes")
 def changes(query: ActivityQuery) -> ChangesSchema:
-    """Changes to rules, mutes, policies and queue settings, and for an admin to users and tokens. Newest first."""
+    """Changes to rules, mutes, policies and settings; for an admin, to users and tokens. Newest first."""
     found = query.changes_to(subjects_for(g.person.role), deck().store, query.limit)
     return ChangesSchema(changes=[ChangeSchema(**vars(each)) for each in found])
 
