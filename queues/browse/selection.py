@@ -16,6 +16,7 @@ from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Invalid, NotFound
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.byte_budget import within_budget
+from queues.layouts.shared.shapes import PLAIN
 from queues.messages.content import Content
 from queues.messages.mask.mask import Mask
 from queues.messages.render import one_line, preview
@@ -194,6 +195,12 @@ class Selection:
             name if name.startswith("i") else f"b{digest(repr(Item.of(entry.value).fields).encode())}"
             for name, entry in zip(names, entries, strict=True)
         ]
+
+    def payload(self, part: int, entry: Entry) -> str | None:
+        """None for a framework's job, whose id is all that tells it."""
+        return (
+            self.content(part, self.loaded(part, [entry])[0]).payload if self.layout.reads == PLAIN else None
+        )
 
     def identified(self, part: int, most: int, *, backward: bool = False) -> Iterator[tuple[Entry, str]]:
         """The selected among a bin's first or last `most` entries, each with its identity."""

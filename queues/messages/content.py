@@ -55,3 +55,9 @@ class Content:
         """What the message is known by if it comes back: its id, or else its bytes."""
         id = fields.text_of(self._unmasked.value, fields.ID_FIELDS, self._queue.id_field)
         return f"i{digest(id.encode(errors='backslashreplace'))}" if id else f"b{digest(self.body)}"
+
+    @property
+    def payload(self) -> str | None:
+        """A digest of what the message is about, which outlasts a new id or a noted failure."""
+        payload = fields.payload_of(self._unmasked.value)
+        return digest(ascii(sorted(payload.items())).encode()) if payload else None

@@ -47,6 +47,7 @@ DEATH_FIELDS = _spellings("failed_at", "died_at", "dead_at")
 WRAPPERS = ("meta", "metadata", "headers", "options")
 """Objects inside a message that are looked in too."""
 
+_ABOUT_FAILURE = re.compile("error|fail|attempt|retr[iy]|tries|dead|died|exception", re.IGNORECASE)
 _CLASS_BESIDE = _spellings("error_class", "error_type", "exception_class", "exception_type")
 _CODE_BESIDE = _spellings("error_code")
 # The parts of an error that is an object.
@@ -99,6 +100,17 @@ def _usual(places: Places, names: tuple[str, ...]) -> list[Any]:
 
 def _texts(found: list[Any]) -> list[str]:
     return [each for each in found if isinstance(each, str) and each.strip()]
+
+
+def payload_of(value: Any) -> dict[str, Any]:
+    """An object without its id, and without what workers note on it when it fails."""
+    fields = value if isinstance(value, dict) else {}
+    noted = (*ID_FIELDS, *ERROR_FIELDS, *TIME_FIELDS, *WRAPPERS, "_stream")
+    return {
+        name: child
+        for name, child in fields.items()
+        if len(name) >= _LONGEST_NAME or not (_plain(name) in noted or _ABOUT_FAILURE.search(name))
+    }
 
 
 def text_of(value: Any, names: tuple[str, ...], configured: str | None = None) -> str | None:

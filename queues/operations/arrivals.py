@@ -14,6 +14,7 @@ class Arrival:
     """It is among as many as have arrived, and not among the few that were read beyond them."""
     kept: bool
     """The selection's filter keeps it. Only a new one is judged."""
+    payload: str | None
 
 
 def read_arrivals(selection: Selection, count: int, beyond: int = 0) -> list[Arrival]:
@@ -24,5 +25,7 @@ def read_arrivals(selection: Selection, count: int, beyond: int = 0) -> list[Arr
             newest = whole.identified(part, min(count + beyond, MOST_ARRIVALS), backward=backward)
             for at, (entry, identity) in enumerate(newest):
                 kept = at < count and (not selection.filter or bool(selection.keeps(part, [entry])))
-                arrivals.append(Arrival(identity, at < count, kept))
+                arrivals.append(
+                    Arrival(identity, at < count, kept, whole.payload(part, entry) if at < count else None)
+                )
     return arrivals

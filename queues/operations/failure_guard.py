@@ -7,6 +7,7 @@ from itertools import islice
 
 from queues.browse.selection import Selection
 from queues.errors import Conflict
+from queues.model.message import Entry
 from queues.operations.arrivals import read_arrivals
 
 FEWEST, LATEST = 20, 200
@@ -22,19 +23,18 @@ class FailureGuard:
     def __init__(self, selection: Selection, depth: Callable[[], int]) -> None:
         self._selection, self._depth = selection, depth
         self._places: dict[str, int | None] = {}
-        """For each message that was sent, how many went before it. None if it has copies."""
+        """By the identity and by the payload of each that was sent, how many went before. None if shared."""
         self._back: deque[int] = deque(maxlen=LATEST)
-        self._sent = self._unsure_sent = self._unsure_back = self._depth_before = 0
+        self._sent = self._unsure_back = self._depth_before = 0
         self._baseline: int | None = None
         """The dead letters and those taken from them, together. Only arrivals raise it."""
         self._looked_at = 0.0
 
-    def follow(self, identities: Sequence[str]) -> None:
-        for identity in identities:
-            repeated = identity in self._places
-            self._places[identity] = None if repeated else self._sent
+    def follow(self, part: int, entries: Sequence[Entry]) -> None:
+        for entry, identity in zip(entries, self._selection.identities(part, entries), strict=True):
+            for name in filter(None, (identity, self._selection.payload(part, entry))):
+                self._places[name] = None if name in self._places else self._sent
             self._sent += 1
-            self._unsure_sent += repeated or identity.startswith("b")
         if len(self._places) > 2 * REMEMBERED:
             self._places = dict(islice(self._places.items(), REMEMBERED, None))
 
@@ -54,7 +54,7 @@ class FailureGuard:
     def _count(self, arrived: int) -> None:
         unsure = 0
         for each in reversed(read_arrivals(self._selection, arrived)):
-            place = self._places.get(each.identity)
+            place = self._places.get(each.identity, self._places.get(each.payload or ""))
             if place is not None and place not in self._back:
                 self._back.append(place)
             elif place is None:
@@ -71,7 +71,7 @@ class FailureGuard:
 
     def _by_count(self) -> str | None:
         """A message that has no id of its own cannot be told from a new dead letter."""
-        if 2 * min(self._unsure_back, self._unsure_sent) <= FEWEST:
+        if 2 * min(self._unsure_back, self._sent) <= FEWEST:
             return None
         taken = self._sent - max(0, self._depth() - self._depth_before)
         if 2 * (self._unsure_back + len(self._back)) <= taken:

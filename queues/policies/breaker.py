@@ -16,7 +16,7 @@ PROMPT = 10
 """The backlog is short if workers have taken a batch within so many seconds."""
 FEW_FAILURES = 0.2
 LONGEST_WAIT = 1800
-SHORTEST_WINDOW, LONGEST_WINDOW = 2, 900
+SHORTEST_WINDOW, PROBE_WINDOW, LONGEST_WINDOW = 2, 60, 900
 FIRST_WINDOW = (5, 300)
 """Until a failure has been timed, the window is the policy's first wait, within these bounds."""
 HELD_WINDOWS = 10
@@ -68,7 +68,9 @@ class Breaker:
         """For how long a message that was taken must stay away."""
         if self.failure_time is None:
             return min(max(after, FIRST_WINDOW[0]), FIRST_WINDOW[1])
-        return min(2 * self.failure_time + SHORTEST_WINDOW, LONGEST_WINDOW)
+        # A service that refused at once may now let callers time out, so a probe is given longer.
+        least = min(after, PROBE_WINDOW) if self.phase is Phase.PROBING else 0
+        return min(max(2 * self.failure_time + SHORTEST_WINDOW, least), LONGEST_WINDOW)
 
     def probes_from(self, first_tries: bool) -> float:
         return (self.first_backoff if first_tries else self.backoff).until
@@ -92,7 +94,7 @@ class Seen:
     working: int = 0
     """How many are due of the causes whose probes all stayed away."""
     disturbed: bool = False
-    """Somebody else has removed messages, so their absence proves nothing."""
+    """Their absence proves nothing: others have removed messages, or failures outlast the window."""
 
 
 class Decision(NamedTuple):

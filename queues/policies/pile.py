@@ -8,8 +8,9 @@ from itertools import chain, zip_longest
 
 from queues.browse.selection import Selection
 from queues.messages.causes import symptom_of
-from queues.model.message import Ref
-from queues.policies.policy import Policy
+from queues.model.message import Entry, Ref
+from queues.policies.breaker import LONGEST_WINDOW
+from queues.policies.policy import HAND_MADE, Policy
 from queues.store.attempts import KEPT, AttemptRecords, Attempts
 
 MOST_LISTED = 20_000
@@ -20,6 +21,7 @@ class Candidate:
     ref: Ref
     identity: str
     cause: str
+    payload: str | None
     attempts: int
     due_at: float
 
@@ -32,8 +34,8 @@ class Pile:
     copies: Counter[str] = field(default_factory=Counter)
     first_seen: dict[str, float] = field(default_factory=dict)
     """Of those that have never been tried."""
-    gave_up: int = 0
-    exhausted: Counter[Attempts] = field(default_factory=Counter)
+    given_up: Counter[str] = field(default_factory=Counter)
+    exhausted: Counter[str] = field(default_factory=Counter)
     """Those that have had their last attempt, and are not marked yet."""
     unread: int = 0
     has_others: bool = False
@@ -69,43 +71,75 @@ def attempts_of(records: AttemptRecords, policy: Policy, identities: Iterable[st
     return {name: row for name, row in rows.items() if not policy.only_queue or row.at >= policy.created_at}
 
 
-def read_pile(
-    selection: Selection,
-    records: AttemptRecords,
-    policy: Policy,
-    last: Pile | None,
-    known_since: float | None,
-) -> Generator[None, None, Pile]:
-    """It yields after each page. `known_since` is when those that `last` lacks may have been dead already."""
-    pile, scanned = Pile(time.time()), 0
-    first_seen = last.first_seen if last else {}
-    for selected in selection.pages():
-        part, now = selected.part, time.time()
-        entries = [selected.page.entry(at) for at in selected.picks]
+class PileReader:
+    def __init__(
+        self,
+        selection: Selection,
+        records: AttemptRecords,
+        policy: Policy,
+        last: Pile | None,
+        known_since: float | None,
+    ) -> None:
+        """`known_since` is when those that `last` lacks may have been dead already."""
+        self._selection, self._records, self._policy = selection, records, policy
+        self._first_seen, self._known_since = last.first_seen if last else {}, known_since
+        self._pile = Pile(time.time())
+
+    def read(self) -> Generator[None, None, Pile]:
+        """It yields after each page."""
+        pile, scanned = self._pile, 0
+        source = self._selection.unfiltered() if self._policy.only_queue else self._selection
+        source.complete = True
+        for selected in source.pages():
+            entries = [selected.page.entry(at) for at in selected.picks]
+            taken = self._take(selected.part, entries)
+            scanned += len(selected.page.values)
+            pile.has_others |= taken < len(selected.page.values)
+            if len(pile.candidates) >= MOST_LISTED:
+                pile.unread = max(0, source.length() - scanned)
+                break
+            yield
+        return pile
+
+    def _take(self, part: int, entries: list[Entry]) -> int:
+        """For one cause, it also takes those that it has sent and that have come back with another."""
+        selection, now = self._selection, time.time()
         identities = selection.identities(part, entries)
-        rows = attempts_of(records, policy, identities)
-        records.save(replace(row, seen_at=now) for row in rows.values() if now - row.seen_at > KEPT / 4)
-        for entry, identity in zip(entries, identities, strict=True):
-            row = rows.get(identity) or Attempts(identity)
-            if row.gave_up or row.attempts >= policy.max_attempts:
-                pile.gave_up += 1
-                if not row.gave_up:
-                    pile.exhausted[row] += 1
-                continue
-            if row.attempts:
-                due_at = row.at + min(policy.after * 2**row.attempts, KEPT)
-            else:
-                pile.first_seen[identity] = first_seen.get(identity) or known_since or now
-                due_at = pile.first_seen[identity] + policy.after
-            cause = symptom_of(selection.content(part, entry)).shape
-            pile.candidates.append(
-                Candidate(selection.ref(part, entry), identity, cause, row.attempts, due_at)
-            )
-            pile.copies[identity] += 1
-        scanned += len(selected.page.values)
-        pile.has_others |= len(entries) < len(selected.page.values)
-        if len(pile.candidates) >= MOST_LISTED:
-            pile.unread = max(0, selection.length() - scanned)
-            break
-        yield
-    return pile
+        stored = attempts_of(self._records, self._policy, identities)
+        rows, places = dict(stored), list(range(len(entries)))
+        if self._policy.only_queue and selection.filter:
+            kept = set(selection.keeps(part, entries))
+            places = [at for at in places if at in kept or identities[at] in stored]
+        for at in places:
+            name = identities[at]
+            rows[name] = self._place(part, entries[at], rows.get(name) or Attempts(name), now)
+        self._records.save(
+            replace(rows[name], seen_at=now)
+            for name, row in stored.items()
+            if rows[name] != row or now - row.seen_at > KEPT / 4
+        )
+        return len(places)
+
+    def _place(self, part: int, entry: Entry, row: Attempts, now: float) -> Attempts:
+        pile, policy, name = self._pile, self._policy, row.identity
+        if pile.given_up[name] < row.gave_up:
+            pile.given_up[name] += 1
+            return row
+        content = self._selection.content(part, entry)
+        payload = content.payload if self._selection.queue.layout in HAND_MADE else None
+        if row.passed_at:
+            # Either it failed later than was thought possible, or this is another message of its name.
+            another = payload != row.payload or now - row.passed_at > LONGEST_WINDOW
+            row = row.afresh(now, row.gave_up) if another else replace(row, passed_at=None)
+        if row.attempts >= policy.max_attempts:
+            pile.exhausted[name] += 1
+            return row
+        if row.attempts:
+            due_at = row.at + min(policy.after * 2**row.attempts, KEPT)
+        else:
+            pile.first_seen[name] = self._first_seen.get(name) or self._known_since or now
+            due_at = pile.first_seen[name] + policy.after
+        ref, cause = self._selection.ref(part, entry), symptom_of(content).shape
+        pile.candidates.append(Candidate(ref, name, cause, payload, row.attempts, due_at))
+        pile.copies[name] += 1
+        return row

@@ -9,8 +9,7 @@ from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
 from queues.policies.allowance import TIMES_MAX_ATTEMPTS
 from queues.policies.policy import HAND_MADE, Policy, PolicyKind
-from queues.policies.recover import check_one_group
-from queues.policies.runs import Services, check_route, order_for
+from queues.policies.runs import Services, check_one_group, check_route, order_for
 from queues.policies.state import Batch
 
 MOST_QUEUES, SAMPLE, SECONDS = 8, 50, 1.5
@@ -19,6 +18,8 @@ NO_IDS = (
     "It then takes new dead letters for those it sent, and bounds the policy as a whole: at most {} requeues "
     "for each dead letter that is surely new."
 )
+
+BY_ID = "Attempts go by id. A message that gets a new id each time it fails is stopped after about {}."
 
 
 @dataclass(frozen=True)
@@ -82,9 +83,9 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
     names = Counter(message.identity or "" for message in first.messages)
     if policy.kind is PolicyKind.RETRY and queue.layout in HAND_MADE:
         unsure = not names or any(name.startswith("b") or times > 1 for name, times in names.items())
-        caveats += [NO_IDS.format(TIMES_MAX_ATTEMPTS * policy.max_attempts)] * unsure
+        caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]
     try:
-        if policy.kind is PolicyKind.RECOVER:
+        if not policy.only_queue:
             check_one_group(services.catalog, queue)
         caveats += check_route(services.operations, order_for(policy, queue, Batch("preview", (), ())))
     except Problem as problem:

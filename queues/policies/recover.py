@@ -2,20 +2,20 @@
 
 import time
 from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
+from itertools import islice
 
-from queues.broker.readers.streams import read_groups
 from queues.browse.selection import Selection
-from queues.catalog.catalog import Catalog
-from queues.errors import Conflict
+from queues.model.keys import digest
 from queues.model.message import Ref
-from queues.model.queue import Queue, State
+from queues.model.queue import Kind, Queue, State
 from queues.model.sample import Reading
 from queues.operations.order import MAX_REFS
 from queues.policies import wording
+from queues.policies.evidence import LOOKED_AT
 from queues.policies.policy import Policy
-from queues.policies.runs import DUTY, PolicyRun, Services
+from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
 from queues.policies.state import Batch, RunState
 from queues.store.attempts import Attempts
 from queues.store.operations import Operation
@@ -27,18 +27,14 @@ AFTER_REFUSAL = 3600
 Overdue = list[tuple[Ref, Attempts]]
 
 
-def check_one_group(catalog: Catalog, queue: Queue) -> None:
-    active = queue.bins[State.ACTIVE][0]
-    if active.pending and len(read_groups(catalog.clients[queue.server], active.key)) > 1:
-        raise Conflict(wording.SEVERAL_GROUPS)
-
-
 class RecoverRun(PolicyRun):
     def __init__(self, services: Services, policy: Policy, queue: Queue, run: Run) -> None:
         super().__init__(services, policy, queue, run)
         self._held_for = policy.filter.held_for or 0
         self._reading: Generator[None, None, Overdue] | None = None
         self._read_for = 0.0
+        self._twins: dict[str, float] = {}
+        """For the digest of a held message: when an equal one was last seen waiting."""
 
     def _look(self, reading: Reading, may_begin: bool) -> float:
         began, search, self._reading = time.monotonic(), self._reading or self._read(), None
@@ -61,17 +57,29 @@ class RecoverRun(PolicyRun):
             Selection.of(self._catalog, self.queue, State.ACTIVE, self.policy.filter),
             Overdue(),
         )
+        yield from self._note_twins(selection.unfiltered())
         for selected in selection.pages():
             entries = [selected.page.entry(at) for at in selected.picks]
             identities = selection.identities(selected.part, entries)
             rows, latest = self._attempts.of(set(identities)), time.time() - self._held_for
             for entry, identity in zip(entries, identities, strict=True):
-                if (row := rows.get(identity) or Attempts(identity)).at <= latest:
-                    overdue.append((selection.ref(selected.part, entry), row))
+                ref, row = selection.ref(selected.part, entry), rows.get(identity) or Attempts(identity)
+                if max(row.at, self._twins.get(ref.digest, 0)) <= latest:
+                    overdue.append((ref, row))
             if len(overdue) >= MAX_REFS:
                 break
             yield
         return overdue[:MAX_REFS]
+
+    def _note_twins(self, active: Selection) -> Iterator[None]:
+        """A list records no times. Equal messages that pass through it one after another look like one."""
+        now = time.time()
+        self._twins = {name: at for name, at in self._twins.items() if now - at < self._held_for}
+        held = set(_digests(active)) if any(bin.kind is Kind.LIST for bin in active.bins) else set()
+        if held:
+            yield
+            waiting = Selection.of(self._catalog, self.queue, self.queue.home)
+            self._twins |= dict.fromkeys(held.intersection(_digests(waiting)), now)
 
     def _send(self, overdue: Overdue) -> None:
         check_one_group(self._catalog, self.queue)
@@ -95,3 +103,8 @@ class RecoverRun(PolicyRun):
                 self._tell(wording.moved_to_dead(moved, self.policy.max_attempts))
             return self.state
         return state
+
+
+def _digests(selection: Selection) -> Iterator[str]:
+    for reader in map(selection.reader, range(len(selection.bins))):
+        yield from (digest(entry.value) for entry in islice(reader.walk(reader.open()), LOOKED_AT))

@@ -13,10 +13,17 @@ from queues.operations.arrivals import MOST_ARRIVALS
 from queues.policies import wording
 from queues.policies.breaker import LONGEST_WINDOW, Breaker, Phase, Round, Seen, decide
 from queues.policies.evidence import Evidence, is_trimmed, reason_to_hold, was_disturbed
-from queues.policies.pile import Candidate, Pile, attempts_of, probe_of, read_pile
+from queues.policies.pile import Candidate, Pile, PileReader, attempts_of, probe_of
 from queues.policies.policy import HAND_MADE, Policy
-from queues.policies.returns import Returns, heirs, read_returns, unrecognised_returns, with_returns
-from queues.policies.runs import DUTY, PolicyRun, Services
+from queues.policies.returns import (
+    ENOUGH_TO_TRUST,
+    Returns,
+    heirs,
+    read_returns,
+    unrecognised_returns,
+    with_returns,
+)
+from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
 from queues.policies.state import Batch, Outcomes, RunState
 from queues.store.attempts import Attempts
 from queues.store.operations import Operation, Status
@@ -81,7 +88,7 @@ class RetryRun(PolicyRun):
         known_since = (
             self.state.read_at if last is None else last.read_at - self.policy.after if last.unread else None
         )
-        self._reading = read_pile(self._selection(), self._attempts, self.policy, last, known_since)
+        self._reading = PileReader(self._selection(), self._attempts, self.policy, last, known_since).read()
         self._signature, self._read_for = signature, 0
 
     def _read_on(self, reading: Generator[None, None, Pile]) -> bool:
@@ -106,16 +113,31 @@ class RetryRun(PolicyRun):
         if not pile.candidates and breaker.phase is Phase.WAITING:
             recent = now - state.outcomes.began_at < LONGEST_WINDOW
             breaker = Breaker(failure_time=breaker.failure_time if recent else None)
-        state = replace(state, allowance=allowance, breaker=breaker, gave_up=pile.gave_up, read_at=now)
+        state = replace(
+            state,
+            allowance=allowance,
+            breaker=breaker,
+            gave_up=pile.given_up.total() + pile.exhausted.total(),
+            read_at=now,
+        )
         with self._saving(state):
-            self._attempts.save(
-                replace(row, gave_up=True, awaited=False, seen_at=now) for row in pile.exhausted
-            )
+            self._mark_given_up(pile, now)
             if pile.exhausted:
                 self._tell(wording.gave_up(pile.exhausted.total(), most))
             if not pile.unread:
                 self._attempts.forget_unseen()
         self._pile = pile
+
+    def _mark_given_up(self, pile: Pile, now: float) -> None:
+        """If all dead letters were read, the marks of those that have left are dropped too."""
+        if not (pile.unread or pile.has_others or self.policy.only_queue):
+            left = [name for name, count in self._attempts.given_up().items() if pile.given_up[name] < count]
+            self._attempts.save(
+                replace(row, gave_up=pile.given_up[name]) for name, row in self._attempts.of(left).items()
+            )
+        self._attempts.save(
+            Attempts(name).afresh(now, pile.given_up[name] + count) for name, count in pile.exhausted.items()
+        )
 
     def _decide(self, pile: Pile, reading: Reading, may_begin: bool) -> None:
         now, round = time.time(), self.state.breaker.round
@@ -135,6 +157,8 @@ class RetryRun(PolicyRun):
             self._send(pile, state, due, count, now)
             return
         if round and not breaker.round:
+            if not (seen.disturbed or seen.held):
+                self._attempts.mark_passed(state.outcomes.began_at, copies_too=not seen.back)
             state, self._signature = self._closed(state, now), None
         self._rest(replace(state, causes=state.causes if breaker.narrow else ()), pile)
 
@@ -168,7 +192,7 @@ class RetryRun(PolicyRun):
             held=held,
             failure_time=failure_time,
             working=len(pile.due(now, None, working)) if working else 0,
-            disturbed=others or outcomes.cut_short or is_trimmed(reading),
+            disturbed=others or outcomes.cut_short or outcomes.late >= ENOUGH_TO_TRUST or is_trimmed(reading),
         )
 
     def _count_returns(self, pile: Pile, beyond: int, taken_at: float | None, now: float) -> float | None:
@@ -202,15 +226,18 @@ class RetryRun(PolicyRun):
         chosen = probe_of(due, count, state.rounds) if probing else due[:count]
         names = Counter(each.identity for each in chosen)
         rows = attempts_of(self._attempts, self.policy, names)
-        if any(rows[each.identity].attempts > each.attempts for each in chosen if each.identity in rows):
+        if any(_is_stale(each, rows[each.identity], pile) for each in chosen if each.identity in rows):
             # Another policy has tried one of them since they were read.
             self._pile = None
             return
+        if not self.policy.only_queue:
+            check_one_group(self._catalog, self.queue)
         front = probing and not self.queue.refusals.get("front")
         batch = self._batch_of([each.ref for each in chosen], list(names), front=front, to_dead=False)
         if first:
             state = self._opened(state, chosen, now)
-        lone = [name for name in names if pile.copies[name] == 1]
+        lone = [name for name in names if pile.copies[name] + pile.given_up[name] + pile.exhausted[name] == 1]
+        payloads = {each.identity: each.payload for each in chosen}
         outcomes = replace(
             state.outcomes,
             without_id=state.outcomes.without_id + sum(name.startswith("b") for name in lone),
@@ -223,7 +250,7 @@ class RetryRun(PolicyRun):
             replace(state, batch=batch, outcomes=outcomes, allowance=allowance, pending=pending)
         ):
             self._attempts.save(
-                (rows.get(name) or Attempts(name)).sent(times, pile.copies[name], now)
+                (rows.get(name) or Attempts(name)).sent(times, pile.copies[name], now, payloads[name])
                 for name, times in names.items()
             )
         pile.remove(chosen)
@@ -288,3 +315,8 @@ class RetryRun(PolicyRun):
             stayed = selection.reader(part).find([ref for ref in refs if ref.part == part]).values()
             rows = self._attempts.of(selection.identities(part, list(stayed)))
             self._attempts.save(replace(row, awaited=False) for row in rows.values())
+
+
+def _is_stale(candidate: Candidate, row: Attempts, pile: Pile) -> bool:
+    given_up = pile.given_up[row.identity] + pile.exhausted[row.identity]
+    return row.attempts > candidate.attempts or row.gave_up > given_up

@@ -56,6 +56,7 @@ def with_returns(state: RunState, returns: Returns) -> RunState:
     outcomes = replace(
         outcomes,
         recognised=outcomes.recognised + len(names),
+        late=outcomes.late + sum(bool(row.passed_at) for row in returns.recognised),
         strangers=outcomes.strangers + len(returns.strangers),
         failed_causes=tuple(sorted(failed)),
     )

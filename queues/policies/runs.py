@@ -10,15 +10,17 @@ from dataclasses import dataclass, replace
 from queues import codec
 from queues.alerts.mutes import Mutes
 from queues.alerts.wording import policy_announcement
+from queues.broker.readers.streams import read_groups
 from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TargetUnseen
 from queues.model.message import Ref
-from queues.model.queue import Queue, State
+from queues.model.queue import Kind, Queue, State
 from queues.model.sample import Reading
 from queues.operations.order import Action, Order
 from queues.operations.service import OperationService
 from queues.policies.policy import Policy
 from queues.policies.state import Batch, RunState
+from queues.policies.wording import SEVERAL_GROUPS
 from queues.store import Store
 from queues.store.changes import Change, Subject
 from queues.store.operations import Operation
@@ -52,6 +54,12 @@ def check_route(operations: OperationService, order: Order) -> tuple[str, ...]:
     if plan.target and plan.target_unseen and not order.confirm_target:
         raise TargetUnseen(plan.target.bin.key)
     return plan.caveats
+
+
+def check_one_group(catalog: Catalog, queue: Queue) -> None:
+    home = queue.bins[queue.home][0]
+    if home.kind is Kind.STREAM and len(read_groups(catalog.clients[queue.server], home.key)) > 1:
+        raise Conflict(SEVERAL_GROUPS)
 
 
 class PolicyRun(ABC):

@@ -29,6 +29,8 @@ class Outcomes:
     sent: int = 0
     recognised: int = 0
     """They have come back, and were known by their identities."""
+    late: int = 0
+    """Of those, how many an earlier round had taken for successes."""
     without_id: int = 0
     """Of those sent. So is `copies`, which share their identity with others."""
     copies: int = 0

@@ -13,7 +13,7 @@ from queues.policies.state import RunState
 BOUND_REACHED = "It has used up its attempts as a whole, since the same messages may be coming back changed."
 SEVERAL_GROUPS = (
     "The stream has several groups, and the others would get a requeued entry a second time. "
-    "Claim its entries for a live consumer instead."
+    "Requeue or claim by hand instead."
 )
 RUNS_TWICE = "A worker that is only slow may still be busy with a message, which then runs twice."
 UNTAKEN_FOR = 10
@@ -117,6 +117,8 @@ def _in_a_round(policy: Policy, state: RunState, round: Round, now: float) -> Wo
             return Words("busy", text, "It waits for workers to take them.")
         untaken = f"{text} Workers have not taken them in {duration(now - round.sent_at)}."
         return Words("warning", untaken, "It sends no more until they do.")
+    if outcomes.recognised and 2 * outcomes.recognised >= outcomes.sent:
+        return Words("busy", text, "So many came back that it will wait, and probe again.")
     left = round.taken_at + state.breaker.window(policy.after) - now
     if left <= -1:
         return Words("busy", text, "It waits for workers to finish them.")

@@ -4,6 +4,8 @@ import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
+import sqlalchemy as sql
+
 from queues.model.keys import digest
 from queues.store.database import Database
 from queues.store.policies import UNTOUCHED_KEPT
@@ -23,18 +25,28 @@ class Attempts:
     at: float = 0
     """When it was last sent, or was seen to come back."""
     awaited: bool = False
-    """It has been sent, and has not been seen dead since."""
-    gave_up: bool = False
+    """It has no copies, has been sent, and has not been seen dead since."""
+    gave_up: int = 0
+    """So many of its oldest copies stay dead. The rest of the row is about any others."""
+    payload: str | None = None
+    """As it was last sent."""
+    passed_at: float | None = None
+    """When it was judged to have succeeded."""
     seen_at: float = 0
 
-    def sent(self, count: int, copies: int, now: float) -> "Attempts":
-        """After `count` of the `copies` that there are have been sent."""
-        left = max(0, min(self.copies_left or copies, copies) - count)
-        return Attempts(self.identity, self.attempts + (not left), left, now, copies == 1, seen_at=now)
+    def sent(self, count: int, copies: int, now: float, payload: str | None = None) -> "Attempts":
+        """After `count` of the `copies` that are still to be tried have been sent."""
+        left, alone = max(0, min(self.copies_left or copies, copies) - count), copies + self.gave_up == 1
+        return Attempts(
+            self.identity, self.attempts + (not left), left, now, alone, self.gave_up, payload, None, now
+        )
 
     def unsent(self) -> "Attempts":
         """After the order has moved nothing."""
         return replace(self, attempts=self.attempts - (not self.copies_left), awaited=False)
+
+    def afresh(self, now: float, gave_up: int) -> "Attempts":
+        return Attempts(self.identity, at=now, gave_up=gave_up, seen_at=now)
 
 
 class AttemptRecords:
@@ -61,8 +73,18 @@ class AttemptRecords:
     def forget(self, identities: Collection[str]) -> None:
         self._database.change(attempts.delete().where(self._mine, attempts.c.identity.in_(identities)))
 
-    def forget_given_up(self) -> int:
-        return self._database.change(attempts.delete().where(self._mine, attempts.c.gave_up))
+    def mark_passed(self, since: float, copies_too: bool) -> None:
+        """Those that were sent since then, and have not come back."""
+        sent = (self._mine, attempts.c.at >= since)
+        away = sql.true() if copies_too else attempts.c.awaited
+        self._database.change(attempts.update().where(*sent, away).values(passed_at=time.time()))
+
+    def given_up(self) -> dict[str, int]:
+        query = sql.select(attempts.c.identity, attempts.c.gave_up).where(self._mine, attempts.c.gave_up > 0)
+        return {row.identity: row.gave_up for row in self._database.rows(query)}
+
+    def forget_given_up(self) -> None:
+        self._database.change(attempts.delete().where(self._mine, attempts.c.gave_up > 0))
 
     def forget_unseen(self) -> None:
         """Call it only after the queue has been read, or what is still dead would be tried afresh."""

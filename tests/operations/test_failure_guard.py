@@ -1,3 +1,4 @@
+import json
 import threading
 from itertools import count
 
@@ -62,3 +63,16 @@ def test_some_poison_and_other_new_dead_letters_do_not_stop_it(r, deck, worker, 
     cleanup.callback(lambda: (stopping.set(), thread.join()))
     done = act(deck, "requeue", all=True, limit=300, rate=200.0)
     assert (done.status, done.changed) == ("done", 300)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda body: {"job": body, "error": "boom"}, lambda body: body | {"id": body["id"] + 1000}],
+    ids=["wrapped", "new id"],
+)
+def test_it_stops_although_the_worker_hides_the_id(r, deck, worker, change):
+    r.lpush("mail:dead", *(json.dumps({"id": at, "to": f"user{at}"}) for at in range(1, 601)))
+    worker.as_dead, worker.down = lambda body: json.dumps(change(json.loads(body))), True
+    worker.start()
+    stopped = act(deck, "requeue", all=True, rate=50.0)
+    assert "stopped itself" in stopped.note and stopped.changed < 200

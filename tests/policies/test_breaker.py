@@ -79,7 +79,7 @@ def test_an_outage_costs_only_probes_whose_waits_double_and_its_end_drains_every
         assert wait <= later[0] - earlier[0] <= wait + model.failure_takes + 4 * TICK
     assert (model.succeeded, model.dead) == (pile, 0) and model.failed <= 0.02 * pile + PROBE
     drained_at = next(at for at, _, phase in model.sends if phase is Phase.DRAINING)
-    wait, probe = model.after * 2 ** len(during), 2 * model.failure_takes + 2 + 4 * TICK
+    wait, probe = model.after * 2 ** len(during), max(2 * model.failure_takes + 2, model.after) + 4 * TICK
     assert drained_at - end <= wait + probe + model.failure_takes + 4 * TICK
 
 

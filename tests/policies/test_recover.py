@@ -60,3 +60,16 @@ def test_a_pending_entry_that_has_been_deleted_is_tried_once(r, healing):
     deck = healing(recover(), queues="")
     eventually(lambda: runs(deck))
     stays(lambda: len(runs(deck)) == 1)
+
+
+def test_equal_messages_that_pass_through_a_busy_list_are_not_taken_for_one_that_is_stuck(r, healing):
+    r.lpush("mail", *["tick"] * 30)
+    r.lmove("mail", "mail:processing", "RIGHT", "LEFT")
+    deck = healing(recover("1s"), queues=POP)
+    while (
+        r.pipeline()
+        .lrem("mail:processing", 1, "tick")
+        .lmove("mail", "mail:processing", "RIGHT", "LEFT")
+        .execute()[1]
+    ):
+        stays(lambda: not runs(deck), 0.1)

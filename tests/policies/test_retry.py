@@ -270,3 +270,51 @@ def test_a_dashboard_that_is_killed_goes_on_where_it_was(r, serve, worker):
     eventually(lambda: worker.ran.total() == 1499 and [each["gave_up"] for each in dead()] == [True], 90)
     assert (set(worker.ran.values()), worker.tried[bodies[0]]) == ({1}, 2)
     assert json.loads(r.lindex("mail:dead", 0))["id"] == 1
+
+
+def test_an_id_that_is_used_again_after_a_success_gets_its_own_attempts(r, healing, worker):
+    worker.start()
+    deck = healing(retry(max_attempts=1))
+    for number in (1, 2, 3):
+        r.lpush("mail:dead", json.dumps({"id": "sync", "day": number, "error": "timeout"}))
+        eventually(lambda number=number: worker.ran.total() == number)
+        settled(deck)
+
+
+def test_a_new_copy_of_a_message_that_was_given_up_on_is_tried_and_the_old_one_is_not(r, healing, worker):
+    r.lpush("mail:dead", "refresh")
+    worker.start().down = True
+    deck = healing(retry(max_attempts=2))
+    settled(deck, gave_up=1)
+    worker.down = False
+    r.lpush("mail:dead", *["refresh"] * 3)
+    eventually(lambda: worker.ran.total() == 3)
+    settled(deck, gave_up=1)
+    assert (worker.tried.total(), r.llen("mail:dead"), len(told(deck))) == (5, 1, 1)
+    r.delete("mail:dead")
+    settled(deck)
+    r.lpush("mail:dead", "refresh")
+    eventually(lambda: worker.ran.total() == 4)
+
+
+def test_the_retry_of_one_cause_follows_a_probe_that_comes_back_with_another(r, healing, worker):
+    r.lpush("mail:dead", *JOBS[:30])
+    worker.as_dead = lambda body: body.replace(b"timeout", b"connection refused")
+    worker.start().down = True
+    deck = healing("")
+    mail = deck.catalog.find("mail")
+    cause = deck.causes(mail, State.DEAD, None).largest_first[0]
+    deck.policies.save(deck.policies.until_it_works(mail, Filter(cause=cause.id), {"after": "100ms"}, "ann"))
+    eventually(lambda: worker.tried.total() >= 2 * PROBE)
+    worker.down = False
+    eventually(lambda: standing(deck).policy.ended_at)
+    assert (worker.ran.total(), r.llen("mail:dead")) == (30, 0)
+
+
+def test_a_stream_with_several_groups_is_left_alone(r, healing):
+    for group in ("a", "b"):
+        r.xgroup_create("mail", group, mkstream=True)
+    r.xadd("mail:dead", {"to": "ann"})
+    deck = healing(retry(), queues="")
+    eventually(lambda: "several groups" in standing(deck).words.state)
+    assert r.xlen("mail") == 0

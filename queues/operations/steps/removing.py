@@ -82,7 +82,9 @@ class RemovingSteps(Steps):
         if self._follower.wants(plan, after):
             self._follower.follow(part, entries)
         bin, changes = plan.bins[part], self._changes(plan.bins[part], entries)
-        identities = self.selection.identities(part, entries) if self._guard else []
+        if self._guard and not self.layout.by_id:
+            # Once it has moved, a body may no longer be where it was read.
+            entries = self.selection.loaded(part, entries)
         counts_copies = self.layout.repeats_ids and bin.kind is Kind.LIST and not plan.target
         done = self.batches.apply(
             after,
@@ -93,7 +95,7 @@ class RemovingSteps(Steps):
             freeing=not plan.target and not plan.undo,
         )
         if done and self._guard:
-            self._guard.follow(identities)
+            self._guard.follow(part, entries)
         if done and self._copies:
             for entry in entries:
                 self._copies.add(digest(entry.value), -1)

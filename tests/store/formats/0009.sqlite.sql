@@ -23,7 +23,7 @@ CREATE TABLE alerts (
 	PRIMARY KEY (id), 
 	UNIQUE (open_key)
 );
-INSERT INTO "alerts" VALUES('07417514d8b79dcc','5c6e219fde7953aa:dff08c896aa91f5f:b7af05cb650d:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','b7af05cb650d:292c904d7cb52cce','["default"]','firing',1.79871204524572968483e+09,1.79871204524572968483e+09,NULL,1.79871204524572968483e+09,'3 waiting, limit 2','critical');
+INSERT INTO "alerts" VALUES('32fe9f85e51ad6bb','5c6e219fde7953aa:dff08c896aa91f5f:a7dae561fa63:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','a7dae561fa63:292c904d7cb52cce','["default"]','firing',1.79871263040921926498e+09,1.79871263040921926498e+09,NULL,1.79871263040921926498e+09,'3 waiting, limit 2','critical');
 CREATE TABLE announcements (
 	id TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -40,14 +40,16 @@ CREATE TABLE attempts (
 	copies_left INTEGER NOT NULL, 
 	at DOUBLE NOT NULL, 
 	awaited BOOLEAN NOT NULL, 
-	gave_up BOOLEAN NOT NULL, 
+	gave_up INTEGER NOT NULL, 
+	payload TEXT, 
+	passed_at DOUBLE, 
 	seen_at DOUBLE NOT NULL, 
 	PRIMARY KEY (scope, identity)
 )
  WITHOUT ROWID
 
 ;
-INSERT INTO "attempts" VALUES('4bf81438fa2219d3','i1',2,0,1.0,0,1,1099511627776.0);
+INSERT INTO "attempts" VALUES('4bf81438fa2219d3','i1',2,0,1.0,0,1,NULL,NULL,1099511627776.0);
 CREATE TABLE changes (
 	id TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -59,10 +61,10 @@ CREATE TABLE changes (
 	queue TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "changes" VALUES('9339f90cc2fc9f03',1.79871204492539548874e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('7b9b39aea5eaf107',1.79871204496450281143e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('b4b9163473a80be7',1.79871204496700406075e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
-INSERT INTO "changes" VALUES('24cceb35dde575f8',1.79871204497390460968e+09,'ann','policy','Add the policy “retry mail”. Retries dead letters after 24 h, up to 5 times each.',NULL,NULL,'mail');
+INSERT INTO "changes" VALUES('c3581bd2123857de',1.79871263015929317474e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('801c4bf0d8444399',1.7987126301962697506e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('69dc1c6a7d7a94bf',1.79871263019838786125e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
+INSERT INTO "changes" VALUES('6bc60d46edca59bc',1.79871263020413827896e+09,'ann','policy','Add the policy “retry mail”. Retries dead letters after 1 day, up to 5 times each.',NULL,NULL,'mail');
 CREATE TABLE findings (
 	server_id TEXT NOT NULL, 
 	layout TEXT NOT NULL, 
@@ -71,8 +73,8 @@ CREATE TABLE findings (
 	seen_at DOUBLE NOT NULL, 
 	PRIMARY KEY (server_id, layout, "key")
 );
-INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.79871204506372570992e+09);
-INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.79871204506372690201e+09);
+INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.79871263027772140503e+09);
+INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.7987126302777223587e+09);
 CREATE TABLE followed (
 	id TEXT NOT NULL, 
 	operation_id TEXT NOT NULL, 
@@ -80,7 +82,7 @@ CREATE TABLE followed (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "followed" VALUES('70909a1310ec2b3a','26f1b404796f',1.79871204550082874298e+09,'bb1d5781111d84f7b');
+INSERT INTO "followed" VALUES('e30242f1bb89a69c','c1082c7f0e30',1.79871263056890630722e+09,'bb1d5781111d84f7b');
 CREATE TABLE groupings (
 	"key" TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -110,12 +112,12 @@ CREATE TABLE history (
  WITHOUT ROWID
 
 ;
-INSERT INTO "history" VALUES(10,1798712040,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(10,1798712040,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
-INSERT INTO "history" VALUES(60,1798712040,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(60,1798712040,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
-INSERT INTO "history" VALUES(300,1798711800,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(300,1798711800,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(10,1798712630,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(10,1798712630,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(60,1798712580,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(60,1798712580,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(300,1798712400,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(300,1798712400,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
 INSERT INTO "history" VALUES(3600,1798711200,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "history" VALUES(3600,1798711200,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
 CREATE TABLE incidents (
@@ -197,8 +199,8 @@ CREATE TABLE operations (
 	PRIMARY KEY (id), 
 	UNIQUE ("key")
 );
-INSERT INTO "operations" VALUES('7ea4054f075f','7ea4054f075f','b5e6084504df88b9','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79871204542741560936e+09,1.79871204548279929161e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"877d2effca0f","leg":2,"changed":10,"run_id":"e08ebd451d5959e4366ccf94fdaeee3f005dce4a","finished":true,"closed":true}',0,'7101-2e674455acbd4583',1.79871205048279929161e+09,1.83024804548279929161e+09,NULL,NULL,NULL,NULL,NULL,NULL,0,'e08ebd451d5959e4366ccf94fdaeee3f005dce4a',1.83024804548279929161e+09,NULL,0,NULL,NULL);
-INSERT INTO "operations" VALUES('26f1b404796f','26f1b404796f','43f2e1ad927be4f5','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.79871204549619960785e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"stop_if_failing":true,"idle":60.0,"dead_before":40}','{"batch":1,"stamp":"00655315cb59","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"e08ebd451d5959e4366ccf94fdaeee3f005dce4a"}',0,'7101-2e674455acbd4583',1.79871204601471447945e+09,NULL,NULL,NULL,'dff08c896aa91f5f',NULL,NULL,NULL,NULL,NULL,NULL,'waiting',0,NULL,NULL);
+INSERT INTO "operations" VALUES('f90710f26d6b','f90710f26d6b','b5e6084504df88b9','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79871263053123450279e+09,1.79871263055454325676e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","legs":[{"part":0,"span":{"count":10,"size":4,"anchor":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"216cf0d17eef","leg":2,"changed":10,"run_id":"65aae4aaf1b7fb2ca1ecef6ba6f228e46305d652","finished":true,"closed":true}',0,'10408-66e38ec142fe4690',1.79871263555454325676e+09,1.83024863055454325676e+09,NULL,NULL,NULL,NULL,NULL,NULL,0,'65aae4aaf1b7fb2ca1ecef6ba6f228e46305d652',1.83024863055454325676e+09,NULL,0,NULL,NULL);
+INSERT INTO "operations" VALUES('c1082c7f0e30','c1082c7f0e30','43f2e1ad927be4f5','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.79871263056257414818e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","legs":[{"part":0,"span":{"count":40,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"stop_if_failing":true,"idle":60.0,"dead_before":40}','{"batch":1,"stamp":"72b81d302b04","leg":1,"span":{"count":39,"size":5,"anchor":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"run_id":"65aae4aaf1b7fb2ca1ecef6ba6f228e46305d652"}',0,'10408-66e38ec142fe4690',1.79871263107958388329e+09,NULL,NULL,NULL,'dff08c896aa91f5f',NULL,NULL,NULL,NULL,NULL,NULL,'waiting',0,NULL,NULL);
 CREATE TABLE other_keys (
 	server_id TEXT NOT NULL, 
 	stamp TEXT NOT NULL, 
@@ -219,7 +221,7 @@ CREATE TABLE policies (
 	ended_at DOUBLE, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "policies" VALUES('508539a8d5ddd8e6','{"id":"508539a8d5ddd8e6","kind":"retry","name":"retry mail","queue":"mail","server":"*","filter":{},"max_attempts":5,"after":86400.0,"typed":{"queue":"mail","after":"1d"},"server_ids":["5c6e219fde7953aa"],"actor":"ann","created_at":1798712044.970759}',NULL);
+INSERT INTO "policies" VALUES('508539a8d5ddd8e6','{"id":"508539a8d5ddd8e6","kind":"retry","name":"retry mail","queue":"mail","server":"*","filter":{},"max_attempts":5,"after":86400.0,"typed":{"queue":"mail","after":"1d"},"server_ids":["5c6e219fde7953aa"],"actor":"ann","created_at":1798712630.2013483}',NULL);
 CREATE TABLE policy_runs (
 	server_id TEXT NOT NULL, 
 	policy_id TEXT NOT NULL, 
@@ -229,7 +231,7 @@ CREATE TABLE policy_runs (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (server_id, policy_id, queue_id)
 );
-INSERT INTO "policy_runs" VALUES('5c6e219fde7953aa','508539a8d5ddd8e6','dff08c896aa91f5f',3,1.79871204538273501396e+09,'{"allowance":{"left":750,"untried":50,"since":1798712045.3769066},"pending":50,"next_at":1798798445.3696086,"read_at":1798712045.3769066,"dead":50}');
+INSERT INTO "policy_runs" VALUES('5c6e219fde7953aa','508539a8d5ddd8e6','dff08c896aa91f5f',3,1.79871263050338411331e+09,'{"allowance":{"left":750,"untried":50,"since":1798712630.4975665},"pending":50,"next_at":1798799030.4943943,"read_at":1798712630.4975665,"dead":50}');
 CREATE TABLE policy_stops (
 	scope TEXT NOT NULL, 
 	actor TEXT NOT NULL, 
@@ -250,8 +252,8 @@ CREATE TABLE revisions (
 	stamp TEXT NOT NULL, 
 	PRIMARY KEY (server_id)
 );
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa','936832492b417502');
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','1bfea04f7a75ffea');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa','343cbabe8e9028b8');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','d52993e8f9b6fd3c');
 CREATE TABLE rules (
 	id TEXT NOT NULL, 
 	body TEXT NOT NULL, 
@@ -259,7 +261,7 @@ CREATE TABLE rules (
 	saved_at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "rules" VALUES('b7af05cb650d','{"queue": "mail", "depth_above": 2}','ann',1.79871204496582484245e+09);
+INSERT INTO "rules" VALUES('a7dae561fa63','{"queue": "mail", "depth_above": 2}','ann',1.79871263019739460945e+09);
 CREATE TABLE samples (
 	server_id TEXT NOT NULL, 
 	queue_id TEXT NOT NULL, 
@@ -267,7 +269,7 @@ CREATE TABLE samples (
 	body BLOB NOT NULL, 
 	PRIMARY KEY (server_id, queue_id)
 );
-INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79871204585369873047e+09,X'78017D52DBCADB300CBEDF53145D9BE21C6C27798CDD8E51141F5A53370EB1D3ED5FE9BB4F36DD60FCAC8680A5C8FA0ED20330C3D4A871504DCB7B711C44272960708ED19CFEF773B368FC724E307DFBCE406308E5DA324E518EF10A133F72DEA846F562A4A38646482519DC7DC652FB80BBDD928F0B4CF0D51A9F0EEAC88F8D00067BB286288956D2C720F89B278A9CC11A83D71FF46089F6EE752EAF19D46B7941157388FAFABAE3BADAA59084C911A46590F06E4F0E7D2815AFDCB62F274F21F44EF4CAB8593A310CA66FE149BAE2A2EDB654BAC6393EE861948863E3842B1266858E0B3D4BC1CDD48EAD1E796F949E45ABB52D05D9FE24EAD01F7EA0CF44851DAA9A434BBC93A7E6FF58DFF642B523598F73DCF369467D0D91E8E76DB74F3A5F1E90EC46BE514B631DEE21539F801F544DA935A02F862C78A3BE7023A11455719FC8176DFB92ABB21737987A466D91CCE84612FF179ED2174A97013FC0F8B34D056D904ED9BE530E51A072BA2AFA5504BD9596ACA5917FDEB767599C8D06567DFDA39CA0D3C53BC2A3AE31980ACD8F92AB5192D7427623EF8682485B55C7FAE6E7E98DE3378B69DFCA5E54B3AB11F952EDD930932A5A67F2648D2B49DFFCF992E1F91BC7DAF33A');
+INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79871263101383876801e+09,X'78017D52DBAE1B210C7CEF57447E462B602F2CFB197DADAAC8E192A06C96D5C2A63D8DF2EF3528AA8E74D4F0648C19CF8CFD00CC3009A54725E4D08A868B766CC791C139467BFCDFE3E6D086E59C60FAF19381C1792EA1649C6E39C62B4CBCE104C55BD1710A64DFF3510D0CEE2163A97DC0DD6D29C40526F8EE6C4807D5F046F4C0604FCE12A55E72AE248339DC0251E40CD63807F3411F96E8EEC1E4F29B410DCB0FAA38CDD15C5F31AEAB5B0A49983CB5740C12DEDDD163984BC52BB7EDCB31D015463D0E0EB9B6024F83D30A9EA42B2EC66D4BA56BBDE7A319F580A885EF7D9180CAA2EB07E1716827A9A5D1BCB3CA9C7A698C2B05D9FD26EAD01D7E61C844851DAA9A8324DE2910F827EB79D3712D856E19E029EEF97842739D23D1CFDBEE9E74BE3D20B98D7C2348EB3CEE73269C193FA89A52EB8CA118B2E08D70E14642E956C57D215FB4ED4BAECA5EDC60EA18C12299D16A12FFAF3DA52F942E037E800D67974AB771F0CA75ADF2883D2A6FAAA23F45D05B69C9391AF9D77D7B96C5D96860C5B6CFADD32578EA47A871B6B5356F06DE0D42F7BCE552C88ED39224DAAA3AD6378FC7378EDF1CA67D2B7B51CDAE46E44BB567C34CAA689DC99335AE247D0BE74B86E75F95E2F283');
 CREATE TABLE secrets (
 	name TEXT NOT NULL, 
 	value TEXT NOT NULL, 
@@ -295,7 +297,7 @@ CREATE TABLE sign_ins (
 	ended BOOLEAN NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "sign_ins" VALUES('4d515d1dcedd8093bd1f96091e6013a91b35af2bcfbd53525ee588056ae850cd','ann','177894ef9723a07e','127.0.0.1','a browser',1.79871204496044850349e+09,2.79871204496040344238e+09,0);
+INSERT INTO "sign_ins" VALUES('ff6f11d42af03deeaa1f9ee5870a2afea6105f4ff1be1a72cbe5b9f394cde21e','ann','3f750ae13717941f','127.0.0.1','a browser',1.79871263019343209267e+09,2.79871263019339513779e+09,0);
 CREATE TABLE tokens (
 	name TEXT NOT NULL, 
 	role TEXT NOT NULL, 
@@ -305,7 +307,7 @@ CREATE TABLE tokens (
 	PRIMARY KEY (name), 
 	UNIQUE (hash)
 );
-INSERT INTO "tokens" VALUES('ci','viewer','7e6d168e8e54f34b1959b3cf2a4c2cbfc03a045716c889111c5109454e84a365','ann',1.79871204496372532845e+09);
+INSERT INTO "tokens" VALUES('ci','viewer','d3204ec9a02cbd8240bde753fc10cfdd350af3e4d3707f5067a1971864489b0c','ann',1.79871263019535851479e+09);
 CREATE TABLE uploads (
 	id TEXT NOT NULL, 
 	first BIGINT NOT NULL, 
@@ -322,11 +324,11 @@ CREATE TABLE users (
 	created_at DOUBLE NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$/DGRkuA4NzOEKIL784dz8Q$NGrMz786lUTCokv5COCRNEdaeqUnO7kCIdk6X2zNj5Q','177894ef9723a07e',1.79871204492196702957e+09);
-CREATE INDEX ix_operations_ended_at ON operations (ended_at);
-CREATE INDEX ix_operations_started_at ON operations (started_at);
+INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$d1d2dCLNFSbcBiuqpU4JKQ$RLrBlopU7YVQjgyJLlp35L5LlxHEdHqM/2tq9ICXzSk','3f750ae13717941f',1.79871263015617513657e+09);
 CREATE INDEX ix_operations_status ON operations (status);
+CREATE INDEX ix_operations_started_at ON operations (started_at);
 CREATE INDEX ix_operations_trash_until ON operations (trash_until);
+CREATE INDEX ix_operations_ended_at ON operations (ended_at);
 CREATE INDEX ix_alerts_fired_at ON alerts (fired_at);
 CREATE INDEX ix_alerts_queue_id ON alerts (queue_id);
 CREATE INDEX ix_notices_status ON notices (status);

@@ -29,7 +29,7 @@ HERE = Path(__file__).parent
 PASSWORD = "ann's kept password"
 ABOUT = About("kept", Severity.ERROR, "stalled", "link", 1, None, "default", "mail", "plain")
 
-ATTEMPTS = Attempts("i1", 2, at=1, gave_up=True, seen_at=2**40)
+ATTEMPTS = Attempts("i1", 2, at=1, gave_up=1, seen_at=2**40)
 
 
 def settings(redis_url, folder, database_url):

@@ -38,7 +38,9 @@ def upgrade() -> None:
         Column("copies_left", Integer, nullable=False),
         Column("at", Double, nullable=False),
         Column("awaited", Boolean, nullable=False),
-        Column("gave_up", Boolean, nullable=False),
+        Column("gave_up", Integer, nullable=False),
+        Column("payload", Text),
+        Column("passed_at", Double),
         Column("seen_at", Double, nullable=False),
         sqlite_with_rowid=False,
     )
