@@ -24,6 +24,7 @@ from queues.cursors import Cipher
 from queues.errors import Problem
 from queues.layouts import LAYOUTS
 from queues.layouts.base import Panel
+from queues.layouts.capabilities import HasWorkers
 from queues.loops import repeat
 from queues.messages.content import Content
 from queues.messages.jsonl import write_line
@@ -126,8 +127,9 @@ class Deck:
 
     def workers(self, queue: Queue) -> list[Worker]:
         """Those that have gone or have held a message longest come first."""
-        client, holdings = self.catalog.clients[queue.server], self.catalog.holdings(queue)
-        workers = LAYOUTS[queue.layout].workers(client, queue, holdings)
+        if not isinstance(layout := LAYOUTS[queue.layout], HasWorkers):
+            return []
+        workers = layout.workers(self.catalog.clients[queue.server], queue, self.catalog.holdings(queue))
         return sorted(
             workers, key=lambda each: (each.alive is not False, not each.held, each.held_since or inf)
         )

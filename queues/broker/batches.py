@@ -21,12 +21,15 @@ from queues.broker.requests import (
     commands_of,
     entry_fields,
     removing,
+    template_commands,
+    template_fields,
 )
 from queues.broker.trash import Recording
 from queues.broker.turns import TurnHolder, turn_key
 from queues.model.change import Change, Command
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Kind
+from queues.model.template import Template
 
 MOST_SHIFTED = 4000
 """List elements in one batch that never leave Redis."""
@@ -151,6 +154,30 @@ class Batches:
         if cross_slot:
             cross_slot.deliver(after or progress)
         return after
+
+    def apply_template(
+        self,
+        progress: Progress,
+        removal: Removal,
+        ids: Sequence[bytes],
+        highest: str | None,
+        template: Template,
+        trash: Recording | None,
+    ) -> Progress | None:
+        """Takes the first of some ids from the head of their bin. None too if any is not ordinary."""
+        needs = [*removing(removal.bin), *removal.needs, *template_commands(template, ids[0], bool(trash))]
+        return self.receipt.write(
+            "template",
+            progress,
+            needs + (examples("RPUSH", trash.key) if trash else []),
+            removal.bins,
+            [trash.key] if trash else [],
+            ids=ids,
+            highest=highest,
+            template=template_fields(template),
+            trash=trash and trash.key,
+            **removal.fields,
+        )
 
     def add(self, progress: Progress, bin: Bin, changes: Sequence[Change]) -> Progress | None:
         return self.receipt.write(

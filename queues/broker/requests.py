@@ -6,9 +6,10 @@ from typing import Any
 
 from queues.broker.preflight import examples
 from queues.broker.readers.bins import length_command
-from queues.model.change import Change, Command, Guard
+from queues.model.change import Argument, Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Kind
+from queues.model.template import Template, WithId
 
 Fields = dict[str, Any]
 _REMOVING = {Kind.LIST: "LTRIM LSET LREM", Kind.ZSET: "ZREM", Kind.STREAM: ""}
@@ -55,6 +56,30 @@ def change_fields(change: Change) -> Fields:
     if change.replacement is not None:
         fields["replacement"] = change.replacement
     return fields
+
+
+def template_fields(template: Template) -> Fields:
+    fields = [
+        {"name": each.name, "one_of": [False if value is None else value for value in each.one_of]}
+        | ({"without": each.without} if each.without else {})
+        for each in template.fields
+    ]
+    guards = list(map(_guard_fields, template.guards))
+    return vars(template) | {"fields": fields, "guards": guards, "push": template.push or False}
+
+
+def template_commands(template: Template, id: bytes, undoable: bool) -> list[Command]:
+    """For one job, which stands for all in the checks of types and permissions."""
+
+    def filled(part: Argument | WithId) -> Argument:
+        return part.before + id + part.after if isinstance(part, WithId) else part
+
+    commands = [tuple(map(filled, write)) for write in template.writes]
+    commands += [*template.once, *(guard.command for guard in template.guards)]
+    commands += [(*template.push, id)] if template.push else []
+    for key in template.stash:
+        commands += examples("UNLINK DUMP PTTL RESTORE" if undoable else "UNLINK", filled(key))
+    return commands
 
 
 def commands_of(changes: Iterable[Change]) -> list[Command]:

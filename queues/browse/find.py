@@ -12,11 +12,13 @@ from typing import Any, cast
 from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
 from queues.broker.readers.spans import BATCH, BATCH_BYTES
-from queues.browse.lookup import look_up
+from queues.browse.lookup import look_up, queues_having
 from queues.browse.selection import Cursor, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Unreachable
 from queues.layouts import LAYOUTS
+from queues.layouts.capabilities import FindsIds
+from queues.layouts.stream.layout import Stream
 from queues.messages.search import Filter, Matcher
 from queues.model.change import Command
 from queues.model.keys import key_bytes
@@ -112,7 +114,7 @@ class Finder:
             client, layout, before = self._catalog.clients[server], LAYOUTS[name], len(self._hits)
             # Whatever keeps it from being looked up is met again, and told, when the queues are read.
             with suppress(Problem):
-                having = layout.having(client, list(own), key_bytes(id))
+                having = queues_having(client, list(own), key_bytes(id))
                 for queue, state, part, entry in look_up(client, having, key_bytes(id)):
                     selection = self._selection(queue, state)
                     (entry,) = selection.loaded(part, [entry])
@@ -120,7 +122,9 @@ class Finder:
                     if id in (selection.content(part, entry).id or ""):
                         self._add(selection, part, entry)
                 for queue in having if len(self._hits) == before else ():
-                    if status := layout.unlisted(client, queue, key_bytes(id)):
+                    if isinstance(layout, FindsIds) and (
+                        status := layout.unlisted(client, queue, key_bytes(id))
+                    ):
                         self._skipped.append(f"The {status} jobs of {queue.name}. One of them has this id.")
             by_id += [(server, name)] * (len(self._hits) > before)
         self._search = replace(self._search, by_id=tuple(by_id))
@@ -205,10 +209,12 @@ class Finder:
 
     def _add(self, selection: Selection, part: int, entry: Entry) -> None:
         queue, state = selection.queue, selection.state
-        if selection.layout.listed_elsewhere(selection.client, queue, state, entry):
+        if isinstance(selection.layout, Stream) and selection.layout.listed_elsewhere(
+            selection.client, queue, state, entry
+        ):
             return
         hit, bin = Hit(queue, selection.message(part, entry)), selection.bins[part]
-        if state is State.WAITING and bin.head and selection.layout.in_line(queue, bin):
+        if state is State.WAITING and bin.head and not bin.blocked:
             ahead = sum(selection.client.all([length_command(each) for each in selection.bins[:part]]))
             hit = replace(hit, place=ahead + entry.depth(bin) + 1)
             sample = self._samples.get(queue.server)

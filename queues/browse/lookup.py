@@ -5,6 +5,8 @@ from typing import Any
 
 from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
+from queues.layouts import LAYOUTS
+from queues.layouts.capabilities import FindsIds
 from queues.model.change import Command
 from queues.model.message import Entry
 from queues.model.queue import Bin, Kind, Queue, State
@@ -50,3 +52,12 @@ def _entry(id: bytes, length: Any, one: Any, other: Any) -> Entry | None:
     if index is None or not isinstance(length, int):
         return None
     return Entry(id, index, max(length, index + 1), other.decode() if isinstance(other, bytes) else None)
+
+
+def queues_having(client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
+    """Of some queues of one layout whose elements are ids, those that may have that job."""
+    if isinstance(layout := LAYOUTS[queues[0].layout], FindsIds):
+        return layout.having(client, queues, id)
+    keys = [layout.body_key(queue, queue.bins[queue.home][0], id) or b"" for queue in queues]
+    found = client.each([("EXISTS", key) for key in keys])
+    return [queue for queue, exists in zip(queues, found, strict=True) if exists == 1]

@@ -15,6 +15,7 @@ from queues.broker.readers.streams import Item
 from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Invalid, NotFound
 from queues.layouts import LAYOUTS
+from queues.layouts.capabilities import HasWorkers
 from queues.layouts.shared.byte_budget import within_budget
 from queues.layouts.shared.shapes import PLAIN
 from queues.messages.content import Content
@@ -24,7 +25,7 @@ from queues.messages.search import Filter, Matcher
 from queues.model.keys import digest
 from queues.model.message import Entry, Message, Ref
 from queues.model.queue import Bin, Kind, Queue, Scores, State
-from queues.model.worker import Holding
+from queues.model.worker import Hold, Holding
 
 PAGE_BYTES = 20_000_000
 NO_FILTER = Filter()
@@ -165,6 +166,8 @@ class Selection:
         return page, old, [at for at, taken in since.items() if not taken]
 
     def _held(self, part: int, entries: Sequence[Entry]) -> list[Entry]:
+        if not isinstance(self.layout, HasWorkers):
+            return [entry._replace(hold=Hold()) for entry in entries]
         holds = self.layout.holds(self.client, self.queue, self.bin(part), entries, self._holdings)
         return [entry._replace(hold=hold) for entry, hold in zip(entries, holds, strict=True)]
 

@@ -17,6 +17,7 @@ from queues.catalog.sorter import WHOLE, Sorter
 from queues.catalog.survey import Pile, Survey
 from queues.errors import Problem, Refused
 from queues.layouts import FRAMEWORKS
+from queues.layouts.capabilities import CountsKeys
 from queues.layouts.shared import shapes
 from queues.loops import log_failure
 from queues.model.keys import OWN_PREFIX
@@ -108,7 +109,8 @@ class Discovery:
             found, saved_at = [], time.monotonic()
         self.keys = count
         for layout in FRAMEWORKS:
-            layout.scan_finished(self._client)
+            if isinstance(layout, CountsKeys):
+                layout.scan_finished(self._client)
         changed, known = self._learn(found), self._known()
         yield self._learn(parked.keeping(parked_keys, known.built.queues, known.findings)) or changed
 

@@ -3,10 +3,10 @@
 import socket
 from collections import Counter
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 
 from queues.config.access import OidcConfig, ProxyConfig, Roles
 from queues.config.address import parse_address
@@ -15,6 +15,7 @@ from queues.config.policies import PolicyConfig, RecoverConfig, RetryConfig
 from queues.config.receivers import WEBHOOK_PREFIX, NotifyUrl, each_url
 from queues.config.servers import DEFAULT_SERVER, RedisUrl, ServerConfig
 from queues.config.values import AnyCase, Duration, Expanded, Name, Strict, expand_home, matches
+from queues.model.frameworks import FRAMEWORK_NAMES
 from queues.model.queue import End
 
 Pop = Annotated[Literal["left", "right", "min", "max"], AnyCase]
@@ -80,14 +81,12 @@ class QueueConfig(Strict):
         return self
 
 
-class PrefixesConfig(Strict):
-    """Key prefixes that a framework has been given in place of its usual one."""
-
-    rq: list[Name] = []
-    bullmq: list[Name] = []
-    sidekiq: list[Name] = []
-    dramatiq: list[Name] = []
-    laravel: list[Name] = []
+_PREFIX_FIELDS: dict[str, Any] = dict.fromkeys(FRAMEWORK_NAMES, (list[Name], []))
+if TYPE_CHECKING:
+    PrefixesConfig = Strict
+else:
+    # The key prefixes that each framework has been given in place of its usual one.
+    PrefixesConfig = create_model("PrefixesConfig", __base__=Strict, **_PREFIX_FIELDS)
 
 
 class Settings(Strict):

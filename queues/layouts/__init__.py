@@ -1,14 +1,13 @@
 """How each convention or framework maps queues to keys."""
 
-from queues.layouts.base import Layout
-from queues.layouts.bullmq.layout import BullMQ
-from queues.layouts.celery.layout import Celery
-from queues.layouts.dramatiq import Dramatiq
-from queues.layouts.laravel import Laravel
-from queues.layouts.plain.layout import Plain
-from queues.layouts.rq.layout import RQ
-from queues.layouts.sidekiq import Sidekiq
-from queues.layouts.stream.layout import Stream
+from importlib import import_module
 
-FRAMEWORKS: tuple[Layout, ...] = (RQ(), BullMQ(), Sidekiq(), Celery(), Dramatiq(), Laravel())
+from queues.layouts.base import Layout
+from queues.layouts.plain.layout import Plain
+from queues.layouts.stream.layout import Stream
+from queues.model.frameworks import FRAMEWORK_NAMES
+
+FRAMEWORKS: tuple[Layout, ...] = tuple(
+    import_module(f"queues.layouts.{name}.layout").LAYOUT for name in FRAMEWORK_NAMES
+)
 LAYOUTS = {layout.name: layout for layout in (*FRAMEWORKS, Plain(), Stream())}

@@ -1,4 +1,4 @@
-"""What a layout must say. It describes keys and writes; the broker runs them."""
+"""What every layout says. It describes keys and writes; the broker runs them. See also capabilities.py."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
@@ -11,13 +11,11 @@ from queues.broker.readers.bins import reader
 from queues.broker.readers.spans import BATCH, Span
 from queues.broker.watches.base import Look
 from queues.config.schema import Settings
-from queues.layouts.shared.refusals import NOT_A_STREAM
 from queues.layouts.shared.watches import Memory
-from queues.model.change import Change, Command, Guard
+from queues.model.change import Change, Command
 from queues.model.message import Entry
 from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, State
 from queues.model.sample import Reading
-from queues.model.worker import Hold, Holding, Worker
 
 Sampling = Generator[list[Command], list[Any], Reading]
 """Yields commands and is sent their replies, so that all queues of a server share each round trip.
@@ -92,9 +90,6 @@ class Layout(ABC):
         """
         return []
 
-    def scan_finished(self, client: Client) -> None:  # noqa: B027
-        """Every key has now come by `recognise` with no `kind`."""
-
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         """What the keys of known queues say right now. It is asked before every action."""
         return []
@@ -123,34 +118,6 @@ class Layout(ABC):
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
         return []
-
-    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
-        """`holdings` is what the sampler has seen of the queue's processing lists."""
-        return []
-
-    def holds(
-        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
-    ) -> list[Hold]:
-        """For each active entry."""
-        return [Hold()] * len(entries)
-
-    def having(self, client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
-        """Of a layout whose elements are ids: the queues that may have that job."""
-        keys = [self.body_key(queue, queue.bins[queue.home][0], id) or b"" for queue in queues]
-        found = client.each([("EXISTS", key) for key in keys])
-        return [queue for queue, exists in zip(queues, found, strict=True) if exists == 1]
-
-    def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
-        """The status of a job that the queue has, but in none of its bins."""
-        return None
-
-    def in_line(self, queue: Queue, bin: Bin) -> bool:
-        """Whether workers take from this bin of waiting messages."""
-        return True
-
-    def listed_elsewhere(self, client: Client, queue: Queue, state: State, entry: Entry) -> bool:
-        """Whether another of the queue's states has this very message too."""
-        return False
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Span]:
         return reader(client, bin)
@@ -188,24 +155,3 @@ class Layout(ABC):
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return [Change()] * len(entries)
-
-    def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
-        """Where an undo puts what was deleted from a bin, and what must hold as it does."""
-        return bin, ()
-
-    def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        return [Change(refusal="this layout's messages cannot be moved")] * len(entries)
-
-    def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        return [Change(refusal=NOT_A_STREAM)] * len(entries)
-
-    def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
-        """One change for each state in which the queue may be found. The guards of at most one hold."""
-        return []
-
-    def pause_mark(self, client: Client, queue: Queue) -> str:
-        """What `resumed_since` is given later."""
-        return ""
-
-    def resumed_since(self, client: Client, queue: Queue, mark: str) -> bool:
-        return False

@@ -31,8 +31,9 @@ _WRAPPERS: dict[str, Callable[[bytes], bytes]] = {
 
 
 class Draft:
-    def __init__(self, body: bytes, mask: Mask) -> None:
-        self._mask, self._original = mask, decode(body, embedded=False)
+    def __init__(self, body: bytes, mask: Mask, check: Callable[[bytes], None] = lambda body: None) -> None:
+        """`check` raises for a new body that will not do."""
+        self._mask, self._check, self._original = mask, check, decode(body, embedded=False)
         original = self._original
         if original.text is None or not _WRAPPERS.keys() >= set(original.layers):
             raise Conflict("Only text and JSON can be edited. Download this message, and add a new one.")
@@ -65,6 +66,7 @@ class Draft:
         data = edited.encode(errors="backslashreplace")
         for layer in reversed(original.layers):
             data = _WRAPPERS[layer](data)
+        self._check(data)
         return data
 
     def diff(self, edited: str) -> list[str]:

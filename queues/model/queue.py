@@ -97,6 +97,8 @@ class Bin:
     """Of those, only one group's."""
     head_assumed: bool = False
     """Of a dead list: nothing has shown its order, so `head` is that of its queue."""
+    blocked: bool = False
+    """Its messages wait for other jobs, so they are no part of the backlog."""
     may_rotate: bool = False
     """An operation may rotate it, and whoever reads it must then wait."""
 

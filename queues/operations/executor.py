@@ -23,6 +23,7 @@ from queues.operations.refailures import WATCHED_FOR, Follower
 from queues.operations.runner import Ending, Runner, counts
 from queues.operations.steps.add import AddSteps
 from queues.operations.steps.base import Execution, Steps
+from queues.operations.steps.bulk import BulkSteps
 from queues.operations.steps.edit import EditSteps
 from queues.operations.steps.join import JoinSteps
 from queues.operations.steps.pause import PauseSteps
@@ -40,6 +41,7 @@ from queues.store.policies import ALL
 _STEPS: dict[Strategy | None, type[Steps]] = {
     Strategy.PURGE: PurgeSteps,
     Strategy.SHIFT: ShiftSteps,
+    Strategy.BULK: BulkSteps,
     Strategy.PICK: PickSteps,
     Strategy.ROTATE: RotateSteps,
     Strategy.REFS: RefsSteps,

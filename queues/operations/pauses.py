@@ -8,6 +8,7 @@ from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
+from queues.layouts.capabilities import Pauses
 from queues.model.queue import Pausing
 from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.plan import Plan, Strategy
@@ -18,6 +19,12 @@ from queues.store.operations import Operation, Status
 TRY_AGAIN = 300
 """Seconds after a resume has failed."""
 _STILL_RUNNING = "Workers finish the jobs that they hold, and producers can still add."
+
+
+def pausing_of(name: str) -> Pauses:
+    layout = LAYOUTS[name]
+    assert isinstance(layout, Pauses)
+    return layout
 
 
 def plan_pause(catalog: Catalog, order: Order) -> Plan:
@@ -45,7 +52,7 @@ def plan_pause(catalog: Catalog, order: Order) -> Plan:
         total=1,
         strategy=Strategy.PAUSE,
         resume_after=order.resume_after,
-        pause_mark=LAYOUTS[queue.layout].pause_mark(catalog.clients[queue.server], queue),
+        pause_mark=pausing_of(queue.layout).pause_mark(catalog.clients[queue.server], queue),
         caveats=tuple(caveats),
     )
 
@@ -57,7 +64,7 @@ def due_pauses(store: Store, client: Client) -> Iterator[Operation]:
         # A pause of all queues is a key that expires by itself.
         ended = due and (
             plan.queue.pausing is Pausing.ALL
-            or LAYOUTS[pause.layout].resumed_since(client, plan.queue, plan.pause_mark)
+            or pausing_of(pause.layout).resumed_since(client, plan.queue, plan.pause_mark)
         )
         if ended or pause.status != Status.DONE or _overtaken(store, pause):
             store.operations.update(pause.id, resume_at=None)

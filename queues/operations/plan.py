@@ -14,6 +14,8 @@ from queues.operations.order import Action
 UNDO = "undo"
 COSTLY = 10**9
 """Messages times the length of their list, beyond which working on each in its place takes too long."""
+MOST_IN_BULK = 1_000_000
+"""The bulk strategy lists its ids in memory."""
 
 
 class Strategy(StrEnum):
@@ -21,6 +23,7 @@ class Strategy(StrEnum):
 
     PURGE = "purge"
     SHIFT = "shift"
+    BULK = "bulk"
     PICK = "pick"
     ROTATE = "rotate"
     REFS = "refs"

@@ -7,11 +7,12 @@ from queues import codec
 from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Invalid
+from queues.layouts.capabilities import HasTemplates
 from queues.model.message import Ref
 from queues.model.queue import End, Kind, State
 from queues.operations.fingerprints import with_newest
 from queues.operations.order import Action, Order
-from queues.operations.plan import COSTLY, Bounds, Leg, Plan, Strategy, Tally
+from queues.operations.plan import COSTLY, MOST_IN_BULK, Bounds, Leg, Plan, Strategy, Tally
 from queues.operations.routing import route
 
 
@@ -26,7 +27,7 @@ def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> P
         plan,
         each=max(size for _, size in measures),
         dead_before=selection.length() if plan.state is State.DEAD else 0,
-        undo=_undo(order),
+        undo=_undo(order, selection),
     )
     if order.refs:
         refs = _in_order(selection, [codec.parse_ref(text) for text in dict.fromkeys(order.refs)])[
@@ -97,6 +98,8 @@ def _with_strategy(plan: Plan, selection: Selection) -> Plan:
         strategy = Strategy.PURGE
     elif _can_shift(plan, selection):
         strategy = Strategy.SHIFT
+    elif _has_template(plan, selection):
+        strategy = Strategy.BULK
     elif costly and plan.bins[0].may_rotate and not (plan.backward or plan.paced):
         strategy = Strategy.ROTATE
     else:
@@ -104,9 +107,10 @@ def _with_strategy(plan: Plan, selection: Selection) -> Plan:
     return replace(plan, strategy=strategy)
 
 
-def _undo(order: Order) -> Strategy | None:
+def _undo(order: Order, selection: Selection) -> Strategy | None:
     if order.action is Action.EDIT:
-        return Strategy.REINSERT
+        # The original of a job that keeps its id could not stand beside the edited one.
+        return None if selection.layout.by_id else Strategy.REINSERT
     if not order.undo or order.action not in (Action.DELETE, Action.TRIM):
         return None
     return Strategy.REINSERT if order.refs or order.drop == "newest" else Strategy.RESTORE
@@ -131,6 +135,16 @@ def _can_shift(plan: Plan, selection: Selection) -> bool:
     source, target = plan.bins[0], plan.target.bin if plan.target else plan.bins[0]
     lists = len(plan.bins) == 1 and source.kind is Kind.LIST and target.kind is Kind.LIST
     return lists and not selection.client.apart(source.key, target.key)
+
+
+def _has_template(plan: Plan, selection: Selection) -> bool:
+    """Whether it takes the oldest ids of a framework's bins, with no more to decide for each."""
+    if not isinstance(selection.layout, HasTemplates) or selection.filtered or plan.total > MOST_IN_BULK:
+        return False
+    if plan.action not in (Action.REQUEUE, Action.DELETE, Action.TRIM) or plan.state is State.ACTIVE:
+        return False
+    together = not plan.target or not selection.client.apart(plan.bins[0].key, plan.target.bin.key)
+    return together and not (plan.backward or plan.paced or plan.start_at or plan.to_the_back)
 
 
 def _in_order(selection: Selection, refs: list[Ref]) -> list[Ref]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from queues import codec
@@ -14,7 +15,9 @@ from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
+from queues.layouts.capabilities import EditsJobs
 from queues.loops import logging_failure
+from queues.messages.decode import parse_json
 from queues.messages.edit import Draft
 from queues.messages.files import MessageFile
 from queues.messages.jsonl import Line, from_base64
@@ -68,8 +71,13 @@ class OperationService:
         return self.wait(operation.id, BRIEF)
 
     def draft(self, plan: Plan) -> Draft:
-        """The message of an edit, as text."""
-        return Draft(plan.selection(self._catalog).find(plan.refs[0]).value, self._catalog.mask)
+        """The message of an edit, or a job's data, as text."""
+        selection, ref = plan.selection(self._catalog), plan.refs[0]
+        entry, layout = selection.find(ref), selection.layout
+        if not isinstance(layout, EditsJobs):
+            return Draft(entry.value, self._catalog.mask)
+        data = layout.data(selection.client, plan.queue, selection.bin(ref.part), entry)
+        return Draft(data, self._catalog.mask, partial(_check_data, layout))
 
     def set_ends(self, queue: Queue, actor: str, pop: str | None, dead_oldest: End | None) -> None:
         catalog = self._catalog.draft()
@@ -259,7 +267,10 @@ class OperationService:
     def _body(self, order: Order, plan: Plan) -> bytes:
         try:
             if order.body is None:
-                return from_base64(order.body_base64 or "")
+                body = from_base64(order.body_base64 or "")
+                if isinstance(layout := LAYOUTS[plan.queue.layout], EditsJobs):
+                    _check_data(layout, body)
+                return body
             return self.draft(plan).body(order.body) if order.action is Action.EDIT else order.body.encode()
         except ValueError as error:
             raise Invalid(str(error)) from None
@@ -302,3 +313,10 @@ class OperationService:
             owner=self._executor.owner,
             owned_until=time.time() + OWNERSHIP,
         )
+
+
+def _check_data(layout: EditsJobs, data: bytes) -> None:
+    try:
+        layout.check_data(parse_json(data.decode()))
+    except ValueError as error:
+        raise Invalid(f"A job's data must be valid JSON: {error}.") from None

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from queues.errors import Conflict
+from queues.layouts import LAYOUTS
 from queues.model.keys import OWN_PREFIX
 from queues.model.queue import State
 from tests.support.operations import act, messages, refs, undo
@@ -126,7 +127,7 @@ class EveryFramework:
     def test_a_parked_job_runs_only_once_it_is_returned_or_the_refusal_says_why(self, driver, deck):
         driver.enqueue("mail", TAGS)
         reading(deck, "mail")
-        if driver.layout in ("bullmq", "dramatiq", "rq"):
+        if not LAYOUTS[driver.layout].whole_jobs:
             with pytest.raises(Conflict, match="holds only ids"):
                 act(deck, "park", all=True)
             return

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from queues.errors import Conflict
-from queues.layouts.bullmq import layout as bullmq
+from queues.layouts.bullmq import actions as bullmq
 from queues.model.queue import State
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot

@@ -12,19 +12,19 @@ from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.capabilities import CountsKeys
 from queues.layouts.celery.bindings import BINDING, SEPARATORS, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, read_held
 from queues.layouts.celery.results import RESULT, Failures, read_statuses, show_result
-from queues.layouts.shared.counts import by_counter, count_bins
+from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
-from queues.layouts.shared.heads import look_at_heads
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, State
-from queues.model.sample import Head, Reading
+from queues.model.sample import Reading
 
 RESULTS = "results"
 """A finding's version is this, or a name among the SEPARATORS."""
@@ -41,9 +41,10 @@ class _Shared:
     failures: Failures
 
 
-class Celery(Framework):
+class Celery(Framework, CountsKeys):
     name = "celery"
     usual_prefix = b""
+    whole_jobs = True
     batch = 1000
 
     def __init__(self) -> None:
@@ -109,15 +110,15 @@ class Celery(Framework):
                 return Reading.of(queue)
             died = by_counter(context, failures.added[queue.prefix])
             return Reading.of(queue, counts={State.DEAD: failed}, dead_movement=died)
-        counted = yield from count_bins(queue, context)
-        heads: tuple[Head, ...] = ()
-        if counted.counts.get(State.WAITING):
-            heads = yield from look_at_heads(counted.next_line, context, lambda entry: None)
+        counted = yield from self.count(queue, context)
         if (held := context.prefetched.dues[queue.prefix]) is not None:
             dues = held.get(queue.stem, [])
             active = bisect_right(dues, context.now)
             counted.counts |= {State.DELAYED: len(dues) - active, State.ACTIVE: active}
-        return counted.reading(heads=heads)
+        return counted.reading()
+
+    def queued_at(self, entry: Entry) -> None:
+        """Celery records no such time."""
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
         def failed(cursor: str) -> tuple[list[bytes], str | None]:
@@ -165,3 +166,6 @@ class Celery(Framework):
 
 def _cursor(after: bytes) -> str | None:
     return None if after == b"0" else after.decode()
+
+
+LAYOUT = Celery()

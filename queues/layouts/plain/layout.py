@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from queues.broker.client import Client
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, SampleContext, Sampling
+from queues.layouts.capabilities import HasWorkers, Moves
 from queues.layouts.plain.ends import ends_of
 from queues.layouts.plain.sampling import sample_plain
 from queues.layouts.plain.workers import holds_of, list_workers
@@ -25,7 +26,7 @@ _NO_SETTINGS = QueueSettings()
 _STATES = tuple(State)
 
 
-class Plain(Layout):
+class Plain(Layout, HasWorkers, Moves):
     name = shapes.PLAIN
     bare = True
 

@@ -9,7 +9,7 @@ from queues.errors import Problem
 from queues.layouts.base import SampleContext
 from queues.model.change import Command
 from queues.model.queue import Queue, State
-from queues.model.sample import Movement, Reading
+from queues.model.sample import Head, Movement, Reading
 from queues.model.times import unix_time
 
 
@@ -22,6 +22,12 @@ class Counted:
     error: str | None
     more: list[Any]
     """The replies to the further commands. One that Redis refused is None."""
+    heads: tuple[Head, ...] = ()
+
+    @property
+    def backlog(self) -> int | None:
+        lines = self.watches.get(State.WAITING)
+        return None if lines is None else sum(watch.length for watch in lines if not watch.bin.blocked)
 
     @property
     def next_line(self) -> Watch:
@@ -37,7 +43,7 @@ class Counted:
         """What is given takes the place of what the bins say."""
         queue, watches = self.queue, self.watches
         usual: dict[str, Any] = {"counts": self.counts, "error": self.error}
-        usual["backlog"] = self.counts.get(State.WAITING)
+        usual |= {"backlog": self.backlog, "heads": self.heads}
         if lines := watches.get(queue.home):
             usual["movement"] = _together(lines[:1] if queue.home is State.DELAYED else lines)
         if dead := watches.get(State.DEAD):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from queues.layouts.shared.refusals import MISSING
@@ -22,23 +22,45 @@ def fields_of(value: Any) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def rewritten(value: bytes, fields: Mapping[str, object]) -> bytes:
-    """Sets top-level fields of a JSON object that has some already, and leaves every other byte alone."""
-    text, decoder = value.decode(errors="surrogateescape"), json.JSONDecoder()
+def _fields(text: str) -> Iterator[tuple[str, int, int]]:
+    """Of a JSON object: each top-level name, and where its value begins and ends."""
+    decoder = json.JSONDecoder()
 
     def token(at: int) -> int:
         gap = _PUNCTUATION.match(text, at)
         return gap.end() if gap else at
 
-    parts, absent, copied, end = [], dict(fields), 0, text.index("{") + 1
+    end = text.index("{") + 1
     while text[token(end)] != "}":
         name, end = decoder.raw_decode(text, token(end))
         _, end = decoder.raw_decode(text, start := token(end))
-        if name in fields:
-            parts += [text[copied:start], json.dumps(fields[name])]
+        yield name, start, end
+
+
+def field_text(value: bytes, name: str) -> bytes | None:
+    """One top-level field of a JSON object, exactly as it is written."""
+    text = value.decode(errors="surrogateescape")
+    found = {each: text[start:end] for each, start, end in _fields(text)}
+    return found[name].encode(errors="surrogateescape") if name in found else None
+
+
+def rewritten(value: bytes, fields: Mapping[str, object]) -> bytes:
+    """Sets top-level fields of a JSON object that has some already, and leaves every other byte alone.
+
+    A value that is given as bytes is JSON already.
+    """
+    text = value.decode(errors="surrogateescape")
+    texts = {
+        name: new.decode(errors="surrogateescape") if isinstance(new, bytes) else json.dumps(new)
+        for name, new in fields.items()
+    }
+    parts, absent, copied, end = [], dict(texts), 0, 0
+    for name, start, end in _fields(text):
+        if name in texts:
+            parts += [text[copied:start], texts[name]]
             copied = end
             absent.pop(name, None)
-    added = (f',"{name}":{json.dumps(new)}' for name, new in absent.items())
+    added = (f',"{name}":{new}' for name, new in absent.items())
     return "".join([*parts, text[copied:end], *added, text[end:]]).encode(errors="surrogateescape")
 
 

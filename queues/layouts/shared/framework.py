@@ -2,22 +2,30 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.spans import Span
 from queues.config.schema import Settings
-from queues.layouts.base import Layout
+from queues.layouts.base import Layout, SampleContext, Sampling
+from queues.layouts.capabilities import EditsJobs
 from queues.layouts.shared.byte_budget import BudgetedReader
-from queues.layouts.shared.refusals import NOT_A_STREAM, OWN_FORMAT
+from queues.layouts.shared.counts import Counted, count_bins
+from queues.layouts.shared.heads import look_at_heads
+from queues.layouts.shared.refusals import NOT_A_STREAM, OWN_FORMAT, RUNNING
+from queues.messages.decode import decode
+from queues.messages.fields import time_of
+from queues.model.change import Command
 from queues.model.keys import key_text
+from queues.model.message import Entry
 from queues.model.queue import Bin, Finding, Queue, QueueSettings
 
-_REFUSALS = dict.fromkeys(("move", "edit", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
-_WHOLE_JOBS = ("celery", "laravel", "sidekiq")
-"""The frameworks whose waiting element is all that there is of a job."""
+_REFUSALS = dict.fromkeys(("move", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
+_EDIT_REFUSALS = {"active:edit": RUNNING, "parked:edit": "return it first"}
 _ONLY_IDS = {"park": "the queue holds only ids, and a parked job's data could expire or be removed"}
 
 
@@ -26,6 +34,8 @@ class Framework(Layout):
 
     usual_prefix: bytes
     batch = 200
+    whole_jobs = False
+    """A waiting element is all that there is of a job, so it can be parked."""
 
     def prefixes(self, settings: Settings) -> list[bytes]:
         return [self.usual_prefix, *(text.encode() for text in getattr(settings.prefixes, self.name, ()))]
@@ -50,7 +60,8 @@ class Framework(Layout):
     ) -> list[Queue]:
         found = sorted((each.key.partition(b"\0"), each.shape) for each in findings)
         namesakes, queues = Counter(stem for (_, _, stem), _ in found), []
-        refusals = _REFUSALS if self.name in _WHOLE_JOBS else _REFUSALS | _ONLY_IDS
+        refusals = _REFUSALS | (_EDIT_REFUSALS if isinstance(self, EditsJobs) else {"edit": OWN_FORMAT})
+        refusals |= {} if self.whole_jobs else _ONLY_IDS
         for (prefix, _, stem), version in found:
             name = key_text(stem)
             if namesakes[stem] > 1 and prefix != self.usual_prefix:
@@ -61,6 +72,26 @@ class Framework(Layout):
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         return {key for queue in queues for key in queue.keys}.__contains__
+
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
+        return (yield from self.count(queue, context)).reading()
+
+    def count(
+        self, queue: Queue, context: SampleContext, more: Sequence[Command] = ()
+    ) -> Generator[list[Command], list[Any], Counted]:
+        """Every bin, the flow, and the age of the next job. The replies to `more` come with them."""
+        counted = yield from count_bins(queue, context, more)
+        if counted.backlog:
+            command = partial(self.time_command, queue)
+            counted.heads = yield from look_at_heads(counted.next_line, context, self.queued_at, command)
+        return counted
+
+    def time_command(self, queue: Queue, id: bytes) -> Command | None:
+        """For an element that is only an id: what reads its time. `queued_at` gets the reply as the body."""
+        return None
+
+    def queued_at(self, entry: Entry) -> float | None:
+        return time_of(decode(entry.value if entry.body is None else entry.body).value)
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Span]:
         inner = super().reader(client, queue, bin)

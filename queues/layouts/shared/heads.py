@@ -20,7 +20,7 @@ def look_at_heads(
     watch: Watch,
     context: SampleContext,
     time_of: Callable[[Entry], float | None],
-    time_command: Callable[[bytes], Command] | None = None,
+    time_command: Callable[[bytes], Command | None] = lambda id: None,
 ) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
     """The head, or both ends while it is unknown which one that is.
 
@@ -39,8 +39,8 @@ def look_at_heads(
                 break
         else:
             entry = Entry(value, 0, 1, score)
-            if time_command:
-                (stamp,) = yield [time_command(value)]
+            if command := time_command(value):
+                (stamp,) = yield [command]
                 entry = entry._replace(body=stamp if isinstance(stamp, bytes) else b"")
             heads.append(Head(name, len(value), now, now, time_of(entry)))
     return tuple(heads)

@@ -18,6 +18,7 @@ from queues.broker.readers.streams import (
 from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
+from queues.layouts.capabilities import HasWorkers, Moves
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.refusals import CHANGED
 from queues.layouts.stream.consumers import holds_of, list_consumers, still_held
@@ -45,7 +46,7 @@ REFUSALS = {
 }
 
 
-class Stream(Layout):
+class Stream(Layout, HasWorkers, Moves):
     name = "stream"
     reads = shapes.PLAIN
     batch = 500

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from queues.layouts.capabilities import EditsJobs
 from queues.layouts.shared.enqueue import add_member, place
 from queues.model.change import Change
 from queues.model.message import Entry
@@ -15,6 +16,8 @@ class EditSteps(RefsSteps):
         plan = self.plan
         assert plan.target
         body = stored_lines(self.execution.store.scratch, plan.upload, 0)[0].body
+        if isinstance(self.layout, EditsJobs):
+            return [self.layout.edit(self._intent(bin), entries[0], body)]
         if plan.state is not State.WAITING or plan.front:
             return place(self.client, plan.target.bin, [body], plan.front)
         if bin.kind is Kind.LIST:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from queues.broker.progress import Progress
 from queues.operations.order import Action
+from queues.operations.pauses import pausing_of
 from queues.operations.steps.base import Steps
 
 
@@ -13,5 +14,7 @@ class PauseSteps(Steps):
         if progress.batch:
             # The changes whose guards did not hold were counted as gone.
             return replace(progress, finished=True, gone=0)
-        changes = self.layout.pause(self.client, plan.queue, plan.action == Action.PAUSE, plan.resume_after)
+        changes = pausing_of(plan.queue.layout).pause(
+            self.client, plan.queue, plan.action == Action.PAUSE, plan.resume_after
+        )
         return self.batches.add(progress, plan.bins[0], changes) or progress

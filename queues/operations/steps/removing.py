@@ -11,6 +11,8 @@ from queues.broker.readers.spans import fit_in_budget
 from queues.broker.requests import Floor
 from queues.broker.trash import Recording
 from queues.layouts.base import Intent
+from queues.layouts.capabilities import Moves
+from queues.layouts.stream.layout import Stream
 from queues.model.change import Change
 from queues.model.keys import digest
 from queues.model.message import Entry
@@ -123,26 +125,33 @@ class RemovingSteps(Steps):
         in_place = self.plan.undo is Strategy.REINSERT
         return Recording(self.trash.records.key, self.plan.backward, in_place, in_place and bin.head is None)
 
-    def _changes(self, bin: Bin, entries: Sequence[Entry]) -> list[Change]:
-        plan, layout = self.plan, self.layout
-        target = plan.target.bin if plan.target else None
-        intent = Intent(
+    def _intent(self, bin: Bin) -> Intent:
+        plan = self.plan
+        return Intent(
             self.client,
             plan.queue,
             plan.state,
             bin,
             plan.front,
-            target,
+            plan.target.bin if plan.target else None,
             plan.consumer,
             plan.idle,
             plan.filter.worker,
             plan.filter.held_for,
         )
+
+    def _changes(self, bin: Bin, entries: Sequence[Entry]) -> list[Change]:
+        plan, layout, intent = self.plan, self.layout, self._intent(bin)
         if plan.to_the_back:
             return waiting.to_the_back(layout, intent, entries)
         if plan.action == Action.PARK:
             return waiting.park(layout, intent, entries)
         if plan.action == Action.REQUEUE and plan.state is State.PARKED:
             return waiting.unpark(layout, intent, entries)
-        verbs = {Action.REQUEUE: layout.requeue, Action.MOVE: layout.move, Action.CLAIM: layout.claim}
-        return verbs.get(Action(plan.action), layout.delete)(intent, entries)
+        if plan.action == Action.MOVE:
+            assert isinstance(layout, Moves)
+            return layout.move(intent, entries)
+        if plan.action == Action.CLAIM:
+            assert isinstance(layout, Stream)
+            return layout.claim(intent, entries)
+        return (layout.requeue if plan.action == Action.REQUEUE else layout.delete)(intent, entries)

@@ -6,6 +6,7 @@ from itertools import takewhile
 from queues.broker.batches import Restoration
 from queues.broker.progress import Progress
 from queues.broker.trash import Record
+from queues.layouts.capabilities import Pauses
 from queues.layouts.shared.enqueue import add_member, push
 from queues.model.change import Change, Guard
 from queues.model.queue import Bin, Kind
@@ -25,7 +26,9 @@ class RestoreSteps(UndoSteps):
             return replace(progress, leg=1, span=page.rest(0, 0))
         records = [Record.unpack(entry.value) for entry in entries]
         records = list(takewhile(lambda record: record.part == records[0].part, records))
-        bin, guards = self.layout.undo_target(self.client, self.plan.queue, self.plan.bins[records[0].part])
+        bin, guards = self.plan.bins[records[0].part], tuple[Guard, ...]()
+        if isinstance(self.layout, Pauses):
+            bin, guards = self.layout.undo_target(self.client, self.plan.queue, bin)
         items = [
             Restoration(entry, _with_its_keys(self._change(bin, record), record, guards))
             for entry, record in zip(entries, records, strict=False)

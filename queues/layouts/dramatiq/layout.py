@@ -14,17 +14,14 @@ from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, Panel, SampleContext, Sampling
 from queues.layouts.shared.byte_budget import BudgetedReader
-from queues.layouts.shared.counts import count_bins
 from queues.layouts.shared.documents import document, missing, parsed, rewritten
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
-from queues.layouts.shared.heads import look_at_heads
 from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head
 from queues.model.times import unix_time
 
 BODIES, DELAYED, DEAD, HEARTBEATS = b".msgs", b".DQ", b".XQ", b"__heartbeats__"
@@ -93,7 +90,7 @@ class Dramatiq(Framework):
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         main = _main(queue)
-        counted = yield from count_bins(
+        counted = yield from self.count(
             queue, context, [("HLEN", main + BODIES), ("HLEN", main + DELAYED + BODIES)]
         )
         counts, (stored, delayed) = counted.counts, counted.more
@@ -103,12 +100,14 @@ class Dramatiq(Framework):
         if stored is not None and waiting is not None:
             # A body stays in the hash from when its id leaves the list until a worker is done with it.
             counts[State.ACTIVE] = max(0, stored - waiting)
-        heads: tuple[Head, ...] = ()
-        if waiting:
-            heads = yield from look_at_heads(
-                counted.next_line, context, _queued_at, lambda id: ("HGET", main + BODIES, id)
-            )
-        return counted.reading(heads=heads)
+        return counted.reading()
+
+    def time_command(self, queue: Queue, id: bytes) -> Command:
+        return ("HGET", _main(queue) + BODIES, id)
+
+    def queued_at(self, entry: Entry) -> float | None:
+        stamp = (job := _job(entry.body or b"")) and _sent(job)
+        return unix_time(stamp) if isinstance(stamp, int | float) else None
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
         """Producers leave heartbeats too, and none names a queue: only holding a job shows a worker."""
@@ -236,11 +235,6 @@ def _sent(job: dict[str, Any]) -> Any:
     return job["options"].get("requeue_timestamp") or job.get("message_timestamp")
 
 
-def _queued_at(entry: Entry) -> float | None:
-    stamp = (job := _job(entry.body or b"")) and _sent(job)
-    return unix_time(stamp) if isinstance(stamp, int | float) else None
-
-
 def _shown(body: bytes, *, dead: bool) -> bytes:
     if not (job := _job(body)):
         return body
@@ -282,3 +276,6 @@ def _revival(intent: Intent, home: Bin, id: bytes, body: bytes | None) -> Change
         Guard(("HEXISTS", live, id), 0, "the job is already waiting or running"),
     )
     return Change(writes, guards)
+
+
+LAYOUT = Dramatiq()

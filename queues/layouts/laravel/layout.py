@@ -6,17 +6,12 @@ from dataclasses import replace
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
-from queues.layouts.shared.counts import count_bins
 from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
-from queues.layouts.shared.heads import look_at_heads
-from queues.messages.decode import decode
-from queues.messages.fields import time_of
 from queues.model.change import Change, Command
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head
 
 QUEUES, DELAYED, RESERVED, NOTIFY = b"queues:", b":delayed", b":reserved", b":notify"
 TOKEN = b"1"
@@ -29,6 +24,7 @@ _RESERVED = "a worker has reserved these jobs; laravel requeues them itself if t
 class Laravel(Framework):
     name = "laravel"
     usual_prefix = b""
+    whole_jobs = True
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -70,13 +66,10 @@ class Laravel(Framework):
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         due = ("ZCOUNT", _main(queue) + DELAYED, "-inf", int(context.now))
-        counted = yield from count_bins(queue, context, [due])
-        heads: tuple[Head, ...] = ()
-        if counted.counts.get(State.WAITING):
-            heads = yield from look_at_heads(
-                counted.next_line, context, lambda entry: time_of(decode(entry.value).value)
-            )
-        return counted.reading(overdue=counted.more[0], heads=heads)
+        counted = yield from self.count(queue, context, [due])
+        return counted.reading(
+            overdue=counted.more[0],
+        )
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         home = intent.queue.bins[State.WAITING][0]
@@ -115,3 +108,6 @@ def _probes(main: bytes) -> list[Command]:
 
 def _is_job(body: bytes) -> bool:
     return fields_of(parsed(body)).keys() >= {"displayName", "job", "data", "attempts"}
+
+
+LAYOUT = Laravel()

@@ -19,17 +19,17 @@ from queues.broker.zset_counts import ZsetCounts
 from queues.config.schema import Settings
 from queues.errors import Problem, Refused
 from queues.layouts.base import Intent, SampleContext, Sampling
-from queues.layouts.shared.counts import by_counter, count_bins
+from queues.layouts.capabilities import HasWorkers
+from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import fields_of, parsed, rewritten
+from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
-from queues.layouts.shared.framework import Framework, members
-from queues.layouts.shared.heads import look_at_heads
+from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
-from queues.model.sample import Head
 from queues.model.times import SECONDS_RANGE, unix_time
 from queues.model.worker import Hold, Holding, Worker
 
@@ -71,9 +71,10 @@ class _Common:
     error: str | None = None
 
 
-class Sidekiq(Framework):
+class Sidekiq(EditsArguments, HasWorkers):
     name = "sidekiq"
     usual_prefix = b""
+    whole_jobs = True
 
     def __init__(self) -> None:
         self._zset_counts = ZsetCounts(_owner)
@@ -172,20 +173,20 @@ class Sidekiq(Framework):
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         common: _Common = context.prefetched[queue.prefix]
-        counted = yield from count_bins(queue, context)
+        counted = yield from self.count(queue, context)
         counted.counts |= {state: each[queue.stem] for state, each in common.counts.items()}
-        heads: tuple[Head, ...] = ()
-        if counted.counts.get(State.WAITING):
-            heads = yield from look_at_heads(counted.next_line, context, _enqueued)
         return counted.reading(
             error=counted.error or common.error,
-            heads=heads,
             dead_movement=by_counter(context, common.died[queue.stem])
             if State.DEAD in common.counts
             else None,
             due_since=min((each[queue.stem] for each in common.earliest if queue.stem in each), default=None),
             workers=None if common.workers is None else common.workers[queue.stem],
         )
+
+    def queued_at(self, entry: Entry) -> float | None:
+        stamp = _object(entry.value).get("enqueued_at")
+        return unix_time(stamp) if isinstance(stamp, int | float) else None
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
         processes = [each for each in _processes(client, queue.prefix) if queue.stem in each.queues]
@@ -250,11 +251,6 @@ def _owner(value: bytes) -> bytes | None:
     return _stem(job["queue"]) if "jid" in job and "class" in job and job.get("queue") else None
 
 
-def _enqueued(entry: Entry) -> float | None:
-    stamp = _object(entry.value).get("enqueued_at")
-    return unix_time(stamp) if isinstance(stamp, int | float) else None
-
-
 def _renewed(value: bytes, now: float, refund: bool) -> bytes | None:
     """Version 8 writes whole milliseconds, and earlier ones seconds. A job keeps the unit that it has."""
     job = _object(value)
@@ -306,3 +302,6 @@ def _newer(processes: list[_Process]) -> str:
     majors = (re.match(r"\d{1,4}", str(each.info.get("version"))) for each in processes)
     newest = max((int(major[0]) for major in majors if major), default=0)
     return str(newest) if newest > NEWEST_MAJOR else ""
+
+
+LAYOUT = Sidekiq()

@@ -1,0 +1,128 @@
+"""The writes of BullMQ's own retry, promote and remove."""
+
+from collections.abc import Sequence
+from itertools import chain, count
+from typing import NamedTuple
+
+from queues.layouts.base import Intent
+from queues.layouts.bullmq.keys import key_of, number, wake
+from queues.layouts.bullmq.meta import VERSIONS, read_meta, unrecognised
+from queues.layouts.shared.refusals import CHANGED, MISSING
+from queues.model.change import Change, Command, Guard
+from queues.model.message import Entry
+from queues.model.queue import State
+
+LOCKED = "a worker holds its lock"
+
+IN_FLOW = "it is part of a flow, whose other jobs depend on it"
+
+SCHEDULED = "it is the next run of a job scheduler; change the scheduler instead"
+
+CHILDREN = (b":dependencies", b":processed", b":failed", b":unsuccessful")
+
+
+class _Job(NamedTuple):
+    id: bytes
+    key: bytes
+    guards: tuple[Guard, ...]
+    refusal: str | None
+    created: bytes | None
+    """None if its hash is gone."""
+    fields: list[bytes | None]
+    may_have_logs: bool
+
+
+def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
+    """Some fields of each job, with what forbids an action or must hold until it."""
+    client, queue = intent.client, intent.queue
+    keys = [key_of(queue, entry.value) for entry in entries]
+    extras = [[key + ending for ending in (b":lock", b":logs", *CHILDREN)] for key in keys]
+    # Most batches have no lock, log or child at all. One read shows that, and one guard a job holds it.
+    asked: list[Command] = [("HMGET", key, "timestamp", "parentKey", "rjk", *fields) for key in keys]
+    *replies, any_extra = client.all([*asked, ("EXISTS", *chain.from_iterable(extras))])
+    schedulers = list({reply[2] for reply in replies if reply[2]})
+    dues = client.all([("ZSCORE", key_of(queue, b"repeat"), name) for name in schedulers])
+    next_runs = {b"repeat:%s:%s" % (name, due) for name, due in zip(schedulers, dues, strict=True) if due}
+    parents = intent.source.key == key_of(queue, b"waiting-children")
+    jobs = []
+    for entry, key, own, (created, parent, _, *values) in zip(entries, keys, extras, replies, strict=True):
+        # The time tells the job from a new one with the same id.
+        guards = [
+            Guard(("HGET", key, "timestamp"), created, CHANGED),
+            Guard(("HGET", key, "parentKey"), None, IN_FLOW),
+        ]
+        if any_extra:
+            guards += [Guard(("EXISTS", own[0]), 0, LOCKED), Guard(("EXISTS", *own[2:]), 0, IN_FLOW)]
+        else:
+            guards.append(Guard(("EXISTS", *own), 0, CHANGED))
+        refusal = SCHEDULED if entry.value in next_runs else None
+        if parent or parents:
+            refusal = IN_FLOW
+        jobs.append(_Job(entry.value, key, tuple(guards), refusal, created, values, bool(any_extra)))
+    return jobs
+
+
+def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+    queue, state, meta = intent.queue, intent.state, read_meta(intent.client, intent.queue)
+    if meta.version not in VERSIONS:
+        return [Change(refusal=unrecognised(meta.version))] * len(entries)
+    finished, source = state in (State.DEAD, State.DONE), intent.source.key.rpartition(b":")[2]
+    outcome = "failedReason" if state is State.DEAD else "returnvalue"
+    # BullMQ 5 retries a job without regard to its priority.
+    ranked = not intent.front and (state in (State.DELAYED, State.WAITING) or meta.version != "5")
+    # The counter only orders equal priorities, so a producer that races with this can do no harm.
+    turns = count((number(intent.client.call("GET", key_of(queue, b"pc"))) or 0) + 1)
+    waking = () if meta.paused else (wake(queue),)
+    changes = []
+    for job in _jobs(intent, entries, "priority", "opts"):
+        if job.refusal or job.created is None:
+            changes.append(Change(refusal=job.refusal or MISSING))
+            continue
+        priority, options = job.fields
+        writes: list[Command]
+        guards = job.guards + meta.guards
+        if ranked and (rank := number(priority)):
+            score = rank * 2**32 + next(turns) % 2**32
+            writes = [
+                ("ZADD", key_of(queue, b"prioritized"), score, job.id),
+                ("INCR", key_of(queue, b"pc")),
+            ]
+        else:
+            first = intent.front or (finished and b'"lifo":true' in (options or b""))
+            writes = [("RPUSH" if first else "LPUSH", meta.line, job.id)]
+        if finished:
+            writes.append(("HDEL", job.key, "finishedOn", "processedOn", outcome))
+        elif state is State.DELAYED:
+            writes.append(("HSET", job.key, "delay", 0))
+        elif state is State.ACTIVE:
+            writes.append(("SREM", key_of(queue, b"stalled"), job.id))
+        if state is not State.WAITING:
+            writes.append((*meta.event, "waiting", "jobId", job.id, "prev", source))
+        changes.append(Change((*writes, *waking), guards))
+    return changes
+
+
+def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+    queue, meta = intent.queue, read_meta(intent.client, intent.queue)
+    if meta.version not in VERSIONS:
+        return [Change(refusal=unrecognised(meta.version))] * len(entries)
+    source = intent.source.key.rpartition(b":")[2]
+    # A worker that is woken for nothing, or for a delayed job, works out when to look again.
+    restore = (wake(queue),) if intent.state in (State.WAITING, State.DELAYED) else ()
+    jobs = _jobs(intent, entries, "deid")
+    unique = {job.id: name for job in jobs if (name := job.fields[0])}
+    holders = intent.client.all([("GET", key_of(queue, b"de:" + name)) for name in unique.values()])
+    held = {id for id, holder in zip(unique, holders, strict=True) if holder == id}
+    changes = []
+    for job in jobs:
+        if job.refusal:
+            changes.append(Change(refusal=job.refusal))
+            continue
+        guards, stash = job.guards, [job.key, job.key + b":logs"] if job.may_have_logs else [job.key]
+        if job.id in held:
+            # Left behind, these keys would have BullMQ drop every new job like the deleted one.
+            stash += [key_of(queue, b"de:" + unique[job.id]), key_of(queue, b"dn:" + unique[job.id])]
+            guards += (Guard(("GET", stash[-2]), job.id, CHANGED),)
+        writes = ((*meta.event, "removed", "jobId", job.id, "prev", source),) if job.created else ()
+        changes.append(Change(writes, guards, stash=tuple(stash), restore=restore))
+    return changes

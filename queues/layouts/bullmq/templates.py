@@ -1,0 +1,49 @@
+"""The same writes as actions.py, for a batch of jobs with no lock, flow, scheduler or unique id."""
+
+from queues.layouts.base import Intent
+from queues.layouts.bullmq.actions import CHILDREN
+from queues.layouts.bullmq.keys import key_of, wake
+from queues.layouts.bullmq.meta import VERSIONS, read_meta
+from queues.model.queue import State
+from queues.model.template import Field, Template, WithId
+
+_ORDINARY = (Field("timestamp"), Field("parentKey", (None,)), Field("rjk", (None,)))
+
+
+def requeue(intent: Intent) -> Template | None:
+    queue, meta = intent.queue, read_meta(intent.client, intent.queue)
+    if intent.state is not State.DEAD or meta.version not in VERSIONS:
+        return None
+    job = WithId(key_of(queue, b""))
+    unranked = () if meta.version == "5" else (Field("priority", (None, b"0")),)
+    return Template(
+        job,
+        (*_ORDINARY, *unranked, Field("opts", without=b'"lifo":true')),
+        _extras(job),
+        meta.guards,
+        writes=(
+            ("HDEL", job, "finishedOn", "processedOn", "failedReason"),
+            (*meta.event, "waiting", "jobId", WithId(), "prev", "failed"),
+        ),
+        push=("LPUSH", meta.line),
+        once=() if meta.paused else (wake(queue),),
+    )
+
+
+def delete(intent: Intent) -> Template | None:
+    queue, meta = intent.queue, read_meta(intent.client, intent.queue)
+    if intent.source.blocked or meta.version not in VERSIONS:
+        return None
+    job = WithId(key_of(queue, b""))
+    return Template(
+        job,
+        (*_ORDINARY, Field("deid", (None,))),
+        _extras(job),
+        writes=((*meta.event, "removed", "jobId", WithId(), "prev", intent.source.key.rpartition(b":")[2]),),
+        stash=(job, job._replace(after=b":logs")),
+        restore=(wake(queue),) if intent.state in (State.WAITING, State.DELAYED) else (),
+    )
+
+
+def _extras(job: WithId) -> tuple[WithId, ...]:
+    return tuple(job._replace(after=ending) for ending in (b":lock", *CHILDREN))

@@ -1,0 +1,93 @@
+"""What only some layouts can do. A layout declares each by inheriting from it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from queues.broker.client import Client
+from queues.layouts.base import Intent
+from queues.model.change import Change, Guard
+from queues.model.message import Entry
+from queues.model.queue import Bin, Queue
+from queues.model.template import Template
+from queues.model.worker import Hold, Holding, Worker
+
+
+class HasWorkers(ABC):
+    @abstractmethod
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        """`holdings` is what the sampler has seen of the queue's processing lists."""
+
+    @abstractmethod
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        """For each active entry."""
+
+
+class Pauses(ABC):
+    @abstractmethod
+    def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
+        """One change for each state in which the queue may be found. The guards of at most one hold."""
+
+    def pause_mark(self, client: Client, queue: Queue) -> str:
+        """What `resumed_since` is given later."""
+        return ""
+
+    def resumed_since(self, client: Client, queue: Queue, mark: str) -> bool:
+        return False
+
+    def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
+        """Where an undo puts what was deleted from a bin that a pause renames, and what must hold."""
+        return bin, ()
+
+
+class Moves(ABC):
+    @abstractmethod
+    def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        """To the intent's target, which may be another queue's."""
+
+
+class EditsJobs(ABC):
+    """A job's data is JSON, which an operator may change."""
+
+    @abstractmethod
+    def data(self, client: Client, queue: Queue, bin: Bin, entry: Entry) -> bytes:
+        """Raises Conflict for a job that has none."""
+
+    def check_data(self, data: object) -> None:  # noqa: B027
+        """Raises Invalid for a value that a worker could not run."""
+
+    @abstractmethod
+    def edit(self, intent: Intent, entry: Entry, data: bytes) -> Change:
+        """A waiting job keeps its place, unless it is to go to the front. Any other is requeued."""
+
+
+class HasTemplates(ABC):
+    """Its elements are ids, and most of its jobs need the same writes. Each method may answer None."""
+
+    @abstractmethod
+    def requeue_template(self, intent: Intent) -> Template | None:
+        """To the back of the line. It must write what `requeue` would."""
+
+    @abstractmethod
+    def delete_template(self, intent: Intent) -> Template | None: ...
+
+
+class FindsIds(ABC):
+    """A job's data says where it is, so that a look-up by id need not try each queue."""
+
+    @abstractmethod
+    def having(self, client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
+        """The queues that may have that job."""
+
+    @abstractmethod
+    def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
+        """The status of a job that the queue has, but in none of its bins."""
+
+
+class CountsKeys(ABC):
+    """It counts keys as they come by `recognise`."""
+
+    @abstractmethod
+    def scan_finished(self, client: Client) -> None:
+        """Every key has now come by."""

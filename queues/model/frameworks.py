@@ -1,0 +1,10 @@
+"""The registry of job frameworks. Each name is a folder of layouts/, and a key of [prefixes]."""
+
+FRAMEWORK_NAMES = (
+    "rq",
+    "bullmq",
+    "sidekiq",
+    "celery",
+    "dramatiq",
+    "laravel",
+)
