@@ -4,7 +4,8 @@ import time
 import pytest
 
 from queues.errors import Conflict
-from queues.layouts.bullmq import actions as bullmq
+from queues.layouts.bullmq import layout as bullmq
+from queues.layouts.bullmq.actions import LOCKED
 from queues.model.queue import State
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
@@ -146,7 +147,7 @@ class TestEitherVersion:
         reading(deck, "mail")
         assert messages(deck, state="delayed")[0].error.startswith("Missing")
         done = act(deck, "requeue", state="delayed", all=True)
-        assert (done.changed, done.refused, bullmq.LOCKED in done.note) == (1, 2, True)
+        assert (done.changed, done.refused, LOCKED in done.note) == (1, 2, True)
         assert act(deck, "delete", state="delayed", all=True).changed == 1
         assert r.zrange("bull:mail:delayed", 0, -1) == [b"2"]
 
