@@ -1,9 +1,10 @@
 """qdeck beside rq-dashboard and bull-board. The sides take turns on one Redis, with the same jobs."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
+from pathlib import Path
 from statistics import median
 
 from benchmarks import rivals
@@ -16,7 +17,7 @@ from tests.support.operations import settings_for
 from tests.support.processes import RedisServer
 
 QUEUES, FAILED, WAITING = 1000, 10_000, 100_000
-ROUNDS = 7
+ROUNDS, TURNS = 7, 3
 PAUSE = 1.15
 """Each of the two views is asked for less often than the poll, so never twice for one sample."""
 
@@ -24,7 +25,7 @@ PAUSE = 1.15
 def run() -> Iterator[Section]:
     rivals.install()
     yield from map(overview, (RQ_DASHBOARD, BULL_BOARD))
-    yield retry(RQ_DASHBOARD, target=10)
+    yield retry(RQ_DASHBOARD, target=20)
     yield retry(BULL_BOARD, target=3)
     yield from map(purge, (RQ_DASHBOARD, BULL_BOARD))
 
@@ -41,8 +42,8 @@ def overview(rival: Rival) -> Section:
         f"Overview of {QUEUES:,} {rival.framework} queues: median of {ROUNDS}",
         [
             Figure(rival.name, theirs * 1000, "ms", note="reads Redis for each request"),
-            Figure("speed of qdeck's page", theirs / page, "×", at_least=10, note=f"{page * 1000:.1f} ms"),
-            Figure("speed of /api/v1/queues", theirs / api, "×", at_least=10, note=f"{api * 1000:.1f} ms"),
+            Figure("speed of qdeck's page", theirs / page, "×", at_least=15, note=f"{page * 1000:.1f} ms"),
+            Figure("speed of /api/v1/queues", theirs / api, "×", at_least=15, note=f"{api * 1000:.1f} ms"),
             Figure("age of the sample", age, "s"),
             Figure("cost of a sample", cost * 1000, "ms", note="every 2 s, however many look"),
         ],
@@ -73,26 +74,41 @@ def retry(rival: Rival, target: float) -> Section:
         client.save()
         failed = sorted(client.zrange(rival.dead_key, 0, -1))
 
-        def check() -> None:
+        def theirs() -> float:
+            with rival.serve(server, ["mail"]) as ask:
+                return seconds(partial(ask, *rival.retry))
+
+        def ours() -> float:
+            with own_dashboard(server, "") as dashboard:
+                wait_for_queues(dashboard, 1)
+                return seconds(partial(operate, dashboard, FAILED, action="requeue", queue="mail", all=True))
+
+        def checked(work: Callable[[], float]) -> float:
+            _reload(server)
+            took = work()
             assert sorted(client.lrange(rival.waiting_key, 0, -1)) == failed
             assert not client.exists(rival.dead_key)
+            return took
 
-        with rival.serve(server, ["mail"]) as ask:
-            theirs = seconds(partial(ask, *rival.retry))
-        check()
-        _reload(server)
-        with own_dashboard(server, "") as dashboard:
-            wait_for_queues(dashboard, 1)
-            ours = seconds(partial(operate, dashboard, FAILED, action="requeue", queue="mail", all=True))
-        check()
+        sides = (theirs, ours, partial(_bare_lua, server, rival, "retry"))
+        peer, qdeck, bare = map(
+            median, zip(*([checked(side) for side in sides] for _ in range(TURNS)), strict=True)
+        )
     return Section(
-        f"Retry {FAILED:,} failed {rival.framework} jobs",
+        f"Retry {FAILED:,} failed {rival.framework} jobs: median of {TURNS}",
         [
-            Figure(rival.name, theirs, "s"),
-            Figure("qdeck", ours, "s"),
-            Figure("speed of qdeck", theirs / ours, "×", at_least=target),
+            Figure(rival.name, peer, "s"),
+            Figure("speed of qdeck", peer / qdeck, "×", at_least=target, note=f"{qdeck:.2f} s"),
+            Figure("speed of bare Lua", peer / bare, "×", note=f"{bare:.2f} s"),
         ],
     )
+
+
+def _bare_lua(server: RedisServer, rival: Rival, action: str) -> float:
+    """The limit for anything that works in bounded batches."""
+    source = (Path(__file__).with_name("bare") / f"{rival.framework.lower()}.lua").read_text()
+    batch = partial(server.client.register_script(source), args=[action])
+    return seconds(lambda: list(iter(batch, 0)))
 
 
 def purge(rival: Rival) -> Section:
@@ -101,17 +117,22 @@ def purge(rival: Rival) -> Section:
         server.client.save()
         log = Slowlog(server.client)
         with rival.serve(server, ["mail"]) as ask, log.watching(rival.name):
-            took = seconds(partial(ask, *rival.purge))
+            peer = seconds(partial(ask, *rival.purge))
         assert not server.client.exists(rival.waiting_key)
-        (theirs,) = log.figures
-        figures = [Figure(rival.name, theirs.value, "ms", note=f"{took:.1f} s in all")]
+        figures = [Figure(rival.name, peer, "s", note=f"longest command {log.figures[0].value:.0f} ms")]
         # Only the second frees the jobs' memory at once, as the peer does.
         for name, undo in (("qdeck", True), ("qdeck, no undo", False)):
-            ours, took = _our_purge(server, name, undo)
+            longest, took = _our_purge(server, "  longest command", undo)
             assert not server.client.exists(rival.waiting_key)
-            margin = theirs.value / ours.value
-            figures += [ours, Figure("  shorter by", margin, "×", at_least=20, note=f"{took:.1f} s in all")]
-    return Section(f"Longest command: purge {WAITING:,} waiting {rival.framework} jobs", figures)
+            most = 3 if undo and rival is BULL_BOARD else None
+            figures += [
+                Figure(f"time of {name}", took / peer, "×", at_most=most, note=f"{took:.2f} s"),
+                longest,
+            ]
+        _reload(server)
+        bare = _bare_lua(server, rival, "purge")
+        figures.append(Figure("time of bare Lua, with undo", bare / peer, "×", note=f"{bare:.2f} s"))
+    return Section(f"Purge {WAITING:,} waiting {rival.framework} jobs", figures)
 
 
 def _our_purge(server: RedisServer, name: str, undo: bool) -> tuple[Figure, float]:
