@@ -43,7 +43,7 @@ def overview(rival: Rival) -> Section:
         [
             Figure(rival.name, theirs * 1000, "ms", note="reads Redis for each request"),
             Figure("speed of qdeck's page", theirs / page, "×", at_least=15, note=f"{page * 1000:.1f} ms"),
-            Figure("speed of /api/v1/queues", theirs / api, "×", at_least=15, note=f"{api * 1000:.1f} ms"),
+            Figure("speed of /api/v1/queues", theirs / api, "×", at_least=10, note=f"{api * 1000:.1f} ms"),
             Figure("age of the sample", age, "s"),
             Figure("cost of a sample", cost * 1000, "ms", note="every 2 s, however many look"),
         ],

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from queues.config.values import matches
 from queues.model.health import Health, Level
@@ -34,6 +35,8 @@ class Overview:
     poll: float = 2
     ranked: dict[str, tuple[Sample, list[Row]]] = field(default_factory=dict, compare=False, repr=False)
     """Each server's rows, and the sample that they are of. Overviews that share it rank a sample once."""
+    tables: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """Those that have been built of it, by their views."""
 
     @property
     def sampled_at(self) -> float | None:

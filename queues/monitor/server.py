@@ -55,10 +55,12 @@ class ServerMonitor:
         holder: str,
         stopping: threading.Event,
         make_recorder: Callable[[Client], Recorder],
+        prepare: Callable[[str, Sample], None],
     ) -> None:
         self.client, self.leadership = client, Leadership(store, client.id, holder)
         self._catalog, self._store, self._stopping = catalog, store, stopping
         self._make_recorder, self._poll = make_recorder, catalog.settings.poll
+        self._prepare = prepare
         self._sampler: Sampler | None = None
         self._discovery = Discovery(catalog, client)
         self._started_at = time.time()
@@ -188,9 +190,15 @@ class ServerMonitor:
 
     def _parse_ahead(self) -> float:
         """While pages are open, the leader's next sample is parsed here and not in a request."""
-        if self._pages_are_open() and (stored := self._stored()):
+        if stored := self._prepared():
             return min(self._poll, max(0.1, stored.at + self._poll + stored.took - time.time()))
         return self._poll
+
+    def _prepared(self) -> Sample | None:
+        if self._pages_are_open() and (stored := self._stored()):
+            self._prepare(self.client.name, stored)
+            return stored
+        return None
 
     def _record(self) -> float:
         sample = self._unrecorded.get()
@@ -212,6 +220,7 @@ class ServerMonitor:
             raise
         self._update(store_failure=None)
         self._recorded.set()
+        self._prepared()
         return 0
 
     def _discover(self) -> float:

@@ -25,6 +25,7 @@ from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import Sampler, read_queue
 from queues.monitor.server import ServerMonitor
 from queues.monitor.stretch import Stretch
+from queues.monitor.table import TableView, build_table
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
@@ -57,7 +58,7 @@ class Monitor:
         self._catalog, self._store, self._holder = catalog, store, holder
         self._settings, self._clients = catalog.settings, catalog.clients
         self.servers = {
-            name: ServerMonitor(catalog, store, client, holder, stopping, make_recorder)
+            name: ServerMonitor(catalog, store, client, holder, stopping, make_recorder, self._prepare)
             for name, client in self._clients.items()
         }
         self.history = History(store.history, self._settings.poll)
@@ -84,6 +85,14 @@ class Monitor:
             return last
         fresh = self._overview = replace(last, samples=samples)
         return fresh
+
+    def _prepare(self, server: str, sample: Sample) -> None:
+        """Works out the overview of a new sample before a page asks for it."""
+        last = self._overview
+        if last.samples.get(server, sample) is not sample:
+            fresh = replace(last, samples=last.samples | {server: sample})
+            build_table(fresh, TableView())
+            self._overview = fresh
 
     def look_now(self) -> Overview:
         """Discovers and samples on the spot. What takes watching comes from a dashboard, if one runs."""

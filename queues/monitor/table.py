@@ -16,6 +16,7 @@ from queues.monitor.overview import SHOWN_STATES, Overview, Row, worst_first
 
 ROWS = 50
 MEMBERS = 10
+MOST_KEPT = 10
 
 
 class TableView(BaseModel):
@@ -54,6 +55,15 @@ class Table:
 
 
 def build_table(overview: Overview, view: TableView) -> Table:
+    if (key := view.model_dump_json()) not in overview.tables:
+        if len(overview.tables) >= MOST_KEPT:
+            return _build(overview, view)
+        overview.tables[key] = _build(overview, view)
+    table: Table = overview.tables[key]
+    return table
+
+
+def _build(overview: Overview, view: TableView) -> Table:
     matching, unfolded = _search(overview.select(level=view.health), view.q.strip())
     folded = fold(matching, unfolded)
     pages = max(1, -(-len(folded) // ROWS))

@@ -1,5 +1,6 @@
 """How gunicorn runs qdeck."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -83,7 +84,10 @@ class _Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
-        return self._build()
+        app = self._build()
+        # What has been imported lives for good. A full collection that walks it stops a request for 50 ms.
+        gc.freeze()
+        return app
 
 
 def _bracketed(host: str) -> str:
