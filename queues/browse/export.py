@@ -14,7 +14,11 @@ def export(selection: Selection, limit: int | None = None) -> Iterator[list[byte
     selection.patience, selection.complete = 600, True
     for selected in selection.pages():
         bin, picks = selection.bins[selected.part], selected.picks[:limit]
-        lines = (line_of(bin, selected.page.entry(at)) for at in picks)
+        entries = map(selected.page.entry, picks)
+        # A queue of ids is exported as it is, so that the file can be imported again.
+        lines = (
+            line_of(bin, each._replace(body=None) if selection.layout.bare else each) for each in entries
+        )
         # A pending entry that has been deleted has nothing left to export.
         yield [write_line(line) for line in lines if line.fields != []]
         if limit is not None and not (limit := limit - len(picks)):

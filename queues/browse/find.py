@@ -181,7 +181,7 @@ class Finder:
         short = {
             bin.key: bin
             for queue in queues
-            if LAYOUTS[queue.layout].bare
+            if LAYOUTS[queue.layout].bare and not queue.body_key
             for own in queue.bins.values()
             for bin in own
             if bin.kind is not Kind.STREAM

@@ -14,14 +14,14 @@ from queues.broker.readers.spans import BATCH, Count, Span
 from queues.broker.readers.streams import Item
 from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Invalid, NotFound
-from queues.layouts import LAYOUTS
+from queues.layouts import layout_for_reading
 from queues.layouts.capabilities import HasWorkers
 from queues.layouts.shared.byte_budget import within_budget
 from queues.layouts.shared.shapes import PLAIN
 from queues.messages.content import Content
 from queues.messages.mask.mask import Mask
 from queues.messages.render import one_line, preview
-from queues.messages.search import Filter, Matcher
+from queues.messages.search import Filter, Matcher, Sifted
 from queues.model.keys import digest
 from queues.model.message import Entry, Message, Ref
 from queues.model.queue import Bin, Kind, Queue, Scores, State
@@ -87,7 +87,8 @@ class Selection:
             )
         self.client, self.queue, self.state, self.mask, self.filter = client, queue, state, mask, filter
         self.bins = queue.bins[state]
-        self.layout = LAYOUTS[queue.layout]
+        self.layout = layout_for_reading(queue)
+        self._has_bodies = self.layout.by_id or not self.layout.bare
         self.filtered = bool(filter) or any(bin.shared for bin in self.bins)
         self._matcher, self._holdings = Matcher(filter, mask), holdings
         self.complete = False
@@ -123,7 +124,7 @@ class Selection:
     ) -> SelectedPage:
         """A page whose bodies are read is bounded by their size too."""
         holds = self.state is State.ACTIVE and bool(bodies or self.filter)
-        bin, bodies = self.bin(part), bool(bodies or self.filter) and not self.layout.bare
+        bin, bodies = self.bin(part), bool(bodies or self.filter) and self._has_bodies
         page = self.reader(part).read(
             span, min(count, self.layout.batch) if self.layout.by_id else count, backward=backward
         )
@@ -142,11 +143,26 @@ class Selection:
             )
         if not self.filter:
             return SelectedPage(part, page, picks)
-        sifted = self._matcher.sift(texts, lambda at: self.content(part, page.entry(picks[at])))
+        ids = [page.values[at] for at in picks] if self.queue.body_key else ()
+        sifted = self._sift(texts, ids, lambda at: self.content(part, page.entry(picks[at])))
         self.filter = replace(self.filter, cause_name=self._matcher.cause_name)
         return SelectedPage(
             part, page, [picks[at] for at in sifted.picks], unknown + [picks[at] for at in sifted.untimed]
         )
+
+    def _sift(
+        self, texts: Sequence[bytes], ids: Sequence[bytes], content_at: Callable[[int], Content]
+    ) -> Sifted:
+        """In a queue of ids, the text may be in the id or in its body."""
+        sifted = self._matcher.sift(texts, content_at)
+        if not (ids and self.filter.match):
+            return sifted
+        as_text = Matcher(Filter(self.filter.match), self.mask)
+        named = as_text.sift(ids, lambda at: self._id_content(ids[at])).picks
+        otherwise = Matcher(replace(self.filter, match=None), self.mask)
+        kept = otherwise.sift([ids[at] for at in named], lambda at: content_at(named[at]))
+        by_id = ([named[at] for at in places] for places in kept)
+        return Sifted(*(sorted({*one, *other}) for one, other in zip(sifted, by_id, strict=True)))
 
     def _with_holds(
         self, part: int, page: Page[Span], picks: Sequence[int]
@@ -179,7 +195,7 @@ class Selection:
             )
 
     def loaded(self, part: int, entries: Sequence[Entry]) -> Sequence[Entry]:
-        if self.layout.bare or not entries or entries[0].body is not None:
+        if not self._has_bodies or not entries or entries[0].body is not None:
             return entries
         bodies = self.layout.bodies(self.client, self.queue, self.bin(part), entries)
         return [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
@@ -199,11 +215,11 @@ class Selection:
             for name, entry in zip(names, entries, strict=True)
         ]
 
-    def payload(self, part: int, entry: Entry) -> str | None:
-        """None for a framework's job, whose id is all that tells it."""
-        return (
-            self.content(part, self.loaded(part, [entry])[0]).payload if self.layout.reads == PLAIN else None
-        )
+    def payload(self, part: int, entry: Entry, content: Content | None = None) -> str | None:
+        """None for a job whose id is all that tells it."""
+        if self.layout.reads != PLAIN or self.layout.by_id:
+            return None
+        return (content or self.content(part, self.loaded(part, [entry])[0])).payload
 
     def identified(self, part: int, most: int, *, backward: bool = False) -> Iterator[tuple[Entry, str]]:
         """The selected among a bin's first or last `most` entries, each with its identity."""
@@ -220,7 +236,8 @@ class Selection:
         """Which of some entries the filter's text, cause and times keep."""
         entries = self.loaded(part, entries)
         texts = [self.layout.shown(entry.value if entry.body is None else entry.body) for entry in entries]
-        return self._matcher.sift(texts, lambda at: self.content(part, entries[at])).picks
+        ids = [entry.value for entry in entries] if self.queue.body_key else ()
+        return self._sift(texts, ids, lambda at: self.content(part, entries[at])).picks
 
     def unfiltered(self) -> "Selection":
         whole = Selection(self.client, self.queue, self.state, self.mask, NO_FILTER, self._holdings)
@@ -314,6 +331,9 @@ class Selection:
         body = self.layout.shown(entry.value if entry.body is None else entry.body)
         return Content(body, score, self.queue, self.state, self.mask)
 
+    def _id_content(self, id: bytes) -> Content:
+        return Content(id, None, self.queue, self.state, self.mask)
+
     def ref(self, part: int, entry: Entry) -> Ref:
         return Ref(
             self.queue.id, self.state, part, digest(entry.value), entry.index, entry.length, entry.score
@@ -322,6 +342,8 @@ class Selection:
     def message(self, part: int, entry: Entry) -> Message:
         content = self.content(part, entry)
         id, kind = (text and one_line(text, 100) for text in (content.id, content.kind))
+        if self.queue.body_key:
+            id = preview(self._id_content(entry.value))
         error = content.error and one_line(content.error, 500)
         if self.state is State.ACTIVE and not entry.hold:
             (entry,) = self._held(part, [entry])

@@ -81,3 +81,15 @@ def _holds_on_to(other: Queue, state: State) -> bool:
         return False
     # A processing list or a delayed set is fed and drained too, so that alone keeps only dead letters out.
     return len(set(other.keys)) > 1 or (state is State.DEAD and other.use is KeyUse.QUEUE)
+
+
+def check_body_key(client: Client, known: Known, queue: Queue, pattern: str) -> None:
+    """Some id of the queue must lead to a body, so that a slip of the hand is told at once."""
+    bins = [bin for own in queue.bins.values() for bin in own]
+    firsts = client.each([("LRANGE" if bin.kind is Kind.LIST else "ZRANGE", bin.key, 0, 9) for bin in bins])
+    ids = [id for reply in firsts if isinstance(reply, list) for id in reply]
+    keys = [pattern.encode().replace(b"{id}", id) for id in ids]
+    if any(key.startswith(OWN_PREFIX) or not shapes.wanted(key, known.settings) for key in keys):
+        raise Invalid("body_key: it names keys that the config hides, or qdeck's own.")
+    if keys and not {b"string", b"hash"} & set(client.all([("TYPE", key) for key in keys])):
+        raise Invalid("body_key: none of the queue's first ids has a string or a hash of that name.")

@@ -23,6 +23,15 @@ POP_ENDS = {"left": End.LEFT, "min": End.LEFT, "right": End.RIGHT, "max": End.RI
 Folder = Annotated[Path, AfterValidator(expand_home)]
 
 
+def _name_the_id(pattern: str) -> str:
+    if pattern.count("{id}") != 1:
+        raise ValueError('should hold {id} once, as in "render:{id}"')
+    return pattern
+
+
+BodyKey = Annotated[Name, AfterValidator(_name_the_id)]
+
+
 class QueueConfig(Strict):
     name: Name
     server: Name | None = None
@@ -37,6 +46,7 @@ class QueueConfig(Strict):
     time_field: Name | None = None
     error_field: Name | None = None
     id_field: Name | None = None
+    body_key: BodyKey | None = None
     read_only: bool = False
 
     @property

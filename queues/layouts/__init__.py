@@ -3,11 +3,20 @@
 from importlib import import_module
 
 from queues.layouts.base import Layout
+from queues.layouts.plain.id_lists import IdList
 from queues.layouts.plain.layout import Plain
 from queues.layouts.stream.layout import Stream
 from queues.model.frameworks import FRAMEWORK_NAMES
+from queues.model.queue import Queue
 
 FRAMEWORKS: tuple[Layout, ...] = tuple(
     import_module(f"queues.layouts.{name}.layout").LAYOUT for name in FRAMEWORK_NAMES
 )
 LAYOUTS = {layout.name: layout for layout in (*FRAMEWORKS, Plain(), Stream())}
+
+
+_ID_LIST = IdList()
+
+
+def layout_for_reading(queue: Queue) -> Layout:
+    return _ID_LIST if queue.body_key else LAYOUTS[queue.layout]

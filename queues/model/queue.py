@@ -121,6 +121,8 @@ class Queue:
     time_field: str | None = None
     error_field: str | None = None
     id_field: str | None = None
+    body_key: str | None = None
+    """If its elements are ids: the key of each one's body, with {id} in it."""
     prefix: bytes = b""
     stem: bytes = b""
     """A framework's name for the queue, as it stands in its keys after the prefix."""
@@ -227,6 +229,7 @@ class QueueSettings:
     """Its main key, once an operator has allowed writes to it although it has never been seen."""
     doubt: str | None = None
     """Why it is watched again, after it had been taken for another kind of key."""
+    body_key: str | None = None
     dead_key: str | None = None
     """This and the next two are keys that an operator has attached."""
     active_key: str | None = None

@@ -20,11 +20,11 @@ MOST_KEPT = 10
 
 
 class TableView(BaseModel):
-    q: str = Field("", max_length=500)
+    q: str = Field(default="", max_length=500)
     health: Level | None = None
     sort: Literal["health", "name", "in", "out", "waiting", "delayed", "active", "dead"] = "health"
     reverse: bool = False
-    page: int = Field(1, ge=1)
+    page: int = Field(default=1, ge=1)
     open: str | None = None
     """The pattern of the family whose worst members are shown."""
     hold: str = ""

@@ -34,12 +34,14 @@ SETTINGS = {
     "pop": "Set the pop direction to {}",
     "dead_oldest": "Set the oldest end of the dead letters to {}",
     "confirmed_key": "Allow writes to the unseen key {}",
+    "body_key": "Read each body from {}",
     "dead_key": "Attach {} as its dead letters",
     "active_key": "Attach {} as its processing key",
     "delayed_key": "Attach {} as its delayed messages",
 }
 REMOVED_SETTINGS = {
     "pop": "Go back to the observed pop direction",
+    "body_key": "Show its elements as they are",
     "dead_key": "Detach its dead letters",
     "active_key": "Detach its processing key",
     "delayed_key": "Detach its delayed messages",

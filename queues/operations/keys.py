@@ -16,7 +16,7 @@ from queues.errors import Conflict, Invalid, NotFound
 from queues.layouts.shared import shapes
 from queues.model.keys import key_text
 from queues.model.other_keys import Answer, Decision, KeyGroup
-from queues.model.queue import Finding, Queue, State
+from queues.model.queue import Finding, KeyUse, Queue, State
 from queues.operations.activity import record_settings
 from queues.store import Store
 from queues.store.changes import Change, Subject
@@ -128,6 +128,27 @@ class KeyService:
         if state not in self._catalog.stored(queue).attached:
             raise NotFound(f"No {state} key is attached to {queue.name!r}.")
         return self._set_key(queue, state, None, actor)
+
+    def may_name_bodies(self, queue: Queue) -> bool:
+        config = self._known(queue.server).config_of(queue)
+        return (
+            queue.layout == shapes.PLAIN
+            and queue.use is not KeyUse.OTHER
+            and not (config and config.body_key)
+        )
+
+    def set_body_key(self, queue: Queue, pattern: str | None, actor: str) -> Queue:
+        """None shows the ids again."""
+        if not self.may_name_bodies(queue):
+            raise Conflict("Only a hand-made queue whose config does not set body_key can be given one here.")
+        if pattern:
+            attachments.check_body_key(
+                self._catalog.clients[queue.server], self._known(queue.server), queue, pattern
+            )
+        with self._store.database.together():
+            self._store.catalog.set(self._catalog.clients[queue.server].id, queue.name, body_key=pattern)
+            record_settings(self._store, queue, actor, body_key=pattern)
+        return self._catalog.with_id(queue.id)
 
     def attached(self, queue: Queue) -> Attached:
         keys = self._catalog.stored(queue).attached

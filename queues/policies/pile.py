@@ -10,7 +10,7 @@ from queues.browse.selection import Selection
 from queues.messages.causes import symptom_of
 from queues.model.message import Entry, Ref
 from queues.policies.breaker import LONGEST_WINDOW
-from queues.policies.policy import HAND_MADE, Policy
+from queues.policies.policy import Policy
 from queues.store.attempts import KEPT, AttemptRecords, Attempts
 
 MOST_LISTED = 20_000
@@ -126,7 +126,7 @@ class PileReader:
             pile.given_up[name] += 1
             return row
         content = self._selection.content(part, entry)
-        payload = content.payload if self._selection.queue.layout in HAND_MADE else None
+        payload = self._selection.payload(part, entry, content)
         if row.passed_at:
             # Either it failed later than was thought possible, or this is another message of its name.
             another = payload != row.payload or now - row.passed_at > LONGEST_WINDOW

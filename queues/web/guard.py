@@ -26,7 +26,8 @@ PUBLIC = {
     "signin.from_provider",
 }
 NOT_CHANGES = {"signin.submit", "signin.leave"}
-UNMASKED = {"api.raw", "api.export"}
+UNMASKED = {"api.raw", "api.export", "keys.ask_body_key", "keys.set_body_key"}
+"""Only for admins. A body_key shows keys that are no queue's."""
 UPLOADS = {"actions.upload", "api.import_"}
 HEADERS = {
     "Content-Security-Policy": (

@@ -5,6 +5,7 @@ from typing import Literal
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel, Field
 
+from queues.config.schema import BodyKey
 from queues.config.values import Name
 from queues.model.keys import key_bytes
 from queues.model.other_keys import Answer
@@ -36,6 +37,10 @@ class TakeBackForm(BaseModel):
 
 class StateForm(BaseModel):
     state: Literal["dead", "active", "delayed"]
+
+
+class BodyKeyForm(BaseModel):
+    body_key: BodyKey | None = None
 
 
 class AttachForm(StateForm):
@@ -83,6 +88,22 @@ def ask_key() -> str:
 def attach() -> str:
     form = validated(AttachForm, request.values)
     return _attachments(deck().keys.attach(asked_queue(), State(form.state), key_bytes(form.key), actor()))
+
+
+@blueprint.get("/bodies")
+def ask_body_key() -> str:
+    return render_template("keys/bodies.html", queue=asked_queue())
+
+
+@blueprint.post("/bodies")
+def set_body_key() -> tuple[str, int, dict[str, str]]:
+    deck().keys.set_body_key(asked_queue(), validated(BodyKeyForm, request.form).body_key, actor())
+    return "", 204, {"HX-Refresh": "true"}
+
+
+@blueprint.app_template_global()
+def may_name_bodies(queue: Queue) -> bool:
+    return deck().keys.may_name_bodies(queue)
 
 
 @blueprint.post("/attached/delete")

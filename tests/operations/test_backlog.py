@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from itertools import count
+from random import Random
 
 import pytest
 from pydantic import ValidationError
@@ -10,7 +11,8 @@ from pydantic import ValidationError
 from queues.catalog.discovery import discover
 from queues.errors import Conflict
 from queues.operations.order import Order
-from tests.support.operations import MAIL, act, finished, messages, numbered, undo
+from tests.support.operations import MAIL, act, finished, messages, numbered, start, undo
+from tests.support.processes import eventually
 
 
 def flood(size):
@@ -142,3 +144,17 @@ def test_an_outcome_says_when_equal_bodies_leave_it_unsure(r, deck):
     done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
     assert (done.changed, done.gone) == (8, 2)
     assert "may still be there" in done.note
+
+
+def test_among_few_distinct_bodies_many_arrivals_do_not_pass_for_counted_ones(r, deck):
+    random = Random(1)
+    counted = [f"{random.choice(['acme', 'other'])}-{random.randrange(7)}".encode() for _ in range(3000)]
+    counted[-1] = counted[-2] = b"acme-1"
+    r.lpush("mail", *counted)
+    operation = start(deck, "delete", state="waiting", match="acme", rate=1000.0)
+    arrivals = [f"acme-{random.randrange(7)}".encode() for _ in range(200)]
+    eventually(lambda: deck.store.operations.get(operation.id).changed)
+    r.pipeline().rpop("mail", 600).lpush("mail", *arrivals).execute()
+    finished(deck, operation)
+    left = r.lrange("mail", 0, -1)[::-1]
+    assert left[-200:] == arrivals and not any(b"acme" in each for each in left[:-200])

@@ -7,7 +7,7 @@ by the same amount for every element, and the span's anchor tells that amount.
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import islice, takewhile
 from math import inf
 from typing import Any
 
@@ -121,14 +121,16 @@ def settle(view: ListView, span: ListSpan) -> tuple[ListSpan | None, bool]:
     grown = view.read(span.turn)[0] - span.length
     # The likeliest readings need no consumer: all growth is arrivals, or all shrinking lies behind the span.
     guesses = [span.arrivals + max(0, grown), max(0, span.arrivals + grown)]
-    # An anchor whose bodies repeat may fit by chance. One with a `reach` can afford to be called lost.
+    # An anchor whose bodies repeat may fit by chance. One with a `reach` must fit in only one place.
     doubtful = span.reach and len(set(split(span.anchor))) < width
     for guess in dict.fromkeys(guesses[:1] if doubtful else guesses):
         length, (window,) = view.read(span.turn, (guess, width))
         if anchored(span, digests(window)):
             return _moved(span, guess, length), False
     if doubtful:
-        return None, True
+        windows = view.windows(span, span.arrivals, span.arrivals + span.reach)
+        fits = list(islice((each for each in windows if each[2] == span.anchor), 2))
+        return (_moved(span, *fits[0][:2]), False) if len(fits) == 1 else (None, True)
     unique = landmarks_of(mark for mark in marks_of(span) if mark[0] < span.count)
     offsets = dict(zip(split(unique["landmarks"]), unique["offsets"], strict=True))
     reach, found = span.reach or inf, []

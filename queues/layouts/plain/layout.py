@@ -22,6 +22,7 @@ from queues.model.worker import Hold, Holding, Worker
 
 _HIGH = SECONDS_RANGE[1]
 _REFUSALS = {"claim": NOT_A_STREAM}
+_ONLY_IDS = "the queue holds only ids, and qdeck never changes the keys that they name"
 _NO_SETTINGS = QueueSettings()
 _STATES = tuple(State)
 
@@ -91,6 +92,10 @@ class Plain(Layout, HasWorkers, Moves):
     ) -> list[Hold]:
         return holds_of(bin, entries, holdings)
 
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        removes = queue.body_key and action in ("delete", "trim")
+        return [f"Only the ids are removed. Their bodies stay under {queue.body_key}."] if removes else []
+
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         within_a_set = intent.source == intent.target and intent.source.kind is Kind.ZSET
         if within_a_set and intent.state is State.DELAYED and not intent.front:
@@ -151,6 +156,7 @@ def _queue(
         for state in _STATES
         if state in bins or state in more
     }
+    body_key = (config and config.body_key) or own.body_key
     return Queue(
         server,
         Plain.name,
@@ -161,7 +167,8 @@ def _queue(
         confirmed=own.confirmed_key is not None and own.confirmed_key == key_text(key),
         dead_order_fixed=ends.dead_order_fixed,
         end_fixed=ends.source is Source.CONFIG,
-        refusals=_REFUSALS,
+        body_key=body_key,
+        refusals=_REFUSALS | ({"edit": _ONLY_IDS} if body_key else {}),
         pop_source=ends.source,
         contradiction=ends.contradiction,
         **(config.paths if config else {}),

@@ -1,0 +1,77 @@
+import json
+
+import pytest
+
+from queues.errors import Conflict, Invalid
+from queues.messages.mask.redaction import MASK
+from queues.operations.order import Order
+from tests.frameworks.drivers.bullmq import BullMQ6
+from tests.frameworks.drivers.rq import RQDriver
+from tests.frameworks.drivers.sidekiq import SidekiqDriver
+from tests.frameworks.suite import TAGS, WithDeadLetters, reading
+from tests.support.operations import act, messages, refs
+
+EDITABLE = [BullMQ6, SidekiqDriver]
+
+
+@pytest.fixture
+def deck(open_deck):
+    return open_deck("")
+
+
+def text_of(deck, ref):
+    return deck.operations.draft(
+        deck.operations.preview(Order(action="edit", queue="mail", refs=ref, body="?"))
+    ).text
+
+
+@pytest.mark.parametrize("kind", EDITABLE)
+def test_a_dead_job_runs_with_its_edited_data(server, deck, kind):
+    driver = kind(server)
+    WithDeadLetters().fail(driver, deck, "mail", ["wrong"])
+    ref = refs(messages(deck))
+    assert act(deck, "edit", refs=ref, body=text_of(deck, ref).replace("wrong", "right")).changed == 1
+    with driver.worker("mail"):
+        driver.wait_until_ran(["right"])
+    assert (driver.ran(), driver.counts("mail")["dead"]) == ({"right": 1}, 0)
+
+
+@pytest.mark.parametrize("kind", EDITABLE)
+def test_a_waiting_job_is_edited_in_its_place(server, deck, kind):
+    driver = kind(server)
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    before = messages(deck, state="waiting")
+    ref = refs(before[1:2])
+    for body in ("{", "not json"):
+        with pytest.raises(Invalid, match="JSON"):
+            act(deck, "edit", refs=ref, body=body)
+    act(deck, "edit", refs=ref, body=text_of(deck, ref).replace("t2", "edited"))
+    assert [each.id for each in messages(deck, state="waiting")] == [each.id for each in before]
+    with driver.worker("mail"):
+        driver.wait_until_ran(["t1", "edited", "t3"])
+    assert "t2" not in driver.ran()
+
+
+def test_what_is_left_masked_keeps_its_value_and_large_numbers_their_digits(r, server, deck):
+    BullMQ6(server).enqueue("mail", ["t1"])
+    r.hset("bull:mail:1", "data", '{"tag":"t1","token":"hunter2","n":12345678901234567890123}')
+    reading(deck, "mail")
+    ref = refs(messages(deck, state="waiting"))
+    assert MASK in (text := text_of(deck, ref))
+    assert not act(deck, "edit", refs=ref, body=text.replace("t1", "t9")).undoable
+    assert json.loads(r.hget("bull:mail:1", "data")) == {
+        "tag": "t9",
+        "token": "hunter2",
+        "n": 12345678901234567890123,
+    }
+
+
+def test_arguments_must_stay_an_array_and_a_pickled_job_is_refused(server, deck):
+    SidekiqDriver(server).enqueue("mail", ["t1"])
+    RQDriver(server).enqueue("pickled", ["t1"])
+    reading(deck, "mail")
+    with pytest.raises(Invalid, match="JSON array"):
+        act(deck, "edit", refs=refs(messages(deck, state="waiting")), body='{"a": 1}')
+    with pytest.raises(Conflict, match="use the application"):
+        act(deck, "edit", "pickled", refs=refs(messages(deck, "pickled", "waiting")), body="[]")

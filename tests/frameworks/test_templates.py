@@ -1,0 +1,119 @@
+"""The bulk strategy, on real jobs: it must do what picking each job does, whatever happens meanwhile."""
+
+import pytest
+
+from queues import codec
+from queues.broker.batches import Batches
+from queues.operations import planner
+from queues.operations.plan import Plan, Strategy
+from queues.operations.steps import bulk
+from tests.frameworks.drivers.bullmq import BullMQ6
+from tests.frameworks.drivers.rq import RQDriver
+from tests.frameworks.suite import WithDeadLetters, reading, snapshot
+from tests.support.operations import act, finished, messages, start, undo
+
+TAGS = [f"t{at}" for at in range(12)]
+
+
+@pytest.fixture(params=[BullMQ6, RQDriver])
+def driver(request, server, monkeypatch):
+    monkeypatch.setattr(bulk, "IDS_AT_ONCE", 4)
+    return request.param(server)
+
+
+@pytest.fixture
+def deck(open_deck):
+    return open_deck("")
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    """What each template batch answered. A test may put a function first, to run after the first."""
+    answers, apply = [], Batches.apply_template
+
+    def noting(*arguments):
+        disturb = answers.pop() if answers and callable(answers[0]) else lambda: None
+        answers.append(apply(*arguments))
+        disturb()
+        return answers[-1]
+
+    monkeypatch.setattr(Batches, "apply_template", noting)
+    return answers
+
+
+def waiting_ids(deck):
+    return [each.id for each in messages(deck, state="waiting")]
+
+
+@pytest.mark.parametrize("action", ["requeue", "delete"])
+def test_a_template_leaves_the_keys_that_picking_leaves(r, driver, deck, batches, monkeypatch, action):
+    WithDeadLetters().fail(driver, deck, "mail", TAGS)
+    saved = {key: (max(0, r.pttl(key)), r.dump(key)) for key in r.scan_iter()}
+
+    def outcome():
+        r.flushall()
+        for key, (ttl, dump) in saved.items():
+            r.restore(key, ttl, dump)
+        done = act(deck, action, state="dead", all=True)
+        after = driver.steady(snapshot(r))
+        if action == "delete":
+            undo(deck, done)
+        return codec.load(Plan, done.plan).strategy, done.changed, after, driver.steady(snapshot(r))
+
+    strategy, *by_template = outcome()
+    assert (strategy, [each.changed for each in batches]) == (Strategy.BULK, [4, 8, 12])
+    monkeypatch.setattr(planner, "MOST_IN_BULK", 0)
+    assert outcome() == (Strategy.PICK, *by_template)
+
+
+def test_jobs_that_arrive_at_either_end_during_a_purge_stay(r, driver, deck, batches):
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    front = {"at_front": True} if driver.layout == "rq" else {"options": [{"lifo": True}]}
+    batches.append(lambda: (driver.enqueue("mail", ["first"], **front), driver.enqueue("mail", ["last"])))
+    assert act(deck, "delete", state="waiting", all=True).changed == 12
+    with driver.worker("mail"):
+        driver.wait_until_ran(["first", "last"])
+    assert (driver.ran(), batches[1:]) == ({"first": 1, "last": 1}, [None])
+
+
+def test_jobs_that_a_worker_takes_meanwhile_are_counted_as_gone_and_keep_their_data(r, driver, deck, batches):
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    taken, line = waiting_ids(deck)[4:6], deck.catalog.find("mail").bins["waiting"][0]
+    batches.append(lambda: (r.lpop if line.head == "left" else r.rpop)(line.key, 2))
+    done = act(deck, "delete", state="waiting", all=True)
+    assert (done.changed, done.gone, None in batches) == (10, 2, False)
+    assert all(r.exists(f"rq:job:{id}", f"bull:mail:{id}") for id in taken)
+
+
+def test_from_a_job_that_is_not_ordinary_the_rest_are_picked(r, driver, deck, batches):
+    WithDeadLetters().fail(driver, deck, "mail", TAGS)
+    ids = [each.id for each in messages(deck)]
+    r.delete(f"rq:job:{ids[5]}", f"bull:mail:{ids[5]}")
+    done = act(deck, "requeue", all=True)
+    assert (done.changed, done.refused, batches[1]) == (11, 1, None)
+    assert waiting_ids(deck) == ids[:5] + ids[6:]
+
+
+def test_another_process_goes_on_with_the_ids_that_were_listed(r, driver, open_deck, deck, batches):
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    before = waiting_ids(deck)
+    batches.append(deck._stopping.set)
+    purge = start(deck, "delete", state="waiting", all=True)
+    deck.close()
+    deck.store.operations.update(purge.id, owned_until=0)
+    driver.enqueue("mail", ["later"])
+    heir = open_deck("")
+    heir.start()
+    assert (finished(heir, purge).changed, len(waiting_ids(heir))) == (12, 1)
+    undo(heir, purge)
+    assert waiting_ids(heir)[:12] == before
+
+
+def test_a_trim_keeps_the_newest(driver, deck, batches):
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    before = waiting_ids(deck)
+    assert (act(deck, "trim", keep=3).changed, waiting_ids(deck), bool(batches)) == (9, before[9:], True)
