@@ -13,7 +13,7 @@ from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
 from queues.broker.readers.spans import BATCH, BATCH_BYTES
 from queues.browse.lookup import look_up, queues_having
-from queues.browse.selection import Cursor, Selection
+from queues.browse.selection import Cursor, SelectedPage, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Unreachable
 from queues.layouts import LAYOUTS
@@ -155,22 +155,26 @@ class Finder:
                         self._search = replace(self._search, within=cursor)
                         return False
                     selected, _, cursor = selection.step(cursor, self._most - len(self._hits))
-                    for at in selected.picks if selected else ():
-                        assert selected
-                        entry = selected.page.entry(at)
-                        owners = (
-                            (self._selection(each, state) for each in sharers) if sharers else [selection]
-                        )
-                        if owner := next(
-                            (each for each in owners if not sharers or each.own(selected.part, entry)), None
-                        ):
-                            self._add(owner, selected.part, entry)
+                    if selected:
+                        self._add_page(selection, selected, sharers or ())
             except Unreachable:
                 raise
             except Problem as problem:
                 self._skipped.append(f"{queue.name}, {state}: {problem}")
         self._pass(queue)
         return True
+
+    def _add_page(self, selection: Selection, selected: SelectedPage, sharers: Sequence[Queue]) -> None:
+        """A hit in a bin that several queues share goes to the one that it belongs to."""
+        for entry in map(selected.page.entry, selected.picks):
+            owners = (self._selection(each, selection.state) for each in sharers)
+            owner = (
+                next((each for each in owners if each.own(selected.part, entry)), None)
+                if sharers
+                else selection
+            )
+            if owner:
+                self._add(owner, selected.part, entry)
 
     def _worth_reading(self, client: Client, queues: list[Queue]) -> Iterator[tuple[Queue, list[State]]]:
         """Each queue, with the states that may hold a match. Short bins share their round trips."""

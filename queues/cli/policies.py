@@ -7,7 +7,7 @@ from queues.cli.output import print_json
 from queues.cli.progress import operator
 from queues.deck import Deck
 from queues.messages.render import printable
-from queues.schemas import PoliciesSchema
+from queues.policies.schemas import PoliciesSchema
 
 
 @click.command()

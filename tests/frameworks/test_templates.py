@@ -1,5 +1,7 @@
 """The bulk strategy, on real jobs: it must do what picking each job does, whatever happens meanwhile."""
 
+import re
+
 import pytest
 
 from queues import codec
@@ -11,7 +13,9 @@ from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import WithDeadLetters, reading, snapshot
 from tests.support.operations import act, finished, messages, start, undo
+from tests.support.processes import ROOT
 
+MANUAL = ROOT / "docs/servers.md"
 TAGS = [f"t{at}" for at in range(12)]
 
 
@@ -117,3 +121,14 @@ def test_a_trim_keeps_the_newest(driver, deck, batches):
     reading(deck, "mail")
     before = waiting_ids(deck)
     assert (act(deck, "trim", keep=3).changed, waiting_ids(deck), bool(batches)) == (9, before[9:], True)
+
+
+def test_the_manuals_redis_user_may_run_templates(r, server, driver, deck, open_deck, batches):
+    WithDeadLetters().fail(driver, deck, "mail", TAGS)
+    rules = re.findall(
+        r"(?<= )\+[a-z|]+", "".join(re.findall(r"```text\nACL.*?```", MANUAL.read_text(), re.DOTALL))
+    )
+    r.execute_command("ACL", "SETUSER", "qdeck", "on", ">word", "~*", *rules)
+    limited = open_deck("", url=server.url.replace("//", "//qdeck:word@"))
+    assert undo(limited, act(limited, "delete", state="dead", all=True)).changed == 12
+    assert (act(limited, "requeue", all=True).changed, len(list(filter(None, batches)))) == (12, 6)

@@ -16,9 +16,9 @@ local call, pcall_redis = redis.call, redis.pcall
 local function head_of(source, count, request)
   local ids, scores = {}, {}
   if source.kind == 'zset' and not request.trash then
-    ids = call('ZRANGEBYSCORE', source.key, '-inf', request.highest, 'LIMIT', 0, count)
+    ids = call('ZRANGE', source.key, '-inf', request.highest, 'BYSCORE', 'LIMIT', 0, count)
   elseif source.kind == 'zset' then
-    local flat = call('ZRANGEBYSCORE', source.key, '-inf', request.highest, 'WITHSCORES', 'LIMIT', 0, count)
+    local flat = call('ZRANGE', source.key, '-inf', request.highest, 'BYSCORE', 'LIMIT', 0, count, 'WITHSCORES')
     for at = 1, #flat / 2 do
       ids[at], scores[at] = flat[2 * at - 1], flat[2 * at]
     end

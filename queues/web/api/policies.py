@@ -4,7 +4,7 @@ from pydantic import Field
 
 from queues.config.values import Strict
 from queues.policies.policy import PolicyKind
-from queues.schemas import PoliciesSchema
+from queues.policies.schemas import PoliciesSchema
 from queues.web.api.base import api
 from queues.web.context import actor, deck
 
