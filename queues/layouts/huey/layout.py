@@ -1,0 +1,226 @@
+"""Huey: whole tasks in a list or a priority set, a schedule, and errors among its results."""
+
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from queues.broker.client import Client
+from queues.broker.readers.base import Reader
+from queues.broker.readers.views import ViewReader
+from queues.broker.watches.base import Tip
+from queues.config.schema import Settings
+from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.capabilities import CountsKeys
+from queues.layouts.huey import documents
+from queues.layouts.huey.failures import EXPIRING, RESULTS, HashCount, queue_of_expiring, scan_hash
+from queues.layouts.shared.counts import by_counter
+from queues.layouts.shared.documents import missing
+from queues.layouts.shared.enqueue import add_member, place, push
+from queues.layouts.shared.failed_results import FailedResults, scan_failures
+from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.watches import Memory
+from queues.model.change import Change, Command
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
+
+LINE, SCHEDULE, NOTIFY = b"huey.redis.", b"huey.schedule.", b"huey.notify."
+
+# Each fact has a finding of its own, since the key that shows it comes and goes. These stand for the prefix.
+READABLE, UNREADABLE, LINE_TYPE, EXPIRES = b"", b"unreadable", b"line", b"expires"
+
+UNKNOWN_FORMAT = "its tasks are in an unrecognised version or encoding of huey's format, so it is read-only"
+_REFUSALS = {
+    "dead": "Huey keeps only the error of a failed task, and not the task; enqueue it from the application",
+    "delayed:requeue": "the time is inside each task, so a worker would only put it back in the schedule",
+}
+_CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Huey"
+
+
+@dataclass
+class _Remembered:
+    errors: HashCount = field(default_factory=HashCount)
+    deaths: Memory = field(default_factory=Memory)
+    earliest: Tip | None = None
+    due: float = 0
+
+
+class Huey(Framework, CountsKeys):
+    name = "huey"
+    usual_prefix = b""
+    whole_jobs = True
+
+    def __init__(self) -> None:
+        self._expiring: dict[str, FailedResults] = {}
+
+    def _expiring_of(self, client: Client) -> FailedResults:
+        return self._expiring.setdefault(client.id, FailedResults(queue_of_expiring))
+
+    def recognise(
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        if not (keys := [key for key in keys if key.startswith(b"huey.")]):
+            return []
+        starts = (LINE, SCHEDULE, RESULTS)
+        names = {key.removeprefix(start) for key in keys for start in starts if key.startswith(start)}
+        results = [key for key in keys if key.startswith(EXPIRING)]
+        failing = self._expiring_of(client).look(client, results) if kind is None else ()
+        proven = [self.finding(fact, name) for name in failing for fact in (READABLE, EXPIRES)]
+        return proven + self._identify(client, names, known=False)
+
+    def scan_finished(self, client: Client) -> None:
+        self._expiring_of(client).end_pass()
+
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+        return self._identify(client, [queue.stem for queue in queues], known=True)
+
+    def _identify(self, client: Client, names: Collection[bytes], *, known: bool) -> list[Finding]:
+        """The proof is a task or an error. Without one, two of Huey's keys mean another serializer."""
+        found = []
+        for name in names:
+            line, results, *replies = client.each(_probes(name))
+            *ends, scheduled = (each if isinstance(each, list) else [] for each in replies)
+            elements = [*(element for end in ends for element in end), *scheduled]
+            kind = line.decode() if line in (b"list", b"zset") else None
+            if any(map(documents.task_of, elements)) or (
+                results == b"hash" and not elements and scan_hash(client, RESULTS + name, "")[0]
+            ):
+                found.append(self.finding(READABLE, name))
+            elif elements and bool(kind) + bool(scheduled) + (results == b"hash") > 1:
+                found.append(self.finding(UNREADABLE, name))
+            elif not known:
+                continue
+            found += [self.finding(LINE_TYPE, name, kind)] if kind else []
+        return found
+
+    def queues(
+        self,
+        server: str,
+        settings: Settings,
+        findings: Sequence[Finding],
+        stored: Mapping[str, QueueSettings],
+    ) -> list[Queue]:
+        facts: dict[bytes, dict[bytes, str]] = {}
+        for each in findings:
+            fact, _, name = each.key.partition(b"\0")
+            facts.setdefault(name, {})[fact] = each.shape
+        merged = [
+            self.finding(
+                b"", name, " ".join(shape or fact.decode() or "readable" for fact, shape in own.items())
+            )
+            for name, own in facts.items()
+        ]
+        return super().queues(server, settings, merged, stored)
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        facts, name = version.split(), queue.stem
+        line = Bin(LINE + name, Kind.LIST, End.RIGHT)
+        if Kind.ZSET in facts:
+            line = Bin(line.key, Kind.ZSET, End.LEFT, Scores.PRIORITY)
+        errors = [RESULTS + name, *([EXPIRING + name + b"."] if EXPIRES.decode() in facts else [])]
+        bins: dict[State, tuple[Bin, ...]] = {
+            State.WAITING: (line,),
+            # A score is off by the time zone of the worker that wrote it.
+            State.DELAYED: (Bin(SCHEDULE + name, Kind.ZSET, End.LEFT, Scores.OTHER),),
+        }
+        if "readable" not in facts:
+            return replace(queue, bins=bins, refusals={"*": UNKNOWN_FORMAT})
+        bins[State.DEAD] = tuple(Bin(key, Kind.VIEW, End.LEFT) for key in errors)
+        return replace(queue, bins=bins, elsewhere=(State.ACTIVE,), refusals=_REFUSALS)
+
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_bins = super().owned_keys(queues)
+        notices = tuple(NOTIFY + queue.stem + b"." for queue in queues)
+        return lambda key: in_bins(key) or (key.startswith(NOTIFY) and key.startswith(notices))
+
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> FailedResults:
+        return self._expiring_of(client)
+
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
+        kept = context.memory.last = context.memory.last or _Remembered()
+        counted = yield from self.count(queue, context, [("HLEN", RESULTS + queue.stem)])
+        values: dict[str, Any] = {"due_since": None}
+        if counted.counts.get(State.DELAYED) and (tips := counted.watches[State.DELAYED][0].tips):
+            if tips[0] is not kept.earliest:
+                kept.earliest, kept.due = tips[0], _surely_due(tips[0])
+            values["due_since"] = kept.due or None
+        if dead := queue.bins.get(State.DEAD):
+            yield from kept.errors.step(dead[0].key, counted.more[0], context.now)
+            expiring: FailedResults = context.prefetched
+            in_keys = expiring.count(queue.stem) if dead[1:] else 0
+            if kept.errors.known is not None and in_keys is not None:
+                counted.counts[State.DEAD] = len(kept.errors.known) + in_keys
+                added = kept.errors.added + expiring.added[queue.stem]
+                values["dead_movement"] = by_counter(context._replace(memory=kept.deaths), added)
+        return counted.reading(**values)
+
+    def queued_at(self, entry: Entry) -> float | None:
+        """Only a priority queue records it."""
+        return documents.stamp_of(entry.value)
+
+    def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
+        if bin.kind is not Kind.VIEW:
+            return super().reader(client, queue, bin)
+        if bin.key.startswith(RESULTS):
+            return ViewReader(client, bin, partial(scan_hash, client, bin.key))
+        return ViewReader(client, bin, partial(scan_failures, client, bin.key, queue.stem, queue_of_expiring))
+
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        values = [entry.value for entry in entries]
+        if bin.kind is not Kind.VIEW:
+            return values
+        read = ("HGET", bin.key) if bin.key.startswith(RESULTS) else ("GET",)
+        ids = [value.removeprefix(bin.key) for value in values]
+        failures = map(
+            documents.failure_of,
+            ids,
+            (each or b"" for each in client.all([(*read, value) for value in values])),
+        )
+        return [
+            documents.show_failure(failure) if failure else missing(id)
+            for id, failure in zip(ids, failures, strict=True)
+        ]
+
+    def shown(self, body: bytes) -> bytes:
+        return documents.show_task(body)
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        line = intent.queue.bins[State.WAITING][0]
+        if line.kind is Kind.LIST:
+            return [Change((push(line, entry.value, front=intent.front),)) for entry in entries]
+        if intent.front:
+            ahead = place(intent.client, line, [entry.value for entry in entries], front=True)
+            return [Change(change.writes, stays=True) for change in ahead]
+        now = int(time.time() * 1e6)
+        return [_stamped_anew(line, entry, now + at) for at, entry in enumerate(entries)]
+
+    def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        tasks = (documents.task_of(entry.value) for entry in entries)
+        return [Change(refusal=_CHORD if documents.may_be_in_a_chord(task) else None) for task in tasks]
+
+
+def _probes(name: bytes) -> list[Command]:
+    line = LINE + name
+    return [
+        ("TYPE", line),
+        ("TYPE", RESULTS + name),
+        *((read, line, end, end) for read in ("LRANGE", "ZRANGE") for end in (0, -1)),
+        ("ZRANGE", SCHEDULE + name, 0, 0),
+    ]
+
+
+def _surely_due(tip: Tip) -> float:
+    """The score is right if Huey runs on local time, and the task's time if on UTC. Neither says which."""
+    task = documents.task_of(tip.value) if tip.whole else None
+    return max(float(tip.score or 0), (task and documents.due_time(task)) or 0)
+
+
+def _stamped_anew(line: Bin, entry: Entry, stamp: int) -> Change:
+    """It goes behind the others of its priority."""
+    member = stamp.to_bytes(documents.STAMP) + entry.value[documents.STAMP :]
+    adding = add_member(line, member, entry.score or "0")
+    return replace(adding, writes=(*adding.writes, ("ZREM", line.key, entry.value)))
+
+
+LAYOUT = Huey()
