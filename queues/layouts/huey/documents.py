@@ -17,6 +17,7 @@ _FIELDS = (
     *("id", "name", "eta", "retries", "retry_delay", "priority", "args", "kwargs", "on_complete", "on_error"),
     *("expires", "expires_resolved", "timeout", "chord_config", "retry_backoff"),
 )
+_REPR = re.compile(r"""(?P<kind>\w+)\((?P<quote>['"])(?P<text>(?:(?!(?P=quote)).)+)(?P=quote)\)""")
 _SIGNATURE = re.compile(rb":[0-9a-f]{40}\Z")
 
 
@@ -74,10 +75,13 @@ def show_task(element: bytes) -> bytes:
 
 
 def show_failure(failure: dict[str, Any]) -> bytes:
-    """The traceback ends with the error as Python prints it, which reads better than its repr."""
-    rest = {name: value for name, value in failure.items() if name not in ("task_id", "retries", "error")}
-    said = {"repr" if rest.get("traceback") else "error": failure.get("error")}
-    return document(**({"job_id": failure["task_id"]} | rest | said))
+    rest = {name: value for name, value in failure.items() if name not in ("task_id", "retries")}
+    # Huey 2 asks for the traceback once the exception has been handled, and gets this.
+    if str(rest.get("traceback")).startswith("NoneType: None"):
+        del rest["traceback"]
+    if plain := _REPR.fullmatch(str(rest.get("error"))):
+        rest["error"] = f"{plain['kind']}: {plain['text']}"
+    return document(**({"job_id": failure["task_id"]} | rest))
 
 
 def _shown(task: dict[str, Any], stamp: float | None = None) -> dict[str, Any]:
