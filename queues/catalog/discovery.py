@@ -125,8 +125,10 @@ class Discovery:
                 keys = list(filter(known.wanted, keys))
             keys = known.built.unowned(keys)
             patterns = dict(zip(keys, map(self._patterns[kind].of, keys), strict=True))
+            # A sorted set with any name may turn out to be a framework's, long after it was first seen.
+            settled = () if kind is Kind.ZSET else known.plain
             strangers = [
-                key for key in keys if patterns[key] not in self._others[kind] and key not in known.plain
+                key for key in keys if patterns[key] not in self._others[kind] and key not in settled
             ]
             if changed := self._learn(self._recognise(strangers, kind)):
                 known = self._known()

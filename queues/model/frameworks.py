@@ -7,4 +7,7 @@ FRAMEWORK_NAMES = (
     "celery",
     "dramatiq",
     "laravel",
+    "huey",
+    "arq",
+    "asynq",
 )
