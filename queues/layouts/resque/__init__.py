@@ -1,0 +1,1 @@
+"""Resque, and the programs that share its keys, such as node-resque."""

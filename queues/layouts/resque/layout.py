@@ -1,0 +1,230 @@
+"""Resque: a list of whole jobs for each queue, and failures and delayed jobs that all queues share."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from queues.broker.client import Client
+from queues.broker.readers.base import Reader
+from queues.broker.readers.views import ViewReader
+from queues.config.schema import Settings
+from queues.errors import Conflict, Refused
+from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.capabilities import HasWorkers
+from queues.layouts.resque import jobs
+from queues.layouts.resque.schedule import SCHEDULE, delayed_jobs, first_job
+from queues.layouts.resque.tally import FAILED, OWN_FAILED, Tally, Totals, failure_lists
+from queues.layouts.resque.workers import WORKERS, Process, read_processes
+from queues.layouts.shared.counts import by_counter
+from queues.layouts.shared.documents import rewritten
+from queues.layouts.shared.edits import EditsArguments
+from queues.layouts.shared.enqueue import push
+from queues.layouts.shared.framework import members
+from queues.layouts.shared.refusals import RUNNING
+from queues.model.change import Change
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+from queues.model.worker import Hold, Holding, Worker
+
+QUEUE, QUEUES = b"queue:", b"queues"
+UNKNOWN = "unknown"
+
+_SIGNS = (QUEUES, b"stat:failed", SCHEDULE)
+_SIGN = re.compile(rb"(|.*?:)(?:%b)" % b"|".join(_SIGNS), re.DOTALL)
+_DELAYED = re.compile(rb"(.*)delayed:\d+", re.DOTALL)
+_UNREADABLE = "its jobs are in an unrecognised version of Resque's format, so it is read-only"
+_SCHEDULED = "they are spread over the scheduler's lists, one for each second, until it hands them to workers"
+_NO_JOB = "the record of its failure holds no job"
+
+
+class Resque(EditsArguments, HasWorkers):
+    name = "resque"
+    usual_prefix = b"resque:"
+    whole_jobs = True
+
+    def __init__(self) -> None:
+        self._tallies: dict[tuple[str, bytes], Tally] = {}
+
+    def recognise(
+        self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
+    ) -> list[Finding]:
+        prefixes: set[bytes] = set()
+        if kind is None:
+            signs = (_SIGN.fullmatch(key) for key in keys if key.endswith(_SIGNS))
+            prefixes = {sign[1] for sign in signs if sign}
+        elif kind is Kind.LIST:
+            starts = filter(None, self.namespaces(settings))
+            prefixes = {start for start in starts if any(key.startswith(start) for key in keys)}
+        return [finding for prefix in prefixes for finding in self._queues_under(client, prefix)]
+
+    def _queues_under(self, client: Client, prefix: bytes) -> list[Finding]:
+        """Its keys have names that anybody might choose, so only what they hold is proof."""
+        listed: set[bytes] = set()
+        with suppress(Refused):
+            listed = members(client, prefix + QUEUES)
+        ends = _ends(client, prefix, listed)
+        if not any(jobs.is_job(job) for own in ends.values() for job in own) and not _has_run(client, prefix):
+            return []
+        ends |= _ends(client, prefix, self._totals(client, prefix).stems - listed)
+        return self._findings(prefix, ends)
+
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+        looks = ((queue.prefix, _ends(client, queue.prefix, [queue.stem])) for queue in queues)
+        return [finding for prefix, ends in looks for finding in self._findings(prefix, ends)]
+
+    def _findings(self, prefix: bytes, ends: dict[bytes, list[dict[str, Any]]]) -> list[Finding]:
+        return [
+            self.finding(prefix, stem, UNKNOWN if own and not any(map(jobs.is_job, own)) else "")
+            for stem, own in ends.items()
+            if not any("jid" in job for job in own)
+        ]
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        prefix = queue.prefix
+        failures = (prefix + FAILED, prefix + queue.stem + OWN_FAILED)
+        bins = {
+            State.WAITING: (Bin(prefix + QUEUE + queue.stem, Kind.LIST, End.LEFT),),
+            State.DELAYED: (Bin(prefix + SCHEDULE, Kind.VIEW, End.LEFT),),
+            State.ACTIVE: (Bin(prefix + WORKERS, Kind.VIEW, End.LEFT),),
+            State.DEAD: tuple(Bin(key, Kind.LIST, End.LEFT, shared=True) for key in failures),
+        }
+        refusals = {"active": RUNNING, "delayed": _SCHEDULED} | ({"*": _UNREADABLE} if version else {})
+        return replace(queue, bins=bins, refusals=refusals, id_field="job_id")
+
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        in_a_bin, prefixes = super().owned_keys(queues), {queue.prefix for queue in queues}
+        return lambda key: in_a_bin(key) or bool((found := _DELAYED.fullmatch(key)) and found[1] in prefixes)
+
+    def _totals(self, client: Client, prefix: bytes) -> Totals:
+        return self._tallies.setdefault((client.id, prefix), Tally(prefix)).take(client)
+
+    def prefetch(
+        self, client: Client, queues: Sequence[Queue], now: float
+    ) -> dict[bytes, tuple[Totals, list[Process] | None]]:
+        common = {}
+        for prefix in {queue.prefix for queue in queues}:
+            totals, live = self._totals(client, prefix), None
+            with suppress(Refused):
+                processes = read_processes(client, prefix)
+                totals.counts[State.ACTIVE] = Counter(each.stem for each in processes if each.stem)
+                live = [each for each in processes if each.alive(now) is not False]
+            common[prefix] = totals, live
+        return common
+
+    def sample(self, queue: Queue, context: SampleContext) -> Sampling:
+        totals, live = context.prefetched[queue.prefix]
+        counted = yield from self.count(queue, context)
+        counted.counts |= {state: each[queue.stem] for state, each in totals.counts.items()}
+        died = by_counter(context, totals.died[queue.stem]) if State.DEAD in totals.counts else None
+        return counted.reading(
+            error=counted.error or totals.error,
+            dead_movement=died,
+            due_since=totals.earliest.get(queue.stem),
+            workers=None if live is None else sum(each.serves(queue.stem) for each in live),
+        )
+
+    def queued_at(self, entry: Entry) -> None:
+        """Resque records no such time."""
+
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        processes, now = read_processes(client, queue.prefix), time.time()
+        return [
+            Worker.holding(each.name, [each.hold] * (each.stem == queue.stem), each.beat, each.alive(now))
+            for each in processes
+            if each.stem == queue.stem or each.serves(queue.stem)
+        ]
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        running = {_active(each): each.hold for each in read_processes(client, queue.prefix) if each.stem}
+        return [running.get(entry.value, Hold()) for entry in entries]
+
+    def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
+        def running(cursor: str) -> tuple[list[bytes], None]:
+            processes = read_processes(client, queue.prefix)
+            return [_active(each) for each in processes if each.stem == queue.stem], None
+
+        if bin.kind is not Kind.VIEW:
+            return super().reader(client, queue, bin)
+        delayed = partial(delayed_jobs, client, queue.prefix, queue.stem)
+        return ViewReader(client, bin, running if bin in queue.bins[State.ACTIVE] else delayed)
+
+    def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
+        return [at for at, value in enumerate(values) if jobs.owner_of_failure(value) == queue.stem]
+
+    def shown(self, body: bytes) -> bytes:
+        return jobs.show(body)
+
+    def lasting_id(self, body: bytes) -> bytes | None:
+        return jobs.lasting_id(body)
+
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        if action == "requeue" and state is State.DEAD:
+            return ["The application's enqueue hooks and plugins, such as a uniqueness lock, do not run."]
+        return []
+
+    def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        queue, changes = intent.queue, []
+        for entry in entries:
+            job = jobs.failed_job(entry.value) if intent.state is State.DEAD else entry.value
+            changes.append(Change(refusal=_NO_JOB) if job is None else _enqueue(queue, job, intent.front))
+        return changes
+
+    def data(self, client: Client, queue: Queue, bin: Bin, entry: Entry) -> bytes:
+        if bin.shared:
+            entry = entry._replace(value=_job_to_edit(entry))
+        return super().data(client, queue, bin, entry)
+
+    def edit(self, intent: Intent, entry: Entry, data: bytes) -> Change:
+        if intent.state is not State.DEAD:
+            return super().edit(intent, entry, data)
+        return _enqueue(intent.queue, rewritten(_job_to_edit(entry), {"args": data}), intent.front)
+
+
+def _enqueue(queue: Queue, job: bytes, front: bool) -> Change:
+    """Workers poll, so none needs waking. One that serves "*" knows only the queues in the set."""
+    line = queue.bins[State.WAITING][0]
+    return Change((push(line, job, front=front), ("SADD", queue.prefix + QUEUES, queue.stem)))
+
+
+def _job_to_edit(failure: Entry) -> bytes:
+    if (job := jobs.failed_job(failure.value)) is None:
+        raise Conflict(f"That job cannot be edited: {_NO_JOB}.")
+    return job
+
+
+def _active(process: Process) -> bytes:
+    """Equal jobs may run at once, and only their workers tell them apart."""
+    return rewritten(process.job, {"worker": process.name}) if jobs.object_of(process.job) else process.job
+
+
+def _ends(client: Client, prefix: bytes, stems: Collection[bytes]) -> dict[bytes, list[dict[str, Any]]]:
+    """The first and the last job of each queue."""
+    replies = client.each([("LINDEX", prefix + QUEUE + stem, at) for stem in stems for at in (0, -1)])
+    return {
+        stem: [jobs.object_of(each) for each in pair if isinstance(each, bytes)]
+        for stem, *pair in zip(stems, replies[::2], replies[1::2], strict=True)
+    }
+
+
+def _has_run(client: Client, prefix: bytes) -> bool:
+    """Whether a failure, a delayed job or a worker shows that Resque uses a prefix."""
+    with suppress(Refused):
+        ends = client.each([("LINDEX", key, at) for key in failure_lists(client, prefix) for at in (0, -1)])
+        if any(jobs.is_failure(jobs.object_of(each)) for each in ends):
+            return True
+    with suppress(Refused):
+        if jobs.owner_of_delayed(first_job(client, prefix) or b""):
+            return True
+    with suppress(Refused):
+        return any(each.beat for each in read_processes(client, prefix))
+    return False
+
+
+LAYOUT = Resque()

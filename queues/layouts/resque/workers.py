@@ -1,0 +1,71 @@
+"""Resque's workers, each of which runs one job at a time."""
+
+import json
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from queues.broker.client import Client
+from queues.layouts.resque.jobs import object_of, queue_of
+from queues.layouts.shared.framework import members
+from queues.messages.fields import moment
+from queues.model.change import Command
+from queues.model.keys import key_text
+from queues.model.worker import Hold
+
+WORKERS = b"workers"
+SILENT_FOR = 300
+"""After so many seconds with no heartbeat, Resque itself takes a worker for dead."""
+
+
+@dataclass(frozen=True)
+class Process:
+    name: str
+    patterns: list[bytes]
+    beat: float | None
+    stem: bytes | None
+    """The queue of the job that it is running, if any."""
+    job: bytes
+    since: float | None
+
+    @property
+    def hold(self) -> Hold:
+        return Hold(self.name, self.since)
+
+    def serves(self, stem: bytes) -> bool:
+        """Ruby's workers also take globs, and leave out the queues that follow a "!"."""
+        if any(fnmatchcase(stem, each[1:]) for each in self.patterns if each.startswith(b"!")):
+            return False
+        return any(each == stem or fnmatchcase(stem, each) for each in self.patterns)
+
+    def alive(self, now: float) -> bool | None:
+        """None for a worker that keeps no heartbeat."""
+        return None if self.beat is None else now - self.beat < SILENT_FOR
+
+
+def read_processes(client: Client, prefix: bytes) -> list[Process]:
+    ids = sorted(members(client, prefix + WORKERS))
+    replies = client.all([command for id in ids for command in _asking(prefix, id)])
+    return [_process(id, *replies[3 * at : 3 * at + 3]) for at, id in enumerate(ids)]
+
+
+def _split(id: bytes) -> tuple[bytes, bytes]:
+    """An id is HOST:PID:QUEUES, or NAME:QUEUES for a worker of node-resque that was given a name."""
+    *name, queues = id.split(b":", 2)
+    return b":".join(name), queues
+
+
+def _asking(prefix: bytes, id: bytes) -> list[Command]:
+    return [
+        ("GET", prefix + b"worker:" + id),
+        ("HGET", prefix + b"workers:heartbeat", id),
+        ("GET", prefix + b"worker:ping:" + _split(id)[0]),
+    ]
+
+
+def _process(id: bytes, running: bytes | None, heartbeat: bytes | None, ping: bytes | None) -> Process:
+    """Ruby writes the heartbeat, and node-resque the ping."""
+    (name, queues), work = _split(id), object_of(running)
+    beat = moment(key_text(heartbeat) if heartbeat else str(object_of(ping).get("time")))
+    job = json.dumps(work.get("payload")).encode()
+    since = moment(work.get("run_at"))
+    return Process(key_text(name or id), queues.split(b","), beat, queue_of(work), job, since)

@@ -1,0 +1,23 @@
+"""Frameworks whose jobs have no id, or get a new one with each retry."""
+
+import pytest
+
+from tests.frameworks.drivers.resque import NodeResque
+from tests.support.policies import retry, settled
+from tests.support.processes import eventually
+
+
+@pytest.mark.parametrize("kind", [NodeResque])
+def test_a_job_that_fails_again_is_recognised_and_given_up(server, r, healing, kind):
+    driver, good = kind(server), ["a", "b", "c"]
+    r.set("test:failing", 1)
+    r.hset("test:tries", "poison", 0)
+    r.sadd("test:poison", "poison")
+    driver.enqueue("mail", ["poison", *good])
+    with driver.worker("mail"):
+        eventually(lambda: driver.counts("mail")["dead"] == 4, 60)
+        r.delete("test:failing")
+        deck = healing(retry(max_attempts=2), queues=driver.config)
+        driver.wait_until_ran(good)
+        settled(deck, gave_up=1)
+    assert (driver.ran(), r.hget("test:tries", "poison")) == (dict.fromkeys(good, 1), b"3")
