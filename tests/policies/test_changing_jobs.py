@@ -2,12 +2,13 @@
 
 import pytest
 
+from tests.frameworks.drivers.laravel import HorizonDriver
 from tests.frameworks.drivers.resque import NodeResque
 from tests.support.policies import retry, settled
 from tests.support.processes import eventually
 
 
-@pytest.mark.parametrize("kind", [NodeResque])
+@pytest.mark.parametrize("kind", [NodeResque, HorizonDriver])
 def test_a_job_that_fails_again_is_recognised_and_given_up(server, r, healing, kind):
     driver, good = kind(server), ["a", "b", "c"]
     r.set("test:failing", 1)

@@ -1,24 +1,41 @@
-"""Laravel: whole jobs in a list and two sorted sets, and a list of tokens that wakes workers."""
+"""Laravel: whole jobs in a list and two sorted sets, and a list of tokens that wakes workers.
 
-from collections.abc import Callable, Collection, Sequence
+Where Horizon watches a queue, the failed jobs that it records are the queue's dead letters.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
+from queues.errors import Problem
 from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.laravel import horizon
+from queues.layouts.laravel.failures import Failures
+from queues.layouts.laravel.pairing import is_fact, pair
+from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
 from queues.model.change import Change, Command
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
 
 QUEUES, DELAYED, RESERVED, NOTIFY = b"queues:", b":delayed", b":reserved", b":notify"
 TOKEN = b"1"
-UNKNOWN = "unknown"
+UNKNOWN, UNPLACED = "unknown", "unplaced"
+"""Versions of a queue: its jobs cannot be read, or only its failures in Horizon are known."""
+IDS_TRIED = 10
 
 UNREADABLE = "its jobs are in an unrecognised version of laravel's format, so it is read-only"
 _RESERVED = "a worker has reserved these jobs; laravel requeues them itself if that worker dies"
+_UNPLACED = (
+    "Horizon does not record the prefix of the queue's keys, and qdeck has not yet seen a job that shows it; "
+    "give the prefix as `laravel` under [prefixes]"
+)
+
+_Dead = tuple[Counter[bytes] | None, Counter[bytes | None]]
 
 
 class Laravel(Framework):
@@ -26,11 +43,18 @@ class Laravel(Framework):
     usual_prefix = b""
     whole_jobs = True
 
+    def __init__(self) -> None:
+        self._failures: dict[str, Failures] = {}
+
+    def _failures_of(self, client: Client) -> Failures:
+        return self._failures.get(client.id) or self._failures.setdefault(client.id, Failures())
+
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
         prefixes = self.prefixes(settings)
-        return self._identify(client, {_names(key, prefixes) for key in keys if QUEUES in key})
+        found = self._identify(client, {_names(key, prefixes) for key in keys if QUEUES in key})
+        return found + (self._failures_of(client).recognise(client, keys) if kind is None else [])
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         return self._identify(client, [(queue.prefix, queue.stem) for queue in queues])
@@ -39,17 +63,35 @@ class Laravel(Framework):
         """Many programs name a key `queues:NAME`, so it takes a job or a token of Laravel's to tell."""
         probes = [_probes(prefix + QUEUES + stem) for prefix, stem in names]
         replies = iter(client.each([command for commands in probes for command in commands]))
-        found = []
+        found, ids = [], dict[bytes, list[bytes]]()
         for (prefix, stem), commands in zip(names, probes, strict=True):
             token, *samples = (next(replies) for _ in commands)
             jobs = [sample[0] for sample in samples if isinstance(sample, list) and sample]
             if any(map(_is_job, jobs)):
                 found.append(self.finding(prefix, stem))
+                ids[prefix] = [*filter(None, map(_id_of, jobs)), *ids.get(prefix, ())][:IDS_TRIED]
             elif token == [TOKEN]:
                 found.append(self.finding(prefix, stem, UNKNOWN if jobs else ""))
-        return found
+        return found + self._failures_of(client).saw(client, ids)
+
+    def queues(
+        self,
+        server: str,
+        settings: Settings,
+        findings: Sequence[Finding],
+        stored: Mapping[str, QueueSettings],
+    ) -> list[Queue]:
+        seen = {each.key.partition(b"\0")[::2]: each.shape for each in findings if not is_fact(each)}
+        paired, unplaced = pair(filter(is_fact, findings), seen, self.prefixes(settings)[1:])
+        versions = dict.fromkeys(unplaced, UNPLACED) | dict.fromkeys(paired, "") | seen
+        horizons = {name: [name[0]] for name in unplaced if name not in seen} | paired
+        named = [self.finding(*name, version) for name, version in versions.items()]
+        queues = super().queues(server, settings, named, stored)
+        return [_with_dead(queue, horizons.get((queue.prefix, queue.stem), [])) for queue in queues]
 
     def build(self, queue: Queue, version: str) -> Queue:
+        if version == UNPLACED:
+            return replace(queue, refusals={"requeue": _UNPLACED})
         main = _main(queue)
         bins: dict[State, tuple[Bin, ...]] = {
             State.WAITING: (Bin(main, Kind.LIST, End.LEFT),),
@@ -62,26 +104,93 @@ class Laravel(Framework):
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         in_bins, tokens = super().owned_keys(queues), {_main(queue) + NOTIFY for queue in queues}
-        return lambda key: key in tokens or in_bins(key)
+        horizons = tuple({_horizon(bin) for queue in queues for bin in queue.bins.get(State.DEAD, ())})
+
+        def of_horizon(key: bytes) -> bool:
+            return any(horizon.is_own_key(key[len(each) :]) for each in horizons if key.startswith(each))
+
+        return lambda key: key in tokens or in_bins(key) or (key.startswith(horizons) and of_horizon(key))
+
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> dict[bytes, _Dead | Problem]:
+        dead: dict[bytes, _Dead | Problem] = {}
+        for key in {bin.key for queue in queues for bin in queue.bins.get(State.DEAD, ())}:
+            try:
+                dead[key] = self._failures_of(client).counts(client, key)
+            except Problem as problem:
+                dead[key] = problem
+        return dead
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         due = ("ZCOUNT", _main(queue) + DELAYED, "-inf", int(context.now))
         counted = yield from self.count(queue, context, [due])
-        return counted.reading(
-            overdue=counted.more[0],
-        )
+        sets = [context.prefetched[bin.key] for bin in queue.bins.get(State.DEAD, ())]
+        died = None
+        if problems := [each for each in sets if isinstance(each, Problem)]:
+            counted.error = counted.error or str(problems[0])
+        elif sets and all(counts is not None for counts, _ in sets):
+            counted.counts[State.DEAD] = sum(counts[queue.stem] for counts, _ in sets)
+            died = by_counter(context, sum(added[queue.stem] for _, added in sets))
+        return counted.reading(overdue=counted.more[0], dead_movement=died)
+
+    def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
+        return [at for at, stem in enumerate(horizon.owners(client, bin.key, values)) if stem == queue.stem]
+
+    def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
+        return horizon.sizes(client, _horizon(bin), values) if bin.shared else []
+
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        values = [entry.value for entry in entries]
+        return horizon.documents(client, _horizon(bin), values) if bin.shared else values
+
+    def lasting_id(self, body: bytes) -> bytes | None:
+        id = _id_of(body)
+        return id and horizon.lineage(id.decode()).encode()
+
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        if state is State.DEAD:
+            return [
+                "Laravel's own table of failed jobs is not changed, so `queue:retry` could run them again."
+            ]
+        return []
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        home = intent.queue.bins[State.WAITING][0]
+        home, values = intent.queue.bins[State.WAITING][0], [entry.value for entry in entries]
         # A job that only changes its place in the list has its token already.
         wake = () if intent.state is State.WAITING else (("RPUSH", home.key + NOTIFY, TOKEN),)
-        return [Change((push(home, entry.value, front=intent.front), *wake)) for entry in entries]
+        if intent.state is State.DEAD:
+            jobs = horizon.retries(intent.client, _horizon(intent.source), values)
+        else:
+            jobs = [(value, Change()) for value in values]
+        return [
+            replace(change, writes=(push(home, job, front=intent.front), *wake, *change.writes))
+            for job, change in jobs
+        ]
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        if intent.state is State.DEAD:
+            return [horizon.forget(_horizon(intent.source), entry.value) for entry in entries]
         if intent.state is not State.WAITING:
             return super().delete(intent, entries)
         tokens = intent.source.key + NOTIFY
         return [Change((("LPOP", tokens),), restore=(("RPUSH", tokens, TOKEN),))] * len(entries)
+
+
+def _with_dead(queue: Queue, horizons: Sequence[bytes]) -> Queue:
+    dead = tuple(
+        Bin(each + horizon.FAILED, Kind.ZSET, End.RIGHT, Scores.OTHER, shared=True) for each in horizons
+    )
+    return replace(queue, bins=queue.bins | {State.DEAD: dead}, elsewhere=()) if dead else queue
+
+
+def _horizon(dead: Bin) -> bytes:
+    return dead.key.removesuffix(horizon.FAILED)
+
+
+def _id_of(body: bytes) -> bytes | None:
+    """Of a job, or of the document of its failure."""
+    fields = fields_of(parsed(body))
+    id = fields.get("job_id") or fields.get("uuid") or fields.get("id")
+    return str(id).encode(errors="replace") if id else None
 
 
 def _main(queue: Queue) -> bytes:

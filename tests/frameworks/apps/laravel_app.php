@@ -20,7 +20,10 @@ class Record implements Contracts\Queue\ShouldQueue
         while ($r->exists('test:holding')) {
             usleep(50000);
         }
-        if ($r->exists('test:failing')) {
+        if ($r->exists('test:tries')) {
+            $r->hIncrBy('test:tries', $this->tag, 1);
+        }
+        if ($r->exists('test:failing') || $r->sIsMember('test:poison', $this->tag)) {
             throw new RuntimeException("boom $this->tag");
         }
         $r->hIncrBy('test:ran', $this->tag, 1);
@@ -54,6 +57,12 @@ $name = $order['queue'];
 $key = $queue->getQueue($name);
 $redis = $queue->getConnection();
 
+$horizon = null;
+if (getenv('TEST_HORIZON')) {
+    require __DIR__ . '/horizon_records.php';
+    $horizon = new HorizonRecords(getenv('TEST_HORIZON'), $events);
+}
+
 switch ($order['call']) {
     case 'enqueue':
         foreach ($order['tags'] as $tag) {
@@ -69,7 +78,7 @@ switch ($order['call']) {
         // Laravel's one count is of all three states.
         [$delayed, $active] = [$redis->zcard("$key:delayed"), $redis->zcard("$key:reserved")];
         $waiting = $queue->size($name) - $delayed - $active;
-        echo json_encode(compact('waiting', 'delayed', 'active'));
+        echo json_encode(compact('waiting', 'delayed', 'active') + ($horizon ? ['dead' => $horizon->dead($name)] : []));
         break;
     case 'migrate':
         Illuminate\Support\Carbon::setTestNow(Illuminate\Support\Carbon::now()->addDay());

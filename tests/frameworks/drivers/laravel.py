@@ -17,3 +17,12 @@ class LaravelDriver(Driver):
 
     def environment(self):
         return super().environment() | {"TEST_PREFIX": self.prefix}
+
+
+class HorizonDriver(LaravelDriver):
+    config = '[prefixes]\nlaravel = ["laravel_database_"]\n'
+    keeps_dead = True
+    horizon = "laravel_horizon:"
+
+    def environment(self):
+        return super().environment() | {"TEST_HORIZON": self.horizon}

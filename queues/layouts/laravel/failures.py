@@ -1,0 +1,72 @@
+"""Finding Horizons, and counting each queue's failed jobs there."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+from queues.broker.client import Client
+from queues.broker.zset_counts import ZsetCounts
+from queues.errors import Refused
+from queues.layouts.laravel import horizon
+from queues.layouts.laravel.pairing import FAILURES, HORIZON, PAIR, fact
+from queues.model.queue import Finding
+
+BUDGET = 20_000
+"""Records that one poll may read."""
+MOST_TURNS = 40
+
+
+class Failures:
+    """Of one server."""
+
+    def __init__(self) -> None:
+        self._sets = ZsetCounts(horizon.owners, BUDGET, negated=True)
+        self._last: dict[bytes, tuple[Counter[bytes] | None, Counter[bytes | None]]] = {}
+        self._horizons: set[bytes] = set()
+        self._jobs: dict[bytes, list[bytes]] = {}
+        """For each prefix of queues, the ids of the jobs that were last seen there."""
+
+    def counts(self, client: Client, key: bytes) -> tuple[Counter[bytes] | None, Counter[bytes | None]]:
+        """For each queue, its dead letters and a running total of new ones.
+
+        A retry changes nothing in the set, and shows only when its block has its turn. Retries come in
+        runs, so this goes on taking turns while the counts fall.
+        """
+        for _ in range(MOST_TURNS):
+            before, added_before = self._last.get(key, (None, Counter()))
+            counts, added = self._sets.counts(client, key), self._sets.added(client, key).copy()
+            self._last[key] = counts, added
+            if before is None or counts is None:
+                break
+            if all(before[stem] + added[stem] - added_before[stem] <= counts[stem] for stem in before):
+                break
+        return counts, added
+
+    def recognise(self, client: Client, keys: Sequence[bytes]) -> list[Finding]:
+        found, prefixes = [], set()
+        for key in keys:
+            if key.endswith((horizon.FAILED, horizon.RECENT)):
+                prefix = key.removesuffix(horizon.FAILED if key.endswith(horizon.FAILED) else horizon.RECENT)
+                if b"\0" not in prefix and horizon.has_records(client, key, prefix):
+                    prefixes.add(prefix)
+        self._horizons |= prefixes
+        for prefix in prefixes:
+            found.append(fact(HORIZON, prefix))
+            with suppress(Refused):
+                self.counts(client, prefix + horizon.FAILED)
+                # These are known even of a set that has been read only in part.
+                stems = self._sets.lowest(client, prefix + horizon.FAILED)
+                found += [fact(FAILURES, prefix, stem) for stem in stems if stem]
+        return found + _pairs(client, prefixes, self._jobs.copy())
+
+    def saw(self, client: Client, jobs: dict[bytes, list[bytes]]) -> list[Finding]:
+        """Takes the ids of some jobs, by the prefix of their queues."""
+        self._jobs |= jobs
+        return _pairs(client, self._horizons.copy(), jobs)
+
+
+def _pairs(client: Client, horizons: set[bytes], jobs: dict[bytes, list[bytes]]) -> list[Finding]:
+    trials = [(own, prefix, id) for own in horizons for prefix, ids in jobs.items() for id in ids]
+    replies = client.each([("HGET", own + id, "id") for own, _, id in trials])
+    proven = {(own, prefix) for (own, prefix, id), reply in zip(trials, replies, strict=True) if reply == id}
+    return [fact(PAIR, *each) for each in proven]
