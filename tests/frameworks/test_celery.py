@@ -5,9 +5,10 @@ import pytest
 
 from queues.browse.export import export
 from queues.errors import Conflict
+from queues.layouts.celery.bindings import Binding, read_bindings
 from queues.messages.files import MessageFile
 from queues.messages.search import Filter
-from queues.model.queue import State
+from queues.model.queue import Finding, State
 from queues.monitor.sampler import Sampler
 from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
@@ -34,7 +35,8 @@ class TestCelery(EveryFramework):
     Driver = CeleryDriver
 
     @pytest.mark.parametrize(
-        "options", [{}, {"global_keyprefix": "shop:", "sep": ":", "priority_steps": list(range(10))}]
+        "options",
+        [{}, {"global_keyprefix": "shop:", "sep": ":", "priority_steps": list(range(10))}, {"sep": "-p"}],
     )
     def test_priority_sub_lists_are_one_queue_that_a_purge_and_its_undo_leave_as_it_was(
         self, driver, deck, options
@@ -48,6 +50,22 @@ class TestCelery(EveryFramework):
         assert (purge.changed, count(deck, "mail", State.WAITING)) == (42, 0)
         undo(deck, purge)
         assert snapshot(driver.r) == before
+
+    def test_a_queue_whose_separator_was_changed_is_one_queue_with_a_steady_count(self, driver, deck):
+        (client,) = deck.catalog.clients.values()
+        deck.catalog.learn(
+            client, [Finding("celery", b"\0mail", "colon"), Finding("plain", b"mail|3", "list")]
+        )
+        for options in ({"sep": ":"}, {}, {"sep": "|"}):
+            driver.settings["broker_transport_options"] = options
+            driver.enqueue("mail", "abc", priorities=[0, 3, 9])
+        for _ in range(3):
+            (only,) = deck.monitor.look_now().readings
+            assert (only.name, only.counts[State.WAITING]) == ("mail", 9)
+        assert tags(deck) == list("aaabbbccc")
+        act(deck, "requeue", state="waiting", all=True, front=True)
+        with driver.worker("mail"):
+            eventually(lambda: driver.ran() == dict.fromkeys("abc", 3), 60)
 
     def test_a_job_keeps_its_priority_at_the_back_and_through_parking(self, driver, deck):
         driver.enqueue("mail", "abcde", priorities=[0, 0, 3, 3, 9])
@@ -175,3 +193,21 @@ def test_a_new_failure_is_counted_although_an_old_result_has_expired(r, open_dec
     r.pipeline().delete("celery-task-meta-old").set("celery-task-meta-new", failure).execute()
     results.discover()
     assert (results.run(1).deaths.new, results.firing) == (1, ["new-dead"])
+
+
+@pytest.mark.parametrize("separator", [b"\x06\x16", b":", b"::", b"|", b"/", b"_", b"-", b".", b"#!"])
+@pytest.mark.parametrize(
+    "parts",
+    [
+        (b"mail", b"", b"mail"),
+        (b"eu:mail__a.b-c", b"", b"eu:mail__a.b-c"),
+        (b"task.mail", b"", b"mail_eu"),
+        (b"", b"", b"fanout"),
+        (b"news.#", rb"^news\..*?$", b"topical"),
+    ],
+)
+def test_a_binding_gives_its_separator_away(r, deck, separator, parts):
+    (client,) = deck.catalog.clients.values()
+    r.sadd("table", separator.join(parts))
+    route, pattern, queue = parts
+    assert read_bindings(client, [b"table"]) == {b"table": [Binding(route, bool(pattern), queue, separator)]}

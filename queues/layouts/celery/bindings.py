@@ -1,14 +1,29 @@
 """Which queue each of Celery's routes leads to."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from queues.broker.client import Client
 
 BINDING = b"_kombu.binding."
-SEPARATORS = {"usual": b"\x06\x16", "colon": b":"}
-"""Celery's manual suggests the colon for priorities."""
+USUAL = b"\x06\x16"
+"""The separator, unless `sep` among the transport options gives another."""
 BINDING_STEPS = 50
+
+_LONGEST = 1000
+# A member is a route, a pattern and a queue, with the separator between them. Only a topic has a pattern.
+# Names may hold the separator too, so the forms that leave the least doubt come first.
+_FORMS = [
+    re.compile(form, re.DOTALL)
+    for form in (
+        rb"(?P<route>.*?)(?P<sep>\x06\x16)(?P<pattern>.*?)(?P=sep)(?P<queue>.+)",
+        rb"(?P<route>.+)(?P<sep>.{1,8})(?P<pattern>)(?P=sep)(?P<queue>(?P=route))",
+        rb"(?P<route>.*?)(?P<sep>.{1,8})(?P<pattern>\^.*\$)(?P=sep)(?P<queue>.+)",
+        rb"(?P<route>.*?)(?P<sep>[^\w.-]{1,8})(?P<pattern>)(?P=sep)(?P<queue>.+)",
+        rb"(?P<route>.*?)(?P<sep>[\W_]{1,8})(?P<pattern>)(?P=sep)(?P<queue>.+)",
+    )
+]
 
 
 @dataclass(frozen=True)
@@ -16,7 +31,7 @@ class Binding:
     route: bytes
     is_pattern: bool
     queue: bytes
-    separator: str
+    separator: bytes
 
 
 def read_bindings(client: Client, tables: Sequence[bytes]) -> dict[bytes, list[Binding]]:
@@ -33,7 +48,7 @@ def read_bindings(client: Client, tables: Sequence[bytes]) -> dict[bytes, list[B
 
 
 def _binding(member: bytes) -> Binding | None:
-    for name, separator in SEPARATORS.items():
-        if len(parts := member.split(separator)) == 3 and parts[2]:
-            return Binding(parts[0], bool(parts[1]), parts[2], name)
+    for form in _FORMS if len(member) <= _LONGEST else ():
+        if found := form.fullmatch(member):
+            return Binding(found["route"], bool(found["pattern"]), found["queue"], found["sep"])
     return None

@@ -3,7 +3,7 @@
 import re
 import time
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,7 @@ from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import CountsKeys
-from queues.layouts.celery.bindings import BINDING, SEPARATORS, read_bindings
+from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, read_held
 from queues.layouts.celery.results import RESULT, Failures, read_statuses, show_result
@@ -23,14 +23,15 @@ from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
 from queues.model.change import Change
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
 from queues.model.sample import Reading
 
 RESULTS = "results"
-"""A finding's version is this, or a name among the SEPARATORS."""
+_NAMED = {"usual": USUAL, "colon": b":"}
+"""A finding's version is RESULTS, the name of a separator, or a separator in hex."""
 
 _CONTROL = re.compile(rb"(?:\.pidbox|^celeryev)$")
-_REPLIES = re.compile(rb"\.reply\.[^.]+\.pidbox(?:(?:\x06\x16|:)\d)?$")
+_REPLIES = re.compile(rb"\.reply\.[^.]+\.pidbox(?:.{1,8}\d)?$", re.DOTALL)
 _IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
 _CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Celery"
 
@@ -58,7 +59,7 @@ class Celery(Framework, CountsKeys):
             return []
         tables = [key for key in keys if BINDING in key and not _CONTROL.search(key.partition(BINDING)[2])]
         found = [
-            self.finding(key.partition(BINDING)[0], binding.queue, binding.separator)
+            self._finding_of(key.partition(BINDING)[0], binding)
             for key, bindings in read_bindings(client, tables).items()
             for binding in bindings
             # A broadcast queue is a Pub/Sub channel, with a new name for each worker.
@@ -71,11 +72,32 @@ class Celery(Framework, CountsKeys):
             ]
         return found
 
+    def _finding_of(self, prefix: bytes, binding: Binding) -> Finding:
+        """A queue whose separator was changed has a finding for each, since jobs may wait under either."""
+        if binding.separator == USUAL:
+            return self.finding(prefix, binding.queue, "usual")
+        version = binding.separator.hex()
+        return self.finding(prefix, binding.queue + b"\0" + version.encode(), version)
+
+    def queues(
+        self,
+        server: str,
+        settings: Settings,
+        findings: Sequence[Finding],
+        stored: Mapping[str, QueueSettings],
+    ) -> list[Queue]:
+        versions: dict[bytes, set[str]] = {}
+        for each in findings:
+            key = b"\0".join(each.key.split(b"\0")[:2])
+            versions.setdefault(key, set()).add(each.shape)
+        merged = [Finding(self.name, key, " ".join(sorted(own))) for key, own in versions.items()]
+        return super().queues(server, settings, merged, stored)
+
     def scan_finished(self, client: Client) -> None:
         self._failures.setdefault(client.id, Failures()).end_pass()
 
     def build(self, queue: Queue, version: str) -> Queue:
-        if version == RESULTS:
+        if RESULTS in version.split():
             return replace(
                 queue,
                 bins={State.DEAD: (Bin(queue.prefix + RESULT, Kind.VIEW, End.LEFT),)},
@@ -83,7 +105,8 @@ class Celery(Framework, CountsKeys):
             )
         # Any of the ten priorities may be one of the application's steps.
         main = queue.prefix + queue.stem
-        keys = [main, *(b"%b%b%d" % (main, SEPARATORS[version], step) for step in range(1, 10))]
+        separators = sorted({_NAMED.get(each) or bytes.fromhex(each) for each in version.split()})
+        keys = [main, *(b"%b%b%d" % (main, each, step) for step in range(1, 10) for each in separators)]
         bins = {State.WAITING: tuple(Bin(key, Kind.LIST, End.RIGHT) for key in keys)}
         # Both views read the hash. The pending one is of the messages that are due.
         for state in (State.DELAYED, State.ACTIVE):
