@@ -123,6 +123,13 @@ def test_hand_made_keys_with_like_names_stay_plain(deck, r):
     assert {each.layout for each in deck.monitor.look_now().readings} == {"plain"}
 
 
+def test_waiting_jobs_alone_prove_only_a_configured_namespace(open_deck, r):
+    r.sadd("shop:queues", "mail")
+    r.rpush("shop:queue:mail", '{"class": "Record", "args": []}')
+    for config, layout in {"": "plain", '[prefixes]\nresque = ["shop"]': "resque"}.items():
+        assert [each.layout for each in open_deck(config).monitor.look_now().readings] == [layout]
+
+
 def test_a_failed_list_that_was_stored_as_plain_is_no_longer_a_queue(deck, broker, r):
     r.rpush(FAILED, failure("t1"))
     deck.catalog.learn(broker, [Finding("plain", FAILED.encode(), "list")])

@@ -22,3 +22,14 @@ def test_a_job_that_fails_again_is_recognised_and_given_up(server, r, healing, k
         driver.wait_until_ran(good)
         settled(deck, gave_up=1)
     assert (driver.ran(), r.hget("test:tries", "poison")) == (dict.fromkeys(good, 1), b"3")
+
+
+def test_equal_resque_jobs_share_their_attempts_and_are_all_given_up(server, r, healing):
+    driver = NodeResque(server)
+    r.set("test:failing", 1)
+    r.hset("test:tries", "same", 0)
+    driver.enqueue("mail", ["same"] * 3)
+    with driver.worker("mail"):
+        eventually(lambda: r.llen("resque:failed") == 3, 60)
+        settled(healing(retry(max_attempts=2), queues=""), gave_up=3)
+    assert r.hget("test:tries", "same") == b"9"

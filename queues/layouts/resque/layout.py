@@ -53,22 +53,26 @@ class Resque(EditsArguments, HasWorkers):
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[Finding]:
-        prefixes: set[bytes] = set()
+        named, prefixes = self.namespaces(settings), set[bytes]()
         if kind is None:
             signs = (_SIGN.fullmatch(key) for key in keys if key.endswith(_SIGNS))
             prefixes = {sign[1] for sign in signs if sign}
         elif kind is Kind.LIST:
-            starts = filter(None, self.namespaces(settings))
-            prefixes = {start for start in starts if any(key.startswith(start) for key in keys)}
-        return [finding for prefix in prefixes for finding in self._queues_under(client, prefix)]
+            prefixes = {each for each in named if any(key.startswith(each) for key in keys)}
+        return [finding for each in prefixes for finding in self._queues_under(client, each, each in named)]
 
-    def _queues_under(self, client: Client, prefix: bytes) -> list[Finding]:
+    def _queues_under(self, client: Client, prefix: bytes, named: bool) -> list[Finding]:
         """Its keys have names that anybody might choose, so only what they hold is proof."""
         listed: set[bytes] = set()
         with suppress(Refused):
             listed = members(client, prefix + QUEUES)
         ends = _ends(client, prefix, listed)
-        if not any(jobs.is_job(job) for own in ends.values() for job in own) and not _has_run(client, prefix):
+        has_jobs = any(jobs.is_job(job) for own in ends.values() for job in own)
+        # Anybody might also write a class and arguments, so under an unknown prefix it takes more.
+        # With no prefix, the counter may be Sidekiq's.
+        counter = ("EXISTS", prefix + b"stat:processed")
+        likely = has_jobs and prefix and (named or client.each([counter]) == [1])
+        if not likely and not _has_run(client, prefix):
             return []
         ends |= _ends(client, prefix, self._totals(client, prefix).stems - listed)
         return self._findings(prefix, ends)
