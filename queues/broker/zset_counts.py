@@ -5,7 +5,7 @@ and a removal in one block cancel out, so the blocks are also read again in turn
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from math import inf
@@ -14,6 +14,7 @@ from threading import Lock
 from queues.broker.client import Client
 from queues.broker.readers.spans import Bound, ZsetSpan
 from queues.broker.readers.zsets import ZsetReader
+from queues.model.message import Entry
 from queues.model.queue import Bin, End, Kind
 
 BLOCK = 500
@@ -21,7 +22,8 @@ BLOCK = 500
 BUDGET = 200_000
 """Members that one poll may read. A larger set takes several polls, and has no counts until then."""
 
-Owner = Callable[[bytes], bytes | None]
+Owners = Callable[[Client, bytes, Sequence[bytes]], Sequence[bytes | None]]
+"""Given a set's key and some of its members, the owner of each."""
 
 
 @dataclass
@@ -40,13 +42,14 @@ class _Block:
 class ZsetCounts:
     """Remembers every set that it is asked about, for each server. Threads may share it."""
 
-    def __init__(self, owner: Owner, budget: int = BUDGET) -> None:
-        self._owner, self._budget = owner, budget
+    def __init__(self, owners: Owners, budget: int = BUDGET, *, negated: bool = False) -> None:
+        """With `negated`, the newest member has the lowest score."""
+        self._owners, self._budget, self._sign = owners, budget, -1 if negated else 1
         self._sets: dict[tuple[str, bytes], _SetCounts] = {}
 
     def counts(self, client: Client, key: bytes) -> Counter[bytes] | None:
         """Members with no owner are left out. None while some of the set is still unread."""
-        counted = self._sets.setdefault((client.id, key), _SetCounts(self._owner, self._budget))
+        counted = self._sets.setdefault((client.id, key), _SetCounts(self._owners, self._budget, self._sign))
         with counted.lock:
             return counted.call(ZsetReader(client, Bin(key, Kind.ZSET, End.LEFT)))
 
@@ -63,9 +66,9 @@ class ZsetCounts:
 class _SetCounts:
     """The blocks of one set."""
 
-    def __init__(self, owner: Owner, budget: int) -> None:
+    def __init__(self, owners: Owners, budget: int, sign: int) -> None:
         self.lock = Lock()
-        self._owner, self._budget = owner, budget
+        self._owners, self._budget, self._sign = owners, budget, sign
         self.blocks = [_Block("-inf")]
         self._poll = self._credit = self._room = 0
         self.added: Counter[bytes | None] = Counter()
@@ -112,7 +115,7 @@ class _SetCounts:
 
     def _read(self, reader: ZsetReader, span: ZsetSpan) -> Iterator[_Block]:
         block, score = _Block(span.low.score, poll=self._poll), None
-        for entry in reader.walk(span):
+        for entry, owner in self._walk(reader, span):
             if block.size >= BLOCK and entry.score != score:
                 yield block
                 block = _Block(entry.score or "0", poll=self._poll)
@@ -120,13 +123,21 @@ class _SetCounts:
                 # No ZCOUNT equals this size, so the next poll goes on from here.
                 block.size = -1
                 break
-            owner, number = self._owner(entry.value), float(entry.score or 0)
+            number = float(entry.score or 0)
             block.owners[owner] += 1
             block.lowest.setdefault(owner, number)
-            self.added[owner] += number > self._new_above
-            self._highest = max(self._highest, number)
+            self.added[owner] += self._sign * number > self._new_above
+            self._highest = max(self._highest, self._sign * number)
             block.size, score, self._room = block.size + 1, entry.score, self._room - 1
         yield block
+
+    def _walk(self, reader: ZsetReader, span: ZsetSpan | None) -> Iterator[tuple[Entry, bytes | None]]:
+        while span:
+            page = reader.read(span)
+            yield from zip(
+                page.entries, self._owners(reader.client, reader.bin.key, page.values), strict=True
+            )
+            span = page.rest(len(page.values), 0)
 
 
 def _joined(blocks: list[_Block]) -> list[_Block]:

@@ -130,7 +130,11 @@ class Selection:
         )
         if bodies:
             page = within_budget(page, partial(self.layout.body_sizes, self.client, self.queue, bin))
-        picks = self.layout.belongs(self.queue, bin, page.values) if bin.shared else range(len(page.values))
+        picks = (
+            self.layout.belongs(self.client, self.queue, bin, page.values)
+            if bin.shared
+            else range(len(page.values))
+        )
         unknown: list[int] = []
         if holds:
             page, picks, unknown = self._with_holds(part, page, picks)
@@ -206,7 +210,7 @@ class Selection:
         if self.layout.by_id:
             keys = (self.layout.body_key(self.queue, bin, entry.value) or entry.value for entry in entries)
             return [f"i{digest(key)}" for key in keys]
-        names = [self.content(part, entry).identity for entry in self.loaded(part, entries)]
+        names = [self._identity(part, entry) for entry in self.loaded(part, entries)]
         if bin.kind is not Kind.STREAM:
             return names
         # An entry gets another stream id each time it is added.
@@ -214,6 +218,10 @@ class Selection:
             name if name.startswith("i") else f"b{digest(repr(Item.of(entry.value).fields).encode())}"
             for name, entry in zip(names, entries, strict=True)
         ]
+
+    def _identity(self, part: int, entry: Entry) -> str:
+        lasting = self.layout.lasting_id(entry.value if entry.body is None else entry.body)
+        return f"i{digest(lasting)}" if lasting else self.content(part, entry).identity
 
     def payload(self, part: int, entry: Entry, content: Content | None = None) -> str | None:
         """None for a job whose id is all that tells it."""
@@ -323,7 +331,7 @@ class Selection:
 
     def own(self, part: int, entry: Entry) -> bool:
         return not self.bins[part].shared or bool(
-            self.layout.belongs(self.queue, self.bins[part], [entry.value])
+            self.layout.belongs(self.client, self.queue, self.bins[part], [entry.value])
         )
 
     def content(self, part: int, entry: Entry) -> Content:

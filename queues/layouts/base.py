@@ -122,7 +122,7 @@ class Layout(ABC):
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Span]:
         return reader(client, bin)
 
-    def belongs(self, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
+    def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
         """Which of the values of a shared bin are this queue's."""
         return range(len(values))
 
@@ -144,6 +144,10 @@ class Layout(ABC):
     def shown(self, body: bytes) -> bytes:
         """What to show and search in place of a body that is unreadable, yet must be exported as it is."""
         return body
+
+    def lasting_id(self, body: bytes) -> bytes | None:
+        """What a job is known by if it fails again, where its own id is absent or changes."""
+        return None
 
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         """What the operator must know before confirming."""

@@ -7,6 +7,7 @@ FRAMEWORK_NAMES = (
     "celery",
     "dramatiq",
     "laravel",
+    "resque",
     "huey",
     "arq",
     "asynq",

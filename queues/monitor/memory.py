@@ -37,21 +37,23 @@ def memory_by_queue(
 def _memory(
     client: Client, queue: Queue, counts: dict[State, int], sizes: dict[bytes, int | None], weighed: int
 ) -> int:
-    shared = _shared_sets(queue)
+    shared = _shared_keys(queue)
     total = float(sum(sizes[key] or 0 for key in set(queue.keys) - shared))
     for state, bins in queue.bins.items():
         if not counts.get(state):
             continue
         if LAYOUTS[queue.layout].by_id:
             total += counts[state] * _mean_job(client, queue, bins, weighed)
-        for key in shared.intersection(bin.key for bin in bins):
-            total += (sizes[key] or 0) * min(1, counts[state] / max(1, client.call("ZCARD", key)))
+        for bin in (bin for bin in bins if bin.key in shared):
+            total += (sizes[bin.key] or 0) * min(1, counts[state] / max(1, client.call(*length_command(bin))))
     return round(total)
 
 
-def _shared_sets(queue: Queue) -> set[bytes]:
-    """Sorted sets that also hold other queues' jobs. A queue counts for its share of each."""
-    return {bin.key for bins in queue.bins.values() for bin in bins if bin.shared and bin.kind is Kind.ZSET}
+def _shared_keys(queue: Queue) -> set[bytes]:
+    """Keys that also hold other queues' jobs. A queue counts for its share of each."""
+    return {
+        bin.key for bins in queue.bins.values() for bin in bins if bin.shared and bin.kind is not Kind.STREAM
+    }
 
 
 def _mean_job(client: Client, queue: Queue, bins: Sequence[Bin], weighed: int) -> float:

@@ -16,6 +16,10 @@ def owner(member):
     return member.partition(b":")[0] or None
 
 
+def owners(client, key, members):
+    return list(map(owner, members))
+
+
 def fill(r, count, score=lambda number: number / 7):
     r.zadd("set", {f"{'abc'[number % 3]}:{number}": score(number) for number in range(count)})
 
@@ -25,7 +29,7 @@ def truth(r):
 
 
 def test_counts_follow_additions_and_removals_at_once(r, client):
-    zset_counts, dice = ZsetCounts(owner), random.Random(5)
+    zset_counts, dice = ZsetCounts(owners), random.Random(5)
     for step in range(60):
         scores = [dice.uniform(-50, 50), dice.uniform(-50, 50), 7, float("inf"), float("-inf")]
         if dice.random() < 0.6:
@@ -42,7 +46,7 @@ def test_counts_follow_additions_and_removals_at_once(r, client):
 def test_polls_of_an_unchanged_set_read_a_block_each_on_average(r, client, score):
     fill(r, 20 * BLOCK, score)
     read = []
-    zset_counts = ZsetCounts(lambda member: read.append(member) or owner(member))
+    zset_counts = ZsetCounts(lambda client, key, members: read.extend(members) or map(owner, members))
     zset_counts.counts(client, b"set")
     read.clear()
     assert [zset_counts.counts(client, b"set") for _ in range(5)] == [truth(r)] * 5
@@ -51,7 +55,7 @@ def test_polls_of_an_unchanged_set_read_a_block_each_on_average(r, client, score
 
 def test_an_addition_that_hides_a_removal_is_noticed_within_one_round(r, client):
     fill(r, 6 * BLOCK, float)
-    zset_counts = ZsetCounts(owner)
+    zset_counts = ZsetCounts(owners)
     zset_counts.counts(client, b"set")
     r.zrem("set", "a:2400")
     r.zadd("set", {"new:1": 2400})
@@ -60,7 +64,7 @@ def test_an_addition_that_hides_a_removal_is_noticed_within_one_round(r, client)
 
 def test_a_set_beyond_the_budget_has_no_counts_until_it_has_all_been_read(r, client):
     fill(r, 10 * BLOCK)
-    zset_counts = ZsetCounts(owner, budget=4 * BLOCK)
+    zset_counts = ZsetCounts(owners, budget=4 * BLOCK)
     answers = [zset_counts.counts(client, b"set") for _ in range(4)]
     assert answers[:2] == [None, None]
     assert answers[-1] == truth(r)
@@ -69,7 +73,7 @@ def test_a_set_beyond_the_budget_has_no_counts_until_it_has_all_been_read(r, cli
 def test_threads_share_one_reading(r, client):
     fill(r, 20 * BLOCK)
     read = []
-    zset_counts = ZsetCounts(lambda member: read.append(member) or owner(member))
+    zset_counts = ZsetCounts(lambda client, key, members: read.extend(members) or map(owner, members))
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda _: zset_counts.counts(client, b"set"), range(4))) == [truth(r)] * 4
     assert len(read) <= 24 * BLOCK
@@ -79,7 +83,7 @@ def test_servers_with_the_same_key_are_counted_apart(r, client, start_redis, ope
     second = start_redis()
     fill(r, 3 * BLOCK, float)
     second.client.zadd("set", {f"z:{number}": number for number in range(3 * BLOCK)})
-    zset_counts = ZsetCounts(owner)
+    zset_counts = ZsetCounts(owners)
     assert zset_counts.counts(client, b"set") == truth(r)
     assert zset_counts.counts(open_deck(url=second.url).catalog.clients["default"], b"set") == {
         b"z": 3 * BLOCK

@@ -77,7 +77,7 @@ class Sidekiq(EditsArguments, HasWorkers):
     whole_jobs = True
 
     def __init__(self) -> None:
-        self._zset_counts = ZsetCounts(_owner)
+        self._zset_counts = ZsetCounts(lambda client, key, values: list(map(_owner, values)))
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -211,7 +211,7 @@ class Sidekiq(EditsArguments, HasWorkers):
 
         return ViewReader(client, bin, fetch) if bin.kind is Kind.VIEW else super().reader(client, queue, bin)
 
-    def belongs(self, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
+    def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
         return [at for at, value in enumerate(values) if _owner(value) == queue.stem]
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
