@@ -17,7 +17,6 @@ from queues.errors import Busy, Conflict, Invalid, NotFound
 from queues.layouts import layout_for_reading
 from queues.layouts.capabilities import HasWorkers
 from queues.layouts.shared.byte_budget import within_budget
-from queues.layouts.shared.shapes import PLAIN
 from queues.messages.content import Content
 from queues.messages.mask.mask import Mask
 from queues.messages.render import one_line, preview
@@ -222,23 +221,6 @@ class Selection:
     def _identity(self, part: int, entry: Entry) -> str:
         lasting = self.layout.lasting_id(entry.value if entry.body is None else entry.body)
         return f"i{digest(lasting)}" if lasting else self.content(part, entry).identity
-
-    def payload(self, part: int, entry: Entry, content: Content | None = None) -> str | None:
-        """None for a job whose id is all that tells it."""
-        if self.layout.reads != PLAIN or self.layout.by_id:
-            return None
-        return (content or self.content(part, self.loaded(part, [entry])[0])).payload
-
-    def identified(self, part: int, most: int, *, backward: bool = False) -> Iterator[tuple[Entry, str]]:
-        """The selected among a bin's first or last `most` entries, each with its identity."""
-        span = self.reader(part).open() if most > 0 else None
-        while span and most > 0:
-            selected = self.read(
-                part, span, min(most, BATCH), backward=backward, bodies=not self.layout.by_id
-            )
-            entries, visited = [selected.page.entry(at) for at in selected.picks], len(selected.page.values)
-            yield from zip(entries, self.identities(part, entries), strict=True)
-            span, most = selected.page.rest(visited, 0), most - visited
 
     def keeps(self, part: int, entries: Sequence[Entry]) -> list[int]:
         """Which of some entries the filter's text, cause and times keep."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from queues.browse.selection import Selection
+from queues.browse.tracing import identified, payload_of
 
 MOST_ARRIVALS = 20_000
 
@@ -22,10 +23,12 @@ def read_arrivals(selection: Selection, count: int, beyond: int = 0) -> list[Arr
     whole, count, arrivals = selection.unfiltered(), max(0, count), list[Arrival]()
     for part, bin in enumerate(whole.bins):
         for backward in (True, False) if bin.head_assumed else (True,):
-            newest = whole.identified(part, min(count + beyond, MOST_ARRIVALS), backward=backward)
+            newest = identified(whole, part, min(count + beyond, MOST_ARRIVALS), backward=backward)
             for at, (entry, identity) in enumerate(newest):
                 kept = at < count and (not selection.filter or bool(selection.keeps(part, [entry])))
                 arrivals.append(
-                    Arrival(identity, at < count, kept, whole.payload(part, entry) if at < count else None)
+                    Arrival(
+                        identity, at < count, kept, payload_of(whole, part, entry) if at < count else None
+                    )
                 )
     return arrivals

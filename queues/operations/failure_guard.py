@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from queues.browse.selection import Selection
+from queues.browse.tracing import payload_of
 from queues.errors import Conflict
 from queues.model.message import Entry
 from queues.operations.arrivals import read_arrivals
@@ -32,7 +33,7 @@ class FailureGuard:
 
     def follow(self, part: int, entries: Sequence[Entry]) -> None:
         for entry, identity in zip(entries, self._selection.identities(part, entries), strict=True):
-            for name in filter(None, (identity, self._selection.payload(part, entry))):
+            for name in filter(None, (identity, payload_of(self._selection, part, entry))):
                 self._places[name] = None if name in self._places else self._sent
             self._sent += 1
         if len(self._places) > 2 * REMEMBERED:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from queues.broker.readers.streams import read_groups
 from queues.browse.selection import Selection
+from queues.browse.tracing import identified
 from queues.catalog.catalog import Catalog
 from queues.model.queue import Kind, Queue, State
 from queues.model.sample import Reading
@@ -45,7 +46,7 @@ class Evidence:
     def _found(self, state: State, wanted: Collection[str]) -> Iterator[str]:
         selection = Selection.of(self._catalog, self._queue, state)
         for part in range(len(selection.bins)):
-            yield from (name for _, name in selection.identified(part, LOOKED_AT) if name in wanted)
+            yield from (name for _, name in identified(selection, part, LOOKED_AT) if name in wanted)
 
 
 def reason_to_hold(reading: Reading) -> str | None:

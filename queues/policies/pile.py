@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
 from queues.browse.selection import Selection
+from queues.browse.tracing import payload_of
 from queues.messages.causes import symptom_of
 from queues.model.message import Entry, Ref
 from queues.policies.breaker import LONGEST_WINDOW
@@ -126,7 +127,7 @@ class PileReader:
             pile.given_up[name] += 1
             return row
         content = self._selection.content(part, entry)
-        payload = self._selection.payload(part, entry, content)
+        payload = payload_of(self._selection, part, entry, content)
         if row.passed_at:
             # Either it failed later than was thought possible, or this is another message of its name.
             another = payload != row.payload or now - row.passed_at > LONGEST_WINDOW

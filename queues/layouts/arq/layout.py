@@ -17,7 +17,7 @@ from queues.layouts.arq.line import LineReader, read_front, running_ids
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import CountsKeys
 from queues.layouts.shared.counts import by_counter, count_bins
-from queues.layouts.shared.failed_results import FailedResults, scan_failures
+from queues.layouts.shared.failed_results import FailedResults, by_whole_value, scan_failures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Guard
@@ -44,7 +44,9 @@ _REFUSALS = {
 
 @dataclass
 class _Server:
-    failures: FailedResults = field(default_factory=lambda: FailedResults(documents.queue_of_failure))
+    failures: FailedResults = field(
+        default_factory=lambda: FailedResults(by_whole_value(documents.queue_of_failure))
+    )
     has_arq: bool = False
     """Until one of arq's keys has come by, no sorted set is looked into."""
 
@@ -159,7 +161,9 @@ class Arq(Framework, CountsKeys):
         if bin.pending:
             return ViewReader(client, bin, partial(running_ids, client, bin.key))
         return ViewReader(
-            client, bin, partial(scan_failures, client, RESULT, queue.stem, documents.queue_of_failure)
+            client,
+            bin,
+            partial(scan_failures, client, RESULT, queue.stem, by_whole_value(documents.queue_of_failure)),
         )
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:

@@ -5,6 +5,7 @@ import time
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from queues.broker.client import Client
@@ -16,10 +17,11 @@ from queues.layouts.capabilities import CountsKeys
 from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, read_held
-from queues.layouts.celery.results import RESULT, Failures, read_statuses, show_result
+from queues.layouts.celery.results import RESULT, failures_among, prefixes_among, show_result
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
+from queues.layouts.shared.failed_results import FailedResults, scan_failures
 from queues.layouts.shared.framework import Framework
 from queues.model.change import Change
 from queues.model.message import Entry
@@ -39,7 +41,7 @@ _CHORD = "it is or may be part of a chord, which would wait for it for ever; rev
 @dataclass(frozen=True)
 class _Shared:
     dues: dict[bytes, dict[bytes, list[float]] | None]
-    failures: Failures
+    failures: FailedResults
 
 
 class Celery(Framework, CountsKeys):
@@ -50,7 +52,7 @@ class Celery(Framework, CountsKeys):
 
     def __init__(self) -> None:
         self._held: dict[tuple[str, bytes], Held] = {}
-        self._failures: dict[str, Failures] = {}
+        self._failures: dict[str, FailedResults] = {}
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -65,12 +67,12 @@ class Celery(Framework, CountsKeys):
             # A broadcast queue is a Pub/Sub channel, with a new name for each worker.
             if not binding.queue.startswith(b"bcast.")
         ]
-        failures = self._failures.setdefault(client.id, Failures())
-        if failures.counting and (results := [key for key in keys if RESULT in key]):
-            found += [
-                self.finding(each, b"celery results", RESULTS) for each in failures.look(client, results)
-            ]
-        return found
+        results = [key for key in keys if RESULT in key]
+        prefixes = self._failures_of(client).look(client, results) | prefixes_among(client, results)
+        return found + [self.finding(each, b"celery results", RESULTS) for each in prefixes]
+
+    def _failures_of(self, client: Client) -> FailedResults:
+        return self._failures.setdefault(client.id, FailedResults(failures_among))
 
     def _finding_of(self, prefix: bytes, binding: Binding) -> Finding:
         """A queue whose separator was changed has a finding for each, since jobs may wait under either."""
@@ -94,7 +96,7 @@ class Celery(Framework, CountsKeys):
         return super().queues(server, settings, merged, stored)
 
     def scan_finished(self, client: Client) -> None:
-        self._failures.setdefault(client.id, Failures()).end_pass()
+        self._failures_of(client).end_pass()
 
     def build(self, queue: Queue, version: str) -> Queue:
         if RESULTS in version.split():
@@ -124,11 +126,11 @@ class Celery(Framework, CountsKeys):
             prefix: self._held.setdefault((client.id, prefix), Held()).refresh(client, prefix)
             for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
         }
-        return _Shared(dues, self._failures.setdefault(client.id, Failures()))
+        return _Shared(dues, self._failures_of(client))
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         if State.WAITING not in queue.bins:
-            failures: Failures = context.prefetched.failures
+            failures: FailedResults = context.prefetched.failures
             if (failed := failures.count(queue.prefix)) is None:
                 return Reading.of(queue)
             died = by_counter(context, failures.added[queue.prefix])
@@ -144,11 +146,7 @@ class Celery(Framework, CountsKeys):
         """Celery records no such time."""
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
-        def failed(cursor: str) -> tuple[list[bytes], str | None]:
-            pattern = re.sub(rb"[\\*?\[\]]", rb"\\\g<0>", bin.key) + b"*"
-            after, keys = client.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
-            statuses = zip(keys, read_statuses(client, keys), strict=True)
-            return sorted(key for key, status in statuses if status == b"FAILURE"), _cursor(after)
+        failed = partial(scan_failures, client, bin.key, queue.prefix, failures_among)
 
         def held(cursor: str) -> tuple[list[bytes], str | None]:
             after, pairs = client.call("ZSCAN", queue.prefix + HELD_INDEX, cursor or 0, "COUNT", 200)

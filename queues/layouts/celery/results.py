@@ -1,10 +1,8 @@
 """Celery's results, which are its only record of a failure."""
 
 import re
-import time
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from queues.broker.client import Client
@@ -13,73 +11,35 @@ from queues.layouts.shared.documents import document, fields_of
 from queues.messages.fields import moment
 
 RESULT = b"celery-task-meta-"
-RESULTS_REST = 50
-"""After results have been counted, they are left alone for so many times as long as that took."""
-RESULTS_STALE = 3600
 
 # Every serializer writes the status first, so the start of a result is enough.
 _STATUS = re.compile(rb"status.{1,6}?([A-Z]+)", re.DOTALL)
 
 
-@dataclass
-class Failures:
-    """The failed results of one server, counted as discovery passes over its keys."""
-
-    counting: bool = True
-    found: dict[bytes, set[bytes]] = field(default_factory=dict)
-    denied: set[bytes] = field(default_factory=set)
-    spent: float = 0
-    counts: dict[bytes, int | None] | None = None
-    counted_at: float = 0
-    known: dict[bytes, set[bytes]] = field(default_factory=dict)
-    added: Counter[bytes] = field(default_factory=Counter)
-    """How many have been new since the first count. Results expire, so the count alone would hide them."""
-
-    def look(self, client: Client, keys: Sequence[bytes]) -> set[bytes]:
-        """Answers the prefixes under which there are results."""
-        began, prefixes = time.monotonic(), set()
-        for key, status in zip(keys, read_statuses(client, keys), strict=True):
-            prefix, _, task_id = key.partition(RESULT)
-            if status is None:
-                self.denied.add(prefix)
-            elif status:
-                prefixes.add(prefix)
-            if status == b"FAILURE":
-                self.found.setdefault(prefix, set()).add(task_id)
-        self.spent += time.monotonic() - began
-        return prefixes
-
-    def end_pass(self) -> None:
-        now = time.monotonic()
-        if self.counting:
-            if self.counts is not None:
-                for prefix, ids in self.found.items():
-                    self.added[prefix] += len(ids - self.known.get(prefix, set()))
-            self.known = self.found
-            self.counts = {prefix: len(ids) for prefix, ids in self.found.items()}
-            self.counts |= dict.fromkeys(self.denied)
-            self.found, self.denied, self.counted_at = {}, set(), now
-        rest = min(self.spent * RESULTS_REST, RESULTS_STALE / 4)
-        self.counting = rest < 1 or now - self.counted_at >= rest
-        if self.counting:
-            self.spent = 0
-
-    def count(self, prefix: bytes) -> int | None:
-        if self.counts is None or time.monotonic() - self.counted_at > RESULTS_STALE:
-            return None
-        return self.counts.get(prefix, 0)
+def failures_among(client: Client, keys: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Each with its prefix."""
+    return (
+        (key, key.partition(RESULT)[0]) for key, status in _statuses(client, keys) if status == b"FAILURE"
+    )
 
 
-def read_statuses(client: Client, keys: Sequence[bytes]) -> list[bytes | None]:
-    """Empty for a key that holds no result, and None for one that may not be read."""
-    statuses: list[bytes | None] = []
-    for start in client.each([("GETRANGE", key, 0, 47) for key in keys]):
-        found = _STATUS.search(start) if isinstance(start, bytes) else None
+def prefixes_among(client: Client, keys: Sequence[bytes]) -> set[bytes]:
+    """Those under which there are results. A few keys of each show it."""
+    by_prefix: dict[bytes, list[bytes]] = {}
+    for key in keys:
+        by_prefix.setdefault(key.partition(RESULT)[0], []).append(key)
+    with suppress(Denied):
+        some = [key for own in by_prefix.values() for key in own[:3]]
+        return {key.partition(RESULT)[0] for key, _ in _statuses(client, some)}
+    return set()
+
+
+def _statuses(client: Client, keys: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    for key, start in zip(keys, client.each([("GETRANGE", key, 0, 47) for key in keys]), strict=True):
         if isinstance(start, Denied):
-            statuses.append(None)
-        else:
-            statuses.append(found[1] if found else b"")
-    return statuses
+            raise start
+        if found := isinstance(start, bytes) and _STATUS.search(start):
+            yield key, found[1]
 
 
 def show_result(result: dict[str, Any]) -> bytes:

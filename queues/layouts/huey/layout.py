@@ -18,7 +18,7 @@ from queues.layouts.huey.failures import EXPIRING, RESULTS, HashCount, queue_of_
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import missing
 from queues.layouts.shared.enqueue import add_member, place, push
-from queues.layouts.shared.failed_results import FailedResults, scan_failures
+from queues.layouts.shared.failed_results import FailedResults, by_whole_value, scan_failures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command
@@ -55,7 +55,7 @@ class Huey(Framework, CountsKeys):
         self._expiring: dict[str, FailedResults] = {}
 
     def _expiring_of(self, client: Client) -> FailedResults:
-        return self._expiring.setdefault(client.id, FailedResults(queue_of_expiring))
+        return self._expiring.setdefault(client.id, FailedResults(by_whole_value(queue_of_expiring)))
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -164,7 +164,11 @@ class Huey(Framework, CountsKeys):
             return super().reader(client, queue, bin)
         if bin.key.startswith(RESULTS):
             return ViewReader(client, bin, partial(scan_hash, client, bin.key))
-        return ViewReader(client, bin, partial(scan_failures, client, bin.key, queue.stem, queue_of_expiring))
+        return ViewReader(
+            client,
+            bin,
+            partial(scan_failures, client, bin.key, queue.stem, by_whole_value(queue_of_expiring)),
+        )
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         values = [entry.value for entry in entries]

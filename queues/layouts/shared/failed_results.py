@@ -4,6 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from queues.broker.client import Client
 from queues.errors import Denied
@@ -11,6 +12,8 @@ from queues.messages.decode import MAX_DECODED_BYTES
 
 Judge = Callable[[bytes, bytes], bytes | None]
 """Given a result's key and value: its queue's name, if it is a failure."""
+Search = Callable[[Client, Sequence[bytes]], Iterator[tuple[bytes, bytes]]]
+"""Given some results' keys: each failure's, with its queue's name."""
 
 REST = 50
 """After results have been counted, they are left alone for so many times as long as that took."""
@@ -21,8 +24,8 @@ _USUAL_BYTES = 4096
 class FailedResults:
     """Of one server."""
 
-    def __init__(self, judge: Judge) -> None:
-        self._judge = judge
+    def __init__(self, search: Search) -> None:
+        self._search = search
         self._counting, self._denied = True, False
         self._spent = self._counted_at = 0.0
         self._found: dict[bytes, set[bytes]] = {}
@@ -34,7 +37,7 @@ class FailedResults:
         """Answers the queues that have failures among some keys."""
         began, names = time.monotonic(), set()
         try:
-            for key, name in failures_among(client, keys if self._counting else (), self._judge):
+            for key, name in self._search(client, keys if self._counting else ()):
                 self._found.setdefault(name, set()).add(key)
                 names.add(name)
         except Denied:
@@ -61,7 +64,11 @@ class FailedResults:
         return len(self._known.get(name, ()))
 
 
-def failures_among(client: Client, keys: Sequence[bytes], judge: Judge) -> Iterator[tuple[bytes, bytes]]:
+def by_whole_value(judge: Judge) -> Search:
+    return partial(_failures_among, judge)
+
+
+def _failures_among(judge: Judge, client: Client, keys: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
     """Each with its queue. Few results are large, and those are read one at a time."""
     for at in range(0, len(keys), 250):
         some = keys[at : at + 250]
@@ -76,10 +83,10 @@ def failures_among(client: Client, keys: Sequence[bytes], judge: Judge) -> Itera
 
 
 def scan_failures(
-    client: Client, prefix: bytes, name: bytes, judge: Judge, cursor: str
+    client: Client, prefix: bytes, name: bytes, search: Search, cursor: str
 ) -> tuple[list[bytes], str | None]:
     """One step of a view of a queue's failures, whose values are their keys."""
     pattern = re.sub(rb"[\\*?\[\]]", rb"\\\g<0>", prefix) + b"*"
     after, keys = client.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
-    own = sorted(key for key, owner in failures_among(client, keys, judge) if owner == name)
+    own = sorted(key for key, owner in search(client, keys) if owner == name)
     return own, None if after == b"0" else after.decode()
