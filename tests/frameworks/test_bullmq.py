@@ -4,8 +4,8 @@ import time
 import pytest
 
 from queues.errors import Conflict
-from queues.layouts.bullmq import layout as bullmq
-from queues.layouts.bullmq.actions import LOCKED
+from queues.layouts.bullmq import family
+from queues.layouts.bullmq.jobs import LOCKED
 from queues.model.queue import State
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
@@ -18,11 +18,25 @@ MIXED = [{"priority": 7}, {"lifo": True}, {"priority": 7, "deduplication": {"id"
 
 @pytest.fixture(autouse=True)
 def fresh_workers(monkeypatch):
-    monkeypatch.setattr(bullmq, "CLIENTS_EVERY", 0)
+    monkeypatch.setattr(family, "CLIENTS_EVERY", 0)
 
 
 def tags(deck, state):
     return [json.loads(each.body)["data"]["tag"] for each in messages(deck, state=state)]
+
+
+def as_its_own_call(driver, call, action):
+    """Runs an action, which must leave the keys that the framework's own call would."""
+    r = driver.r
+    saved = {key: (max(0, r.pttl(key)), r.dump(key)) for key in r.scan_iter()}
+    driver.call(call, "mail")
+    own = driver.steady(snapshot(r))
+    r.flushall()
+    for key, (ttl, dump) in saved.items():
+        r.restore(key, ttl, dump)
+    done = action()
+    assert driver.steady(snapshot(r)) == own
+    return done
 
 
 class EveryVersion(WithItsOwnRetry):
@@ -40,14 +54,7 @@ class EveryVersion(WithItsOwnRetry):
                 eventually(lambda: count(deck, "mail", State.DEAD) == 3, 60)
         driver.call("pause", "mail")
         assert reading(deck, "mail").paused
-        saved = {key: (max(0, r.pttl(key)), r.dump(key)) for key in r.scan_iter()}
-        driver.call(call, "mail")
-        own = driver.steady(snapshot(r))
-        r.flushall()
-        for key, (ttl, dump) in saved.items():
-            r.restore(key, ttl, dump)
-        assert act(deck, action, state=state, all=True).changed == 3
-        assert driver.steady(snapshot(r)) == own
+        assert as_its_own_call(driver, call, lambda: act(deck, action, state=state, all=True)).changed == 3
         assert count(deck, "mail", State.WAITING) == (3 if action == "requeue" else 0)
 
     def test_an_undo_loses_no_job_to_a_pause_or_resume_since_the_delete(self, driver, deck):
@@ -167,7 +174,7 @@ class TestEitherVersion:
         assert {each.layout for each in deck.monitor.look_now().readings} == {"plain"}
 
     def test_clients_are_not_listed_at_every_poll(self, driver, deck, r, monkeypatch):
-        monkeypatch.setattr(bullmq, "CLIENTS_EVERY", 3600)
+        monkeypatch.setattr(family, "CLIENTS_EVERY", 3600)
         driver.enqueue("mail", TAGS)
         assert [reading(deck, "mail").workers for _ in range(3)] == [0, 0, 0]
         assert r.info("commandstats")["cmdstat_client|list"]["calls"] == 1

@@ -4,6 +4,7 @@ import pytest
 
 from queues.errors import Conflict, Forbidden
 from queues.operations.wording import outcome
+from tests.frameworks.drivers.bull import Bull4
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import TAGS, reading, snapshot
@@ -42,7 +43,7 @@ def test_a_pause_and_a_resume_leave_the_keys_that_bullmqs_own_calls_do(r, bullmq
         assert snapshot(r) == own
 
 
-@pytest.mark.parametrize("Driver", [BullMQ5, BullMQ6, RQDriver])
+@pytest.mark.parametrize("Driver", [Bull4, BullMQ5, BullMQ6, RQDriver])
 def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver):
     driver = Driver(server)
     driver.r.set("test:slow", 1)

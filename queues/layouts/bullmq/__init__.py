@@ -1,1 +1,1 @@
-"""BullMQ 5 and 6: lists and sorted sets of ids, and a hash for each job."""
+"""BullMQ 4 to 6: lists and sorted sets of ids, and a hash for each job."""

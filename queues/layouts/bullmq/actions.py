@@ -5,18 +5,15 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from queues.layouts.base import Intent
+from queues.layouts.bullmq.jobs import LOCKED, SCHEDULED, still_abandoned, unique_keys
 from queues.layouts.bullmq.keys import key_of, number, wake
-from queues.layouts.bullmq.meta import VERSIONS, read_meta, unrecognised
+from queues.layouts.bullmq.meta import EARLY, VERSIONS, read_meta, unrecognised
 from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import State
 
-LOCKED = "a worker holds its lock"
-
 IN_FLOW = "it is part of a flow, whose other jobs depend on it"
-
-SCHEDULED = "it is the next run of a job scheduler; change the scheduler instead"
 
 CHILDREN = (b":dependencies", b":processed", b":failed", b":unsuccessful")
 
@@ -42,10 +39,13 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
     *replies, any_extra = client.all([*asked, ("EXISTS", *chain.from_iterable(extras))])
     schedulers = list({reply[2] for reply in replies if reply[2]})
     dues = client.all([("ZSCORE", key_of(queue, b"repeat"), name) for name in schedulers])
-    next_runs = {b"repeat:%s:%s" % (name, due) for name, due in zip(schedulers, dues, strict=True) if due}
+    # The id of a run ends in its time. What stands before that depends on the version.
+    next_runs = {(name, due) for name, due in zip(schedulers, dues, strict=True) if due}
     parents = intent.source.key == key_of(queue, b"waiting-children")
     jobs = []
-    for entry, key, own, (created, parent, _, *values) in zip(entries, keys, extras, replies, strict=True):
+    for entry, key, own, (created, parent, scheduler, *values) in zip(
+        entries, keys, extras, replies, strict=True
+    ):
         # The time tells the job from a new one with the same id.
         guards = [
             Guard(("HGET", key, "timestamp"), created, CHANGED),
@@ -55,7 +55,7 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
             guards += [Guard(("EXISTS", own[0]), 0, LOCKED), Guard(("EXISTS", *own[2:]), 0, IN_FLOW)]
         else:
             guards.append(Guard(("EXISTS", *own), 0, CHANGED))
-        refusal = SCHEDULED if entry.value in next_runs else None
+        refusal = SCHEDULED if (scheduler, entry.value.rpartition(b":")[2]) in next_runs else None
         if parent or parents:
             refusal = IN_FLOW
         jobs.append(_Job(entry.value, key, tuple(guards), refusal, created, values, bool(any_extra)))
@@ -68,17 +68,19 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return [Change(refusal=unrecognised(meta.version))] * len(entries)
     finished, source = state in (State.DEAD, State.DONE), intent.source.key.rpartition(b":")[2]
     outcome = "failedReason" if state is State.DEAD else "returnvalue"
-    # BullMQ 5 retries a job without regard to its priority.
-    ranked = not intent.front and (state in (State.DELAYED, State.WAITING) or meta.version != "5")
+    # BullMQ 4 and 5 retry a job without regard to its priority.
+    ranked = (
+        meta.ranks and not intent.front and (state in (State.DELAYED, State.WAITING) or meta.version == "6")
+    )
     # The counter only orders equal priorities, so a producer that races with this can do no harm.
     turns = count((number(intent.client.call("GET", key_of(queue, b"pc"))) or 0) + 1)
     waking = () if meta.paused else (wake(queue),)
     changes = []
-    for job in _jobs(intent, entries, "priority", "opts"):
+    for job in _jobs(intent, entries, "priority", "opts", "processedOn"):
         if job.refusal or job.created is None:
             changes.append(Change(refusal=job.refusal or MISSING))
             continue
-        priority, options = job.fields
+        priority, options, started = job.fields
         writes: list[Command]
         guards = job.guards + meta.guards
         if ranked and (rank := number(priority)):
@@ -96,6 +98,8 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
             writes.append(("HSET", job.key, "delay", 0))
         elif state is State.ACTIVE:
             writes.append(("SREM", key_of(queue, b"stalled"), job.id))
+            if meta.version in EARLY:
+                guards += (still_abandoned(job.key, started),)
         if state is not State.WAITING:
             writes.append((*meta.event, "waiting", "jobId", job.id, "prev", source))
         changes.append(Change((*writes, *waking), guards))
@@ -110,18 +114,15 @@ def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     # A worker that is woken for nothing, or for a delayed job, works out when to look again.
     restore = (wake(queue),) if intent.state in (State.WAITING, State.DELAYED) else ()
     jobs = _jobs(intent, entries, "deid")
-    unique = {job.id: name for job in jobs if (name := job.fields[0])}
-    holders = intent.client.all([("GET", key_of(queue, b"de:" + name)) for name in unique.values()])
-    held = {id for id, holder in zip(unique, holders, strict=True) if holder == id}
+    unique = unique_keys(intent.client, queue, {job.id: job.fields[0] for job in jobs})
     changes = []
     for job in jobs:
         if job.refusal:
             changes.append(Change(refusal=job.refusal))
             continue
         guards, stash = job.guards, [job.key, job.key + b":logs"] if job.may_have_logs else [job.key]
-        if job.id in held:
-            # Left behind, these keys would have BullMQ drop every new job like the deleted one.
-            stash += [key_of(queue, b"de:" + unique[job.id]), key_of(queue, b"dn:" + unique[job.id])]
+        if job.id in unique:
+            stash += [unique[job.id], key_of(queue, b"dn:%s" % job.fields[0])]
             guards += (Guard(("GET", stash[-2]), job.id, CHANGED),)
         writes = ((*meta.event, "removed", "jobId", job.id, "prev", source),) if job.created else ()
         changes.append(Change(writes, guards, stash=tuple(stash), restore=restore))

@@ -1,4 +1,4 @@
-"""What came to a BullMQ queue, and left it."""
+"""What came to a queue of Bull or BullMQ, and left it."""
 
 from typing import NamedTuple
 
@@ -16,24 +16,34 @@ class _Totals(NamedTuple):
     others: int
     """The part of the backlog that is paused or has a priority."""
     not_ready: int
+    irregular: bool
 
 
-def movement_of(counted: Counted, context: SampleContext) -> Movement | None:
-    """By the list while all jobs stand in it. Otherwise by the counter, which every new job raises."""
-    wait, paused, prioritized, parents = counted.watches[State.WAITING]
-    others, not_ready = (
-        paused.length + prioritized.length,
-        parents.length + counted.counts.get(State.DELAYED, 0),
+def movement_of(counted: Counted, context: SampleContext, irregular: bool) -> Movement | None:
+    """By the list while all jobs stand in it. Otherwise by the counter, which every new job raises.
+
+    An `irregular` list takes jobs elsewhere than at its tail, or holds something that is no job.
+    """
+    if State.WAITING not in counted.watches:
+        return None
+    wait, *rest = counted.watches[State.WAITING]
+    others = sum(each.length for each in rest if not each.bin.blocked)
+    not_ready = sum(each.length for each in rest) - others + counted.counts.get(State.DELAYED, 0)
+    now = _Totals(
+        context.now, int(number(counted.more[0]) or 0), wait.length + others, others, not_ready, irregular
     )
-    now = _Totals(context.now, int(number(counted.more[0]) or 0), wait.length + others, others, not_ready)
     before, context.memory.last = context.memory.last, now
     if before is None or now.at <= before.at or now.added < before.added:
         return None
-    if wait.movement and wait.movement.exact and not (others or before.others):
+    if (
+        wait.movement
+        and wait.movement.exact
+        and not (others or before.others or irregular or before.irregular)
+    ):
         return wait.movement
     seconds, change = now.at - before.at, now.backlog - before.backlog
     arrived = now.added - before.added - (not_ready - before.not_ready)
-    taken = arrived > change or any(each.movement and each.movement.taken for each in (wait, prioritized))
+    taken = arrived > change or any(each.movement and each.movement.taken for each in (wait, *rest[1:2]))
     if not_ready or before.not_ready:
         return Movement.at_least(seconds, change, arrived - change, taken=taken)
     return Movement(seconds, arrived, arrived - change, by_counter=True, taken=taken)

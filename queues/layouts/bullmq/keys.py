@@ -9,7 +9,7 @@ def key_of(queue: Queue, name: bytes) -> bytes:
 
 
 def wake(queue: Queue) -> Command:
-    """Idle workers block on the marker, not on the list."""
+    """Since BullMQ 5, idle workers block on the marker, not on the list. Earlier ones ignore it."""
     return ("ZADD", key_of(queue, b"marker"), 0, "0")
 
 

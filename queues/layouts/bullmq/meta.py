@@ -9,7 +9,15 @@ from queues.model.change import Command, Guard
 from queues.model.keys import key_text
 from queues.model.queue import Queue
 
-VERSIONS = ("5", "6")
+UNVERSIONED = "'none recorded'"
+"""Most of BullMQ 4, 5.0 to 5.19, and all for Python. No key tells their workers apart, so writes suit all."""
+
+EARLY = (UNVERSIONED, "4")
+"""Their workers may block on the list of ids, and lock a job only after they have taken it."""
+
+VERSIONS = (*EARLY, "5", "6")
+
+_TELLING = (b"wait", b"paused", b"prioritized", b"priority")
 
 PAUSE_CHANGED = "the queue was paused or resumed just then; try again"
 
@@ -24,25 +32,32 @@ class Meta:
     """They hold while that is so."""
     event: Command
     """How the command for an event begins."""
+    ranks: bool
+    """Whether a job may join `prioritized`. That wakes no idle BullMQ 4, and BullMQ 3 never looks there."""
 
 
-def version_of(text: bytes | None) -> str:
-    known = re.match(rb"bullmq:([56])\.", text or b"")
-    return known[1].decode() if known else key_text((text or b"none recorded")[:40]).join("''")
+def version_of(text: bytes | None, has_priority_set: bool = False) -> str:
+    if not text:
+        return "3 or older, going by its `priority` key" if has_priority_set else UNVERSIONED
+    known = re.match(rb"bullmq:([456])\.", text)
+    return known[1].decode() if known else key_text(text[:40]).join("''")
 
 
 def unrecognised(version: str) -> str:
-    return f"it is read-only, since its version ({version}) is not recognised as BullMQ 5 or 6"
+    return f"it is read-only, since its version ({version}) is not recognised as BullMQ 4, 5 or 6"
 
 
 def read_meta(client: Client, queue: Queue) -> Meta:
     key, parked = key_of(queue, b"meta"), key_of(queue, b"paused")
-    (text, flag, most), any_parked = client.all(
-        [("HMGET", key, "version", "paused", "opts.maxLenEvents"), ("EXISTS", parked)]
+    asked: list[Command] = [("EXISTS", key_of(queue, name)) for name in _TELLING]
+    (text, flag, most), any_waiting, any_parked, any_ranked, old = client.all(
+        [("HMGET", key, "version", "paused", "opts.maxLenEvents"), *asked]
     )
-    version, paused = version_of(text), flag is not None
+    version, paused = version_of(text, bool(old)), flag is not None
+    # Only BullMQ 6 leaves jobs in `wait` during a pause, and its resume also takes those in `paused`.
+    renames = version in ("4", "5") or (version == UNVERSIONED and not any_waiting)
     # The version is that of the last producer to start, so jobs parked by BullMQ 5 say more than it does.
-    line = parked if paused and (version == "5" or any_parked) else key_of(queue, b"wait")
+    line = parked if paused and (renames or any_parked) else key_of(queue, b"wait")
     guards = (Guard(("HEXISTS", key, "paused"), int(paused), PAUSE_CHANGED),)
     event = ("XADD", key_of(queue, b"events"), "MAXLEN", "~", number(most) or 10_000, "*", "event")
-    return Meta(version, paused, line, guards, event)
+    return Meta(version, paused, line, guards, event, version not in EARLY or bool(any_ranked))

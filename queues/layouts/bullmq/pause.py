@@ -1,10 +1,16 @@
-"""The writes of BullMQ's own pause and resume. Version 5 renames the list of waiting jobs."""
+"""The writes of BullMQ's own pause and resume. Versions 4 and 5 rename the list of waiting jobs."""
 
 from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.layouts.bullmq.keys import key_of, wake
+from queues.layouts.bullmq.markers import MARKER
+from queues.layouts.bullmq.meta import EARLY, UNVERSIONED
 from queues.model.change import Change, Command, Guard
 from queues.model.queue import Queue
+
+MOST_JOINED = 50_000
+_IDS_A_PUSH = 5000
+_JOBS_CHANGED = "its paused jobs changed just then; try again"
 
 
 def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Change]:
@@ -12,8 +18,11 @@ def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Ch
         key_of(queue, each) for each in (b"wait", b"paused", b"prioritized", b"meta")
     )
     event: Command = ("XADD", key_of(queue, b"events"), "*", "event", "paused" if paused else "resumed")
-    renames = not paused or version == "5"
-    if renames and client.call("EXISTS", wait, parked) == 2:
+    # Where no version is recorded, the list is renamed: without that, BullMQ 4 would go on working.
+    renames = not paused or version != "6"
+    both = renames and client.call("EXISTS", wait, parked) == 2
+    joins = both and not paused and version == UNVERSIONED and client.call("LLEN", parked) <= MOST_JOINED
+    if both and not joins:
         raise Conflict(
             f"{queue.name!r} has jobs in both its wait and paused lists, as BullMQ 5 and 6 leave it "
             "when they share a queue. BullMQ 6's own resume joins the two."
@@ -30,6 +39,12 @@ def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Ch
             return [given({}, *stop)]
         return [given({wait: 1, parked: 0}, ("RENAME", wait, parked), *stop), given({wait: 0}, *stop)]
     go: Command = ("HDEL", meta, "paused")
+    if joins:
+        join = _joining(client, parked, wait)
+        resume = given({}, *join.writes, go, wake(queue))
+        return [Change(resume.writes, (*resume.guards, *join.guards))]
+    # BullMQ 4 blocks on the list. Later versions skip one marker there.
+    marking: list[Command] = [("LPUSH", wait, MARKER + b"0")] if version in EARLY else []
     first = client.call("ZRANGE", key_of(queue, b"delayed"), 0, 0, "WITHSCORES")
     later: list[Command] = (
         [("ZADD", key_of(queue, b"marker"), repr(float(first[1]) / 4096), "1")] if first else []
@@ -37,6 +52,20 @@ def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Ch
     return [
         given({parked: 1, wait: 0}, ("RENAME", parked, wait), go, wake(queue)),
         given({parked: 0, wait: 1}, go, wake(queue)),
-        given({parked: 0, wait: 0, ranked: 1}, go, wake(queue)),
+        given({parked: 0, wait: 0, ranked: 1}, go, wake(queue), *marking),
         given({parked: 0, wait: 0, ranked: 0}, go, *later),
     ]
+
+
+def _joining(client: Client, parked: bytes, wait: bytes) -> Change:
+    """BullMQ 3 for Python adds to `wait` during a pause. The parked jobs go ahead, as in its own resume."""
+    ids = client.call("LRANGE", parked, 0, MOST_JOINED - 1)
+    reads: list[tuple[Command, bytes | int | None]] = [
+        (("LLEN", parked), len(ids)),
+        (("LINDEX", parked, 0), ids[0] if ids else None),
+        (("LINDEX", parked, -1), ids[-1] if ids else None),
+    ]
+    pushes: list[Command] = [
+        ("RPUSH", wait, *ids[at : at + _IDS_A_PUSH]) for at in range(0, len(ids), _IDS_A_PUSH)
+    ]
+    return Change((*pushes, ("UNLINK", parked)), tuple(Guard(*read, _JOBS_CHANGED) for read in reads))

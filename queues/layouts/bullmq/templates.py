@@ -15,7 +15,7 @@ def requeue(intent: Intent) -> Template | None:
     if intent.state is not State.DEAD or meta.version not in VERSIONS:
         return None
     job = WithId(key_of(queue, b""))
-    unranked = () if meta.version == "5" else (Field("priority", (None, b"0")),)
+    unranked = (Field("priority", (None, b"0")),) if meta.version == "6" else ()
     return Template(
         job,
         (*_ORDINARY, *unranked, Field("opts", without=b'"lifo":true')),

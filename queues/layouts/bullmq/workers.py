@@ -1,4 +1,4 @@
-"""BullMQ's workers. They record nothing but a name on their connection, and a lock on each job."""
+"""Bull's and BullMQ's workers. They record nothing but a name on their connection, and a lock on each job."""
 
 import re
 import time
@@ -19,7 +19,8 @@ UNNAMED = "unnamed"
 MOST_RUNNING = 1000
 
 
-Connections = dict[bytes, list[dict[bytes, bytes]]]
+Connection = dict[bytes, bytes]
+Connections = dict[bytes, list[Connection]]
 """Connections by their name, less the part that a named worker adds."""
 
 
@@ -38,21 +39,28 @@ def named_connections(client: Client) -> Connections | None:
     return connections
 
 
-def connections_of(queue: Queue, connections: Connections) -> list[dict[bytes, bytes]]:
-    """The Python worker leaves the queue's name as it is."""
-    return [
-        each
-        for name in (b64encode(queue.stem), queue.stem)
-        for each in connections.get(queue.prefix + name, ())
-    ]
+def connections_of(queue: Queue, connections: Connections) -> list[Connection]:
+    """One for each worker. Any colon may be the one that ends the prefix."""
+    if not connections:
+        return []
+    path = queue.prefix + queue.stem
+    ends = [colon.end() for colon in re.finditer(b":", path)]
+    found = [each for end in ends for each in connections.get(path[:end] + b64encode(path[end:]), ())]
+    # The Python worker leaves the queue's name as it is, and names all its connections. One of them blocks.
+    by_name: dict[bytes, list[Connection]] = {}
+    for each in connections.get(path, ()):
+        by_name.setdefault(each[b"name"], []).append(each)
+    for own in by_name.values():
+        found += [each for each in own if each.get(b"cmd") == b"bzpopmin"] or own[:1]
+    return found
 
 
-def list_workers(client: Client, queue: Queue, connections: Connections | None) -> list[Worker]:
+def list_workers(client: Client, queue: Queue, connections: Sequence[Connection]) -> list[Worker]:
     ids = client.call("LRANGE", key_of(queue, b"active"), -MOST_RUNNING, -1)
     holds, now = holds_of(client, queue, ids), time.time()
     locks = client.all([("EXISTS", key_of(queue, id) + b":lock") for id in ids])
-    by_name: dict[str, list[dict[bytes, bytes]]] = {hold.worker or UNNAMED: [] for hold in holds}
-    for connection in connections_of(queue, connections or {}):
+    by_name: dict[str, list[Connection]] = {hold.worker or UNNAMED: [] for hold in holds}
+    for connection in connections:
         by_name.setdefault(key_text(connection[b"name"].partition(b":w:")[2]) or UNNAMED, []).append(
             connection
         )

@@ -24,7 +24,7 @@ const each = (state, method) => async (queue) => {
 
 const calls = {
   async enqueue(queue) {
-    const opts = (at) => ({ delay: order.delay * 1000, ...order.options?.[at] });
+    const opts = (at) => ({ delay: order.delay * 1000 || undefined, ...order.options?.[at] });
     await queue.addBulk(order.tags.map((tag, at) => ({ name: "send", data: { tag }, opts: opts(at) })));
   },
   async counts(queue) {
@@ -39,6 +39,9 @@ const calls = {
   resume: (queue) => queue.resume(),
   async schedule(queue) {
     await queue.upsertJobScheduler("yearly", { pattern: "0 0 1 7 *" }, { name: "send", data: { tag: "tick" } });
+  },
+  async repeat(queue) {
+    await queue.add("send", { tag: "tick" }, { repeat: { pattern: "0 0 1 7 *" } });
   },
   async flow(queue) {
     const job = (tag) => ({ name: "send", queueName: queue.name, data: { tag } });

@@ -1,0 +1,53 @@
+"""Bull's pause, which renames the list of waiting jobs."""
+
+from typing import NamedTuple
+
+from queues.broker.client import Client
+from queues.errors import Conflict
+from queues.layouts.bullmq.keys import key_of
+from queues.layouts.bullmq.meta import PAUSE_CHANGED
+from queues.model.change import Change, Command, Guard
+from queues.model.queue import Queue
+
+TAKEN_OVER = "BullMQ has begun to use the queue; load it again"
+
+
+class Line(NamedTuple):
+    key: bytes
+    """The list that a waiting job joins now."""
+    guards: tuple[Guard, ...]
+    """They hold while that is so."""
+
+
+def still_bull(queue: Queue) -> Guard:
+    return Guard(("EXISTS", key_of(queue, b"events")), 0, TAKEN_OVER)
+
+
+def read_line(client: Client, queue: Queue) -> Line:
+    flag: Command = ("EXISTS", key_of(queue, b"meta-paused"))
+    paused = client.call(*flag)
+    guards = (Guard(flag, paused, PAUSE_CHANGED), still_bull(queue))
+    return Line(key_of(queue, b"paused" if paused else b"wait"), guards)
+
+
+def pausing(client: Client, queue: Queue, paused: bool) -> list[Change]:
+    wait, parked, flag, meta = (key_of(queue, each) for each in (b"wait", b"paused", b"meta-paused", b"meta"))
+    if client.call("EXISTS", wait, parked) == 2:
+        raise Conflict(
+            f"{queue.name!r} has jobs in both its wait and paused lists, as an early Bull 4 leaves it when "
+            "it retries a job during a pause. One list would replace the other. Move all its waiting "
+            "jobs to the front, which joins the two."
+        )
+    source, target = (wait, parked) if paused else (parked, wait)
+    event = b"paused" if paused else b"resumed"
+    writes: list[Command] = [("UNLINK", flag), ("HDEL", meta, "paused")]
+    if paused:
+        writes = [("SET", flag, 1), ("HSET", meta, "paused", 1)]
+    writes.append(("PUBLISH", key_of(queue, event), event))
+
+    def given(found: dict[bytes, int], *first: Command) -> Change:
+        found = {flag: int(not paused), **found}
+        guards = [Guard(("EXISTS", key), exists, Guard.GONE) for key, exists in found.items()]
+        return Change((*first, *writes), (*guards, still_bull(queue)))
+
+    return [given({source: 1, target: 0}, ("RENAME", source, target)), given({source: 0})]

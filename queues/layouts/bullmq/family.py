@@ -1,0 +1,120 @@
+"""What Bull and BullMQ have in common: ids in bins under PREFIX:QUEUE:, and a hash for each job."""
+
+import re
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+from queues.broker.client import Client
+from queues.layouts.base import Intent
+from queues.layouts.bullmq.documents import documents
+from queues.layouts.bullmq.evidence import versions
+from queues.layouts.bullmq.keys import key_of, number
+from queues.layouts.bullmq.workers import (
+    Connection,
+    Connections,
+    connections_of,
+    holds_of,
+    list_workers,
+    named_connections,
+)
+from queues.layouts.capabilities import EditsJobs, HasTemplates, HasWorkers, Pauses
+from queues.layouts.shared.counts import Counted
+from queues.layouts.shared.edits import data_in_hash, edit_in_hash
+from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.refusals import RUNNING
+from queues.model.change import Change, Command
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Finding, Kind, Pausing, Queue, Scores, State
+from queues.model.times import unix_time
+from queues.model.worker import Hold, Holding, Worker
+
+CLIENTS_EVERY = 5
+"""Seconds. CLIENT LIST walks every connection of the server, so it is not asked at each poll."""
+
+_OTHER_BINS = {
+    State.DELAYED: (b"delayed",),
+    State.ACTIVE: (b"active",),
+    State.DEAD: (b"failed",),
+    State.DONE: (b"completed",),
+}
+
+_connections: WeakKeyDictionary[Client, tuple[float, Connections | None]] = WeakKeyDictionary()
+
+
+class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
+    """The two share their findings, so that a queue which moves from one to the other stays one queue."""
+
+    usual_prefix = b"bull:"
+    by_id = True
+    waiting_bins: tuple[bytes, ...]
+
+    @property
+    def reads(self) -> str:
+        return "bullmq"
+
+    def finding(self, prefix: bytes, stem: bytes, version: str = "") -> Finding:
+        return replace(super().finding(prefix, stem, version), layout=self.reads)
+
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+        found = versions(client, [(queue.prefix, queue.stem) for queue in queues])
+        return [self.finding(*name, version) for name, version in found.items()]
+
+    def build(self, queue: Queue, version: str) -> Queue:
+        def bin(name: bytes) -> Bin:
+            if name in (b"wait", b"paused", b"active"):
+                return Bin(key_of(queue, name), Kind.LIST, End.RIGHT)
+            scores = Scores.MILLISECONDS if name in (b"failed", b"completed") else Scores.OTHER
+            return Bin(key_of(queue, name), Kind.ZSET, End.LEFT, scores, blocked=name == b"waiting-children")
+
+        names = {State.WAITING: self.waiting_bins, **_OTHER_BINS}
+        bins = {state: tuple(map(bin, own)) for state, own in names.items()}
+        refusals = dict.fromkeys(("active:delete", "active:trim"), RUNNING)
+        return replace(queue, bins=bins, refusals=refusals, pausing=Pausing.QUEUE)
+
+    def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
+        bases = {key_of(queue, b"") for queue in queues}
+        return lambda key: any(key[: colon.end()] in bases for colon in re.finditer(b":", key))
+
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
+        last = _connections.get(client)
+        if last is None or time.monotonic() - last[0] >= CLIENTS_EVERY:
+            last = _connections[client] = time.monotonic(), named_connections(client)
+        return last[1]
+
+    def time_command(self, queue: Queue, id: bytes) -> Command:
+        return ("HGET", key_of(queue, id), "timestamp")
+
+    def queued_at(self, entry: Entry) -> float | None:
+        return unix_time(number(entry.body) or 0)
+
+    def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+        connections = self.prefetch(client, [queue], time.time())
+        return list_workers(client, queue, self.of_workers(connections_of(queue, connections or {})))
+
+    def of_workers(self, connections: list[Connection]) -> list[Connection]:
+        """Of those that bear a queue's name."""
+        return connections
+
+    def holds(
+        self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
+    ) -> list[Hold]:
+        return holds_of(client, queue, [entry.value for entry in entries])
+
+    def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
+        return key_of(queue, value)
+
+    def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
+        return documents(client, queue, bin, entries)
+
+    def data(self, client: Client, queue: Queue, bin: Bin, entry: Entry) -> bytes:
+        return data_in_hash(client, key_of(queue, entry.value))
+
+    def edit(self, intent: Intent, entry: Entry, data: bytes) -> Change:
+        return edit_in_hash(intent, self.requeue(intent, [entry])[0], key_of(intent.queue, entry.value), data)
+
+
+def due_since(counted: Counted) -> float | None:
+    """The low 12 bits of a score order the jobs of one millisecond."""
+    return next((unix_time(score // 4096) for score in counted.earliest_scores), None)
