@@ -10,7 +10,7 @@ import pytest
 from queues.errors import Conflict
 from tests.frameworks.drivers.base import Driver
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
-from tests.frameworks.drivers.rq import RQDriver
+from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
 from tests.support.operations import act, messages, refs
 from tests.support.processes import eventually
 
@@ -41,7 +41,10 @@ class Stream(ReliableList):
             self.r.xadd(queue, {"tag": tag})
 
 
-@pytest.fixture(params=[ReliableList, Stream, RQDriver, BullMQ5, BullMQ6])
+DRIVERS = [ReliableList, Stream, RQDriver, BullMQ5, BullMQ6]
+
+
+@pytest.fixture(params=DRIVERS)
 def driver(request, server):
     return request.param(server)
 
@@ -85,6 +88,7 @@ def finish(r, driver):
     assert driver.ran() == {"lost": 1, "live": 1, "last": 1}
 
 
+@pytest.mark.parametrize("driver", [*DRIVERS, RQ1Driver], indirect=True)
 def test_a_dead_workers_job_runs_once_more_and_the_live_one_once(r, driver, deck, crash):
     dead, live = crash
     held = {each.holder: each for each in messages(deck, state="active")}

@@ -9,7 +9,7 @@ from rq.suspension import suspend
 
 from queues.errors import Conflict
 from queues.model.queue import State
-from tests.frameworks.drivers.rq import RQDriver
+from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
 from tests.frameworks.suite import WithItsOwnRetry, count, reading, snapshot
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
@@ -25,6 +25,21 @@ class TestRQ(WithItsOwnRetry):
         assert [each.layout for each in deck.monitor.look_now().readings] == ["rq"]
         assert act(deck, "requeue", all=True).changed == 1
         assert driver.counts("mail")["waiting"] == 1
+
+
+class TestRQ1(WithItsOwnRetry):
+    Driver = RQ1Driver
+
+    def test_a_running_job_whose_id_holds_a_colon_is_shown_with_its_worker(self, driver, deck, r):
+        r.set("test:slow", 1)
+        driver.enqueue("mail", ["t1"], job_id="order:7")
+        with driver.worker("mail"):
+            eventually(lambda: r.exists("test:pids"), 60)
+            reading(deck, "mail")
+            (job,) = messages(deck, state="active")
+            r.delete("test:slow")
+            driver.wait_until_ran(["t1"])
+        assert (job.id, job.kind, bool(job.holder)) == ("order:7", "rq_app.send", True)
 
 
 @pytest.fixture

@@ -47,10 +47,10 @@ def recover(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     names = [hold.worker or "" for hold in holds_of(client, queue, [entry.value for entry in entries])]
     jobs = [entry._replace(value=job_id(queue, intent.source, entry.value)) for entry in entries]
     changes = []
-    for entry, name, alive, change in zip(
-        entries, names, stay_gone(client, queue, names), enqueue(intent, jobs), strict=True
+    for entry, job, name, alive, change in zip(
+        entries, jobs, names, stay_gone(client, queue, names), enqueue(intent, jobs), strict=True
     ):
-        id, _, execution = entry.value.partition(b":")
+        id, execution = job.value, entry.value[len(job.value) + 1 :]
         same = Guard(("HGET", key_of(queue, b"job", id), "worker_name"), key_bytes(name), CHANGED)
         forget: tuple[Command, ...] = (
             ("ZREM", key_of(queue, b"executions", id), execution),
@@ -60,7 +60,7 @@ def recover(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         if alive is not False or not name:
             change = Change(refusal=ALIVE if alive else MAY_BE_ALIVE)
         elif not change.refusal:
-            change = Change((*change.writes, *forget), (*change.guards, same))
+            change = Change((*change.writes, *(forget if execution else ())), (*change.guards, same))
         changes.append(change)
     return changes
 

@@ -12,7 +12,7 @@ from queues.layouts.base import Intent, Panel, SampleContext, Sampling
 from queues.layouts.capabilities import FindsIds, HasTemplates, HasWorkers, Pauses
 from queues.layouts.rq import actions
 from queues.layouts.rq.documents import documents
-from queues.layouts.rq.keys import job_id, key_of
+from queues.layouts.rq.keys import job_id, key_of, without_execution
 from queues.layouts.rq.workers import holds_of, list_workers, members_of, read_processes, serving
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.refusals import RUNNING
@@ -24,7 +24,7 @@ from queues.model.queue import Bin, End, Finding, Kind, Pausing, Queue, Scores, 
 from queues.model.template import Template
 from queues.model.worker import Hold, Holding, Worker
 
-KNOWN_VERSIONS = (b"2.", b"3.")
+KNOWN_VERSIONS = (b"1.16.", b"2.", b"3.")
 
 REFUSALS = {
     **dict.fromkeys(("active:delete", "active:trim"), RUNNING),
@@ -67,7 +67,7 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates):
         read = "LRANGE" if kind is Kind.LIST else "ZRANGE"
         lasts = client.each([(read, holder.string, -1, -1) for holder in holders])
         jobs = [
-            (holder, last[0].partition(b":")[0])
+            (holder, without_execution(last[0]) if b":wip:" in holder.string else last[0])
             for holder, last in zip(holders, lasts, strict=True)
             if isinstance(last, list) and last and len(last[0]) < 500
         ]

@@ -1,6 +1,7 @@
 import sys
 
 from tests.frameworks.drivers.base import Driver
+from tests.support.processes import ROOT
 
 
 class RQDriver(Driver):
@@ -21,3 +22,17 @@ class RQDriver(Driver):
             if key.startswith(b"rq:job:") and b"enqueued_at" in value:
                 value[b"enqueued_at"] = len(value[b"enqueued_at"])
         return snapshot
+
+
+class RQ1Driver(RQDriver):
+    def worker_command(self, queue):
+        return [sys.executable, "-c", "from rq.cli import main; main()", *super().worker_command(queue)[3:]]
+
+    def environment(self):
+        return super().environment() | {"PYTHONPATH": str(ROOT / ".tools/rq-1.16")}
+
+    def steady(self, snapshot):
+        # Its own delete leaves a job's results behind.
+        jobs = {key.removeprefix(b"rq:job:") for key in snapshot}
+        left = {key for key in snapshot if key.startswith(b"rq:results:") and key[11:] not in jobs}
+        return {key: value for key, value in super().steady(snapshot).items() if key not in left}
