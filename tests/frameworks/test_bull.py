@@ -8,10 +8,12 @@ from queues.errors import Conflict
 from queues.layouts.bull import priorities
 from queues.layouts.bullmq.jobs import JUST_TAKEN, LOCKED
 from queues.model.queue import Finding, State
+from tests.broker.test_permissions import ACTING
 from tests.frameworks.drivers.bull import Bull4, OldestBull4
 from tests.frameworks.drivers.bullmq import BullMQ6, OldestBullMQ4
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
 from tests.frameworks.test_bullmq import as_its_own_call, fresh_workers, tags  # noqa: F401
+from tests.support.cluster import RedisCluster
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -247,3 +249,50 @@ def test_a_dead_workers_job_runs_once_more_but_only_when_its_lock_has_gone(serve
     with driver.worker("mail"):
         driver.wait_until_ran(["lost"])
     assert driver.ran() == {"lost": 1}
+
+
+def test_many_jobs_keep_their_order_through_every_bulk_action_of_a_paused_queue(driver, deck, r):
+    WithItsOwnRetry().fail(driver, deck, "mail", ["t1"])
+    ids, job = [str(at).encode() for at in range(1, 1201)], r.hgetall("bull:mail:1")
+    with r.pipeline() as pipeline:
+        for id in ids:
+            pipeline.hset(b"bull:mail:" + id, mapping=job).zadd("bull:mail:failed", {id: int(id)})
+        pipeline.execute()
+    act(deck, "pause")
+    r.config_resetstat()
+    assert act(deck, "requeue", all=True).changed == len(ids)
+    # A template pushes a whole batch at once.
+    assert r.info("commandstats")["cmdstat_lpush"]["calls"] < 10
+    before = snapshot(r)
+    assert undo(deck, act(deck, "delete", state="waiting", all=True)).changed == len(ids)
+    for front in (False, True):
+        assert act(deck, "requeue", state="waiting", all=True, front=front).changed == len(ids)
+        assert snapshot(r) == before
+    assert r.lrange("bull:mail:paused", 0, -1) == ids[::-1]
+
+
+def act_in_every_way(deck):
+    assert layouts(deck) == [("mail", "bull")]
+    assert undo(deck, act(deck, "delete", state="delayed", all=True)).changed == 2
+    assert act(deck, "pause").changed == 1
+    assert act(deck, "requeue", state="delayed", all=True).changed == 2
+    assert act(deck, "requeue", state="waiting", match="p1-0").changed == 1
+    assert act(deck, "resume").changed == 1
+    assert tags(deck, "waiting") == ["p2-1", "p3-0", "p1-0"]
+
+
+def test_the_documented_redis_user_can_act(driver, open_deck, server, r):
+    driver.enqueue("mail", **ranked(1))
+    driver.enqueue("mail", delay=600, **ranked(3, 2))
+    r.execute_command("ACL", "SETUSER", "qdeck", "reset", *ACTING)
+    act_in_every_way(open_deck("", url=f"redis://qdeck:PASSWORD@127.0.0.1:{server.port}/0"))
+
+
+def test_a_queue_in_a_cluster_is_found_among_other_counters(driver, open_deck, r, tmp_path, cleanup):
+    driver.prefix, cluster = "{app}", RedisCluster(tmp_path / "cluster", cleanup)
+    driver.enqueue("mail", **ranked(1))
+    driver.enqueue("mail", delay=600, **ranked(3, 2))
+    r.set("shop:orders:id", 7)
+    for key in r.scan_iter():
+        cluster[key.decode()].restore(key, 0, r.dump(key))
+    act_in_every_way(open_deck("", url=cluster.url))
