@@ -15,7 +15,7 @@ ANY_TYPE = "any"
 _TYPE_NEEDED: dict[object, str] = {
     command: kind
     for kind, commands in {
-        "list": "LPUSH RPUSH LPOP LREM LTRIM LSET LINSERT",
+        "list": "LPUSH RPUSH LPOP LREM LTRIM LSET LINSERT LLEN LINDEX",
         "zset": "ZADD ZREM ZSCORE",
         "hash": "HSET HDEL HGET HEXISTS",
         "set": "SADD SREM",
@@ -27,7 +27,7 @@ _TYPE_NEEDED: dict[object, str] = {
 }
 # How many arguments after the key a permission check needs, where that is not one.
 _ARGUMENTS = {"LTRIM": 2, "LSET": 2, "LREM": 2, "LINSERT": 3, "RESTORE": 2} | dict.fromkeys(
-    ("UNLINK", "PERSIST", "DUMP", "PTTL", "EXISTS", "GET"), 0
+    ("UNLINK", "PERSIST", "DUMP", "PTTL", "EXISTS", "GET", "LLEN"), 0
 )
 
 
@@ -53,6 +53,8 @@ class Preflight:
         # In a migrating slot, Redis would cut a script short at a key that the script has just removed.
         # Naming a key that never exists makes it refuse the whole script, until the slot has moved.
         absent = self._receipt + b":absent"
+        # An event names no key, and the script goes on if it is denied.
+        needs = [command for command in needs if command[0] != "PUBLISH"]
         needs = [*needs, *examples("SET", self._receipt), *examples("UNLINK", absent)]
         distinct = {command[:2]: command for command in needs}
         if unknown := {name for name, _ in distinct} - _TYPE_NEEDED.keys():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from queues.broker.client import Client
 from queues.layouts.base import Intent
-from queues.model.change import Change, Guard
+from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, Queue
 from queues.model.template import Template
@@ -71,6 +71,14 @@ class HasTemplates(ABC):
 
     @abstractmethod
     def delete_template(self, intent: Intent) -> Template | None: ...
+
+
+class RanksInList(ABC):
+    """Its prioritized jobs stand at the head of the one list, and are noted elsewhere too."""
+
+    @abstractmethod
+    def unrank(self, queue: Queue, id: bytes) -> Command:
+        """For a job that goes to the back."""
 
 
 class FindsIds(ABC):

@@ -2,6 +2,7 @@
 
 FRAMEWORK_NAMES = (
     "rq",
+    "bull",
     "bullmq",
     "sidekiq",
     "celery",

@@ -103,7 +103,7 @@ local function records_of(request, ids, scores, count, stashes)
 end
 
 local function write_for_each(write, ids, keys, count, job)
-  local places, names = {}, {}
+  local places, names, run = {}, {}, runner_of(write)
   for at, part in ipairs(write) do
     if type(part) == 'table' then
       local is_job = part[1] == job[1] and part[2] == job[2]
@@ -117,7 +117,7 @@ local function write_for_each(write, ids, keys, count, job)
     for place = 1, #places do
       write[places[place]] = names[place][at]
     end
-    call(unpack(write))
+    run(unpack(write))
   end
 end
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from queues.layouts.base import Intent, Layout
+from queues.layouts.capabilities import RanksInList
 from queues.layouts.shared.enqueue import push
 from queues.model.change import Change
 from queues.model.message import Entry
@@ -15,6 +16,9 @@ LOSES_PRIORITY = "it could not keep its priority"
 def to_the_back(layout: Layout, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     """Each stays in its own bin, since a framework may keep one for each priority."""
     source = intent.source
+    if isinstance(layout, RanksInList):
+        ids = [entry.value for entry in entries]
+        return [Change((push(source, id, front=False), layout.unrank(intent.queue, id))) for id in ids]
     if source.kind is Kind.LIST:
         return [Change((push(source, entry.value, front=False),)) for entry in entries]
     return [

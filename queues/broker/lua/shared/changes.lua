@@ -25,8 +25,13 @@ local function admit(item, progress)
   return 'ok'
 end
 
+-- An event that the Redis user may not publish is left out.
+local function runner_of(write)
+  return write[1] == 'PUBLISH' and redis.pcall or redis.call
+end
+
 local function run_writes(writes)
   for _, write in ipairs(writes or {}) do
-    redis.call(unpack(write))
+    runner_of(write)(unpack(write))
   end
 end
