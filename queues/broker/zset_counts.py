@@ -57,6 +57,13 @@ class ZsetCounts:
         """How many members have come with a new highest score, since the set was first counted."""
         return self._sets[client.id, key].added
 
+    def unowned(self, client: Client, key: bytes) -> int:
+        return sum(block.owners[None] for block in self._sets[client.id, key].blocks)
+
+    def round(self, client: Client, key: bytes) -> int:
+        """How many counts it takes until every block has had its turn."""
+        return len(self._sets[client.id, key].blocks)
+
     def lowest(self, client: Client, key: bytes) -> dict[bytes | None, float]:
         """Each owner's lowest score, as of the last count."""
         blocks = self._sets[client.id, key].blocks

@@ -8,6 +8,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from queues.errors import Conflict, Invalid
@@ -31,8 +32,11 @@ _WRAPPERS: dict[str, Callable[[bytes], bytes]] = {
 
 
 class Draft:
-    def __init__(self, body: bytes, mask: Mask, check: Callable[[bytes], None] = lambda body: None) -> None:
-        """`check` raises for a new body that will not do."""
+    def __init__(
+        self, body: bytes, mask: Mask, check: Callable[[bytes], None] = lambda body: None, job: bytes = b"{}"
+    ) -> None:
+        """`check` raises for a new body that will not do. `job` is the whole of which `body` is the data."""
+        self._rest = _without_data(decode(job, embedded=False).value)
         self._mask, self._check, self._original = mask, check, decode(body, embedded=False)
         original = self._original
         if original.text is None or not _WRAPPERS.keys() >= set(original.layers):
@@ -40,6 +44,9 @@ class Draft:
         if original.cut or len(original.data) > MAX_EDITED_BYTES:
             raise Conflict("A message of more than 100 kB cannot be edited. Download it, and add a new one.")
         self._shown = mask.apply(original)
+        if self._rest and (hidden := self._in_its_job(_value(self._shown))[0]) != _value(self._shown):
+            text = None if original.structured else hidden
+            self._shown = replace(original, data=b"", text=text, value=hidden if text is None else None)
         self.text = _as_text(self._shown)
         if not original.structured and printable(lines := self.text.replace("\r\n", "\n")) != lines:
             raise Conflict("This message holds control characters, which an edit would not keep.")
@@ -53,7 +60,8 @@ class Draft:
             except ValueError as error:
                 raise Invalid(f"The edit is not valid JSON: {error}.") from None
             value = _unmasked(typed, original.value, self._shown.value, "", self._mask.names)
-            if _uncovers(typed, self._masked(value)):
+            shown = self._in_its_job(value)[0] if self._rest else self._masked(value)
+            if _uncovers(typed, shown):
                 raise Invalid(
                     "The edit would uncover a masked value. Keep its name and its value, "
                     "or retype each place where it is masked."
@@ -64,6 +72,13 @@ class Draft:
         elif "\r\n" in (original.text or ""):
             edited = edited.replace("\n", "\r\n")
         data = edited.encode(errors="backslashreplace")
+        if self._rest and _uncovers(
+            self._in_its_job(_value(original))[1], self._in_its_job(_value(decode(data, embedded=False)))[1]
+        ):
+            raise Invalid(
+                "The job's error or log quotes a masked value, and would show it after this edit. "
+                "Keep that value, or delete the job and let the application add a new one."
+            )
         for layer in reversed(original.layers):
             data = _WRAPPERS[layer](data)
         self._check(data)
@@ -71,9 +86,9 @@ class Draft:
 
     def diff(self, edited: str) -> list[str]:
         self.body(edited)
-        # Masking the new message instead would hide a right guess at a secret, and so confirm it.
+        # Masking the new message would hide a right guess at a secret, and so confirm it.
         typed = decode(edited.replace("\r\n", "\n").encode(errors="backslashreplace"), embedded=False)
-        new = _as_text(self._mask.apply(typed))
+        new = _as_text(typed)
         lines = list(difflib.unified_diff(self.text.splitlines(), new.splitlines(), lineterm="", n=2))
         return [line for line in lines[2:] if not line.startswith("@@")]
 
@@ -81,6 +96,22 @@ class Draft:
         """JSON in a string stays a string here, so one with a secret inside is hidden whole."""
         text = compact(value)
         return self._mask.apply(Decoded(text.encode(), text, True, value)).value
+
+    def _in_its_job(self, data: Any) -> tuple[Any, Any]:
+        """The data and the rest, masked together: either may name a secret that the other quotes."""
+        both = self._masked({"1": data, "2": self._rest})
+        return (both["1"], both["2"]) if isinstance(both, dict) else (MASK, MASK)
+
+
+def _without_data(job: Any) -> Any:
+    if not isinstance(job, dict):
+        return None
+    rest = {name: value for name, value in job.items() if name not in ("data", "args")}
+    return rest | ({"payload": _without_data(rest["payload"])} if "payload" in rest else {})
+
+
+def _value(decoded: Decoded) -> Any:
+    return decoded.value if decoded.structured else decoded.text
 
 
 def _as_text(decoded: Decoded) -> str:

@@ -36,6 +36,8 @@ class Movement(NamedTuple):
     """A member of a sorted set has a new score."""
     by_counter: bool = False
     """`arrived` comes from a framework's counter, which qdeck's requeues do not raise."""
+    leads: bool = False
+    """The count of the bin may lag behind removals, so only `arrived` tells what has come."""
     taken: bool = False
     """Workers made progress. A cancelled message has left too, and a retried one has changed the head."""
     inside: bool = False

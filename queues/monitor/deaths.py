@@ -12,7 +12,17 @@ NEW_FOR = 600
 
 
 class DeathCount:
-    __slots__ = ("_began", "_count", "_poll", "_recent", "_touched_at", "_uncounted", "_unexplained")
+    __slots__ = (
+        "_arrived",
+        "_began",
+        "_blind",
+        "_count",
+        "_poll",
+        "_recent",
+        "_touched_at",
+        "_uncounted",
+        "_unexplained",
+    )
 
     def __init__(self, poll: float, now: float, before: Reading | None) -> None:
         self._poll, self._began = poll, now
@@ -23,6 +33,10 @@ class DeathCount:
         """It may have had dead letters that could not be counted."""
         self._unexplained = 0
         """While an operation is at work: the growth that is neither its doing, nor has been reported."""
+        self._arrived = 0
+        """The same, by a count of arrivals."""
+        self._blind = False
+        """Some of an operation's moves fell between two counts that cannot be compared."""
 
     def follow(
         self, reading: Reading, last: Deaths | None, now: float, own: Own | None, appeared: bool
@@ -30,6 +44,9 @@ class DeathCount:
         """`appeared` says that dead letters which are counted for the first time were not there before."""
         if (dead := reading.counts.get(State.DEAD)) is None:
             self._uncounted |= bool(reading.error) or reading.layout not in ("plain", "stream")
+            if own:
+                # The next count would differ by moves that are forgotten by then.
+                self._count, self._uncounted, self._touched_at, self._blind = None, True, now, True
             return last
         if self._count is None and appeared and not self._uncounted:
             self._count = 0
@@ -43,20 +60,23 @@ class DeathCount:
 
     def _fresh(self, reading: Reading, dead: int, now: float, own: Own | None) -> int:
         change = 0 if self._count is None else dead - self._count
+        moved = reading.dead_movement
         if own is None:
-            moved, self._unexplained = reading.dead_movement, 0
+            self._unexplained, self._arrived, self._blind = 0, 0, False
             # An operation moves the elements by which arrivals are told.
             trusted = moved and now - moved.seconds >= self._touched_at
-            return max(0, change, moved.arrived if moved and trusted else 0)
+            return max(0, change, moved.arrived if moved and (trusted or moved.leads) else 0)
         self._touched_at = now
         self._unexplained += change - own.net(State.DEAD)
+        self._arrived += moved.arrived if moved else 0
         if own.deferred:
             return 0
-        if not own.known:
-            self._unexplained = 0
+        if self._blind or not own.known:
+            self._unexplained, self._blind = 0, False
         doubt = own.added[State.DEAD] + own.removed[State.DEAD] + 2 if own.running else 0
         fresh = max(0, self._unexplained - doubt)
-        self._unexplained -= fresh
+        fresh = min(fresh, self._arrived) if moved and moved.leads else fresh
+        self._unexplained, self._arrived = self._unexplained - fresh, self._arrived - fresh
         return fresh
 
     def _rate(self, now: float) -> float | None:

@@ -77,7 +77,8 @@ class OperationService:
         if not isinstance(layout, EditsJobs):
             return Draft(entry.value, self._catalog.mask)
         data = layout.data(selection.client, plan.queue, selection.bin(ref.part), entry)
-        return Draft(data, self._catalog.mask, partial(_check_data, layout))
+        job = selection.content(ref.part, entry).body
+        return Draft(data, self._catalog.mask, partial(_check_data, layout), job)
 
     def set_ends(self, queue: Queue, actor: str, pop: str | None, dead_oldest: End | None) -> None:
         catalog = self._catalog.draft()

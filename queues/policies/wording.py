@@ -73,7 +73,7 @@ def standing(policy: Policy, state: RunState, now: float) -> Words:
         return Words(
             "warning",
             state.problem,
-            then if state.problem == BOUND_REACHED else "It goes on once that changes.",
+            then if state.problem == BOUND_REACHED else "It waits for as long as that holds.",
         )
     if policy.kind is PolicyKind.RECOVER:
         dead = f", and moved {state.gave_up:,} to the dead letters" if state.gave_up else ""

@@ -4,7 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from queues.broker.readers.zsets import ZsetReader
 from queues.broker.zset_counts import BLOCK, ZsetCounts
+from queues.model.queue import Bin, End, Kind
 
 
 @pytest.fixture
@@ -88,3 +90,13 @@ def test_servers_with_the_same_key_are_counted_apart(r, client, start_redis, ope
     assert zset_counts.counts(open_deck(url=second.url).catalog.clients["default"], b"set") == {
         b"z": 3 * BLOCK
     }
+
+
+@pytest.mark.parametrize("skip", [0, 3])
+def test_a_set_that_loses_members_while_it_is_opened_is_not_taken_for_empty(r, client, monkeypatch, skip):
+    r.zadd("due", {f"m{at}": at for at in range(100)})
+    reader = ZsetReader(client, Bin(b"due", Kind.ZSET, End.LEFT))
+    measure = reader.measure
+    monkeypatch.setattr(reader, "measure", lambda: (measure(), r.zpopmin("due", 10))[0])
+    values = [entry.value for entry in reader.walk(reader.open(skip=skip))]
+    assert values == [b"m%d" % at for at in range(10, 100 - skip)]

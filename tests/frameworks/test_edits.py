@@ -75,3 +75,30 @@ def test_arguments_must_stay_an_array_and_a_pickled_job_is_refused(server, deck)
         act(deck, "edit", refs=refs(messages(deck, state="waiting")), body='{"a": 1}')
     with pytest.raises(Conflict, match="use the application"):
         act(deck, "edit", "pickled", refs=refs(messages(deck, "pickled", "waiting")), body="[]")
+
+
+def dead_job(server, deck, args, error):
+    SidekiqDriver(server).kill(["mail"], 1, args=args, error_message=error)
+    reading(deck, "mail")
+    return refs(messages(deck))
+
+
+def test_an_argument_that_only_the_error_names_as_a_secret_is_masked_and_kept(r, server, deck):
+    ref = dead_job(server, deck, ["ann", "hunter2-Xk91"], "Invalid password=hunter2-Xk91")
+    text = text_of(deck, ref)
+    assert json.loads(text) == ["ann", MASK]
+    act(deck, "edit", refs=ref, body=text.replace("ann", "bob"))
+    assert json.loads(r.lindex("queue:mail", 0))["args"] == ["bob", "hunter2-Xk91"]
+
+
+@pytest.mark.parametrize("body", ['[{"password": "another-77"}]', "[]"])
+def test_an_edit_that_would_uncover_a_secret_in_the_error_is_refused(server, deck, body):
+    ref = dead_job(server, deck, [{"password": "hunter2-Xk91"}], "login hunter2-Xk91 refused")
+    with pytest.raises(Invalid, match="quotes a masked value"):
+        act(deck, "edit", refs=ref, body=body)
+
+
+def test_a_secret_that_nothing_quotes_can_be_changed(r, server, deck):
+    ref = dead_job(server, deck, [{"password": "hunter2-Xk91"}], "login refused")
+    act(deck, "edit", refs=ref, body='[{"password": "another-77"}]')
+    assert json.loads(r.lindex("queue:mail", 0))["args"] == [{"password": "another-77"}]

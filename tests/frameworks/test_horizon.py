@@ -9,7 +9,7 @@ from queues.messages.search import Filter
 from queues.model.queue import Finding, State
 from tests.frameworks.drivers.laravel import HorizonDriver
 from tests.frameworks.suite import TAGS, WithDeadLetters, count, reading, snapshot
-from tests.support.operations import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, start, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
 
@@ -150,3 +150,14 @@ def test_many_failures_are_requeued_oldest_first_and_not_read_at_each_poll(deck,
     assert act(deck, "requeue", all=True).changed == 1497
     assert [json.loads(job)["retry_of"] for job in r.lrange(MAIL, 0, -1)] == ids[6::2]
     assert (mail.run(1).counts[State.DEAD], count(deck, "other", State.DEAD)) == (0, 1500)
+
+
+def test_retries_that_take_several_polls_are_neither_left_in_the_count_nor_taken_for_deaths(deck, r):
+    record_failures(r, 6000, queues=("mail", "other"))
+    mail = Watching(deck)
+    mail.discover()
+    mail.run(2)
+    requeue = start(deck, "requeue", all=True)
+    while deck.store.operations.get(requeue.id).running:
+        assert not mail.run(1).deaths.new
+    assert (mail.run(1).counts[State.DEAD], mail.reading.deaths.new) == (0, 0)

@@ -260,3 +260,31 @@ def test_a_list_too_long_for_one_poll_has_no_count_until_it_is_read(broker, r):
     for _ in range(10):
         counts.refresh(broker)
     assert (counts.complete, counts.counts, counts.added) == (True, {b"mail": 1000}, {})
+
+
+def test_removals_between_two_reads_neither_skew_the_counts_nor_pass_for_arrivals(broker, r, monkeypatch):
+    r.rpush(FAILED, *(failure(at, f"q{at % 2}") for at in range(2000)))
+    counts, call, removals = ListCounts(FAILED.encode(), owner_of_failure), broker.call, [*range(0, 60, 2)]
+    counts.refresh(broker)
+    for at in range(100, 2000, 50):
+        r.lrem(FAILED, 1, failure(at, "q0"))
+
+    def removing(*command):
+        if removals:
+            r.lrem(FAILED, 1, failure(removals.pop(), "q0"))
+        return call(*command)
+
+    monkeypatch.setattr(broker, "call", removing)
+    for _ in range(3):
+        counts.refresh(broker)
+        assert (counts.complete, counts.counts, counts.added) == (True, {b"q0": 932, b"q1": 1000}, {})
+
+
+def test_the_undo_of_a_scattered_delete_reads_the_lists_end_once_a_batch(deck, r):
+    r.rpush(FAILED, *(before := [failure(at, ("mail", "other")[at % 2]) for at in range(2000)]))
+    reading(deck, "mail")
+    deleted = act(deck, "delete", state="dead", all=True)
+    r.config_resetstat()
+    undo(deck, deleted)
+    assert r.info("commandstats")["cmdstat_lindex"]["calls"] < 20_000
+    assert r.lrange(FAILED, 0, -1) == [each.encode() if isinstance(each, str) else each for each in before]

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import rq
 
 from queues import codec
 from queues.broker.batches import Batches
@@ -12,7 +13,7 @@ from queues.operations.steps import bulk
 from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.suite import WithDeadLetters, reading, snapshot
-from tests.support.operations import act, finished, messages, start, undo
+from tests.support.operations import act, finished, messages, refs, start, undo
 from tests.support.processes import ROOT
 
 MANUAL = ROOT / "docs/servers.md"
@@ -132,3 +133,32 @@ def test_the_manuals_redis_user_may_run_templates(r, server, driver, deck, open_
     limited = open_deck("", url=server.url.replace("//", "//qdeck:word@"))
     assert undo(limited, act(limited, "delete", state="dead", all=True)).changed == 12
     assert (act(limited, "requeue", all=True).changed, len(list(filter(None, batches)))) == (12, 6)
+
+
+def test_a_job_that_is_moved_to_the_front_does_not_hide_those_it_passed(r, driver, deck, batches):
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    moved, line = waiting_ids(deck)[6], deck.catalog.find("mail").bins["waiting"][0]
+    push = r.lpush if line.head == "left" else r.rpush
+    batches.append(lambda: (r.lrem(line.key, 1, moved), push(line.key, moved)))
+    done = act(deck, "delete", state="waiting", all=True)
+    assert (done.changed, done.gone, waiting_ids(deck)) == (12, 0, [])
+
+
+def test_both_copies_of_a_repeated_id_come_back(r, server, deck):
+    RQDriver(server).enqueue("mail", TAGS)
+    r.rpush("rq:queue:mail", r.lindex("rq:queue:mail", 3))
+    reading(deck, "mail")
+    before = waiting_ids(deck)
+    assert undo(deck, act(deck, "delete", state="waiting", all=True)).refused == 0
+    assert waiting_ids(deck) == before
+
+
+@pytest.mark.parametrize("picked", [False, True])
+def test_an_id_that_was_enqueued_again_on_another_queue_keeps_its_job(r, server, deck, picked):
+    for name in ("mail", "other"):
+        rq.Queue(name, connection=r).enqueue("os.getpid", job_id="sync-8")
+    reading(deck, "mail")
+    chosen = {"refs": refs(messages(deck, state="waiting"))} if picked else {"all": True}
+    assert act(deck, "delete", state="waiting", **chosen).changed == 1
+    assert [job.id for job in rq.Queue("other", connection=r).jobs] == ["sync-8"]

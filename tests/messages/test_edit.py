@@ -143,3 +143,8 @@ def test_a_value_under_a_masked_key_can_be_edited():
 def test_the_diff_does_not_confirm_a_guess():
     draft = Draft(dumped({"token": SECRET}), DEFAULT_MASK)
     assert f'+  "guess": "{SECRET}",' in draft.diff(json.dumps({"guess": SECRET, "token": MASK}))
+
+
+def test_a_new_value_for_a_secret_is_a_change():
+    draft = Draft(dumped({"token": SECRET}), DEFAULT_MASK)
+    assert '+  "token": "another"' in draft.diff('{"token": "another"}')

@@ -15,17 +15,6 @@ local function insert(list, gap, values, request)
   elseif gap == list.length then
     return push_back(list, values)
   end
-  -- LINSERT walks from the left end, so a short part on the right is written again instead.
-  local right = list.head_left and list.length - gap or gap
-  if right <= 1000 and right * 2 < list.length then
-    local part = read(list, list.head_left and gap or 0, 1, right, request.budget)
-    if #part == right then
-      local push_right = list.head_left and push_back or push_front
-      trim(list, not list.head_left, right)
-      push_right(list, values)
-      return push_right(list, part)
-    end
-  end
   local pivot = element(list, gap - 1)
   redis.call('LSET', list.key, index_of(list, gap - 1), request.marker)
   for at = #values, 1, -1 do
@@ -35,15 +24,56 @@ local function insert(list, gap, values, request)
   redis.call('LSET', list.key, index_of(list, gap - 1), pivot)
 end
 
-local function insert_runs(list, runs, request)
-  local gap, inserted = 0, 0
+-- The gaps in ascending order, and the values for each.
+local function by_gap(runs)
+  local gap, gaps, values = 0, {}, {}
   for _, run in ipairs(runs) do
     -- Where consumers have taken a neighbour, the values follow those before them.
-    gap = math.max(gap, run.place and run.place + 1 + inserted or 0)
-    if #run.values > 0 then
-      insert(list, gap, run.values, request)
+    gap = math.max(gap, run.place and run.place + 1 or 0)
+    for _, value in ipairs(run.values) do
+      if not values[gap] then
+        gaps[#gaps + 1], values[gap] = gap, {}
+      end
+      table.insert(values[gap], value)
     end
-    gap, inserted = gap + #run.values, inserted + #run.values
+  end
+  return gaps, values
+end
+
+-- LINSERT walks from the left end, so a short part on the right is written again instead, once.
+-- The gaps that it fills are taken out of `values`. Returns how many it has inserted.
+local function rewrite_right(list, gaps, values, request)
+  local widest, left, merged = 0, list.head_left, {}
+  for _, gap in ipairs(gaps) do
+    local right = left and list.length - gap or gap
+    if right <= 1000 and right * 2 < list.length then
+      widest = math.max(widest, right)
+    end
+  end
+  local part = read(list, left and list.length - 1 or 0, left and -1 or 1, widest, request.budget)
+  local first = left and list.length - #part or 0
+  part = left and reversed(part) or part
+  for at = 0, #part do
+    for _, value in ipairs(values[first + at] or {}) do
+      merged[#merged + 1] = value
+    end
+    values[first + at], merged[#merged + 1] = nil, part[at + 1]
+  end
+  local push_right = left and push_back or push_front
+  trim(list, not left, #part)
+  push_right(list, merged)
+  return #merged - #part
+end
+
+local function insert_runs(list, runs, request)
+  local gaps, values = by_gap(runs)
+  local rewritten = rewrite_right(list, gaps, values, request)
+  local ahead = list.head_left and 0 or rewritten
+  for _, gap in ipairs(gaps) do
+    if values[gap] then
+      insert(list, gap + ahead, values[gap], request)
+      ahead = ahead + #values[gap]
+    end
   end
 end
 

@@ -42,6 +42,16 @@ local function overlap(wanted, head)
   while gone + count < #wanted and wanted[gone + count + 1] == head[count + 1] do
     count = count + 1
   end
+  -- A job that was moved to the front makes those that it passed look gone.
+  local passed = {}
+  for at = 1, gone do
+    passed[wanted[at]] = true
+  end
+  for at = count + 1, gone > 0 and #head or 0 do
+    if passed[head[at]] then
+      return 0, 0
+    end
+  end
   return gone, count
 end
 

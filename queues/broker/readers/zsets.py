@@ -19,11 +19,13 @@ class ZsetReader(Reader[ZsetSpan]):
         length, size = self.measure()
         if length <= skip:
             return None
-        edge = length - 1 - skip if self.from_left else skip
-        around = self._ranks(max(0, edge - 1), edge + 1)
-        last = next((entry for entry in around if entry.index == edge), around[-1] if around else None)
-        if last is None:
+        # The ranks count from the tail, since consumers may have taken more by now.
+        first, final = (-skip - 2, min(-skip, -1)) if self.from_left else (max(0, skip - 1), skip + 1)
+        around = self._ranks(first, final)
+        if len(around) <= min(skip, 1):
             return None
+        last = around[-1 - min(skip, 1) if self.from_left else min(skip, 1)]
+        length = max(last.length, skip + 1)
         score = last.score or "0"
         if self.from_left:
             high = _between(last, around[-1]) if skip and around[-1] is not last else Bound(score, None)
@@ -122,6 +124,7 @@ class ZsetReader(Reader[ZsetSpan]):
         length, flat = self.client.all(
             [("ZCARD", self.bin.key), ("ZRANGE", self.bin.key, first, last, "WITHSCORES")]
         )
+        first = max(0, length + first) if first < 0 else first
         return [
             Entry(flat[at], first + at // 2, length, flat[at + 1].decode()) for at in range(0, len(flat), 2)
         ]

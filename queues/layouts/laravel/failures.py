@@ -21,7 +21,9 @@ class Failures:
 
     def __init__(self) -> None:
         self._sets = ZsetCounts(horizon.owners, BUDGET, negated=True)
-        self._last: dict[bytes, tuple[Counter[bytes] | None, Counter[bytes | None]]] = {}
+        self._retried: dict[bytes, int] = {}
+        self._owed: dict[bytes, int] = {}
+        """For each set, the turns that are still to take."""
         self._horizons: set[bytes] = set()
         self._jobs: dict[bytes, list[bytes]] = {}
         """For each prefix of queues, the ids of the jobs that were last seen there."""
@@ -30,17 +32,18 @@ class Failures:
         """For each queue, its dead letters and a running total of new ones.
 
         A retry changes nothing in the set, and shows only when its block has its turn. Retries come in
-        runs, so this goes on taking turns while the counts fall.
+        runs, so one that is found has every block read again.
         """
         for _ in range(MOST_TURNS):
-            before, added_before = self._last.get(key, (None, Counter()))
-            counts, added = self._sets.counts(client, key), self._sets.added(client, key).copy()
-            self._last[key] = counts, added
-            if before is None or counts is None:
+            if (counts := self._sets.counts(client, key)) is None:
                 break
-            if all(before[stem] + added[stem] - added_before[stem] <= counts[stem] for stem in before):
+            retried, owed = self._sets.unowned(client, key), self._owed.get(key, 0) - 1
+            if retried > self._retried.get(key, retried):
+                owed = self._sets.round(client, key)
+            self._retried[key], self._owed[key] = retried, max(0, owed)
+            if owed <= 0:
                 break
-        return counts, added
+        return counts, self._sets.added(client, key).copy()
 
     def recognise(self, client: Client, keys: Sequence[bytes]) -> list[Finding]:
         found, prefixes = [], set()

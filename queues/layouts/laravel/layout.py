@@ -129,7 +129,7 @@ class Laravel(Framework):
             counted.error = counted.error or str(problems[0])
         elif sets and all(counts is not None for counts, _ in sets):
             counted.counts[State.DEAD] = sum(counts[queue.stem] for counts, _ in sets)
-            died = by_counter(context, sum(added[queue.stem] for _, added in sets))
+            died = by_counter(context, sum(added[queue.stem] for _, added in sets), leads=True)
         return counted.reading(overdue=counted.more[0], dead_movement=died)
 
     def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:

@@ -2,12 +2,14 @@
 
 The list is remembered in blocks. While a block's last element stands where it did, nothing ahead of it has
 come or gone. An element that is replaced moves no other, so the blocks are also read again in turn.
+Each page is read with the element before it, which shows whether the list has shifted in between.
 """
 
 from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -33,6 +35,10 @@ class _Block:
     """When it was read."""
 
 
+class _Shifted(Exception):
+    """Elements have come or gone ahead of a page, since those were read."""
+
+
 class ListCounts:
     """Of one list that grows on the right. It is for one thread at a time."""
 
@@ -42,14 +48,19 @@ class ListCounts:
         self._turn, self._room, self._size = 0, 0, _FIRST_SIZE
         self.counts: Counter[bytes] = Counter()
         """Of what has been read. Elements with no owner are left out."""
+        self._whole = False
+        """The blocks covered the list, when they were last kept."""
         self.complete = False
         self.added: Counter[bytes] = Counter()
         """A running total of the elements that have come since the list was first counted."""
 
     def refresh(self, client: Client) -> None:
-        self._room = self._budget
+        self._room, self.complete = self._budget, False
         for _ in range(MOST_TURNS):
-            if not self._take_a_turn(client) or not self.complete:
+            with suppress(_Shifted):
+                if not self._take_a_turn(client):
+                    break
+            if self._room <= 0:
                 break
         self.counts = Counter()
         for block in self._blocks:
@@ -71,7 +82,12 @@ class ListCounts:
                 kept = self._in_place(client, old[at : due if at <= due else None], start)
                 blocks += kept
                 at, start = at + len(kept), start + sum(len(block.marks) for block in kept)
-            values, complete = self._page(client, start)
+            try:
+                values, complete = self._page(client, start, blocks[-1].marks[-1] if blocks else None)
+            except _Shifted:
+                if not self._whole:
+                    self._blocks = _joined(blocks + old[at:])
+                raise
             marks = list(map(hash, values))
             # Behind the end of a known block, the later ones may be in place again.
             count, following = _last_known_end(marks, ends, at)
@@ -89,9 +105,10 @@ class ListCounts:
             dropped.update(block.marks)
         for mark, owner in read:
             dropped[mark] -= 1
-            if dropped[mark] < 0 and owner and self.complete:
+            if dropped[mark] < 0 and owner and self._whole:
                 self.added[owner] += 1
-        self._blocks, self.complete = _joined(blocks), complete
+        self._blocks = _joined(blocks)
+        self._whole = self.complete = complete
         return any(count > 0 for count in dropped.values())
 
     def _in_place(self, client: Client, blocks: list[_Block], start: int) -> list[_Block]:
@@ -105,10 +122,12 @@ class ListCounts:
             return blocks
         return blocks[: bisect_left(range(len(blocks) - 1), True, key=moved)]
 
-    def _page(self, client: Client, start: int) -> tuple[list[bytes], bool]:
+    def _page(self, client: Client, start: int, before: int | None) -> tuple[list[bytes], bool]:
         """Also whether it reaches the list's end."""
         count = fitting(self._size, BLOCK)
-        values: list[bytes] = client.call("LRANGE", self._key, start, start + count - 1)
+        values: list[bytes] = client.call("LRANGE", self._key, max(0, start - 1), start + count - 1)
+        if start and (not values or hash(values.pop(0)) != before):
+            raise _Shifted
         if values:
             size = sum(map(len, values))
             self._room, self._size = self._room - size, max(self._size // 4, size // len(values))

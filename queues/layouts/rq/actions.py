@@ -24,7 +24,7 @@ ALIVE = "its worker is alive"
 
 MAY_BE_ALIVE = "its worker cannot be shown to have gone"
 
-ELSEWHERE = "the job is in another state by now, and only its id was left here"
+ELSEWHERE = "the job is in another state or queue by now, and only its id was left here"
 
 RATE_LIMITED = "it has a rate limit, whose slots only RQ can give out"
 
@@ -37,6 +37,9 @@ _STATUSES = {
     State.DEAD: (b"failed", b"stopped"),
     State.DONE: (b"finished",),
 }
+
+_OF_ANOTHER_QUEUE = b"of another queue"
+"""In place of a status: an id that is enqueued again elsewhere takes the job's hash with it."""
 
 _NO_ERROR = zlib.compress(b"")
 
@@ -92,7 +95,7 @@ def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     ):
         id, keys = entry.value, _own_keys(queue, entry.value)
         if status and status not in _STATUSES[intent.state]:
-            # The job lives on in another state, which needs its keys.
+            # The job lives on in another state or queue, which needs its keys.
             changes.append(Change(guards=guards))
         elif limited and intent.state in (State.WAITING, State.DELAYED):
             changes.append(Change(refusal=RATE_LIMITED))
@@ -108,7 +111,7 @@ def requeue_template(intent: Intent) -> Template | None:
     if intent.state is not State.DEAD:
         return None
     job, home = WithId(key_of(intent.queue, b"job:")), intent.queue.bins[State.WAITING][0]
-    fields = (*_ordinary(intent.state), Field("ttl", (None, b"", b"0", b"-1")))
+    fields = (*_ordinary(intent), Field("ttl", (None, b"", b"0", b"-1")))
     return Template(
         job, fields, writes=(("HSET", job, *_queued_fields(State.DEAD)),), push=("RPUSH", home.key)
     )
@@ -119,11 +122,12 @@ def delete_template(intent: Intent) -> Template | None:
         return None
     # No id holds a NUL, so it marks where the id stands in each key.
     stash = tuple(WithId(*key.rsplit(b"\0", 1)) for key in _own_keys(intent.queue, b"\0"))
-    return Template(stash[0], (*_ordinary(intent.state), Field("group_id", (None, b""))), stash=stash)
+    return Template(stash[0], (*_ordinary(intent), Field("group_id", (None, b""))), stash=stash)
 
 
-def _ordinary(state: State) -> tuple[Field, ...]:
-    return Field("status", _STATUSES[state]), Field("rate_limit_key", (None, b""))
+def _ordinary(intent: Intent) -> tuple[Field, ...]:
+    status, origin = Field("status", _STATUSES[intent.state]), Field("origin", (intent.queue.stem,))
+    return status, origin, Field("rate_limit_key", (None, b""))
 
 
 def _queued_fields(state: State) -> Command:
@@ -146,13 +150,18 @@ def _expiring_keys(queue: Queue, id: bytes) -> tuple[bytes, ...]:
 def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple[Any, ...]]:
     """For each job: its key, the guards that hold what was read, its status, its rate limit and `field`."""
     keys = [key_of(intent.queue, b"job", entry.value) for entry in entries]
-    rows = intent.client.all([("HMGET", key, "status", "rate_limit_key", field) for key in keys])
+    rows = intent.client.all([("HMGET", key, "origin", "status", "rate_limit_key", field) for key in keys])
     unscheduled = Guard(
         ("EXISTS", key_of(intent.queue, b"scheduler-lock", intent.queue.stem)), 0, BEING_SCHEDULED
     )
     soon, jobs = time.time() + SCHEDULER_MARGIN, []
-    for entry, key, row in zip(entries, keys, rows, strict=True):
-        same = Guard(("HGET", key, "status"), row[0], CHANGED)
+    for entry, key, (origin, status, *rest) in zip(entries, keys, rows, strict=True):
+        same = (
+            Guard(("HGET", key, "status"), status, CHANGED),
+            Guard(("HGET", key, "origin"), origin, CHANGED),
+        )
+        if origin and origin != intent.queue.stem:
+            status = _OF_ANOTHER_QUEUE
         due = intent.state is State.DELAYED and float(entry.score or 0) < soon
-        jobs.append((key, (same, unscheduled) if due else (same,), *row))
+        jobs.append((key, (*same, unscheduled) if due else same, status, *rest))
     return jobs

@@ -80,12 +80,12 @@ def count_bins(
     return counted
 
 
-def by_counter(context: SampleContext, total: int) -> Movement | None:
+def by_counter(context: SampleContext, total: int, *, leads: bool = False) -> Movement | None:
     """The arrivals since the last look, from a running total of them."""
     before, context.memory.last = context.memory.last, (context.now, total)
     if before is None or context.now <= before[0] or total < before[1]:
         return None
-    return Movement(context.now - before[0], total - before[1])
+    return Movement(context.now - before[0], total - before[1], leads=leads)
 
 
 def _together(watches: list[Watch]) -> Movement | None:

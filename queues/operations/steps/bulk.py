@@ -70,9 +70,10 @@ class BulkSteps(PickSteps):
         return after or progress
 
     def _apply_template(self, progress: Progress, run: _Run, most: int) -> Progress | None:
-        if not (template := self._template(run.part)):
-            return None
         ids, recording = run.ids[:most], self._recording(self.plan.bins[run.part])
+        # Only one copy of a repeated id may take the job's data to the trash.
+        if not (template := self._template(run.part)) or len(set(ids)) < len(ids):
+            return None
         highest = run.scores[len(ids) - 1] if run.scores else None
         after = self.batches.apply_template(
             progress, self._removal(run.part), ids, highest, template, recording

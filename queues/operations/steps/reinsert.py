@@ -6,7 +6,7 @@ from dataclasses import replace
 from queues.broker.batches import Restoration
 from queues.broker.progress import Progress
 from queues.broker.readers.bins import reader
-from queues.broker.readers.spans import BATCH, BATCH_BYTES
+from queues.broker.readers.spans import BATCH, BATCH_BYTES, fitting
 from queues.broker.trash import Record
 from queues.model.change import Change
 from queues.model.keys import digest
@@ -34,7 +34,7 @@ class ReinsertSteps(RestoreSteps):
         if self.plan.mirrored:
             records = [record.mirrored() for record in records]
         source = reader(self.client, bin)
-        length, part = source.measure()[0], records[0].part
+        (length, width), part = source.measure(), records[0].part
         last = progress.last if progress.last and progress.last.part == part else None
         neighbours = {
             at: self._ref(bin, part, record.neighbour, record.depth - 1 - at, length)
@@ -50,10 +50,10 @@ class ReinsertSteps(RestoreSteps):
             neighbour = found.get(neighbours[at]) if at in neighbours else None
             moves_on = _depth(bin, neighbour) > _depth(bin, behind)
             ahead = neighbour if moves_on else behind
-            if ahead and _walk(ahead) * (self.plan.total - progress.handled) > COSTLY and not at:
+            if ahead and _walk(ahead, width) * (self.plan.total - progress.handled) > COSTLY and not at:
                 # So many have arrived behind a trimmed tail that going past them would take minutes.
                 ahead = next(source.walk(source.open(), backward=True), None)
-            walked += _walk(ahead) + moves_on * BATCH * 2
+            walked += _walk(ahead, width) + moves_on * BATCH * 2
             size += len(record.value) + (len(ahead.value) if ahead and (moves_on or not at) else 0)
             if at and (walked > WALK_BUDGET or size > BATCH_BYTES):
                 break
@@ -88,6 +88,6 @@ def _depth(bin: Bin, entry: Entry | None) -> int:
     return entry.depth(bin) if entry else -1
 
 
-def _walk(neighbour: Entry | None) -> int:
-    """How many elements Redis walks past to insert one message there."""
-    return 0 if neighbour is None or neighbour.length - neighbour.index < BATCH else neighbour.index
+def _walk(neighbour: Entry | None, width: int) -> int:
+    """How many elements Redis walks past to insert one message there: none, if it rewrites the right end."""
+    return 0 if neighbour is None or neighbour.length - neighbour.index <= fitting(width) else neighbour.index
