@@ -113,7 +113,13 @@ def purge(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
 @queue_options
 @click.option("--state", type=STATE)
 @click.option("--keep", type=int, required=True, metavar="N")
-@click.option("--drop", type=click.Choice(["oldest", "newest"]), default="oldest", show_default=True)
+@click.option(
+    "--drop",
+    type=click.Choice(["oldest", "newest"]),
+    default="oldest",
+    show_default=True,
+    help="Of waiting messages, oldest means the next in line, and newest the last.",
+)
 @click.option(
     "--dead-oldest",
     type=click.Choice([end.value for end in End]),

@@ -18,19 +18,22 @@ _FIGURES = (*SHOWN_STATES, "in", "out")
 
 def print_queues(overview: Overview, rows: list[Row]) -> None:
     figures = (Column(name, justify="right", no_wrap=True) for name in _FIGURES)
-    table = bare_table(
-        Column("queue", overflow="fold"), "layout", *figures, Column("health", overflow="fold")
-    )
+    table = bare_table(Column("queue", overflow="fold"), "layout", *figures, Column("health", no_wrap=True))
+    console, troubles = Console(), []
+    # A pipe gets one whole line for each queue. A terminal has the sentences below the table.
+    console.width = console.width if console.is_terminal else 10_000
     for row in rows:
         reading, health = row.reading, row.health
         stale = overview.samples[reading.server].error
-        table.add_row(
-            Text(printable(reading.name)),
-            reading.layout,
-            *(["-"] * len(_FIGURES) if stale else _figures(reading)),
-            Text(printable(f"{health.level}: {health.summary}"), _STYLES.get(health.level, "")),
-        )
-    Console().print(table)
+        name, style = printable(reading.name), _STYLES.get(health.level, "")
+        verdict = str(health.level) if console.is_terminal else printable(f"{health.level}: {health.summary}")
+        figures_shown = ["-"] * len(_FIGURES) if stale else _figures(reading)
+        table.add_row(Text(name), reading.layout, *figures_shown, Text(verdict, style))
+        if console.is_terminal and health.level is not Level.OK:
+            troubles.append(Text.assemble((name, style), ": ", printable(health.summary)))
+    console.print(table)
+    if troubles:
+        console.print("", *troubles, sep="\n")
 
 
 def _figures(reading: Reading) -> list[str]:

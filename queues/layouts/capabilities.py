@@ -27,7 +27,10 @@ class HasWorkers(ABC):
 class Pauses(ABC):
     @abstractmethod
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
-        """One change for each state in which the queue may be found. The guards of at most one hold."""
+        """One change for each state in which the queue may be found. The guards of at most one hold.
+
+        A change that `stays` is only a part of the work, and this is asked again after it.
+        """
 
     def pause_mark(self, client: Client, queue: Queue) -> str:
         """What `resumed_since` is given later."""

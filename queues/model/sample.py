@@ -147,6 +147,8 @@ class Reading:
     backlog_is_lower_bound: bool = False
     """Then `counts` has no waiting."""
     heads: tuple[Head, ...] = ()
+    earliest: float | None = None
+    """Where messages have priorities: the earliest time of those at either end of the line."""
     movement: Movement | None = None
     """Of the backlog, since the last look. Only the tracker uses it, and it is not stored."""
     dead_movement: Movement | None = None

@@ -53,7 +53,7 @@ def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
         return f"Consumers stopped at {since}; {arriving}."
     if trend.left_at or (trend.rise and trend.rise.before):
         return f"Consumers have stopped: nothing has left since {since}; {arriving}."
-    return f"No consumer has been seen since {since}, and the time before is unknown; {arriving}."
+    return f"No consumer has been seen since {since}, when qdeck first saw this backlog; {arriving}."
 
 
 def _arriving(flow: Flow | None) -> str:

@@ -32,8 +32,11 @@ def stalled_since(reading: Reading, last: Trend, now: float, taken: bool) -> flo
 
 
 def oldest(reading: Reading, now: float, left_at: float | None) -> tuple[float | None, bool]:
-    """The age of the next message, and whether it is exact."""
-    if times := [head.time for head in reading.heads if head.time and head.time < now + 60]:
+    """The age of the next message, or of an older one that priorities keep back, and whether it is exact."""
+    times = [head.time for head in reading.heads if head.time and head.time < now + 60]
+    if reading.earliest and reading.earliest < min(times, default=now):
+        return now - reading.earliest, False
+    if times:
         return max(0, now - min(times)), True
     # With equal bodies a head can seem to stand while it moves, but then the backlog dips.
     stood = (max(0, head.seen - max(head.since, left_at or 0)) for head in reading.heads)

@@ -36,7 +36,7 @@ def plan_pause(catalog: Catalog, order: Order) -> Plan:
     if queue.pausing is Pausing.ALL:
         everything = f"This framework can only {order.action} the workers of all its queues at once."
         if not order.all:
-            raise Conflict(f"{everything} Give `all` to do that.")
+            raise Conflict(f"{everything} Give --all (`all` in the API) to do that.")
         for other in catalog.queues(catalog.clients[queue.server]):
             if (other.layout, other.prefix) == (queue.layout, queue.prefix):
                 check_writable(other)

@@ -1,5 +1,6 @@
 """Where operations are previewed, started, undone and cancelled."""
 
+import json
 import secrets
 import time
 from collections.abc import Mapping
@@ -319,5 +320,10 @@ class OperationService:
 def _check_data(layout: EditsJobs, data: bytes) -> None:
     try:
         layout.check_data(parse_json(data.decode()))
+        json.loads(data, parse_int=str, parse_constant=_refuse_constant)
     except ValueError as error:
         raise Invalid(f"A job's data must be valid JSON: {error}.") from None
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is no number that a worker can read")

@@ -109,3 +109,11 @@ def test_a_wrong_config_stops_a_command_with_a_line_for_each_mistake(qdeck, comm
     first, second = done.stderr.splitlines()
     assert first.startswith("Error: qdeck.toml: poll: 'soon' is not a duration")
     assert second == "qdeck.toml: queue #1: unknown key 'nmae'; did you mean 'name'?"
+
+
+def test_a_reason_is_not_wrapped_inside_the_table(qdeck, r):
+    r.lpush("mail:dead", "a", "b")
+    (_, piped) = qdeck("ls").stdout.splitlines()
+    reason = piped.partition("warning: ")[2].strip()
+    shown = qdeck("ls", TTY_COMPATIBLE="1", TERM="dumb").stdout.splitlines()
+    assert (shown[1].split()[-1], shown[2:]) == ("warning", ["", f"mail: {reason}"])

@@ -296,3 +296,37 @@ def test_a_queue_in_a_cluster_is_found_among_other_counters(driver, open_deck, r
     for key in r.scan_iter():
         cluster[key.decode()].restore(key, 0, r.dump(key))
     act_in_every_way(open_deck("", url=cluster.url))
+
+
+def test_the_next_run_of_a_repeatable_job_is_neither_run_now_nor_edited(driver, deck):
+    driver.enqueue("mail", ["tick"], options=[{"repeat": {"cron": "0 0 1 7 *"}}])
+    reading(deck, "mail")
+    ref = refs(messages(deck, state="delayed"))
+    for done in (act(deck, "requeue", refs=ref), act(deck, "edit", refs=ref, body='{"tag": "other"}')):
+        assert (done.changed, "scheduler" in done.note) == (0, True)
+
+
+@pytest.mark.parametrize("jobs", [["old"], []])
+def test_a_queue_that_bullmq_has_only_opened_stays_bulls(driver, deck, server, r, jobs):
+    driver.enqueue("mail", ["old"])
+    if not jobs:
+        r.delete("bull:mail:wait", "bull:mail:1")
+        r.set("bull:mail:stalled-check", 1_700_000_000_000)
+    BullMQ6(server).counts("mail")
+    assert r.hexists("bull:mail:meta", "opts.maxLenEvents")
+    assert layouts(deck) == [("mail", "bull")]
+    act(deck, "pause")
+    driver.enqueue("mail", ["new"])
+    act(deck, "resume")
+    with driver.worker("mail"):
+        driver.wait_until_ran([*jobs, "new"])
+
+
+@pytest.mark.parametrize("kind", [Bull4, BullMQ6])
+def test_a_job_that_priorities_keep_back_gives_the_oldest_age(server, deck, r, kind):
+    kind(server).enqueue("mail", **ranked(9, 1))
+    r.hincrby("bull:mail:1", "timestamp", -600_000)
+    mail = Watching(deck)
+    mail.discover()
+    trend = mail.run(2).trend
+    assert (trend.oldest, trend.oldest_exact) == (pytest.approx(600, abs=60), False)

@@ -143,3 +143,26 @@ def test_the_priority_set_of_bullmq_3_makes_a_queue_read_only(server, deck, r):
     reading(deck, "mail")
     with pytest.raises(Conflict, match="3 or older"):
         act(deck, "delete", state="waiting", all=True)
+
+
+def test_a_long_paused_list_is_joined_in_parts_and_in_order(server, deck, r, monkeypatch):
+    monkeypatch.setattr("queues.layouts.bullmq.pause.MOST_JOINED", 2)
+    driver = drivers.PythonBullMQ3(server)
+    driver.enqueue("mail", list("abcde"))
+    reading(deck, "mail")
+    act(deck, "pause")
+    driver.enqueue("mail", ["f"])
+    assert act(deck, "pause").status == "done"
+    assert act(deck, "resume").changed == 1
+    assert (r.lrange("bull:mail:wait", 0, -1), reading(deck, "mail").paused) == (
+        [b"%d" % at for at in range(6, 0, -1)],
+        False,
+    )
+
+
+def test_a_failed_run_of_a_repeatable_job_can_be_requeued(driver, deck, r):
+    driver.call("repeat", "mail")
+    ((id, _),) = r.zpopmin("bull:mail:delayed")
+    r.zadd("bull:mail:failed", {id: 1})
+    reading(deck, "mail")
+    assert act(deck, "requeue", all=True).changed == 1

@@ -43,7 +43,7 @@ def test_a_waiting_job_is_edited_in_its_place(server, deck, kind):
     reading(deck, "mail")
     before = messages(deck, state="waiting")
     ref = refs(before[1:2])
-    for body in ("{", "not json"):
+    for body in ("{", "not json", "[NaN]", "[-Infinity]"):
         with pytest.raises(Invalid, match="JSON"):
             act(deck, "edit", refs=ref, body=body)
     act(deck, "edit", refs=ref, body=text_of(deck, ref).replace("t2", "edited"))

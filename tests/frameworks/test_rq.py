@@ -8,6 +8,7 @@ from rq.scheduler import RQScheduler
 from rq.suspension import suspend
 
 from queues.errors import Conflict
+from queues.layouts.rq.workers import are_alive
 from queues.model.queue import State
 from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
 from tests.frameworks.suite import WithItsOwnRetry, count, reading, snapshot
@@ -202,3 +203,20 @@ def test_a_denied_command_makes_only_its_figure_unknown(open_deck, mail, server,
     r.execute_command("ACL", "SETUSER", "looker", "on", ">pw", "~*", "+@read", "+@connection", "-sscan")
     found = reading(open_deck("", server.url.replace("//", "//looker:pw@")), "mail")
     assert (found.layout, found.counts[State.WAITING], found.workers) == ("rq", 1, None)
+
+
+def test_a_worker_counts_only_while_it_listens(deck, mail, r):
+    mail.enqueue("builtins.int")
+    worker = SimpleWorker([mail], connection=r)
+    worker.register_birth()
+    with r.pubsub() as commands:
+        commands.subscribe(worker.pubsub_channel_name)
+        eventually(lambda: reading(deck, "mail").workers == 1)
+    eventually(lambda: reading(deck, "mail").workers == 0)
+    assert r.exists(worker.key)
+
+
+def test_a_worker_whose_subclass_sets_the_prefix_is_alive_on_the_usual_channel(broker, r):
+    with r.pubsub() as commands:
+        commands.subscribe("rq:pubsub:one")
+        eventually(lambda: are_alive(broker, b"shop", ["one", "other"]) == [True, False])

@@ -1,4 +1,5 @@
 import json
+import time
 from itertools import count
 from random import Random
 
@@ -210,3 +211,10 @@ def test_messages_that_are_pushed_again_unchanged_count_once_each_time(r, watch)
     mail = watch(UNKNOWN_END)
     mail.run(10, lambda _: [r.rpoplpush("mail", "mail") for _ in range(4)])
     assert (mail.counted, mail.learnt.pop_observed) == ((40, 40), "right")
+
+
+def test_a_message_that_priorities_keep_back_gives_the_oldest_age(r, watch):
+    now = time.time()
+    r.zadd("mail", {json.dumps({"enqueued_at": now - age}): score for age, score in ((600, 9), (1, 1))})
+    trend = watch('[[queue]]\nname = "mail"\npop = "min"').run(2).trend
+    assert (trend.oldest, trend.oldest_exact) == (pytest.approx(600, abs=60), False)

@@ -61,13 +61,14 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         state in (State.DEAD, State.DONE),
         _jobs(intent, entries, "priority", "opts", "processedOn"),
     )
+    next_runs = _next_runs(intent, jobs)
     # Bull heeds a job's priority when its delay ends, and not when it retries it.
     ranked = jobs if state is State.DELAYED and not intent.front else []
-    ranks = {job.id: rank for job in ranked if (rank := number(job.fields[0]))}
+    ranks = {job.id: rank for job in ranked if (rank := number(job.fields[0])) and job.id not in next_runs}
     placed, changes = placings(intent.client, queue, line.key, ranks), []
     for job in jobs:
-        if not job.exists:
-            changes.append(Change(refusal=MISSING))
+        if not job.exists or job.id in next_runs:
+            changes.append(Change(refusal=SCHEDULED if job.exists else MISSING))
             continue
         _, options, started = job.fields
         first = intent.front or (finished and LIFO in (options or b""))
@@ -118,7 +119,7 @@ def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
 
 
 def _next_runs(intent: Intent, jobs: Sequence[_Job]) -> set[bytes]:
-    """Each run of a repeatable job adds the next as it starts, so the series would end with this one."""
+    """Each run of a repeatable job adds the next as it starts, so a change to it changes the series."""
     if intent.state not in (State.WAITING, State.DELAYED):
         return set()
     dues = {job.id: found[1] for job in jobs if job.exists and (found := _REPEATED.fullmatch(job.id))}

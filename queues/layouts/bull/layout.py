@@ -69,7 +69,9 @@ class Bull(BullFamily, RanksInList):
         workers = len(self.of_workers(named))
         # One that has not blocked since it reconnected cannot be told from a producer.
         unknown = context.prefetched is None or (named and not workers)
+        earliest = yield from self.earliest(counted, bool(prioritized))
         return counted.reading(
+            earliest=earliest,
             movement=movement_of(counted, context, bool(prioritized)),
             due_since=due_since(counted),
             workers=None if unknown else workers,

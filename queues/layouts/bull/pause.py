@@ -36,7 +36,7 @@ def pausing(client: Client, queue: Queue, paused: bool) -> list[Change]:
         raise Conflict(
             f"{queue.name!r} has jobs in both its wait and paused lists, as an early Bull 4 leaves it when "
             "it retries a job during a pause. One list would replace the other. Move all its waiting "
-            "jobs to the front, which joins the two."
+            "jobs to the front, which joins the two: qdeck requeue QUEUE --state waiting --front."
         )
     source, target = (wait, parked) if paused else (parked, wait)
     event = b"paused" if paused else b"resumed"

@@ -39,8 +39,9 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
     *replies, any_extra = client.all([*asked, ("EXISTS", *chain.from_iterable(extras))])
     schedulers = list({reply[2] for reply in replies if reply[2]})
     dues = client.all([("ZSCORE", key_of(queue, b"repeat"), name) for name in schedulers])
+    pending = intent.state in (State.WAITING, State.DELAYED)
     # The id of a run ends in its time. What stands before that depends on the version.
-    next_runs = {(name, due) for name, due in zip(schedulers, dues, strict=True) if due}
+    next_runs = {(name, due) for name, due in zip(schedulers, dues, strict=True) if due and pending}
     parents = intent.source.key == key_of(queue, b"waiting-children")
     jobs = []
     for entry, key, own, (created, parent, scheduler, *values) in zip(

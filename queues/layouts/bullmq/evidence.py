@@ -33,6 +33,7 @@ def names_of(keys: Sequence[bytes], prefixes: Sequence[bytes]) -> list[Name]:
 def versions(client: Client, names: Sequence[Name]) -> dict[Name, str]:
     """Of those that are queues."""
     found = _by_meta(client, names)
+    found |= dict.fromkeys(_only_opened(client, list(found)), BULL)
     return found | _by_jobs(client, _in_use(client, [name for name in names if name not in found]))
 
 
@@ -50,6 +51,14 @@ def _by_meta(client: Client, names: Sequence[Name]) -> dict[Name, str]:
     unsure = [name for name, version in found.items() if version == UNVERSIONED]
     older = client.each([("EXISTS", _key(name, b"priority")) for name in unsure])
     return found | {name: version_of(None, True) for name, old in zip(unsure, older, strict=True) if old == 1}
+
+
+def _only_opened(client: Client, names: Sequence[Name]) -> list[Name]:
+    """BullMQ writes `meta` as it opens a queue, even one of Bull's. Had it added a job, there were events."""
+    events = client.each([("EXISTS", _key(name, b"events")) for name in names])
+    names = _in_use(client, [name for name, count in zip(names, events, strict=True) if count == 0])
+    options = _job_options(client, names)
+    return [name for name in names if name not in options or "timestamp" in fields_of(parsed(options[name]))]
 
 
 def _in_use(client: Client, names: Sequence[Name]) -> list[Name]:

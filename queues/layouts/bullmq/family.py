@@ -2,8 +2,10 @@
 
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from queues.broker.client import Client
@@ -23,6 +25,7 @@ from queues.layouts.capabilities import EditsJobs, HasTemplates, HasWorkers, Pau
 from queues.layouts.shared.counts import Counted
 from queues.layouts.shared.edits import data_in_hash, edit_in_hash
 from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.heads import earliest_at_ends
 from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change, Command
 from queues.model.message import Entry
@@ -88,6 +91,14 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
 
     def queued_at(self, entry: Entry) -> float | None:
         return unix_time(number(entry.body) or 0)
+
+    def earliest(
+        self, counted: Counted, prioritized: bool
+    ) -> Generator[list[Command], list[Any], float | None]:
+        lines = [
+            each for each in counted.watches.get(State.WAITING, ()) if prioritized and not each.bin.blocked
+        ]
+        return earliest_at_ends(lines, self.queued_at, partial(self.time_command, counted.queue))
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
         connections = self.prefetch(client, [queue], time.time())

@@ -68,7 +68,10 @@ class BullMQ(BullFamily):
         named = version is not None and "*" not in queue.refusals
         if not (workers or named or (context.last and context.last.workers is not None)):
             workers = None
+        ranked = any(each.length for each in counted.watches.get(State.WAITING, ())[2:3])
+        earliest = yield from self.earliest(counted, ranked)
         return counted.reading(
+            earliest=earliest,
             movement=movement_of(counted, context, marked),
             heads=counted.heads if counted.backlog else (),
             due_since=due_since(counted),

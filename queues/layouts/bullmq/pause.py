@@ -8,7 +8,7 @@ from queues.layouts.bullmq.meta import EARLY, UNVERSIONED
 from queues.model.change import Change, Command, Guard
 from queues.model.queue import Queue
 
-MOST_JOINED = 50_000
+MOST_JOINED = 20_000
 _IDS_A_PUSH = 5000
 _JOBS_CHANGED = "its paused jobs changed just then; try again"
 
@@ -20,8 +20,15 @@ def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Ch
     event: Command = ("XADD", key_of(queue, b"events"), "*", "event", "paused" if paused else "resumed")
     # Where no version is recorded, the list is renamed: without that, BullMQ 4 would go on working.
     renames = not paused or version != "6"
-    both = renames and client.call("EXISTS", wait, parked) == 2
-    joins = both and not paused and version == UNVERSIONED and client.call("LLEN", parked) <= MOST_JOINED
+    flagged, by_bull, lists = client.all(
+        [("HEXISTS", meta, "paused"), ("EXISTS", key_of(queue, b"meta-paused")), ("EXISTS", wait, parked)]
+    )
+    if by_bull:
+        raise Conflict(
+            f"Bull and BullMQ both use {queue.name!r}, and Bull has paused it. Resume it with Bull."
+        )
+    both = renames and lists == 2 and flagged != paused
+    joins = both and not paused and version == UNVERSIONED
     if both and not joins:
         raise Conflict(
             f"{queue.name!r} has jobs in both its wait and paused lists, as BullMQ 5 and 6 leave it "
@@ -41,6 +48,8 @@ def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Ch
     go: Command = ("HDEL", meta, "paused")
     if joins:
         join = _joining(client, parked, wait)
+        if join.stays:
+            return [join]
         resume = given({}, *join.writes, go, wake(queue))
         return [Change(resume.writes, (*resume.guards, *join.guards))]
     # BullMQ 4 blocks on the list. Later versions skip one marker there.
@@ -59,13 +68,14 @@ def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Ch
 
 def _joining(client: Client, parked: bytes, wait: bytes) -> Change:
     """BullMQ 3 for Python adds to `wait` during a pause. The parked jobs go ahead, as in its own resume."""
-    ids = client.call("LRANGE", parked, 0, MOST_JOINED - 1)
+    length, ids = client.all([("LLEN", parked), ("LRANGE", parked, 0, MOST_JOINED - 1)])
     reads: list[tuple[Command, bytes | int | None]] = [
-        (("LLEN", parked), len(ids)),
+        (("LLEN", parked), length),
         (("LINDEX", parked, 0), ids[0] if ids else None),
-        (("LINDEX", parked, -1), ids[-1] if ids else None),
+        (("LINDEX", parked, len(ids) - 1), ids[-1] if ids else None),
     ]
     pushes: list[Command] = [
         ("RPUSH", wait, *ids[at : at + _IDS_A_PUSH]) for at in range(0, len(ids), _IDS_A_PUSH)
     ]
-    return Change((*pushes, ("UNLINK", parked)), tuple(Guard(*read, _JOBS_CHANGED) for read in reads))
+    guards = tuple(Guard(*read, _JOBS_CHANGED) for read in reads)
+    return Change((*pushes, ("LTRIM", parked, len(ids), -1)), guards, stays=len(ids) < length)

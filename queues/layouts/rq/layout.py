@@ -13,7 +13,7 @@ from queues.layouts.capabilities import FindsIds, HasTemplates, HasWorkers, Paus
 from queues.layouts.rq import actions
 from queues.layouts.rq.documents import documents
 from queues.layouts.rq.keys import job_id, key_of, without_execution
-from queues.layouts.rq.workers import holds_of, list_workers, members_of, read_processes, serving
+from queues.layouts.rq.workers import holds_of, list_workers, living, members_of, read_processes, serving
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.refusals import RUNNING
 from queues.messages.fields import moment
@@ -115,7 +115,7 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates):
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
         return {
-            prefix: (read_processes(client, prefix), client.each([("EXISTS", prefix + b":suspended")]) == [1])
+            prefix: (living(client, prefix), client.each([("EXISTS", prefix + b":suspended")]) == [1])
             for prefix in {queue.prefix for queue in queues}
         }
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from queues.broker.client import Client
+from queues.broker.replicas import NodeInfo
 from queues.errors import Refused
 from queues.layouts.rq.keys import job_id, key_of
 from queues.layouts.shared.framework import members
@@ -46,6 +47,15 @@ def read_processes(client: Client, prefix: bytes) -> list[Process] | None:
     return [each._replace(queues=b",%b," % each.queues) for each in workers if each.queues and not each.death]
 
 
+def living(client: Client, prefix: bytes) -> list[Process] | None:
+    """Without those that were killed, whose hashes stay for minutes."""
+    if not (workers := read_processes(client, prefix)):
+        return workers
+    names = [key_text(each.key.removeprefix(prefix + b":worker:")) for each in workers]
+    alive = are_alive(client, prefix, names)
+    return [each for each, lives in zip(workers, alive, strict=True) if lives is not False]
+
+
 def serving(workers: Sequence[Process], stem: bytes) -> list[Process]:
     listed = b",%b," % stem
     return [each for each in workers if listed in each.queues]
@@ -61,7 +71,7 @@ def list_workers(client: Client, queue: Queue) -> list[Worker]:
     }
     names = sorted(processes.keys() | {hold.worker for hold in holds if hold.worker})
     workers = []
-    for name, alive in zip(names, are_alive(client, queue, names), strict=True):
+    for name, alive in zip(names, are_alive(client, queue.prefix, names), strict=True):
         beat, details = None, ""
         if each := processes.get(name):
             beat = moment(key_text(each.last_heartbeat), assume_utc=True)
@@ -79,21 +89,32 @@ def holds_of(client: Client, queue: Queue, values: Sequence[bytes]) -> list[Hold
     ]
 
 
-def are_alive(client: Client, queue: Queue, names: Sequence[str]) -> list[bool | None]:
+def are_alive(client: Client, prefix: bytes, names: Sequence[str]) -> Sequence[bool | None]:
     """A worker listens for commands for as long as it or its job's process lives. Its hash outlasts both."""
-    channels = [key_of(queue, b"pubsub", key_bytes(name)) for name in names]
-    replies = client.each([("PUBSUB", "NUMSUB", channel) for channel in channels])
-    return [bool(reply[1]) if isinstance(reply, list) else None for reply in replies]
+    # Where a subclass sets the prefix, the channel keeps the usual one.
+    channels = [b"%b:pubsub:%b" % (start, key_bytes(name)) for name in names for start in (prefix, b"rq")]
+    with suppress(Refused):
+        replies = client.everywhere("PUBSUB", "NUMSUB", *channels) if names else []
+        alive = [any(each[4 * at + 1] or each[4 * at + 3] for each in replies) for at in range(len(names))]
+        if all(alive) or not _is_replica(client):
+            return alive
+    return [None] * len(names)
 
 
-def stay_gone(client: Client, queue: Queue, names: Sequence[str]) -> list[bool | None]:
+def _is_replica(client: Client) -> bool:
+    """Workers listen at the primary."""
+    (info,) = client.each([("INFO", "replication")])
+    return isinstance(info, bytes) and NodeInfo.parse(info).is_replica
+
+
+def stay_gone(client: Client, queue: Queue, names: Sequence[str]) -> Sequence[bool | None]:
     """As `are_alive`, but one that has only lost its connection is given the time to listen again."""
-    alive, deadline = are_alive(client, queue, names), time.monotonic() + RECONNECTS_WITHIN
+    alive, deadline = are_alive(client, queue.prefix, names), time.monotonic() + RECONNECTS_WITHIN
     known = client.all([("EXISTS", key_of(queue, b"worker", key_bytes(name))) for name in names])
     while any(each is False and exists for each, exists in zip(alive, known, strict=True)):
         if time.monotonic() > deadline:
             break
         time.sleep(0.25)
-        again = are_alive(client, queue, names)
+        again = are_alive(client, queue.prefix, names)
         alive = [now if before is False else before for before, now in zip(alive, again, strict=True)]
     return alive

@@ -1,6 +1,6 @@
 """The messages that stand at the ends of a bin, as part of a sample."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 from queues.broker.watches.base import Watch
@@ -38,9 +38,27 @@ def look_at_heads(
                 heads.append(Head(name, head.size, head.since, now, head.time))
                 break
         else:
-            entry = Entry(value, 0, 1, score)
-            if command := time_command(value):
-                (stamp,) = yield [command]
-                entry = entry._replace(body=stamp if isinstance(stamp, bytes) else b"")
-            heads.append(Head(name, len(value), now, now, time_of(entry)))
+            time = yield from _time(Entry(value, 0, 1, score), time_of, time_command)
+            heads.append(Head(name, len(value), now, now, time))
     return tuple(heads)
+
+
+def earliest_at_ends(
+    watches: Sequence[Watch],
+    time_of: Callable[[Entry], float | None],
+    time_command: Callable[[bytes], Command | None] = lambda id: None,
+) -> Generator[list[Command], list[Any], float | None]:
+    """For lines with priorities, where the last message may have waited far longer than the next."""
+    times = []
+    for tip in {tip for watch in watches if watch.length for tip in watch.tips or () if tip.whole}:
+        times.append((yield from _time(Entry(tip.value, 0, 1, tip.score), time_of, time_command)))
+    return min(filter(None, times), default=None)
+
+
+def _time(
+    entry: Entry, time_of: Callable[[Entry], float | None], time_command: Callable[[bytes], Command | None]
+) -> Generator[list[Command], list[Any], float | None]:
+    if command := time_command(entry.value):
+        (stamp,) = yield [command]
+        entry = entry._replace(body=stamp if isinstance(stamp, bytes) else b"")
+    return time_of(entry)

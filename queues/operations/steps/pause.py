@@ -1,4 +1,4 @@
-"""Pauses or resumes a queue, in one batch."""
+"""Pauses or resumes a queue."""
 
 from dataclasses import replace
 
@@ -11,10 +11,11 @@ from queues.operations.steps.base import Steps
 class PauseSteps(Steps):
     def next(self, progress: Progress) -> Progress:
         plan = self.plan
-        if progress.batch:
+        if progress.batch and (progress.refused or not progress.leg):
             # The changes whose guards did not hold were counted as gone.
             return replace(progress, finished=True, gone=0)
         changes = pausing_of(plan.queue.layout).pause(
             self.client, plan.queue, plan.action == Action.PAUSE, plan.resume_after
         )
-        return self.batches.add(progress, plan.bins[0], changes) or progress
+        after = replace(progress, leg=int(any(change.stays for change in changes)), changed=0)
+        return self.batches.add(after, plan.bins[0], changes) or progress
