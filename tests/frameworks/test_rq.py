@@ -216,7 +216,8 @@ def test_a_worker_counts_only_while_it_listens(deck, mail, r):
     assert r.exists(worker.key)
 
 
-def test_a_worker_whose_subclass_sets_the_prefix_is_alive_on_the_usual_channel(broker, r):
+def test_a_worker_whose_subclass_sets_the_prefix_is_alive_on_the_usual_channel(deck, r):
+    (broker,) = deck.catalog.clients.values()
     with r.pubsub() as commands:
         commands.subscribe("rq:pubsub:one")
         eventually(lambda: are_alive(broker, b"shop", ["one", "other"]) == [True, False])
