@@ -15,7 +15,6 @@ class DeathCount:
     __slots__ = (
         "_arrived",
         "_began",
-        "_blind",
         "_count",
         "_poll",
         "_recent",
@@ -35,8 +34,6 @@ class DeathCount:
         """While an operation is at work: the growth that is neither its doing, nor has been reported."""
         self._arrived = 0
         """The same, by a count of arrivals."""
-        self._blind = False
-        """Some of an operation's moves fell between two counts that cannot be compared."""
 
     def follow(
         self, reading: Reading, last: Deaths | None, now: float, own: Own | None, appeared: bool
@@ -44,9 +41,11 @@ class DeathCount:
         """`appeared` says that dead letters which are counted for the first time were not there before."""
         if (dead := reading.counts.get(State.DEAD)) is None:
             self._uncounted |= bool(reading.error) or reading.layout not in ("plain", "stream")
-            if own:
-                # The next count would differ by moves that are forgotten by then.
-                self._count, self._uncounted, self._touched_at, self._blind = None, True, now, True
+            if own and self._count is not None and not own.deferred:
+                # The next count is compared with what the operation's moves would have left.
+                expected = self._count + own.net(State.DEAD) - self._unexplained
+                self._count, self._unexplained = expected if own.known else None, 0
+                self._touched_at, self._uncounted = now, True
             return last
         if self._count is None and appeared and not self._uncounted:
             self._count = 0
@@ -62,7 +61,7 @@ class DeathCount:
         change = 0 if self._count is None else dead - self._count
         moved = reading.dead_movement
         if own is None:
-            self._unexplained, self._arrived, self._blind = 0, 0, False
+            self._unexplained = self._arrived = 0
             # An operation moves the elements by which arrivals are told.
             trusted = moved and now - moved.seconds >= self._touched_at
             return max(0, change, moved.arrived if moved and (trusted or moved.leads) else 0)
@@ -71,8 +70,8 @@ class DeathCount:
         self._arrived += moved.arrived if moved else 0
         if own.deferred:
             return 0
-        if self._blind or not own.known:
-            self._unexplained, self._blind = 0, False
+        if not own.known:
+            self._unexplained = 0
         doubt = own.added[State.DEAD] + own.removed[State.DEAD] + 2 if own.running else 0
         fresh = max(0, self._unexplained - doubt)
         fresh = min(fresh, self._arrived) if moved and moved.leads else fresh
