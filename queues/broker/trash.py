@@ -52,6 +52,8 @@ class Record:
     follower: str | None = None
     """The digest of the element just behind it, if the head was unknown."""
     from_tail: int | None = None
+    expanded: int = 0
+    """The bytes of its larger keys, before DUMP compressed them. Each stands as a fourth item of its dump."""
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Record":
@@ -64,11 +66,12 @@ class Record:
             _text(score),
             _text(neighbour),
             depth,
-            dumps,
+            [dump[:3] for dump in dumps],
             list(map(unpacked_command, restore)),
             list(map(_guard, guards)),
             _text(follower),
             None if from_tail is False else from_tail,
+            sum(size for dump in dumps for size in dump[3:]),
         )
 
     def mirrored(self) -> "Record":

@@ -162,3 +162,15 @@ def test_an_id_that_was_enqueued_again_on_another_queue_keeps_its_job(r, server,
     chosen = {"refs": refs(messages(deck, state="waiting"))} if picked else {"all": True}
     assert act(deck, "delete", state="waiting", **chosen).changed == 1
     assert [job.id for job in rq.Queue("other", connection=r).jobs] == ["sync-8"]
+
+
+def test_jobs_that_compress_well_are_batched_by_their_real_size(r, server, deck, batches, monkeypatch):
+    BullMQ6(server).enqueue("mail", TAGS)
+    for id in range(1, 13):
+        r.hset(f"bull:mail:{id}", "data", f'"{"a" * 600_000}"')
+    reading(deck, "mail")
+    before, restored, restore = snapshot(r), [], Batches.restore
+    monkeypatch.setattr(Batches, "restore", lambda *given: restored.append(len(given[-1])) or restore(*given))
+    undo(deck, act(deck, "delete", state="waiting", all=True))
+    assert ([each.changed for each in batches], max(restored)) == ([2, 4, 6, 8, 10, 12], 1)
+    assert snapshot(r)[b"bull:mail:7"] == before[b"bull:mail:7"]

@@ -15,10 +15,7 @@
 local function dumps(keys)
   local found = {}
   for _, key in ipairs(keys or {}) do
-    local dump = redis.call('DUMP', key)
-    if dump then
-      found[#found + 1] = {key, math.max(0, redis.call('PTTL', key)), dump}
-    end
+    found[#found + 1] = dump_of(key)
   end
   return found
 end

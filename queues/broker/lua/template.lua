@@ -97,9 +97,9 @@ local function records_of(request, ids, scores, count, stashes)
   for at = 1, count do
     local dumps = {}
     for _, keys in ipairs(stashes) do
-      local dump = call('DUMP', keys[at])
+      local dump = dump_of(keys[at])
       if dump then
-        dumps[#dumps + 1] = {keys[at], math.max(0, call('PTTL', keys[at])), dump}
+        dumps[#dumps + 1], bytes = dump, bytes + math.max(0, (dump[4] or 0) - #dump[3])
       end
     end
     fields[2], fields[3], fields[6] = ids[at], scores[at] or false, dumps

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from queues.broker.batches import Restoration
 from queues.broker.progress import Progress
+from queues.broker.readers.spans import fit_in_budget
 from queues.broker.trash import Record
 from queues.layouts.capabilities import Pauses
 from queues.layouts.shared.enqueue import add_member, push
@@ -26,6 +27,7 @@ class RestoreSteps(UndoSteps):
             return replace(progress, leg=1, span=page.rest(0, 0))
         records = [Record.unpack(entry.value) for entry in entries]
         records = list(takewhile(lambda record: record.part == records[0].part, records))
+        records = records[: fit_in_budget(record.expanded for record in records)]
         bin, guards = self.plan.bins[records[0].part], tuple[Guard, ...]()
         if isinstance(self.layout, Pauses):
             bin, guards = self.layout.undo_target(self.client, self.plan.queue, bin)

@@ -21,3 +21,11 @@ local function keeping_ttl(request, progress, take)
     progress.ttls[tostring(request.part)] = math.max(1, math.floor(ttl / 1000))
   end
 end
+
+
+-- A key as a record holds it, or nil. DUMP compresses, up to 90 times, so a long one also gets the key's size.
+local function dump_of(key)
+  local dump = redis.call('DUMP', key)
+  local size = dump and #dump > 512 and tonumber(redis.pcall('MEMORY', 'USAGE', key, 'SAMPLES', '50'))
+  return dump and {key, math.max(0, redis.call('PTTL', key)), dump, size or nil} or nil
+end
