@@ -22,7 +22,8 @@
   };
 
   document.addEventListener("keydown", (event) => {
-    const typing = event.target.matches("textarea, select, input:not([type=checkbox])");
+    // A field keeps the focus for a moment after its dialog has closed.
+    const typing = event.target.matches(":is(textarea, select, input:not([type=checkbox])):not(dialog *)");
     if (typing || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
     if (!Object.hasOwn(KEYS, event.key)) return;
     event.preventDefault();

@@ -66,7 +66,8 @@ def test_other_traffic_stays_visible_while_a_paced_requeue_runs(r, watch, dying)
     line.fill(1000)
     r.lpush("mail:dead", *(f"d{at}" for at in range(5000)))
     mail = watch(MAIL, poll="100ms")
-    running = mail.deck.operations.start(Order(action="requeue", queue="mail", all=True, rate=40.0), "tester")
+    order = Order(action="requeue", queue="mail", all=True, rate=40.0, stop_if_failing=False)
+    running = mail.deck.operations.start(order, "tester")
 
     def die(_):
         for _ in range(dying):

@@ -55,7 +55,7 @@ def test_a_trim_beside_the_applications_own_ltrim_leaves_what_it_keeps(r, proxy,
 
 
 def test_a_trim_of_a_stream_or_of_jobs_stops_at_what_it_keeps(server, r, proxy, open_deck):
-    RQDriver(server).enqueue("jobs", [f"t{at}" for at in range(500)])
+    RQDriver(server).enqueue("jobs", [f"t{at}" for at in range(1200)])
     ids = [r.xadd("events", {"n": at}) for at in range(1200)]
     deck = open_deck("", url=proxy.url)
     deck.monitor.look_now()
@@ -204,7 +204,7 @@ def test_what_is_still_there_is_not_counted_as_gone(r, proxy, proxied, change):
             r.linsert("mail:dead", "AFTER", body, b"new")
 
     proxy.before(2, insert if change == "inserted" else lambda: r.ltrim("mail:dead", 600, -1))
-    done = act(proxied, "requeue", all=True, rate=10**6)
+    done = act(proxied, "requeue", all=True, rate=10**6, stop_if_failing=False)
     assert (done.changed, set(r.lrange("mail:dead", 0, -1)) - {b"new"}) == (
         6000 - 600 * (change == "trimmed"),
         set(),

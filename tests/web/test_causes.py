@@ -96,7 +96,7 @@ def test_causes_and_search_combine(r, client, deck):
     addresses = re.findall(
         r'(?:href|hx-post|data-live)="([^"]*(?:cause=|refresh=)[^"]*)"', shown(client, **search)
     )
-    assert len(addresses) == 7
+    assert len(addresses) == 9
     assert all("match=Shop" in each and "since=2" in each for each in addresses)
     assert act(deck, "delete", cause=answer(client)["causes"][0]["id"], **search).changed == 2
 

@@ -25,8 +25,11 @@ def busy(serve, r):
     r.zadd("mail:delayed", {"late": time.time() - 600, "early": time.time() + 600})
     reports = rq.Queue("reports", connection=r)
     reports.enqueue(print)
-    rq.Worker([reports], connection=r).register_birth()
-    return serve()
+    worker = rq.Worker([reports], connection=r)
+    worker.register_birth()
+    with r.pubsub() as commands:
+        commands.subscribe(worker.pubsub_channel_name)
+        yield serve()
 
 
 @pytest.fixture
