@@ -99,7 +99,7 @@ local function records_of(request, ids, scores, count, stashes)
     for _, keys in ipairs(stashes) do
       local dump = dump_of(keys[at])
       if dump then
-        dumps[#dumps + 1], bytes = dump, bytes + math.max(0, (dump[4] or 0) - #dump[3])
+        dumps[#dumps + 1], bytes = dump, dump[4] and bytes + math.max(0, dump[4] - #dump[3]) or bytes
       end
     end
     fields[2], fields[3], fields[6] = ids[at], scores[at] or false, dumps
