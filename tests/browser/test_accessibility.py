@@ -11,16 +11,16 @@ LOOKS = [
     ("dark", 1280, ["color-contrast", "link-in-text-block"]),
     ("dark", 390, ["color-contrast", "target-size", "scrollable-region-focusable"]),
 ]
-VIOLATIONS = """async (runOnly) => {
+VIOLATIONS = """async ([runOnly, within]) => {
   const options = { resultTypes: ["violations"], preload: false, ...(runOnly && { runOnly }) };
-  const { violations } = await axe.run(options);
+  const { violations } = await axe.run(within ?? document, options);
   return violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html.slice(0, 160)}`));
 }"""
 TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("dialog[open]")]
   .filter((box) => box.scrollWidth > box.clientWidth).map((box) => `${box.localName} scrolls sideways`)"""
 
 
-def faults(page, scene):
+def faults(page, scene, within=None):
     """axe goes in through the debugger, so the page keeps its CSP."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE.read_text())
@@ -31,7 +31,7 @@ def faults(page, scene):
     for scheme, width, rules in LOOKS:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 844})
-        seen = page.evaluate(VIOLATIONS, rules) + page.evaluate(TOO_WIDE)
+        seen = page.evaluate(VIOLATIONS, [rules, within]) + page.evaluate(TOO_WIDE)
         found += [f"{scene}, {scheme}, {width} px: {fault}" for fault in seen]
     page.set_viewport_size({"width": 1280, "height": 844})
     page.evaluate("(poll) => (document.body.dataset.poll = poll)", poll)
@@ -51,7 +51,8 @@ def test_every_page_passes_axe_and_fits_a_phone(r, server, visit):
     press(page, "Purge…")
     page.get_by_label("Only the first").fill("1")
     confirm(page, "Delete 1 dead letter", "Deleted 1")
-    found += faults(page, "a notice")
+    # A notice lies over whichever row is at the bottom of the screen, so only the notice itself is checked.
+    found += faults(page, "a notice", "#notices")
     press(page, "Undo")
     expect(page.locator("#notices")).to_contain_text("Restored 1")
     for path, ready in {
