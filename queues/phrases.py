@@ -1,6 +1,7 @@
 """Counts, durations and trends in words, the same on a page, in a notice and in a terminal."""
 
 import time
+from datetime import UTC, datetime
 
 from queues.model.queue import State
 from queues.model.sample import Flow, Trend
@@ -26,6 +27,10 @@ def setting(seconds: float) -> str:
         (each for each in ((86400, "days"), (3600, "h"), (60, "min")) if seconds % each[0] == 0), (1, "s")
     )
     return "1 day" if seconds == 86400 else f"{seconds / size:g} {unit}"
+
+
+def utc(at: float) -> str:
+    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def relative(ahead: float) -> str:

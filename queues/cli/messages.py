@@ -1,6 +1,5 @@
 """Commands that read a queue's messages."""
 
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
@@ -19,7 +18,7 @@ from queues.messages.render import one_line
 from queues.messages.search import TypedFilter
 from queues.model.queue import Queue, State
 from queues.operations import wording
-from queues.phrases import counted
+from queues.phrases import counted, utc
 from queues.schemas import CausesSchema, MessagesSchema
 
 
@@ -73,7 +72,7 @@ def peek(deck: Deck, limit: int, backward: bool, columns: str, as_json: bool, **
 
 def _cell_text(cell: Cell) -> Text:
     if cell.time:
-        return Text(f"{datetime.fromtimestamp(cell.time, UTC):%Y-%m-%d %H:%M:%S} UTC")
+        return Text(utc(cell.time))
     return Text("-" if cell.text is None else cell.text)
 
 

@@ -19,6 +19,7 @@ MOST_CHARACTERS = 1_500_000
 MOST_GROWTH = 20
 """A short pickle can refer to one value again and again."""
 CYCLE = "(contains itself)"
+TOO_LARGE = "Too large or too deeply nested to show"
 
 _BROKEN = (ValueError, OverflowError, LookupError, TypeError, AttributeError, DeprecationWarning)
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}

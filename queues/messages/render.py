@@ -4,12 +4,12 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from queues.messages.content import Content
 from queues.messages.decode import Number
 from queues.messages.fields import moment
+from queues.phrases import utc
 
 PREVIEW_CHARS = 200
 SHOWN_CHARS = 100_000
@@ -101,9 +101,7 @@ def json_tokens(value: Any, indent: str | None, name: str = "") -> Iterator[Toke
         yield Token("", (indent or "") + closing)
     elif isinstance(value, Number):
         date = moment(value) if indent and _NAMES_A_TIME.search(name) else None
-        yield Token(
-            "number", str(value), f"{datetime.fromtimestamp(date, UTC):%Y-%m-%d %H:%M:%S} UTC" if date else ""
-        )
+        yield Token("number", str(value), utc(date) if date else "")
     elif isinstance(value, str):
         yield Token("string", _quoted(value))
     else:

@@ -1,7 +1,5 @@
 """Operations in words, the same on a button, in the log and in a terminal."""
 
-from datetime import UTC, datetime
-
 from queues.messages.causes import field_of
 from queues.messages.render import one_line
 from queues.messages.search import Filter
@@ -9,7 +7,7 @@ from queues.model.keys import key_text
 from queues.model.queue import Pausing, State
 from queues.operations.order import OF_A_QUEUE, Action
 from queues.operations.plan import UNDO, Plan
-from queues.phrases import counted, duration
+from queues.phrases import counted, duration, utc
 from queues.store.operations import Operation, Status
 
 EXPORT, REVEAL, DOWNLOAD = "export", "reveal", "download"
@@ -100,10 +98,6 @@ def summary(plan: Plan) -> str:
     group = f"in the group {one_line(key_text(name), 60)}" if (name := plan.bins[0].group) else ""
     start = f"starting {utc(plan.start_at)}" if plan.start_at else ""
     return ", ".join(part for part in (label(plan), group, chosen(plan.filter), pace, start) if part)
-
-
-def utc(at: float) -> str:
-    return f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d %H:%M:%S} UTC"
 
 
 def outcome(operation: Operation) -> str:

@@ -181,7 +181,7 @@ class RetryRun(PolicyRun):
             beyond = BEYOND_AT_THE_END if self.queue.layout in HAND_MADE else MOST_ARRIVALS // 4
         failure_time = self._count_returns(pile, beyond, None if in_line else round.taken_at or now, now)
         outcomes, doubtful = self.state.outcomes, unrecognised_returns(self.state, self.queue.layout, now)
-        working = set() if doubtful or held else set(outcomes.causes.values()) - set(outcomes.failed_causes)
+        working = set() if doubtful or held else outcomes.working_causes
         others = was_disturbed(
             self._store, self.run.server_id, self.queue.id, outcomes.began_at, self.policy.signature
         )
@@ -267,8 +267,7 @@ class RetryRun(PolicyRun):
         return replace(state, outcomes=outcomes, background_rate=arrived / max(now - since, 1))
 
     def _closed(self, state: RunState, now: float) -> RunState:
-        outcomes = state.outcomes
-        working = tuple(sorted(set(outcomes.causes.values()) - set(outcomes.failed_causes)))
+        working = tuple(sorted(state.outcomes.working_causes))
         return replace(state, batch=None, causes=state.causes or working, background=(now, 0))
 
     def _rest(self, state: RunState, pile: Pile) -> None:

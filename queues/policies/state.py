@@ -45,6 +45,11 @@ class Outcomes:
     """Of a stream: how far its slowest group had read when the last batch was sent."""
     cut_short: bool = False
 
+    @property
+    def working_causes(self) -> set[str]:
+        """Those of a probe, of which no message has come back."""
+        return set(self.causes.values()) - set(self.failed_causes)
+
 
 @dataclass(frozen=True)
 class RunState:

@@ -98,7 +98,7 @@ def when(moment: float) -> Markup:
     """Relative to qdeck's own clock, so that a browser's clock and zone change nothing."""
     ahead, exact = moment - time.time(), datetime.fromtimestamp(moment, UTC)
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
-        exact.isoformat(timespec="seconds"), f"{exact:%Y-%m-%d %H:%M:%S} UTC", phrases.relative(ahead)
+        exact.isoformat(timespec="seconds"), phrases.utc(moment), phrases.relative(ahead)
     )
 
 

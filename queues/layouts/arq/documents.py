@@ -5,10 +5,8 @@ from typing import Any
 
 from queues.layouts.shared.documents import document, fields_of, missing, parsed
 from queues.messages.decode import MAX_DECODED_BYTES, decode
-from queues.messages.pickles import NotAPickle, TooLarge, bytes_as_text, first_texts, read_pickle
+from queues.messages.pickles import TOO_LARGE, NotAPickle, TooLarge, bytes_as_text, first_texts, read_pickle
 from queues.messages.render import compact
-
-TOO_LARGE = "Too large or too deeply nested to show"
 
 
 def job_of(data: bytes) -> dict[str, Any] | None:

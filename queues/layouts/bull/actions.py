@@ -8,14 +8,13 @@ from typing import NamedTuple
 from queues.layouts.base import Intent
 from queues.layouts.bull.pause import read_line, still_bull
 from queues.layouts.bull.priorities import placings
-from queues.layouts.bullmq.jobs import LOCKED, SCHEDULED, still_abandoned, unique_keys
+from queues.layouts.bullmq.jobs import LIFO, LOCKED, SCHEDULED, still_abandoned, unique_keys
 from queues.layouts.bullmq.keys import key_of, number
 from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Queue, State
 
-LIFO = b'"lifo":true'
 _REPEATED = re.compile(rb"repeat:.*:(\d{1,19})", re.DOTALL)
 
 

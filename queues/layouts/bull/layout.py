@@ -1,7 +1,6 @@
 """Bull 4. Prioritized jobs stand in the one list of waiting jobs, and events are published, not stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
@@ -16,7 +15,7 @@ from queues.layouts.bullmq.workers import Connection, connections_of
 from queues.layouts.capabilities import RanksInList
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings
+from queues.model.queue import Finding, Kind, Queue, QueueSettings
 from queues.model.template import Template
 
 _SIGNS = (b":wait", b":paused", b":active", b":delayed", b":failed", b":completed", b":stalled-check")
@@ -98,12 +97,8 @@ class Bull(BullFamily, RanksInList):
     def delete_template(self, intent: Intent) -> Template | None:
         return templates.delete(intent)
 
-    def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
-        # Bull pauses and resumes by renaming one list over the other, so the wrong one loses a job.
-        if bin.kind is not Kind.LIST:
-            return bin, ()
-        line = read_line(client, queue)
-        return replace(bin, key=line.key), line.guards
+    def line(self, client: Client, queue: Queue) -> tuple[bytes, tuple[Guard, ...]]:
+        return read_line(client, queue)
 
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
         return pausing(client, queue, paused)

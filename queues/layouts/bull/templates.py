@@ -1,8 +1,9 @@
 """The same writes as actions.py, for a batch of jobs with no lock, repetition, rate limit or unique id."""
 
 from queues.layouts.base import Intent
-from queues.layouts.bull.actions import LIFO, after_undo, now, waiting_channel
+from queues.layouts.bull.actions import after_undo, now, waiting_channel
 from queues.layouts.bull.pause import read_line, still_bull
+from queues.layouts.bullmq.jobs import LIFO
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.shared.refusals import CHANGED
 from queues.model.change import Guard

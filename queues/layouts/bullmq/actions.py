@@ -5,7 +5,7 @@ from itertools import chain, count
 from typing import NamedTuple
 
 from queues.layouts.base import Intent
-from queues.layouts.bullmq.jobs import LOCKED, SCHEDULED, still_abandoned, unique_keys
+from queues.layouts.bullmq.jobs import LIFO, LOCKED, SCHEDULED, still_abandoned, unique_keys
 from queues.layouts.bullmq.keys import key_of, number, wake
 from queues.layouts.bullmq.meta import EARLY, VERSIONS, read_meta, unrecognised
 from queues.layouts.shared.refusals import CHANGED, MISSING
@@ -91,7 +91,7 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
                 ("INCR", key_of(queue, b"pc")),
             ]
         else:
-            first = intent.front or (finished and b'"lifo":true' in (options or b""))
+            first = intent.front or (finished and LIFO in (options or b""))
             writes = [("RPUSH" if first else "LPUSH", meta.line, job.id)]
         if finished:
             writes.append(("HDEL", job.key, "finishedOn", "processedOn", outcome))

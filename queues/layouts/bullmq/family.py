@@ -2,6 +2,7 @@
 
 import re
 import time
+from abc import abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -27,7 +28,7 @@ from queues.layouts.shared.edits import data_in_hash, edit_in_hash
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import earliest_at_ends
 from queues.layouts.shared.refusals import RUNNING
-from queues.model.change import Change, Command
+from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Pausing, Queue, Scores, State
 from queues.model.times import unix_time
@@ -112,6 +113,17 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
     ) -> list[Hold]:
         return holds_of(client, queue, [entry.value for entry in entries])
+
+    @abstractmethod
+    def line(self, client: Client, queue: Queue) -> tuple[bytes, tuple[Guard, ...]]:
+        """The list that a waiting job joins now, and what holds while that is so."""
+
+    def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
+        # A pause or resume may rename one list over the other, so the wrong one loses a job.
+        if bin.kind is not Kind.LIST:
+            return bin, ()
+        key, guards = self.line(client, queue)
+        return replace(bin, key=key), guards
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes:
         return key_of(queue, value)

@@ -8,6 +8,9 @@ from queues.layouts.shared.refusals import CHANGED
 from queues.model.change import Guard
 from queues.model.queue import Queue
 
+LIFO = b'"lifo":true'
+"""In the options of a job that is retried at the front."""
+
 LOCKED = "a worker holds its lock"
 
 JUST_TAKEN = "a worker has only just taken it, and has yet to lock it"

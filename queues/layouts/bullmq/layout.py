@@ -97,12 +97,9 @@ class BullMQ(BullFamily):
     def delete_template(self, intent: Intent) -> Template | None:
         return templates.delete(intent)
 
-    def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
-        # BullMQ 4 and 5 pause and resume by renaming one list over the other, so the wrong one loses a job.
-        if bin.kind is not Kind.LIST:
-            return bin, ()
+    def line(self, client: Client, queue: Queue) -> tuple[bytes, tuple[Guard, ...]]:
         meta = read_meta(client, queue)
-        return replace(bin, key=meta.line), meta.guards
+        return meta.line, meta.guards
 
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
         return pausing(client, queue, paused, read_meta(client, queue).version)

@@ -2,6 +2,7 @@
 
 from queues.layouts.base import Intent
 from queues.layouts.bullmq.actions import CHILDREN
+from queues.layouts.bullmq.jobs import LIFO
 from queues.layouts.bullmq.keys import key_of, wake
 from queues.layouts.bullmq.meta import VERSIONS, read_meta
 from queues.model.queue import State
@@ -18,7 +19,7 @@ def requeue(intent: Intent) -> Template | None:
     unranked = (Field("priority", (None, b"0")),) if meta.version == "6" else ()
     return Template(
         job,
-        (*_ORDINARY, *unranked, Field("opts", without=b'"lifo":true')),
+        (*_ORDINARY, *unranked, Field("opts", without=LIFO)),
         _extras(job),
         meta.guards,
         writes=(

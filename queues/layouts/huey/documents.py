@@ -7,11 +7,10 @@ from typing import Any
 from queues.layouts.shared.documents import document, fields_of, parsed
 from queues.messages.decode import MAX_DECODED_BYTES
 from queues.messages.fields import moment
-from queues.messages.pickles import NotAPickle, TooLarge, first_texts, read_pickle
+from queues.messages.pickles import TOO_LARGE, NotAPickle, TooLarge, first_texts, read_pickle
 
 STAMP = 8
 """A member of a priority queue opens with the time in microseconds, in so many bytes."""
-TOO_LARGE = "Too large or too deeply nested to show"
 
 _FIELDS = (
     *("id", "name", "eta", "retries", "retry_delay", "priority", "args", "kwargs", "on_complete", "on_error"),
