@@ -28,7 +28,7 @@ from queues.layouts.capabilities import HasWorkers
 from queues.loops import repeat
 from queues.messages.content import Content
 from queues.messages.jsonl import write_line
-from queues.messages.mask.mask import Mask
+from queues.messages.mask import NO_MASK, Mask
 from queues.messages.search import Filter, TypedFilter
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
@@ -51,7 +51,7 @@ class Deck:
     def __init__(self, settings: Settings, *, dry_run: bool = False) -> None:
         """In a dry run, not even what discovery finds is stored."""
         self.settings = settings
-        self.store = Store(settings.data, settings.database_url)
+        self.store = Store(settings.data, settings.database_url, Mask(settings.mask))
         self.people = People(settings, self.store)
         self.catalog = Catalog(settings, self.store)
         if dry_run:
@@ -112,7 +112,7 @@ class Deck:
         entry = selection.find(ref)
         if revealed_to:
             self.operations.log_sight(selection, REVEAL, revealed_to, 1)
-            selection.mask = Mask(())
+            selection.mask = NO_MASK
         return selection.ref(ref.part, entry), selection.content(ref.part, entry)
 
     def download(self, ref: Ref, actor: str) -> bytes:

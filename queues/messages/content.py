@@ -29,6 +29,10 @@ class Content:
     def masked(self) -> bool:
         return self.decoded is not self._unmasked
 
+    def masked_id(self, id: bytes) -> bytes:
+        """The id under which this body is kept, which may be a copy of a secret in it."""
+        return self._mask.id(id, self.body)
+
     @cached_property
     def error(self) -> str | None:
         """What went wrong, on one line and without the traceback around it."""

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from queues.messages.mask import NO_MASK, Mask
 from queues.store.alerts import AlertRecords
 from queues.store.attempts import AttemptRecords
 from queues.store.catalog import CatalogRecords
@@ -20,13 +21,14 @@ from queues.store.sign_ins import SignInRecords
 
 
 class Store:
-    def __init__(self, folder: Path, url: str | None = None) -> None:
+    def __init__(self, folder: Path, url: str | None = None, mask: Mask = NO_MASK) -> None:
+        """`mask` hides the secrets of filters in the record of operations and changes."""
         self.database = Database(folder, url)
         self.alerts = AlertRecords(self.database)
         self.history = HistoryRecords(self.database)
         self.notices = NoticeRecords(self.database)
         self.catalog = CatalogRecords(self.database)
-        self.changes = ChangeRecords(self.database)
+        self.changes = ChangeRecords(self.database, mask)
         self.leases = Leases(self.database)
         self.operations = OperationRecords(self.database)
         self.people = PeopleRecords(self.database)

@@ -3,9 +3,10 @@
 import secrets
 import time
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from queues.messages.mask import Mask
 from queues.store.database import Database
 from queues.store.tables import changes
 
@@ -36,11 +37,11 @@ class Change:
 
 
 class ChangeRecords:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, mask: Mask) -> None:
+        self._database, self._mask = database, mask
 
     def add(self, change: Change) -> None:
-        self._database.change(changes.insert().values(vars(change)))
+        self._database.change(changes.insert().values(vars(self._masked(change))))
 
     def recent(
         self, limit: int, before: float | None, containing: Mapping[str, str], subjects: Collection[Subject]
@@ -50,4 +51,8 @@ class ChangeRecords:
             conditions.append(changes.c.at < before)
         query = changes.select().where(changes.c.action.in_(subjects), *conditions)
         rows = self._database.rows(query.order_by(changes.c.at.desc()).limit(limit))
-        return [Change(**row._mapping) for row in rows]
+        return [self._masked(Change(**row._mapping)) for row in rows]
+
+    def _masked(self, change: Change) -> Change:
+        """Also when it is read, since it may have been stored before a name was masked."""
+        return replace(change, summary=self._mask.summary(change.summary))

@@ -8,12 +8,14 @@ from itertools import islice
 
 from queues.messages.mask.encodings import from_base64
 from queues.messages.mask.spans import Span
+from queues.messages.mask.tokens import is_token_like
 
 MIN_CHARS = 4
 """A shorter value, such as "1", stands in many places by chance."""
 
 _WHOLE_WORD_BELOW = 6
 _PIECE = 16
+_END_LENGTHS = (6, 8, 10, 12)
 _FEW = 100
 _TRIVIAL = {"true", "false", "null", "none", "undefined", "bearer", "basic", "token", "secret", "password"}
 
@@ -25,6 +27,7 @@ _ACRONYM = re.compile(r"[A-Z]{2,8}")
 _VALUE = re.compile(r"""(?:=|: |["'>]|^\s*+(?:- )?)([^\s&;,"'<>=]{6,}+)(?=[&;,"'<]|\s*+$)""")
 _STRING = re.compile(r"""(["'])((?:\\.|(?!\1).)*+)\1?( ?(?::|=>))?""")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{8,400}={0,2}")
+_WORDS_OR_NUMBER = re.compile(r"[\W_]*+(?:(?:[A-Z]?[a-z]++|[A-Z]++|\d++)(?:[\W_]++|\Z))++")
 _REST_OF_WORD = re.compile(r"[A-Za-z0-9]*+")
 
 
@@ -65,21 +68,21 @@ def _without_scheme(hidden: str) -> str:
 
 
 class Copies:
-    """A long secret is sought in pieces, which also finds it cut short or wrapped."""
+    """A secret is sought in any case and in pieces, which also finds it cut short or wrapped."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
         self._pieces = {
-            piece
+            _folded(piece)
             for secret in secrets
             if len(secret) >= MIN_CHARS and secret.lower() not in _TRIVIAL
-            for spelling in _spellings(secret)
+            for spelling in (*_spellings(secret), *_ends(secret))
             for piece in _pieces(spelling)
         }
 
     def spans(self, text: str) -> Iterator[Span]:
         """In order. Each reaches to the ends of the word, where the rest of a copy may stand."""
         backwards, done = text[::-1], 0
-        for start, end in sorted(self._occurrences(text)):
+        for start, end in sorted(self._occurrences(_folded(text))):
             in_a_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
             if end <= done or (in_a_word and end - start < _WHOLE_WORD_BELOW):
                 continue
@@ -102,6 +105,19 @@ class Copies:
             for length in lengths.get(text[at : at + MIN_CHARS], ()):
                 if text[at : at + length] in self._pieces:
                     yield at, at + length
+
+
+def _folded(text: str) -> str:
+    """In lower case, with every character in its place."""
+    return text.replace("\u0130", "i").lower().replace("\u03c2", "\u03c3")
+
+
+def _ends(secret: str) -> Iterator[str]:
+    """The shortest start and end of a token that are no word or number, which is what a log may keep."""
+    if " " in secret or not is_token_like(secret[:100]):
+        return
+    for ends in ([secret[:length] for length in _END_LENGTHS], [secret[-length:] for length in _END_LENGTHS]):
+        yield from islice((end for end in ends if not _WORDS_OR_NUMBER.fullmatch(end)), 1)
 
 
 def _word_length(text: str, start: int, limit: int) -> int:

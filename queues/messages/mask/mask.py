@@ -4,10 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from queues.messages.decode import Decoded, Decoder
+from queues.messages.decode import Decoded, Decoder, decode
 from queues.messages.mask.names import Names
-from queues.messages.mask.redaction import MASK, Redaction, TooManySecrets, is_harmless
+from queues.messages.mask.redaction import MASK, Redaction, TooManySecrets, covered, is_harmless
+from queues.messages.mask.tokens import tokens_near_names
+from queues.model.keys import digest, key_text
 
+NOT_SEARCHED = "masked fields cannot be searched"
+
+# The filter in a summary. It may hold quotes itself, so it ends where the summary goes on or ends.
+_FILTER = re.compile(
+    r"(?<=matching “)(.*?)”(?=”?\Z|, (?:held|since|until|at|starting|in) | after \d| \(masked )", re.DOTALL
+)
 _ARGUMENT = re.compile(r"(?m)^(\w+) (.*)")
 _VALUE_KEY = re.compile(r"(?:alue|'input)'\n")
 _RECALL = re.compile(r"(?m)^\w*GET ")
@@ -30,23 +38,61 @@ class Mask:
             return decoded
         if decoded.structured and decoded.text and is_harmless(decoded.text, self.names):
             return decoded
-        redaction = Redaction(self.names)
         try:
-            if decoded.structured:
-                return _structure(decoded, redaction)
-            if decoded.text is None:
-                return (
-                    _hidden_whole(decoded) if redaction.read_bytes(decoded.data) or decoded.cut else decoded
-                )
-            if "pickle" in decoded.layers:
-                text = _opcodes(decoded, self.names, redaction)
-            else:
-                redaction.read(decoded.text)
-                text = redaction.masked(decoded.text)
+            return _masked(decoded, self.names, Redaction(self.names))
         except TooManySecrets:
             return _hidden_whole(decoded)
-        # The part that was cut off has not been checked, so the raw bytes count as masked.
-        return decoded if text == decoded.text and not decoded.cut else replace(decoded, data=b"", text=text)
+
+    def text(self, text: str) -> str:
+        """Something that a person has typed, such as a filter."""
+        data = text.encode(errors="backslashreplace")
+        return self.apply(Decoded(data, text)).text or ""
+
+    def summary(self, text: str) -> str:
+        """The words for an operation or a policy, with the secrets in their filter hidden."""
+
+        def hide(found: re.Match[str]) -> str:
+            shown = self.text(found[1])
+            return found[0] if shown == found[1] else f"{shown}” ({NOT_SEARCHED})"
+
+        return _FILTER.sub(hide, text) if "matching “" in text else text
+
+    def key(self, key: bytes) -> str:
+        """The name of a key or a channel. If a part is hidden, a digest tells it from its like."""
+        text = key_text(key)
+        spans = list(tokens_near_names(text, self.names)) if self.names else []
+        return f"{covered(text, spans)}#{digest(key)[:6]}" if spans else text
+
+    def id(self, id: bytes, body: bytes) -> bytes:
+        """An id that is kept apart from its body, without the secrets of that body."""
+        if self.names is None or (body.isascii() and not self.may_hide(body.lower())):
+            return id
+        decoded, text = decode(body), id.decode(errors="backslashreplace")
+        redaction = Redaction(self.names)
+        try:
+            redaction.read(text)
+            masked = _masked(decoded, self.names, redaction)
+            shown = MASK if masked.text == MASK and id in decoded.data else redaction.masked(text)
+        except TooManySecrets:
+            shown = MASK
+        return id if shown == text else shown.encode()
+
+
+NO_MASK = Mask(())
+
+
+def _masked(decoded: Decoded, names: Names, redaction: Redaction) -> Decoded:
+    if decoded.structured:
+        return _structure(decoded, redaction)
+    if decoded.text is None:
+        return _hidden_whole(decoded) if redaction.read_bytes(decoded.data) or decoded.cut else decoded
+    if "pickle" in decoded.layers:
+        text = _opcodes(decoded, names, redaction)
+    else:
+        redaction.read(decoded.text)
+        text = redaction.masked(decoded.text)
+    # The part that was cut off has not been checked, so the raw bytes count as masked.
+    return decoded if text == decoded.text and not decoded.cut else replace(decoded, data=b"", text=text)
 
 
 def _hidden_whole(decoded: Decoded) -> Decoded:
@@ -56,6 +102,7 @@ def _hidden_whole(decoded: Decoded) -> Decoded:
 def _structure(decoded: Decoded, redaction: Redaction) -> Decoded:
     # Of two equal names in an object the parser keeps one, and the text would show the other.
     complete = Decoder(keep_repeats=True).decode(decoded.data).value
+    redaction.note_ids(complete)
     found = redaction.read(complete)
     if complete != decoded.value:
         found |= redaction.read(decoded.value)

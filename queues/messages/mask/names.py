@@ -20,6 +20,8 @@ _IS_ALPHANUMERIC = bytes(b"01"[bytes([byte]).isalnum()] for byte in range(256))
 _IS_HEX = bytes(b"01"[byte in b"0123456789abcdef"] for byte in range(256))
 
 _LABEL = re.compile(r"[\w.\[\]-]++:?")
+_CLASS = re.compile(r"[A-Z][a-z]++(?:(?:::)?[A-Z][a-z]*+)++")
+_METHOD = re.compile(r"[a-z]++(?:_[a-z]++)++!?")
 NAME_LABELS = "name|key|header|field|param|parameter|path|pointer|property|attribute|label|type"
 _HOLDS_A_NAME = re.compile(rf"(?i)(?:{NAME_LABELS}|^k|^id|^loc)$")
 _HOLDS_A_VALUE = re.compile(r"(?i)value|^val$|^v$")
@@ -93,11 +95,18 @@ class Names:
             at
             for at, (name, item) in enumerate(pairwise(items), 1)
             if self.is_label(name) and _has_content(item) and (len(items) == 2 or _LABEL.fullmatch(name))
+            if not _is_method(items, at)
         }
 
     def is_label(self, name: Any) -> bool:
         """Whether a list item is a secret's name. A long one with spaces is a sentence."""
         return type(name) is str and (len(name) <= 80 or " " not in name) and bool(self.pattern.search(name))
+
+
+def _is_method(items: list[Any], at: int) -> bool:
+    """Whether the list opens with a class and its methods, as a mail of Active Job does, and this is one."""
+    texts = [item if type(item) is str else "" for item in items[:3]]
+    return at < 3 and bool(_CLASS.fullmatch(texts[0]) and _METHOD.fullmatch(texts[at]))
 
 
 def _has_content(value: Any) -> bool:

@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, starmap
 from typing import Any
 
 from queues.messages.decode import EMBEDDED_BASE64, MAX_LAYERS, Decoded, Decoder, Sealed
@@ -20,6 +21,13 @@ from queues.messages.mask.encodings import (
 )
 from queues.messages.mask.names import Names
 from queues.messages.mask.spans import Span, secret_spans
+from queues.messages.mask.tokens import (
+    is_error_field,
+    is_id_field,
+    names_a_secret,
+    token_spans,
+    tokens_near_names,
+)
 
 MASK = "••••••"
 MAX_SECRETS = 20_000
@@ -48,21 +56,40 @@ class Redaction:
         self._encoded: list[tuple[str, Span, set[str]]] = []
         """A text, an encoded part of it, and the texts inside that part. Inner ones come first."""
         self._seen: set[str] = set()
+        self._ids: set[str] = set()
 
-    def read(self, value: Any) -> bool:
+    def note_ids(self, value: Any, name: str = "") -> None:
+        """What a message calls an id is not taken for a secret by its looks, wherever it stands."""
+        if isinstance(value, dict):
+            for key, child in value.items():
+                self.note_ids(child, key)
+        elif isinstance(value, list):
+            for child in value:
+                self.note_ids(child, name)
+        elif type(value) is str and is_id_field(name):
+            self._ids.add(value)
+
+    def read(self, value: Any, near_a_name: bool = False) -> bool:
         """Takes note of a text or a JSON value. True if it holds a secret of its own, and not just a copy."""
+        if isinstance(value, str):
+            found = self._read_text(value) or isinstance(value, Sealed)
+            if near_a_name and value not in self._ids:
+                found |= self._read_tokens(value, Reading(value), token_spans(value, 0, len(value)))
+            return found
+        if not isinstance(value, dict | list):
+            return False
+        near_a_name = near_a_name or names_a_secret(value, self._names)
         if isinstance(value, dict):
             secret = [(name, value[name]) for name in self._names.secret_fields(value)]
-            children = [*value, *value.values()]
-        elif isinstance(value, list):
-            secret = [(value[at - 1], value[at]) for at in self._names.secret_items(value)]
-            children = value
+            children = [(name, False) for name in value]
+            children += [(child, near_a_name and not is_error_field(name)) for name, child in value.items()]
         else:
-            return isinstance(value, str) and (self._read_text(value) or isinstance(value, Sealed))
+            secret = [(value[at - 1], value[at]) for at in self._names.secret_items(value)]
+            children = [(child, near_a_name) for child in value]
         for name, child in secret:
             self.add_secret(child, name)
-        found = sum(map(self.read, children))
-        return bool(secret or found)
+        holding = sum(starmap(self.read, children))
+        return bool(secret or holding)
 
     def read_bytes(self, data: bytes) -> bool:
         """In an unknown binary format, a name alone is the sign of a secret."""
@@ -110,7 +137,7 @@ class Redaction:
         if isinstance(value, Sealed):
             return MASK
         return (
-            _covered(value, self._spans[value]) if isinstance(value, str) and value in self._spans else value
+            covered(value, self._spans[value]) if isinstance(value, str) and value in self._spans else value
         )
 
     def _masked_key(self, name: str, fields: dict[str, Any], taken: dict[str, Any]) -> str:
@@ -118,7 +145,7 @@ class Redaction:
         spans = self._spans.get(name)
         if not spans or (not is_opaque(name) and all(end - start < _SHORT_WORD for start, end in spans)):
             return name
-        shown = _covered(name, spans)
+        shown = covered(name, spans)
         while shown in taken or shown in fields:
             shown += f" ({len(taken) + 1})"
         return shown
@@ -131,6 +158,9 @@ class Redaction:
         for reading in each:
             if self._names.sign.search(reading.text):
                 self._read_named(text, reading)
+                # Only with all its escapes undone does the text have its real lines and words.
+                if reading is each[-1]:
+                    self._read_tokens(text, reading, tokens_near_names(reading.text, self._names))
         if text.startswith(("{", "[", '"')):
             self._read_encoded(text, (0, len(text)), text.encode(errors="backslashreplace"), json=True)
         if len(each) > 1:
@@ -154,6 +184,13 @@ class Redaction:
             self.add_secret(sought, name)
             if not self._describes(name, sought):
                 self._secrets |= {self._without_descriptions(text[slice(*span)]), *beginnings(sought)}
+
+    def _read_tokens(self, text: str, reading: Reading, spans: Iterable[Span]) -> bool:
+        tokens = [span for span in spans if reading.text[slice(*span)] not in self._ids]
+        for start, end in tokens:
+            self._named[text].append(reading.original(start, end))
+            self.add_secret(reading.text[start:end])
+        return bool(tokens)
 
     def _read_encoded(self, text: str, span: Span, data: bytes, *, json: bool) -> None:
         """An encoded part is hidden whole if it holds a secret, or cannot be read to its end."""
@@ -230,7 +267,7 @@ def _is_noise(decoded: Decoded) -> bool:
     return decoded.text is None and not decoded.layers and not is_mostly_text(decoded.data)
 
 
-def _covered(text: str, spans: list[Span]) -> str:
+def covered(text: str, spans: list[Span]) -> str:
     parts: list[str] = []
     done = 0
     for start, end in sorted(spans):

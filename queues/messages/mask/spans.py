@@ -72,13 +72,6 @@ _BASE64_LINE = re.compile(r"[A-Za-z0-9+/]{16,}+={0,2}|[A-Za-z0-9+/]++={1,2}")
 _NEXT_PARAMETER = r"&(?:amp;)?[\w.%\[\]-]{1,60}=[^=\s]"
 _IN_URL = re.compile(rf"(?:(?!{_NEXT_PARAMETER})\S)*+")
 _IN_FORM = re.compile(rf"(?:(?!{_NEXT_PARAMETER})[^\r\n])*+")
-_IN_KEY = r"[\w+/@!#$%^&*~-]"
-_OPAQUE = (
-    r"(?<![\w.:/-])(?!\d{4}-\d\d-|\w{1,20}://)"
-    rf"(?={_IN_KEY}{{0,40}}\d)(?={_IN_KEY}{{0,40}}[A-Za-z])[\w@!$]{_IN_KEY}{{7}}"
-)
-_OPAQUE_WORD = re.compile(_OPAQUE)
-_NEXT_WORD = re.compile(rf"""(?:(?:is|was|provided):? )?["']?({_OPAQUE}[^\s"']*+)""")
 _NEXT_QUOTE = re.compile(
     rf"""(?:(?:is|was|provided):? )?[EN]?(?={_QUOTE_MARK}(?!\s|, ?["']|[)}}\]]+(?!\S)))"""
 )
@@ -141,8 +134,6 @@ def _values_of(name: re.Match[str], text: str, limit: int) -> Iterator[Span]:
         yield _value(separator, before, limit)
     elif separator and (quoted := _quoted_next(separator, before, limit)):
         yield quoted
-    elif separator and (word := _NEXT_WORD.match(text, separator.end(), limit)):
-        yield word.span(1)
     else:
         yield name.end(), name.end()
     if not (separator and separator["labelled"] is not None):
@@ -267,8 +258,7 @@ def _value(separator: re.Match[str], before: str, limit: int) -> Span:
     if separator["quoted"] and (number := _NUMBER.match(text, start, limit)):
         return number.span()
     if separator["sign"] == ":" and _opens_an_error(text, start, before):
-        word = _OPAQUE_WORD.search(text, start, _end(_LINE, text, start, start + _NEAR))
-        return (word.start(), _end(_LINE, text, word.start(), limit)) if word else (start, start)
+        return start, start
     if text.startswith(("{", "[", "("), start):
         return start, _end(_LINE, text, _closing_bracket(text, start, limit), limit)
     if text.startswith("-----BEGIN", start):

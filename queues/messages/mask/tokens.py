@@ -1,0 +1,107 @@
+"""The rule for secrets that have no name of their own: near a secret's name, token-like values are hidden."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from queues.messages.fields import WRAPPERS
+from queues.messages.headlines import is_frame
+from queues.messages.mask.names import Names
+from queues.messages.mask.spans import Span
+
+_WORD = re.compile(r"[\w@!$+-][\w@!#$%^*+~.-]{6,}[\w@!#$%^*+~-]", re.ASCII)
+_REST_OF_BASE64 = re.compile(r"(?:/[\w+/-]*+)?=*+", re.ASCII)
+_PART = re.compile(r"[^_.-]{6,}")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_HAS_BOTH = re.compile(r"(?=.*\d).*[A-Za-z]")
+_LONG_RUN = re.compile(r"[a-z]{24}|[A-Z]{24}|[A-Za-z][_-]\d{9}")
+_UNSPEAKABLE = re.compile(r"(?i:[b-df-hj-np-tv-xz]{6}|[jqxz][b-df-hj-np-tv-xz]{3})")
+# A date, an e-mail address, an address in memory, or a number with a unit.
+_NO_TOKEN = re.compile(
+    r"\d{4}-\d\d-\d\d.*|[^@]++@[\w-]++\.[A-Za-z.]++|0x[\da-f]{1,16}|[\d.]{1,9}[A-Za-z]{1,3}"
+)
+# Such as psycopg2, Base64Decoder and getUserById.
+_NAME_IN_CODE = re.compile(
+    r"[a-z]++\d|[A-Z]{0,4}[a-z]*+\d{0,3}(?:(?=[AEIOU]|.[a-z]{0,3}[aeiouy])[A-Z][a-z]++)++"
+)
+
+_ID = r"(?:(?<![A-Za-z])(?i:(?:[a-z]|uu|gu|global|request|trace)?ids?)|(?<=[a-z])(?:Id|ID|Uuid)s?)"
+_AFTER_ID = re.compile(rf"""{_ID}\\?["']?(?: ?[=:]>? ?| )\\?["']?\Z""")
+_AFTER_NAME = re.compile(r"""\w*+ (?:(?:is|was|provided):? )?["']?""")
+_ID_FIELD = re.compile(
+    rf"{_ID}\Z|\A(?i:reply_to|delivery_tag|origin|host(?:name)?|worker(?:_name)?|queue|traceparent|group)\Z"
+)
+_ERROR_FIELD = re.compile(r"(?i)err(?:or|\b)|exc(?:eption|_)|fail|trace|stack")
+_LABEL = re.compile(r"\S{1,200}(?<!Error)(?<!Exception)")
+
+
+def is_token_like(word: str) -> bool:
+    """Whether it looks random, unlike a word, a name in code, a date or an id such as order-1234."""
+    if len(word) < 8 or _NO_TOKEN.fullmatch(word):
+        return False
+    if _LONG_RUN.search(word):
+        return True
+    if _NAME_IN_CODE.fullmatch(word):
+        return False
+    if _changes_often(word) or (len(word) >= 16 and _UNSPEAKABLE.search(word)):
+        return True
+    return any(_HAS_BOTH.match(part) and not _NAME_IN_CODE.fullmatch(part) for part in _PART.findall(word))
+
+
+def _changes_often(word: str) -> bool:
+    """Random text changes its case, or between letters and digits, more often than names do."""
+    pieces = _PIECE.findall(word)
+    changes = len(pieces) - len(re.findall(r"[A-Za-z\d]+", word))
+    return changes >= 3 and changes * 5 >= len(word) and sum(map(len, pieces)) < 3.5 * len(pieces)
+
+
+def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
+    """The token-like words in a part of a text, except those that it calls ids."""
+    while word := _WORD.search(text, start, end):
+        start = word.end()
+        if is_token_like(word[0]) and not _AFTER_ID.search(text, max(0, word.start() - 20), word.start()):
+            rest = _REST_OF_BASE64.match(text, start, end)
+            start = rest.end() if rest else start
+            yield word.start(), start
+
+
+def tokens_near_names(text: str, names: Names) -> Iterator[Span]:
+    """Those in each line that names a secret. A traceback's frame only names files and functions."""
+    end = 0
+    for name in names.pattern.finditer(text):
+        # Right after the name, a word with letters and digits is the secret even if it reads as an id.
+        gap = _AFTER_NAME.match(text, name.end(), name.end() + 80)
+        word = _WORD.match(text, gap.end(), gap.end() + 200) if gap else None
+        if word and _HAS_BOTH.match(word[0]) and not _NO_TOKEN.fullmatch(word[0]):
+            yield word.span()
+        if name.start() < end:
+            continue
+        start, end = text.rfind("\n", 0, name.start()) + 1, text.find("\n", name.end())
+        end = len(text) if end < 0 else end
+        if end - start > 500 or not is_frame(text[start:end]):
+            yield from token_spans(text, start, end)
+
+
+def names_a_secret(value: dict[str, Any] | list[Any], names: Names) -> bool:
+    """Whether one of its values does, as a job's class or an argument may. What went wrong does not count."""
+    if isinstance(value, list):
+        return any(_is_label(item, names) for item in value)
+    wrapped = (value[name] for name in WRAPPERS if isinstance(value.get(name), dict))
+    return any(
+        _is_label(child, names) and not is_error_field(name) and not names.pattern.search(name)
+        for fields in (value, *wrapped)
+        for name, child in fields.items()
+    )
+
+
+def _is_label(value: Any, names: Names) -> bool:
+    return type(value) is str and bool(_LABEL.fullmatch(value) and names.pattern.search(value))
+
+
+def is_id_field(name: str) -> bool:
+    """Whether it identifies a job, a record or a worker."""
+    return bool(_ID_FIELD.search(name[-40:]))
+
+
+def is_error_field(name: str) -> bool:
+    return bool(_ERROR_FIELD.search(name))
