@@ -10,9 +10,12 @@ from queues.layouts.bull.pause import pausing, read_line
 from queues.layouts.bullmq.evidence import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
 from queues.layouts.bullmq.flow import movement_of
+from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.workers import Connection, connections_of
 from queues.layouts.capabilities import RanksInList
+from queues.layouts.shared.doubts import DoubtsFailures
+from queues.layouts.shared.pause_flag import TIMED, follow_flag
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Finding, Kind, Queue, QueueSettings
@@ -21,7 +24,7 @@ from queues.model.template import Template
 _SIGNS = (b":wait", b":paused", b":active", b":delayed", b":failed", b":completed", b":stalled-check")
 
 
-class Bull(BullFamily, RanksInList):
+class Bull(BullFamily, RanksInList, DoubtsFailures):
     name = "bull"
     waiting_bins = (b"wait", b"paused")
 
@@ -88,6 +91,9 @@ class Bull(BullFamily, RanksInList):
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return actions.requeue(intent, entries)
 
+    def doubt(self, body: bytes, settings: Settings, now: float) -> str | None:
+        return doubt_stalled(body, now)
+
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return actions.delete(intent, entries)
 
@@ -101,7 +107,16 @@ class Bull(BullFamily, RanksInList):
         return read_line(client, queue)
 
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
-        return pausing(client, queue, paused)
+        return pausing(client, queue, paused, bool(seconds))
+
+    def is_paused(self, client: Client, queue: Queue) -> bool:
+        return bool(client.call("EXISTS", key_of(queue, b"meta-paused")))
+
+    def mark_pause(self, client: Client, queue: Queue, timed: bool) -> str:
+        return TIMED if timed else ""
+
+    def follow_pause(self, client: Client, queue: Queue, mark: str) -> str | None:
+        return follow_flag(client, key_of(queue, b"meta-paused"), mark)
 
 
 def _rank(finding: Finding, prefixes: Sequence[bytes]) -> int:

@@ -6,6 +6,7 @@ from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.meta import PAUSE_CHANGED
+from queues.layouts.shared.pause_flag import TIMED
 from queues.model.change import Change, Command, Guard
 from queues.model.queue import Queue
 
@@ -30,7 +31,7 @@ def read_line(client: Client, queue: Queue) -> Line:
     return Line(key_of(queue, b"paused" if paused else b"wait"), guards)
 
 
-def pausing(client: Client, queue: Queue, paused: bool) -> list[Change]:
+def pausing(client: Client, queue: Queue, paused: bool, timed: bool) -> list[Change]:
     wait, parked, flag, meta = (key_of(queue, each) for each in (b"wait", b"paused", b"meta-paused", b"meta"))
     if client.call("EXISTS", wait, parked) == 2:
         raise Conflict(
@@ -41,8 +42,9 @@ def pausing(client: Client, queue: Queue, paused: bool) -> list[Change]:
     source, target = (wait, parked) if paused else (parked, wait)
     event = b"paused" if paused else b"resumed"
     writes: list[Command] = [("UNLINK", flag), ("HDEL", meta, "paused")]
+    raising: Command = ("SET", flag, TIMED if timed else 1)
     if paused:
-        writes = [("SET", flag, 1), ("HSET", meta, "paused", 1)]
+        writes = [raising, ("HSET", meta, "paused", 1)]
     writes.append(("PUBLISH", key_of(queue, event), event))
 
     def given(found: dict[bytes, int], *first: Command) -> Change:
@@ -50,4 +52,9 @@ def pausing(client: Client, queue: Queue, paused: bool) -> list[Change]:
         guards = [Guard(("EXISTS", key), exists, Guard.GONE) for key, exists in found.items()]
         return Change((*first, *writes), (*guards, still_bull(queue)))
 
-    return [given({source: 1, target: 0}, ("RENAME", source, target)), given({source: 0})]
+    changes = [given({source: 1, target: 0}, ("RENAME", source, target)), given({source: 0})]
+    if not timed:
+        return changes
+    # It comes first, since the others raise the flag that it asks for.
+    already_paused = Change((raising,), (Guard(("EXISTS", flag), 1, Guard.GONE),))
+    return [already_paused, *changes]

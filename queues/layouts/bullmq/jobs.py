@@ -4,9 +4,12 @@ from collections.abc import Mapping
 
 from queues.broker.client import Client
 from queues.layouts.bullmq.keys import key_of
+from queues.layouts.shared.documents import fields_of, parsed
+from queues.layouts.shared.doubts import may_be_running
 from queues.layouts.shared.refusals import CHANGED
 from queues.model.change import Guard
 from queues.model.queue import Queue
+from queues.model.times import unix_time
 
 LIFO = b'"lifo":true'
 """In the options of a job that is retried at the front."""
@@ -16,6 +19,8 @@ LOCKED = "a worker holds its lock"
 JUST_TAKEN = "a worker has only just taken it, and has yet to lock it"
 
 SCHEDULED = "it is the next run of a job scheduler; change the scheduler instead"
+
+_STALLED = "job stalled more than allowable limit"
 
 
 def still_abandoned(key: bytes, started: bytes | None) -> Guard:
@@ -28,3 +33,11 @@ def unique_keys(client: Client, queue: Queue, names: Mapping[bytes, bytes | None
     keys = {id: key_of(queue, b"de:" + name) for id, name in names.items() if name}
     holders = client.all([("GET", key) for key in keys.values()])
     return {id: key for (id, key), holder in zip(keys.items(), holders, strict=True) if holder == id}
+
+
+def doubt_stalled(body: bytes, now: float) -> str | None:
+    """For the document of a failed job. One that keeps its worker too busy to renew its lock stalls too."""
+    job = fields_of(parsed(body))
+    if job.get("error") != _STALLED:
+        return None
+    return may_be_running(unix_time(job.get("failed_at") or 0), None, now)

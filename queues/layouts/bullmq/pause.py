@@ -6,11 +6,14 @@ from queues.layouts.bullmq.keys import key_of, wake
 from queues.layouts.bullmq.markers import MARKER
 from queues.layouts.bullmq.meta import EARLY, UNVERSIONED
 from queues.model.change import Change, Command, Guard
+from queues.model.keys import key_text
 from queues.model.queue import Queue
 
 MOST_JOINED = 20_000
 _IDS_A_PUSH = 5000
 _JOBS_CHANGED = "its paused jobs changed just then; try again"
+_OWN_PASSED = " own"
+"""Ends a mark that lies behind the event of qdeck's own pause."""
 
 
 def pausing(client: Client, queue: Queue, paused: bool, version: str) -> list[Change]:
@@ -79,3 +82,27 @@ def _joining(client: Client, parked: bytes, wait: bytes) -> Change:
     ]
     guards = tuple(Guard(*read, _JOBS_CHANGED) for read in reads)
     return Change((*pushes, ("LTRIM", parked, len(ids), -1)), guards, stays=len(ids) < length)
+
+
+def is_paused(client: Client, queue: Queue) -> bool:
+    return bool(client.call("HEXISTS", key_of(queue, b"meta"), "paused"))
+
+
+def mark_pause(client: Client, queue: Queue) -> str:
+    """The id of the newest event. qdeck adds no event to a queue that is paused already."""
+    newest = client.call("XREVRANGE", key_of(queue, b"events"), "+", "-", "COUNT", 1)
+    id = key_text(newest[0][0]) if newest else "0-0"
+    return id + _OWN_PASSED if is_paused(client, queue) else id
+
+
+def follow_pause(client: Client, queue: Queue, mark: str) -> str | None:
+    """BullMQ writes an event for each pause, also of a paused queue. It keeps only the newest events."""
+    id, own_passed = mark.removesuffix(_OWN_PASSED), mark.endswith(_OWN_PASSED)
+    while events := client.call("XRANGE", key_of(queue, b"events"), f"({id}", "+", "COUNT", 500):
+        for _, fields in events:
+            paused = fields[:2] == [b"event", b"paused"]
+            if fields[:2] == [b"event", b"resumed"] or (paused and own_passed):
+                return None
+            own_passed = own_passed or paused
+        id = key_text(events[-1][0])
+    return id + _OWN_PASSED if own_passed else id

@@ -15,6 +15,7 @@ from queues.layouts.rq.documents import documents
 from queues.layouts.rq.keys import job_id, key_of, without_execution
 from queues.layouts.rq.workers import holds_of, list_workers, living, members_of, read_processes, serving
 from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.pause_flag import TIMED, follow_flag
 from queues.layouts.shared.refusals import RUNNING
 from queues.messages.fields import moment
 from queues.model.change import Change, Command, Guard
@@ -205,8 +206,18 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates):
         key = key_of(queue, b"suspended")
         if not paused:
             return [Change((("UNLINK", key),), (Guard(("EXISTS", key), 1, Guard.GONE),))]
-        end: tuple[Command, ...] = (("EXPIRE", key, ceil(seconds)),) if seconds else ()
-        return [Change((("SET", key, 1), *end))]
+        if seconds:
+            return [Change((("SET", key, TIMED), ("EXPIRE", key, ceil(seconds))))]
+        return [Change((("SET", key, 1),))]
+
+    def is_paused(self, client: Client, queue: Queue) -> bool:
+        return bool(client.call("EXISTS", key_of(queue, b"suspended")))
+
+    def mark_pause(self, client: Client, queue: Queue, timed: bool) -> str:
+        return TIMED if timed else ""
+
+    def follow_pause(self, client: Client, queue: Queue, mark: str) -> str | None:
+        return follow_flag(client, key_of(queue, b"suspended"), mark)
 
     def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
         status = client.call("HGET", key_of(queue, b"job", id), "status")
