@@ -47,6 +47,11 @@ class Search:
     untimed: int = 0
 
 
+@blueprint.app_template_filter()
+def masked(typed: str) -> str:
+    return deck().catalog.mask.text(typed)
+
+
 @blueprint.get("/queue")
 def page() -> str:
     return shared(_page) if htmx_flask.request.htmx.target in ("live", "messages") else _page()

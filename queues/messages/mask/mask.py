@@ -63,6 +63,11 @@ class Mask:
         spans = list(tokens_near_names(text, self.names)) if self.names else []
         return f"{covered(text, spans)}#{digest(key)[:6]}" if spans else text
 
+    def pattern(self, glob: str) -> str:
+        """A pattern of keys, with a star for each secret."""
+        spans = list(tokens_near_names(glob, self.names)) if self.names else []
+        return covered(glob, spans).replace(MASK, "*") if spans else glob
+
     def id(self, id: bytes, body: bytes) -> bytes:
         """An id that is kept apart from its body, without the secrets of that body."""
         if self.names is None or (body.isascii() and not self.may_hide(body.lower())):
