@@ -144,6 +144,8 @@ class Queue:
     """None if its workers could not honour a pause."""
     dead_attached: bool = False
     """An operator has given it a dead key, which may be old."""
+    connections: tuple[str, ...] = ()
+    """The application's names for this database, where its failures may also come from others."""
 
     def refusal(self, state: str, action: str) -> str | None:
         if self.read_only:
