@@ -242,9 +242,9 @@ class Catalog:
         try:
             revision = self._records.groups_revision(client.id)
             if not others or others.known is not known or others.revision != revision:
-                others = Others(client.name, known, revision, self._records.groups(client.id))
+                others = Others(client.name, known, revision, self._records.groups(client.id), self.mask)
         except StoreFailed:
-            return others or Others(client.name, known, "", ())
+            return others or Others(client.name, known, "", (), self.mask)
         self._others[client.id] = others
         return others
 

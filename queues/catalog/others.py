@@ -11,6 +11,7 @@ from queues.catalog.patterns import wider, without_ids
 from queues.layouts.plain import layout as plain
 from queues.layouts.shared import shapes
 from queues.layouts.stream import layout as stream
+from queues.messages.mask import MASK, Mask
 from queues.model.keys import OWN_PREFIX, key_bytes, key_text
 from queues.model.other_keys import Example, Judgement, KeyGroup, OtherKey, Verdict
 from queues.model.queue import Finding, KeyUse, Kind, Queue
@@ -28,18 +29,22 @@ def group_of(
 
 
 class Others:
-    def __init__(self, server: str, known: Known, revision: str, stored: Sequence[KeyGroup]) -> None:
+    def __init__(
+        self, server: str, known: Known, revision: str, stored: Sequence[KeyGroup], mask: Mask
+    ) -> None:
+        self._mask = mask
         self.known, self.revision, self._server = known, revision, server
         groups = [group for each in stored if (group := self._as_of_now(each))]
         groups += self._ruled_since(groups)
         self.count = sum(group.count for group in groups)
-        self.groups = sorted(groups, key=lambda group: (-group.count, group.pattern))[:MOST_GROUPS]
+        groups = sorted(groups, key=lambda group: (-group.count, group.pattern))[:MOST_GROUPS]
+        self.groups = [replace(group, pattern=mask.pattern(group.pattern)) for group in groups]
 
     @cached_property
     def keys(self) -> list[OtherKey]:
         return [
             OtherKey(
-                key_text(example.key),
+                self._mask.key(example.key),
                 _layout(example),
                 group.kind,
                 example.length,
@@ -53,6 +58,8 @@ class Others:
 
     def named(self, name: str) -> Queue | None:
         """Any key of a group, as a queue that can only be looked at."""
+        if MASK in name and name in self._masked:
+            return self._queue(*self._examples[self._masked[name]])
         key = key_bytes(name)
         if key_text(key) != name:
             return None
@@ -75,6 +82,11 @@ class Others:
         return {example.key: (group, example) for group in self.groups for example in group.examples}
 
     @cached_property
+    def _masked(self) -> dict[str, bytes]:
+        """A key that holds a secret is listed and linked by its masked name."""
+        return {self._mask.key(key): key for key in self._examples}
+
+    @cached_property
     def _names(self) -> dict[str, str]:
         return {Queue(self._server, each.layout, each.name, {}).id: each.name for each in self.keys}
 
@@ -82,8 +94,14 @@ class Others:
         build = stream.lone_queue if example.shape == Kind.STREAM else plain.lone_queue
         queue = build(self._server, Finding(shapes.PLAIN, example.key, example.shape))
         family = group.pattern if group.count > 1 else None
+        name = self._mask.key(example.key) if example.key in self._examples else queue.name
         return replace(
-            queue, use=KeyUse.OTHER, evidence=group.judgement.evidence, family=family, refusals=NOT_A_QUEUE
+            queue,
+            name=name,
+            use=KeyUse.OTHER,
+            evidence=group.judgement.evidence,
+            family=family,
+            refusals=NOT_A_QUEUE,
         )
 
     def _as_of_now(self, group: KeyGroup) -> KeyGroup | None:

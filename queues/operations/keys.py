@@ -14,6 +14,7 @@ from queues.config import snippets
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound
 from queues.layouts.shared import shapes
+from queues.messages.mask import MASK, Mask
 from queues.model.keys import key_text
 from queues.model.other_keys import Answer, Decision, KeyGroup
 from queues.model.queue import Finding, KeyUse, Queue, State
@@ -69,6 +70,10 @@ class KeyService:
     def question(self, queue: Queue) -> Question:
         key = main_key(queue)
         exact, pattern = key_text(glob.escape(key)), queue.family or key_text(without_ids(key))
+        pattern = self._catalog.mask.pattern(pattern)
+        if MASK in queue.name:
+            # The form must not give the secret away, so only a pattern is offered.
+            exact = ""
         refusal = None
         if queue.configured:
             refusal = "It is in the config, so it is always watched. Remove it there."
@@ -210,7 +215,7 @@ class KeyService:
         return KeyReport(
             server,
             others.count,
-            [group for group in others.groups if not text or _mentions(group, text)],
+            [group for group in others.groups if not text or _mentions(group, text, self._catalog.mask)],
             known.rulings.decisions,
             self.decisions_toml(server),
             [each for each in attached if each.keys],
@@ -225,8 +230,8 @@ class KeyService:
         self._store.changes.add(Change(actor, Subject.SETTING, summary, server, queue=pattern))
 
 
-def _mentions(group: KeyGroup, text: str) -> bool:
-    names = [name.lower() for name in (group.pattern, *(key_text(each.key) for each in group.examples))]
+def _mentions(group: KeyGroup, text: str, mask: Mask) -> bool:
+    names = [name.lower() for name in (group.pattern, *(mask.key(each.key) for each in group.examples))]
     if any(text in each for each in (*names, group.judgement.verdict.lower())):
         return True
     return matches(names, [text]) or matches([text], names[:1])
