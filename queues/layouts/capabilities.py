@@ -39,6 +39,17 @@ class Pauses(ABC):
     def resumed_since(self, client: Client, queue: Queue, mark: str) -> bool:
         return False
 
+    def is_paused(self, client: Client, queue: Queue) -> bool:
+        return False
+
+    def mark_pause(self, client: Client, queue: Queue, timed: bool) -> str:
+        """For a pause that is about to be made: what `follow_pause` is given first."""
+        return ""
+
+    def follow_pause(self, client: Client, queue: Queue, mark: str) -> str | None:
+        """The mark to ask with next time, or None once anybody else has paused or resumed the queue."""
+        return mark
+
     def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
         """Where an undo puts what was deleted from a bin that a pause renames, and what must hold."""
         return bin, ()

@@ -76,6 +76,8 @@ class Bounds:
     heads: tuple[End | None, ...] = ()
     """The ends from which the bins were counted."""
     untimed: Count = 0
+    pause_found: str = ""
+    """For a pause or resume: the pause that was in force when it was planned."""
 
 
 @dataclass(frozen=True)
@@ -120,6 +122,8 @@ class Plan:
     idle: float = 0
     resume_after: float | None = None
     pause_mark: str = ""
+    pause_found: str = ""
+    """For a pause or resume: the pause that was in force when it was planned."""
     caveats: tuple[str, ...] = ()
     front: bool = False
     backward: bool = False
@@ -162,7 +166,7 @@ class Plan:
     @property
     def bounds(self) -> Bounds:
         heads = tuple(bin.head for bin in self.bins)
-        return Bounds(self.legs, self.total, self.tally, self.filter, heads, self.untimed)
+        return Bounds(self.legs, self.total, self.tally, self.filter, heads, self.untimed, self.pause_found)
 
     def selection(self, catalog: Catalog) -> Selection:
         return Selection.of(catalog, self.queue, self.state, self.filter)
