@@ -7,7 +7,6 @@ from pydantic import BaseModel, Field
 from queues.policies.breaker import Phase
 from queues.policies.policy import PolicyKind
 from queues.policies.service import PolicyService, Standing
-from queues.policies.wording import terms
 
 
 class StandingSchema(BaseModel):
@@ -58,7 +57,7 @@ class PoliciesSchema(BaseModel):
                 kind=each.policy.kind,
                 name=each.policy.name,
                 queue=each.policy.queue,
-                summary=terms(each.policy),
+                summary=service.terms(each.policy),
                 made_by=each.policy.actor,
                 stopped=each.stop is not None,
                 queues=list(map(StandingSchema.of, each.standings)),

@@ -55,6 +55,10 @@ class PolicyService:
         self._records, self._settings = services.store.policies, services.catalog.settings
         self._server_ids = [client.id for client in self._catalog.clients.values()]
 
+    def terms(self, policy: Policy) -> str:
+        """What it does, in words, with its filter masked."""
+        return self._catalog.mask.summary(wording.terms(policy))
+
     def switch(self) -> Stop | None:
         """Who has stopped all policies, if anybody has."""
         return self._records.stops().get(ALL)

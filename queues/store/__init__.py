@@ -30,7 +30,7 @@ class Store:
         self.catalog = CatalogRecords(self.database)
         self.changes = ChangeRecords(self.database, mask)
         self.leases = Leases(self.database)
-        self.operations = OperationRecords(self.database)
+        self.operations = OperationRecords(self.database, mask)
         self.people = PeopleRecords(self.database)
         self.policies = PolicyRecords(self.database)
         self.samples = SampleRecords(self.database)

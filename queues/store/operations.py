@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
 from queues.errors import Conflict, NotFound
+from queues.messages.mask import Mask
 from queues.store.database import Database
 from queues.store.tables import operations
 
@@ -104,11 +105,12 @@ class Moves(NamedTuple):
 
 
 class OperationRecords:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, mask: Mask) -> None:
+        self._database, self._mask = database, mask
 
     def add(self, operation: Operation) -> Operation:
         """Answers the earlier operation if the key has been used. An undo reserves its original's trash."""
+        operation = replace(operation, summary=self._mask.summary(operation.summary))
         insert = self._database.insert(operations).values(vars(operation)).on_conflict_do_nothing()
         with self._database.transaction() as connection:
             added = connection.execute(insert.returning(operations.c.id)).first()
@@ -189,7 +191,7 @@ class OperationRecords:
             operations.c.id == id, operations.c.owner == owner, _RUNNING | _UNSETTLED
         )
         rows = self._database.rows(mine.values(values).returning(operations))
-        return Operation(**rows[0]._mapping) if rows else None
+        return self._operation(rows[0]) if rows else None
 
     def release(self, id: str, owner: str, until: float, note: str | None) -> None:
         """Leaves a scheduled operation to whoever adopts it then."""
@@ -222,7 +224,7 @@ class OperationRecords:
         if not self._where(*orphaned, limit=1):
             return []
         take = operations.update().where(*orphaned).values(owner=owner, owned_until=time.time() + OWNERSHIP)
-        return [Operation(**row._mapping) for row in self._database.rows(take.returning(operations))]
+        return [self._operation(row) for row in self._database.rows(take.returning(operations))]
 
     def run_ids(self, server_id: str, since: float) -> dict[str, str]:
         """For each settled operation that has ended since then, the process that held its result."""
@@ -271,9 +273,13 @@ class OperationRecords:
             operations.c.undone_by.is_(None),
         )
 
+    def _operation(self, row: sql.Row[Any]) -> Operation:
+        """Its summary may have been stored before a name was masked."""
+        return Operation(**{**row._mapping, "summary": self._mask.summary(row.summary)})
+
     def _where(self, *conditions: sql.ColumnElement[bool], limit: int | None = None) -> list[Operation]:
         query = operations.select().where(*conditions).order_by(operations.c.started_at.desc()).limit(limit)
-        return [Operation(**row._mapping) for row in self._database.rows(query)]
+        return [self._operation(row) for row in self._database.rows(query)]
 
 
 _RUNNING = operations.c.status == Status.RUNNING.value

@@ -23,13 +23,17 @@ _FIELDS = {
 
 blueprint = Blueprint("policies", __name__, url_prefix="/policies")
 blueprint.register_error_handler(EndUnknown, ask_for_the_end)
-blueprint.add_app_template_filter(wording.terms, "terms")
 blueprint.add_app_template_filter(wording.obstacle, "obstacle")
 
 
 class PolicyForm(BaseModel):
     kind: PolicyKind = PolicyKind.RETRY
     id: str | None = None
+
+
+@blueprint.app_template_filter()
+def terms(policy: Policy) -> str:
+    return deck().policies.terms(policy)
 
 
 @blueprint.app_template_global()
@@ -55,6 +59,8 @@ def form() -> str:
     asked = validated(PolicyForm, request.args)
     policy = deck().policies.get(asked.id) if asked.id else None
     kind, typed = (policy.kind, policy.typed) if policy else (asked.kind, _typed(*_FIELDS[asked.kind]))
+    if policy and "match" in typed:
+        typed = typed | {"match": deck().catalog.mask.text(typed["match"])}
     return render_template(
         "policies/form.html", id=asked.id, kind=kind, typed=typed, runs_twice=wording.RUNS_TWICE
     )
@@ -123,8 +129,13 @@ def _typed(*names: str) -> dict[str, Any]:
 
 
 def _from_the_form() -> Policy:
-    kind = validated(PolicyForm, request.values).kind
-    return deck().policies.parse(kind, _typed(*_FIELDS[kind]), actor())
+    asked = validated(PolicyForm, request.values)
+    typed = _typed(*_FIELDS[asked.kind])
+    stored = deck().policies.get(asked.id).filter.match if asked.id else None
+    # The form shows a stored filter masked, and the mask must not take its place.
+    if stored and typed.get("match") == deck().catalog.mask.text(stored):
+        typed["match"] = stored
+    return deck().policies.parse(asked.kind, typed, actor())
 
 
 def _until_it_works() -> Policy:
