@@ -1,11 +1,14 @@
-"""Which mute covers a queue."""
+"""Which mute covers a queue, and what a new one would do."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
 
-from queues.config.values import matches
+from queues import phrases
 from queues.model.keys import digest
 from queues.model.queue import Queue
 from queues.model.sample import Reading
+from queues.monitor.overview import is_named
 from queues.store.alerts import Alert, Mute
 
 
@@ -19,6 +22,37 @@ def for_alert(alert: Alert, until: float, actor: str) -> Mute:
     if alert.family:
         return for_glob(alert.family, alert.server, until, actor)
     return Mute(alert.server_id + alert.queue_id, until, actor, alert.server, alert.layout, alert.queue)
+
+
+@dataclass(frozen=True)
+class MutePreview:
+    """What a mute of a name or glob would do, for whoever is about to save it."""
+
+    names: list[str]
+    """The known queues that it covers."""
+    doubt: str | None
+    """Why it may not be what was meant. It is then saved only if that is confirmed."""
+
+
+def preview_mute(mute: Mute, queues: Sequence[Queue], in_force: Sequence[Mute], now: float) -> MutePreview:
+    glob = mute.glob or ""
+    names = sorted(queue.name for queue in queues if is_named(queue.name, queue.family, glob))
+    doubts = [shortening(mute, in_force, now)]
+    if not names:
+        similar = get_close_matches(glob, [queue.name for queue in queues], n=1)
+        doubts.insert(
+            0, f"No known queue matches {glob}." + "".join(f" Did you mean {each}?" for each in similar)
+        )
+    return MutePreview(names, " ".join(filter(None, doubts)) or None)
+
+
+def shortening(mute: Mute, in_force: Sequence[Mute], now: float) -> str | None:
+    """A sentence, if a mute would take the place of one that ends later."""
+    longer = next((each for each in in_force if each.scope == mute.scope and each.until > mute.until), None)
+    if longer is None:
+        return None
+    ends = phrases.relative(longer.until - now)
+    return f"This would shorten the mute that {longer.actor} set, which ends {ends}."
 
 
 class Mutes:
@@ -44,7 +78,7 @@ class Mutes:
         found = [
             mute
             for glob, mute in self._globs
-            if mute.server in (None, server) and (glob == family or matches([name], [glob]))
+            if mute.server in (None, server) and is_named(name, family, glob)
         ]
         if scope in self._by_scope:
             found.append(self._by_scope[scope])

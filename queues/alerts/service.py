@@ -7,12 +7,13 @@ from typing import Any
 from queues import phrases
 from queues.alerts.check import Checked, check_server
 from queues.alerts.listing import OpenAlert, named, open_alerts
-from queues.alerts.mutes import Mutes, for_alert, for_glob
+from queues.alerts.mutes import MutePreview, Mutes, for_alert, for_glob, preview_mute, shortening
 from queues.alerts.preview import Preview, preview
 from queues.alerts.rulebook import Rulebook, parse_rule
 from queues.alerts.rules import Rule
+from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
-from queues.errors import Invalid, NotFound, StoreFailed
+from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.model.queue import Queue
 from queues.monitor.service import Monitor
 from queues.store import Store
@@ -71,12 +72,26 @@ class AlertService:
         alert = next((each for each in self.listed(0) if each.id == alert_id), None)
         if alert is None:
             raise NotFound("That alert is no longer open.")
-        self._set_mute(for_alert(alert, time.time() + seconds, actor), seconds, actor)
+        now = time.time()
+        mute = for_alert(alert, now + seconds, actor)
+        if seconds and (doubt := shortening(mute, self._records.mutes(now), now)):
+            raise Conflict(f"{doubt} Lift that one first.")
+        self._set_mute(mute, seconds, actor)
+
+    def preview_mute(self, glob: str, server: str | None, seconds: float) -> MutePreview:
+        now = time.time()
+        queues = [queue for client in self._clients_named(server) for queue in self._catalog.queues(client)]
+        return preview_mute(for_glob(glob, server, now + seconds, ""), queues, self._records.mutes(now), now)
 
     def mute_glob(self, glob: str, server: str | None, seconds: float, actor: str) -> None:
+        self._clients_named(server)
+        self._set_mute(for_glob(glob, server, time.time() + seconds, actor), seconds, actor)
+
+    def _clients_named(self, server: str | None) -> list[Client]:
+        """All of them, for no name."""
         if server and server not in self._catalog.clients:
             raise Invalid(f"server: should be one of {', '.join(self._catalog.clients)}")
-        self._set_mute(for_glob(glob, server, time.time() + seconds, actor), seconds, actor)
+        return [client for name, client in self._catalog.clients.items() if not server or name == server]
 
     def unmute(self, scope: str, actor: str) -> None:
         mute = next((each for each in self.mutes() if each.scope == scope), None)

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+import htmx_flask
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel, Field, field_validator
 
 from queues.alerts.rules import BUILT_IN
 from queues.config.alerts import CONDITIONS
 from queues.config.values import Duration, Name
-from queues.errors import Invalid
+from queues.errors import Conflict, Invalid
 from queues.model.queue import Queue
 from queues.model.severity import Severity
 from queues.store.alerts import Mute
@@ -27,6 +28,8 @@ class GlobMuteForm(BaseModel):
     queue: Name
     server: Name | None = None
     duration: Duration
+    anyway: bool = False
+    """Save it although it matches no known queue, or shortens another."""
 
     @field_validator("duration")
     @classmethod
@@ -63,12 +66,22 @@ def mute(id: str) -> Changed:
 
 @blueprint.get("/mute")
 def ask_mute() -> str:
-    return render_template("alerts/mute.html", typed=request.args)
+    if htmx_flask.request.htmx.target != "mute-preview":
+        return render_template("alerts/mute.html", typed=request.args)
+    try:
+        form = _mute_form()
+        preview = deck().alerts.preview_mute(form.queue, form.server, form.duration)
+    except Invalid as problem:
+        return render_template("alerts/mute_preview.html", problem=problem)
+    return render_template("alerts/mute_preview.html", preview=preview)
 
 
 @blueprint.post("/mute")
 def mute_glob() -> Changed:
-    form = validated(GlobMuteForm, {name: text.strip() for name, text in request.values.items()})
+    form = _mute_form()
+    doubt = deck().alerts.preview_mute(form.queue, form.server, form.duration).doubt
+    if doubt and not form.anyway:
+        raise Conflict(f"{doubt} If that is meant, tick “Mute all the same”.")
     deck().alerts.mute_glob(form.queue, form.server, form.duration, actor())
     return CHANGED
 
@@ -121,6 +134,10 @@ def confirm_delete(id: str) -> str:
 def delete_rule(id: str) -> Changed:
     deck().alerts.delete_rule(id, actor())
     return CHANGED
+
+
+def _mute_form() -> GlobMuteForm:
+    return validated(GlobMuteForm, {name: text.strip() for name, text in request.values.items()})
 
 
 def _typed() -> dict[str, Any]:

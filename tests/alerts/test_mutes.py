@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from queues.errors import Invalid, NotFound
+from queues.errors import Conflict, Invalid, NotFound
 from queues.store.alerts import Mute
 from tests.support.judging import member, queue
 
@@ -57,3 +57,35 @@ def test_a_mute_that_a_released_store_holds_by_ids_alone_is_listed_by_name(deck)
         ("default", None),
         ("default", "mail"),
     }
+
+
+def previewed(client, **typed):
+    headers = {"HX-Request": "true", "HX-Target": "mute-preview"}
+    return client.get("/alerts/mute", query_string={"duration": "1h", **typed}, headers=headers).text
+
+
+def test_a_mute_says_what_it_matches_and_one_that_matches_nothing_needs_confirming(client, deck):
+    assert "Matches 1 queue:" in previewed(client, queue="ma*")
+    assert "No known queue matches mial. Did you mean mail?" in previewed(client, queue="mial")
+    answer = client.post("/alerts/mute", data={"queue": "mial", "duration": "1h"})
+    assert (answer.status_code, deck.alerts.mutes()) == (409, [])
+    client.post("/alerts/mute", data={"queue": "mial", "duration": "1h", "anyway": "true"})
+    assert [each.queue for each in deck.alerts.mutes()] == ["mial"]
+
+
+def test_a_mute_shortens_another_only_if_that_is_confirmed(client, deck):
+    deck.alerts.mute_glob("mail", None, 7 * 86400, "ada")
+    assert "shorten the mute that ada set, which ends in 7 days" in previewed(client, queue="mail")
+    assert client.post("/alerts/mute", data={"queue": "mail", "duration": "1h"}).status_code == 409
+    assert deck.alerts.mutes()[0].until > time.time() + 86400
+    client.post("/alerts/mute", data={"queue": "mail", "duration": "1h", "anyway": "true"})
+    assert deck.alerts.mutes()[0].until < time.time() + 86400
+
+
+def test_a_stale_button_on_an_alert_does_not_shorten_its_mute(judging):
+    watch = judging(DEEP)
+    watch.see(queue(waiting=50))
+    alerts = watch.deck.alerts
+    alerts.mute(alerts.listed(0)[0].id, 7 * 86400, "ada")
+    with pytest.raises(Conflict, match="shorten the mute that ada set"):
+        alerts.mute(alerts.listed(0)[0].id, 3600, "bob")
