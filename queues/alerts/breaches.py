@@ -50,8 +50,9 @@ class Standing:
     def concern(self) -> Concern:
         breach = self.breach
         text = RECOVERING + breach.text if self.case.verdict <= Verdict.NEAR else breach.text
-        rule = self.case.rule
-        return Concern(text, breach.fired_at or breach.state.since, rule.about_backlog, rule.told_by_reason)
+        rule, reading = self.case.rule, self.case.reading
+        since, affected = breach.fired_at or breach.state.since, rule.affected(reading) if reading else 0
+        return Concern(text, since, rule.about_backlog, rule.told_by_reason, affected)
 
 
 @dataclass

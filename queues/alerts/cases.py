@@ -145,6 +145,6 @@ def _breakable(seen: _Seen, rules: list[Rule]) -> list[Rule]:
     if reading.backlog or reading.workers == 0 or (reading.deaths and reading.deaths.new):
         return rules if seen.moved else [rule for rule in rules if not rule.window]
     trend = reading.trend
-    if reading.counts.get(State.DEAD) or (trend and (trend.held or trend.overdue_for)):
+    if reading.counts.get(State.DEAD) or reading.stranded or (trend and (trend.held or trend.overdue_for)):
         return [rule for rule in rules if rule.state and rule.extent(reading)]
     return []

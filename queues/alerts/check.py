@@ -11,6 +11,7 @@ from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.model.sample import Concern, Sample
+from queues.monitor.health import never_seen
 from queues.monitor.history import History
 from queues.store import Store
 
@@ -37,6 +38,10 @@ def check_server(
     checked.queues += len(sample.readings)
     checked.unknown += [f"{each.name}: {each.error}" for each in sample.readings if each.error]
     rules = Rulebook(settings, store.alerts.rules())
+    # A misspelt key would pass every rule for ever.
+    judged = [each for each in sample.readings if each.configured and rules.rules_for(each)]
+    unseen = ((each.name, never_seen(each)) for each in judged if not each.error)
+    checked.unknown += [f"{name}: {text}, so no rule can judge it" for name, text in unseen if text]
     own = {rule.key for rule in rules.own}
     firing = last.concerns if last and not alone else {}
     groups: dict[tuple[str, str, str], list[Trouble]] = {}

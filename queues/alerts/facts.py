@@ -23,6 +23,10 @@ class Facts:
     held: float | None = None
     overdue_for: float | None = None
     workers: int | None = None
+    stranded: int | None = None
+    """Active messages whose worker has gone. History does not keep it."""
+    rate: float | None = None
+    """The backlog's change in a minute, of late."""
     leaving: bool = False
     """Messages leave, so something consumes them, whatever the framework records."""
     traffic: float | None = None
@@ -34,8 +38,11 @@ class Facts:
         counts, trend = reading.counts, reading.trend
         dead = counts.get(State.DEAD, None if reading.error else 0)
         new_dead = reading.deaths.new if reading.deaths else 0
+        stranded = None if reading.error else reading.stranded
         if trend is None:
-            return cls(floors=floors, dead=dead, new_dead=new_dead, workers=reading.workers)
+            return cls(
+                floors=floors, dead=dead, new_dead=new_dead, workers=reading.workers, stranded=stranded
+            )
         flow = trend.flow
         overdue = counts.get(State.DELAYED) if reading.overdue is None else reading.overdue
         return cls(
@@ -49,6 +56,8 @@ class Facts:
             held=_age(trend.held, counts.get(State.ACTIVE)),
             overdue_for=_age(trend.overdue_for, overdue),
             workers=reading.workers,
+            stranded=stranded,
+            rate=trend.rate if flow else None,
             leaving=bool(flow and flow.outflow),
             traffic=flow.inflow + flow.outflow if flow and not flow.lower_bound else None,
             capped=trend.capped,

@@ -12,6 +12,7 @@ from queues.config.alerts import ALL, BUILT_IN_NAMES, DEFAULT_ROUTE, AlertConfig
 from queues.model.queue import State
 from queues.model.sample import Reading
 from queues.model.severity import Severity
+from queues.monitor.reasons import stranded_words
 from queues.monitor.trend import LEAST_RISE, Growth
 
 CLEAR_BELOW = 0.8
@@ -21,7 +22,12 @@ WINDOWS = (1, 3, 12)
 
 _OF_BACKLOG = {"depth_above", "oldest_above", "growing_for", "stalled_for", "no_workers"}
 _EXPECTED_WHILE_PAUSED = {"stalled_for", "no_workers", "overdue_above"}
-_STATES = {"dead_above": State.DEAD, "held_above": State.ACTIVE, "overdue_above": State.DELAYED}
+_STATES = {
+    "dead_above": State.DEAD,
+    "held_above": State.ACTIVE,
+    "worker_gone": State.ACTIVE,
+    "overdue_above": State.DELAYED,
+}
 
 
 class Verdict(IntEnum):
@@ -114,12 +120,22 @@ class Rule:
             return Verdict.BROKEN if facts.new_dead else Verdict.CLEAR
         return min(_verdicts(self.config, facts))
 
-    def extent(self, reading: Reading) -> float:
-        """How badly a queue breaks it, to tell the worst of several."""
+    def affected(self, reading: Reading) -> int:
+        """How many messages its alert on a queue is about, at least."""
         if self.config is None:
             return reading.deaths.new if reading.deaths else 0
         if self.state is State.DEAD:
             return reading.counts.get(State.DEAD, 0)
+        if "worker_gone" in self.topics:
+            return reading.stranded
+        if self.state is State.DELAYED:
+            return reading.overdue or 1
+        return 1 if self.state is State.ACTIVE else reading.backlog or 0
+
+    def extent(self, reading: Reading) -> float:
+        """How badly a queue breaks it, to tell the worst of several."""
+        if self.state is State.DEAD or "worker_gone" in self.topics:
+            return self.affected(reading)
         if (trend := reading.trend) is None:
             return 0
         if self.state is State.ACTIVE:
@@ -134,6 +150,8 @@ class Rule:
             return phrases.counted(facts.new_dead, State.DEAD).replace(" ", " new ", 1)
         waiting = f"{'at least ' if facts.backlog_is_lower_bound else ''}{facts.backlog or 0:,} waiting"
         parts = ["no workers"] if config.no_workers else []
+        if config.worker_gone:
+            parts.append(stranded_words(facts.stranded or 0))
         if config.stalled_for:
             parts.append(f"stalled: no message was taken for {phrases.duration(facts.stalled or 0)}")
         if config.growing_for:
@@ -164,9 +182,9 @@ class Rule:
             "held over": config.held_above,
             "overdue over": config.overdue_above,
         }
-        parts = ["no workers"] * bool(config.no_workers) + [
-            text.format(limit) for text, limit in counts.items() if limit is not None
-        ]
+        switches = {"no workers": config.no_workers, "a worker gone with its jobs": config.worker_gone}
+        parts = [text for text, given in switches.items() if given]
+        parts += [text.format(limit) for text, limit in counts.items() if limit is not None]
         parts += [f"{text} {phrases.duration(limit)}" for text, limit in times.items() if limit]
         wait = f", for {phrases.duration(config.wait)}" if config.wait and parts else ""
         return " and ".join(parts) + wait
@@ -182,6 +200,7 @@ BUILT_IN = [
     _built_in("stalled", {"stalled_for": "5m"}),
     Rule("new-dead", None),
     _built_in("no-workers", {"no_workers": True, "depth_above": 0, "for": "1m"}),
+    _built_in("worker-gone", {"worker_gone": True, "for": "10s", "severity": "warning"}),
     _built_in("held", {"held_above": "30m", "for": "1m", "severity": "warning"}),
     _built_in("overdue", {"overdue_above": "15m", "for": "1m", "severity": "warning"}),
 ]
@@ -203,6 +222,8 @@ def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[Verdict]:
         yield _against(facts.held, config.held_above)
     if config.overdue_above:
         yield _against(facts.overdue_for, config.overdue_above)
+    if config.worker_gone:
+        yield _against(facts.stranded, 0)
     if config.no_workers:
         if facts.workers or facts.leaving:
             yield Verdict.CLEAR
@@ -251,4 +272,7 @@ def _describe_growth(window: float, facts: Facts, waiting: str) -> str:
         each for each, growth in _growths(window, facts).items() if growth in (Growth.YES, Growth.UNCLEAR)
     )
     window = next(rising, window)
-    return f"growing {phrases.per_minute(facts.floors(window).slope())} for over {phrases.duration(window)}"
+    lasted = f"for over {phrases.duration(window)}"
+    if facts.rate is not None and facts.rate <= 0:
+        return f"grew {lasted}, and is now {'shrinking' if facts.rate else 'steady'}"
+    return f"growing {phrases.per_minute(facts.floors(window).slope())} {lasted}"

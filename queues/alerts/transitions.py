@@ -4,6 +4,7 @@ import json
 import secrets
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 from queues.alerts.breaches import UNWATCHED, Outcome, Standing
 from queues.alerts.cases import SERVER
@@ -13,7 +14,7 @@ from queues.alerts.rules import Verdict
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.model.sample import Sample
+from queues.model.sample import Reading, Sample
 from queues.store.alerts import Alert, Phase, Transition, family_id
 from queues.store.notices import Announcement, NoticeKind
 
@@ -55,8 +56,10 @@ class Reconciler:
 
     def _end(self, alert: Alert, outcome: Outcome) -> Transition:
         rule = self._rules.get(alert.rule_id)
-        reading = self._sample.by_id.get(alert.queue_id)
-        lost = bool(reading and reading.trend and reading.trend.loss)
+        lost = any(
+            each.id == alert.queue_id or (alert.family and each.family == alert.family)
+            for each in self._with_losses
+        )
         if alert.id in outcome.recovered and alert.id not in outcome.uncovered and not lost:
             ended = replace(alert, status=Phase.RESOLVED, open_key=None, resolved_at=self._now)
             news = self._wording.resolved(alert, rule)
@@ -65,6 +68,10 @@ class Reconciler:
             ended, news = self._withdrawn(alert, why), self._wording.withdrawn(alert, rule, why)
         # Whoever heard of the trouble hears of its end, muted or not.
         return Transition(alert, ended, news if alert.announced_at else None)
+
+    @cached_property
+    def _with_losses(self) -> list[Reading]:
+        return [reading for reading in self._sample.readings if reading.loss]
 
     def _withdrawn(self, alert: Alert, why: str) -> Alert:
         summary = f"{alert.summary} (withdrawn: {why})"

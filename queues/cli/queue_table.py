@@ -9,7 +9,7 @@ from queues.messages.render import printable
 from queues.model.health import Level
 from queues.model.queue import State
 from queues.model.sample import Reading
-from queues.monitor.figures import KEEPING_UP, flow_text, keeping_up
+from queues.monitor.figures import flow_text, unmeasured_flow
 from queues.monitor.overview import SHOWN_STATES, Overview, Row
 
 _STYLES = {Level.CRITICAL: "red", Level.WARNING: "yellow"}
@@ -43,4 +43,4 @@ def _figures(reading: Reading) -> list[str]:
     cells = [counts.get(state, "-") for state in SHOWN_STATES]
     if flow := flow_text(reading):
         return [*cells, flow.inflow, flow.outflow]
-    return [*cells, "-", KEEPING_UP if keeping_up(reading) else "-"]
+    return [*cells, "-", unmeasured_flow(reading) or "-"]

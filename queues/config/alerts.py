@@ -20,8 +20,9 @@ CONDITIONS = (
     "held_above",
     "overdue_above",
     "no_workers",
+    "worker_gone",
 )
-BUILT_IN_NAMES = ("growing", "stalled", "new-dead", "no-workers", "held", "overdue")
+BUILT_IN_NAMES = ("growing", "stalled", "new-dead", "no-workers", "worker-gone", "held", "overdue")
 ALL = "all"
 
 
@@ -56,6 +57,7 @@ class AlertConfig(Strict):
     held_above: Period | None = None
     overdue_above: Period | None = None
     no_workers: bool | None = None
+    worker_gone: bool | None = None
     built_in_off: Annotated[list[str], BeforeValidator(_check_built_in_names)] = []
     wait: Annotated[Duration, Field(le=7 * 86400)] = Field(0, alias="for")
     notify: list[Annotated[str, AfterValidator(_refuse_url)]] = [DEFAULT_ROUTE]

@@ -12,7 +12,7 @@ class Level(StrEnum):
 
 
 class Rank(IntEnum):
-    """The overview's order. No count is part of it, so rows keep their places while the numbers change."""
+    """The kinds of health, worst first."""
 
     FIRING = 0
     BACKING_UP = 1
@@ -38,6 +38,21 @@ _LEVELS = {
 class Health:
     rank: Rank
     summary: str
+    affected: int = 0
+    """How many messages the trouble holds up, or has lost."""
+    neutral: bool = False
+    """Nothing is known to be wrong, but nothing shows that it is well."""
+
+    @property
+    def order(self) -> tuple[int, int, int]:
+        """The most harmful first. Counts go by powers of two, so that small changes move no row."""
+        group = Rank.BACKING_UP if self.rank is Rank.NEEDS_ATTENTION else self.rank
+        return group, -self.affected.bit_length(), self.rank
+
+    @property
+    def is_good(self) -> bool:
+        """Work is seen to get done. A queue that is merely empty has no fault, and is not good either."""
+        return self.rank is Rank.OK and not self.neutral
 
     @property
     def level(self) -> Level:

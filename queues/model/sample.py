@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from queues.model.keys import key_text
 from queues.model.queue import KeyUse, Queue, State
 from queues.model.worker import Holding
 
@@ -18,6 +19,8 @@ class Head:
     seen: float
     """It stood there from `since` to `seen`, at least."""
     time: float | None = None
+    group: str | None = None
+    """In a stream with several consumer groups, the one whose next entry it is."""
 
 
 class Movement(NamedTuple):
@@ -79,11 +82,16 @@ class Rise:
 
 @dataclass(frozen=True, slots=True)
 class Loss:
-    """A backlog that fell as Redis restarted or failed over."""
+    """Messages that vanished as Redis restarted, failed over or was flushed."""
 
     at: float
-    before: int
-    after: int
+    counts: dict[State, tuple[int, int]]
+    """Before and after, for each state that lost some."""
+    flushed: bool = False
+
+    @property
+    def messages(self) -> int:
+        return sum(before - after for before, after in self.counts.values())
 
 
 @dataclass(frozen=True)
@@ -94,7 +102,7 @@ class Trend:
     shift: int = 0
     """How much of the backlog's change was operators' doing."""
     rate: float | None = None
-    """Net messages a minute. 0 if the change is within the noise; None with too few samples."""
+    """Messages a minute, in less out. 0 if the two hardly differ; None with too few samples."""
     oldest: float | None = None
     oldest_exact: bool = False
     stalled: float = 0
@@ -102,6 +110,12 @@ class Trend:
     stalled_since: float | None = None
     left_at: float | None = None
     """When they were last seen to."""
+    worked_at: float | None = None
+    """When workers were last seen to take or finish a message."""
+    working: bool = False
+    """That was recent."""
+    unrecorded_at: float | None = None
+    """When they last did so while the framework had no worker on record."""
     usual_pause: float = 0
     """The longest that messages have lately waited between two that left."""
     measured: bool = False
@@ -111,7 +125,6 @@ class Trend:
     rise: Rise | None = None
     capped: bool = False
     """It takes messages, and trimming holds it at one length."""
-    loss: Loss | None = None
     held: float | None = None
     """Seconds for which the oldest active message has been held, at least. None where that is not known."""
     overdue_for: float | None = None
@@ -159,8 +172,15 @@ class Reading:
     """When the earliest delayed message is due, or fell due."""
     trend: Trend | None = None
     deaths: Deaths | None = None
+    loss: Loss | None = None
     workers: int | None = None
     """Live workers, where the framework records them."""
+    gone: int = 0
+    """Workers that are still on record, and known to have died."""
+    stranded: int = 0
+    """Active messages that no worker is running, because the one that took them has gone."""
+    unseen_key: str | None = None
+    """Its main key, if that has never been seen in Redis."""
     paused: bool = False
     requeues: bool = True
     """Whether its dead letters can be requeued."""
@@ -185,6 +205,7 @@ class Reading:
             pop=queue.pop,
             contradiction=queue.contradiction,
             dead_attached=queue.dead_attached,
+            unseen_key=None if queue.seen else key_text(queue.bins[queue.home][0].key),
             **values,
         )
 
@@ -208,10 +229,11 @@ class Vitals:
 
 
 class Calls(NamedTuple):
-    """How often the server has run LTRIM, and any command that pops from a list."""
+    """How often the server has run LTRIM, any command that pops from a list, and FLUSHDB or FLUSHALL."""
 
     trims: int
     pops: int
+    flushes: int = 0
 
 
 @dataclass(frozen=True)
@@ -224,6 +246,8 @@ class Concern:
     """The reason why the backlog stands or grows belongs with it."""
     told_by_reason: bool = False
     """That reason says all that the text does."""
+    affected: int = 0
+    """How many messages it is about."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,13 @@ class Worker:
     """Of a stream's consumer."""
     abandoned: int = 0
     """Of those that it holds, the jobs that nobody is running. An earlier worker of its name left them."""
+    processes: int = 1
+    """How many workers are connected under this name, where a framework lets them share one."""
+
+    @property
+    def stranded(self) -> int:
+        """The messages that it holds and nobody is running."""
+        return self.held if self.alive is False else self.abandoned
 
     @classmethod
     def holding(

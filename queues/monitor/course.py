@@ -1,18 +1,19 @@
 """Following one queue's backlog from look to look."""
 
-from math import sqrt
+from math import ceil, inf, sqrt
 
 from queues.model.queue import State
-from queues.model.sample import Flow, Loss, Movement, Reading, Rise, Trend
+from queues.model.sample import Flow, Movement, Reading, Rise, Trend
 from queues.monitor import stalls
 from queues.monitor.evidence import Cap
-from queues.monitor.flow import KEPT, RECENT, SLICE, Meter
+from queues.monitor.flow import KEPT, RECENT, SLICE, Meter, Streak
 from queues.monitor.own_moves import Own
 from queues.monitor.stalls import STALL_POLLS, is_stalled
 from queues.monitor.trend import BEYOND_CHANCE, Floors, Growth
 
 LEAST_RISE = 5
-LOSS_SHOWN = 600
+STEADY = 0.05
+"""In and out are level if they differ by less than this share, unless the backlog shows the difference."""
 RISE_SETTLES = 60
 """Polls for which the start of a rise is still worked out anew."""
 
@@ -20,12 +21,15 @@ RISE_SETTLES = 60
 class Course:
     __slots__ = (
         "_deferred",
+        "_done",
         "_dropped_at",
         "_meter",
         "_poll",
         "_rates",
         "_resumed_at",
+        "_streak",
         "_touched_at",
+        "_workers",
         "growth",
         "trend",
     )
@@ -38,6 +42,10 @@ class Course:
         self._deferred: int | None = None
         """The backlog's change that has been put down to an operation whose count is yet to come."""
         self._touched_at = self._dropped_at = self._resumed_at = 0.0
+        self._streak = Streak()
+        self._done: int | None = None
+        self._workers: int | None = None
+        """The counts of finished jobs and of workers at the last look."""
 
     def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
         last = self.trend or Trend(backlog)
@@ -57,6 +65,7 @@ class Course:
         shift += last.shift
         if moved:
             self._meter.add(now, moved)
+        self._streak = self._streak.after(moved)
         self._rates.add(now, backlog - shift)
         for floors in self.growth.values():
             floors.add(now, backlog - shift)
@@ -71,32 +80,50 @@ class Course:
         left_at = now if taken else last.left_at
         oldest, exact = stalls.oldest(reading, now, left_at)
 
-        rate, rise = self._rates.rate(), last.rise
+        worked = taken or (own is None and self._has_finished_any(reading))
+        worked_at = now if worked else last.worked_at
+        unrecorded_at = now if worked and reading.workers == self._workers == 0 else last.unrecorded_at
+        self._done, self._workers = reading.counts.get(State.DONE), reading.workers
+
+        slope, rise = self._rates.rate(), last.rise
         if went_on and is_stalled(last.stalled, last.usual_pause, self._poll):
             # What was measured while workers were away says nothing of them now.
-            self._resumed_at, rise = now, None
-        rise = self._rise(rise, last.flow, backlog, rate, now)
+            self._resumed_at, self._streak, rise = now, Streak(), None
+        rise = self._rise(rise, last.flow, backlog, slope, now)
+        if rise is None and backlog and self._streak.is_flood(self._poll, pause):
+            rise = self._meter.rise(now, now - self._streak.seconds)
         since = now - stalled if is_stalled(stalled, pause, self._poll) else self._resumed_at
         flow = self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
+        flow = flow or (last.flow if own else None)
         self.trend = Trend(
             backlog=backlog,
             shift=shift,
-            rate=rate,
+            rate=slope if capped or flow is None else _net_rate(flow, slope),
             oldest=oldest,
             oldest_exact=exact,
             stalled=max(0, stalled),
             stalled_since=stalled_since,
             left_at=left_at,
+            worked_at=worked_at,
+            working=worked_at is not None and now - worked_at <= max(RECENT * SLICE * self._poll, 2 * pause),
+            unrecorded_at=unrecorded_at if not reading.workers else None,
             usual_pause=pause if pause >= self._poll else 0,
             measured=moved.exact if moved else last.measured,
-            flow=flow or (last.flow if own else None),
+            flow=flow,
             rise=rise,
             capped=capped or now - self._dropped_at < RECENT * SLICE * self._poll,
-            loss=_loss(last, backlog, now, own),
             held=self._held(reading, now, oldest or 0),
             overdue_for=_overdue_for(reading, now),
         )
         return self.trend
+
+    def _has_finished_any(self, reading: Reading) -> bool:
+        """Work shows in a framework's finished jobs, although its queue is empty at each look."""
+        done = reading.counts.get(State.DONE)
+        # A stream's count is that of all its entries, read or not.
+        return (
+            reading.layout != "stream" and done is not None and self._done is not None and done > self._done
+        )
 
     def _without_own(
         self, reading: Reading, change: int, now: float, own: Own | None
@@ -143,8 +170,10 @@ class Course:
         )
         if not (last or lasting or (rate and rate > 0)):
             return None
-        lately = self._meter.net(now, int(min(RECENT * SLICE, back_for - SLICE)))[0]
-        if lately <= 0 and back_for < RISE_SETTLES:
+        age = (now - last.since) / self._poll if last else inf
+        lately, moved = self._meter.net(now, ceil(min(RECENT * SLICE, back_for - SLICE, age)))
+        drains = lately < -BEYOND_CHANCE * sqrt(max(0, moved))
+        if drains or (lately <= 0 and back_for < RISE_SETTLES):
             return None
         if last:
             if lately <= 0 and not lasting:
@@ -157,7 +186,7 @@ class Course:
                 return None
             if net < BEYOND_CHANCE * sqrt(max(0, moved)) and not self._rates.even():
                 return None
-        found = self._meter.rise(now)
+        found = self._meter.rise(now, last.since if last else 0)
         # After a restart the meter no longer reaches back to the time before.
         return last if last and not found.before else found
 
@@ -171,10 +200,11 @@ class Course:
         return held
 
 
-def _loss(last: Trend, backlog: int, now: float, own: Own | None) -> Loss | None:
-    if own and own.restarted and last.backlog - backlog >= max(LEAST_RISE, last.backlog / 2):
-        return Loss(now, last.backlog, backlog)
-    return last.loss if last.loss and now - last.loss.at < LOSS_SHOWN else None
+def _net_rate(flow: Flow, slope: float | None) -> float:
+    """In less out, so that the three figures agree. Lower bounds too differ by just the backlog's change."""
+    net = round(flow.inflow - flow.outflow, 1)
+    shows = slope is not None and slope * net > 0
+    return net if shows or abs(net) > STEADY * max(flow.inflow, flow.outflow) else 0
 
 
 def _counts_apply(reading: Reading, own: Own) -> bool:

@@ -1,8 +1,9 @@
 """The members of a family as one row."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
-from queues.model.health import Health
+from queues.model.health import Health, Rank
 from queues.model.keys import digest
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Deaths, Flow, Reading, Trend
@@ -34,19 +35,22 @@ def total_flow(readings: Sequence[Reading]) -> Flow | None:
 
 
 def _family(pattern: str, members: list[Row]) -> Row:
-    members.sort(key=lambda row: (row.health.rank, -(row.reading.backlog or 0)))
+    members.sort(key=lambda row: (row.health.order, row.health.neutral, -(row.reading.backlog or 0)))
     return Row(_totals(pattern, [row.reading for row in members]), _health(members), tuple(members))
 
 
 def _health(members: list[Row]) -> Health:
     worst = members[0]
     alike = [row for row in members if row.health.rank is worst.health.rank]
+    if worst.health.rank is Rank.OK:
+        alike = [row for row in alike if row.health.neutral == worst.health.neutral]
     share = f"All {len(alike):,}" if len(alike) == len(members) else f"{len(alike):,} of {len(members):,}"
     if len(alike) == 1:
         share += f", {worst.reading.name}"
-    elif any(row.health != worst.health for row in alike):
+    elif any(row.health.summary != worst.health.summary for row in alike):
         share += f", such as {worst.reading.name}"
-    return Health(worst.health.rank, f"{share}: {worst.health.summary}")
+    affected = sum(row.health.affected for row in alike)
+    return replace(worst.health, summary=f"{share}: {worst.health.summary}", affected=affected)
 
 
 def _totals(pattern: str, readings: list[Reading]) -> Reading:
@@ -65,6 +69,7 @@ def _totals(pattern: str, readings: list[Reading]) -> Reading:
         oldest=max((each.oldest or 0 for each in aged), default=None),
         oldest_exact=all(each.oldest_exact for each in aged),
         flow=total_flow(readings),
+        working=any(each.trend and each.trend.working for each in readings),
     )
     dying = [each.deaths.rate for each in readings if each.deaths and each.deaths.rate is not None]
     return Reading(

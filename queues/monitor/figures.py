@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from queues import phrases
 from queues.model.sample import Reading
 
-KEEPING_UP = "keeping up"
-
 
 @dataclass(frozen=True)
 class FlowText:
@@ -14,10 +12,13 @@ class FlowText:
     outflow: str
 
 
-def keeping_up(reading: Reading) -> bool:
-    """It is empty at every poll, so that its rates cannot be measured."""
+def unmeasured_flow(reading: Reading) -> str | None:
+    """What stands for in and out where a queue is empty at every poll, so that it has no rates."""
     trend = reading.trend
-    return bool(trend and trend.flow and trend.flow.unseen and not trend.backlog)
+    if not (trend and trend.flow and trend.flow.unseen and not trend.backlog):
+        return None
+    at_work = trend.working and reading.workers != 0 and not (reading.unseen_key or reading.stranded)
+    return "keeping up" if at_work else "none seen"
 
 
 def flow_text(reading: Reading) -> FlowText | None:

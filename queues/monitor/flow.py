@@ -2,9 +2,11 @@
 
 from collections import deque
 from collections.abc import Iterable
+from math import sqrt
 from typing import NamedTuple
 
 from queues.model.sample import Flow, Movement, Rise
+from queues.monitor.trend import BEYOND_CHANCE
 
 SLICE = 5
 """Polls in a slice."""
@@ -14,6 +16,8 @@ BEFORE = 12
 """The slices that make the time before a rise."""
 KEPT = 90
 LEAST_POLLS = 3
+FLOOD_POLLS, FLOOD_GAIN = 5, 50
+"""A flood is told early: by a gain in so many polls in a row, of so many messages in all."""
 
 
 class _Slice(NamedTuple):
@@ -26,6 +30,30 @@ class _Slice(NamedTuple):
     @property
     def still(self) -> bool:
         return not (self.arrived or self.left)
+
+
+class Streak(NamedTuple):
+    """The latest polls, if in each of them more messages arrived than left."""
+
+    seconds: float = 0
+    arrived: int = 0
+    left: int = 0
+
+    def after(self, movement: Movement | None) -> "Streak":
+        if movement is None or movement.arrived <= movement.left:
+            return _NO_STREAK
+        return Streak(
+            self.seconds + movement.seconds, self.arrived + movement.arrived, self.left + movement.left
+        )
+
+    def is_flood(self, poll: float, usual_pause: float) -> bool:
+        """Workers that take a batch now and then are given twice their usual pause."""
+        gain, chance = self.arrived - self.left, BEYOND_CHANCE * sqrt(max(0, self.arrived + self.left))
+        lasts = self.seconds >= max((FLOOD_POLLS - 0.5) * poll, 2 * usual_pause)
+        return lasts and gain >= max(FLOOD_GAIN, chance, self.left)
+
+
+_NO_STREAK = Streak()
 
 
 class Meter:
@@ -60,9 +88,12 @@ class Meter:
         arrived, left = sum(each.arrived for each in slices), sum(each.left for each in slices)
         return arrived - left, arrived + left
 
-    def rise(self, now: float) -> Rise:
-        """When the present growth began: the moment from which it has been over half as fast as of late."""
-        recent = self._after(now - RECENT * SLICE * self._poll)
+    def rise(self, now: float, known_from: float = 0) -> Rise:
+        """When the present growth began: the moment from which it has been over half as fast as of late.
+
+        `known_from` is a time since which it is known to grow, so that a young rise is not averaged away.
+        """
+        recent = self._after(max(known_from, now - RECENT * SLICE * self._poll))
         if not recent:
             return Rise(now)
         half = sum(each.arrived - each.left for each in recent) / (recent[-1].end - recent[0].start) / 2

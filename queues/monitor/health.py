@@ -1,73 +1,158 @@
 """The one function that says how a queue is doing. Pages, API, commands and notices all use it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from queues import phrases
+from queues.messages.render import one_line
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Reading, Sample, Trend
-from queues.monitor.reasons import reason
+from queues.model.sample import Loss, Reading, Sample, Trend
+from queues.monitor.flow import RECENT, SLICE
+from queues.monitor.reasons import reason, stranded_words
 from queues.monitor.stalls import is_stalled
 
-HELD_WARNING, OVERDUE_WARNING = 600, 300
+HELD_WARNING = 600
+OVERDUE_WARNING = 90
+"""Seconds. A scheduler that runs each minute is not this late."""
+OVERDUE_POLLS = 2
+"""A message that is later than this is no longer on its way to the queue as a matter of course."""
+MINUTES_AHEAD = 10
+"""A growing backlog is ranked by the size that it will have by then."""
 
 _UNSURE = Health(Rank.UNSURE, "Not known to be a queue")
 _HEALTHY = Health(Rank.OK, "Healthy")
 
 
+class _Warning(NamedTuple):
+    text: str
+    affected: int = 0
+
+
 def health(reading: Reading, sample: Sample, poll: float) -> Health:
     if sample.error:
         return Health(Rank.UNKNOWN, "Unknown")
-    why, trend = reason(reading, sample.at, poll), reading.trend
+    why = reason(reading, sample.at, poll)
+    held_up = _coming_backlog(reading.trend) if why else 0
+    losses = [_lost(reading.loss, sample.at)] if reading.loss else []
     if concerns := sample.concerns.get(reading.id):
         told = [each.text for each in concerns.values() if not (why and each.told_by_reason)]
-        return Health(Rank.FIRING, _sentences(why, reading.error, *told))
+        summary = _sentences(why, reading.error, *told, *(each.text for each in losses))
+        alerting = max(each.affected for each in concerns.values())
+        return Health(Rank.FIRING, summary, max(held_up, alerting, *(each.affected for each in losses)))
     if reading.error:
         return Health(Rank.UNKNOWN, reading.error)
-    warnings = list(_warnings(reading, trend)) if reading.use is KeyUse.QUEUE else []
-    if trend and (loss := trend.loss):
-        at = phrases.clock(loss.at, sample.at)
-        warnings.append(
-            f"Redis restarted or failed over at {at}, and {loss.before:,} waiting became {loss.after:,}"
-        )
+    warnings = losses
+    if reading.use is KeyUse.QUEUE:
+        warnings = [*losses, *_of_workers(reading, sample.at, poll), *_of_messages(reading)]
+    texts, affected = [each.text for each in warnings], max((each.affected for each in warnings), default=0)
     if why:
-        return Health(Rank.BACKING_UP, _sentences(why, *warnings))
+        return Health(Rank.BACKING_UP, _sentences(why, *texts), max(held_up, affected))
     if reading.paused:
-        return Health(Rank.NEEDS_ATTENTION, "Paused")
+        summary = _sentences("Paused", *texts) if texts else "Paused"
+        return Health(Rank.NEEDS_ATTENTION, summary, max(reading.backlog or 0, affected))
+    dead, unseen = reading.counts.get(State.DEAD, 0), never_seen(reading)
+    letters = phrases.counted(dead, State.DEAD) if dead else None
     if warnings:
-        return Health(Rank.NEEDS_ATTENTION, _sentences(*warnings))
-    if dead := reading.counts.get(State.DEAD):
-        return Health(Rank.OLD_DEAD_LETTERS, phrases.counted(dead, State.DEAD))
+        return Health(Rank.NEEDS_ATTENTION, _sentences(*texts, letters, unseen), affected)
+    if letters:
+        return Health(Rank.OLD_DEAD_LETTERS, _sentences(letters, unseen) if unseen else letters, dead)
+    if unseen:
+        return Health(Rank.UNKNOWN if reading.use is KeyUse.QUEUE else Rank.UNSURE, unseen)
     if reading.use is not KeyUse.QUEUE:
         return _UNSURE
-    return _calm(reading, trend, poll)
+    return _calm(reading, poll)
 
 
-def _warnings(reading: Reading, trend: Trend | None) -> Iterator[str]:
+def never_seen(reading: Reading) -> str | None:
+    """A sentence, if the zero of a queue may only mean that its messages are under another key."""
+    if reading.unseen_key is None or reading.backlog:
+        return None
+    return f"The key {one_line(reading.unseen_key, 120)} has never been seen"
+
+
+def _coming_backlog(trend: Trend | None) -> int:
+    return trend.backlog + round(MINUTES_AHEAD * max(0, trend.rate or 0)) if trend else 0
+
+
+def _lost(loss: Loss, now: float) -> _Warning:
+    event = "was flushed" if loss.flushed else "restarted or failed over"
+    falls = ", ".join(
+        f"{before:,} {state} became {after:,}" for state, (before, after) in loss.counts.items()
+    )
+    text = f"Redis {event} at {phrases.clock(loss.at, now)} and lost messages: {falls}"
+    return _Warning(text, loss.messages)
+
+
+def _of_workers(reading: Reading, now: float, poll: float) -> Iterator[_Warning]:
+    if reading.stranded:
+        yield _Warning(stranded_words(reading.stranded), reading.stranded)
+    elif reading.gone:
+        yield _Warning("1 worker is gone" if reading.gone == 1 else f"{reading.gone:,} workers are gone")
+    trend = reading.trend
+    unrecorded = trend and trend.unrecorded_at and now - trend.unrecorded_at <= RECENT * SLICE * poll
+    told_by_reason = trend and trend.backlog and is_stalled(trend.stalled, trend.usual_pause, poll)
+    if reading.workers == 0 and not (unrecorded or reading.paused or told_by_reason):
+        waiting, active = reading.backlog or 0, reading.counts.get(State.ACTIVE, 0)
+        yield _Warning("No worker is up", waiting + active)
+
+
+def _of_messages(reading: Reading) -> Iterator[_Warning]:
+    trend = reading.trend
     if trend and trend.capped:
-        yield f"It stays at {trend.backlog:,} while it is trimmed, so messages may be dropped unread"
+        text = f"It stays at {trend.backlog:,} while it is trimmed, so messages may be dropped unread"
+        yield _Warning(text, trend.backlog)
     if trend and (trend.held or 0) >= HELD_WARNING:
-        yield f"A message has been held for {phrases.duration(trend.held or 0)}"
+        yield _Warning(f"A message has been held for {phrases.duration(trend.held or 0)}", 1)
     if trend and (trend.overdue_for or 0) >= OVERDUE_WARNING and not reading.paused:
-        yield f"A delayed message is {phrases.duration(trend.overdue_for or 0)} overdue"
+        yield _Warning(_overdue(trend), reading.overdue or 1)
     if parked := reading.counts.get(State.PARKED):
-        yield phrases.counted(parked, State.PARKED)
+        yield _Warning(phrases.counted(parked, State.PARKED))
     if reading.contradiction:
-        yield reading.contradiction
+        yield _Warning(reading.contradiction)
 
 
-def _calm(reading: Reading, trend: Trend | None, poll: float) -> Health:
+def _overdue(trend: Trend) -> str:
+    return f"A delayed message is {phrases.duration(trend.overdue_for or 0)} overdue"
+
+
+def _calm(reading: Reading, poll: float) -> Health:
+    """Of a queue with no warning. It is healthy only if work is seen to get done."""
+    trend = reading.trend
     if reading.backlog is None:
         if reading.counts.keys() == {State.DEAD}:
-            return Health(Rank.OK, "Nothing dead")
+            return _neutral("Nothing dead")
         return Health(Rank.UNKNOWN, "Backlog unknown" if reading.counts else "Counting")
     if trend is None or (trend.backlog and trend.rate is None):
         return Health(Rank.UNKNOWN, "Measuring")
     if reading.backlog_is_lower_bound:
         return Health(Rank.UNKNOWN, f"At least {trend.backlog:,} wait; Redis does not say how many")
-    if trend.backlog and trend.rate and trend.rate < 0 and not is_stalled(trend.stalled, 0, poll):
+    if reading.workers == 0:
+        return Health(Rank.UNKNOWN, "Messages are taken, but no worker is on record")
+    if trend.backlog and not trend.working:
+        return Health(Rank.UNKNOWN, f"{trend.backlog:,} waiting; none was seen to leave of late")
+    if (trend.overdue_for or 0) > OVERDUE_POLLS * poll:
+        return _neutral(_overdue(trend))
+    if not trend.working:
+        return _neutral(_idle(reading))
+    if trend.backlog and trend.rate and trend.rate > 0:
+        return _neutral(_capitalised(phrases.change(trend)))
+    if trend.backlog and trend.rate:
         return Health(Rank.OK, _capitalised(phrases.outlook(trend) or ""))
     return _HEALTHY
+
+
+def _idle(reading: Reading) -> str:
+    """For a queue with no backlog, in which no work has been seen of late."""
+    counts = reading.counts
+    others = [f"{counts[state]:,} {state}" for state in (State.ACTIVE, State.DELAYED) if counts.get(state)]
+    if blocked := counts.get(State.WAITING):
+        others.insert(0, f"{blocked:,} waiting for other jobs")
+    return f"Nothing to take; {', '.join(others)}" if others else "Empty"
+
+
+def _neutral(summary: str) -> Health:
+    return Health(Rank.OK, summary, neutral=True)
 
 
 def _sentences(*texts: str | None) -> str:

@@ -24,8 +24,8 @@ class Row:
     """Worst first."""
 
 
-def worst_first(row: Row) -> tuple[int, str]:
-    return row.health.rank, row.reading.name
+def worst_first(row: Row) -> tuple[tuple[int, ...], str]:
+    return row.health.order, row.reading.name
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """Why a backlog stands or grows, in a sentence that says only what was measured."""
 
+from queues.messages.render import one_line
 from queues.model.queue import KeyUse
 from queues.model.sample import Flow, Reading, Rise, Trend
-from queues.monitor.stalls import STALL_POLLS, is_stalled
-from queues.phrases import clock, per_minute
+from queues.monitor.stalls import is_stalled
+from queues.phrases import change, clock, per_minute
 
 CHANGED = 0.15
 """A rate has changed if it differs by this share, and explains enough of the growth."""
 EXPLAINS = 0.3
+MOST_NAMED = 3
 _FRACTIONS = {
     1 / 4: "a quarter",
     1 / 3: "a third",
@@ -33,6 +35,10 @@ def reason(reading: Reading, now: float, poll: float) -> str | None:
     return _growing(trend, trend.rise, now) if trend.rise else None
 
 
+def stranded_words(jobs: int) -> str:
+    return f"a worker is gone, and {'1 job is' if jobs == 1 else f'{jobs:,} jobs are'} stranded"
+
+
 def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
     began = now - trend.stalled
     since, arriving = clock(began, now), _arriving(trend.flow)
@@ -40,8 +46,9 @@ def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
         return (
             f"It has stood at its cap of {trend.backlog:,} since {since}, and may drop messages; {arriving}."
         )
-    if reading.layout == "stream" and trend.left_at and trend.left_at - began > STALL_POLLS * poll:
-        return f"One consumer group has read nothing since {since}; {arriving}."
+    standing = [head for head in reading.heads if is_stalled(head.seen - head.since, trend.usual_pause, poll)]
+    if groups := sorted(head.group for head in standing if head.group):
+        return f"{_groups_have(groups)} read nothing since {since}; {arriving}."
     if reading.workers == 0:
         return f"Consumers stopped: no worker is up, and nothing has left since {since}; {arriving}."
     if not trend.measured:
@@ -56,6 +63,14 @@ def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
     return f"No consumer has been seen since {since}, when qdeck first saw this backlog; {arriving}."
 
 
+def _groups_have(groups: list[str]) -> str:
+    names = [one_line(name, 60) for name in groups[:MOST_NAMED]]
+    if len(groups) == 1:
+        return f"The consumer group {names[0]} has"
+    last = f"{len(groups) - MOST_NAMED} more" if len(groups) > MOST_NAMED else names.pop()
+    return f"The consumer groups {', '.join(names)} and {last} have"
+
+
 def _arriving(flow: Flow | None) -> str:
     if flow is None:
         return "arrivals are being measured"
@@ -66,24 +81,26 @@ def _arriving(flow: Flow | None) -> str:
 
 def _growing(trend: Trend, rise: Rise, now: float) -> str:
     flow, before, at = trend.flow, rise.before, clock(rise.since, now)
+    if trend.rate is not None and trend.rate <= 0:
+        return f"It has grown since {at}{'' if before else ' or earlier'}, and is now {change(trend)}."
     if flow is None or flow.lower_bound or flow.inflow <= flow.outflow:
         pace = f" {per_minute(trend.rate)}" if trend.rate and trend.rate > 0 else ""
         unmeasured = " In and out cannot be measured exactly." if flow and flow.lower_bound else ""
         return f"Growing{pace} since {at}{'' if before else ' or earlier'}.{unmeasured}"
     rates = f"In is {per_minute(flow.inflow)} and out {_number(flow.outflow)}"
     if before is None:
-        change = f"{rates}; the time before {at} is unknown."
+        cause = f"{rates}; the time before {at} is unknown."
     elif not before.lower_bound:
-        change = _change(before, flow, at) or f"{rates} since {at}; neither has clearly changed."
+        cause = _change(before, flow, at) or f"{rates} since {at}; neither has clearly changed."
     elif flow.outflow < (1 - 2 * CHANGED) * before.outflow:
         fall = f"from at least {_number(before.outflow)} to {per_minute(flow.outflow)}"
-        change = f"Out fell {fall} at {at}; in is {_number(flow.inflow)}."
+        cause = f"Out fell {fall} at {at}; in is {_number(flow.inflow)}."
     else:
-        change = f"{rates} since {at}. Before that it kept up, at rates that are unknown."
+        cause = f"{rates} since {at}. Before that it kept up, at rates that are unknown."
     if not flow.outflow or (times := flow.inflow / flow.outflow) < 1.1:
-        return change
+        return cause
     factor = f"{times:,.0f}" if times >= 2.75 else f"{times:.2g}"
-    return f"{change} Keeping up takes {factor} times the consumers."
+    return f"{cause} Keeping up takes {factor} times the consumers."
 
 
 def _change(before: Flow, flow: Flow, at: str) -> str | None:

@@ -19,6 +19,7 @@ from queues.model.change import Command
 from queues.model.queue import Finding, Queue
 from queues.model.sample import Reading, Sample
 from queues.monitor.vitals import read_calls, read_vitals
+from queues.monitor.worker_checks import WorkerCheck, with_gone_workers
 
 IDLE_AFTER = 30
 """Polls without a change, after which a queue is idle. One that has never changed is so after two."""
@@ -33,6 +34,7 @@ class _Watched:
     queue: Queue
     reading: Reading | None = None
     memory: Memory = field(default_factory=Memory)
+    workers: WorkerCheck = field(default_factory=WorkerCheck)
     looked: int = 0
     """The number of the poll that last looked at it."""
     idle_from: int = 0
@@ -67,7 +69,7 @@ class Sampler:
     def _look(self, due: Sequence[_Watched], now: float) -> None:
         holding = sum(1 for each in self._watched.values() if each.reading and each.reading.backlog)
         look = Look(now, min(Look(now).largest, REMEMBERED_BYTES // max(1, holding)))
-        for each, reading in zip(due, _read(self._client, due, look), strict=True):
+        for each, reading in zip(due, _read(self._client, due, look, self._poll), strict=True):
             if each.reading and _differs(each.reading, reading):
                 each.idle_from = self._poll + IDLE_AFTER
             each.reading, each.looked = reading, self._poll
@@ -78,7 +80,8 @@ class Sampler:
         for queue in queues:
             if (known := self._watched.get(queue.id)) is None:
                 before = last.by_id.get(queue.id) if last else None
-                self._watched[queue.id] = _Watched(queue, before, idle_from=self._poll + 2)
+                found = WorkerCheck(before.gone, before.stranded) if before else WorkerCheck()
+                self._watched[queue.id] = _Watched(queue, before, workers=found, idle_from=self._poll + 2)
                 changed.append(queue.id)
             elif known.queue is not queue:
                 changed += [queue.id] * (known.queue != queue)
@@ -113,7 +116,7 @@ class Sampler:
 
 def read_queue(client: Client, queue: Queue) -> Reading:
     """One look, with nothing remembered."""
-    return _read(client, [_Watched(queue)], Look(time.time()))[0]
+    return _read(client, [_Watched(queue)], Look(time.time()), 0)[0]
 
 
 @contextmanager
@@ -126,8 +129,14 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
+def _read(client: Client, watched: Sequence[_Watched], look: Look, poll: int) -> list[Reading]:
+    counted = zip(watched, _count(client, watched, look), strict=True)
+    queues = [(each.queue, reading, each.workers) for each, reading in counted]
+    return with_gone_workers(client, queues, poll, look.now)
+
+
 @_collector_paused()
-def _read(client: Client, watched: Sequence[_Watched], look: Look) -> list[Reading]:
+def _count(client: Client, watched: Sequence[_Watched], look: Look) -> list[Reading]:
     queues = [each.queue for each in watched]
     shared = {name: _prefetch(client, name, queues, look.now) for name in {queue.layout for queue in queues}}
     samplings = [_sampling(each, look, shared[each.queue.layout]) for each in watched]

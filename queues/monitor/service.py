@@ -212,7 +212,7 @@ def _with_rates(reading: Reading, watched: Reading | None) -> Reading:
     elif trend:
         trend = replace(trend, rate=None, flow=None, rise=None)
     if watched:
-        deaths = watched.deaths
+        deaths, reading = watched.deaths, replace(reading, loss=reading.loss or watched.loss)
     elif deaths:
         deaths = replace(deaths, rate=None)
     return replace(reading, trend=trend, deaths=deaths)

@@ -6,7 +6,8 @@ from math import inf
 from operator import sub
 
 from queues.model.queue import Behaviour, KeyUse
-from queues.model.sample import Calls, Point, Reading, Sample
+from queues.model.sample import Calls, Loss, Point, Reading, Sample
+from queues.monitor import losses
 from queues.monitor.course import Course
 from queues.monitor.deaths import DeathCount
 from queues.monitor.evidence import Evidence
@@ -97,6 +98,9 @@ class Tracker:
         if reading is tracked.given and tracked.result and not own:
             return tracked.result
         last, trend = tracked.result, None
+        if loss := _loss(tracked, reading, sample, own):
+            # What has vanished was not taken by workers.
+            own = Own(known=False)
         repeated, tracked.given = reading is tracked.given, reading
         if repeated:
             reading = replace(reading, movement=None, dead_movement=None)
@@ -108,7 +112,10 @@ class Tracker:
         appeared = self._all_found and not reading.dead_attached
         deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own, appeared)
         tracked.calls = sample.calls
-        tracked.result = replace(reading, trend=trend, deaths=deaths, movement=None, dead_movement=None)
+        loss = loss or losses.still_shown(last, now)
+        tracked.result = replace(
+            reading, trend=trend, deaths=deaths, loss=loss, movement=None, dead_movement=None
+        )
         return tracked.result
 
     def _learn(self, tracked: _Tracked, reading: Reading, sample: Sample) -> None:
@@ -131,3 +138,12 @@ class Tracker:
             news = tracked.evidence.add(reading, stood, calls)
         if news:
             self.learnt.setdefault(reading.name, {}).update(news)
+
+
+def _loss(tracked: _Tracked, reading: Reading, sample: Sample, own: Own | None) -> Loss | None:
+    if tracked.result is None:
+        return None
+    if own:
+        return losses.after_restart(tracked.result, reading, sample.at) if own.restarted else None
+    flushed = sample.calls and tracked.calls and sample.calls.flushes > tracked.calls.flushes
+    return losses.after_flush(tracked.result, reading, sample.at) if flushed else None

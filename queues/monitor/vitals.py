@@ -14,6 +14,7 @@ from queues.model.sample import Calls, Vitals
 
 _TRIMS = re.compile(rb"cmdstat_ltrim:calls=(\d+)")
 _POPS = re.compile(rb"cmdstat_b?(?:[lr]pop|rpoplpush|lmove|lmpop):calls=(\d+)")
+_FLUSHES = re.compile(rb"cmdstat_flush(?:db|all):calls=(\d+)")
 
 
 def read_vitals(client: Client) -> Vitals | None:
@@ -39,7 +40,7 @@ def read_calls(client: Client) -> Calls | None:
         return None
     if b"cmdstat_" not in statistics:
         return None
-    return Calls(*(sum(map(int, pattern.findall(statistics))) for pattern in (_TRIMS, _POPS)))
+    return Calls(*(sum(map(int, pattern.findall(statistics))) for pattern in (_TRIMS, _POPS, _FLUSHES)))
 
 
 def _vitals(info: dict[str, str]) -> Vitals:

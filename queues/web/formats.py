@@ -18,6 +18,7 @@ from queues.model.keys import digest, key_text
 from queues.model.queue import Queue, State
 from queues.model.sample import Reading
 from queues.monitor import figures
+from queues.monitor.vitals import memory_words
 from queues.operations import wording
 from queues.web.context import deck, has_role, may_act, overview
 from queues.web.sparkline import sparkline
@@ -50,7 +51,8 @@ def install(app: Flask) -> None:
         "change": phrases.change,
         "counted": phrases.counted,
         "flow": figures.flow_text,
-        "keeping_up": figures.keeping_up,
+        "unmeasured_flow": figures.unmeasured_flow,
+        "memory_words": memory_words,
         "per_minute": phrases.per_minute,
         "time_to_drain": figures.time_to_drain,
         "sentence": lambda text: text[:1].upper() + text[1:],

@@ -22,6 +22,7 @@ QUEUE_GAUGES = {
     "flow_is_lower_bound": "1 if the queue turns over faster than it is polled.",
     "dead_per_second": "New dead letters of late.",
     "workers": "Live workers, where the framework records them.",
+    "stranded_messages": "Active messages whose worker has gone.",
     "paused": "1 if the queue is paused.",
     "overdue_messages": "Delayed messages whose time has passed.",
     "overdue_age_seconds": "Time since the earliest delayed message fell due.",
@@ -93,6 +94,7 @@ def _figures(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], fl
         yield "waiting_at_least", {}, reading.backlog
     known = {
         "workers": reading.workers,
+        "stranded_messages": None if reading.workers is None and not reading.stranded else reading.stranded,
         "paused": None if reading.error else reading.paused,
         "overdue_messages": reading.overdue,
         "oldest_age_seconds": trend.oldest if trend else None,

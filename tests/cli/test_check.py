@@ -139,3 +139,15 @@ def test_a_stream_that_reports_no_lag_is_critical_above_the_limit_and_unknown_be
     assert code == 2
     assert "events: at least" in text
     assert check(rule + "100000")[0] == 3
+
+
+def test_a_configured_key_that_has_never_been_seen_is_unknown_until_it_is(check, r):
+    assert check("depth_above = 9") == (
+        3,
+        "QDECK UNKNOWN: mail: The key mail has never been seen, so no rule can judge it\n",
+    )
+    assert check('built_in_off = "all"')[0] == 0
+    r.lpush("mail", "a")
+    assert check("depth_above = 9")[0] == 0
+    r.delete("mail")
+    assert check("depth_above = 9")[0] == 0

@@ -33,7 +33,7 @@ def test_a_message_that_was_held_before_qdeck_looked_goes_by_its_own_time(r, wat
     mail = watch()
     assert mail.run(5).trend.held < 60
     mail.run(10)
-    assert mail.health.summary == "A message has been held for 24 h."
+    assert mail.health.summary.startswith("A message has been held for 24 h.")
 
 
 def test_an_old_message_that_was_seen_being_taken_has_been_held_only_since_then(r, watch):
@@ -66,12 +66,14 @@ def test_an_entry_that_has_been_pending_since_yesterday_is_a_warning(r, watch):
 
 @pytest.mark.parametrize("unit", [1, 1000])
 def test_delayed_messages_two_hours_overdue_are_a_warning(r, watch, unit):
+    r.lpush("mail", "a")
     r.zadd("mail:delayed", {"late": (time.time() - 7200) * unit, "later": (time.time() + 60) * unit})
     mail = watch()
     assert mail.health.summary == "A delayed message is 2 h overdue."
     r.zrem("mail:delayed", "late")
+    r.delete("mail")
     mail.run(1)
-    assert mail.health.summary == "Healthy"
+    assert mail.health.level == "ok"
 
 
 def test_a_backlog_is_not_called_healthy_before_it_has_been_measured(r, watch):

@@ -142,13 +142,14 @@ def test_with_no_config_a_growing_list_is_a_warning_and_then_an_alert(watch, lin
     assert re.search(sentence, mail.health.summary)
 
 
-@pytest.mark.parametrize(("leaving", "said"), [(30, "Drains|Healthy"), (2, "Out fell|Healthy")])
+@pytest.mark.parametrize(("leaving", "said"), [(30, "Drains|Healthy"), (2, "Out fell|Growing")])
 def test_workers_that_come_back_are_judged_by_their_new_pace(watch, line, leaving, said):
     line.fill(500)
     mail = watch()
     mail.run(40, line.at(5, 5, evenly=True))
     mail.run(60, line.at(5, 0, evenly=True))
-    for _ in range(20):
+    for poll in range(20):
         mail.run(1, line.at(5, leaving, evenly=True))
-        assert re.match(said, mail.health.summary)
+        # In and out take three polls to measure anew.
+        assert re.match(said if poll > 2 else f"{said}|Growing", mail.health.summary)
     assert (mail.flow.outflow, mail.health.level) == (60 * leaving, "ok" if leaving > 5 else "warning")

@@ -115,4 +115,4 @@ def test_a_group_that_stops_is_noticed_while_a_slower_one_reads_on(r, watch):
         40, lambda _: (r.xadd("mail", {"a": 1}), r.xreadgroup("slow", "one", {"mail": ">"}, 2, noack=True))
     )
     assert mail.health.level == "critical"
-    assert mail.health.summary.startswith("One consumer group has read nothing")
+    assert mail.health.summary.startswith("The consumer group stopped has read nothing")

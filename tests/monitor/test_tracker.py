@@ -99,7 +99,7 @@ def test_there_is_no_rate_until_the_samples_support_one(r, follow):
     for turn in range(20):
         r.lpush("mail", turn, turn)
         rates.append(look(SENT + turn * 2).rate)
-    assert rates[:10] == [None] * 10
+    assert rates[:3] == [None] * 3
     assert rates[-1] == pytest.approx(60)
 
 

@@ -15,12 +15,15 @@ from queues.layouts.bullmq.documents import documents
 from queues.layouts.bullmq.evidence import versions
 from queues.layouts.bullmq.keys import key_of, number
 from queues.layouts.bullmq.workers import (
+    MAY_BE_RUNNING,
     Connection,
     Connections,
     connections_of,
     holds_of,
     list_workers,
+    may_be_running,
     named_connections,
+    without_lock,
 )
 from queues.layouts.capabilities import EditsJobs, HasTemplates, HasWorkers, Pauses
 from queues.layouts.shared.counts import Counted
@@ -102,8 +105,27 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         return earliest_at_ends(lines, self.queued_at, partial(self.time_command, counted.queue))
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
-        connections = self.prefetch(client, [queue], time.time())
-        return list_workers(client, queue, self.of_workers(connections_of(queue, connections or {})))
+        recent = self._own(queue, self.prefetch(client, [queue], time.time()))
+        return list_workers(client, queue, recent, lambda: self._own(queue, named_connections(client)))
+
+    def _own(self, queue: Queue, connections: Connections | None) -> list[Connection] | None:
+        return None if connections is None else self.of_workers(connections_of(queue, connections))
+
+    def sparing_running(
+        self, intent: Intent, entries: Sequence[Entry], changes: list[Change]
+    ) -> list[Change]:
+        """Refuses the active jobs that have no lock only because their worker is too busy to renew it."""
+        if intent.state is not State.ACTIVE:
+            return changes
+        client, queue, now = intent.client, intent.queue, time.time()
+        ids = without_lock(client, queue, [entry.value for entry in entries])
+        connections = (self._own(queue, named_connections(client)) or []) if ids else []
+        holds = zip(ids, holds_of(client, queue, ids), strict=True)
+        running = {id for id, hold in holds if hold.since and may_be_running(hold, connections, now)}
+        return [
+            Change(refusal=MAY_BE_RUNNING) if entry.value in running else change
+            for entry, change in zip(entries, changes, strict=True)
+        ]
 
     def of_workers(self, connections: list[Connection]) -> list[Connection]:
         """Of those that bear a queue's name."""

@@ -86,7 +86,7 @@ class BullMQ(BullFamily):
         return super().reader(client, queue, bin)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        return actions.requeue(intent, entries)
+        return self.sparing_running(intent, entries, actions.requeue(intent, entries))
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return actions.delete(intent, entries)

@@ -3,7 +3,7 @@
 import re
 import time
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from queues.broker.client import Client
@@ -17,11 +17,16 @@ from queues.model.worker import Hold, Worker
 UNNAMED = "unnamed"
 """Stands for all workers that have no name, since nothing tells them apart."""
 MOST_RUNNING = 1000
+CLOCK_SLACK = 2
+"""Seconds. Redis gives a connection's age in whole ones, and a job's start is by its worker's clock."""
+MAY_BE_RUNNING = "its lock has lapsed, but the worker that took it is connected and may still be running it"
 
 
 Connection = dict[bytes, bytes]
 Connections = dict[bytes, list[Connection]]
 """Connections by their name, less the part that a named worker adds."""
+Lister = Callable[[], list[Connection] | None]
+"""Lists the present connections of a queue's workers."""
 
 
 def named_connections(client: Client) -> Connections | None:
@@ -55,28 +60,65 @@ def connections_of(queue: Queue, connections: Connections) -> list[Connection]:
     return found
 
 
-def list_workers(client: Client, queue: Queue, connections: Sequence[Connection]) -> list[Worker]:
-    ids = client.call("LRANGE", key_of(queue, b"active"), -MOST_RUNNING, -1)
-    holds, now = holds_of(client, queue, ids), time.time()
-    locks = client.all([("EXISTS", key_of(queue, id) + b":lock") for id in ids])
-    by_name: dict[str, list[Connection]] = {hold.worker or UNNAMED: [] for hold in holds}
-    for connection in connections:
-        by_name.setdefault(key_text(connection[b"name"].partition(b":w:")[2]) or UNNAMED, []).append(
-            connection
-        )
+def list_workers(
+    client: Client, queue: Queue, connections: Sequence[Connection] | None, connected_now: Lister
+) -> list[Worker]:
+    """`connections` may be some seconds old, and is None where the server does not list them."""
+    ids = _active(client, queue)
+    holds, now = dict(zip(ids, holds_of(client, queue, ids), strict=True)), time.time()
+    abandoned: list[bytes] = []
+    # A job with no start has only just been taken. Bull and BullMQ 4 lock it in a second step.
+    if unlocked := without_lock(client, queue, [id for id in ids if holds[id].since]):
+        connections = connected_now()
+        # A job that has finished meanwhile has no lock either.
+        active = set(_active(client, queue))
+        holds = {id: hold for id, hold in holds.items() if id in active}
+        unlocked = without_lock(client, queue, [id for id in unlocked if id in active])
+        abandoned = [id for id in unlocked if not may_be_running(holds[id], connections or (), now)]
+    by_name: dict[str, list[Connection]] = {hold.worker or UNNAMED: [] for hold in holds.values()}
+    for connection in connections or ():
+        by_name.setdefault(_name_of(connection), []).append(connection)
     workers = []
     for name, own in sorted(by_name.items()):
-        held = [(hold, lock) for hold, lock in zip(holds, locks, strict=True) if hold.worker == name]
-        signs = [hold.since or 0 for hold, _ in held] + [
-            now - (number(each.get(b"idle")) or 0) for each in own
-        ]
-        # A lock is renewed for as long as its worker lives, and outlasts it by a little.
-        alive = True if own else None if any(lock for _, lock in held) else False
-        addresses = ", ".join(key_text(each.get(b"addr", b"")) for each in own[:3])
-        details = f"{len(own)} connections: {addresses}" if len(own) > 1 else addresses
-        worker = Worker.holding(name, holds, max(signs) or None, alive, details)
-        workers.append(replace(worker, abandoned=sum(not lock for _, lock in held)))
+        held = [hold for hold in holds.values() if hold.worker == name]
+        signs = [hold.since or 0 for hold in held] + [now - (number(each.get(b"idle")) or 0) for each in own]
+        left = sum(holds[id].worker == name for id in abandoned)
+        # A lock outlasts its worker by a little, and lapses under one that is too busy to renew it.
+        is_gone = connections is not None and left == len(held)
+        alive = True if own else False if is_gone else None
+        worker = Worker.holding(name, held, max(signs) or None, alive, _details(own, connections is not None))
+        workers.append(replace(worker, abandoned=left, processes=1 if connections is None else len(own)))
     return workers
+
+
+def may_be_running(hold: Hold, connections: Sequence[Connection], now: float) -> bool:
+    """Whether the worker that took a job may still be connected: one of its name has been since then."""
+    return any(
+        now - (number(each.get(b"age")) or 0) <= (hold.since or now) + CLOCK_SLACK
+        for each in connections
+        if hold.worker in (UNNAMED, _name_of(each))
+    )
+
+
+def _active(client: Client, queue: Queue) -> list[bytes]:
+    ids: list[bytes] = client.call("LRANGE", key_of(queue, b"active"), -MOST_RUNNING, -1)
+    return ids
+
+
+def without_lock(client: Client, queue: Queue, ids: Sequence[bytes]) -> list[bytes]:
+    locks = client.all([("EXISTS", key_of(queue, id) + b":lock") for id in ids])
+    return [id for id, lock in zip(ids, locks, strict=True) if not lock]
+
+
+def _name_of(connection: Connection) -> str:
+    return key_text(connection[b"name"].partition(b":w:")[2]) or UNNAMED
+
+
+def _details(own: Sequence[Connection], listed: bool) -> str:
+    if not own:
+        return "not connected" if listed else ""
+    addresses = ", ".join(key_text(each.get(b"addr", b"")) for each in own[:3])
+    return f"{len(own)} connections: {addresses}" if len(own) > 1 else addresses
 
 
 def holds_of(client: Client, queue: Queue, ids: Sequence[bytes]) -> list[Hold]:

@@ -10,7 +10,7 @@ from queues.broker.replies import pairs
 from queues.errors import Problem
 from queues.layouts.base import SampleContext, Sampling
 from queues.model.change import Command
-from queues.model.keys import digest
+from queues.model.keys import digest, key_text
 from queues.model.queue import KeyUse, Queue, State
 from queues.model.sample import Head, Movement, Reading
 from queues.model.times import unix_time
@@ -174,7 +174,11 @@ def _heads(
     names = [digest(group.delivered + group.name) for group in behind] or [digest(next_id)]
     since = {head.digest: head.since for head in context.last.heads} if context.last else {}
     sent, now = unix_time(order(next_id)[0]), context.now
-    return tuple(Head(name, 0, since.get(name, now), now, sent) for name in names)
+    readers = [key_text(group.name) for group in behind] if len(groups) > 1 else [None]
+    return tuple(
+        Head(name, 0, since.get(name, now), now, sent, reader)
+        for name, reader in zip(names, readers, strict=True)
+    )
 
 
 def _died(

@@ -1,0 +1,49 @@
+"""Noticing the messages that a restart, a failover or a flush of Redis has taken from a queue."""
+
+from queues.model.queue import State
+from queues.model.sample import Loss, Reading
+
+SHOWN_FOR = 600
+"""Seconds."""
+LEAST_FALL = 5
+"""Workers may take fewer than this between two looks, however slow they are."""
+
+_SETTLED = (State.DEAD, State.PARKED)
+"""No worker takes a message from these."""
+
+
+def after_restart(before: Reading, after: Reading, now: float) -> Loss | None:
+    """What fell across a restart or failover by more than workers can account for."""
+    earlier, later = _counts(before), _counts(after)
+    falls = {
+        state: (count, later[state]) for state, count in earlier.items() if later.get(state, count) < count
+    }
+    records_wiped = any(falls[state][1] == 0 for state in (*_SETTLED, State.DONE) if state in falls)
+    workers_took_none = not (before.trend and before.trend.working)
+    falls.pop(State.DONE, None)
+    if not (records_wiped or workers_took_none):
+        falls = {state: fall for state, fall in falls.items() if state in _SETTLED or _is_steep(*fall)}
+    return Loss(now, falls) if falls else None
+
+
+def after_flush(before: Reading, after: Reading, now: float) -> Loss | None:
+    """The flush may have been of another database, so a queue that still holds as much has lost nothing."""
+    loss = after_restart(before, after, now)
+    if loss is None or 2 * sum(_counts(after).values()) >= sum(_counts(before).values()):
+        return None
+    return Loss(now, loss.counts, flushed=True)
+
+
+def still_shown(before: Reading | None, now: float) -> Loss | None:
+    loss = before.loss if before else None
+    return loss if loss and now - loss.at < SHOWN_FOR else None
+
+
+def _counts(reading: Reading) -> dict[State, int]:
+    if reading.backlog_is_lower_bound:
+        return {State.WAITING: reading.backlog or 0} | reading.counts
+    return reading.counts
+
+
+def _is_steep(before: int, after: int) -> bool:
+    return before - after >= max(LEAST_FALL, before / 2)
