@@ -59,6 +59,10 @@ def _vitals(info: dict[str, str]) -> Vitals:
     )
 
 
+def is_short_of_memory(vitals: Vitals, memory_alert: float) -> bool:
+    return bool(vitals.limit) and vitals.used >= memory_alert * vitals.limit
+
+
 def memory_words(vitals: Vitals) -> str:
     used = humanize.naturalsize(vitals.used)
     if not vitals.limit:
@@ -79,9 +83,8 @@ class Remark:
 
 
 def remarks(client: Client, vitals: Vitals, memory_alert: float) -> list[Remark]:
-    full = vitals.limit and vitals.used >= memory_alert * vitals.limit
     blocked = f"{vitals.blocked:,} blocked on a pop or another blocking call. Idle workers count here."
-    level = "bad" if full else "good"
+    level = "bad" if is_short_of_memory(vitals, memory_alert) else "good"
     return [
         Remark("Memory", level if vitals.limit else "", memory_words(vitals)),
         _eviction(vitals),

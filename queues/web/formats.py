@@ -12,13 +12,14 @@ from flask import Flask, g, url_for
 from markupsafe import Markup
 
 from queues import phrases
+from queues.alerts.cases import SERVER
 from queues.alerts.rules import state_of_rule
 from queues.messages import render
 from queues.model.keys import digest, key_text
 from queues.model.queue import Queue, State
-from queues.model.sample import Reading
+from queues.model.sample import Reading, Sample
 from queues.monitor import figures
-from queues.monitor.vitals import memory_words
+from queues.monitor.vitals import is_short_of_memory, memory_words
 from queues.operations import wording
 from queues.web.context import deck, has_role, may_act, overview
 from queues.web.sparkline import sparkline
@@ -52,7 +53,7 @@ def install(app: Flask) -> None:
         "counted": phrases.counted,
         "flow": figures.flow_text,
         "unmeasured_flow": figures.unmeasured_flow,
-        "memory_words": memory_words,
+        "memory_warning": memory_warning,
         "per_minute": phrases.per_minute,
         "time_to_drain": figures.time_to_drain,
         "sentence": lambda text: text[:1].upper() + text[1:],
@@ -94,6 +95,15 @@ def _queue_page() -> str:
     if "queue_page" not in g:
         g.queue_page = url_for("queue.page")
     return str(g.queue_page)
+
+
+def memory_warning(sample: Sample) -> str | None:
+    """While a server's memory alert is open: the words that follow the server's name."""
+    if "memory" not in sample.concerns.get(SERVER, ()) or not (vitals := sample.vitals):
+        return None
+    if is_short_of_memory(vitals, deck().settings.memory_alert):
+        return f"is short of memory: it uses {memory_words(vitals)}"
+    return f"was short of memory, and now uses {memory_words(vitals)}"
 
 
 def when(moment: float) -> Markup:
