@@ -15,7 +15,7 @@ from queues import phrases
 from queues.alerts.cases import SERVER
 from queues.alerts.rules import state_of_rule
 from queues.messages import render
-from queues.model.keys import digest, key_text
+from queues.model.keys import digest
 from queues.model.queue import Queue, State
 from queues.model.sample import Reading, Sample
 from queues.monitor import figures
@@ -35,7 +35,7 @@ def install(app: Flask) -> None:
         if endpoint == "static":
             values["v"] = version(values["filename"])
 
-    cipher = app.extensions["deck"].cipher
+    cipher, mask = app.extensions["deck"].cipher, app.extensions["deck"].catalog.mask
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "settings": app.extensions["deck"].settings,
@@ -60,11 +60,11 @@ def install(app: Flask) -> None:
         "state_of_rule": state_of_rule,
         "sparkline": sparkline,
         "duration": phrases.duration,
-        "key": key_text,
+        "key": mask.key,
         "one_line": render.one_line,
         "outcome": wording.outcome,
         "label": wording.label,
-        "chosen": wording.chosen,
+        "chosen": lambda filter: mask.summary(wording.chosen(filter)),
         "untimed": wording.untimed,
         "returns": wording.returns,
         "ref": cipher.ref_token,
