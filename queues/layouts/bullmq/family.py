@@ -46,6 +46,12 @@ _OTHER_BINS = {
     State.DEAD: (b"failed",),
     State.DONE: (b"completed",),
 }
+_OWN_KEY = re.compile(
+    rb"wait|paused|active|waiting-children|prioritized|priority|delayed|delay|completed|failed|repeat|marker"
+    rb"|events|limiter.*|metrics:(?:completed|failed):data|.+:(?:logs|unsuccessful)",
+    re.DOTALL,
+)
+"""What follows a queue's name in its lists, sorted sets and streams."""
 
 _connections: WeakKeyDictionary[Client, tuple[float, Connections | None]] = WeakKeyDictionary()
 
@@ -82,7 +88,10 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool]:
         bases = {key_of(queue, b"") for queue in queues}
-        return lambda key: any(key[: colon.end()] in bases for colon in re.finditer(b":", key))
+        return lambda key: any(
+            key[: colon.end()] in bases and _OWN_KEY.fullmatch(key, colon.end())
+            for colon in re.finditer(b":", key)
+        )
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
         last = _connections.get(client)

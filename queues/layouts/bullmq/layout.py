@@ -9,23 +9,23 @@ from queues.broker.readers.base import Reader
 from queues.broker.readers.spans import Span
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
-from queues.layouts.bullmq import actions, templates
+from queues.layouts.bullmq import actions, pause, templates
 from queues.layouts.bullmq.evidence import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
 from queues.layouts.bullmq.flow import movement_of
+from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.markers import UnmarkedReader, discount_markers
 from queues.layouts.bullmq.meta import VERSIONS, read_meta, unrecognised
-from queues.layouts.bullmq.pause import pausing
 from queues.layouts.bullmq.workers import connections_of
+from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.change import Change, Command, Guard
-from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, State
 from queues.model.template import Template
 
 
-class BullMQ(BullFamily):
+class BullMQ(BullFamily, DoubtsFailures):
     name = "bullmq"
     waiting_bins = (b"wait", b"paused", b"prioritized", b"waiting-children")
 
@@ -102,18 +102,19 @@ class BullMQ(BullFamily):
         return meta.line, meta.guards
 
     def pause(self, client: Client, queue: Queue, paused: bool, seconds: float | None) -> list[Change]:
-        return pausing(client, queue, paused, read_meta(client, queue).version)
+        return pause.pausing(client, queue, paused, read_meta(client, queue).version)
 
-    def pause_mark(self, client: Client, queue: Queue) -> str:
-        newest = client.call("XREVRANGE", key_of(queue, b"events"), "+", "-", "COUNT", 1)
-        return key_text(newest[0][0]) if newest else "0-0"
+    def is_paused(self, client: Client, queue: Queue) -> bool:
+        return pause.is_paused(client, queue)
 
-    def resumed_since(self, client: Client, queue: Queue, mark: str) -> bool:
-        while events := client.call("XRANGE", key_of(queue, b"events"), f"({mark}", "+", "COUNT", 500):
-            if any(fields[:2] == [b"event", b"resumed"] for _, fields in events):
-                return True
-            mark = key_text(events[-1][0])
-        return False
+    def mark_pause(self, client: Client, queue: Queue, timed: bool) -> str:
+        return pause.mark_pause(client, queue)
+
+    def follow_pause(self, client: Client, queue: Queue, mark: str) -> str | None:
+        return pause.follow_pause(client, queue, mark)
+
+    def doubt(self, body: bytes, settings: Settings, now: float) -> str | None:
+        return doubt_stalled(body, now)
 
 
 LAYOUT = BullMQ()
