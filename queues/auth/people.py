@@ -35,6 +35,7 @@ class People:
         self._settings, self._store, self.records = settings, store, store.people
         self.sign_ins = SignIns(store.sign_ins)
         self._last_known: dict[str, Person] = {}
+        self._shut_out: set[str] = set()
 
     @cached_property
     def admin_token(self) -> str:
@@ -84,12 +85,22 @@ class People:
                 raise Forbidden(f"{name} signs in here with a password.")
             if override := self.records.overrides(name).get(name):
                 if override.role is None:
-                    raise Forbidden(f"{name} has been removed from qdeck. An admin can let them in again.")
+                    raise _removed(name)
                 self.records.update_user(name, role=override.role)
         return Identity(name, user.nonce)
 
     def from_proxy(self, name: str) -> Person:
-        return Person(valid_name(name), self._outside_role(name, []))
+        """While the store is down, only those whom this worker has seen to be removed are refused."""
+        person = Person(valid_name(name), self._outside_role(name, []))
+        with suppress(StoreFailed):
+            override = self.records.overrides(person.name).get(person.name)
+            if override and override.role is None:
+                self._shut_out.add(person.name)
+            else:
+                self._shut_out.discard(person.name)
+        if person.name in self._shut_out:
+            raise _removed(person.name)
+        return person
 
     def with_pass(self, pass_: Pass, origin: Origin) -> Person | None:
         def look_up() -> Person | None:
@@ -163,12 +174,11 @@ class People:
                 self.records.set_override(Override(user.name, role, actor, time.time()))
 
     def remove_user(self, name: str, actor: str) -> None:
-        """Somebody from the provider stays shut out, until `follow_provider`."""
+        """The name is shut out of the provider and the proxy too, until `follow_provider` or `add_user`."""
         user = self.user(name)
         with self._recorded(actor, Subject.USER, f"Remove the user {user.name}"):
             self.records.remove_user(user.name)
-            if not user.password_hash:
-                self.records.set_override(Override(user.name, None, actor, time.time()))
+            self.records.set_override(Override(user.name, None, actor, time.time()))
 
     def follow_provider(self, name: str, actor: str) -> None:
         """Ends their sign-ins too, since only the next one tells which role the provider gives."""
@@ -246,6 +256,10 @@ class People:
         else:
             self._last_known.pop(key, None)
         return person
+
+
+def _removed(name: str) -> Forbidden:
+    return Forbidden(f"{name} has been removed from qdeck. An admin can let them in again.")
 
 
 def _not_found(what: str, name: str) -> NotFound:

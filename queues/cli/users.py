@@ -60,7 +60,7 @@ def change_user(deck: Deck, name: str, role: str | None, password: bool, as_json
 @click.argument("name")
 @with_deck
 def remove_user(deck: Deck, name: str, as_json: bool) -> None:
-    """Remove a user, which ends their sign-ins. One from single sign-on stays shut out."""
+    """Remove a user, which ends their sign-ins. Single sign-on refuses the name too."""
     deck.people.remove_user(name, operator())
     _show(deck.people.records.users(), as_json)
 

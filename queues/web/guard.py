@@ -9,7 +9,7 @@ from functools import partial
 from flask import Flask, Response, current_app, g, request, session
 from flask_wtf.csrf import CSRFError, CSRFProtect
 
-from queues.auth.people import Person
+from queues.auth.people import People, Person
 from queues.auth.sign_ins import Identity, Origin, Pass
 from queues.errors import Forbidden, Invalid, Problem, StoreFailed, Unauthenticated
 from queues.model.role import Role
@@ -55,6 +55,8 @@ def sign_in(identity: Identity, seconds: float) -> None:
 
 
 def sign_out() -> None:
+    if g.get("by_proxy"):
+        raise Invalid("A proxy signs you in, so sign out there.")
     pass_ = held_pass()
     session.clear()
     g.pop("person")
@@ -125,12 +127,20 @@ def _identify(bearer: str | None) -> Person:
         g.recheck = partial(people.with_token, bearer)
         return people.with_bearer(bearer, request.remote_addr or "")
     if name := request.environ.get(PROXY_USER):
+        g.by_proxy, g.recheck = True, partial(_from_proxy, people, name)
         return people.from_proxy(name)
     if pass_ := held_pass():
         g.recheck = partial(people.with_pass, pass_, _origin())
         if person := people.with_pass(pass_, _origin()):
             return person
     raise Unauthenticated("Sign in, or send a token as `Authorization: Bearer`.")
+
+
+def _from_proxy(people: People, name: str) -> Person | None:
+    try:
+        return people.from_proxy(name)
+    except Forbidden:
+        return None
 
 
 def _watch_stream(response: Response) -> Response:

@@ -29,6 +29,12 @@ class SignInChoice(BaseModel):
     id: str | None = None
 
 
+@blueprint.app_template_global()
+def has_single_sign_on() -> bool:
+    settings = deck().settings
+    return bool(settings.oidc or (settings.proxy and settings.proxy.user_header))
+
+
 @blueprint.get("")
 def page() -> str:
     records = deck().people.records

@@ -102,7 +102,7 @@ qdeck.failure = ({ xhr }) => {
   });
 
   // A refresh that is refused after a sign-out would send the page to another address first.
-  document.getElementById("sign-out").addEventListener("submit", () => (leaving = true));
+  document.getElementById("sign-out")?.addEventListener("submit", () => (leaving = true));
   setInterval(askForWhatIsDue, 100);
   document.addEventListener("toggle", askForWhatIsDue, true);
   document.addEventListener("DOMContentLoaded", askForWhatIsDue);
