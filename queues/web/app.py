@@ -25,6 +25,7 @@ from queues.web import (
     formats,
     guard,
     keys,
+    logs,
     metrics,
     pages,
     people,
@@ -40,6 +41,7 @@ MAX_REQUEST_BYTES = 1_000_000
 
 
 def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask:
+    logs.hide_queries()
     deck = Deck(settings or load_settings())
     # A wheel carries the two folders inside the package; a checkout has them beside it.
     package = Path(__file__).parents[1]
