@@ -5,6 +5,7 @@ import time
 from flask import Blueprint, request
 from pydantic import Field
 
+from queues.errors import Invalid
 from queues.model.queue import Queue
 from queues.monitor.stretch import Stretch
 from queues.operations.timeline import Timeline, read_timeline
@@ -27,5 +28,11 @@ class TimelineQuery(Stretch):
 
 @blueprint.get("/timeline")
 def page() -> str:
-    timeline, queue = validated(TimelineQuery, request.args).read()
-    return live_or_page("timeline", timeline=timeline, queue=queue)
+    """A time that cannot be read is explained beside its field, which keeps what was typed."""
+    try:
+        query, mistake = validated(TimelineQuery, request.args), None
+    except Invalid as problem:
+        place = {name: request.args.get(name, "") for name in ("queue", "server", "layout")}
+        query, mistake = validated(TimelineQuery, place), str(problem)
+    timeline, queue = query.read()
+    return live_or_page("timeline", timeline=timeline, queue=queue, mistake=mistake)
