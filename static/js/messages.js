@@ -15,6 +15,7 @@
   const copiesWhenTicked = new WeakMap();
   let actedOn = list;
   let count = 0;
+  let acting = false;
 
   // Where one of several equal bodies has left, nothing shows whether it was the ticked one.
   function dropDoubtfulTicks() {
@@ -23,7 +24,7 @@
     }
     const cleared = count - ticks().filter((tick) => tick.checked).length;
     const text = cleared === 1 ? "1 tick was cleared, since its message has left this page." : `${cleared} ticks were cleared, since their messages have left this page.`;
-    if (cleared > 0) list.querySelector("#cleared").textContent = text;
+    if (cleared > 0 && !acting) list.querySelector("#cleared").textContent = text;
     countTicks();
   }
 
@@ -45,12 +46,18 @@
   list.addEventListener("htmx:afterSwap", dropDoubtfulTicks);
   countTicks();
 
-  // An action clears the ticks. One that was asked for in a row clears only that row's.
+  // An action clears the ticks, unless it fails. One that was asked for in a row clears only that row's.
   document.addEventListener("click", ({ target }) => {
     if (target.closest("button") && !target.closest("dialog")) actedOn = target.closest(".messages li") ?? list;
   });
+  const notices = document.getElementById("notices");
   document.addEventListener("htmx:beforeRequest", ({ detail }) => {
-    if (detail.target.id !== "notices") return;
+    if (detail.target !== notices) return;
+    acting = true;
+    detail.xhr.addEventListener("loadend", () => (acting = false));
+  });
+  notices.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target !== notices || notices.lastElementChild?.matches(".failed")) return;
     ticks(actedOn).forEach((tick) => (tick.checked = false));
     countTicks();
   });
