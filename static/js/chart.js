@@ -60,7 +60,7 @@
   function figure(line, point) {
     const value = line.value(point);
     const bound = line.flow && point.flow_is_lower_bound;
-    if (value === null) return bound && !point.backlog ? "keeping up" : "?";
+    if (value === null) return bound && !point.backlog ? "none seen" : "?";
     return `${bound ? "≥ " : ""}${value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 })}${line.unit ?? ""}`;
   }
 
