@@ -3,14 +3,23 @@
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from queues.errors import Conflict
+from queues.layouts import LAYOUTS
+from queues.layouts.base import Intent
+from queues.layouts.rq.actions import ALIVE, MAY_BE_ALIVE, MAY_OUTLIVE
+from queues.layouts.shared.doubts import MAY_BE_RUNNING
+from queues.messages.search import Filter
+from queues.model.queue import State
 from tests.frameworks.drivers.base import Driver
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
+from tests.frameworks.suite import reading
 from tests.support.operations import act, messages, refs
 from tests.support.processes import eventually
 
@@ -55,6 +64,23 @@ def deck(open_deck, driver):
     return open_deck(config, poll="100ms")
 
 
+def rq_job(r, tag):
+    return next(
+        key for key in r.scan_iter("rq:job:*", _type="hash") if tag.encode() in r.hget(key, "description")
+    )
+
+
+def let_heartbeat_run_out(r, tag):
+    assert r.pexpire(b"rq:worker:" + r.hget(rq_job(r, tag), "worker_name"), 0)
+
+
+def let_time_pass(r, tag):
+    """As it is 100 s after the start of an RQ job whose worker was killed, well within its timeout."""
+    let_heartbeat_run_out(r, tag)
+    started = datetime.now(UTC) - timedelta(seconds=100)
+    r.hset(rq_job(r, tag), "started_at", started.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
+
+
 @pytest.fixture
 def crash(r, driver, deck, cleanup):
     """Gives the workers, of which the first has died holding "lost". The second is running "live"."""
@@ -70,6 +96,8 @@ def crash(r, driver, deck, cleanup):
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGKILL)
     cleanup.callback(r.delete, "test:slow")
+    if driver.layout == "rq":
+        let_time_pass(r, "lost")
 
     def both():
         deck.monitor.look_now()
@@ -119,7 +147,81 @@ def test_a_frameworks_live_job_is_left_even_if_it_is_named(r, driver, deck, cras
     finish(r, driver)
 
 
+@pytest.fixture
+def running(r, driver, cleanup):
+    """Starts an RQ worker with some options, and gives its process once it is running the job "slow"."""
+
+    def start(*options):
+        r.set("test:slow", 1)
+        driver.enqueue("mail", ["slow"])
+        command = driver.worker_command
+        driver.worker_command = lambda queue: [*command(queue), *options]
+        process = cleanup.enter_context(driver.worker("mail"))
+        cleanup.callback(r.delete, "test:slow")
+        eventually(lambda: r.hget("test:pids", "slow"), 60)
+        return process
+
+    return start
+
+
+def refusal(deck):
+    """Why the one active job would not be requeued, if so."""
+    queue = deck.catalog.find("mail")
+    selection = deck.select(queue, State.ACTIVE, Filter())
+    (message,) = messages(deck, state="active")
+    intent = Intent(selection.client, queue, State.ACTIVE, selection.bin(0))
+    return selection.layout.requeue(intent, [selection.find(message.ref)])[0].refusal
+
+
+@pytest.mark.parametrize("driver", [RQDriver, RQ1Driver], indirect=True)
+def test_a_worker_that_no_longer_listens_keeps_its_job_and_counts_while_it_beats(r, driver, deck, running):
+    running("--job-monitoring-interval", "1")
+    r.execute_command("ACL", "SETUSER", "default", "-subscribe")
+    assert r.client_kill_filter(_type="pubsub") == 1
+    eventually(lambda: reading(deck, "mail").workers == 1, 60)
+    (worker,) = deck.workers(deck.catalog.find("mail"))
+    assert (worker.alive, worker.held, refusal(deck)) == (None, 1, MAY_BE_ALIVE)
+    r.delete("test:slow")
+    driver.wait_until_ran(["slow"])
+    assert (driver.ran(), r.llen("rq:queue:mail")) == ({"slow": 1}, 0)
+
+
 @pytest.mark.parametrize("driver", [RQDriver], indirect=True)
-def test_a_worker_that_has_only_lost_its_connection_keeps_its_job(r, driver, deck, crash):
-    r.client_kill_filter(_type="pubsub")
-    assert act(deck, "requeue", worker=crash[1].name).refused == 1
+def test_a_killed_worker_is_uncounted_at_once_and_gone_once_its_heartbeat_has_run_out(r, deck, running):
+    process = running()
+    assert reading(deck, "mail").workers == 1
+    for pid in (process.pid, int(r.hget("test:pids", "slow"))):
+        os.kill(pid, signal.SIGKILL)
+    eventually(lambda: not r.pubsub_channels())
+    assert (reading(deck, "mail").workers, refusal(deck)) == (0, MAY_BE_ALIVE)
+    let_time_pass(r, "slow")
+    assert (deck.workers(deck.catalog.find("mail"))[0].alive, refusal(deck)) == (False, None)
+
+
+@pytest.mark.parametrize(
+    ("driver", "kind", "reason"),
+    [(RQDriver, "Worker", ALIVE), (RQ1Driver, "Worker", ALIVE), (RQDriver, "SpawnWorker", MAY_OUTLIVE)],
+    indirect=["driver"],
+)
+def test_a_job_that_outlives_its_worker_is_left_even_after_the_last_heartbeat(
+    r, driver, deck, running, kind, reason
+):
+    process = running("--worker-class", f"rq.worker.{kind}")
+    process.kill()
+    process.wait()
+    let_heartbeat_run_out(r, "slow")
+    reading(deck, "mail")
+    assert refusal(deck) == reason
+    r.delete("test:slow")
+    driver.wait_until_ran(["slow"])
+
+
+@pytest.mark.parametrize("driver", [RQDriver, RQ1Driver], indirect=True)
+def test_no_policy_sends_a_job_that_rq_failed_as_abandoned_until_its_timeout(r, driver, deck, running):
+    running()
+    r.zadd("rq:wip:mail", dict.fromkeys(r.zrange("rq:wip:mail", 0, -1), 1))
+    assert driver.counts("mail")["dead"] == 1
+    reading(deck, "mail")
+    (dead,), now = messages(deck), time.time()
+    doubts = [LAYOUTS["rq"].doubt(dead.body, deck.settings, at) for at in (now, now + 181)]
+    assert doubts == [MAY_BE_RUNNING, None]

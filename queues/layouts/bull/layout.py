@@ -89,7 +89,7 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
         return ("ZREM", key_of(queue, b"priority"), id)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        return actions.requeue(intent, entries)
+        return self.sparing_running(intent, entries, actions.requeue(intent, entries))
 
     def doubt(self, body: bytes, settings: Settings, now: float) -> str | None:
         return doubt_stalled(body, now)

@@ -8,7 +8,8 @@ from typing import Any
 
 from queues.layouts.base import Intent
 from queues.layouts.rq.keys import job_id, key_of
-from queues.layouts.rq.workers import holds_of, stay_gone
+from queues.layouts.rq.orphans import may_outlive
+from queues.layouts.rq.workers import are_alive, holds_of
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
@@ -22,7 +23,9 @@ SCHEDULER_MARGIN = 5
 
 ALIVE = "its worker is alive"
 
-MAY_BE_ALIVE = "its worker cannot be shown to have gone"
+MAY_BE_ALIVE = "its worker cannot be shown to have gone until its last heartbeat has run out"
+
+MAY_OUTLIVE = "its worker has gone, but the job's own process may run on until its timeout"
 
 ELSEWHERE = "the job is in another state or queue by now, and only its id was left here"
 
@@ -49,9 +52,9 @@ def recover(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     client, queue = intent.client, intent.queue
     names = [hold.worker or "" for hold in holds_of(client, queue, [entry.value for entry in entries])]
     jobs = [entry._replace(value=job_id(queue, intent.source, entry.value)) for entry in entries]
-    changes = []
-    for entry, job, name, alive, change in zip(
-        entries, jobs, names, stay_gone(client, queue, names), enqueue(intent, jobs), strict=True
+    outliving, changes = may_outlive(client, queue, [job.value for job in jobs]), []
+    for entry, job, name, alive, outlives, change in zip(
+        entries, jobs, names, are_alive(client, queue, names), outliving, enqueue(intent, jobs), strict=True
     ):
         id, execution = job.value, entry.value[len(job.value) + 1 :]
         same = Guard(("HGET", key_of(queue, b"job", id), "worker_name"), key_bytes(name), CHANGED)
@@ -62,6 +65,8 @@ def recover(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         )
         if alive is not False or not name:
             change = Change(refusal=ALIVE if alive else MAY_BE_ALIVE)
+        elif outlives:
+            change = Change(refusal=MAY_OUTLIVE)
         elif not change.refusal:
             change = Change((*change.writes, *(forget if execution else ())), (*change.guards, same))
         changes.append(change)

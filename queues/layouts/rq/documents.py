@@ -10,6 +10,7 @@ from typing import Any
 from queues.broker.client import Client
 from queues.broker.replies import pairs
 from queues.layouts.rq.keys import job_id, key_of
+from queues.layouts.rq.orphans import seconds
 from queues.layouts.shared.documents import document, missing
 from queues.messages.decode import decode
 from queues.model.message import Entry
@@ -26,6 +27,7 @@ _SHOWN = (
     "ended_at",
     "retries_left",
     "worker_name",
+    "timeout",
     "exc_info",
 )
 
@@ -48,6 +50,7 @@ def _document(id: bytes, job: dict[str, Any], due: str | None) -> bytes:
     if not job["status"]:
         return missing(id)
     del job["exc_info"]
+    job["timeout"] = seconds(job["timeout"])
     call, traceback = job.pop("description") or b"", job.pop("traceback", "")
     # The exception is all that follows the indented lines of the last frame.
     after_frames = traceback.rpartition('\n  File "')

@@ -13,7 +13,16 @@ from queues.layouts.capabilities import FindsIds, HasTemplates, HasWorkers, Paus
 from queues.layouts.rq import actions
 from queues.layouts.rq.documents import documents
 from queues.layouts.rq.keys import job_id, key_of, without_execution
-from queues.layouts.rq.workers import holds_of, list_workers, living, members_of, read_processes, serving
+from queues.layouts.rq.orphans import doubt_abandoned
+from queues.layouts.rq.workers import (
+    WorkerCounter,
+    holds_of,
+    list_workers,
+    members_of,
+    read_processes,
+    serving,
+)
+from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.pause_flag import TIMED, follow_flag
 from queues.layouts.shared.refusals import RUNNING
@@ -39,15 +48,18 @@ _REGISTRIES = {
     State.DONE: b"finished",
 }
 _UNLISTED = (b"deferred", b"ready", b"canceled")
-_OTHER_KEYS = (b"results:", b"executions:", b"rl:", b"cron_job", b"cron_scheduler", b"scheduler:")
+_OTHER_KEYS = (b"results:", b"executions:", b"rl:", b"cron_job", b"cron_scheduler")
 _ID_HOLDER = re.compile(rb"(.+?):(?:queue|%b):." % b"|".join((*_REGISTRIES.values(), *_UNLISTED)), re.DOTALL)
 
 
-class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates):
+class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
     name = "rq"
     usual_prefix = b"rq"
     by_id = True
     repeats_ids = True
+
+    def __init__(self) -> None:
+        self._counters: dict[tuple[str, bytes], WorkerCounter] = {}
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -115,10 +127,11 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates):
         return lambda key: key in keys or key.startswith(starts)
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
-        return {
-            prefix: (living(client, prefix), client.each([("EXISTS", prefix + b":suspended")]) == [1])
-            for prefix in {queue.prefix for queue in queues}
-        }
+        common = {}
+        for prefix in {queue.prefix for queue in queues}:
+            workers = self._counters.setdefault((client.id, prefix), WorkerCounter()).working(client, prefix)
+            common[prefix] = workers, client.each([("EXISTS", prefix + b":suspended")]) == [1]
+        return common
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         # RQ drops expired ids before it counts. Looking must not write, so they are subtracted.
@@ -188,6 +201,9 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates):
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         return documents(client, queue, bin, entries)
+
+    def doubt(self, body: bytes, settings: Settings, now: float) -> str | None:
+        return doubt_abandoned(body, now)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return (actions.recover if intent.state is State.ACTIVE else actions.enqueue)(intent, entries)

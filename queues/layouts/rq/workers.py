@@ -1,6 +1,9 @@
-"""RQ's workers, and the jobs that they run."""
+"""RQ's workers, and the jobs that they run.
 
-import time
+A worker shows two signs of life. It listens on its command channel, though RQ 1.16 never listens again once
+that connection has dropped. And each heartbeat keeps its hash from expiring until after the next is due.
+"""
+
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -16,8 +19,8 @@ from queues.model.queue import Queue, State
 from queues.model.worker import Hold, Worker
 
 MOST_RUNNING = 1000
-RECONNECTS_WITHIN = 5
-"""Seconds. RQ tries again every two."""
+_BEAT = ("last_heartbeat", "death")
+SILENT = "not heard on its command channel"
 
 
 class Process(NamedTuple):
@@ -47,13 +50,25 @@ def read_processes(client: Client, prefix: bytes) -> list[Process] | None:
     return [each._replace(queues=b",%b," % each.queues) for each in workers if each.queues and not each.death]
 
 
-def living(client: Client, prefix: bytes) -> list[Process] | None:
-    """Without those that were killed, whose hashes stay for minutes."""
-    if not (workers := read_processes(client, prefix)):
-        return workers
-    names = [key_text(each.key.removeprefix(prefix + b":worker:")) for each in workers]
-    alive = are_alive(client, prefix, names)
-    return [each for each, lives in zip(workers, alive, strict=True) if lives is not False]
+class WorkerCounter:
+    """Tells from poll to poll which workers of one prefix are at work."""
+
+    def __init__(self) -> None:
+        self._first_beats: dict[bytes, bytes] = {}
+        """For each worker that does not listen, its heartbeat when that was first noticed."""
+
+    def working(self, client: Client, prefix: bytes) -> list[Process] | None:
+        """A killed worker's hash stays for minutes, so one that does not listen must be seen to beat."""
+        if not (workers := read_processes(client, prefix)):
+            return workers
+        names = [key_text(each.key.removeprefix(prefix + b":worker:")) for each in workers]
+        heard = are_listening(client, prefix, names)
+        first = self._first_beats = {
+            each.key: self._first_beats.get(each.key, each.last_heartbeat)
+            for each, listens in zip(workers, heard, strict=True)
+            if listens is False
+        }
+        return [each for each in workers if first.get(each.key) != each.last_heartbeat]
 
 
 def serving(workers: Sequence[Process], stem: bytes) -> list[Process]:
@@ -71,11 +86,12 @@ def list_workers(client: Client, queue: Queue) -> list[Worker]:
     }
     names = sorted(processes.keys() | {hold.worker for hold in holds if hold.worker})
     workers = []
-    for name, alive in zip(names, are_alive(client, queue.prefix, names), strict=True):
+    for name, alive in zip(names, are_alive(client, queue, names), strict=True):
         beat, details = None, ""
         if each := processes.get(name):
             beat = moment(key_text(each.last_heartbeat), assume_utc=True)
             details = ", ".join(key_text(part) for part in (each.state, each.hostname, each.version) if part)
+            details = f"{SILENT}; {details}" if alive is None else details
         workers.append(Worker.holding(name, holds, beat, alive, details))
     return workers
 
@@ -89,8 +105,17 @@ def holds_of(client: Client, queue: Queue, values: Sequence[bytes]) -> list[Hold
     ]
 
 
-def are_alive(client: Client, prefix: bytes, names: Sequence[str]) -> Sequence[bool | None]:
-    """A worker listens for commands for as long as it or its job's process lives. Its hash outlasts both."""
+def are_alive(client: Client, queue: Queue, names: Sequence[str]) -> list[bool | None]:
+    """A worker has gone only once both its signs of life have. Until then it is in doubt, which is None."""
+    hashes = client.all([("HMGET", key_of(queue, b"worker", key_bytes(name)), *_BEAT) for name in names])
+    return [
+        None if beat and not death and not listens else listens
+        for listens, (beat, death) in zip(are_listening(client, queue.prefix, names), hashes, strict=True)
+    ]
+
+
+def are_listening(client: Client, prefix: bytes, names: Sequence[str]) -> Sequence[bool | None]:
+    """None where the server does not say."""
     # Where a subclass sets the prefix, the channel keeps the usual one.
     channels = [b"%b:pubsub:%b" % (start, key_bytes(name)) for name in names for start in (prefix, b"rq")]
     with suppress(Refused):
@@ -105,16 +130,3 @@ def _is_replica(client: Client) -> bool:
     """Workers listen at the primary."""
     (info,) = client.each([("INFO", "replication")])
     return isinstance(info, bytes) and NodeInfo.parse(info).is_replica
-
-
-def stay_gone(client: Client, queue: Queue, names: Sequence[str]) -> Sequence[bool | None]:
-    """As `are_alive`, but one that has only lost its connection is given the time to listen again."""
-    alive, deadline = are_alive(client, queue.prefix, names), time.monotonic() + RECONNECTS_WITHIN
-    known = client.all([("EXISTS", key_of(queue, b"worker", key_bytes(name))) for name in names])
-    while any(each is False and exists for each, exists in zip(alive, known, strict=True)):
-        if time.monotonic() > deadline:
-            break
-        time.sleep(0.25)
-        again = are_alive(client, queue.prefix, names)
-        alive = [now if before is False else before for before, now in zip(alive, again, strict=True)]
-    return alive
