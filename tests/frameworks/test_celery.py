@@ -147,6 +147,19 @@ class TestCelery(EveryFramework):
         r.execute_command("ACL", "SETUSER", "default", "-zcard")
         assert sample(deck)["mail"] == {"waiting": 0}
 
+    def test_what_a_killed_worker_held_is_overdue_or_held_too_long(self, driver, deck, r):
+        driver.enqueue("mail", ["later"], delay=600)
+        driver.enqueue("mail", ["slow", "prefetched"])
+        with driver.worker("mail"):
+            eventually(lambda: driver.ran() and r.hlen("unacked") == 2, 60)
+        mail = Watching(deck)
+        mail.discover()
+        assert (mail.look().overdue, mail.reading.trend.overdue_for) == (0, 0)
+        mail.now += 1200
+        assert (mail.look().overdue, mail.reading.counts) == (1, {"waiting": 0, "delayed": 1, "active": 1})
+        assert mail.reading.trend.overdue_for > 500 and mail.reading.trend.held > 1100
+        assert "overdue" in mail.health.summary
+
     def test_many_held_jobs_are_unknown_until_their_count_is_complete(self, driver, deck, monkeypatch):
         monkeypatch.setattr("queues.layouts.celery.held.HELD_STEPS", 1)
         driver.settings["worker_prefetch_multiplier"] = 0

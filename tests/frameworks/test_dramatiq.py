@@ -8,6 +8,7 @@ from tests.frameworks.drivers.dramatiq import DramatiqDriver
 from tests.frameworks.suite import TAGS, WithDeadLetters, count, largest_script, reading, snapshot
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
+from tests.support.watching import Watching
 
 
 class TestDramatiq(WithDeadLetters):
@@ -134,3 +135,16 @@ class TestDramatiq(WithDeadLetters):
         # A body is sent twice: in the guard, and in the write or the undo.
         assert largest_script(r, work) < 2.5 * BATCH_BYTES
         assert r.llen("dramatiq:mail") == r.hlen("dramatiq:mail.msgs") == (30 if state == "dead" else 0)
+
+
+def test_a_delayed_job_that_no_worker_runs_is_overdue_until_it_goes(server, r, open_deck):
+    driver = DramatiqDriver(server)
+    driver.enqueue("mail", ["first"], delay=600)
+    (first,) = r.hkeys("dramatiq:mail.DQ.msgs")
+    driver.enqueue("mail", map(str, range(100)), delay=6000)
+    mail = Watching(open_deck(""))
+    mail.discover()
+    mail.now += 1200
+    assert (mail.run(20).trend.overdue_for > 500, "overdue" in mail.health.summary) == (True, True)
+    r.hdel("dramatiq:mail.DQ.msgs", first)
+    assert mail.run(1).trend.overdue_for == 0

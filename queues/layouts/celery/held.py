@@ -1,11 +1,11 @@
 """The messages that Celery's workers have taken, which all queues keep in one hash."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from queues.broker.client import Client
 from queues.errors import Problem, Refused
@@ -19,51 +19,77 @@ HELD_STEPS = 5
 """Steps of about a thousand held messages in one sample."""
 
 
+class HeldMessage(NamedTuple):
+    queue: bytes
+    has_eta: bool
+    since: float
+    """When its worker could first have run it: when it was taken, or its ETA if that is later."""
+
+
+@dataclass
+class Holds:
+    """The messages that workers hold of one queue, as their `since` in order."""
+
+    delayed: list[float] = field(default_factory=list)
+    active: list[float] = field(default_factory=list)
+
+
 @dataclass
 class Held:
     """What workers hold under one prefix. A message is read once; after that, only its tag is."""
 
     lock: threading.Lock = field(default_factory=threading.Lock)
-    known: dict[bytes, tuple[bytes, float]] = field(default_factory=dict)
+    known: dict[bytes, HeldMessage] = field(default_factory=dict)
     seen: set[bytes] = field(default_factory=set)
     cursor: bytes = b"0"
     mark: list[Any] | None = None
     """The index's size and newest member when the last pass began."""
-    dues: dict[bytes, list[float]] | None = None
-    """By queue and in order, as of the last complete pass. A message with no ETA has 0."""
+    holds: dict[bytes, Holds] | None = None
+    """By queue, as of the last complete pass."""
 
-    def refresh(self, client: Client, prefix: bytes) -> dict[bytes, list[float]] | None:
+    def refresh(self, client: Client, prefix: bytes) -> dict[bytes, Holds] | None:
         with self.lock:
             try:
                 self._go_on(client, prefix)
             except Refused:
-                self.cursor, self.dues = b"0", None
+                self.cursor, self.holds = b"0", None
             except Problem:
-                self.cursor, self.dues = b"0", None
+                self.cursor, self.holds = b"0", None
                 raise
-            return self.dues
+            return self.holds
 
     def _go_on(self, client: Client, prefix: bytes) -> None:
         index = prefix + HELD_INDEX
         if self.cursor == b"0":
             mark = client.all([("ZCARD", index), ("ZRANGE", index, -1, -1, "WITHSCORES")])
-            if mark == self.mark and self.dues is not None:
+            if mark == self.mark and self.holds is not None:
                 return
             self.mark, self.seen = mark, set()
         for _ in range(HELD_STEPS):
             self.cursor, pairs = client.call("ZSCAN", index, self.cursor, "COUNT", 1000)
-            self.seen.update(pairs[::2])
-            self.known |= read_held(client, prefix, [tag for tag in pairs[::2] if tag not in self.known])
+            taken = times_taken(pairs)
+            self.seen.update(taken)
+            # A message that was restored and taken again has its old tag.
+            new = {
+                tag: at for tag, at in taken.items() if tag not in self.known or self.known[tag].since < at
+            }
+            self.known |= read_held(client, prefix, new)
             if self.cursor == b"0":
                 self.known = {tag: self.known[tag] for tag in self.seen & self.known.keys()}
-                self.dues = {}
-                for stem, due in sorted(self.known.values()):
-                    self.dues.setdefault(stem, []).append(due)
+                self.holds = {}
+                for each in sorted(self.known.values()):
+                    own = self.holds.setdefault(each.queue, Holds())
+                    (own.delayed if each.has_eta else own.active).append(each.since)
                 return
 
 
-def read_held(client: Client, prefix: bytes, tags: Sequence[bytes]) -> dict[bytes, tuple[bytes, float]]:
-    """The queue and the ETA of each message that is still held."""
+def times_taken(pairs: Sequence[bytes]) -> dict[bytes, float]:
+    """By tag, from a page of the index."""
+    return {tag: float(score) for tag, score in zip(pairs[::2], pairs[1::2], strict=True)}
+
+
+def read_held(client: Client, prefix: bytes, taken: Mapping[bytes, float]) -> dict[bytes, HeldMessage]:
+    """Those of some messages that are still held."""
 
     @cache
     def queue_of(exchange: bytes, route: bytes) -> bytes:
@@ -75,7 +101,7 @@ def read_held(client: Client, prefix: bytes, tags: Sequence[bytes]) -> dict[byte
         )
         return min(bound, default=route)
 
-    places = {}
+    places, tags = {}, list(taken)
     # Bodies may be large, so few are in memory at once.
     for start in range(0, len(tags), 100):
         some = tags[start : start + 100]
@@ -83,5 +109,6 @@ def read_held(client: Client, prefix: bytes, tags: Sequence[bytes]) -> dict[byte
             match parsed(text or b""):
                 case [dict() as envelope, exchange, route]:
                     names = (str(each or "").encode(errors="replace") for each in (exchange, route))
-                    places[tag] = queue_of(*names), moment(job_of(envelope).get("eta"), assume_utc=True) or 0
+                    eta = moment(job_of(envelope).get("eta"), assume_utc=True)
+                    places[tag] = HeldMessage(queue_of(*names), eta is not None, max(eta or 0, taken[tag]))
     return places

@@ -1,7 +1,6 @@
 """Celery with the Redis broker: lists of envelopes, one hash of what workers hold, and results."""
 
 import re
-import time
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -13,11 +12,11 @@ from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
-from queues.layouts.capabilities import CountsKeys
+from queues.layouts.capabilities import CountsKeys, FindsIds
 from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
-from queues.layouts.celery.held import HELD, HELD_INDEX, Held, read_held
-from queues.layouts.celery.results import RESULT, failures_among, prefixes_among, show_result
+from queues.layouts.celery.held import HELD, HELD_INDEX, Held, Holds, read_held, times_taken
+from queues.layouts.celery.results import RESULT, failures_among, prefixes_among, show_result, status_of
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
@@ -26,7 +25,7 @@ from queues.layouts.shared.framework import Framework
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
-from queues.model.sample import Reading
+from queues.model.sample import Head, Reading
 
 RESULTS = "results"
 _NAMED = {"usual": USUAL, "colon": b":"}
@@ -40,11 +39,11 @@ _CHORD = "it is or may be part of a chord, which would wait for it for ever; rev
 
 @dataclass(frozen=True)
 class _Shared:
-    dues: dict[bytes, dict[bytes, list[float]] | None]
+    holds: dict[bytes, dict[bytes, Holds] | None]
     failures: FailedResults
 
 
-class Celery(Framework, CountsKeys):
+class Celery(Framework, CountsKeys, FindsIds):
     name = "celery"
     usual_prefix = b""
     whole_jobs = True
@@ -110,7 +109,7 @@ class Celery(Framework, CountsKeys):
         separators = sorted({_NAMED.get(each) or bytes.fromhex(each) for each in version.split()})
         keys = [main, *(b"%b%b%d" % (main, each, step) for step in range(1, 10) for each in separators)]
         bins = {State.WAITING: tuple(Bin(key, Kind.LIST, End.RIGHT) for key in keys)}
-        # Both views read the hash. The pending one is of the messages that are due.
+        # Both views read the hash. The pending one is of the messages that have no ETA.
         for state in (State.DELAYED, State.ACTIVE):
             bins[state] = (Bin(queue.prefix + HELD, Kind.VIEW, End.LEFT, pending=state is State.ACTIVE),)
         refusals = dict.fromkeys(("delayed", "active"), _IN_MEMORY)
@@ -122,11 +121,11 @@ class Celery(Framework, CountsKeys):
         return lambda key: in_a_bin(key) or key in shared or bool(_REPLIES.search(key))
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> _Shared:
-        dues = {
+        holds = {
             prefix: self._held.setdefault((client.id, prefix), Held()).refresh(client, prefix)
             for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
         }
-        return _Shared(dues, self._failures_of(client))
+        return _Shared(holds, self._failures_of(client))
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         if State.WAITING not in queue.bins:
@@ -136,11 +135,16 @@ class Celery(Framework, CountsKeys):
             died = by_counter(context, failures.added[queue.prefix])
             return Reading.of(queue, counts={State.DEAD: failed}, dead_movement=died)
         counted = yield from self.count(queue, context)
-        if (held := context.prefetched.dues[queue.prefix]) is not None:
-            dues = held.get(queue.stem, [])
-            active = bisect_right(dues, context.now)
-            counted.counts |= {State.DELAYED: len(dues) - active, State.ACTIVE: active}
-        return counted.reading()
+        if (held := context.prefetched.holds[queue.prefix]) is None:
+            return counted.reading()
+        own = held.get(queue.stem, Holds())
+        counted.counts |= {State.DELAYED: len(own.delayed), State.ACTIVE: len(own.active)}
+        # A worker lets go of a task as it starts it, so one that is still held after its ETA is late.
+        return counted.reading(
+            overdue=bisect_right(own.delayed, context.now),
+            due_since=own.delayed[0] if own.delayed else None,
+            held=Head("", 0, min(own.active[0], context.now), context.now) if own.active else None,
+        )
 
     def queued_at(self, entry: Entry) -> None:
         """Celery records no such time."""
@@ -150,8 +154,8 @@ class Celery(Framework, CountsKeys):
 
         def held(cursor: str) -> tuple[list[bytes], str | None]:
             after, pairs = client.call("ZSCAN", queue.prefix + HELD_INDEX, cursor or 0, "COUNT", 200)
-            now, places = time.time(), read_held(client, queue.prefix, pairs[::2]).items()
-            own = [tag for tag, (stem, due) in places if stem == queue.stem and (due <= now) == bin.pending]
+            places = read_held(client, queue.prefix, times_taken(pairs)).items()
+            own = [tag for tag, each in places if each.queue == queue.stem and each.has_eta != bin.pending]
             return own, _cursor(after)
 
         if bin.kind is not Kind.VIEW:
@@ -165,6 +169,14 @@ class Celery(Framework, CountsKeys):
         read = ("GET",) if State.DEAD in queue.bins else ("HGET", bin.key)
         stored = client.all([(*read, value) for value in values])
         return [body or missing(value) for value, body in zip(values, stored, strict=True)]
+
+    def having(self, client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
+        """Only a result is stored under its task's id."""
+        return [queue for queue in queues if State.DEAD in queue.bins]
+
+    def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
+        status = status_of(client, queue.prefix + RESULT + id)
+        return None if status in (None, b"FAILURE") else (status or b"").decode()
 
     def shown(self, body: bytes) -> bytes:
         match parsed(body):

@@ -34,6 +34,10 @@ def prefixes_among(client: Client, keys: Sequence[bytes]) -> set[bytes]:
     return set()
 
 
+def status_of(client: Client, key: bytes) -> bytes | None:
+    return next((status for _, status in _statuses(client, [key])), None)
+
+
 def _statuses(client: Client, keys: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
     for key, start in zip(keys, client.each([("GETRANGE", key, 0, 47) for key in keys]), strict=True):
         if isinstance(start, Denied):

@@ -13,6 +13,7 @@ from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.dramatiq.delayed import EarliestDue
 from queues.layouts.shared.byte_budget import BudgetedReader
 from queues.layouts.shared.documents import document, missing, parsed, rewritten
 from queues.layouts.shared.enqueue import push
@@ -100,7 +101,10 @@ class Dramatiq(Framework):
         if stored is not None and waiting is not None:
             # A body stays in the hash from when its id leaves the list until a worker is done with it.
             counts[State.ACTIVE] = max(0, stored - waiting)
-        return counted.reading()
+        if not delayed:
+            return counted.reading()
+        search = context.memory.last = context.memory.last or EarliestDue(main + DELAYED + BODIES)
+        return counted.reading(due_since=search.hear((yield search.ask())))
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HGET", _main(queue) + BODIES, id)

@@ -6,7 +6,6 @@ from tests.frameworks.drivers.base import Driver
 
 class DramatiqDriver(Driver):
     layout = "dramatiq"
-    sorts_due_times = False
     runs_delayed_now = False
     records_workers = False
     namespace = "dramatiq"
