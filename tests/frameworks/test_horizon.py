@@ -5,8 +5,11 @@ import uuid
 import pytest
 
 from queues.errors import Conflict
+from queues.layouts import LAYOUTS
+from queues.layouts.shared.doubts import MAY_BE_RUNNING
 from queues.messages.search import Filter
 from queues.model.queue import Finding, State
+from queues.operations.order import Order
 from tests.frameworks.drivers.laravel import HorizonDriver
 from tests.frameworks.suite import TAGS, WithDeadLetters, count, reading, snapshot
 from tests.support.operations import act, messages, refs, start, undo
@@ -17,12 +20,12 @@ HORIZON, MAIL = "laravel_horizon:", "laravel_database_queues:mail"
 FAILED = f"{HORIZON}failed_jobs"
 
 
-def record_failures(r, number, prefix=HORIZON, queues=("mail",), **fields):
+def record_failures(r, number, prefix=HORIZON, queues=("mail",), connection="redis", **fields):
     """With no key of the queue itself, as when it is idle. Returns their ids, oldest first."""
     ids, pipeline, now = [str(uuid.uuid4()) for _ in range(number)], r.pipeline(), time.time()
     for at, id in enumerate(ids):
         job = {"uuid": id, "displayName": "Record", "job": "x", "data": {}, "attempts": 1} | fields
-        record = {"id": id, "connection": "redis", "queue": queues[at % len(queues)], "status": "failed"}
+        record = {"id": id, "connection": connection, "queue": queues[at % len(queues)], "status": "failed"}
         pipeline.hset(prefix + id, mapping=record | {"payload": json.dumps(job), "exception": "boom"})
         pipeline.zadd(f"{prefix}failed_jobs", {id: -(now + at / 10**5)})
     pipeline.execute()
@@ -161,3 +164,48 @@ def test_retries_that_take_several_polls_are_neither_left_in_the_count_nor_taken
     while deck.store.operations.get(requeue.id).running:
         assert not mail.run(1).deaths.new
     assert (mail.run(1).counts[State.DEAD], mail.reading.deaths.new) == (0, 0)
+
+
+def test_a_failure_of_another_connection_is_left_until_a_job_of_that_is_seen_here(server, deck, r):
+    record_failures(r, 1, connection="reports")
+    (own,) = record_failures(r, 1)
+    reading(deck, "mail")
+    assert act(deck, "requeue", all=True).changed == 1
+    assert [json.loads(job)["retry_of"] for job in r.lrange(MAIL, 0, -1)] == [own]
+    assert count(deck, "mail", State.DEAD) == 1
+    HorizonDriver(server).enqueue("other", ["o1"])
+    r.hset(
+        HORIZON + json.loads(r.lindex("laravel_database_queues:other", 0))["uuid"], "connection", "reports"
+    )
+    reading(deck, "other")
+    assert (act(deck, "requeue", all=True).changed, r.llen(MAIL)) == (1, 2)
+
+
+def test_the_age_of_a_retry_counts_from_the_retry(deck, r):
+    days_ago = int(time.time()) - 3 * 86400
+    record_failures(r, 1, createdAt=days_ago, pushedAt=str(days_ago))
+    reading(deck, "mail")
+    began = time.time()
+    act(deck, "requeue", all=True)
+    assert reading(deck, "mail").heads[0].time == messages(deck, state="waiting")[0].time >= began
+
+
+def test_the_confirmation_of_a_delete_says_that_a_unique_jobs_lock_stays(server, deck):
+    HorizonDriver(server).enqueue("mail", ["t1"])
+    reading(deck, "mail")
+    plan = deck.operations.preview(Order(action="delete", queue="mail", state="waiting", all=True))
+    assert any("unique job's lock stays" in each for each in plan.caveats)
+
+
+def test_no_policy_sends_a_job_that_was_taken_twice_while_its_first_run_may_go_on(server, deck, r):
+    driver = HorizonDriver(server)
+    r.set("test:holding", 1)
+    driver.enqueue("mail", ["t1"])
+    with driver.worker("mail"):
+        (job,) = eventually(lambda: r.zrange(f"{MAIL}:reserved", 0, -1), 60)
+        r.zadd(f"{MAIL}:reserved", {job: 1})
+        with driver.worker("mail"):
+            eventually(lambda: count(deck, "mail", State.DEAD), 60)
+    (dead,), now = messages(deck), time.time()
+    doubts = [LAYOUTS["laravel"].doubt(dead.body, deck.settings, at) for at in (now, now + 3601)]
+    assert doubts == [MAY_BE_RUNNING, None]

@@ -8,7 +8,7 @@ from queues.broker.client import Client
 from queues.broker.zset_counts import ZsetCounts
 from queues.errors import Refused
 from queues.layouts.laravel import horizon
-from queues.layouts.laravel.pairing import FAILURES, HORIZON, PAIR, fact
+from queues.layouts.laravel.pairing import CONNECTION, FAILURES, HORIZON, PAIR, fact
 from queues.model.queue import Finding
 
 BUDGET = 20_000
@@ -70,6 +70,9 @@ class Failures:
 
 def _pairs(client: Client, horizons: set[bytes], jobs: dict[bytes, list[bytes]]) -> list[Finding]:
     trials = [(own, prefix, id) for own in horizons for prefix, ids in jobs.items() for id in ids]
-    replies = client.each([("HGET", own + id, "id") for own, _, id in trials])
-    proven = {(own, prefix) for (own, prefix, id), reply in zip(trials, replies, strict=True) if reply == id}
-    return [fact(PAIR, *each) for each in proven]
+    records = client.each([("HMGET", own + id, "id", "connection") for own, _, id in trials])
+    found = set()
+    for (own, prefix, id), record in zip(trials, records, strict=True):
+        if isinstance(record, list) and record[0] == id:
+            found |= {fact(PAIR, own, prefix), fact(CONNECTION, own, b"%b\0%b" % (prefix, record[1] or b""))}
+    return list(found)

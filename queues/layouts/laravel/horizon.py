@@ -9,20 +9,25 @@ import re
 import secrets
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from queues.broker.client import Client
 from queues.errors import Problem, WrongType
 from queues.layouts.shared.documents import document, fields_of, missing, parsed, rewritten
+from queues.layouts.shared.doubts import may_be_running
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import CHANGED, MISSING
+from queues.messages.fields import moment
 from queues.model.change import Change, Command, Guard
+from queues.model.keys import key_text
 
 FAILED = b"failed_jobs"
 RECENT = b"recent_jobs"
 PENDING_FOR = 3600
 """Seconds for which Horizon keeps the record of a waiting job, unless it is configured otherwise."""
+USUAL_CONNECTION = "redis"
+"""Laravel's name for its Redis queue connection, which by default is the database of Horizon's records."""
 
 _OWN_KEY = re.compile(
     rb"(?:recent|recent_failed|pending|completed|silenced|monitored|failed)_jobs|masters|supervisors"
@@ -34,6 +39,10 @@ _KEPT = 24
 _SHOWN = ("name", "queue", "connection", "failed_at", "exception", "context", "payload")
 _RETRIED = "it has been retried already"
 _UNREADABLE = "its payload is in an unrecognised format"
+_OTHER_CONNECTION = (
+    "it failed on the connection {!r}, none of whose jobs has been seen in this database; retry it in Horizon"
+)
+_TAKEN_TOO_OFTEN = "Illuminate\\Queue\\MaxAttemptsExceededException"
 
 
 def is_own_key(name: bytes) -> bool:
@@ -75,11 +84,33 @@ def lineage(id: str) -> str:
     return whole[:_KEPT]
 
 
-def retries(client: Client, prefix: bytes, ids: Sequence[bytes]) -> list[tuple[bytes, Change]]:
-    """For each failed job, the new job that takes its place, and the records of that."""
+def retries(
+    client: Client, prefix: bytes, ids: Sequence[bytes], connections: Collection[str]
+) -> list[tuple[bytes, Change]]:
+    """For each failed job, the new job that takes its place, and the records of that.
+
+    One Horizon records the failures of all connections. Only `connections` are known to use this database.
+    """
     monitored = members(client, prefix + b"monitoring")
     records = _read(client, prefix, ids, ("payload", "connection", "queue"))
-    return [_retry(prefix, id, record, monitored) for id, record in zip(ids, records, strict=True)]
+    jobs = []
+    for id, record in zip(ids, records, strict=True):
+        connection = key_text(record[1] or b"")
+        if connection and connection not in connections:
+            jobs.append((b"", Change(refusal=_OTHER_CONNECTION.format(connection[:50]))))
+        else:
+            jobs.append(_retry(prefix, id, record, monitored))
+    return jobs
+
+
+def doubt(body: bytes, now: float) -> str | None:
+    """For the document of a failure. A job that outlasts its reservation is taken again, and fails so."""
+    failure = fields_of(parsed(body))
+    if not failure.get("error", "").startswith(_TAKEN_TOO_OFTEN):
+        return None
+    return may_be_running(
+        moment(failure.get("failed_at")), fields_of(failure.get("payload")).get("timeout"), now
+    )
 
 
 def forget(prefix: bytes, id: bytes) -> Change:

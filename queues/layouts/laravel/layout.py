@@ -13,11 +13,13 @@ from queues.errors import Problem
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.laravel import horizon
 from queues.layouts.laravel.failures import Failures
-from queues.layouts.laravel.pairing import is_fact, pair
+from queues.layouts.laravel.pairing import connections, is_fact, pair
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import fields_of, parsed
+from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
+from queues.messages.fields import moment
 from queues.model.change import Change, Command
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
@@ -34,11 +36,15 @@ _UNPLACED = (
     "Horizon does not record the prefix of the queue's keys, and qdeck has not yet seen a job that shows it; "
     "give the prefix as `laravel` under [prefixes]"
 )
+_LOCK_STAYS = (
+    "A unique job's lock stays in the application's cache. Until it expires or is released, Laravel drops "
+    "every new job of that kind. A batch that loses a job never finishes."
+)
 
 _Dead = tuple[Counter[bytes] | None, Counter[bytes | None]]
 
 
-class Laravel(Framework):
+class Laravel(Framework, DoubtsFailures):
     name = "laravel"
     usual_prefix = b""
     whole_jobs = True
@@ -87,7 +93,11 @@ class Laravel(Framework):
         horizons = {name: [name[0]] for name in unplaced if name not in seen} | paired
         named = [self.finding(*name, version) for name, version in versions.items()]
         queues = super().queues(server, settings, named, stored)
-        return [_with_dead(queue, horizons.get((queue.prefix, queue.stem), [])) for queue in queues]
+        here = connections(findings)
+        return [
+            _with_dead(queue, horizons.get((queue.prefix, queue.stem), []), here.get(queue.prefix, ()))
+            for queue in queues
+        ]
 
     def build(self, queue: Queue, version: str) -> Queue:
         if version == UNPLACED:
@@ -132,6 +142,13 @@ class Laravel(Framework):
             died = by_counter(context, sum(added[queue.stem] for _, added in sets), leads=True)
         return counted.reading(overdue=counted.more[0], dead_movement=died)
 
+    def queued_at(self, entry: Entry) -> float | None:
+        """Horizon stamps each push, also of a retry. A released or delayed job keeps its old time."""
+        job = fields_of(parsed(entry.value))
+        if job.get("attempts") or job.get("delay"):
+            return None
+        return moment(str(job.get("pushedAt") or job.get("createdAt")))
+
     def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
         return [at for at, stem in enumerate(horizon.owners(client, bin.key, values)) if stem == queue.stem]
 
@@ -151,14 +168,18 @@ class Laravel(Framework):
             return [
                 "Laravel's own table of failed jobs is not changed, so `queue:retry` could run them again."
             ]
-        return []
+        return [_LOCK_STAYS] if action in ("delete", "trim") else []
+
+    def doubt(self, body: bytes, settings: Settings, now: float) -> str | None:
+        return horizon.doubt(body, now)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         home, values = intent.queue.bins[State.WAITING][0], [entry.value for entry in entries]
         # A job that only changes its place in the list has its token already.
         wake = () if intent.state is State.WAITING else (("RPUSH", home.key + NOTIFY, TOKEN),)
         if intent.state is State.DEAD:
-            jobs = horizon.retries(intent.client, _horizon(intent.source), values)
+            here = intent.queue.connections or [horizon.USUAL_CONNECTION]
+            jobs = horizon.retries(intent.client, _horizon(intent.source), values, here)
         else:
             jobs = [(value, Change()) for value in values]
         return [
@@ -175,11 +196,14 @@ class Laravel(Framework):
         return [Change((("LPOP", tokens),), restore=(("RPUSH", tokens, TOKEN),))] * len(entries)
 
 
-def _with_dead(queue: Queue, horizons: Sequence[bytes]) -> Queue:
+def _with_dead(queue: Queue, horizons: Sequence[bytes], here: Collection[str]) -> Queue:
+    if not horizons:
+        return queue
     dead = tuple(
         Bin(each + horizon.FAILED, Kind.ZSET, End.RIGHT, Scores.OTHER, shared=True) for each in horizons
     )
-    return replace(queue, bins=queue.bins | {State.DEAD: dead}, elsewhere=()) if dead else queue
+    bins = queue.bins | {State.DEAD: dead}
+    return replace(queue, bins=bins, elsewhere=(), connections=tuple(sorted(here)), time_field="pushedAt")
 
 
 def _horizon(dead: Bin) -> bytes:

@@ -4,10 +4,13 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from queues.model.keys import key_text
 from queues.model.queue import Finding
 
 HORIZON, FAILURES, PAIR = "horizon", "failures", "pair"
 """The shapes of findings that are no queues: a Horizon, a queue that has failed there, and a prefix."""
+CONNECTION = "connection"
+"""The shape of one more: a queue connection of the application that had a job under a prefix."""
 
 _USUAL = re.compile(rb"(.+)[_-]horizon:", re.DOTALL)
 
@@ -20,7 +23,7 @@ def fact(shape: str, horizon: bytes, detail: bytes = b"") -> Finding:
 
 
 def is_fact(finding: Finding) -> bool:
-    return finding.shape in (HORIZON, FAILURES, PAIR)
+    return finding.shape in (HORIZON, FAILURES, PAIR, CONNECTION)
 
 
 @dataclass
@@ -38,7 +41,7 @@ def pair(
     for each in facts:
         _, _, prefix, detail = each.key.split(b"\0", 3)
         horizon = horizons.setdefault(prefix, _Horizon())
-        if each.shape != HORIZON:
+        if each.shape in (FAILURES, PAIR):
             (horizon.stems if each.shape == FAILURES else horizon.proven).add(detail)
     known = {prefix for prefix, _ in seen} | set(configured)
     paired: dict[Name, list[bytes]] = {}
@@ -54,6 +57,16 @@ def pair(
             elif stem in horizon.stems:
                 unplaced.append((own, stem))
     return paired, unplaced
+
+
+def connections(findings: Iterable[Finding]) -> dict[bytes, set[str]]:
+    """By prefix, the connections whose jobs have been seen in this database."""
+    found: dict[bytes, set[str]] = {}
+    for each in findings:
+        if each.shape == CONNECTION:
+            _, _, _, prefix, name = each.key.split(b"\0", 4)
+            found.setdefault(prefix, set()).add(key_text(name))
+    return found
 
 
 def _by_application(horizon: bytes, known: set[bytes]) -> set[bytes]:

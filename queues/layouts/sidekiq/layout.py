@@ -220,6 +220,8 @@ class Sidekiq(EditsArguments, HasWorkers):
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         if action == "requeue" and state not in (State.WAITING, State.PARKED):
             return ["The application's client middleware, such as a uniqueness lock, does not run."]
+        if action in ("delete", "trim") and state is not State.DEAD:
+            return ["A uniqueness lock on a deleted job stays, and may keep new jobs of that kind out."]
         return []
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
