@@ -136,6 +136,7 @@ class Settings(Strict):
     recover: list[RecoverConfig] = Field([], max_length=200)
     notify: NotifyConfig = NotifyConfig()
     prefixes: PrefixesConfig = PrefixesConfig()
+    resque_retry: bool = True
     oidc: OidcConfig | None = None
     proxy: ProxyConfig | None = None
     roles: Roles = {}

@@ -44,6 +44,39 @@ _ZONE_NAME = re.compile(
 )
 # CET-1 is an hour ahead to POSIX, and an hour behind to others.
 _UNCLEAR_ZONE = re.compile(r":\d\d(?:[.,]\d+)? *(?:[AP]M +)?(?![AP]M\b)[A-Z]+ *[+-]\d", re.IGNORECASE)
+# The names that the time zone database gives to one offset alone, with their hours. CST and IST are not among
+# them. PST and CDT are read as RFC 5322 defines them, although Manila and Havana use these names too.
+_NAMED_OFFSETS = {
+    name: hours
+    for hours, names in {
+        -11: "SST",
+        -10: "HST",
+        -9: "AKST HDT",
+        -8: "PST AKDT",
+        -7: "MST PDT",
+        -6: "MDT",
+        -5: "EST CDT",
+        -4: "AST EDT",
+        -3.5: "NST",
+        -3: "ADT",
+        -2.5: "NDT",
+        0: "WET",
+        1: "CET MET BST WAT WEST",
+        2: "CEST MEST EET CAT SAST",
+        3: "EEST EAT IDT MSK",
+        5: "PKT",
+        7: "WIB",
+        8: "AWST HKT WITA",
+        9: "JST KST WIT",
+        9.5: "ACST",
+        10: "AEST",
+        10.5: "ACDT",
+        11: "AEDT",
+        12: "NZST",
+        13: "NZDT",
+    }.items()
+    for name in names.split()
+}
 DAY = 86400
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))? ?(?:utc|z)?")
 _WITHIN_HOUR = re.compile(r"(?<=\d):([0-5]\d):([0-5]\d(?:[.,]\d+)?)(?!\d)")
@@ -71,6 +104,8 @@ def _parse_date(text: str, assume_utc: bool) -> float | None:
     def zone(name: str | None, offset: int | None) -> timezone:
         if offset is not None:
             return timezone(timedelta(seconds=offset))
+        if name in _NAMED_OFFSETS:
+            return timezone(timedelta(hours=_NAMED_OFFSETS[name]))
         if name or not assume_utc:
             raise ValueError("The zone is unknown: a name such as CST stands for several.")
         return UTC

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import time
 from collections import Counter
 from random import Random
@@ -6,9 +7,12 @@ from random import Random
 import pytest
 
 from queues.errors import Conflict, Invalid
+from queues.layouts import LAYOUTS
 from queues.layouts.resque import schedule
 from queues.layouts.resque.jobs import owner_of_failure
 from queues.layouts.resque.list_counts import ListCounts
+from queues.layouts.resque.retries import MAY_BE_RETRIED
+from queues.layouts.shared.doubts import MAY_BE_RUNNING
 from queues.model.queue import Finding, State
 from tests.frameworks.drivers.resque import NodeResque, OldestNodeResque
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
@@ -288,3 +292,77 @@ def test_the_undo_of_a_scattered_delete_reads_the_lists_end_once_a_batch(deck, r
     undo(deck, deleted)
     assert r.info("commandstats")["cmdstat_lindex"]["calls"] < 20_000
     assert r.lrange(FAILED, 0, -1) == [each.encode() if isinstance(each, str) else each for each in before]
+
+
+def retry_key(arguments):
+    """As resque-retry names it, by Ruby's own `join`."""
+    program = """
+        joined = JSON.parse(ARGV[0]).join("-")
+        digest = joined.empty? ? nil : Digest::SHA1.hexdigest(joined)
+        print ["resque-retry", "Record", digest].compact.join(":")
+    """
+    command = ["ruby", "-Eutf-8", "-rjson", "-rdigest", "-e", program, json.dumps(arguments)]
+    return b"resque:" + subprocess.check_output(command)
+
+
+@pytest.mark.parametrize(
+    "arguments", [[], ["a b", 7, 1.5, None, True, [1, ["x"]]], [{"id": 7, "to": ["a", None]}]]
+)
+def test_the_attempts_of_a_job_that_resque_retry_has_in_hand_are_no_dead_letters(deck, r, arguments):
+    r.rpush(FAILED, failure("t1"))
+    mail = Watching(deck)
+    mail.discover()
+    mail.run(2)
+    r.set(retry_key(arguments), 1)
+    r.rpush(FAILED, *(failure(at, payload={"class": "Record", "args": arguments}) for at in range(2)))
+    assert (mail.run(7).counts[State.DEAD], mail.reading.deaths.new, len(messages(deck))) == (1, 0, 1)
+    act(deck, "requeue", all=True)
+    assert (tags(deck, "waiting"), r.llen(FAILED)) == (["t1"], 2)
+
+
+def test_no_policy_sends_a_failure_that_resque_retry_may_have_retried(driver, open_deck, r):
+    r.set("test:failing", 1)
+    driver.enqueue("mail", ["of node"])
+    with driver.worker("mail"):
+        of_node = eventually(lambda: r.lindex(FAILED, 0), 60)
+    wrapped = {"class": "ResqueAdapter::JobWrapper", "args": [{"job_class": "Welcome", "job_id": "a1"}]}
+    pruned = failure("t1", payload=wrapped, exception="Resque::PruneDeadWorkerDirtyExit")
+    records = [failure("t1").encode(), of_node, failure("t1", payload=wrapped).encode(), pruned.encode()]
+
+    def doubts(config):
+        settings, just_after = open_deck(config).settings, 1_767_323_050
+        return [LAYOUTS["resque"].doubt(record, settings, just_after) for record in records]
+
+    assert doubts("") == [MAY_BE_RETRIED, None, None, MAY_BE_RUNNING]
+    assert doubts("resque_retry = false") == [None, None, None, MAY_BE_RUNNING]
+
+
+@pytest.mark.parametrize(
+    "local", ["2026/01/02 04:04:05 CET", "2026/01/01 19:04:05 PST", "2026/01/02 06:04:05 +03"]
+)
+def test_a_failure_in_the_workers_own_zone_has_its_time(deck, r, local):
+    r.rpush(FAILED, failure("t1", failed_at=local))
+    reading(deck, "mail")
+    assert [each.time for each in messages(deck, since=1_767_323_000)] == [1_767_323_045]
+
+
+def test_an_idle_worker_of_every_queue_is_not_counted_for_one_that_it_passes_over(deck, r):
+    # Ruby records a worker of `*,!mail` like this.
+    r.sadd("resque:workers", "a:1:*")
+    r.hset("resque:workers:heartbeat", "a:1:*", time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime()))
+    r.sadd("resque:queues", "mail")
+    r.rpush("resque:queue:mail", '{"class": "Record", "args": []}')
+    r.set("resque:stat:processed", 1)
+    mail = Watching(deck)
+    mail.discover()
+    assert (mail.look().workers, mail.run(20).workers) == (1, 0)
+    assert "leaves out" in deck.workers(deck.catalog.find("mail"))[0].details
+
+
+def test_the_flag_that_pauses_all_of_rubys_workers_shows_unless_one_of_nodes_is_up(driver, deck, r):
+    r.rpush(FAILED, failure("t1"))
+    for flag, paused in {"false": False, "TRUE ": True}.items():
+        r.set("resque:pause-all-workers", flag)
+        assert reading(deck, "mail").paused is paused
+    with driver.worker("mail"):
+        eventually(lambda: not reading(deck, "mail").paused, 60)

@@ -52,7 +52,7 @@ def lasting_id(body: bytes) -> bytes | None:
     if not is_job(job):
         return None
     # While node-resque runs a job, it notes an empty list as an empty object.
-    said = _active_job(job).get("job_id") or [job["class"], job["args"] or []]
+    said = active_job(job).get("job_id") or [job["class"], job["args"] or []]
     return json.dumps(said, sort_keys=True).encode()
 
 
@@ -62,14 +62,14 @@ def show(body: bytes) -> bytes:
         job = fields_of(fields.pop("payload"))
         said = dict.fromkeys(str(part) for name in ("exception", "error") if (part := fields.pop(name, None)))
         fields = job | fields | {"error": ": ".join(said)}
-    elif not (is_job(fields) and _active_job(fields)):
+    elif not (is_job(fields) and active_job(fields)):
         return body
-    wrapped = _active_job(fields)
+    wrapped = active_job(fields)
     names = {"job_name": wrapped.get("job_class"), "job_id": wrapped.get("job_id")}
     return document(**(names | fields))
 
 
-def _active_job(job: dict[str, Any]) -> dict[str, Any]:
+def active_job(job: dict[str, Any]) -> dict[str, Any]:
     """Rails wraps each of its jobs in the one argument of an adapter's class."""
     match job.get("args"):
         case [{"job_class": str(), "job_id": str()} as wrapped]:

@@ -16,12 +16,13 @@ from queues.config.schema import Settings
 from queues.errors import Conflict, Refused
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers
-from queues.layouts.resque import jobs
+from queues.layouts.resque import jobs, retries
 from queues.layouts.resque.schedule import SCHEDULE, delayed_jobs, first_job
 from queues.layouts.resque.tally import FAILED, OWN_FAILED, Tally, Totals, failure_lists
 from queues.layouts.resque.workers import WORKERS, Process, read_processes
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import rewritten
+from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
@@ -32,7 +33,10 @@ from queues.model.queue import Bin, End, Finding, Kind, Queue, State
 from queues.model.worker import Hold, Holding, Worker
 
 QUEUE, QUEUES = b"queue:", b"queues"
+PAUSE = b"pause-all-workers"
 UNKNOWN = "unknown"
+PASSED_OVER_AFTER = 30
+"""Seconds. An idle worker looks for work every 5, so it does not serve a queue whose job waits this long."""
 
 _SIGNS = (QUEUES, b"stat:failed", SCHEDULE)
 _SIGN = re.compile(rb"(|.*?:)(?:%b)" % b"|".join(_SIGNS), re.DOTALL)
@@ -40,9 +44,16 @@ _DELAYED = re.compile(rb"(.*)delayed:\d+", re.DOTALL)
 _UNREADABLE = "its jobs are in an unrecognised version of Resque's format, so it is read-only"
 _SCHEDULED = "they are spread over the scheduler's lists, one for each second, until it hands them to workers"
 _NO_JOB = "the record of its failure holds no job"
+_BY_A_GLOB = "by a glob; Resque does not record which queues it leaves out"
+_NO_HOOKS = "The application's enqueue hooks and plugins, such as a uniqueness lock, do not run."
+_ATTEMPTS_TOO = (
+    "Where resque-retry is used, a record may be of an attempt that it has retried. "
+    "That job may have succeeded since, and runs again for each of its records."
+)
+_LOCK_STAYS = "A plugin's uniqueness lock on a deleted job stays, and may keep new jobs of that kind out."
 
 
-class Resque(EditsArguments, HasWorkers):
+class Resque(EditsArguments, HasWorkers, DoubtsFailures):
     name = "resque"
     usual_prefix = b"resque:"
     whole_jobs = True
@@ -109,7 +120,7 @@ class Resque(EditsArguments, HasWorkers):
 
     def prefetch(
         self, client: Client, queues: Sequence[Queue], now: float
-    ) -> dict[bytes, tuple[Totals, list[Process] | None]]:
+    ) -> dict[bytes, tuple[Totals, list[Process] | None, bool]]:
         common = {}
         for prefix in {queue.prefix for queue in queues}:
             totals, live = self._totals(client, prefix), None
@@ -117,19 +128,25 @@ class Resque(EditsArguments, HasWorkers):
                 processes = read_processes(client, prefix)
                 totals.counts[State.ACTIVE] = Counter(each.stem for each in processes if each.stem)
                 live = [each for each in processes if each.alive(now) is not False]
-            common[prefix] = totals, live
+            common[prefix] = totals, live, _is_paused(client, prefix, live)
         return common
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
-        totals, live = context.prefetched[queue.prefix]
+        totals, live, paused = context.prefetched[queue.prefix]
         counted = yield from self.count(queue, context)
         counted.counts |= {state: each[queue.stem] for state, each in totals.counts.items()}
-        died = by_counter(context, totals.died[queue.stem]) if State.DEAD in totals.counts else None
+        died = (
+            by_counter(context, totals.died[queue.stem], leads=True) if State.DEAD in totals.counts else None
+        )
+        workers = [each for each in live or () if each.serves(queue.stem)]
+        if not paused and any(context.now - head.since >= PASSED_OVER_AFTER for head in counted.heads):
+            workers = [each for each in workers if each.stem or not each.may_skip(queue.stem)]
         return counted.reading(
             error=counted.error or totals.error,
             dead_movement=died,
             due_since=totals.earliest.get(queue.stem),
-            workers=None if live is None else sum(each.serves(queue.stem) for each in live),
+            workers=None if live is None else len(workers),
+            paused=paused,
         )
 
     def queued_at(self, entry: Entry) -> None:
@@ -138,7 +155,13 @@ class Resque(EditsArguments, HasWorkers):
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
         processes, now = read_processes(client, queue.prefix), time.time()
         return [
-            Worker.holding(each.name, [each.hold] * (each.stem == queue.stem), each.beat, each.alive(now))
+            Worker.holding(
+                each.name,
+                [each.hold] * (each.stem == queue.stem),
+                each.beat,
+                each.alive(now),
+                _BY_A_GLOB if each.may_skip(queue.stem) else "",
+            )
             for each in processes
             if each.stem == queue.stem or each.serves(queue.stem)
         ]
@@ -160,7 +183,9 @@ class Resque(EditsArguments, HasWorkers):
         return ViewReader(client, bin, running if bin in queue.bins[State.ACTIVE] else delayed)
 
     def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
-        return [at for at, value in enumerate(values) if jobs.owner_of_failure(value) == queue.stem]
+        own = [at for at, value in enumerate(values) if jobs.owner_of_failure(value) == queue.stem]
+        retrying = retries.being_retried(client, queue.prefix, [values[at] for at in own])
+        return [at for place, at in enumerate(own) if place not in retrying]
 
     def shown(self, body: bytes) -> bytes:
         return jobs.show(body)
@@ -170,14 +195,24 @@ class Resque(EditsArguments, HasWorkers):
 
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         if action == "requeue" and state is State.DEAD:
-            return ["The application's enqueue hooks and plugins, such as a uniqueness lock, do not run."]
-        return []
+            return [_NO_HOOKS, _ATTEMPTS_TOO]
+        return [_LOCK_STAYS] if action in ("delete", "trim") and state is not State.DEAD else []
+
+    def doubt(self, body: bytes, settings: Settings, now: float) -> str | None:
+        return retries.doubt(body, settings.resque_retry, now)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        queue, changes = intent.queue, []
-        for entry in entries:
-            job = jobs.failed_job(entry.value) if intent.state is State.DEAD else entry.value
-            changes.append(Change(refusal=_NO_JOB) if job is None else _enqueue(queue, job, intent.front))
+        queue, values = intent.queue, [entry.value for entry in entries]
+        if intent.state is not State.DEAD:
+            return [_enqueue(queue, job, intent.front) for job in values]
+        retrying, changes = retries.being_retried(intent.client, queue.prefix, values), []
+        for at, job in enumerate(map(jobs.failed_job, values)):
+            if job is None:
+                changes.append(Change(refusal=_NO_JOB))
+            elif at in retrying:
+                changes.append(Change(refusal=retries.BEING_RETRIED))
+            else:
+                changes.append(_enqueue(queue, job, intent.front))
         return changes
 
     def data(self, client: Client, queue: Queue, bin: Bin, entry: Entry) -> bytes:
@@ -189,6 +224,13 @@ class Resque(EditsArguments, HasWorkers):
         if intent.state is not State.DEAD:
             return super().edit(intent, entry, data)
         return _enqueue(intent.queue, rewritten(_job_to_edit(entry), {"args": data}), intent.front)
+
+
+def _is_paused(client: Client, prefix: bytes, live: Sequence[Process] | None) -> bool:
+    """Only Ruby's workers heed the flag."""
+    (flag,) = client.each([("GET", prefix + PAUSE)])
+    is_set = isinstance(flag, bytes) and flag.strip().lower() == b"true"
+    return is_set and all(each.is_ruby for each in live or ())
 
 
 def _enqueue(queue: Queue, job: bytes, front: bool) -> Change:

@@ -8,7 +8,7 @@ Each page is read with the element before it, which shows whether the list has s
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
@@ -24,6 +24,8 @@ MOST_TURNS = 50
 _FIRST_SIZE = 50_000
 
 Owner = Callable[[bytes], bytes | None]
+Withheld = Callable[[Client, Sequence[bytes]], Collection[int]]
+"""Says which of some elements count for no queue at present."""
 
 
 @dataclass
@@ -42,8 +44,10 @@ class _Shifted(Exception):
 class ListCounts:
     """Of one list that grows on the right. It is for one thread at a time."""
 
-    def __init__(self, key: bytes, owner: Owner, budget: int = BUDGET) -> None:
-        self._key, self._owner, self._budget = key, owner, budget
+    def __init__(
+        self, key: bytes, owner: Owner, budget: int = BUDGET, withheld: Withheld | None = None
+    ) -> None:
+        self._key, self._owner, self._budget, self._withheld = key, owner, budget, withheld
         self._blocks: list[_Block] = []
         self._turn, self._room, self._size = 0, 0, _FIRST_SIZE
         self.counts: Counter[bytes] = Counter()
@@ -96,7 +100,7 @@ class ListCounts:
                 values, marks, complete = values[:count], marks[:count], False
             for block in old[at:following]:
                 dropped.update(block.marks)
-            owners = list(map(self._owner, values))
+            owners = self._owners(client, values)
             read += zip(marks, owners, strict=True)
             if values:
                 blocks.append(_Block(array("q", marks), Counter(filter(None, owners)), self._turn))
@@ -110,6 +114,10 @@ class ListCounts:
         self._blocks = _joined(blocks)
         self._whole = self.complete = complete
         return any(count > 0 for count in dropped.values())
+
+    def _owners(self, client: Client, values: list[bytes]) -> list[bytes | None]:
+        withheld = self._withheld(client, values) if self._withheld else ()
+        return [None if at in withheld else self._owner(value) for at, value in enumerate(values)]
 
     def _in_place(self, client: Client, blocks: list[_Block], start: int) -> list[_Block]:
         """The first of some blocks that still follow each other from an index on."""

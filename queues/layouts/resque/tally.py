@@ -2,12 +2,14 @@
 
 import threading
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from queues.broker.client import Client
 from queues.errors import Problem
 from queues.layouts.resque.jobs import owner_of_failure
 from queues.layouts.resque.list_counts import ListCounts
+from queues.layouts.resque.retries import being_retried
 from queues.layouts.resque.schedule import Schedule
 from queues.layouts.shared.framework import members
 from queues.model.queue import State
@@ -48,7 +50,7 @@ class Tally:
 
     def _count_failures(self, client: Client, totals: Totals) -> None:
         for key in failure_lists(client, self._prefix):
-            self._failures.setdefault(key, ListCounts(key, owner_of_failure))
+            self._failures.setdefault(key, ListCounts(key, owner_of_failure, withheld=self._being_retried))
         dead: Counter[bytes] = Counter()
         for each in self._failures.values():
             each.refresh(client)
@@ -57,6 +59,9 @@ class Tally:
         totals.stems.update(dead)
         if all(each.complete for each in self._failures.values()):
             totals.counts[State.DEAD] = dead
+
+    def _being_retried(self, client: Client, records: Sequence[bytes]) -> set[int]:
+        return being_retried(client, self._prefix, records)
 
     def _count_delayed(self, client: Client, totals: Totals) -> None:
         self._schedule.refresh(client)

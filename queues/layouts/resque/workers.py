@@ -26,16 +26,21 @@ class Process:
     """The queue of the job that it is running, if any."""
     job: bytes
     since: float | None
+    is_ruby: bool
 
     @property
     def hold(self) -> Hold:
         return Hold(self.name, self.since)
 
     def serves(self, stem: bytes) -> bool:
-        """Ruby's workers also take globs, and leave out the queues that follow a "!"."""
+        """Ruby's workers also take globs. Some name the queues that they leave out, after a "!"."""
         if any(fnmatchcase(stem, each[1:]) for each in self.patterns if each.startswith(b"!")):
             return False
         return any(each == stem or fnmatchcase(stem, each) for each in self.patterns)
+
+    def may_skip(self, stem: bytes) -> bool:
+        """Whether only a glob names the queue. Ruby records a worker of `*,!mail` as one of `*`."""
+        return self.is_ruby and stem not in self.patterns and stem != self.stem
 
     def alive(self, now: float) -> bool | None:
         """None for a worker that keeps no heartbeat."""
@@ -68,4 +73,6 @@ def _process(id: bytes, running: bytes | None, heartbeat: bytes | None, ping: by
     beat = moment(key_text(heartbeat) if heartbeat else str(object_of(ping).get("time")))
     job = json.dumps(work.get("payload")).encode()
     since = moment(work.get("run_at"))
-    return Process(key_text(name or id), queues.split(b","), beat, queue_of(work), job, since)
+    return Process(
+        key_text(name or id), queues.split(b","), beat, queue_of(work), job, since, is_ruby=ping is None
+    )
