@@ -31,7 +31,10 @@ _LISTS, _SETS = (b":pending", b":active", b""), (b":scheduled", b":retry", b":ar
 _TELLING = re.compile(
     rb"asynq:\{(.+?)\}(?:%b|:groups|:processed|:paused)" % b"|".join(_LISTS + _SETS), re.DOTALL
 )
-_OF_A_QUEUE = re.compile(rb"asynq:\{(.+?)\}(?::|\Z)", re.DOTALL)
+_OF_A_QUEUE = re.compile(
+    rb"asynq:\{(.+?)\}(?:%b|:lease|:deadlines|:aggregation_sets|:g:.+)\Z" % b"|".join(_LISTS + _SETS),
+    re.DOTALL,
+)
 _OF_PROCESSES = re.compile(rb"asynq:(?:(?:servers|workers|schedulers)(?:\Z|:\{)|scheduler_history:)")
 _SERVED_QUEUES = 5
 """The field of ServerInfo in asynq.proto."""
