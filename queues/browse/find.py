@@ -1,12 +1,13 @@
 """Finding a message in any state of any queue of any server, a bounded slice at a time."""
 
+import json
 import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, cast
 
 from queues.broker.client import Client
@@ -19,20 +20,23 @@ from queues.errors import Problem, Unreachable
 from queues.layouts import LAYOUTS
 from queues.layouts.capabilities import FindsIds
 from queues.layouts.stream.layout import Stream
+from queues.messages.content import Content
+from queues.messages.render import compact
 from queues.messages.search import Filter, Matcher
 from queues.model.change import Command
 from queues.model.keys import key_bytes
-from queues.model.message import Entry, Message
-from queues.model.queue import Bin, Kind, Queue, State
+from queues.model.message import Entry, Message, Ref
+from queues.model.queue import Bin, KeyUse, Kind, Queue, State
 from queues.model.sample import Sample
 
 MOST_HITS = 50
 QUEUES_AT_ONCE = 50
+MOST_OTHER_KEYS = 500
 
 
 @dataclass(frozen=True)
 class Search:
-    """How far a search has got. It goes through the queues in the order of their servers and ids."""
+    """How far a search has got. It goes through the queues by server and id, and then the other keys."""
 
     match: str
     by_id: tuple[tuple[str, str], ...] | None = None
@@ -43,6 +47,9 @@ class Search:
     within: Cursor | None = None
     """Where it stands in the next."""
     found: int = 0
+    in_other_keys: bool = False
+    given_early: Ref | None = None
+    """An exact hit that was given ahead of its turn."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,8 @@ class Hit:
     wait: float | None = None
     """Seconds until it runs, at today's pace."""
     wait_is_upper_bound: bool = False
+    exact: bool = False
+    """The text is its id, its whole body or the whole of one of its values."""
 
 
 @dataclass(frozen=True)
@@ -72,24 +81,39 @@ class Finder:
 
     def __init__(self, catalog: Catalog, samples: Mapping[str, Sample], search: Search, most: int) -> None:
         self._catalog, self._samples, self._search = catalog, samples, search
-        self._filter, self._most = Filter(search.match), min(most, MOST_HITS)
+        self._text = search.match.strip()
+        self._filter, self._most = Filter(self._text), min(most, MOST_HITS)
+        self._only_exact = False
         self._hits: list[Hit] = []
         self._skipped: list[str] = []
         self._sharers: dict[tuple[str, bytes], list[Queue]] = defaultdict(list)
         """The queues of each shared sorted set. The first reads it for all."""
 
     def run(self, seconds: float) -> Slice:
-        deadline, clients = time.monotonic() + seconds, self._catalog.clients
+        others, clients = self._other_keys(), self._catalog.clients
+        deadline = time.monotonic() + seconds
         queues = sorted(
             (each for client in clients.values() for each in self._catalog.queues(client)), key=_order
         )
         if self._search.by_id is None:
             self._look_up(queues)
         queues = [each for each in queues if (each.server, each.layout) not in (self._search.by_id or ())]
+        queues = sorted({each.id: each for each in (*others, *queues)}.values(), key=_order)
         for queue in queues:
             for bins in queue.bins.values():
                 if bins[0].shared and bins[0].kind is Kind.ZSET:
                     self._sharers[queue.server, bins[0].key].append(queue)
+        rest = self._go_through(queues, deadline)
+        if rest and not self._search.found and not any(hit.exact for hit in self._hits):
+            self._look_ahead(queues, deadline)
+        search = replace(self._search, found=self._search.found + len(self._hits))
+        if not rest and not search.found:
+            self._name_the_unread(len(others))
+        hits = sorted(self._hits, key=lambda hit: (hit.message.id != self._text, not hit.exact))
+        return Slice(hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
+
+    def _go_through(self, queues: list[Queue], deadline: float) -> list[Queue]:
+        """Returns those that are left."""
         while rest := self._after(queues):
             if len(self._hits) >= self._most or time.monotonic() > deadline:
                 break
@@ -97,25 +121,54 @@ class Finder:
                 self._step(rest, deadline)
             except Unreachable as problem:
                 self._skipped.append(f"The rest of {rest[0].server}: {problem}")
-                self._pass([each for each in rest if each.server == rest[0].server][-1])
-        search = replace(self._search, found=self._search.found + len(self._hits))
-        return Slice(self._hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
+                self._pass(_on_one_server(rest)[-1])
+        return rest
+
+    def _look_ahead(self, queues: list[Queue], deadline: float) -> None:
+        """Spends what is left of a full first slice on an exact hit, which the others would crowd out."""
+        ahead = Finder(self._catalog, self._samples, self._search, 1)
+        ahead._only_exact, ahead._sharers = True, self._sharers
+        ahead._go_through(queues, deadline)
+        if ahead._hits:
+            self._hits.append(ahead._hits[0])
+            self._search = replace(self._search, given_early=ahead._hits[0].message.ref)
+
+    def _other_keys(self) -> list[Queue]:
+        """Of those whose names discovery has kept, lone keys first."""
+        found: list[Queue] = []
+        for others in map(self._catalog.others, self._catalog.clients.values()):
+            keys = sorted(others.keys, key=lambda key: key.family is not None)[:MOST_OTHER_KEYS]
+            found += filter(None, (others.named(key.name) for key in keys))
+        return found
+
+    def _name_the_unread(self, searched: int) -> None:
+        clients = self._catalog.clients.values()
+        if any(self._catalog.others(client).named(self._text) for client in clients):
+            self._skipped.append("The names of keys. One under Other keys has this name.")
+        if (unread := sum(map(self._catalog.other_count, clients)) - searched) > 0:
+            self._skipped.append(f"{unread:,} of the keys under Other keys. Open one there to search it.")
 
     def _after(self, queues: list[Queue]) -> list[Queue]:
-        return queues[bisect_right(queues, (self._search.server, self._search.queue_id), key=_order) :]
+        done = self._search.in_other_keys, self._search.server, self._search.queue_id
+        return queues[bisect_right(queues, done, key=_order) :]
 
     def _pass(self, queue: Queue) -> None:
-        self._search = replace(self._search, server=queue.server, queue_id=queue.id, within=None)
+        in_other_keys, server, id = _order(queue)
+        self._search = replace(
+            self._search, in_other_keys=in_other_keys, server=server, queue_id=id, within=None
+        )
 
     def _look_up(self, queues: list[Queue]) -> None:
-        by_id, id = [], self._search.match.strip()
-        jobs = sorted((each for each in queues if LAYOUTS[each.layout].by_id), key=_kind)
+        by_id, id = [], self._text
+        jobs = sorted(filter(_knows_ids, queues), key=_kind)
         for (server, name), own in groupby(jobs, _kind):
             client, layout, before = self._catalog.clients[server], LAYOUTS[name], len(self._hits)
             # Whatever keeps it from being looked up is met again, and told, when the queues are read.
             with suppress(Problem):
                 having = queues_having(client, list(own), key_bytes(id))
-                for queue, state, part, entry in look_up(client, having, key_bytes(id)):
+                for queue, state, part, entry in look_up(
+                    client, having if layout.by_id else (), key_bytes(id)
+                ):
                     selection = self._selection(queue, state)
                     (entry,) = selection.loaded(part, [entry])
                     # An id that is masked must not be found.
@@ -136,7 +189,7 @@ class Finder:
             states = list(first.bins)
             self._read(first, states[states.index(within.state) :], within, deadline)
             return
-        some = [each for each in rest[:QUEUES_AT_ONCE] if each.server == first.server]
+        some = _on_one_server(rest[:QUEUES_AT_ONCE])
         for queue, states in self._worth_reading(self._catalog.clients[first.server], some):
             if not self._read(queue, states, None, deadline) or time.monotonic() > deadline:
                 return
@@ -154,7 +207,8 @@ class Finder:
                     if len(self._hits) >= self._most or time.monotonic() > deadline:
                         self._search = replace(self._search, within=cursor)
                         return False
-                    selected, _, cursor = selection.step(cursor, self._most - len(self._hits))
+                    wanted = BATCH if self._only_exact else self._most - len(self._hits)
+                    selected, _, cursor = selection.step(cursor, wanted)
                     if selected:
                         self._add_page(selection, selected, sharers or ())
             except Unreachable:
@@ -217,8 +271,14 @@ class Finder:
             selection.client, queue, state, entry
         ):
             return
-        hit, bin = Hit(queue, selection.message(part, entry)), selection.bins[part]
-        if state is State.WAITING and bin.head and not bin.blocked:
+        exact = _is_exact(selection.content(part, entry), self._text)
+        if self._only_exact and not exact:
+            return
+        hit, bin = Hit(queue, selection.message(part, entry), exact=exact), selection.bins[part]
+        if (early := self._search.given_early) and _same(early, hit.message.ref):
+            self._search = replace(self._search, given_early=None)
+            return
+        if state is State.WAITING and bin.head and not bin.blocked and queue.use is not KeyUse.OTHER:
             ahead = sum(selection.client.all([length_command(each) for each in selection.bins[:part]]))
             hit = replace(hit, place=ahead + entry.depth(bin) + 1)
             sample = self._samples.get(queue.server)
@@ -254,8 +314,30 @@ def _unshared(queue: Queue, state: State) -> Queue:
     return replace(queue, bins={state: tuple(replace(bin, shared=False) for bin in queue.bins[state])})
 
 
-def _order(queue: Queue) -> tuple[str, str]:
-    return queue.server, queue.id
+def _is_exact(content: Content, text: str) -> bool:
+    decoded, text = content.decoded, text.lower()
+    if not decoded.structured:
+        return (decoded.text or "").strip().lower() == text
+    is_a_value = json.dumps(text, ensure_ascii=False) in compact(decoded.value).lower()
+    return is_a_value or (content.id or "").lower() == text
+
+
+def _same(one: Ref, other: Ref) -> bool:
+    return (one.queue_id, one.state, one.digest) == (other.queue_id, other.state, other.digest)
+
+
+def _knows_ids(queue: Queue) -> bool:
+    layout = LAYOUTS[queue.layout]
+    return layout.by_id or isinstance(layout, FindsIds)
+
+
+def _on_one_server(queues: list[Queue]) -> list[Queue]:
+    """The first, and those that follow it on its server."""
+    return list(takewhile(lambda each: _order(each)[:2] == _order(queues[0])[:2], queues))
+
+
+def _order(queue: Queue) -> tuple[bool, str, str]:
+    return queue.use is KeyUse.OTHER, queue.server, queue.id
 
 
 def _kind(queue: Queue) -> tuple[str, str]:

@@ -32,14 +32,16 @@ def find(deck: Deck, text: str, limit: int, as_text: bool, as_json: bool) -> Non
             found = deck.find(search, 0.3, limit - len(hits))
             search, hits, skipped = found.search, hits + found.hits, skipped + found.skipped
             bar.update(task, total=found.queues, completed=found.searched)
-            for hit in () if as_json else found.hits:
-                click.echo(_line(hit, len(deck.catalog.clients) > 1))
             if found.finished or len(hits) >= limit:
                 break
+    hits = sorted(hits, key=lambda hit: not hit.exact)[:limit]
+    for hit in () if as_json else hits:
+        click.echo(_line(hit, len(deck.catalog.clients) > 1))
     if as_json:
         print_json(SearchSchema.of(replace(found, hits=hits, skipped=skipped), deck.cipher))
     elif not hits:
         click.echo("No message matches.")
+        click.echo("Of jobs that succeeded, only those in a queue's done state were searched.", err=True)
     for each in skipped:
         click.echo(printable(f"Not searched: {each}"), err=True)
     if not found.finished:

@@ -5,6 +5,7 @@ import pytest
 
 from queues.browse.find import Search
 from tests.frameworks.drivers.bullmq import BullMQ6
+from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.drivers.rq import RQDriver
 from tests.support.operations import MAIL
 from tests.support.processes import QDECK, clean_environment, eventually
@@ -142,3 +143,40 @@ def test_a_running_rq_job_is_looked_up_and_a_deferred_one_is_named(server, r, op
         r.delete("test:slow")
     assert (places(running.hits), running.search.by_id) == ([("mail", "active")], (("default", "rq"),))
     assert deferred.skipped == ["The deferred jobs of mail. One of them has this id."]
+
+
+def test_spaces_around_the_text_are_ignored_and_an_exact_id_comes_first(r, deck):
+    r.lpush("mail", *(json.dumps({"id": f"ord-17{at}"}) for at in range(300)), json.dumps({"id": "ord-17"}))
+    first = deck.find(Search(" ord-17 "), 60)
+    assert (first.hits[0].message.id, first.finished) == ("ord-17", False)
+    ids = [hit.message.id for hit in found(deck, "ord-17 ", 60)]
+    assert len(ids) == len(set(ids)) == 301
+
+
+def test_other_keys_are_searched_after_the_queues_and_those_left_out_are_counted(r, open_deck):
+    r.lpush("mail", "ord-17")
+    r.lpush("audit", "saw ord-17")
+    for user in range(30):
+        r.lpush(f"feed:{user}", "news")
+    deck = open_deck('not_queues = ["audit", "feed:*"]')
+    deck.monitor.look_now()
+    assert [hit.queue.name for hit in found(deck, "ord-17")] == ["mail", "audit"]
+    assert deck.find(Search("ord-18"), 60).skipped == [
+        "10 of the keys under Other keys. Open one there to search it."
+    ]
+    assert "One under Other keys has this name" in deck.find(Search("audit"), 60).skipped[0]
+
+
+def test_a_failed_celery_result_is_found_and_a_successful_one_is_named(server, r, open_deck):
+    driver, deck = CeleryDriver(server), open_deck("")
+    driver.settings = {}
+    with driver.worker("mail"):
+        for id in ("good", "bad"):
+            driver.enqueue("mail", [id], task_id=f"{id}-1")
+            eventually(lambda id=id: r.exists(f"celery-task-meta-{id}-1"), 60)
+            r.set("test:failing", 1)
+    deck.monitor.look_now()
+    assert places(found(deck, "bad-1")) == [("celery results", "dead")]
+    assert deck.find(Search("good-1"), 60).skipped == [
+        "The SUCCESS jobs of celery results. One of them has this id."
+    ]
