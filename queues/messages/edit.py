@@ -99,8 +99,9 @@ class Draft:
 
     def _in_its_job(self, data: Any) -> tuple[Any, Any]:
         """The data and the rest, masked together: either may name a secret that the other quotes."""
-        both = self._masked({"1": data, "2": self._rest})
-        return (both["1"], both["2"]) if isinstance(both, dict) else (MASK, MASK)
+        both = self._masked({"1": data, "meta": self._rest})
+        data, rest = both.values() if isinstance(both, dict) else (MASK, MASK)
+        return data, rest
 
 
 def _without_data(job: Any) -> Any:

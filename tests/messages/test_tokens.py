@@ -1,10 +1,13 @@
 """Secrets that have no name of their own, and the ids and errors that must stay readable beside them."""
 
+import json
 import string
 from random import Random
 
 import pytest
 
+from queues.errors import Invalid
+from queues.messages.edit import Draft
 from queues.messages.mask import MASK, NO_MASK
 from queues.messages.mask.tokens import is_token_like
 from tests.messages.bodies import DEFAULT_MASK, all_shown, content_of, dumped
@@ -49,6 +52,8 @@ def test_only_the_token_of_a_reset_mail_is_masked():
         },
         lambda s: {"displayName": "App\\Mail\\ResetPassword", "data": {"command": f'i:0;s:20:"{s}";'}},
         lambda s: {"id": UUID, "change": {"attribute": "api_key", "to": s}, "sku": "A1B2C3D4E5"},
+        lambda s: {"sql": "INSERT INTO users (name, password) VALUES (?, ?)", "params": ["bob", s]},
+        lambda s: {"subject": "Reset your password", "link": f"https://example.com/r/{s}"},
         lambda s: {"id": UUID, "type": "password_reset", "args": [UUID, s]},
     ],
 )
@@ -65,10 +70,12 @@ def test_an_object_that_names_a_secret_hides_its_token_like_values_and_no_others
         "{} is not a valid API key",
         "send_password_reset(42, '{}')",
         f"token {{}} refused, request id: {UUID}",
-        f"order {JID} failed\nThe secret was changed to {{}}.",
+        "#0 /app/Auth.php(12): Auth->resetPassword(42, '{}')",
+        "Reset your password here:\nhttps://example.com/r/{}",
+        "[SQL: INSERT INTO users (name, password) VALUES (?, ?)]\n[parameters: ('bob', '{}')]",
     ],
 )
-def test_a_line_that_names_a_secret_hides_its_token_like_words(text):
+def test_a_text_that_names_a_secret_hides_its_token_like_words(text):
     assert content_of({"error": text.format(TOKEN)}).decoded.value == {"error": text.format(MASK)}
 
 
@@ -98,6 +105,7 @@ def test_a_word_with_which_a_secret_begins_stays():
     "job",
     [
         {"class": "ChargeJob", "args": [TOKEN], "error_class": "TokenError", "error": "invalid_token"},
+        {"backtrace": ["/app/token.rb:3:in `get'", "/srv/9f86d081884c/a.rb:1:in `run'"], "args": [TOKEN]},
         {"id": UUID, "error": f"Job {UUID} failed: token expired"},
         {"class": "RefreshTokenJob", "jid": JID, "args": [7], "error": "550 queued as 4F3A2B1C9D"},
         {"error": 'psycopg2.OperationalError: password authentication failed for user "app_user2"'},
@@ -128,6 +136,20 @@ def test_ids_and_errors_stay_readable(job):
 )
 def test_a_name_or_a_number_is_not_token_like(word):
     assert not is_token_like(word)
+
+
+@pytest.mark.parametrize("wrap", [dict, lambda job: {"payload": job}])
+def test_an_edit_hides_and_keeps_a_token_that_only_the_jobs_class_names(wrap):
+    job = wrap({"class": "PasswordResetJob", "args": ["ann", TOKEN]})
+    draft = Draft(dumped(["ann", TOKEN]), DEFAULT_MASK, job=dumped(job))
+    assert json.loads(draft.text) == ["ann", MASK]
+    assert json.loads(draft.body(draft.text.replace("ann", "bob"))) == ["bob", TOKEN]
+
+
+def test_an_edit_cannot_uncover_a_token_by_renaming_what_names_it():
+    draft = Draft(dumped({"attribute": "api_key", "to": TOKEN}), DEFAULT_MASK)
+    with pytest.raises(Invalid, match="uncover"):
+        draft.body(draft.text.replace("api_key", "colour"))
 
 
 def test_an_id_that_is_called_a_secret_too_is_masked():

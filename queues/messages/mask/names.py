@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from queues.messages.headlines import is_frame
+
 # Endings that make another word: tokenizer, secretary, passwordless.
 _OTHER_WORD = r"(?!(?i:i[sz](?:e|ing|ation)|ar(?:y|ies|ia)|less))"
 # A short name, such as pin or auth, begins too many words to count with any ending.
@@ -100,7 +102,9 @@ class Names:
 
     def is_label(self, name: Any) -> bool:
         """Whether a list item is a secret's name. A long one with spaces is a sentence."""
-        return type(name) is str and (len(name) <= 80 or " " not in name) and bool(self.pattern.search(name))
+        if type(name) is not str or (len(name) > 80 and " " in name):
+            return False
+        return bool(self.pattern.search(name)) and not is_frame(name[:80])
 
 
 def _is_method(items: list[Any], at: int) -> bool:

@@ -31,8 +31,9 @@ _AFTER_NAME = re.compile(r"""\w*+ (?:(?:is|was|provided):? )?["']?""")
 _ID_FIELD = re.compile(
     rf"{_ID}\Z|\A(?i:reply_to|delivery_tag|origin|host(?:name)?|worker(?:_name)?|queue|traceparent|group)\Z"
 )
-_ERROR_FIELD = re.compile(r"(?i)err(?:or|\b)|exc(?:eption|_)|fail|trace|stack")
-_LABEL = re.compile(r"\S{1,200}(?<!Error)(?<!Exception)")
+_ERROR_FIELD = re.compile(r"(?i)err(?:or|\b)|exc(?:eption|_)|fail|trace|stack|reason")
+_ABOUT_THE_JOB = (*WRAPPERS, "payload")
+_LINE = re.compile(r"[^\r\n]++")
 
 
 def is_token_like(word: str) -> bool:
@@ -66,36 +67,42 @@ def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def tokens_near_names(text: str, names: Names) -> Iterator[Span]:
-    """Those in each line that names a secret. A traceback's frame only names files and functions."""
-    end = 0
-    for name in names.pattern.finditer(text):
+    """Those of a text that names a secret. A traceback's frames name only files and functions."""
+    if not names.pattern.search(text):
+        return
+    lines = [line.span() for line in _LINE.finditer(text) if not _is_frame(line[0])]
+    named = [name for start, end in lines for name in names.pattern.finditer(text, start, end)]
+    for name in named:
         # Right after the name, a word with letters and digits is the secret even if it reads as an id.
         gap = _AFTER_NAME.match(text, name.end(), name.end() + 80)
         word = _WORD.match(text, gap.end(), gap.end() + 200) if gap else None
         if word and _HAS_BOTH.match(word[0]) and not _NO_TOKEN.fullmatch(word[0]):
             yield word.span()
-        if name.start() < end:
-            continue
-        start, end = text.rfind("\n", 0, name.start()) + 1, text.find("\n", name.end())
-        end = len(text) if end < 0 else end
-        if end - start > 500 or not is_frame(text[start:end]):
-            yield from token_spans(text, start, end)
+    for start, end in lines if named else ():
+        yield from token_spans(text, start, end)
+
+
+def _is_frame(line: str) -> bool:
+    """One of PHP's that quotes arguments counts as any other text."""
+    return len(line) < 500 and is_frame(line) and "('" not in line and ", '" not in line
 
 
 def names_a_secret(value: dict[str, Any] | list[Any], names: Names) -> bool:
     """Whether one of its values does, as a job's class or an argument may. What went wrong does not count."""
     if isinstance(value, list):
         return any(_is_label(item, names) for item in value)
-    wrapped = (value[name] for name in WRAPPERS if isinstance(value.get(name), dict))
     return any(
-        _is_label(child, names) and not is_error_field(name) and not names.pattern.search(name)
-        for fields in (value, *wrapped)
-        for name, child in fields.items()
+        names_a_secret(child, names)
+        if name in _ABOUT_THE_JOB and isinstance(child, dict)
+        else _is_label(child, names) and not is_error_field(name) and not names.pattern.search(name)
+        for name, child in value.items()
     )
 
 
 def _is_label(value: Any, names: Names) -> bool:
-    return type(value) is str and bool(_LABEL.fullmatch(value) and names.pattern.search(value))
+    if type(value) is not str or not names.pattern.search(value):
+        return False
+    return not value.endswith(("Error", "Exception")) and not _is_frame(value)
 
 
 def is_id_field(name: str) -> bool:
