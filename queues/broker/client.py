@@ -76,7 +76,7 @@ class Client:
 
     def scan(self, *options: Argument) -> Iterator[list[bytes]]:
         """Yields the keys of each bounded SCAN step, so that the caller sets the pace."""
-        nodes = self._primaries()
+        nodes = self.primaries()
         for node in nodes:
             cursor = None
             # A Cluster node that is down must not hide the queues on the others.
@@ -89,7 +89,7 @@ class Client:
     def everywhere(self, *command: Argument) -> list[Any]:
         """The reply of each primary that answers, of which there must be one."""
         replies, failure = [], None
-        for node in self._primaries():
+        for node in self.primaries():
             try:
                 replies.append(answer(command, node.send([command])[0]))
             except Unreachable as error:
@@ -100,7 +100,7 @@ class Client:
 
     def subscribe(self, channel: bytes) -> Iterator[bytes | None]:
         """Each message, and None in each quiet second, until the iterator is closed."""
-        with self._primaries()[0].connection() as connection:
+        with self.primaries()[0].connection() as connection:
             connection.send_command("SUBSCRIBE", channel)
             try:
                 connection.read_response()
@@ -113,7 +113,7 @@ class Client:
     def close(self) -> None:
         (self._route or self._node).close()
 
-    def _primaries(self) -> list[Node]:
+    def primaries(self) -> list[Node]:
         route = self._router()
         return route.primaries() if isinstance(route, Cluster) else [route]
 

@@ -78,3 +78,24 @@ def test_a_key_of_the_wrong_type_is_an_error_on_its_row_alone(r, open_deck):
         1,
     )
     assert (other.error, other.counts) == (None, {State.WAITING: 1})
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        ["dd:processing:host-1:77"],
+        ["dd:in-flight:10.0.0.7:77"],
+        ["dd:processing:web:main", "dd:dead"],
+    ],
+)
+def test_a_workers_list_belongs_to_its_queue_while_that_is_empty(r, open_deck, keys):
+    for key in keys:
+        r.rpush(key, 1)
+    deck = open_deck("")
+    assert {name: each[State.ACTIVE] for name, each in counts(deck).items()} == {"dd": 1}
+    assert [each.name for each in deck.workers(deck.catalog.find("dd"))] == [keys[0].split(":", 2)[2]]
+
+
+def test_a_list_that_only_has_processing_in_its_name_is_a_queue_of_its_own(r, open_deck):
+    r.rpush("video:processing:queue:high", 1)
+    assert counts(open_deck("")) == {"video:processing:queue:high": {State.WAITING: 1}}

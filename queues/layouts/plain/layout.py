@@ -2,8 +2,10 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 from queues.broker.client import Client
+from queues.broker.watches.writes import Writes
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers, Moves
@@ -30,6 +32,9 @@ _STATES = tuple(State)
 class Plain(Layout, HasWorkers, Moves):
     name = shapes.PLAIN
     bare = True
+
+    def __init__(self) -> None:
+        self._writes: WeakKeyDictionary[Client, Writes] = WeakKeyDictionary()
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         return shapes.examine(client, queues)
@@ -80,6 +85,11 @@ class Plain(Layout, HasWorkers, Moves):
             states = _with_named(mains[key], attached.get(name, {}))
             queues.append(_queue(server, name, key, states, held, stored.get(name), None))
         return queues
+
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Writes:
+        writes = self._writes.setdefault(client, Writes())
+        writes.refresh(client, now)
+        return writes
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         return sample_plain(queue, context)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from queues.layouts.base import SampleContext, Sampling
-from queues.layouts.plain.workers import follow_holds
+from queues.layouts.plain.workers import follow_holds, prepare_holds
 from queues.layouts.shared.counts import count_bins
 from queues.layouts.shared.heads import earliest_at_ends, look_at_heads
 from queues.messages.decode import decode
@@ -21,6 +21,8 @@ def sample_plain(queue: Queue, context: SampleContext) -> Sampling:
     commands: list[Command] = []
     for bin in queue.bins.get(State.DELAYED, ()):
         commands += [("ZCOUNT", bin.key, "-inf", repr(now)), ("ZCOUNT", bin.key, high, repr(now * 1000))]
+    if State.ACTIVE in queue.bins:
+        prepare_holds(queue, context)
     counted = yield from count_bins(queue, context, commands)
     overdue = sum(counted.more) if counted.more and None not in counted.more else None
     backlog = counted.counts.get(State.WAITING) if queue.home is State.WAITING else overdue

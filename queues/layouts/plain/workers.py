@@ -1,13 +1,15 @@
 """The workers of a hand-made queue: each has a list named x:processing:WORKER, or all share one."""
 
-import re
+import time
 from collections import Counter
 from collections.abc import Sequence
 
 from queues.broker.client import Client
 from queues.broker.watches.base import Watch
 from queues.broker.watches.held import HeldWatch
+from queues.broker.watches.writes import Writes
 from queues.layouts.base import SampleContext
+from queues.layouts.shared import companions
 from queues.layouts.shared.heads import LONGEST_GAP
 from queues.messages.decode import decode
 from queues.messages.fields import time_of
@@ -18,12 +20,10 @@ from queues.model.sample import Head
 from queues.model.times import unix_time
 from queues.model.worker import Hold, Holding, Worker
 
-_OF_ONE_WORKER = re.compile(rb".+?:processing:(.+)", re.DOTALL)
-
 
 def worker_of(bin: Bin) -> str | None:
-    found = _OF_ONE_WORKER.fullmatch(bin.key)
-    return key_text(found[1]) if found else None
+    found = companions.OF_ONE_WORKER.fullmatch(bin.key)
+    return key_text(found[2]) if found else None
 
 
 def list_workers(client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
@@ -47,49 +47,67 @@ def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]) ->
     digests = [digest(entry.value) for entry in entries]
     # A copy that has come since the last sample cannot be told from the old one.
     known = {each for each, count in Counter(digests).items() if count <= seen.copies.get(each, 1)}
-    return [Hold(name, seen.since.get(each) if each in known else None) for each in digests]
+    # An equal message may have taken its place since the last sample, so the time after that does not count.
+    unobserved = max(0, time.time() - seen.seen)
+    since = {each: at + unobserved for each, at in seen.since.items() if each in known}
+    return [Hold(name, since.get(each)) for each in digests]
+
+
+def prepare_holds(queue: Queue, context: SampleContext) -> None:
+    """Tells the watch of each processing list what it cannot see in the list itself."""
+    writes: Writes = context.prefetched
+    watches = context.memory.watch(queue)
+    tips = (tip for state, watch in watches if state is queue.home for tip in watch.tips or ())
+    waiting = {digest(tip.value) if tip.whole else tip.value.decode() for tip in tips}
+    stored = {each.key: each for each in context.last.holdings} if context.last else {}
+    for _, watch in watches:
+        if isinstance(watch, HeldWatch):
+            if watch.read_at is None and (before := stored.get(digest(watch.bin.key))):
+                _carry_on(watch, before, context)
+            watch.tell(writes.version(watch.bin.key), waiting, of_one_worker=bool(worker_of(watch.bin)))
 
 
 def follow_holds(
     queue: Queue, watches: list[Watch], context: SampleContext
 ) -> tuple[Head | None, tuple[Holding, ...]]:
     """The message that has been held longest, and all that has been seen of each list."""
-    stored = {each.key: each for each in context.last.holdings} if context.last else {}
+    writes: Writes = context.prefetched
     heads, holdings = [], []
     for watch in watches:
         if isinstance(watch, HeldWatch):
-            key, seen = digest(watch.bin.key), watch.read_at or context.now
-            if watch.first_read_at == context.now and (before := stored.get(key)):
-                _carry_on(watch, before, context.now)
+            seen = context.now if watch.unchanged else watch.read_at or context.now
             if watch.moved_at:
-                holdings.append(Holding(key, seen, watch.moved_at, watch.since, watch.copies))
+                holdings.append(
+                    Holding(digest(watch.bin.key), seen, watch.moved_at, watch.since, watch.copies)
+                )
             if watch.since:
+                writes.follow(watch.bin.key, context.now)
                 heads.append(_longest(queue, watch, seen, context))
         elif watch.tips and watch.read_at and (at := _scored_time(watch.bin, watch.tips[0].score)):
             heads.append(Head(digest(watch.tips[0].value), 0, min(at, watch.read_at), watch.read_at))
     return min(heads, key=lambda head: (head.since, head.time or context.now), default=None), tuple(holdings)
 
 
-def _carry_on(watch: HeldWatch, before: Holding, now: float) -> None:
+def _carry_on(watch: HeldWatch, before: Holding, context: SampleContext) -> None:
     """From the sampler that ran before this one."""
-    if now - before.seen < LONGEST_GAP:
-        watch.moved_at = before.moved_at if watch.since.keys() == before.since.keys() else now
-        watch.since = {
-            name: before.since.get(name, at) if watch.copies.get(name) == before.copies.get(name) else at
-            for name, at in watch.since.items()
-        }
+    if context.now - before.seen < LONGEST_GAP:
+        watch.moved_at, watch.copies = before.moved_at, before.copies
+        watch.since, watch.first_seen = before.since, dict(before.since)
+        if context.last and (longest := context.last.held) and longest.digest in before.since:
+            watch.first_seen[longest.digest] = longest.since
 
 
 def _longest(queue: Queue, watch: HeldWatch, seen: float, context: SampleContext) -> Head:
     """It has its own time only if nobody saw it being taken."""
-    since, last = min(watch.since.values()), context.last.held if context.last else None
-    if last and watch.since.get(last.digest) == since:
+    first_seen = watch.first_seen
+    since, last = min(first_seen.values()), context.last.held if context.last else None
+    if last and first_seen.get(last.digest) == since:
         return Head(last.digest, 0, since, seen, last.time)
     times = {}
     for tip in watch.tips or () if since == watch.first_read_at else ():
-        if tip.whole and watch.since.get(name := digest(tip.value)) == since:
+        if tip.whole and first_seen.get(name := digest(tip.value)) == since:
             times[name] = time_of(decode(tip.value).value, queue.time_field)
-    name = min(times or watch.since, key=lambda name: (watch.since[name], times.get(name) or seen))
+    name = min(times or first_seen, key=lambda name: (first_seen[name], times.get(name) or seen))
     return Head(name, 0, since, seen, times.get(name))
 
 

@@ -14,6 +14,10 @@ _WORDS = {
 _WEAK_WORDS = {State.ACTIVE: rb"active|working|reserved", State.DELAYED: rb"scheduled?|retry|retries"}
 _MAIN_SUFFIXES = (b":pending", b":waiting", b":queue", b":ready", b":main")
 
+_OF_A_WORKER = rb"(.+?):(?:%s):(%%s)" % _WORDS[State.ACTIVE]
+OF_ONE_WORKER = re.compile(_OF_A_WORKER % rb".+", re.DOTALL)
+"""The name of a worker's own list, with the queue and the worker as its groups."""
+
 _FORMS = [
     (state, words is _WEAK_WORDS, re.compile(form % word, re.IGNORECASE | re.DOTALL))
     for form in (rb"(.+?)[-_:.](?:%s)", rb"(?:%s)[-_:.](.+)")
@@ -21,8 +25,9 @@ _FORMS = [
     for state, word in words.items()
 ] + [
     (State.ACTIVE, False, re.compile(rb"(.+):processing:[^:]+", re.DOTALL)),
-    # A worker is often named HOST:PID.
-    (State.ACTIVE, True, re.compile(rb"(.+?):processing:.+", re.DOTALL)),
+    # A worker is often named HOST:PID, or by another number or id.
+    (State.ACTIVE, False, re.compile(_OF_A_WORKER % rb"[^0-9]*[0-9].*", re.DOTALL)),
+    (State.ACTIVE, True, OF_ONE_WORKER),
 ]
 
 # Most keys hold none of the words, and one search says so.
@@ -41,6 +46,15 @@ def stem(key: bytes) -> bytes:
 def group(kinds: Mapping[bytes, Kind], mains: set[bytes]) -> dict[bytes, dict[State, list[bytes]]]:
     """Each main key with its companions. `mains` are keys known to be queues, whatever their names."""
     known = mains | kinds.keys()
+    families = _group(kinds, mains, known)
+    # An empty queue has no key, but one companion that names it clearly vouches for the others.
+    implied = families.keys() - known
+    return _group(kinds, mains, known | implied) if implied else families
+
+
+def _group(
+    kinds: Mapping[bytes, Kind], mains: set[bytes], known: set[bytes]
+) -> dict[bytes, dict[State, list[bytes]]]:
     families: dict[bytes, dict[State, list[bytes]]] = {}
     for key in sorted(kinds.keys() - mains):
         for state, weak, form in _forms(key):
