@@ -1,8 +1,8 @@
 """Which keys an operator may attach to a queue. An attached key can be read, filled and purged through it."""
 
 from queues.broker.client import Client
-from queues.catalog import hints
-from queues.catalog.built import hand_made
+from queues.catalog import hints, libraries
+from queues.catalog.built import hand_made, main_key
 from queues.catalog.known import Known
 from queues.config.values import matches
 from queues.errors import Conflict, Forbidden, Invalid
@@ -53,11 +53,36 @@ def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes
     return finding
 
 
+def real_queue(client: Client, known: Known, guessed: Queue, key: bytes) -> tuple[Queue, dict[State, bytes]]:
+    """The queue of the key that workers really take from, and the keys of the guessed one that it gets."""
+    if not (guessed.needs_confirmation and attachable(known, guessed)):
+        raise Conflict(f"The key of {guessed.name!r} is no guess, or cannot be changed here.")
+    real = next((each for each in known.queues if hand_made(each) and main_key(each) == key), None)
+    if real is None or real.needs_confirmation:
+        raise Invalid(
+            "key: no watched queue has it. If it is under Other keys, choose “Watch this” there first. "
+            "If it is always empty, name it in the config."
+        )
+    # A queue has one attached key for each state, so the lists of several workers stay where they are.
+    keys: dict[State, bytes] = {
+        state: bins[0].key
+        for state, bins in guessed.bins.items()
+        if len(bins) == 1 and state not in (guessed.home, State.PARKED)
+    }
+    if not keys:
+        raise Conflict(f"The lists of several workers cannot be attached. Name {real.name!r} in the config.")
+    for state, each in keys.items():
+        if state in real.bins:
+            raise Invalid(f"key: its queue has a key for {state} messages already.")
+        checked(client, known, real, state, each)
+    return real, keys
+
+
 def _refusal(known: Known, queue: Queue, state: State, key: bytes) -> str | None:
     decision = known.rulings.decision(key)
     if key.startswith(OWN_PREFIX):
         return "it is one of qdeck's own"
-    if known.owned(key):
+    if known.owned(key) or known.built.under_a_framework(key) or libraries.library_of(key):
         return "it belongs to a job framework"
     if not shapes.wanted(key, known.settings):
         return "the config's include or exclude hides it"

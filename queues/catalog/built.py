@@ -1,16 +1,23 @@
 """One server's queues as the layouts build them, before anything is ruled about them."""
 
 import copy
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from queues.catalog import families, parked
+from queues.catalog import families, hints, libraries, parked
 from queues.config.schema import Settings
 from queues.layouts import FRAMEWORKS, LAYOUTS
 from queues.layouts.shared import shapes
+from queues.layouts.shared.framework import prefixes_in_use
 from queues.model.queue import Finding, Queue, QueueSettings
 
 _OWNED = {"*": "its keys belong to a job framework, which a plain action would corrupt"}
+_OF_A_LIBRARY = "it belongs to {}, which also goes by other keys that qdeck does not know"
+_UNDER_A_FRAMEWORK = {
+    "*": "it has a job framework's prefix, so the framework or a plugin may go by other keys too; "
+    "if it is a queue of your own, name it in the config"
+}
 _NO_SETTINGS = QueueSettings()
 
 
@@ -29,6 +36,7 @@ class Built:
         self._server = server
         self._parked = parked.lines_of(each.key for each in findings if each.layout == parked.PARKED)
         self._owned_keys: list[Callable[[bytes], bool]] = []
+        self._framework_prefixes: set[bytes] = set()
         self._expanded, self.members = families.with_members(self.settings, list(self.plain.values()))
         self.configs = {config.name: config for config in self._expanded.queue}
         """By name, with one for each member of a configured family."""
@@ -61,12 +69,20 @@ class Built:
             keys = [key for key in keys if not owns(key)]
         return list(keys)
 
+    def under_a_framework(self, key: bytes) -> bool:
+        """Whether it starts as a framework's keys do."""
+        if hints.UNDER_A_FRAMEWORK.search(key):
+            return True
+        prefixes = self._framework_prefixes
+        return bool(prefixes) and any(key[: colon.end()] in prefixes for colon in re.finditer(b":", key))
+
     def _of_frameworks(self) -> list[Queue]:
         queues, settings = [], self._expanded
         for layout in FRAMEWORKS if settings.discover else ():
             own = [each for each in self.findings if each.layout == layout.reads]
             built = layout.queues(self._server, settings, own, self.stored)
             self._owned_keys.extend(filter(None, [layout.owned_keys(built)] if built else []))
+            self._framework_prefixes |= prefixes_in_use(layout, built)
             queues += [
                 parked.with_parked(queue, self._parked) for queue in built if settings.wants(queue.name)
             ]
@@ -84,6 +100,10 @@ class Built:
     def _guarded(self, queue: Queue) -> Queue:
         if self._owned_keys and self.unowned(queue.keys) != queue.keys:
             return replace(queue, refusals=_OWNED)
+        if library := next(filter(None, map(libraries.library_of, queue.keys)), None):
+            return replace(queue, refusals={"*": _OF_A_LIBRARY.format(library)})
+        if not queue.configured and any(map(self.under_a_framework, queue.keys)):
+            return replace(queue, refusals=_UNDER_A_FRAMEWORK)
         return queue
 
 

@@ -159,8 +159,8 @@ class Catalog:
         if keys:
             self._records.forget(client.id, PLAIN, keys)
 
-    def doubt(self, client: Client, reasons: Mapping[bytes, str]) -> None:
-        """Has some other keys watched again, whatever they were seen to do before."""
+    def doubt(self, client: Client, reasons: Mapping[bytes, str | None]) -> None:
+        """Has some other keys watched again, whatever they were seen to do before. None ends a doubt."""
         for key, reason in reasons.items():
             self._records.set(client.id, key_text(key), doubt=reason, behaviour=None)
 

@@ -14,7 +14,7 @@ from queues.catalog.known import Known
 from queues.catalog.others import EXAMPLES, MOST_GROUPS, group_of
 from queues.catalog.patterns import MANY, Patterns
 from queues.catalog.sorter import WHOLE, Sorter
-from queues.catalog.survey import Pile, Survey
+from queues.catalog.survey import GROWS, Pile, Survey
 from queues.errors import Problem, Refused
 from queues.layouts import FRAMEWORKS
 from queues.layouts.capabilities import CountsKeys
@@ -153,7 +153,9 @@ class Discovery:
         catalog, client, survey = self._catalog, self._client, self._surveys[kind]
         known = self._known()
         result = yield from _quietly(self._sorters[kind].sort(groups, known, catalog.room(client)))
-        yield from _quietly(survey.round(result.piles, known.plain))
+        own = known.rulings.own
+        growing = [key for key in result.sampled if key in own and own[key].evidence == GROWS]
+        yield from _quietly(survey.round(result.piles, known.plain, growing))
         self._others[kind] = {pile.pattern for pile in result.piles if len(pile.keys) > MANY}
         taken_back = set(survey.doubts)
         for pile in result.piles:
@@ -163,7 +165,7 @@ class Discovery:
         dropped += self._gone(kind, groups, known)
         findings = yield from self._findings(kind, [*taken_back, *result.sampled], known)
         catalog.forget(client, dropped)
-        catalog.doubt(client, survey.doubts)
+        catalog.doubt(client, survey.doubts | dict.fromkeys(survey.cleared))
         self.limited |= result.limited
         yield self._learn(findings) or bool(dropped or survey.doubts)
         others = []

@@ -29,6 +29,10 @@ _CHORD = Judgement(Verdict.BOOKKEEPING, "Celery collects the results of a chord 
 _RQ = Judgement(Verdict.BOOKKEEPING, "RQ keeps the results or executions of a job here.")
 _PIDBOX = Judgement(Verdict.BOOKKEEPING, "Celery's workers reply to remote control here.")
 _HORIZON_PREFIX = rb"(?:^|[_:{])horizon\}?:"
+_HORIZON_SETS = rb"(?:recent_)?%b|masters|supervisors|(?:failed|snapshot):.+" % HORIZON_JOBS.pattern
+UNDER_HORIZON = re.compile(_HORIZON_PREFIX)
+UNDER_A_FRAMEWORK = re.compile(_HORIZON_PREFIX + rb"|^huey\.")
+"""The prefixes that no queue's own key shows."""
 _BOOKKEEPING = {
     Kind.LIST: [
         (re.compile(rb"celery-taskset-meta-"), _CHORD),
@@ -37,8 +41,7 @@ _BOOKKEEPING = {
     ],
     Kind.ZSET: [
         (re.compile(rb"celery-taskset-meta-"), _CHORD),
-        # Any tag of a job is a set under the prefix. A queue's own sets end in their state.
-        (re.compile(_HORIZON_PREFIX + rb"(?!.*(?:delayed|reserved|scheduled|dead)$)"), HORIZON),
+        (re.compile(rb"%b(?:%b)\Z" % (_HORIZON_PREFIX, _HORIZON_SETS), re.DOTALL), HORIZON),
         (re.compile(rb"^rq:executions:"), _RQ),
     ],
     Kind.STREAM: [(re.compile(rb"^rq:results:"), _RQ)],

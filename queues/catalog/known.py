@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from queues.broker.client import Client
-from queues.catalog import families, hints
+from queues.catalog import families, hints, libraries
 from queues.catalog.built import Built, hand_made
 from queues.catalog.rulings import Ruling, Rulings
 from queues.config.schema import QueueConfig
@@ -20,6 +20,7 @@ _CONFIGURED = Ruling(KeyUse.QUEUE, "It is in the config.")
 _FRAMEWORK = Ruling(KeyUse.QUEUE, "Its keys are a job framework's.")
 _COMPANION = Ruling(KeyUse.QUEUE, "It has a key for dead, processing or delayed messages.")
 _PARKED = Ruling(KeyUse.QUEUE, "Messages have been parked from it.")
+_SCHEDULE = Ruling(KeyUse.QUEUE, "It is the schedule of a library or of a framework's plugin.")
 _UNSURE = Ruling(KeyUse.UNSURE, "It has not yet been seen to be fed and drained.")
 
 _Description = tuple[Queue, Ruling, str | None]
@@ -121,6 +122,11 @@ class Known:
             return _PARKED
         if judgement := hints.bookkeeping(home.key, home.kind):
             return Ruling.against(judgement)
+        foreign = libraries.library_of(home.key) or self.built.under_a_framework(home.key)
+        if foreign and queue.home is State.DELAYED and libraries.is_a_schedule(home.key):
+            return _SCHEDULE
+        if not queue.seen and (others := [key for key in queue.keys if key != home.key]):
+            return _unseen(home.key, others[0])
         own = rulings.own.get(home.key)
         if own and own.use is KeyUse.QUEUE:
             return own
@@ -149,3 +155,12 @@ class Known:
         if own := self.stored.get(queue.name):
             names += [key_text(key) for key in own.attached.values()]
         return matches(names, self.settings.read_only_queues)
+
+
+def _unseen(main: bytes, other: bytes) -> Ruling:
+    """Its other keys are still judged, since new dead letters are trouble whichever queue they come from."""
+    return Ruling(
+        KeyUse.QUEUE,
+        f"The key {key_text(main)} has never been seen: its name comes from {key_text(other)}. "
+        "It may always be empty, or the workers may read another key.",
+    )

@@ -3,7 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from queues.broker.client import Client
@@ -33,8 +33,8 @@ class SetEnds:
     low: float
     high: float
     future: bool
-    expires: bool | None = None
-    """Asked only of a set of past times. None where Redis would not say."""
+    lives_for: float | None = None
+    """Seconds until it expires, if it does. Asked only of a set of past times."""
 
     @property
     def past(self) -> bool:
@@ -43,6 +43,10 @@ class SetEnds:
     @property
     def bare(self) -> bool:
         return len(self.members) == 2
+
+    @property
+    def scores(self) -> dict[bytes, float]:
+        return dict(zip(self.members, (self.low, self.high), strict=True)) if self.bare else {}
 
     @property
     def shape(self) -> str:
@@ -77,8 +81,8 @@ def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, Lo
     lives = dict(zip(past, client.each([("PTTL", key) for key in past]), strict=True))
     looks = {}
     for key, (length, ends) in found.items():
-        expires = life != -1 if isinstance(life := lives.get(key), int) else None
-        looks[key] = Look(length, SetEnds(ends.members, ends.low, ends.high, ends.future, expires))
+        lives_for = life / 1000 if isinstance(life := lives.get(key), int) and life > 0 else None
+        looks[key] = Look(length, replace(ends, lives_for=lives_for))
     return looks
 
 
@@ -107,7 +111,7 @@ def judge(key: bytes, look: Look, hinted: bool, crowd: bool = False) -> Judgemen
     if hints.HORIZON_JOBS.search(key) and unix_time(-ends.high):
         return hints.HORIZON
     named_limiter = hints.RATE_LIMITER.search(key)
-    if ends.past and ends.expires and named_limiter and ends.bare:
+    if ends.past and ends.lives_for and named_limiter and ends.bare:
         return _RATE_LIMITER
     if hinted or not ends.bare or any(map(hints.QUEUE.search, ends.members)):
         return None
@@ -115,7 +119,7 @@ def judge(key: bytes, look: Look, hinted: bool, crowd: bool = False) -> Judgemen
     if not ends.past:
         spread = ends.high - ends.low > FEW_PRIORITIES
         return _LEADERBOARD if hints.LEADERBOARD.search(key) or (sizeable and spread) else None
-    if ends.expires:
+    if ends.lives_for:
         return _RATE_LIMITER
     if named_limiter:
         return _NAMED_LIMITER

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from queues.broker.client import Client
@@ -12,7 +13,8 @@ from queues.catalog.known import Known
 from queues.catalog.others import EXAMPLES
 from queues.catalog.patterns import MANY
 from queues.catalog.survey import KEYS_A_STEP, Pile, Survey
-from queues.layouts.shared import companions
+from queues.errors import Refused
+from queues.layouts.shared import companions, framework
 from queues.model.other_keys import Judgement, Verdict
 from queues.model.queue import KeyUse, Kind
 
@@ -140,13 +142,14 @@ class Sorter:
         self, keys: Sequence[bytes], known: Known, names: set[bytes], crowd: bool = False
     ) -> dict[bytes, Judgement | None]:
         """A key that has gone is left out."""
-        hinted = {key: _suggests_a_queue(key, known, names) for key in keys}
-        asked = [key for key in keys if looks.worth_a_look(key, hinted[key])]
+        tags = _monitored_tags(self._client, keys)
+        hinted = {key: _suggests_a_queue(key, known, names) for key in keys if key not in tags}
+        asked = [key for key in hinted if looks.worth_a_look(key, hinted[key])]
         self._survey.spend(len(asked))
         found: dict[bytes, Judgement | None] = dict.fromkeys(hinted.keys() - asked)
         for key, look in looks.look_at(self._client, asked, Kind.ZSET).items():
             found[key] = looks.judge(key, look, hinted[key], crowd)
-        return found
+        return found | dict.fromkeys(tags, hints.HORIZON)
 
     def _by_size(self, pattern: bytes, keys: list[bytes], more: int, known: Known, result: Sorted) -> None:
         new = [key for key in keys if key not in known.plain]
@@ -167,6 +170,16 @@ class Sorter:
             result.piles.append(Pile(pattern, UNDECIDED, keys, more))
 
 
+def _monitored_tags(client: Client, keys: Sequence[bytes]) -> set[bytes]:
+    """Horizon lists the jobs of each tag that it monitors in a sorted set, under the tag's own name."""
+    prefixes = {key[: found.end()] for key in keys if (found := hints.UNDER_HORIZON.search(key))}
+    tags: set[bytes] = set()
+    for prefix in prefixes:
+        with suppress(Refused):
+            tags.update(prefix + tag for tag in framework.members(client, prefix + b"monitoring"))
+    return tags.intersection(keys)
+
+
 def _is_a_companion(key: bytes) -> bool:
     """By a name that leaves little doubt, as x:dead does and users:active does not."""
     return companions.stem(key) != key and bool(hints.QUEUE.search(key))
@@ -175,4 +188,5 @@ def _is_a_companion(key: bytes) -> bool:
 def _suggests_a_queue(key: bytes, known: Known, names: set[bytes]) -> bool:
     stem = companions.stem(key)
     beside_a_queue = key.rpartition(b":")[0] in known.queue_keys or (stem != key and stem in known.plain)
+    beside_a_queue |= known.built.under_a_framework(key)
     return beside_a_queue or bool(hints.QUEUE.search(key)) or not names.isdisjoint(key.split(b":"))

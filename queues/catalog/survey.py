@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from queues.broker.client import Client
-from queues.catalog import hints
+from queues.catalog import growth, hints
+from queues.catalog.growth import RESCORED_FOR, Growth
 from queues.catalog.looks import COMMANDS, Look, look_at
 from queues.catalog.others import EXAMPLES
 from queues.catalog.rulings import MOST_DOUBTS, SEVERAL
@@ -21,10 +22,15 @@ WATCHED = 50
 """Of an undecided pattern, so many of the longest members are sampled, and so many that changed last."""
 KEYS_A_STEP = 200
 
+GROWS = "It grows, and no member was seen to be rescored or trimmed."
 _GREW = "It was taken for a capped list, but is longer than its cap."
 _DRAINED = "It was taken for another kind of key, but has lost half of its elements."
 _FUTURE = "It was taken for another kind of key, but has a score in the future."
 _POPPED = "It was taken for another kind of key, but has lost its lowest or highest member."
+_MAY_GROW = (Verdict.RATE_LIMITER, Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED)
+
+_GROWING = Judgement(Verdict.LAST_SEEN, GROWS)
+"""For the sets that are sampled because they grow, and are still looked at for new scores."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,7 @@ class Pile:
 class _Seen:
     look: Look
     first_length: int
+    growth: Growth
     changed_at: float = 0
 
 
@@ -63,15 +70,20 @@ class Survey:
         self._seconds, self._counted_at = float(SAVED_SECONDS), self.clock()
         self.doubts: dict[bytes, str] = {}
         """The keys that acted like queues in the last round, each with a sentence."""
+        self.cleared: list[bytes] = []
+        """The growing sets that turned out in the last round to be no backlog."""
 
-    def round(self, piles: Sequence[Pile], watched: Container[bytes]) -> Generator[None, None, None]:
-        """Yields after each bounded step."""
+    def round(
+        self, piles: Sequence[Pile], watched: Container[bytes], growing: list[bytes]
+    ) -> Generator[None, None, None]:
+        """Yields after each bounded step. `growing` holds the sets that are sampled because they grow."""
+        piles = [*piles, Pile(b"", _GROWING, growing)]
         before, self._seen = self._seen, {}
         for pile in piles:
             self._seen.update((key, before[key]) for key in pile.keys if key in before)
         self._caps = {pile.pattern: self._cap(pile) for pile in piles if pile.verdict is Verdict.CAPPED}
         chosen = self._choose(piles, watched)
-        self.doubts, self._suspects = {}, set()
+        self.doubts, self.cleared, self._suspects = {}, [], set()
         for pile in piles:
             keys = [key for key in pile.keys if key in chosen] if chosen else []
             allowed = len(self.doubts) + MOST_DOUBTS
@@ -136,17 +148,53 @@ class Survey:
 
     def _look(self, pile: Pile, keys: list[bytes]) -> None:
         looks, now = look_at(self._client, keys, self._kind), self.clock()
-        if pile.verdict in (Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED):
+        folded = pile.judgement is not _GROWING
+        if pile.verdict in _MAY_GROW:
+            self._judge_growth(looks, folded)
+        if folded and pile.verdict in (Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED):
             self.doubts |= dict.fromkeys(self._popped(pile, looks), _POPPED)
         for key, look in looks.items():
             seen = self._seen.get(key)
-            if reason := self._doubt(pile, key, look, seen):
+            if folded and (reason := self._doubt(pile, key, look, seen)):
                 self.doubts[key] = reason
             if seen:
                 seen.changed_at = now if look.length != seen.look.length else seen.changed_at
                 seen.look = look
             else:
-                self._seen[key] = _Seen(look, look.length, now if pile.pattern in self._measured else 0)
+                changed_at = now if pile.pattern in self._measured else 0
+                self._seen[key] = _Seen(look, look.length, Growth(look), changed_at)
+
+    def _judge_growth(self, looks: dict[bytes, Look], folded: bool) -> None:
+        """A set that has grown has until its next look to show that it is no backlog."""
+        now, grown, scores = self.clock(), {}, {}
+        for key, look in looks.items():
+            if (seen := self._seen.get(key)) is None:
+                continue
+            own = seen.growth
+            explained = own.trimmed(look) or growth.fills_its_window(key, look)
+            if folded and (
+                explained or now - own.rescored_at < RESCORED_FOR or look.length < own.start.length
+            ):
+                own.restart(look)
+            elif explained and look.ends and look.ends.lives_for:
+                # In a set that does not expire, that could be a worker that has come back.
+                self.cleared.append(key)
+            elif own.has_grown(look) or not folded:
+                grown[key] = own
+                scores[key] = (seen.look.ends.scores if seen.look.ends else {}) | own.followed
+        for key in growth.rescored(self._client, scores):
+            own = grown.pop(key)
+            own.restart(looks[key])
+            own.rescored_at = now
+            if not folded:
+                self.cleared.append(key)
+        for key, own in grown.items() if folded else ():
+            if own.followed:
+                self.doubts[key] = GROWS
+            else:
+                self._suspects.add(key)
+        growth.follow(self._client, grown)
+        self._seconds -= (len(scores) + len(grown)) / COMMANDS_A_SECOND[self._kind]
 
     def _doubt(self, pile: Pile, key: bytes, look: Look, seen: _Seen | None) -> str | None:
         verdict, before = pile.verdict, seen.look if seen else None

@@ -2,11 +2,13 @@
 
 import glob
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from queues.catalog import attachments
 from queues.catalog.built import hand_made, main_key
 from queues.catalog.catalog import Catalog
+from queues.catalog.coverage import Coverage, coverage
 from queues.catalog.known import Known
 from queues.catalog.patterns import is_specific, without_ids
 from queues.catalog.rulings import Rulings
@@ -38,6 +40,8 @@ class Question:
     decision: Decision | None
     """The one that covers the key now."""
     refusal: str | None
+    coverage: Coverage
+    """Of the key alone."""
 
 
 @dataclass(frozen=True)
@@ -69,24 +73,26 @@ class KeyService:
 
     def question(self, queue: Queue) -> Question:
         key = main_key(queue)
-        exact, pattern = key_text(glob.escape(key)), queue.family or key_text(without_ids(key))
+        exact, pattern = _exactly(key), queue.family or key_text(without_ids(key))
         pattern = self._catalog.mask.pattern(pattern)
         if MASK in queue.name:
             # The form must not give the secret away, so only a pattern is offered.
             exact = ""
-        refusal = None
-        if queue.configured:
-            refusal = "It is in the config, so it is always watched. Remove it there."
-        elif not hand_made(queue):
-            refusal = "It is a job framework's queue. To hide it, name it in the config's exclude."
         shared = pattern if pattern != exact and is_specific(pattern) else None
-        return Question(exact, shared, self._known(queue.server).rulings.decision(key), refusal)
+        known, alone = self._known(queue.server), Decision(_exactly(key), Answer.OTHER, "")
+        covered = self._coverage(queue.server, alone, Rulings(known.settings, [alone], {}))
+        return Question(exact, shared, known.rulings.decision(key), _refusal(queue), covered)
+
+    def preview(self, queue: Queue, pattern: str, answer: Answer, actor: str) -> Coverage:
+        """What `decide` would change. It refuses what that would refuse."""
+        decision = Decision(pattern, answer, actor)
+        return self._coverage(queue.server, decision, self._rulings_with(queue, decision))
 
     def decide(self, queue: Queue, pattern: str, answer: Answer, actor: str) -> None:
         """For a pattern that covers the queue's main key."""
         client, home = self._catalog.clients[queue.server], queue.bins[queue.home][0]
         decision = Decision(pattern, answer, actor, time.time())
-        self._check(queue, decision)
+        self._rulings_with(queue, decision)
         found = []
         if answer is Answer.QUEUE:
             examples = (each for group in self._catalog.others(client).groups for each in group.examples)
@@ -127,12 +133,18 @@ class KeyService:
         self._catalog.learn(client, [finding])
         if finding not in self._known(queue.server).findings:
             raise Conflict("Discovery has no room for that key. Name it in the config.")
-        return self._set_key(queue, state, key_text(key), actor)
+        return self._set_keys(queue, {state: key_text(key)}, actor)
+
+    def name_real_key(self, guessed: Queue, key: bytes, actor: str) -> Queue:
+        """Attaches the keys of a queue whose own key has never been seen to the queue of another key."""
+        client = self._catalog.clients[guessed.server]
+        real, keys = attachments.real_queue(client, self._known(guessed.server), guessed, key)
+        return self._set_keys(real, {state: key_text(each) for state, each in keys.items()}, actor)
 
     def detach(self, queue: Queue, state: State, actor: str) -> Queue:
         if state not in self._catalog.stored(queue).attached:
             raise NotFound(f"No {state} key is attached to {queue.name!r}.")
-        return self._set_key(queue, state, None, actor)
+        return self._set_keys(queue, {state: None}, actor)
 
     def may_name_bodies(self, queue: Queue) -> bool:
         config = self._known(queue.server).config_of(queue)
@@ -160,35 +172,46 @@ class KeyService:
         keys = {state: key for state, key in keys.items() if key in queue.keys}
         return Attached(queue, keys, self._queue_toml(queue, keys) if keys else None)
 
-    def _set_key(self, queue: Queue, state: State, key: str | None, actor: str) -> Queue:
+    def _set_keys(self, queue: Queue, keys: Mapping[State, str | None], actor: str) -> Queue:
         if self._store.operations.recent(1, queue_id=queue.id, status=Status.RUNNING):
             raise Conflict(f"An operation on {queue.name!r} is running. Let it finish first.")
-        values = {f"{state}_key": key}
-        if state is State.DEAD:
-            # The order of one dead list says nothing of another's.
-            values |= dict.fromkeys(("dead_oldest", "dead_oldest_observed", "dead_oldest_by_times"))
+        values = {f"{state}_key": key for state, key in keys.items()}
+        # The order of one dead list says nothing of another's.
+        outdated = (
+            ("dead_oldest", "dead_oldest_observed", "dead_oldest_by_times") if State.DEAD in keys else ()
+        )
+        server_id = self._catalog.clients[queue.server].id
         with self._store.database.together():
-            self._store.catalog.set(self._catalog.clients[queue.server].id, queue.name, **values)
-            record_settings(self._store, queue, actor, **{f"{state}_key": key})
+            self._store.catalog.set(server_id, queue.name, **values, **dict.fromkeys(outdated))
+            record_settings(self._store, queue, actor, **values)
         return self._catalog.with_id(queue.id)
 
-    def _check(self, queue: Queue, decision: Decision) -> None:
+    def _coverage(self, server: str, decision: Decision, rulings: Rulings) -> Coverage:
+        client = self._catalog.clients[server]
+        return coverage(
+            decision, rulings, self._catalog.others(client), self._store.samples.latest(client.id)
+        )
+
+    def _rulings_with(self, queue: Queue, decision: Decision) -> Rulings:
+        """As they would be after a decision. One that would not hold for the queue is refused."""
         known, key = self._known(queue.server), main_key(queue)
-        if refusal := self.question(queue).refusal:
+        if refusal := _refusal(queue):
             raise Conflict(refusal)
         if not matches([key_text(key)], [decision.pattern]):
-            raise Invalid(f"pattern: does not match {key_text(key)}.")
-        if not is_specific(decision.pattern) and decision.pattern != self.question(queue).exact:
-            raise Invalid("pattern: would cover nearly every key; spell out a part of the name.")
+            raise Invalid(f"The pattern {decision.pattern} does not match {self._catalog.mask.key(key)}.")
+        if not is_specific(decision.pattern) and decision.pattern != _exactly(key):
+            raise Invalid("The pattern would cover nearly every key. Spell out a part of the name.")
         kept = [each for each in known.rulings.decisions if each.actor and each.pattern != decision.pattern]
         if len(kept) >= MOST_DECISIONS:
             raise Conflict(
                 f"There are {MOST_DECISIONS:,} decisions already. Take some back, and use patterns."
             )
-        first = Rulings(known.settings, [*kept, decision], {}).decision(key)
+        rulings = Rulings(known.settings, [*kept, decision], {})
+        first = rulings.decision(key)
         if first and first.answer is not decision.answer:
             where = f"{first.actor}'s decision" if first.actor else "The config's entry"
             raise Conflict(f"{where} for {first.pattern} says otherwise, and comes first.")
+        return rulings
 
     def _queue_toml(self, queue: Queue, keys: dict[State, bytes]) -> str | None:
         """None if a key is not text, which the config cannot name."""
@@ -228,6 +251,18 @@ class KeyService:
 
     def _log(self, server: str, pattern: str, summary: str, actor: str) -> None:
         self._store.changes.add(Change(actor, Subject.SETTING, summary, server, queue=pattern))
+
+
+def _exactly(key: bytes) -> str:
+    return key_text(glob.escape(key))
+
+
+def _refusal(queue: Queue) -> str | None:
+    if queue.configured:
+        return "It is in the config, so it is always watched. Remove it there."
+    if not hand_made(queue):
+        return "It is a job framework's queue. To hide it, name it in the config's exclude."
+    return None
 
 
 def _mentions(group: KeyGroup, text: str, mask: Mask) -> bool:

@@ -7,10 +7,12 @@ from pydantic import BaseModel, Field
 
 from queues.config.schema import BodyKey
 from queues.config.values import Name
+from queues.errors import Conflict, Invalid
 from queues.model.keys import key_bytes
 from queues.model.other_keys import Answer
 from queues.model.queue import Queue, State
 from queues.web.context import CHANGED, Changed, actor, asked_queue, deck, live_or_page, validated
+from queues.web.formats import queue_url
 
 PAGE_SIZE = 50
 
@@ -28,6 +30,12 @@ class AnswerView(BaseModel):
 
 class DecisionForm(AnswerView):
     pattern: Name
+    confirmed: int | None = None
+    """How many queues the operator was told that the pattern hides."""
+
+
+class RealKeyForm(BaseModel):
+    key: Name
 
 
 class TakeBackForm(BaseModel):
@@ -64,9 +72,22 @@ def ask() -> str:
     return render_template("keys/ask.html", queue=queue, answer=answer, question=deck().keys.question(queue))
 
 
+@blueprint.post("/decision/preview")
+def preview() -> str:
+    try:
+        form = validated(DecisionForm, request.values)
+        coverage = deck().keys.preview(asked_queue(), form.pattern, form.answer, actor())
+    except (Invalid, Conflict) as problem:
+        return render_template("keys/coverage.html", problem=problem)
+    return render_template("keys/coverage.html", coverage=coverage)
+
+
 @blueprint.post("/decision")
 def decide() -> str:
     queue, form = asked_queue(), validated(DecisionForm, request.values)
+    coverage = deck().keys.preview(queue, form.pattern, form.answer, actor())
+    if coverage.hides_more_than(queue) and form.confirmed != len(coverage.queues):
+        return render_template("keys/confirm.html", queue=queue, form=form, coverage=coverage)
     deck().keys.decide(queue, form.pattern, form.answer, actor())
     toml = deck().keys.decisions_toml(queue.server)
     return render_template("keys/decided.html", server=queue.server, form=form, toml=toml)
@@ -88,6 +109,17 @@ def ask_key() -> str:
 def attach() -> str:
     form = validated(AttachForm, request.values)
     return _attachments(deck().keys.attach(asked_queue(), State(form.state), key_bytes(form.key), actor()))
+
+
+@blueprint.get("/real")
+def ask_real_key() -> str:
+    return render_template("keys/real.html", queue=asked_queue())
+
+
+@blueprint.post("/real")
+def name_real_key() -> Changed:
+    key = key_bytes(validated(RealKeyForm, request.values).key)
+    return "", 204, {"HX-Redirect": queue_url(deck().keys.name_real_key(asked_queue(), key, actor()))}
 
 
 @blueprint.get("/bodies")

@@ -18,7 +18,7 @@ LOOKING = """
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
     api.policies policies.confirm_delete policies.form policies.page policies.preview
-    keys.ask keys.ask_key keys.page
+    keys.ask keys.ask_key keys.ask_real_key keys.page
     causes.panel causes.shares queue.message queue.page queue.panels queue.search
 """
 ACTING = """
@@ -29,7 +29,7 @@ ACTING = """
     api.add_policy api.delete_policy api.start_policies api.stop_policies
     policies.ask_to_retry policies.delete
     policies.retry_when_it_works policies.save policies.start policies.stop policies.try_again
-    keys.attach keys.decide keys.detach keys.take_back
+    keys.attach keys.decide keys.detach keys.name_real_key keys.preview keys.take_back
     api.cancel api.free api.import_ api.start api.undo
 """
 MANAGING = """

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from queues.model.queue import KeyUse, State
-from tests.support.keys import Passes, lists, past_times
+from tests.support.keys import Passes, lists, past_times, rate_limiters
 from tests.support.operations import act
 from tests.support.people import user
 from tests.support.processes import eventually
@@ -168,3 +168,57 @@ def test_an_operator_overrules_an_observed_end_and_goes_back_to_it(r, start):
     assert "set by an operator" in client.get("/queue?queue=q").text
     client.post("/queue/end", data={"queue": "q", "end": "observed"})
     assert (deck.catalog.find("q").pop, "Go back to the observed" in log(client)) == ("right", True)
+
+
+def test_a_pattern_says_what_it_would_hide_and_is_saved_only_once_that_is_confirmed(r, start):
+    lists(r, "{}", ["logs", "orders", "emails", "kept_jobs", "mail"], 3)
+    client, deck = start('watch = ["kept_jobs"]\n[[alert]]\nqueue = "orders"\ndepth_above = 1')
+    act(deck, "park", "emails", all=True, limit=2, pop="right")
+    form = {"queue": "logs", "answer": "other", "pattern": "*s"}
+    eventually(lambda: "1 firing alert would be" in client.post("/keys/decision/preview", data=form).text)
+    for confirmed in ("", "2"):
+        asked = client.post("/keys/decision", data=form | {"confirmed": confirmed}).text
+        assert "It matches 3 watched keys, with 9 messages" in asked
+        assert ("2 parked messages could not" in asked, "orders" in asked, "kept_jobs" in asked) == (
+            True,
+            True,
+            False,
+        )
+        assert len(Passes(deck).uses) == 5
+    toml_in(client.post("/keys/decision", data=form | {"confirmed": "3"}))
+    assert Passes(deck).uses.keys() == {"kept_jobs", "mail"}
+
+
+def test_the_question_about_one_key_names_its_parked_messages(r, start):
+    lists(r, "{}", ["emails"], 3)
+    client, deck = start()
+    act(deck, "park", "emails", all=True, pop="right")
+    eventually(lambda: "3 parked messages" in client.get("/keys/decision?queue=emails&answer=other").text)
+
+
+def test_watching_a_pattern_counts_the_other_keys_that_it_takes_in(r, start):
+    rate_limiters(r, range(50))
+    client, _ = start()
+    form = {"queue": "ratelimit:1", "answer": "queue", "pattern": "ratelimit:*"}
+    assert "0 watched keys, and 50 under Other keys" in client.post("/keys/decision/preview", data=form).text
+
+
+def test_dead_letters_alone_prove_no_queue_and_are_joined_to_the_real_key(r, start):
+    lists(r, "{}", ["shop:failed", "shop:processing", "orders", "mail", "mail:dead"], 2)
+    client, deck = start()
+    page = client.get("/queue?queue=shop").text
+    assert ("The key shop has never been seen" in page, "Name the real key" in page) == (True, True)
+    for queue, key, cause in (
+        ("shop", "absent", "no watched queue has it"),
+        ("shop", "shop", "no watched queue has it"),
+        ("shop", "mail", "dead messages already"),
+        ("mail", "orders", "is no guess"),
+    ):
+        assert cause in client.post("/keys/real", data={"queue": queue, "key": key}).text
+    answer = client.post("/keys/real", data={"queue": "shop", "key": "orders"})
+    assert answer.status_code == 204, answer.text
+    assert ("queue=orders" in answer.headers["HX-Redirect"], Passes(deck).uses.keys()) == (
+        True,
+        {"orders", "mail"},
+    )
+    assert (act(deck, "requeue", "orders", all=True, pop="right").changed, r.llen("orders")) == (2, 4)

@@ -98,6 +98,16 @@ class Framework(Layout):
         return inner if self.by_id else BudgetedReader(inner, lambda values: map(len, values))
 
 
+def prefixes_in_use(layout: Layout, queues: Sequence[Queue]) -> set[bytes]:
+    """What any key of a framework, or of one of its plugins, starts with."""
+    if isinstance(layout, Framework) and layout.usual_prefix:
+        starts = [queue.prefix or layout.usual_prefix for queue in queues]
+    else:
+        # It has no prefix of its own, so any that its keys have is the whole application's.
+        starts = [queue.bins[queue.home][0].key for queue in queues]
+    return {start.removesuffix(b":") + b":" for start in starts}
+
+
 def members(client: Client, key: bytes) -> set[bytes]:
     """A whole set, such as that of a framework's queues or workers, read in bounded steps."""
     found: set[bytes] = set()

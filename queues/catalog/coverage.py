@@ -1,0 +1,74 @@
+"""What a decision about a pattern would change, for an operator to see before it is saved."""
+
+from dataclasses import dataclass
+
+from queues.catalog.built import hand_made, main_key
+from queues.catalog.others import Others
+from queues.catalog.patterns import without_ids
+from queues.catalog.rulings import Rulings
+from queues.model.other_keys import Answer, Decision
+from queues.model.queue import KeyUse, Queue, State
+from queues.model.sample import Sample
+
+
+@dataclass(frozen=True)
+class Covered:
+    """A sampled queue, as of the last sample."""
+
+    queue: Queue
+    counts: dict[State, int]
+    alerts: int
+
+    @property
+    def parked(self) -> int:
+        return self.counts.get(State.PARKED, 0)
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self.alerts or self.parked) or self.queue.use is KeyUse.QUEUE
+
+
+@dataclass(frozen=True)
+class Coverage:
+    decision: Decision
+    queues: list[Covered]
+    """Those with the most to lose come first."""
+    other_keys: int
+    """At least so many."""
+
+    @property
+    def alerts(self) -> int:
+        return sum(each.alerts for each in self.queues)
+
+    @property
+    def messages(self) -> int:
+        return sum(sum(each.counts.values()) for each in self.queues)
+
+    @property
+    def parked(self) -> int:
+        return sum(each.parked for each in self.queues)
+
+    def hides_more_than(self, asked: Queue) -> bool:
+        """Whether it hides any queue but the one that was asked about, and idle keys of the same pattern."""
+        pattern = without_ids(main_key(asked))
+        return self.decision.answer is Answer.OTHER and any(
+            each.in_use or without_ids(main_key(each.queue)) != pattern
+            for each in self.queues
+            if each.queue.id != asked.id
+        )
+
+
+def coverage(decision: Decision, rulings: Rulings, others: Others, sample: Sample | None) -> Coverage:
+    """`rulings` has the decision among its own, so a key that another one comes first for is left out."""
+    covered = []
+    for queue in others.known.queues:
+        if hand_made(queue) and not queue.configured and rulings.decision(main_key(queue)) == decision:
+            reading = sample.by_id.get(queue.id) if sample else None
+            alerts = len(sample.concerns.get(queue.id, ())) if sample else 0
+            covered.append(Covered(queue, reading.counts if reading else {}, alerts))
+    covered.sort(key=lambda each: (-each.alerts, -each.parked, not each.in_use, each.queue.name))
+    other_keys = 0
+    for group in others.groups:
+        matching = sum(rulings.decision(each.key) == decision for each in group.examples)
+        other_keys += group.count if matching == len(group.examples) else matching
+    return Coverage(decision, covered, other_keys)

@@ -1,0 +1,86 @@
+"""Whether a sorted set that grows is a backlog. It is, unless members are seen to be rescored or trimmed."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from math import inf
+
+from queues.broker.client import Client
+from queues.catalog import hints
+from queues.catalog.looks import CLOCK_SKEW, Look
+from queues.model.times import unix_time_in_any_unit
+
+LEAST_GROWTH = 10
+"""As many members as the alert on growth needs."""
+FOLLOWED = 250
+"""So many of the highest members are checked for new scores. The latest visitors are likeliest to return."""
+RESCORED_FOR = 600
+"""Seconds for which a new score explains growth, since most new scores of a large set go unseen."""
+SHORT_WINDOW = 600
+"""A rate limiter with a window up to so many seconds is trimmed before it could have grown for long."""
+LAG = 0.2
+"""The share by which a trimmed set's oldest time may lag behind its newest. A slow worker lags by more."""
+LONGEST_MEMBER = 200
+
+
+@dataclass(slots=True)
+class Growth:
+    """What is known of one set since its growth was last explained."""
+
+    start: Look
+    followed: dict[bytes, float] = field(default_factory=dict)
+    """Some members with their scores, once it has grown."""
+    rescored_at: float = -inf
+
+    def has_grown(self, look: Look) -> bool:
+        return look.length >= self.start.length + LEAST_GROWTH
+
+    def restart(self, look: Look) -> None:
+        self.start, self.followed = look, {}
+
+    def trimmed(self, look: Look) -> bool:
+        """Whether its oldest time has moved on as fast as its newest."""
+        before, now = self.start.ends, look.ends
+        if not (before and now and now.past and now.low > before.low):
+            return False
+        return now.low - before.low >= (1 - LAG) * (now.high - before.high)
+
+
+def fills_its_window(key: bytes, look: Look) -> bool:
+    """A rate limiter has nothing to trim until its oldest member is as old as the key's time to live."""
+    ends = look.ends
+    if not (ends and ends.lives_for):
+        return False
+    if ends.lives_for > SHORT_WINDOW and not hints.RATE_LIMITER.search(key):
+        return False
+    oldest, newest = (unix_time_in_any_unit(score) or 0 for score in (ends.low, ends.high))
+    window = ends.lives_for + time.time() - newest
+    return newest - oldest <= window + CLOCK_SKEW
+
+
+def follow(client: Client, growths: Mapping[bytes, Growth]) -> None:
+    """Notes the members to check at the next look."""
+    replies = client.each([("ZRANGE", key, -FOLLOWED, -1, "WITHSCORES") for key in growths])
+    for growth, flat in zip(growths.values(), replies, strict=True):
+        pairs = zip(flat[::2], flat[1::2], strict=True) if isinstance(flat, list) else ()
+        growth.followed = {member: float(score) for member, score in pairs if len(member) <= LONGEST_MEMBER}
+
+
+def rescored(client: Client, scores: Mapping[bytes, Mapping[bytes, float]]) -> set[bytes]:
+    """The sets in which one of some members no longer has the given score."""
+    asked = {key: known for key, known in scores.items() if known}
+    replies = client.each([("ZMSCORE", key, *known) for key, known in asked.items()])
+    return {
+        key
+        for (key, known), reply in zip(asked.items(), replies, strict=True)
+        if isinstance(reply, list) and _any_new(list(known.values()), reply)
+    }
+
+
+def _any_new(before: Sequence[float], now: Sequence[bytes | None]) -> bool:
+    """A time in the future does not count: that is how a worker postpones or reserves a job."""
+    latest = time.time() + CLOCK_SKEW
+    return any(
+        score is not None and float(score) != old and (unix_time_in_any_unit(float(score)) or 0) <= latest
+        for old, score in zip(before, now, strict=True)
+    )
