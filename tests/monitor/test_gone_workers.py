@@ -43,9 +43,8 @@ def let_the_heartbeats_go_stale(r):
     for key in r.scan_iter("rq:worker:*"):
         r.delete(key)
     for key in r.scan_iter("rq:job:*", _type="hash"):
-        r.hset(
-            key, "last_heartbeat", time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime(time.time() - 900))
-        )
+        long_ago = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime(time.time() - 900))
+        r.hset(key, mapping={"started_at": long_ago, "last_heartbeat": long_ago})
     for member in r.zrange("rq:wip:mail", 0, -1):
         r.zadd("rq:wip:mail", {member: time.time() - 600})
 
