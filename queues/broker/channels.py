@@ -1,7 +1,7 @@
 """Pub/Sub, which keeps no backlog: who listens now, and what is published while we look."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from queues.broker.client import Client
@@ -19,7 +19,13 @@ class Channels:
     patterns: int
 
 
-def list_channels(client: Client, text: str = "") -> Channels:
+class Published(bytes):
+    """A message's body, which also tells where it was published."""
+
+    channel: bytes
+
+
+def list_channels(client: Client, wanted: Callable[[bytes], bool] = lambda name: True) -> Channels:
     """Redis walks all its channels to list any, so a server with very many is not asked."""
     (info,) = client.each([("INFO", "stats")])
     count = info.partition(b"pubsub_channels:")[2].split()[:1] if isinstance(info, bytes) else []
@@ -28,7 +34,7 @@ def list_channels(client: Client, text: str = "") -> Channels:
             f"There are {int(count[0]):,} channels. Listing more than {MOST_CHANNELS:,} would stall Redis."
         )
     names = sorted(
-        {name for names in client.everywhere("PUBSUB", "CHANNELS") for name in names if text.encode() in name}
+        {name for names in client.everywhere("PUBSUB", "CHANNELS") for name in names if wanted(name)}
     )
     shown = names[:MOST_SHOWN]
     counts = [reply[1::2] for reply in client.everywhere("PUBSUB", "NUMSUB", *shown)]
@@ -39,10 +45,14 @@ def list_channels(client: Client, text: str = "") -> Channels:
     )
 
 
-def tail(client: Client, channel: bytes) -> Iterator[bytes | None]:
+def tail(client: Client, channel: bytes, *, pattern: bool = False) -> Iterator[Published | None]:
     """Each message as it comes, and None in each quiet second. Closing it unsubscribes."""
     deadline, count, size = time.monotonic() + TAIL_SECONDS, 0, 0
-    for message in client.subscribe(channel):
+    for heard in client.subscribe(channel, pattern=pattern):
+        message = None
+        if heard:
+            message = Published(heard[1])
+            message.channel = heard[0]
         yield message
         count, size = count + (message is not None), size + len(message or b"")
         if count >= TAIL_MESSAGES or size >= TAIL_BYTES or time.monotonic() > deadline:

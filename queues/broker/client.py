@@ -98,17 +98,18 @@ class Client:
             raise failure or Unreachable("The Cluster has no primary.")
         return replies
 
-    def subscribe(self, channel: bytes) -> Iterator[bytes | None]:
-        """Each message, and None in each quiet second, until the iterator is closed."""
+    def subscribe(self, channel: bytes, *, pattern: bool = False) -> Iterator[tuple[bytes, bytes] | None]:
+        """Each message after its channel, and None in each quiet second, until the iterator is closed."""
+        command = ("PSUBSCRIBE" if pattern else "SUBSCRIBE", channel)
         with self.primaries()[0].connection() as connection:
-            connection.send_command("SUBSCRIBE", channel)
+            connection.send_command(*command)
             try:
                 connection.read_response()
             except redis.ResponseError as error:
-                raise refusal(error, ("SUBSCRIBE", channel)) from None
+                raise refusal(error, command) from None
             yield None
             while True:
-                yield connection.read_response()[2] if connection.can_read(timeout=1) else None
+                yield tuple(connection.read_response()[-2:]) if connection.can_read(timeout=1) else None
 
     def close(self) -> None:
         (self._route or self._node).close()
