@@ -12,7 +12,7 @@ from queues.model.times import unix_time_in_any_unit
 
 LEAST_GROWTH = 10
 """As many members as the alert on growth needs."""
-FOLLOWED = 250
+FOLLOWED, FOLLOWED_IN_A_CROWD = 250, 25
 """So many of the highest members are checked for new scores. The latest visitors are likeliest to return."""
 RESCORED_FOR = 600
 """Seconds for which a new score explains growth, since most new scores of a large set go unseen."""
@@ -30,15 +30,21 @@ class Growth:
     start: Look
     followed: dict[bytes, float] = field(default_factory=dict)
     """Some members with their scores, once it has grown."""
+    followed_length: int = 0
+    """The set's length when they were noted."""
     rescored_at: float = -inf
 
     def has_grown(self, look: Look) -> bool:
         return look.length >= self.start.length + LEAST_GROWTH
 
     def restart(self, look: Look) -> None:
-        self.start, self.followed = look, {}
+        self.start, self.followed, self.followed_length = look, {}, 0
 
-    def trimmed(self, look: Look) -> bool:
+    def is_a_window(self, key: bytes, look: Look) -> bool:
+        """Whether it keeps only the members of a fixed stretch of time."""
+        return self._trimmed(look) or _fills_its_window(key, look)
+
+    def _trimmed(self, look: Look) -> bool:
         """Whether its oldest time has moved on as fast as its newest."""
         before, now = self.start.ends, look.ends
         if not (before and now and now.past and now.low > before.low):
@@ -46,7 +52,7 @@ class Growth:
         return now.low - before.low >= (1 - LAG) * (now.high - before.high)
 
 
-def fills_its_window(key: bytes, look: Look) -> bool:
+def _fills_its_window(key: bytes, look: Look) -> bool:
     """A rate limiter has nothing to trim until its oldest member is as old as the key's time to live."""
     ends = look.ends
     if not (ends and ends.lives_for):
@@ -58,10 +64,11 @@ def fills_its_window(key: bytes, look: Look) -> bool:
     return newest - oldest <= window + CLOCK_SKEW
 
 
-def follow(client: Client, growths: Mapping[bytes, Growth]) -> None:
+def follow(client: Client, growths: Mapping[bytes, Growth], looks: Mapping[bytes, Look], most: int) -> None:
     """Notes the members to check at the next look."""
-    replies = client.each([("ZRANGE", key, -FOLLOWED, -1, "WITHSCORES") for key in growths])
-    for growth, flat in zip(growths.values(), replies, strict=True):
+    replies = client.each([("ZRANGE", key, -most, -1, "WITHSCORES") for key in growths])
+    for (key, growth), flat in zip(growths.items(), replies, strict=True):
+        growth.followed_length = looks[key].length
         pairs = zip(flat[::2], flat[1::2], strict=True) if isinstance(flat, list) else ()
         growth.followed = {member: float(score) for member, score in pairs if len(member) <= LONGEST_MEMBER}
 

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from queues.broker.client import Client
 from queues.catalog import growth, hints
-from queues.catalog.growth import RESCORED_FOR, Growth
+from queues.catalog.growth import FOLLOWED, FOLLOWED_IN_A_CROWD, LEAST_GROWTH, RESCORED_FOR, Growth
 from queues.catalog.looks import COMMANDS, Look, look_at
 from queues.catalog.others import EXAMPLES
 from queues.catalog.rulings import MOST_DOUBTS, SEVERAL
@@ -149,8 +149,10 @@ class Survey:
     def _look(self, pile: Pile, keys: list[bytes]) -> None:
         looks, now = look_at(self._client, keys, self._kind), self.clock()
         folded = pile.judgement is not _GROWING
-        if pile.verdict in _MAY_GROW:
-            self._judge_growth(looks, folded)
+        if not folded:
+            self._clear(looks)
+        elif pile.verdict in _MAY_GROW:
+            self._judge_growth(looks, crowd=len(pile.keys) > EXAMPLES)
         if folded and pile.verdict in (Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED):
             self.doubts |= dict.fromkeys(self._popped(pile, looks), _POPPED)
         for key, look in looks.items():
@@ -164,37 +166,50 @@ class Survey:
                 changed_at = now if pile.pattern in self._measured else 0
                 self._seen[key] = _Seen(look, look.length, Growth(look), changed_at)
 
-    def _judge_growth(self, looks: dict[bytes, Look], folded: bool) -> None:
-        """A set that has grown has until its next look to show that it is no backlog."""
-        now, grown, scores = self.clock(), {}, {}
+    def _judge_growth(self, looks: dict[bytes, Look], *, crowd: bool) -> None:
+        """A set that has grown has until its next look to show a new score.
+
+        One of a crowd has until it has grown again, since many of a crowd are seldom written to.
+        """
+        now, grown = self.clock(), {}
         for key, look in looks.items():
-            if (seen := self._seen.get(key)) is None:
-                continue
-            own = seen.growth
-            explained = own.trimmed(look) or growth.fills_its_window(key, look)
-            if folded and (
-                explained or now - own.rescored_at < RESCORED_FOR or look.length < own.start.length
-            ):
+            own = self._seen[key].growth if key in self._seen else Growth(look)
+            no_backlog = now - own.rescored_at < RESCORED_FOR or own.is_a_window(key, look)
+            if no_backlog or look.length < own.start.length:
                 own.restart(look)
-            elif explained and look.ends and look.ends.lives_for:
-                # In a set that does not expire, that could be a worker that has come back.
-                self.cleared.append(key)
-            elif own.has_grown(look) or not folded:
+            elif own.has_grown(look):
                 grown[key] = own
-                scores[key] = (seen.look.ends.scores if seen.look.ends else {}) | own.followed
-        for key in growth.rescored(self._client, scores):
-            own = grown.pop(key)
-            own.restart(looks[key])
-            own.rescored_at = now
-            if not folded:
-                self.cleared.append(key)
-        for key, own in grown.items() if folded else ():
-            if own.followed:
+        for key in self._rescored(grown, looks):
+            del grown[key]
+        new = {key: own for key, own in grown.items() if not own.followed_length}
+        for key in grown.keys() - new.keys():
+            if not crowd or looks[key].length >= grown[key].followed_length + LEAST_GROWTH:
                 self.doubts[key] = GROWS
-            else:
-                self._suspects.add(key)
-        growth.follow(self._client, grown)
-        self._seconds -= (len(scores) + len(grown)) / COMMANDS_A_SECOND[self._kind]
+        self._suspects.update(new)
+        growth.follow(self._client, new, looks, FOLLOWED_IN_A_CROWD if crowd else FOLLOWED)
+
+    def _clear(self, looks: dict[bytes, Look]) -> None:
+        """Of sets that are sampled because they grow."""
+        growths = {key: self._seen[key].growth for key in looks if key in self._seen}
+        self.cleared += self._rescored(growths, looks)
+        for key, own in growths.items():
+            # In a set that does not expire, what looks like trimming could be a worker that has come back.
+            if (ends := looks[key].ends) and ends.lives_for and own.is_a_window(key, looks[key]):
+                self.cleared.append(key)
+        growth.follow(self._client, growths, looks, FOLLOWED)
+
+    def _rescored(self, growths: dict[bytes, Growth], looks: dict[bytes, Look]) -> set[bytes]:
+        """The sets in which a member that is followed, or that stood at an end, has a new score."""
+        scores = {}
+        for key, own in growths.items():
+            ends = self._seen[key].look.ends
+            scores[key] = (ends.scores if ends else {}) | own.followed
+        self._seconds -= 2 * len(scores) / COMMANDS_A_SECOND[self._kind]
+        rescored = growth.rescored(self._client, scores)
+        for key in rescored:
+            growths[key].restart(looks[key])
+            growths[key].rescored_at = self.clock()
+        return rescored
 
     def _doubt(self, pile: Pile, key: bytes, look: Look, seen: _Seen | None) -> str | None:
         verdict, before = pile.verdict, seen.look if seen else None

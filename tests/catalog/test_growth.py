@@ -136,3 +136,11 @@ def test_a_set_that_was_seen_to_be_rescored_is_judged_once_it_only_grows(r, pass
     passes.run().observe(["job-counts"], behaviour="rescored")
     assert passes.run().uses == {}
     assert watched_during(passes, adding(r, "job-counts", lambda number: number)) == {"job-counts"}
+
+
+def test_one_of_many_leaderboards_that_gains_some_players_and_rests_stays_folded(r, passes):
+    for number in range(30):
+        r.zadd(f"scores:{number}", {"kim": 3, "lee": 5})
+    passes.run(3)
+    adding(r, "scores:7", lambda number: number)()
+    assert (passes.run(4).uses, passes.others) == ({}, {"scores:*": (Verdict.LEADERBOARD, 30)})
