@@ -27,6 +27,7 @@ from queues.layouts.bullmq.workers import (
 )
 from queues.layouts.capabilities import EditsJobs, HasTemplates, HasWorkers, Pauses
 from queues.layouts.shared.counts import Counted
+from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.edits import data_in_hash, edit_in_hash
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import earliest_at_ends
@@ -100,10 +101,15 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         return last[1]
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
-        return ("HGET", key_of(queue, id), "timestamp")
+        return ("HMGET", key_of(queue, id), "timestamp", "atm", "attemptsMade", "opts")
 
     def queued_at(self, entry: Entry) -> float | None:
-        return unix_time(number(entry.body) or 0)
+        """A delayed job has waited since it fell due. Nothing records when a retried one came back."""
+        created, *attempts, options = (entry.body or b"\0").split(b"\0", 3)
+        if not created or any(map(number, attempts)):
+            return None
+        delay = fields_of(parsed(options)).get("delay")
+        return unix_time((number(created) or 0) + (delay if isinstance(delay, int | float) else 0))
 
     def earliest(
         self, counted: Counted, prioritized: bool

@@ -24,7 +24,8 @@ def look_at_heads(
 ) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
     """The head, or both ends while it is unknown which one that is.
 
-    For an element that is only an id, `time_command` reads its time. `time_of` gets the reply as the body.
+    For an element that is only an id, `time_command` reads its time. `time_of` gets the reply as the body,
+    with several fields joined by NUL.
     """
     now, before = context.now, context.last.heads if context.last else ()
     if watch.ends is None:
@@ -60,5 +61,7 @@ def _time(
 ) -> Generator[list[Command], list[Any], float | None]:
     if command := time_command(entry.value):
         (stamp,) = yield [command]
+        if isinstance(stamp, list):
+            stamp = b"\0".join(field or b"" for field in stamp)
         entry = entry._replace(body=stamp if isinstance(stamp, bytes) else b"")
     return time_of(entry)
