@@ -17,6 +17,8 @@ OVERDUE_WARNING = 90
 """Seconds. A scheduler that runs each minute is not this late."""
 OVERDUE_POLLS = 2
 """A message that is later than this is no longer on its way to the queue as a matter of course."""
+WANDERING = 0.15
+"""Random traffic often leaves this share of a minute's arrivals waiting. If that lasts, it is a rise."""
 MINUTES_AHEAD = 10
 """A growing backlog is ranked by the size that it will have by then."""
 
@@ -135,9 +137,10 @@ def _calm(reading: Reading, poll: float) -> Health:
         return _neutral(_overdue(trend))
     if not trend.working:
         return _neutral(_idle(reading))
-    if trend.backlog and trend.rate and trend.rate > 0:
+    rate = (trend.rate or 0) if trend.backlog else 0
+    if rate > WANDERING * (trend.flow.inflow if trend.flow else 0):
         return _neutral(_capitalised(phrases.change(trend)))
-    if trend.backlog and trend.rate:
+    if rate < 0:
         return Health(Rank.OK, _capitalised(phrases.outlook(trend) or ""))
     return _HEALTHY
 

@@ -74,7 +74,7 @@ def test_the_overview_shows_bounds_as_bounds(client, deck):
     stage(deck, READINGS)
     for name, text in {
         "fast": "≥ 120/min",
-        "empty": "keeping up",
+        "empty": "none seen",
         "stream": "≥ 1,001",
         "exact": "+6/min",
     }.items():
