@@ -14,9 +14,9 @@
     list.children[MOST_ROWS]?.remove();
   }
 
-  function addMessage({ preview, text, cut }) {
+  function addMessage({ preview, text, cut, channel }) {
     const [details, summary, body] = [element("details", ""), element("summary", ""), element("pre", text + (cut ? "…" : ""), "body")];
-    summary.append(element("span", new Date().toLocaleTimeString()), element("code", preview || "(empty)"));
+    summary.append(element("span", new Date().toLocaleTimeString()), ...(channel ? [element("span", channel, "channel")] : []), element("code", preview || "(empty)"));
     body.tabIndex = 0;
     details.append(summary, body);
     addRow(details);
