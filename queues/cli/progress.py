@@ -39,12 +39,12 @@ def operator() -> str:
 def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
     if not asking.dry_run:
         deck.operations.recover(deck.catalog.find(order.queue, order.server, order.layout))
-    plan = deck.operations.preview(order)
+    plan = deck.operations.preview(order, dry_run=asking.dry_run)
     with progress_bar() as bar:
         task = bar.add_task("Counting", total=plan.scope)
         while plan.tally:
             bar.update(task, completed=plan.tally.scanned)
-            plan = deck.operations.preview(order, plan.bounds)
+            plan = deck.operations.preview(order, plan.bounds, dry_run=asking.dry_run)
     if plan.target and plan.target_unseen and not order.confirm_target and not asking.dry_run:
         _confirm_target(plan.target.bin.key, asking)
         order = order.model_copy(update={"confirm_target": True})

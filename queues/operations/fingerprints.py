@@ -1,30 +1,40 @@
 """What a confirmation carries of the messages that it counted, and the check of that when it is confirmed.
 
 Arrivals could be taken for the newest, and pushes to the front for the oldest, so both have their digests.
+An arrival may stand anywhere in a sorted set, so there all members have theirs.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
-from queues.broker.readers.anchors import DIGEST, LARGE, anchor_of, digests, landmarks_of, marks_of, split
+from queues.broker.readers.anchors import LARGE, anchor_of, digests, landmarks_of, marks_of, split
 from queues.broker.readers.lists import ListReader
-from queues.broker.readers.spans import BATCH_BYTES, ListSpan, ZsetSpan, fitting
+from queues.broker.readers.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
+from queues.broker.readers.tails import is_distinctive
 from queues.browse.selection import SelectedPage, Selection
 from queues.errors import Conflict
 from queues.model.keys import digest
-from queues.operations.manifest import pages_of, picked_names
-from queues.operations.plan import Leg
+from queues.model.queue import State
+from queues.operations.manifest import TOO_OLD, Manifest, names_of, pages_of, picked_names
+from queues.operations.plan import Leg, Plan
+from queues.store.scratch import ScratchRecords
 
 UPCOMING = 16
 NEWEST = 1000
 """How many messages a confirmation looks at, at least, unless they are large."""
+OLDEST, OLDEST_BYTES, SHORT, RUN = 20_000, 20_000_000, 4, 4
+"""A confirmation knows so many of the oldest, by short digests, of which a run must agree."""
+UNSURE_OF_THE_FRONT = (
+    "Workers took so many since the count that qdeck could not tell the next in line from later pushes to the "
+    "front. It left up to {:,} there, which count as gone."
+)
 
 
 def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
     if isinstance(leg.span, ListSpan):
-        return _list_with_newest(selection, leg, leg.span)
+        return _with_tail(selection, _list_with_newest(selection, leg, leg.span), leg.span)
     if not isinstance(leg.span, ZsetSpan):
         # A stream's ids are exact.
         return leg
@@ -36,6 +46,26 @@ def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
         for name in picked_names(selection, page)
     )
     return replace(leg, newest=dict.fromkeys(names, 1))
+
+
+def _with_tail(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
+    """Where bodies repeat, neither an anchor nor the digests tell a counted message from an arrival."""
+    reader = ListReader(selection.client, selection.bins[leg.part])
+    marked = reader.with_tail(span, consumed=selection.state not in (State.DEAD, State.PARKED))
+    assert marked.tail
+    if not (_repeats(leg.newest) or _repeats(Counter(split(marked.tail.names)))) or selection.layout.by_id:
+        return leg
+    if leg.older is None:
+        return replace(leg, span=marked)
+    if not is_distinctive(marked.tail.names):
+        # The body that anchors the older ones marks a place better than the tail does.
+        return leg
+    return _with_upcoming(selection, replace(leg, span=marked, newest={}), replace(marked, firm=True))
+
+
+def _repeats(names: Mapping[str, int]) -> bool:
+    """Whether a tenth or more are copies. A rare copy is unlikely to arrive in just the wrong place."""
+    return bool(names) and len(names) <= 0.9 * sum(names.values())
 
 
 def _list_with_newest(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
@@ -51,7 +81,7 @@ def _list_with_newest(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
             name = names[value] = names.get(value) or digest(value)
             enough = bool(newest) and (looked_at + at >= NEWEST or sizes[at] >= BATCH_BYTES)
             if enough and name not in newest and len(value) <= max(LARGE, span.size):
-                return _with_oldest(
+                return _with_upcoming(
                     selection, replace(leg, newest=dict(newest)), _older(selection, selected, at, newest)
                 )
             newest[name] += 1
@@ -68,30 +98,83 @@ def _older(selection: Selection, selected: SelectedPage, first: int, newest: Col
     return replace(span, **landmarks_of(mark for mark in (*near, *marks_of(span)) if mark[1] not in newest))
 
 
-def _with_oldest(selection: Selection, leg: Leg, older: ListSpan) -> Leg:
+def _with_upcoming(selection: Selection, leg: Leg, older: ListSpan) -> Leg:
     if older.ahead:
         return replace(leg, older=older)
-    oldest = digests(selection.reader(leg.part).read(older, NEWEST).values)
-    return replace(leg, older=replace(older, upcoming=oldest[: UPCOMING * DIGEST]), oldest=oldest)
+    upcoming = digests(selection.reader(leg.part).read(older, UPCOMING).values)
+    return replace(leg, older=replace(older, upcoming=upcoming))
 
 
-def rechecked(selection: Selection, leg: Leg) -> Leg:
-    """The leg less what has been pushed in front of it since it was counted. It refuses insertions."""
-    if not isinstance(leg.older, ListSpan):
-        return leg
+def for_confirmation(selection: Selection, leg: Leg, scratch: ScratchRecords) -> Leg:
+    """Adds what is needed only where time passes between the count and the start."""
+    if isinstance(leg.older, ZsetSpan):
+        # The filter is applied when the operation starts. To apply it here would count twice.
+        listing, reader, bin = Manifest(), selection.reader(leg.part), selection.bins[leg.part]
+        span: Span | None = leg.older
+        while span:
+            page = reader.read(span)
+            for name in names_of(page, range(len(page.values)), bin):
+                listing.add(name, 1)
+            span = page.rest(len(page.values), 0)
+        return replace(leg, listing=listing.keep(scratch))
+    if isinstance(leg.older, ListSpan) and leg.older.upcoming:
+        most = max(1, min(OLDEST, OLDEST_BYTES // max(leg.older.size, 1)))
+        entries = islice(selection.reader(leg.part).walk(leg.older), most)
+        return replace(leg, oldest=_short(entry.value for entry in entries))
+    return leg
+
+
+def _short(values: Iterable[bytes]) -> str:
+    return "".join(digest(value)[:SHORT] for value in values)
+
+
+def rechecked(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan:
+    """The plan less what has been pushed in front of it since it was counted. It refuses insertions."""
+    legs, unsure = [], 0
+    for leg in plan.legs:
+        if leg.listing and not scratch.upload_length(leg.listing):
+            raise Conflict(TOO_OLD)
+        checked, left = _rechecked(selection, leg) if isinstance(leg.span, ListSpan) else (leg, 0)
+        legs.append(replace(checked, oldest=""))
+        unsure += left
+    notes = (UNSURE_OF_THE_FRONT.format(unsure),) if unsure else ()
+    return replace(plan, legs=tuple(legs), caveats=plan.caveats + notes)
+
+
+def _rechecked(selection: Selection, leg: Leg) -> tuple[Leg, int]:
+    """With it, how many at the head had to be given up."""
     reader = ListReader(selection.client, selection.bins[leg.part])
-    if (older := reader.settle(leg.older)[0]) is None:
-        return leg
-    marks = [mark for mark in marks_of(older) if mark[0] < older.count]
+    if isinstance(leg.span, ListSpan) and leg.span.tail:
+        span, unsure = reader.settle(leg.span)
+        if unsure or span is None:
+            # The operation comes to the same result, and says so.
+            return leg, 0
+        # A script searches only so far for the tail.
+        leg = replace(leg, span=span)
+    if not isinstance(leg.older, ListSpan) or (older := reader.settle(leg.older)[0]) is None:
+        return leg, 0
+    marks = [] if older.tail else [mark for mark in marks_of(older) if mark[0] < older.count]
     if not reader.marks_in_place(older, marks):
         _refuse_insertions(reader, older, marks)
-    if not leg.oldest:
-        return replace(leg, older=older)
-    head, oldest = [digest(value) for value in reader.read(older).values], split(leg.oldest)
-    known = set(oldest) if leg.older.count - older.count < len(oldest) else set()
-    foreign = next((at for at, name in enumerate(head) if name in known), 0)
-    upcoming = "".join(head[foreign : foreign + UPCOMING])
-    return replace(leg, older=replace(older, count=older.count - foreign, upcoming=upcoming))
+    if not leg.oldest or not older.count:
+        return replace(leg, older=older), 0
+    foreign, unsure = _count_foreign(reader, older, leg.oldest), False
+    if foreign is None and marks:
+        foreign, unsure = older.count - 1 - max(marks)[0], True
+    older = replace(older, count=older.count - (foreign or 0))
+    older = replace(older, upcoming=digests(reader.read(older, UPCOMING).values))
+    return replace(leg, older=older), (foreign or 0) if unsure else 0
+
+
+def _count_foreign(reader: ListReader, span: ListSpan, oldest: str) -> int | None:
+    """How many of a span's first elements come before the first that was counted. None if none is known."""
+    head = _short(reader.read(span).values)
+    for at in range(0, len(head), SHORT):
+        # Each run is long enough not to fit by chance, and short enough to lie between others' removals.
+        run = head[at : at + RUN * SHORT]
+        if oldest.endswith(run) or (len(run) == RUN * SHORT and run in oldest):
+            return at // SHORT
+    return None
 
 
 def _refuse_insertions(reader: ListReader, span: ListSpan, marks: list[tuple[int, str]]) -> None:

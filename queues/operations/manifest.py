@@ -4,8 +4,10 @@ A confirmation carries the digests of the newest messages (fingerprints.py). The
 ones before its first write.
 """
 
+import secrets
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Self
 
@@ -14,12 +16,16 @@ import msgpack
 from queues.broker.readers.base import Page
 from queues.broker.readers.spans import Span, ZsetSpan
 from queues.browse.selection import SelectedPage, Selection
+from queues.errors import Conflict
 from queues.model.keys import digest
 from queues.model.queue import Bin, Kind
 from queues.operations.plan import Leg
+from queues.store.scratch import ScratchRecords
 
 _BUCKETS, _KEY, _COUNT = 4096, 5, 3
 _MOST_TIMES = 256**_COUNT - 1
+ANY_COUNT = 2**39
+TOO_OLD = "These messages were counted too long ago. Nothing was changed; ask again."
 
 
 def name_of(value: bytes, score: str | None) -> str:
@@ -53,31 +59,69 @@ class Manifest:
         self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
         self.complete = True
         """False if others removed the end of a list's selection before it could be listed."""
-        self.repeats = False
-        """Some body was added more than once. A stored manifest does not say."""
         for packed in chunks:
             self.complete, buckets = msgpack.unpackb(packed, strict_map_key=False)
             self._buckets.update((number, bytearray(bucket)) for number, bucket in buckets.items())
 
     @classmethod
-    def of(cls, selection: Selection, legs: Iterable[Leg], backward: bool = False) -> Self:
+    def of(
+        cls,
+        selection: Selection,
+        legs: Iterable[Leg],
+        backward: bool = False,
+        scratch: ScratchRecords | None = None,
+    ) -> Self:
+        """`scratch` is needed for legs that have a listing."""
         manifest = cls()
         for leg in legs:
+            listed = cls.listed(scratch, leg) if scratch else None
+            # Arrivals stand among the listed members, and must not use up the count.
+            older = replace(leg.older, count=ANY_COUNT) if leg.older and listed else leg.older
             for name, times in leg.newest.items():
                 manifest.add(name, times)
             # A list's span is counted from its anchor, and a sorted set's from where the plan begins.
             from_the_end = backward and isinstance(leg.older, ZsetSpan)
-            for selected in pages_of(selection, leg.part, leg.older, from_the_end):
+            for selected in pages_of(selection, leg.part, older, from_the_end):
                 consumed = not selected.page.values
                 manifest.complete &= consumed or not selected.page.lost
                 for name in picked_names(selection, selected):
-                    manifest.add(name, 1)
+                    if not listed or listed.count(name):
+                        manifest.add(name, 1)
         return manifest
+
+    @classmethod
+    def listed(cls, scratch: ScratchRecords, leg: Leg) -> Self | None:
+        """The members that a confirmation found in a large sorted set, whether or not its filter kept them."""
+        if not leg.listing:
+            return None
+        chunks = [scratch.chunk(leg.listing, number) for number in range(scratch.upload_length(leg.listing))]
+        if not chunks or None in chunks:
+            raise Conflict(TOO_OLD)
+        return cls(filter(None, chunks))
+
+    def keep(self, scratch: ScratchRecords) -> str:
+        """Stores it for about an hour, and answers its id."""
+        id = secrets.token_hex(8)
+        for number, chunk in enumerate(self.chunks()):
+            scratch.add_chunk(id, number, 1, chunk)
+        return id
+
+    def drop_repeated(self, original: "Manifest") -> bool:
+        """Takes out the bodies that the original holds more than once. Tells whether any was left."""
+        dropped = False
+        for number, bucket in original._buckets.items():
+            own = self._buckets[number]
+            for at in range(0, len(bucket), _KEY + _COUNT):
+                if int.from_bytes(bucket[at + _KEY : at + _KEY + _COUNT]) < 2:
+                    continue
+                if (place := own.find(bucket[at : at + _KEY])) >= 0:
+                    count = slice(place + _KEY, place + _KEY + _COUNT)
+                    dropped, own[count] = dropped or any(own[count]), bytes(_COUNT)
+        return dropped
 
     def add(self, name: str, times: int) -> None:
         """A negative number takes it out again."""
         key, bucket, at = self._place(name)
-        self.repeats |= times > 1 or (times > 0 and at >= 0)
         if at < 0:
             bucket += key + min(max(0, times), _MOST_TIMES).to_bytes(_COUNT)
         else:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from queues.broker.readers.spans import Count, Span
+from queues.broker.readers.spans import Count, Span, Writes
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.messages.search import Filter
@@ -46,7 +46,11 @@ class Leg:
     older: Span | None = None
     """The rest of the span. In a list it ends with a body that is not among those."""
     oldest: str = ""
-    """In a list that is counted from its head: the digests of the first of `older`."""
+    """In a list that is counted from its head: short digests of the first of `older`."""
+    listing: str = ""
+    """In a large sorted set: the id under which the store holds the digests of `older`."""
+    writes: Writes | None = None
+    """In a sorted set: Redis's count of writes, as of before it was counted."""
     depth: Count = 0
     """For a trim of the newest: how many messages of this bin stay."""
 

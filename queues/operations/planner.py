@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from queues import codec
+from queues.broker.readers.writes import count_writes
 from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Invalid
@@ -37,9 +38,6 @@ def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> P
         return replace(
             plan, strategy=strategy, refs=tuple(refs[::-1] if plan.backward else refs), total=len(refs)
         )
-    if _is_purge(plan, selection) and not _in_arrival_order(plan):
-        # Nothing tells an arrival here, so the selection is what the bin holds at the confirmation.
-        return replace(plan, strategy=Strategy.PURGE, total=lengths[0])
     if bounds:
         return _within(bounds, plan, selection)
     plan = replace(plan, legs=_legs(selection, lengths, order))
@@ -121,11 +119,6 @@ def _is_purge(plan: Plan, selection: Selection) -> bool:
     return everything and len(plan.bins) == 1 and selection.layout.bare
 
 
-def _in_arrival_order(plan: Plan) -> bool:
-    bin = plan.bins[0]
-    return bin.head is not None and (bin.kind is Kind.LIST or plan.state is State.DEAD)
-
-
 def _can_shift(plan: Plan, selection: Selection) -> bool:
     """Whether list elements can move as they are, without leaving Redis."""
     if not selection.layout.bare or selection.filtered or plan.backward or plan.paced or len(plan.legs) != 1:
@@ -168,11 +161,13 @@ def _legs(selection: Selection, lengths: list[int], order: Order) -> tuple[Leg, 
         share = lengths[part] if wanted is None else min(wanted, lengths[part])
         if not share and not selection.bins[part].pending:
             continue
+        bin = selection.bins[part]
+        writes = count_writes(selection.client, bin.key) if bin.kind is Kind.ZSET else None
         span = selection.reader(part).open(skip=0 if newest else lengths[part] - share)
         if span and wanted is not None:
             # The bin may have changed since it was measured. Never take more than was asked.
             span = replace(span, count=min(span.count, share))
             wanted -= span.count
         if span:
-            legs.append(Leg(part, span, depth=lengths[part] - share if newest else 0))
+            legs.append(Leg(part, span, depth=lengths[part] - share if newest else 0, writes=writes))
     return tuple(legs[::-1] if newest else legs)

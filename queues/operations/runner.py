@@ -16,6 +16,10 @@ REPORT_EVERY = 0.1
 PATIENCE = 600
 """Seconds that an operation waits for an unreachable Redis."""
 UNSURE = " One more batch may have run."
+LOST_PLACE = (
+    "The list changed so that qdeck could not tell all the counted messages from later ones. "
+    "It left those in doubt, so some counted as gone may still be there; ask again to take them."
+)
 WENT_BACK = "Redis has since gone back in time, and holds only what the counts say."
 
 
@@ -161,11 +165,10 @@ class Runner:
         if self._status is Status.DONE and self._operation.running:
             notes += [progress.reason and f"Reason: {progress.reason}.", *self._steps.plan.caveats]
             if progress.at_floor:
-                notes.append(f"It stopped at {self._steps.plan.keep:,}, since others removed messages too.")
+                left = self._steps.plan.selection(self._steps.execution.catalog).length()
+                notes.append(f"It stopped at {left:,}, since others removed messages too.")
             elif progress.lost_place and progress.gone:
-                notes.append(
-                    "Others removed part of the selection, so some counted as gone may still be there."
-                )
+                notes.append(LOST_PLACE)
         if self._operation.running:
             if progress.disturbed:
                 notes.append(

@@ -27,7 +27,7 @@ from queues.model.queue import End, Queue
 from queues.operations import wording
 from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
-from queues.operations.fingerprints import rechecked
+from queues.operations.fingerprints import for_confirmation, rechecked
 from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.pauses import due_pauses, plan_pause
 from queues.operations.plan import Bounds, Plan
@@ -50,10 +50,18 @@ class OperationService:
         self._upkeep = upkeep
         self._catalog, self._store, self._records, self._executor = catalog, store, store.operations, executor
 
-    def preview(self, order: Order, bounds: Bounds | None = None) -> Plan:
-        """What an order would do. While the plan has a tally, ask again with its bounds."""
+    def preview(self, order: Order, bounds: Bounds | None = None, *, dry_run: bool = False) -> Plan:
+        """What an order would do. While the plan has a tally, ask again with its bounds.
+
+        The bounds of a dry run are not fit to be confirmed.
+        """
         plan = self._plan(self._catalog.draft(), order, bounds)
-        return count_on(plan.selection(self._catalog), plan, BRIEF)
+        selection = plan.selection(self._catalog)
+        plan = count_on(selection, plan, BRIEF)
+        if plan.tally or dry_run or (bounds and not bounds.tally):
+            return plan
+        legs = (for_confirmation(selection, leg, self._store.scratch) for leg in plan.legs)
+        return replace(plan, legs=tuple(legs))
 
     def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:
         self._check_writable()
@@ -222,7 +230,7 @@ class OperationService:
                 self._commit(catalog, actor)
             raise
         if bounds:
-            plan = replace(plan, legs=tuple(rechecked(plan.selection(catalog), leg) for leg in plan.legs))
+            plan = rechecked(plan.selection(catalog), plan, self._store.scratch)
         if plan.target and plan.target_unseen:
             if not order.confirm_target:
                 raise TargetUnseen(plan.target.bin.key)

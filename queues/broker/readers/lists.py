@@ -19,7 +19,8 @@ from queues.broker.readers.anchors import (
     split,
 )
 from queues.broker.readers.base import NEARBY, Page, Reader
-from queues.broker.readers.spans import BATCH, ListSpan, fitting, next_size
+from queues.broker.readers.spans import BATCH, ListSpan, Tail, fitting, next_size
+from queues.broker.readers.tails import follow, newest_elements
 from queues.model.keys import digest
 from queues.model.message import Entry, Ref
 from queues.model.queue import Bin
@@ -67,11 +68,21 @@ class ListReader(Reader[ListSpan]):
         ]
         return replace(span, **landmarks_of([*marks_of(span), *marks]))
 
+    def with_tail(self, span: ListSpan, *, consumed: bool) -> ListSpan:
+        """The span, to be found again by the list's newest elements. `consumed` if workers take from it."""
+        writes, either_end = self._view.writes(), self.bin.head is None or self.bin.head_assumed
+        length, newest = newest_elements(self._view, span)
+        tail = Tail(digests(newest), writes, unconsumed=not consumed, either_end=either_end)
+        arrivals = min(length, span.arrivals + max(0, length - span.length))
+        return replace(span, arrivals=arrivals, length=length, tail=tail)
+
     def marks_in_place(self, span: ListSpan, marks: Sequence[tuple[int, str]]) -> bool:
         _, found = self._view.read(span.turn, *((span.arrivals + offset, 1) for offset, _ in marks))
         return all(not each or digest(each[0]) == name for each, (_, name) in zip(found, marks, strict=True))
 
     def read(self, span: ListSpan, count: int = BATCH, *, backward: bool = False) -> Page[ListSpan]:
+        if span.tail:
+            return self._read_by_tail(span, count, backward)
         ahead, lost = span.ahead, False
         # Where messages are large, to read a few too many on a quiet list would cost much.
         cheap = span.busy or fitting(span.size) == BATCH
@@ -105,8 +116,35 @@ class ListReader(Reader[ListSpan]):
             return replace(self._page(span, values, start + shift, wanted, backward), lost=lost)
         raise self._too_busy()
 
+    def _read_by_tail(self, span: ListSpan, count: int, backward: bool) -> Page[ListSpan]:
+        """The entries have the places that they had when the span was last followed."""
+        lost, slack = False, 0
+        for _ in range(20):
+            assert span.tail
+            names, wanted = span.tail.names, min(fitting(span.size, count), span.count)
+            start = span.arrivals if backward else span.arrivals + span.count - wanted
+            length, (near, values) = self._view.read(
+                span.turn,
+                (span.tail.behind, max(1, len(names) // DIGEST + slack)),
+                (start, wanted + slack + 1),
+            )
+            if slack:
+                shift = _shift_of(names, digests(near), length - span.length, slack)
+            else:
+                shift = 0 if length == span.length and digests(near) == names else None
+            if shift is not None or not span.count:
+                values = values[shift or 0 :][:wanted]
+                left = min(span.count, max(0, length - (shift or 0) - span.arrivals))
+                span = replace(span, count=left, size=next_size(span, values))
+                return replace(self._page(span, values[:left], start, wanted, backward), lost=lost)
+            span, unsure = follow(self._view, span, span.tail)
+            lost, slack = lost or unsure, fitting(span.size, max(16, slack * 4))
+        raise self._too_busy()
+
     def settle(self, span: ListSpan, backward: bool = False) -> tuple[ListSpan | None, bool]:
         """As anchors.settle, with more ways for a span that is only read, and so may take in too much."""
+        if span.tail:
+            return follow(self._view, span, span.tail)
         settled, guessed = settle(self._view, span)
         if settled or span.firm or span.reach:
             return settled, guessed
@@ -199,7 +237,7 @@ class ListReader(Reader[ListSpan]):
             marks = landmarks_of(
                 (at - visited, name) for at, name in marks_of(span) if span.landmarks and at >= visited
             )
-            anchor = anchor_of(values[visited : visited + ANCHOR])
+            anchor = {} if span.tail else anchor_of(values[visited : visited + ANCHOR])
             passed = "" if removed else _last_visited(visiting, visited)
             return replace(
                 left, arrivals=span.arrivals + visited - removed, visited=passed, **anchor, **marks
@@ -239,14 +277,22 @@ class ListReader(Reader[ListSpan]):
 
 def _shift(span: ListSpan, window: str, inset: int, length: int, slack: int) -> int | None:
     """How many elements have arrived since the last look, if the window's digests show it."""
-    grown = max(0, length - span.length)
-    if grown > slack:
-        return None
-    # Equal bodies can fit at several shifts. The likeliest is the one that needs the fewest departures.
-    for shift in chain(range(grown, slack + 1), range(grown)):
-        if anchored(span, window[shift * DIGEST :], inset):
+    shifts = _likeliest_first(length - span.length, slack)
+    return next((shift for shift in shifts if anchored(span, window[shift * DIGEST :], inset)), None)
+
+
+def _shift_of(names: str, window: str, grown: int, slack: int) -> int | None:
+    """How far a run of digests has moved into a window. Consumers may have taken the oldest of them."""
+    for shift in _likeliest_first(grown, slack):
+        if names.startswith(window[shift * DIGEST : shift * DIGEST + len(names)]):
             return shift
     return None
+
+
+def _likeliest_first(grown: int, slack: int) -> Iterable[int]:
+    """Equal bodies can fit at several shifts. The likeliest is the one that needs the fewest departures."""
+    least = max(0, grown)
+    return chain(range(least, slack + 1), range(least)) if least <= slack else ()
 
 
 def _last_visited(values: Sequence[bytes], visited: int) -> str:

@@ -19,6 +19,30 @@ StreamId = Annotated[str, Field(pattern=r"^(-|\(?\d+-\d+)$")]
 
 
 @dataclass(frozen=True)
+class Writes:
+    """How many writes a Redis node has had since its last snapshot, which was at the time `since`."""
+
+    since: str
+    count: int
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The newest elements of a list whose bodies repeat; see tails.py."""
+
+    names: str
+    """Their digests, newest first."""
+    writes: Writes | None = None
+    """As of just before they were read."""
+    behind: Count = 0
+    """How many elements stood behind them at the last look."""
+    unconsumed: bool = False
+    """No worker takes from this list, so growth is taken for arrivals wherever the bodies agree."""
+    either_end: bool = False
+    """It is not known at which end producers push."""
+
+
+@dataclass(frozen=True)
 class ListSpan:
     """`count` neighbouring elements, found again by the bytes of the newest of them."""
 
@@ -50,6 +74,8 @@ class ListSpan:
     """The holder of the stalled rotation during which it was opened, if any."""
     mean: Count = 0
     """The bytes in an average element, below which `size` never falls."""
+    tail: Tail | None = None
+    """If given, the span is found again by this and not by its anchor."""
 
     @property
     def ahead(self) -> int:

@@ -130,11 +130,12 @@ class BulkSteps(PickSteps):
         """Page by page. None if the bin is not as it was counted."""
         reader, bin = self.selection.reader(leg.part), self.plan.bins[leg.part]
         newest = replace(leg.span, count=sum(leg.newest.values())) if leg.newest else None
-        for span, counted in ((leg.older, None), (newest, leg.newest.keys())):
+        counted = Manifest.of(self.selection, [replace(leg, older=None)])
+        for span, known in ((leg.older, Manifest.listed(self._scratch, leg)), (newest, counted)):
             while span:
                 page = reader.read(span)
                 places = range(len(page.values))
-                strange = counted is not None and not counted >= set(names_of(page, places, bin))
+                strange = known is not None and not all(map(known.count, names_of(page, places, bin)))
                 scores = [page.entry(at).score for at in places] if bin.kind is Kind.ZSET else []
                 yield None if strange or page.lost else _Run(leg.part, page.values, scores)
                 span = page.rest(len(places), 0)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from queues.broker.progress import Progress
 from queues.broker.readers.base import Page, Reader
-from queues.broker.readers.spans import ListSpan, Span, ZsetSpan
+from queues.broker.readers.spans import ListSpan, Span, Tail, ZsetSpan
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Kind
-from queues.operations.manifest import Manifest, names_of
+from queues.operations.manifest import ANY_COUNT, Manifest, names_of
 from queues.operations.plan import Strategy
 from queues.operations.steps.base import Execution
 from queues.operations.steps.removing import RemovingSteps
@@ -50,15 +50,15 @@ class PickSteps(RemovingSteps):
     def _batch(self, progress: Progress, room: int) -> Progress:
         if self._manifest is None:
             self._manifest, self._forgot_moves = self._load_manifest(progress), progress.changed > 0
-            # Of scattered equal bodies, one that workers took looks like one that was passed over.
-            unsure = not self._manifest.complete or (self._manifest.repeats and bool(self.plan.filter))
-            return replace(progress, lost_place=progress.lost_place or unsure)
+            return replace(progress, lost_place=progress.lost_place or not self._manifest.complete)
         if progress.span is None:
             return self._next_leg(progress)
         part = self._legs[progress.leg - 1].part
         if self._open is None or self._open.span != progress.span:
             self._open = self._read(part, progress.span, self._manifest)
-        if self._open.page.lost and not self._open.page.values:
+        if self._open.page.lost and _tail_of(progress.span):
+            progress = replace(progress, lost_place=True)
+        elif self._open.page.lost and not self._open.page.values:
             return self._restart(progress, part)
         if self._open.picks:
             return self._take(progress, part, self._open, room)
@@ -73,7 +73,7 @@ class PickSteps(RemovingSteps):
         legs = list(self._legs[max(0, progress.leg - 1) :])
         if progress.span and legs[0].older and not legs[0].newest:
             legs[0] = replace(legs[0], older=progress.span)
-        manifest = Manifest.of(self.selection, legs, self.plan.drops_newest)
+        manifest = Manifest.of(self.selection, legs, self.plan.drops_newest, scratch)
         if any(leg.older for leg in legs):
             scratch.save_manifest(id, manifest.chunks())
         return manifest
@@ -82,14 +82,19 @@ class PickSteps(RemovingSteps):
         if progress.leg >= len(self._legs):
             return self._finished(progress)
         span = _loose(self._legs[progress.leg].span)
-        if self.plan.backward and isinstance(span, ListSpan):
+        if self.plan.backward and isinstance(span, ListSpan) and not span.tail:
             # Insertions push selected messages toward the head.
             span = replace(span, count=span.count + span.ahead)
         return replace(progress, leg=progress.leg + 1, span=span)
 
     def _restart(self, progress: Progress, part: int) -> Progress:
-        """The list's anchor has gone. The manifest alone then says which of its elements to take."""
+        """The list's anchor has gone. The manifest alone then says which of its elements to take.
+
+        It cannot say that of a body that repeats, since more of those may have arrived.
+        """
         self._open, self._restarts = None, self._restarts + 1
+        if self._manifest and self._manifest.drop_repeated(self._load_manifest(progress)):
+            progress = replace(progress, lost_place=True)
         if self.plan.to_the_back and self._forgot_moves:
             # Those that have been moved are in the list still, and would be moved again.
             return replace(progress, span=None, lost_place=True)
@@ -123,16 +128,24 @@ class PickSteps(RemovingSteps):
         done, later = open_.picks[: len(entries)], open_.picks[len(entries) :]
         visited = later[0] if later else len(page.values)
         self._open = None
-        after = self._apply(
-            replace(progress, span=self._rest(bin, page, visited, open_.removed + len(done))), part, entries
-        )
+        expected, whole = self._rest(bin, page, visited, open_.removed + len(done)), page.rest(0, 0)
+        if expected is None and whole and _tail_of(whole):
+            # The script finds its entries by the span's tail, so even the last batch needs a span.
+            expected = replace(whole, count=0)
+        after = self._apply(replace(progress, span=expected), part, entries)
         if after is None:
             return progress
         if self._manifest and bin.kind is not Kind.STREAM:
             for name in names_of(page, done, bin):
                 self._manifest.add(name, -1)
         removed, self._restarts = open_.removed + after.changed - progress.changed, 0
-        after = replace(after, span=self._rest(bin, page, visited, removed))
+        rest = self._rest(bin, page, visited, removed)
+        if isinstance(rest, ListSpan) and rest.tail:
+            assert isinstance(after.span, ListSpan) and isinstance(expected, ListSpan)
+            # The script has seen the list since this page was read, so the page is of no more use.
+            arrivals = after.span.arrivals + rest.arrivals - expected.arrivals
+            return replace(after, span=replace(after.span, arrivals=arrivals))
+        after = replace(after, span=rest)
         if later:
             self._open = _OpenPage(page, later, after.span, removed)
         return after
@@ -168,8 +181,12 @@ class PickSteps(RemovingSteps):
         return [len(page.values[at + step]) if at + step in unpicked else 0 for at in picks]
 
 
+def _tail_of(span: Span | None) -> Tail | None:
+    return span.tail if isinstance(span, ListSpan) else None
+
+
 def _loose(span: Span) -> Span:
     """With a manifest, a span only has to take in the selection, and may take in more."""
     if isinstance(span, ListSpan):
         return replace(span, landmarks="", offsets=(), reach=REACH)
-    return replace(span, count=2**39) if isinstance(span, ZsetSpan) else span
+    return replace(span, count=ANY_COUNT) if isinstance(span, ZsetSpan) else span

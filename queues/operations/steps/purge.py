@@ -4,10 +4,11 @@ from dataclasses import asdict, replace
 
 from queues.broker.batches import Removal
 from queues.broker.progress import Progress
-from queues.broker.readers.spans import ZsetSpan
+from queues.broker.readers.spans import ListSpan, ZsetSpan
 from queues.broker.readers.zsets import ZsetReader
 from queues.broker.requests import Fields
-from queues.model.queue import Kind
+from queues.model.queue import Kind, Scores, State
+from queues.operations.plan import Leg
 from queues.operations.steps.base import Execution, Steps
 from queues.operations.steps.pick import PickSteps
 from queues.operations.steps.shift import ShiftSteps
@@ -37,13 +38,21 @@ class PurgeSteps(Steps):
     def _take(self, progress: Progress) -> Progress | None:
         bounds: Fields | None = None
         for leg in self.plan.legs:
-            bounds = {"count": leg.span.count}
-            if not isinstance(leg.span, ZsetSpan):
-                bounds |= {"newest": leg.newest, "older": asdict(leg.older) if leg.older else False}
-            elif ZsetReader(self.client, self._bin).covers(leg.span):
-                bounds |= {"low": leg.span.low.score, "high": leg.span.high.score}
-            else:
+            if (bounds := self._bounds(leg)) is None:
                 return None
         removal = Removal(self._bin, undoable=self.plan.undo is not None)
         trash = self.trash.bare if self.plan.undo else None
         return self.batches.take(replace(progress, finished=True), removal, bounds, trash)
+
+    def _bounds(self, leg: Leg) -> Fields | None:
+        """How the script is to tell that nothing has arrived. None if it cannot."""
+        span = leg.span
+        if isinstance(span, ListSpan):
+            older, whole = leg.older and asdict(leg.older), span.tail and asdict(span)
+            return {"count": span.count, "newest": leg.newest, "older": older, "span": whole}
+        assert isinstance(span, ZsetSpan)
+        if not ZsetReader(self.client, self._bin).covers(span):
+            return None
+        if self.plan.state is State.DEAD and self._bin.scores is not Scores.PRIORITY:
+            return {"count": span.count, "low": span.low.score, "high": span.high.score}
+        return {"count": span.count, "writes": asdict(leg.writes)} if leg.writes else None

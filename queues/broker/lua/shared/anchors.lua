@@ -1,5 +1,7 @@
 -- Finding a span of a list again by its anchor, as broker/readers/anchors.py does.
 --include lists
+--include writes
+--include tail
 
 -- Whether the span's newest element has `arrivals` elements behind it.
 local function anchored(list, span, arrivals)
@@ -17,6 +19,10 @@ end
 -- How many elements stand behind the span now, or nil if its anchor is not near.
 -- At least as many have arrived as the list has grown.
 local function find_arrivals(list, span, request)
+  if span.tail then
+    local arrived = count_arrived(list, span, span.length, request)
+    return arrived and math.min(span.arrivals + arrived, list.length)
+  end
   local least = span.arrivals + math.max(0, list.length - span.length)
   local tries = math.min(1000, affordable(list, least, request))
   for arrivals = least, math.min(least + tries, list.length - 1) do

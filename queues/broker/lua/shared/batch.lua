@@ -7,6 +7,7 @@
 --   request.operation  this operation's id
 --   request.persist    keys that must not expire while the operation runs
 -- `work` returns how many messages it changed, or nil if the bin has moved and it wrote nothing.
+-- It finds the progress's span as request.span too, and may set request.afterwards to run after all its writes.
 -- The reply is {'done', receipt}, or one word that says why nothing was written.
 --include checks
 
@@ -29,6 +30,7 @@ local function run_batch(work)
   end
   check(request)
   progress.changed, progress.gone, progress.refused = progress.changed or 0, progress.gone or 0, progress.refused or 0
+  request.span = progress.span
   local changed = work(request, progress)
   if not changed then
     return {'moved'}
@@ -36,6 +38,9 @@ local function run_batch(work)
   progress.changed = progress.changed + changed
   for _, key in ipairs(request.persist) do
     redis.call('PERSIST', key)
+  end
+  if request.afterwards then
+    request.afterwards(progress)
   end
   local receipt = cjson.encode(progress)
   redis.call('SET', KEYS[1], receipt)

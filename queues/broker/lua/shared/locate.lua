@@ -1,5 +1,7 @@
 -- Finding list elements that were read a moment ago. A depth is no identity, so it goes by the bytes.
 --include lists
+--include writes
+--include tail
 
 local function search(list, wanted, shift, taken, request)
   local function fits(depth)
@@ -35,9 +37,40 @@ local function search_head(list, wanted, count)
   end
 end
 
+-- Whether each element is as far from the tail as it was, but for the arrivals. It sets their places.
+local function fit_behind(list, elements, arrived)
+  for _, wanted in ipairs(elements) do
+    local depth = wanted.depth + list.length - wanted.length - arrived
+    wanted.place = depth >= 0 and depth or nil
+    if wanted.place and element(list, depth) ~= wanted.value then
+      return false
+    end
+  end
+  return true
+end
+
+-- Where bodies repeat, an equal one nearby may be an arrival, so only the exact place will do.
+local function locate_by_tail(list, elements, span, request)
+  local arrived = count_arrived(list, span, elements[1].length, request)
+  if not arrived then
+    return false
+  end
+  -- To assume more arrivals is safe, and brings bodies that come in a cycle into line.
+  for more = 0, request.unsure and 32 or 0 do
+    if fit_behind(list, elements, arrived + more) then
+      span.arrivals = span.arrivals + arrived + more
+      return true
+    end
+  end
+  return false
+end
+
 -- Takes {value, depth, length} for each, and sets `place` to its depth now. One that consumers have
 -- taken gets none. Returns false if any is missing for another reason: it may only have moved far.
 local function locate(list, elements, request)
+  if request.span and request.span.tail then
+    return locate_by_tail(list, elements, request.span, request)
+  end
   local deepest_first = {unpack(elements)}
   table.sort(deepest_first, function(one, other) return one.depth > other.depth end)
   local shift, taken, ahead = 0, {}, math.huge
