@@ -162,6 +162,9 @@ class Selection:
             return sifted
         as_text = Matcher(Filter(self.filter.match), self.mask)
         named = as_text.sift(ids, lambda at: self._id_content(ids[at])).picks
+        # An id that is a secret of its body must not be found.
+        shown = [content_at(at).masked_id(ids[at]) for at in named]
+        named = [named[at] for at in as_text.sift(shown, lambda at: self._id_content(shown[at])).picks]
         otherwise = Matcher(replace(self.filter, match=None), self.mask)
         kept = otherwise.sift([ids[at] for at in named], lambda at: content_at(named[at]))
         by_id = ([named[at] for at in places] for places in kept)
@@ -333,7 +336,7 @@ class Selection:
         content = self.content(part, entry)
         id, kind = (text and one_line(text, 100) for text in (content.id, content.kind))
         if self.queue.body_key:
-            id = preview(self._id_content(entry.value))
+            id = preview(self._id_content(content.masked_id(entry.value)))
         error = content.error and one_line(content.error, 500)
         if self.state is State.ACTIVE and not entry.hold:
             (entry,) = self._held(part, [entry])

@@ -142,7 +142,7 @@ def undo(deck: Deck, asking: Asking, id: str, pop: str | None) -> None:
     if not asking.dry_run:
         deck.operations.recover_operation(id)
     if plan := deck.operations.preview_undo(id, pop):
-        confirm(plan, asking)
+        confirm(deck, plan, asking)
     follow(deck, lambda: deck.operations.undo(id, operator(), pop), asking)
 
 

@@ -91,7 +91,7 @@ def import_(deck: Deck, asking: Asking, file: IO[bytes], format: Format | None, 
     if asking.dry_run:
         plan = deck.operations.preview_import(messages, given)
         click.echo(how_it_was_read(deck.catalog, messages, given), err=True)
-        confirm(plan, asking)
+        confirm(deck, plan, asking)
     order = deck.operations.upload(messages, given)
     try:
         click.echo(how_it_was_read(deck.catalog, messages, given), err=True)

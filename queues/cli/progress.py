@@ -48,13 +48,13 @@ def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
     if plan.target and plan.target_unseen and not order.confirm_target and not asking.dry_run:
         _confirm_target(plan.target.bin.key, asking)
         order = order.model_copy(update={"confirm_target": True})
-    confirm(plan, asking)
+    confirm(deck, plan, asking)
     follow(deck, lambda: deck.operations.start(order, operator(), plan.bounds), asking)
 
 
-def confirm(plan: Plan, asking: Asking) -> None:
+def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:
     """Returns only if the change is to be made."""
-    summary, queue = wording.summary(plan), plan.queue
+    summary, queue = deck.catalog.mask.summary(wording.summary(plan)), plan.queue
     text = printable(f"{summary}, in {queue.name} on {queue.server}")
     for caveat in plan.caveats:
         click.echo(printable(caveat), err=True)
