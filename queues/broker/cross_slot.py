@@ -21,7 +21,7 @@ from queues.broker.progress import Diverged, OutOfStep, Progress
 from queues.broker.replicas import Replicas
 from queues.broker.trash import unpacked_command
 from queues.errors import Busy, Conflict
-from queues.model.change import Change, Command, Guard
+from queues.model.change import Change, Command
 
 
 class _Delivered(NamedTuple):
@@ -67,9 +67,7 @@ class CrossSlot:
         members: set[Command] = set()
         for change in changes:
             guards = [guard for guard in change.guards if self._is_far(guard.command[1])]
-            failed = [
-                guard for guard in guards if not _holds(guard, next(replies)) or guard.command in members
-            ]
+            failed = [guard for guard in guards if not guard.holds(next(replies)) or guard.command in members]
             members.update(guard.command for guard in guards if guard.command[0] == "ZSCORE")
             far.append([write for write in change.writes if self._is_far(write[1])])
             near.append(
@@ -159,8 +157,3 @@ class CrossSlot:
                 "This queue's keys lie in more than two slots of the Cluster. Give them a common {tag}."
             )
         return slot != key_slot(self._source)
-
-
-def _holds(guard: Guard, reply: Any) -> bool:
-    expect = guard.expect.encode() if isinstance(guard.expect, str) else guard.expect
-    return bool((len(reply) if isinstance(reply, list) else reply) == expect)

@@ -29,4 +29,6 @@ def line_of(bin: Bin, entry: Entry) -> Line:
     if bin.kind is Kind.STREAM:
         return Line(b"", fields=Item.of(entry.value).fields)
     unknown_end = bin.kind is Kind.LIST and bin.head is None
-    return Line(entry.value if entry.body is None else entry.body, entry.score, unknown_end)
+    assumed = bin.head.value if bin.head and bin.head_assumed else None
+    body = entry.value if entry.body is None else entry.body
+    return Line(body, entry.score, unknown_end, assumed_oldest=assumed)

@@ -56,16 +56,16 @@ def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:
     """Returns only if the change is to be made."""
     summary, queue = deck.catalog.mask.summary(wording.summary(plan)), plan.queue
     text = printable(f"{summary}, in {queue.name} on {queue.server}")
-    for caveat in plan.caveats:
+    for caveat in (*wording.staying(plan), *plan.caveats):
         click.echo(printable(caveat), err=True)
     if asking.dry_run:
         if plan.target and plan.target_unseen:
             click.echo(printable(_unseen(plan.target.bin.key)), err=True)
         facts = {"action": plan.action, "server": queue.server, "queue": queue.name, "state": plan.state}
-        report = json.dumps({"dry_run": True, **facts, "total": plan.total, "summary": summary})
+        report = json.dumps({"dry_run": True, **facts, "total": plan.moving, "summary": summary})
         click.echo(report if asking.as_json else f"Would {text[0].lower()}{text[1:]}.")
         sys.exit(0)
-    if not asking.yes and plan.total:
+    if not asking.yes and plan.moving:
         _ask(f"{text}?", "Give --yes to act without being asked.")
 
 

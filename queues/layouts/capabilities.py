@@ -61,6 +61,17 @@ class Moves(ABC):
         """To the intent's target, which may be another queue's."""
 
 
+class Claims(ABC):
+    """An active message can be handed to another consumer."""
+
+    @abstractmethod
+    def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]: ...
+
+    @abstractmethod
+    def consumers(self, client: Client, bin: Bin) -> list[str]:
+        """The names of those that could get the bin's messages, the most recently active first."""
+
+
 class EditsJobs(ABC):
     """A job's data is JSON, which an operator may change."""
 

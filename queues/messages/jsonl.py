@@ -30,6 +30,8 @@ class Line:
     """It was exported from a list whose consuming end was unknown."""
     fields: Sequence[bytes] | None = None
     """A stream entry's names and values in turn, in place of a body."""
+    assumed_oldest: str | None = None
+    """It was exported from a dead list of unknown order, beginning at this end: "left" or "right"."""
 
     @property
     def size(self) -> int:
@@ -43,6 +45,7 @@ class _Fields(Strict):
     fields_base64: _Pairs | None = None
     score: StrictInt | StrictFloat | Literal["inf", "-inf"] | None = None
     order: Literal["left-to-right"] | None = None
+    assumed_oldest: Literal["left", "right"] | None = None
 
     @model_validator(mode="after")
     def _have_one_body(self) -> Self:
@@ -67,6 +70,8 @@ def write_line(line: Line) -> bytes:
         fields["score"] = str(score) if isinf(score := float(line.score)) else score
     if line.left_to_right:
         fields["order"] = LEFT_TO_RIGHT
+    if line.assumed_oldest:
+        fields["assumed_oldest"] = line.assumed_oldest
     return json.dumps(fields).encode() + b"\n"
 
 
@@ -96,4 +101,4 @@ def _line(fields: _Fields) -> Line:
     score = None if fields.score is None else str(fields.score)
     if score and (score == "nan" or len(score) > 40):
         raise ValueError("score: is not a number that Redis can hold")
-    return Line(body, score, fields.order is not None)
+    return Line(body, score, fields.order is not None, assumed_oldest=fields.assumed_oldest)

@@ -20,6 +20,10 @@ class Guard:
     GONE: ClassVar[str] = ""
     """The reason for a message that is no longer there."""
 
+    def holds(self, reply: object) -> bool:
+        expect = self.expect.encode() if isinstance(self.expect, str) else self.expect
+        return (len(reply) if isinstance(reply, list) else reply) == expect
+
 
 @dataclass(frozen=True, slots=True)
 class Change:

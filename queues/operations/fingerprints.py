@@ -27,8 +27,8 @@ NEWEST = 1000
 OLDEST, OLDEST_BYTES, SHORT, RUN = 20_000, 20_000_000, 4, 4
 """A confirmation knows so many of the oldest, by short digests, of which a run must agree."""
 UNSURE_OF_THE_FRONT = (
-    "Workers took so many since the count that qdeck could not tell the next in line from later pushes to the "
-    "front. It left up to {:,} there, which count as gone."
+    "Workers took so many since the count that qdeck could not tell the next in line from later pushes to "
+    "the front. It left up to {:,} there, which count as gone."
 )
 
 

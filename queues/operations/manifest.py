@@ -91,7 +91,7 @@ class Manifest:
 
     @classmethod
     def listed(cls, scratch: ScratchRecords, leg: Leg) -> Self | None:
-        """The members that a confirmation found in a large sorted set, whether or not its filter kept them."""
+        """The members that a confirmation found in a large sorted set, whatever its filter."""
         if not leg.listing:
             return None
         chunks = [scratch.chunk(leg.listing, number) for number in range(scratch.upload_length(leg.listing))]

@@ -69,6 +69,21 @@ class Tally:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    """The selected messages that a confirmation found would not move."""
+
+    refused: dict[str, int] = field(default_factory=dict)
+    """How many for each reason, the commonest first."""
+    gone: Count = 0
+    unchecked: Count = 0
+    """How many there was no time to check."""
+
+    @property
+    def staying(self) -> int:
+        return sum(self.refused.values())
+
+
+@dataclass(frozen=True)
 class Bounds:
     """What a confirmation counted. Sent back with the order, it spares whatever has arrived since."""
 
@@ -82,6 +97,7 @@ class Bounds:
     untimed: Count = 0
     pause_found: str = ""
     """For a pause or resume: the pause that was in force when it was planned."""
+    forecast: Forecast = field(default_factory=Forecast)
 
 
 @dataclass(frozen=True)
@@ -140,6 +156,12 @@ class Plan:
     """How many dead letters there were, from which to tell how many have arrived since."""
     untimed: int = 0
     """How many messages a time filter left out only because they have no time."""
+    forecast: Forecast = field(default_factory=Forecast)
+
+    @property
+    def moving(self) -> int:
+        """The count that a confirmation shows. No more than this are changed."""
+        return self.total - self.forecast.staying - self.forecast.gone
 
     @property
     def bins(self) -> tuple[Bin, ...]:
@@ -170,7 +192,16 @@ class Plan:
     @property
     def bounds(self) -> Bounds:
         heads = tuple(bin.head for bin in self.bins)
-        return Bounds(self.legs, self.total, self.tally, self.filter, heads, self.untimed, self.pause_found)
+        return Bounds(
+            self.legs,
+            self.total,
+            self.tally,
+            self.filter,
+            heads,
+            self.untimed,
+            self.pause_found,
+            self.forecast,
+        )
 
     def selection(self, catalog: Catalog) -> Selection:
         return Selection.of(catalog, self.queue, self.state, self.filter)

@@ -163,7 +163,8 @@ class Runner:
     def _ending(self) -> Ending:
         progress, notes = self._progress, [self._note]
         if self._status is Status.DONE and self._operation.running:
-            notes += [progress.reason and f"Reason: {progress.reason}.", *self._steps.plan.caveats]
+            notes.append(progress.reason and f"Reason: {progress.reason}.")
+            notes += self._steps.plan.caveats if progress.changed else ()
             if progress.at_floor:
                 left = self._steps.plan.selection(self._steps.execution.catalog).length()
                 notes.append(f"It stopped at {left:,}, since others removed messages too.")

@@ -16,18 +16,19 @@ from queues.browse.selection import Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
-from queues.layouts.capabilities import EditsJobs
+from queues.layouts.capabilities import Claims, EditsJobs
 from queues.loops import logging_failure
 from queues.messages.decode import parse_json
 from queues.messages.edit import Draft
 from queues.messages.files import MessageFile
 from queues.messages.jsonl import Line, from_base64
 from queues.model.keys import digest, key_text
-from queues.model.queue import End, Queue
+from queues.model.queue import Bin, End, Queue
 from queues.operations import wording
 from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
 from queues.operations.fingerprints import for_confirmation, rechecked
+from queues.operations.forecast import forecast_of
 from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.pauses import due_pauses, plan_pause
 from queues.operations.plan import Bounds, Plan
@@ -35,8 +36,9 @@ from queues.operations.planner import count_on, make_plan
 from queues.operations.routing import check_writable
 from queues.operations.runner import PATIENCE
 from queues.operations.undo import plan_undo
+from queues.operations.undo_order import check_undo_order
 from queues.operations.upkeep import Upkeep
-from queues.operations.uploads import check_file, store_lines
+from queues.operations.uploads import check_file, oldest_first, store_lines
 from queues.store import Store
 from queues.store.changes import Subject
 from queues.store.operations import OWNERSHIP, Operation, Status
@@ -58,7 +60,10 @@ class OperationService:
         plan = self._plan(self._catalog.draft(), order, bounds)
         selection = plan.selection(self._catalog)
         plan = count_on(selection, plan, BRIEF)
-        if plan.tally or dry_run or (bounds and not bounds.tally):
+        if plan.tally:
+            return plan
+        plan = replace(plan, forecast=forecast_of(selection, plan))
+        if dry_run or (bounds and not bounds.tally):
             return plan
         legs = (for_confirmation(selection, leg, self._store.scratch) for leg in plan.legs)
         return replace(plan, legs=tuple(legs))
@@ -88,6 +93,13 @@ class OperationService:
         data = layout.data(selection.client, plan.queue, selection.bin(ref.part), entry)
         job = selection.content(ref.part, entry).body
         return Draft(data, self._catalog.mask, partial(_check_data, layout), job)
+
+    def consumers(self, queue: Queue, bin: Bin) -> list[str]:
+        """Those that a claim could hand the bin's messages to."""
+        layout = LAYOUTS[queue.layout]
+        return (
+            layout.consumers(self._catalog.clients[queue.server], bin) if isinstance(layout, Claims) else []
+        )
 
     def set_ends(self, queue: Queue, actor: str, pop: str | None, dead_oldest: End | None) -> None:
         catalog = self._catalog.draft()
@@ -128,7 +140,8 @@ class OperationService:
         """Checks a whole import file, keeps it, and returns the order that adds it to a place."""
         self._check_writable()
         order, plan = self._plan_import(place)
-        upload = store_lines(self._store.scratch, check_file(file, plan.queue, plan.state))
+        lines = oldest_first(check_file(file, plan.queue, plan.state), plan.queue, plan.state)
+        upload = store_lines(self._store.scratch, lines)
         return order.model_copy(update={"upload": upload})
 
     def preview_import(self, file: MessageFile, place: Mapping[str, Any]) -> Plan:
@@ -231,6 +244,7 @@ class OperationService:
             raise
         if bounds:
             plan = rechecked(plan.selection(catalog), plan, self._store.scratch)
+            plan = replace(plan, forecast=bounds.forecast)
         if plan.target and plan.target_unseen:
             if not order.confirm_target:
                 raise TargetUnseen(plan.target.bin.key)
@@ -255,6 +269,8 @@ class OperationService:
             return replace(plan, total=total, upload=order.upload)
         client, queue = catalog.clients[plan.queue.server], plan.queue
         caveats = LAYOUTS[queue.layout].caveats(client, queue, plan.state, plan.action, plan.total)
+        if plan.consumer and plan.consumer not in (known := self.consumers(queue, plan.bins[0])):
+            caveats = [wording.unknown_consumer(plan.consumer, known), *caveats]
         return replace(plan, caveats=tuple(caveats))
 
     def _plan_import(self, place: Mapping[str, Any]) -> tuple[Order, Plan]:
@@ -272,6 +288,9 @@ class OperationService:
         if not original.undoable:
             raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
         self._check_still_writable(original)
+        since = self._records.changed_since(original.server_id, original.started_at, original.queue_id)
+        same_queue = (each for each in since if each.queue_id == original.queue_id)
+        check_undo_order(self._executor.client(original), original, same_queue)
         return plan_undo(catalog, original, pop)
 
     def _body(self, order: Order, plan: Plan) -> bytes:

@@ -1,8 +1,11 @@
 """Uploads. A file is checked whole and kept in the store before anything is written to Redis."""
 
 import secrets
+from array import array
 from collections.abc import Iterable, Iterator
 from dataclasses import astuple
+from itertools import groupby
+from tempfile import TemporaryFile
 
 import msgpack
 
@@ -33,6 +36,30 @@ def check_file(file: MessageFile, queue: Queue, state: State) -> Iterator[Line]:
         if bin.kind is Kind.LIST and bin.head is None and not line.left_to_right:
             raise EndUnknown(queue)
         yield line
+
+
+def oldest_first(lines: Iterable[Line], queue: Queue, state: State) -> Iterator[Line]:
+    """Turns round the dead letters that were exported in an assumed order, if that has proved wrong."""
+    for reverse, run in groupby(lines, lambda line: _is_newest_first(line, queue, state)):
+        yield from (_reversed if reverse else iter)(run)
+
+
+def _is_newest_first(line: Line, queue: Queue, state: State) -> bool:
+    dead = queue.dead_list
+    if not (line.assumed_oldest and dead and dead.head) or line.assumed_oldest == dead.head:
+        return False
+    # A queue that would not have made that assumption is not the one that the file came from.
+    return state is State.DEAD or line.assumed_oldest == queue.bins[queue.home][0].head
+
+
+def _reversed(lines: Iterable[Line]) -> Iterator[Line]:
+    """By way of a temporary file, so that the messages need not fit in memory."""
+    with TemporaryFile() as file:
+        sizes = array("I", (file.write(msgpack.packb(astuple(line))) for line in lines))
+        end = file.tell()
+        for size in reversed(sizes):
+            end = file.seek(end - size)
+            yield Line(*msgpack.unpackb(file.read(size)))
 
 
 def store_lines(records: ScratchRecords, lines: Iterable[Line]) -> str:

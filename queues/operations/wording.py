@@ -1,5 +1,7 @@
 """Operations in words, the same on a button, in the log and in a terminal."""
 
+from collections.abc import Sequence
+
 from queues.messages.causes import field_of
 from queues.messages.render import one_line
 from queues.messages.search import Filter
@@ -38,7 +40,7 @@ def label(plan: Plan) -> str:
         return f"{plan.action.capitalize()} {whole}" + (
             f" for {duration(plan.resume_after)}" if plan.resume_after else ""
         )
-    what = counted(plan.total, plan.state, plan.queue.layout)
+    what = counted(plan.moving, plan.state, plan.queue.layout)
     if plan.tally:
         what = counted(0, plan.state).replace("0", "the matching", 1)
     front = ", to the front" if plan.front else ""
@@ -92,6 +94,29 @@ def untimed(count: int) -> str:
     return f"{count:,} messages have no time, and are left out."
 
 
+def staying(plan: Plan) -> list[str]:
+    """Why a confirmation's count is less than what was selected."""
+    forecast, lines = plan.forecast, []
+    for reason, count in forecast.refused.items():
+        lines.append(f"{count:,} of the {plan.total:,} selected will stay. Reason: {reason}.")
+    if forecast.gone:
+        verb = "is" if forecast.gone == 1 else "are"
+        lines.append(f"{forecast.gone:,} of the {plan.total:,} selected {verb} gone already.")
+    if forecast.unchecked:
+        lines.append(
+            f"There was no time to check {forecast.unchecked:,} of them. Any that cannot move will stay."
+        )
+    return lines
+
+
+def unknown_consumer(name: str, known: Sequence[str]) -> str:
+    names = ", ".join(one_line(each, 60) for each in known[:5]) + (", …" if len(known) > 5 else "")
+    return (
+        f"The group has no consumer named “{one_line(name, 60)}”, so nobody gets these entries until one of "
+        f"that name starts. {f'It has: {names}.' if known else 'It has none.'}"
+    )
+
+
 def summary(plan: Plan) -> str:
     """The label, with how the messages were chosen and paced."""
     pace = f"at {plan.rate:g} a second" if plan.rate else ""
@@ -106,6 +131,8 @@ def outcome(operation: Operation) -> str:
     returned = (operation.action, operation.state) == (Action.REQUEUE, State.PARKED)
     verb = "Returned" if returned else _PAST[operation.action]
     parts = [f"{verb} {counted(operation.changed, operation.state, operation.layout)}."]
+    if not operation.changed and operation.action not in (EXPORT, REVEAL, DOWNLOAD):
+        parts = ["Nothing was changed."]
     if operation.gone:
         parts.append(f"{operation.gone:,} already gone.")
         if not operation.changed and not operation.refused:

@@ -12,10 +12,11 @@ from queues.config.schema import Pop
 from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
+from queues.operations import wording
 from queues.operations.examples import examples_of, how_it_was_read
 from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.plan import Bounds, Plan
-from queues.store.operations import Operation
+from queues.store.operations import Operation, Status
 from queues.web.context import actor, asked_queue, deck, decrypted, validated
 
 _IN_THE_DIALOG = {"HX-Retarget": "#dialog", "HX-Reswap": "innerHTML"}
@@ -91,12 +92,14 @@ def compose() -> str:
 @blueprint.post("/choose", endpoint="choose_for_ticked")
 def choose() -> str:
     queue, step = asked_queue(), validated(ChoiceView, request.args).step
+    active = queue.bins.get(State.ACTIVE) if step == "claim" else None
     return render_template(
         "dialogs/choose.html",
         queue=queue,
         step=step,
         formats=Format,
         targets=deck().catalog.neighbours(queue),
+        consumers=deck().operations.consumers(queue, active[0]) if active else [],
     )
 
 
@@ -119,10 +122,12 @@ def start() -> ResponseReturnValue:
     if (bounds := _bounds(order)) is None:
         return _confirmation(order, None), _IN_THE_DIALOG
     try:
-        return _notice(deck().operations.start(decrypted(order), actor(), bounds))
+        operation = deck().operations.start(decrypted(order), actor(), bounds)
     except KeyUsed as used:
         # The reply to an earlier confirmation was lost, and a field has changed since.
-        return _notice(deck().store.operations.get(used.operation_id))
+        operation = deck().store.operations.get(used.operation_id)
+    # After a failure the page keeps its ticks, for another try.
+    return _notice(operation), {"X-Operation-Failed": "1"} if operation.status == Status.FAILED else {}
 
 
 @blueprint.get("/operations/<id>")
@@ -208,6 +213,7 @@ def _confirmation(order: Order, bounds: Bounds | None, reading: str | None = Non
         order,
         plan,
         examples=examples_of(deck().catalog, plan),
+        staying=wording.staying(plan),
         reading=reading or request.form.get("reading"),
     )
 

@@ -173,7 +173,9 @@ def test_a_rotation_among_few_bodies_spares_the_arrivals(r, proxy, proxied, monk
 def test_pushes_to_the_front_stay_however_many_workers_took_since_the_count(r, deck, popped):
     r.lpush("mail", *numbered(30_000))
     urgent = numbered(10, "urgent")
-    done = confirmed_after(deck, lambda: (r.rpop("mail", popped), r.rpush("mail", *urgent)), **PURGE, all=True)
+    done = confirmed_after(
+        deck, lambda: (r.rpop("mail", popped), r.rpush("mail", *urgent)), **PURGE, all=True
+    )
     left = r.lrange("mail", 0, -1)
     assert left[-10:] == urgent
     assert len(left) == 10 if popped == 2500 else len(left) < 500 and "It left up to" in done.note
@@ -182,13 +184,22 @@ def test_pushes_to_the_front_stay_however_many_workers_took_since_the_count(r, d
 @pytest.mark.parametrize("count", [100, 6000])
 @pytest.mark.parametrize("selection", [{"all": True}, {"match": "job"}])
 @pytest.mark.parametrize("state", ["waiting", "delayed"])
-def test_only_the_counted_members_of_a_priority_or_delayed_set_are_purged(r, open_deck, state, selection, count):
-    deck, key = open_deck(MAIL.replace('pop = "right"', 'pop = "min"')), f"mail:{state}".removesuffix(":waiting")
+def test_only_the_counted_members_of_a_priority_or_delayed_set_are_purged(
+    r, open_deck, state, selection, count
+):
+    deck, key = (
+        open_deck(MAIL.replace('pop = "right"', 'pop = "min"')),
+        f"mail:{state}".removesuffix(":waiting"),
+    )
     counted = {body: 2e9 + at % 7 for at, body in enumerate(numbered(count, "job"))}
     late = {body: 2e9 + at % 7 for at, body in enumerate(numbered(count // 3, "job late"))}
     r.zadd(key, counted)
     done = confirmed_after(
-        deck, lambda: (r.zpopmin(key, count // 2), r.zadd(key, late)), action="delete", state=state, **selection
+        deck,
+        lambda: (r.zpopmin(key, count // 2), r.zadd(key, late)),
+        action="delete",
+        state=state,
+        **selection,
     )
     assert (done.changed, done.gone, set(r.zrange(key, 0, -1))) == (count // 2, count // 2, set(late))
     assert (undo(deck, done).changed, r.zcard(key)) == (count // 2, count // 2 + len(late))
@@ -229,6 +240,10 @@ def test_a_purge_of_a_list_whose_end_is_unknown_spares_arrivals(r, open_deck, le
 def test_a_trim_that_stops_early_says_how_many_are_left(r, deck):
     r.lpush("mail", *numbered(12))
     done = confirmed_after(
-        deck, lambda: (r.rpop("mail", 2), r.lpush("mail", "x", "y", "z")), action="trim", keep=6, drop="newest"
+        deck,
+        lambda: (r.rpop("mail", 2), r.lpush("mail", "x", "y", "z")),
+        action="trim",
+        keep=6,
+        drop="newest",
     )
     assert (r.llen("mail"), "It stopped at 9," in done.note) == (9, True)

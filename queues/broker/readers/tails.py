@@ -1,8 +1,8 @@
 """Counting the arrivals in a list whose bodies repeat, where a span's short anchor would fit in many places.
 
 The span remembers the list's newest elements instead, and how many stand behind those tells how many have
-arrived. If even that many could fit by chance, as when all bodies are equal, Redis's count of its writes gives
-the most that can have arrived. lua/shared/tail.lua applies the same rules inside a batch.
+arrived. If even that many could fit by chance, as when all bodies are equal, Redis's count of its writes
+gives the most that can have arrived. lua/shared/tail.lua applies the same rules inside a batch.
 """
 
 from collections.abc import Sequence

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 
 from queues.broker.client import Client
-from queues.broker.readers.streams import Item, read_groups
+from queues.broker.readers.streams import Item, order, read_groups
 from queues.broker.replies import pairs
 from queues.layouts.base import Intent
 from queues.model.change import Command, Guard
@@ -14,6 +14,7 @@ from queues.model.worker import Hold, Worker
 
 MOST_GROUPS, MOST_CONSUMERS, MOST_ASKED = 50, 200, 500
 TAKEN_OVER = "it has been delivered of late, so a consumer may be at work on it"
+PENDING = "it is pending in the group {}, whose consumer still needs it"
 
 
 def list_consumers(client: Client, key: bytes) -> list[Worker]:
@@ -33,6 +34,35 @@ def list_consumers(client: Client, key: bytes) -> list[Worker]:
         name, moved_at = key_text(info[b"name"]), now - info[b"idle"] / 1000
         workers.append(Worker(name, info[b"pending"], since, moved_at, group=key_text(group.name)))
     return workers
+
+
+def consumer_names(client: Client, key: bytes, group: bytes | None) -> list[str]:
+    """Of one group, or of all; the most recently active first."""
+    groups = [each for each in read_groups(client, key) if group in (None, each.name)][:MOST_GROUPS]
+    replies = client.all([("XINFO", "CONSUMERS", key, each.name) for each in groups])
+    found = sorted((pairs(each) for reply in replies for each in reply), key=lambda info: info[b"idle"])
+    return list(dict.fromkeys(key_text(info[b"name"]) for info in found))
+
+
+def not_pending(client: Client, key: bytes, items: Sequence[Item]) -> list[tuple[Guard, ...]]:
+    """For each entry, that no group has it pending. A group that has acknowledged it needs no check."""
+    if not items:
+        return []
+    ids, groups = sorted((item.id for item in items), key=order), read_groups(client, key)
+    lowest = client.all([("XPENDING", key, group.name, ids[0], ids[-1], 1) for group in groups])
+    # The first id, in each group, that is pending or may become so.
+    starts = [
+        (group.name, order(found[0][0]) if found else (*order(group.delivered), 1))
+        for group, found in zip(groups, lowest, strict=True)
+    ]
+    return [
+        tuple(
+            Guard(("XPENDING", key, name, item.id, item.id, 1), 0, PENDING.format(key_text(name)))
+            for name, start in starts
+            if order(item.id) >= start
+        )
+        for item in items
+    ]
 
 
 def holds_of(client: Client, key: bytes, entries: Sequence[Entry]) -> list[Hold]:

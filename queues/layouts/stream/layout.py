@@ -18,10 +18,10 @@ from queues.broker.readers.streams import (
 from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
-from queues.layouts.capabilities import HasWorkers, Moves
+from queues.layouts.capabilities import Claims, HasWorkers, Moves
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.refusals import CHANGED
-from queues.layouts.stream.consumers import holds_of, list_consumers, still_held
+from queues.layouts.stream.consumers import consumer_names, holds_of, list_consumers, not_pending, still_held
 from queues.layouts.stream.sampling import lag_of, sample_stream
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
@@ -46,7 +46,7 @@ REFUSALS = {
 }
 
 
-class Stream(Layout, HasWorkers, Moves):
+class Stream(Layout, HasWorkers, Moves, Claims):
     name = "stream"
     reads = shapes.PLAIN
     batch = 500
@@ -140,7 +140,9 @@ class Stream(Layout, HasWorkers, Moves):
             for group in read_groups(client, key)[:5]:
                 lag = lag_of(client, key, length, group)
                 unread = f"up to {total:,}" if lag is None else f"{max(0, total - (length - lag)):,}"
-                notes.append(f"It drops {unread} entries that the group {key_text(group.name)} has not read.")
+                name = key_text(group.name)
+                if unread != "0":
+                    notes.append(f"It drops {unread} entries that the group {name} has not read.")
         if action == "delete" and state is State.ACTIVE:
             notes.append("Each is acknowledged for its group, and stays in the stream.")
         elif action in ("trim", "delete"):
@@ -160,21 +162,23 @@ class Stream(Layout, HasWorkers, Moves):
             return [Change(refusal=OTHER_GROUPS)] * len(entries)
         assert intent.target
         items = [Item.of(entry.value) for entry in entries]
-        changes = [_taking(intent.source, item, intent.target.key) for item in items]
-        return _while_held(intent, items, changes, intent.idle)
+        return _while_held(intent, items, _taking_all(intent, items, intent.target.key), intent.idle)
 
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         assert intent.target
         items = [Item.of(entry.value) for entry in entries]
-        return _while_held(intent, items, [_taking(intent.source, item, intent.target.key) for item in items])
+        return _while_held(intent, items, _taking_all(intent, items, intent.target.key))
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         items, key = [Item.of(entry.value) for entry in entries], intent.source.key
         if not intent.source.pending:
-            return [_taking(intent.source, item, None) for item in items]
+            return _taking_all(intent, items, None)
         holders = intent.client.all([_pending(key, item) for item in items])
         changes = [_acknowledging(key, item, holder) for item, holder in zip(items, holders, strict=True)]
         return _while_held(intent, items, changes)
+
+    def consumers(self, client: Client, bin: Bin) -> list[str]:
+        return consumer_names(client, bin.key, bin.group)
 
     def claim(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         key, idle, changes = intent.source.key, int(intent.idle * 1000), []
@@ -182,6 +186,8 @@ class Stream(Layout, HasWorkers, Moves):
             assert group is not None and intent.consumer
             guards = (
                 Guard(("XPENDING", key, group, id, id, 1), 1, Guard.GONE),
+                # Only the id is left of a pending entry that has been trimmed.
+                Guard(("XRANGE", key, id, id), 1, Guard.GONE),
                 Guard(
                     ("XPENDING", key, group, "IDLE", idle, id, id, 1),
                     1,
@@ -199,6 +205,15 @@ def _while_held(
         replace(change, guards=(*change.guards, *still_held(intent, item, least_idle)))
         for item, change in zip(items, changes, strict=True)
     ]
+
+
+def _taking_all(intent: Intent, items: list[Item], target: bytes | None) -> list[Change]:
+    """To delete an entry that is pending would leave its consumer with an id and no fields."""
+    changes = [_taking(intent.source, item, target) for item in items]
+    if intent.source.pending:
+        return changes
+    guards = not_pending(intent.client, intent.source.key, items)
+    return [replace(each, guards=each.guards + more) for each, more in zip(changes, guards, strict=True)]
 
 
 def _taking(source: Bin, item: Item, target: bytes | None) -> Change:

@@ -1,0 +1,84 @@
+"""Which of a plan's messages would not move, found beforehand by the action's own checks."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from queues.browse.selection import Selection
+from queues.errors import Problem, Unreachable
+from queues.model.change import Change, Command, Guard
+from queues.model.message import Entry
+from queues.model.queue import Kind
+from queues.operations.changes import changes_of, intent_of
+from queues.operations.manifest import pages_of
+from queues.operations.order import Action
+from queues.operations.plan import Forecast, Plan
+
+SECONDS = 2.0
+"""How long a confirmation may spend on these checks."""
+CHECKED = (Action.REQUEUE, Action.DELETE, Action.TRIM, Action.MOVE, Action.PARK, Action.CLAIM)
+
+
+def forecast_of(selection: Selection, plan: Plan) -> Forecast:
+    """It only reads."""
+    if plan.action not in CHECKED or not (plan.refs or _may_refuse(selection, plan)):
+        return Forecast()
+    reasons: Counter[str] = Counter()
+    members: set[Command] = set()
+    deadline, checked, unchecked = time.monotonic() + SECONDS, 0, 0
+    for part, entries in _named(selection, plan) if plan.refs else _selected(selection, plan):
+        changes = changes_of(plan, intent_of(plan, selection.client, plan.bins[part]), entries)
+        reasons.update(_obstacles(selection, changes, members))
+        checked += len(entries)
+        if not plan.refs and time.monotonic() > deadline:
+            unchecked = max(0, plan.total - checked)
+            break
+    missing = plan.total - checked if plan.refs else 0
+    gone = reasons.pop(Guard.GONE, 0) + missing
+    return Forecast(dict(reasons.most_common()), gone, unchecked)
+
+
+def _may_refuse(selection: Selection, plan: Plan) -> bool:
+    """A bare message can always be deleted, or pushed to a list."""
+    return not selection.layout.bare or bool(plan.target and plan.target.bin.kind is not Kind.LIST)
+
+
+def _named(selection: Selection, plan: Plan) -> Iterator[tuple[int, Sequence[Entry]]]:
+    for part in {ref.part for ref in plan.refs}:
+        found = selection.reader(part).find([ref for ref in plan.refs if ref.part == part])
+        if entries := [entry for entry in found.values() if selection.own(part, entry)]:
+            yield part, entries
+
+
+def _selected(selection: Selection, plan: Plan) -> Iterator[tuple[int, Sequence[Entry]]]:
+    left = plan.total
+    for leg in plan.legs:
+        for selected in pages_of(selection, leg.part, leg.span, plan.drops_newest):
+            if entries := [selected.page.entry(at) for at in selected.picks[:left]]:
+                left -= len(entries)
+                yield leg.part, entries
+
+
+def _obstacles(selection: Selection, changes: Sequence[Change], members: set[Command]) -> Iterator[str]:
+    """The reason for each change that a script would not apply.
+
+    `members` gathers those that the changes so far would have added to a sorted set.
+    """
+    reads = list({guard.command: None for change in changes for guard in change.guards})
+    replies = dict(zip(reads, selection.client.each(reads), strict=True))
+    for change in changes:
+        failures = (_failure(guard, replies[guard.command], members) for guard in change.guards)
+        reason = next((each for each in failures if each is not None), change.refusal)
+        if reason is None:
+            members.update(("ZSCORE", each[1], each[-1]) for each in change.writes if each[0] == "ZADD")
+        else:
+            yield reason
+
+
+def _failure(guard: Guard, reply: object, members: set[Command]) -> str | None:
+    if isinstance(reply, Unreachable):
+        raise reply
+    if isinstance(reply, Problem):
+        return f"Redis refused the check {guard.command[0]!s}"
+    merges = guard.expect is None and guard.command in members
+    return guard.reason if merges or not guard.holds(reply) else None
