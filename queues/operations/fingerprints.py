@@ -105,14 +105,14 @@ def _with_upcoming(selection: Selection, leg: Leg, older: ListSpan) -> Leg:
     return replace(leg, older=replace(older, upcoming=upcoming))
 
 
-def for_confirmation(selection: Selection, leg: Leg, scratch: ScratchRecords) -> Leg:
+def for_confirmation(selection: Selection, leg: Leg, backward: bool, scratch: ScratchRecords) -> Leg:
     """Adds what is needed only where time passes between the count and the start."""
     if isinstance(leg.older, ZsetSpan):
         # The filter is applied when the operation starts. To apply it here would count twice.
         listing, reader, bin = Manifest(), selection.reader(leg.part), selection.bins[leg.part]
         span: Span | None = leg.older
         while span:
-            page = reader.read(span)
+            page = reader.read(span, backward=backward)
             for name in names_of(page, range(len(page.values)), bin):
                 listing.add(name, 1)
             span = page.rest(len(page.values), 0)

@@ -1,8 +1,9 @@
 """A plan: an order that has been checked and bounded, complete enough for any worker to resume."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from queues.broker.progress import Progress
 from queues.broker.readers.spans import Count, Span, Writes
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
@@ -81,6 +82,11 @@ class Forecast:
     @property
     def staying(self) -> int:
         return sum(self.refused.values())
+
+    def with_the_rest(self, progress: Progress, left: int) -> Progress:
+        """Counts the refusals among those that are `left` once the confirmed number have moved."""
+        refused = max(progress.refused, min(self.staying, progress.refused + left))
+        return replace(progress, refused=refused, reason=progress.reason or next(iter(self.refused), None))
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class OperationService:
         plan = replace(plan, forecast=forecast_of(selection, plan))
         if dry_run or (bounds and not bounds.tally):
             return plan
-        legs = (for_confirmation(selection, leg, self._store.scratch) for leg in plan.legs)
+        legs = (for_confirmation(selection, leg, plan.drops_newest, self._store.scratch) for leg in plan.legs)
         return replace(plan, legs=tuple(legs))
 
     def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:

@@ -20,7 +20,7 @@ def check_undo_order(client: Client, operation: Operation, others: Iterable[Oper
     if not any(bin.kind is Kind.LIST for bin in codec.load(Plan, operation.plan).bins):
         return
     for later in others:
-        follows = later.started_at > operation.started_at and later.state == operation.state
+        follows = (later.ended_at or 0) > (operation.ended_at or 0) and later.state == operation.state
         if follows and later.undoable and later.changed and _interfere(client, operation, later):
             raise Conflict(
                 f"Undo the later operation {later.id} first ({later.summary}), or free its trash. "

@@ -96,9 +96,9 @@ def test_a_trim_says_how_many_unread_entries_it_drops_and_that_undo_is_not_exact
         True,
     )
     done = act(deck, "trim", keep=60)
-    assert (done.changed, counts(deck)[State.WAITING]) == (940, 60)
-    assert undo(deck, done).changed == 940
-    assert numbers(deck, "done") == [*range(940, 1000), *range(940)]
+    assert (done.changed, counts(deck)[State.WAITING]) == (930, 60), "the 10 pending entries stay"
+    assert undo(deck, done).changed == 930
+    assert numbers(deck, "done") == [*range(890, 900), *range(940, 1000), *range(890), *range(900, 940)]
 
 
 def test_a_search_deletes_only_the_unread_entries_that_match(r, deck, ids):

@@ -192,7 +192,7 @@ def test_a_long_selection_that_others_have_inserted_into_must_be_confirmed_again
 
 
 @pytest.mark.parametrize("change", ["trimmed", "inserted"])
-def test_what_is_still_there_is_not_counted_as_gone(r, proxy, proxied, change):
+def test_what_is_still_there_is_not_counted_as_gone_in_silence(r, proxy, proxied, change):
     chance = random.Random(1)
     r.lpush(
         "mail:dead",
@@ -205,10 +205,12 @@ def test_what_is_still_there_is_not_counted_as_gone(r, proxy, proxied, change):
 
     proxy.before(2, insert if change == "inserted" else lambda: r.ltrim("mail:dead", 600, -1))
     done = act(proxied, "requeue", all=True, rate=10**6, stop_if_failing=False)
-    assert (done.changed, set(r.lrange("mail:dead", 0, -1)) - {b"new"}) == (
-        6000 - 600 * (change == "trimmed"),
-        set(),
-    )
+    left = [body for body in r.lrange("mail:dead", 0, -1) if body != b"new"]
+    if change == "trimmed":
+        assert (done.changed, left) == (5400, [])
+    else:
+        # Among bodies that repeat, 100 insertions near the tail cannot be told from 100 arrivals.
+        assert done.changed == 6000 - len(left) >= 5900 and "may still be there" in done.note
 
 
 @pytest.mark.parametrize("removed", ["the newest", "some in the middle"])
