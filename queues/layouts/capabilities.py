@@ -32,23 +32,16 @@ class Pauses(ABC):
         A change that `stays` is only a part of the work, and this is asked again after it.
         """
 
-    def pause_mark(self, client: Client, queue: Queue) -> str:
-        """What `resumed_since` is given later."""
-        return ""
+    @abstractmethod
+    def is_paused(self, client: Client, queue: Queue) -> bool: ...
 
-    def resumed_since(self, client: Client, queue: Queue, mark: str) -> bool:
-        return False
-
-    def is_paused(self, client: Client, queue: Queue) -> bool:
-        return False
-
+    @abstractmethod
     def mark_pause(self, client: Client, queue: Queue, timed: bool) -> str:
         """For a pause that is about to be made: what `follow_pause` is given first."""
-        return ""
 
+    @abstractmethod
     def follow_pause(self, client: Client, queue: Queue, mark: str) -> str | None:
         """The mark to ask with next time, or None once anybody else has paused or resumed the queue."""
-        return mark
 
     def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
         """Where an undo puts what was deleted from a bin that a pause renames, and what must hold."""

@@ -30,7 +30,7 @@ from queues.operations.executor import Executor
 from queues.operations.fingerprints import for_confirmation, rechecked
 from queues.operations.forecast import forecast_of
 from queues.operations.order import OF_A_QUEUE, Action, Order
-from queues.operations.pauses import due_pauses, plan_pause
+from queues.operations.pauses import due_pauses, over_present_pause, plan_pause
 from queues.operations.plan import Bounds, Plan
 from queues.operations.planner import count_on, make_plan
 from queues.operations.routing import check_writable
@@ -258,7 +258,8 @@ class OperationService:
 
     def _plan(self, catalog: Catalog, order: Order, bounds: Bounds | None) -> Plan:
         if order.action in OF_A_QUEUE:
-            return plan_pause(catalog, order)
+            plan = plan_pause(catalog, order)
+            return over_present_pause(plan, catalog.clients[plan.queue.server], self._store, bounds)
         plan = make_plan(catalog, order, bounds)
         if order.action is Action.ADD:
             total = self._store.scratch.upload_length(order.upload) if order.upload else 1
