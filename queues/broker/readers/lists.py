@@ -120,12 +120,13 @@ class ListReader(Reader[ListSpan]):
         """The entries have the places that they had when the span was last followed."""
         lost, slack = False, 0
         for _ in range(20):
-            assert span.tail
-            names, wanted = span.tail.names, min(fitting(span.size, count), span.count)
+            tail = span.tail
+            assert tail
+            names, wanted = tail.names, min(fitting(span.size, count), span.count)
             start = span.arrivals if backward else span.arrivals + span.count - wanted
             length, (near, values) = self._view.read(
                 span.turn,
-                (span.tail.behind, max(1, len(names) // DIGEST + slack)),
+                (tail.behind, max(1, len(names) // DIGEST + slack)),
                 (start, wanted + slack + 1),
             )
             if slack:
@@ -137,7 +138,7 @@ class ListReader(Reader[ListSpan]):
                 left = min(span.count, max(0, length - (shift or 0) - span.arrivals))
                 span = replace(span, count=left, size=next_size(span, values))
                 return replace(self._page(span, values[:left], start, wanted, backward), lost=lost)
-            span, unsure = follow(self._view, span, span.tail)
+            span, unsure = follow(self._view, span, tail)
             lost, slack = lost or unsure, fitting(span.size, max(16, slack * 4))
         raise self._too_busy()
 
