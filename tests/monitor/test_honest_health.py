@@ -130,3 +130,14 @@ def test_the_groups_that_stop_reading_are_named(r, watch, stopping, said):
     reading[:] = [group for group in reading if group not in stopping]
     mail.run(15, traffic)
     assert mail.health.summary.startswith(f"The consumer {said} read nothing since")
+
+
+def test_a_sorted_set_of_past_times_that_grows_with_no_worker_alerts(r, watch):
+    r.zadd("thumbs", {f"id{number}": time.time() - 100 + number for number in range(30)})
+    thumbs = watch("", "thumbs", poll="10s")
+    for number in range(30, 130):
+        r.zadd("thumbs", {f"id{number}": thumbs.now})
+        thumbs.run(1)
+        if number % 5 == 0:
+            thumbs.discover()
+    assert thumbs.firing == ["growing"]
