@@ -187,6 +187,12 @@ class Selection:
         old = [at for at, taken in since.items() if taken and taken <= taken_by]
         return page, old, [at for at, taken in since.items() if not taken]
 
+    def still_held(self, part: int, entries: Sequence[Entry]) -> list[bool]:
+        """For each, whether it has been held for as long as the filter says."""
+        taken_by = time.time() - (self.filter.held_for or 0)
+        holds = (entry.hold or Hold() for entry in self._held(part, entries))
+        return [bool(hold.since and hold.since <= taken_by) for hold in holds]
+
     def _held(self, part: int, entries: Sequence[Entry]) -> list[Entry]:
         if not isinstance(self.layout, HasWorkers):
             return [entry._replace(hold=Hold()) for entry in entries]

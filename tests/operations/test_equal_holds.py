@@ -8,7 +8,7 @@ import pytest
 
 from queues.operations.order import Order
 from tests.support.cluster import RedisCluster
-from tests.support.operations import act
+from tests.support.operations import act, finished, messages, refs
 from tests.support.watching import Watching
 
 POP = '[[queue]]\nname = "mail"\npop = "right"\n'
@@ -153,3 +153,16 @@ def test_writes_are_seen_on_every_node_of_a_cluster(tmp_path, watch):
         mail.run(70, *(next_tick(cluster[key], key) for key in keys[:4]))
         workers = mail.deck.workers(mail.deck.catalog.find("mail"))
         assert {each.name for each in workers if mail.now - each.held_since > 600} == {"w4", "w5", "w6", "w7"}
+
+
+@pytest.mark.parametrize(("replaced", "requeued"), [(False, 1), (True, 0)])
+def test_a_policys_order_that_runs_late_leaves_an_equal_message_that_came_since(r, watch, replaced, requeued):
+    r.lpush(OWN, "tick")
+    mail = watch()
+    mail.run(69)
+    order = Order(action="requeue", queue="mail", refs=refs(messages(mail.deck, state="active")))
+    mail.run(1, *[next_tick(r, OWN)] * replaced)
+    done = finished(
+        mail.deck, mail.deck.operations.start(order.model_copy(update={"held_for": 300}), "policy")
+    )
+    assert (done.changed, r.llen(OWN)) == (requeued, 1 - requeued)

@@ -1,7 +1,7 @@
 """Takes messages that were named one by one."""
 
 from dataclasses import replace
-from itertools import takewhile
+from itertools import compress, takewhile
 
 from queues.broker.progress import Progress
 from queues.broker.readers.spans import BATCH, fitting
@@ -18,6 +18,9 @@ class RefsSteps(RemovingSteps):
         most = fitting(source.measure()[1], min(room, self.layout.batch))
         refs = list(takewhile(lambda ref: ref.part == part, waiting[:most]))
         found = {ref: entry for ref, entry in source.find(refs).items() if self.selection.own(part, entry)}
+        if self.plan.filter.held_for and self.plan.bins[part].kind is Kind.LIST:
+            # A ref also fits an equal message that has taken the place of the one that was held.
+            found = dict(compress(found.items(), self.selection.still_held(part, list(found.values()))))
         present = [ref for ref in refs if ref in found]
         if not present:
             return replace(progress, gone=progress.gone + len(refs))
