@@ -34,7 +34,7 @@ UNSURE_OF_THE_FRONT = (
 
 def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
     if isinstance(leg.span, ListSpan):
-        return _with_tail(selection, _list_with_newest(selection, leg, leg.span), leg.span)
+        return _with_list_marks(selection, leg, leg.span)
     if not isinstance(leg.span, ZsetSpan):
         # A stream's ids are exact.
         return leg
@@ -48,19 +48,24 @@ def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
     return replace(leg, newest=dict.fromkeys(names, 1))
 
 
-def _with_tail(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
+def _with_list_marks(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
     """Where bodies repeat, neither an anchor nor the digests tell a counted message from an arrival."""
+    if selection.layout.by_id:
+        return _list_with_newest(selection, leg, span)
     reader = ListReader(selection.client, selection.bins[leg.part])
     marked = reader.with_tail(span, consumed=selection.state not in (State.DEAD, State.PARKED))
     assert marked.tail
-    if not (_repeats(leg.newest) or _repeats(Counter(split(marked.tail.names)))) or selection.layout.by_id:
-        return leg
-    if leg.older is None:
-        return replace(leg, span=marked)
-    if not is_distinctive(marked.tail.names):
-        # The body that anchors the older ones marks a place better than the tail does.
-        return leg
-    return _with_upcoming(selection, replace(leg, span=marked, newest={}), replace(marked, firm=True))
+    repeats, distinctive = _repeats(Counter(split(marked.tail.names))), is_distinctive(marked.tail.names)
+    if not (repeats and distinctive and span.count > 5 * NEWEST):
+        counted = _list_with_newest(selection, leg, span)
+        if not (repeats or _repeats(counted.newest)):
+            return counted
+        if counted.older is None:
+            return replace(counted, span=marked)
+        if not distinctive:
+            # The body that anchors the older ones marks a place better than the tail does.
+            return counted
+    return _with_upcoming(selection, replace(leg, span=marked), replace(marked, firm=True))
 
 
 def _repeats(names: Mapping[str, int]) -> bool:

@@ -16,10 +16,11 @@ from queues.operations import wording
 from queues.operations.examples import examples_of, how_it_was_read
 from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.plan import Bounds, Plan
-from queues.store.operations import Operation, Status
+from queues.store.operations import Operation
 from queues.web.context import actor, asked_queue, deck, decrypted, validated
 
 _IN_THE_DIALOG = {"HX-Retarget": "#dialog", "HX-Reswap": "innerHTML"}
+_BELOW_THE_FIELDS = {"HX-Retarget": "#question", "HX-Reswap": "innerHTML"}
 
 blueprint = Blueprint("actions", __name__)
 
@@ -58,7 +59,10 @@ def ask_for_the_end(problem: EndUnknown | DeadOrderUnknown) -> tuple[str, dict[s
     """The answer is stored, and the same request sent again."""
     then = deck().cipher.encrypt(request.script_root + request.path)
     dead = isinstance(problem, DeadOrderUnknown)
-    return _end_dialog(problem.queue, dead=dead, then=then), _IN_THE_DIALOG
+    # While somebody types in a confirmation, the question goes below its fields and leaves them be.
+    inline = request.headers.get("HX-Trigger") == "adjust"
+    place = _BELOW_THE_FIELDS if inline else _IN_THE_DIALOG
+    return _end_dialog(problem.queue, dead=dead, then=then, inline=inline), place
 
 
 @blueprint.errorhandler(GroupUnknown)
@@ -122,12 +126,10 @@ def start() -> ResponseReturnValue:
     if (bounds := _bounds(order)) is None:
         return _confirmation(order, None), _IN_THE_DIALOG
     try:
-        operation = deck().operations.start(decrypted(order), actor(), bounds)
+        return _notice(deck().operations.start(decrypted(order), actor(), bounds))
     except KeyUsed as used:
         # The reply to an earlier confirmation was lost, and a field has changed since.
-        operation = deck().store.operations.get(used.operation_id)
-    # After a failure the page keeps its ticks, for another try.
-    return _notice(operation), {"X-Operation-Failed": "1"} if operation.status == Status.FAILED else {}
+        return _notice(deck().store.operations.get(used.operation_id))
 
 
 @blueprint.get("/operations/<id>")

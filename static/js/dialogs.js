@@ -31,12 +31,6 @@
     setTimeout(() => line.remove(), 10000);
   }
 
-  // A question would take the field from under the typing, so it waits until the button is pressed.
-  function putOffQuestion(detail) {
-    detail.shouldSwap = false;
-    Object.assign(document.getElementById("go"), { disabled: false, textContent: "Continue…" });
-  }
-
   const askAgain = (form, milliseconds) => setTimeout(() => form.isConnected && htmx.trigger(form, "submit"), milliseconds);
 
   for (const name of ["htmx:responseError", "htmx:sendError", "htmx:timeout"]) {
@@ -64,11 +58,9 @@
       // Only the latest click fills the dialog, and a later request is on its way for what has been typed since.
       const overtaken = xhr !== latest && !dialog.contains(source) && (dialog.open || !xhr.getResponseHeader("HX-Retarget"));
       if (closedSince || overtaken || (sent.has(xhr) && sent.get(xhr) !== fieldsOf(source))) detail.shouldSwap = false;
-      else if (xhr.getResponseHeader("HX-Retarget") && detail.requestConfig.triggeringEvent?.type === "input") putOffQuestion(detail);
-    } else if (detail.target.id === "notices" && dialog.contains(source)) {
-      dialog.close();
-      if (!xhr.getResponseHeader("X-Operation-Failed")) document.dispatchEvent(new Event("qdeck:acted"));
-    }
+    } else if (detail.target.id === "question") {
+      if (closedSince || sent.get(xhr) !== fieldsOf(source)) detail.shouldSwap = false;
+    } else if (detail.target.id === "notices" && dialog.contains(source)) dialog.close();
   });
 
   dialog.addEventListener("htmx:afterSwap", ({ target }) => {
@@ -82,6 +74,8 @@
   dialog.addEventListener("input", ({ target }) => {
     if (target.form?.id !== "adjust") return;
     document.getElementById("go").disabled = true;
+    // A question's answer sends the fields as they were when it was asked.
+    dialog.querySelectorAll("#question button").forEach((button) => (button.disabled = true));
     target.ariaInvalid = null;
     dialog.querySelector("#complaint")?.remove();
     const wrong = target.form.querySelector(":invalid");
