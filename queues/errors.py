@@ -1,5 +1,7 @@
 """Errors whose text is written for the operator. Any other exception is a bug."""
 
+from humanize import naturalsize
+
 from queues.model.keys import key_text
 from queues.model.queue import Kind, Queue
 
@@ -77,6 +79,17 @@ class TargetUnseen(Conflict):
         super().__init__(
             f"qdeck has never seen the key {key_text(key)}, so perhaps no worker reads it. "
             "To write to it all the same, give confirm_target with this action, or name it in the config."
+        )
+
+
+class CopyTooLarge(Conflict):
+    def __init__(self, size: int, room: int) -> None:
+        self.reason = (
+            f"A copy of these messages would take about {naturalsize(size)}, "
+            f"and Redis has {naturalsize(room)} to spare below its memory limit."
+        )
+        super().__init__(
+            f"{self.reason} Requeue fewer at a time, or give --no-undo (`undo: false` in the API)."
         )
 
 

@@ -13,6 +13,7 @@ from queues.browse.selection import Listing
 from queues.cursors import Cipher
 from queues.model.health import Level
 from queues.model.message import Message
+from queues.model.outcome import Outcomes
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Point
 from queues.model.severity import Severity
@@ -257,6 +258,21 @@ class CausesSchema(BaseModel):
         )
 
 
+class OutcomesSchema(BaseModel):
+    """What has become of the followed messages of a requeue."""
+
+    waiting: int | None = Field(description="Null while the queue is too long to be searched.")
+    held: int = Field(description="A worker has them, or has put them off to try again.")
+    dead: int
+    finished: int = Field(description="Redis holds a record that they were completed.")
+    taken: int = Field(description="They have left the queue, and nothing says what became of them.")
+    restored: int = Field(description="An undo has made them dead letters again.")
+
+    @classmethod
+    def of(cls, outcomes: Outcomes) -> Self:
+        return cls.model_validate(vars(outcomes) | ({} if outcomes.located else {"waiting": None}))
+
+
 class OperationSchema(BaseModel):
     id: str
     status: Status
@@ -277,10 +293,13 @@ class OperationSchema(BaseModel):
     undoable: bool
     followed: int | None = Field(description="How many requeued dead letters are watched for.")
     returned: int | None = Field(description="How many of those have come back dead.")
+    outcomes: OutcomesSchema | None
 
     @classmethod
     def of(cls, operation: Operation) -> Self:
-        return cls.model_validate(operation, from_attributes=True)
+        outcomes = operation.outcomes if operation.followed else None
+        derived = {"undoable": operation.undoable, "outcomes": outcomes and OutcomesSchema.of(outcomes)}
+        return cls.model_validate(vars(operation) | derived)
 
 
 class OperationsSchema(BaseModel):

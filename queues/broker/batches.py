@@ -100,18 +100,22 @@ class Batches:
         target: Bin | None,
         most: int,
         counted: Mapping[str, int] | None,
+        copy: Bin | None = None,
     ) -> Progress | None:
         """Moves the oldest of `progress.span` to the back of `target`, which may be the trash."""
         needs, bins = [*removing(removal.bin), *removal.needs], removal.bins
         if target:
             needs += examples("LPUSH" if target.head is End.RIGHT else "RPUSH", target.key)
             bins += (target,)
+        if copy:
+            needs += examples("RPUSH", copy.key)
         return self.receipt.write(
             "shift",
             progress,
             needs,
             bins,
             target=target and bin_fields(target),
+            copy=copy and copy.key,
             most=most,
             counted=counted,
             **removal.fields,
@@ -128,13 +132,8 @@ class Batches:
         freeing: bool = False,
     ) -> Progress | None:
         bin, cross_slot = removal.bin, self.receipt.cross_slot
-        items = [entry_fields(bin, entry) for entry in entries]
-        needs = [*removing(bin), *removal.needs]
-        if cross_slot:
-            changes, far_writes = cross_slot.divide(progress, changes)
-            items = [item | {"far_writes": writes} for item, writes in zip(items, far_writes, strict=True)]
-            needs += examples("RPUSH", cross_slot.outbox)
-        needs += commands_of(changes)
+        items, needs = self._items(progress, changes)
+        needs += [*removing(bin), *removal.needs]
         for key in (key for change in changes for key in change.stash):
             needs += examples("UNLINK DUMP PTTL RESTORE" if trash else "UNLINK", key)
         if trash:
@@ -145,7 +144,7 @@ class Batches:
             needs,
             removal.bins,
             [trash.key] if trash else [bin.key] * removal.private,
-            items=[item | change_fields(change) for item, change in zip(items, changes, strict=True)],
+            items=[entry_fields(bin, entry) | item for entry, item in zip(entries, items, strict=True)],
             trash=trash and asdict(trash),
             outbox=cross_slot and cross_slot.outbox,
             freeing=freeing or bool(cross_slot),
@@ -180,9 +179,21 @@ class Batches:
         )
 
     def add(self, progress: Progress, bin: Bin, changes: Sequence[Change]) -> Progress | None:
-        return self.receipt.write(
-            "add", progress, commands_of(changes), [bin], items=list(map(change_fields, changes))
+        cross_slot, (items, needs) = self.receipt.cross_slot, self._items(progress, changes)
+        after = self.receipt.write(
+            "add", progress, needs, [bin], items=items, outbox=cross_slot and cross_slot.outbox
         )
+        if cross_slot:
+            cross_slot.deliver(after or progress)
+        return after
+
+    def _items(self, progress: Progress, changes: Sequence[Change]) -> tuple[list[Fields], list[Command]]:
+        """The changes as a script reads them, and the commands that it may run for them."""
+        if not (cross_slot := self.receipt.cross_slot):
+            return list(map(change_fields, changes)), commands_of(changes)
+        near, far = cross_slot.divide(progress, changes)
+        items = [change_fields(each) | {"far_writes": writes} for each, writes in zip(near, far, strict=True)]
+        return items, [*examples("RPUSH", cross_slot.outbox), *commands_of(near)]
 
     def restore(
         self, progress: Progress, trash: Bin, target: Bin, items: Sequence[Restoration]

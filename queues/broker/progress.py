@@ -34,6 +34,8 @@ class Progress:
     refused: int = 0
     reason: str | None = None
     """Why the last refused message was left where it is."""
+    skipped: tuple[int, ...] = ()
+    """Which of the messages of the last batch stayed where they were, or had gone."""
     at_floor: bool = False
     """A trim has stopped so as not to leave fewer than it keeps."""
     lost_place: bool = False

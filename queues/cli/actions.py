@@ -57,12 +57,15 @@ def _order(deck: Deck, action: str, **given: Any) -> Order:
 @click.option("--keep-going", is_flag=True, help="With a pace: do not stop if most come back dead.")
 @click.option("--at", metavar="TIME", help="Later: after a wait such as 30m, or at a UTC time.")
 @click.option("--front", is_flag=True, help="To the front of the line.")
+@click.option("--no-undo", is_flag=True, help="Keep no copy of hand-made dead letters.")
 @pop_option
 @confirm_target_option
 @asks_first
-def requeue(deck: Deck, asking: Asking, keep_going: bool, **given: Any) -> None:
+def requeue(deck: Deck, asking: Asking, keep_going: bool, no_undo: bool, **given: Any) -> None:
     """Put dead letters back in their queue. With --state, parked or waiting messages go to its back."""
-    carry_out(deck, _order(deck, "requeue", stop_if_failing=not keep_going, **given), asking)
+    carry_out(
+        deck, _order(deck, "requeue", stop_if_failing=not keep_going, undo=not no_undo, **given), asking
+    )
 
 
 @click.command()
@@ -135,15 +138,20 @@ def trim(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
 
 @click.command()
 @click.argument("id")
+@click.option(
+    "--taken",
+    is_flag=True,
+    help="For a requeue: also restore those that left the queue and are not known to have finished.",
+)
 @pop_option
 @asks_first
-def undo(deck: Deck, asking: Asking, id: str, pop: str | None) -> None:
-    """Restore what an operation removed."""
+def undo(deck: Deck, asking: Asking, id: str, pop: str | None, taken: bool) -> None:
+    """Restore what an operation removed, or take back the requeued messages that still wait."""
     if not asking.dry_run:
         deck.operations.recover_operation(id)
-    if plan := deck.operations.preview_undo(id, pop):
+    if plan := deck.operations.preview_undo(id, pop, taken):
         confirm(deck, plan, asking)
-    follow(deck, lambda: deck.operations.undo(id, operator(), pop), asking)
+    follow(deck, lambda: deck.operations.undo(id, operator(), pop, taken), asking)
 
 
 all_queues_option = click.option("--all", is_flag=True, help="For RQ, which can only do it for every queue.")

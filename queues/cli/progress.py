@@ -56,7 +56,7 @@ def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:
     """Returns only if the change is to be made."""
     summary, queue = deck.catalog.mask.summary(wording.summary(plan)), plan.queue
     text = printable(f"{summary}, in {queue.name} on {queue.server}")
-    for caveat in (*wording.staying(plan), *plan.caveats):
+    for caveat in filter(None, (*wording.staying(plan), *plan.caveats, wording.below_cap(plan))):
         click.echo(printable(caveat), err=True)
     if asking.dry_run:
         if plan.target and plan.target_unseen:

@@ -20,3 +20,7 @@ _ID_LIST = IdList()
 
 def layout_for_reading(queue: Queue) -> Layout:
     return _ID_LIST if queue.body_key else LAYOUTS[queue.layout]
+
+
+def is_hand_made(layout: str) -> bool:
+    return LAYOUTS[layout] not in FRAMEWORKS

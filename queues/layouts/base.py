@@ -72,6 +72,8 @@ class Layout(ABC):
     """An element is a job's id, which it keeps for life."""
     repeats_ids = False
     """A list may hold the same id twice, for one job whose data both copies need."""
+    forgets_taken_jobs = False
+    """Its dead letter is the whole job, and nothing in Redis records a job that a worker has taken."""
     batch = BATCH
     """The most messages in one script. Lower it where each takes many writes."""
 

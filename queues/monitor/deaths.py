@@ -6,6 +6,7 @@ from queues.model.queue import State
 from queues.model.sample import Deaths, Reading
 from queues.monitor.flow import LEAST_POLLS, RECENT, SLICE
 from queues.monitor.own_moves import Own
+from queues.monitor.returns import NewDeaths
 
 NEW_FOR = 600
 """Seconds for which a dead letter counts as new."""
@@ -16,6 +17,7 @@ class DeathCount:
         "_arrived",
         "_began",
         "_count",
+        "_new",
         "_poll",
         "_recent",
         "_touched_at",
@@ -27,6 +29,8 @@ class DeathCount:
         self._poll, self._began = poll, now
         self._count = before.counts.get(State.DEAD) if before else None
         self._recent: deque[tuple[float, int]] | None = None
+        self._new: NewDeaths | None = None
+        """Only while a policy is at work on the queue."""
         self._touched_at = 0.0
         self._uncounted = False
         """It may have had dead letters that could not be counted."""
@@ -35,10 +39,23 @@ class DeathCount:
         self._arrived = 0
         """The same, by a count of arrivals."""
 
+    @property
+    def undecided(self) -> bool:
+        return self._new is not None
+
     def follow(
-        self, reading: Reading, last: Deaths | None, now: float, own: Own | None, appeared: bool
+        self,
+        reading: Reading,
+        last: Deaths | None,
+        now: float,
+        own: Own | None,
+        appeared: bool,
+        returned: int | None = None,
     ) -> Deaths | None:
-        """`appeared` says that dead letters which are counted for the first time were not there before."""
+        """`appeared` says that dead letters which are counted for the first time were not there before.
+
+        `returned` is how many a policy has recognised as its own since the last look, if one is at work.
+        """
         if (dead := reading.counts.get(State.DEAD)) is None:
             self._uncounted |= bool(reading.error) or reading.layout not in ("plain", "stream")
             if own and self._count is not None and not own.deferred:
@@ -52,10 +69,20 @@ class DeathCount:
         fresh, self._count = self._fresh(reading, dead, now, own), dead
         new, last_at = (last.new, last.last_at) if last else (0, None)
         if fresh:
-            new, last_at, self._recent = new + fresh, now, self._recent or deque()
+            self._recent = self._recent or deque()
             self._recent.append((now, fresh))
+        if fresh := self._without_returns(fresh, returned, now):
+            new, last_at = new + fresh, now
         new = min(dead, new) if last_at is not None and now - last_at < NEW_FOR else 0
         return Deaths(new, last_at if new else None, self._rate(now))
+
+    def _without_returns(self, died: int, returned: int | None, now: float) -> int:
+        if returned is None and self._new is None:
+            return died
+        sorter = self._new or NewDeaths(self._poll)
+        new = sorter.sort(died, returned or 0, now)
+        self._new = sorter if returned is not None or sorter.undecided else None
+        return new
 
     def _fresh(self, reading: Reading, dead: int, now: float, own: Own | None) -> int:
         change = 0 if self._count is None else dead - self._count

@@ -55,19 +55,19 @@ class OwnMoves:
             state = followed[each.id] = self._followed.get(each.id) or _Followed(None if late else 0)
             state.looks += 1
             running = each.ended_at is None or each.ended_at >= now
-            for id, _, _ in _effects(each):
+            for id, _, _ in effects(each):
                 own = owns.setdefault(id, Own())
                 own.running |= running
                 own.deferred |= running and state.looks <= DEFERRED_LOOKS
         for each in operations:
-            state, effects = followed[each.id], list(_effects(each))
-            if any(owns[id].deferred for id, _, _ in effects):
-                for id, _, _ in effects:
+            state, its_effects = followed[each.id], list(effects(each))
+            if any(owns[id].deferred for id, _, _ in its_effects):
+                for id, _, _ in its_effects:
                     owns[id].deferred = True
                 continue
             sure = state.counted is not None and each.status != Status.FAILED
             count, state.counted = each.changed - (state.counted or 0), each.changed
-            for id, bin_state, adds in effects:
+            for id, bin_state, adds in its_effects:
                 own = owns[id]
                 (own.added if adds else own.removed)[bin_state] += count
                 own.known &= sure and bin_state != ""
@@ -76,12 +76,15 @@ class OwnMoves:
         return owns
 
 
-def _effects(each: Moves) -> Iterator[tuple[str, str, bool]]:
+def effects(each: Moves) -> Iterator[tuple[str, str, bool]]:
     """The queue, the state, and whether messages are added there. The state is empty if it is not known."""
     if each.target_id:
         yield each.target_id, each.target_state or "", True
     if each.action in _PUTTING_BACK:
         if not each.target_id:
             yield each.queue_id, each.state, True
+        elif each.action == "undo":
+            # The undo of a requeue takes some of its messages from the queue, and the rest from its copy.
+            yield each.queue_id, "", False
     elif each.action not in _MOVING_NOTHING and (each.target_id or each.action != "edit"):
         yield each.queue_id, each.state, False

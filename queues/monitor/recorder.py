@@ -10,6 +10,7 @@ from queues.model.queue import QueueSettings
 from queues.model.sample import Concern, Sample
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
+from queues.monitor.returns import PolicyReturns
 from queues.monitor.shifts import ShiftWatch
 from queues.monitor.tracker import Tracker
 from queues.store import Store
@@ -31,6 +32,7 @@ class Recorder:
             settings.poll, store.samples.whole(client.id), partial(self.history.past, client.id)
         )
         self._judge, self._shifts = judge, ShiftWatch(client.id, settings.poll, self.tracker.last)
+        self._returns = PolicyReturns(store.operations, client.id)
         self._history_writer = HistoryWriter(store.history, client.id)
 
     def record(self, sample: Sample) -> Sample:
@@ -41,8 +43,9 @@ class Recorder:
 
     def follow(self, sample: Sample) -> Sample:
         last = self.tracker.last
-        moves = self._store.operations.moves(self._client.id, (last and last.good_at) or sample.at)
-        return self.tracker.follow(sample, moves)
+        since = (last and last.good_at) or sample.at
+        moves = self._store.operations.moves(self._client.id, since)
+        return self.tracker.follow(sample, moves, None if sample.error else self._returns.since(since))
 
     def keep(self, sample: Sample) -> None:
         self._store.samples.save(self._client.id, sample)

@@ -1,6 +1,6 @@
 """Following the queues of one server from sample to sample."""
 
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from operator import sub
@@ -42,13 +42,20 @@ class Tracker:
         self._firing: Container[str] = last.concerns if last else ()
         self._tracked: dict[str, _Tracked] = {}
         self._own_moves = OwnMoves()
+        self._returns: Mapping[str, int] = {}
         self._run_id = last.vitals.run_id if last and last.vitals else ""
         self._all_found = False
         """Whether the last sample had every key that there was, so that one found now is new."""
         self._memory = Floors(15 * poll)
 
-    def follow(self, sample: Sample, operations: Sequence[Moves] = ()) -> Sample:
-        """Adds trends to a sample. `operations` are those that have been at work since the last good one."""
+    def follow(
+        self, sample: Sample, operations: Sequence[Moves] = (), returns: Mapping[str, int] | None = None
+    ) -> Sample:
+        """Adds trends to a sample. `operations` are those that have been at work since the last good one.
+
+        `returns` is what `PolicyReturns` says.
+        """
+        self._returns = returns or {}
         if sample.error:
             before = self.last.by_id if self.last else {}
             readings = [before.get(each.id, each) for each in sample.readings]
@@ -95,7 +102,9 @@ class Tracker:
     def _follow(self, reading: Reading, sample: Sample, own: Own | None) -> Reading:
         now = sample.at
         tracked = self._of(reading, now)
-        if reading is tracked.given and tracked.result and not own:
+        returned = self._returns.get(reading.id)
+        at_rest = not (own or returned or tracked.deaths.undecided)
+        if reading is tracked.given and tracked.result and at_rest:
             return tracked.result
         last, trend = tracked.result, None
         if loss := _loss(tracked, reading, sample, own):
@@ -110,7 +119,7 @@ class Tracker:
             cap = tracked.evidence.cap(reading.backlog) if sample.calls and tracked.evidence else None
             trend = tracked.course.follow(reading, reading.backlog, now, own, cap)
         appeared = self._all_found and not reading.dead_attached
-        deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own, appeared)
+        deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own, appeared, returned)
         tracked.calls = sample.calls
         loss = loss or losses.still_shown(last, now)
         tracked.result = replace(

@@ -10,25 +10,25 @@ from queues import codec
 from queues.broker.client import Client
 from queues.broker.progress import Progress
 from queues.broker.receipts import Receipt
-from queues.broker.trash import TrashBins
 from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Refused, Unreachable
 from queues.loops import logging_failure
 from queues.model.queue import Queue
 from queues.operations import wording
+from queues.operations.copies import POLICY_COPY_KEPT
 from queues.operations.leftovers import restore_leftovers
 from queues.operations.plan import Plan, Strategy
 from queues.operations.planner import count_on
-from queues.operations.refailures import WATCHED_FOR, Follower
 from queues.operations.runner import Ending, Runner, counts
 from queues.operations.steps.add import AddSteps
-from queues.operations.steps.base import Execution, Steps
+from queues.operations.steps.base import Execution, Steps, trash_keys, undo_window
 from queues.operations.steps.bulk import BulkSteps
 from queues.operations.steps.edit import EditSteps
 from queues.operations.steps.join import JoinSteps
 from queues.operations.steps.pause import PauseSteps
 from queues.operations.steps.pick import PickSteps
 from queues.operations.steps.purge import PurgeSteps
+from queues.operations.steps.recall import RecallSteps
 from queues.operations.steps.refs import RefsSteps
 from queues.operations.steps.reinsert import ReinsertSteps
 from queues.operations.steps.restore import RestoreSteps
@@ -51,6 +51,7 @@ _STEPS: dict[Strategy | None, type[Steps]] = {
     Strategy.JOIN: JoinSteps,
     Strategy.RESTORE: RestoreSteps,
     Strategy.REINSERT: ReinsertSteps,
+    Strategy.RECALL: RecallSteps,
 }
 SETTLE_AGAIN = 5
 """Seconds between two tries to settle an operation that has ended."""
@@ -105,8 +106,7 @@ class Executor:
             self._records.renew(running, self.owner, 0)
 
     def empty_trash(self, operation: Operation) -> None:
-        trash = TrashBins.of(codec.load(Plan, operation.plan).bins[0], operation.id)
-        self.client(operation).call("UNLINK", *(bin.key for bin in trash))
+        self.client(operation).call("UNLINK", *trash_keys(codec.load(Plan, operation.plan), operation.id))
         self._records.update(operation.id, trash_until=None)
 
     def _work(self, operation: Operation, resumed: bool) -> None:
@@ -114,7 +114,12 @@ class Executor:
         with logging_failure(f"operation {operation.id}"):
             plan = codec.load(Plan, operation.plan)
             if resumed and (reason := self._read_only(plan)):
-                self._halt(operation, plan, reason)
+                if operation.scheduled and not operation.cancelling:
+                    self._records.release(
+                        operation.id, self.owner, time.time() + 1, f"It waits, since {reason}."
+                    )
+                else:
+                    self._halt(operation, plan, reason)
             else:
                 if resumed:
                     restore_leftovers(self.client(operation), operation.id, plan)
@@ -193,7 +198,7 @@ class Executor:
         """Nothing may be written, so whatever is left to tidy in Redis waits for a qdeck that may."""
         if not operation.running:
             return
-        progress, key = codec.load(Progress, operation.progress), plan.bins[0].key
+        progress, key = codec.load(Progress, operation.progress), plan.source.key
         with suppress(Unreachable, Refused):
             progress = Receipt(self.client(operation), operation.id, key, key).read(progress) or progress
         self._end(
@@ -206,7 +211,7 @@ class Executor:
             if plan.target and plan.target.queue.id != plan.queue.id:
                 self._resample(plan.target.queue)
         now, progress = time.time(), ending.progress
-        undo_until = now + self._settings.undo_window
+        undo_until = now + undo_window(self._catalog, plan)
         values = counts(progress) | {
             "status": ending.status,
             "note": ending.note,
@@ -214,13 +219,15 @@ class Executor:
         }
         values["run_id"] = progress.run_id if progress.batch and progress.changed else None
         if operation.running:
-            kept = plan.undo and (progress.changed or not ending.settled)
+            kept = (plan.undo or plan.keeps_copy) and (progress.changed or not ending.settled)
             values |= {"ended_at": now, "trash_until": undo_until if kept else None}
-            values["prune_at"] = (
-                max(undo_until, now + WATCHED_FOR) if Follower.wants(plan, Progress()) else undo_until
-            )
+            # An undo's record of what it restored is needed for as long as the copies may be.
+            values["prune_at"] = max(undo_until, now + POLICY_COPY_KEPT) if plan.recalls else undo_until
         if operation.undoes and (operation.running or ending.status != operation.status):
-            self._end_undo(operation.undoes, ending, undo_until)
+            if plan.recalls:
+                self._end_recall(plan, ending, undo_until)
+            else:
+                self._end_undo(operation.undoes, ending, undo_until)
         self._records.report(operation.id, self.owner, owned_until=now + SETTLE_AGAIN, **values)
         self._store.scratch.drop_manifest(operation.id)
         if plan.upload:
@@ -232,3 +239,15 @@ class Executor:
         else:
             # Part of the trash is left, so the original can be undone again, or swept.
             self._records.update(original_id, undone_by=None, trash_until=undo_until, prune_at=undo_until)
+
+    def _end_recall(self, plan: Plan, ending: Ending, undo_until: float) -> None:
+        """A copy stays for as long as any of its messages is unaccounted for."""
+        for each in self._records.requeues(plan.recalls):
+            original = self._records.get(each.id)
+            restored_all = plan.restores_taken and not (each.outcomes.held or ending.progress.refused)
+            complete = not each.unaccounted or (restored_all and each.outcomes.total < each.changed)
+            if ending.status is Status.DONE and complete:
+                with suppress(Unreachable, Refused):
+                    self.empty_trash(original)
+                    continue
+            self._records.update(each.id, undone_by=None, trash_until=original.trash_until or undo_until)

@@ -97,7 +97,7 @@ class Manifest:
         chunks = [scratch.chunk(leg.listing, number) for number in range(scratch.upload_length(leg.listing))]
         if not chunks or None in chunks:
             raise Conflict(TOO_OLD)
-        return cls(filter(None, chunks))
+        return cls(body for _, body in filter(None, chunks))
 
     def keep(self, scratch: ScratchRecords) -> str:
         """Stores it for about an hour, and answers its id."""

@@ -103,7 +103,7 @@ class Order(Strict, TypedFilter):
     resume_after: Annotated[Duration, Field(ge=1, le=30 * 86400)] | None = Field(
         None, description="For a pause: how long it lasts, such as 30m."
     )
-    undo: StrictBool = Field(True, description="False frees the memory at once, and for good.")
+    undo: StrictBool = Field(True, description="False keeps no trash of a delete, and no copy of a requeue.")
     pop: Pop | None = Field(None, description="The end that workers take from, if unknown. It is remembered.")
     dead_oldest: Annotated[End, AnyCase] | None = Field(
         None, description="The end of the dead list where the oldest stands, if unknown. It is remembered."

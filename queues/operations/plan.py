@@ -34,6 +34,7 @@ class Strategy(StrEnum):
     JOIN = "join"
     RESTORE = "restore"
     REINSERT = "reinsert"
+    RECALL = "recall"
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,18 @@ class Plan:
     """For an undo: the records were made with the left end taken for the head, and it is the right."""
     ttls: dict[int, int] = field(default_factory=dict)
     """For an undo, by part: the seconds that a bin had left to live."""
+    keeps_copy: bool = False
+    """Of the dead letters that it requeues."""
+    cap: int | None = None
+    """The length to which the application is known to trim the target."""
+    policy_id: str | None = None
+    policy_filter: Filter = NO_FILTER
+    """Which dead letters that policy takes."""
+    recalls: tuple[str, ...] = ()
+    """For the undo of requeues: their ids, newest first."""
+    restores_taken: bool = False
+    total_is_bound: bool = False
+    """`total` is the most that there can be."""
     dead_before: int = 0
     """How many dead letters there were, from which to tell how many have arrived since."""
     untimed: int = 0
@@ -176,6 +189,31 @@ class Plan:
     @property
     def paced(self) -> bool:
         return bool(self.rate or self.max_depth)
+
+    @property
+    def fills_queue(self) -> bool:
+        """It adds to the messages that workers take."""
+        target = self.target
+        if not target or target.state is not target.queue.home:
+            return False
+        return self.action == Action.ADD or (self.action != Action.EDIT and target.bin not in self.bins)
+
+    @property
+    def requeues(self) -> bool:
+        """It gives dead letters, or what a policy recovers, to their queue's workers once more."""
+        recovers = self.state is State.ACTIVE and self.policy_id is not None
+        own_queue = self.target is not None and self.target.queue.id == self.queue.id
+        return self.fills_queue and own_queue and (self.state is State.DEAD or recovers)
+
+    @property
+    def expected(self) -> Filter:
+        """What its messages are likely to match if they die again."""
+        return self.policy_filter if self.policy_id else self.filter
+
+    @property
+    def source(self) -> Bin:
+        """The first bin that it takes from. Its receipt is kept beside it."""
+        return self.queue.bins[self.queue.home if self.strategy is Strategy.RECALL else self.state][0]
 
     @property
     def to_the_back(self) -> bool:

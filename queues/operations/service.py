@@ -3,16 +3,16 @@
 import json
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 from queues import codec
 from queues.broker.client import Client
 from queues.broker.progress import Progress
-from queues.browse.selection import Selection
+from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
 from queues.layouts import LAYOUTS
@@ -22,6 +22,7 @@ from queues.messages.decode import parse_json
 from queues.messages.edit import Draft
 from queues.messages.files import MessageFile
 from queues.messages.jsonl import Line, from_base64
+from queues.messages.search import Filter
 from queues.model.keys import digest, key_text
 from queues.model.queue import Bin, End, Queue
 from queues.operations import wording
@@ -33,8 +34,10 @@ from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.pauses import due_pauses, over_present_pause, plan_pause
 from queues.operations.plan import Bounds, Plan
 from queues.operations.planner import count_on, make_plan
+from queues.operations.recall import plan_recall
 from queues.operations.routing import check_writable
 from queues.operations.runner import PATIENCE
+from queues.operations.safeguards import with_cap, with_copy
 from queues.operations.undo import plan_undo
 from queues.operations.undo_order import check_undo_order
 from queues.operations.upkeep import Upkeep
@@ -47,12 +50,27 @@ BRIEF = 0.5
 """How long a request waits for its operation, so that a small one is answered as done."""
 
 
+@dataclass(frozen=True)
+class PolicyOrigin:
+    """The policy that places an order."""
+
+    id: str
+    filter: Filter = NO_FILTER
+
+
 class OperationService:
     def __init__(self, catalog: Catalog, store: Store, executor: Executor, upkeep: Upkeep) -> None:
         self._upkeep = upkeep
         self._catalog, self._store, self._records, self._executor = catalog, store, store.operations, executor
 
-    def preview(self, order: Order, bounds: Bounds | None = None, *, dry_run: bool = False) -> Plan:
+    def preview(
+        self,
+        order: Order,
+        bounds: Bounds | None = None,
+        *,
+        dry_run: bool = False,
+        origin: PolicyOrigin | None = None,
+    ) -> Plan:
         """What an order would do. While the plan has a tally, ask again with its bounds.
 
         The bounds of a dry run are not fit to be confirmed.
@@ -62,13 +80,16 @@ class OperationService:
         plan = count_on(selection, plan, BRIEF)
         if plan.tally:
             return plan
+        plan = self._safeguarded(plan, order, origin)
         plan = replace(plan, forecast=forecast_of(selection, plan))
         if dry_run or (bounds and not bounds.tally):
             return plan
         legs = (for_confirmation(selection, leg, plan.drops_newest, self._store.scratch) for leg in plan.legs)
         return replace(plan, legs=tuple(legs))
 
-    def start(self, order: Order, actor: str, bounds: Bounds | None = None) -> Operation:
+    def start(
+        self, order: Order, actor: str, bounds: Bounds | None = None, *, origin: PolicyOrigin | None = None
+    ) -> Operation:
         self._check_writable()
         request = digest(order.model_dump_json().encode())
         # Dashboards of different servers may share a store, and must not answer for each other.
@@ -76,7 +97,7 @@ class OperationService:
         key = order.upload or (f"given:{digest(repr((servers, order.key)).encode())}" if order.key else None)
         operation = self._records.with_key(key) if key else None
         if operation is None:
-            plan = self._confirmed_plan(order, bounds, actor)
+            plan = self._confirmed_plan(order, bounds, actor, origin)
             if order.action in (Action.EDIT, Action.ADD) and not order.upload:
                 plan = replace(plan, upload=store_lines(self._store.scratch, [Line(self._body(order, plan))]))
             operation = self._begin(plan, actor, key, request)
@@ -154,19 +175,36 @@ class OperationService:
         if order.upload and not self._records.with_key(order.upload):
             self._store.scratch.drop_upload(order.upload)
 
-    def preview_undo(self, id: str, pop: str | None = None) -> Plan | None:
+    def preview_undo(self, id: str, pop: str | None = None, taken: bool = False) -> Plan | None:
         """None if it has been undone already."""
-        return self._plan_undo(self._catalog.draft(), self._records.get(id), pop)
+        return self._plan_undo(self._catalog.draft(), self._records.get(id), pop, taken)
 
-    def undo(self, id: str, actor: str, pop: str | None = None) -> Operation:
-        """Asking twice returns the first undo."""
+    def undo(self, id: str, actor: str, pop: str | None = None, taken: bool = False) -> Operation:
+        """Asking twice returns the first undo. `taken` is for a requeue: see steps/recall.py."""
         self._check_writable()
         self.recover_operation(id)
         catalog, original = self._catalog.draft(), self._records.get(id)
-        if (plan := self._plan_undo(catalog, original, pop)) is None:
-            return self._records.get(original.undone_by or id)
+        if (plan := self._plan_undo(catalog, original, pop, taken)) is None:
+            return self._records.get(original.undone_by or self._records.recent(1, undoes=id)[0].id)
         self._commit(catalog, actor)
-        return self.wait(self._begin(plan, actor, None, "", undoes=id).id, BRIEF)
+        return self.wait(self._begin(plan, actor, None, "", undoes=[id]).id, BRIEF)
+
+    def preview_recall(self, ids: Sequence[str], taken: bool) -> Plan:
+        """The undo of several requeues of one queue as one operation. `ids` has the oldest first."""
+        self._check_still_writable(self._records.get(ids[-1]))
+        if (plan := plan_recall(self._catalog, self._store, ids, taken)).total:
+            return plan
+        if taken:
+            raise Conflict("Nothing is left to restore: each is held by a worker, dead again or finished.")
+        raise Conflict(
+            "None of its messages is waiting any more. To restore those that were taken "
+            "with no record of a finish, give --taken (`taken=true` in the API)."
+        )
+
+    def recall(self, ids: Sequence[str], actor: str, taken: bool) -> Operation:
+        self._check_writable()
+        plan = self.preview_recall(ids, taken)
+        return self.wait(self._begin(plan, actor, None, "", undoes=plan.recalls).id, BRIEF)
 
     def recover(self, queue: Queue, seconds: float = PATIENCE) -> None:
         """Does a dashboard's upkeep for one queue, for a command that may be running with none."""
@@ -228,7 +266,9 @@ class OperationService:
         with suppress(NotFound):
             check_writable(self._catalog.with_id(operation.queue_id))
 
-    def _confirmed_plan(self, order: Order, bounds: Bounds | None, actor: str) -> Plan:
+    def _confirmed_plan(
+        self, order: Order, bounds: Bounds | None, actor: str, origin: PolicyOrigin | None
+    ) -> Plan:
         """What planning learns is stored only for an order that is carried out."""
         queue = self._catalog.find(order.queue, order.server, order.layout)
         check_writable(queue)
@@ -245,12 +285,19 @@ class OperationService:
         if bounds:
             plan = rechecked(plan.selection(catalog), plan, self._store.scratch)
             plan = replace(plan, forecast=bounds.forecast)
+        plan = self._safeguarded(plan, order, origin)
         if plan.target and plan.target_unseen:
             if not order.confirm_target:
                 raise TargetUnseen(plan.target.bin.key)
             catalog.remember(plan.target.queue, confirmed_key=key_text(plan.target.bin.key))
         self._commit(catalog, actor)
         return plan
+
+    def _safeguarded(self, plan: Plan, order: Order, origin: PolicyOrigin | None) -> Plan:
+        if origin:
+            plan = replace(plan, policy_id=origin.id, policy_filter=origin.filter)
+        plan = with_cap(self._catalog, self._store, plan)
+        return with_copy(self._catalog, plan) if order.undo else plan
 
     def _commit(self, draft: Catalog, actor: str) -> None:
         for queue, settings in draft.commit():
@@ -278,14 +325,22 @@ class OperationService:
         order = Order.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
         return order, make_plan(self._catalog.draft(), order)
 
-    def _plan_undo(self, catalog: Catalog, original: Operation, pop: str | None) -> Plan | None:
+    def _plan_undo(self, catalog: Catalog, original: Operation, pop: str | None, taken: bool) -> Plan | None:
         if original.undone_by:
             return None
         if original.running:
             raise Conflict("That operation is still running. Cancel it or let it finish first.")
+        planned = codec.load(Plan, original.plan) if original.plan else None
+        if planned and planned.keeps_copy:
+            return self._plan_undo_of_requeue(original, taken)
+        if taken:
+            raise Invalid("`taken` goes only with the undo of a requeue that still has its copy.")
         removes = original.action in (Action.DELETE, Action.TRIM, Action.EDIT)
-        if not removes or (original.plan and not codec.load(Plan, original.plan).undo):
-            raise Conflict("Only an edit, or a delete or trim that kept its trash, can be undone.")
+        if not removes or (planned and not planned.undo):
+            raise Conflict(
+                "Only an edit, a delete or trim that kept its trash, "
+                "or a requeue of hand-made dead letters that kept its copy can be undone."
+            )
         if not original.undoable:
             raise Conflict("Nothing is left to undo: the trash was empty, or its time has passed.")
         self._check_still_writable(original)
@@ -293,6 +348,18 @@ class OperationService:
         same_queue = (each for each in since if each.queue_id == original.queue_id)
         check_undo_order(self._executor.client(original), original, same_queue)
         return plan_undo(catalog, original, pop)
+
+    def _plan_undo_of_requeue(self, original: Operation, taken: bool) -> Plan | None:
+        if not original.undoable:
+            raise Conflict(
+                "Nothing is left to undo: each message is dead again or has finished, or the time has passed."
+            )
+        try:
+            return self.preview_recall([original.id], taken)
+        except Conflict:
+            if self._records.recent(1, undoes=original.id, status=Status.DONE):
+                return None
+            raise
 
     def _body(self, order: Order, plan: Plan) -> bytes:
         try:
@@ -306,10 +373,11 @@ class OperationService:
             raise Invalid(str(error)) from None
 
     def _begin(
-        self, plan: Plan, actor: str, key: str | None, request: str, undoes: str | None = None
+        self, plan: Plan, actor: str, key: str | None, request: str, undoes: Sequence[str] = ()
     ) -> Operation:
         record = self._record(plan, actor)
-        operation = self._records.add(replace(record, key=key or record.id, request=request, undoes=undoes))
+        record = replace(record, key=key or record.id, request=request, undoes=next(iter(undoes), None))
+        operation = self._records.add(record, reserving=undoes)
         if operation.id == record.id:
             if operation.scheduled:
                 record_intervention(self._store, operation, actor, Subject.POLICY)
@@ -330,6 +398,7 @@ class OperationService:
             target_id=plan.target.queue.id if plan.target else None,
             target_state=plan.target.state if plan.target else None,
             front=plan.front,
+            policy_id=plan.policy_id,
             resume_at=time.time() + plan.resume_after if plan.resume_after else None,
             start_at=plan.start_at,
             state=plan.state,

@@ -1,12 +1,14 @@
-"""Holding an operation to a rate, and to what its target's workers can bear."""
+"""Holding an operation to a rate, to what its target's workers can bear, and below its target's cap."""
 
 import time
 
 from queues.broker.batches import MOST_SHIFTED
 from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
+from queues.model.queue import State
 from queues.monitor.sampler import read_queue
-from queues.operations.plan import Plan
+from queues.operations.caps import room_below
+from queues.operations.plan import Plan, Target
 
 BEAT = 0.1
 
@@ -15,6 +17,7 @@ class Throttle:
     def __init__(self, client: Client, plan: Plan) -> None:
         self._client, self._plan = client, plan
         self._due_at = time.monotonic()
+        self.cap = plan.cap
         self.note: str | None = None
 
     def room(self) -> int:
@@ -25,12 +28,13 @@ class Throttle:
                 time.sleep(min(early, BEAT))
                 return 0
             room = min(room, max(1, round(plan.rate * BEAT)))
-        if plan.max_depth and plan.target:
-            depth = self.depth()
-            if depth >= plan.max_depth:
-                self.note = f"Paused while {plan.target.queue.name} holds {plan.max_depth:,} or more."
-                time.sleep(BEAT)
-            room = max(0, min(room, plan.max_depth - depth))
+        if plan.target and (most := plan.max_depth or (self.cap and room_below(self.cap))):
+            depth = self._depth(plan.target)
+            if depth >= most:
+                self.note = f"Paused while {plan.target.queue.name} holds {most:,} or more"
+                self.note += "." if plan.max_depth else f", since it is trimmed to about {self.cap:,}."
+                time.sleep(BEAT if plan.max_depth else BEAT / 5)
+            room = max(0, min(room, most - depth))
         return room
 
     def spend(self, count: int) -> None:
@@ -38,11 +42,12 @@ class Throttle:
             # Time lost to a pause is not made up for in a burst.
             self._due_at = max(self._due_at, time.monotonic() - BEAT) + count / self._plan.rate
 
-    def depth(self) -> int:
-        """Of the target. One that is unknown is too large to count."""
-        target = self._plan.target
-        assert target
+    def _depth(self, target: Target) -> int:
+        """One that is unknown is too large to count."""
         bins = target.queue.bins[target.state]
-        if any(bin.shared for bin in bins):
-            return read_queue(self._client, target.queue).counts.get(target.state, 2**40)
-        return sum(self._client.all([length_command(bin) for bin in bins]))
+        if not any(bin.shared for bin in bins):
+            return sum(self._client.all([length_command(bin) for bin in bins]))
+        counts = read_queue(self._client, target.queue).counts
+        # A trim takes the bodies of a stream's pending entries too.
+        pending = 0 if self._plan.max_depth else counts.get(State.ACTIVE, 0)
+        return counts.get(target.state, 2**40) + pending

@@ -21,7 +21,9 @@ def check_undo_order(client: Client, operation: Operation, others: Iterable[Oper
         return
     for later in others:
         follows = (later.ended_at or 0) > (operation.ended_at or 0) and later.state == operation.state
-        if follows and later.undoable and later.changed and _interfere(client, operation, later):
+        # The undo of a requeue has no place to go back to, so none waits for it.
+        in_the_trash = later.undoable and later.changed and not later.traced
+        if follows and in_the_trash and _interfere(client, operation, later):
             raise Conflict(
                 f"Undo the later operation {later.id} first ({later.summary}), or free its trash. "
                 "Otherwise the messages would come back out of order."

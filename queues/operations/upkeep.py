@@ -14,8 +14,8 @@ from queues.loops import logging_failure
 from queues.model.queue import Queue, State
 from queues.operations.executor import Executor
 from queues.operations.leftovers import restore_aside
+from queues.operations.outcomes.watch import OutcomeWatch
 from queues.operations.plan import Plan
-from queues.operations.refailures import RefailureWatch
 from queues.store import Store
 from queues.store.operations import Status
 
@@ -25,7 +25,7 @@ SWEEP_EVERY = 300
 class Upkeep:
     def __init__(self, catalog: Catalog, store: Store, executor: Executor) -> None:
         self._catalog, self._store, self._records, self._executor = catalog, store, store.operations, executor
-        self._refailures = RefailureWatch(catalog, store)
+        self._outcomes = OutcomeWatch(catalog, store)
         self._swept_at: dict[str, float] = {}
 
     def tend(self, client: Client) -> None:
@@ -38,10 +38,11 @@ class Upkeep:
             self._executor.run(operation, resumed=True)
         if writable:
             self.free_old_trash(client)
-        self._refailures.look(client)
+        self._outcomes.look(client)
         self._records.prune()
         if time.monotonic() - self._swept_at.get(client.id, -inf) > SWEEP_EVERY:
             self._store.scratch.sweep()
+            self._store.followed.sweep()
             if writable:
                 restore_aside(client, self._catalog.queues(client))
             self._swept_at[client.id] = time.monotonic()
@@ -64,7 +65,7 @@ class Upkeep:
 
     def _stop_reviewing_if_evicted(self, client: Client, id: str) -> None:
         """After a later restart, the missing receipt would pass for proof that Redis had gone back."""
-        source = codec.load(Plan, self._records.get(id).plan).bins[0].key
+        source = codec.load(Plan, self._records.get(id).plan).source.key
         if not client.call("EXISTS", own_key(source, id, "receipt")):
             self._records.update(id, run_id=None)
 

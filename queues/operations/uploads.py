@@ -83,7 +83,8 @@ def store_lines(records: ScratchRecords, lines: Iterable[Line]) -> str:
 
 
 def stored_lines(records: ScratchRecords, upload: str | None, first: int) -> list[Line]:
-    """The batch that begins at a line."""
+    """From a line to the end of its batch."""
     if (chunk := records.chunk(upload or "", first)) is None:
         raise Conflict("That upload has been used, or has expired. Send it again.")
-    return [Line(*fields) for fields in msgpack.unpackb(chunk)]
+    start, body = chunk
+    return [Line(*fields) for fields in msgpack.unpackb(body)[first - start :]]

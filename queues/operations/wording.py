@@ -6,7 +6,9 @@ from queues.messages.causes import field_of
 from queues.messages.render import one_line
 from queues.messages.search import Filter
 from queues.model.keys import key_text
+from queues.model.outcome import Outcomes
 from queues.model.queue import Pausing, State
+from queues.operations.caps import room_below
 from queues.operations.order import OF_A_QUEUE, Action
 from queues.operations.plan import UNDO, Plan
 from queues.phrases import counted, duration, utc
@@ -68,7 +70,7 @@ def label(plan: Plan) -> str:
     if plan.action == Action.CLAIM:
         return f"Claim {what} for {one_line(plan.consumer or '', 60)}"
     if plan.action == UNDO:
-        return f"Restore {what}"
+        return f"Restore {'up to ' * plan.total_is_bound}{what}"
     return f"{plan.action.capitalize()} {what}" + ("" if plan.undo else " for good")
 
 
@@ -159,10 +161,45 @@ def _pause_outcome(operation: Operation) -> str:
 
 
 def returns(operation: Operation) -> str:
-    """How many of a requeue's messages have died again."""
+    """What has become of a requeue's messages."""
     if not operation.followed:
         return ""
     count = f"{operation.returned:,}" if operation.returned else "None"
     which = f"{'' if operation.followed >= operation.changed else 'the first '}{operation.followed:,}"
-    caveat = "" if operation.by_id else " Those with no id are recognised only if they are unchanged."
-    return f"{count} of {which} came back dead so far.{caveat}"
+    sentences = [f"{count} of {which} came back dead so far."]
+    if outcomes := operation.outcomes:
+        sentences += _whereabouts(outcomes)
+    return " ".join(sentences)
+
+
+def _whereabouts(outcomes: Outcomes) -> list[str]:
+    taken = outcomes.taken
+    counts = {
+        "waiting": outcomes.waiting if outcomes.located else 0,
+        "held by workers": outcomes.held,
+        "finished": outcomes.finished,
+        "taken with no record of a finish": taken,
+        "restored as dead letters": outcomes.restored,
+    }
+    listed = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+    sentences = [f"{listed}."] if listed else []
+    if taken and outcomes.maybe_dead:
+        sentences.append(f"Of those taken, {outcomes.maybe_dead:,} may have come back changed.")
+    if taken and outcomes.trimmed:
+        sentences.append(f"Of those taken, {outcomes.trimmed:,} left the stream unread.")
+    if outcomes.cap:
+        sentences.append(
+            f"The queue was trimmed to about {outcomes.cap:,} meanwhile, so some left it without being run."
+        )
+    return sentences
+
+
+def below_cap(plan: Plan) -> str | None:
+    """For the confirmation."""
+    if not plan.cap:
+        return None
+    return (
+        f"The application trims this queue to about {plan.cap:,} messages. So that none is trimmed away, "
+        f"qdeck adds to it only while fewer than {room_below(plan.cap):,} wait, "
+        "and goes on as workers take them."
+    )

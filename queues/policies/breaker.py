@@ -20,7 +20,7 @@ SHORTEST_WINDOW, PROBE_WINDOW, LONGEST_WINDOW = 2, 60, 900
 FIRST_WINDOW = (5, 300)
 """Until a failure has been timed, the window is the policy's first wait, within these bounds."""
 HELD_WINDOWS = 10
-"""For so many windows a round waits for messages that workers still hold."""
+"""For so many windows a round waits for a message that a worker still holds, or may hold."""
 
 
 class Phase(StrEnum):
@@ -86,15 +86,17 @@ class Seen:
     """This and the rest are of the round."""
     back: int = 0
     in_line: bool = False
-    """Some of the last batch have yet to be taken."""
+    """Some have yet to be taken."""
     held: int = 0
-    """Workers are still busy with so many of the last batch."""
+    """Workers are still busy with so many, or may be."""
     failure_time: float | None = None
     """Of one that has just come back."""
     working: int = 0
     """How many are due of the causes whose probes all stayed away."""
     disturbed: bool = False
     """Their absence proves nothing: others have removed messages, or failures outlast the window."""
+    stuck: bool = False
+    """Several are surely held. More would only be stranded with them, so the round waits for as long."""
 
 
 class Decision(NamedTuple):
@@ -135,10 +137,10 @@ def _within(breaker: Breaker, round: Round, seen: Seen, after: float, now: float
         rest = Backoff(breaker.backoff.failures, max(breaker.backoff.until, now + after))
         return Decision(_waiting(breaker, rest, replace(breaker.first_backoff, until=now + after)))
     more = breaker.phase is Phase.DRAINING and seen.due and round.asked < breaker.size
-    if more and not _failing(round, seen):
+    if more and not _failing(round, seen) and seen.held <= round.batch:
         return _send(breaker, round, seen, now)
     windows = (now - taken_at) / breaker.window(after)
-    undecided = seen.held and not _most_succeeded(seen) and windows < HELD_WINDOWS
+    undecided = seen.held and not _most_stayed_away(seen) and (windows < HELD_WINDOWS or seen.stuck)
     if seen.back < seen.sent and (windows < 1 or undecided):
         return Decision(breaker)
     return Decision(_judged(breaker, round, seen, after, now))
@@ -150,7 +152,7 @@ def _failing(round: Round, seen: Seen) -> bool:
     )
 
 
-def _most_succeeded(seen: Seen) -> bool:
+def _most_stayed_away(seen: Seen) -> bool:
     return 2 * (seen.back + seen.held) < seen.sent
 
 
@@ -161,7 +163,7 @@ def _judged(breaker: Breaker, round: Round, seen: Seen, after: float, now: float
         return _waiting(breaker, breaker.backoff.longer(after, now), first)
     if breaker.phase is Phase.PROBING and seen.back and seen.working:
         return replace(draining, size=SMALLEST_ROUND, narrow=True)
-    if not _most_succeeded(seen) or 2 * (seen.back - round.back_before) > round.batch:
+    if not _most_stayed_away(seen) or 2 * (seen.back - round.back_before) > round.batch:
         return _waiting(breaker, Backoff(0, now + after), Backoff(0, now + after))
     size = breaker.size
     if seen.back > FEW_FAILURES * seen.sent:

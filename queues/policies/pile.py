@@ -8,6 +8,8 @@ from itertools import chain, zip_longest
 
 from queues.browse.selection import Selection
 from queues.browse.tracing import payload_of
+from queues.config.schema import Settings
+from queues.layouts.shared.doubts import DoubtsFailures
 from queues.messages.causes import symptom_of
 from queues.model.message import Entry, Ref
 from queues.policies.breaker import LONGEST_WINDOW
@@ -41,6 +43,8 @@ class Pile:
     unread: int = 0
     has_others: bool = False
     """Some dead letters are not the policy's."""
+    left_alone: Counter[str] = field(default_factory=Counter)
+    """By reason, those whose job may be running or may have run."""
 
     def due(self, now: float, attempts: int | None = None, causes: Collection[str] = ()) -> list[Candidate]:
         """Those with so many attempts, or else with the fewest. So a poison message waits for the others."""
@@ -49,6 +53,11 @@ class Pile:
         ]
         fewest = min((each.attempts for each in due), default=0) if attempts is None else attempts
         return [each for each in due if each.attempts == fewest]
+
+    def is_unique(self, identity: str) -> bool:
+        """Whether no other dead letter is known to have it."""
+        copies = self.copies[identity] + self.given_up[identity] + self.exhausted[identity]
+        return copies == 1 and not self.unread
 
     def remove(self, taken: Sequence[Candidate]) -> None:
         refs = {each.ref for each in taken}
@@ -78,11 +87,12 @@ class PileReader:
         selection: Selection,
         records: AttemptRecords,
         policy: Policy,
+        settings: Settings,
         last: Pile | None,
         known_since: float | None,
     ) -> None:
         """`known_since` is when those that `last` lacks may have been dead already."""
-        self._selection, self._records, self._policy = selection, records, policy
+        self._selection, self._records, self._policy, self._settings = selection, records, policy, settings
         self._first_seen, self._known_since = last.first_seen if last else {}, known_since
         self._pile = Pile(time.time())
 
@@ -126,8 +136,12 @@ class PileReader:
         if pile.given_up[name] < row.gave_up:
             pile.given_up[name] += 1
             return row
+        layout, body = self._selection.layout, entry.value if entry.body is None else entry.body
+        if isinstance(layout, DoubtsFailures) and (reason := layout.doubt(body, self._settings, now)):
+            pile.left_alone[reason] += 1
+            return row
         content = self._selection.content(part, entry)
-        payload = payload_of(self._selection, part, entry, content)
+        payload = payload_of(self._selection, content)
         if row.passed_at:
             # Either it failed later than was thought possible, or this is another message of its name.
             another = payload != row.payload or now - row.passed_at > LONGEST_WINDOW
@@ -139,7 +153,7 @@ class PileReader:
             due_at = row.at + min(policy.after * 2**row.attempts, KEPT)
         else:
             pile.first_seen[name] = self._first_seen.get(name) or self._known_since or now
-            due_at = pile.first_seen[name] + policy.after
+            due_at = max(pile.first_seen[name] + policy.after, row.at)
         ref, cause = self._selection.ref(part, entry), symptom_of(content).shape
         pile.candidates.append(Candidate(ref, name, cause, payload, row.attempts, due_at))
         pile.copies[name] += 1

@@ -1,15 +1,18 @@
 """What a policy would take if it were saved now. It only reads."""
 
+import time
 from collections import Counter
 from dataclasses import dataclass, field
 
 from queues.browse.selection import Selection
 from queues.errors import Problem, TargetUnseen
+from queues.layouts import is_hand_made
+from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
 from queues.policies.allowance import TIMES_MAX_ATTEMPTS
-from queues.policies.policy import HAND_MADE, Policy, PolicyKind
-from queues.policies.runs import Services, check_one_group, check_route, order_for
+from queues.policies.policy import Policy, PolicyKind
+from queues.policies.runs import Services, check_not_stopped, check_one_group, check_route, order_for
 from queues.policies.state import Batch
 
 MOST_QUEUES, SAMPLE, SECONDS = 8, 50, 1.5
@@ -81,13 +84,18 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
         return Share(queue, complete=False, problem=problem)
     caveats, obstacle = list[str](), None
     names = Counter(message.identity or "" for message in first.messages)
-    if policy.kind is PolicyKind.RETRY and queue.layout in HAND_MADE:
+    if policy.kind is PolicyKind.RETRY and is_hand_made(queue.layout):
         unsure = not names or any(name.startswith("b") or times > 1 for name, times in names.items())
         caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]
+    if policy.kind is PolicyKind.RETRY and isinstance(layout := selection.layout, DoubtsFailures):
+        doubts = (layout.doubt(each.body, services.catalog.settings, time.time()) for each in first.messages)
+        caveats += [f"It leaves a dead letter alone if {reason}." for reason in set(doubts) if reason]
     try:
-        if not policy.only_queue:
+        if policy.only_queue:
+            check_not_stopped(services.store)
+        else:
             check_one_group(services.catalog, queue)
-        caveats += check_route(services.operations, order_for(policy, queue, Batch("preview", (), ())))
+        caveats += check_route(services.operations, policy, order_for(policy, queue, Batch("preview")))
     except Problem as problem:
         obstacle = problem
     return Share(queue, count, complete, first.messages[:3], obstacle, tuple(caveats))

@@ -2,18 +2,17 @@
 
 import time
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from dataclasses import replace
-from itertools import islice
 
 from queues.browse.selection import Selection
-from queues.model.keys import digest
 from queues.model.message import Ref
-from queues.model.queue import Kind, Queue, State
+from queues.model.queue import Queue, State
 from queues.model.sample import Reading
 from queues.operations.order import MAX_REFS
+from queues.operations.outcomes.ledger import IN_THE_QUEUE
+from queues.operations.outcomes.tracer import WATCHED_FOR, Tracer
 from queues.policies import wording
-from queues.policies.evidence import LOOKED_AT
 from queues.policies.policy import Policy
 from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
 from queues.policies.state import Batch, RunState
@@ -33,10 +32,10 @@ class RecoverRun(PolicyRun):
         self._held_for = policy.filter.held_for or 0
         self._reading: Generator[None, None, Overdue] | None = None
         self._read_for = 0.0
-        self._twins: dict[str, float] = {}
-        """For the digest of a held message: when an equal one was last seen waiting."""
 
     def _look(self, reading: Reading, may_begin: bool) -> float:
+        if not self._reading:
+            self._forget_finished()
         began, search, self._reading = time.monotonic(), self._reading or self._read(), None
         try:
             while time.monotonic() - began < SLICE:
@@ -51,60 +50,58 @@ class RecoverRun(PolicyRun):
         self._reading, self._read_for = search, self._read_for + time.monotonic() - began
         return SLICE
 
+    def _forget_finished(self) -> None:
+        """A message's attempts end once it is neither waiting nor held. An equal one later is another."""
+        if any(each.waiting or each.held or not each.total for each in self._outcomes().values()):
+            Tracer(self._catalog, self._store, self.queue).update()
+        outcomes, present, ended = self._outcomes(), set[str](), set[str]()
+        for sent in (each for each in self.state.recent if not each.passed):
+            for batch in self._store.followed.batches(sent.operation_id, sent.count):
+                for fingerprint, outcome in zip(batch.fingerprints, batch.outcomes, strict=True):
+                    (present if outcome in IN_THE_QUEUE else ended).add(fingerprint.identity)
+        recent = []
+        for sent in self.state.recent:
+            its = outcomes[sent.operation_id]
+            passed = bool(its.total) and not (its.waiting or its.held)
+            if not passed or time.time() - sent.at < WATCHED_FOR:
+                recent.append(replace(sent, passed=passed))
+        state = replace(self.state, recent=tuple(recent))
+        if state != self.state or self._attempts.of(ended - present):
+            with self._saving(state):
+                self._attempts.forget(ended - present)
+
     def _read(self) -> Generator[None, None, Overdue]:
         """A message may be taken again between two polls, so it is given its time from its last requeue."""
-        selection, overdue = (
-            Selection.of(self._catalog, self.queue, State.ACTIVE, self.policy.filter),
-            Overdue(),
-        )
-        yield from self._note_twins(selection.unfiltered())
+        selection = Selection.of(self._catalog, self.queue, State.ACTIVE, self.policy.filter)
+        overdue = Overdue()
         for selected in selection.pages():
             entries = [selected.page.entry(at) for at in selected.picks]
             identities = selection.identities(selected.part, entries)
             rows, latest = self._attempts.of(set(identities)), time.time() - self._held_for
             for entry, identity in zip(entries, identities, strict=True):
                 ref, row = selection.ref(selected.part, entry), rows.get(identity) or Attempts(identity)
-                if max(row.at, self._twins.get(ref.digest, 0)) <= latest:
+                if row.at <= latest:
                     overdue.append((ref, row))
             if len(overdue) >= MAX_REFS:
                 break
             yield
         return overdue[:MAX_REFS]
 
-    def _note_twins(self, active: Selection) -> Iterator[None]:
-        """A list records no times. Equal messages that pass through it one after another look like one."""
-        now = time.time()
-        self._twins = {name: at for name, at in self._twins.items() if now - at < self._held_for}
-        held = set(_digests(active)) if any(bin.kind is Kind.LIST for bin in active.bins) else set()
-        if held:
-            yield
-            waiting = Selection.of(self._catalog, self.queue, self.queue.home)
-            self._twins |= dict.fromkeys(held.intersection(_digests(waiting)), now)
-
     def _send(self, overdue: Overdue) -> None:
         check_one_group(self._catalog, self.queue)
         abandoned = [(ref, row) for ref, row in overdue if row.attempts >= self.policy.max_attempts]
         refs, rows = zip(*(abandoned or overdue), strict=True)
-        batch = self._batch_of(refs, [row.identity for row in rows], front=False, to_dead=bool(abandoned))
+        copies = Counter(row.identity for row in rows)
+        batch = self._batch_of(refs, copies, front=False, to_dead=bool(abandoned))
         with self._saving(replace(self.state, batch=batch, problem=None)):
-            self._attempts.save(row.sent(times, times, time.time()) for row, times in Counter(rows).items())
             self._attempts.forget_unseen()
 
     def _ended(self, batch: Batch, operation: Operation | None) -> RunState:
-        state, moved = replace(self.state, batch=None), operation.changed if operation else 0
-        if operation and operation.refused and not moved:
-            rows = self._attempts.of(batch.identities).values()
-            self._attempts.save(replace(row, at=time.time() + AFTER_REFUSAL) for row in rows)
-        if not batch.to_dead:
-            return replace(state, requeued=state.requeued + moved)
-        if moved:
-            with self._saving(replace(state, gave_up=state.gave_up + moved)):
-                self._attempts.forget(batch.identities)
-                self._tell(wording.moved_to_dead(moved, self.policy.max_attempts))
+        moved = operation.changed if operation else 0
+        if not moved:
+            self._put_off(batch.copies, AFTER_REFUSAL if operation and operation.refused else 0)
+        if not (moved and batch.to_dead):
             return self.state
-        return state
-
-
-def _digests(selection: Selection) -> Iterator[str]:
-    for reader in map(selection.reader, range(len(selection.bins))):
-        yield from (digest(entry.value) for entry in islice(reader.walk(reader.open()), LOOKED_AT))
+        self._attempts.forget(batch.copies)
+        self._tell(wording.moved_to_dead(moved, self.policy.max_attempts))
+        return replace(self.state, gave_up=self.state.gave_up + moved)

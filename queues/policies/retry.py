@@ -1,39 +1,34 @@
 """A retry policy on one queue: it gathers the counts, asks the breaker, and sends what that decides."""
 
 import time
-from collections import Counter
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 
-from queues import codec
 from queues.browse.selection import Selection
+from queues.layouts import is_hand_made
+from queues.model.outcome import Fingerprint, Outcome, Outcomes
 from queues.model.queue import Queue, State
 from queues.model.sample import Reading
-from queues.operations.arrivals import MOST_ARRIVALS
+from queues.operations.outcomes.tracer import OLDER, WATCHED_FOR, Tracer
 from queues.policies import wording
 from queues.policies.breaker import LONGEST_WINDOW, Breaker, Phase, Round, Seen, decide
-from queues.policies.evidence import Evidence, is_trimmed, reason_to_hold, was_disturbed
+from queues.policies.obstacles import is_trimmed, reason_to_hold, was_disturbed
 from queues.policies.pile import Candidate, Pile, PileReader, attempts_of, probe_of
-from queues.policies.policy import HAND_MADE, Policy
-from queues.policies.returns import (
-    ENOUGH_TO_TRUST,
-    Returns,
-    heirs,
-    read_returns,
-    unrecognised_returns,
-    with_returns,
-)
+from queues.policies.policy import Policy
+from queues.policies.rounds import count_returns, of_the_round, see_round
 from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
-from queues.policies.state import Batch, Outcomes, RunState
+from queues.policies.state import Batch, RoundFacts, RunState, SentBatch
 from queues.store.attempts import Attempts
+from queues.store.followed import FollowedBatch
 from queues.store.operations import Operation, Status
 from queues.store.policies import Run
 
 LOOK = 0.2
 """Seconds between two looks during a round, and the longest that one step reads the dead letters."""
 READ_AGAIN = 300
-BEYOND, BEYOND_AT_THE_END = 100, 1000
-"""How many older dead letters a look reads too, since others may remove some as new ones arrive."""
+OLDER_AT_THE_END = 5000
+"""How many older dead letters the look that ends a round reads too."""
+_FAILED = (Outcome.DEAD, Outcome.MAYBE_DEAD)
 
 
 class RetryRun(PolicyRun):
@@ -44,9 +39,12 @@ class RetryRun(PolicyRun):
         self._read_for = 0.0
         self._signature: object = None
         """What the sample said of the dead letters when they were read. None if they have changed since."""
-        self._looked_at: float | None = None
 
     def _look(self, reading: Reading, may_begin: bool) -> float:
+        if not (may_begin or self.state.breaker.round):
+            # The other policy's messages are on their way, so the dead letters would be read wrongly.
+            self._pile = self._reading = None
+            return min(1, self._catalog.settings.poll)
         signature = (reading.counts.get(State.DEAD), reading.deaths and reading.deaths.last_at)
         if not self._reading and self._should_read(signature, time.time()):
             self._begin_reading(signature)
@@ -54,7 +52,7 @@ class RetryRun(PolicyRun):
             return LOOK
         assert self._pile
         began, before = time.monotonic(), self.state.breaker
-        self._decide(self._pile, reading, may_begin)
+        self._decide(self._pile, reading)
         if self.state.breaker.phase is not before.phase or bool(self.state.breaker.round) != bool(
             before.round
         ):
@@ -88,7 +86,9 @@ class RetryRun(PolicyRun):
         known_since = (
             self.state.read_at if last is None else last.read_at - self.policy.after if last.unread else None
         )
-        self._reading = PileReader(self._selection(), self._attempts, self.policy, last, known_since).read()
+        settings = self._catalog.settings
+        reader = PileReader(self._selection(), self._attempts, self.policy, settings, last, known_since)
+        self._reading = reader.read()
         self._signature, self._read_for = signature, 0
 
     def _read_on(self, reading: Generator[None, None, Pile]) -> bool:
@@ -111,13 +111,15 @@ class RetryRun(PolicyRun):
         allowance = state.allowance.counted(untried, len(pile.candidates) + pile.unread, most, now)
         breaker = state.breaker
         if not pile.candidates and breaker.phase is Phase.WAITING:
-            recent = now - state.outcomes.began_at < LONGEST_WINDOW
+            recent = now - state.facts.began_at < LONGEST_WINDOW
             breaker = Breaker(failure_time=breaker.failure_time if recent else None)
         state = replace(
             state,
             allowance=allowance,
             breaker=breaker,
             gave_up=pile.given_up.total() + pile.exhausted.total(),
+            left_alone=dict(pile.left_alone),
+            has_others=pile.has_others,
             read_at=now,
         )
         with self._saving(state):
@@ -139,136 +141,134 @@ class RetryRun(PolicyRun):
             Attempts(name).afresh(now, pile.given_up[name] + count) for name, count in pile.exhausted.items()
         )
 
-    def _decide(self, pile: Pile, reading: Reading, may_begin: bool) -> None:
+    def _decide(self, pile: Pile, reading: Reading) -> None:
         now, round = time.time(), self.state.breaker.round
-        seen = self._observe(pile, reading, round, now) if round else self._observe_between(pile, now)
-        state, problem = self.state, reason_to_hold(reading)
-        due = pile.due(now, state.outcomes.attempts if round else None, state.causes)
-        most = len(due)
-        if self.queue.layout in HAND_MADE:
-            most = min(most, state.allowance.left)
-            problem = wording.BOUND_REACHED if due and not most else problem
-        if problem or not (round or may_begin):
-            most = 0
-        seen = replace(seen, due=most, first_tries=not (due and due[0].attempts))
-        breaker, count = decide(state.breaker, seen, self.policy.after, now)
-        state = replace(state, breaker=breaker, problem=problem if pile.candidates else None)
+        seen = self._see_round(pile, reading, round, now) if round else self._see_between_rounds(now)
+        if seen is None:
+            return
+        due = pile.due(now, self.state.facts.attempts if round else None, self.state.causes)
+        allowed, problem = self._allowed(len(due), reading)
+        seen = replace(seen, due=allowed, first_tries=not (due and due[0].attempts))
+        breaker, count = decide(self.state.breaker, seen, self.policy.after, now)
+        state = replace(self.state, breaker=breaker, problem=problem if pile.candidates else None)
+        if count and not round:
+            state = self._opened(state, due[0].attempts, reading, now)
         if count:
-            self._send(pile, state, due, count, now)
+            self._send(pile, state, probe_of(due, count, state.rounds - 1) if _probes(state) else due[:count])
             return
         if round and not breaker.round:
-            if not (seen.disturbed or seen.held):
-                self._attempts.mark_passed(state.outcomes.began_at, copies_too=not seen.back)
-            state, self._signature = self._closed(state, now), None
+            state, self._signature = self._closed(state, seen), None
         self._rest(replace(state, causes=state.causes if breaker.narrow else ()), pile)
 
-    def _observe_between(self, pile: Pile, now: float) -> Seen:
-        """A message that comes back after its round was judged shows that the window is too short."""
-        if not pile.candidates and now - self.state.outcomes.began_at > 2 * LONGEST_WINDOW:
-            self.save(replace(self.state, dead=None, background=(now, 0)))
-            return Seen()
-        return Seen(failure_time=self._count_returns(pile, 0, None, now))
+    def _allowed(self, due: int, reading: Reading) -> tuple[int, str | None]:
+        """How many of those that are due may be sent, and the reason if none may."""
+        if problem := reason_to_hold(reading):
+            return 0, problem
+        if not is_hand_made(self.queue.layout):
+            return due, None
+        left = max(0, self.state.allowance.left)
+        return min(due, left), wording.BOUND_REACHED if due and not left else None
 
-    def _observe(self, pile: Pile, reading: Reading, round: Round, now: float) -> Seen:
-        """It looks where a message goes in the order that it goes there, so none slips past unseen."""
-        state, evidence = self.state, Evidence(self._catalog, self.queue)
-        identities = state.batch.identities if state.batch else ()
-        ripe = round.taken_at is not None and now - round.taken_at >= state.breaker.window(self.policy.after)
-        in_line = (ripe or not round.taken_at) and evidence.in_line(identities, state.outcomes.delivered)
-        held = evidence.held(identities) if ripe else 0
-        beyond = BEYOND
-        if ripe:
-            beyond = BEYOND_AT_THE_END if self.queue.layout in HAND_MADE else MOST_ARRIVALS // 4
-        failure_time = self._count_returns(pile, beyond, None if in_line else round.taken_at or now, now)
-        outcomes, doubtful = self.state.outcomes, unrecognised_returns(self.state, self.queue.layout, now)
-        working = set() if doubtful or held else outcomes.working_causes
-        others = was_disturbed(
-            self._store, self.run.server_id, self.queue.id, outcomes.began_at, self.policy.signature
-        )
-        return Seen(
-            sent=outcomes.sent,
-            back=outcomes.recognised + doubtful,
-            in_line=in_line,
-            held=held,
+    def _see_between_rounds(self, now: float) -> Seen:
+        """A message that comes back after its round was judged shows that the window is too short."""
+        failure_time = self._count_returns(self._outcomes())
+        recent = tuple(each for each in self.state.recent if now - each.at < 2 * WATCHED_FOR)
+        self.save(replace(self.state, recent=recent))
+        return Seen(failure_time=failure_time)
+
+    def _see_round(self, pile: Pile, reading: Reading, round: Round, now: float) -> Seen | None:
+        """None if the look must be made again."""
+        window = self.state.breaker.window(self.policy.after)
+        ripe = round.taken_at is not None and now - round.taken_at >= window
+        again = [each.operation_id for each in of_the_round(self.state)] if ripe else []
+        tracer, unique = Tracer(self._catalog, self._store, self.queue), self.state.facts.unique
+        if not tracer.update(again=again, unique=unique, older=OLDER_AT_THE_END if ripe else OLDER):
+            return None
+        outcomes = self._outcomes()
+        failure_time = self._count_returns(outcomes)
+        state, seen = see_round(self.state, outcomes, is_hand_made(self.queue.layout), now)
+        self.save(state)
+        facts = state.facts
+        working = set() if seen.held or seen.back > facts.back else facts.working_causes
+        others = was_disturbed(self._store, self.run.server_id, self.queue.id, facts.began_at, self.policy.id)
+        return replace(
+            seen,
             failure_time=failure_time,
             working=len(pile.due(now, None, working)) if working else 0,
-            disturbed=others or outcomes.cut_short or outcomes.late >= ENOUGH_TO_TRUST or is_trimmed(reading),
+            disturbed=seen.disturbed or others or is_trimmed(reading),
         )
 
-    def _count_returns(self, pile: Pile, beyond: int, taken_at: float | None, now: float) -> float | None:
-        """Returns how long the slowest of them took, if that is known."""
-        returns = read_returns(
-            self._selection(), self._attempts, self.state.dead, beyond, not pile.has_others, now
-        )
-        failure_time, self._looked_at = self._failure_time(returns, taken_at), now
-        state, rows = with_returns(self.state, returns), list[Attempts]()
-        if state.breaker.round:
-            outcomes, rows = heirs(state, returns, now)
-            state = replace(state, outcomes=outcomes, allowance=state.allowance.returned(len(rows)))
-        if state != self.state or returns.recognised:
-            with self._saving(state):
-                self._attempts.save(
-                    [*rows, *(replace(row, awaited=False, at=now) for row in returns.recognised)]
-                )
+    def _count_returns(self, outcomes: Mapping[str, Outcomes]) -> float | None:
+        """Returns how long the slowest of the new ones took, if that is known."""
+        state, returned, failure_time = count_returns(self.state, outcomes)
+        if not returned:
+            self.save(state)
+            return None
+        batches = list(self._followed(returned))
+        failed = {each.identity for each, outcome in _messages(batches) if outcome == Outcome.DEAD}
+        causes = {cause for identity, cause in state.facts.causes.items() if identity in failed}
+        facts = replace(state.facts, failed_causes=tuple(sorted({*state.facts.failed_causes, *causes})))
+        with self._saving(replace(state, facts=facts)):
+            self._pass_on_attempts(batches)
         return failure_time
 
-    def _failure_time(self, returns: Returns, taken_at: float | None) -> float | None:
-        """It counts up to the look before this one, so that time without looks does not pass for it."""
-        round, looked_at = self.state.breaker.round, self._looked_at
-        starts = [taken_at if round and row.at >= round.sent_at else row.at for row in returns.recognised]
-        outcomes = self.state.outcomes
-        if round and returns.strangers and not self.state.unchanged and outcomes.without_id + outcomes.copies:
-            starts.append(taken_at)
-        return max((max(0, looked_at - start) for start in starts if start and looked_at), default=None)
+    def _pass_on_attempts(self, batches: list[FollowedBatch]) -> None:
+        """A message that has come back under another identity keeps its count."""
+        origins = {
+            identity: batch.fingerprints[at].identity
+            for batch in batches
+            for at, identity in batch.renamed.items()
+            if batch.outcomes[at] == Outcome.DEAD or not self.state.unchanged
+        }
+        rows = self._attempts.of({*origins, *origins.values()})
+        self._attempts.save(
+            Attempts(identity, rows[origin].attempts, at=rows[origin].at, seen_at=time.time())
+            for identity, origin in origins.items()
+            if identity not in rows and origin in rows
+        )
 
-    def _send(self, pile: Pile, state: RunState, due: list[Candidate], count: int, now: float) -> None:
-        probing, first = state.breaker.phase is Phase.PROBING, not self.state.breaker.round
-        chosen = probe_of(due, count, state.rounds) if probing else due[:count]
-        names = Counter(each.identity for each in chosen)
-        rows = attempts_of(self._attempts, self.policy, names)
+    def _followed(self, sent: list[SentBatch]) -> Iterator[FollowedBatch]:
+        for each in sent:
+            yield from self._store.followed.batches(each.operation_id, each.count)
+
+    def _opened(self, state: RunState, attempts: int, reading: Reading, now: float) -> RunState:
+        if _probes(state):
+            state = replace(state, death_rate=((reading.deaths and reading.deaths.rate) or 0) / 60)
+        facts = RoundFacts(now, attempts)
+        return replace(state, facts=facts, rounds=state.rounds + 1, next_at=None, told_of_bound=False)
+
+    def _send(self, pile: Pile, state: RunState, chosen: list[Candidate]) -> None:
+        copies = {each.identity: pile.copies[each.identity] for each in chosen}
+        rows = attempts_of(self._attempts, self.policy, copies)
         if any(_is_stale(each, rows[each.identity], pile) for each in chosen if each.identity in rows):
-            # Another policy has tried one of them since they were read.
+            # One of them has been tried since they were read.
             self._pile = None
             return
         if not self.policy.only_queue:
             check_one_group(self._catalog, self.queue)
-        front = probing and not self.queue.refusals.get("front")
-        batch = self._batch_of([each.ref for each in chosen], list(names), front=front, to_dead=False)
-        if first:
-            state = self._opened(state, chosen, now)
-        lone = [name for name in names if pile.copies[name] + pile.given_up[name] + pile.exhausted[name] == 1]
-        payloads = {each.identity: each.payload for each in chosen}
-        outcomes = replace(
-            state.outcomes,
-            without_id=state.outcomes.without_id + sum(name.startswith("b") for name in lone),
-            copies=state.outcomes.copies + count - len(lone),
-            delivered=Evidence(self._catalog, self.queue).delivered(),
+        front = _probes(state) and not self.queue.refusals.get("front")
+        batch = self._batch_of([each.ref for each in chosen], copies, front=front, to_dead=False)
+        facts = replace(
+            state.facts,
+            unique=tuple(name for name in copies if pile.is_unique(name)),
+            has_ids=state.facts.has_ids and all(Fingerprint(name).has_id for name in copies),
+            causes={each.identity: each.cause for each in chosen} if _probes(state) else {},
         )
-        allowance = state.allowance.spent(count, not chosen[0].attempts, now)
-        pending = len(pile.candidates) - count + pile.unread
-        with self._saving(
-            replace(state, batch=batch, outcomes=outcomes, allowance=allowance, pending=pending)
-        ):
-            self._attempts.save(
-                (rows.get(name) or Attempts(name)).sent(times, pile.copies[name], now, payloads[name])
-                for name, times in names.items()
-            )
+        pending = len(pile.candidates) - len(chosen) + pile.unread
+        self.save(replace(state, batch=batch, facts=facts, pending=pending))
         pile.remove(chosen)
 
-    def _opened(self, state: RunState, chosen: list[Candidate], now: float) -> RunState:
-        outcomes = Outcomes(now, chosen[0].attempts)
-        state = replace(state, outcomes=outcomes, rounds=state.rounds + 1, next_at=None, told_of_bound=False)
-        if state.dead is None:
-            state = replace(state, dead=self._selection().length())
-        if state.breaker.phase is not Phase.PROBING:
-            return state
-        since, arrived = state.background
-        outcomes = replace(outcomes, causes={each.identity: each.cause for each in chosen})
-        return replace(state, outcomes=outcomes, background_rate=arrived / max(now - since, 1))
-
-    def _closed(self, state: RunState, now: float) -> RunState:
-        working = tuple(sorted(state.outcomes.working_causes))
-        return replace(state, batch=None, causes=state.causes or working, background=(now, 0))
+    def _closed(self, state: RunState, seen: Seen) -> RunState:
+        """The messages of the round that have stayed away start afresh if they ever die again."""
+        sent = of_the_round(state)
+        if not (seen.disturbed or seen.held or seen.back >= seen.sent):
+            messages = list(_messages(list(self._followed(sent))))
+            failed = {each.identity for each, outcome in messages if outcome in _FAILED}
+            self._attempts.mark_passed({each.identity for each, _ in messages} - failed)
+            recent = tuple(replace(each, passed=True) if each in sent else each for each in state.recent)
+            state = replace(state, recent=recent)
+        working = tuple(sorted(state.facts.working_causes))
+        return replace(state, causes=state.causes or working, facts=replace(state.facts, unique=()))
 
     def _rest(self, state: RunState, pile: Pile) -> None:
         starts = (max(each.due_at, state.breaker.probes_from(not each.attempts)) for each in pile.candidates)
@@ -286,34 +286,29 @@ class RetryRun(PolicyRun):
     def _ended(self, batch: Batch, operation: Operation | None) -> RunState:
         state, moved = self.state, operation.changed if operation else 0
         if operation and operation.refused:
-            self._stop_awaiting_refused(batch)
-        elif not moved:
-            self._attempts.save(row.unsent() for row in self._attempts.of(batch.identities).values())
-            state = replace(state, allowance=state.allowance.spent(-len(batch.refs), False, time.time()))
+            self._put_off_unsent(batch, operation)
         if not moved:
             self._pile = None
-        outcomes = replace(
-            state.outcomes,
-            sent=state.outcomes.sent + moved,
-            cut_short=not operation or operation.status != Status.DONE,
-            delivered=state.outcomes.delivered if moved else "",
-        )
         return replace(
             state,
-            batch=replace(batch, refs=(), operation_id=None, ended=True),
-            outcomes=outcomes,
-            dead=None if state.dead is None else state.dead - moved,
-            requeued=state.requeued + moved,
+            allowance=state.allowance.spent(moved, not state.facts.attempts, time.time()),
+            facts=replace(state.facts, cut_short=not operation or operation.status != Status.DONE),
             last_failure=operation.note if operation and not moved else None,
         )
 
-    def _stop_awaiting_refused(self, batch: Batch) -> None:
-        """They never left the dead letters, so they have not come back."""
-        selection, refs = self._selection(), list(map(codec.parse_ref, batch.refs))
-        for part in {ref.part for ref in refs}:
-            stayed = selection.reader(part).find([ref for ref in refs if ref.part == part]).values()
-            rows = self._attempts.of(selection.identities(part, list(stayed)))
-            self._attempts.save(replace(row, awaited=False) for row in rows.values())
+    def _put_off_unsent(self, batch: Batch, operation: Operation) -> None:
+        """A message that is refused would otherwise be in every probe."""
+        sent = {each.identity for each in self._store.followed.fingerprints(operation.id, operation.changed)}
+        self._put_off(batch.copies.keys() - sent, READ_AGAIN)
+
+
+def _probes(state: RunState) -> bool:
+    return state.breaker.phase is Phase.PROBING
+
+
+def _messages(batches: list[FollowedBatch]) -> Iterator[tuple[Fingerprint, str]]:
+    for batch in batches:
+        yield from zip(batch.fingerprints, batch.outcomes, strict=True)
 
 
 def _is_stale(candidate: Candidate, row: Attempts, pile: Pile) -> bool:

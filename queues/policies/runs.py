@@ -3,7 +3,8 @@
 import secrets
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -11,23 +12,28 @@ from queues import codec
 from queues.alerts.mutes import Mutes
 from queues.alerts.wording import policy_announcement
 from queues.broker.readers.streams import read_groups
+from queues.browse.selection import NO_FILTER
 from queues.catalog.catalog import Catalog
 from queues.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TargetUnseen
 from queues.model.message import Ref
+from queues.model.outcome import Outcomes
 from queues.model.queue import Kind, Queue, State
 from queues.model.sample import Reading
 from queues.operations.order import Action, Order
-from queues.operations.service import OperationService
+from queues.operations.service import OperationService, PolicyOrigin
+from queues.policies.pile import attempts_of
 from queues.policies.policy import Policy
-from queues.policies.state import Batch, RunState
-from queues.policies.wording import SEVERAL_GROUPS
+from queues.policies.state import Batch, RunState, SentBatch
+from queues.policies.wording import ALL_STOPPED, SEVERAL_GROUPS
 from queues.store import Store
+from queues.store.attempts import Attempts
 from queues.store.changes import Change, Subject
 from queues.store.operations import Operation
-from queues.store.policies import Run
+from queues.store.policies import ALL, Run
 
 DUTY = 20
 """After reading for a time, a policy rests for so many times as long."""
+MOST_RECENT = 200
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,17 @@ def order_for(policy: Policy, queue: Queue, batch: Batch) -> Order:
     return order.model_copy(update={"held_for": policy.filter.held_for}) if batch.refs else order
 
 
-def check_route(operations: OperationService, order: Order) -> tuple[str, ...]:
+def check_route(operations: OperationService, policy: Policy, order: Order) -> tuple[str, ...]:
     """Raises whatever would stop the order. Otherwise it returns the caveats."""
-    plan = operations.preview(order)
+    plan = operations.preview(order, dry_run=True, origin=PolicyOrigin(policy.id))
     if plan.target and plan.target_unseen and not order.confirm_target:
         raise TargetUnseen(plan.target.bin.key)
     return plan.caveats
+
+
+def check_not_stopped(store: Store) -> None:
+    if ALL in store.policies.stops():
+        raise Conflict(ALL_STOPPED)
 
 
 def check_one_group(catalog: Catalog, queue: Queue) -> None:
@@ -74,7 +85,7 @@ class PolicyRun(ABC):
 
     def step(self, reading: Reading, may_begin: bool) -> float:
         """Returns the seconds until the next step. While another policy's round is open, none may begin."""
-        if (batch := self.state.batch) and not batch.ended:
+        if batch := self.state.batch:
             return self._follow(batch)
         return self._look(reading, may_begin)
 
@@ -83,7 +94,7 @@ class PolicyRun(ABC):
 
     @abstractmethod
     def _ended(self, batch: Batch, operation: Operation | None) -> RunState:
-        """The state once the batch's operation has ended, or has been refused."""
+        """The state once the batch's operation has ended, or has been refused. It runs in a transaction."""
 
     def report(self, problem: str) -> None:
         self.save(replace(self.state, problem=problem))
@@ -102,13 +113,11 @@ class PolicyRun(ABC):
         self.run, self.state = run, state
 
     def _batch_of(
-        self, refs: Sequence[Ref], identities: Sequence[str], *, front: bool, to_dead: bool
+        self, refs: Sequence[Ref], copies: Mapping[str, int], *, front: bool, to_dead: bool
     ) -> Batch:
-        """It is checked first, so that no attempt is counted for an order that would be refused."""
-        batch = Batch(
-            secrets.token_hex(16), tuple(map(codec.ref_token, refs)), tuple(identities), front, to_dead
-        )
-        check_route(self._operations, order_for(self.policy, self.queue, batch))
+        """It is checked first, so that the policy says at once what stands in its way."""
+        batch = Batch(secrets.token_hex(16), tuple(map(codec.ref_token, refs)), dict(copies), front, to_dead)
+        check_route(self._operations, self.policy, order_for(self.policy, self.queue, batch))
         return batch
 
     def _follow(self, batch: Batch) -> float:
@@ -117,18 +126,66 @@ class PolicyRun(ABC):
         except Busy:
             raise
         except (Conflict, Forbidden, Invalid, NotFound):
-            self.save(self._ended(batch, None))
+            self._end(batch, None)
             raise
         if operation.running:
             self.save(replace(self.state, batch=replace(batch, operation_id=operation.id)))
             return 0.1
-        self.save(self._ended(batch, operation))
+        self._end(batch, operation)
         return 0
+
+    def _end(self, batch: Batch, operation: Operation | None) -> None:
+        """Attempts are counted only now, and only for the messages that the operation has moved."""
+        with self._store.database.together():
+            state = replace(self._ended(batch, operation), batch=None)
+            if operation and operation.changed and not batch.to_dead:
+                self._count_attempts(batch, operation)
+                sent = SentBatch(operation.id, operation.changed, time.time(), state.rounds)
+                recent = (*state.recent[1 - MOST_RECENT :], sent)
+                state = replace(state, recent=recent, requeued=state.requeued + operation.changed)
+            run = self._store.policies.save_run(self.run, codec.dump(state))
+        self.run, self.state = run, state
+
+    def _count_attempts(self, batch: Batch, operation: Operation) -> None:
+        sent = self._store.followed.fingerprints(operation.id, operation.changed)
+        times, payloads, now = Counter(each.identity for each in sent), dict(sent), time.time()
+        rows = attempts_of(self._attempts, self.policy, times)
+        self._attempts.save(
+            rows.get(name, Attempts(name)).sent(count, batch.copies.get(name, count), now, payloads[name])
+            for name, count in times.items()
+        )
+
+    def _put_off(self, identities: Collection[str], seconds: float) -> None:
+        """No attempt is counted."""
+        rows, now = attempts_of(self._attempts, self.policy, identities), time.time()
+        self._attempts.save(
+            replace(rows.get(name, Attempts(name)), at=now + seconds, seen_at=now) for name in identities
+        )
+
+    def _outcomes(self) -> dict[str, Outcomes]:
+        """Of the recent batches. Where Redis has gone back on one, the run's counts are corrected first."""
+        ids = [each.operation_id for each in self.state.recent]
+        requeues = {each.id: each for each in self._store.operations.requeues(ids)}
+        for batch in self.state.recent:
+            if (changed := requeues[batch.operation_id].changed) < batch.count:
+                self._take_back(batch, changed)
+        return {id: each.outcomes for id, each in requeues.items()}
+
+    def _take_back(self, batch: SentBatch, changed: int) -> None:
+        recent = tuple(replace(each, count=changed) if each is batch else each for each in self.state.recent)
+        requeued = self.state.requeued - batch.count + changed
+        facts = replace(self.state.facts, cut_short=True)
+        unsent = self._store.followed.fingerprints(batch.operation_id, batch.count)[changed:]
+        times = Counter(each.identity for each in unsent)
+        with self._saving(replace(self.state, recent=recent, requeued=requeued, facts=facts)):
+            self._attempts.save(row.unsent(times[name]) for name, row in self._attempts.of(times).items())
 
     def _operation_of(self, batch: Batch) -> Operation:
         if batch.operation_id:
             return self._store.operations.get(batch.operation_id)
-        return self._operations.start(order_for(self.policy, self.queue, batch), self.policy.signature)
+        origin = PolicyOrigin(self.policy.id, self.policy.filter if self.state.has_others else NO_FILTER)
+        order = order_for(self.policy, self.queue, batch)
+        return self._operations.start(order, self.policy.signature, origin=origin)
 
     def _tell(self, text: str) -> None:
         """In the activity, on the timeline and, unless the queue is muted, in a notice."""

@@ -15,6 +15,7 @@ class StandingSchema(BaseModel):
     phase: Phase | None = Field(description="Of a retry policy.")
     pending: int = Field(description="Dead letters that it has yet to try.")
     requeued: int
+    taken: int = Field(description="Of those, how many left with no record and can still be restored.")
     gave_up: int
     state: str
     next_step: str
@@ -28,6 +29,7 @@ class StandingSchema(BaseModel):
             phase=state.breaker.phase if retries else None,
             pending=state.pending,
             requeued=state.requeued,
+            taken=standing.taken,
             gave_up=state.gave_up,
             state=standing.words.state,
             next_step=standing.words.next_step,

@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -17,11 +18,12 @@ from queues.model.keys import digest, key_text
 from queues.model.message import Message
 from queues.model.queue import Queue, State
 from queues.operations.activity import record_settings
+from queues.operations.plan import Plan
 from queues.policies import wording
 from queues.policies.allowance import Allowance
 from queues.policies.policy import Policy, PolicyKind, all_policies
 from queues.policies.preview import Preview, preview
-from queues.policies.runs import Services, check_route, order_for
+from queues.policies.runs import Services, check_not_stopped, check_route, order_for
 from queues.policies.state import Batch, RunState
 from queues.store.changes import Change, Subject
 from queues.store.operations import Operation
@@ -39,6 +41,8 @@ class Standing:
     """None for a policy that has had nothing to do."""
     state: RunState
     words: wording.Words
+    taken: int = 0
+    """How many of the messages that it sent left the queue with no record, and can still be restored."""
 
 
 @dataclass(frozen=True)
@@ -68,11 +72,18 @@ class PolicyService:
 
     def listed(self) -> list[Listed]:
         stops, runs, listed = self._records.stops(), self._records.runs(self._server_ids), []
+        taken = Counter[tuple[str | None, str | None]]()
+        for batch in self._store.operations.restorable(self._server_ids):
+            taken[batch.policy_id, batch.queue_id] += batch.taken
         for policy in all_policies(self._settings, self._store):
             standings = [
                 each
                 for run in runs
                 if run.policy_id == policy.id and (each := self._standing(policy, run, stops))
+            ]
+            standings = [
+                replace(each, taken=taken[policy.id, each.queue.id if each.queue else None])
+                for each in standings
             ]
             standings.sort(key=lambda each: (each.words.level == "ok", -each.state.pending))
             idle = Standing(policy, None, RunState(), self._not_running(policy, stops) or self._idle(policy))
@@ -149,6 +160,7 @@ class PolicyService:
         if replacing and self._own(replacing).kind is not policy.kind:
             raise Invalid("A policy cannot change its kind. Make another.")
         if policy.only_queue:
+            check_not_stopped(self._store)
             self._check_route(policy, self._catalog.with_id(policy.only_queue), confirm_target)
         before = stored.get(replacing or policy.id)
         if not before and len(stored) >= MAX_POLICIES:
@@ -204,9 +216,34 @@ class PolicyService:
                 Change(actor, Subject.POLICY, summary, queue.server, queue.layout, queue.name)
             )
 
+    def preview_restore(self, id: str, queue: Queue) -> Plan:
+        return self._services.operations.preview_recall(self._restorable(id, queue), taken=True)
+
+    def restore(self, id: str, queue: Queue, actor: str) -> Operation:
+        """Makes dead letters again of all that it sent and that is not known to have finished.
+
+        It stops the policy, which would otherwise send them to the same workers at once.
+        """
+        self._check_writable()
+        self.preview_restore(id, queue)
+        if not self.get(id).ended_at:
+            self.set_stopped(id, True, actor)
+        return self._services.operations.recall(self._restorable(id, queue), actor, taken=True)
+
+    def _restorable(self, id: str, queue: Queue) -> list[str]:
+        policy, server_id = self.get(id), self._catalog.clients[queue.server].id
+        batches = self._store.operations.restorable([server_id], queue.id)
+        if ids := [each.id for each in batches if each.policy_id == policy.id]:
+            return ids
+        raise Conflict(
+            "Nothing is left to restore: all that the policy sent in the last day is accounted for."
+        )
+
     def _check_route(self, policy: Policy, queue: Queue, confirm_target: bool) -> None:
-        order = order_for(policy, queue, Batch("check", (), ()))
-        check_route(self._services.operations, order.model_copy(update={"confirm_target": confirm_target}))
+        order = order_for(policy, queue, Batch("check"))
+        check_route(
+            self._services.operations, policy, order.model_copy(update={"confirm_target": confirm_target})
+        )
         if confirm_target and queue.needs_confirmation:
             key = key_text(queue.bins[queue.home][0].key)
             self._catalog.remember(queue, confirmed_key=key)

@@ -11,38 +11,46 @@ class Batch:
     """One order. It is stored before it is placed, and its key makes it one operation however often it is."""
 
     key: str
-    refs: tuple[str, ...]
-    identities: tuple[str, ...]
+    refs: tuple[str, ...] = ()
+    copies: dict[str, int] = field(default_factory=dict)
+    """For each of its identities, how many equal messages are still to be tried."""
     front: bool = False
     to_dead: bool = False
     operation_id: str | None = None
-    ended: bool = False
 
 
 @dataclass(frozen=True)
-class Outcomes:
-    """What has become of the messages of a round."""
+class SentBatch:
+    """A recent operation, with the counts that the run has taken into account so far."""
+
+    operation_id: str
+    count: int
+    at: float
+    round: int = 0
+    dead: int = 0
+    maybe_dead: int = 0
+    passed: bool = False
+    """Its round ended as a success."""
+
+
+@dataclass(frozen=True)
+class RoundFacts:
+    """What a retry policy notes about its latest round, beyond what the breaker needs."""
 
     began_at: float = 0
     attempts: int = 0
-    """How many each had had before it."""
+    """How many each of its messages had had before it."""
     sent: int = 0
-    recognised: int = 0
-    """They have come back, and were known by their identities."""
+    back: int = 0
+    held: int = 0
     late: int = 0
-    """Of those, how many an earlier round had taken for successes."""
-    without_id: int = 0
-    """Of those sent. So is `copies`, which share their identity with others."""
-    copies: int = 0
-    strangers: int = 0
-    """New dead letters that may be the round's, changed by a worker."""
-    inherited: int = 0
-    """So many of those have been given the round's count of attempts."""
+    """How many messages of earlier, successful rounds have come back during it."""
+    unique: tuple[str, ...] = ()
+    """The identities of its last batch that no other dead letter has."""
+    has_ids: bool = True
     causes: dict[str, str] = field(default_factory=dict)
     """Of a probe: the cause of each of its identities."""
     failed_causes: tuple[str, ...] = ()
-    delivered: str = ""
-    """Of a stream: how far its slowest group had read when the last batch was sent."""
     cut_short: bool = False
 
     @property
@@ -54,6 +62,7 @@ class Outcomes:
 @dataclass(frozen=True)
 class RunState:
     batch: Batch | None = None
+    recent: tuple[SentBatch, ...] = ()
     requeued: int = 0
     gave_up: int = 0
     """Those that stay dead. For a recover policy, those that it has moved to the dead letters."""
@@ -61,19 +70,20 @@ class RunState:
     """Why nothing is being sent. The rest is only for a retry policy."""
     breaker: Breaker = field(default_factory=Breaker)
     allowance: Allowance = field(default_factory=Allowance)
-    outcomes: Outcomes = field(default_factory=Outcomes)
+    facts: RoundFacts = field(default_factory=RoundFacts)
     rounds: int = 0
     pending: int = 0
     """How many dead letters it has yet to try."""
+    left_alone: dict[str, int] = field(default_factory=dict)
+    """By reason, how many dead letters no policy may send."""
+    has_others: bool = False
+    """Some dead letters are not the policy's."""
     next_at: float | None = None
     read_at: float | None = None
-    dead: int | None = None
-    """How many dead letters there would be, had none arrived since the last look."""
-    background: tuple[float, int] = (0, 0)
-    """When the last wait began, and how many dead letters arrived during it."""
-    background_rate: float = 0
+    death_rate: float = 0
+    """Dead letters a second, as the last probe began."""
     unchanged: bool = False
-    """Messages have been seen to come back under their own identities."""
+    """Messages have been seen to come back recognisable."""
     causes: tuple[str, ...] = ()
     """Those that a narrow drain takes."""
     last_failure: str | None = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from queues.errors import EndUnknown, Problem, TargetUnseen
+from queues.errors import CopyTooLarge, EndUnknown, Problem, TargetUnseen
 from queues.operations.wording import chosen
 from queues.phrases import counted, duration, relative, setting
 from queues.policies.breaker import PROBE, Phase, Round
@@ -15,6 +15,7 @@ SEVERAL_GROUPS = (
     "The stream has several groups, and the others would get a requeued entry a second time. "
     "Requeue or claim by hand instead."
 )
+ALL_STOPPED = "All policies are stopped, so this would retry nothing. Start them again under Policies."
 RUNS_TWICE = "A worker that is only slow may still be busy with a message, which then runs twice."
 UNTAKEN_FOR = 10
 
@@ -41,6 +42,8 @@ def obstacle(error: Exception) -> str:
         return "qdeck does not know which end workers take from. Set the pop direction on the queue's page."
     if isinstance(error, TargetUnseen):
         return "qdeck has never seen the queue's key. Requeue one message by hand, or name it in the config."
+    if isinstance(error, CopyTooLarge):
+        return f"{error.reason} A policy sends nothing without its copy."
     return str(error) if isinstance(error, Problem) else "An internal error stopped it; see the log."
 
 
@@ -58,13 +61,26 @@ def moved_to_dead(count: int, max_attempts: int) -> str:
     return f"Moved {what} to the dead letters, abandoned by workers {_times(max_attempts + 1)}."
 
 
+def taken(count: int) -> str:
+    were = "1 message that it sent was" if count == 1 else f"{count:,} messages that it sent were"
+    return (
+        f"{were} taken, with no record of a finish. If workers dropped them, they can be restored for a day."
+    )
+
+
+def _left_alone(state: RunState) -> str:
+    return "".join(
+        f" It leaves {counted(count, 'dead')} alone: {reason}." for reason, count in state.left_alone.items()
+    )
+
+
 def standing(policy: Policy, state: RunState, now: float) -> Words:
     if policy.ended_at:
         left = (
             f" {counted(state.gave_up + state.pending, 'dead')} stayed dead."
             if state.gave_up + state.pending
             else ""
-        )
+        ) + _left_alone(state)
         return Words(
             "warning" if left else "ok", f"Finished after {state.requeued:,} requeues.{left}", "Nothing more."
         )
@@ -92,6 +108,7 @@ def _on_its_own(policy: Policy) -> str:
 
 def _between_rounds(policy: Policy, state: RunState, now: float) -> Words:
     given_up = f" It gave up on {counted(state.gave_up, 'dead')}." if state.gave_up else ""
+    given_up += _left_alone(state)
     if state.breaker.phase is Phase.DRAINING:
         return Words("busy", f"Draining: {state.pending:,} to go.{given_up}", "It sends the next round.")
     if not state.pending or state.next_at is None:
@@ -108,18 +125,21 @@ def _between_rounds(policy: Policy, state: RunState, now: float) -> Words:
 
 
 def _in_a_round(policy: Policy, state: RunState, round: Round, now: float) -> Words:
-    outcomes, probing = state.outcomes, state.breaker.phase is Phase.PROBING
+    facts, probing = state.facts, state.breaker.phase is Phase.PROBING
     doing = f"Probing with {round.asked}" if probing else f"Draining: {round.asked:,} sent in this round"
-    back = f", {outcomes.recognised:,} came back" if outcomes.recognised else ""
+    back = f", {facts.back:,} came back" if facts.back else ""
     text = f"{doing}{back}; {state.pending:,} more to go."
     if round.taken_at is None:
         if now - round.sent_at < UNTAKEN_FOR:
             return Words("busy", text, "It waits for workers to take them.")
         untaken = f"{text} Workers have not taken them in {duration(now - round.sent_at)}."
         return Words("warning", untaken, "It sends no more until they do.")
-    if outcomes.recognised and 2 * outcomes.recognised >= outcomes.sent:
+    if facts.back and 2 * facts.back >= facts.sent:
         return Words("busy", text, "So many came back that it will wait, and probe again.")
     left = round.taken_at + state.breaker.window(policy.after) - now
+    if left <= -UNTAKEN_FOR and facts.held:
+        held = f"{text} Workers have held {facts.held:,} of them for {duration(now - round.taken_at)}."
+        return Words("warning", held, "It sends no more until they finish or fail.")
     if left <= -1:
         return Words("busy", text, "It waits for workers to finish them.")
     then = "it drains the rest" if probing else "it sends more"

@@ -8,6 +8,7 @@ from queues.store.attempts import AttemptRecords
 from queues.store.catalog import CatalogRecords
 from queues.store.changes import ChangeRecords
 from queues.store.database import Database
+from queues.store.followed import FollowedRecords
 from queues.store.history import HistoryRecords
 from queues.store.leases import Leases, Secrets
 from queues.store.notices import NoticeRecords
@@ -25,6 +26,7 @@ class Store:
         """`mask` hides the secrets of filters in the record of operations and changes."""
         self.database = Database(folder, url)
         self.alerts = AlertRecords(self.database)
+        self.followed = FollowedRecords(self.database)
         self.history = HistoryRecords(self.database)
         self.notices = NoticeRecords(self.database)
         self.catalog = CatalogRecords(self.database)

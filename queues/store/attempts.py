@@ -23,27 +23,26 @@ class Attempts:
     copies_left: int = 0
     """Equal messages share a row. So many of them have yet to be sent before its count rises."""
     at: float = 0
-    """When it was last sent, or was seen to come back."""
-    awaited: bool = False
-    """It has no copies, has been sent, and has not been seen dead since."""
+    """When it was last sent. For one that was refused, a later time, before which it is left alone."""
     gave_up: int = 0
     """So many of its oldest copies stay dead. The rest of the row is about any others."""
     payload: str | None = None
     """As it was last sent."""
     passed_at: float | None = None
-    """When it was judged to have succeeded."""
+    """When its round ended, and it had not come back."""
     seen_at: float = 0
 
     def sent(self, count: int, copies: int, now: float, payload: str | None = None) -> "Attempts":
         """After `count` of the `copies` that are still to be tried have been sent."""
-        left, alone = max(0, min(self.copies_left or copies, copies) - count), copies + self.gave_up == 1
+        left = max(0, min(self.copies_left or copies, copies) - count)
         return Attempts(
-            self.identity, self.attempts + (not left), left, now, alone, self.gave_up, payload, None, now
+            self.identity, self.attempts + (not left), left, now, self.gave_up, payload, None, now
         )
 
-    def unsent(self) -> "Attempts":
-        """After the order has moved nothing."""
-        return replace(self, attempts=self.attempts - (not self.copies_left), awaited=False)
+    def unsent(self, count: int) -> "Attempts":
+        """After Redis has gone back to before `count` of its copies were sent."""
+        attempts = max(0, self.attempts - (not self.copies_left))
+        return replace(self, attempts=attempts, copies_left=self.copies_left + count, passed_at=None)
 
     def afresh(self, now: float, gave_up: int) -> "Attempts":
         return Attempts(self.identity, at=now, gave_up=gave_up, seen_at=now)
@@ -73,11 +72,11 @@ class AttemptRecords:
     def forget(self, identities: Collection[str]) -> None:
         self._database.change(attempts.delete().where(self._mine, attempts.c.identity.in_(identities)))
 
-    def mark_passed(self, since: float, copies_too: bool) -> None:
-        """Those that were sent since then, and have not come back."""
-        sent = (self._mine, attempts.c.at >= since)
-        away = sql.true() if copies_too else attempts.c.awaited
-        self._database.change(attempts.update().where(*sent, away).values(passed_at=time.time()))
+    def mark_passed(self, identities: Collection[str]) -> None:
+        names = list(identities)
+        for at in range(0, len(names), _AT_ONCE):
+            some = attempts.update().where(self._mine, attempts.c.identity.in_(names[at : at + _AT_ONCE]))
+            self._database.change(some.values(passed_at=time.time()))
 
     def given_up(self) -> dict[str, int]:
         query = sql.select(attempts.c.identity, attempts.c.gave_up).where(self._mine, attempts.c.gave_up > 0)

@@ -1,15 +1,17 @@
 """The record of operations. It is the audit log, and what a worker resumes from."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
+from queues import codec
 from queues.errors import Conflict, NotFound
 from queues.messages.mask import Mask
+from queues.model.outcome import Outcomes
 from queues.store.database import Database
 from queues.store.tables import operations
 
@@ -66,13 +68,24 @@ class Operation:
     followed: int | None = None
     """How many requeued messages are being watched for; `returned` of them have died again."""
     returned: int | None = None
-    by_id: bool | None = None
     unsettled: bool | None = None
     """It has ended, but Redis has yet to be read and tidied."""
     run_id: str | None = None
     """The Redis process that was last seen to hold its result."""
     prune_at: float | None = None
     """When its plan may be dropped."""
+    policy_id: str | None = None
+    """Of the policy that ordered it."""
+    tracing: bool | None = None
+    """What becomes of its messages is still being looked for."""
+    traced: str | None = None
+    """Its `outcomes`, as JSON."""
+    restored: int | None = None
+    """Of a requeue: how many of its messages undos have made dead letters again."""
+
+    @property
+    def outcomes(self) -> Outcomes | None:
+        return codec.load(Outcomes, self.traced).with_restored(self.restored or 0) if self.traced else None
 
     @property
     def running(self) -> bool:
@@ -104,23 +117,52 @@ class Moves(NamedTuple):
     unsettled: bool | None
 
 
+class Requeue(NamedTuple):
+    """An operation whose messages are followed, without its plan, which may be large."""
+
+    id: str
+    queue_id: str
+    policy_id: str | None
+    status: str
+    changed: int
+    started_at: float
+    ended_at: float | None
+    tracing: bool | None
+    restored: int
+    outcomes: Outcomes
+
+    @property
+    def running(self) -> bool:
+        return self.status == Status.RUNNING
+
+    @property
+    def unaccounted(self) -> int:
+        """How many of its messages are neither dead again, nor finished, nor restored."""
+        return max(0, self.changed - self.outcomes.dead - self.outcomes.finished - self.restored)
+
+    @property
+    def taken(self) -> int:
+        """Those that have left the queue with no record, and have not been restored."""
+        return self.outcomes.with_restored(self.restored).taken
+
+
 class OperationRecords:
     def __init__(self, database: Database, mask: Mask) -> None:
         self._database, self._mask = database, mask
 
-    def add(self, operation: Operation) -> Operation:
-        """Answers the earlier operation if the key has been used. An undo reserves its original's trash."""
+    def add(self, operation: Operation, reserving: Sequence[str] = ()) -> Operation:
+        """Answers the earlier operation if the key has been used. An undo reserves its originals' trash."""
         operation = replace(operation, summary=self._mask.summary(operation.summary))
         insert = self._database.insert(operations).values(vars(operation)).on_conflict_do_nothing()
         with self._database.transaction() as connection:
             added = connection.execute(insert.returning(operations.c.id)).first()
-            if added and operation.undoes:
+            if added and reserving:
                 take = operations.update().where(
-                    operations.c.id == operation.undoes,
+                    operations.c.id.in_(reserving),
                     operations.c.undone_by.is_(None),
                     operations.c.trash_until > time.time(),
                 )
-                if not connection.execute(take.values(undone_by=operation.id)).rowcount:
+                if connection.execute(take.values(undone_by=operation.id)).rowcount < len(reserving):
                     raise Conflict("That operation has just been undone, or its trash has been freed.")
         return operation if added else self._where(operations.c.key == operation.key)[0]
 
@@ -161,6 +203,35 @@ class OperationRecords:
             operations.c.server_id == server_id, _AT_WORK | (operations.c.ended_at >= since)
         )
         return [Moves(*row) for row in self._database.rows(query)]
+
+    def traced(self, server_id: str, queue_id: str | None = None) -> list[Requeue]:
+        """Those whose messages are still being looked for."""
+        mine = [operations.c.server_id == server_id, operations.c.tracing == sql.true()]
+        return self._requeues(*mine, *([operations.c.queue_id == queue_id] if queue_id else []))
+
+    def requeues(self, ids: Collection[str]) -> list[Requeue]:
+        return self._requeues(operations.c.id.in_(ids)) if ids else []
+
+    def policy_batches(self, server_id: str, since: float, also: Collection[str]) -> list[Requeue]:
+        """Those that are traced, or have been at work since then."""
+        recent = (operations.c.tracing == sql.true()) | (operations.c.ended_at >= since)
+        mine = (operations.c.server_id == server_id, operations.c.policy_id.is_not(None))
+        return self._requeues(*mine, recent | operations.c.id.in_(also))
+
+    def restorable(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[Requeue]:
+        """The batches of policies whose copies are still kept."""
+        kept = (operations.c.trash_until > time.time(), operations.c.undone_by.is_(None), ~_RUNNING)
+        mine = [operations.c.server_id.in_(server_ids), operations.c.policy_id.is_not(None), *kept]
+        return self._requeues(*mine, *([operations.c.queue_id == queue_id] if queue_id else []))
+
+    def undos(self, queue_id: str, since: float) -> dict[str, int]:
+        """How many messages each undo on a queue has restored, of those that began since then."""
+        query = sql.select(operations.c.id, operations.c.changed).where(
+            operations.c.queue_id == queue_id,
+            operations.c.undoes.is_not(None),
+            operations.c.started_at >= since,
+        )
+        return {row.id: row.changed for row in self._database.rows(query)}
 
     def timed_pauses(self, server_id: str) -> list[Operation]:
         return self._where(operations.c.server_id == server_id, operations.c.resume_at > 0, ~_RUNNING)
@@ -251,6 +322,7 @@ class OperationRecords:
             operations.c.trash_until.is_(None),
             operations.c.resume_at.is_(None),
             operations.c.unsettled.is_not(sql.true()),
+            operations.c.tracing.is_not(sql.true()),
         )
         if self._database.rows(sql.select(operations.c.id).where(*lapsed).limit(1)):
             self._database.change(
@@ -276,6 +348,15 @@ class OperationRecords:
     def _operation(self, row: sql.Row[Any]) -> Operation:
         """Its summary may have been stored before a name was masked."""
         return Operation(**{**row._mapping, "summary": self._mask.summary(row.summary)})
+
+    def _requeues(self, *conditions: sql.ColumnElement[bool]) -> list[Requeue]:
+        """Oldest first."""
+        columns = [operations.c[name] for name in Requeue._fields if name != "outcomes"]
+        query = sql.select(*columns, operations.c.traced).where(*conditions).order_by(operations.c.started_at)
+        return [
+            Requeue._make((*row[:-2], row.restored or 0, codec.load(Outcomes, row.traced or "{}")))
+            for row in self._database.rows(query)
+        ]
 
     def _where(self, *conditions: sql.ColumnElement[bool], limit: int | None = None) -> list[Operation]:
         query = operations.select().where(*conditions).order_by(operations.c.started_at.desc()).limit(limit)

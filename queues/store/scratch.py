@@ -1,13 +1,12 @@
-"""Work in progress that any worker may take up: uploads, manifests, counts by cause, followed requeues."""
+"""Work in progress that any worker may take up: uploads, manifests and counts by cause."""
 
-import secrets
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 import sqlalchemy as sql
 
 from queues.store.database import Database
-from queues.store.tables import followed, groupings, manifests, operations, uploads
+from queues.store.tables import groupings, manifests, operations, uploads
 
 KEPT = 3600
 
@@ -21,11 +20,11 @@ class ScratchRecords:
             uploads.insert().values(id=upload, first=first, count=count, body=body, at=time.time())
         )
 
-    def chunk(self, upload: str, first: int) -> bytes | None:
-        rows = self._database.rows(
-            sql.select(uploads.c.body).where(uploads.c.id == upload, uploads.c.first == first)
-        )
-        return bytes(rows[0].body) if rows else None
+    def chunk(self, upload: str, line: int) -> tuple[int, bytes] | None:
+        """The chunk that holds a line, and the number of its first."""
+        holds = (uploads.c.id == upload, uploads.c.first <= line, uploads.c.first + uploads.c.count > line)
+        rows = self._database.rows(sql.select(uploads.c.first, uploads.c.body).where(*holds))
+        return (rows[0].first, bytes(rows[0].body)) if rows else None
 
     def upload_length(self, upload: str) -> int:
         return int(
@@ -65,14 +64,6 @@ class ScratchRecords:
         with self._database.transaction() as connection:
             self._database.upsert(connection, groupings, [{"key": key, "body": body, "at": time.time()}])
 
-    def add_followed(self, operation_id: str, identities: Sequence[str]) -> None:
-        row = {"id": secrets.token_hex(8), "operation_id": operation_id, "body": " ".join(identities)}
-        self._database.change(followed.insert().values(**row, at=time.time()))
-
-    def followed(self, operation_id: str) -> set[str]:
-        rows = self._database.rows(followed.select().where(followed.c.operation_id == operation_id))
-        return {name for row in rows for name in row.body.split()}
-
     def sweep(self) -> None:
         """Drops what is an hour old, unless a running operation may need it."""
         old = time.time() - KEPT
@@ -84,7 +75,6 @@ class ScratchRecords:
             running = sql.select(operations.c.id).where(operations.c.status == "running")
             connection.execute(manifests.delete().where(manifests.c.operation_id.not_in(running)))
             needed_from = connection.scalar(oldest)
-            for table in (uploads, followed):
-                connection.execute(
-                    table.delete().where(table.c.at < (needed_from - KEPT if needed_from else old))
-                )
+            connection.execute(
+                uploads.delete().where(uploads.c.at < (needed_from - KEPT if needed_from else old))
+            )

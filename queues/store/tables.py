@@ -122,10 +122,13 @@ operations = Table(
     Column("start_at", Double),
     Column("followed", Integer),
     Column("returned", Integer),
-    Column("by_id", Boolean),
     Column("unsettled", Boolean, index=True),
     Column("run_id", Text),
     Column("prune_at", Double, index=True),
+    Column("policy_id", Text, index=True),
+    Column("tracing", Boolean, index=True),
+    Column("traced", Text),
+    Column("restored", BigInteger),
 )
 
 # Ordered by time before series, so that a sample is appended and old ones are cut from one place.
@@ -259,12 +262,24 @@ groupings = Table(
     Column("body", Text, nullable=False),
 )
 
-followed = Table(
-    "followed",
+followed_batches = Table(
+    "followed_batches",
     metadata,
-    Column("id", Text, primary_key=True),
-    Column("operation_id", Text, nullable=False, index=True),
-    Column("at", Double, nullable=False),
+    Column("operation_id", Text, primary_key=True),
+    Column("first", BigInteger, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+    Column("fingerprints", Text, nullable=False),
+    Column("outcomes", Text, nullable=False),
+    Column("renamed", Text, nullable=False),
+    Column("marker", Text, nullable=False),
+)
+
+trace_cursors = Table(
+    "trace_cursors",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("queue_id", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False),
     Column("body", Text, nullable=False),
 )
 
@@ -381,7 +396,6 @@ attempts = Table(
     Column("attempts", Integer, nullable=False),
     Column("copies_left", Integer, nullable=False),
     Column("at", Double, nullable=False),
-    Column("awaited", Boolean, nullable=False),
     Column("gave_up", Integer, nullable=False),
     Column("payload", Text),
     Column("passed_at", Double),

@@ -4,12 +4,13 @@ import secrets
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from flask import Blueprint, render_template, request
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel
 
 from queues.config.schema import Pop
-from queues.errors import DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
+from queues.errors import Conflict, CopyTooLarge, DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
+from queues.layouts import is_hand_made
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
 from queues.operations import wording
@@ -23,6 +24,17 @@ _IN_THE_DIALOG = {"HX-Retarget": "#dialog", "HX-Reswap": "innerHTML"}
 _BELOW_THE_FIELDS = {"HX-Retarget": "#question", "HX-Reswap": "innerHTML"}
 
 blueprint = Blueprint("actions", __name__)
+blueprint.add_app_template_filter(wording.below_cap)
+blueprint.add_app_template_test(is_hand_made, "hand_made")
+
+
+@blueprint.app_template_filter()
+def returns_class(operation: Operation) -> str:
+    """Leaving the queue is no success, so only messages that have all finished are green."""
+    outcomes = operation.outcomes
+    if operation.returned or (outcomes and (outcomes.cap or outcomes.trimmed)):
+        return "status bad"
+    return "status good" if outcomes and outcomes.finished == operation.changed else "muted"
 
 
 class ChoiceView(BaseModel):
@@ -147,6 +159,18 @@ def undo(id: str) -> str:
     return _notice(deck().operations.undo(id, actor()))
 
 
+@blueprint.get("/operations/<id>/restore")
+def confirm_recall(id: str) -> str:
+    if (plan := deck().operations.preview_undo(id, taken=True)) is None:
+        raise Conflict("Those messages have been restored already.")
+    return render_template("dialogs/recall.html", plan=plan, action=url_for(".recall", id=id))
+
+
+@blueprint.post("/operations/<id>/restore")
+def recall(id: str) -> str:
+    return _notice(deck().operations.undo(id, actor(), taken=True))
+
+
 @blueprint.get("/operations/<id>/free")
 def confirm_free(id: str) -> str:
     return render_template("dialogs/free.html", operation=deck().store.operations.get(id))
@@ -207,13 +231,20 @@ def _dialog(name: str, order: Order, plan: Plan, **values: Any) -> str:
 
 
 def _confirmation(order: Order, bounds: Bounds | None, reading: str | None = None) -> str:
-    plan = deck().operations.preview(decrypted(order), bounds)
+    no_room = None
+    try:
+        plan = deck().operations.preview(decrypted(order), bounds)
+    except CopyTooLarge as problem:
+        no_room = problem.reason
+        plan = deck().operations.preview(decrypted(order.model_copy(update={"undo": False})), bounds)
     if order.action in OF_A_QUEUE:
         return _dialog("pause", order, plan)
     return _dialog(
         "confirm",
         order,
         plan,
+        no_room=no_room,
+        unready=bool(no_room),
         examples=examples_of(deck().catalog, plan),
         staying=wording.staying(plan),
         reading=reading or request.form.get("reading"),

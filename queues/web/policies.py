@@ -24,6 +24,7 @@ _FIELDS = {
 blueprint = Blueprint("policies", __name__, url_prefix="/policies")
 blueprint.register_error_handler(EndUnknown, ask_for_the_end)
 blueprint.add_app_template_filter(wording.obstacle, "obstacle")
+blueprint.add_app_template_filter(wording.taken, "taken")
 
 
 class PolicyForm(BaseModel):
@@ -99,6 +100,22 @@ def retry_when_it_works() -> ResponseReturnValue:
 def try_again() -> Changed:
     deck().policies.try_again(asked_queue(), actor())
     return CHANGED
+
+
+@blueprint.get("/<id>/restore")
+def confirm_restore(id: str) -> str:
+    policy, plan = deck().policies.get(id), deck().policies.preview_restore(id, asked_queue())
+    stops = None if policy.ended_at else policy.name
+    return render_template(
+        "dialogs/recall.html", plan=plan, action=request.script_root + request.full_path, stops=stops
+    )
+
+
+@blueprint.post("/<id>/restore")
+def restore(id: str) -> str:
+    return render_template(
+        "dialogs/notice.html", operation=deck().policies.restore(id, asked_queue(), actor())
+    )
 
 
 @blueprint.post("/stop")

@@ -169,3 +169,13 @@ def test_an_export_in_an_assumed_order_is_imported_in_the_real_one(r, open_deck,
         assert r.lrange("mail:dead", 0, -1) == before
     else:
         assert r.lrange("mail", 0, -1)[::-1] == numbered(2500)
+
+
+def test_no_more_move_than_were_confirmed_though_more_have_become_free_to(r, stream):
+    deck, ids = stream
+    r.xclaim("mail", "senders", "stuck", 0, ids[10:13], idle=120_000)
+    order = Order(action="claim", queue="mail", all=True, consumer="live")
+    plan = deck.operations.preview(order)
+    r.xclaim("mail", "senders", "stuck", 0, ids[13:], idle=120_000)
+    done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    assert (plan.moving, done.changed, done.refused, done.gone) == (3, 3, 87, 0)

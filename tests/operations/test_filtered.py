@@ -295,32 +295,32 @@ def test_a_requeue_pauses_at_max_depth_goes_on_as_workers_take_and_can_be_cancel
 def returns(deck, operation):
     deck.upkeep.tend(deck.executor.client(operation))
     now = deck.store.operations.get(operation.id)
-    return now.returned, now.followed, now.by_id
+    return now.returned, now.followed
 
 
 def test_a_message_that_comes_back_changed_is_known_by_its_id(mail, deck):
     mail.add(letters(range(30)))
     done = act(deck, "requeue", match="smtp")
-    assert returns(deck, done) == (0, 10, True)
+    assert returns(deck, done) == (0, 10)
     mail.add([body.replace(b"smtp", b"again") for body in mail.take(3, "mail")] + letters([99]))
-    assert returns(deck, done) == (3, 10, True)
+    assert returns(deck, done) == (3, 10)
 
 
 def test_a_message_with_no_id_is_known_by_its_bytes(mail, deck):
     mail.add([b"one", b"two", b"three"])
     done = act(deck, "requeue", all=True)
     mail.add([b"two", b"three, changed"])
-    assert returns(deck, done) == (1, 3, False)
+    assert returns(deck, done) == (1, 3)
 
 
 @lists
 def test_an_equal_body_that_was_left_behind_has_not_come_back(mail, deck):
     mail.add([b"same", b"junk", b"same", b"same"])
     done = act(deck, "requeue", match="same", limit=1)
-    assert returns(deck, done) == (0, 1, False)
+    assert returns(deck, done) == (0, 1)
     mail.add([b"other"])
     act(deck, "delete", state="dead", match="junk")
-    assert returns(deck, done) == (0, 1, False)
+    assert returns(deck, done) == (0, 1)
 
 
 @lists
@@ -330,7 +330,7 @@ def test_a_dead_letter_added_by_hand_neither_hides_a_return_nor_feigns_one(mail,
     done = act(deck, "requeue", all=True, limit=2)
     mail.add([b"one"])
     act(deck, "add", state="dead", body="by hand", front=front)
-    assert returns(deck, done) == (1, 2, False)
+    assert returns(deck, done) == (1, 2)
 
 
 @lists

@@ -73,3 +73,13 @@ def test_equal_messages_that_pass_through_a_busy_list_are_not_taken_for_one_that
         .execute()[1]
     ):
         stays(lambda: not runs(deck), 0.1)
+
+
+def test_a_recurring_message_that_succeeds_after_each_crash_never_becomes_a_dead_letter(r, healing):
+    deck = healing(recover(), queues=POP)
+    for day in range(1, 5):
+        r.lpush("mail:processing:w1", "nightly")
+        assert r.blmove("mail", "mail:processing:w2", 20, "RIGHT", "LEFT") == b"nightly"
+        r.delete("mail:processing:w2")
+        eventually(lambda day=day: sum(each.passed for each in standing(deck).state.recent) == day)
+    assert ([each.action for each in runs(deck)], r.exists("mail:dead")) == (["requeue"] * 4, 0)

@@ -23,3 +23,11 @@ def test_a_worker_that_takes_equal_bodies_back_to_back_is_left_alone_until_it_ha
     stays(lambda: take_the_next()[0] == 1 and not runs(deck), 3)
     eventually(lambda: r.lrange("mail", 0, -1) == [b"tick"])
     assert (r.llen(key), [each.action for each in runs(deck)]) == (0, ["requeue"])
+
+
+def test_a_hung_worker_is_recovered_while_equal_bodies_wait(r, healing):
+    r.lpush("mail", "tick", "tick")
+    r.lmove("mail", "mail:processing:w1", "RIGHT", "LEFT")
+    healing(RECOVER, queues=POP)
+    eventually(lambda: r.llen("mail") == 2)
+    assert r.llen("mail:processing:w1") == 0

@@ -62,7 +62,7 @@ def test_with_no_consumer_only_the_probe_leaves_and_a_worker_that_starts_gets_th
 def test_a_probe_that_an_operator_purges_is_no_success(r, healing):
     r.lpush("mail:dead", *JOBS)
     deck = healing(retry())
-    eventually(lambda: standing(deck).state.outcomes.sent)
+    eventually(lambda: standing(deck).state.facts.sent)
     act(deck, "delete", state="waiting", all=True)
     eventually(lambda: len(runs(deck)) == 2)
     stays(lambda: r.llen("mail") <= PROBE)
@@ -85,7 +85,9 @@ def test_a_probe_that_is_trimmed_from_a_stream_unread_is_no_success(r, healing):
     deck = healing(retry(), queues="")
     eventually(lambda: r.xlen("mail") == PROBE)
     r.xtrim("mail", 0, approximate=False)
-    stays(lambda: len(runs(deck)) == 1, 2)
+    eventually(lambda: len(runs(deck)) == 2 and r.xlen("mail"))
+    stays(lambda: [each.total for each in runs(deck)] == [PROBE, PROBE])
+    assert (runs(deck)[0].outcomes.trimmed, standing(deck).taken) == (PROBE, PROBE)
 
 
 def test_failures_that_take_longer_than_the_window_lengthen_it(r, healing, worker):
@@ -222,7 +224,7 @@ def test_a_policy_says_what_stops_it_and_counts_no_attempt_meanwhile(r, healing,
     eventually(lambda: "which end" in standing(deck).words.state)
     r.config_set("maxmemory", 1)
     deck.operations.set_ends(deck.catalog.find("mail"), "ann", "right", None)
-    eventually(lambda: "moved nothing" in standing(deck).words.state)
+    eventually(lambda: "sends nothing without its copy" in standing(deck).words.state)
     r.config_set("maxmemory", 0)
     worker.start()
     eventually(lambda: worker.ran)

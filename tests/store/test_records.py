@@ -156,19 +156,18 @@ def test_scratch_is_swept_unless_a_running_operation_may_need_it(store):
     scratch.add_chunk("u", 2, 3, b"")
     scratch.add_chunk("dropped", 0, 1, b"x")
     scratch.drop_upload("dropped")
-    scratch.add_followed("o", ["a", "b"])
     scratch.save_grouping("g", "first")
     scratch.save_grouping("g", "second")
     assert (scratch.grouping("g"), scratch.chunk("dropped", 0)) == ("second", None)
-    for table in (tables.uploads, tables.followed, tables.groupings):
+    for table in (tables.uploads, tables.groupings):
         store.database.change(table.update().values(at=old))
     store.operations.add(operation("o", started_at=old))
     scratch.sweep()
-    assert (scratch.chunk("u", 0), scratch.upload_length("u")) == (b"\xff\0", 5)
-    assert (scratch.followed("o"), scratch.grouping("g")) == ({"a", "b"}, None)
+    assert (scratch.chunk("u", 1), scratch.upload_length("u")) == ((0, b"\xff\0"), 5)
+    assert scratch.grouping("g") is None
     store.operations.update("o", status=Status.DONE)
     scratch.sweep()
-    assert (scratch.upload_length("u"), scratch.followed("o")) == (0, set())
+    assert scratch.upload_length("u") == 0
 
 
 def test_a_name_belongs_to_one_user_and_one_token(store):

@@ -36,8 +36,14 @@ def act(deck, action, queue="mail", **order):
     return finished(deck, deck.operations.start(Order(action=action, queue=queue, **order), "tester"))
 
 
-def undo(deck, operation):
-    return finished(deck, deck.operations.undo(operation.id, "tester"))
+def undo(deck, operation, **options):
+    return finished(deck, deck.operations.undo(operation.id, "tester", **options))
+
+
+def traced(deck, operation):
+    """The operation, after the leader has looked for its messages."""
+    deck.upkeep.tend(deck.executor.client(operation))
+    return deck.store.operations.get(operation.id)
 
 
 def messages(deck, queue="mail", state="dead", page=1000, backward=False, **filter):

@@ -17,6 +17,7 @@ LOOKING = """
     api.search api.timeline api.timeline_markdown api.workers find.more find.page timeline.page
     api.operation api.queues channels.events channels.page channels.tail_page metrics.metrics
     activity.page pages.overview pages.servers
+    actions.confirm_recall policies.confirm_restore
     api.policies policies.confirm_delete policies.form policies.page policies.preview
     keys.ask keys.ask_key keys.ask_real_key keys.page
     causes.panel causes.shares queue.message queue.page queue.panels queue.search
@@ -26,6 +27,7 @@ ACTING = """
     actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start
     actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
     alerts.mute_glob alerts.unmute
+    actions.recall api.restore_sent policies.restore
     api.add_policy api.delete_policy api.start_policies api.stop_policies
     policies.ask_to_retry policies.delete
     policies.retry_when_it_works policies.save policies.start policies.stop policies.try_again

@@ -1,15 +1,16 @@
 -- Runs writes that take nothing out of any bin.
--- request.items  {guards, writes} for each new message
+-- request.items  {guards, writes, far_writes} for each new message; see apply.lua
 --include batch
 --include changes
 
 return run_batch(function(request, progress)
-  local changed = 0
+  local added = {}
   for _, item in ipairs(request.items) do
     if admit(item, progress) == 'ok' then
       run_writes(item.writes)
-      changed = changed + 1
+      added[#added + 1] = item
     end
   end
-  return changed
+  note_done(added, request, progress)
+  return #added
 end)

@@ -121,7 +121,7 @@ return run_batch(function(request, progress)
     ignore_memory_limit(request)
   end
   local room, least_depth = room_above_floor(request), request.floor and request.floor.depth or 0
-  local taken, far_writes = {}, {}
+  local taken = {}
   for _, item in ipairs(request.items) do
     if not is_there(item, request.source) then
       progress.gone = progress.gone + 1
@@ -139,17 +139,10 @@ return run_batch(function(request, progress)
       for _, key in ipairs(item.stash or {}) do
         redis.call('UNLINK', key)
       end
-      for _, write in ipairs(item.far_writes or {}) do
-        far_writes[#far_writes + 1] = write
-      end
       taken[#taken + 1] = item
     end
   end
-  if #far_writes > 0 then
-    local stage = {ticket = progress.stamp, writes = far_writes, changed = progress.changed + #taken}
-    redis.call('RPUSH', request.outbox, cmsgpack.pack(stage))
-    progress.staged, progress.ticket = (progress.staged or 0) + 1, progress.stamp
-  end
+  note_done(taken, request, progress)
   if request.source.kind ~= 'stream' then
     keeping_ttl(request, progress, function() take_out(list, taken, request) end)
   end

@@ -1,6 +1,7 @@
 -- Moves the oldest elements of progress.span to the back of another list, or drops them.
 -- No body leaves Redis.
 -- request.source, request.target   {key, head_left}; there is no target for a drop
+-- request.copy      if given, the key of a list that gets each element too
 -- request.most      the most elements to move
 -- request.counted   if given, the digests of the only bodies that may move
 -- request.floor     for a trim: see removal.lua
@@ -47,6 +48,9 @@ local function move(list, first, count, request)
     local values = request.counted and counted_part(seen, request.counted, known) or seen
     if request.target then
       push(request.target.key, not request.target.head_left, values)
+    end
+    if request.copy then
+      push(request.copy, false, values)
     end
     remove_run(list, first, #values, request)
     moved, budget = moved + #values, #values == #seen and budget - bytes or 0

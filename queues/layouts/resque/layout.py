@@ -55,6 +55,7 @@ _LOCK_STAYS = "A plugin's uniqueness lock on a deleted job stays, and may keep n
 
 class Resque(EditsArguments, HasWorkers, DoubtsFailures):
     name = "resque"
+    forgets_taken_jobs = True
     usual_prefix = b"resque:"
     whole_jobs = True
 

@@ -73,6 +73,7 @@ class _Common:
 
 class Sidekiq(EditsArguments, HasWorkers):
     name = "sidekiq"
+    forgets_taken_jobs = True
     usual_prefix = b""
     whole_jobs = True
 

@@ -7,11 +7,16 @@ from queues.broker.progress import Progress
 from queues.layouts.shared.enqueue import add_member, place
 from queues.model.change import Change
 from queues.model.queue import End, Kind
-from queues.operations.steps.base import Steps
+from queues.operations.steps.base import Execution, Steps
+from queues.operations.throttle import Throttle
 from queues.operations.uploads import stored_lines
 
 
 class AddSteps(Steps):
+    def __init__(self, execution: Execution) -> None:
+        super().__init__(execution)
+        self._throttle = Throttle(self.client, self.plan)
+
     def next(self, progress: Progress) -> Progress:
         plan, bin = self.plan, self.plan.bins[0]
         if not progress.batch:
@@ -19,7 +24,10 @@ class AddSteps(Steps):
             return self.batches.add(progress, bin, []) or progress
         if progress.handled >= plan.total:
             return replace(progress, finished=True)
-        lines = stored_lines(self.execution.store.scratch, plan.upload, progress.handled)
+        room, self.note = self._throttle.room(), self._throttle.note
+        if not room:
+            return progress
+        lines = stored_lines(self.execution.store.scratch, plan.upload, progress.handled)[:room]
         if bin.kind is Kind.STREAM:
             adds = [Change((("XADD", bin.key, "*", *(line.fields or ())),)) for line in lines]
             return self.batches.add(progress, bin, adds) or progress

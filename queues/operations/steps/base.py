@@ -8,6 +8,7 @@ from queues.broker.progress import Progress
 from queues.broker.trash import TrashBins
 from queues.catalog.catalog import Catalog
 from queues.layouts import LAYOUTS
+from queues.operations.copies import POLICY_COPY_KEPT, Copy
 from queues.operations.plan import Plan
 from queues.store import Store
 from queues.store.operations import Operation
@@ -24,6 +25,17 @@ class Execution:
     plan: Plan
 
 
+def undo_window(catalog: Catalog, plan: Plan) -> float:
+    """Nobody may be watching a policy, so what it sent is kept for a day."""
+    return max(catalog.settings.undo_window, POLICY_COPY_KEPT if plan.policy_id else 0)
+
+
+def trash_keys(plan: Plan, operation_id: str) -> list[bytes]:
+    if plan.keeps_copy:
+        return [Copy(plan.bins, operation_id).bin.key]
+    return [bin.key for bin in TrashBins.of(plan.bins[0], operation_id)]
+
+
 class Steps(ABC):
     """Each step is bounded, and may be repeated after any failure: the progress is all that it relies on."""
 
@@ -34,7 +46,7 @@ class Steps(ABC):
             LAYOUTS[self.plan.queue.layout],
         )
         target = self.plan.target.bin.key if self.plan.target else None
-        self.batches = Batches(self.client, operation.id, self.plan.bins[0].key, target)
+        self.batches = Batches(self.client, operation.id, self.plan.source.key, target)
         self.trash = TrashBins.of(self.plan.bins[0], operation.undoes or operation.id)
         self.note: str | None = None
         """What it is waiting for, if anything."""
@@ -53,15 +65,16 @@ class Steps(ABC):
         return None
 
     def finish(self, progress: Progress) -> Progress:
-        return self.batches.finish(progress, self.plan.bins[0], self._expiries(progress)) or progress
+        return self.batches.finish(progress, self.plan.source, self._expiries(progress)) or progress
 
     def _expiries(self, progress: Progress) -> dict[bytes, int]:
         """A `volatile-*` policy evicts keys that expire, so under one the trash does not."""
-        keeps_trash = self.plan.undo or self.execution.operation.undoes
+        plan, operation = self.plan, self.execution.operation
+        keeps_trash = plan.undo or plan.keeps_copy or (operation.undoes and not plan.recalls)
         if not keeps_trash or self.batches.receipt.replicas.node.evicts_expiring_keys:
             return {}
-        seconds = int(self.execution.catalog.settings.undo_window) + TRASH_GRACE
-        return {bin.key: seconds for bin in self.trash}
+        seconds = int(undo_window(self.execution.catalog, plan)) + TRASH_GRACE
+        return dict.fromkeys(trash_keys(plan, operation.undoes or operation.id), seconds)
 
     def _finished(self, progress: Progress) -> Progress:
         gone = max(0, self.plan.total - progress.changed - progress.refused)

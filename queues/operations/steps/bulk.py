@@ -75,13 +75,13 @@ class BulkSteps(PickSteps):
         if not (template := self._template(run.part)) or len(set(ids)) < len(ids):
             return None
         highest = run.scores[len(ids) - 1] if run.scores else None
+        self._tracing.expect(progress, run.part, [Entry(id, 0, 0) for id in ids])
         after = self.batches.apply_template(
             progress, self._removal(run.part), ids, highest, template, recording
         )
         if after:
             gone, handled = after.gone - progress.gone, after.handled - progress.handled
-            if self._follower.wants(self.plan, progress):
-                self._follower.follow(run.part, [Entry(id, 0, 0) for id in ids[gone:handled]])
+            after = replace(after, skipped=tuple(range(gone)))
             self._run = run.after(handled)
         return after
 

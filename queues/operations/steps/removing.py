@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 from queues.broker.batches import Removal, picks_per_batch
@@ -11,19 +12,16 @@ from queues.broker.readers.spans import fit_in_budget
 from queues.broker.requests import Floor
 from queues.broker.trash import Recording
 from queues.layouts.base import Intent
-from queues.layouts.capabilities import Moves
-from queues.layouts.stream.layout import Stream
 from queues.model.change import Change
 from queues.model.keys import digest
 from queues.model.message import Entry
-from queues.model.queue import Bin, Kind, State
-from queues.operations.failure_guard import FailureGuard
+from queues.model.queue import Bin, Kind
+from queues.operations.changes import changes_of, intent_of
+from queues.operations.copies import Copy
 from queues.operations.manifest import Manifest
-from queues.operations.order import Action
 from queues.operations.plan import Strategy
-from queues.operations.refailures import Follower
-from queues.operations.steps import waiting
 from queues.operations.steps.base import Execution, Steps
+from queues.operations.steps.tracing import Tracing
 from queues.operations.throttle import Throttle
 
 
@@ -32,28 +30,30 @@ class RemovingSteps(Steps):
         super().__init__(execution)
         self.selection = self.plan.selection(execution.catalog)
         self._throttle = Throttle(self.client, self.plan)
-        self._follower = Follower(execution.store.scratch, execution.operation.id, self.selection)
-        self._copies: Manifest | None = None
-        self._guard = (
-            FailureGuard(self.selection, self._throttle.depth) if self.plan.stop_if_failing else None
-        )
+        self._tracing = Tracing(execution, self.selection, self._throttle)
+        self._copy = Copy(self.plan.bins, execution.operation.id) if self.plan.keeps_copy else None
+        self._repeated_ids: Manifest | None = None
 
     def reset(self) -> None:
-        self._copies = None
+        self._repeated_ids = None
+        self._tracing.reset()
 
     def next(self, progress: Progress) -> Progress:
+        self._tracing.settle(progress)
         left = self.plan.total - progress.handled
         if left <= 0 or progress.at_floor:
             return self._finished(progress)
-        if self._guard:
-            self._guard.check(progress.changed)
-        room, self.note = min(self._throttle.room(), left), self._throttle.note
+        # A message that the confirmation did not count may have become free to move since.
+        if (confirmed := self.plan.moving - progress.changed) <= 0:
+            return self._finished(self.plan.forecast.with_the_rest(progress, left))
+        self._tracing.check(progress)
+        room, self.note = min(self._throttle.room(), left, confirmed), self._throttle.note
         after = self._batch(progress, room) if room else progress
         self._throttle.spend(after.changed - progress.changed)
         return after
 
     def wind_up(self, progress: Progress) -> Progress | None:
-        self._follower.save()
+        self._tracing.settle(progress)
         return None
 
     @abstractmethod
@@ -81,12 +81,13 @@ class RemovingSteps(Steps):
 
     def _apply(self, after: Progress, part: int, entries: Sequence[Entry]) -> Progress | None:
         plan = self.plan
-        if self._follower.wants(plan, after):
-            self._follower.follow(part, entries)
+        self._tracing.expect(after, part, entries)
         bin, changes = plan.bins[part], self._changes(plan.bins[part], entries)
-        if self._guard and not self.layout.by_id:
-            # Once it has moved, a body may no longer be where it was read.
-            entries = self.selection.loaded(part, entries)
+        if copy := self._copy:
+            changes = [
+                replace(change, writes=(*change.writes, copy.write(part, entry)))
+                for entry, change in zip(entries, changes, strict=True)
+            ]
         counts_copies = self.layout.repeats_ids and bin.kind is Kind.LIST and not plan.target
         done = self.batches.apply(
             after,
@@ -96,26 +97,24 @@ class RemovingSteps(Steps):
             trash=self._recording(bin),
             freeing=not plan.target and not plan.undo,
         )
-        if done and self._guard:
-            self._guard.follow(part, entries)
-        if done and self._copies:
+        if done and self._repeated_ids:
             for entry in entries:
-                self._copies.add(digest(entry.value), -1)
+                self._repeated_ids.add(digest(entry.value), -1)
         return done
 
     def _sparing_shared_data(
         self, part: int, entries: Sequence[Entry], changes: list[Change]
     ) -> list[Change]:
         """A job's data goes only with the last copy of its id."""
-        if self._copies is None:
-            self._copies, source = Manifest(), self.selection.reader(part)
+        if self._repeated_ids is None:
+            self._repeated_ids, source = Manifest(), self.selection.reader(part)
             for entry in source.walk(source.open()):
-                self._copies.add(digest(entry.value), 1)
+                self._repeated_ids.add(digest(entry.value), 1)
         taken: Counter[str] = Counter()
         spared = []
         for entry, change in zip(entries, changes, strict=True):
             taken[name := digest(entry.value)] += 1
-            last = self._copies.count(name) <= taken[name]
+            last = self._repeated_ids.count(name) <= taken[name]
             spared.append(change if last else Change(guards=change.guards, refusal=change.refusal))
         return spared
 
@@ -126,32 +125,7 @@ class RemovingSteps(Steps):
         return Recording(self.trash.records.key, self.plan.backward, in_place, in_place and bin.head is None)
 
     def _intent(self, bin: Bin) -> Intent:
-        plan = self.plan
-        return Intent(
-            self.client,
-            plan.queue,
-            plan.state,
-            bin,
-            plan.front,
-            plan.target.bin if plan.target else None,
-            plan.consumer,
-            plan.idle,
-            plan.filter.worker,
-            plan.filter.held_for,
-        )
+        return intent_of(self.plan, self.client, bin)
 
     def _changes(self, bin: Bin, entries: Sequence[Entry]) -> list[Change]:
-        plan, layout, intent = self.plan, self.layout, self._intent(bin)
-        if plan.to_the_back:
-            return waiting.to_the_back(layout, intent, entries)
-        if plan.action == Action.PARK:
-            return waiting.park(layout, intent, entries)
-        if plan.action == Action.REQUEUE and plan.state is State.PARKED:
-            return waiting.unpark(layout, intent, entries)
-        if plan.action == Action.MOVE:
-            assert isinstance(layout, Moves)
-            return layout.move(intent, entries)
-        if plan.action == Action.CLAIM:
-            assert isinstance(layout, Stream)
-            return layout.claim(intent, entries)
-        return (layout.requeue if plan.action == Action.REQUEUE else layout.delete)(intent, entries)
+        return changes_of(self.plan, self._intent(bin), entries)

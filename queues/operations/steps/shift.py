@@ -46,15 +46,16 @@ class ShiftSteps(PickSteps):
 
     def _shift(self, progress: Progress, span: ListSpan, room: int) -> Progress:
         reader = ListReader(self.client, self._bin)
-        if self._follower.wants(self.plan, progress):
+        if self._tracing.follows(progress):
             entries = reader.read(span, min(room, BATCH)).entries
-            self._follower.follow(self._leg.part, entries)
+            self._tracing.expect(progress, self._leg.part, entries)
             room = max(1, len(entries))
         elif self._target is None:
             # What is dropped is not read, so the script cannot weigh it.
             room = fitting(span.size, room)
         counted = self._leg.newest if progress.leg == NEWEST else None
-        if after := self.batches.shift(progress, self._removal(self._leg.part), self._target, room, counted):
+        removal, copy = self._removal(self._leg.part), self._copy.bin if self._copy else None
+        if after := self.batches.shift(progress, removal, self._target, room, counted, copy):
             return after
         if progress.leg == NEWEST:
             return replace(progress, leg=NEWEST + 1, span=replace(span, reach=REACH))

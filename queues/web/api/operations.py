@@ -15,6 +15,10 @@ class UndoQuery(Strict):
     pop: Pop | None = Field(
         None, description="The consuming end, if it is unknown and the order depends on it."
     )
+    taken: bool = Field(
+        False,
+        description="For a requeue: also restore those that left the queue and are not known to be finished.",
+    )
 
 
 @api.route("POST", "/operations")
@@ -32,9 +36,11 @@ def operation(id: str) -> OperationSchema:
 @api.route("POST", "/operations/<id>/undo")
 def undo(id: str, query: UndoQuery) -> OperationSchema:
     """Starts the operation that restores what this one removed."""
-    # As for an order, `pop` may also stand in a JSON body.
-    pop = query.pop or validated(UndoQuery, request.get_json(silent=True) or {}).pop
-    return OperationSchema.of(deck().operations.undo(id, actor(), pop))
+    # As for an order, each may also stand in a JSON body.
+    body = validated(UndoQuery, request.get_json(silent=True) or {})
+    return OperationSchema.of(
+        deck().operations.undo(id, actor(), query.pop or body.pop, query.taken or body.taken)
+    )
 
 
 @api.route("POST", "/operations/<id>/cancel")

@@ -5,6 +5,7 @@ from pydantic import Field
 from queues.config.values import Strict
 from queues.policies.policy import PolicyKind
 from queues.policies.schemas import PoliciesSchema
+from queues.schemas import OperationSchema
 from queues.web.api.base import api
 from queues.web.context import actor, deck
 
@@ -12,6 +13,12 @@ from queues.web.context import actor, deck
 class NewPolicy(Strict):
     kind: PolicyKind
     terms: dict[str, str | int] = Field(description="The keys of a [[retry]] or [[recover]] section.")
+
+
+class RestoreQuery(Strict):
+    queue: str
+    server: str | None = None
+    layout: str | None = None
 
 
 class SwitchQuery(Strict):
@@ -50,6 +57,13 @@ def start_policies(query: SwitchQuery) -> PoliciesSchema:
     """Takes that back."""
     deck().policies.set_stopped(query.id, False, actor())
     return _all()
+
+
+@api.route("POST", "/policies/<id>/restore")
+def restore_sent(id: str, query: RestoreQuery) -> OperationSchema:
+    """Stops a policy, and restores as dead letters what it sent that is not known to have finished."""
+    queue = deck().catalog.find(query.queue, query.server, query.layout)
+    return OperationSchema.of(deck().policies.restore(id, queue, actor()))
 
 
 def _all() -> PoliciesSchema:

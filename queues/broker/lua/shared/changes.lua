@@ -35,3 +35,25 @@ local function run_writes(writes)
     runner_of(write)(unpack(write))
   end
 end
+
+-- `done` are those of request.items whose writes have run, in order. It notes the others in the receipt,
+-- and puts the writes for another slot of a Cluster in request.outbox.
+local function note_done(done, request, progress)
+  local far_writes, skipped, next_done = {}, {}, 1
+  for at, item in ipairs(request.items) do
+    if done[next_done] == item then
+      next_done = next_done + 1
+      for _, write in ipairs(item.far_writes or {}) do
+        far_writes[#far_writes + 1] = write
+      end
+    else
+      skipped[#skipped + 1] = at - 1
+    end
+  end
+  progress.skipped = #skipped > 0 and skipped or nil
+  if #far_writes > 0 then
+    local stage = {ticket = progress.stamp, writes = far_writes, changed = progress.changed + #done}
+    redis.call('RPUSH', request.outbox, cmsgpack.pack(stage))
+    progress.staged, progress.ticket = (progress.staged or 0) + 1, progress.stamp
+  end
+end

@@ -1,0 +1,93 @@
+"""The length to which an application trims a queue. What is added beyond it pushes messages out unread."""
+
+import time
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from queues.broker.client import Client
+from queues.broker.readers.streams import order, read_groups
+from queues.broker.replies import pairs
+from queues.model.queue import Kind, Queue, State
+from queues.model.sample import Calls
+from queues.store import Store
+
+REMEMBERED = 7 * 86400
+"""Seconds for which a cap that has been seen still counts. The application may have raised it since."""
+_BLOCKED_WORKERS = 50
+"""Redis may count a blocking pop long before its message comes, so a few messages can leave with no pop."""
+
+
+class StreamInfo(NamedTuple):
+    length: int = 0
+    first: tuple[int, ...] | None = None
+    last: str = "0-0"
+    removed: int | None = None
+    """How many entries have been trimmed or deleted. Redis counts them from version 7."""
+    deleted: tuple[int, ...] = (0, 0)
+    """The highest id that XDEL has removed. A trim does not change it."""
+
+    def holds_all_after(self, id: tuple[int, ...]) -> bool:
+        return self.removed == 0 or (self.first is not None and self.first <= id and self.deleted <= id)
+
+
+def stream_info(client: Client, key: bytes) -> StreamInfo:
+    (reply,) = client.each([("XINFO", "STREAM", key)])
+    if not isinstance(reply, list):
+        return StreamInfo()
+    info = pairs(reply)
+    length, first, added = info[b"length"], info[b"first-entry"], info.get(b"entries-added")
+    return StreamInfo(
+        length,
+        order(first[0]) if first else None,
+        info[b"last-generated-id"].decode(),
+        None if added is None else added - length,
+        order(info.get(b"max-deleted-entry-id", b"0-0")),
+    )
+
+
+@dataclass(frozen=True)
+class SeenCap:
+    length: int
+    at: float
+
+
+def lower_cap(seen: SeenCap | None, length: int | None) -> SeenCap | None:
+    """A requeue lengthens a queue until the application next trims it, so the lower figure holds."""
+    now = time.time()
+    if seen and now - seen.at < REMEMBERED and (length is None or seen.length <= length):
+        return seen
+    return SeenCap(length, now) if length else None
+
+
+def shown_cap(client: Client, store: Store, queue: Queue) -> int | None:
+    """The cap that a hand-made queue shows now, by itself or to the sampler."""
+    sample = store.samples.latest(client.id)
+    reading = sample.by_id.get(queue.id) if sample else None
+    if reading and reading.trend and reading.trend.capped:
+        return reading.counts.get(State.DONE, reading.backlog) or None
+    home = queue.bins[queue.home][0]
+    return _length_if_trimmed(client, home.key) if home.kind is Kind.STREAM else None
+
+
+def _length_if_trimmed(client: Client, key: bytes) -> int | None:
+    info = stream_info(client, key)
+    if not info.removed or info.first is None:
+        return None
+    if info.deleted == (0, 0):
+        return info.length
+    # Workers that delete what they have done leave only entries that are unread or pending.
+    groups = read_groups(client, key)
+    keeps_done = bool(groups) and (groups[0].lag or 0) + groups[0].pending < info.length
+    return info.length if keeps_done and info.deleted < info.first <= order(groups[0].delivered) else None
+
+
+def fell_by_trimming(left: int, before: Calls | None, after: Calls | None) -> bool:
+    """Whether so many messages left a list while the whole server ran LTRIM, and far fewer pops."""
+    if not (before and after and after.trims > before.trims):
+        return False
+    return left - (after.pops - before.pops) > max(_BLOCKED_WORKERS, left / 2)
+
+
+def room_below(cap: int) -> int:
+    """How many may wait while qdeck adds more. The other half is left to the application's own messages."""
+    return max(1, cap // 2)

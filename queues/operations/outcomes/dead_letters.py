@@ -1,0 +1,43 @@
+"""Reading the dead letters that have arrived since the last look."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from queues.broker.readers.spans import Span
+from queues.browse.selection import Selection
+from queues.browse.tracing import fingerprints_of, selected_among
+from queues.model.message import Entry
+from queues.operations.outcomes.ledger import Death, Ledger
+
+MOST_READ = 20_000
+
+
+class NewestDead:
+    """The dead letters at one moment. Their newest can be read afterwards, whatever arrives meanwhile."""
+
+    def __init__(self, selection: Selection) -> None:
+        self._selection = selection
+        self._spans: Sequence[Span | None] = selection.spans()
+        self.length = sum(span.count for span in self._spans if span)
+
+    def deaths(self, ledger: Ledger, count: int, expected: Callable[[], Selection]) -> list[Death]:
+        """The newest `count` of each key. Where the order is only assumed, those at the likelier end."""
+        deaths, filtered = [], expected()
+        for part, bin in enumerate(self._selection.bins):
+            ends = [self._read(part, count, backward) for backward in (True, False)[: 1 + bin.head_assumed]]
+            named = [(entries, fingerprints_of(self._selection, part, entries)) for entries in ends]
+            entries, fingerprints = max(named, key=lambda each: ledger.count_matches(each[1]))
+            kept = set(filtered.keeps(part, entries)) if filtered.filter and entries else range(len(entries))
+            deaths += [Death(each, at in kept) for at, each in enumerate(fingerprints)]
+        return deaths
+
+    def identities(self, count: int) -> Collection[str]:
+        return {
+            identity
+            for part, bin in enumerate(self._selection.bins)
+            for backward in (True, False)[: 1 + bin.head_assumed]
+            for identity in self._selection.identities(part, self._read(part, count, backward))
+        }
+
+    def _read(self, part: int, count: int, backward: bool) -> list[Entry]:
+        pages = selected_among(self._selection, part, self._spans[part], min(count, MOST_READ), backward)
+        return [entry for page in pages for entry in page]

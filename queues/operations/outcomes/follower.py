@@ -1,0 +1,39 @@
+"""Noting which messages an operation moves, so that they can be recognised later."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from queues.broker.progress import Progress
+from queues.model.outcome import Fingerprint, Outcome
+from queues.store.followed import FollowedBatch, FollowedRecords
+
+
+class Follower:
+    """A batch is noted before it runs, and corrected from its receipt. So the record outlasts any crash."""
+
+    def __init__(self, records: FollowedRecords, operation_id: str) -> None:
+        self._records, self._id = records, operation_id
+        self._last: FollowedBatch | None = None
+        self._knows_last = False
+
+    def reset(self) -> None:
+        self._knows_last = False
+
+    def expect(self, progress: Progress, fingerprints: Sequence[Fingerprint], marker: str = "") -> None:
+        outcomes = Outcome.WAITING * len(fingerprints)
+        self._last = FollowedBatch(self._id, progress.changed, fingerprints, outcomes, marker=marker)
+        self._records.add(self._last)
+        self._knows_last = True
+
+    def settle(self, progress: Progress) -> None:
+        """Drops those of the last batch that did not move. Call it before the next batch, and at the end."""
+        if not self._knows_last and progress.changed:
+            self._last = next(self._records.batches(self._id, progress.changed, newest_first=True), None)
+            self._knows_last = True
+        last = self._last
+        if last and last.first < progress.changed < last.end:
+            skipped = set(progress.skipped)
+            moved = [each for at, each in enumerate(last.fingerprints) if at not in skipped]
+            moved = moved[: progress.changed - last.first]
+            self._last = replace(last, fingerprints=moved, outcomes=last.outcomes[: len(moved)])
+            self._records.add(self._last)

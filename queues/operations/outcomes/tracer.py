@@ -1,0 +1,274 @@
+"""One look at a queue, which brings the outcomes of all its recent requeues up to date.
+
+Any worker may look: the leader's upkeep, a policy, or an operation between two batches. A look counts only
+if no other has been stored since it began, so each new dead letter is counted once.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from queues import codec
+from queues.broker.keys import own_key
+from queues.broker.progress import Progress
+from queues.browse.selection import NO_FILTER, Selection
+from queues.catalog.catalog import Catalog
+from queues.errors import Conflict
+from queues.layouts import is_hand_made
+from queues.model.outcome import Outcome, Outcomes
+from queues.model.queue import Kind, Queue, State
+from queues.model.sample import Calls
+from queues.monitor.own_moves import effects
+from queues.monitor.vitals import read_calls
+from queues.operations.caps import SeenCap, fell_by_trimming, lower_cap, shown_cap
+from queues.operations.outcomes.dead_letters import NewestDead
+from queues.operations.outcomes.ledger import Ledger
+from queues.operations.outcomes.whereabouts import Whereabouts
+from queues.operations.plan import Plan
+from queues.store import Store
+from queues.store.followed import FollowedBatch
+from queues.store.operations import Moves, Requeue, Status
+
+WATCHED_FOR = 900
+"""Seconds for which a message may still come back dead, after it was last seen in its queue."""
+LONGEST_TRACE = 86400
+"""A policy waits for its messages however long they take, so this does not hold for its batches."""
+MOST_TRACED = 50_000
+"""Of a queue's followed messages, a look considers the newest so many."""
+OLDER = 100
+"""How many older dead letters a look reads too, since others may remove some as new ones arrive."""
+_CLOCKS_DIFFER = 5
+
+
+@dataclass(frozen=True)
+class TraceCursor:
+    """A queue as the last look found it."""
+
+    at: float = 0
+    dead: int = 0
+    changed: dict[str, int] = field(default_factory=dict)
+    """How far each recent operation had got, so that its moves are not taken for the application's."""
+    waiting: int | None = None
+    """The length of a hand-made list."""
+    calls: Calls | None = None
+    cap: SeenCap | None = None
+    read_in_batches: bool = False
+    """Workers take from the list by LTRIM, so a trim shows no cap."""
+
+
+def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
+    if not is_hand_made(queue.layout):
+        return None
+    client = catalog.clients[queue.server]
+    cursor = codec.load(TraceCursor, store.followed.cursor(client.id, queue.id).body)
+    cap = lower_cap(cursor.cap, shown_cap(client, store, queue))
+    return cap.length if cap else None
+
+
+class Tracer:
+    """Make one for each look."""
+
+    def __init__(self, catalog: Catalog, store: Store, queue: Queue) -> None:
+        self._catalog, self._store, self._queue = catalog, store, queue
+        self._client, self._whereabouts = catalog.clients[queue.server], Whereabouts(catalog, queue)
+        self._version, body = store.followed.cursor(self._client.id, queue.id)
+        self._last, self._now = codec.load(TraceCursor, body), time.time()
+        self._requeues = {each.id: each for each in store.operations.traced(self._client.id, queue.id)}
+        since = self._last.at if self._requeues and self._version else self._now
+        self._moves = [
+            each
+            for each in store.operations.moves(self._client.id, since - _CLOCKS_DIFFER)
+            if queue.id in (each.queue_id, each.target_id)
+        ]
+        self._changed = self._read_changed()
+        self._cursor, self._located, self._unmatched = self._last, True, 0
+        self._new_cap: int | None = None
+        self._cut_short = False
+        """A running operation has yet to note which messages of its last batch stayed behind."""
+
+    def look(
+        self, *, again: Collection[str] = (), unique: Collection[str] = (), older: int = OLDER
+    ) -> dict[str, Outcomes] | None:
+        """By operation id. None if an operation moved messages meanwhile, so that the look proves nothing.
+
+        The operations in `again` are looked for in the queue even if their messages have left it. The
+        identities in `unique` are known to have no copies, so they are dead again wherever they are found.
+        """
+        if again or any(map(self._is_in_the_queue, self._requeues.values())):
+            self._located = self._whereabouts.locate(self._ledger, self._ledger.to_locate(again))
+        if not self._read_lengths(unique, older):
+            return None
+        held = self._whereabouts.count_held() if again and is_hand_made(self._queue.layout) else 0
+        return {id: self._outcomes(each, held if id in again else 0) for id, each in self._requeues.items()}
+
+    def update(
+        self, *, again: Collection[str] = (), unique: Collection[str] = (), older: int = OLDER
+    ) -> bool:
+        """Looks, and stores what it finds. Tells whether that is now stored."""
+        outcomes = self.look(again=again, unique=unique, older=older)
+        return outcomes is not None and self._save(outcomes)
+
+    def begin(self, operation_id: str) -> None:
+        """Before a requeue's first batch, so that no earlier dead letter is taken for one of its messages."""
+        with suppress(Conflict):
+            self.update()
+        held = self._whereabouts.count_held() if is_hand_made(self._queue.layout) else 0
+        traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
+        self._store.operations.update(operation_id, tracing=True, traced=traced)
+
+    def _is_in_the_queue(self, requeue: Requeue) -> bool:
+        outcomes, changed = requeue.outcomes, self._changed.get(requeue.id, requeue.changed)
+        is_new = changed != self._last.changed.get(requeue.id, changed if outcomes.total else 0)
+        return bool(outcomes.waiting or outcomes.held or is_new)
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        batches, room = list[FollowedBatch](), MOST_TRACED
+        for requeue in reversed(self._requeues.values()):
+            changed = self._changed.get(requeue.id, requeue.changed)
+            for batch in self._store.followed.batches(requeue.id, changed, newest_first=True):
+                self._cut_short |= batch.end > changed and requeue.running
+                batches.append(batch)
+                if (room := room - len(batch.outcomes)) <= 0:
+                    return Ledger(batches[::-1])
+        return Ledger(batches[::-1])
+
+    def _read_changed(self) -> dict[str, int]:
+        """The store runs a little behind an operation that is at work, so its receipt is read."""
+        changed = {each.id: each.changed for each in self._moves}
+        for each in self._moves:
+            bins = self._queue.bins.get(State(each.state))
+            if each.status == Status.RUNNING and each.queue_id == self._queue.id and bins:
+                receipt = self._client.call("GET", own_key(bins[0].key, each.id, "receipt"))
+                changed[each.id] = codec.load(Progress, receipt).changed if receipt else each.changed
+        return changed
+
+    def _read_lengths(self, unique: Collection[str], older: int) -> bool:
+        dead = NewestDead(self._whereabouts.select(State.DEAD)) if State.DEAD in self._queue.bins else None
+        cursor = self._with_cap(replace(self._last, at=self._now, changed=self._changed))
+        self._cursor = replace(cursor, dead=dead.length if dead else 0)
+        if not (self._requeues and self._version):
+            return True
+        if self._read_changed() != self._changed:
+            return False
+        if dead:
+            self._match(dead, unique, older)
+        return not self._cut_short
+
+    def _match(self, dead: NewestDead, unique: Collection[str], older: int) -> None:
+        added, removed = self._own_moves(State.DEAD)
+        arrived = max(0, dead.length - self._last.dead - added + removed)
+        if arrived and is_hand_made(self._queue.layout) and (places := self._ledger.to_locate(())):
+            # One that has died since it was located may have changed, and is then told only by its absence.
+            self._whereabouts.locate(self._ledger, places)
+        if arrived:
+            # What qdeck has added may stand among them.
+            deaths = dead.deaths(self._ledger, arrived + added, self._expected)
+            self._unmatched = self._ledger.match_deaths(deaths, arrived, is_hand_made(self._queue.layout))
+        by_id = not is_hand_made(self._queue.layout) and self._whereabouts.select(State.DEAD).layout.by_id
+        if unique or by_id:
+            found = dead.identities(arrived + older)
+            self._ledger.match_older(found if by_id else set(found).intersection(unique))
+
+    def _expected(self) -> Selection:
+        plan = self._store.operations.get(next(reversed(self._requeues))).plan
+        filter = codec.load(Plan, plan).expected if plan else NO_FILTER
+        return Selection(self._client, self._queue, State.DEAD, self._catalog.mask, filter)
+
+    def _own_moves(self, state: State) -> tuple[int, int]:
+        """How many messages qdeck has added to a state since the last look, and how many it has removed."""
+        counts = Counter[bool]()
+        for each in self._moves:
+            for adds in _directions(each, self._queue.id, state):
+                counts[adds] += self._changed[each.id] - self._last.changed.get(each.id, 0)
+        return counts[True], counts[False]
+
+    def _with_cap(self, cursor: TraceCursor) -> TraceCursor:
+        """A list shows its cap only as it is trimmed, and a requeue may be the first to fill it."""
+        queue, last = self._queue, self._last
+        if not is_hand_made(queue.layout):
+            return cursor
+        cursor = replace(cursor, cap=lower_cap(cursor.cap, shown_cap(self._client, self._store, queue)))
+        if queue.bins[queue.home][0].kind is not Kind.LIST:
+            return cursor
+        if self._requeues and not any(map(self._is_in_the_queue, self._requeues.values())):
+            return replace(cursor, waiting=self._whereabouts.select(queue.home).length(), calls=None)
+        length, calls = self._whereabouts.select(queue.home).length(), read_calls(self._client)
+        cursor = replace(cursor, waiting=length, calls=calls)
+        added, removed = self._own_moves(queue.home)
+        left = (last.waiting or 0) + added - removed - length
+        if not (self._requeues and fell_by_trimming(left, last.calls, calls)):
+            return cursor
+        if last.read_in_batches or (last.cap and not added and (last.waiting or 0) <= last.cap.length):
+            # A cap would not have been trimmed again from below.
+            return replace(cursor, cap=None, read_in_batches=True)
+        self._new_cap = length or None
+        return replace(cursor, cap=lower_cap(cursor.cap, self._new_cap))
+
+    @cached_property
+    def _changed_batches(self) -> list[FollowedBatch]:
+        return list(self._ledger.changed_batches()) if "_ledger" in vars(self) else []
+
+    def _outcomes(self, requeue: Requeue, held: int) -> Outcomes:
+        before, changed = requeue.outcomes, self._changed.get(requeue.id, requeue.changed)
+        fresh = {
+            each.first: each.outcomes for each in self._changed_batches if each.operation_id == requeue.id
+        }
+        outcomes = before
+        if fresh or changed != before.total:
+            letters = self._store.followed.outcomes(requeue.id, changed) | fresh
+            outcomes = before.counted("".join(text[: changed - first] for first, text in letters.items()))
+        if self._is_in_the_queue(requeue):
+            outcomes = replace(outcomes, located=self._located, cap=self._new_cap or outcomes.cap)
+        if requeue.id == next(reversed(self._requeues)):
+            outcomes = replace(outcomes, unmatched=outcomes.unmatched + self._unmatched)
+        maybe_held = min(self._taken_without_id(requeue.id), held - outcomes.held_before) if held else 0
+        cap = None if self._cursor.read_in_batches else outcomes.cap
+        return self._timed(before, replace(outcomes, maybe_held=max(0, maybe_held), cap=cap))
+
+    def _taken_without_id(self, operation_id: str) -> int:
+        ledger = self._ledger
+        sent = zip(ledger.batch_at, ledger.fingerprints, ledger.outcomes, strict=True)
+        return sum(
+            batch.operation_id == operation_id and outcome == Outcome.TAKEN and not fingerprint.has_id
+            for batch, fingerprint, outcome in sent
+        )
+
+    def _timed(self, before: Outcomes, now: Outcomes) -> Outcomes:
+        """A failure is timed up to the previous look, so that time without looks does not count."""
+        left_at = None if now.waiting or not now.total else now.left_at or self._now
+        if now.waiting or now.held or before.waiting or before.held or not before.total:
+            now = replace(now, busy_at=self._now)
+        if left_at and now.dead + now.maybe_dead > before.dead + before.maybe_dead:
+            now = replace(now, failure_time=max(0, self._last.at - left_at))
+        return replace(now, left_at=left_at)
+
+    def _save(self, outcomes: Mapping[str, Outcomes]) -> bool:
+        store, batches = self._store, self._changed_batches
+        with store.database.together():
+            place = (self._client.id, self._queue.id)
+            if not store.followed.save_cursor(*place, self._version, codec.dump(self._cursor)):
+                return False
+            for batch in batches:
+                store.followed.save_outcomes(batch)
+            for id, each in outcomes.items():
+                self._save_outcomes(self._requeues[id], each)
+        return True
+
+    def _save_outcomes(self, requeue: Requeue, outcomes: Outcomes) -> None:
+        quiet = self._now - outcomes.busy_at > WATCHED_FOR or outcomes.dead == outcomes.total
+        too_old = not requeue.policy_id and self._now - requeue.started_at > LONGEST_TRACE
+        ended = not requeue.running and (quiet or too_old)
+        if outcomes != requeue.outcomes or ended:
+            values = {"followed": outcomes.total, "returned": outcomes.dead, "tracing": not ended}
+            self._store.operations.update(requeue.id, traced=codec.dump(outcomes), **values)
+        if not requeue.running and not requeue._replace(outcomes=outcomes).unaccounted:
+            self._store.operations.give_up_undo(requeue.id)
+
+
+def _directions(moves: Moves, queue_id: str, state: State) -> Iterable[bool]:
+    """True where an operation adds to a state of a queue, and False where it removes."""
+    return (adds for id, its_state, adds in effects(moves) if (id, its_state) == (queue_id, state))

@@ -1,0 +1,57 @@
+"""Planning the undo of requeues: what still waits, and if asked what was taken, is dead again."""
+
+from collections.abc import Sequence
+
+from queues import codec
+from queues.catalog.catalog import Catalog
+from queues.errors import Conflict
+from queues.layouts import is_hand_made
+from queues.model.outcome import Outcomes
+from queues.model.queue import State
+from queues.operations.copies import Copy
+from queues.operations.outcomes.tracer import Tracer
+from queues.operations.plan import UNDO, Plan, Strategy, Target
+from queues.store import Store
+from queues.store.operations import Requeue
+
+_LOOKS = 3
+
+
+def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool) -> Plan:
+    """`ids` are requeues of one queue, oldest first. The total is 0 if nothing is left to restore."""
+    queue = codec.load(Plan, store.operations.get(ids[-1]).plan).queue
+    client, current = catalog.clients[queue.server], catalog.with_id(queue.id)
+    looks = (Tracer(catalog, store, current).look(again=ids) for _ in range(_LOOKS))
+    latest = next((each for each in looks if each is not None), {})
+    copies = client.all([("EXISTS", Copy(queue.bins[State.DEAD], id).bin.key) for id in ids])
+    kept = [id for id, exists in zip(ids, copies, strict=True) if exists]
+    if not kept:
+        raise Conflict("Nothing is left to restore: Redis no longer holds that operation's copy.")
+    counts = {
+        each.id: _restorable(each, latest.get(each.id, each.outcomes), taken, is_hand_made(queue.layout))
+        for each in store.operations.requeues(kept)
+    }
+    partly_known = any(
+        not (outcomes := latest.get(each.id, each.outcomes)).located or outcomes.total < each.changed
+        for each in store.operations.requeues(kept)
+    )
+    return Plan(
+        UNDO,
+        queue,
+        State.DEAD,
+        sum(counts.values()),
+        strategy=Strategy.RECALL,
+        target=Target(queue, State.DEAD),
+        recalls=tuple(id for id in reversed(ids) if counts.get(id)),
+        restores_taken=taken,
+        total_is_bound=partly_known,
+    )
+
+
+def _restorable(requeue: Requeue, outcomes: Outcomes, taken: bool, takes_back: bool) -> int:
+    """Those that were not followed may be anywhere."""
+    unfollowed = max(0, requeue.changed - outcomes.total)
+    waiting = outcomes.waiting if takes_back else 0
+    if taken:
+        return max(0, waiting + outcomes.taken + unfollowed - requeue.restored)
+    return max(0, min(waiting + unfollowed, requeue.changed - requeue.restored))

@@ -1,0 +1,143 @@
+"""Which messages of a requeue's copy its undo may make dead letters again."""
+
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from queues import codec
+from queues.broker.readers.bins import reader
+from queues.browse.selection import Selection
+from queues.browse.tracing import fingerprints_in
+from queues.catalog.catalog import Catalog
+from queues.layouts import is_hand_made
+from queues.model.message import Entry
+from queues.model.outcome import Outcome
+from queues.model.queue import State
+from queues.operations.copies import Copied, Copy, body_digest
+from queues.operations.manifest import Manifest
+from queues.operations.outcomes.whereabouts import LOOKED_AT, Whereabouts
+from queues.operations.plan import Plan
+from queues.store import Store
+from queues.store.followed import FollowedBatch
+from queues.store.operations import Operation
+
+_ACCOUNTED = (Outcome.DEAD, Outcome.FINISHED, Outcome.HELD)
+_STEP = 1000
+
+
+@dataclass
+class Restorable:
+    """By `body_digest`."""
+
+    missing: Manifest = field(default_factory=Manifest)
+    """Those that are not known to be held, dead again, finished or restored."""
+    waiting: Manifest = field(default_factory=Manifest)
+    """Of those, the ones that have not been seen to leave the queue. An equal message there is another's."""
+    may_wait: int = 0
+    places: dict[str, tuple[int, str | None]] = field(default_factory=dict)
+    """The part and score of each that may wait, unless the dead letters are one list."""
+
+    def remove(self, name: str) -> None:
+        self.may_wait -= bool(self.waiting.count(name))
+        self.missing.add(name, -1)
+        self.waiting.add(name, -1)
+
+
+class _Counts:
+    """A multiset of identities that is used up."""
+
+    def __init__(self) -> None:
+        self._manifest, self.total = Manifest(), 0
+
+    def add(self, identity: str) -> None:
+        self._manifest.add(identity[1:], 1)
+        self.total += 1
+
+    def take(self, identity: str) -> bool:
+        if not (self.total and self._manifest.count(identity[1:])):
+            return False
+        self._manifest.add(identity[1:], -1)
+        self.total -= 1
+        return True
+
+
+def restored_by_undos(store: Store, undos: Mapping[str, int]) -> Iterator[FollowedBatch]:
+    """`undos` says how many messages each has changed."""
+    for id, changed in undos.items():
+        for batch in store.followed.batches(id, changed):
+            yield replace(batch, fingerprints=batch.fingerprints[: changed - batch.first])
+
+
+def read_restorable(
+    catalog: Catalog, store: Store, id: str, undone: Iterable[FollowedBatch]
+) -> Generator[None, None, Restorable]:
+    """It yields after each page."""
+    operation = store.operations.get(id)
+    plan = codec.load(Plan, operation.plan)
+    accounted, departed = yield from _read_outcomes(catalog, store, operation, plan)
+    dead, copy = Selection.of(catalog, plan.queue, State.DEAD), Copy(plan.bins, id)
+    source, restorable = reader(dead.client, copy.bin), Restorable()
+    span = source.open()
+    while span:
+        page = source.read(span)
+        for part, run in groupby(map(copy.unpack, page.values), lambda each: each.part):
+            copied = list(run)
+            identities = _identities(dead, part, copied) if accounted.total or departed.total else None
+            for at, each in enumerate(copied):
+                if identities and accounted.take(identities[at]):
+                    continue
+                name = body_digest(plan.bins[part], each.value)
+                restorable.missing.add(name, 1)
+                if not (identities and departed.take(identities[at])):
+                    restorable.waiting.add(name, 1)
+                    restorable.may_wait += 1
+                    if not copy.bare:
+                        restorable.places[name] = (part, each.score)
+        span = page.rest(len(page.values), 0)
+        yield
+    for batch in undone:
+        for fingerprint in batch.fingerprints:
+            restorable.remove(fingerprint.identity)
+        yield
+    return restorable
+
+
+def _read_outcomes(
+    catalog: Catalog, store: Store, operation: Operation, plan: Plan
+) -> Generator[None, None, tuple[_Counts, _Counts]]:
+    """The identities that are accounted for, and of the others those that have left the queue."""
+    accounted, departed, known, followed = _Counts(), _Counts(), _Counts(), 0
+    # A framework's job that waits cannot be taken back.
+    settled = _ACCOUNTED if is_hand_made(plan.queue.layout) else (*_ACCOUNTED, Outcome.WAITING)
+    for batch in store.followed.batches(operation.id, operation.changed):
+        for fingerprint, outcome in zip(batch.fingerprints, batch.outcomes, strict=True):
+            followed += 1
+            if outcome in settled:
+                accounted.add(fingerprint.identity)
+                known.add(fingerprint.identity)
+            elif outcome != Outcome.WAITING:
+                departed.add(fingerprint.identity)
+        yield
+    if operation.tracing and followed >= operation.changed:
+        return accounted, departed
+    for at, identity in enumerate(_found_since(catalog, operation, plan, followed < operation.changed)):
+        if not known.take(identity):
+            accounted.add(identity)
+        if not at % _STEP:
+            yield
+    return accounted, departed
+
+
+def _found_since(catalog: Catalog, operation: Operation, plan: Plan, unfollowed: bool) -> Iterator[str]:
+    """What is held or has died unseen by any look. Long after, only an id shows which message it is."""
+    whereabouts = Whereabouts(catalog, catalog.with_id(plan.queue.id))
+    dead = Selection.of(catalog, catalog.with_id(plan.queue.id), State.DEAD)
+    left_behind = max(0, plan.dead_before - operation.changed) + (operation.restored or 0)
+    most = dead.length() - left_behind
+    found = [fingerprints_in(each, LOOKED_AT) for each in whereabouts.held()]
+    for fingerprints in (*found, fingerprints_in(dead, most, backward=True)):
+        yield from (each.identity for each in fingerprints if unfollowed or each.has_id)
+
+
+def _identities(dead: Selection, part: int, copied: list[Copied]) -> list[str]:
+    return dead.identities(part, [Entry(each.value, 0, 1, each.score) for each in copied])

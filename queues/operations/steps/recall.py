@@ -1,0 +1,169 @@
+"""Undoes requeues: takes back what still waits and, if asked, restores from the copy what was taken."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from queues.broker.batches import Removal, picks_per_batch
+from queues.broker.progress import Progress
+from queues.broker.readers.bins import reader
+from queues.broker.readers.spans import fit_in_budget
+from queues.broker.readers.streams import Item
+from queues.layouts import is_hand_made
+from queues.layouts.base import Intent
+from queues.layouts.capabilities import Moves
+from queues.layouts.shared.enqueue import add_member, push
+from queues.model.change import Change
+from queues.model.message import Entry
+from queues.model.outcome import Fingerprint
+from queues.model.queue import Kind, State
+from queues.operations.copies import Copied, Copy, body_digest
+from queues.operations.outcomes.follower import Follower
+from queues.operations.outcomes.tracer import Tracer
+from queues.operations.restorable import Restorable, read_restorable, restored_by_undos
+from queues.operations.steps.base import Execution, Steps
+from queues.store.followed import FollowedBatch
+
+_LOST_PLACES = 20
+
+
+class RecallSteps(Steps):
+    """`leg` is the number of the requeue. Each restored message is noted, so a new start repeats none."""
+
+    def __init__(self, execution: Execution) -> None:
+        super().__init__(execution)
+        self._store, self._home = execution.store, self.plan.source
+        self._follower = Follower(self._store.followed, execution.operation.id)
+        self._progress = Progress()
+        self._work: Iterator[None] | None = None
+
+    def reset(self) -> None:
+        self._follower.reset()
+        self._work = None
+
+    def next(self, progress: Progress) -> Progress:
+        self._follower.settle(progress)
+        if progress.changed >= self.plan.total or progress.leg >= len(self.plan.recalls):
+            finished = self._finished(progress)
+            return replace(finished, gone=0) if self.plan.total_is_bound else finished
+        if not progress.batch:
+            # An empty batch comes first, so that an evicted receipt is never taken for "not begun".
+            return self.batches.add(progress, self._home, []) or progress
+        self._progress, work, self._work = progress, self._work, None
+        work = work or self._undo(self.plan.recalls[progress.leg])
+        for _ in work:
+            self._work = work
+            return self._progress
+        return replace(self._progress, leg=progress.leg + 1)
+
+    def wind_up(self, progress: Progress) -> Progress | None:
+        self._follower.settle(progress)
+        counts = Counter[str]()
+        for batch in self._restored(progress):
+            counts[batch.marker] += len(batch.fingerprints)
+        for id in self.plan.recalls:
+            self._store.operations.update(id, restored=counts[id])
+        return None
+
+    def _restored(self, progress: Progress) -> Iterator[FollowedBatch]:
+        since = min(each.started_at for each in self._store.operations.requeues(self.plan.recalls))
+        undos = self._store.operations.undos(self.plan.queue.id, since)
+        return restored_by_undos(self._store, undos | {self.execution.operation.id: progress.changed})
+
+    def _undo(self, id: str) -> Iterator[None]:
+        """It yields after each bounded step."""
+        catalog, queue = self.execution.catalog, self.plan.queue
+        if not self._progress.changed:
+            Tracer(catalog, self._store, catalog.with_id(queue.id)).update(again=self.plan.recalls)
+        undone = (each for each in self._restored(self._progress) if each.marker == id)
+        restorable = yield from read_restorable(catalog, self._store, id, undone)
+        if restorable.may_wait and is_hand_made(queue.layout):
+            yield from self._take_back(id, restorable)
+        if self.plan.restores_taken:
+            yield from self._restore_taken(id, restorable)
+
+    def _take_back(self, id: str, restorable: Restorable) -> Iterator[None]:
+        """Newest first to the front of the dead letters, which keeps their order. A stream has no front."""
+        source, backward = self.layout.reader(self.client, self.plan.queue, self._home), not self._to_a_stream
+        span, lost = source.open(), 0
+        while span and restorable.may_wait and self._room:
+            page = source.read(span, backward=backward)
+            picks = restorable.waiting.select([body_digest(self._home, value) for value in page.values])
+            entries = [page.entry(at) for at in picks[: self._room]]
+            if entries:
+                entries = entries[: min(self.layout.batch, picks_per_batch(self._home, entries[0]))]
+                entries = entries[: fit_in_budget(len(each.value) for each in entries)]
+            before = self._progress.changed
+            if entries and not self._move_back(id, restorable, entries):
+                yield
+                continue
+            visited = picks[len(entries)] if len(entries) < len(picks) else len(page.values)
+            span = page.rest(visited, self._progress.changed - before)
+            if page.lost and not span and (lost := lost + 1) <= _LOST_PLACES:
+                span = source.open()
+            yield
+
+    def _move_back(self, id: str, restorable: Restorable, entries: Sequence[Entry]) -> bool:
+        names = [body_digest(self._home, each.value) for each in entries]
+        self._follower.expect(self._progress, list(map(Fingerprint, names)), id)
+        changes = self._changes_back(restorable, entries, names)
+        after = self.batches.apply(self._progress, Removal(self._home), entries, changes)
+        if after is None:
+            return False
+        for at, name in enumerate(names):
+            if at not in after.skipped:
+                restorable.remove(name)
+        # One that a worker took first is counted with the others at the end.
+        self._progress = replace(after, gone=0)
+        return True
+
+    def _changes_back(
+        self, restorable: Restorable, entries: Sequence[Entry], names: Sequence[str]
+    ) -> list[Change]:
+        if self._to_a_stream:
+            assert isinstance(self.layout, Moves)
+            queue = self.plan.queue
+            intent = Intent(self.client, queue, State.WAITING, self._home, target=self.plan.bins[0])
+            return self.layout.move(intent, entries)
+        places = (restorable.places.get(name, (0, None)) for name in names)
+        return [
+            self._as_dead(Copied(part, entry.value, score))
+            for entry, (part, score) in zip(entries, places, strict=True)
+        ]
+
+    def _restore_taken(self, id: str, restorable: Restorable) -> Iterator[None]:
+        copy = Copy(self.plan.bins, id)
+        source = reader(self.client, copy.bin)
+        span = source.open()
+        while span and self._room:
+            page = source.read(span, self.layout.batch, backward=self._from_the_end(id))
+            copied = list(map(copy.unpack, page.values))
+            names = [body_digest(self.plan.bins[each.part], each.value) for each in copied]
+            if picks := restorable.missing.select(names)[: self._room]:
+                self._follower.expect(self._progress, [Fingerprint(names[at]) for at in picks], id)
+                changes = [self._as_dead(copied[at]) for at in picks]
+                self._progress = self.batches.add(self._progress, self._home, changes) or self._progress
+                for at in picks:
+                    restorable.remove(names[at])
+            span = page.rest(len(page.values), 0)
+            yield
+
+    def _from_the_end(self, id: str) -> bool:
+        """The copy of a requeue to the front has the newest first."""
+        return bool(self._store.operations.get(id).front) == self._to_a_stream
+
+    def _as_dead(self, copied: Copied) -> Change:
+        bin = self.plan.bins[copied.part]
+        if bin.kind is Kind.STREAM:
+            return Change((("XADD", bin.key, "*", *Item.of(copied.value).fields),))
+        if bin.kind is Kind.ZSET:
+            return add_member(bin, copied.value, copied.score or "0")
+        return Change((push(bin, copied.value, front=True),))
+
+    @property
+    def _to_a_stream(self) -> bool:
+        return self.plan.bins[0].kind is Kind.STREAM
+
+    @property
+    def _room(self) -> int:
+        return self.plan.total - self._progress.changed

@@ -1,0 +1,34 @@
+"""What keeps a retry policy from sending, or from trusting a round."""
+
+from queues.model.queue import State
+from queues.model.sample import Reading
+from queues.operations.order import OF_A_QUEUE, Action
+from queues.store import Store
+
+LONG_BACKLOG = 10_000
+
+
+def reason_to_hold(reading: Reading) -> str | None:
+    if reading.paused:
+        return "The queue is paused."
+    if is_trimmed(reading):
+        return "The queue is at its cap, so what is requeued could be trimmed away."
+    if (reading.backlog or 0) > LONG_BACKLOG:
+        return f"Over {LONG_BACKLOG:,} messages are waiting, and workers need to take those first."
+    return None
+
+
+def is_trimmed(reading: Reading) -> bool:
+    return bool(reading.trend and reading.trend.capped and reading.backlog)
+
+
+def was_disturbed(store: Store, server_id: str, queue_id: str, since: float, policy_id: str) -> bool:
+    """Whether an operation of somebody else's may have taken a round's messages, waiting or dead again."""
+    return any(
+        each.policy_id != policy_id
+        and each.queue_id == queue_id
+        and (each.changed or each.running)
+        and each.action not in (*OF_A_QUEUE, Action.ADD, Action.CLAIM)
+        and (each.action != Action.REQUEUE or each.state == State.DEAD)
+        for each in store.operations.changed_since(server_id, since, queue_id)
+    )

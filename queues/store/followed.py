@@ -1,0 +1,126 @@
+"""The messages that operations have moved, in the order of moving, and what became of each."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+
+from queues.model.outcome import Fingerprint
+from queues.store.database import Database
+from queues.store.tables import followed_batches, operations, trace_cursors
+
+_ROWS_AT_ONCE = 100
+
+
+@dataclass(frozen=True)
+class FollowedBatch:
+    """It is stored before its batch runs, so it counts only as far as its operation's `changed`."""
+
+    operation_id: str
+    first: int
+    """How many messages the operation had moved before it."""
+    fingerprints: Sequence[Fingerprint]
+    outcomes: str
+    """One Outcome for each."""
+    renamed: dict[int, str] = field(default_factory=dict)
+    """By index: the identity of the dead letter that a message came back as, if it was another."""
+    marker: str = ""
+    """Of a requeue to a stream: the stream's last id before the batch. Of an undo: the requeue's id."""
+
+    @property
+    def end(self) -> int:
+        return self.first + len(self.outcomes)
+
+
+class StoredCursor(NamedTuple):
+    version: int = 0
+    """0 until it is first saved."""
+    body: str = "{}"
+
+
+class FollowedRecords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, batch: FollowedBatch) -> None:
+        """It replaces those from its place on, which never ran or which Redis has gone back on."""
+        table, names = followed_batches, (":".join(filter(None, each)) for each in batch.fingerprints)
+        row = {
+            "operation_id": batch.operation_id,
+            "first": batch.first,
+            "size": len(batch.outcomes),
+            "fingerprints": " ".join(names),
+            "marker": batch.marker,
+        }
+        with self._database.transaction() as connection:
+            connection.execute(table.delete().where(*_of(batch.operation_id), table.c.first >= batch.first))
+            connection.execute(table.insert(), row | _results(batch))
+
+    def save_outcomes(self, batch: FollowedBatch) -> None:
+        table = followed_batches
+        same = (*_of(batch.operation_id), table.c.first == batch.first, table.c.size == len(batch.outcomes))
+        self._database.change(table.update().where(*same).values(_results(batch)))
+
+    def batches(self, operation_id: str, end: int, *, newest_first: bool = False) -> Iterator[FollowedBatch]:
+        """Those that begin among an operation's first `end` messages."""
+        first, low, high = followed_batches.c.first, 0, end
+        query = followed_batches.select().where(*_of(operation_id)).limit(_ROWS_AT_ONCE)
+        query = query.order_by(first.desc() if newest_first else first)
+        while rows := self._database.rows(query.where(first >= low, first < high)):
+            yield from map(_batch, rows)
+            if len(rows) < _ROWS_AT_ONCE:
+                return
+            low, high = (low, rows[-1].first) if newest_first else (rows[-1].first + 1, high)
+
+    def fingerprints(self, operation_id: str, end: int) -> list[Fingerprint]:
+        batches = self.batches(operation_id, end)
+        return [each for batch in batches for each in batch.fingerprints[: end - batch.first]]
+
+    def outcomes(self, operation_id: str, end: int, start: int = 0) -> dict[int, str]:
+        """By `first`, the outcomes of the batches that hold the messages from `start` to `end`."""
+        table = followed_batches
+        query = sql.select(table.c.first, table.c.outcomes).order_by(table.c.first)
+        within = (*_of(operation_id), table.c.first < end, table.c.first + table.c.size > start)
+        return {
+            row.first: row.outcomes[: end - row.first] for row in self._database.rows(query.where(*within))
+        }
+
+    def cursor(self, server_id: str, queue_id: str) -> StoredCursor:
+        query = sql.select(trace_cursors.c.version, trace_cursors.c.body).where(*_at(server_id, queue_id))
+        return next((StoredCursor(*row) for row in self._database.rows(query)), StoredCursor())
+
+    def save_cursor(self, server_id: str, queue_id: str, version: int, body: str) -> bool:
+        """False if another worker has saved it since `version` was read."""
+        values = {"server_id": server_id, "queue_id": queue_id, "version": version + 1, "body": body}
+        write: sql.Insert | sql.Update
+        if version:
+            unchanged = trace_cursors.c.version == version
+            write = trace_cursors.update().where(*_at(server_id, queue_id), unchanged).values(values)
+        else:
+            write = self._database.insert(trace_cursors).values(values).on_conflict_do_nothing()
+        return bool(self._database.rows(write.returning(trace_cursors.c.version)))
+
+    def sweep(self) -> None:
+        """Drops the batches of operations whose plans have been pruned."""
+        kept = sql.select(operations.c.id).where(operations.c.plan != "")
+        self._database.change(followed_batches.delete().where(followed_batches.c.operation_id.not_in(kept)))
+
+
+def _of(operation_id: str) -> Collection[sql.ColumnElement[bool]]:
+    return [followed_batches.c.operation_id == operation_id]
+
+
+def _at(server_id: str, queue_id: str) -> Collection[sql.ColumnElement[bool]]:
+    return [trace_cursors.c.server_id == server_id, trace_cursors.c.queue_id == queue_id]
+
+
+def _results(batch: FollowedBatch) -> dict[str, str]:
+    return {"outcomes": batch.outcomes, "renamed": json.dumps(batch.renamed)}
+
+
+def _batch(row: Any) -> FollowedBatch:
+    fingerprints = [Fingerprint(*each.split(":")) for each in row.fingerprints.split()]
+    renamed = {int(at): identity for at, identity in json.loads(row.renamed).items()}
+    return FollowedBatch(row.operation_id, row.first, fingerprints, row.outcomes, renamed, row.marker)

@@ -1,0 +1,73 @@
+"""What became of each requeued message, and which policy sent it."""
+
+import json
+
+from alembic import op
+from sqlalchemy import BigInteger, Boolean, Column, Text, text
+
+from queues.model.keys import digest
+
+revision = "0010"
+down_revision = "0009"
+
+
+def upgrade() -> None:
+    op.add_column("operations", Column("policy_id", Text))
+    op.add_column("operations", Column("tracing", Boolean))
+    op.add_column("operations", Column("traced", Text))
+    op.add_column("operations", Column("restored", BigInteger))
+    op.drop_column("operations", "by_id")
+    op.create_index("ix_operations_policy_id", "operations", ["policy_id"])
+    op.create_index("ix_operations_tracing", "operations", ["tracing"])
+    # The old rows only served to count returns for 15 minutes. Their counts stay with the operations.
+    op.drop_table("followed")
+    op.create_table(
+        "followed_batches",
+        Column("operation_id", Text, primary_key=True),
+        Column("first", BigInteger, primary_key=True),
+        Column("size", BigInteger, nullable=False),
+        Column("fingerprints", Text, nullable=False),
+        Column("outcomes", Text, nullable=False),
+        Column("renamed", Text, nullable=False),
+        Column("marker", Text, nullable=False),
+    )
+    op.create_table(
+        "trace_cursors",
+        Column("server_id", Text, primary_key=True),
+        Column("queue_id", Text, primary_key=True),
+        Column("version", BigInteger, nullable=False),
+        Column("body", Text, nullable=False),
+    )
+    op.drop_column("attempts", "awaited")
+    _convert_batches()
+
+
+def _convert_batches() -> None:
+    """A run no longer keeps a batch that has ended, and counts a batch's attempts only as it ends."""
+    connection = op.get_bind()
+    for run in connection.execute(text("SELECT * FROM policy_runs")).mappings().all():
+        state = json.loads(run["body"])
+        if not (batch := state.pop("batch", None)):
+            continue
+        if not batch.get("ended"):
+            state["batch"] = batch | {"copies": dict.fromkeys(batch["identities"], 1)}
+            _uncount(run["server_id"], run["queue_id"], batch)
+        connection.execute(
+            text(
+                "UPDATE policy_runs SET body = :body"
+                " WHERE server_id = :server_id AND policy_id = :policy_id AND queue_id = :queue_id"
+            ),
+            {**run, "body": json.dumps(state)},
+        )
+
+
+def _uncount(server_id: str, queue_id: str, batch: dict[str, list[str]]) -> None:
+    """A ref names the state of its message, by which the attempts are kept."""
+    scope = digest(f"{server_id} {queue_id} {batch['refs'][0].split('~')[1]}".encode())
+    op.get_bind().execute(
+        text(
+            "UPDATE attempts SET attempts = attempts - 1"
+            " WHERE scope = :scope AND identity = :identity AND attempts > 0 AND copies_left = 0"
+        ),
+        [{"scope": scope, "identity": identity} for identity in batch["identities"]],
+    )

@@ -1,0 +1,124 @@
+"""Queues that their producers trim."""
+
+from collections import Counter
+
+import pytest
+
+from queues.errors import Conflict
+from queues.operations import wording
+from queues.operations.order import Order
+from tests.support.operations import act, finished, numbered, start, traced, undo
+from tests.support.processes import eventually
+
+ALL = Order(action="requeue", queue="mail", all=True)
+
+
+def read_all(r):
+    """As a worker, it acknowledges what it is given."""
+    entries = [entry for _, read in r.xreadgroup("workers", "w1", {"mail": ">"}) for entry in read]
+    if entries:
+        r.xack("mail", "workers", *(id for id, _ in entries))
+    return [fields[b"n"] for _, fields in entries]
+
+
+def add(r, key, names, **cap):
+    pipeline = r.pipeline()
+    for name in names:
+        pipeline.xadd(key, {"n": name}, **cap)
+    pipeline.execute()
+
+
+@pytest.fixture
+def capped_stream(r, open_deck):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    add(r, "mail", numbered(1500, "old"), maxlen=1000)
+    read_all(r)
+    add(r, "mail:dead", numbered(4000))
+    deck = open_deck("")
+    deck.monitor.look_now()
+    return deck
+
+
+def test_a_requeue_into_a_trimmed_stream_loses_neither_its_own_entries_nor_live_ones(r, capped_stream):
+    assert "about 1,000 messages" in wording.below_cap(capped_stream.operations.preview(ALL))
+    running, ran, live = start(capped_stream, "requeue", all=True), [], []
+
+    def produce_and_work():
+        ended = not capped_stream.store.operations.get(running.id).running
+        live.append(b"live%d" % len(live))
+        add(r, "mail", live[-1:], maxlen=1000)
+        ran.extend(read_all(r))
+        return ended
+
+    eventually(produce_and_work, 90)
+    assert (finished(capped_stream, running).status, Counter(ran)) == ("done", Counter(numbered(4000) + live))
+
+
+def test_the_cap_is_remembered_while_a_requeue_has_made_the_stream_longer(r, capped_stream):
+    for _ in range(3):
+        act(capped_stream, "requeue", all=True, limit=500)
+        read_all(r)
+    assert (r.xlen("mail"), capped_stream.operations.preview(ALL).cap) == (2500, 1000)
+
+
+def test_with_no_worker_it_waits_below_the_cap_and_says_why(r, capped_stream):
+    running = start(capped_stream, "requeue", all=True)
+    eventually(
+        lambda: "trimmed to about 1,000" in (capped_stream.store.operations.get(running.id).note or "")
+    )
+    capped_stream.operations.cancel(running.id, "tester")
+    assert finished(capped_stream, running).changed == 500
+
+
+def test_a_trimmed_stream_with_no_group_takes_only_what_fits(r, capped_stream):
+    r.xgroup_destroy("mail", "workers")
+    with pytest.raises(Conflict, match="at most 500 at a time"):
+        capped_stream.operations.preview(ALL)
+    assert act(capped_stream, "requeue", all=True, limit=500).changed == 500
+
+
+def test_a_stream_whose_workers_delete_what_they_have_done_has_no_cap(r, open_deck):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    add(r, "mail", numbered(50, "old"))
+    read_all(r)
+    r.xdel("mail", *(id for id, _ in r.xrange("mail")))
+    add(r, "mail", numbered(20, "live"))
+    add(r, "mail:dead", numbered(300))
+    deck = open_deck("")
+    deck.monitor.look_now()
+    assert act(deck, "requeue", all=True).changed == 300
+
+
+def test_what_a_list_loses_to_an_unknown_cap_can_be_restored_and_the_next_requeue_stays_below(r, deck):
+    r.lpush("mail:dead", *numbered(3000))
+    done = act(deck, "requeue", all=True)
+    r.pipeline().lpush("mail", "live").ltrim("mail", 0, 999).execute()
+    assert wording.returns(traced(deck, done)).endswith(
+        "999 waiting, 2,001 taken with no record of a finish. "
+        "The queue was trimmed to about 1,000 meanwhile, so some left it without being run."
+    )
+    assert undo(deck, done, taken=True).changed == 3000
+    running, ran, ended = start(deck, "requeue", all=True), [], False
+    while not ended:
+        ended = not deck.operations.wait(running.id, 0.02).running
+        r.ltrim("mail", 0, 999)
+        ran += r.rpop("mail", 1000) or []
+    assert Counter(ran) == Counter([b"live", *numbered(3000)])
+
+
+def test_workers_that_take_a_list_by_ltrim_show_no_cap(r, deck):
+    r.lpush("mail:dead", *numbered(3000))
+    done = act(deck, "requeue", all=True)
+    for _ in range(2):
+        r.ltrim("mail", 0, -501)
+        traced(deck, done)
+    assert (traced(deck, done).outcomes.cap, deck.operations.preview(ALL).cap) == (None, None)
+
+
+def test_a_move_into_a_capped_queue_stays_below_the_cap_too(r, capped_stream):
+    r.xgroup_create("other", "workers", mkstream=True)
+    add(r, "other", numbered(2000, "moved"))
+    capped_stream.monitor.look_now()
+    running = start(capped_stream, "move", queue="other", state="waiting", target="mail", all=True)
+    eventually(lambda: "trimmed to about" in (capped_stream.store.operations.get(running.id).note or ""))
+    assert len(read_all(r)) == 500
