@@ -52,9 +52,10 @@ def recover(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     client, queue = intent.client, intent.queue
     names = [hold.worker or "" for hold in holds_of(client, queue, [entry.value for entry in entries])]
     jobs = [entry._replace(value=job_id(queue, intent.source, entry.value)) for entry in entries]
+    alive_now = are_alive(client, queue.prefix, names)
     outliving, changes = may_outlive(client, queue, [job.value for job in jobs]), []
     for entry, job, name, alive, outlives, change in zip(
-        entries, jobs, names, are_alive(client, queue, names), outliving, enqueue(intent, jobs), strict=True
+        entries, jobs, names, alive_now, outliving, enqueue(intent, jobs), strict=True
     ):
         id, execution = job.value, entry.value[len(job.value) + 1 :]
         same = Guard(("HGET", key_of(queue, b"job", id), "worker_name"), key_bytes(name), CHANGED)

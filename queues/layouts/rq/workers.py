@@ -86,7 +86,7 @@ def list_workers(client: Client, queue: Queue) -> list[Worker]:
     }
     names = sorted(processes.keys() | {hold.worker for hold in holds if hold.worker})
     workers = []
-    for name, alive in zip(names, are_alive(client, queue, names), strict=True):
+    for name, alive in zip(names, are_alive(client, queue.prefix, names), strict=True):
         beat, details = None, ""
         if each := processes.get(name):
             beat = moment(key_text(each.last_heartbeat), assume_utc=True)
@@ -105,12 +105,12 @@ def holds_of(client: Client, queue: Queue, values: Sequence[bytes]) -> list[Hold
     ]
 
 
-def are_alive(client: Client, queue: Queue, names: Sequence[str]) -> list[bool | None]:
+def are_alive(client: Client, prefix: bytes, names: Sequence[str]) -> list[bool | None]:
     """A worker has gone only once both its signs of life have. Until then it is in doubt, which is None."""
-    hashes = client.all([("HMGET", key_of(queue, b"worker", key_bytes(name)), *_BEAT) for name in names])
+    hashes = client.all([("HMGET", b"%b:worker:%b" % (prefix, key_bytes(name)), *_BEAT) for name in names])
     return [
         None if beat and not death and not listens else listens
-        for listens, (beat, death) in zip(are_listening(client, queue.prefix, names), hashes, strict=True)
+        for listens, (beat, death) in zip(are_listening(client, prefix, names), hashes, strict=True)
     ]
 
 
