@@ -6,15 +6,17 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import redis
 import requests
 
 from benchmarks.deployments import Deployment
 from benchmarks.traffic import JobTraffic, Traffic
+from benchmarks.worker_traffic import LINES, RANKED, WorkerTraffic
 from queues.store import Store
 from queues.store.operations import Operation
 from tests.support.processes import Dashboard, eventually
@@ -35,7 +37,11 @@ CONFIG = "".join(
     f'[[queue]]\nname = "{name}"\ndead = "{name}:dead"\n{more}\n'
     for kind, more in KINDS.items()
     for name in (each.format(kind=kind) for each in NAMES)
-)
+) + "".join(line.config for line in (*LINES, RANKED))
+
+
+class Flowing(Protocol):
+    def flowing(self) -> AbstractContextManager[None]: ...
 
 
 class Rig:
@@ -48,21 +54,27 @@ class Rig:
         chance: random.Random,
     ) -> None:
         self.counts: Counter[str] = Counter()
-        self._servers, self._jobs, self._random = servers, jobs, chance
+        self.servers, self._jobs, self._random = servers, jobs, chance
         # So that qdeck has seen each kind, and need not find it while a round is under way.
         samples = [self._traffic(kind, name, 0) for kind in (*KINDS, *jobs) for name in NAMES]
         for each in samples:
             each.produce("waiting", 1)
             each.produce("dead", 1)
-        self._dashboard = Dashboard(
-            folder / "qdeck", servers.url, 'exclude = ["*:sink"]\n' + servers.config + CONFIG
+        self.dashboard = Dashboard(
+            folder / "qdeck",
+            servers.url,
+            'exclude = ["*:sink", "*:ran", "*:live", "*:early", "*:late", "*:sent"]\n'
+            + servers.config
+            + CONFIG,
         )
-        cleanup.callback(self._dashboard.kill)
-        self._store = Store(folder / "qdeck" / "data", None)
-        cleanup.callback(self._store.database.engine.dispose)
+        cleanup.callback(self.dashboard.kill)
+        self.store = Store(folder / "qdeck" / "data", None)
+        cleanup.callback(self.store.database.engine.dispose)
         eventually(lambda: self._layouts() == {"plain", "stream", *jobs})
         for each in samples:
             each.clear()
+        for line in (*LINES, RANKED):
+            self._introduce(WorkerTraffic(servers, line, 0, equal=False))
 
     def round(self, number: int, fault: str) -> None:
         choose = self._random.choice
@@ -72,7 +84,7 @@ class Rig:
         state = choose(["dead", "waiting"]) if undoes and traffic.kind == "list" else "dead"
         victim = traffic.keys[state if undoes else choose(["dead", "waiting"])]
         in_undo = undoes and fault != "overlapping operations" and choose([False, True])
-        self._servers.prepare(fault, victim)
+        self.servers.prepare(fault, victim)
         traffic.produce(state, BACKLOG)
         place = {
             "queue": traffic.queue,
@@ -84,7 +96,7 @@ class Rig:
             if imported
             else ("/operations", {"json": order | place | {"state": state}})
         )
-        first = self._operate(traffic, request, None if in_undo else fault, victim)
+        first = self.operate(traffic, request, None if in_undo else fault, victim)
         changed = sum(each.changed for each in first)
         self._audit(
             traffic,
@@ -93,10 +105,12 @@ class Rig:
             removed=changed * undoes,
             moved=0 if undoes or imported else changed,
         )
+        for each in () if undoes or imported else first:
+            self.dashboard.post(f"/api/v1/operations/{each.id}/free")
         for original in first if undoes else ():
-            while self._store.operations.get(original.id).undoable:
+            while self.store.operations.get(original.id).undoable:
                 before = self._restored(first)
-                undo = self._operate(
+                undo = self.operate(
                     traffic, (f"/operations/{original.id}/undo", {}), fault if in_undo else None, victim
                 )
                 self._audit(traffic, undo, [], removed=changed - self._restored(first), moved=0)
@@ -117,27 +131,38 @@ class Rig:
 
     def stranded(self) -> int:
         """qdeck's keys that still hold messages, although everything has been undone."""
-        own = [key for node in self._servers.primaries for key in node.client.scan_iter("qdeck:*", 1000)]
+        own = [key for node in self.servers.primaries for key in node.client.scan_iter("qdeck:*", 1000)]
         return sum(key.endswith((b":outbox", b":turn", b":trash", b":records")) for key in own)
+
+    def _introduce(self, traffic: WorkerTraffic) -> None:
+        """A key's type is learnt as an action is planned."""
+        traffic.produce("waiting", 1, "live")
+        traffic.produce("dead", 1, "sent")
+        answer = self.dashboard.post(
+            "/api/v1/operations", action="delete", queue=traffic.line.name, state="dead", all=True, undo=False
+        )
+        assert answer.ok, answer.text
+        eventually(lambda: not self._running())
+        traffic.clear()
 
     def _traffic(self, kind: str, name: str, number: int) -> Traffic:
         if kind in self._jobs:
-            return JobTraffic(self._servers, kind, self._jobs[kind])
-        return Traffic(self._servers, kind, name.format(kind=kind), number)
+            return JobTraffic(self.servers, kind, self._jobs[kind])
+        return Traffic(self.servers, kind, name.format(kind=kind), number)
 
     def _layouts(self) -> set[str]:
-        return {each["layout"] for each in self._dashboard.get("/api/v1/queues").json()["queues"]}
+        return {each["layout"] for each in self.dashboard.get("/api/v1/queues").json()["queues"]}
 
     def _restored(self, originals: list[Operation]) -> int:
         return sum(
-            undo.changed for each in originals for undo in self._store.operations.recent(9, undoes=each.id)
+            undo.changed for each in originals for undo in self.store.operations.recent(9, undoes=each.id)
         )
 
-    def _operate(
-        self, traffic: Traffic, request: tuple[str, dict], fault: str | None, key: str
+    def operate(
+        self, traffic: Flowing, request: tuple[str, dict], fault: str | None, key: str
     ) -> list[Operation]:
         """Runs a request under traffic, and returns its operations as they stand once all is quiet."""
-        self._servers.secure()
+        self.servers.secure()
         began, copies = time.time(), 2 if fault == "overlapping operations" else 1
         with traffic.flowing(), ThreadPoolExecutor(copies) as pool:
             asked = [
@@ -148,7 +173,7 @@ class Rig:
                 time.sleep(0.001)
             if fault:
                 time.sleep(self._random.uniform(0, 0.03))
-                with self._strike(fault, key):
+                with self.strike(fault, key):
                     # It was running before the fault, so if it still is, the fault fell inside it.
                     self.counts[fault] += self._running() >= copies
             for each in asked:
@@ -156,10 +181,10 @@ class Rig:
             try:
                 eventually(lambda: not self._running(), 120)
             except AssertionError as error:
-                error.add_note(f"{fault}: {self._store.operations.recent(2, status='running')}")
+                error.add_note(f"{fault}: {self.store.operations.recent(2, status='running')}")
                 raise
-        eventually(self._settled, 120)
-        operations = [each for each in self._store.operations.recent(9) if each.started_at >= began]
+        eventually(self.is_settled, 120)
+        operations = [each for each in self.store.operations.recent(9) if each.started_at >= began]
         self.counts.update(operations=len(operations), changed=sum(each.changed for each in operations))
         self.counts["ended as failed"] += sum(each.status != "done" for each in operations)
         return operations
@@ -168,22 +193,22 @@ class Rig:
         """As a careful client does, it sends the same request until there is an answer."""
         if "json" in arguments:
             arguments = {"json": arguments["json"] | {"key": f"{began}/{copy}"}}
-        elif self._store.operations.recent(1) and self._store.operations.recent(1)[0].started_at >= began:
+        elif self.store.operations.recent(1) and self.store.operations.recent(1)[0].started_at >= began:
             return True
         with suppress(requests.RequestException):
-            answer = self._dashboard.http.post(f"{self._dashboard.url}/api/v1{path}", timeout=90, **arguments)
+            answer = self.dashboard.http.post(f"{self.dashboard.url}/api/v1{path}", timeout=90, **arguments)
             assert answer.ok or answer.status_code in (409, 502, 503), answer.text
             return answer.ok or "Nothing is left" in answer.text
 
     def _running(self) -> int:
-        return len(self._store.operations.recent(2, status="running"))
+        return len(self.store.operations.recent(2, status="running"))
 
-    def _settled(self) -> bool | None:
+    def is_settled(self) -> bool | None:
         """Whether qdeck has compared its recent operations with the processes that are running now."""
         with suppress(redis.RedisError):
-            running = {None, "", *(node.client.info("server")["run_id"] for node in self._servers.primaries)}
-            recent = self._store.operations.recent(3)
-            return self._servers.healthy() and all(
+            running = {None, "", *(node.client.info("server")["run_id"] for node in self.servers.primaries)}
+            recent = self.store.operations.recent(3)
+            return self.servers.healthy() and all(
                 each.run_id in running and not each.unsettled for each in recent
             )
 
@@ -208,15 +233,15 @@ class Rig:
         self.counts["below keep"] += trims_dead and dead.total() < KEEP
 
     @contextmanager
-    def _strike(self, fault: str, key: str) -> Iterator[None]:
+    def strike(self, fault: str, key: str) -> Iterator[None]:
         if fault == "overlapping operations":
             yield
         elif fault == "kill -9":
-            self._dashboard.kill()
+            self.dashboard.kill()
             yield
-            self._dashboard.start()
+            self.dashboard.start()
         else:
-            with self._servers.strike(fault, key):
+            with self.servers.strike(fault, key):
                 yield
 
 

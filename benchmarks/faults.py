@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from functools import partial
+from itertools import cycle
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from benchmarks.deployments import BehindSentinel, Clustered, Deployment, Single
 from benchmarks.fault_rig import Rig
 from benchmarks.report import Figure, Section
 from benchmarks.rig import own_redis
+from benchmarks.worker_rounds import arrivals_round, requeue_round
 from tests.support.processes import RedisServer
 
 SEED = 1
@@ -40,19 +42,26 @@ SCHEDULE: Schedule = {
     },
 }
 """Rounds of each fault. Those that take seconds to recover from have fewer."""
-FAILURES = ("lost", "doubled", "false done", "wrong count", "below keep", "stranded")
+WITH_WORKERS = {"by hand": 20, "by a policy": 5, "beside arrivals": 15}
+"""Further rounds on each deployment. They take its faults in turn."""
+FAILURES = ("lost", "doubled", "later arrivals taken", "false done", "wrong count", "below keep", "stranded")
 
 
 def run() -> Iterator[Section]:
     began = time.monotonic()
     rivals.install()
     counts = fault_run(
-        SCHEDULE, {"rq": _dumps(rivals.RQ_DASHBOARD.fail), "bullmq": _dumps(rivals.BULL_BOARD.fail)}
+        SCHEDULE,
+        WITH_WORKERS,
+        {"rq": _dumps(rivals.RQ_DASHBOARD.fail), "bullmq": _dumps(rivals.BULL_BOARD.fail)},
     )
     totals = ("rounds", "operations", "messages", "changed", "ended as failed", "dropped by Redis")
+    totals += ("rounds with a worker", "rounds with a policy", "restored", "later arrivals")
+    totals += ("pushed out by a cap not yet seen",)
     figures = [Figure(name, counts[name], "") for name in totals]
     figures += [Figure(name, counts[name], "", at_most=0) for name in FAILURES]
     rounds = sum(map(Counter, SCHEDULE.values()), Counter())
+    rounds.update(fault for each in SCHEDULE.values() for _, fault in _further(each, WITH_WORKERS))
     figures += [
         Figure(f"{name} during an operation", counts[name], "", at_least=1, note=f"of {number}")
         for name, number in rounds.items()
@@ -60,18 +69,23 @@ def run() -> Iterator[Section]:
     yield Section("Fault run", [*figures, Figure("time", time.monotonic() - began, "s")])
 
 
-def fault_run(schedule: Schedule, jobs: dict[str, dict[bytes, bytes]]) -> Counter[str]:
+def fault_run(
+    schedule: Schedule, further: dict[str, int], jobs: dict[str, dict[bytes, bytes]]
+) -> Counter[str]:
     """Totals, and under each fault's name how often it hit a running operation."""
     counts: Counter[str] = Counter()
     # Much of a round is spent waiting for Redis to recover, so the deployments run side by side.
     with ProcessPoolExecutor(len(schedule), get_context("spawn")) as pool:
-        for each in pool.map(partial(_rounds_on, jobs), schedule, schedule.values()):
+        for each in pool.map(partial(_rounds_on, further, jobs), schedule, schedule.values()):
             counts.update(each)
     return counts
 
 
 def _rounds_on(
-    jobs: dict[str, dict[bytes, bytes]], deployment: type[Deployment], rounds: dict[str, int]
+    further: dict[str, int],
+    jobs: dict[str, dict[bytes, bytes]],
+    deployment: type[Deployment],
+    rounds: dict[str, int],
 ) -> Counter[str]:
     chance, faults = random.Random(SEED), list(Counter(rounds).elements())
     chance.shuffle(faults)
@@ -87,8 +101,19 @@ def _rounds_on(
         )
         for number, fault in enumerate(faults):
             rig.round(number, fault)
+        for number, (kind, fault) in enumerate(_further(rounds, further), len(faults)):
+            if kind == "beside arrivals":
+                arrivals_round(rig, number, fault, chance)
+            else:
+                requeue_round(rig, number, fault, chance, by_policy=kind == "by a policy")
         rig.counts.update(stranded=rig.stranded())
         return rig.counts
+
+
+def _further(rounds: dict[str, int], further: dict[str, int]) -> Iterator[tuple[str, str]]:
+    """The kind and the fault of each further round."""
+    faults = cycle(each for each in rounds if each != "overlapping operations")
+    return zip(Counter(further).elements(), faults, strict=False)
 
 
 def _dumps(fail: Callable[[RedisServer, int], None]) -> dict[bytes, bytes]:

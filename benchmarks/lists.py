@@ -56,7 +56,9 @@ def run() -> Iterator[Section]:
 
 
 def _fill(client: redis.Redis, key: str, length: int = LENGTH) -> None:
-    client.unlink("mail", "mail:dead")
+    client.unlink("mail", "mail:dead", *client.scan_iter("qdeck:*:copy"))
+    # Freeing them would slow what is measured next.
+    eventually(lambda: not client.info("memory")["lazyfree_pending_objects"], 60)
     client.copy("seed", key)
     client.ltrim(key, -length, -1)
 
@@ -69,8 +71,8 @@ def _peek(
     return answer.json()["messages"]
 
 
-def _requeue(dashboard: Dashboard, length: int = LENGTH) -> dict:
-    return operate(dashboard, length, action="requeue", queue="mail", state="dead", all=True)
+def _requeue(dashboard: Dashboard, length: int = LENGTH, **more: object) -> dict:
+    return operate(dashboard, length, action="requeue", queue="mail", state="dead", all=True, **more)
 
 
 def _trim(dashboard: Dashboard, drop: str, length: int = LENGTH) -> dict:
@@ -170,16 +172,18 @@ def _speed(client: redis.Redis, dashboard: Dashboard) -> list[Figure]:
         seconds = time.perf_counter() - started
         return client.llen("mail") / seconds
 
-    # The three take turns, so that a busy spell on the machine does not fall on one alone.
-    moves = (lambda: _requeue(dashboard), by_lmove, by_bare_lua)
+    # They take turns, so that a busy spell on the machine does not fall on one alone.
+    moves = (lambda: _requeue(dashboard), lambda: _requeue(dashboard, undo=False), by_lmove, by_bare_lua)
     rounds = [[rate(move) for move in moves] for _ in range(ROUNDS)]
-    ours, lmove, bare = map(median, zip(*rounds, strict=True))
+    ours, no_copy, lmove, bare = map(median, zip(*rounds, strict=True))
     return [
         Figure("qdeck", ours, "/s", note=f"median of {ROUNDS} rounds"),
+        Figure("qdeck with no copy", no_copy, "/s"),
         Figure("redis-py loop of LMOVE", lmove, "/s", note=f"timed on {LMOVE_SAMPLE:,}"),
         Figure("bare Lua loop", bare, "/s", note="1,000 a batch"),
         Figure("speed against the LMOVE loop", ours / lmove, "×", at_least=10),
-        Figure("time against the bare Lua loop", bare / ours, "×", at_most=2),
+        Figure("time against the bare Lua loop", bare / ours, "×", at_most=3),
+        Figure("the same with no copy", bare / no_copy, "×", at_most=2),
     ]
 
 

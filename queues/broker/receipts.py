@@ -21,6 +21,8 @@ SEEK_BUDGET = 5_000_000
 """List elements that one batch may seek past. Redis skips them a node at a time, so this is cheap."""
 RECEIPT_TTL = 600
 """Seconds that a receipt outlives its operation. A batch may be on its way, or Redis may go back."""
+REVIEWED_FOR = RECEIPT_TTL - 60
+"""Seconds for which an operation that has ended is compared with its receipt after a restart."""
 
 
 class Receipt:

@@ -13,6 +13,8 @@ from queues.store import Store
 
 REMEMBERED = 7 * 86400
 """Seconds for which a cap that has been seen still counts. The application may have raised it since."""
+_NODE = 100
+"""By default `MAXLEN ~` removes entries so many at a time."""
 _BLOCKED_WORKERS = 50
 """Redis may count a blocking pop long before its message comes, so a few messages can leave with no pop."""
 
@@ -77,8 +79,11 @@ def _length_if_trimmed(client: Client, key: bytes) -> int | None:
         return info.length
     # Workers that delete what they have done leave only entries that are unread or pending.
     groups = read_groups(client, key)
-    keeps_done = bool(groups) and (groups[0].lag or 0) + groups[0].pending < info.length
-    return info.length if keeps_done and info.deleted < info.first <= order(groups[0].delivered) else None
+    keeps_done = (
+        bool(groups) and info.first <= order(groups[0].delivered) and 2 * groups[0].pending < info.length
+    )
+    # Redis has one count for deletions and trims. A few deletions alone show no cap.
+    return info.length if keeps_done and (info.deleted < info.first or info.removed >= _NODE) else None
 
 
 def fell_by_trimming(left: int, before: Calls | None, after: Calls | None) -> bool:

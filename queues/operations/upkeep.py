@@ -6,7 +6,7 @@ from math import inf
 from queues import codec
 from queues.broker.client import Client
 from queues.broker.keys import own_key
-from queues.broker.receipts import RECEIPT_TTL
+from queues.broker.receipts import REVIEWED_FOR
 from queues.broker.replies import info_fields
 from queues.broker.turns import TurnHolder, turn_key
 from queues.catalog.catalog import Catalog
@@ -54,7 +54,7 @@ class Upkeep:
 
     def review(self, client: Client) -> None:
         """After a restart or a failover, recent operations are settled again from their receipts."""
-        recent = self._records.run_ids(client.id, time.time() - RECEIPT_TTL + 60)
+        recent = self._records.run_ids(client.id, time.time() - REVIEWED_FOR)
         if not recent:
             return
         nodes = {node.get("run_id"): node for node in map(info_fields, client.everywhere("INFO"))}

@@ -6,8 +6,10 @@ import pytest
 
 from queues.errors import Conflict, CopyTooLarge, Invalid
 from queues.operations.order import Order
+from queues.operations.outcomes import tracer
 from queues.operations.steps import tracing
 from tests.support.operations import MAIL, act, finished, numbered, traced, undo
+from tests.support.processes import eventually
 from tests.support.workers import job
 
 BODIES = {"ids": [job(at) for at in range(1, 11)], "bytes": numbered(10), "equal": [b"a", b"b"] * 5}
@@ -70,11 +72,13 @@ def test_an_undo_that_would_change_nothing_is_refused_and_names_the_way_on(r, de
         undo(deck, act(deck, "delete", state="waiting", all=True), taken=True)
 
 
-def test_the_copy_is_given_up_once_all_are_dead_again_and_none_is_kept_if_refused(r, deck):
+def test_the_copy_is_given_up_once_all_are_dead_again_and_none_is_kept_if_refused(r, deck, monkeypatch):
     r.lpush("mail:dead", *numbered(3))
     done = act(deck, "requeue", all=True)
     assert done.undoable and r.ttl(copies(r)[0]) > 3600
     r.lpush("mail:dead", *r.rpop("mail", 3))
+    assert traced(deck, done).undoable
+    monkeypatch.setattr(tracer, "WATCHED_FOR", 0)
     traced(deck, done)
     assert (traced(deck, done).undoable, copies(r)) == (False, [])
     assert (act(deck, "requeue", all=True, undo=False).undoable, copies(r), r.llen("mail")) == (False, [], 3)
@@ -136,3 +140,22 @@ def test_a_copy_that_does_not_fit_is_refused_before_the_confirmation(r, open_dec
         deck.operations.preview(Order(action="requeue", queue="mail", all=True))
     assert act(deck, "requeue", all=True, limit=100).undoable
     assert act(deck, "requeue", all=True, undo=False).changed == 2900
+
+
+@pytest.mark.parametrize("bodies", BODIES.values(), ids=BODIES)
+def test_deaths_that_redis_has_gone_back_on_no_longer_count(server, r, deck, bodies):
+    r.lpush("mail:dead", *bodies)
+    done = act(deck, "requeue", all=True)
+    r.lpush("mail:dead", *r.rpop("mail", 2))
+    r.save()
+    r.lpush("mail:dead", *r.rpop("mail", 4))
+    r.rpop("mail", 2)
+    assert traced(deck, done).returned == 6
+    server.stop()
+    server.start()
+    # This time a worker drops the four that had died, and two others die.
+    r.lpush("mail:dead", r.rpop("mail", 5)[4])
+    r.lpush("mail:dead", r.rpop("mail"))
+    eventually(lambda: traced(deck, done).returned == 4)
+    assert undo(deck, done, taken=True).changed == 6
+    assert (Counter(dead(r)), r.llen("mail")) == (Counter(bodies), 0)

@@ -1,6 +1,7 @@
 """Reading the dead letters that have arrived since the last look."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 
 from queues.broker.readers.spans import Span
 from queues.browse.selection import Selection
@@ -30,13 +31,13 @@ class NewestDead:
             deaths += [Death(each, at in kept) for at, each in enumerate(fingerprints)]
         return deaths
 
-    def identities(self, count: int) -> Collection[str]:
-        return {
+    def identities(self, count: int) -> Counter[str]:
+        return Counter(
             identity
             for part, bin in enumerate(self._selection.bins)
-            for backward in (True, False)[: 1 + bin.head_assumed]
+            for backward in (True, False)[: 1 + (bin.head_assumed and count < self.length)]
             for identity in self._selection.identities(part, self._read(part, count, backward))
-        }
+        )
 
     def _read(self, part: int, count: int, backward: bool) -> list[Entry]:
         pages = selected_among(self._selection, part, self._spans[part], min(count, MOST_READ), backward)

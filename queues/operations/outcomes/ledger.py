@@ -109,6 +109,33 @@ class Ledger:
             if self.outcomes[place] in _MAY_DIE:
                 self.outcomes[place] = Outcome.DEAD
 
+    def reopen(self, present: Counter[str], missing: int) -> int:
+        """After Redis has gone back in time, every message may be waiting again, unless it is still dead.
+
+        `present` are the identities of the dead letters, and there are `missing` fewer than was expected.
+        Returns how many deaths it has taken back.
+        """
+        dead, sent_again, operation = [], Counter[str](), None
+        before = self.outcomes.count(Outcome.DEAD)
+        for at in reversed(range(len(self.outcomes))):
+            if self.batch_at[at].operation_id != operation:
+                # What a later operation sent had been among the dead letters.
+                present, sent_again, operation = (
+                    present + sent_again,
+                    Counter(),
+                    self.batch_at[at].operation_id,
+                )
+            identity = self.fingerprints[at].identity
+            sent_again[identity] += 1
+            if self.outcomes[at] == Outcome.DEAD and present[identity]:
+                present[identity] -= 1
+                dead.append(at)
+            else:
+                self.outcomes[at] = Outcome.WAITING
+        for at in dead[: max(0, missing - before + len(dead))]:
+            self.outcomes[at] = Outcome.WAITING
+        return before - self.outcomes.count(Outcome.DEAD)
+
     def _match_payload(self, death: Death, wanted: dict[str, list[int]], left: set[int]) -> bool:
         """Two messages with different ids may be about the same thing, so there it proves nothing."""
         found = death.fingerprint

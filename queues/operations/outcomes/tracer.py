@@ -12,11 +12,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from queues import codec
+from queues.broker.client import Client
 from queues.broker.keys import own_key
 from queues.broker.progress import Progress
+from queues.broker.receipts import REVIEWED_FOR
+from queues.broker.replies import info_fields
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
-from queues.errors import Conflict
+from queues.errors import Conflict, Refused
 from queues.layouts import is_hand_made
 from queues.model.outcome import Outcome, Outcomes
 from queues.model.queue import Kind, Queue, State
@@ -24,7 +27,7 @@ from queues.model.sample import Calls
 from queues.monitor.own_moves import effects
 from queues.monitor.vitals import read_calls
 from queues.operations.caps import SeenCap, fell_by_trimming, lower_cap, shown_cap
-from queues.operations.outcomes.dead_letters import NewestDead
+from queues.operations.outcomes.dead_letters import MOST_READ, NewestDead
 from queues.operations.outcomes.ledger import Ledger
 from queues.operations.outcomes.whereabouts import Whereabouts
 from queues.operations.plan import Plan
@@ -51,6 +54,8 @@ class TraceCursor:
     dead: int = 0
     changed: dict[str, int] = field(default_factory=dict)
     """How far each recent operation had got, so that its moves are not taken for the application's."""
+    run_ids: tuple[str, ...] = ()
+    """Of the Redis processes. After a restart or a failover, Redis may have gone back in time."""
     waiting: int | None = None
     """The length of a hand-made list."""
     calls: Calls | None = None
@@ -77,7 +82,11 @@ class Tracer:
         self._version, body = store.followed.cursor(self._client.id, queue.id)
         self._last, self._now = codec.load(TraceCursor, body), time.time()
         self._requeues = {each.id: each for each in store.operations.traced(self._client.id, queue.id)}
+        self._run_ids = _run_ids(self._client)
+        self._restarted = bool(self._requeues and self._last.run_ids not in ((), self._run_ids))
         since = self._last.at if self._requeues and self._version else self._now
+        if self._restarted:
+            since = min(since, *(each.started_at for each in self._requeues.values()))
         self._moves = [
             each
             for each in store.operations.moves(self._client.id, since - _CLOCKS_DIFFER)
@@ -97,6 +106,8 @@ class Tracer:
         The operations in `again` are looked for in the queue even if their messages have left it. The
         identities in `unique` are known to have no copies, so they are dead again wherever they are found.
         """
+        if self._restarted and self._awaits_review():
+            return None
         if again or any(map(self._is_in_the_queue, self._requeues.values())):
             self._located = self._whereabouts.locate(self._ledger, self._ledger.to_locate(again))
         if not self._read_lengths(unique, older):
@@ -119,16 +130,23 @@ class Tracer:
         traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
         self._store.operations.update(operation_id, tracing=True, traced=traced)
 
+    def _awaits_review(self) -> bool:
+        """Until the leader has compared the operations with their receipts, their counts may be wrong."""
+        settled = self._store.operations.run_ids(self._client.id, self._now - REVIEWED_FOR)
+        return any(each.unsettled for each in self._moves) or any(
+            settled[id] not in self._run_ids for id in self._requeues if id in settled
+        )
+
     def _is_in_the_queue(self, requeue: Requeue) -> bool:
-        outcomes, changed = requeue.outcomes, self._changed.get(requeue.id, requeue.changed)
-        is_new = changed != self._last.changed.get(requeue.id, changed if outcomes.total else 0)
-        return bool(outcomes.waiting or outcomes.held or is_new)
+        outcomes, changed = requeue.outcomes, self._changed[requeue.id]
+        is_new = changed != self._last.changed.get(requeue.id, 0)
+        return bool(outcomes.waiting or outcomes.held or is_new or self._restarted)
 
     @cached_property
     def _ledger(self) -> Ledger:
         batches, room = list[FollowedBatch](), MOST_TRACED
         for requeue in reversed(self._requeues.values()):
-            changed = self._changed.get(requeue.id, requeue.changed)
+            changed = self._changed[requeue.id]
             for batch in self._store.followed.batches(requeue.id, changed, newest_first=True):
                 self._cut_short |= batch.end > changed and requeue.running
                 batches.append(batch)
@@ -138,7 +156,7 @@ class Tracer:
 
     def _read_changed(self) -> dict[str, int]:
         """The store runs a little behind an operation that is at work, so its receipt is read."""
-        changed = {each.id: each.changed for each in self._moves}
+        changed = {each.id: each.changed for each in (*self._requeues.values(), *self._moves)}
         for each in self._moves:
             bins = self._queue.bins.get(State(each.state))
             if each.status == Status.RUNNING and each.queue_id == self._queue.id and bins:
@@ -148,11 +166,13 @@ class Tracer:
 
     def _read_lengths(self, unique: Collection[str], older: int) -> bool:
         dead = NewestDead(self._whereabouts.select(State.DEAD)) if State.DEAD in self._queue.bins else None
-        cursor = self._with_cap(replace(self._last, at=self._now, changed=self._changed))
+        cursor = self._with_cap(
+            replace(self._last, at=self._now, changed=self._changed, run_ids=self._run_ids)
+        )
         self._cursor = replace(cursor, dead=dead.length if dead else 0)
         if not (self._requeues and self._version):
             return True
-        if self._read_changed() != self._changed:
+        if self._read_changed() != self._changed or _run_ids(self._client) != self._run_ids:
             return False
         if dead:
             self._match(dead, unique, older)
@@ -160,13 +180,17 @@ class Tracer:
 
     def _match(self, dead: NewestDead, unique: Collection[str], older: int) -> None:
         added, removed = self._own_moves(State.DEAD)
-        arrived = max(0, dead.length - self._last.dead - added + removed)
-        if arrived and is_hand_made(self._queue.layout) and (places := self._ledger.to_locate(())):
+        arrived = dead.length - self._last.dead - added + removed
+        if self._restarted:
+            arrived += self._ledger.reopen(dead.identities(MOST_READ), -arrived)
+        arrived = max(0, arrived)
+        may_have_changed = arrived and is_hand_made(self._queue.layout)
+        if (may_have_changed or self._restarted) and (places := self._ledger.to_locate(())):
             # One that has died since it was located may have changed, and is then told only by its absence.
             self._whereabouts.locate(self._ledger, places)
         if arrived:
             # What qdeck has added may stand among them.
-            deaths = dead.deaths(self._ledger, arrived + added, self._expected)
+            deaths = dead.deaths(self._ledger, arrived + max(0, added), self._expected)
             self._unmatched = self._ledger.match_deaths(deaths, arrived, is_hand_made(self._queue.layout))
         by_id = not is_hand_made(self._queue.layout) and self._whereabouts.select(State.DEAD).layout.by_id
         if unique or by_id:
@@ -183,7 +207,9 @@ class Tracer:
         counts = Counter[bool]()
         for each in self._moves:
             for adds in _directions(each, self._queue.id, state):
-                counts[adds] += self._changed[each.id] - self._last.changed.get(each.id, 0)
+                ended_before = (each.ended_at or self._now) < self._last.at - _CLOCKS_DIFFER
+                known = self._last.changed.get(each.id, each.changed if ended_before else 0)
+                counts[adds] += self._changed[each.id] - known
         return counts[True], counts[False]
 
     def _with_cap(self, cursor: TraceCursor) -> TraceCursor:
@@ -200,7 +226,7 @@ class Tracer:
         cursor = replace(cursor, waiting=length, calls=calls)
         added, removed = self._own_moves(queue.home)
         left = (last.waiting or 0) + added - removed - length
-        if not (self._requeues and fell_by_trimming(left, last.calls, calls)):
+        if self._restarted or not (self._requeues and fell_by_trimming(left, last.calls, calls)):
             return cursor
         if last.read_in_batches or (last.cap and not added and (last.waiting or 0) <= last.cap.length):
             # A cap would not have been trimmed again from below.
@@ -213,7 +239,7 @@ class Tracer:
         return list(self._ledger.changed_batches()) if "_ledger" in vars(self) else []
 
     def _outcomes(self, requeue: Requeue, held: int) -> Outcomes:
-        before, changed = requeue.outcomes, self._changed.get(requeue.id, requeue.changed)
+        before, changed = requeue.outcomes, self._changed[requeue.id]
         fresh = {
             each.first: each.outcomes for each in self._changed_batches if each.operation_id == requeue.id
         }
@@ -259,16 +285,24 @@ class Tracer:
         return True
 
     def _save_outcomes(self, requeue: Requeue, outcomes: Outcomes) -> None:
-        quiet = self._now - outcomes.busy_at > WATCHED_FOR or outcomes.dead == outcomes.total
+        quiet = self._now - outcomes.busy_at > WATCHED_FOR
         too_old = not requeue.policy_id and self._now - requeue.started_at > LONGEST_TRACE
         ended = not requeue.running and (quiet or too_old)
         if outcomes != requeue.outcomes or ended:
             values = {"followed": outcomes.total, "returned": outcomes.dead, "tracing": not ended}
             self._store.operations.update(requeue.id, traced=codec.dump(outcomes), **values)
-        if not requeue.running and not requeue._replace(outcomes=outcomes).unaccounted:
+        if ended and not requeue._replace(outcomes=outcomes).unaccounted:
             self._store.operations.give_up_undo(requeue.id)
 
 
 def _directions(moves: Moves, queue_id: str, state: State) -> Iterable[bool]:
     """True where an operation adds to a state of a queue, and False where it removes."""
     return (adds for id, its_state, adds in effects(moves) if (id, its_state) == (queue_id, state))
+
+
+def _run_ids(client: Client) -> tuple[str, ...]:
+    with suppress(Refused):
+        return tuple(
+            sorted(info_fields(each).get("run_id", "") for each in client.everywhere("INFO", "server"))
+        )
+    return ()

@@ -17,7 +17,7 @@ FRESH = 60
 """For so many seconds after a requeue, somebody may be watching its notice, and each turn looks."""
 LONGEST_REST = 30
 DUTY = 20
-"""A look that takes long is followed by a rest so many times as long."""
+"""A look that takes much of the processor's time is followed by a rest so many times as long."""
 _QUICK = 0.25
 
 
@@ -31,13 +31,13 @@ class OutcomeWatch:
         latest = {each.queue_id: each for each in self._store.operations.traced(client.id)}
         before, due = self._due.get(client.id, {}), dict[str, float]()
         for requeue in latest.values():
-            began = time.monotonic()
+            began, effort = time.monotonic(), time.thread_time()
             due[requeue.id] = before.get(requeue.id, began)
             if due[requeue.id] > began:
                 continue
             with logging_failure(f"looking for the messages of operation {requeue.id}"), suppress(Busy):
                 Tracer(self._catalog, self._store, self._queue(requeue.queue_id, requeue.id)).update()
-            took, age = time.monotonic() - began, time.time() - requeue.started_at
+            took, age = time.thread_time() - effort, time.time() - requeue.started_at
             rest = min(max(0, age - FRESH) / 10, LONGEST_REST)
             due[requeue.id] = began + max(rest, DUTY * took if took > _QUICK else 0)
         self._due[client.id] = due
