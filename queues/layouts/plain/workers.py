@@ -20,6 +20,9 @@ from queues.model.sample import Head
 from queues.model.times import unix_time
 from queues.model.worker import Hold, Holding, Worker
 
+READ_WITHIN = 0.05
+"""A sample bears the time of its start, and reads a list about so many seconds later."""
+
 
 def worker_of(bin: Bin) -> str | None:
     found = companions.OF_ONE_WORKER.fullmatch(bin.key)
@@ -48,7 +51,7 @@ def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]) ->
     # A copy that has come since the last sample cannot be told from the old one.
     known = {each for each, count in Counter(digests).items() if count <= seen.copies.get(each, 1)}
     # An equal message may have taken its place since the last sample, so the time after that does not count.
-    unobserved = max(0, time.time() - seen.seen)
+    unobserved = max(0, time.time() - seen.seen - READ_WITHIN)
     since = {each: at + unobserved for each, at in seen.since.items() if each in known}
     return [Hold(name, since.get(each)) for each in digests]
 
