@@ -62,6 +62,8 @@ def test_a_glob_is_muted_beforehand_listed_logged_and_lifted(visit):
     press(page, "Mute the alerts")
     expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("to 30 days")
     page.get_by_label("Mute for").fill("3h")
+    expect(page.locator("#mute-preview")).to_contain_text("No known queue matches <b>ma*.")
+    page.get_by_label("Mute all the same").check()
     press(page, "Mute the alerts")
     for text in ("<b>ma*", "admin", "in 3 h"):
         expect(page.locator("#mutes")).to_contain_text(text)
