@@ -1,8 +1,10 @@
 import json
 
 import pytest
+from rq.suspension import suspend
 
 from queues.errors import Conflict, Forbidden
+from queues.operations.order import Order
 from queues.operations.wording import outcome
 from tests.frameworks.drivers.bull import Bull4
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
@@ -146,3 +148,60 @@ def test_a_resume_that_fails_is_not_tried_again_at_once(r, server, deck):
         deck.operations.end_pauses(deck.catalog.clients["default"])
     assert [each.status for each in deck.store.operations.recent(5, action="resume")] == ["failed"]
     assert deck.operations.pause_end(deck.catalog.find("mail"))
+
+
+def application_pauses(driver):
+    if isinstance(driver, RQDriver):
+        suspend(driver.r)
+    else:
+        driver.call("pause", "mail")
+
+
+@pytest.fixture(params=[Bull4, BullMQ5, BullMQ6, RQDriver])
+def driver(request, server, deck):
+    driver = request.param(server)
+    driver.enqueue("mail", TAGS)
+    reading(deck, "mail")
+    return driver
+
+
+def test_the_applications_pause_gets_no_timer_even_under_a_pause_of_qdecks(driver, deck):
+    application_pauses(driver)
+    for _ in range(2):
+        with pytest.raises(Conflict, match="The application has paused"):
+            act(deck, "pause", all=True, resume_after="1h")
+        act(deck, "pause", all=True)
+    assert reading(deck, "mail").paused
+
+
+def test_a_pause_that_the_application_makes_during_a_timed_one_outlasts_it(r, driver, deck):
+    pause, client = act(deck, "pause", all=True, resume_after="1h"), deck.catalog.clients["default"]
+    deck.operations.end_pauses(client)
+    assert deck.store.operations.get(pause.id).resume_at
+    application_pauses(driver)
+    deck.operations.end_pauses(client)
+    assert deck.store.operations.get(pause.id).resume_at is None
+    assert reading(deck, "mail").paused and r.ttl("rq:suspended") < 0
+
+
+def test_a_pause_of_qdecks_own_can_be_given_an_end(r, driver, deck):
+    act(deck, "pause", all=True)
+    pause = act(deck, "pause", all=True, resume_after="1h")
+    if isinstance(driver, RQDriver):
+        assert r.ttl("rq:suspended") > 0
+    else:
+        deck.store.operations.update(pause.id, resume_at=1)
+        deck.operations.end_pauses(deck.catalog.clients["default"])
+        assert not reading(deck, "mail").paused
+
+
+def test_a_confirmation_from_before_a_timed_pause_is_refused_and_a_new_one_names_it(driver, deck):
+    order = Order(action="pause", queue="mail", all=True)
+    stale = deck.operations.preview(order)
+    timed = act(deck, "pause", all=True, resume_after="1h")
+    with pytest.raises(Conflict, match="since you were asked"):
+        deck.operations.start(order, "late", stale.bounds)
+    assert deck.operations.pause_end(deck.catalog.find("mail")) == timed.resume_at
+    fresh = deck.operations.preview(order)
+    assert fresh.caveats[0].startswith("tester has paused it until ")
+    assert deck.operations.start(order, "late", fresh.bounds).status != "failed"
