@@ -170,6 +170,8 @@ def test_a_failure_of_another_connection_is_left_until_a_job_of_that_is_seen_her
     record_failures(r, 1, connection="reports")
     (own,) = record_failures(r, 1)
     reading(deck, "mail")
+    plan = deck.operations.preview(Order(action="requeue", queue="mail", all=True))
+    assert [("'reports'" in why, number) for why, number in plan.forecast.refused.items()] == [(True, 1)]
     assert act(deck, "requeue", all=True).changed == 1
     assert [json.loads(job)["retry_of"] for job in r.lrange(MAIL, 0, -1)] == [own]
     assert count(deck, "mail", State.DEAD) == 1

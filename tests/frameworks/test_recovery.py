@@ -225,3 +225,16 @@ def test_no_policy_sends_a_job_that_rq_failed_as_abandoned_until_its_timeout(r, 
     (dead,), now = messages(deck), time.time()
     doubts = [LAYOUTS["rq"].doubt(dead.body, deck.settings, at) for at in (now, now + 181)]
     assert doubts == [MAY_BE_RUNNING, None]
+
+
+@pytest.mark.parametrize("driver", [BullMQ5], indirect=True)
+def test_no_policy_sends_a_job_that_bullmq_failed_as_stalled_for_an_hour(r, driver, deck):
+    options = '{"skipLockRenewal": true, "lockDuration": 300, "stalledInterval": 300, "maxStalledCount": 0}'
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["slow"])
+    with driver.worker("mail", TEST_OPTIONS=options), driver.worker("mail", TEST_OPTIONS=options):
+        eventually(lambda: r.zcard("bull:mail:failed"), 60)
+    reading(deck, "mail")
+    (dead,), now = messages(deck), time.time()
+    doubts = [LAYOUTS["bullmq"].doubt(dead.body, deck.settings, at) for at in (now, now + 3601)]
+    assert doubts == [MAY_BE_RUNNING, None]
