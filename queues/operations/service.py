@@ -137,10 +137,10 @@ class OperationService:
         self._commit(catalog, actor)
 
     def current(self, queue: Queue) -> list[Operation]:
-        """Oldest first: those that run, and the latest that can still be undone."""
+        """Oldest first: those that run, and the latest of a person's that can still be undone."""
         server_id = self._catalog.clients[queue.server].id
         recent = self._records.recent(20, queue_id=queue.id, server_id=server_id)
-        undoable = [each for each in recent if each.undoable][:1]
+        undoable = [each for each in recent if each.undoable and not each.policy_id][:1]
         return [*undoable, *(each for each in reversed(recent) if each.running)]
 
     def pause_end(self, queue: Queue) -> float | None:

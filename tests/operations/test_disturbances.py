@@ -179,7 +179,7 @@ class Machine(RuleBasedStateMachine):
         )
         bounds = self.deck.operations.preview(order).bounds
         self.watch(watched, steps, lambda: self.deck.operations.start(order, "tester", bounds))
-        if watched.done.undoable and watched.done.changed:
+        if watched.done.undoable and watched.done.changed and watched.done.action != "requeue":
             self.undoable.append(watched)
 
     @initialize(first=bursts, second=bursts)

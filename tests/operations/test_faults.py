@@ -5,6 +5,7 @@ from itertools import count
 
 import pytest
 
+from queues.errors import CopyTooLarge
 from queues.operations.order import Order
 from tests.support.operations import act, finished, messages, numbered, refs, start, undo
 
@@ -129,7 +130,9 @@ def full(mail, r):
 
 @pytest.mark.parametrize("front", [False, True])
 def test_at_maxmemory_a_requeue_is_refused_and_the_source_is_whole(full, deck, front):
-    done = act(deck, "requeue", all=True, front=front)
+    with pytest.raises(CopyTooLarge):
+        act(deck, "requeue", all=True, front=front)
+    done = act(deck, "requeue", all=True, front=front, undo=False)
     assert (done.status, done.changed, "memory limit" in done.note) == ("failed", 0, True)
     assert (full.waiting, full.dead) == ([], numbered(2500))
 

@@ -44,6 +44,7 @@ class RecallSteps(Steps):
     def next(self, progress: Progress) -> Progress:
         self._follower.settle(progress)
         if progress.changed >= self.plan.total or progress.leg >= len(self.plan.recalls):
+            self._look()
             finished = self._finished(progress)
             return replace(finished, gone=0) if self.plan.total_is_bound else finished
         if not progress.batch:
@@ -70,11 +71,15 @@ class RecallSteps(Steps):
         undos = self._store.operations.undos(self.plan.queue.id, since)
         return restored_by_undos(self._store, undos | {self.execution.operation.id: progress.changed})
 
+    def _look(self, again: Sequence[str] = ()) -> None:
+        catalog = self.execution.catalog
+        Tracer(catalog, self._store, catalog.with_id(self.plan.queue.id)).update(again=again)
+
     def _undo(self, id: str) -> Iterator[None]:
         """It yields after each bounded step."""
         catalog, queue = self.execution.catalog, self.plan.queue
         if not self._progress.changed:
-            Tracer(catalog, self._store, catalog.with_id(queue.id)).update(again=self.plan.recalls)
+            self._look(again=self.plan.recalls)
         undone = (each for each in self._restored(self._progress) if each.marker == id)
         restorable = yield from read_restorable(catalog, self._store, id, undone)
         if restorable.may_wait and is_hand_made(queue.layout):
