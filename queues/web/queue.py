@@ -16,7 +16,7 @@ from queues.model.queue import Kind, State
 from queues.model.role import Role
 from queues.web.cache import shared
 from queues.web.context import actor, asked_queue, deck, require, validated
-from queues.web.view import QueueView, asked_view
+from queues.web.view import QueueView, asked_page, asked_view, select
 
 PAGE_SIZE = 50
 SLICE = 0.3
@@ -58,8 +58,13 @@ def page() -> str:
 
 
 def _page() -> str:
-    view, selection, values = asked_view()
+    view, values = asked_page()
     target = htmx_flask.request.htmx.target
+    if view.state and view.state not in values["queue"].bins:
+        # A link may come from an alert or a runbook, before the state's key exists.
+        template = {"live": "live", "messages": "absent"}.get(target, "page")
+        return render_template(f"queue/{template}.html", **values)
+    selection = select(view, values)
     if target == "live":
         return render_template("queue/live.html", **values)
     if target == "messages":

@@ -58,22 +58,26 @@ class QueueView(TypedFilter):
 
 
 def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
-    """The last part is for templates. A search field that cannot be read is left out, and in `mistakes`."""
+    """The last part is for templates."""
+    view, values = asked_page()
+    return view, select(view, values), values
+
+
+def asked_page() -> tuple[QueueView, dict[str, Any]]:
+    """What needs no messages. A search field that cannot be read is left out, and in `mistakes`."""
     typed = {name: text for name in SEARCH_FIELDS if (text := request.args.get(name, "").strip())}
     mistakes = _mistakes(typed)
     search = {name: "" if name in mistakes else typed.get(name, "") for name in SEARCH_FIELDS}
     queue, view = asked_queue(), validated(QueueView, request.args.to_dict() | search)
-    selection, sample = deck().select(queue, view.state, view.fixed()), overview().samples[queue.server]
-    # A page asks again by itself, so it holds no thread for long.
-    selection.patience = 2
+    sample = overview().samples[queue.server]
     reading = sample.by_id.get(queue.id)
     health = overview().health(reading) if reading else None
-    values = {
+    return view, {
         "queue": queue,
-        "state": selection.state,
-        "bins": selection.bins,
+        "state": view.state,
+        "bins": (),
         "view": view,
-        "cells": partial(cells_of, view.paths, selection.mask),
+        "cells": partial(cells_of, view.paths, deck().catalog.mask),
         "typed": typed,
         "mistakes": mistakes,
         "sample": sample,
@@ -82,7 +86,15 @@ def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
         "health": health,
         "stalled": _is_stalled(reading, health),
     }
-    return view, selection, values
+
+
+def select(view: QueueView, values: dict[str, Any]) -> Selection:
+    """The messages that a view asks for. Their state and bins are added to the values."""
+    selection = deck().select(values["queue"], view.state, view.fixed())
+    # A page asks again by itself, so it holds no thread for long.
+    selection.patience = 2
+    values |= {"state": selection.state, "bins": selection.bins}
+    return selection
 
 
 def _is_stalled(reading: Reading | None, health: Health | None) -> bool:
