@@ -12,9 +12,9 @@ from queues.model.keys import digest, key_text
 
 NOT_SEARCHED = "masked fields cannot be searched"
 
-# The filter in a summary. It may hold quotes itself, so it ends where the summary goes on or ends.
+# The filter in a summary. It may hold quotes itself, so it ends at the last, or where the summary goes on.
 _FILTER = re.compile(
-    r"(?<=matching “)(.*?)”(?=”?\Z|, (?:held|since|until|at|starting|in) | after \d| \(masked )", re.DOTALL
+    r"(?<=matching “)(.*?)”(?=”\Z|[^”]*+\Z|, (?:held|since|until|at|starting) | \(masked )", re.DOTALL
 )
 _ARGUMENT = re.compile(r"(?m)^(\w+) (.*)")
 _VALUE_KEY = re.compile(r"(?:alue|'input)'\n")
