@@ -30,7 +30,7 @@ from queues.operations.caps import SeenCap, fell_by_trimming, lower_cap, shown_c
 from queues.operations.outcomes.dead_letters import MOST_READ, NewestDead
 from queues.operations.outcomes.ledger import Ledger
 from queues.operations.outcomes.whereabouts import Whereabouts
-from queues.operations.plan import Plan
+from queues.operations.plan import UNDO, Plan
 from queues.store import Store
 from queues.store.followed import FollowedBatch
 from queues.store.operations import Moves, Requeue, Status
@@ -158,7 +158,8 @@ class Tracer:
         """The store runs a little behind an operation that is at work, so its receipt is read."""
         changed = {each.id: each.changed for each in (*self._requeues.values(), *self._moves)}
         for each in self._moves:
-            bins = self._queue.bins.get(State(each.state))
+            recalls = each.action == UNDO and each.target_id
+            bins = self._queue.bins.get(self._queue.home if recalls else State(each.state))
             if each.status == Status.RUNNING and each.queue_id == self._queue.id and bins:
                 receipt = self._client.call("GET", own_key(bins[0].key, each.id, "receipt"))
                 changed[each.id] = codec.load(Progress, receipt).changed if receipt else each.changed
