@@ -98,6 +98,10 @@ class Tracer:
         self._cut_short = False
         """A running operation has yet to note which messages of its last batch stayed behind."""
 
+    @property
+    def last_look_at(self) -> float:
+        return self._last.at
+
     def look(
         self, *, again: Collection[str] = (), unique: Collection[str] = (), older: int = OLDER
     ) -> dict[str, Outcomes] | None:
@@ -194,9 +198,9 @@ class Tracer:
             deaths = dead.deaths(self._ledger, arrived + max(0, added), self._expected)
             self._unmatched = self._ledger.match_deaths(deaths, arrived, is_hand_made(self._queue.layout))
         by_id = not is_hand_made(self._queue.layout) and self._whereabouts.select(State.DEAD).layout.by_id
-        if unique or by_id:
-            found = dead.identities(arrived + older)
-            self._ledger.match_older(found if by_id else set(found).intersection(unique))
+        found = set(dead.identities(arrived + older)) if unique or by_id else set()
+        if found := found if by_id else found.intersection(unique):
+            self._ledger.match_older(found)
 
     def _expected(self) -> Selection:
         plan = self._store.operations.get(next(reversed(self._requeues))).plan

@@ -36,7 +36,10 @@ class OutcomeWatch:
             if due[requeue.id] > began:
                 continue
             with logging_failure(f"looking for the messages of operation {requeue.id}"), suppress(Busy):
-                Tracer(self._catalog, self._store, self._queue(requeue.queue_id, requeue.id)).update()
+                tracer = Tracer(self._catalog, self._store, self._queue(requeue.queue_id, requeue.id))
+                # A policy in a round looks more often than this.
+                if not requeue.policy_id or time.time() - tracer.last_look_at > 0.5:
+                    tracer.update()
             took, age = time.thread_time() - effort, time.time() - requeue.started_at
             rest = min(max(0, age - FRESH) / 10, LONGEST_REST)
             due[requeue.id] = began + max(rest, DUTY * took if took > _QUICK else 0)

@@ -12,8 +12,8 @@ from queues.model.queue import Kind, Queue, State
 from queues.operations.caps import stream_info
 from queues.operations.outcomes.ledger import Ledger
 
-LOOKED_AT = 20_000
-"""The most messages of one key that a look reads."""
+LOOKED_AT, BYTES_READ = 20_000, 100_000_000
+"""The most of a queue that a look reads."""
 _OTHERS_DONE = 1000
 """So many other jobs may have finished since the last look, and a requeued one is still found behind them."""
 
@@ -27,13 +27,15 @@ class Whereabouts:
 
     def locate(self, ledger: Ledger, places: Sequence[int]) -> bool:
         """False if the queue is too long to be searched. Those that were waiting then stay so."""
-        if self._home.kind is not Kind.STREAM and self.select(self._queue.home).length() > LOOKED_AT:
+        line = self.select(self._queue.home)
+        most = min(LOOKED_AT, max(1, BYTES_READ // max(1, line.reader(0).measure()[1])))
+        if self._home.kind is not Kind.STREAM and line.length() > most:
             return False
-        waiting = fingerprints_in(self.select(self._queue.home), LOOKED_AT + 1)
-        places = ledger.assign(places, islice(waiting, LOOKED_AT), Outcome.WAITING)
+        waiting = fingerprints_in(line, most + 1)
+        places = ledger.assign(places, islice(waiting, most), Outcome.WAITING)
         if places and any(waiting):
             return False
-        held = chain.from_iterable(fingerprints_in(each, LOOKED_AT) for each in self.held())
+        held = chain.from_iterable(fingerprints_in(each, most) for each in self.held())
         if places := ledger.assign(places, held, Outcome.HELD):
             of_a_stream = self._home.kind is Kind.STREAM
             ledger.decide(places, (self._in_the_stream if of_a_stream else self._as_recorded)(ledger, places))
