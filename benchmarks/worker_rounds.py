@@ -104,7 +104,7 @@ def arrivals_round(rig: Rig, number: int, fault: str, chance: random.Random) -> 
     order = {"action": "delete", "queue": line.name, "state": "waiting"}
     order["match"] = "job 1" if line.kind == "list" else '"job":"1"'
     arrivals, began = _Arrivals(rig, traffic), time.time()
-    with traffic.repeating(lambda: arrivals.push_once_counted(began), 0.003):
+    with traffic.repeating(lambda: arrivals.push_once_begun(began), 0.003):
         deleted = rig.operate(arrivals, ("/operations", {"json": order}), fault, line.name)
     early, late = traffic.noted("waiting", "early"), traffic.noted("waiting", "late")
     found = traffic.noted("waiting", "ran") + traffic.held("waiting")
@@ -122,17 +122,17 @@ def arrivals_round(rig: Rig, number: int, fault: str, chance: random.Random) -> 
 
 
 class _Arrivals:
-    """Its worker starts at once, and its producer when the operation has counted its messages."""
+    """Its worker starts at once, and its producer when the operation has begun."""
 
     def __init__(self, rig: Rig, traffic: WorkerTraffic) -> None:
-        self._rig, self._traffic, self._counted = rig, traffic, False
+        self._rig, self._traffic, self._begun = rig, traffic, False
 
     def flowing(self):
         return self._traffic.repeating(self._traffic.work, 0.01)
 
-    def push_once_counted(self, began: float) -> None:
-        if self._counted:
+    def push_once_begun(self, began: float) -> None:
+        if self._begun:
             self._traffic.produce("waiting", 3, "late")
         else:
             latest = self._rig.store.operations.recent(1)
-            self._counted = any(each.started_at >= began and each.total is not None for each in latest)
+            self._begun = any(each.started_at >= began for each in latest)

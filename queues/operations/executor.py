@@ -167,7 +167,7 @@ class Executor:
                 if current.cancelling:
                     self._end(operation, plan, Ending(Status.CANCELLED, Progress()))
                     return None
-                plan, note = count_on(selection, plan, 0.2), "Counting what matches."
+                plan, note = count_on(selection, plan, 0.2, self._store.scratch), "Counting what matches."
             except (Unreachable, Busy) as error:
                 note = str(error)
                 self._stopping.wait(0.2)

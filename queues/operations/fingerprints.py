@@ -38,7 +38,7 @@ def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
     if not isinstance(leg.span, ZsetSpan):
         # A stream's ids are exact.
         return leg
-    if leg.span.count > 5 * fitting(leg.span.size, NEWEST):
+    if leg.listing or leg.span.count > 5 * fitting(leg.span.size, NEWEST):
         return replace(leg, older=leg.span)
     names = (
         name
@@ -52,8 +52,7 @@ def _with_list_marks(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
     """Where bodies repeat, neither an anchor nor the digests tell a counted message from an arrival."""
     if selection.layout.by_id:
         return _list_with_newest(selection, leg, span)
-    reader = ListReader(selection.client, selection.bins[leg.part])
-    marked = reader.with_tail(span, consumed=selection.state not in (State.DEAD, State.PARKED))
+    marked = span if span.tail else _with_tail(selection, leg.part, span)
     assert marked.tail
     repeats, distinctive = _repeats(Counter(split(marked.tail.names))), is_distinctive(marked.tail.names)
     if not (repeats and distinctive and span.count > 5 * NEWEST):
@@ -66,6 +65,11 @@ def _with_list_marks(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
             # The body that anchors the older ones marks a place better than the tail does.
             return counted
     return _with_upcoming(selection, replace(leg, span=marked), replace(marked, firm=True))
+
+
+def _with_tail(selection: Selection, part: int, span: ListSpan) -> ListSpan:
+    reader = ListReader(selection.client, selection.bins[part])
+    return reader.with_tail(span, consumed=selection.state not in (State.DEAD, State.PARKED))
 
 
 def _repeats(names: Mapping[str, int]) -> bool:
@@ -98,7 +102,7 @@ def _older(selection: Selection, selected: SelectedPage, first: int, newest: Col
     page, span = selected.page, selected.page.rest(first, 0)
     assert isinstance(span, ListSpan)
     near = [(at - first, digest(page.values[at])) for at in selected.picks if first <= at < first + 64]
-    span = replace(span, firm=True, visited="", **anchor_of(page.values[first:]))
+    span = replace(span, firm=True, visited="", tail=None, **anchor_of(page.values[first:]))
     span = ListReader(selection.client, selection.bins[selected.part]).with_landmarks(span)
     return replace(span, **landmarks_of(mark for mark in (*near, *marks_of(span)) if mark[1] not in newest))
 
@@ -110,23 +114,43 @@ def _with_upcoming(selection: Selection, leg: Leg, older: ListSpan) -> Leg:
     return replace(leg, older=replace(older, upcoming=upcoming))
 
 
+def as_of_now(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan:
+    """Bounds a plan that had no confirmation to what is there now, though it is counted and listed later."""
+    legs = []
+    for leg in plan.legs:
+        span, to_list = leg.span, plan.tally or leg.older
+        if isinstance(span, ZsetSpan) and to_list and not plan.in_arrival_order:
+            leg = replace(leg, listing=_list_members(selection, leg.part, span, plan.drops_newest, scratch))
+        elif isinstance(span, ListSpan) and plan.tally and not selection.layout.by_id:
+            marked = _with_tail(selection, leg.part, span)
+            if marked.tail and _repeats(Counter(split(marked.tail.names))):
+                leg = replace(leg, span=marked)
+        legs.append(leg)
+    return replace(plan, legs=tuple(legs))
+
+
 def for_confirmation(selection: Selection, leg: Leg, backward: bool, scratch: ScratchRecords) -> Leg:
     """Adds what is needed only where time passes between the count and the start."""
     if isinstance(leg.older, ZsetSpan):
-        # The filter is applied when the operation starts. To apply it here would count twice.
-        listing, reader, bin = Manifest(), selection.reader(leg.part), selection.bins[leg.part]
-        span: Span | None = leg.older
-        while span:
-            page = reader.read(span, backward=backward)
-            for name in names_of(page, range(len(page.values)), bin):
-                listing.add(name, 1)
-            span = page.rest(len(page.values), 0)
-        return replace(leg, listing=listing.keep(scratch))
+        return replace(leg, listing=_list_members(selection, leg.part, leg.older, backward, scratch))
     if isinstance(leg.older, ListSpan) and leg.older.upcoming:
         most = max(1, min(OLDEST, OLDEST_BYTES // max(leg.older.size, 1)))
         entries = islice(selection.reader(leg.part).walk(leg.older), most)
         return replace(leg, oldest=_short(entry.value for entry in entries))
     return leg
+
+
+def _list_members(
+    selection: Selection, part: int, span: Span | None, backward: bool, scratch: ScratchRecords
+) -> str:
+    """Stores the digests of all in a span, and answers their id. To apply the filter would take too long."""
+    listing, reader = Manifest(), selection.reader(part)
+    while span:
+        page = reader.read(span, backward=backward)
+        for name in names_of(page, range(len(page.values)), selection.bins[part]):
+            listing.add(name, 1)
+        span = page.rest(len(page.values), 0)
+    return listing.keep(scratch)
 
 
 def _short(values: Iterable[bytes]) -> str:

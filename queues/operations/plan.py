@@ -9,7 +9,7 @@ from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.messages.search import Filter
 from queues.model.message import Ref
-from queues.model.queue import Bin, End, Queue, State
+from queues.model.queue import Bin, End, Queue, Scores, State
 from queues.operations.order import Action
 
 UNDO = "undo"
@@ -50,7 +50,7 @@ class Leg:
     oldest: str = ""
     """In a list that is counted from its head: short digests of the first of `older`."""
     listing: str = ""
-    """In a large sorted set: the id under which the store holds the digests of `older`."""
+    """In a sorted set: the id under which the store holds the digests of the span's members."""
     writes: Writes | None = None
     """In a sorted set: Redis's count of writes, as of before it was counted."""
     depth: Count = 0
@@ -219,6 +219,11 @@ class Plan:
     def to_the_back(self) -> bool:
         """Waiting messages go behind the others in their own bin."""
         return self.action == Action.REQUEUE and self.state is State.WAITING and not self.front
+
+    @property
+    def in_arrival_order(self) -> bool:
+        """Of sorted sets: an arrival is scored with its time, and so stands behind all the others."""
+        return self.state is State.DEAD and all(bin.scores is not Scores.PRIORITY for bin in self.bins)
 
     @property
     def drops_newest(self) -> bool:

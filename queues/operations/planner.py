@@ -4,17 +4,25 @@ import time
 from dataclasses import replace
 
 from queues import codec
+from queues.broker.readers.spans import Span, tail_of
 from queues.broker.readers.writes import count_writes
-from queues.browse.selection import Selection
+from queues.browse.selection import SelectedPage, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Invalid
 from queues.layouts.capabilities import HasTemplates
 from queues.model.message import Ref
 from queues.model.queue import End, Kind, State
 from queues.operations.fingerprints import with_newest
+from queues.operations.manifest import ANY_COUNT, Manifest, picked_names
 from queues.operations.order import Action, Order
 from queues.operations.plan import COSTLY, MOST_IN_BULK, Bounds, Leg, Plan, Strategy, Tally
 from queues.operations.routing import route
+from queues.store.scratch import ScratchRecords
+
+COUNTED_FEWER = (
+    "The list changed so that qdeck could not tell all its messages from later ones. "
+    "It left those in doubt uncounted; ask again to take them."
+)
 
 
 def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> Plan:
@@ -46,20 +54,20 @@ def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> P
     return _counted(replace(plan, total=plan.scope), selection)
 
 
-def count_on(selection: Selection, plan: Plan, seconds: float) -> Plan:
+def count_on(selection: Selection, plan: Plan, seconds: float, scratch: ScratchRecords) -> Plan:
     """Goes on counting a filter's matches. Once it is done, each leg ends at its last match."""
     tally, total, deadline = plan.tally, plan.total, time.monotonic() + seconds
     if tally is None:
         return plan
+    listings = [Manifest.listed(scratch, leg) for leg in plan.legs]
     while tally.leg < len(plan.legs) and total != plan.limit:
         leg = plan.legs[tally.leg]
-        selection.reader(leg.part).check(tally.span)
-        selected = selection.read(leg.part, tally.span or leg.span, bodies=False)
-        if tally.span:
-            selection.check_complete(selected)
+        selected = _next_to_count(selection, leg, tally.span, listings[tally.leg])
+        if selected.page.lost and tail_of(leg.span) and COUNTED_FEWER not in plan.caveats:
+            plan = replace(plan, caveats=(*plan.caveats, COUNTED_FEWER))
         page, narrowed = selected.page, tally.narrowed
         if picks := selected.picks[: plan.limit and plan.limit - total]:
-            through = Leg(leg.part, page.through(leg.span, tally.visited + picks[-1] + 1, picks))
+            through = replace(leg, span=page.through(leg.span, tally.visited + picks[-1] + 1, picks))
             narrowed = (*(each for each in narrowed if each.part != leg.part), through)
             total += len(picks)
         seen, rest = len(page.values), page.rest(len(page.values), 0)
@@ -72,6 +80,21 @@ def count_on(selection: Selection, plan: Plan, seconds: float) -> Plan:
         if time.monotonic() > deadline:
             return replace(plan, total=total, tally=tally)
     return _counted(replace(plan, total=total, legs=tally.narrowed, tally=None), selection)
+
+
+def _next_to_count(
+    selection: Selection, leg: Leg, rest: Span | None, listed: Manifest | None
+) -> SelectedPage:
+    selection.reader(leg.part).check(rest)
+    # Arrivals stand among the listed members, and must not use up the count.
+    span = rest or (replace(leg.span, count=ANY_COUNT) if listed else leg.span)
+    selected = selection.read(leg.part, span, bodies=False)
+    if rest and not tail_of(span):
+        selection.check_complete(selected)
+    if listed:
+        known = listed.select(picked_names(selection, selected))
+        return replace(selected, picks=[selected.picks[at] for at in known])
+    return selected
 
 
 def _within(bounds: Bounds, plan: Plan, selection: Selection) -> Plan:

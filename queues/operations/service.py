@@ -28,7 +28,7 @@ from queues.model.queue import Bin, End, Queue
 from queues.operations import wording
 from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
-from queues.operations.fingerprints import for_confirmation, rechecked
+from queues.operations.fingerprints import as_of_now, for_confirmation, rechecked
 from queues.operations.forecast import forecast_of
 from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.pauses import due_pauses, over_present_pause, plan_pause
@@ -77,7 +77,7 @@ class OperationService:
         """
         plan = self._plan(self._catalog.draft(), order, bounds)
         selection = plan.selection(self._catalog)
-        plan = count_on(selection, plan, BRIEF)
+        plan = count_on(selection, plan, BRIEF, self._store.scratch)
         if plan.tally:
             return plan
         plan = self._safeguarded(plan, order, origin)
@@ -285,6 +285,8 @@ class OperationService:
         if bounds:
             plan = rechecked(plan.selection(catalog), plan, self._store.scratch)
             plan = replace(plan, forecast=bounds.forecast)
+        elif plan.legs:
+            plan = as_of_now(plan.selection(catalog), plan, self._store.scratch)
         plan = self._safeguarded(plan, order, origin)
         if plan.target and plan.target_unseen:
             if not order.confirm_target:

@@ -7,6 +7,8 @@ from queues.errors import Conflict
 from queues.layouts.bullmq import family
 from queues.layouts.bullmq.jobs import LOCKED
 from queues.model.queue import State
+from queues.operations.order import Order
+from queues.operations.wording import staying
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
 from tests.support.operations import act, messages, refs, undo
@@ -99,6 +101,8 @@ class EveryVersion(WithItsOwnRetry):
             ("delete", "delayed", 1, "scheduler"),
             ("requeue", "delayed", 1, "scheduler"),
         ]:
+            plan = deck.operations.preview(Order(action=action, queue="mail", state=state, all=True))
+            assert (plan.moving, plan.forecast.staying, why in staying(plan)[0]) == (0, refused, True)
             done = act(deck, action, state=state, all=True)
             assert (done.changed, done.refused, why in done.note) == (0, refused, True)
         assert snapshot(r) == before

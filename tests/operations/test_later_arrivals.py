@@ -7,8 +7,10 @@ import pytest
 
 from queues.broker.client import Client
 from queues.errors import Conflict
+from queues.operations.executor import Executor
 from queues.operations.order import Order
 from tests.frameworks.drivers.rq import RQDriver
+from tests.support.cluster import RedisCluster
 from tests.support.operations import MAIL, act, finished, numbered, undo
 
 BODIES = [b"ping", b"pong", b"sync"]
@@ -235,6 +237,59 @@ def test_a_purge_of_a_list_whose_end_is_unknown_spares_arrivals(r, open_deck, le
     done = confirmed_after(deck, lambda: (mail.pop(count // 4), mail.push(count // 2)), **PURGE, all=True)
     assert mail.spared
     assert done.changed > count * 0.7 or (few_bodies and "could not tell" in done.note)
+
+
+@pytest.fixture
+def as_it_starts(monkeypatch):
+    """Sets what happens once an operation is in the store, before it has read anything."""
+
+    def set_change(change):
+        run = Executor.run
+        monkeypatch.setattr(Executor, "run", lambda *arguments: (change(), run(*arguments)))
+
+    return set_change
+
+
+@pytest.mark.parametrize("selection", [{"match": "ping"}, {"all": True}])
+def test_with_no_confirmation_a_list_is_bounded_by_what_it_held_at_the_start(
+    r, deck, as_it_starts, selection
+):
+    mail = Traffic(r, "mail", False, drawn(random.Random(5), BODIES), 8000)
+    as_it_starts(lambda: (mail.pop(2000), mail.push(3000)))
+    act(deck, **PURGE, **selection)
+    kept = [body for body in mail.counted[2000:] if body != b"ping" and "match" in selection]
+    assert mail.held == kept + mail.arrivals
+
+
+@pytest.mark.parametrize("count", [100, 8000])
+@pytest.mark.parametrize("selection", [{"match": "job"}, {"all": True}])
+def test_with_no_confirmation_a_set_is_bounded_by_what_it_held_at_the_start(
+    r, open_deck, as_it_starts, selection, count
+):
+    r.zadd("mail", {body: at % 7 for at, body in enumerate(numbered(count, "job"))})
+    late = {body: at % 7 for at, body in enumerate(numbered(50, "job late"))}
+    as_it_starts(lambda: r.zadd("mail", late))
+    done = act(open_deck('[[queue]]\nname = "mail"\npop = "min"'), **PURGE, **selection)
+    assert (done.total, done.changed, set(r.zrange("mail", 0, -1))) == (count, count, set(late))
+
+
+def test_once_a_lists_anchor_has_gone_a_body_that_repeats_is_left(r, proxy, proxied):
+    r.lpush("mail", "ping", "ping", *numbered(40))
+
+    def change():
+        r.ltrim("mail", 20, -3)
+        r.lpush("mail", "ping", "ping")
+
+    proxy.before(1, change)
+    done = act(proxied, **PURGE, all=True, rate=10**6)
+    assert (done.changed, r.lrange("mail", 0, -1), "could not tell" in done.note) == (20, [b"ping"] * 2, True)
+
+
+def test_in_a_cluster_the_writes_are_counted_on_the_lists_own_node(tmp_path, cleanup, open_deck):
+    cluster = RedisCluster(tmp_path / "cluster", cleanup)
+    mail = Traffic(cluster["mail"], "mail", False, cycle([b"ping"]), 3000)
+    done = confirmed_after(open_deck(url=cluster.url), lambda: mail.push(100), **PURGE, all=True, rate=10**6)
+    assert (done.changed, mail.held) == (3000, mail.arrivals)
 
 
 def test_a_trim_that_stops_early_says_how_many_are_left(r, deck):

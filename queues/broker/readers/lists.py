@@ -223,9 +223,8 @@ class ListReader(Reader[ListSpan]):
             # Another operation may remove what does not match, so the matches make the best landmarks.
             marks = landmarks_of((last - at, digest(visiting[at])) for at in picks[-64:])
             anchor = anchor_of(visiting[max(0, last + 1 - ANCHOR) : last + 1][::-1])
-            return replace(
-                origin, count=count, arrivals=position(last), length=span.length, **anchor, **marks
-            )
+            now = replace(origin, count=count, arrivals=position(last), length=span.length, tail=span.tail)
+            return replace(now, **anchor, **marks)
 
         def rest(visited: int, removed: int) -> ListSpan | None:
             if visited >= span.count:

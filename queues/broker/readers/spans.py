@@ -133,6 +133,10 @@ class ViewSpan:
 Span = ListSpan | ZsetSpan | StreamSpan | ViewSpan
 
 
+def tail_of(span: Span | None) -> Tail | None:
+    return span.tail if isinstance(span, ListSpan) else None
+
+
 def fitting(size: int, count: int = BATCH) -> int:
     """How many elements of a size make one batch."""
     return max(1, min(count, BATCH_BYTES // max(size, 1)))

@@ -136,13 +136,7 @@ class Stream(Layout, HasWorkers, Moves, Claims):
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         key, notes = queue.bins[State.DONE][0].key, []
         if action == "trim" and state is State.DONE:
-            length = client.call("XLEN", key)
-            for group in read_groups(client, key)[:5]:
-                lag = lag_of(client, key, length, group)
-                unread = f"up to {total:,}" if lag is None else f"{max(0, total - (length - lag)):,}"
-                name = key_text(group.name)
-                if unread != "0":
-                    notes.append(f"It drops {unread} entries that the group {name} has not read.")
+            notes += _unread_dropped(client, key, total)
         if action == "delete" and state is State.ACTIVE:
             notes.append("Each is acknowledged for its group, and stays in the stream.")
         elif action in ("trim", "delete"):
@@ -196,6 +190,19 @@ class Stream(Layout, HasWorkers, Moves, Claims):
             )
             changes.append(Change((("XCLAIM", key, group, intent.consumer, idle, id, "JUSTID"),), guards))
         return _while_held(intent, [Item.of(entry.value) for entry in entries], changes)
+
+
+def _unread_dropped(client: Client, key: bytes, total: int) -> list[str]:
+    length, groups, notes = client.call("XLEN", key), read_groups(client, key), []
+    for group in groups[:5]:
+        lag = lag_of(client, key, length, group)
+        unread = total if lag is None else total - (length - lag)
+        # Some of those stay, if another group has them pending.
+        exact = lag is not None and not any(each.pending for each in groups if each is not group)
+        if unread > 0:
+            count = f"{unread:,}" if exact else f"up to {unread:,}"
+            notes.append(f"It drops {count} entries that the group {key_text(group.name)} has not read.")
+    return notes
 
 
 def _while_held(

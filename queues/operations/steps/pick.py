@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from queues.broker.progress import Progress
 from queues.broker.readers.base import Page, Reader
-from queues.broker.readers.spans import ListSpan, Span, Tail, ZsetSpan
+from queues.broker.readers.spans import ListSpan, Span, ZsetSpan, tail_of
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Kind
 from queues.operations.manifest import ANY_COUNT, Manifest, names_of
@@ -56,7 +56,7 @@ class PickSteps(RemovingSteps):
         part = self._legs[progress.leg - 1].part
         if self._open is None or self._open.span != progress.span:
             self._open = self._read(part, progress.span, self._manifest)
-        if self._open.page.lost and _tail_of(progress.span):
+        if self._open.page.lost and tail_of(progress.span):
             progress = replace(progress, lost_place=True)
         elif self._open.page.lost and not self._open.page.values:
             return self._restart(progress, part)
@@ -129,7 +129,7 @@ class PickSteps(RemovingSteps):
         visited = later[0] if later else len(page.values)
         self._open = None
         expected, whole = self._rest(bin, page, visited, open_.removed + len(done)), page.rest(0, 0)
-        if expected is None and whole and _tail_of(whole):
+        if expected is None and whole and tail_of(whole):
             # The script finds its entries by the span's tail, so even the last batch needs a span.
             expected = replace(whole, count=0)
         after = self._apply(replace(progress, span=expected), part, entries)
@@ -179,10 +179,6 @@ class PickSteps(RemovingSteps):
             return []
         unpicked, step = set(range(len(page.values))) - set(picks), 1 if self.plan.backward else -1
         return [len(page.values[at + step]) if at + step in unpicked else 0 for at in picks]
-
-
-def _tail_of(span: Span | None) -> Tail | None:
-    return span.tail if isinstance(span, ListSpan) else None
 
 
 def _loose(span: Span) -> Span:

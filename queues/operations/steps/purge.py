@@ -7,7 +7,7 @@ from queues.broker.progress import Progress
 from queues.broker.readers.spans import ListSpan, ZsetSpan
 from queues.broker.readers.zsets import ZsetReader
 from queues.broker.requests import Fields
-from queues.model.queue import Kind, Scores, State
+from queues.model.queue import Kind
 from queues.operations.plan import Leg
 from queues.operations.steps.base import Execution, Steps
 from queues.operations.steps.pick import PickSteps
@@ -53,6 +53,6 @@ class PurgeSteps(Steps):
         assert isinstance(span, ZsetSpan)
         if not ZsetReader(self.client, self._bin).covers(span):
             return None
-        if self.plan.state is State.DEAD and self._bin.scores is not Scores.PRIORITY:
+        if self.plan.in_arrival_order:
             return {"count": span.count, "low": span.low.score, "high": span.high.score}
         return {"count": span.count, "writes": asdict(leg.writes)} if leg.writes else None
