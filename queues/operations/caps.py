@@ -1,7 +1,7 @@
 """The length to which an application trims a queue. What is added beyond it pushes messages out unread."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from queues.broker.client import Client
@@ -86,7 +86,30 @@ def _length_if_trimmed(client: Client, key: bytes) -> int | None:
     return info.length if keeps_done and (info.deleted < info.first or info.removed >= _NODE) else None
 
 
-def fell_by_trimming(left: int, before: Calls | None, after: Calls | None) -> bool:
+@dataclass(frozen=True)
+class CapWatch:
+    """What the looks at one queue have shown. A list shows its cap only as it is trimmed."""
+
+    cap: SeenCap | None = None
+    length: int = 0
+    calls: Calls | None = None
+    """As `length` was read. None if no requeued message was waiting then."""
+    just_trimmed: bool = False
+    read_in_batches: bool = False
+    """Workers take from the list by LTRIM, so a trim shows no cap."""
+
+    def after(self, length: int, calls: Calls | None, added: int, removed: int) -> "CapWatch":
+        """A list's length now, with what qdeck has added and removed since the last look."""
+        now = replace(self, length=length, calls=calls, just_trimmed=False)
+        if not _fell_by_trimming(self.length + added - removed - length, self.calls, calls):
+            return now
+        if self.read_in_batches or (self.cap and not added and self.length <= self.cap.length):
+            # A cap would not have been trimmed again from below.
+            return replace(now, cap=None, read_in_batches=True)
+        return replace(now, cap=lower_cap(self.cap, length or None), just_trimmed=length > 0)
+
+
+def _fell_by_trimming(left: int, before: Calls | None, after: Calls | None) -> bool:
     """Whether so many messages left a list while the whole server ran LTRIM, and far fewer pops."""
     if not (before and after and after.trims > before.trims):
         return False

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote_from_bytes, urlencode
+from urllib.parse import urlencode
 
 import humanize
 from flask import Flask, g, url_for
@@ -72,7 +72,6 @@ def install(app: Flask) -> None:
         "dom_name": cipher.name,
         "size": lambda size: humanize.naturalsize(size).replace("Bytes", "B").replace("Byte", "B"),
         "token": cipher.token,
-        "urlencode_bytes": quote_from_bytes,
         "utc": utc,
         "when": when,
         "digest": lambda text: digest(text.encode()),

@@ -129,7 +129,8 @@ def test_a_dead_workers_job_runs_once_more_and_the_live_one_once(r, driver, deck
 
 def test_only_what_has_been_held_long_enough_is_requeued(r, driver, deck, crash):
     assert act(deck, "requeue", held_for="1h").total == 0
-    assert len(messages(deck, state="active", held_for=0.001)) == 2
+    # A list's hold is the time between samples, so it takes two.
+    eventually(lambda: len(messages(deck, state="active", held_for=0.001)) == 2)
     if driver.layout in ("plain", "stream"):
         assert act(deck, "requeue", held_for="1ms", worker=crash[0].name).changed == 1
     else:

@@ -23,10 +23,9 @@ from queues.errors import Conflict, Refused
 from queues.layouts import is_hand_made
 from queues.model.outcome import Outcome, Outcomes
 from queues.model.queue import Kind, Queue, State
-from queues.model.sample import Calls
 from queues.monitor.own_moves import effects
 from queues.monitor.vitals import read_calls
-from queues.operations.caps import SeenCap, fell_by_trimming, lower_cap, shown_cap
+from queues.operations.caps import CapWatch, lower_cap, shown_cap
 from queues.operations.outcomes.dead_letters import MOST_READ, NewestDead
 from queues.operations.outcomes.ledger import Ledger
 from queues.operations.outcomes.whereabouts import Whereabouts
@@ -56,12 +55,7 @@ class TraceCursor:
     """How far each recent operation had got, so that its moves are not taken for the application's."""
     run_ids: tuple[str, ...] = ()
     """Of the Redis processes. After a restart or a failover, Redis may have gone back in time."""
-    waiting: int | None = None
-    """The length of a hand-made list."""
-    calls: Calls | None = None
-    cap: SeenCap | None = None
-    read_in_batches: bool = False
-    """Workers take from the list by LTRIM, so a trim shows no cap."""
+    caps: CapWatch = field(default_factory=CapWatch)
 
 
 def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
@@ -69,7 +63,7 @@ def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
         return None
     client = catalog.clients[queue.server]
     cursor = codec.load(TraceCursor, store.followed.cursor(client.id, queue.id).body)
-    cap = lower_cap(cursor.cap, shown_cap(client, store, queue))
+    cap = lower_cap(cursor.caps.cap, shown_cap(client, store, queue))
     return cap.length if cap else None
 
 
@@ -94,7 +88,7 @@ class Tracer:
         ]
         self._changed = self._read_changed()
         self._cursor, self._located, self._unmatched = self._last, True, 0
-        self._new_cap: int | None = None
+        self._beginning = False
         self._cut_short = False
         """A running operation has yet to note which messages of its last batch stayed behind."""
 
@@ -128,6 +122,7 @@ class Tracer:
 
     def begin(self, operation_id: str) -> None:
         """Before a requeue's first batch, so that no earlier dead letter is taken for one of its messages."""
+        self._beginning = True
         with suppress(Conflict):
             self.update()
         held = self._whereabouts.count_held() if is_hand_made(self._queue.layout) else 0
@@ -160,7 +155,8 @@ class Tracer:
 
     def _read_changed(self) -> dict[str, int]:
         """The store runs a little behind an operation that is at work, so its receipt is read."""
-        changed = {each.id: each.changed for each in (*self._requeues.values(), *self._moves)}
+        changed = {id: each.changed for id, each in self._requeues.items()}
+        changed |= {each.id: each.changed for each in self._moves}
         for each in self._moves:
             recalls = each.action == UNDO and each.target_id
             bins = self._queue.bins.get(self._queue.home if recalls else State(each.state))
@@ -171,10 +167,8 @@ class Tracer:
 
     def _read_lengths(self, unique: Collection[str], older: int) -> bool:
         dead = NewestDead(self._whereabouts.select(State.DEAD)) if State.DEAD in self._queue.bins else None
-        cursor = self._with_cap(
-            replace(self._last, at=self._now, changed=self._changed, run_ids=self._run_ids)
-        )
-        self._cursor = replace(cursor, dead=dead.length if dead else 0)
+        caps = self._watch_cap() if is_hand_made(self._queue.layout) else CapWatch()
+        self._cursor = TraceCursor(self._now, dead.length if dead else 0, self._changed, self._run_ids, caps)
         if not (self._requeues and self._version):
             return True
         if self._read_changed() != self._changed or _run_ids(self._client) != self._run_ids:
@@ -217,27 +211,20 @@ class Tracer:
                 counts[adds] += self._changed[each.id] - known
         return counts[True], counts[False]
 
-    def _with_cap(self, cursor: TraceCursor) -> TraceCursor:
-        """A list shows its cap only as it is trimmed, and a requeue may be the first to fill it."""
-        queue, last = self._queue, self._last
-        if not is_hand_made(queue.layout):
-            return cursor
-        cursor = replace(cursor, cap=lower_cap(cursor.cap, shown_cap(self._client, self._store, queue)))
+    def _watch_cap(self) -> CapWatch:
+        queue, watch = self._queue, self._last.caps
+        watch = replace(watch, cap=lower_cap(watch.cap, shown_cap(self._client, self._store, queue)))
         if queue.bins[queue.home][0].kind is not Kind.LIST:
-            return cursor
-        if self._requeues and not any(map(self._is_in_the_queue, self._requeues.values())):
-            return replace(cursor, waiting=self._whereabouts.select(queue.home).length(), calls=None)
-        length, calls = self._whereabouts.select(queue.home).length(), read_calls(self._client)
-        cursor = replace(cursor, waiting=length, calls=calls)
-        added, removed = self._own_moves(queue.home)
-        left = (last.waiting or 0) + added - removed - length
-        if self._restarted or not (self._requeues and fell_by_trimming(left, last.calls, calls)):
-            return cursor
-        if last.read_in_batches or (last.cap and not added and (last.waiting or 0) <= last.cap.length):
-            # A cap would not have been trimmed again from below.
-            return replace(cursor, cap=None, read_in_batches=True)
-        self._new_cap = length or None
-        return replace(cursor, cap=lower_cap(cursor.cap, self._new_cap))
+            return watch
+        if self._restarted or not self._requeues:
+            watch = replace(watch, calls=None)
+        length = self._whereabouts.select(queue.home).length()
+        idle = (
+            self._requeues
+            and not self._beginning
+            and not any(map(self._is_in_the_queue, self._requeues.values()))
+        )
+        return watch.after(length, None if idle else read_calls(self._client), *self._own_moves(queue.home))
 
     @cached_property
     def _changed_batches(self) -> list[FollowedBatch]:
@@ -248,16 +235,17 @@ class Tracer:
         fresh = {
             each.first: each.outcomes for each in self._changed_batches if each.operation_id == requeue.id
         }
-        outcomes = before
+        outcomes, caps = before, self._cursor.caps
         if fresh or changed != before.total:
             letters = self._store.followed.outcomes(requeue.id, changed) | fresh
             outcomes = before.counted("".join(text[: changed - first] for first, text in letters.items()))
         if self._is_in_the_queue(requeue):
-            outcomes = replace(outcomes, located=self._located, cap=self._new_cap or outcomes.cap)
+            cap = caps.length if caps.just_trimmed else outcomes.cap
+            outcomes = replace(outcomes, located=self._located, cap=cap)
         if requeue.id == next(reversed(self._requeues)):
             outcomes = replace(outcomes, unmatched=outcomes.unmatched + self._unmatched)
         maybe_held = min(self._taken_without_id(requeue.id), held - outcomes.held_before) if held else 0
-        cap = None if self._cursor.read_in_batches else outcomes.cap
+        cap = None if caps.read_in_batches else outcomes.cap
         return self._timed(before, replace(outcomes, maybe_held=max(0, maybe_held), cap=cap))
 
     def _taken_without_id(self, operation_id: str) -> int:
