@@ -1,39 +1,25 @@
-"""released/ holds a store, a Redis and an export file as qdeck 0.1.0 left them. They are never made again.
+"""released/0.1.0 holds a store, a Redis and an export file as qdeck 0.1.0 left them. They are never made again.
 
 Each queue began with the same 60 dead letters. Three operations were stopped half way by the end of their
 process: a paced requeue, an undo, and a filtered requeue that had set other dead letters aside.
 """
 
-import json
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from queues.messages.files import MessageFile
 from tests.support.operations import finished, undo
+from tests.support.released import load_released
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = Path(__file__).parent / "released/0.1.0"
 NAMES = ["purged", "filtered", "trimmed", "paced", "sifted", "undoing"]
 LETTERS = [b"%d %s" % (number, b"junk" if number % 3 else b"smtp") for number in range(60)]
 
 
 @pytest.fixture
 def deck(server, r, tmp_path, open_deck):
-    (tmp_path / "data").mkdir()
-    with closing(sqlite3.connect(tmp_path / "data/qdeck.sqlite")) as connection:
-        connection.executescript(
-            (RELEASED / "store.sql").read_text() + "UPDATE operations SET owned_until = 0;"
-        )
-    for each in map(json.loads, (RELEASED / "redis.jsonl").read_text().splitlines()):
-        key, value = each["key"], each["value"]
-        if each["type"] == "list":
-            r.rpush(key, *(text.encode("latin-1") for text in value))
-        else:
-            r.zadd(key, value) if each["type"] == "zset" else r.set(key, value)
-        if each["ttl"] > 0:
-            r.expire(key, each["ttl"])
+    load_released(RELEASED, tmp_path, r)
     config = f'[[server]]\nname = "default"\nid = "kept"\nurl = "{server.url}"\n'
     return open_deck(
         config + "".join(f'[[queue]]\nname = "{n}"\npop = "right"\ndead = "{n}:dead"\n' for n in NAMES)

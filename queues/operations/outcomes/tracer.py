@@ -205,7 +205,7 @@ class Tracer:
         """How many messages qdeck has added to a state since the last look, and how many it has removed."""
         counts = Counter[bool]()
         for each in self._moves:
-            for adds in _directions(each, self._queue.id, state):
+            for adds in _directions(each, self._queue, state):
                 ended_before = (each.ended_at or self._now) < self._last.at - _CLOCKS_DIFFER
                 known = self._last.changed.get(each.id, each.changed if ended_before else 0)
                 counts[adds] += self._changed[each.id] - known
@@ -288,9 +288,12 @@ class Tracer:
             self._store.operations.give_up_undo(requeue.id)
 
 
-def _directions(moves: Moves, queue_id: str, state: State) -> Iterable[bool]:
-    """True where an operation adds to a state of a queue, and False where it removes."""
-    return (adds for id, its_state, adds in effects(moves) if (id, its_state) == (queue_id, state))
+def _directions(moves: Moves, queue: Queue, state: State) -> Iterable[bool]:
+    """True where an operation adds to a state of a queue, and False where it removes.
+
+    The undo of a requeue names no state, since it takes only some of its messages from the queue.
+    """
+    return (adds for id, named, adds in effects(moves) if (id, named or queue.home) == (queue.id, state))
 
 
 def _run_ids(client: Client) -> tuple[str, ...]:
