@@ -20,6 +20,7 @@ from queues.operations.leftovers import restore_leftovers
 from queues.operations.plan import Plan, Strategy
 from queues.operations.planner import count_on
 from queues.operations.runner import Ending, Runner, counts
+from queues.operations.safeguards import check_copy_fits
 from queues.operations.steps.add import AddSteps
 from queues.operations.steps.base import Execution, Steps, trash_keys, undo_window
 from queues.operations.steps.bulk import BulkSteps
@@ -168,6 +169,7 @@ class Executor:
                     self._end(operation, plan, Ending(Status.CANCELLED, Progress()))
                     return None
                 plan, note = count_on(selection, plan, 0.2, self._store.scratch), "Counting what matches."
+                check_copy_fits(self._catalog, plan)
             except (Unreachable, Busy) as error:
                 note = str(error)
                 self._stopping.wait(0.2)

@@ -20,9 +20,14 @@ def with_copy(catalog: Catalog, plan: Plan) -> Plan:
     wanted = is_hand_made(layout) or (plan.policy_id and LAYOUTS[layout].forgets_taken_jobs)
     if not (wanted and plan.requeues and plan.state is State.DEAD):
         return plan
-    if plan.total:
+    plan = replace(plan, keeps_copy=True)
+    check_copy_fits(catalog, plan)
+    return plan
+
+
+def check_copy_fits(catalog: Catalog, plan: Plan) -> None:
+    if plan.keeps_copy and plan.total:
         check_room(catalog.clients[plan.queue.server], plan.size, unattended=bool(plan.policy_id))
-    return replace(plan, keeps_copy=True)
 
 
 def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:

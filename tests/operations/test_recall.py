@@ -142,6 +142,15 @@ def test_a_copy_that_does_not_fit_is_refused_before_the_confirmation(r, open_dec
     assert act(deck, "requeue", all=True, undo=False).changed == 2900
 
 
+def test_a_copy_is_refused_also_where_its_size_is_known_only_after_the_start(r, open_deck):
+    r.lpush("mail:dead", *(b"%d" % at + b"x" * 1000 for at in range(3000)))
+    r.config_set("maxmemory", r.info("memory")["used_memory"] + 2_000_000)
+    deck = open_deck(MAIL)
+    done = finished(deck, deck.operations.start(Order(action="requeue", queue="mail", match="xx"), "tester"))
+    assert (done.status, done.changed, r.llen("mail:dead")) == ("failed", 0, 3000)
+    assert "--no-undo" in done.note
+
+
 @pytest.mark.parametrize("bodies", BODIES.values(), ids=BODIES)
 def test_deaths_that_redis_has_gone_back_on_no_longer_count(server, r, deck, bodies):
     r.lpush("mail:dead", *bodies)
