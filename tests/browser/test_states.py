@@ -32,8 +32,9 @@ def test_a_stream_whose_lag_is_unknown_can_still_be_trimmed(r, visit):
     expect(page.locator("#go")).to_be_enabled()
     press(page, "Cancel")
     press(page, "Trim the stream…")
-    confirm(page, "Trim 99 entries", "Trimmed 99")
-    assert r.xlen("events") == 1000
+    # The two oldest are pending, and stay.
+    confirm(page, "Trim 97 entries", "Trimmed 97")
+    assert r.xlen("events") == 1002
 
 
 def test_on_a_phone_the_chart_is_folded_and_a_notice_leaves_the_pager_clear(r, serve, visit):
