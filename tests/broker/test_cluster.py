@@ -158,7 +158,8 @@ def test_a_target_that_refuses_moves_nothing(cluster, deck, trouble):
         cluster["mail"].config_set("maxmemory", 1)
     else:
         cluster["mail"].set("mail", "text")
-    operation = act(deck, "requeue", all=True)
+    # On so full a server a copy would be refused before the target is tried.
+    operation = act(deck, "requeue", all=True, undo=trouble != "memory limit")
     assert (operation.status, operation.changed) == ("failed", 0)
     assert trouble in operation.note
     assert held(cluster, "mail:dead") == numbered(5)

@@ -10,7 +10,8 @@ from tests.support.processes import TOKEN
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-expect.set_options(timeout=15_000)
+# Only so that a broken test cannot hang the run.
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")

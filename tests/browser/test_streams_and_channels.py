@@ -22,7 +22,8 @@ def test_a_streams_stuck_entries_are_claimed_and_a_trim_warns_of_unread_ones(r, 
     press(page, "Trim the stream…")
     page.get_by_label("Keep").fill("2")
     expect(page.get_by_role("dialog")).to_contain_text("drops 5 entries that the group readers has not read")
-    confirm(page, "Trim 8 entries", "Trimmed 8 entries")
+    confirm(page, "Trim 5 entries", "Trimmed 5 entries")
+    assert (r.xlen("events"), r.xpending("events", "readers")["pending"]) == (5, 3)
 
 
 def test_a_tail_shows_masked_text_stops_with_its_page_and_is_bounded(r, visit):
