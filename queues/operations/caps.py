@@ -17,6 +17,7 @@ _NODE = 100
 """By default `MAXLEN ~` removes entries so many at a time."""
 _BLOCKED_WORKERS = 50
 """Redis may count a blocking pop long before its message comes, so a few messages can leave with no pop."""
+_LEAST_ROOM = 50
 
 
 class StreamInfo(NamedTuple):
@@ -116,6 +117,10 @@ def _fell_by_trimming(left: int, before: Calls | None, after: Calls | None) -> b
     return left - (after.pops - before.pops) > max(_BLOCKED_WORKERS, left / 2)
 
 
-def room_below(cap: int) -> int:
-    """How many may wait while qdeck adds more. The other half is left to the application's own messages."""
-    return max(1, cap // 2)
+def room_below(cap: int, kind: Kind) -> int:
+    """How many may wait while qdeck adds more. The rest is left to the application's own messages.
+
+    A list gets a wide margin, since the length that was seen may include what qdeck added after the trim.
+    """
+    half = max(1, cap // 2)
+    return min(half, max(_LEAST_ROOM, cap // 20)) if kind is Kind.LIST else half

@@ -37,7 +37,7 @@ def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:
         return plan
     if (cap := known_cap(catalog, store, target.queue)) is None:
         return plan
-    room = room_below(cap)
+    room = room_below(cap, target.bin.kind)
     if target.bin.kind is Kind.STREAM and not read_groups(catalog.clients[plan.queue.server], target.bin.key):
         if plan.total > room and not plan.rate:
             raise Conflict(

@@ -28,11 +28,15 @@ class Throttle:
                 time.sleep(min(early, BEAT))
                 return 0
             room = min(room, max(1, round(plan.rate * BEAT)))
-        if plan.target and (most := plan.max_depth or (self.cap and room_below(self.cap))):
+        if plan.target and (
+            most := plan.max_depth or (self.cap and room_below(self.cap, plan.target.bin.kind))
+        ):
             depth = self._depth(plan.target)
             if depth >= most:
                 self.note = f"Paused while {plan.target.queue.name} holds {most:,} or more"
-                self.note += "." if plan.max_depth else f", since it is trimmed to about {self.cap:,}."
+                self.note += (
+                    "." if plan.max_depth else f", since it is trimmed to about {self.cap:,} or fewer."
+                )
                 time.sleep(BEAT if plan.max_depth else BEAT / 5)
             room = max(0, min(room, most - depth))
         return room

@@ -189,17 +189,18 @@ def _whereabouts(outcomes: Outcomes) -> list[str]:
         sentences.append(f"Of those taken, {outcomes.trimmed:,} left the stream unread.")
     if outcomes.cap:
         sentences.append(
-            f"The queue was trimmed to about {outcomes.cap:,} meanwhile, so some left it without being run."
+            f"The queue was trimmed to about {outcomes.cap:,} or fewer, so some left it without being run."
         )
     return sentences
 
 
 def below_cap(plan: Plan) -> str | None:
     """For the confirmation."""
-    if not plan.cap:
+    if not (plan.cap and plan.target):
         return None
     return (
-        f"The application trims this queue to about {plan.cap:,} messages. So that none is trimmed away, "
-        f"qdeck adds to it only while fewer than {room_below(plan.cap):,} wait, "
+        f"The application trims this queue to about {plan.cap:,} messages or fewer. "
+        "So that none is trimmed away, qdeck adds to it only "
+        f"while fewer than {room_below(plan.cap, plan.target.bin.kind):,} wait, "
         "and goes on as workers take them."
     )

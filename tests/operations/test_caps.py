@@ -95,7 +95,7 @@ def test_what_a_list_loses_to_an_unknown_cap_can_be_restored_and_the_next_requeu
     r.pipeline().lpush("mail", "live").ltrim("mail", 0, 999).execute()
     assert wording.returns(traced(deck, done)).endswith(
         "999 waiting, 2,001 taken with no record of a finish. "
-        "The queue was trimmed to about 1,000 meanwhile, so some left it without being run."
+        "The queue was trimmed to about 1,000 or fewer, so some left it without being run."
     )
     assert undo(deck, done, taken=True).changed == 3000
     running, ran, ended = start(deck, "requeue", all=True), [], False
@@ -104,6 +104,18 @@ def test_what_a_list_loses_to_an_unknown_cap_can_be_restored_and_the_next_requeu
         r.ltrim("mail", 0, 999)
         ran += r.rpop("mail", 1000) or []
     assert Counter(ran) == Counter([b"live", *numbered(3000)])
+
+
+def test_a_list_is_kept_far_below_the_length_at_which_a_trim_was_seen(r, deck):
+    r.lpush("mail:dead", *numbered(3000))
+    done = act(deck, "requeue", all=True, limit=2000)
+    # As a trim to 200 leaves it, if the requeue's last batch follows.
+    r.ltrim("mail", 0, 1199)
+    traced(deck, done)
+    r.delete("mail")
+    running = start(deck, "requeue", all=True)
+    eventually(lambda: "Paused" in (deck.store.operations.get(running.id).note or ""))
+    assert r.llen("mail") == 60
 
 
 def test_workers_that_take_a_list_by_ltrim_show_no_cap(r, deck):

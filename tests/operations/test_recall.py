@@ -168,3 +168,18 @@ def test_deaths_that_redis_has_gone_back_on_no_longer_count(server, r, deck, bod
     eventually(lambda: traced(deck, done).returned == 4)
     assert undo(deck, done, taken=True).changed == 6
     assert (Counter(dead(r)), r.llen("mail")) == (Counter(bodies), 0)
+
+
+def test_equal_bodies_are_restored_rightly_after_others_died_in_place_of_forgotten_deaths(server, r, deck):
+    bodies = [b"a"] * 3 + [b"b"] * 3
+    r.lpush("mail:dead", *bodies * 2)
+    done = act(deck, "requeue", all=True, limit=6)
+    r.save()
+    r.lpush("mail:dead", *r.rpop("mail", 2))
+    assert traced(deck, done).returned == 2
+    server.stop()
+    server.start()
+    r.lpush("mail:dead", *r.rpop("mail", 6)[-2:])
+    eventually(lambda: traced(deck, done).outcomes.waiting == 0)
+    assert undo(deck, done, taken=True).changed == 4
+    assert Counter(dead(r)) == Counter(bodies * 2)

@@ -1,4 +1,4 @@
-"""released/0.1.0 holds a store, a Redis and an export file as qdeck 0.1.0 left them. They are never made again.
+"""released/0.1.0 holds a store, a Redis and an export file as 0.1.0 left them. They are never made again.
 
 Each queue began with the same 60 dead letters. Three operations were stopped half way by the end of their
 process: a paced requeue, an undo, and a filtered requeue that had set other dead letters aside.

@@ -34,7 +34,7 @@ def test_policies_and_operations_of_0_2_0_go_on_and_each_message_runs_once(r, de
         return all(bodies.total() >= 60 for bodies in ran.values())
 
     eventually(all_have_run, 60)
-    assert ran == dict.fromkeys(ran, Counter(LETTERS))
+    assert ran == {name: Counter(LETTERS) for name in ran}
     [paced], [purged] = (deck.store.operations.recent(9, queue=name) for name in NAMES[2:])
     assert (finished(deck, paced).changed, undo(deck, purged).changed) == (60, 60)
     assert r.lrange("purged:dead", 0, -1)[::-1] == LETTERS

@@ -162,7 +162,8 @@ class Tracer:
             bins = self._queue.bins.get(self._queue.home if recalls else State(each.state))
             if each.status == Status.RUNNING and each.queue_id == self._queue.id and bins:
                 receipt = self._client.call("GET", own_key(bins[0].key, each.id, "receipt"))
-                changed[each.id] = codec.load(Progress, receipt).changed if receipt else each.changed
+                if receipt or self._restarted:
+                    changed[each.id] = codec.load(Progress, receipt).changed if receipt else 0
         return changed
 
     def _read_lengths(self, unique: Collection[str], older: int) -> bool:
@@ -180,16 +181,20 @@ class Tracer:
     def _match(self, dead: NewestDead, unique: Collection[str], older: int) -> None:
         added, removed = self._own_moves(State.DEAD)
         arrived = dead.length - self._last.dead - added + removed
+        # What qdeck has added may stand among the new deaths.
+        among_them = max(0, added)
         if self._restarted:
-            arrived += self._ledger.reopen(dead.identities(MOST_READ), -arrived)
+            # A name proves nothing of equal dead letters, so their deaths are counted again by place.
+            distinct = Counter(name for name, count in dead.identities(MOST_READ).items() if count == 1)
+            arrived += self._ledger.reopen(distinct, -arrived)
+            among_them += min(len(distinct), self._ledger.outcomes.count(Outcome.DEAD))
         arrived = max(0, arrived)
         may_have_changed = arrived and is_hand_made(self._queue.layout)
         if (may_have_changed or self._restarted) and (places := self._ledger.to_locate(())):
             # One that has died since it was located may have changed, and is then told only by its absence.
             self._whereabouts.locate(self._ledger, places)
         if arrived:
-            # What qdeck has added may stand among them.
-            deaths = dead.deaths(self._ledger, arrived + max(0, added), self._expected)
+            deaths = dead.deaths(self._ledger, arrived + among_them, self._expected)
             self._unmatched = self._ledger.match_deaths(deaths, arrived, is_hand_made(self._queue.layout))
         by_id = not is_hand_made(self._queue.layout) and self._whereabouts.select(State.DEAD).layout.by_id
         found = set(dead.identities(arrived + older)) if unique or by_id else set()

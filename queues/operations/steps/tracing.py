@@ -65,8 +65,7 @@ class Tracing:
             return
         with suppress(Conflict):
             Tracer(self._catalog, self._store, self._plan.queue).update()
-            if not self._throttle.cap:
-                self._throttle.cap = with_cap(self._catalog, self._store, self._plan).cap
+            self._throttle.cap = with_cap(self._catalog, self._store, self._plan).cap
         self._look_at = time.monotonic() + max(LOOK_EVERY, DUTY * (time.monotonic() - began))
         if self._guard:
             self._guard.check(progress.changed)
