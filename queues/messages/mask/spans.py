@@ -88,6 +88,7 @@ _VERDICT = re.compile(
     (?: expired|revoked|invalid|missing|required|malformed|empty|unknown|denied|incorrect|not|cannot|unable
       | unauthorized|forbidden|failed|unexpected|timeout|timed\ out|connection|signature|must\ be|could\ not
       | too\ (?:many|long|short|old)|context\ deadline|field\ required|dial\ tcp|no\ such
+      | can't|declined|(?-i:[A-Z][A-Za-z]{1,60}(?:Error|Exception))
       | (?:access|permission)\ denied|(?:http\ |status\ )?[45]\d\d(?=\ [a-z]{2}) ) (?![^\s.,;:)])
     """,
     re.VERBOSE | re.IGNORECASE,
