@@ -11,6 +11,7 @@ from queues.browse.find import Slice
 from queues.browse.piles import Cause
 from queues.browse.selection import Listing
 from queues.cursors import Cipher
+from queues.messages.mask import Mask
 from queues.model.health import Level
 from queues.model.message import Message
 from queues.model.outcome import Outcomes
@@ -68,7 +69,7 @@ class QueueSchema(BaseModel):
     use: KeyUse = Field(description="Whether the key is known to be a queue.")
 
     @classmethod
-    def of(cls, row: Row, server_error: str | None) -> Self:
+    def of(cls, row: Row, server_error: str | None, mask: Mask) -> Self:
         reading = row.reading
         counts, trend = ({}, None) if server_error else (reading.counts, reading.trend)
         flow, deaths = trend.flow if trend else None, None if server_error else reading.deaths
@@ -87,14 +88,14 @@ class QueueSchema(BaseModel):
             oldest_age_seconds=trend.oldest if trend else None,
             oldest_age_is_lower_bound=bool(trend and trend.oldest is not None and not trend.oldest_exact),
             net_per_minute=trend.rate if trend else None,
-            error=server_error or reading.error,
+            error=server_error or (reading.error and mask.keys_in(reading.error)),
             in_per_minute=seen.inflow if seen else None,
             out_per_minute=seen.outflow if seen else None,
             flow_is_lower_bound=bool(flow and flow.lower_bound),
             dead_per_minute=deaths.rate if deaths else None,
             waiting_at_least=reading.backlog if reading.backlog_is_lower_bound and not server_error else None,
             pop=reading.pop,
-            health=HealthSchema(level=row.health.level, summary=row.health.summary),
+            health=HealthSchema(level=row.health.level, summary=mask.keys_in(row.health.summary)),
             family=reading.family,
             use=reading.use,
         )
@@ -112,14 +113,14 @@ class QueuesSchema(BaseModel):
     queues: list[QueueSchema] = Field(description="Worst first.")
 
     @classmethod
-    def of(cls, overview: Overview, rows: list[Row]) -> Self:
+    def of(cls, overview: Overview, rows: list[Row], mask: Mask) -> Self:
         samples = overview.samples
         return cls(
             sampled_at=overview.sampled_at,
             servers=[
                 ServerSchema(name=name, sampled_at=s.good_at, error=s.error) for name, s in samples.items()
             ],
-            queues=[QueueSchema.of(row, samples[row.reading.server].error) for row in rows],
+            queues=[QueueSchema.of(row, samples[row.reading.server].error, mask) for row in rows],
         )
 
 

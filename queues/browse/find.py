@@ -214,7 +214,7 @@ class Finder:
             except Unreachable:
                 raise
             except Problem as problem:
-                self._skipped.append(f"{queue.name}, {state}: {problem}")
+                self._skipped.append(self._catalog.mask.keys_in(f"{queue.name}, {state}: {problem}"))
         self._pass(queue)
         return True
 

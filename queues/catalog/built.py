@@ -4,13 +4,16 @@ import copy
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from queues.catalog import families, hints, libraries, parked
 from queues.config.schema import Settings
 from queues.layouts import FRAMEWORKS, LAYOUTS
-from queues.layouts.shared import shapes
+from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.framework import prefixes_in_use
-from queues.model.queue import Finding, Queue, QueueSettings
+from queues.messages.mask import MASK
+from queues.model.keys import key_text
+from queues.model.queue import Finding, Queue, QueueSettings, name_tag
 
 _OWNED = {"*": "its keys belong to a job framework, which a plain action would corrupt"}
 _OF_A_LIBRARY = "it belongs to {}, which also goes by other keys that qdeck does not know"
@@ -30,9 +33,10 @@ class Built:
         findings: dict[Finding, float],
         stored: Mapping[str, QueueSettings],
     ) -> None:
-        self.revision, self.findings, self.stored = revision, findings, stored
+        self.revision, self.findings = revision, findings
         self.settings = settings.for_server(server)
         self.plain = {each.key: each for each in findings if each.layout == shapes.PLAIN}
+        self.stored = self._by_real_name(stored)
         self._server = server
         self._parked = parked.lines_of(each.key for each in findings if each.layout == parked.PARKED)
         self._owned_keys: list[Callable[[bytes], bool]] = []
@@ -47,6 +51,7 @@ class Built:
 
     def with_settings(self, stored: Mapping[str, QueueSettings]) -> "Built | None":
         """A copy in which only the queues whose settings differ are new. None if that moves any key."""
+        stored = self._by_real_name(stored)
         names = {name for name in {*stored, *self.stored} if stored.get(name) != self.stored.get(name)}
         for name in names:
             if stored.get(name, _NO_SETTINGS).attached != self.stored.get(name, _NO_SETTINGS).attached:
@@ -75,6 +80,19 @@ class Built:
             return True
         prefixes = self._framework_prefixes
         return bool(prefixes) and any(key[: colon.end()] in prefixes for colon in re.finditer(b":", key))
+
+    def _by_real_name(self, stored: Mapping[str, QueueSettings]) -> Mapping[str, QueueSettings]:
+        """What was stored under a masked name is its key's, on top of what was stored under the real one."""
+        merged = {name: own for name, own in stored.items() if MASK not in name}
+        for name in sorted(stored.keys() - merged.keys()):
+            if real := self._real_names.get(name[name.rfind("#") :]):
+                given = {field: value for field, value in vars(stored[name]).items() if value is not None}
+                merged[real] = replace(merged.get(real, _NO_SETTINGS), **given)
+        return merged
+
+    @cached_property
+    def _real_names(self) -> dict[str, str]:
+        return {name_tag(key): key_text(key) for key in (*self.plain, *map(companions.stem, self.plain))}
 
     def _of_frameworks(self) -> list[Queue]:
         queues, settings = [], self._expanded

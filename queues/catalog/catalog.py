@@ -89,7 +89,7 @@ class Catalog:
         raise NotFound("That queue is no longer known.")
 
     def stored(self, queue: Queue) -> QueueSettings:
-        return self.known(self.clients[queue.server]).stored.get(queue.name, QueueSettings())
+        return self.known(self.clients[queue.server]).stored.get(queue.real_name, QueueSettings())
 
     def neighbours(self, queue: Queue) -> list[str]:
         """The names of some queues that its messages could be moved to."""
@@ -114,7 +114,7 @@ class Catalog:
         client = self.clients[queue.server]
         if known := self.known(client).by_id.get(queue.id):
             return known.read_only
-        return client.read_only or matches([queue.name], self.settings.read_only_queues)
+        return client.read_only or matches([queue.real_name], self.settings.read_only_queues)
 
     def examined(self, queue: Queue) -> Queue:
         """The queue as its keys are now: one that was absent may have appeared with either type."""
@@ -162,7 +162,8 @@ class Catalog:
     def doubt(self, client: Client, reasons: Mapping[bytes, str | None]) -> None:
         """Has some other keys watched again, whatever they were seen to do before. None ends a doubt."""
         for key, reason in reasons.items():
-            self._records.set(client.id, key_text(key), doubt=reason, behaviour=None)
+            for name in {key_text(key), self.mask.key(key)}:
+                self._records.set(client.id, name, doubt=reason, behaviour=None)
 
     def save_groups(self, client: Client, groups: Sequence[KeyGroup]) -> None:
         self._records.save_groups(client.id, groups)
@@ -178,7 +179,8 @@ class Catalog:
         """Stores some of its QueueSettings. None removes one."""
         if isinstance(self._records, DraftRecords):
             self._records.given.append((queue, values))
-        self._records.set(self.clients[queue.server].id, queue.name, **values)
+        for name in {queue.name, queue.real_name}:
+            self._records.set(self.clients[queue.server].id, name, **values)
         return self.with_id(queue.id)
 
     def remember_end(self, queue: Queue, pop: str | None) -> Queue:
@@ -254,4 +256,4 @@ class Catalog:
         built = last.built.with_settings(stored) if last and last.built.revision == stamp else None
         built = built or Built(client.name, self.settings, stamp, records.findings(id), stored)
         ruled = [rule["queue"] for rule in self._rules().values() if rule.keys() & set(CONDITIONS)]
-        return Known(client, revision, built, records.decisions(id), ruled, last)
+        return Known(client, revision, built, records.decisions(id), ruled, last, self.mask)

@@ -107,7 +107,7 @@ def with_shared_ends(queues: Sequence[Queue], stored: Mapping[str, QueueSettings
     """A member with no known end takes one that several were seen to have, and none contradicts."""
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     for queue in queues:
-        if queue.family and queue.pop_source and (own := stored.get(queue.name)):
+        if queue.family and queue.pop_source and (own := stored.get(queue.real_name)):
             if own.pop_observed:
                 seen[queue.family][own.pop_observed] += 1
             if own.pop:

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from queues.broker.client import Client
 from queues.catalog import families, hints, libraries
-from queues.catalog.built import Built, hand_made
+from queues.catalog.built import Built, hand_made, main_key
 from queues.catalog.rulings import Ruling, Rulings
 from queues.config.schema import QueueConfig
 from queues.config.values import matches
 from queues.layouts.shared import shapes
+from queues.messages.mask import Mask
 from queues.model.keys import key_text
 from queues.model.other_keys import Decision, Judgement
 from queues.model.queue import KeyUse, Queue, State
@@ -38,9 +39,11 @@ class Known:
         decisions: Sequence[Decision],
         ruled: Sequence[str],
         last: "Known | None",
+        mask: Mask,
     ) -> None:
         """A queue that is described as it was in `last` stays the same object."""
         self.revision, self.built, self._client = revision, built, client
+        self._mask, self._ruled = mask, set(ruled)
         self.settings, self.stored = built.settings, built.stored
         self.findings, self.plain = built.findings, built.plain
         self.rulings = Rulings(self.settings, decisions, self.stored, ruled)
@@ -50,7 +53,7 @@ class Known:
         queues = []
         for description in self._descriptions():
             raw, ruling, _ = description
-            before = last._described.get(raw.id) if last else None
+            before = last._described.get(raw.id) if last and last._ruled == self._ruled else None
             queue = before[1] if before and before[0] == description else self._queue(*description)
             self._described[raw.id] = description, queue
             if judgement := ruling.judgement:
@@ -73,14 +76,15 @@ class Known:
 
     def config_of(self, queue: Queue) -> QueueConfig | None:
         """Of a family's member, the family's with the member's keys."""
-        return self.built.configs.get(queue.name) if queue.configured else None
+        return self.built.configs.get(queue.real_name) if queue.configured else None
 
     def _index(self) -> None:
         self.by_id: dict[str, Queue] = {}
         self.by_name: dict[str, list[Queue]] = {}
         for queue in (*self.queues, *(queue for queue, _ in self.others)):
             self.by_id[queue.id] = queue
-            self.by_name.setdefault(queue.name, []).append(queue)
+            for name in {queue.name, queue.real_name}:
+                self.by_name.setdefault(name, []).append(queue)
         own = list(filter(hand_made, self.queues))
         self.sampled_keys = {key for queue in own for key in queue.keys}
         self.queue_keys = {key for queue in own if queue.use is KeyUse.QUEUE for key in queue.keys}
@@ -114,7 +118,8 @@ class Known:
         if decided := rulings.decided(home.key):
             return decided
         ruling = self._by_evidence(queue, pattern)
-        return _UNSURE if ruling.verdict and rulings.named_by_a_rule(home.key) else ruling
+        names = (home.key, self._name(queue).encode()) if ruling.verdict else ()
+        return _UNSURE if any(map(rulings.named_by_a_rule, names)) else ruling
 
     def _by_evidence(self, queue: Queue, pattern: bytes) -> Ruling:
         home, rulings = queue.bins[queue.home][0], self.rulings
@@ -137,13 +142,26 @@ class Known:
     def _queue(self, queue: Queue, ruling: Ruling, family: str | None) -> Queue:
         return replace(
             queue,
+            name=self._name(queue),
             use=ruling.use,
-            evidence=ruling.evidence,
-            family=family,
+            evidence=self._mask.keys_in(ruling.evidence),
+            family=self._mask.pattern(family) if family and not queue.configured else family,
             dead_attached=bool((own := self.stored.get(queue.name)) and own.dead_key),
             read_only=self._read_only(queue),
             refusals=NOT_A_QUEUE if ruling.use is KeyUse.OTHER else queue.refusals,
         )
+
+    def _name(self, queue: Queue) -> str:
+        """A name that comes from a key is masked, unless a rule or a policy spells it out."""
+        if not hand_made(queue) or (queue.configured and queue.name not in self.built.members):
+            return queue.name
+        masked = self._mask.key(key := main_key(queue))
+        if masked == queue.name or queue.name != key_text(key) or queue.name in self._ruled:
+            return queue.name
+        globs = [rule.queue for rule in self.settings.alert]
+        globs += [policy.queue for policy in (*self.settings.retry, *self.settings.recover)]
+        missed = any(matches([queue.name], [glob]) and not matches([masked], [glob]) for glob in globs)
+        return queue.name if missed else masked
 
     def _read_only(self, queue: Queue) -> bool:
         config = self.config_of(queue)

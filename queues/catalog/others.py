@@ -88,7 +88,8 @@ class Others:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        return {Queue(self._server, each.layout, each.name, {}).id: each.name for each in self.keys}
+        queues = (self._queue(*each) for each in self._examples.values())
+        return {queue.id: queue.name for queue in queues}
 
     def _queue(self, group: KeyGroup, example: Example) -> Queue:
         build = stream.lone_queue if example.shape == Kind.STREAM else plain.lone_queue

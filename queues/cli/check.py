@@ -16,6 +16,7 @@ UNKNOWN = 3
 def check(deck: Deck, as_json: bool) -> None:
     """Judge the alert rules once. Exits 0 if all is well, 2 if a rule is broken, 3 if that is unknown."""
     checked = deck.alerts.check()
+    checked.unknown[:] = map(deck.catalog.mask.keys_in, checked.unknown)
     status, code = "OK", 0
     if checked.broken:
         status, code = "CRITICAL", 2

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from queues.config.load import load_settings
 from queues.config.values import explain
 from queues.deck import Deck
-from queues.errors import NotFound, Unreachable
+from queues.errors import NotFound, Problem, Unreachable
 from queues.model.queue import Queue, State
 
 Command = Callable[..., None]
@@ -48,7 +48,11 @@ def with_deck(command: Command) -> Command:
         with closing(
             Deck(load_settings(config, redis=redis, data=data), dry_run=rest.get("dry_run", False))
         ) as deck:
-            command(deck, **rest)
+            try:
+                command(deck, **rest)
+            except Problem as problem:
+                problem.args = (deck.catalog.mask.keys_in(str(problem)),)
+                raise
 
     return call
 

@@ -15,7 +15,6 @@ from queues.cli.output import print_json, progress_bar
 from queues.deck import Deck
 from queues.errors import Problem
 from queues.messages.render import printable
-from queues.model.keys import key_text
 from queues.operations import wording
 from queues.operations.order import Order
 from queues.operations.plan import Plan
@@ -46,7 +45,7 @@ def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
             bar.update(task, completed=plan.tally.scanned)
             plan = deck.operations.preview(order, plan.bounds, dry_run=asking.dry_run)
     if plan.target and plan.target_unseen and not order.confirm_target and not asking.dry_run:
-        _confirm_target(plan.target.bin.key, asking)
+        _confirm_target(deck.catalog.mask.key(plan.target.bin.key), asking)
         order = order.model_copy(update={"confirm_target": True})
     confirm(deck, plan, asking)
     follow(deck, lambda: deck.operations.start(order, operator(), plan.bounds), asking)
@@ -60,7 +59,7 @@ def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:
         click.echo(printable(caveat), err=True)
     if asking.dry_run:
         if plan.target and plan.target_unseen:
-            click.echo(printable(_unseen(plan.target.bin.key)), err=True)
+            click.echo(printable(_unseen(deck.catalog.mask.key(plan.target.bin.key))), err=True)
         facts = {"action": plan.action, "server": queue.server, "queue": queue.name, "state": plan.state}
         report = json.dumps({"dry_run": True, **facts, "total": plan.moving, "summary": summary})
         click.echo(report if asking.as_json else f"Would {text[0].lower()}{text[1:]}.")
@@ -69,7 +68,7 @@ def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:
         _ask(f"{text}?", "Give --yes to act without being asked.")
 
 
-def _confirm_target(key: bytes, asking: Asking) -> None:
+def _confirm_target(key: str, asking: Asking) -> None:
     """--yes does not answer this, since a script that has it may meet such a key at any time."""
     advice = "Give --confirm-target (confirm_target in the API) to write to it all the same."
     if asking.yes:
@@ -77,8 +76,8 @@ def _confirm_target(key: bytes, asking: Asking) -> None:
     _ask(printable(f"{_unseen(key)} Write to it all the same?"), advice)
 
 
-def _unseen(key: bytes) -> str:
-    return f"qdeck has never seen the key {key_text(key)}, so perhaps no worker reads it."
+def _unseen(key: str) -> str:
+    return f"qdeck has never seen the key {key}, so perhaps no worker reads it."
 
 
 def _ask(question: str, advice: str) -> None:

@@ -5,6 +5,7 @@ from rich.table import Column
 from rich.text import Text
 
 from queues.cli.output import bare_table
+from queues.messages.mask import Mask
 from queues.messages.render import printable
 from queues.model.health import Level
 from queues.model.queue import State
@@ -16,7 +17,7 @@ _STYLES = {Level.CRITICAL: "red", Level.WARNING: "yellow"}
 _FIGURES = (*SHOWN_STATES, "in", "out")
 
 
-def print_queues(overview: Overview, rows: list[Row]) -> None:
+def print_queues(overview: Overview, rows: list[Row], mask: Mask) -> None:
     figures = (Column(name, justify="right", no_wrap=True) for name in _FIGURES)
     table = bare_table(Column("queue", overflow="fold"), "layout", *figures, Column("health", no_wrap=True))
     console, troubles = Console(), []
@@ -26,11 +27,12 @@ def print_queues(overview: Overview, rows: list[Row]) -> None:
         reading, health = row.reading, row.health
         stale = overview.samples[reading.server].error
         name, style = printable(reading.name), _STYLES.get(health.level, "")
-        verdict = str(health.level) if console.is_terminal else printable(f"{health.level}: {health.summary}")
+        summary = printable(mask.keys_in(health.summary))
+        verdict = str(health.level) if console.is_terminal else f"{health.level}: {summary}"
         figures_shown = ["-"] * len(_FIGURES) if stale else _figures(reading)
         table.add_row(Text(name), reading.layout, *figures_shown, Text(verdict, style))
         if console.is_terminal and health.level is not Level.OK:
-            troubles.append(Text.assemble((name, style), ": ", printable(health.summary)))
+            troubles.append(Text.assemble((name, style), ": ", summary))
     console.print(table)
     if troubles:
         console.print("", *troubles, sep="\n")

@@ -24,9 +24,9 @@ def ls(deck: Deck, as_json: bool, pattern: str | None, everything: bool) -> None
     overview = deck.monitor.look_now()
     rows = deck.monitor.listed(overview, pattern, None, everything)
     if as_json:
-        print_json(QueuesSchema.of(overview, rows))
+        print_json(QueuesSchema.of(overview, rows, deck.catalog.mask))
     elif rows:
-        print_queues(overview, fold(rows) if pattern is None else rows)
+        print_queues(overview, fold(rows) if pattern is None else rows, deck.catalog.mask)
     if errors := [sample.error for sample in overview.samples.values() if sample.error]:
         raise Unreachable("\n".join(errors))
     if rows or as_json:

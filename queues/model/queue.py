@@ -4,7 +4,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from queues.model.keys import digest, key_bytes
+from queues.model.keys import digest, key_bytes, key_text
+
+
+def name_tag(key: bytes) -> str:
+    """The ending of a masked name. It is long enough that no two of a server's keys share it."""
+    return f"#{digest(key)[:10]}"
 
 
 class State(StrEnum):
@@ -185,9 +190,18 @@ class Queue:
             return home.head.value
         return "min" if home.head is End.LEFT else "max"
 
+    @property
+    def real_name(self) -> str:
+        """Its name before a secret in it was masked. It is for comparing, and is never shown."""
+        if "#" not in self.name or not self.keys:
+            return self.name
+        key = self.bins[self.home][0].key
+        return key_text(key) if self.name.endswith(name_tag(key)) else self.name
+
     @cached_property
     def id(self) -> str:
-        return digest("\0".join((self.server, self.layout, self.name)).encode())
+        """It does not depend on the mask, so history and undos outlast a change of that."""
+        return digest("\0".join((self.server, self.layout, self.real_name)).encode())
 
     @cached_property
     def requeues(self) -> bool:

@@ -9,6 +9,7 @@ from humanize import naturalsize
 from werkzeug.exceptions import ClientDisconnected, HTTPException
 
 from queues.errors import Problem, Unauthenticated
+from queues.web.context import deck
 
 
 def install(app: Flask) -> None:
@@ -27,7 +28,7 @@ def _for_a_program() -> bool:
 
 def _problem(problem: Problem) -> ResponseReturnValue:
     if not isinstance(problem, Unauthenticated):
-        return _answer(str(problem), problem.status)
+        return _answer(deck().catalog.mask.keys_in(str(problem)), problem.status)
     if _for_a_program():
         return jsonify(error=str(problem)), 401, {"WWW-Authenticate": "Bearer"}
     if htmx_flask.request.htmx:

@@ -75,7 +75,7 @@ def ask() -> str:
 @blueprint.post("/decision/preview")
 def preview() -> str:
     try:
-        form = validated(DecisionForm, request.values)
+        form = _decision()
         coverage = deck().keys.preview(asked_queue(), form.pattern, form.answer, actor())
     except (Invalid, Conflict) as problem:
         return render_template("keys/coverage.html", problem=problem)
@@ -84,7 +84,7 @@ def preview() -> str:
 
 @blueprint.post("/decision")
 def decide() -> str:
-    queue, form = asked_queue(), validated(DecisionForm, request.values)
+    queue, form = asked_queue(), _decision()
     coverage = deck().keys.preview(queue, form.pattern, form.answer, actor())
     if coverage.hides_more_than(queue) and form.confirmed != len(coverage.queues):
         return render_template("keys/confirm.html", queue=queue, form=form, coverage=coverage)
@@ -142,6 +142,15 @@ def may_name_bodies(queue: Queue) -> bool:
 def detach() -> Changed:
     deck().keys.detach(asked_queue(), State(validated(StateForm, request.values).state), actor())
     return CHANGED
+
+
+def _decision() -> DecisionForm:
+    form = validated(DecisionForm, request.values)
+    if deck().catalog.mask.keys_in(form.pattern) != form.pattern:
+        raise Invalid(
+            "The pattern seems to hold a secret, and everybody would see it. Put a star in its place."
+        )
+    return form
 
 
 def _attachments(queue: Queue) -> str:

@@ -164,7 +164,7 @@ def test_an_id_that_is_called_a_secret_too_is_masked():
     ],
 )
 def test_a_key_that_names_a_secret_hides_its_token_and_stays_distinct(key, shown):
-    assert DEFAULT_MASK.key(key.encode())[:-6] == shown
+    assert DEFAULT_MASK.key(key.encode())[:-10] == shown
     assert DEFAULT_MASK.key(key.encode()) != DEFAULT_MASK.key(key.replace("9", "8").encode())
     assert NO_MASK.key(key.encode()) == key
 

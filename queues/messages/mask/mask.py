@@ -8,7 +8,8 @@ from queues.messages.decode import Decoded, Decoder, decode
 from queues.messages.mask.names import Names
 from queues.messages.mask.redaction import MASK, Redaction, TooManySecrets, covered, is_harmless
 from queues.messages.mask.tokens import tokens_near_names
-from queues.model.keys import digest, key_text
+from queues.model.keys import key_text
+from queues.model.queue import name_tag
 
 NOT_SEARCHED = "masked fields cannot be searched"
 
@@ -16,6 +17,7 @@ NOT_SEARCHED = "masked fields cannot be searched"
 _FILTER = re.compile(
     r"(?<=matching “)(.*?)”(?=”\Z|[^”]*+\Z|, (?:held|since|until|at|starting) | \(masked )", re.DOTALL
 )
+_WORD = re.compile(r"\S+")
 _ARGUMENT = re.compile(r"(?m)^(\w+) (.*)")
 _VALUE_KEY = re.compile(r"(?:alue|'input)'\n")
 _RECALL = re.compile(r"(?m)^\w*GET ")
@@ -49,19 +51,29 @@ class Mask:
         return self.apply(Decoded(data, text)).text or ""
 
     def summary(self, text: str) -> str:
-        """The words for an operation or a policy, with the secrets in their filter hidden."""
+        """The words for an operation or a policy, with the secrets in their filter and keys hidden."""
 
         def hide(found: re.Match[str]) -> str:
             shown = self.text(found[1])
             return found[0] if shown == found[1] else f"{shown}” ({NOT_SEARCHED})"
 
-        return _FILTER.sub(hide, text) if "matching “" in text else text
+        return self.keys_in(_FILTER.sub(hide, text) if "matching “" in text else text)
+
+    def keys_in(self, text: str) -> str:
+        """A sentence of qdeck's own, with the secrets hidden in any key or pattern that it quotes."""
+        if not (names := self.names) or not names.pattern.search(text):
+            return text
+
+        def hide(word: re.Match[str]) -> str:
+            return word[0] if MASK in word[0] else covered(word[0], list(tokens_near_names(word[0], names)))
+
+        return _WORD.sub(hide, text)
 
     def key(self, key: bytes) -> str:
         """The name of a key or a channel. If a part is hidden, a digest tells it from its like."""
         text = key_text(key)
         spans = list(tokens_near_names(text, self.names)) if self.names else []
-        return f"{covered(text, spans)}#{digest(key)[:6]}" if spans else text
+        return covered(text, spans) + name_tag(key) if spans else text
 
     def pattern(self, glob: str) -> str:
         """A pattern of keys, with a star for each secret."""

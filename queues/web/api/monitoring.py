@@ -26,7 +26,7 @@ class HistoryQuery(QueueQuery, Stretch):
 def queues(query: QueuesQuery) -> QueuesSchema:
     """Every queue's counts, flow and health, from the latest sample."""
     rows = deck().monitor.listed(overview(), query.queue, query.health, query.all)
-    return QueuesSchema.of(overview(), rows)
+    return QueuesSchema.of(overview(), rows, deck().catalog.mask)
 
 
 @api.route("GET", "/history")
