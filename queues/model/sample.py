@@ -111,11 +111,11 @@ class Trend:
     left_at: float | None = None
     """When they were last seen to."""
     worked_at: float | None = None
-    """When workers were last seen to take or finish a message."""
+    """When workers were last seen to finish a message, or to take one that is not recorded as active."""
     working: bool = False
     """That was recent."""
     unrecorded_at: float | None = None
-    """When they last did so while the framework had no worker on record."""
+    """When they last took one while the framework had no worker on record."""
     usual_pause: float = 0
     """The longest that messages have lately waited between two that left."""
     measured: bool = False
@@ -188,6 +188,7 @@ class Reading:
     family: str | None = None
     pop: str | None = None
     contradiction: str | None = None
+    """A warning that Redis shows something other than the config, or a framework's own record, says."""
     dead_attached: bool = False
 
     @classmethod

@@ -20,6 +20,7 @@ RISE_SETTLES = 60
 
 class Course:
     __slots__ = (
+        "_active",
         "_deferred",
         "_done",
         "_dropped_at",
@@ -43,9 +44,10 @@ class Course:
         """The backlog's change that has been put down to an operation whose count is yet to come."""
         self._touched_at = self._dropped_at = self._resumed_at = 0.0
         self._streak = Streak()
+        self._active: int | None = None
         self._done: int | None = None
         self._workers: int | None = None
-        """The counts of finished jobs and of workers at the last look."""
+        """The counts of active messages, finished jobs and workers at the last look."""
 
     def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
         last = self.trend or Trend(backlog)
@@ -80,10 +82,15 @@ class Course:
         left_at = now if taken else last.left_at
         oldest, exact = stalls.oldest(reading, now, left_at)
 
-        worked = taken or (own is None and self._has_finished_any(reading))
+        active = reading.counts.get(State.ACTIVE)
+        more_held = 0 if own or active is None or self._active is None else active - self._active
+        finished = 0 if own else self._finished(reading)
+        worked = finished > 0 or _let_go(moved, taken, change, more_held)
         worked_at = now if worked else last.worked_at
-        unrecorded_at = now if worked and reading.workers == self._workers == 0 else last.unrecorded_at
-        self._done, self._workers = reading.counts.get(State.DONE), reading.workers
+        # A worker that is shutting down leaves the record before it finishes what it holds.
+        began = taken or (finished > 0 and finished + more_held > 0)
+        unrecorded_at = now if began and reading.workers == self._workers == 0 else last.unrecorded_at
+        self._active, self._done, self._workers = active, reading.counts.get(State.DONE), reading.workers
 
         slope, rise = self._rates.rate(), last.rise
         if went_on and is_stalled(last.stalled, last.usual_pause, self._poll):
@@ -117,13 +124,11 @@ class Course:
         )
         return self.trend
 
-    def _has_finished_any(self, reading: Reading) -> bool:
+    def _finished(self, reading: Reading) -> int:
         """Work shows in a framework's finished jobs, although its queue is empty at each look."""
         done = reading.counts.get(State.DONE)
         # A stream's count is that of all its entries, read or not.
-        return (
-            reading.layout != "stream" and done is not None and self._done is not None and done > self._done
-        )
+        return 0 if reading.layout == "stream" or done is None or self._done is None else done - self._done
 
     def _without_own(
         self, reading: Reading, change: int, now: float, own: Own | None
@@ -198,6 +203,14 @@ class Course:
             # Nobody saw when it was taken. It is likely to have waited as long as the next one has.
             return max(held, now - head.time - wait)
         return held
+
+
+def _let_go(moved: Movement | None, taken: bool, change: int, more_held: int) -> bool:
+    """Whether workers are through with any message. One that they have taken and still hold is not done."""
+    if taken:
+        return max(1, moved.left if moved else -change) > more_held
+    # A message that is given back is no longer held either.
+    return more_held < 0 and change <= 0
 
 
 def _net_rate(flow: Flow, slope: float | None) -> float:

@@ -46,7 +46,7 @@ def health(reading: Reading, sample: Sample, poll: float) -> Health:
         return Health(Rank.UNKNOWN, reading.error)
     warnings = losses
     if reading.use is KeyUse.QUEUE:
-        warnings = [*losses, *_of_workers(reading, sample.at, poll), *_of_messages(reading)]
+        warnings = [*losses, *_of_workers(reading, sample.at, poll), *_of_messages(reading, poll)]
     texts, affected = [each.text for each in warnings], max((each.affected for each in warnings), default=0)
     if why:
         return Health(Rank.BACKING_UP, _sentences(why, *texts), max(held_up, affected))
@@ -63,7 +63,7 @@ def health(reading: Reading, sample: Sample, poll: float) -> Health:
         return Health(Rank.UNKNOWN if reading.use is KeyUse.QUEUE else Rank.UNSURE, unseen)
     if reading.use is not KeyUse.QUEUE:
         return _UNSURE
-    return _calm(reading, poll)
+    return _calm(reading, sample.at, poll)
 
 
 def never_seen(reading: Reading) -> str | None:
@@ -99,9 +99,11 @@ def _of_workers(reading: Reading, now: float, poll: float) -> Iterator[_Warning]
         yield _Warning("No worker is up", waiting + active)
 
 
-def _of_messages(reading: Reading) -> Iterator[_Warning]:
+def _of_messages(reading: Reading, poll: float) -> Iterator[_Warning]:
     trend = reading.trend
-    if trend and trend.capped:
+    if trend and trend.capped and reading.layout == "stream":
+        yield _Warning("Entries are trimmed or deleted before they are read", trend.backlog)
+    elif trend and trend.capped and not is_stalled(trend.stalled, trend.usual_pause, poll):
         text = f"It stays at {trend.backlog:,} while it is trimmed, so messages may be dropped unread"
         yield _Warning(text, trend.backlog)
     if trend and (trend.held or 0) >= HELD_WARNING:
@@ -118,7 +120,7 @@ def _overdue(trend: Trend) -> str:
     return f"A delayed message is {phrases.duration(trend.overdue_for or 0)} overdue"
 
 
-def _calm(reading: Reading, poll: float) -> Health:
+def _calm(reading: Reading, now: float, poll: float) -> Health:
     """Of a queue with no warning. It is healthy only if work is seen to get done."""
     trend = reading.trend
     if reading.backlog is None:
@@ -131,6 +133,9 @@ def _calm(reading: Reading, poll: float) -> Health:
         return Health(Rank.UNKNOWN, f"At least {trend.backlog:,} wait; Redis does not say how many")
     if reading.workers == 0:
         return Health(Rank.UNKNOWN, "Messages are taken, but no worker is on record")
+    active = reading.counts.get(State.ACTIVE)
+    if active and not trend.working and trend.left_at and now - trend.left_at <= RECENT * SLICE * poll:
+        return _neutral(f"{active:,} active; none was seen to finish of late")
     if trend.backlog and not trend.working:
         return Health(Rank.UNKNOWN, f"{trend.backlog:,} waiting; none was seen to leave of late")
     if (trend.overdue_for or 0) > OVERDUE_POLLS * poll:

@@ -134,3 +134,49 @@ def test_where_connections_cannot_be_listed_a_lapsed_lock_is_stranded_but_no_wor
     mail = watching(deck)
     (listed,) = deck.workers(deck.catalog.find("mail"))
     assert (listed.alive, mail.reading.stranded, mail.health.level) == (None, 1, "warning")
+
+
+@pytest.mark.parametrize("driver", [RQDriver], indirect=True)
+def test_a_killed_worker_that_held_a_job_is_a_warning_at_once_although_another_is_up(r, driver, deck):
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["lost"])
+    mail = watching(deck)
+    with driver.worker("mail") as first:
+        pid = int(eventually(lambda: r.hget("test:pids", "lost"), 60))
+        with driver.worker("mail"):
+            until(mail, lambda reading: reading.workers == 2)
+            first.kill()
+            os.kill(pid, signal.SIGKILL)
+            until(mail, lambda reading: reading.workers == 1)
+            mail.run(10)
+            assert (mail.health.level, mail.firing) == ("warning", [])
+            assert mail.health.summary == "A busy worker has fallen silent, and may be gone."
+
+
+@pytest.mark.parametrize("driver", [RQDriver], indirect=True)
+def test_a_job_that_has_outlived_its_worker_is_not_counted_as_a_worker(r, driver, deck):
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["orphan"])
+    with driver.worker("mail"):
+        pid = int(eventually(lambda: r.hget("test:pids", "orphan"), 60))
+    try:
+        r.delete(*r.scan_iter("rq:worker:*"))
+        mail = watching(deck)
+        (listed,) = deck.workers(deck.catalog.find("mail"))
+        assert (mail.reading.workers, listed.processes, listed.held, listed.stranded) == (0, 0, 1, 0)
+    finally:
+        os.kill(pid, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("driver", [BullMQ6], indirect=True)
+def test_the_last_job_of_a_worker_that_shuts_down_is_no_sign_of_another_worker(r, driver, deck):
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["last"])
+    with driver.worker("mail"):
+        eventually(lambda: r.hget("test:pids", "last"), 60)
+    mail = watching(deck)
+    until(mail, lambda reading: reading.workers == 0)
+    # A worker that closes drops its named connection first, and then does this.
+    r.pipeline().lrem("bull:mail:active", 1, 1).zadd("bull:mail:completed", {1: time.time() * 1000}).execute()
+    mail.run(2)
+    assert (mail.health.level, mail.health.summary) == ("warning", "No worker is up.")

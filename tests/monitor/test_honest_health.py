@@ -2,6 +2,7 @@
 
 import re
 import time
+from itertools import count
 
 import pytest
 
@@ -141,3 +142,45 @@ def test_a_sorted_set_of_past_times_that_grows_with_no_worker_alerts(r, watch):
         if number % 5 == 0:
             thumbs.discover()
     assert thumbs.firing == ["growing"]
+
+
+@pytest.mark.parametrize("waiting", [0, 500])
+@pytest.mark.parametrize("kind", ["stream", "list"])
+def test_workers_that_take_messages_and_finish_none_are_not_healthy(r, watch, kind, waiting):
+    numbers, held = count(), []
+
+    def push():
+        r.xadd("mail", {"a": 1}) if kind == "stream" else r.lpush("mail", next(numbers))
+
+    def take(_=None):
+        push()
+        if kind == "stream":
+            held.append(r.xreadgroup("all", "one", {"mail": ">"}, count=1)[0][1][0][0])
+        else:
+            held.append(r.lmove("mail", "mail:processing", "RIGHT", "LEFT"))
+
+    def finish(_):
+        r.xack("mail", "all", held.pop()) if kind == "stream" else r.lrem("mail:processing", 1, held.pop())
+
+    if kind == "stream":
+        r.xgroup_create("mail", "all", mkstream=True)
+    for _ in range(waiting):
+        push()
+    take()
+    mail = watch("")
+    mail.run(10, take, take, finish)
+    assert mail.health.is_good or (kind, waiting) == ("list", 0)
+    mail.run(40, take)
+    assert not mail.health.is_good
+    if waiting or kind == "stream":
+        assert mail.health.summary == "51 active; none was seen to finish of late"
+        mail.run(1, finish)
+        assert mail.health.summary == "Healthy"
+
+
+def test_a_stream_that_loses_unread_entries_while_it_grows_is_not_said_to_stay_at_one_length(r, watch):
+    r.xgroup_create("mail", "all", mkstream=True)
+    mail, ids = watch(""), []
+    mail.run(20, lambda _: ids.extend(r.xadd("mail", {"a": 1}) for _ in range(5)))
+    mail.run(1, lambda _: r.xdel("mail", ids[50]))
+    assert mail.health.summary.endswith("still arrive. Entries are trimmed or deleted before they are read.")

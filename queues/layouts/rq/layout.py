@@ -129,8 +129,8 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
         common = {}
         for prefix in {queue.prefix for queue in queues}:
-            workers = self._counters.setdefault((client.id, prefix), WorkerCounter()).working(client, prefix)
-            common[prefix] = workers, client.each([("EXISTS", prefix + b":suspended")]) == [1]
+            crew = self._counters.setdefault((client.id, prefix), WorkerCounter()).count(client, prefix)
+            common[prefix] = crew, client.each([("EXISTS", prefix + b":suspended")]) == [1]
         return common
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
@@ -143,11 +143,15 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
         for state, expired in zip(expiring, counted.more, strict=True):
             if (length := counts.pop(state, None)) is not None and expired is not None:
                 counts[state] = max(0, length - expired)
-        workers, paused = context.prefetched[queue.prefix]
-        return counted.reading(
-            workers=None if workers is None else len(serving(workers, queue.stem)),
-            paused=paused,
-        )
+        crew, paused = context.prefetched[queue.prefix]
+        if crew is None:
+            return counted.reading(workers=None, paused=paused)
+        reading = counted.reading(workers=len(serving(crew.working, queue.stem)), paused=paused)
+        if counts.get(State.ACTIVE) and any(
+            each.state == b"busy" for each in serving(crew.silent, queue.stem)
+        ):
+            return replace(reading, contradiction="A busy worker has fallen silent, and may be gone")
+        return reading
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HGET", key_of(queue, b"job", id), "enqueued_at")

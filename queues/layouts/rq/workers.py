@@ -6,6 +6,7 @@ that connection has dropped. And each heartbeat keeps its hash from expiring unt
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from queues.broker.client import Client
@@ -50,6 +51,12 @@ def read_processes(client: Client, prefix: bytes) -> list[Process] | None:
     return [each._replace(queues=b",%b," % each.queues) for each in workers if each.queues and not each.death]
 
 
+class Crew(NamedTuple):
+    working: list[Process]
+    silent: list[Process]
+    """They are on record, but neither listen nor have been seen to beat since."""
+
+
 class WorkerCounter:
     """Tells from poll to poll which workers of one prefix are at work."""
 
@@ -57,10 +64,10 @@ class WorkerCounter:
         self._first_beats: dict[bytes, bytes] = {}
         """For each worker that does not listen, its heartbeat when that was first noticed."""
 
-    def working(self, client: Client, prefix: bytes) -> list[Process] | None:
+    def count(self, client: Client, prefix: bytes) -> Crew | None:
         """A killed worker's hash stays for minutes, so one that does not listen must be seen to beat."""
         if not (workers := read_processes(client, prefix)):
-            return workers
+            return None if workers is None else Crew([], [])
         names = [key_text(each.key.removeprefix(prefix + b":worker:")) for each in workers]
         heard = are_listening(client, prefix, names)
         first = self._first_beats = {
@@ -68,7 +75,10 @@ class WorkerCounter:
             for each, listens in zip(workers, heard, strict=True)
             if listens is False
         }
-        return [each for each in workers if first.get(each.key) != each.last_heartbeat]
+        crew = Crew([], [])
+        for each in workers:
+            (crew.silent if first.get(each.key) == each.last_heartbeat else crew.working).append(each)
+        return crew
 
 
 def serving(workers: Sequence[Process], stem: bytes) -> list[Process]:
@@ -92,7 +102,10 @@ def list_workers(client: Client, queue: Queue) -> list[Worker]:
             beat = moment(key_text(each.last_heartbeat), assume_utc=True)
             details = ", ".join(key_text(part) for part in (each.state, each.hostname, each.version) if part)
             details = f"{SILENT}; {details}" if alive is None else details
-        workers.append(Worker.holding(name, holds, beat, alive, details))
+        elif alive:
+            details = "its heartbeat has run out, but its job's process is still connected"
+        worker = Worker.holding(name, holds, beat, alive, details)
+        workers.append(worker if each else replace(worker, processes=0))
     return workers
 
 
