@@ -7,7 +7,7 @@ from math import inf
 
 from queues.broker.client import Client
 from queues.catalog import hints
-from queues.catalog.looks import CLOCK_SKEW, Look
+from queues.catalog.looks import CLOCK_SKEW, Look, SetEnds
 from queues.model.times import unix_time_in_any_unit
 
 LEAST_GROWTH = 10
@@ -20,6 +20,8 @@ SHORT_WINDOW = 600
 """A rate limiter with a window up to so many seconds is trimmed before it could have grown for long."""
 LAG = 0.2
 """The share by which a trimmed set's oldest time may lag behind its newest. A slow worker lags by more."""
+WIDENED_FOR = 600
+"""Seconds for which a set is no window once its times span more than ever. Workers may be just too slow."""
 LONGEST_MEMBER = 200
 
 
@@ -33,6 +35,10 @@ class Growth:
     followed_length: int = 0
     """The set's length when they were noted."""
     rescored_at: float = -inf
+    widest: float | None = None
+    """The most seconds that have lain between its oldest time and its newest."""
+    widened_at: float = -inf
+    """Its newest time when that was first so."""
 
     def has_grown(self, look: Look) -> bool:
         return look.length >= self.start.length + LEAST_GROWTH
@@ -42,7 +48,18 @@ class Growth:
 
     def is_a_window(self, key: bytes, look: Look) -> bool:
         """Whether it keeps only the members of a fixed stretch of time."""
-        return self._trimmed(look) or _fills_its_window(key, look)
+        widens = self._widens(look)
+        return (self._trimmed(look) and not widens) or _fills_its_window(key, look)
+
+    def _widens(self, look: Look) -> bool:
+        if not (look.ends and look.ends.past):
+            return False
+        oldest, newest = _times(look.ends)
+        if self.widest is None:
+            self.widest = newest - oldest
+        elif newest - oldest > self.widest + CLOCK_SKEW:
+            self.widest, self.widened_at = newest - oldest, newest
+        return newest - self.widened_at < WIDENED_FOR
 
     def _trimmed(self, look: Look) -> bool:
         """Whether its oldest time has moved on as fast as its newest."""
@@ -59,9 +76,13 @@ def _fills_its_window(key: bytes, look: Look) -> bool:
         return False
     if ends.lives_for > SHORT_WINDOW and not hints.RATE_LIMITER.search(key):
         return False
-    oldest, newest = (unix_time_in_any_unit(score) or 0 for score in (ends.low, ends.high))
+    oldest, newest = _times(ends)
     window = ends.lives_for + time.time() - newest
     return newest - oldest <= window + CLOCK_SKEW
+
+
+def _times(ends: SetEnds) -> tuple[float, float]:
+    return unix_time_in_any_unit(ends.low) or 0, unix_time_in_any_unit(ends.high) or 0
 
 
 def follow(client: Client, growths: Mapping[bytes, Growth], looks: Mapping[bytes, Look], most: int) -> None:

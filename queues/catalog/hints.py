@@ -17,6 +17,8 @@ QUEUE = _words(
     rb"|deadletter|failed|failure|processing|in[-_]?progress|in[-_]?flight|reserved|unacked|frontier"
 )
 RATE_LIMITER = _words(rb"rate|rl|(?:rate)?limit(?:er)?|throttle|quota|sliding|window|attempt")
+SURELY_A_LIMITER = _words(rb"rl|(?:rate)?limit(?:er)?|throttle")
+"""Without the words that also name work, as in exchange_rates or delivery_attempts."""
 LAST_SEEN = _words(rb"(?:last)?seen|last|online|presence|heartbeat|active|activity|visit|recent|session")
 FEED = _words(rb"feed|timeline|recent(?:ly)?|latest|last|log|history|activity|viewed|trail|capped")
 LEADERBOARD = _words(rb"leaderboard|board|(?:high)?score|rank(?:ing)?|top|trending|popular|point|vote")

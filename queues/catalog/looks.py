@@ -111,7 +111,7 @@ def judge(key: bytes, look: Look, hinted: bool, crowd: bool = False) -> Judgemen
     if hints.HORIZON_JOBS.search(key) and unix_time(-ends.high):
         return hints.HORIZON
     named_limiter = hints.RATE_LIMITER.search(key)
-    if ends.past and ends.lives_for and named_limiter and ends.bare:
+    if ends.past and ends.lives_for and named_limiter and (ends.bare or not hinted):
         return _RATE_LIMITER
     if hinted or not ends.bare or any(map(hints.QUEUE.search, ends.members)):
         return None

@@ -194,8 +194,10 @@ class Survey:
         self.cleared += self._rescored(growths, looks)
         for key, own in growths.items():
             # In a set that does not expire, what looks like trimming could be a worker that has come back.
-            if (ends := looks[key].ends) and ends.lives_for and own.is_a_window(key, looks[key]):
+            ends, is_a_window = looks[key].ends, own.is_a_window(key, looks[key])
+            if is_a_window and ((ends and ends.lives_for) or hints.SURELY_A_LIMITER.search(key)):
                 self.cleared.append(key)
+            own.restart(looks[key])
         growth.follow(self._client, growths, looks, FOLLOWED)
 
     def _rescored(self, growths: dict[bytes, Growth], looks: dict[bytes, Look]) -> set[bytes]:

@@ -144,6 +144,9 @@ class Evidence:
         worked = [each for each in self._drains if each.worked]
         if len(worked) < (AGREEING if self._fed else DRAINS_ALONE) or self._rescored > len(worked):
             return None
+        if hints.SURELY_A_LIMITER.search(name) and not hints.QUEUE.search(name):
+            # Old requests leave a rate limiter as a queue's messages do, and stay once its client rests.
+            return None
         if State.WAITING not in reading.counts:
             # Sessions leave as they expire, and old members drop out of a window that never empties.
             sessions = hints.LAST_SEEN.search(name) and not hints.QUEUE.search(name)
@@ -158,7 +161,8 @@ class Evidence:
         """On a server that also pops, workers that keep pace look the same. Then the name must agree."""
         if hints.QUEUE.search(name) or not self._drains:
             return False
-        if hints.FEED.search(name):
+        keeps_the_best = hints.LEADERBOARD.search(name) and self._told.get("pop_observed") == "min"
+        if keeps_the_best or hints.FEED.search(name) or hints.SURELY_A_LIMITER.search(name):
             level = len(self._drains) >= AGREEING and all(
                 each.length == length > 1 and each.arrived and each.maybe_trimmed for each in self._drains
             )

@@ -144,3 +144,43 @@ def test_one_of_many_leaderboards_that_gains_some_players_and_rests_stays_folded
     passes.run(3)
     adding(r, "scores:7", lambda number: number)()
     assert (passes.run(4).uses, passes.others) == ({}, {"scores:*": (Verdict.LEADERBOARD, 30)})
+
+
+@pytest.mark.parametrize(("key", "expiry"), [("recent:uploads", None), ("thumbs", 86400)])
+def test_a_backlog_whose_workers_are_a_little_too_slow_is_not_taken_for_a_window(r, passes, key, expiry):
+    start, numbers = time.time() - 5000, count()
+
+    def play(leaving=90):
+        r.zadd(key, {f"id{number}": start + number for number in (next(numbers) for _ in range(100))})
+        r.zpopmin(key, leaving)
+        if expiry:
+            r.expire(key, expiry)
+
+    play(1), play(1)
+    assert passes.run().uses == {}
+    watched_during(passes, play, 4)
+    assert [watched_during(passes, play, 1) for _ in range(10)] == [{key}] * 10
+
+
+def test_a_rate_limiter_that_never_expires_is_folded_again_once_its_window_is_full(r, passes):
+    start, turns = time.time() - 5000, count()
+
+    def play():
+        now = start + 100 * (turn := next(turns))
+        r.zadd("throttle:api", {f"r{turn}-{at}": now + at / 100 for at in range(20 + 10 * turn)})
+        r.zremrangebyscore("throttle:api", 0, now - 550)
+
+    assert watched_during(passes, play, 6) == {"throttle:api"}
+    watched_during(passes, play, 8)
+    assert watched_during(passes, play, 10) == set()
+
+
+def test_a_rate_limiter_of_json_records_stays_folded_while_it_fills_its_window(r, passes):
+    numbers = count()
+
+    def play():
+        for key in ("rate_limit:acme", "rate_limit:jobs"):
+            r.zadd(key, {f'{{"request": {next(numbers)}}}': time.time() for _ in range(15)})
+            r.expire(key, 3600)
+
+    assert watched_during(passes, play) == {"rate_limit:jobs"}

@@ -90,7 +90,7 @@ def test_a_queue_that_ltrim_holds_at_one_length_stays_a_queue_and_warns(r, watch
     mail = watch(MAIL)
     mail.run(80, feed(r, "mail", 20))
     assert (mail.reading.use, mail.health.level) == ("queue", "warning")
-    assert "messages" in mail.health.summary
+    assert mail.health.summary.count("messages") == 1
 
 
 def test_a_set_whose_members_get_new_scores_is_no_queue(r, watch):
@@ -193,3 +193,29 @@ def test_workers_that_keep_exact_pace_after_a_pause_are_no_cap(r, watch):
     mail.run(6, line.at(1, 0, evenly=True))
     mail.run(90, line.at(1, 1, evenly=True), feed(r, "log", 5))
     assert (mail.health.summary, mail.flow.outflow) == ("Healthy", 60)
+
+
+@pytest.mark.parametrize(("name", "alerts"), [("ratelimit:acme", []), ("exchange_rates", ["stalled"])])
+def test_a_rate_limiter_whose_old_requests_are_popped_pages_nobody_once_its_client_rests(
+    r, watch, name, alerts
+):
+    line = Line(r, name, push="rpush", pop="lpop")
+    line.fill(60)
+    limiter = watch("", name)
+    limiter.run(30, line.at(2, 2))
+    limiter.run(200)
+    assert limiter.firing == alerts
+
+
+def test_a_leaderboard_that_fills_up_and_then_keeps_its_best_is_no_backlog(r, watch):
+    numbers = count()
+
+    def play(_):
+        r.zadd("top100", {f"player{number}": number for number in (next(numbers) for _ in range(3))})
+        r.zremrangebyrank("top100", 0, -101)
+
+    play(0)
+    r.zadd("top100", {'{"guest": 1}': -1})
+    top = watch("", "top100")
+    top.run(50, play)
+    assert behaviour(top) == "capped"
