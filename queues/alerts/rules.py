@@ -130,7 +130,7 @@ class Rule:
             return reading.stranded
         if self.state is State.DELAYED:
             return reading.overdue or 1
-        return 1 if self.state is State.ACTIVE else reading.backlog or 0
+        return reading.stuck if self.state is State.ACTIVE else reading.backlog or 0
 
     def extent(self, reading: Reading) -> float:
         """How badly a queue breaks it, to tell the worst of several."""

@@ -191,6 +191,11 @@ class Reading:
     """A warning that Redis shows something other than the config, or a framework's own record, says."""
     dead_attached: bool = False
 
+    @property
+    def stuck(self) -> int:
+        """The harm of a long hold: one message, or all active ones if workers finish none."""
+        return 1 if self.trend and self.trend.working else self.counts.get(State.ACTIVE) or 1
+
     @classmethod
     def of(cls, queue: Queue, use: KeyUse | None = None, **values: Any) -> "Reading":
         return cls(

@@ -107,7 +107,7 @@ def _of_messages(reading: Reading, poll: float) -> Iterator[_Warning]:
         text = f"It stays at {trend.backlog:,} while it is trimmed, so messages may be dropped unread"
         yield _Warning(text, trend.backlog)
     if trend and (trend.held or 0) >= HELD_WARNING:
-        yield _Warning(f"A message has been held for {phrases.duration(trend.held or 0)}", 1)
+        yield _Warning(f"A message has been held for {phrases.duration(trend.held or 0)}", reading.stuck)
     if trend and (trend.overdue_for or 0) >= OVERDUE_WARNING and not reading.paused:
         yield _Warning(_overdue(trend), reading.overdue or 1)
     if parked := reading.counts.get(State.PARKED):

@@ -5,6 +5,8 @@ from queues.model.sample import Loss, Reading
 
 SHOWN_FOR = 600
 """Seconds."""
+OF_LATE = 60
+"""Seconds for which workers that have taken a message may take more, whether or not they finish any."""
 LEAST_FALL = 5
 """Workers may take fewer than this between two looks, however slow they are."""
 
@@ -19,7 +21,8 @@ def after_restart(before: Reading, after: Reading, now: float) -> Loss | None:
         state: (count, later[state]) for state, count in earlier.items() if later.get(state, count) < count
     }
     records_wiped = any(falls[state][1] == 0 for state in (*_SETTLED, State.DONE) if state in falls)
-    workers_took_none = not (before.trend and before.trend.working)
+    trend = before.trend
+    workers_took_none = not (trend and (trend.working or now - (trend.left_at or 0) <= OF_LATE))
     falls.pop(State.DONE, None)
     if not (records_wiped or workers_took_none):
         falls = {state: fall for state, fall in falls.items() if state in _SETTLED or _is_steep(*fall)}

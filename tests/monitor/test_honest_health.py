@@ -184,3 +184,16 @@ def test_a_stream_that_loses_unread_entries_while_it_grows_is_not_said_to_stay_a
     mail.run(20, lambda _: ids.extend(r.xadd("mail", {"a": 1}) for _ in range(5)))
     mail.run(1, lambda _: r.xdel("mail", ids[50]))
     assert mail.health.summary.endswith("still arrive. Entries are trimmed or deleted before they are read.")
+
+
+def test_many_messages_that_nobody_finishes_rank_above_a_small_backlog(r, watch):
+    r.lpush("a-stalled", *range(3))
+    r.lpush("z-held:processing", *range(200))
+    config = '[[queue]]\nname = "a-stalled"\n[[queue]]\nname = "z-held"\nactive = "z-held:processing"\n'
+    queues = watch(config, "z-held", poll="60s")
+    queues.run(35)
+    rows = Overview({"default": queues.sample}).rows
+    assert [(row.reading.name, row.health.level) for row in rows] == [
+        ("z-held", "critical"),
+        ("a-stalled", "critical"),
+    ]
