@@ -66,6 +66,7 @@ class Survey:
         self._measured: set[bytes] = set()
         """The undecided patterns whose members have all had a first look."""
         self._suspects: set[bytes] = set()
+        self._growing: set[bytes] = set()
         self._turns: Counter[str] = Counter()
         self._seconds, self._counted_at = float(SAVED_SECONDS), self.clock()
         self.doubts: dict[bytes, str] = {}
@@ -80,7 +81,10 @@ class Survey:
         piles = [*piles, Pile(b"", _GROWING, growing)]
         before, self._seen = self._seen, {}
         for pile in piles:
-            self._seen.update((key, before[key]) for key in pile.keys if key in before)
+            # The length at which a set began to grow is not the cap that it has reached.
+            stale = self._growing if pile.verdict is Verdict.CAPPED else ()
+            self._seen.update((key, before[key]) for key in pile.keys if key in before and key not in stale)
+        self._growing = set(growing)
         self._caps = {pile.pattern: self._cap(pile) for pile in piles if pile.verdict is Verdict.CAPPED}
         chosen = self._choose(piles, watched)
         self.doubts, self.cleared, self._suspects = {}, [], set()

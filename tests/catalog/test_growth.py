@@ -184,3 +184,13 @@ def test_a_rate_limiter_of_json_records_stays_folded_while_it_fills_its_window(r
             r.expire(key, 3600)
 
     assert watched_during(passes, play) == {"rate_limit:jobs"}
+
+
+def test_a_set_that_grew_to_its_cap_stays_folded_at_that_length(r, passes):
+    add = adding(r, "top100", lambda number: number)
+    add()
+    passes.run()
+    assert watched_during(passes, add, 5) == {"top100"}
+    passes.observe(["top100"], behaviour="capped")
+    assert passes.run(4).uses == {}
+    assert watched_during(passes, add, 3) == {"top100"}
