@@ -266,6 +266,7 @@ class OutcomesSchema(BaseModel):
     held: int = Field(description="A worker has them, or has put them off to try again.")
     dead: int
     finished: int = Field(description="Redis holds a record that they were completed.")
+    removed: int = Field(description="Another operation has deleted them, or moved them elsewhere.")
     taken: int = Field(description="They have left the queue, and nothing says what became of them.")
     restored: int = Field(description="An undo has made them dead letters again.")
 

@@ -36,6 +36,8 @@ class Progress:
     """Why the last refused message was left where it is."""
     skipped: tuple[int, ...] = ()
     """Which of the messages of the last batch stayed where they were, or had gone."""
+    trims: int = 0
+    """How often its scripts have run LTRIM, which must not pass for the application's."""
     at_floor: bool = False
     """A trim has stopped so as not to leave fewer than it keeps."""
     lost_place: bool = False

@@ -151,6 +151,8 @@ def undo(deck: Deck, asking: Asking, id: str, pop: str | None, taken: bool) -> N
         deck.operations.recover_operation(id)
     if plan := deck.operations.preview_undo(id, pop, taken):
         confirm(deck, plan, asking)
+    else:
+        click.echo("It has been undone already, so nothing more is changed. That undo's outcome:", err=True)
     follow(deck, lambda: deck.operations.undo(id, operator(), pop, taken), asking)
 
 

@@ -21,6 +21,8 @@ class Outcome(StrEnum):
     """It has left the queue, and nothing says what became of it."""
     TRIMMED = "x"
     """It left a stream before the stream's group had read it."""
+    REMOVED = "r"
+    """Another operation of qdeck's has deleted it, or moved it elsewhere."""
 
 
 class Fingerprint(NamedTuple):
@@ -44,6 +46,7 @@ class Outcomes:
     held: int = 0
     dead: int = 0
     finished: int = 0
+    removed: int = 0
     taken: int = 0
     """With no record. It includes the next three."""
     maybe_dead: int = 0
@@ -75,6 +78,7 @@ class Outcomes:
             held=count[Outcome.HELD],
             dead=count[Outcome.DEAD],
             finished=count[Outcome.FINISHED],
+            removed=count[Outcome.REMOVED],
             taken=count[Outcome.TAKEN] + count[Outcome.MAYBE_DEAD] + count[Outcome.TRIMMED],
             maybe_dead=count[Outcome.MAYBE_DEAD],
             trimmed=count[Outcome.TRIMMED],
@@ -87,4 +91,6 @@ class Outcomes:
 
     @property
     def total(self) -> int:
-        return self.waiting + self.held + self.dead + self.finished + self.taken + self.restored
+        return (
+            self.waiting + self.held + self.dead + self.finished + self.removed + self.taken + self.restored
+        )

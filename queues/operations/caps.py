@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from queues.broker.client import Client
-from queues.broker.readers.streams import order, read_groups
+from queues.broker.readers.streams import Group, order, read_groups
 from queues.broker.replies import pairs
 from queues.model.queue import Kind, Queue, State
 from queues.model.sample import Calls
@@ -99,10 +99,10 @@ class CapWatch:
     read_in_batches: bool = False
     """Workers take from the list by LTRIM, so a trim shows no cap."""
 
-    def after(self, length: int, calls: Calls | None, added: int, removed: int) -> "CapWatch":
-        """A list's length now, with what qdeck has added and removed since the last look."""
+    def after(self, length: int, calls: Calls | None, added: int, removed: int, own_trims: int) -> "CapWatch":
+        """A list's length now, with what qdeck has added, removed and trimmed since the last look."""
         now = replace(self, length=length, calls=calls, just_trimmed=False)
-        if not _fell_by_trimming(self.length + added - removed - length, self.calls, calls):
+        if not _fell_by_trimming(self.length + added - removed - length, self.calls, calls, own_trims):
             return now
         if self.read_in_batches or (self.cap and not added and self.length <= self.cap.length):
             # A cap would not have been trimmed again from below.
@@ -110,9 +110,9 @@ class CapWatch:
         return replace(now, cap=lower_cap(self.cap, length or None), just_trimmed=length > 0)
 
 
-def _fell_by_trimming(left: int, before: Calls | None, after: Calls | None) -> bool:
+def _fell_by_trimming(left: int, before: Calls | None, after: Calls | None, own_trims: int) -> bool:
     """Whether so many messages left a list while the whole server ran LTRIM, and far fewer pops."""
-    if not (before and after and after.trims > before.trims):
+    if not (before and after and after.trims > before.trims + own_trims):
         return False
     return left - (after.pops - before.pops) > max(_BLOCKED_WORKERS, left / 2)
 
@@ -124,3 +124,31 @@ def room_below(cap: int, kind: Kind) -> int:
     """
     half = max(1, cap // 2)
     return min(half, max(_LEAST_ROOM, cap // 20)) if kind is Kind.LIST else half
+
+
+class PendingStretch:
+    """Counts a stream's delivered entries from its oldest pending one on. A trim goes by place."""
+
+    def __init__(self, client: Client, key: bytes) -> None:
+        self._client, self._key = client, key
+        self._counted: dict[bytes, tuple[bytes, bytes, int]] = {}
+        """By group: its oldest pending id, the last id that was counted, and the count."""
+
+    def count(self, most: int) -> int:
+        """Of the group that is furthest behind. It stops counting at `most`."""
+        groups = [each for each in read_groups(self._client, self._key) if each.pending]
+        first = stream_info(self._client, self._key).first if groups else None
+        return max((self._of_group(each, first, most) for each in groups if first), default=0)
+
+    def _of_group(self, group: Group, first: tuple[int, ...], most: int) -> int:
+        pending = self._client.call("XPENDING", self._key, group.name, "-".join(map(str, first)), "+", 1)
+        if not pending:
+            return 0
+        oldest, last, count = self._counted.get(group.name, (b"", b"", 0))
+        if oldest != pending[0][0]:
+            oldest, last, count = pending[0][0], pending[0][0], 1
+        while count < most and last != group.delivered:
+            entries = self._client.call("XRANGE", self._key, b"(" + last, group.delivered, "COUNT", _NODE)
+            last, count = entries[-1][0] if entries else group.delivered, count + len(entries)
+        self._counted[group.name] = oldest, last, count
+        return count

@@ -4,9 +4,11 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from queues.broker.client import Client
 from queues.browse.selection import Selection
-from queues.errors import Problem, Unreachable
+from queues.errors import Conflict, Problem, Unreachable
 from queues.model.change import Change, Command, Guard
+from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Kind
 from queues.operations.changes import changes_of, intent_of
@@ -36,6 +38,15 @@ def forecast_of(selection: Selection, plan: Plan) -> Forecast:
     missing = plan.total - checked if plan.refs else 0
     gone = reasons.pop(Guard.GONE, 0) + missing
     return Forecast(dict(reasons.most_common()), gone, unchecked)
+
+
+def check_target_type(client: Client, plan: Plan) -> None:
+    if not plan.target or plan.target.bin.kind is Kind.VIEW:
+        return
+    bin = plan.target.bin
+    (found,) = client.each([("TYPE", bin.key)])
+    if isinstance(found, bytes) and found.decode() not in ("none", bin.kind.value):
+        raise Conflict(f"The key {key_text(bin.key)} holds a {found.decode()}, so it cannot take messages.")
 
 
 def _may_refuse(selection: Selection, plan: Plan) -> bool:

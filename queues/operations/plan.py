@@ -13,6 +13,7 @@ from queues.model.queue import Bin, End, Queue, Scores, State
 from queues.operations.order import Action
 
 UNDO = "undo"
+REMOVALS = (Action.DELETE, Action.TRIM, Action.MOVE)
 COSTLY = 10**9
 """Messages times the length of their list, beyond which working on each in its place takes too long."""
 MOST_IN_BULK = 1_000_000
@@ -161,6 +162,8 @@ class Plan:
     """For an undo, by part: the seconds that a bin had left to live."""
     keeps_copy: bool = False
     """Of the dead letters that it requeues."""
+    notes_removals: bool = False
+    """Requeued messages may be among those that it removes, so it notes each."""
     cap: int | None = None
     """The length to which the application is known to trim the target."""
     policy_id: str | None = None

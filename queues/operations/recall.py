@@ -8,6 +8,7 @@ from queues.errors import Conflict
 from queues.layouts import is_hand_made
 from queues.model.outcome import Outcomes
 from queues.model.queue import State
+from queues.operations import wording
 from queues.operations.copies import Copy
 from queues.operations.outcomes.tracer import Tracer
 from queues.operations.plan import UNDO, Plan, Strategy, Target
@@ -35,6 +36,7 @@ def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool)
         not (outcomes := latest.get(each.id, each.outcomes)).located or outcomes.total < each.changed
         for each in store.operations.requeues(kept)
     )
+    changed = sum(latest.get(each.id, each.outcomes).maybe_dead for each in store.operations.requeues(kept))
     return Plan(
         UNDO,
         queue,
@@ -45,6 +47,7 @@ def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool)
         recalls=tuple(id for id in reversed(ids) if counts.get(id)),
         restores_taken=taken,
         total_is_bound=partly_known,
+        caveats=(wording.may_be_dead_twice(changed),) if taken and changed else (),
     )
 
 

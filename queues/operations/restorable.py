@@ -1,8 +1,8 @@
 """Which messages of a requeue's copy its undo may make dead letters again."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from itertools import chain, groupby
 
 from queues import codec
 from queues.broker.readers.bins import reader
@@ -15,13 +15,15 @@ from queues.model.outcome import Outcome
 from queues.model.queue import State
 from queues.operations.copies import Copied, Copy, body_digest
 from queues.operations.manifest import Manifest
+from queues.operations.outcomes.stream_entries import IdRange
+from queues.operations.outcomes.tracer import MOST_TRACED
 from queues.operations.outcomes.whereabouts import LOOKED_AT, Whereabouts
 from queues.operations.plan import Plan
 from queues.store import Store
 from queues.store.followed import FollowedBatch
 from queues.store.operations import Operation
 
-_ACCOUNTED = (Outcome.DEAD, Outcome.FINISHED, Outcome.HELD)
+_ACCOUNTED = (Outcome.DEAD, Outcome.FINISHED, Outcome.HELD, Outcome.REMOVED)
 _STEP = 1000
 
 
@@ -36,6 +38,8 @@ class Restorable:
     may_wait: int = 0
     places: dict[str, tuple[int, str | None]] = field(default_factory=dict)
     """The part and score of each that may wait, unless the dead letters are one list."""
+    ranges: list[IdRange] = field(default_factory=list)
+    """Of a stream: where those that may wait stand."""
 
     def remove(self, name: str) -> None:
         self.may_wait -= bool(self.waiting.count(name))
@@ -69,14 +73,22 @@ def restored_by_undos(store: Store, undos: Mapping[str, int]) -> Iterator[Follow
 
 
 def read_restorable(
-    catalog: Catalog, store: Store, id: str, undone: Iterable[FollowedBatch]
+    catalog: Catalog,
+    store: Store,
+    id: str,
+    undone: Iterable[FollowedBatch],
+    just_restored: int,
+    *,
+    takes_back: bool,
 ) -> Generator[None, None, Restorable]:
-    """It yields after each page."""
+    """It yields after each page. Unless the undo `takes_back` those that wait, they are accounted for."""
     operation = store.operations.get(id)
+    operation = replace(operation, restored=(operation.restored or 0) + just_restored)
     plan = codec.load(Plan, operation.plan)
-    accounted, departed = yield from _read_outcomes(catalog, store, operation, plan)
+    restorable = Restorable()
+    accounted, departed = yield from _read_outcomes(catalog, store, operation, plan, restorable, takes_back)
     dead, copy = Selection.of(catalog, plan.queue, State.DEAD), Copy(plan.bins, id)
-    source, restorable = reader(dead.client, copy.bin), Restorable()
+    source = reader(dead.client, copy.bin)
     span = source.open()
     while span:
         page = source.read(span)
@@ -103,14 +115,23 @@ def read_restorable(
 
 
 def _read_outcomes(
-    catalog: Catalog, store: Store, operation: Operation, plan: Plan
+    catalog: Catalog, store: Store, operation: Operation, plan: Plan, restorable: Restorable, takes_back: bool
 ) -> Generator[None, None, tuple[_Counts, _Counts]]:
     """The identities that are accounted for, and of the others those that have left the queue."""
     accounted, departed, known, followed = _Counts(), _Counts(), _Counts(), 0
-    # A framework's job that waits cannot be taken back.
-    settled = _ACCOUNTED if is_hand_made(plan.queue.layout) else (*_ACCOUNTED, Outcome.WAITING)
+    whereabouts = Whereabouts(catalog, catalog.with_id(plan.queue.id))
+    stream, last_range = whereabouts.stream_entries(), IdRange("0-0")
+    leaves_waiting = not takes_back and (not is_hand_made(plan.queue.layout) or _is_located(operation))
+    settled = (*_ACCOUNTED, Outcome.WAITING) if leaves_waiting else _ACCOUNTED
     for batch in store.followed.batches(operation.id, operation.changed):
-        for fingerprint, outcome in zip(batch.fingerprints, batch.outcomes, strict=True):
+        outcomes: Sequence[str] = batch.outcomes
+        if stream:
+            last_range = IdRange.of(batch)
+        if stream and Outcome.WAITING in outcomes:
+            pairs = zip(outcomes, stream.outcomes(batch), strict=True)
+            outcomes = [now if before == Outcome.WAITING else before for before, now in pairs]
+            restorable.ranges.append(last_range)
+        for fingerprint, outcome in zip(batch.fingerprints, outcomes, strict=True):
             followed += 1
             if outcome in settled:
                 accounted.add(fingerprint.identity)
@@ -118,9 +139,15 @@ def _read_outcomes(
             elif outcome != Outcome.WAITING:
                 departed.add(fingerprint.identity)
         yield
-    if operation.tracing and followed >= operation.changed:
+    unfollowed = followed < operation.changed
+    if operation.tracing and not unfollowed:
         return accounted, departed
-    for at, identity in enumerate(_found_since(catalog, operation, plan, followed < operation.changed)):
+    found = _found_since(whereabouts, operation, plan, unfollowed)
+    if stream and unfollowed:
+        start = last_range.before if last_range.last == "+" else last_range.last
+        restorable.ranges.append(IdRange(start))
+        found = chain(found, (each.identity for each in stream.read_after(start)))
+    for at, identity in enumerate(found):
         if not known.take(identity):
             accounted.add(identity)
         if not at % _STEP:
@@ -128,10 +155,17 @@ def _read_outcomes(
     return accounted, departed
 
 
-def _found_since(catalog: Catalog, operation: Operation, plan: Plan, unfollowed: bool) -> Iterator[str]:
+def _is_located(operation: Operation) -> bool:
+    """Whether the latest look found each message that counts as waiting."""
+    outcomes = operation.outcomes
+    return bool(operation.tracing and outcomes and outcomes.located and outcomes.total <= MOST_TRACED)
+
+
+def _found_since(
+    whereabouts: Whereabouts, operation: Operation, plan: Plan, unfollowed: bool
+) -> Iterator[str]:
     """What is held or has died unseen by any look. Long after, only an id shows which message it is."""
-    whereabouts = Whereabouts(catalog, catalog.with_id(plan.queue.id))
-    dead = Selection.of(catalog, catalog.with_id(plan.queue.id), State.DEAD)
+    dead = whereabouts.select(State.DEAD)
     left_behind = max(0, plan.dead_before - operation.changed) + (operation.restored or 0)
     most = dead.length() - left_behind
     found = [fingerprints_in(each, LOOKED_AT) for each in whereabouts.held()]

@@ -7,10 +7,12 @@ from queues.catalog.catalog import Catalog
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS, is_hand_made
 from queues.model.queue import Kind, State
-from queues.operations.caps import room_below
+from queues.monitor.sampler import read_queue
+from queues.operations.caps import PendingStretch, room_below
 from queues.operations.copies import check_room
 from queues.operations.outcomes.tracer import known_cap
-from queues.operations.plan import Plan
+from queues.operations.outcomes.whereabouts import LOOKED_AT
+from queues.operations.plan import REMOVALS, Plan
 from queues.store import Store
 
 
@@ -46,3 +48,31 @@ def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:
             )
         return plan
     return replace(plan, cap=cap)
+
+
+def with_removals_noted(catalog: Catalog, store: Store, plan: Plan) -> Plan:
+    """Otherwise a requeued message that an operator removes would count as taken, and be restored too."""
+    from_the_queue = plan.action in REMOVALS and plan.state is not State.DEAD
+    if not (from_the_queue and is_hand_made(plan.queue.layout) and plan.total <= LOOKED_AT):
+        return plan
+    requeues = store.operations.traced(catalog.clients[plan.queue.server].id, plan.queue.id)
+    unsettled = (each.unaccounted > each.outcomes.taken for each in requeues)
+    return replace(plan, notes_removals=any(unsettled))
+
+
+def check_undo_fits(catalog: Catalog, store: Store, plan: Plan) -> None:
+    """The undo of a delete puts back all at once, so it cannot wait for workers as a requeue does."""
+    queue = plan.queue
+    if plan.bins[0].key != queue.bins[queue.home][0].key or plan.state is State.ACTIVE:
+        return
+    if (cap := known_cap(catalog, store, queue)) is None:
+        return
+    counts = read_queue(catalog.clients[queue.server], queue).counts
+    present = counts.get(queue.home, 0)
+    if plan.bins[0].kind is Kind.STREAM:
+        present += PendingStretch(catalog.clients[queue.server], plan.bins[0].key).count(cap)
+    if present and present + plan.total > cap:
+        raise Conflict(
+            f"The application trims this queue to about {cap:,}, and {present:,} are still to be done, "
+            f"so {plan.total:,} more would push some out. Undo it once workers have taken those."
+        )

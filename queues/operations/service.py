@@ -29,7 +29,7 @@ from queues.operations import wording
 from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
 from queues.operations.fingerprints import as_of_now, for_confirmation, rechecked
-from queues.operations.forecast import forecast_of
+from queues.operations.forecast import check_target_type, forecast_of
 from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.pauses import due_pauses, over_present_pause, plan_pause
 from queues.operations.plan import Bounds, Plan
@@ -37,7 +37,7 @@ from queues.operations.planner import count_on, make_plan
 from queues.operations.recall import plan_recall
 from queues.operations.routing import check_writable
 from queues.operations.runner import PATIENCE
-from queues.operations.safeguards import with_cap, with_copy
+from queues.operations.safeguards import check_undo_fits, with_cap, with_copy, with_removals_noted
 from queues.operations.undo import plan_undo
 from queues.operations.undo_order import check_undo_order
 from queues.operations.upkeep import Upkeep
@@ -81,6 +81,7 @@ class OperationService:
         if plan.tally:
             return plan
         plan = self._safeguarded(plan, order, origin)
+        check_target_type(selection.client, plan)
         plan = replace(plan, forecast=forecast_of(selection, plan))
         if dry_run or (bounds and not bounds.tally):
             return plan
@@ -299,6 +300,7 @@ class OperationService:
         if origin:
             plan = replace(plan, policy_id=origin.id, policy_filter=origin.filter)
         plan = with_cap(self._catalog, self._store, plan)
+        plan = with_removals_noted(self._catalog, self._store, plan)
         return with_copy(self._catalog, plan) if order.undo else plan
 
     def _commit(self, draft: Catalog, actor: str) -> None:
@@ -349,7 +351,9 @@ class OperationService:
         since = self._records.changed_since(original.server_id, original.started_at, original.queue_id)
         same_queue = (each for each in since if each.queue_id == original.queue_id)
         check_undo_order(self._executor.client(original), original, same_queue)
-        return plan_undo(catalog, original, pop)
+        plan = plan_undo(catalog, original, pop)
+        check_undo_fits(catalog, self._store, plan)
+        return plan
 
     def _plan_undo_of_requeue(self, original: Operation, taken: bool) -> Plan | None:
         if not original.undoable:

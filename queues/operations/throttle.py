@@ -5,9 +5,9 @@ import time
 from queues.broker.batches import MOST_SHIFTED
 from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
-from queues.model.queue import State
+from queues.model.queue import Kind
 from queues.monitor.sampler import read_queue
-from queues.operations.caps import room_below
+from queues.operations.caps import PendingStretch, room_below
 from queues.operations.plan import Plan, Target
 
 BEAT = 0.1
@@ -18,6 +18,7 @@ class Throttle:
         self._client, self._plan = client, plan
         self._due_at = time.monotonic()
         self.cap = plan.cap
+        self._pending: PendingStretch | None = None
         self.note: str | None = None
 
     def room(self) -> int:
@@ -31,12 +32,15 @@ class Throttle:
         if plan.target and (
             most := plan.max_depth or (self.cap and room_below(self.cap, plan.target.bin.kind))
         ):
-            depth = self._depth(plan.target)
+            waiting = self._depth(plan.target)
+            depth = waiting + self._from_the_oldest_pending(plan.target, most)
             if depth >= most:
                 self.note = f"Paused while {plan.target.queue.name} holds {most:,} or more"
                 self.note += (
                     "." if plan.max_depth else f", since it is trimmed to about {self.cap:,} or fewer."
                 )
+                if depth - waiting >= most:
+                    self.note += " It waits for the oldest pending entry, which a trim would take."
                 time.sleep(BEAT if plan.max_depth else BEAT / 5)
             room = max(0, min(room, most - depth))
         return room
@@ -51,7 +55,10 @@ class Throttle:
         bins = target.queue.bins[target.state]
         if not any(bin.shared for bin in bins):
             return sum(self._client.all([length_command(bin) for bin in bins]))
-        counts = read_queue(self._client, target.queue).counts
-        # A trim takes the bodies of a stream's pending entries too.
-        pending = 0 if self._plan.max_depth else counts.get(State.ACTIVE, 0)
-        return counts.get(target.state, 2**40) + pending
+        return read_queue(self._client, target.queue).counts.get(target.state, 2**40)
+
+    def _from_the_oldest_pending(self, target: Target, most: int) -> int:
+        if self._plan.max_depth or target.bin.kind is not Kind.STREAM:
+            return 0
+        self._pending = self._pending or PendingStretch(self._client, target.bin.key)
+        return self._pending.count(most)

@@ -178,6 +178,7 @@ def _whereabouts(outcomes: Outcomes) -> list[str]:
         "waiting": outcomes.waiting if outcomes.located else 0,
         "held by workers": outcomes.held,
         "finished": outcomes.finished,
+        "deleted or moved by an operator": outcomes.removed,
         "taken with no record of a finish": taken,
         "restored as dead letters": outcomes.restored,
     }
@@ -192,6 +193,13 @@ def _whereabouts(outcomes: Outcomes) -> list[str]:
             f"The queue was trimmed to about {outcomes.cap:,} or fewer, so some left it without being run."
         )
     return sentences
+
+
+def may_be_dead_twice(count: int) -> str:
+    return (
+        f"{count:,} of them may have come back changed, since as many unknown dead letters arrived. "
+        "If so, those are then dead letters twice."
+    )
 
 
 def below_cap(plan: Plan) -> str | None:

@@ -27,7 +27,10 @@ class FollowedBatch:
     renamed: dict[int, str] = field(default_factory=dict)
     """By index: the identity of the dead letter that a message came back as, if it was another."""
     marker: str = ""
-    """Of a requeue to a stream: the stream's last id before the batch. Of an undo: the requeue's id."""
+    """Of a requeue to a stream: an IdRange. Of one to the front of a list: the list's length before it.
+
+    Of an undo: the requeue's id.
+    """
 
     @property
     def end(self) -> int:
@@ -57,6 +60,10 @@ class FollowedRecords:
         with self._database.transaction() as connection:
             connection.execute(table.delete().where(*_of(batch.operation_id), table.c.first >= batch.first))
             connection.execute(table.insert(), row | _results(batch))
+
+    def save_marker(self, batch: FollowedBatch) -> None:
+        same = (*_of(batch.operation_id), followed_batches.c.first == batch.first)
+        self._database.change(followed_batches.update().where(*same).values(marker=batch.marker))
 
     def save_outcomes(self, batch: FollowedBatch) -> None:
         table = followed_batches

@@ -115,6 +115,7 @@ class Moves(NamedTuple):
     started_at: float
     ended_at: float | None
     unsettled: bool | None
+    progress: str = ""
 
 
 class Requeue(NamedTuple):
@@ -137,8 +138,9 @@ class Requeue(NamedTuple):
 
     @property
     def unaccounted(self) -> int:
-        """How many of its messages are neither dead again, nor finished, nor restored."""
-        return max(0, self.changed - self.outcomes.dead - self.outcomes.finished - self.restored)
+        """How many of its messages are not known to be dead again, finished, removed or restored."""
+        known = self.outcomes.dead + self.outcomes.finished + self.outcomes.removed
+        return max(0, self.changed - known - self.restored)
 
     @property
     def taken(self) -> int:
@@ -347,7 +349,11 @@ class OperationRecords:
 
     def _operation(self, row: sql.Row[Any]) -> Operation:
         """Its summary may have been stored before a name was masked."""
-        return Operation(**{**row._mapping, "summary": self._mask.summary(row.summary)})
+        masked = {
+            "summary": self._mask.summary(row.summary),
+            "note": row.note and self._mask.keys_in(row.note),
+        }
+        return Operation(**{**row._mapping, **masked})
 
     def _requeues(self, *conditions: sql.ColumnElement[bool]) -> list[Requeue]:
         """Oldest first."""

@@ -16,7 +16,7 @@
     j: () => step(1),
     k: () => step(-1),
     x: () => document.activeElement.closest("li")?.querySelector("[name=refs]")?.click(),
-    u: () => [...document.querySelectorAll("#notices .primary")].at(-1)?.focus(),
+    u: () => [...document.querySelectorAll("#notices [hx-post$='/undo']")].at(-1)?.focus(),
     Escape: () => document.querySelectorAll(".menu[open]").forEach(closeMenu),
     "?": () => document.getElementById("keys").showModal(),
   };

@@ -162,7 +162,7 @@ def test_messages_are_requeued_deleted_restored_trimmed_and_edited_by_keyboard_a
     key_in(page, "Delete message 4")
     key_through(page, "Delete 1 dead letter", "Deleted 1")
     expect(page.locator(".messages summary:focus")).to_contain_text("d")
-    expect(page.get_by_role("button", name="Undo")).to_be_visible()
+    expect(page.locator(".notice", has_text="Deleted 1").get_by_role("button", name="Undo")).to_be_visible()
     page.keyboard.press("u")
     page.keyboard.press("Enter")
     expect(gists).to_have_text(list("bcde"))

@@ -210,12 +210,12 @@ def test_trash_is_freed_when_its_window_ends(r, open_deck):
         undo(deck, done)
 
 
-def test_undoing_twice_restores_once_and_a_requeue_has_no_undo(r, deck):
+def test_undoing_twice_restores_once_and_a_requeue_with_no_copy_has_no_undo(r, deck):
     r.lpush("mail:dead", b"a")
     done = act(deck, "delete", state="dead", all=True)
     assert undo(deck, done).id == undo(deck, done).id
     with pytest.raises(Conflict, match="delete or trim"):
-        undo(deck, act(deck, "requeue", all=True))
+        undo(deck, act(deck, "requeue", all=True, undo=False))
     assert r.lrange("mail", 0, -1) == [b"a"]
 
 

@@ -134,3 +134,42 @@ def test_a_move_into_a_capped_queue_stays_below_the_cap_too(r, capped_stream):
     running = start(capped_stream, "move", queue="other", state="waiting", target="mail", all=True)
     eventually(lambda: "trimmed to about" in (capped_stream.store.operations.get(running.id).note or ""))
     assert len(read_all(r)) == 500
+
+
+def test_the_undo_of_a_purge_is_refused_while_it_would_push_live_entries_out(r, capped_stream):
+    add(r, "mail", numbered(800, "purged"), maxlen=1000)
+    purge = act(capped_stream, "delete", state="waiting", all=True)
+    add(r, "mail", numbered(800, "live"), maxlen=1000)
+    with pytest.raises(Conflict, match="800 are still to be done"):
+        undo(capped_stream, purge)
+    read_all(r)
+    assert undo(capped_stream, purge).changed == 800
+
+
+def test_a_delete_does_not_hide_the_cap_of_a_stream_that_nobody_reads(r, capped_stream):
+    add(r, "mail", numbered(2000, "unread"), maxlen=1000)
+    assert act(capped_stream, "delete", state="waiting", match="unread1999").changed == 1
+    assert capped_stream.operations.preview(ALL).cap == 1000
+
+
+def test_a_requeue_does_not_push_a_pending_entry_over_the_cap(r, capped_stream):
+    slow = r.xadd("mail", {"n": "slow"})
+    r.xreadgroup("workers", "w2", {"mail": ">"})
+    running = start(capped_stream, "requeue", all=True)
+
+    def waits_for_it():
+        read_all(r)
+        return "oldest pending entry" in (capped_stream.store.operations.get(running.id).note or "")
+
+    eventually(waits_for_it)
+    add(r, "mail", ["live"], maxlen=1000)
+    assert r.xrange("mail", slow, slow)
+    r.xack("mail", "workers", slow)
+    eventually(lambda: [read_all(r), capped_stream.store.operations.get(running.id).changed][1] == 4000, 90)
+
+
+def test_a_worker_that_pops_many_at_once_shows_no_cap(r, deck):
+    r.lpush("mail:dead", *numbered(1000))
+    done = act(deck, "requeue", all=True)
+    r.rpop("mail", 200)
+    assert (traced(deck, done).outcomes.taken, deck.operations.preview(ALL).cap) == (200, None)

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from queues.errors import Conflict
 from queues.operations import wording
+from queues.operations.order import Order
 from queues.schemas import OperationSchema
 from tests.support.operations import act, finished, numbered, start, traced
 from tests.support.processes import eventually
@@ -116,3 +118,20 @@ def test_an_earlier_failed_entry_that_is_still_in_the_stream_is_no_finish(r, ope
     done = act(deck, "requeue", all=True)
     r.xdel("mail", r.xrevrange("mail", count=1)[0][0])
     assert counts(deck, done) == {"taken": 1}
+
+
+def test_a_target_of_another_type_is_refused_before_the_confirmation(r, deck):
+    r.lpush("mail:dead", "a")
+    r.set("mail", "text")
+    with pytest.raises(Conflict, match="The key mail holds a string"):
+        deck.operations.preview(Order(action="requeue", queue="mail", all=True))
+
+
+def test_the_note_of_a_failure_hides_a_secret_in_a_key(r, open_deck):
+    key = "hooks:token:Zx81kQp0Lm3Vb7Ty"
+    r.lpush(f"{key}:dead", "a")
+    deck = open_deck("")
+    deck.monitor.look_now()
+    r.set(key, "text")
+    failed = act(deck, "requeue", queue=key, all=True, pop="left", confirm_target=True)
+    assert ("holds a string" in failed.note, "Zx81" in failed.note) == (True, False)

@@ -6,7 +6,7 @@ import pytest
 
 from queues.errors import Conflict, CopyTooLarge, Invalid
 from queues.operations.order import Order
-from queues.operations.outcomes import tracer
+from queues.operations.outcomes import tracer, whereabouts
 from queues.operations.steps import tracing
 from tests.support.operations import MAIL, act, finished, numbered, traced, undo
 from tests.support.processes import eventually
@@ -183,3 +183,146 @@ def test_equal_bodies_are_restored_rightly_after_others_died_in_place_of_forgott
     eventually(lambda: traced(deck, done).outcomes.waiting == 0)
     assert undo(deck, done, taken=True).changed == 4
     assert Counter(dead(r)) == Counter(bodies * 2)
+
+
+def test_live_messages_that_die_ahead_of_equal_requeued_ones_do_not_settle_those(r, deck):
+    r.lpush("mail", *["x"] * 4)
+    r.lpush("mail:dead", *["x"] * 4)
+    done = act(deck, "requeue", all=True)
+    r.lpush("mail:dead", *r.rpop("mail", 4))
+    assert (traced(deck, done).outcomes.waiting, traced(deck, done).outcomes.dead) == (4, 0)
+    r.rpop("mail", 4)
+    assert (undo(deck, done, taken=True).changed, r.llen("mail:dead")) == (4, 8)
+
+
+def test_an_undo_leaves_the_equal_messages_that_were_waiting_behind_those_sent_to_the_front(r, deck):
+    r.lpush("mail", *["x"] * 20)
+    r.lpush("mail:dead", *["x"] * 5)
+    done = act(deck, "requeue", all=True, front=True)
+    r.rpop("mail", 3)
+    assert (traced(deck, done).outcomes.waiting, traced(deck, done).outcomes.taken) == (2, 3)
+    undo(deck, done, taken=True)
+    assert (r.llen("mail"), r.llen("mail:dead")) == (20, 5)
+
+
+def test_an_undo_leaves_a_message_that_was_added_again_after_it_had_been_taken(r, deck):
+    r.lpush("mail:dead", "a", "b")
+    done = act(deck, "requeue", all=True)
+    r.rpop("mail")
+    traced(deck, done)
+    r.lpush("mail", "a")
+    assert (undo(deck, done).changed, r.lrange("mail", 0, -1)) == (1, [b"a"])
+
+
+def test_a_message_that_waits_again_with_a_note_of_its_failure_is_not_restored_too(r, deck):
+    r.lpush("mail:dead", job(1), job(2))
+    done = act(deck, "requeue", all=True)
+    r.rpop("mail", 2)
+    r.lpush("mail", job(1, "once more"))
+    undo(deck, done, taken=True)
+    assert (r.llen("mail"), dead(r)) == (1, [job(2)])
+
+
+def test_held_messages_are_not_restored_beside_a_queue_too_long_to_be_searched(r, deck, monkeypatch):
+    monkeypatch.setattr(whereabouts, "LOOKED_AT", 50)
+    r.lpush("mail", *numbered(100, "live"))
+    r.lpush("mail:dead", "a", "b", "c")
+    done = act(deck, "requeue", all=True, front=True)
+    r.lmove("mail", "mail:processing", "RIGHT", "LEFT")
+    r.rpop("mail")
+    undo(deck, done, taken=True)
+    assert (r.llen("mail"), sorted(dead(r))) == (100, [b"b", b"c"])
+
+
+def test_messages_in_a_processing_list_that_was_unknown_are_not_restored(r, open_deck):
+    deck = open_deck('[[queue]]\nname = "mail"\npop = "right"\ndead = "mail:dead"\ndead_oldest = "right"')
+    r.lpush("mail:dead", "a", "b")
+    done = act(deck, "requeue", all=True)
+    r.lmove("mail", "mail:processing:w-1", "RIGHT", "LEFT")
+    r.rpop("mail")
+    undo(deck, done, taken=True)
+    assert dead(r) == [b"b"]
+
+
+def test_deaths_are_seen_in_a_dead_list_that_the_application_trims(r, deck):
+    r.lpush("mail:dead", *numbered(100))
+    done = act(deck, "requeue", all=True, limit=10)
+    r.lpush("mail:dead", *numbered(10, "other"))
+    traced(deck, done)
+    r.pipeline().lpush("mail:dead", *r.rpop("mail", 10)).ltrim("mail:dead", 0, 99).execute()
+    assert (r.llen("mail:dead"), traced(deck, done).returned) == (100, 10)
+
+
+@pytest.mark.parametrize(
+    "removal",
+    [
+        {"action": "delete", "all": True},
+        {"action": "delete", "match": "m"},
+        {"action": "trim", "keep": 0},
+        {"action": "move", "all": True, "target": "other"},
+    ],
+    ids=["purge", "filter", "trim", "move"],
+)
+def test_what_an_operator_has_removed_from_the_queue_is_not_restored_too(r, open_deck, removal):
+    deck = open_deck(MAIL + '[[queue]]\nname = "other"\npop = "right"')
+    r.lpush("mail:dead", *numbered(5))
+    done = act(deck, "requeue", all=True)
+    r.rpop("mail")
+    removed = act(deck, state="waiting", confirm_target="target" in removal, **removal)
+    assert removed.changed == traced(deck, done).outcomes.removed == 4
+    assert (undo(deck, done, taken=True).changed, dead(r)) == (1, [b"m0"])
+    if removed.undoable:
+        undo(deck, removed)
+    assert r.llen("mail") + r.llen("other") == 4
+
+
+def test_the_confirmation_says_how_many_may_have_come_back_changed(r, deck):
+    r.lpush("mail:dead", "a", "b")
+    done = act(deck, "requeue", all=True)
+    r.lpush("mail:dead", r.rpop("mail", 2)[0] + b" again")
+    [caveat] = deck.operations.preview_undo(done.id, taken=True).caveats
+    assert caveat.startswith("1 of them may have come back changed")
+
+
+@pytest.fixture
+def requeue_to_a_stream(r, open_deck):
+    def requeue(entries):
+        r.xgroup_create("mail", "workers", mkstream=True)
+        for fields in entries:
+            r.xadd("mail:dead", fields)
+        deck = open_deck("")
+        deck.monitor.look_now()
+        return deck, act(deck, "requeue", all=True)
+
+    return requeue
+
+
+def acknowledge(r, count):
+    [(_, read)] = r.xreadgroup("workers", "w1", {"mail": ">"}, count)
+    r.xack("mail", "workers", *(id for id, _ in read))
+
+
+def test_later_equal_entries_of_a_stream_are_neither_counted_nor_taken_back(r, requeue_to_a_stream):
+    deck, done = requeue_to_a_stream([{"k": "x"}] * 3)
+    later = [r.xadd("mail", {"k": "x"}) for _ in range(3)]
+    acknowledge(r, 2)
+    assert (traced(deck, done).outcomes.finished, traced(deck, done).outcomes.waiting) == (2, 1)
+    assert undo(deck, done).changed == 1
+    assert [id for id, _ in r.xrange("mail")][2:] == later
+
+
+def test_another_entry_with_the_same_id_field_is_no_finish(r, requeue_to_a_stream):
+    deck, done = requeue_to_a_stream([{"id": at, "event": "paid"} for at in range(1, 4)])
+    for at in range(1, 4):
+        r.xadd("mail", {"id": at, "event": "shipped"}, maxlen=3, approximate=False)
+    acknowledge(r, 3)
+    assert undo(deck, done, taken=True).changed == r.xlen("mail:dead") == 3
+
+
+def test_acknowledged_entries_that_were_not_followed_are_not_restored(r, requeue_to_a_stream, monkeypatch):
+    monkeypatch.setattr(tracing, "ALL_UP_TO", 10)
+    monkeypatch.setattr(tracing, "ELSE_FIRST", 10)
+    deck, done = requeue_to_a_stream([{"n": at} for at in range(1300)])
+    acknowledge(r, 1290)
+    assert traced(deck, done).followed < 1290
+    assert undo(deck, done, taken=True).changed == r.xlen("mail:dead") == 10

@@ -146,5 +146,6 @@ return run_batch(function(request, progress)
   if request.source.kind ~= 'stream' then
     keeping_ttl(request, progress, function() take_out(list, taken, request) end)
   end
+  progress.trims = (progress.trims or 0) + (list and list.trims or 0)
   return #taken
 end)

@@ -82,7 +82,7 @@ return run_batch(function(request, progress)
     end
     span.upcoming = table.concat(upcoming)
   end
-  progress.at_floor = room == 0
+  progress.at_floor, progress.trims = room == 0, (progress.trims or 0) + (list.trims or 0)
   span.arrivals, span.length, span.count = arrivals, list.length, left - count
   if span.count == 0 then
     progress.span = nil

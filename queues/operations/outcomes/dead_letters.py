@@ -1,15 +1,18 @@
 """Reading the dead letters that have arrived since the last look."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from queues.broker.readers.spans import Span
 from queues.browse.selection import Selection
 from queues.browse.tracing import fingerprints_of, selected_among
+from queues.model.keys import digest
 from queues.model.message import Entry
 from queues.operations.outcomes.ledger import Death, Ledger
 
 MOST_READ = 20_000
+SEARCHED = 2000
+_REMEMBERED = 8
 
 
 class NewestDead:
@@ -30,6 +33,19 @@ class NewestDead:
             kept = set(filtered.keeps(part, entries)) if filtered.filter and entries else range(len(entries))
             deaths += [Death(each, at in kept) for at, each in enumerate(fingerprints)]
         return deaths
+
+    def newest(self) -> tuple[str, ...]:
+        """Digests by which the next look can tell what has arrived. None unless the newest end is known."""
+        bins = self._selection.bins
+        if len(bins) > 1 or bins[0].head_assumed or bins[0].shared or self._selection.layout.by_id:
+            return ()
+        return tuple(digest(entry.value) for entry in self._read(0, _REMEMBERED, True))
+
+    def arrived_behind(self, newest: Collection[str]) -> int | None:
+        """At least so many have arrived since those were the newest. None if they have all gone."""
+        pages = selected_among(self._selection, 0, self._spans[0], SEARCHED, True)
+        entries = (entry for page in pages for entry in page)
+        return next((at for at, entry in enumerate(entries) if digest(entry.value) in newest), None)
 
     def identities(self, count: int) -> Counter[str]:
         return Counter(

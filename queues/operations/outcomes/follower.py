@@ -1,10 +1,11 @@
 """Noting which messages an operation moves, so that they can be recognised later."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from queues.broker.progress import Progress
 from queues.model.outcome import Fingerprint, Outcome
+from queues.operations.outcomes.stream_entries import IdRange
 from queues.store.followed import FollowedBatch, FollowedRecords
 
 
@@ -37,3 +38,10 @@ class Follower:
             moved = moved[: progress.changed - last.first]
             self._last = replace(last, fingerprints=moved, outcomes=last.outcomes[: len(moved)])
             self._records.add(self._last)
+
+    def end_range(self, progress: Progress, last_id: Callable[[], str]) -> None:
+        """After `settle`: notes the stream's last id, if the last batch has run and has none yet."""
+        last = self._last
+        if last and last.first < progress.changed and IdRange.of(last).last == "+":
+            self._last = replace(last, marker=f"{IdRange.of(last).before} {last_id()}")
+            self._records.save_marker(self._last)

@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from queues.model.outcome import Fingerprint, Outcome
@@ -32,6 +33,9 @@ class Ledger:
         self.fingerprints = [each for batch in batches for each in batch.fingerprints]
         self.outcomes = [letter for batch in batches for letter in batch.outcomes]
         self.batch_at = [batch for batch in batches for _ in batch.outcomes]
+        starts = accumulate((len(batch.outcomes) for batch in batches), initial=0)
+        self.start_at = [start for start, batch in zip(starts, batches, strict=False) for _ in batch.outcomes]
+        """For each place, the first place of its batch."""
         self._batches = batches
         self._renamed: dict[int, str] = {}
 
@@ -71,6 +75,24 @@ class Ledger:
                 break
         return [at for at in places if at in left]
 
+    def assign_waiting(self, places: Sequence[int], line: Sequence[Fingerprint]) -> list[int]:
+        """As `assign`, for all that waits in a list or a sorted set."""
+        taken = [at for at in places if self.outcomes[at] == Outcome.TAKEN]
+        copies = Counter(each.identity for each in line)
+        ahead, possible = Counter[int](), []
+        for at in reversed(places):
+            # Of those sent to the front, no more can wait than the line has grown by since.
+            before, start = self.batch_at[at].marker, self.start_at[at]
+            if before and (copies[self.fingerprints[at].identity] > 1 or not self.is_unique(at)):
+                ahead[start] += 1
+                if ahead[start] > len(line) - int(before):
+                    continue
+            possible.append(at)
+        found = set(possible).difference(self.assign(possible[::-1], line, Outcome.WAITING))
+        # One that had left has been put back by a worker, or is another's. An undo must not take it.
+        self.decide(found.intersection(taken), lambda _: Outcome.HELD)
+        return [at for at in places if at not in found]
+
     def decide(self, places: Iterable[int], outcome_of: Callable[[int], Outcome]) -> None:
         for place in places:
             self.outcomes[place] = outcome_of(place)
@@ -78,12 +100,15 @@ class Ledger:
     def count_matches(self, deaths: Iterable[Fingerprint]) -> int:
         return sum(self._alive[each.identity] > 0 for each in deaths)
 
-    def match_deaths(self, deaths: Sequence[Death], most: int, guess: bool) -> int:
+    def match_deaths(self, deaths: Sequence[Death], most: int, *, guess: bool, located: bool) -> int:
         """Marks the messages that have come back, and returns how many expected deaths are none of them.
 
         At most `most` of `deaths` are new. With `guess`, a worker may have changed a message that has no id.
+        With `located`, those that are waiting have been found there since the deaths.
         """
         mortal = [at for at, outcome in enumerate(self.outcomes) if outcome in _MAY_DIE]
+        if located:
+            mortal = [at for at in mortal if self.outcomes[at] != Outcome.WAITING]
         # The last of these is the likeliest: the newest that has gone, or is held, or else the next in line.
         waiting = [at for at in reversed(mortal) if self.outcomes[at] == Outcome.WAITING]
         held = [at for at in mortal if self.outcomes[at] == Outcome.HELD]

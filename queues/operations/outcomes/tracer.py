@@ -6,7 +6,7 @@ if no other has been stored since it began, so each new dead letter is counted o
 
 import time
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -21,15 +21,15 @@ from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Refused
 from queues.layouts import is_hand_made
-from queues.model.outcome import Outcome, Outcomes
+from queues.model.outcome import Fingerprint, Outcome, Outcomes
 from queues.model.queue import Kind, Queue, State
 from queues.monitor.own_moves import effects
 from queues.monitor.vitals import read_calls
 from queues.operations.caps import CapWatch, lower_cap, shown_cap
-from queues.operations.outcomes.dead_letters import MOST_READ, NewestDead
+from queues.operations.outcomes.dead_letters import MOST_READ, SEARCHED, NewestDead
 from queues.operations.outcomes.ledger import Ledger
 from queues.operations.outcomes.whereabouts import Whereabouts
-from queues.operations.plan import UNDO, Plan
+from queues.operations.plan import REMOVALS, UNDO, Plan
 from queues.store import Store
 from queues.store.followed import FollowedBatch
 from queues.store.operations import Moves, Requeue, Status
@@ -56,6 +56,9 @@ class TraceCursor:
     run_ids: tuple[str, ...] = ()
     """Of the Redis processes. After a restart or a failover, Redis may have gone back in time."""
     caps: CapWatch = field(default_factory=CapWatch)
+    newest_dead: tuple[str, ...] = ()
+    trims: dict[str, int] = field(default_factory=dict)
+    """How often each recent operation had run LTRIM."""
 
 
 def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
@@ -86,6 +89,7 @@ class Tracer:
             for each in store.operations.moves(self._client.id, since - _CLOCKS_DIFFER)
             if queue.id in (each.queue_id, each.target_id)
         ]
+        self._trims = {each.id: codec.load(Progress, each.progress or "{}").trims for each in self._moves}
         self._changed = self._read_changed()
         self._cursor, self._located, self._unmatched = self._last, True, 0
         self._beginning = False
@@ -107,7 +111,7 @@ class Tracer:
         if self._restarted and self._awaits_review():
             return None
         if again or any(map(self._is_in_the_queue, self._requeues.values())):
-            self._located = self._whereabouts.locate(self._ledger, self._ledger.to_locate(again))
+            self._locate(again)
         if not self._read_lengths(unique, older):
             return None
         held = self._whereabouts.count_held() if again and is_hand_made(self._queue.layout) else 0
@@ -128,6 +132,20 @@ class Tracer:
         held = self._whereabouts.count_held() if is_hand_made(self._queue.layout) else 0
         traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
         self._store.operations.update(operation_id, tracing=True, traced=traced)
+
+    def _locate(self, again: Collection[str] = ()) -> None:
+        ledger = self._ledger
+        if not (places := ledger.to_locate(again)):
+            return
+        self._located = self._whereabouts.locate(ledger, places)
+        gone = [at for at in places if ledger.outcomes[at] in (Outcome.TAKEN, Outcome.TRIMMED)]
+        ledger.assign(gone, self._removed_by_operators(), Outcome.REMOVED)
+
+    def _removed_by_operators(self) -> Iterator[Fingerprint]:
+        for each in self._moves:
+            if each.action in REMOVALS and each.queue_id == self._queue.id and each.state != State.DEAD:
+                removed = self._store.followed.fingerprints(each.id, self._changed[each.id])
+                yield from removed[self._last.changed.get(each.id, 0) :]
 
     def _awaits_review(self) -> bool:
         """Until the leader has compared the operations with their receipts, their counts may be wrong."""
@@ -163,13 +181,15 @@ class Tracer:
             if each.status == Status.RUNNING and each.queue_id == self._queue.id and bins:
                 receipt = self._client.call("GET", own_key(bins[0].key, each.id, "receipt"))
                 if receipt or self._restarted:
-                    changed[each.id] = codec.load(Progress, receipt).changed if receipt else 0
+                    progress = codec.load(Progress, receipt or "{}")
+                    changed[each.id], self._trims[each.id] = progress.changed, progress.trims
         return changed
 
     def _read_lengths(self, unique: Collection[str], older: int) -> bool:
         dead = NewestDead(self._whereabouts.select(State.DEAD)) if State.DEAD in self._queue.bins else None
         caps = self._watch_cap() if is_hand_made(self._queue.layout) else CapWatch()
         self._cursor = TraceCursor(self._now, dead.length if dead else 0, self._changed, self._run_ids, caps)
+        self._cursor = replace(self._cursor, newest_dead=dead.newest() if dead else (), trims=self._trims)
         if not (self._requeues and self._version):
             return True
         if self._read_changed() != self._changed or _run_ids(self._client) != self._run_ids:
@@ -188,14 +208,20 @@ class Tracer:
             distinct = Counter(name for name, count in dead.identities(MOST_READ).items() if count == 1)
             arrived += self._ledger.reopen(distinct, -arrived)
             among_them += min(len(distinct), self._ledger.outcomes.count(Outcome.DEAD))
-        arrived = max(0, arrived)
-        may_have_changed = arrived and is_hand_made(self._queue.layout)
-        if (may_have_changed or self._restarted) and (places := self._ledger.to_locate(())):
+        elif self._last.newest_dead and self._cursor.newest_dead not in ((), self._last.newest_dead):
+            # Where the application trims its dead letters, their number does not show a death.
+            behind = dead.arrived_behind(self._last.newest_dead)
+            if behind is None and not removed and arrived >= 0:
+                behind = min(dead.length, SEARCHED)
+            arrived = max(arrived, (behind or 0) - added)
+        arrived, hand_made = max(0, arrived), is_hand_made(self._queue.layout)
+        if (arrived and hand_made) or self._restarted:
             # One that has died since it was located may have changed, and is then told only by its absence.
-            self._whereabouts.locate(self._ledger, places)
+            self._locate()
         if arrived:
             deaths = dead.deaths(self._ledger, arrived + among_them, self._expected)
-            self._unmatched = self._ledger.match_deaths(deaths, arrived, is_hand_made(self._queue.layout))
+            located = hand_made and self._located
+            self._unmatched = self._ledger.match_deaths(deaths, arrived, guess=hand_made, located=located)
         by_id = not is_hand_made(self._queue.layout) and self._whereabouts.select(State.DEAD).layout.by_id
         found = set(dead.identities(arrived + older)) if unique or by_id else set()
         if found := found if by_id else found.intersection(unique):
@@ -229,7 +255,12 @@ class Tracer:
             and not self._beginning
             and not any(map(self._is_in_the_queue, self._requeues.values()))
         )
-        return watch.after(length, None if idle else read_calls(self._client), *self._own_moves(queue.home))
+        calls = None if idle else read_calls(self._client)
+        return watch.after(length, calls, *self._own_moves(queue.home), self._own_trims())
+
+    def _own_trims(self) -> int:
+        moved = (id for id, count in self._changed.items() if count != self._last.changed.get(id, 0))
+        return sum(self._trims.get(id, 0) - self._last.trims.get(id, 0) for id in moved)
 
     @cached_property
     def _changed_batches(self) -> list[FollowedBatch]:

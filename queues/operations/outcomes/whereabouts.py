@@ -1,16 +1,15 @@
 """Looking for requeued messages among those that wait, those that workers hold, and those that are done."""
 
-from collections.abc import Callable, Sequence
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, groupby
 
-from queues.broker.readers.streams import Item, order, read_groups
 from queues.browse.selection import Selection
-from queues.browse.tracing import fingerprints_in, selected_among
+from queues.browse.tracing import fingerprints_in
 from queues.catalog.catalog import Catalog
-from queues.model.outcome import Outcome
+from queues.model.outcome import Fingerprint, Outcome
 from queues.model.queue import Kind, Queue, State
-from queues.operations.caps import stream_info
-from queues.operations.outcomes.ledger import Ledger
+from queues.operations.outcomes.ledger import IN_THE_QUEUE, Ledger
+from queues.operations.outcomes.stream_entries import StreamEntries
 
 LOOKED_AT, BYTES_READ = 20_000, 100_000_000
 """The most of a queue that a look reads."""
@@ -26,20 +25,26 @@ class Whereabouts:
         self._home = queue.bins[queue.home][0]
 
     def locate(self, ledger: Ledger, places: Sequence[int]) -> bool:
-        """False if the queue is too long to be searched. Those that were waiting then stay so."""
+        """False if the queue is too long to be searched. Those that no worker holds then count as waiting."""
         line = self.select(self._queue.home)
         most = min(LOOKED_AT, max(1, BYTES_READ // max(1, line.reader(0).measure()[1])))
-        if self._home.kind is not Kind.STREAM and line.length() > most:
-            return False
-        waiting = fingerprints_in(line, most + 1)
-        places = ledger.assign(places, islice(waiting, most), Outcome.WAITING)
-        if places and any(waiting):
-            return False
-        held = chain.from_iterable(fingerprints_in(each, most) for each in self.held())
-        if places := ledger.assign(places, held, Outcome.HELD):
-            of_a_stream = self._home.kind is Kind.STREAM
-            ledger.decide(places, (self._in_the_stream if of_a_stream else self._as_recorded)(ledger, places))
-        return True
+        if self._home.kind is Kind.STREAM:
+            self._locate_entries(ledger, places, most)
+            return True
+        if searched := line.length() <= most:
+            waiting = list(fingerprints_in(line, most + 1))
+            places = ledger.assign_waiting(places, waiting[:most])
+            searched = not places or len(waiting) <= most
+        places = ledger.assign(places, _fingerprints(self.held(), most), Outcome.HELD)
+        if not searched:
+            held = (at for at in places if ledger.outcomes[at] == Outcome.HELD)
+            ledger.decide(held, lambda _: Outcome.WAITING)
+        elif places:
+            ledger.decide(places, self._as_recorded(ledger, places))
+        return searched
+
+    def stream_entries(self) -> StreamEntries | None:
+        return StreamEntries(self.select(State.DONE)) if self._home.kind is Kind.STREAM else None
 
     def held(self) -> list[Selection]:
         """The states in which a message is neither in line nor at its end."""
@@ -62,31 +67,22 @@ class Whereabouts:
             finished = {each.identity for each in fingerprints_in(self.select(State.DONE), most, True)}
         return lambda at: Outcome.FINISHED if ledger.fingerprints[at].identity in finished else Outcome.TAKEN
 
-    def _in_the_stream(self, ledger: Ledger, places: Sequence[int]) -> Callable[[int], Outcome]:
-        """An entry that is in the stream, and is neither unread nor pending, has been acknowledged."""
-        newest = self._newest_ids(min(order(ledger.batch_at[at].marker.encode()) for at in places))
-        groups, info = read_groups(self._client, self._home.key), stream_info(self._client, self._home.key)
+    def _locate_entries(self, ledger: Ledger, places: Sequence[int], most: int) -> None:
+        stream = StreamEntries(self.select(State.DONE))
+        for start, run in groupby(places, ledger.start_at.__getitem__):
+            batch = ledger.batch_at[start]
+            if not stream.is_surely_unread(batch):
+                outcomes = stream.outcomes(batch)
+                for at in run:
+                    ledger.outcomes[at] = outcomes[at - start]
+        # A worker may have put one off to try again: in another key, or as a new entry that has its id.
+        gone = [at for at in places if ledger.outcomes[at] not in IN_THE_QUEUE]
+        elsewhere = [each for each in self.held() if each.state is not State.ACTIVE]
+        gone = ledger.assign(gone, _fingerprints(elsewhere, most), Outcome.HELD)
+        unsettled = [self.select(each) for each in (State.WAITING, State.ACTIVE) if each in self._queue.bins]
+        with_id = [at for at in gone if ledger.fingerprints[at].has_id and ledger.is_unique(at)]
+        ledger.assign(with_id, _fingerprints(unsettled, most), Outcome.HELD)
 
-        def outcome_of(place: int) -> Outcome:
-            before = order(ledger.batch_at[place].marker.encode())
-            if newest.get(ledger.fingerprints[place].identity, before) > before:
-                # Of equal entries, the one that was found may be another's.
-                if ledger.is_unique(place) or info.holds_all_after(before):
-                    return Outcome.FINISHED
-            elif groups and order(groups[0].delivered) <= before:
-                return Outcome.TRIMMED
-            return Outcome.TAKEN
 
-        return outcome_of
-
-    def _newest_ids(self, after: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
-        """For the identity of each of the stream's latest entries, the last id under which it stands."""
-        done, newest = self.select(State.DONE), dict[str, tuple[int, ...]]()
-        for entries in selected_among(done, 0, done.reader(0).open(), LOOKED_AT, backward=True):
-            ids = [order(Item.of(entry.value).id) for entry in entries]
-            later = entries[: sum(id > after for id in ids)]
-            for identity, id in zip(done.identities(0, later), ids, strict=False):
-                newest.setdefault(identity, id)
-            if len(later) < len(entries):
-                break
-        return newest
+def _fingerprints(states: Iterable[Selection], most: int) -> Iterator[Fingerprint]:
+    return chain.from_iterable(fingerprints_in(each, most) for each in states)

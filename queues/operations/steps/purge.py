@@ -25,11 +25,14 @@ class PurgeSteps(Steps):
         self._tried = False
 
     def next(self, progress: Progress) -> Progress:
-        if not progress.leg and not self._tried:
+        if not (progress.leg or self._tried or self.plan.notes_removals):
             taken, self._tried = self._take(progress), True
             if taken:
                 return taken
         return self._in_batches.next(progress)
+
+    def wind_up(self, progress: Progress) -> Progress | None:
+        return self._in_batches.wind_up(progress)
 
     def reset(self) -> None:
         self._tried = False

@@ -1,7 +1,8 @@
 """Undoes requeues: takes back what still waits and, if asked, restores from the copy what was taken."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from queues.broker.batches import Removal, picks_per_batch
@@ -9,6 +10,8 @@ from queues.broker.progress import Progress
 from queues.broker.readers.bins import reader
 from queues.broker.readers.spans import fit_in_budget
 from queues.broker.readers.streams import Item
+from queues.catalog.discovery import discover
+from queues.errors import Refused
 from queues.layouts import is_hand_made
 from queues.layouts.base import Intent
 from queues.layouts.capabilities import Moves
@@ -19,6 +22,7 @@ from queues.model.outcome import Fingerprint
 from queues.model.queue import Kind, State
 from queues.operations.copies import Copied, Copy, body_digest
 from queues.operations.outcomes.follower import Follower
+from queues.operations.outcomes.stream_entries import is_in_any
 from queues.operations.outcomes.tracer import Tracer
 from queues.operations.restorable import Restorable, read_restorable, restored_by_undos
 from queues.operations.steps.base import Execution, Steps
@@ -77,15 +81,33 @@ class RecallSteps(Steps):
 
     def _undo(self, id: str) -> Iterator[None]:
         """It yields after each bounded step."""
-        catalog, queue = self.execution.catalog, self.plan.queue
-        if not self._progress.changed:
+        takes_back = is_hand_made(self.plan.queue.layout)
+        if not self._progress.changed and not self._progress.leg:
+            if takes_back and self.plan.restores_taken:
+                yield from self._find_new_keys()
             self._look(again=self.plan.recalls)
-        undone = (each for each in self._restored(self._progress) if each.marker == id)
-        restorable = yield from read_restorable(catalog, self._store, id, undone)
-        if restorable.may_wait and is_hand_made(queue.layout):
+        restorable = yield from self._read_restorable(id, takes_back)
+        if restorable.may_wait and takes_back:
             yield from self._take_back(id, restorable)
-        if self.plan.restores_taken:
-            yield from self._restore_taken(id, restorable)
+        if not self.plan.restores_taken:
+            return
+        if restorable.may_wait and takes_back and self._room:
+            # These were not found by their bytes. A worker has just taken them, or has changed them.
+            self._look()
+            restorable = yield from self._read_restorable(id, takes_back=False)
+        yield from self._restore_taken(id, restorable)
+
+    def _find_new_keys(self) -> Iterator[None]:
+        """A worker may hold some of the messages in a processing list that has only just appeared."""
+        with suppress(Refused):
+            for _ in discover(self.execution.catalog, self.client):
+                yield
+
+    def _read_restorable(self, id: str, takes_back: bool) -> Generator[None, None, Restorable]:
+        undone = (each for each in self._restored(self._progress) if each.marker == id)
+        return read_restorable(
+            self.execution.catalog, self._store, id, undone, self._progress.changed, takes_back=takes_back
+        )
 
     def _take_back(self, id: str, restorable: Restorable) -> Iterator[None]:
         """Newest first to the front of the dead letters, which keeps their order. A stream has no front."""
@@ -93,7 +115,7 @@ class RecallSteps(Steps):
         span, lost = source.open(), 0
         while span and restorable.may_wait and self._room:
             page = source.read(span, backward=backward)
-            picks = restorable.waiting.select([body_digest(self._home, value) for value in page.values])
+            picks = self._still_waiting(restorable, page.values)
             entries = [page.entry(at) for at in picks[: self._room]]
             if entries:
                 entries = entries[: min(self.layout.batch, picks_per_batch(self._home, entries[0]))]
@@ -107,6 +129,13 @@ class RecallSteps(Steps):
             if page.lost and not span and (lost := lost + 1) <= _LOST_PLACES:
                 span = source.open()
             yield
+
+    def _still_waiting(self, restorable: Restorable, values: Sequence[bytes]) -> list[int]:
+        places: Sequence[int] = range(len(values))
+        if self._home.kind is Kind.STREAM:
+            places = [at for at in places if is_in_any(restorable.ranges, Item.of(values[at]).id)]
+        names = [body_digest(self._home, values[at]) for at in places]
+        return [places[at] for at in restorable.waiting.select(names)]
 
     def _move_back(self, id: str, restorable: Restorable, entries: Sequence[Entry]) -> bool:
         names = [body_digest(self._home, each.value) for each in entries]

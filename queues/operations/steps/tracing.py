@@ -1,4 +1,4 @@
-"""A requeue's part in finding out what becomes of its messages."""
+"""An operation's part in finding out what becomes of requeued messages."""
 
 import time
 from collections.abc import Sequence
@@ -8,8 +8,9 @@ from queues.broker.progress import Progress
 from queues.browse.selection import Selection
 from queues.browse.tracing import fingerprints_of
 from queues.errors import Conflict
+from queues.layouts import is_hand_made
 from queues.model.message import Entry
-from queues.model.queue import Kind
+from queues.model.queue import Kind, State
 from queues.operations.caps import stream_info
 from queues.operations.failure_guard import FailureGuard
 from queues.operations.outcomes.follower import Follower
@@ -26,7 +27,7 @@ DUTY = 4
 
 
 class Tracing:
-    """For any other operation it does nothing."""
+    """It follows what a requeue sends, and what another operation removes while some of those wait."""
 
     def __init__(self, execution: Execution, selection: Selection, throttle: Throttle) -> None:
         self._catalog, self._store, self._plan = execution.catalog, execution.store, execution.plan
@@ -38,6 +39,8 @@ class Tracing:
 
     def follows(self, progress: Progress) -> bool:
         plan = self._plan
+        if plan.notes_removals:
+            return True
         return plan.requeues and (self._is_slow or plan.total <= ALL_UP_TO or progress.changed < ELSE_FIRST)
 
     def reset(self) -> None:
@@ -45,18 +48,32 @@ class Tracing:
 
     def expect(self, progress: Progress, part: int, entries: Sequence[Entry]) -> None:
         """Before the batch that moves them."""
-        if self.follows(progress) and entries and (target := self._plan.target):
-            of_a_stream = target.bin.kind is Kind.STREAM
-            marker = stream_info(self._selection.client, target.bin.key).last if of_a_stream else ""
-            self._follower.expect(progress, fingerprints_of(self._selection, part, entries), marker)
+        if self.follows(progress) and entries:
+            self._follower.expect(progress, fingerprints_of(self._selection, part, entries), self._marker())
 
     def settle(self, progress: Progress) -> None:
-        if self._plan.requeues:
+        plan, client = self._plan, self._selection.client
+        if plan.requeues or plan.notes_removals:
             self._follower.settle(progress)
+        bin = plan.target.bin if plan.requeues and plan.target else None
+        # A batch for another slot may be delivered again later, so its range has no end.
+        if bin and bin.kind is Kind.STREAM and not client.apart(plan.source.key, bin.key):
+            self._follower.end_range(progress, lambda: stream_info(client, bin.key).last)
+
+    def _marker(self) -> str:
+        plan, client = self._plan, self._selection.client
+        if not (plan.requeues and plan.target):
+            return ""
+        bin = plan.target.bin
+        if bin.kind is Kind.STREAM:
+            return stream_info(client, bin.key).last
+        to_the_front = plan.front and bin.kind is Kind.LIST and is_hand_made(plan.queue.layout)
+        return str(client.call("LLEN", bin.key)) if to_the_front else ""
 
     def check(self, progress: Progress) -> None:
         """Between two batches. A slow requeue looks for itself, since its batches spoil others' looks."""
         if not self._plan.requeues:
+            self._remember_cap()
             return
         if not self._begun:
             Tracer(self._catalog, self._store, self._plan.queue).begin(self._id)
@@ -69,6 +86,14 @@ class Tracing:
         self._look_at = time.monotonic() + max(LOOK_EVERY, DUTY * (time.monotonic() - began))
         if self._guard:
             self._guard.check(progress.changed)
+
+    def _remember_cap(self) -> None:
+        """Once qdeck has deleted an entry, a stream no longer shows that it has been trimmed."""
+        plan = self._plan
+        if not self._begun and plan.state is not State.DEAD and plan.source.kind is Kind.STREAM:
+            with suppress(Conflict):
+                Tracer(self._catalog, self._store, plan.queue).update()
+        self._begun = True
 
     @property
     def _is_slow(self) -> bool:

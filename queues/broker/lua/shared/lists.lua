@@ -91,6 +91,7 @@ local function trim(list, at_head, count)
   else
     redis.call('LTRIM', list.key, 0, -count - 1)
   end
+  list.trims = (list.trims or 0) + 1
   resized(list, -count)
 end
 

@@ -1,0 +1,97 @@
+"""What became of the entries that a requeue added to a stream. Their ids tell them from all others."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
+
+from queues.broker.readers.spans import StreamSpan
+from queues.broker.readers.streams import Item, order, read_groups
+from queues.browse.selection import Selection
+from queues.browse.tracing import fingerprints_of, selected_among
+from queues.model.outcome import Fingerprint, Outcome
+from queues.operations.caps import stream_info
+from queues.store.followed import FollowedBatch
+
+_OTHERS = 20_000
+"""How many entries of others may stand in the range of one batch, if its end is not known."""
+
+
+class IdRange(NamedTuple):
+    """The stream's last id before a batch, and after it. It is stored as the batch's marker."""
+
+    before: str
+    last: str = "+"
+
+    @classmethod
+    def of(cls, batch: FollowedBatch) -> Self:
+        return cls(*batch.marker.split())
+
+
+def is_in_any(ranges: Sequence[IdRange], id: bytes) -> bool:
+    """`ranges` are in their order."""
+    after = bisect_left(ranges, order(id), key=lambda each: order(each.before.encode()))
+    if not after:
+        return False
+    last = ranges[after - 1].last
+    return last == "+" or order(id) <= order(last.encode())
+
+
+class StreamEntries:
+    """One look at a stream. `stream` selects all its entries."""
+
+    def __init__(self, stream: Selection) -> None:
+        self._stream, self._key = stream, stream.bins[0].key
+        self._groups = read_groups(stream.client, self._key)
+        self._info = stream_info(stream.client, self._key)
+        self._delivered = self._groups[0].delivered if self._groups else b"0-0"
+
+    def is_surely_unread(self, batch: FollowedBatch) -> bool:
+        """Whether all of it waits, as far as that can be told without reading it."""
+        before = order(IdRange.of(batch).before.encode())
+        counts_removals = self._info.removed is not None
+        return counts_removals and order(self._delivered) <= before and self._info.holds_all_after(before)
+
+    def outcomes(self, batch: FollowedBatch) -> list[Outcome]:
+        """An entry that is in the stream, and is neither unread nor pending, has been acknowledged."""
+        span = IdRange.of(batch)
+        ids = self._ids_of(batch, span)
+        pending = self._pending(span, len(ids) + _OTHERS)
+        none_read = order(self._delivered) <= order(span.before.encode())
+        outcomes = []
+        for id in ids:
+            if id is None:
+                outcomes.append(Outcome.TRIMMED if self._groups and none_read else Outcome.TAKEN)
+            elif order(id) > order(self._delivered):
+                outcomes.append(Outcome.WAITING)
+            else:
+                outcomes.append(Outcome.HELD if id in pending else Outcome.FINISHED)
+        return outcomes
+
+    def read_after(self, id: str) -> Iterator[Fingerprint]:
+        """The later entries that every group has been given."""
+        span = IdRange(id, self._delivered.decode())
+        return (fingerprint for _, fingerprint in self._entries(span, self._info.length))
+
+    def _ids_of(self, batch: FollowedBatch, span: IdRange) -> list[bytes | None]:
+        """The oldest entries go first, so of equal ones those that are found are the last that were sent."""
+        found = defaultdict[Fingerprint, list[bytes]](list)
+        wanted, left = Counter(batch.fingerprints), len(batch.fingerprints)
+        for id, fingerprint in self._entries(span, left + _OTHERS):
+            if len(found[fingerprint]) < wanted[fingerprint]:
+                found[fingerprint].append(id)
+                if not (left := left - 1):
+                    break
+        return [found[each].pop() if found[each] else None for each in reversed(batch.fingerprints)][::-1]
+
+    def _entries(self, span: IdRange, most: int) -> Iterator[tuple[bytes, Fingerprint]]:
+        size = self._stream.reader(0).measure()[1]
+        whole = StreamSpan(most, size, f"({span.before}", span.last, 0, most, mean=size)
+        for entries in selected_among(self._stream, 0, whole, most):
+            ids = (Item.of(entry.value).id for entry in entries)
+            yield from zip(ids, fingerprints_of(self._stream, 0, entries), strict=True)
+
+    def _pending(self, span: IdRange, most: int) -> set[bytes]:
+        bounds = (f"({span.before}", span.last, most)
+        commands = [("XPENDING", self._key, each.name, *bounds) for each in self._groups if each.pending]
+        return {each[0] for reply in self._stream.client.all(commands) for each in reply}
