@@ -15,7 +15,7 @@ from queues.model.message import Message
 from queues.model.queue import Kind, State
 from queues.model.role import Role
 from queues.web.cache import shared
-from queues.web.context import actor, asked_queue, deck, require, validated
+from queues.web.context import actor, asked_queue, deck, overview, require, validated
 from queues.web.view import QueueView, asked_page, asked_view, select
 
 PAGE_SIZE = 50
@@ -95,7 +95,8 @@ def panels() -> str:
 
     def both() -> str:
         values = {"workers": deck().workers(queue), "panels": deck().panels(queue)}
-        return render_template("queue/panels.html", queue=queue, state=state, **values)
+        reading = overview().samples[queue.server].by_id.get(queue.id)
+        return render_template("queue/panels.html", queue=queue, state=state, reading=reading, **values)
 
     return shared(both)
 

@@ -180,3 +180,17 @@ def test_the_last_job_of_a_worker_that_shuts_down_is_no_sign_of_another_worker(r
     r.pipeline().lrem("bull:mail:active", 1, 1).zadd("bull:mail:completed", {1: time.time() * 1000}).execute()
     mail.run(2)
     assert (mail.health.level, mail.health.summary) == ("warning", "No worker is up.")
+
+
+def test_the_workers_panel_counts_a_killed_worker_no_longer_than_the_figures_above_it(server, open_client):
+    driver = RQDriver(server)
+    driver.enqueue("mail", ["first"])
+    client = open_client("")
+
+    def panel_counts(count):
+        return f'Workers <span class="count">{count}<' in client.get("/queue/panels?queue=mail").text
+
+    with driver.worker("mail"):
+        eventually(lambda: panel_counts(1) and server.client.zcard("rq:finished:mail"), 60)
+    eventually(lambda: panel_counts(0))
+    assert list(server.client.scan_iter("rq:worker:*"))
