@@ -54,6 +54,7 @@ class Rig:
         chance: random.Random,
     ) -> None:
         self.counts: Counter[str] = Counter()
+        self.refusal: str | None = None
         self.servers, self._jobs, self._random = servers, jobs, chance
         # So that qdeck has seen each kind, and need not find it while a round is under way.
         samples = [self._traffic(kind, name, 0) for kind in (*KINDS, *jobs) for name in NAMES]
@@ -107,7 +108,7 @@ class Rig:
         )
         for each in () if undoes or imported else first:
             self.dashboard.post(f"/api/v1/operations/{each.id}/free")
-        for original in first if undoes else ():
+        for original in sorted(first, key=lambda each: -each.ended_at) if undoes else ():
             while self.store.operations.get(original.id).undoable:
                 before = self._restored(first)
                 undo = self.operate(
@@ -176,12 +177,12 @@ class Rig:
                 with self.strike(fault, key):
                     # It was running before the fault, so if it still is, the fault fell inside it.
                     self.counts[fault] += self._running() >= copies
-            for each in asked:
-                each.result()
             try:
+                for each in asked:
+                    each.result()
                 eventually(lambda: not self._running(), 120)
             except AssertionError as error:
-                error.add_note(f"{fault}: {self.store.operations.recent(2, status='running')}")
+                error.add_note(f"{fault}: {self.refusal} {self.store.operations.recent(2, status='running')}")
                 raise
         eventually(self.is_settled, 120)
         operations = [each for each in self.store.operations.recent(9) if each.started_at >= began]
@@ -198,6 +199,7 @@ class Rig:
         with suppress(requests.RequestException):
             answer = self.dashboard.http.post(f"{self.dashboard.url}/api/v1{path}", timeout=90, **arguments)
             assert answer.ok or answer.status_code in (409, 502, 503), answer.text
+            self.refusal = None if answer.ok else answer.text
             return answer.ok or "Nothing is left" in answer.text
 
     def _running(self) -> int:

@@ -90,6 +90,8 @@ def _audit(rig: Rig, traffic: WorkerTraffic, fault: str, knew_cap: bool) -> None
     }
     if any(totals.values()):
         print(f"{fault}, {traffic.line}, {len(sent)} bodies: {totals}")
+        for each in rig.store.operations.recent(2, queue=traffic.line.name):
+            print(f"  {each.summary}: {each.status}, {each.changed}; {each.note}; {each.traced}")
     rig.counts.update(totals, rounds=1, messages=(sent + live).total())
     rig.counts["pushed out by a cap not yet seen"] += 0 if knew_cap else pushed_out
 

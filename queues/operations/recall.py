@@ -23,7 +23,8 @@ def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool)
     queue = codec.load(Plan, store.operations.get(ids[-1]).plan).queue
     client, current = catalog.clients[queue.server], catalog.with_id(queue.id)
     looks = (Tracer(catalog, store, current).look(again=ids) for _ in range(_LOOKS))
-    latest = next((each for each in looks if each is not None), {})
+    # If no look succeeds, nothing is known: the count is then only a bound.
+    latest = next((each for each in looks if each is not None), dict.fromkeys(ids, Outcomes()))
     copies = client.all([("EXISTS", Copy(queue.bins[State.DEAD], id).bin.key) for id in ids])
     kept = [id for id, exists in zip(ids, copies, strict=True) if exists]
     if not kept:

@@ -128,8 +128,8 @@ def _read_outcomes(
         if stream:
             last_range = IdRange.of(batch)
         if stream and Outcome.WAITING in outcomes:
-            pairs = zip(outcomes, stream.outcomes(batch), strict=True)
-            outcomes = [now if before == Outcome.WAITING else before for before, now in pairs]
+            pairs = zip(outcomes, stream.outcomes(batch, outcomes), strict=True)
+            outcomes = [before if before == Outcome.HELD else now for before, now in pairs]
             restorable.ranges.append(last_range)
         for fingerprint, outcome in zip(batch.fingerprints, outcomes, strict=True):
             followed += 1

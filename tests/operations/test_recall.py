@@ -326,3 +326,31 @@ def test_acknowledged_entries_that_were_not_followed_are_not_restored(r, requeue
     acknowledge(r, 1290)
     assert traced(deck, done).followed < 1290
     assert undo(deck, done, taken=True).changed == r.xlen("mail:dead") == 10
+
+
+def test_of_equal_entries_those_that_a_worker_deleted_are_restored(r, requeue_to_a_stream):
+    deck, done = requeue_to_a_stream([{"k": "x"}] * 6)
+    acknowledge(r, 2)
+    traced(deck, done)
+    acknowledge(r, 4)
+    r.xdel("mail", r.xrange("mail")[3][0])
+    r.xadd("mail:dead", {"k": "x"})
+    outcomes = traced(deck, done).outcomes
+    assert (outcomes.finished, outcomes.dead, outcomes.taken) == (4, 1, 1)
+
+
+def test_an_undo_waits_for_a_look_that_counts(server, r, deck):
+    r.lpush("mail:dead", *numbered(6))
+    earlier, done = (act(deck, "requeue", all=True, limit=3) for _ in range(2))
+    traced(deck, done)
+    r.rpop("mail", 6)
+    r.save()
+    server.stop()
+    server.start()
+    # Another worker is still comparing the earlier requeue with its receipt.
+    deck.store.operations.update(earlier.id, unsettled=True, owner="another", owned_until=2**32)
+    running = deck.operations.undo(done.id, "tester", taken=True)
+    eventually(lambda: "It waits" in (deck.store.operations.get(running.id).note or ""))
+    deck.store.operations.update(earlier.id, owned_until=0)
+    deck.upkeep.tend(deck.executor.client(done))
+    assert (finished(deck, running).changed, dead(r)) == (3, numbered(6)[3:])

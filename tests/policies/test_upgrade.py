@@ -38,7 +38,9 @@ def test_policies_and_operations_of_0_2_0_go_on_and_each_message_runs_once(r, de
     [paced], [purged] = (deck.store.operations.recent(9, queue=name) for name in NAMES[2:])
     assert (finished(deck, paced).changed, undo(deck, purged).changed) == (60, 60)
     assert r.lrange("purged:dead", 0, -1)[::-1] == LETTERS
-    attempts = deck.store.attempts("kept", deck.catalog.find("deciding").id, "dead")
+    attempts = deck.store.attempts(
+        deck.catalog.clients["default"].id, deck.catalog.find("deciding").id, "dead"
+    )
     first = deck.store.operations.recent(99, queue="deciding")[-1]
     sent = [each.identity for each in deck.store.followed.fingerprints(first.id, first.changed)]
     assert [row.attempts for row in attempts.of(sent).values()] == [1] * 5

@@ -127,11 +127,11 @@ def test_trash_is_either_undone_once_or_freed(store):
     records = store.operations
     for id in ("kept", "freed"):
         records.add(operation(id, status=Status.DONE, trash_until=time.time() + 60))
-    records.add(operation("undo", undoes="kept"))
+    records.add(operation("undo", undoes="kept"), reserving=["kept"])
     assert [records.give_up_undo(id) for id in ("kept", "freed")] == [False, True]
     for id in ("kept", "freed"):
         with pytest.raises(Conflict):
-            records.add(operation("again", undoes=id))
+            records.add(operation("again", undoes=id), reserving=[id])
     with pytest.raises(NotFound):
         records.get("again")
     assert [each.id for each in records.expired_trash("s")] == ["freed"]

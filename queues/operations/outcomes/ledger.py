@@ -113,6 +113,8 @@ class Ledger:
         waiting = [at for at in reversed(mortal) if self.outcomes[at] == Outcome.WAITING]
         held = [at for at in mortal if self.outcomes[at] == Outcome.HELD]
         gone = [at for at in mortal if self.outcomes[at] not in IN_THE_QUEUE]
+        # A stream's entry that has died was acknowledged, and an equal one that is missing must stay so.
+        gone.sort(key=lambda at: self.outcomes[at] == Outcome.FINISHED)
         wanted, left = self._by_name([*waiting, *held, *gone]), set(mortal)
         others = []
         for death in deaths:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, Self
 
 from queues.broker.readers.spans import StreamSpan
@@ -13,6 +13,7 @@ from queues.model.outcome import Fingerprint, Outcome
 from queues.operations.caps import stream_info
 from queues.store.followed import FollowedBatch
 
+_ABSENT = (Outcome.TAKEN, Outcome.TRIMMED, Outcome.REMOVED)
 _OTHERS = 20_000
 """How many entries of others may stand in the range of one batch, if its end is not known."""
 
@@ -52,20 +53,29 @@ class StreamEntries:
         counts_removals = self._info.removed is not None
         return counts_removals and order(self._delivered) <= before and self._info.holds_all_after(before)
 
-    def outcomes(self, batch: FollowedBatch) -> list[Outcome]:
-        """An entry that is in the stream, and is neither unread nor pending, has been acknowledged."""
-        span = IdRange.of(batch)
-        ids = self._ids_of(batch, span)
-        pending = self._pending(span, len(ids) + _OTHERS)
-        none_read = order(self._delivered) <= order(span.before.encode())
-        outcomes = []
-        for id in ids:
-            if id is None:
-                outcomes.append(Outcome.TRIMMED if self._groups and none_read else Outcome.TAKEN)
-            elif order(id) > order(self._delivered):
-                outcomes.append(Outcome.WAITING)
-            else:
-                outcomes.append(Outcome.HELD if id in pending else Outcome.FINISHED)
+    def outcomes(self, batch: FollowedBatch, before: Sequence[str]) -> list[str]:
+        """`before` has the outcomes so far. Those that were waiting or held are decided anew."""
+        span, outcomes = IdRange.of(batch), list(before)
+        # In this order, an entry that a worker acknowledges and deletes meanwhile is never a finished one.
+        pending = self._pending(span, len(before) + _OTHERS)
+        found = self._ids_of(batch, span)
+        # The group is read again, since it may have taken some while the entries were read.
+        groups = read_groups(self._stream.client, self._key)
+        none_read = groups and order(groups[0].delivered) <= order(span.before.encode())
+        absent = Outcome.TRIMMED if none_read else Outcome.TAKEN
+        places = defaultdict[Fingerprint, list[int]](list)
+        for at, fingerprint in enumerate(batch.fingerprints):
+            places[fingerprint].append(at)
+        for fingerprint, equal in places.items():
+            present = [self._outcome_of(id, pending) for id in found[fingerprint]]
+            undecided = [at for at in equal if before[at] in (Outcome.WAITING, Outcome.HELD)]
+            missing = len(equal) - len(present) - sum(before[at] in _ABSENT for at in equal)
+            # Equal entries are counted. Those that are still to be done come last, and then the missing.
+            finished = present.count(Outcome.FINISHED)
+            ranked = [Outcome.FINISHED] * finished + [absent] * missing
+            ranked += [each for each in present if each != Outcome.FINISHED]
+            for at in reversed(undecided):
+                outcomes[at] = ranked.pop() if ranked else absent
         return outcomes
 
     def read_after(self, id: str) -> Iterator[Fingerprint]:
@@ -73,8 +83,13 @@ class StreamEntries:
         span = IdRange(id, self._delivered.decode())
         return (fingerprint for _, fingerprint in self._entries(span, self._info.length))
 
-    def _ids_of(self, batch: FollowedBatch, span: IdRange) -> list[bytes | None]:
-        """The oldest entries go first, so of equal ones those that are found are the last that were sent."""
+    def _outcome_of(self, id: bytes, pending: Collection[bytes]) -> Outcome:
+        """An entry that is in the stream, and is neither unread nor pending, has been acknowledged."""
+        if order(id) > order(self._delivered):
+            return Outcome.WAITING
+        return Outcome.HELD if id in pending else Outcome.FINISHED
+
+    def _ids_of(self, batch: FollowedBatch, span: IdRange) -> dict[Fingerprint, list[bytes]]:
         found = defaultdict[Fingerprint, list[bytes]](list)
         wanted, left = Counter(batch.fingerprints), len(batch.fingerprints)
         for id, fingerprint in self._entries(span, left + _OTHERS):
@@ -82,7 +97,7 @@ class StreamEntries:
                 found[fingerprint].append(id)
                 if not (left := left - 1):
                     break
-        return [found[each].pop() if found[each] else None for each in reversed(batch.fingerprints)][::-1]
+        return found
 
     def _entries(self, span: IdRange, most: int) -> Iterator[tuple[bytes, Fingerprint]]:
         size = self._stream.reader(0).measure()[1]

@@ -192,11 +192,13 @@ class Tracer:
         self._cursor = replace(self._cursor, newest_dead=dead.newest() if dead else (), trims=self._trims)
         if not (self._requeues and self._version):
             return True
-        if self._read_changed() != self._changed or _run_ids(self._client) != self._run_ids:
-            return False
-        if dead:
+        if dead and self._is_unchanged():
             self._match(dead, unique, older)
-        return not self._cut_short
+        return self._is_unchanged() and not self._cut_short
+
+    def _is_unchanged(self) -> bool:
+        """Whether no operation has moved a message, and Redis has not restarted, since this look began."""
+        return self._read_changed() == self._changed and _run_ids(self._client) == self._run_ids
 
     def _match(self, dead: NewestDead, unique: Collection[str], older: int) -> None:
         added, removed = self._own_moves(State.DEAD)

@@ -1,7 +1,7 @@
 """Looking for requeued messages among those that wait, those that workers hold, and those that are done."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain
 
 from queues.browse.selection import Selection
 from queues.browse.tracing import fingerprints_in
@@ -69,12 +69,11 @@ class Whereabouts:
 
     def _locate_entries(self, ledger: Ledger, places: Sequence[int], most: int) -> None:
         stream = StreamEntries(self.select(State.DONE))
-        for start, run in groupby(places, ledger.start_at.__getitem__):
+        for start in {ledger.start_at[at] for at in places}:
             batch = ledger.batch_at[start]
             if not stream.is_surely_unread(batch):
-                outcomes = stream.outcomes(batch)
-                for at in run:
-                    ledger.outcomes[at] = outcomes[at - start]
+                its_places = slice(start, start + len(batch.outcomes))
+                ledger.outcomes[its_places] = stream.outcomes(batch, ledger.outcomes[its_places])
         # A worker may have put one off to try again: in another key, or as a new entry that has its id.
         gone = [at for at in places if ledger.outcomes[at] not in IN_THE_QUEUE]
         elsewhere = [each for each in self.held() if each.state is not State.ACTIVE]

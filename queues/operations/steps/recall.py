@@ -1,5 +1,6 @@
 """Undoes requeues: takes back what still waits and, if asked, restores from the copy what was taken."""
 
+import time
 from collections import Counter
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
@@ -26,6 +27,7 @@ from queues.operations.outcomes.stream_entries import is_in_any
 from queues.operations.outcomes.tracer import Tracer
 from queues.operations.restorable import Restorable, read_restorable, restored_by_undos
 from queues.operations.steps.base import Execution, Steps
+from queues.operations.throttle import BEAT
 from queues.store.followed import FollowedBatch
 
 _LOST_PLACES = 20
@@ -75,9 +77,17 @@ class RecallSteps(Steps):
         undos = self._store.operations.undos(self.plan.queue.id, since)
         return restored_by_undos(self._store, undos | {self.execution.operation.id: progress.changed})
 
-    def _look(self, again: Sequence[str] = ()) -> None:
+    def _look(self, again: Sequence[str] = ()) -> bool:
         catalog = self.execution.catalog
-        Tracer(catalog, self._store, catalog.with_id(self.plan.queue.id)).update(again=again)
+        return Tracer(catalog, self._store, catalog.with_id(self.plan.queue.id)).update(again=again)
+
+    def _await_a_look(self, again: Sequence[str] = ()) -> Iterator[None]:
+        """Older outcomes would make it restore some that have died since, or leave some that were taken."""
+        while not self._look(again):
+            self.note = "It waits until the other operations on this queue have settled."
+            time.sleep(BEAT)
+            yield
+        self.note = None
 
     def _undo(self, id: str) -> Iterator[None]:
         """It yields after each bounded step."""
@@ -85,7 +95,7 @@ class RecallSteps(Steps):
         if not self._progress.changed and not self._progress.leg:
             if takes_back and self.plan.restores_taken:
                 yield from self._find_new_keys()
-            self._look(again=self.plan.recalls)
+            yield from self._await_a_look(again=self.plan.recalls)
         restorable = yield from self._read_restorable(id, takes_back)
         if restorable.may_wait and takes_back:
             yield from self._take_back(id, restorable)
@@ -93,7 +103,7 @@ class RecallSteps(Steps):
             return
         if restorable.may_wait and takes_back and self._room:
             # These were not found by their bytes. A worker has just taken them, or has changed them.
-            self._look()
+            yield from self._await_a_look()
             restorable = yield from self._read_restorable(id, takes_back=False)
         yield from self._restore_taken(id, restorable)
 
