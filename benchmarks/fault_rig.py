@@ -182,7 +182,8 @@ class Rig:
                     each.result()
                 eventually(lambda: not self._running(), 120)
             except AssertionError as error:
-                error.add_note(f"{fault}: {self.refusal} {self.store.operations.recent(2, status='running')}")
+                running = self.store.operations.recent(2, status="running")
+                error.add_note(f"{fault}: {self.refusal} {[(each.summary, each.note) for each in running]}")
                 raise
         eventually(self.is_settled, 120)
         operations = [each for each in self.store.operations.recent(9) if each.started_at >= began]

@@ -107,7 +107,9 @@ class CapWatch:
         if self.read_in_batches or (self.cap and not added and self.length <= self.cap.length):
             # A cap would not have been trimmed again from below.
             return replace(now, cap=None, read_in_batches=True)
-        return replace(now, cap=lower_cap(self.cap, length or None), just_trimmed=length > 0)
+        # Workers may have taken most of what the trim left, so a short list is no figure.
+        figure = max(length, 2 * _LEAST_ROOM) if length else None
+        return replace(now, cap=lower_cap(self.cap, figure), just_trimmed=length > 0)
 
 
 def _fell_by_trimming(left: int, before: Calls | None, after: Calls | None, own_trims: int) -> bool:

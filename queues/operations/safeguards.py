@@ -65,7 +65,9 @@ def check_undo_fits(catalog: Catalog, store: Store, plan: Plan) -> None:
     queue = plan.queue
     if plan.bins[0].key != queue.bins[queue.home][0].key or plan.state is State.ACTIVE:
         return
-    if (cap := known_cap(catalog, store, queue)) is None:
+    cap = known_cap(catalog, store, queue)
+    # These were all in the queue at once, so if they are more than the cap, that figure is wrong.
+    if cap is None or plan.total > cap:
         return
     counts = read_queue(catalog.clients[queue.server], queue).counts
     present = counts.get(queue.home, 0)

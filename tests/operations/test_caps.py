@@ -173,3 +173,15 @@ def test_a_worker_that_pops_many_at_once_shows_no_cap(r, deck):
     done = act(deck, "requeue", all=True)
     r.rpop("mail", 200)
     assert (traced(deck, done).outcomes.taken, deck.operations.preview(ALL).cap) == (200, None)
+
+
+def test_a_list_that_was_emptied_at_once_gets_no_tiny_cap_and_keeps_its_undos(r, deck):
+    r.lpush("mail:dead", *numbered(1000))
+    done = act(deck, "requeue", all=True)
+    r.pipeline().delete("mail").lpush("mail", "live").lpush("feed", "item").ltrim("feed", 0, 9).execute()
+    traced(deck, done)
+    assert deck.operations.preview(ALL).cap == 100
+    r.lpush("mail", *numbered(500, "live"))
+    purge = act(deck, "delete", state="waiting", all=True)
+    r.lpush("mail", "later")
+    assert undo(deck, purge).changed == 501
