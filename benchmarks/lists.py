@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from statistics import median
 
 import redis
@@ -46,8 +47,8 @@ def run() -> Iterator[Section]:
         client = server.client
         seeding.push(client, "seed", range(LENGTH))
         what = f"{LENGTH:,} messages of {seeding.SIZE} bytes, Redis {client.info()['redis_version']}"
+        yield Section(f"Requeue-all: {what}", _speed(server))
         with own_dashboard(server, CONFIG) as dashboard:
-            yield Section(f"Requeue-all: {what}", _speed(client, dashboard))
             yield Section(f"Longest command: {what}", _longest_commands(client, dashboard, LENGTH))
         yield Section("Peak worker memory: peek, requeue-all, trim, purge and undo", _memory(server))
         seeding.push(client, "seed", range(LENGTH, LONG))
@@ -154,26 +155,29 @@ def _longest_commands(client: redis.Redis, dashboard: Dashboard, length: int) ->
     return log.figures
 
 
-def _speed(client: redis.Redis, dashboard: Dashboard) -> list[Figure]:
+def _speed(server: RedisServer) -> list[Figure]:
+    client = server.client
     batch = client.register_script(BARE_BATCH)
 
-    def by_lmove() -> None:
+    def by_lmove(_: Dashboard) -> None:
         for _ in range(LMOVE_SAMPLE):
             client.lmove("mail:dead", "mail", "RIGHT", "LEFT")
 
-    def by_bare_lua() -> None:
+    def by_bare_lua(_: Dashboard) -> None:
         while batch(keys=["mail:dead", "mail"]):
             pass
 
     def rate(move) -> float:
         _fill(client, "mail:dead")
-        started = time.perf_counter()
-        move()
-        seconds = time.perf_counter() - started
-        return client.llen("mail") / seconds
+        # The dashboard of the round before would take the refill for a million deaths, and read them.
+        with own_dashboard(server, CONFIG) as dashboard:
+            _peek(dashboard, limit=1, state="dead")
+            started = time.perf_counter()
+            move(dashboard)
+            return client.llen("mail") / (time.perf_counter() - started)
 
     # They take turns, so that a busy spell on the machine does not fall on one alone.
-    moves = (lambda: _requeue(dashboard), lambda: _requeue(dashboard, undo=False), by_lmove, by_bare_lua)
+    moves = (_requeue, partial(_requeue, undo=False), by_lmove, by_bare_lua)
     rounds = [[rate(move) for move in moves] for _ in range(ROUNDS)]
     ours, no_copy, lmove, bare = map(median, zip(*rounds, strict=True))
     return [

@@ -185,3 +185,14 @@ def test_a_list_that_was_emptied_at_once_gets_no_tiny_cap_and_keeps_its_undos(r,
     purge = act(deck, "delete", state="waiting", all=True)
     r.lpush("mail", "later")
     assert undo(deck, purge).changed == 501
+
+
+def test_a_requeue_goes_on_once_the_cap_turns_out_to_be_a_worker_that_trims(r, deck):
+    r.lpush("mail:dead", *numbered(4000))
+    done = act(deck, "requeue", all=True, limit=3000)
+    r.ltrim("mail", 0, -501)
+    traced(deck, done)
+    running = start(deck, "requeue", all=True)
+    eventually(lambda: "Paused" in (deck.store.operations.get(running.id).note or ""))
+    r.ltrim("mail", 0, -501)
+    assert finished(deck, running).changed == 1000

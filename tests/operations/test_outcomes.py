@@ -8,7 +8,7 @@ from queues.errors import Conflict
 from queues.operations import wording
 from queues.operations.order import Order
 from queues.schemas import OperationSchema
-from tests.support.operations import act, finished, numbered, start, traced
+from tests.support.operations import act, finished, messages, numbered, refs, start, traced
 from tests.support.processes import eventually
 from tests.support.workers import job
 
@@ -135,3 +135,17 @@ def test_the_note_of_a_failure_hides_a_secret_in_a_key(r, open_deck):
     r.set(key, "text")
     failed = act(deck, "requeue", queue=key, all=True, pop="left", confirm_target=True)
     assert ("holds a string" in failed.note, "Zx81" in failed.note) == (True, False)
+
+
+@pytest.mark.parametrize("oldest", ["left", "right"])
+def test_named_dead_letters_are_taken_and_not_equal_ones_that_have_died_since(r, open_deck, oldest):
+    deck = open_deck(f'[[queue]]\nname = "mail"\npop = "right"\ndead = "mail:dead"\ndead_oldest = "{oldest}"')
+    die = r.lpush if oldest == "right" else r.rpush
+    die("mail:dead", "a", "a", "b", "a")
+    named = [each for each in messages(deck) if each.body == b"a"]
+    running = start(deck, "requeue", refs=refs(named), max_depth=2)
+    eventually(lambda: r.llen("mail") == 2)
+    die("mail:dead", "c", "a", "a")
+    r.delete("mail")
+    assert finished(deck, running).changed == 3
+    assert [each.body for each in messages(deck)] == [b"b", b"c", b"a", b"a"]

@@ -76,9 +76,9 @@ class Reader(ABC, Generic[S]):
         Unless it is thorough, it looks only near where the first of them stood.
         """
         found: dict[Ref, Entry] = {}
-        at = {(entry.index, digest(entry.value), entry.score): entry for entry in self._guesses(refs)}
+        at = {(self._place(entry), digest(entry.value), entry.score): entry for entry in self._guesses(refs)}
         for ref in refs:
-            if entry := at.pop((ref.index, ref.digest, ref.score), None):
+            if entry := at.pop((self._place(ref), ref.digest, ref.score), None):
                 found[ref] = entry
         # A member with another score has been added anew.
         wanted: dict[tuple[str, str | None], list[Ref]] = {}
@@ -100,6 +100,10 @@ class Reader(ABC, Generic[S]):
                     if not wanted:
                         return found
         return found
+
+    def _place(self, message: Ref | Entry) -> int:
+        """What is likeliest to have stayed the same. It decides among equal messages."""
+        return message.index
 
     def _everywhere(self, ref: Ref) -> Iterator[Entry]:
         yield from self.walk(self.open(), backward=(ref.index > ref.length / 2) == self.from_left)

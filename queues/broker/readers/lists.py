@@ -23,7 +23,7 @@ from queues.broker.readers.spans import BATCH, ListSpan, Tail, fitting, next_siz
 from queues.broker.readers.tails import follow, newest_elements
 from queues.model.keys import digest
 from queues.model.message import Entry, Ref
-from queues.model.queue import Bin
+from queues.model.queue import Bin, End
 
 
 class ListReader(Reader[ListSpan]):
@@ -247,6 +247,11 @@ class ListReader(Reader[ListSpan]):
 
     def _entry(self, value: bytes, position: int, length: int) -> Entry:
         return Entry(value, length - 1 - position if self.from_left else position, length)
+
+    def _place(self, message: Ref | Entry) -> int:
+        """Nobody takes from a dead list, and arrivals do not change the distance from its head."""
+        from_the_right = self.bin.may_rotate and self.bin.head is End.RIGHT
+        return message.length - message.index if from_the_right else message.index
 
     def _guesses(self, refs: Sequence[Ref]) -> Iterable[Entry]:
         length, size = self.measure()

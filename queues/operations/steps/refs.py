@@ -5,8 +5,8 @@ from itertools import compress, takewhile
 
 from queues.broker.progress import Progress
 from queues.broker.readers.spans import BATCH, fitting
-from queues.model.message import Entry
-from queues.model.queue import Kind
+from queues.model.message import Entry, Ref
+from queues.model.queue import End, Kind
 from queues.operations.steps.removing import RemovingSteps
 
 
@@ -17,6 +17,8 @@ class RefsSteps(RemovingSteps):
         source = self.selection.reader(part)
         most = fitting(source.measure()[1], min(room, self.layout.batch))
         refs = list(takewhile(lambda ref: ref.part == part, waiting[:most]))
+        if self.plan.bins[part].may_rotate and not self.plan.backward:
+            refs = [self._nearer_the_head(ref, progress.changed) for ref in refs]
         found = {ref: entry for ref, entry in source.find(refs).items() if self.selection.own(part, entry)}
         if self.plan.filter.held_for and self.plan.bins[part].kind is Kind.LIST:
             # A ref also fits an equal message that has taken the place of the one that was held.
@@ -28,6 +30,11 @@ class RefsSteps(RemovingSteps):
         covered = refs.index(present[len(entries)]) if len(entries) < len(present) else len(refs)
         after = replace(progress, gone=progress.gone + covered - len(entries))
         return self._apply(after, part, entries) or progress
+
+    def _nearer_the_head(self, ref: Ref, removed: int) -> Ref:
+        """Earlier batches have removed so many ahead of it. A new dead letter must not pass for it."""
+        index = ref.index if self.plan.bins[ref.part].head is End.RIGHT else ref.index - removed
+        return replace(ref, index=index, length=ref.length - removed)
 
     def _close_together(self, part: int, entries: list[Entry]) -> list[Entry]:
         """What a batch costs in a list is judged by its first element."""

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from queues.broker.progress import Progress
 from queues.browse.selection import Selection
@@ -82,7 +83,7 @@ class Tracing:
             return
         with suppress(Conflict):
             Tracer(self._catalog, self._store, self._plan.queue).update()
-            self._throttle.cap = with_cap(self._catalog, self._store, self._plan).cap
+            self._throttle.cap = with_cap(self._catalog, self._store, replace(self._plan, cap=None)).cap
         self._look_at = time.monotonic() + max(LOOK_EVERY, DUTY * (time.monotonic() - began))
         if self._guard:
             self._guard.check(progress.changed)
