@@ -11,7 +11,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictFloat, StrictInt, ValidationError, model_validator
 
-from queues.config.values import Strict, explain
+from queues.config.values import AnyCase, Strict, explain
 
 MAX_LINE_BYTES = 64_000_000
 LEFT_TO_RIGHT = "left-to-right"
@@ -45,7 +45,7 @@ class _Fields(Strict):
     fields_base64: _Pairs | None = None
     score: StrictInt | StrictFloat | Literal["inf", "-inf"] | None = None
     order: Literal["left-to-right"] | None = None
-    assumed_oldest: Literal["left", "right"] | None = None
+    assumed_oldest: Annotated[Literal["left", "right"], AnyCase] | None = None
 
     @model_validator(mode="after")
     def _have_one_body(self) -> Self:

@@ -160,6 +160,7 @@ def test_an_export_in_an_assumed_order_is_imported_in_the_real_one(r, open_deck,
     queue = deck.catalog.examined(deck.catalog.find("mail"))
     file = b"".join(deck.export(deck.select(queue, State.DEAD), None, "tester"))
     assert json.loads(file.splitlines()[0])["assumed_oldest"] == "right"
+    file = file.replace(b'"right"', b'"Right"', 1)
     before = r.lrange("mail:dead", 0, -1)
     r.delete("mail:dead")
     deck.operations.set_ends(queue, "tester", None, real)

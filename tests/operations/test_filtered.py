@@ -306,9 +306,10 @@ def test_a_message_that_comes_back_changed_is_known_by_its_id(mail, deck):
     assert returns(deck, done) == (3, 10)
 
 
-def test_a_message_with_no_id_is_known_by_its_bytes(mail, deck):
+def test_a_message_with_no_id_is_known_by_its_bytes(r, mail, deck):
     mail.add([b"one", b"two", b"three"])
     done = act(deck, "requeue", all=True)
+    r.delete("mail")
     mail.add([b"two", b"three, changed"])
     assert returns(deck, done) == (1, 3)
 
@@ -325,9 +326,10 @@ def test_an_equal_body_that_was_left_behind_has_not_come_back(mail, deck):
 
 @lists
 @pytest.mark.parametrize("front", [False, True])
-def test_a_dead_letter_added_by_hand_neither_hides_a_return_nor_feigns_one(mail, deck, front):
+def test_a_dead_letter_added_by_hand_neither_hides_a_return_nor_feigns_one(r, mail, deck, front):
     mail.add([b"one", b"two", b"two"])
     done = act(deck, "requeue", all=True, limit=2)
+    r.delete("mail")
     mail.add([b"one"])
     act(deck, "add", state="dead", body="by hand", front=front)
     assert returns(deck, done) == (1, 2)
