@@ -25,11 +25,12 @@ from queues.errors import Problem
 from queues.layouts import LAYOUTS
 from queues.layouts.base import Panel
 from queues.layouts.capabilities import HasWorkers
-from queues.loops import repeat
+from queues.loops import Loop
 from queues.messages.content import Content
 from queues.messages.jsonl import write_line
 from queues.messages.mask import NO_MASK, Mask
 from queues.messages.search import Filter, TypedFilter
+from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
 from queues.model.worker import Worker
@@ -48,10 +49,10 @@ from queues.store.operations import Status
 
 
 class Deck:
-    def __init__(self, settings: Settings, *, dry_run: bool = False) -> None:
+    def __init__(self, settings: Settings, *, dry_run: bool = False, clock: Clock = SYSTEM_CLOCK) -> None:
         """In a dry run, not even what discovery finds is stored."""
-        self.settings = settings
-        self.store = Store(settings.data, settings.database_url, Mask(settings.mask))
+        self.settings, self.clock = settings, clock
+        self.store = Store(settings.data, settings.database_url, Mask(settings.mask), clock)
         self.people = People(settings, self.store)
         self.catalog = Catalog(settings, self.store)
         if dry_run:
@@ -62,16 +63,23 @@ class Deck:
         make_recorder = partial(judging_recorder, settings, self.store)
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping, make_recorder)
         self.alerts = AlertService(self.catalog, self.store, self.monitor)
-        self.notifier = Notifier(settings, self.store.notices)
+        self.notifier = Notifier(settings, self.store)
         self.executor = Executor(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
         self.upkeep = Upkeep(self.catalog, self.store, self.executor)
         self.operations = OperationService(self.catalog, self.store, self.executor, self.upkeep)
         self.keys = KeyService(self.catalog, self.store)
         services = Services(self.catalog, self.store, self.operations)
         self.policies = PolicyService(services)
-        self._engines = {
-            name: Engine(services, client, self._id) for name, client in self.catalog.clients.items()
-        }
+        self._watching = [loop for server in self.monitor.servers.values() for loop in server.loops]
+        self._acting = [Loop("operations", self._keep_own), Loop("notices", self._deliver)]
+        for name, server in self.monitor.servers.items():
+            self._acting.append(Loop(f"upkeep for {name}", partial(self._tend, server)))
+            self._acting.append(Loop(f"policies for {name}", Engine(services, server.client, self._id).turn))
+
+    @property
+    def loops(self) -> list[Loop]:
+        """All the background work."""
+        return [*self._watching, *self._acting]
 
     @cached_property
     def cipher(self) -> Cipher:
@@ -79,16 +87,14 @@ class Deck:
 
     def start(self) -> None:
         """Starts the background work. Threads do not survive a fork, so call it in the worker."""
-        self._threads += [*self.monitor.start(), repeat("operations", self._stopping, self._keep_own)]
-        self._threads.append(repeat("notices", self._stopping, self._deliver))
-        for name, server in self.monitor.servers.items():
-            self._threads.append(repeat(f"upkeep for {name}", self._stopping, partial(self._tend, server)))
-            self._threads.append(repeat(f"policies for {name}", self._stopping, self._engines[name].turn))
+        self._threads += [loop.start(self._stopping) for loop in self._watching]
+        self.monitor.wait_for_samples()
+        self._threads += [loop.start(self._stopping) for loop in self._acting]
 
     def close(self) -> None:
         self._stopping.set()
-        for server in self.monitor.servers.values():
-            server.wake()
+        for loop in self.loops:
+            loop.wake.set()
         deadline = time.monotonic() + 2
         for thread in self._threads:
             thread.join(max(0, deadline - time.monotonic()))
@@ -152,7 +158,7 @@ class Deck:
         fresh = {
             name: each
             for name, each in samples.items()
-            if each and time.time() - each.at < 30 * self.settings.poll
+            if each and self.clock.now() - each.at < 30 * self.settings.poll
         }
         return Finder(self.catalog, fresh, search, most).run(seconds)
 
@@ -180,7 +186,7 @@ class Deck:
 
     def _deliver(self) -> float:
         if self.monitor.leading:
-            self.notifier.turn(time.time())
+            self.notifier.turn(self.clock.now())
         else:
             self.notifier.settle_late()
         return min(0.5, self.settings.poll)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
 
@@ -13,35 +14,38 @@ from queues.errors import Problem
 log = logging.getLogger("qdeck")
 
 
-def repeat(
-    name: str, stopping: threading.Event, turn: Callable[[], float], wake: threading.Event | None = None
-) -> threading.Thread:
-    """Runs `turn` in a thread until `stopping` is set. Each turn returns how long to rest.
+@dataclass(frozen=True)
+class Loop:
+    """Work that is repeated in the background. A test calls its turns itself, with no thread."""
 
-    Setting `wake` ends a rest early. Whoever sets `stopping` must then set `wake` too.
-    """
+    name: str
+    turn: Callable[[], float]
+    """Does what is due, and returns the seconds to rest."""
+    wake: threading.Event = field(default_factory=threading.Event)
+    """Setting it ends a rest early."""
 
-    def loop() -> None:
+    def start(self, stopping: threading.Event) -> threading.Thread:
+        """Repeats the turn in a thread. To end it, set `stopping` and then `wake`."""
+        thread = threading.Thread(target=self._repeat, args=(stopping,), name=self.name, daemon=True)
+        thread.start()
+        return thread
+
+    def _repeat(self, stopping: threading.Event) -> None:
         last_problem, rest = "", 0.0
         while True:
-            (wake or stopping).wait(rest)
-            if wake:
-                wake.clear()
+            self.wake.wait(rest)
+            self.wake.clear()
             if stopping.is_set():
                 return
             try:
-                rest, last_problem = turn(), ""
+                rest, last_problem = self.turn(), ""
             except Problem as problem:
                 if str(problem) != last_problem:
-                    log.warning("%s: %s", name, problem)
+                    log.warning("%s: %s", self.name, problem)
                 rest, last_problem = 1, str(problem)
             except Exception:
-                log.exception("%s failed", name)
+                log.exception("%s failed", self.name)
                 rest = 5
-
-    thread = threading.Thread(target=loop, name=name, daemon=True)
-    thread.start()
-    return thread
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import json
 import secrets
 import threading
-import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -18,7 +17,8 @@ from queues.config.schema import Settings
 from queues.errors import Conflict, StoreFailed
 from queues.model.keys import digest
 from queues.model.severity import Severity
-from queues.store.notices import About, Announcement, Audience, Delivery, Notice, NoticeKind, NoticeRecords
+from queues.store import Store
+from queues.store.notices import About, Announcement, Audience, Delivery, Notice, NoticeKind
 
 RESERVED_FOR = 30
 """Seconds after which a notice is sent again, if its sender has died without saying how it went."""
@@ -34,8 +34,8 @@ _STEP = 1e-5
 
 
 class Notifier:
-    def __init__(self, settings: Settings, records: NoticeRecords) -> None:
-        self._settings, self._records = settings, records
+    def __init__(self, settings: Settings, store: Store) -> None:
+        self._settings, self._records, self._clock = settings, store.notices, store.clock
         # Outcomes that the store could not take yet. To forget one would be to send its notice again.
         self._unsettled: dict[str, tuple[Notice, Delivery, float, str | None]] = {}
         self._routes = {
@@ -52,7 +52,7 @@ class Notifier:
     def send_test(self, actor: str) -> None:
         if not self._urls:
             raise Conflict("No notification URL is set. Set QDECK_NOTIFY_URL, or `urls` under [notify].")
-        now, link = time.time(), f"{self._settings.base_url}/alerts"
+        now, link = self._clock.now(), f"{self._settings.base_url}/alerts"
         text = ("[qdeck] Test notice", f"Sent by {inert(actor)}. Alerts will arrive here.\n{link}")
         notices = []
         for target in self._urls:

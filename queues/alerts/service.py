@@ -1,7 +1,6 @@
 """What people see of alerts and do with them: list, mute, and write rules."""
 
 import secrets
-import time
 from typing import Any
 
 from queues import phrases
@@ -40,7 +39,7 @@ class AlertService:
     def open(self) -> list[OpenAlert]:
         """Firing, then pending; the newest first."""
         alerts, rules = self._records.open(), self._rulebook()
-        samples, mutes = self._monitor.overview().samples, Mutes(self._records.mutes(time.time()))
+        samples, mutes = self._monitor.overview().samples, Mutes(self._records.mutes(self._store.clock.now()))
         found: list[OpenAlert] = []
         for name, client in self._catalog.clients.items():
             mine = [alert for alert in alerts if alert.server_id == client.id]
@@ -56,13 +55,13 @@ class AlertService:
         return [*(each.alert for each in self.open()), *self.ended(ended)]
 
     def mutes(self) -> list[Mute]:
-        overview, stored = self._monitor.overview(), self._records.mutes(time.time())
+        overview, stored = self._monitor.overview(), self._records.mutes(self._store.clock.now())
         return [mute for each in stored if (mute := named(each, self._catalog, overview))]
 
     def mute_of(self, queue: Queue) -> Mute | None:
         """None too while the store fails, since a queue's page does without it."""
         try:
-            mutes = Mutes(self._records.mutes(time.time()))
+            mutes = Mutes(self._records.mutes(self._store.clock.now()))
         except StoreFailed:
             return None
         return mutes.of_queue(self._catalog.clients[queue.server].id, queue)
@@ -72,20 +71,20 @@ class AlertService:
         alert = next((each for each in self.listed(0) if each.id == alert_id), None)
         if alert is None:
             raise NotFound("That alert is no longer open.")
-        now = time.time()
+        now = self._store.clock.now()
         mute = for_alert(alert, now + seconds, actor)
         if seconds and (doubt := shortening(mute, self._records.mutes(now), now)):
             raise Conflict(f"{doubt} Lift that one first.")
         self._set_mute(mute, seconds, actor)
 
     def preview_mute(self, glob: str, server: str | None, seconds: float) -> MutePreview:
-        now = time.time()
+        now = self._store.clock.now()
         queues = [queue for client in self._clients_named(server) for queue in self._catalog.queues(client)]
         return preview_mute(for_glob(glob, server, now + seconds, ""), queues, self._records.mutes(now), now)
 
     def mute_glob(self, glob: str, server: str | None, seconds: float, actor: str) -> None:
         self._clients_named(server)
-        self._set_mute(for_glob(glob, server, time.time() + seconds, actor), seconds, actor)
+        self._set_mute(for_glob(glob, server, self._store.clock.now() + seconds, actor), seconds, actor)
 
     def _clients_named(self, server: str | None) -> list[Client]:
         """All of them, for no name."""
@@ -123,7 +122,7 @@ class AlertService:
             self._catalog,
             self._monitor.overview(),
             self._monitor.history,
-            time.time(),
+            self._store.clock.now(),
         )
 
     def save_rule(self, id: str | None, typed: dict[str, Any], actor: str) -> None:

@@ -3,7 +3,6 @@
 import json
 import re
 import secrets
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -136,9 +135,9 @@ class Wording:
         return f"{base_url}/queue?{urlencode(query)}"
 
 
-def policy_announcement(settings: Settings, queue: Queue, policy: str, text: str) -> Announcement:
+def policy_announcement(settings: Settings, queue: Queue, policy: str, text: str, now: float) -> Announcement:
     query = {"queue": queue.name, "server": queue.server, "layout": queue.layout, "state": State.DEAD}
-    id, now, link = secrets.token_hex(8), time.time(), f"{settings.base_url}/queue?{urlencode(query)}"
+    id, link = secrets.token_hex(8), f"{settings.base_url}/queue?{urlencode(query)}"
     about = About(id, Severity.WARNING, "gave-up", link, now, None, queue.server, queue.name, queue.layout)
     headline = inert(f"{one_line(queue.name, LONGEST_NAME)} on {queue.server}: {text}")
     detail = f"{inert(f'Policy: {policy}')}\n{link}"

@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -33,7 +32,7 @@ class Person:
 class People:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._store, self.records = settings, store, store.people
-        self.sign_ins = SignIns(store.sign_ins)
+        self.sign_ins = SignIns(store)
         self._last_known: dict[str, Person] = {}
         self._shut_out: set[str] = set()
 
@@ -77,7 +76,7 @@ class People:
                 self.records.remove_user(name)
             raise
         with self._store.database.together():
-            self.records.add(User(name, role, None, secrets.token_hex(8), time.time()))
+            self.records.add(User(name, role, None, secrets.token_hex(8), self._store.clock.now()))
             # This write comes first, so that an admin's change to the same user is wholly before or after.
             self.records.update_user(name, role=role)
             user = self._user(name)
@@ -111,7 +110,7 @@ class People:
             user = self._user(found.name)
             return Person(user.name, Role(user.role)) if user and user.nonce == found.nonce else None
 
-        return self._remembered(pass_.id, look_up) if pass_.until > time.time() else None
+        return self._remembered(pass_.id, look_up) if pass_.until > self._store.clock.now() else None
 
     def sign_out(self, pass_: Pass, origin: Origin) -> None:
         self._last_known.pop(pass_.id, None)
@@ -148,7 +147,9 @@ class People:
         raise _not_found("user", name)
 
     def add_user(self, name: str, role: Role, password: str, actor: str) -> None:
-        user = User(valid_name(name), role, password_hash(password), secrets.token_hex(8), time.time())
+        user = User(
+            valid_name(name), role, password_hash(password), secrets.token_hex(8), self._store.clock.now()
+        )
         with self._recorded(actor, Subject.USER, f"Add the user {user.name} as {role}"):
             if not self.records.add(user):
                 raise Conflict(f"There is a user named {name} already.")
@@ -171,14 +172,14 @@ class People:
             if password is not None:
                 self.records.remove_override(user.name)
             elif not user.password_hash:
-                self.records.set_override(Override(user.name, role, actor, time.time()))
+                self.records.set_override(Override(user.name, role, actor, self._store.clock.now()))
 
     def remove_user(self, name: str, actor: str) -> None:
         """The name is shut out of the provider and the proxy too, until `follow_provider` or `add_user`."""
         user = self.user(name)
         with self._recorded(actor, Subject.USER, f"Remove the user {user.name}"):
             self.records.remove_user(user.name)
-            self.records.set_override(Override(user.name, None, actor, time.time()))
+            self.records.set_override(Override(user.name, None, actor, self._store.clock.now()))
 
     def follow_provider(self, name: str, actor: str) -> None:
         """Ends their sign-ins too, since only the next one tells which role the provider gives."""
@@ -205,7 +206,7 @@ class People:
         """The token itself, which is kept nowhere."""
         name, token = valid_name(name), f"qd_{secrets.token_urlsafe(30)}"
         with self._recorded(actor, Subject.TOKEN, f"Add the token {name} as {role}"):
-            if not self.records.add(Token(name, role, text_hash(token), actor, time.time())):
+            if not self.records.add(Token(name, role, text_hash(token), actor, self._store.clock.now())):
                 raise Conflict(f"There is a token named {name} already.")
         return token
 

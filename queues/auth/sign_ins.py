@@ -2,11 +2,11 @@
 
 import hashlib
 import secrets
-import time
 from dataclasses import dataclass
 
 from queues.errors import StoreFailed
-from queues.store.sign_ins import SignIn, SignInRecords
+from queues.store import Store
+from queues.store.sign_ins import SignIn
 
 ADMIN_TOKEN = "admin token"
 """The name under which the admin token signs in. No user's name has a space."""
@@ -42,31 +42,31 @@ class Pass:
 
 
 class SignIns:
-    def __init__(self, records: SignInRecords) -> None:
-        self._records = records
+    def __init__(self, store: Store) -> None:
+        self._records, self._clock = store.sign_ins, store.clock
 
     def begin(self, identity: Identity, origin: Origin, seconds: float, held: Pass | None = None) -> Pass:
         """A browser has one sign-in, so that signing out leaves no earlier cookie of it alive."""
-        pass_ = Pass(secrets.token_urlsafe(32), time.time() + seconds)
+        pass_ = Pass(secrets.token_urlsafe(32), self._clock.now() + seconds)
         try:
             if held and (earlier := self.find(held, origin)):
                 if Identity(earlier.name, earlier.nonce) == identity and not held.unstored_nonce:
                     self._records.extend(earlier.id, pass_.until)
                     return Pass(held.secret, pass_.until)
                 self._records.end(earlier.name, earlier.id)
-            self._records.add(_record(pass_, identity, origin))
+            self._records.add(self._record(pass_, identity, origin))
         except StoreFailed:
             # Somebody must be able to see the live counts while the store is down.
             if identity.name != ADMIN_TOKEN:
                 raise
-            return Pass(pass_.secret, time.time() + UNSTORED_SIGN_IN, identity.nonce)
+            return Pass(pass_.secret, self._clock.now() + UNSTORED_SIGN_IN, identity.nonce)
         return pass_
 
     def find(self, pass_: Pass, origin: Origin) -> SignIn | None:
         """None if it has ended. One that began while the store was down is stored at the first chance."""
         unstored = None
         if pass_.unstored_nonce:
-            unstored = _record(pass_, Identity(ADMIN_TOKEN, pass_.unstored_nonce), origin)
+            unstored = self._record(pass_, Identity(ADMIN_TOKEN, pass_.unstored_nonce), origin)
         try:
             found = self._records.get(pass_.id)
             if unstored and not found:
@@ -75,13 +75,14 @@ class SignIns:
             if not unstored:
                 raise
             found = unstored
-        return found if found and not found.ended and found.until > time.time() else None
+        return found if found and not found.ended and found.until > self._clock.now() else None
 
     def end(self, pass_: Pass, origin: Origin) -> None:
         if found := self.find(pass_, origin):
             self._records.end(found.name, found.id)
 
-
-def _record(pass_: Pass, identity: Identity, origin: Origin) -> SignIn:
-    address, browser = origin.address[:100], origin.browser[:300]
-    return SignIn(pass_.id, identity.name, identity.nonce, address, browser, time.time(), pass_.until)
+    def _record(self, pass_: Pass, identity: Identity, origin: Origin) -> SignIn:
+        address, browser = origin.address[:100], origin.browser[:300]
+        return SignIn(
+            pass_.id, identity.name, identity.nonce, address, browser, self._clock.now(), pass_.until
+        )

@@ -4,7 +4,6 @@ Each takes the progress that follows if all goes well, and returns the real one.
 has moved and nothing was written.
 """
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 
@@ -73,7 +72,7 @@ class Restoration:
 
 class Batches:
     def __init__(self, client: Client, operation_id: str, source: bytes, target: bytes | None = None) -> None:
-        self._operation_id = operation_id
+        self._clock, self._operation_id = client.clock, operation_id
         self.receipt = Receipt(client, operation_id, source, target or source)
 
     def take(
@@ -247,7 +246,7 @@ class Batches:
             [bin],
             source=bin_fields(bin),
             turn_key=turn_key(bin),
-            holder=str(TurnHolder(self._operation_id, time.time())),
+            holder=str(TurnHolder(self._operation_id, self._clock.now())),
             finishing=finishing,
         )
 

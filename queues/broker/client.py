@@ -15,13 +15,15 @@ from queues.broker.scripts import script_source
 from queues.config.servers import ServerConfig
 from queues.errors import Problem, Unreachable
 from queues.model.change import Argument, Command
+from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.model.keys import digest
 
 
 class Client:
     """Standalone, behind Sentinel, or a Cluster, which is recognised at the first command."""
 
-    def __init__(self, config: ServerConfig) -> None:
+    def __init__(self, config: ServerConfig, clock: Clock = SYSTEM_CLOCK) -> None:
+        self.clock = clock
         self.name, self.address, self.read_only = config.name, config.shown, config.read_only
         # Two servers that are both called "default" must never share stored data.
         self.id = digest(f"{self.name}\0{config.id or self.address}".encode())

@@ -1,6 +1,5 @@
 """The mark that an operation leaves while it rotates a list, and the list is out of its order."""
 
-import time
 from dataclasses import dataclass
 from typing import Self
 
@@ -26,9 +25,8 @@ class TurnHolder:
     def __str__(self) -> str:
         return f"{self.operation_id}:{self.at:.3f}"
 
-    @property
-    def stalled(self) -> bool:
-        return abs(time.time() - self.at) > STALLED_AFTER
+    def is_stalled(self, now: float) -> bool:
+        return abs(now - self.at) > STALLED_AFTER
 
 
 def turn_key(bin: Bin) -> bytes:

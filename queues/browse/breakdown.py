@@ -63,7 +63,7 @@ class Breakdown:
     ) -> None:
         if by and within.cause and by != field_of(within.cause):
             raise Invalid("`by` does not go with `cause`. Narrow the groups with `match` instead.")
-        self._select, self._store, self._filter = select, store, within.fixed()
+        self._select, self._store, self._filter = select, store, within.fixed(store.clock.now())
         self._by = field_of(within.cause) if within.cause else by or None
         self._selection = selection = select(self._filter)
         asked = (
@@ -80,7 +80,7 @@ class Breakdown:
     def count(self, patience: float = 20) -> Grouping:
         """Counts for one slice of time, unless a fresh count stands."""
         grouping, self._selection.patience = self._saved(), patience
-        if grouping and time.time() - grouping.ended_at > FRESH:
+        if grouping and self._store.clock.now() - grouping.ended_at > FRESH:
             grouping = None
         if grouping is None or (not grouping.cursor and grouping.contents != self._contents()):
             grouping = self._begin()
@@ -91,18 +91,20 @@ class Breakdown:
         grouping, self._selection.patience = self._saved(), patience
         if grouping is None or grouping.cursor:
             return self.count(patience)
-        if grouping.length and time.time() - grouping.ended_at < RECENT:
+        if grouping.length and self._store.clock.now() - grouping.ended_at < RECENT:
             return grouping
         length = self._selection.length()
         if min(length, grouping.length) <= LARGE and self._has_changed(grouping):
             return self._count_on(self._begin())
-        if time.time() - grouping.saved_at > KEPT / 2:
+        if self._store.clock.now() - grouping.saved_at > KEPT / 2:
             self._save(grouping)
         return replace(grouping, outdated=length != grouping.length)
 
     def so_far(self) -> Grouping:
         """What has been counted, without a word to Redis."""
-        return self._saved() or Grouping(0, time.time(), self._selection.start(), self._filter, self._piles())
+        return self._saved() or Grouping(
+            0, self._store.clock.now(), self._selection.start(), self._filter, self._piles()
+        )
 
     def _saved(self) -> Grouping | None:
         """None if an operation has changed the queue since."""
@@ -113,7 +115,7 @@ class Breakdown:
         return None if selection.queue.id in touched else grouping
 
     def _save(self, grouping: Grouping) -> None:
-        grouping.saved_at = time.time()
+        grouping.saved_at = self._store.clock.now()
         try:
             self._store.scratch.save_grouping(self._key, codec.dump(grouping))
         except StoreFailed:
@@ -128,7 +130,7 @@ class Breakdown:
         """A filter such as "since 2h" moves on, and leaves messages behind or takes in more."""
         then, now = grouping.filter, self._filter
         left = now.since and any(cause.first and cause.first < now.since for cause in grouping.largest_first)
-        moved = now.until != then.until and time.time() - grouping.ended_at > FRESH
+        moved = now.until != then.until and self._store.clock.now() - grouping.ended_at > FRESH
         return bool(left or moved) or grouping.contents != self._contents()
 
     def _piles(self) -> list[Pile]:
@@ -138,7 +140,7 @@ class Breakdown:
         return [Pile(opened, by_place=True), Pile(opened)]
 
     def _begin(self) -> Grouping:
-        selection, now = self._selection, time.time()
+        selection, now = self._selection, self._store.clock.now()
         return Grouping(
             selection.length(), now, selection.start(), self._filter, self._piles(), self._contents(), now
         )
@@ -161,7 +163,7 @@ class Breakdown:
         assert grouping.cursor
         after = replace(grouping.cursor, part=grouping.cursor.part + 1, span=None)
         grouping.cursor = after if after.part < len(self._selection.bins) else None
-        grouping.ended_at = time.time()
+        grouping.ended_at = self._store.clock.now()
 
     def _count_slice(self, grouping: Grouping) -> None:
         selection, deadline = self._select(grouping.filter), time.monotonic() + SLICE
@@ -180,7 +182,7 @@ class Breakdown:
                 )
                 for pile in grouping.piles:
                     pile.add(symptom, content.time, example)
-        grouping.ended_at = time.time()
+        grouping.ended_at = self._store.clock.now()
 
 
 def _example(selection: Selection, part: int, entry: Entry) -> tuple[str, str]:

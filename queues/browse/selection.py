@@ -183,13 +183,13 @@ class Selection:
         }
         if not self.filter.held_for:
             return page, list(since), []
-        taken_by = time.time() - self.filter.held_for
+        taken_by = self.client.clock.now() - self.filter.held_for
         old = [at for at, taken in since.items() if taken and taken <= taken_by]
         return page, old, [at for at, taken in since.items() if not taken]
 
     def still_held(self, part: int, entries: Sequence[Entry]) -> list[bool]:
         """For each, whether it has been held for as long as the filter says."""
-        taken_by = time.time() - (self.filter.held_for or 0)
+        taken_by = self.client.clock.now() - (self.filter.held_for or 0)
         holds = (entry.hold or Hold() for entry in self._held(part, entries))
         return [bool(hold.since and hold.since <= taken_by) for hold in holds]
 

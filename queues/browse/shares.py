@@ -1,6 +1,5 @@
 """What a state is made of, from a sample whose size does not grow with it. All open pages share one."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -67,7 +66,7 @@ class Makeup:
 
 class Shares:
     def __init__(self, select: Callable[[Filter], Selection], within: TypedFilter, store: Store) -> None:
-        self._selection, self._within, self._store = select(within.fixed()), within, store
+        self._selection, self._within, self._store = select(within.fixed(store.clock.now())), within, store
 
     def by(self, field: str | None) -> Makeup:
         makeup = self._makeup(None)
@@ -81,7 +80,7 @@ class Shares:
         key = digest(ascii(asked).encode())
         if (saved := self._store.scratch.grouping(key)) and self._stands(makeup := codec.load(Makeup, saved)):
             return makeup
-        at, sampler = time.time(), _Sampler(selection)
+        at, sampler = self._store.clock.now(), _Sampler(selection)
         contents = sampler.take()
         suggested = suggest([each.decoded.value for each in contents])
         splits = {path: _split(contents, path) for path in filter(None, (*suggested, field))}
@@ -91,7 +90,7 @@ class Shares:
         return makeup
 
     def _stands(self, makeup: Makeup) -> bool:
-        if not 0 <= time.time() - makeup.at < FRESH:
+        if not 0 <= self._store.clock.now() - makeup.at < FRESH:
             return False
         touched = self._store.operations.queues_touched(self._selection.client.id, makeup.at, running=False)
         return self._selection.queue.id not in touched

@@ -2,7 +2,6 @@
 
 import copy
 import threading
-import time
 from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
@@ -34,8 +33,8 @@ _TOUCH_AFTER = 86400
 
 class Catalog:
     def __init__(self, settings: Settings, store: Store) -> None:
-        self.settings = settings
-        self.clients = {server.name: Client(server) for server in settings.servers}
+        self.settings, self.clock = settings, store.clock
+        self.clients = {server.name: Client(server, self.clock) for server in settings.servers}
         self.mask = Mask(settings.mask)
         self._records, self._rules = store.catalog, store.alerts.rules
         self._samples = store.samples
@@ -76,7 +75,7 @@ class Catalog:
             return ()
         sample = self._samples.latest(self.clients[queue.server].id)
         reading = sample.by_id.get(queue.id) if sample else None
-        fresh = time.time() - STALE_POLLS * self.settings.poll
+        fresh = self.clock.now() - STALE_POLLS * self.settings.poll
         return tuple(each for each in reading.holdings if each.seen > fresh) if reading else ()
 
     def with_id(self, queue_id: str) -> Queue:
@@ -99,7 +98,7 @@ class Catalog:
     def draft(self) -> "Catalog":
         """A copy that keeps what it learns to itself, until it is told to commit."""
         draft = copy.copy(self)
-        draft._records, draft._known = DraftRecords(self._records), dict(self._known)
+        draft._records, draft._known = DraftRecords(self._records, self.clock), dict(self._known)
         draft._others = dict(self._others)
         return draft
 
@@ -136,7 +135,7 @@ class Catalog:
         """Remembers findings as far as there is room, and tells whether any was new."""
         if not found:
             return False
-        known, stale = self.known(client), time.time() - _TOUCH_AFTER
+        known, stale = self.known(client), self.clock.now() - _TOUCH_AFTER
         new, changed, room = False, [], MAX_FINDINGS - known.counted
         for each in dict.fromkeys(found):
             if each.layout != parked.PARKED and parked.is_parked(each.key):
@@ -173,7 +172,7 @@ class Catalog:
         return MAX_FINDINGS - self.known(client).counted
 
     def forget_unseen(self, client: Client) -> None:
-        self._records.forget_unseen(client.id, time.time() - FORGET_AFTER)
+        self._records.forget_unseen(client.id, self.clock.now() - FORGET_AFTER)
 
     def remember(self, queue: Queue, **values: str | None) -> Queue:
         """Stores some of its QueueSettings. None removes one."""

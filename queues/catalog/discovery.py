@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from queues.broker.client import Client
@@ -43,10 +43,10 @@ def discover(catalog: Catalog, client: Client) -> Iterator[bool]:
 class Discovery:
     """Passes over one server's keys again and again. What it must remember stays in this process."""
 
-    def __init__(self, catalog: Catalog, client: Client, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, catalog: Catalog, client: Client) -> None:
         self._catalog, self._client = catalog, client
         self._patterns = {kind: Patterns() for kind in KINDS}
-        self._surveys = {kind: Survey(client, kind, clock) for kind in KINDS}
+        self._surveys = {kind: Survey(client, kind) for kind in KINDS}
         self._sorters = {kind: Sorter(client, kind, self._surveys[kind]) for kind in KINDS}
         self._others: dict[Kind, set[bytes]] = {kind: set() for kind in KINDS}
         """The large patterns of other keys, which the frameworks need not be asked about again."""

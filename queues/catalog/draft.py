@@ -1,18 +1,18 @@
 """The catalog's records with changes held back, so that planning can learn without writing."""
 
 import secrets
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
+from queues.model.clock import Clock
 from queues.model.other_keys import Decision, KeyGroup
 from queues.model.queue import Finding, Queue, QueueSettings
 from queues.store.catalog import CatalogRecords
 
 
 class DraftRecords(CatalogRecords):
-    def __init__(self, stored: CatalogRecords) -> None:
-        self._stored = stored
+    def __init__(self, stored: CatalogRecords, clock: Clock) -> None:
+        self._stored, self._clock = stored, clock
         self._findings: dict[str, dict[tuple[str, bytes], Finding | None]] = {}
         """None for one that is to be forgotten."""
         self._settings: dict[tuple[str, str], dict[str, str | None]] = {}
@@ -31,7 +31,7 @@ class DraftRecords(CatalogRecords):
         held = self._findings.get(server_id, {})
         stored = self._stored.findings(server_id).items()
         kept = {each: seen_at for each, seen_at in stored if (each.layout, each.key) not in held}
-        return kept | dict.fromkeys(filter(None, held.values()), time.time())
+        return kept | dict.fromkeys(filter(None, held.values()), self._clock.now())
 
     def settings(self, server_id: str) -> dict[str, QueueSettings]:
         found = self._stored.settings(server_id)

@@ -1,6 +1,5 @@
 """Whether a sorted set that grows is a backlog. It is, unless members are seen to be rescored or trimmed."""
 
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
@@ -46,10 +45,10 @@ class Growth:
     def restart(self, look: Look) -> None:
         self.start, self.followed, self.followed_length = look, {}, 0
 
-    def is_a_window(self, key: bytes, look: Look) -> bool:
+    def is_a_window(self, key: bytes, look: Look, now: float) -> bool:
         """Whether it keeps only the members of a fixed stretch of time."""
         widens = self._widens(look)
-        return (self._trimmed(look) and not widens) or _fills_its_window(key, look)
+        return (self._trimmed(look) and not widens) or _fills_its_window(key, look, now)
 
     def _widens(self, look: Look) -> bool:
         if not (look.ends and look.ends.past):
@@ -69,7 +68,7 @@ class Growth:
         return now.low - before.low >= (1 - LAG) * (now.high - before.high)
 
 
-def _fills_its_window(key: bytes, look: Look) -> bool:
+def _fills_its_window(key: bytes, look: Look, now: float) -> bool:
     """A rate limiter has nothing to trim until its oldest member is as old as the key's time to live."""
     ends = look.ends
     if not (ends and ends.lives_for):
@@ -77,7 +76,7 @@ def _fills_its_window(key: bytes, look: Look) -> bool:
     if ends.lives_for > SHORT_WINDOW and not hints.RATE_LIMITER.search(key):
         return False
     oldest, newest = _times(ends)
-    window = ends.lives_for + time.time() - newest
+    window = ends.lives_for + now - newest
     return newest - oldest <= window + CLOCK_SKEW
 
 
@@ -101,14 +100,14 @@ def rescored(client: Client, scores: Mapping[bytes, Mapping[bytes, float]]) -> s
     return {
         key
         for (key, known), reply in zip(asked.items(), replies, strict=True)
-        if isinstance(reply, list) and _any_new(list(known.values()), reply)
+        if isinstance(reply, list) and _any_new(list(known.values()), reply, client.clock.now())
     }
 
 
-def _any_new(before: Sequence[float], now: Sequence[bytes | None]) -> bool:
+def _any_new(before: Sequence[float], after: Sequence[bytes | None], now: float) -> bool:
     """A time in the future does not count: that is how a worker postpones or reserves a job."""
-    latest = time.time() + CLOCK_SKEW
+    latest = now + CLOCK_SKEW
     return any(
         score is not None and float(score) != old and (unix_time_in_any_unit(float(score)) or 0) <= latest
-        for old, score in zip(before, now, strict=True)
+        for old, score in zip(before, after, strict=True)
     )

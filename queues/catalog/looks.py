@@ -1,7 +1,6 @@
 """A look at a key's length and, for a sorted set, its two ends; and what one look can tell."""
 
 import re
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -76,7 +75,7 @@ def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, Lo
     for at, key in enumerate(keys):
         length, low, high = replies[at :: len(keys)]
         if isinstance(length, int) and _is_member(low) and _is_member(high):
-            found[key] = length, _ends(low, high)
+            found[key] = length, _ends(low, high, client.clock.now())
     past = [key for key, (_, ends) in found.items() if ends.past]
     lives = dict(zip(past, client.each([("PTTL", key) for key in past]), strict=True))
     looks = {}
@@ -90,12 +89,12 @@ def _is_member(reply: Any) -> bool:
     return isinstance(reply, list) and len(reply) == 2
 
 
-def _ends(low: list[bytes], high: list[bytes]) -> SetEnds:
+def _ends(low: list[bytes], high: list[bytes], now: float) -> SetEnds:
     members = tuple(
         each for each in (low[0], high[0]) if _BARE.fullmatch(each[:400].decode(errors="replace"))
     )
     latest = unix_time_in_any_unit(float(high[1]))
-    return SetEnds(members, float(low[1]), float(high[1]), bool(latest and latest > time.time() + CLOCK_SKEW))
+    return SetEnds(members, float(low[1]), float(high[1]), bool(latest and latest > now + CLOCK_SKEW))
 
 
 def worth_a_look(key: bytes, hinted: bool) -> bool:

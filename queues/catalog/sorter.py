@@ -109,8 +109,10 @@ class Sorter:
             judgement, at = before.get(pattern, (None, -math.inf))
             if known.rulings.in_doubt(pattern):
                 judgement = None
-            elif not judgement and len(keys) > EXAMPLES and self._survey.clock() - at >= PROBE_AGAIN:
-                judgement, at = self._probe(keys, known, names), self._survey.clock()
+            elif (
+                not judgement and len(keys) > EXAMPLES and self._client.clock.monotonic() - at >= PROBE_AGAIN
+            ):
+                judgement, at = self._probe(keys, known, names), self._client.clock.monotonic()
                 yield
             if judgement or len(keys) > EXAMPLES:
                 self._of_patterns[pattern] = judgement, at

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Container, Generator, Sequence
+from collections.abc import Container, Generator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
@@ -58,8 +58,8 @@ class _Seen:
 class Survey:
     """Of the keys of one type."""
 
-    def __init__(self, client: Client, kind: Kind, clock: Callable[[], float]) -> None:
-        self._client, self._kind, self.clock = client, kind, clock
+    def __init__(self, client: Client, kind: Kind) -> None:
+        self._client, self._kind = client, kind
         self._seen: dict[bytes, _Seen] = {}
         self._caps: dict[bytes, int] = {}
         """For each capped pattern, the greatest length that several of its keys share."""
@@ -68,7 +68,7 @@ class Survey:
         self._suspects: set[bytes] = set()
         self._growing: set[bytes] = set()
         self._turns: Counter[str] = Counter()
-        self._seconds, self._counted_at = float(SAVED_SECONDS), self.clock()
+        self._seconds, self._counted_at = float(SAVED_SECONDS), self._client.clock.monotonic()
         self.doubts: dict[bytes, str] = {}
         """The keys that acted like queues in the last round, each with a sentence."""
         self.cleared: list[bytes] = []
@@ -136,7 +136,7 @@ class Survey:
             lone += first
             if pile.verdict not in (Verdict.BOOKKEEPING, Verdict.DECLARED):
                 members.append(pile.keys)
-        now, each = self.clock(), COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
+        now, each = self._client.clock.monotonic(), COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
         self._seconds = min(SAVED_SECONDS, max(-SAVED_SECONDS, self._seconds) + now - self._counted_at)
         self._counted_at = now
         tiers = {"urgent": urgent, "lone": lone, "members": list(chain.from_iterable(members))}
@@ -151,7 +151,7 @@ class Survey:
         return chosen
 
     def _look(self, pile: Pile, keys: list[bytes]) -> None:
-        looks, now = look_at(self._client, keys, self._kind), self.clock()
+        looks, now = look_at(self._client, keys, self._kind), self._client.clock.monotonic()
         folded = pile.judgement is not _GROWING
         if not folded:
             self._clear(looks)
@@ -175,10 +175,12 @@ class Survey:
 
         One of a crowd has until it has grown again, since many of a crowd are seldom written to.
         """
-        now, grown = self.clock(), {}
+        now, grown = self._client.clock.monotonic(), {}
         for key, look in looks.items():
             own = self._seen[key].growth if key in self._seen else Growth(look)
-            no_backlog = now - own.rescored_at < RESCORED_FOR or own.is_a_window(key, look)
+            no_backlog = now - own.rescored_at < RESCORED_FOR or own.is_a_window(
+                key, look, self._client.clock.now()
+            )
             if no_backlog or look.length < own.start.length:
                 own.restart(look)
             elif own.has_grown(look):
@@ -198,7 +200,7 @@ class Survey:
         self.cleared += self._rescored(growths, looks)
         for key, own in growths.items():
             # In a set that does not expire, what looks like trimming could be a worker that has come back.
-            ends, is_a_window = looks[key].ends, own.is_a_window(key, looks[key])
+            ends, is_a_window = looks[key].ends, own.is_a_window(key, looks[key], self._client.clock.now())
             if is_a_window and ((ends and ends.lives_for) or hints.SURELY_A_LIMITER.search(key)):
                 self.cleared.append(key)
             own.restart(looks[key])
@@ -214,7 +216,7 @@ class Survey:
         rescored = growth.rescored(self._client, scores)
         for key in rescored:
             growths[key].restart(looks[key])
-            growths[key].rescored_at = self.clock()
+            growths[key].rescored_at = self._client.clock.monotonic()
         return rescored
 
     def _doubt(self, pile: Pile, key: bytes, look: Look, seen: _Seen | None) -> str | None:

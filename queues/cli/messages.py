@@ -25,7 +25,7 @@ from queues.schemas import CausesSchema, MessagesSchema
 def select(
     deck: Deck, queue: str, server: str | None, layout: str | None, state: str | None, **given: Any
 ) -> Selection:
-    filter = valid(TypedFilter, **given).fixed()
+    filter = valid(TypedFilter, **given).fixed(deck.clock.now())
     usual = State.DEAD if filter.cause else None
     chosen = State(state) if state else usual
     return deck.select(find_queue(deck, queue, server, layout), chosen, filter)

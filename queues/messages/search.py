@@ -1,7 +1,6 @@
 """Which messages a filter keeps. It sees only masked content, so it cannot find a secret."""
 
 import re
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,8 +20,8 @@ from queues.model.times import DAY, time_today
 _PUNCTUATION = re.compile(r'[][{}",:\\]')
 
 
-def parse_moment(text: str) -> float:
-    now, lowered = time.time(), text.strip().lower()
+def parse_moment(text: str, now: float) -> float:
+    lowered = text.strip().lower()
     with suppress(ValueError):
         # No message is older than 1970, and 0 would stand for no filter.
         return max(1, now - parse_duration(lowered.removesuffix("ago")))
@@ -41,12 +40,13 @@ def _a_cause(text: str) -> str:
     return text
 
 
-def _a_moment(text: object) -> str:
-    parse_moment(str(text))
+def check_moment(text: object) -> str:
+    """Checks its form alone, so any day serves as today."""
+    parse_moment(str(text), now=DAY)
     return str(text)
 
 
-_Moment = Annotated[str, BeforeValidator(_a_moment)]
+_Moment = Annotated[str, BeforeValidator(check_moment)]
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ class TypedFilter(BaseModel):
         default=None, description="Active messages that have been held at least this long, such as 15m."
     )
 
-    def fixed(self) -> Filter:
-        since, until = (parse_moment(text) if text else None for text in (self.since, self.until))
+    def fixed(self, now: float) -> Filter:
+        since, until = (parse_moment(text, now) if text else None for text in (self.since, self.until))
         return Filter(self.match, self.cause, since, until, worker=self.worker, held_for=self.held_for)
 
 

@@ -1,7 +1,6 @@
 """Which worker leads for a server. A lease in the store decides it."""
 
 import threading
-import time
 
 from queues.store import Store
 
@@ -11,7 +10,7 @@ LEASE = 4.0
 class Leadership:
     def __init__(self, store: Store, server_id: str, holder: str) -> None:
         self._leases, self._name, self._holder = store.leases, f"watch:{server_id}", holder
-        self._lock = threading.Lock()
+        self._clock, self._lock = store.clock, threading.Lock()
         self._held_until = 0.0
         self.decided = threading.Event()
         """Set once the store has said who leads."""
@@ -19,11 +18,11 @@ class Leadership:
     @property
     def held(self) -> bool:
         with self._lock:
-            return time.monotonic() < self._held_until
+            return self._clock.monotonic() < self._held_until
 
     def renew(self) -> bool:
         """Takes or renews the lease, and tells whether this worker has it."""
-        asked_at = time.monotonic()
+        asked_at = self._clock.monotonic()
         held = self._leases.hold(self._name, self._holder, LEASE)
         with self._lock:
             self._held_until = asked_at + LEASE if held else 0

@@ -2,7 +2,7 @@
 
 import gc
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -43,14 +43,14 @@ class _Watched:
 class Sampler:
     """Samples one server again and again. For a queue that it passes over, it repeats the same Reading."""
 
-    def __init__(self, catalog: Catalog, client: Client, clock: Callable[[], float] = time.time) -> None:
-        self._catalog, self._client, self._clock = catalog, client, clock
+    def __init__(self, catalog: Catalog, client: Client) -> None:
+        self._catalog, self._client = catalog, client
         self._watched: dict[str, _Watched] = {}
         self._poll, self._run_id = 0, ""
 
     def take(self, last: Sample | None = None, touched: Collection[str] = ()) -> Sample:
         """`touched` holds the ids of queues that are to be looked at even if they are idle."""
-        now, client, began = self._clock(), self._client, time.monotonic()
+        now, client, began = self._client.clock.now(), self._client, time.monotonic()
         self._poll += 1
         changed = self._update(last)
         try:
@@ -116,7 +116,7 @@ class Sampler:
 
 def read_queue(client: Client, queue: Queue) -> Reading:
     """One look, with nothing remembered."""
-    return _read(client, [_Watched(queue)], Look(time.time()), 0)[0]
+    return _read(client, [_Watched(queue)], Look(client.clock.now()), 0)[0]
 
 
 @contextmanager

@@ -2,17 +2,17 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from queue import SimpleQueue
 from typing import Any
 
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.catalog.discovery import Discovery
 from queues.errors import Refused, StoreFailed
-from queues.loops import repeat
+from queues.loops import Loop
 from queues.model.sample import Reading, Sample
 from queues.monitor.leader import LEASE, Leadership
 from queues.monitor.recorder import Recorder
@@ -60,32 +60,29 @@ class ServerMonitor:
         self.client, self.leadership = client, Leadership(store, client.id, holder)
         self._catalog, self._store, self._stopping = catalog, store, stopping
         self._make_recorder, self._poll = make_recorder, catalog.settings.poll
-        self._prepare = prepare
+        self._prepare, self._clock = prepare, client.clock
         self._sampler: Sampler | None = None
         self._discovery = Discovery(catalog, client)
-        self._started_at = time.time()
+        self._started_at = self._clock.now()
         self._status, self._lock = _Status(), threading.Lock()
         self._wake_sampler, self._wake_discovery = threading.Event(), threading.Event()
+        self._wake_recorder = threading.Event()
         self._discovered, self._recorded = threading.Event(), threading.Event()
-        self._unrecorded: SimpleQueue[Sample | None] = SimpleQueue()
-        """None says that this worker no longer leads, or is stopping."""
+        self._unrecorded: deque[Sample | None] = deque(maxlen=UNRECORDED)
+        """None says that this worker has not led for a time."""
         self._recorder: Recorder | None = None
         """Only the recorder's thread uses it, until that has stopped."""
 
-    def start(self) -> list[threading.Thread]:
-        name, stopping = self.client.name, self._stopping
+    @property
+    def loops(self) -> list[Loop]:
+        """In the order in which each feeds the next."""
+        name = self.client.name
         return [
-            repeat(f"lease for {name}", stopping, self._hold_lease),
-            repeat(f"sampler for {name}", stopping, self._sample, self._wake_sampler),
-            repeat(f"recorder for {name}", stopping, self._record),
-            repeat(f"discovery for {name}", stopping, self._discover, self._wake_discovery),
+            Loop(f"lease for {name}", self._hold_lease),
+            Loop(f"discovery for {name}", self._discover, self._wake_discovery),
+            Loop(f"sampler for {name}", self._sample, self._wake_sampler),
+            Loop(f"recorder for {name}", self._record, self._wake_recorder),
         ]
-
-    def wake(self) -> None:
-        """Lets each waiting thread see that `stopping` is set."""
-        self._wake_sampler.set()
-        self._wake_discovery.set()
-        self._unrecorded.put(None)
 
     def finish(self) -> None:
         if self._recorder:
@@ -106,16 +103,16 @@ class ServerMonitor:
 
     def latest(self) -> Sample:
         """The stored sample. While that is stale, this worker samples for itself and says why."""
-        now, stored = time.time(), self._stored()
+        now, stored = self._clock.now(), self._stored()
         if not self._pages_are_open():
             self._wake_sampler.set()
-        status = self._update(asked_at=time.monotonic())
+        status = self._update(asked_at=self._clock.monotonic())
         patience = 2 * self._poll + LEASE + 2 + (3 * stored.took if stored else 0)
         if stored and now - stored.at <= patience:
             return stored
         cause = status.store_failure or BEHIND
         if stored or status.store_failure:
-            self._update(needed_until=time.monotonic() + patience)
+            self._update(needed_until=self._clock.monotonic() + patience)
             self._wake_sampler.set()
             if (own := status.own) and now - own.at <= patience:
                 note = f"{cause} Counts are live; history and alerts are paused."
@@ -131,7 +128,7 @@ class ServerMonitor:
             return self._status
 
     def _pages_are_open(self) -> bool:
-        return time.monotonic() - self._status.asked_at < 3 * self._poll
+        return self._clock.monotonic() - self._status.asked_at < 3 * self._poll
 
     def _note_failure(self, failure: StoreFailed) -> None:
         if not self._status.store_failure:
@@ -154,14 +151,14 @@ class ServerMonitor:
             raise
         if not leads:
             self._update(store_failure=None)
-            self._unrecorded.put(None)
+            self._hand_to_recorder(None)
         elif not led:
             self._wake_sampler.set()
             self._wake_discovery.set()
         return LEASE / 4
 
     def _sample(self) -> float:
-        now, status = time.monotonic(), self._status
+        now, status = self._clock.monotonic(), self._status
         if not (self.leadership.held or status.store_failure or now < status.needed_until):
             # What it remembers would span whatever other workers do meanwhile.
             self._sampler = None
@@ -169,7 +166,7 @@ class ServerMonitor:
             return self._parse_ahead()
         if now >= status.sample_due:
             # On a small server the first sample is worth the moment that discovery takes.
-            self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - time.time()))
+            self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - self._clock.now()))
             self._update(sample_due=now + self._poll)
             note = self._status.discovery_note
             scanned = self._discovery.scanned if self.leadership.held and not note else None
@@ -178,8 +175,8 @@ class ServerMonitor:
             sample = replace(sample, notes=(note,) if note else (), scanned=scanned)
             self._update(own=sample)
             if self.leadership.held:
-                self._unrecorded.put(sample)
-        return max(0, self._status.sample_due - time.monotonic())
+                self._hand_to_recorder(sample)
+        return max(0, self._status.sample_due - self._clock.monotonic())
 
     def _touched(self, status: _Status) -> set[str]:
         """An idle queue must not wait for its turn once an operation has changed it."""
@@ -191,7 +188,7 @@ class ServerMonitor:
     def _parse_ahead(self) -> float:
         """While pages are open, the leader's next sample is parsed here and not in a request."""
         if stored := self._prepared():
-            return min(self._poll, max(0.1, stored.at + self._poll + stored.took - time.time()))
+            return min(self._poll, max(0.1, stored.at + self._poll + stored.took - self._clock.now()))
         return self._poll
 
     def _prepared(self) -> Sample | None:
@@ -200,10 +197,14 @@ class ServerMonitor:
             return stored
         return None
 
+    def _hand_to_recorder(self, sample: Sample | None) -> None:
+        self._unrecorded.append(sample)
+        self._wake_recorder.set()
+
     def _record(self) -> float:
-        sample = self._unrecorded.get()
-        if self._stopping.is_set() or self._unrecorded.qsize() >= UNRECORDED:
-            return 0
+        if not self._unrecorded:
+            return LEASE
+        sample = self._unrecorded.popleft()
         if sample is None or not self.leadership.held:
             # A sample that waited out the lease would overwrite the next leader's newer ones.
             self._recorder = None

@@ -64,12 +64,10 @@ class Monitor:
         self.history = History(store.history, self._settings.poll)
         self._overview = Overview({}, self._settings.poll)
 
-    def start(self) -> list[threading.Thread]:
-        threads = [thread for server in self.servers.values() for thread in server.start()]
+    def wait_for_samples(self) -> None:
         deadline = time.monotonic() + 1.5
         for server in self.servers.values():
             server.wait_for_a_sample(deadline)
-        return threads
 
     @property
     def leading(self) -> bool:
@@ -128,11 +126,11 @@ class Monitor:
     def resample(self, queue: Queue) -> None:
         """After an action, so that the page that comes next already shows it."""
         with suppress(Problem):
-            client, now = self._clients[queue.server], time.time()
+            client, now = self._clients[queue.server], self._store.clock.now()
             self._store.samples.save(client.id, Sample(now, now, (read_queue(client, queue),)), queue.id)
 
     def chart(self, queue: Queue, stretch: Stretch) -> tuple[Chart, list[Mark]]:
-        id, now = self._clients[queue.server].id, time.time()
+        id, now = self._clients[queue.server].id, self._store.clock.now()
         seconds, until = stretch.back_from(now)
         chart = self.history.chart(id, queue.id, seconds, now, self.servers[queue.server].latest(), until)
         alerts = self._store.alerts.fired_since(id, queue.id, chart.start, queue.family)
@@ -150,7 +148,7 @@ class Monitor:
         with suppress(StoreFailed):
             for name, client in self._clients.items():
                 lines |= self.history.sparklines(
-                    client.id, [each for each in readings if each.server == name], time.time()
+                    client.id, [each for each in readings if each.server == name], self._store.clock.now()
                 )
         return lines
 

@@ -1,24 +1,24 @@
 """The stretch of time that a chart is asked for."""
 
 import re
-import time
 from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from queues.config.values import Duration
-from queues.messages.search import parse_moment
+from queues.errors import Invalid
+from queues.messages.search import check_moment, parse_moment
 from queues.store.history import HOUR, TIERS
 
 # A query string turns the plus of an offset into a space.
 _LOST_PLUS = re.compile(r"(T[\d:.]+) (?=\d\d:?\d\d$)")
 
 
-def _moment(text: object) -> float:
-    return parse_moment(_LOST_PLUS.sub(r"\1+", str(text)))
+def _moment(text: object) -> str:
+    return check_moment(_LOST_PLUS.sub(r"\1+", str(text)))
 
 
-_Moment = Annotated[float, BeforeValidator(_moment, json_schema_input_type=str)]
+_Moment = Annotated[str, BeforeValidator(_moment)]
 
 
 class Stretch(BaseModel):
@@ -31,21 +31,19 @@ class Stretch(BaseModel):
     end: _Moment | None = Field(None, alias="to", description="By default now.")
 
     @model_validator(mode="after")
-    def _runs_forward(self) -> Self:
-        if self.start is None:
-            return self
-        if "range" in self.model_fields_set:
+    def _has_one_start(self) -> Self:
+        if self.start is not None and "range" in self.model_fields_set:
             raise ValueError("give either from or range, not both")
-        if self.start >= time.time():
-            raise ValueError("from: is in the future")
-        if self.end is not None and self.start >= self.end:
-            raise ValueError("from: should be before to")
         return self
 
     def back_from(self, now: float) -> tuple[float, float | None]:
         """How many seconds ago it starts, and when it ends unless that is now."""
-        if self.start is not None:
-            return now - self.start, self.end
-        if self.end is None or self.end >= now:
-            return self.range, None
-        return now - self.end + self.range, self.end
+        end = None if self.end is None else parse_moment(self.end, now)
+        if self.start is None:
+            return (self.range, None) if end is None or end >= now else (now - end + self.range, end)
+        start = parse_moment(self.start, now)
+        if start >= now:
+            raise Invalid("from: is in the future.")
+        if end is not None and start >= end:
+            raise Invalid("from: should be before to.")
+        return now - start, end

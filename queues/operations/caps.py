@@ -1,6 +1,5 @@
 """The length to which an application trims a queue. What is added beyond it pushes messages out unread."""
 
-import time
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -54,9 +53,8 @@ class SeenCap:
     at: float
 
 
-def lower_cap(seen: SeenCap | None, length: int | None) -> SeenCap | None:
+def lower_cap(seen: SeenCap | None, length: int | None, now: float) -> SeenCap | None:
     """A requeue lengthens a queue until the application next trims it, so the lower figure holds."""
-    now = time.time()
     if seen and now - seen.at < REMEMBERED and (length is None or seen.length <= length):
         return seen
     return SeenCap(length, now) if length else None
@@ -99,17 +97,19 @@ class CapWatch:
     read_in_batches: bool = False
     """Workers take from the list by LTRIM, so a trim shows no cap."""
 
-    def after(self, length: int, calls: Calls | None, added: int, removed: int, own_trims: int) -> "CapWatch":
+    def after(
+        self, length: int, calls: Calls | None, added: int, removed: int, own_trims: int, now: float
+    ) -> "CapWatch":
         """A list's length now, with what qdeck has added, removed and trimmed since the last look."""
-        now = replace(self, length=length, calls=calls, just_trimmed=False)
+        seen = replace(self, length=length, calls=calls, just_trimmed=False)
         if not _fell_by_trimming(self.length + added - removed - length, self.calls, calls, own_trims):
-            return now
+            return seen
         if self.read_in_batches or (self.cap and not added and self.length <= self.cap.length):
             # A cap would not have been trimmed again from below.
-            return replace(now, cap=None, read_in_batches=True)
+            return replace(seen, cap=None, read_in_batches=True)
         # Workers may have taken most of what the trim left, so a short list is no figure.
         figure = max(length, 2 * _LEAST_ROOM) if length else None
-        return replace(now, cap=lower_cap(self.cap, figure), just_trimmed=length > 0)
+        return replace(seen, cap=lower_cap(self.cap, figure, now), just_trimmed=length > 0)
 
 
 def _fell_by_trimming(left: int, before: Calls | None, after: Calls | None, own_trims: int) -> bool:

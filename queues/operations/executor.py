@@ -1,7 +1,6 @@
 """The threads that run this worker's operations, and what is stored when one ends."""
 
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -117,7 +116,7 @@ class Executor:
             if resumed and (reason := self._read_only(plan)):
                 if operation.scheduled and not operation.cancelling:
                     self._records.release(
-                        operation.id, self.owner, time.time() + 1, f"It waits, since {reason}."
+                        operation.id, self.owner, self._store.clock.now() + 1, f"It waits, since {reason}."
                     )
                 else:
                     self._halt(operation, plan, reason)
@@ -145,7 +144,7 @@ class Executor:
 
     def _start_now(self, operation: Operation, plan: Plan) -> bool:
         """Until its time a scheduled operation has no owner and no thread."""
-        now, start_at = time.time(), operation.start_at or 0
+        now, start_at = self._store.clock.now(), operation.start_at or 0
         if now < start_at:
             self._steps(operation, plan).prepare()
             self._records.release(operation.id, self.owner, start_at, None)
@@ -212,7 +211,7 @@ class Executor:
             self._resample(plan.queue)
             if plan.target and plan.target.queue.id != plan.queue.id:
                 self._resample(plan.target.queue)
-        now, progress = time.time(), ending.progress
+        now, progress = self._store.clock.now(), ending.progress
         undo_until = now + undo_window(self._catalog, plan)
         values = counts(progress) | {
             "status": ending.status,

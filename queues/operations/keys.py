@@ -1,7 +1,6 @@
 """What operators say of keys: whether they are queues, and which belong to a queue. Each is logged."""
 
 import glob
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -91,7 +90,7 @@ class KeyService:
     def decide(self, queue: Queue, pattern: str, answer: Answer, actor: str) -> None:
         """For a pattern that covers the queue's main key."""
         client, home = self._catalog.clients[queue.server], queue.bins[queue.home][0]
-        decision = Decision(pattern, answer, actor, time.time())
+        decision = Decision(pattern, answer, actor, self._store.clock.now())
         self._rulings_with(queue, decision)
         found = []
         if answer is Answer.QUEUE:

@@ -9,7 +9,6 @@ from queues.config.schema import Pop
 from queues.config.values import AnyCase, Duration, Strict
 from queues.messages.search import TypedFilter
 from queues.model.queue import End, State
-from queues.operations.start_time import parse_start
 
 MAX_REFS = 1000
 
@@ -50,11 +49,6 @@ _TAKES = {
 }
 
 
-def _a_start(text: object) -> str:
-    parse_start(str(text))
-    return str(text)
-
-
 class Order(Strict, TypedFilter):
     """An action on one queue, or on a selection of its messages."""
 
@@ -77,7 +71,7 @@ class Order(Strict, TypedFilter):
     stop_if_failing: StrictBool = Field(
         True, description="A paced requeue of dead letters stops if most of them come back dead."
     )
-    at: Annotated[str, BeforeValidator(_a_start)] | None = Field(
+    at: Annotated[str, BeforeValidator(str)] | None = Field(
         None, description="For a requeue: when it starts. A wait such as 30m, Unix time, or a UTC time."
     )
     front: StrictBool = Field(False, description="To the front of the line, not the back.")

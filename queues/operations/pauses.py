@@ -1,6 +1,5 @@
 """Planning a pause or a resume, and ending a pause whose time is up."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -112,7 +111,7 @@ def _followed(client: Client, pause: Operation, plan: Plan) -> str | None:
 def due_pauses(store: Store, client: Client) -> Iterator[Operation]:
     """Those to be resumed now. The time is forgotten once anybody else pauses or resumes the queue."""
     for pause in store.operations.timed_pauses(client.id):
-        plan, due = codec.load(Plan, pause.plan), time.time() >= (pause.resume_at or 0)
+        plan, due = codec.load(Plan, pause.plan), store.clock.now() >= (pause.resume_at or 0)
         mark = _followed(client, pause, plan)
         # A pause of all queues is a key that expires by itself.
         expires = due and plan.queue.pausing is Pausing.ALL
@@ -120,7 +119,7 @@ def due_pauses(store: Store, client: Client) -> Iterator[Operation]:
             forgotten = codec.dump(replace(plan, pause_mark=_NOT_OURS))
             store.operations.update(pause.id, resume_at=None, plan=forgotten)
         elif due:
-            store.operations.update(pause.id, resume_at=time.time() + TRY_AGAIN)
+            store.operations.update(pause.id, resume_at=store.clock.now() + TRY_AGAIN)
             yield pause
         elif mark != plan.pause_mark:
             store.operations.update(pause.id, plan=codec.dump(replace(plan, pause_mark=mark)))

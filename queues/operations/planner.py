@@ -26,7 +26,7 @@ COUNTED_FEWER = (
 
 
 def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> Plan:
-    plan = route(catalog, order, bounds.filter if bounds else order.fixed())
+    plan = route(catalog, order, bounds.filter if bounds else order.fixed(catalog.clock.now()))
     if order.action is Action.ADD:
         return replace(plan, strategy=Strategy.ADD)
     selection = plan.selection(catalog)

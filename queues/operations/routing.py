@@ -62,7 +62,7 @@ def route(catalog: Catalog, order: Order, filter: Filter) -> Plan:
         rate=order.rate,
         max_depth=order.max_depth,
         stop_if_failing=order.stop_if_failing and _is_paced_retry(order, state),
-        start_at=_start_at(order, state),
+        start_at=_start_at(order, state, catalog.clock.now()),
         front=order.front,
         # Whatever goes to the front must go newest first, or its order would be turned round.
         backward=order.front or order.drop == "newest",
@@ -91,11 +91,11 @@ def _is_paced_retry(order: Order, state: State) -> bool:
     return (order.action, state) == (Action.REQUEUE, State.DEAD) and bool(order.rate or order.max_depth)
 
 
-def _start_at(order: Order, state: State) -> float | None:
+def _start_at(order: Order, state: State, now: float) -> float | None:
     if order.at and state not in (State.DEAD, State.PARKED):
         raise Invalid("at: only dead letters and parked messages stay where they are until a later time.")
     try:
-        return parse_start(order.at) if order.at else None
+        return parse_start(order.at, now) if order.at else None
     except ValueError as error:
         raise Invalid(f"at: {error}") from None
 

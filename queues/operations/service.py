@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -405,18 +404,18 @@ class OperationService:
             target_state=plan.target.state if plan.target else None,
             front=plan.front,
             policy_id=plan.policy_id,
-            resume_at=time.time() + plan.resume_after if plan.resume_after else None,
+            resume_at=self._store.clock.now() + plan.resume_after if plan.resume_after else None,
             start_at=plan.start_at,
             state=plan.state,
             action=plan.action,
             summary=wording.summary(plan),
             actor=actor,
-            started_at=time.time(),
+            started_at=self._store.clock.now(),
             total=None if plan.tally else plan.total,
             plan=codec.dump(plan),
             progress=codec.dump(Progress()),
             owner=self._executor.owner,
-            owned_until=time.time() + OWNERSHIP,
+            owned_until=self._store.clock.now() + OWNERSHIP,
         )
 
 

@@ -1,6 +1,5 @@
 """When a requeue is to start, as an operator types it."""
 
-import time
 from contextlib import suppress
 
 from queues.config.values import parse_duration
@@ -10,8 +9,8 @@ from queues.model.times import DAY, time_today
 LATEST_START = 30 * DAY
 
 
-def parse_start(text: str) -> float:
-    now, lowered = time.time(), text.strip().lower()
+def parse_start(text: str, now: float) -> float:
+    lowered = text.strip().lower()
     start = None
     with suppress(ValueError):
         start = now + parse_duration(lowered.removeprefix("in "))

@@ -40,12 +40,12 @@ class Upkeep:
             self.free_old_trash(client)
         self._outcomes.look(client)
         self._records.prune()
-        if time.monotonic() - self._swept_at.get(client.id, -inf) > SWEEP_EVERY:
+        if client.clock.monotonic() - self._swept_at.get(client.id, -inf) > SWEEP_EVERY:
             self._store.scratch.sweep()
             self._store.followed.sweep()
             if writable:
                 restore_aside(client, self._catalog.queues(client))
-            self._swept_at[client.id] = time.monotonic()
+            self._swept_at[client.id] = client.clock.monotonic()
 
     def free_old_trash(self, client: Client) -> None:
         for operation in self._records.expired_trash(client.id):
@@ -54,7 +54,7 @@ class Upkeep:
 
     def review(self, client: Client) -> None:
         """After a restart or a failover, recent operations are settled again from their receipts."""
-        recent = self._records.run_ids(client.id, time.time() - REVIEWED_FOR)
+        recent = self._records.run_ids(client.id, client.clock.now() - REVIEWED_FOR)
         if not recent:
             return
         nodes = {node.get("run_id"): node for node in map(info_fields, client.everywhere("INFO"))}
@@ -79,7 +79,7 @@ class Upkeep:
             for text in client.each([("GET", key) for key in keys])
             if isinstance(text, bytes)
         ]
-        stalled = [holder.operation_id for holder in holders if holder.stalled]
+        stalled = [holder.operation_id for holder in holders if holder.is_stalled(client.clock.now())]
         adopted = self._records.adopt(client.id, self._executor.owner, queue.id, also=stalled)
         deadline = time.monotonic() + seconds
         for operation in adopted:

@@ -28,6 +28,7 @@ class Engine:
     def __init__(self, services: Services, client: Client, holder: str) -> None:
         self._services, self._client, self._holder = services, client, holder
         self._catalog, self._store = services.catalog, services.store
+        self._clock = client.clock
         self._runs: dict[Key, PolicyRun] = {}
         self._matched: tuple[Sample | None, list[Policy]] = (None, [])
         self._renewed_at = self._swept_at = -inf
@@ -44,12 +45,12 @@ class Engine:
         began = time.monotonic()
         for run in sorted(self._runs.values(), key=lambda each: each.wake_at):
             # The switches and the lease are looked at again before long.
-            if run.wake_at > time.monotonic() or time.monotonic() - began > 0.25:
+            if run.wake_at > self._clock.monotonic() or time.monotonic() - began > 0.25:
                 break
             self._step(run, sample.by_id[run.queue.id])
         self._sweep()
         wake_at = min((run.wake_at for run in self._runs.values()), default=inf)
-        return max(0.01, min(wake_at - time.monotonic(), self._catalog.settings.poll, 1))
+        return max(0.01, min(wake_at - self._clock.monotonic(), self._catalog.settings.poll, 1))
 
     def _in_force(self) -> list[Policy]:
         if self._catalog.settings.read_only or self._client.read_only:
@@ -60,7 +61,7 @@ class Engine:
 
     def _holds_the_lease(self) -> bool:
         """Not the sampler's lease, which a read-only instance may hold."""
-        now = time.monotonic()
+        now = self._clock.monotonic()
         if now - self._renewed_at > LEASE / 4:
             held = self._store.leases.hold(f"policies:{self._client.id}", self._holder, LEASE)
             self._renewed_at = now if held else -inf
@@ -100,10 +101,10 @@ class Engine:
         except Overtaken:
             self._matched = (None, [])
         finally:
-            run.wake_at = time.monotonic() + rest
+            run.wake_at = self._clock.monotonic() + rest
 
     def _sweep(self) -> None:
-        if time.monotonic() - self._swept_at > SWEEP_EVERY:
-            self._swept_at = time.monotonic()
+        if self._clock.monotonic() - self._swept_at > SWEEP_EVERY:
+            self._swept_at = self._clock.monotonic()
             self._store.policies.sweep()
             sweep_attempts(self._store.database)

@@ -1,6 +1,5 @@
 """The dead letters that a retry policy has yet to try, and which of them go next."""
 
-import time
 from collections import Counter, defaultdict
 from collections.abc import Collection, Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -94,7 +93,7 @@ class PileReader:
         """`known_since` is when those that `last` lacks may have been dead already."""
         self._selection, self._records, self._policy, self._settings = selection, records, policy, settings
         self._first_seen, self._known_since = last.first_seen if last else {}, known_since
-        self._pile = Pile(time.time())
+        self._pile = Pile(selection.client.clock.now())
 
     def read(self) -> Generator[None, None, Pile]:
         """It yields after each page."""
@@ -114,7 +113,7 @@ class PileReader:
 
     def _take(self, part: int, entries: list[Entry]) -> int:
         """For one cause, it also takes those that it has sent and that have come back with another."""
-        selection, now = self._selection, time.time()
+        selection, now = self._selection, self._selection.client.clock.now()
         identities = selection.identities(part, entries)
         stored = attempts_of(self._records, self._policy, identities)
         rows, places = dict(stored), list(range(len(entries)))

@@ -1,6 +1,5 @@
 """What a policy would take if it were saved now. It only reads."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -88,7 +87,10 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
         unsure = not names or any(name.startswith("b") or times > 1 for name, times in names.items())
         caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]
     if policy.kind is PolicyKind.RETRY and isinstance(layout := selection.layout, DoubtsFailures):
-        doubts = (layout.doubt(each.body, services.catalog.settings, time.time()) for each in first.messages)
+        doubts = (
+            layout.doubt(each.body, services.catalog.settings, services.store.clock.now())
+            for each in first.messages
+        )
         caveats += [f"It leaves a dead letter alone if {reason}." for reason in set(doubts) if reason]
     try:
         if policy.only_queue:

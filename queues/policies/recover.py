@@ -63,7 +63,7 @@ class RecoverRun(PolicyRun):
         for sent in self.state.recent:
             its = outcomes[sent.operation_id]
             passed = bool(its.total) and not (its.waiting or its.held)
-            if not passed or time.time() - sent.at < WATCHED_FOR:
+            if not passed or self._clock.now() - sent.at < WATCHED_FOR:
                 recent.append(replace(sent, passed=passed))
         state = replace(self.state, recent=tuple(recent))
         if state != self.state or self._attempts.of(ended - present):
@@ -77,7 +77,7 @@ class RecoverRun(PolicyRun):
         for selected in selection.pages():
             entries = [selected.page.entry(at) for at in selected.picks]
             identities = selection.identities(selected.part, entries)
-            rows, latest = self._attempts.of(set(identities)), time.time() - self._held_for
+            rows, latest = self._attempts.of(set(identities)), self._clock.now() - self._held_for
             for entry, identity in zip(entries, identities, strict=True):
                 ref, row = selection.ref(selected.part, entry), rows.get(identity) or Attempts(identity)
                 if row.at <= latest:

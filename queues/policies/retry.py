@@ -46,7 +46,7 @@ class RetryRun(PolicyRun):
             self._pile = self._reading = None
             return min(1, self._catalog.settings.poll)
         signature = (reading.counts.get(State.DEAD), reading.deaths and reading.deaths.last_at)
-        if not self._reading and self._should_read(signature, time.time()):
+        if not self._reading and self._should_read(signature, self._clock.now()):
             self._begin_reading(signature)
         if self._reading and not self._read_on(self._reading):
             return LOOK
@@ -59,7 +59,7 @@ class RetryRun(PolicyRun):
             return 0
         if before.round:
             return max(LOOK, DUTY / 4 * (time.monotonic() - began))
-        soon = (self.state.next_at or 0) - time.time()
+        soon = (self.state.next_at or 0) - self._clock.now()
         return min(1, soon) if soon > 0 else min(1, self._catalog.settings.poll)
 
     def _selection(self) -> Selection:
@@ -106,7 +106,7 @@ class RetryRun(PolicyRun):
         return not self._reading
 
     def _take_stock(self, pile: Pile) -> None:
-        state, now, most = self.state, time.time(), self.policy.max_attempts
+        state, now, most = self.state, self._clock.now(), self.policy.max_attempts
         untried = sum(not each.attempts for each in pile.candidates) + pile.unread
         allowance = state.allowance.counted(untried, len(pile.candidates) + pile.unread, most, now)
         breaker = state.breaker
@@ -142,7 +142,7 @@ class RetryRun(PolicyRun):
         )
 
     def _decide(self, pile: Pile, reading: Reading) -> None:
-        now, round = time.time(), self.state.breaker.round
+        now, round = self._clock.now(), self.state.breaker.round
         seen = self._see_round(pile, reading, round, now) if round else self._see_between_rounds(now)
         if seen is None:
             return
@@ -222,7 +222,7 @@ class RetryRun(PolicyRun):
         }
         rows = self._attempts.of({*origins, *origins.values()})
         self._attempts.save(
-            Attempts(identity, rows[origin].attempts, at=rows[origin].at, seen_at=time.time())
+            Attempts(identity, rows[origin].attempts, at=rows[origin].at, seen_at=self._clock.now())
             for identity, origin in origins.items()
             if identity not in rows and origin in rows
         )
@@ -291,7 +291,7 @@ class RetryRun(PolicyRun):
             self._pile = None
         return replace(
             state,
-            allowance=state.allowance.spent(moved, not state.facts.attempts, time.time()),
+            allowance=state.allowance.spent(moved, not state.facts.attempts, self._clock.now()),
             facts=replace(state.facts, cut_short=not operation or operation.status != Status.DONE),
             last_failure=operation.note if operation and not moved else None,
         )

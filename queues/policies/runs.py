@@ -1,7 +1,6 @@
 """What retrying and recovering have in common: stored state, and orders that are placed exactly once."""
 
 import secrets
-import time
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -80,6 +79,7 @@ class PolicyRun(ABC):
         self.policy, self.queue, self.run = policy, queue, run
         self.state = codec.load(RunState, run.body)
         self.wake_at = 0.0
+        self._clock = services.store.clock
         self._catalog, self._store, self._operations = services.catalog, services.store, services.operations
         self._attempts = self._store.attempts(run.server_id, queue.id, policy.state)
 
@@ -140,7 +140,7 @@ class PolicyRun(ABC):
             state = replace(self._ended(batch, operation), batch=None)
             if operation and operation.changed and not batch.to_dead:
                 self._count_attempts(batch, operation)
-                sent = SentBatch(operation.id, operation.changed, time.time(), state.rounds)
+                sent = SentBatch(operation.id, operation.changed, self._clock.now(), state.rounds)
                 recent = (*state.recent[1 - MOST_RECENT :], sent)
                 state = replace(state, recent=recent, requeued=state.requeued + operation.changed)
             run = self._store.policies.save_run(self.run, codec.dump(state))
@@ -148,7 +148,7 @@ class PolicyRun(ABC):
 
     def _count_attempts(self, batch: Batch, operation: Operation) -> None:
         sent = self._store.followed.fingerprints(operation.id, operation.changed)
-        times, payloads, now = Counter(each.identity for each in sent), dict(sent), time.time()
+        times, payloads, now = Counter(each.identity for each in sent), dict(sent), self._clock.now()
         rows = attempts_of(self._attempts, self.policy, times)
         self._attempts.save(
             rows.get(name, Attempts(name)).sent(count, batch.copies.get(name, count), now, payloads[name])
@@ -157,7 +157,7 @@ class PolicyRun(ABC):
 
     def _put_off(self, identities: Collection[str], seconds: float) -> None:
         """No attempt is counted."""
-        rows, now = attempts_of(self._attempts, self.policy, identities), time.time()
+        rows, now = attempts_of(self._attempts, self.policy, identities), self._clock.now()
         self._attempts.save(
             replace(rows.get(name, Attempts(name)), at=now + seconds, seen_at=now) for name in identities
         )
@@ -193,5 +193,7 @@ class PolicyRun(ABC):
         store.changes.add(
             Change(self.policy.signature, Subject.POLICY, text, queue.server, queue.layout, queue.name)
         )
-        if not Mutes(store.alerts.mutes(time.time())).of_queue(self.run.server_id, queue):
-            store.notices.announce(policy_announcement(self._catalog.settings, queue, self.policy.name, text))
+        if not Mutes(store.alerts.mutes(self._clock.now())).of_queue(self.run.server_id, queue):
+            store.notices.announce(
+                policy_announcement(self._catalog.settings, queue, self.policy.name, text, self._clock.now())
+            )

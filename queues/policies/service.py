@@ -1,7 +1,6 @@
 """Where policies are listed, previewed, made, stopped and deleted."""
 
 import secrets
-import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -132,7 +131,11 @@ class PolicyService:
         texts = {name: str(value) for name, value in typed.items()}
         id = digest(ascii((kind.value, sorted(texts.items()), ids)).encode())
         return replace(
-            Policy.of(id, config), typed=texts, server_ids=ids, actor=actor, created_at=time.time()
+            Policy.of(id, config),
+            typed=texts,
+            server_ids=ids,
+            actor=actor,
+            created_at=self._store.clock.now(),
         )
 
     def until_it_works(self, queue: Queue, filter: Filter, typed: Mapping[str, object], actor: str) -> Policy:
@@ -269,7 +272,7 @@ class PolicyService:
         if not (queue and policy.runs_on(client) and policy.covers(queue)):
             return None
         state = codec.load(RunState, run.body)
-        words = self._not_running(policy, stops) or wording.standing(policy, state, time.time())
+        words = self._not_running(policy, stops) or wording.standing(policy, state, self._store.clock.now())
         return Standing(policy, queue, state, words)
 
     def _not_running(self, policy: Policy, stops: Mapping[str, Stop]) -> wording.Words | None:
@@ -296,7 +299,7 @@ class PolicyService:
             queue for client in clients for queue in self._catalog.queues(client) if policy.covers(queue)
         ]
         if any(policy.state in queue.bins for queue in queues):
-            return wording.standing(policy, RunState(), time.time())
+            return wording.standing(policy, RunState(), self._store.clock.now())
         lacking = "dead letters" if policy.kind is PolicyKind.RETRY else "a processing list"
         why = (
             f"No queue of that name has {lacking} yet."

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from queues.messages.mask import NO_MASK, Mask
+from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.store.alerts import AlertRecords
 from queues.store.attempts import AttemptRecords
 from queues.store.catalog import CatalogRecords
@@ -22,9 +23,12 @@ from queues.store.sign_ins import SignInRecords
 
 
 class Store:
-    def __init__(self, folder: Path, url: str | None = None, mask: Mask = NO_MASK) -> None:
+    def __init__(
+        self, folder: Path, url: str | None = None, mask: Mask = NO_MASK, clock: Clock = SYSTEM_CLOCK
+    ) -> None:
         """`mask` hides the secrets of filters in the record of operations and changes."""
-        self.database = Database(folder, url)
+        self.clock = clock
+        self.database = Database(folder, url, clock)
         self.alerts = AlertRecords(self.database)
         self.followed = FollowedRecords(self.database)
         self.history = HistoryRecords(self.database)

@@ -1,7 +1,6 @@
 """Alerts, the rules made in the browser, and mutes."""
 
 import json
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -127,7 +126,9 @@ class AlertRecords:
                 ):
                     connection.execute(announcements.insert().values(vars(each.announcement)))
             connection.execute(
-                alerts.delete().where(alerts.c.fired_at < time.time() - KEPT, alerts.c.open_key.is_(None))
+                alerts.delete().where(
+                    alerts.c.fired_at < self._database.clock.now() - KEPT, alerts.c.open_key.is_(None)
+                )
             )
 
     def _statement(self, transition: Transition) -> sql.Insert | sql.Update | sql.Delete:
@@ -158,7 +159,7 @@ class AlertRecords:
         return {row.id: json.loads(row.body) for row in rows}
 
     def save_rule(self, id: str, typed: dict[str, Any], actor: str) -> None:
-        row = {"id": id, "body": json.dumps(typed), "actor": actor, "saved_at": time.time()}
+        row = {"id": id, "body": json.dumps(typed), "actor": actor, "saved_at": self._database.clock.now()}
         with self._database.transaction() as connection:
             self._database.upsert(connection, rules, [row])
 
@@ -172,7 +173,7 @@ class AlertRecords:
 
     def mute(self, mute: Mute) -> None:
         with self._database.transaction() as connection:
-            connection.execute(mutes.delete().where(mutes.c.until < time.time() - KEPT))
+            connection.execute(mutes.delete().where(mutes.c.until < self._database.clock.now() - KEPT))
             self._database.upsert(connection, mutes, [vars(mute)])
 
     def unmute(self, scope: str) -> None:

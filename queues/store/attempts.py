@@ -1,6 +1,5 @@
 """How often policies have requeued each message. It is kept here, so that no body has to be changed."""
 
-import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
@@ -76,7 +75,7 @@ class AttemptRecords:
         names = list(identities)
         for at in range(0, len(names), _AT_ONCE):
             some = attempts.update().where(self._mine, attempts.c.identity.in_(names[at : at + _AT_ONCE]))
-            self._database.change(some.values(passed_at=time.time()))
+            self._database.change(some.values(passed_at=self._database.clock.now()))
 
     def given_up(self) -> dict[str, int]:
         query = sql.select(attempts.c.identity, attempts.c.gave_up).where(self._mine, attempts.c.gave_up > 0)
@@ -87,9 +86,11 @@ class AttemptRecords:
 
     def forget_unseen(self) -> None:
         """Call it only after the queue has been read, or what is still dead would be tried afresh."""
-        self._database.change(attempts.delete().where(self._mine, attempts.c.seen_at < time.time() - KEPT))
+        self._database.change(
+            attempts.delete().where(self._mine, attempts.c.seen_at < self._database.clock.now() - KEPT)
+        )
 
 
 def sweep_attempts(database: Database) -> None:
     """Drops those of queues that no policy reads any more."""
-    database.change(attempts.delete().where(attempts.c.seen_at < time.time() - UNTOUCHED_KEPT))
+    database.change(attempts.delete().where(attempts.c.seen_at < database.clock.now() - UNTOUCHED_KEPT))

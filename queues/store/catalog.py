@@ -1,7 +1,6 @@
 """What discovery has found on each server, and what operators have said about it."""
 
 import secrets
-import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -51,7 +50,10 @@ class CatalogRecords:
         return {queue: QueueSettings(**values) for queue, values in found.items()}
 
     def save(self, server_id: str, found: Sequence[Finding]) -> None:
-        rows = [vars(finding) | {"server_id": server_id, "seen_at": time.time()} for finding in found]
+        rows = [
+            vars(finding) | {"server_id": server_id, "seen_at": self._database.clock.now()}
+            for finding in found
+        ]
         with self._database.transaction() as connection:
             self._database.upsert(connection, findings, rows)
             self._revise(connection, server_id, _findings_of(server_id))

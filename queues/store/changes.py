@@ -1,7 +1,6 @@
 """The record of changes to qdeck's own data: users, tokens, rules, mutes, policies and queue settings."""
 
 import secrets
-import time
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -33,7 +32,8 @@ class Change:
     queue: str | None = None
     """A rule's is its pattern, and has no layout."""
     id: str = field(default_factory=lambda: secrets.token_hex(8))
-    at: float = field(default_factory=time.time)
+    at: float = 0
+    """By default, when it is stored."""
 
 
 class ChangeRecords:
@@ -41,6 +41,7 @@ class ChangeRecords:
         self._database, self._mask = database, mask
 
     def add(self, change: Change) -> None:
+        change = replace(change, at=change.at or self._database.clock.now())
         self._database.change(changes.insert().values(vars(self._masked(change))))
 
     def recent(

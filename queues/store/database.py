@@ -1,7 +1,6 @@
 """The connection to the store, brought up to today's format when it opens."""
 
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from importlib import import_module
@@ -14,6 +13,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError, IntegrityError
 
 from queues.errors import StoreFailed
+from queues.model.clock import Clock
 
 FORMAT = "0010"
 """The newest migration. Knowing it saves loading Alembic at every start."""
@@ -31,7 +31,8 @@ _MIGRATION_TIMEOUT = 1800
 class Database:
     """SQLite in the data folder, or PostgreSQL if there is a URL."""
 
-    def __init__(self, folder: Path, url: str | None = None) -> None:
+    def __init__(self, folder: Path, url: str | None, clock: Clock) -> None:
+        self.clock = clock
         self.engine = _postgresql(url) if url else _sqlite(folder)
         self._insert: Any = import_module(f"sqlalchemy.dialects.{self.engine.name}").insert
         self._silent_until = 0.0
@@ -59,7 +60,7 @@ class Database:
             raise _failed("all its connections are busy") from None
         except DBAPIError as error:
             reason = str(error.orig).splitlines()[0].rstrip(".")
-            self._silent_until = time.monotonic() + _REST if _TIMED_OUT in reason else 0
+            self._silent_until = self.clock.monotonic() + _REST if _TIMED_OUT in reason else 0
             raise _failed(reason) from None
 
     @contextmanager
@@ -73,10 +74,10 @@ class Database:
 
     def _check_silence(self) -> None:
         """A silent host would cost each caller the whole timeout. After a rest, one finds out for all."""
-        if time.monotonic() < self._silent_until:
+        if self.clock.monotonic() < self._silent_until:
             raise _failed(f"connection {_TIMED_OUT}")
         if self._silent_until:
-            self._silent_until = time.monotonic() + _REST
+            self._silent_until = self.clock.monotonic() + _REST
 
     def rows(self, query: sql.Executable) -> Sequence[Any]:
         with self.transaction() as connection:

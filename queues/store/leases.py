@@ -1,7 +1,6 @@
 """What equal workers must agree on: who leads, and which secrets they share."""
 
 import secrets
-import time
 
 from queues.store import tables
 from queues.store.database import Database
@@ -13,7 +12,7 @@ class Leases:
 
     def hold(self, name: str, holder: str, seconds: float) -> bool:
         """Takes or renews a lease, unless another holder's is still good."""
-        leases, now = tables.leases, time.time()
+        leases, now = tables.leases, self._database.clock.now()
         term = {"holder": holder, "until": now + seconds}
         take = (
             self._database.insert(leases)

@@ -1,6 +1,5 @@
 """The record of operations. It is the audit log, and what a worker resumes from."""
 
-import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -82,6 +81,8 @@ class Operation:
     """Its `outcomes`, as JSON."""
     restored: int | None = None
     """Of a requeue: how many of its messages undos have made dead letters again."""
+    has_trash: bool = False
+    """Whether `trash_until` lay ahead when the row was read. It is not stored."""
 
     @property
     def outcomes(self) -> Outcomes | None:
@@ -97,7 +98,7 @@ class Operation:
 
     @property
     def undoable(self) -> bool:
-        return not self.running and not self.undone_by and (self.trash_until or 0) > time.time()
+        return not self.running and not self.undone_by and self.has_trash
 
 
 class Moves(NamedTuple):
@@ -155,14 +156,15 @@ class OperationRecords:
     def add(self, operation: Operation, reserving: Sequence[str] = ()) -> Operation:
         """Answers the earlier operation if the key has been used. An undo reserves its originals' trash."""
         operation = replace(operation, summary=self._mask.summary(operation.summary))
-        insert = self._database.insert(operations).values(vars(operation)).on_conflict_do_nothing()
+        row = {column.name: getattr(operation, column.name) for column in operations.columns}
+        insert = self._database.insert(operations).values(row).on_conflict_do_nothing()
         with self._database.transaction() as connection:
             added = connection.execute(insert.returning(operations.c.id)).first()
             if added and reserving:
                 take = operations.update().where(
                     operations.c.id.in_(reserving),
                     operations.c.undone_by.is_(None),
-                    operations.c.trash_until > time.time(),
+                    operations.c.trash_until > self._database.clock.now(),
                 )
                 if connection.execute(take.values(undone_by=operation.id)).rowcount < len(reserving):
                     raise Conflict("That operation has just been undone, or its trash has been freed.")
@@ -222,7 +224,11 @@ class OperationRecords:
 
     def restorable(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[Requeue]:
         """The batches of policies whose copies are still kept."""
-        kept = (operations.c.trash_until > time.time(), operations.c.undone_by.is_(None), ~_RUNNING)
+        kept = (
+            operations.c.trash_until > self._database.clock.now(),
+            operations.c.undone_by.is_(None),
+            ~_RUNNING,
+        )
         mine = [operations.c.server_id.in_(server_ids), operations.c.policy_id.is_not(None), *kept]
         return self._requeues(*mine, *([operations.c.queue_id == queue_id] if queue_id else []))
 
@@ -276,7 +282,7 @@ class OperationRecords:
 
     def renew(self, ids: list[str], owner: str, seconds: float = OWNERSHIP) -> None:
         mine = operations.update().where(operations.c.id.in_(ids), operations.c.owner == owner)
-        self._database.change(mine.values(owned_until=time.time() + seconds))
+        self._database.change(mine.values(owned_until=self._database.clock.now() + seconds))
 
     def adopt(
         self, server_id: str, owner: str, queue_id: str | None = None, also: Sequence[str] = ()
@@ -290,13 +296,17 @@ class OperationRecords:
             wanted = (operations.c.queue_id == queue_id) & (
                 _UNSETTLED | (_RUNNING & operations.c.id.in_(also))
             )
-        unowned = (operations.c.owned_until < time.time()) | (
+        unowned = (operations.c.owned_until < self._database.clock.now()) | (
             operations.c.owner.is_(None) & operations.c.cancelling
         )
         orphaned = (operations.c.server_id == server_id, wanted, unowned)
         if not self._where(*orphaned, limit=1):
             return []
-        take = operations.update().where(*orphaned).values(owner=owner, owned_until=time.time() + OWNERSHIP)
+        take = (
+            operations.update()
+            .where(*orphaned)
+            .values(owner=owner, owned_until=self._database.clock.now() + OWNERSHIP)
+        )
         return [self._operation(row) for row in self._database.rows(take.returning(operations))]
 
     def run_ids(self, server_id: str, since: float) -> dict[str, str]:
@@ -320,7 +330,7 @@ class OperationRecords:
     def prune(self) -> None:
         """Drops the plans that nothing needs any more. The rest of each row is the audit log."""
         lapsed = (
-            operations.c.prune_at < time.time(),
+            operations.c.prune_at < self._database.clock.now(),
             operations.c.trash_until.is_(None),
             operations.c.resume_at.is_(None),
             operations.c.unsettled.is_not(sql.true()),
@@ -343,7 +353,7 @@ class OperationRecords:
     def expired_trash(self, server_id: str) -> list[Operation]:
         return self._where(
             operations.c.server_id == server_id,
-            operations.c.trash_until < time.time(),
+            operations.c.trash_until < self._database.clock.now(),
             operations.c.undone_by.is_(None),
         )
 
@@ -353,7 +363,9 @@ class OperationRecords:
             "summary": self._mask.summary(row.summary),
             "note": row.note and self._mask.keys_in(row.note),
         }
-        return Operation(**{**row._mapping, **masked})
+        return Operation(
+            **{**row._mapping, **masked}, has_trash=(row.trash_until or 0) > self._database.clock.now()
+        )
 
     def _requeues(self, *conditions: sql.ColumnElement[bool]) -> list[Requeue]:
         """Oldest first."""

@@ -1,6 +1,5 @@
 """Users, API tokens, and wrong guesses. Only hashes of secrets are kept."""
 
-import time
 from dataclasses import dataclass
 
 import sqlalchemy as sql
@@ -83,9 +82,9 @@ class PeopleRecords:
 
     def note_guess(self, bucket: str, guess: str, window: float) -> None:
         with self._database.transaction() as connection:
-            connection.execute(guesses.delete().where(guesses.c.at < time.time() - window))
+            connection.execute(guesses.delete().where(guesses.c.at < self._database.clock.now() - window))
             self._database.upsert(
-                connection, guesses, [{"bucket": bucket, "guess": guess, "at": time.time()}]
+                connection, guesses, [{"bucket": bucket, "guess": guess, "at": self._database.clock.now()}]
             )
 
     def forget_guess(self, guess: str) -> None:
@@ -93,6 +92,6 @@ class PeopleRecords:
 
     def guesses(self, bucket: str, window: float) -> int:
         query = sql.select(sql.func.count()).where(
-            guesses.c.bucket == bucket, guesses.c.at >= time.time() - window
+            guesses.c.bucket == bucket, guesses.c.at >= self._database.clock.now() - window
         )
         return int(self._database.rows(query)[0][0])

@@ -1,6 +1,5 @@
 """The policies made in the browser, the switches that stop them, and how each stands on each queue."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -59,7 +58,9 @@ class PolicyRecords:
             self._database.upsert(connection, policies, [vars(policy)])
 
     def end(self, id: str) -> None:
-        self._database.change(policies.update().where(policies.c.id == id).values(ended_at=time.time()))
+        self._database.change(
+            policies.update().where(policies.c.id == id).values(ended_at=self._database.clock.now())
+        )
 
     def delete(self, id: str) -> None:
         with self._database.transaction() as connection:
@@ -72,7 +73,9 @@ class PolicyRecords:
 
     def stop(self, scope: str, actor: str) -> bool:
         """Tells whether it was running."""
-        new = self._database.insert(policy_stops).values(scope=scope, actor=actor, at=time.time())
+        new = self._database.insert(policy_stops).values(
+            scope=scope, actor=actor, at=self._database.clock.now()
+        )
         return bool(self._database.rows(new.on_conflict_do_nothing().returning(policy_stops.c.scope)))
 
     def start(self, scope: str) -> bool:
@@ -87,7 +90,7 @@ class PolicyRecords:
 
     def save_run(self, run: Run, body: str) -> Run:
         """Only if nobody has saved it since it was read, so that each decision is taken once."""
-        saved = replace(run, version=run.version + 1, at=time.time(), body=body)
+        saved = replace(run, version=run.version + 1, at=self._database.clock.now(), body=body)
         write: sql.Insert | sql.Update = policy_runs.update().where(*_is(run)).values(vars(saved))
         if not run.version:
             write = self._database.insert(policy_runs).values(vars(saved)).on_conflict_do_nothing()
@@ -96,7 +99,7 @@ class PolicyRecords:
         return saved
 
     def sweep(self) -> None:
-        now = time.time()
+        now = self._database.clock.now()
         for each in self.all():
             if each.ended_at and each.ended_at < now - ENDED_KEPT:
                 self.delete(each.id)

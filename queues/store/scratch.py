@@ -1,6 +1,5 @@
 """Work in progress that any worker may take up: uploads, manifests and counts by cause."""
 
-import time
 from collections.abc import Iterable, Iterator
 
 import sqlalchemy as sql
@@ -17,7 +16,9 @@ class ScratchRecords:
 
     def add_chunk(self, upload: str, first: int, count: int, body: bytes) -> None:
         self._database.change(
-            uploads.insert().values(id=upload, first=first, count=count, body=body, at=time.time())
+            uploads.insert().values(
+                id=upload, first=first, count=count, body=body, at=self._database.clock.now()
+            )
         )
 
     def chunk(self, upload: str, line: int) -> tuple[int, bytes] | None:
@@ -62,11 +63,13 @@ class ScratchRecords:
 
     def save_grouping(self, key: str, body: str) -> None:
         with self._database.transaction() as connection:
-            self._database.upsert(connection, groupings, [{"key": key, "body": body, "at": time.time()}])
+            self._database.upsert(
+                connection, groupings, [{"key": key, "body": body, "at": self._database.clock.now()}]
+            )
 
     def sweep(self) -> None:
         """Drops what is an hour old, unless a running operation may need it."""
-        old = time.time() - KEPT
+        old = self._database.clock.now() - KEPT
         oldest = sql.select(sql.func.min(operations.c.started_at)).where(
             operations.c.status == "running", operations.c.start_at.is_(None)
         )

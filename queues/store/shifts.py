@@ -1,6 +1,5 @@
 """When each queue's backlog began to grow or stall, and when that ended."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -29,7 +28,7 @@ class ShiftRecords:
     def save(self, found: Sequence[Shift]) -> None:
         with self._database.transaction() as connection:
             self._database.upsert(connection, shifts, [vars(each) for each in found])
-            connection.execute(shifts.delete().where(shifts.c.at < time.time() - KEPT))
+            connection.execute(shifts.delete().where(shifts.c.at < self._database.clock.now() - KEPT))
 
     def between(
         self, server_ids: Sequence[str], start: float, end: float, queue_id: str | None, limit: int

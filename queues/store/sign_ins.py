@@ -1,6 +1,5 @@
 """Signed-in browsers. Only a hash of each one's secret is kept."""
 
-import time
 from dataclasses import dataclass
 
 import sqlalchemy as sql
@@ -30,7 +29,7 @@ class SignInRecords:
 
     def add(self, sign_in: SignIn) -> None:
         with self._database.transaction() as connection:
-            connection.execute(sign_ins.delete().where(sign_ins.c.until < time.time()))
+            connection.execute(sign_ins.delete().where(sign_ins.c.until < self._database.clock.now()))
             connection.execute(self._database.insert(sign_ins).values(vars(sign_in)).on_conflict_do_nothing())
 
     def get(self, id: str) -> SignIn | None:
@@ -39,7 +38,7 @@ class SignInRecords:
 
     def open(self, name: str, nonce: str) -> list[SignIn]:
         """Newest first."""
-        query = sign_ins.select().where(*_open(name), sign_ins.c.nonce == nonce)
+        query = sign_ins.select().where(*_open(name, self._database.clock.now()), sign_ins.c.nonce == nonce)
         rows = self._database.rows(query.order_by(sign_ins.c.began_at.desc()))
         return [SignIn(**row._mapping) for row in rows]
 
@@ -49,8 +48,10 @@ class SignInRecords:
     def end(self, name: str, id: str | None = None) -> int:
         """One of somebody's sign-ins, or all. Answers how many were open."""
         one = [] if id is None else [sign_ins.c.id == id]
-        return self._database.change(sign_ins.update().where(*_open(name), *one).values(ended=True))
+        return self._database.change(
+            sign_ins.update().where(*_open(name, self._database.clock.now()), *one).values(ended=True)
+        )
 
 
-def _open(name: str) -> list[sql.ColumnElement[bool]]:
-    return [sign_ins.c.name == name, sign_ins.c.until > time.time(), ~sign_ins.c.ended]
+def _open(name: str, now: float) -> list[sql.ColumnElement[bool]]:
+    return [sign_ins.c.name == name, sign_ins.c.until > now, ~sign_ins.c.ended]

@@ -1,6 +1,5 @@
 """The app factory."""
 
-import time
 from datetime import timedelta
 from pathlib import Path
 
@@ -51,7 +50,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask
     # Asked for now, while the store is known to answer.
     assert deck.people.admin_token
     app.config.update(
-        SAMPLE_DATA_UNTIL=time.time() if demo else None,
+        SAMPLE_DATA_UNTIL=deck.clock.now() if demo else None,
         SECRET_KEY=secret,
         # Cookies ignore the port, so two qdecks on one host need two names.
         SESSION_COOKIE_NAME=f"qdeck-{digest(secret.encode())[:6]}",

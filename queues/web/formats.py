@@ -1,6 +1,5 @@
 """What templates use to show numbers, times and links."""
 
-import time
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -43,7 +42,7 @@ def install(app: Flask) -> None:
         "may_act": may_act,
         "latest": overview,
         "names": names,
-        "now": time.time,
+        "now": app.extensions["deck"].clock.now,
         "queue_url": queue_url,
     }
     app.jinja_env.filters |= {
@@ -108,7 +107,7 @@ def memory_warning(sample: Sample) -> str | None:
 
 def when(moment: float) -> Markup:
     """Relative to qdeck's own clock, so that a browser's clock and zone change nothing."""
-    ahead, exact = moment - time.time(), datetime.fromtimestamp(moment, UTC)
+    ahead, exact = moment - deck().clock.now(), datetime.fromtimestamp(moment, UTC)
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
         exact.isoformat(timespec="seconds"), phrases.utc(moment), phrases.relative(ahead)
     )
@@ -118,6 +117,6 @@ def utc(moment: float) -> Markup:
     exact = datetime.fromtimestamp(moment, UTC)
     return Markup('<time datetime="{}" title="{}">{}</time>').format(
         exact.isoformat(timespec="seconds"),
-        phrases.relative(moment - time.time()),
+        phrases.relative(moment - deck().clock.now()),
         f"{exact:%b %d %H:%M:%S} UTC",
     )

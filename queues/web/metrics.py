@@ -1,6 +1,5 @@
 """Prometheus metrics. They come from the stored sample, so every worker gives the same ones."""
 
-import time
 from collections.abc import Iterator
 
 from flask import Blueprint, Response
@@ -72,7 +71,9 @@ class _Metrics(Collector):
             up.add_metric([name], 0 if sample.error else 1)
             age.add_metric(
                 [name],
-                max(0, time.time() - (sample.at if sample.recorded_at is None else sample.recorded_at)),
+                max(
+                    0, deck().clock.now() - (sample.at if sample.recorded_at is None else sample.recorded_at)
+                ),
             )
             if sample.error:
                 continue

@@ -156,5 +156,5 @@ def _from_the_form() -> Policy:
 
 
 def _until_it_works() -> Policy:
-    filter = validated(TypedFilter, _typed("match", "cause", "since", "until")).fixed()
+    filter = validated(TypedFilter, _typed("match", "cause", "since", "until")).fixed(deck().clock.now())
     return deck().policies.until_it_works(asked_queue(), filter, _typed("after", "max_attempts"), actor())

@@ -1,7 +1,5 @@
 """The timeline's page."""
 
-import time
-
 from flask import Blueprint, request
 from pydantic import Field
 
@@ -20,7 +18,7 @@ class TimelineQuery(Stretch):
     layout: str | None = None
 
     def read(self) -> tuple[Timeline, Queue | None]:
-        catalog, now = deck().catalog, time.time()
+        catalog, now = deck().catalog, deck().clock.now()
         queue = catalog.find(self.queue, self.server, self.layout) if self.queue else None
         seconds, until = self.back_from(now)
         return read_timeline(catalog, deck().store, queue, now - seconds, until or now), queue
@@ -30,9 +28,8 @@ class TimelineQuery(Stretch):
 def page() -> str:
     """A time that cannot be read is explained beside its field, which keeps what was typed."""
     try:
-        query, mistake = validated(TimelineQuery, request.args), None
+        (timeline, queue), mistake = validated(TimelineQuery, request.args).read(), None
     except Invalid as problem:
         place = {name: request.args.get(name, "") for name in ("queue", "server", "layout")}
-        query, mistake = validated(TimelineQuery, place), str(problem)
-    timeline, queue = query.read()
+        (timeline, queue), mistake = validated(TimelineQuery, place).read(), str(problem)
     return live_or_page("timeline", timeline=timeline, queue=queue, mistake=mistake)

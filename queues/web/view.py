@@ -90,7 +90,7 @@ def asked_page() -> tuple[QueueView, dict[str, Any]]:
 
 def select(view: QueueView, values: dict[str, Any]) -> Selection:
     """The messages that a view asks for. Their state and bins are added to the values."""
-    selection = deck().select(values["queue"], view.state, view.fixed())
+    selection = deck().select(values["queue"], view.state, view.fixed(deck().clock.now()))
     # A page asks again by itself, so it holds no thread for long.
     selection.patience = 2
     values |= {"state": selection.state, "bins": selection.bins}

@@ -74,7 +74,8 @@ class ListView:
     def _check_turn(self, expected: str | None, holder: bytes) -> None:
         """A stalled rotation leaves every message in the list, so it can be read while it stays stalled."""
         self.turn = holder.decode()
-        if expected == self.turn or (expected is None and (not holder or TurnHolder.parse(holder).stalled)):
+        at_rest = not holder or TurnHolder.parse(holder).is_stalled(self.client.clock.now())
+        if expected == self.turn or (expected is None and at_rest):
             return
         if expected:
             raise Conflict("The order of these dead letters changed while they were read. Start again.")

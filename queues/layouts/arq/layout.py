@@ -1,6 +1,5 @@
 """arq: ids in one sorted set by the time they are due, with each job and each result in a key of its own."""
 
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -183,7 +182,7 @@ class Arq(Framework, CountsKeys):
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         """A job only gets another score. Workers poll, so nothing has to wake them."""
-        key, now = intent.source.key, time.time() * 1000
+        key, now = intent.source.key, intent.client.clock.now() * 1000
         first, step = now - STEP * len(entries), STEP
         if intent.front:
             # An aborted job has the score 1, and a worker never takes one with 0.

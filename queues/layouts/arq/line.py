@@ -1,6 +1,5 @@
 """One sorted set holds a queue's waiting, delayed and running jobs. This tells them apart."""
 
-import time
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -46,7 +45,7 @@ def read_front(key: bytes, due: int) -> Generator[list[Command], list[Any], Fron
 
 
 def running_ids(client: Client, key: bytes, cursor: str) -> tuple[list[bytes], None]:
-    steps = read_front(key, client.call("ZCOUNT", key, "-inf", repr(time.time() * 1000)))
+    steps = read_front(key, client.call("ZCOUNT", key, "-inf", repr(client.clock.now() * 1000)))
     try:
         commands = next(steps)
         while True:
@@ -66,7 +65,7 @@ class LineReader(ZsetReader):
     """The jobs that are due and not running, or for a blocked bin those that are not due."""
 
     def open(self, *, skip: int = 0) -> ZsetSpan | None:
-        key, now = self.bin.key, repr(time.time() * 1000)
+        key, now = self.bin.key, repr(self.client.clock.now() * 1000)
         length, due = self.client.all([("ZCARD", key), ("ZCOUNT", key, "-inf", now)])
         span = super().open(skip=skip if self.bin.blocked else skip + length - due)
         if span is None or not self.bin.blocked:
@@ -80,7 +79,7 @@ class LineReader(ZsetReader):
     def read(self, span: ZsetSpan, count: int = BATCH, *, backward: bool = False) -> Page[ZsetSpan]:
         page = super().read(span, count, backward=backward)
         marks = self.client.all([("EXISTS", RUNNING + id) for id in page.values])
-        now = time.time() * 1000
+        now = self.client.clock.now() * 1000
         kept = [
             at
             for at, running in enumerate(marks)

@@ -1,6 +1,5 @@
 """Whether a sorted set is an arq queue. Its name says nothing, and an application may index job ids too."""
 
-import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -32,13 +31,13 @@ def look_at(client: Client, keys: Sequence[bytes]) -> dict[bytes, Evidence]:
         (data,) = client.each([("GETRANGE", JOB + id, 0, MAX_DECODED_BYTES)])
         if data and isinstance(data, bytes):
             job, before = job_of(data), found.get(key, Evidence(False, False))
-            scored = job is not None and _is_its_score(float(score), job.get("et"), life)
+            scored = job is not None and _is_its_score(float(score), job.get("et"), life, client.clock.now())
             found[key] = Evidence(before.readable or job is not None, before.scored_by_arq or scored)
     return found
 
 
-def _is_its_score(score: float, enqueued: Any, life: Any) -> bool:
+def _is_its_score(score: float, enqueued: Any, life: Any, now: float) -> bool:
     if score == enqueued:
         return True
     deferred = not isinstance(enqueued, int) or abs(score - enqueued) > SKEW
-    return deferred and isinstance(life, int) and abs(time.time() * 1000 + life - USUAL_LIFE - score) < SKEW
+    return deferred and isinstance(life, int) and abs(now * 1000 + life - USUAL_LIFE - score) < SKEW

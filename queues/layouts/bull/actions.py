@@ -1,7 +1,6 @@
 """The writes of Bull's own retry, promote and remove."""
 
 import re
-import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -36,8 +35,8 @@ def after_undo(intent: Intent) -> tuple[Command, ...]:
     return (("PUBLISH", intent.source.key, 0),) if intent.state is State.DELAYED else ()
 
 
-def now() -> int:
-    return int(time.time() * 1000)
+def now_in_ms(intent: Intent) -> int:
+    return int(intent.client.clock.now() * 1000)
 
 
 def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
@@ -77,7 +76,7 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
             outcome = "failedReason" if state is State.DEAD else "returnvalue"
             writes += [
                 ("HDEL", job.key, "finishedOn", "processedOn", outcome),
-                ("HSET", job.key, "retriedOn", now()),
+                ("HSET", job.key, "retriedOn", now_in_ms(intent)),
             ]
         elif state is State.DELAYED:
             writes.append(("HSET", job.key, "delay", 0))

@@ -1,7 +1,7 @@
 """The same writes as actions.py, for a batch of jobs with no lock, repetition, rate limit or unique id."""
 
 from queues.layouts.base import Intent
-from queues.layouts.bull.actions import after_undo, now, waiting_channel
+from queues.layouts.bull.actions import after_undo, now_in_ms, waiting_channel
 from queues.layouts.bull.pause import read_line, still_bull
 from queues.layouts.bullmq.jobs import LIFO
 from queues.layouts.bullmq.keys import key_of
@@ -22,7 +22,7 @@ def requeue(intent: Intent) -> Template | None:
         line.guards,
         writes=(
             ("HDEL", job, "finishedOn", "processedOn", "failedReason"),
-            ("HSET", job, "retriedOn", now()),
+            ("HSET", job, "retriedOn", now_in_ms(intent)),
             ("PUBLISH", waiting_channel(intent.queue), WithId()),
         ),
         push=("LPUSH", line.key),

@@ -1,7 +1,6 @@
 """What Bull and BullMQ have in common: ids in bins under PREFIX:QUEUE:, and a hash for each job."""
 
 import re
-import time
 from abc import abstractmethod
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
@@ -96,8 +95,8 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
         last = _connections.get(client)
-        if last is None or time.monotonic() - last[0] >= CLIENTS_EVERY:
-            last = _connections[client] = time.monotonic(), named_connections(client)
+        if last is None or client.clock.monotonic() - last[0] >= CLIENTS_EVERY:
+            last = _connections[client] = client.clock.monotonic(), named_connections(client)
         return last[1]
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
@@ -120,7 +119,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         return earliest_at_ends(lines, self.queued_at, partial(self.time_command, counted.queue))
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
-        recent = self._own(queue, self.prefetch(client, [queue], time.time()))
+        recent = self._own(queue, self.prefetch(client, [queue], client.clock.now()))
         return list_workers(client, queue, recent, lambda: self._own(queue, named_connections(client)))
 
     def _own(self, queue: Queue, connections: Connections | None) -> list[Connection] | None:
@@ -132,7 +131,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         """Refuses the active jobs that have no lock only because their worker is too busy to renew it."""
         if intent.state is not State.ACTIVE:
             return changes
-        client, queue, now = intent.client, intent.queue, time.time()
+        client, queue, now = intent.client, intent.queue, intent.client.clock.now()
         ids = without_lock(client, queue, [entry.value for entry in entries])
         connections = (self._own(queue, named_connections(client)) or []) if ids else []
         holds = zip(ids, holds_of(client, queue, ids), strict=True)

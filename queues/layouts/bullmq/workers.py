@@ -1,7 +1,6 @@
 """Bull's and BullMQ's workers. They record nothing but a name on their connection, and a lock on each job."""
 
 import re
-import time
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -65,7 +64,7 @@ def list_workers(
 ) -> list[Worker]:
     """`connections` may be some seconds old, and is None where the server does not list them."""
     ids = _active(client, queue)
-    holds, now = dict(zip(ids, holds_of(client, queue, ids), strict=True)), time.time()
+    holds, now = dict(zip(ids, holds_of(client, queue, ids), strict=True)), client.clock.now()
     abandoned: list[bytes] = []
     # A job with no start has only just been taken. Bull and BullMQ 4 lock it in a second step.
     if unlocked := without_lock(client, queue, [id for id in ids if holds[id].since]):

@@ -1,6 +1,5 @@
 """Dramatiq: ids in a list or a sorted set, and their bodies in a hash beside it."""
 
-import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -122,7 +121,7 @@ class Dramatiq(Framework):
         except Problem:
             return []
         rows: list[tuple[str | int, ...]] = [
-            (key_text(worker), active, delayed, max(0, int(time.time() - beat)))
+            (key_text(worker), active, delayed, max(0, int(client.clock.now() - beat)))
             for (worker, beat), active, delayed in zip(beats.items(), sizes[::2], sizes[1::2], strict=True)
             if active or delayed
         ]
@@ -266,7 +265,7 @@ def _revival(intent: Intent, home: Bin, id: bytes, body: bytes | None) -> Change
         name: value for name, value in job["options"].items() if name not in ("retries", "traceback", "eta")
     }
     fields = {
-        "options": options | {"requeue_timestamp": int(time.time() * 1000)},
+        "options": options | {"requeue_timestamp": int(intent.client.clock.now() * 1000)},
         "queue_name": job["queue_name"].removesuffix(DELAYED.decode()),
     }
     dead, live = intent.source.key + BODIES, home.key + BODIES

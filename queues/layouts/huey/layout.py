@@ -1,6 +1,5 @@
 """Huey: whole tasks in a list or a priority set, a schedule, and errors among its results."""
 
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -196,7 +195,7 @@ class Huey(Framework, CountsKeys):
         if intent.front:
             ahead = place(intent.client, line, [entry.value for entry in entries], front=True)
             return [Change(change.writes, stays=True) for change in ahead]
-        now = int(time.time() * 1e6)
+        now = int(intent.client.clock.now() * 1e6)
         return [_stamped_anew(line, entry, now + at) for at, entry in enumerate(entries)]
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:

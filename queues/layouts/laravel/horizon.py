@@ -7,7 +7,6 @@ import json
 import math
 import re
 import secrets
-import time
 import uuid
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -99,7 +98,7 @@ def retries(
         if connection and connection not in connections:
             jobs.append((b"", Change(refusal=_OTHER_CONNECTION.format(connection[:50]))))
         else:
-            jobs.append(_retry(prefix, id, record, monitored))
+            jobs.append(_retry(prefix, id, record, monitored, client.clock.now()))
     return jobs
 
 
@@ -148,11 +147,13 @@ def _still_dead(key: bytes) -> tuple[Guard, ...]:
     )
 
 
-def _retry(prefix: bytes, id: bytes, record: list[Any], monitored: set[bytes]) -> tuple[bytes, Change]:
+def _retry(
+    prefix: bytes, id: bytes, record: list[Any], monitored: set[bytes], now: float
+) -> tuple[bytes, Change]:
     payload, connection, queue = record
     if not all(record):
         return b"", Change(refusal=MISSING)
-    old, now, old_id = fields_of(parsed(payload)), time.time(), id.decode(errors="replace")
+    old, old_id = fields_of(parsed(payload)), id.decode(errors="replace")
     try:
         name, deadline = old["displayName"].encode(), _deadline(old, now)
     except (KeyError, AttributeError, TypeError, ValueError, OverflowError):

@@ -1,6 +1,5 @@
 """Which keys make a hand-made queue, and how its messages are requeued."""
 
-import time
 from collections.abc import Mapping, Sequence
 from weakref import WeakKeyDictionary
 
@@ -100,7 +99,7 @@ class Plain(Layout, HasWorkers, Moves):
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
     ) -> list[Hold]:
-        return holds_of(bin, entries, holdings)
+        return holds_of(bin, entries, holdings, client.clock.now())
 
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         removes = queue.body_key and action in ("delete", "trim")
@@ -109,7 +108,7 @@ class Plain(Layout, HasWorkers, Moves):
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         within_a_set = intent.source == intent.target and intent.source.kind is Kind.ZSET
         if within_a_set and intent.state is State.DELAYED and not intent.front:
-            return [_due_now(intent.source, entry) for entry in entries]
+            return [_due_now(intent.source, entry, intent.client.clock.now()) for entry in entries]
         changes = self.move(intent, entries)
         return [Change(change.writes, stays=True) for change in changes] if within_a_set else changes
 
@@ -185,9 +184,9 @@ def _queue(
     )
 
 
-def _due_now(bin: Bin, entry: Entry) -> Change:
+def _due_now(bin: Bin, entry: Entry, now: float) -> Change:
     """In a queue that is only a delayed set, running a message now is a change of score."""
-    score, now = float(entry.score or 0), time.time()
+    score = float(entry.score or 0)
     due = int(now * 1000) if score >= _HIGH else int(now)
     overdue = (unix_time(score) or score) <= now
     writes: tuple[Command, ...] = () if overdue else (("ZADD", bin.key, due, entry.value),)

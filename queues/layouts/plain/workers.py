@@ -1,6 +1,5 @@
 """The workers of a hand-made queue: each has a list named x:processing:WORKER, or all share one."""
 
-import time
 from collections import Counter
 from collections.abc import Sequence
 
@@ -41,7 +40,7 @@ def list_workers(client: Client, queue: Queue, holdings: Sequence[Holding]) -> l
     return workers
 
 
-def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]) -> list[Hold]:
+def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding], now: float) -> list[Hold]:
     name = worker_of(bin)
     if bin.kind is Kind.ZSET:
         return [Hold(name, _scored_time(bin, entry.score)) for entry in entries]
@@ -51,7 +50,7 @@ def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]) ->
     # A copy that has come since the last sample cannot be told from the old one.
     known = {each for each, count in Counter(digests).items() if count <= seen.copies.get(each, 1)}
     # An equal message may have taken its place since the last sample, so the time after that does not count.
-    unobserved = max(0, time.time() - seen.seen - READ_WITHIN)
+    unobserved = max(0, now - seen.seen - READ_WITHIN)
     since = {each: at + unobserved for each, at in seen.since.items() if each in known}
     return [Hold(name, since.get(each)) for each in digests]
 

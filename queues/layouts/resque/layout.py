@@ -1,7 +1,6 @@
 """Resque: a list of whole jobs for each queue, and failures and delayed jobs that all queues share."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -154,7 +153,7 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         """Resque records no such time."""
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
-        processes, now = read_processes(client, queue.prefix), time.time()
+        processes, now = read_processes(client, queue.prefix), client.clock.now()
         return [
             Worker.holding(
                 each.name,

@@ -1,6 +1,5 @@
 """The writes of RQ's own requeue and delete: for each job, and as a template for ordinary ones."""
 
-import time
 import zlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -76,7 +75,7 @@ def recover(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
 
 def enqueue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     queue, state, home = intent.queue, intent.state, intent.queue.bins[State.WAITING][0]
-    fields, changes = _queued_fields(state), []
+    fields, changes = _queued_fields(intent), []
     for entry, (key, guards, status, limited, ttl) in zip(
         entries, _inspect(intent, entries, "ttl"), strict=True
     ):
@@ -118,9 +117,7 @@ def requeue_template(intent: Intent) -> Template | None:
         return None
     job, home = WithId(key_of(intent.queue, b"job:")), intent.queue.bins[State.WAITING][0]
     fields = (*_ordinary(intent), Field("ttl", (None, b"", b"0", b"-1")))
-    return Template(
-        job, fields, writes=(("HSET", job, *_queued_fields(State.DEAD)),), push=("RPUSH", home.key)
-    )
+    return Template(job, fields, writes=(("HSET", job, *_queued_fields(intent)),), push=("RPUSH", home.key))
 
 
 def delete_template(intent: Intent) -> Template | None:
@@ -136,8 +133,9 @@ def _ordinary(intent: Intent) -> tuple[Field, ...]:
     return status, origin, Field("rate_limit_key", (None, b""))
 
 
-def _queued_fields(state: State) -> Command:
-    fields = ("status", "queued", "enqueued_at", datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
+def _queued_fields(intent: Intent) -> Command:
+    state, now = intent.state, datetime.fromtimestamp(intent.client.clock.now(), UTC)
+    fields = ("status", "queued", "enqueued_at", now.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
     return (
         (*fields, "started_at", "", "ended_at", "", "exc_info", _NO_ERROR) if state is State.DEAD else fields
     )
@@ -160,7 +158,7 @@ def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple
     unscheduled = Guard(
         ("EXISTS", key_of(intent.queue, b"scheduler-lock", intent.queue.stem)), 0, BEING_SCHEDULED
     )
-    soon, jobs = time.time() + SCHEDULER_MARGIN, []
+    soon, jobs = intent.client.clock.now() + SCHEDULER_MARGIN, []
     for entry, key, (origin, status, *rest) in zip(entries, keys, rows, strict=True):
         same = (
             Guard(("HGET", key, "status"), status, CHANGED),

@@ -5,7 +5,6 @@ until the job ends or its timeout strikes. Its only trace is the connection that
 """
 
 import re
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -26,7 +25,7 @@ _ABANDONED = "due to AbandonedJobError"
 def may_outlive(client: Client, queue: Queue, ids: Sequence[bytes]) -> list[bool]:
     """For each of some active jobs, whether its process may be running even if its worker has gone."""
     jobs = client.all([("HMGET", key_of(queue, b"job", id), "started_at", "timeout") for id in ids])
-    openings, now = _openings(client) if ids else [], time.time()
+    openings, now = _openings(client) if ids else [], client.clock.now()
 
     def may_run(started: float | None, timeout: int | None) -> bool:
         if started is None or (timeout and now > started + timeout + CLOCK_SLACK):
@@ -53,6 +52,6 @@ def seconds(timeout: bytes | None) -> int | None:
 def _openings(client: Client) -> list[float] | None:
     """When each connection was opened. None where the server does not list them."""
     with suppress(Refused):
-        listings, now = client.everywhere("CLIENT", "LIST"), time.time()
+        listings, now = client.everywhere("CLIENT", "LIST"), client.clock.now()
         return [now - int(age) for listing in listings for age in re.findall(rb" age=(\d+)", listing)]
     return None

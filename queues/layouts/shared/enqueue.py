@@ -1,7 +1,6 @@
 """The writes that put bare values into a list or a sorted set."""
 
 import math
-import time
 from collections.abc import Sequence
 
 from queues.broker.client import Client
@@ -29,7 +28,7 @@ def place(client: Client, target: Bin, values: Sequence[bytes], front: bool) -> 
 
 def _next_scores(client: Client, target: Bin, front: bool) -> tuple[float, float]:
     """The score for the first value, and the step to each one after it."""
-    now = int(time.time() * (1000 if target.scores is Scores.MILLISECONDS else 1))
+    now = int(client.clock.now() * (1000 if target.scores is Scores.MILLISECONDS else 1))
     if target.scores is not Scores.PRIORITY and not front:
         return now, 0
     upward = (target.head is End.RIGHT) == front

@@ -3,7 +3,6 @@
 import base64
 import json
 import re
-import time
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -226,7 +225,7 @@ class Sidekiq(EditsArguments, HasWorkers):
         return []
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        queue, now = intent.queue, time.time()
+        queue, now = intent.queue, intent.client.clock.now()
         # Sidekiq gives an attempt back to a job that is retried, but not to one that was only scheduled.
         refund = intent.source.key != queue.prefix + b"schedule"
         changes = []

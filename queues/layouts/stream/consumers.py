@@ -1,6 +1,5 @@
 """A stream's consumers, and their pending entries."""
 
-import time
 from collections.abc import Sequence
 
 from queues.broker.client import Client
@@ -18,7 +17,7 @@ PENDING = "it is pending in the group {}, whose consumer still needs it"
 
 
 def list_consumers(client: Client, key: bytes) -> list[Worker]:
-    groups, now = read_groups(client, key)[:MOST_GROUPS], time.time()
+    groups, now = read_groups(client, key)[:MOST_GROUPS], client.clock.now()
     replies = client.all([("XINFO", "CONSUMERS", key, group.name) for group in groups])
     found = [(group, pairs(each)) for group, reply in zip(groups, replies, strict=True) for each in reply]
     found = sorted(found, key=lambda each: (-each[1][b"pending"], each[1][b"idle"]))[:MOST_CONSUMERS]
@@ -66,7 +65,7 @@ def not_pending(client: Client, key: bytes, items: Sequence[Item]) -> list[tuple
 
 
 def holds_of(client: Client, key: bytes, entries: Sequence[Entry]) -> list[Hold]:
-    items, now = [Item.of(entry.value) for entry in entries], time.time()
+    items, now = [Item.of(entry.value) for entry in entries], client.clock.now()
     replies = client.all([("XPENDING", key, item.group or b"", item.id, item.id, 1) for item in items])
     return [Hold(key_text(each[0][1]), now - each[0][2] / 1000) if each else Hold() for each in replies]
 

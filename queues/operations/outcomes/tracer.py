@@ -4,7 +4,6 @@ Any worker may look: the leader's upkeep, a policy, or an operation between two 
 if no other has been stored since it began, so each new dead letter is counted once.
 """
 
-import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -66,7 +65,7 @@ def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
         return None
     client = catalog.clients[queue.server]
     cursor = codec.load(TraceCursor, store.followed.cursor(client.id, queue.id).body)
-    cap = lower_cap(cursor.caps.cap, shown_cap(client, store, queue))
+    cap = lower_cap(cursor.caps.cap, shown_cap(client, store, queue), store.clock.now())
     return cap.length if cap else None
 
 
@@ -77,7 +76,7 @@ class Tracer:
         self._catalog, self._store, self._queue = catalog, store, queue
         self._client, self._whereabouts = catalog.clients[queue.server], Whereabouts(catalog, queue)
         self._version, body = store.followed.cursor(self._client.id, queue.id)
-        self._last, self._now = codec.load(TraceCursor, body), time.time()
+        self._last, self._now = codec.load(TraceCursor, body), store.clock.now()
         self._requeues = {each.id: each for each in store.operations.traced(self._client.id, queue.id)}
         self._run_ids = _run_ids(self._client)
         self._restarted = bool(self._requeues and self._last.run_ids not in ((), self._run_ids))
@@ -246,7 +245,9 @@ class Tracer:
 
     def _watch_cap(self) -> CapWatch:
         queue, watch = self._queue, self._last.caps
-        watch = replace(watch, cap=lower_cap(watch.cap, shown_cap(self._client, self._store, queue)))
+        watch = replace(
+            watch, cap=lower_cap(watch.cap, shown_cap(self._client, self._store, queue), self._now)
+        )
         if queue.bins[queue.home][0].kind is not Kind.LIST:
             return watch
         if self._restarted or not self._requeues:
@@ -258,7 +259,7 @@ class Tracer:
             and not any(map(self._is_in_the_queue, self._requeues.values()))
         )
         calls = None if idle else read_calls(self._client)
-        return watch.after(length, calls, *self._own_moves(queue.home), self._own_trims())
+        return watch.after(length, calls, *self._own_moves(queue.home), self._own_trims(), self._now)
 
     def _own_trims(self) -> int:
         moved = (id for id, count in self._changed.items() if count != self._last.changed.get(id, 0))

@@ -31,16 +31,16 @@ class OutcomeWatch:
         latest = {each.queue_id: each for each in self._store.operations.traced(client.id)}
         before, due = self._due.get(client.id, {}), dict[str, float]()
         for requeue in latest.values():
-            began, effort = time.monotonic(), time.thread_time()
+            began, effort = client.clock.monotonic(), time.thread_time()
             due[requeue.id] = before.get(requeue.id, began)
             if due[requeue.id] > began:
                 continue
             with logging_failure(f"looking for the messages of operation {requeue.id}"), suppress(Busy):
                 tracer = Tracer(self._catalog, self._store, self._queue(requeue.queue_id, requeue.id))
                 # A policy in a round looks more often than this.
-                if not requeue.policy_id or time.time() - tracer.last_look_at > 0.5:
+                if not requeue.policy_id or self._store.clock.now() - tracer.last_look_at > 0.5:
                     tracer.update()
-            took, age = time.thread_time() - effort, time.time() - requeue.started_at
+            took, age = time.thread_time() - effort, self._store.clock.now() - requeue.started_at
             rest = min(max(0, age - FRESH) / 10, LONGEST_REST)
             due[requeue.id] = began + max(rest, DUTY * took if took > _QUICK else 0)
         self._due[client.id] = due

@@ -34,7 +34,7 @@ class SelectionQuery(QueueQuery, TypedFilter):
         return deck().select(
             deck().catalog.examined(queue) if queue.configured else queue,
             self.state or (State.DEAD if self.cause else None),
-            self.fixed(),
+            self.fixed(deck().clock.now()),
         )
 
 

@@ -1,7 +1,5 @@
 """Queues, their history and their alerts."""
 
-import time
-
 from pydantic import Field
 
 from queues.config.values import Strict
@@ -38,7 +36,7 @@ def history(query: HistoryQuery) -> HistorySchema:
 @api.route("GET", "/workers")
 def workers(query: QueueQuery) -> WorkersSchema:
     """A queue's workers, and what each holds."""
-    return WorkersSchema.of(deck().workers(query.find()), time.time())
+    return WorkersSchema.of(deck().workers(query.find()), deck().clock.now())
 
 
 @api.route("GET", "/alerts")
