@@ -1,18 +1,55 @@
+import logging
+import shutil
 import signal
 from contextlib import ExitStack
 from itertools import count
 
 import pytest
+from hypothesis import settings
 
 from queues.deck import Deck
+from queues.store import Store
 from queues.web.app import create_app
+from tests.support.clock import Background, SetClock
 from tests.support.operations import MAIL, settings_for
-from tests.support.processes import TOKEN, Dashboard, RedisServer, eventually
+from tests.support.processes import TOKEN, ForkedDashboard, RedisServer, eventually
 from tests.support.proxy import Proxy
 from tests.support.workers import Worker
 
 # A run that was started in the background ignores SIGINT, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    Store(folder).database.engine.dispose()
+    return folder
+
+
+@pytest.fixture
+def with_store(empty_store):
+    """Gives a data folder a copy of an empty store, unless it exists. Migrating one takes far longer."""
+
+    def prepare(folder):
+        if not folder.exists():
+            shutil.copytree(empty_store, folder)
+        return folder
+
+    return prepare
+
+
+@pytest.fixture
+def clock():
+    return SetClock()
+
+
+@pytest.fixture
+def background(clock, caplog):
+    yield Background(clock)
+    assert [each.getMessage() for each in caplog.get_records("call") if each.levelno >= logging.ERROR] == []
 
 
 @pytest.fixture
@@ -45,11 +82,13 @@ def r(server):
 
 
 @pytest.fixture
-def open_deck(server, tmp_path, cleanup):
+def open_deck(server, tmp_path, cleanup, with_store, clock):
     """Decks with no background work, as the command line has. Those of one test share a store."""
 
     def open_(config=MAIL, url=None, **more):
-        deck = Deck(settings_for(url or server.url, tmp_path / "data", config, **more))
+        deck = Deck(
+            settings_for(url or server.url, with_store(tmp_path / "data"), config, **more), clock=clock
+        )
         cleanup.callback(deck.close)
         return deck
 
@@ -62,12 +101,13 @@ def deck(open_deck):
 
 
 @pytest.fixture
-def serve(server, tmp_path, cleanup):
+def serve(server, tmp_path, cleanup, with_store):
     numbers = count()
 
     def start(config=MAIL, *flags, url=None, environment=None, poll="200ms"):
         folder = tmp_path / f"dashboard-{next(numbers)}"
-        dashboard = Dashboard(
+        with_store(folder / "data")
+        dashboard = ForkedDashboard(
             folder, url or server.url, f'poll = "{poll}"\n{config}', *flags, environment=environment
         )
         cleanup.callback(dashboard.kill)
@@ -77,10 +117,13 @@ def serve(server, tmp_path, cleanup):
 
 
 @pytest.fixture
-def open_app(server, tmp_path, cleanup):
+def open_app(server, tmp_path, cleanup, with_store, clock):
     def open_(config=MAIL, url=None, **more):
         app = create_app(
-            settings_for(url or server.url, tmp_path / "data", config, **{"poll": "100ms"} | more)
+            settings_for(
+                url or server.url, with_store(tmp_path / "data"), config, **{"poll": "100ms"} | more
+            ),
+            clock=clock,
         )
         cleanup.callback(app.extensions["deck"].close)
         return app
@@ -107,8 +150,8 @@ def client(open_client):
 
 
 @pytest.fixture
-def worker(r, cleanup):
-    worker = Worker(r)
+def worker(r, cleanup, clock):
+    worker = Worker(r, clock)
     cleanup.callback(worker.stop)
     return worker
 

@@ -8,6 +8,7 @@ from benchmarks.worker_traffic import LINES
 
 
 @pytest.mark.parametrize("deployment", [Single, Clustered])
+@pytest.mark.slow
 def test_no_fault_loses_or_doubles_a_message(deployment):
     counts = fault_run({deployment: dict.fromkeys(SCHEDULE[deployment], 1)}, {}, {})
     assert {name: counts[name] for name in FAILURES} == dict.fromkeys(FAILURES, 0)
@@ -16,6 +17,7 @@ def test_no_fault_loses_or_doubles_a_message(deployment):
     assert any(counts[fault] for fault in SCHEDULE[deployment])
 
 
+@pytest.mark.slow
 def test_no_worker_cap_or_arrival_loses_or_doubles_a_message():
     further = {"by hand": len(LINES), "by a policy": 1, "beside arrivals": 2}
     counts = fault_run({Single: {"CLIENT KILL": 0, "restart from a snapshot": 0}}, further, {})

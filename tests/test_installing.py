@@ -13,6 +13,8 @@ from tests.cli.launcher import Launched
 from tests.support.operations import MAIL
 from tests.support.processes import ROOT, clean_environment, eventually, free_port
 
+pytestmark = pytest.mark.slow
+
 UV = Path(sys.executable).with_name("uv")
 
 

@@ -84,6 +84,10 @@ class Executor:
         if self._threads.setdefault(operation.id, thread) is thread:
             thread.start()
 
+    @property
+    def at_work(self) -> bool:
+        return bool(self._threads)
+
     def is_running(self, id: str) -> bool:
         return id in self._threads
 

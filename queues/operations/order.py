@@ -9,6 +9,8 @@ from queues.config.schema import Pop
 from queues.config.values import AnyCase, Duration, Strict
 from queues.messages.search import TypedFilter
 from queues.model.queue import End, State
+from queues.model.times import DAY
+from queues.operations.start_time import read_start
 
 MAX_REFS = 1000
 
@@ -49,6 +51,12 @@ _TAKES = {
 }
 
 
+def _a_start(text: object) -> str:
+    """Checks its form alone, so any day serves as today."""
+    read_start(str(text), now=DAY)
+    return str(text)
+
+
 class Order(Strict, TypedFilter):
     """An action on one queue, or on a selection of its messages."""
 
@@ -71,7 +79,7 @@ class Order(Strict, TypedFilter):
     stop_if_failing: StrictBool = Field(
         True, description="A paced requeue of dead letters stops if most of them come back dead."
     )
-    at: Annotated[str, BeforeValidator(str)] | None = Field(
+    at: Annotated[str, BeforeValidator(_a_start)] | None = Field(
         None, description="For a requeue: when it starts. A wait such as 30m, Unix time, or a UTC time."
     )
     front: StrictBool = Field(False, description="To the front of the line, not the back.")

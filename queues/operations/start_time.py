@@ -9,7 +9,7 @@ from queues.model.times import DAY, time_today
 LATEST_START = 30 * DAY
 
 
-def parse_start(text: str, now: float) -> float:
+def read_start(text: str, now: float) -> float:
     lowered = text.strip().lower()
     start = None
     with suppress(ValueError):
@@ -21,6 +21,12 @@ def parse_start(text: str, now: float) -> float:
         raise ValueError(
             'is not a time; write how long to wait, as "30m", or in UTC, as "14:00" or "2027-01-31 14:00"'
         )
+    return start
+
+
+def parse_start(text: str, now: float) -> float:
+    """As `read_start`, for a time at which a requeue can still begin."""
+    start = read_start(text, now)
     if start < now:
         raise ValueError("has passed; times with no zone are in UTC")
     if start > now + LATEST_START:

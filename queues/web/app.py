@@ -10,6 +10,7 @@ from htmx_flask import Htmx
 from queues.config.load import load_settings
 from queues.config.schema import Settings
 from queues.deck import Deck
+from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.model.keys import digest
 from queues.web import (
     actions,
@@ -39,9 +40,9 @@ from queues.web import (
 MAX_REQUEST_BYTES = 1_000_000
 
 
-def create_app(settings: Settings | None = None, *, demo: bool = False) -> Flask:
+def create_app(settings: Settings | None = None, *, demo: bool = False, clock: Clock = SYSTEM_CLOCK) -> Flask:
     logs.hide_queries()
-    deck = Deck(settings or load_settings())
+    deck = Deck(settings or load_settings(), clock=clock)
     # A wheel carries the two folders inside the package; a checkout has them beside it.
     package = Path(__file__).parents[1]
     root = package if (package / "templates").is_dir() else package.parent

@@ -41,7 +41,7 @@ def deliver(watch, turns=4):
     """Each turn is a newly started worker's."""
     for _ in range(turns):
         watch.now += 31
-        for thread in Notifier(watch.deck.settings, watch.deck.store.notices).turn(watch.now):
+        for thread in Notifier(watch.deck.settings, watch.deck.store).turn(watch.now):
             thread.join()
 
 

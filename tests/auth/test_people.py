@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from queues.auth.people import WINDOW
@@ -19,11 +17,6 @@ def admin(app):
 
 def bearer(app, token):
     return app.test_client().get("/api/v1/queues", headers={"Authorization": f"Bearer {token}"}).status_code
-
-
-def later(monkeypatch, seconds):
-    now = time.time
-    monkeypatch.setattr(time, "time", lambda: now() + seconds)
 
 
 def test_the_store_holds_no_password_and_no_token(app, tmp_path):
@@ -88,14 +81,14 @@ def test_a_revoked_token_is_refused_by_every_worker(app, admin, open_app):
     assert (bearer(app, token), bearer(other, token)) == (401, 401)
 
 
-def test_ten_wrong_tries_stop_an_address_on_every_worker_for_five_minutes(app, admin, open_app, monkeypatch):
+def test_ten_wrong_tries_stop_an_address_on_every_worker_for_five_minutes(app, admin, open_app, clock):
     browser, elsewhere = new_browser(app), new_browser(open_app())
     assert [sign_in(browser, "root", "wrong").status_code for _ in range(11)] == [401] * 10 + [429]
     assert sign_in(elsewhere, "root").status_code == 429
     assert browser.get(f"/signin?token={TOKEN}").status_code == 429
     assert admin.get("/").status_code == 200
     assert sign_in(new_browser(app, "127.0.0.2"), "root").status_code == 302
-    later(monkeypatch, WINDOW + 1)
+    clock.advance(WINDOW + 1)
     assert sign_in(browser, "root").status_code == 302
 
 
@@ -133,8 +126,8 @@ def test_the_cookie_is_http_only_same_site_and_secure_under_https(open_app, base
     assert ("Secure" in flags) == secure
 
 
-def test_a_sign_in_lasts_thirty_days(admin, monkeypatch):
-    later(monkeypatch, 29 * 86400)
+def test_a_sign_in_lasts_thirty_days(admin, clock):
+    clock.advance(29 * 86400)
     assert admin.get("/people").status_code == 200
-    later(monkeypatch, 2 * 86400)
+    clock.advance(2 * 86400)
     assert admin.get("/people").status_code == 302

@@ -42,7 +42,7 @@ def test_a_copy_that_does_not_fit_is_said_before_the_confirmation(r, visit):
 def test_all_that_a_policy_sent_is_restored_in_two_clicks(r, visit, worker):
     r.lpush("mail:dead", *(job(at) for at in range(1, 21)))
     worker.start()
-    page = visit("/policies", MAIL + retry())
+    page = visit("/policies", MAIL + retry("100ms"))
     eventually(lambda: worker.ran.total() == 20, 60)
     expect(page.locator(".policy")).to_contain_text("20 messages that it sent were taken")
     press(page, "Restore them…")

@@ -7,6 +7,8 @@ import pytest
 from tests.cli.launcher import Launched, alive
 from tests.support.processes import QDECK, clean_environment, eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def temporary(cleanup):

@@ -1,9 +1,8 @@
-import subprocess
-
 import pytest
 
+from tests.support.forked import run_qdeck
 from tests.support.operations import MAIL
-from tests.support.processes import QDECK, clean_environment
+from tests.support.processes import clean_environment
 
 
 @pytest.fixture
@@ -12,9 +11,7 @@ def qdeck(server, tmp_path):
 
     def run(*arguments):
         environment = clean_environment(REDIS_URL=server.url, QDECK_DATA=str(tmp_path / "data"))
-        return subprocess.run(
-            [QDECK, *arguments], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
+        return run_qdeck(arguments, cwd=tmp_path, env=environment)
 
     return run
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.support.forked import run_qdeck
 from tests.support.operations import MAIL
 from tests.support.processes import QDECK, clean_environment, eventually
 from tests.support.staged import flowing, sample_of
@@ -13,14 +14,13 @@ from tests.support.staged import flowing, sample_of
 def qdeck(server, tmp_path):
     def run(*arguments, config=MAIL, **variables):
         (tmp_path / "qdeck.toml").write_text(config)
-        done = subprocess.run(
-            [QDECK, *arguments, "--redis", server.url, "--data", tmp_path / "data"],
-            cwd=tmp_path,
-            env=clean_environment(COLUMNS="160", **variables),
-            capture_output=True,
-            text=True,
-            timeout=60,
-        )
+        command = [*arguments, "--redis", server.url, "--data", tmp_path / "data"]
+        place = {"cwd": tmp_path, "env": clean_environment(COLUMNS="160", **variables)}
+        if variables:
+            # Python reads some of them only as it starts.
+            done = subprocess.run([QDECK, *command], **place, capture_output=True, text=True, timeout=60)
+        else:
+            done = run_qdeck(command, **place)
         assert "Traceback" not in done.stderr
         return done
 

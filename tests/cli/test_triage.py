@@ -7,6 +7,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from tests.support.forked import run_qdeck
 from tests.support.operations import MAIL
 from tests.support.processes import QDECK, clean_environment, eventually
 
@@ -36,13 +37,18 @@ def launch(server, tmp_path, cleanup):
 
 
 @pytest.fixture
-def qdeck(launch):
+def qdeck(server, tmp_path):
     """What a command prints, once it has ended with the expected code."""
 
+    (tmp_path / "qdeck.toml").write_text(MAIL)
+
     def run(*arguments, typed="", code=0):
-        process = launch(*arguments)
-        out, err = process.communicate(typed, timeout=60)
-        assert process.returncode == code, out + err
+        place = ["--redis", server.url, "--data", tmp_path / "data"]
+        done = run_qdeck(
+            [*arguments, *place], cwd=tmp_path, env=clean_environment(COLUMNS="200"), input=typed
+        )
+        out, err = done.stdout, done.stderr
+        assert done.returncode == code, out + err
         assert "Traceback" not in err
         return err if code in (1, 2) else out
 

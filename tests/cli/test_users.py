@@ -1,25 +1,23 @@
 import json
-import subprocess
 
 import pytest
 
 from queues.errors import Unauthenticated
 from queues.store.changes import Subject
 from queues.store.people import Override
+from tests.support.forked import run_qdeck
 from tests.support.people import PASSWORD, begin_sign_in
-from tests.support.processes import QDECK, clean_environment
+from tests.support.processes import clean_environment
 
 
 @pytest.fixture
 def run(server, tmp_path):
     def run_(command, typed=""):
-        return subprocess.run(
-            [QDECK, *command.split(), "--redis", server.url, "--data", tmp_path / "data"],
+        return run_qdeck(
+            [*command.split(), "--redis", server.url, "--data", tmp_path / "data"],
             cwd=tmp_path,
             env=clean_environment(),
             input=typed,
-            text=True,
-            capture_output=True,
         )
 
     return run_

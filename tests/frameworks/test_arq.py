@@ -74,6 +74,7 @@ class TestArq(InASortedSet):
             eventually(lambda: driver.order() == list("cdab"), 60)
 
 
+@pytest.mark.slow
 class TestOldArq(TestArq):
     Driver = OldArq
 

@@ -51,6 +51,7 @@ class TestBull4(EveryVersion):
     Driver = Bull4
 
 
+@pytest.mark.slow
 class TestOldestBull4(EveryVersion):
     Driver = OldestBull4
 

@@ -108,6 +108,7 @@ class EveryVersion(WithItsOwnRetry):
         assert snapshot(r) == before
 
 
+@pytest.mark.slow
 class TestBullMQ5(EveryVersion):
     Driver = BullMQ5
 

@@ -11,6 +11,8 @@ from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
 
+pytestmark = pytest.mark.slow
+
 
 class Pausing:
     @pytest.mark.parametrize(("pause", "resume"), [("qdeck", "qdeck"), ("qdeck", "own"), ("own", "qdeck")])

@@ -28,6 +28,7 @@ class TestHuey(WithFailedResults):
     Driver = HueyDriver
 
 
+@pytest.mark.slow
 class TestOldHuey(WithFailedResults):
     Driver = OldHuey
 
@@ -61,6 +62,7 @@ class TestPriorityHuey(InASortedSet):
         assert [each.id for each in messages(deck, state="waiting")] == before
 
 
+@pytest.mark.slow
 class TestOldPriorityHueyWithExpiringResults(TestPriorityHuey):
     Driver = OldPriorityHuey
 

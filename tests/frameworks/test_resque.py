@@ -93,6 +93,7 @@ class TestNodeResque(WithItsOwnRetry):
         assert (len(driver.ran()), driver.counts("mail")["dead"]) == (2, 0)
 
 
+@pytest.mark.slow
 class TestOldestNodeResque(TestNodeResque):
     Driver = OldestNodeResque
 

@@ -28,6 +28,7 @@ class TestRQ(WithItsOwnRetry):
         assert driver.counts("mail")["waiting"] == 1
 
 
+@pytest.mark.slow
 class TestRQ1(WithItsOwnRetry):
     Driver = RQ1Driver
 

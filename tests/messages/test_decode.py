@@ -106,7 +106,7 @@ def _bodies(draw):
     return body
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(_bodies())
 @example(pickle.dumps(10**5000))
 @example(b"[" * 10_000 + b"]" * 10_000)

@@ -1,4 +1,3 @@
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -97,18 +96,17 @@ def test_another_large_score_is_not_taken_for_microseconds():
     [("30 min", 1800), ("1w", 604800), (" 2 Hours ", 7200), ("1h 30m", 5400), ("3 days ago", 259200)],
 )
 def test_since_takes_how_long_ago(text, seconds):
-    before = time.time()
-    assert before <= parse_moment(text) + seconds <= time.time()
+    assert parse_moment(text, AT) == AT - seconds
 
 
 @pytest.mark.parametrize("hour", range(24))
 def test_a_time_of_day_is_the_latest_such_time(hour):
-    before, at = time.time(), parse_moment(f" {hour}:05 ")
-    assert before - 86400 < at <= time.time()
+    at = parse_moment(f" {hour}:05 ", AT)
+    assert AT - 86400 < at <= AT
     assert at % 86400 == hour * 3600 + 300
 
 
 @pytest.mark.parametrize("text", ["", "30", "1 month", "25:00", "soon", "2h later"])
 def test_anything_else_is_explained(text):
     with pytest.raises(ValueError, match="is not a time"):
-        parse_moment(text)
+        parse_moment(text, AT)

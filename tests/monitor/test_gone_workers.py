@@ -74,8 +74,17 @@ def test_killing_the_only_worker_in_mid_job_is_a_warning_at_once_and_then_an_ale
     assert [each.kind for each in deck.store.notices.announcements()] == ["firing", "resolved"]
 
 
-@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=["killed", "stopped"])
-@pytest.mark.parametrize("driver", [RQDriver, BullMQ6], indirect=True)
+@pytest.mark.parametrize(
+    ("driver", "ending"),
+    [
+        (RQDriver, signal.SIGKILL),
+        # RQ waits up to a minute for its Pub/Sub thread before it exits.
+        pytest.param(RQDriver, signal.SIGTERM, marks=pytest.mark.slow),
+        (BullMQ6, signal.SIGKILL),
+        (BullMQ6, signal.SIGTERM),
+    ],
+    indirect=["driver"],
+)
 def test_an_empty_queue_whose_workers_end_is_a_warning_at_once_and_pages_nobody(driver, deck, ending):
     driver.enqueue("mail", ["first"])
     mail = watching(deck)

@@ -11,12 +11,11 @@ from tests.support.watching import Line
 
 
 def in_real_time(watching, polls, *traffic):
-    """Operations go by the real clock."""
+    """A paced operation goes by the real time."""
     for _ in range(polls):
-        time.sleep(max(0, watching.now + watching.poll - time.time()))
+        time.sleep(max(0, watching.sample.at + watching.poll - time.time()))
         for play in traffic:
             play(watching.poll)
-        watching.now = time.time()
         watching.look()
     return watching.reading
 
@@ -38,13 +37,15 @@ def in_real_time(watching, polls, *traffic):
 def test_an_operation_and_its_undo_are_neither_traffic_nor_new_dead_letters(r, watch, order):
     r.lpush("mail", *(f"w{at}" for at in range(500)))
     r.lpush("mail:dead", *(f"d{at}" for at in range(500)))
-    mail = watch(poll="100ms")
-    in_real_time(mail, 4)
+    mail = watch()
+    mail.run(4)
+    mail.now += 0.1
     done = act(mail.deck, **order)
-    in_real_time(mail, 2)
+    mail.run(2)
     if done.undoable:
+        mail.now += 0.1
         undo(mail.deck, done)
-    reading = in_real_time(mail, 7)
+    reading = mail.run(7)
     assert done.changed > 0
     assert (reading.trend.backlog - reading.trend.shift, reading.trend.left_at) == (500, None)
     assert (mail.flow, reading.deaths.new) == (Flow(0, 0), 0)
@@ -52,11 +53,12 @@ def test_an_operation_and_its_undo_are_neither_traffic_nor_new_dead_letters(r, w
 
 def test_what_the_application_does_beside_a_fast_operation_is_kept(r, watch):
     r.lpush("mail:dead", *range(5000))
-    mail = watch(poll="100ms")
+    mail = watch()
+    mail.now += 0.1
     act(mail.deck, "requeue", all=True, limit=4000)
     r.lpush("mail", "a", "b", "c")
     r.lpush("mail:dead", "x", "y")
-    reading = in_real_time(mail, 2)
+    reading = mail.run(2)
     assert (reading.trend.backlog - reading.trend.shift, reading.deaths.new) == (3, 2)
 
 
@@ -66,6 +68,7 @@ def test_other_traffic_stays_visible_while_a_paced_requeue_runs(r, watch, dying)
     line.fill(1000)
     r.lpush("mail:dead", *(f"d{at}" for at in range(5000)))
     mail = watch(MAIL, poll="100ms")
+    mail.deck.clock.set(None)
     order = Order(action="requeue", queue="mail", all=True, rate=40.0, stop_if_failing=False)
     running = mail.deck.operations.start(order, "tester")
 

@@ -21,10 +21,10 @@ def follow(open_deck):
         (client,) = deck.catalog.clients.values()
         recorder = judging_recorder(deck.settings, deck.store, client)
 
-        sampler = Sampler(deck.catalog, client, lambda: look.at)
+        sampler = Sampler(deck.catalog, client)
 
         def look(at):
-            look.at = at
+            deck.clock.set(at)
             look.sample = recorder.record(sampler.take())
             return look.sample.readings[0].trend
 

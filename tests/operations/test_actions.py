@@ -198,12 +198,11 @@ def test_a_ref_reaches_only_its_own_queue(r, open_deck):
         act(deck, "delete", "post", refs=refs(messages(deck)))
 
 
-def test_trash_is_freed_when_its_window_ends(r, open_deck):
-    deck = open_deck(undo_window="1ms")
+def test_trash_is_freed_when_its_window_ends(r, deck, clock):
     r.lpush("mail", b"a")
     done = act(deck, "delete", state="waiting", all=True)
     assert r.keys("qdeck:*:trash")
-    time.sleep(0.002)
+    clock.advance(deck.settings.undo_window + 1)
     deck.upkeep.tend(deck.catalog.clients["default"])
     assert not r.keys("qdeck:*:trash")
     with pytest.raises(Conflict, match="time has passed"):

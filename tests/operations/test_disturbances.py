@@ -253,9 +253,6 @@ def test_an_operation_does_only_what_was_confirmed_and_reports_what_it_did(
     run_state_machine_as_test(
         lambda: Machine(server, deck, hook, pop, kind),
         settings=settings(
-            derandomize=True,
-            database=None,
-            deadline=None,
             phases=[Phase.generate],
             max_examples=int(os.environ.get("TEST_EXAMPLES", 20)),
             stateful_step_count=12,

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from pydantic import ValidationError
 
@@ -7,18 +5,20 @@ from queues.errors import Invalid
 from queues.operations.order import Order
 from queues.operations.start_time import parse_start
 from tests.support.operations import finished, numbered, start
-from tests.support.policies import stays
 from tests.support.processes import eventually
 
 
-def test_a_later_requeue_outlives_its_process_and_takes_only_what_was_counted(r, open_deck):
+def test_a_later_requeue_outlives_its_process_and_takes_only_what_was_counted(r, open_deck, background):
     r.lpush("mail:dead", *numbered(3000))
     terminal = open_deck()
-    order = start(terminal, "requeue", all=True, at="2s")
+    order = start(terminal, "requeue", all=True, at="5m")
+    eventually(lambda: not terminal.executor.at_work)
     terminal.close()
     r.lpush("mail:dead", *numbered(7000, "later"))
-    dashboard = open_deck(poll="100ms")
-    dashboard.start()
+    dashboard = background.start(open_deck())
+    background.stays(lambda: not r.llen("mail"), 5)
+    dashboard.clock.advance(300)
+    background.run(3)
     done = finished(dashboard, order)
     assert (done.status, done.changed, done.started_at >= order.start_at) == ("done", 3000, True)
     assert (r.lrange("mail", 0, -1), r.llen("mail:dead")) == (numbered(3000)[::-1], 7000)
@@ -34,33 +34,32 @@ def test_until_then_it_moves_nothing_and_can_be_cancelled(r, deck):
     assert (r.lrange("mail:dead", 0, -1), deck.policies.scheduled()) == ([b"a"], [])
 
 
-def test_the_switch_that_stops_policies_holds_it_too(r, open_deck):
+def test_the_switch_that_stops_policies_holds_it_too(r, deck, background):
     r.lpush("mail:dead", "a")
-    deck = open_deck(poll="100ms")
-    deck.start()
+    background.start(deck)
     deck.policies.set_stopped(None, True, "ann")
-    order = start(deck, "requeue", all=True, at="500ms")
-    eventually(lambda: "stopped" in (deck.store.operations.get(order.id).note or ""))
-    stays(lambda: not r.llen("mail"))
+    order = start(deck, "requeue", all=True, at="5s")
+    background.until(lambda: "stopped" in (deck.store.operations.get(order.id).note or ""))
+    background.stays(lambda: not r.llen("mail"), 10)
     deck.policies.set_stopped(None, False, "ann")
+    background.run(3)
     assert finished(deck, order).changed == 1
 
 
 def test_a_start_is_a_wait_a_time_of_day_or_a_date():
-    now = time.time()
-    assert parse_start("in 30 min") == pytest.approx(now + 1800, abs=60)
-    earlier = time.strftime("%H:%M:%S", time.gmtime(now - 600))
-    assert parse_start(earlier) == pytest.approx(now + 86400 - 600, abs=2)
-    assert parse_start(time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(now + 900))) == int(now + 900)
-    assert parse_start(str(int(now) + 99)) == int(now) + 99
+    noon = 1_800_014_400
+    assert parse_start("in 30 min", noon) == noon + 1800
+    assert parse_start("11:50:00", noon) == noon + 86400 - 600
+    assert parse_start("2027-01-15 12:15:00", noon) == noon + 900
+    assert parse_start(str(noon + 99), noon) == noon + 99
 
 
 @pytest.mark.parametrize(
     ("at", "cause"), [("soon", "not a time"), ("2020-01-01 10:00", "passed"), ("9w", "30 days")]
 )
-def test_a_start_that_cannot_be_kept_is_refused(at, cause):
-    with pytest.raises(ValidationError, match=cause):
-        Order(action="requeue", queue="mail", all=True, at=at)
+def test_a_start_that_cannot_be_kept_is_refused(deck, at, cause):
+    with pytest.raises((ValidationError, Invalid), match=cause):
+        deck.operations.preview(Order(action="requeue", queue="mail", all=True, at=at))
 
 
 def test_messages_that_workers_would_take_meanwhile_cannot_wait_for_later(deck):

@@ -423,9 +423,6 @@ def test_every_message_is_always_in_exactly_one_place(
     run_state_machine_as_test(
         lambda: Machine(r, deck, pop, dead_kind, between, rotating),
         settings=settings(
-            derandomize=True,
-            database=None,
-            deadline=None,
             # Shrinking against a real server takes minutes, and a run is short enough to read whole.
             phases=[Phase.generate],
             max_examples=25,
@@ -446,7 +443,7 @@ def test_among_equal_bodies_the_ticked_copies_go_and_come_back_in_place(r, open_
     def held():
         return r.lrange("mail:dead", 0, -1)[:: -1 if pop == "right" else 1]
 
-    @settings(derandomize=True, database=None, deadline=None, max_examples=40)
+    @settings(max_examples=40)
     @given(st.lists(st.tuples(st.sampled_from([b"a", b"b", b""]), st.booleans()), max_size=25))
     def check(drawn):
         drawn = [*drawn[::2], (b"a", True), *drawn[1::2]]

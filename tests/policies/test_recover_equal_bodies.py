@@ -1,14 +1,15 @@
 import pytest
 
-from tests.support.policies import runs, stays
-from tests.support.processes import eventually
+from tests.support.policies import runs
 
 POP = '[[queue]]\nname = "mail"\npop = "right"\n'
-RECOVER = '[[recover]]\nqueue = "mail"\nheld_for = "1s"\n'
+RECOVER = '[[recover]]\nqueue = "mail"\nheld_for = "10s"\n'
 
 
 @pytest.mark.parametrize("key", ["mail:processing", "mail:processing:host-1:77"])
-def test_a_worker_that_takes_equal_bodies_back_to_back_is_left_alone_until_it_hangs(r, healing, key):
+def test_a_worker_that_takes_equal_bodies_back_to_back_is_left_alone_until_it_hangs(
+    r, background, healing, key
+):
     def take_the_next():
         return (
             r.pipeline()
@@ -20,14 +21,14 @@ def test_a_worker_that_takes_equal_bodies_back_to_back_is_left_alone_until_it_ha
 
     take_the_next()
     deck = healing(RECOVER, queues=POP)
-    stays(lambda: take_the_next()[0] == 1 and not runs(deck), 3)
-    eventually(lambda: r.lrange("mail", 0, -1) == [b"tick"])
+    background.stays(lambda: take_the_next()[0] == 1 and not runs(deck))
+    background.until(lambda: r.lrange("mail", 0, -1) == [b"tick"])
     assert (r.llen(key), [each.action for each in runs(deck)]) == (0, ["requeue"])
 
 
-def test_a_hung_worker_is_recovered_while_equal_bodies_wait(r, healing):
+def test_a_hung_worker_is_recovered_while_equal_bodies_wait(r, background, healing):
     r.lpush("mail", "tick", "tick")
     r.lmove("mail", "mail:processing:w1", "RIGHT", "LEFT")
     healing(RECOVER, queues=POP)
-    eventually(lambda: r.llen("mail") == 2)
+    background.until(lambda: r.llen("mail") == 2)
     assert r.llen("mail:processing:w1") == 0

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.operations import finished, undo
 from tests.support.policies import retry
-from tests.support.processes import ROOT, eventually
+from tests.support.processes import ROOT
 from tests.support.released import load_released
 
 NAMES = ["probing", "deciding", "paced", "purged"]
@@ -18,22 +18,23 @@ LETTERS = [b"%d %s" % (number, b"junk" if number % 3 else b"smtp") for number in
 
 
 @pytest.fixture
-def deck(server, r, tmp_path, healing):
+def ran(r, background):
+    """What the workers of the first three queues have taken."""
+    taken = {name: Counter() for name in NAMES[:3]}
+    background.traffic.append(lambda: [taken[name].update(r.rpop(name, 100) or []) for name in taken])
+    return taken
+
+
+@pytest.fixture
+def deck(server, r, tmp_path, healing, ran):
     load_released(ROOT / "tests/operations/released/0.2.0", tmp_path, r)
     config = f'[[server]]\nname = "default"\nid = "kept"\nurl = "{server.url}"\n'
     config += "".join(f'[[queue]]\nname = "{n}"\npop = "right"\ndead = "{n}:dead"\n' for n in NAMES)
     return healing("".join(retry(queue=name, max_attempts=1) for name in NAMES[:2]), queues=config)
 
 
-def test_policies_and_operations_of_0_2_0_go_on_and_each_message_runs_once(r, deck):
-    ran = {name: Counter() for name in NAMES[:3]}
-
-    def all_have_run():
-        for name, bodies in ran.items():
-            bodies.update(r.rpop(name, 100) or [])
-        return all(bodies.total() >= 60 for bodies in ran.values())
-
-    eventually(all_have_run, 60)
+def test_policies_and_operations_of_0_2_0_go_on_and_each_message_runs_once(r, background, deck, ran):
+    background.until(lambda: all(bodies.total() >= 60 for bodies in ran.values()))
     assert ran == {name: Counter(LETTERS) for name in ran}
     [paced], [purged] = (deck.store.operations.recent(9, queue=name) for name in NAMES[2:])
     assert (finished(deck, paced).changed, undo(deck, purged).changed) == (60, 60)

@@ -29,12 +29,12 @@ class Passes:
 
     def __init__(self, deck):
         self.catalog, self.client = deck.catalog, deck.catalog.clients["default"]
-        self._store, self.now = deck.store, 0
-        self.discovery = Discovery(self.catalog, self.client, clock=lambda: self.now)
+        self._store, self._clock = deck.store, deck.clock
+        self.discovery = Discovery(self.catalog, self.client)
 
     def run(self, times=1):
         for _ in range(times):
-            self.now += 30
+            self._clock.rest(30)
             for _ in self.discovery.run():
                 pass
         return self

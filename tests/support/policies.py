@@ -1,11 +1,10 @@
 """Short ways to look at what policies have done."""
 
-import time
-
+from queues.model.queue import State
 from tests.support.processes import eventually
 
 
-def retry(after="100ms", **terms):
+def retry(after="2s", **terms):
     lines = [f"{name} = {value!r}" for name, value in ({"queue": "mail", "after": after} | terms).items()]
     return "\n".join(["[[retry]]", *lines, ""])
 
@@ -19,7 +18,7 @@ def runs(deck):
     return deck.store.operations.recent(1000, containing={"actor": "policy"})[::-1]
 
 
-def settled(deck, gave_up=0):
+def settled(background, deck, gave_up=0):
     def check():
         state = standing(deck).state
         return state.requeued and (state.pending, state.gave_up, state.breaker.phase) == (
@@ -28,12 +27,14 @@ def settled(deck, gave_up=0):
             "waiting",
         )
 
-    eventually(check, 60)
+    background.until(check)
 
 
-def stays(check, seconds=1.5):
-    """For what must not happen. The time is many times the policy's waits."""
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        assert check()
-        time.sleep(0.02)
+def keep_pace(background, deck, driver, jobs):
+    """The clock moves only while each of a real worker's jobs is dead or has run."""
+
+    def at_rest():
+        dead = deck.select(deck.catalog.find("mail"), State.DEAD)
+        return sum(len(page.picks) for page in dead.pages()) + len(driver.ran()) == jobs
+
+    background.traffic.append(lambda: eventually(at_rest, 60))

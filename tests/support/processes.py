@@ -15,6 +15,8 @@ import requests
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from tests.support.forked import Forked
+
 TOKEN = "test-token-0123456789"
 QDECK = str(Path(sys.executable).with_name("qdeck"))
 ROOT = Path(__file__).parents[2]
@@ -22,10 +24,10 @@ ROOT = Path(__file__).parents[2]
 
 def eventually(check, seconds=20):
     """The first true answer of `check`. The limit only keeps a broken test from hanging."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.001
     while not (answer := check()):
         assert time.monotonic() < deadline, f"still {answer!r} after {seconds} s"
-        time.sleep(0.02)
+        time.sleep(pause := min(0.02, 2 * pause))
     return answer
 
 
@@ -88,8 +90,13 @@ class Dashboard:
         self.start()
 
     def start(self):
+        self.log.touch()
+        self.process = self._launch()
+        eventually(self._answers, 60)
+
+    def _launch(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(
+            return subprocess.Popen(
                 self.command,
                 cwd=self.folder,
                 env=self.environment,
@@ -97,7 +104,6 @@ class Dashboard:
                 stderr=log,
                 start_new_session=True,
             )
-        eventually(self._answers, 60)
 
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()
@@ -126,3 +132,10 @@ class Dashboard:
         if self.process.returncode is None:
             os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
+
+
+class ForkedDashboard(Dashboard):
+    """It starts sooner. A benchmark cannot use it, since it shares memory with the process that forked it."""
+
+    def _launch(self):
+        return Forked(self.command[1:], self.folder, self.environment, self.log, self.log)

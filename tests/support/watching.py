@@ -1,6 +1,5 @@
 """A real Redis, sampled on a clock that the test moves. Between two polls the test plays the traffic."""
 
-import time
 from itertools import count
 from random import Random
 
@@ -14,14 +13,22 @@ class Watching:
     def __init__(self, deck, name="mail", start=None):
         self.deck, self.name, self.poll = deck, name, deck.settings.poll
         (self.client,) = deck.catalog.clients.values()
-        self.now = time.time() if start is None else start
+        self.now = deck.clock.now() if start is None else start
         self.sample = None
         self.counted = 0, 0
         """All that was seen to arrive, and to leave."""
         self.restart()
 
+    @property
+    def now(self):
+        return self.deck.clock.now()
+
+    @now.setter
+    def now(self, at):
+        self.deck.clock.set(at)
+
     def restart(self):
-        self._sampler = Sampler(self.deck.catalog, self.client, lambda: self.now)
+        self._sampler = Sampler(self.deck.catalog, self.client)
         self.recorder = judging_recorder(self.deck.settings, self.deck.store, self.client)
 
     def discover(self):

@@ -1,4 +1,4 @@
-"""A hand-made queue's worker, in a thread, with a downstream service that a test can break."""
+"""A hand-made queue's worker, with a downstream service that a test can break."""
 
 import json
 import threading
@@ -11,9 +11,13 @@ def job(number, error="timeout"):
 
 
 class Worker:
-    """It pops `mail` from the right, and pushes what fails to `mail:dead`."""
+    """It pops `mail` from the right, and pushes what fails to `mail:dead`.
 
-    def __init__(self, r):
+    Either `start` its threads, or let a Background call its `turn`.
+    """
+
+    def __init__(self, r, clock):
+        self._clock, self._busy, self.at_once = clock, [], 1000
         self.r, self.down, self.seconds = r, False, 0
         self.tried, self.ran = Counter(), Counter()
         self.is_poison = lambda body: False
@@ -31,14 +35,31 @@ class Worker:
         for thread in self._threads:
             thread.join()
 
+    def turn(self):
+        """Ends the jobs whose time is up, and takes as many as it has room for."""
+        self._end_due()
+        for body in self.r.rpop("mail", self.at_once - len(self._busy)) or ():
+            self._busy.append((self._clock.now() + self.seconds, body, self._try(body)))
+        self._end_due()
+
+    def _end_due(self):
+        while self._busy and self._busy[0][0] <= self._clock.now():
+            self._end(*self._busy.pop(0)[1:])
+
     def _work(self):
         while not self._stopping.is_set():
             if popped := self.r.brpop("mail", 0.05):
-                body = popped[1]
-                self.tried[body] += 1
-                fails = self.down or self.is_poison(body)
+                fails = self._try(popped[1])
                 time.sleep(self.seconds)
-                if fails:
-                    self.r.lpush("mail:dead", self.as_dead(body))
-                else:
-                    self.ran[body] += 1
+                self._end(popped[1], fails)
+
+    def _try(self, body):
+        """Whether it will fail."""
+        self.tried[body] += 1
+        return self.down or self.is_poison(body)
+
+    def _end(self, body, fails):
+        if fails:
+            self.r.lpush("mail:dead", self.as_dead(body))
+        else:
+            self.ran[body] += 1

@@ -108,7 +108,7 @@ def test_a_confirmation_and_an_export_name_the_cause(r, client, deck):
         order = Order(action="requeue", queue="mail", cause=id)
         plan = deck.operations.preview(order, deck.operations.preview(order).bounds)
         assert wording.chosen(plan.filter) == f"{words} “{name}”"
-        list(deck.export(deck.select(plan.queue, State.DEAD, order.fixed()), None, "tester"))
+        list(deck.export(deck.select(plan.queue, State.DEAD, order.fixed(deck.clock.now())), None, "tester"))
         assert name in deck.store.operations.recent(1)[0].summary
 
 
