@@ -16,7 +16,7 @@ from queues.alerts.service import AlertService
 from queues.auth.people import People
 from queues.browse.breakdown import Breakdown, Grouping
 from queues.browse.export import export, line_of
-from queues.browse.find import MOST_HITS, Finder, Search, Slice
+from queues.browse.find import MOST_HITS, Finder, SearchCursor, SearchResult
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.config.schema import Settings
@@ -41,7 +41,7 @@ from queues.operations.keys import KeyService
 from queues.operations.service import OperationService
 from queues.operations.upkeep import Upkeep
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
-from queues.policies.engine import Engine
+from queues.policies.engine import PolicyEngine
 from queues.policies.runs import Services
 from queues.policies.service import PolicyService
 from queues.store import Store
@@ -74,7 +74,9 @@ class Deck:
         self._acting = [Loop("operations", self._keep_own), Loop("notices", self._deliver)]
         for name, server in self.monitor.servers.items():
             self._acting.append(Loop(f"upkeep for {name}", partial(self._tend, server)))
-            self._acting.append(Loop(f"policies for {name}", Engine(services, server.client, self._id).turn))
+            self._acting.append(
+                Loop(f"policies for {name}", PolicyEngine(services, server.client, self._id).turn)
+            )
 
     @property
     def loops(self) -> list[Loop]:
@@ -151,7 +153,7 @@ class Deck:
     ) -> Grouping:
         return self.breakdown(queue, state, by, within).count()
 
-    def find(self, search: Search, seconds: float, most: int = MOST_HITS) -> Slice:
+    def find(self, search: SearchCursor, seconds: float, most: int = MOST_HITS) -> SearchResult:
         samples = {
             name: self.store.samples.latest(client.id) for name, client in self.catalog.clients.items()
         }

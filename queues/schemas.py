@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from queues.browse.breakdown import Grouping
-from queues.browse.find import Slice
+from queues.browse.find import SearchResult
 from queues.browse.piles import Cause
 from queues.browse.selection import Listing
 from queues.cursors import Cipher
@@ -22,8 +22,8 @@ from queues.model.worker import Worker
 from queues.monitor.history import Chart
 from queues.monitor.overview import SHOWN_STATES, Overview, Row
 from queues.monitor.service import Mark
-from queues.operations.timeline import Event
-from queues.store.alerts import Alert, Phase
+from queues.operations.timeline import TimelineEvent
+from queues.store.alerts import Alert, AlertPhase
 from queues.store.operations import Operation, Status
 
 
@@ -183,7 +183,7 @@ class SearchSchema(BaseModel):
     skipped: list[str] = Field(description="What could not be read for this page, and why.")
 
     @classmethod
-    def of(cls, found: Slice, cipher: Cipher) -> Self:
+    def of(cls, found: SearchResult, cipher: Cipher) -> Self:
         hits = [
             HitSchema(
                 **vars(MessageSchema.of(hit.message, cipher)),
@@ -205,7 +205,7 @@ class SearchSchema(BaseModel):
 class TimelineSchema(BaseModel):
     start: float
     end: float
-    events: list[Event] = Field(description="Oldest first.")
+    events: list[TimelineEvent] = Field(description="Oldest first.")
     complete: bool = Field(description="False if the oldest are left out, for being too many.")
 
 
@@ -352,7 +352,7 @@ class AlertSchema(BaseModel):
     server: str
     queue: str | None = Field(description="Null for an alert about the server.")
     layout: str | None
-    status: Phase
+    status: AlertPhase
     since: float = Field(description="When it came into this status.")
     fired_at: float | None
     summary: str

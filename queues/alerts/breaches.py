@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from queues.alerts.cases import Case
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import BUILT_IN, GROWING, Rule, Verdict
+from queues.alerts.rules import BUILT_IN, GROWING, ConditionState, Rule
 from queues.alerts.state import AlertState, advance
 from queues.model.queue import KeyUse
 from queues.model.sample import Concern, Reading, Sample
-from queues.store.alerts import Alert, Phase
+from queues.store.alerts import Alert, AlertPhase
 
 RECOVERING = "recovering from: "
 UNWATCHED = "it is no longer watched as a queue"
@@ -30,7 +30,7 @@ class Breach:
 
     @property
     def firing(self) -> bool:
-        return self.state.phase is Phase.FIRING
+        return self.state.phase is AlertPhase.FIRING
 
 
 Breaches = dict[str, dict[str, Breach]]
@@ -38,7 +38,7 @@ Breaches = dict[str, dict[str, Breach]]
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class OpenBreach:
     """A breach in this sample."""
 
     case: Case
@@ -49,17 +49,17 @@ class Standing:
     @property
     def concern(self) -> Concern:
         breach = self.breach
-        text = RECOVERING + breach.text if self.case.verdict <= Verdict.NEAR else breach.text
+        text = RECOVERING + breach.text if self.case.verdict <= ConditionState.NEAR else breach.text
         rule, reading = self.case.rule, self.case.reading
         since, affected = breach.fired_at or breach.state.since, rule.affected(reading) if reading else 0
         return Concern(text, since, rule.about_backlog, rule.told_by_reason, affected)
 
 
 @dataclass
-class Outcome:
+class BreachChanges:
     """What one sample has done to the breaches."""
 
-    standing: dict[str, list[Standing]] = field(default_factory=dict)
+    standing: dict[str, list[OpenBreach]] = field(default_factory=dict)
     """By queue id."""
     recovered: set[str] = field(default_factory=set)
     """The ids of alerts of which a breach has ended."""
@@ -67,8 +67,8 @@ class Outcome:
     """For each alert with a breach that no rule covers any more, why that is."""
 
 
-def follow(before: Breaches, cases: dict[str, list[Case]], sample: Sample, poll: float) -> Outcome:
-    outcome = Outcome()
+def follow(before: Breaches, cases: dict[str, list[Case]], sample: Sample, poll: float) -> BreachChanges:
+    outcome = BreachChanges()
     for id in dict.fromkeys((*cases, *before)):
         mine = cases.get(id, [])
         earlier: dict[str, list[Breach]] = {case.rule.key: [] for case in mine}
@@ -90,14 +90,14 @@ def restore(
 ) -> Iterator[tuple[str, Breach]]:
     """The breaches behind an alert that another worker opened, each with its queue's id."""
     concerns = {}
-    if last and alert.status == Phase.FIRING:
+    if last and alert.status == AlertPhase.FIRING:
         ids = _members(alert, last)
         concerns = {id: each for id in ids if (each := last.concerns.get(id, {}).get(alert.rule_id))}
     for id in concerns or _members(alert, sample):
         concern = concerns.get(id)
         breach = Breach(
             rules.get(alert.rule_id),
-            AlertState(Phase(alert.status), alert.since),
+            AlertState(AlertPhase(alert.status), alert.since),
             concern.text.removeprefix(RECOVERING) if concern else alert.summary,
             concern.since if concern else alert.fired_at,
             alert.id,
@@ -113,26 +113,34 @@ def _members(alert: Alert, sample: Sample) -> list[str]:
     return [each.id for each in sample.readings if each.family == alert.family]
 
 
-def _advance(case: Case, earlier: list[Breach], outcome: Outcome, now: float, poll: float) -> Standing | None:
+def _advance(
+    case: Case, earlier: list[Breach], outcome: BreachChanges, now: float, poll: float
+) -> OpenBreach | None:
     firing = [each for each in earlier if each.firing]
     last = next(iter(firing or earlier), None)
     origins = [each.alert_id for each in firing]
     state = advance(last.state if last else None, case.verdict, now, case.rule.wait, poll)
-    presumed = bool(last and last.presumed and case.verdict < Verdict.HOLDING)
-    if state is None or state.phase is Phase.RESOLVED or (presumed and case.verdict <= Verdict.NEAR):
+    presumed = bool(last and last.presumed and case.verdict < ConditionState.HOLDING)
+    if (
+        state is None
+        or state.phase is AlertPhase.RESOLVED
+        or (presumed and case.verdict <= ConditionState.NEAR)
+    ):
         outcome.recovered.update(origins)
         return None
     breach = Breach(case.rule, state, case.text or (last.text if last else ""), presumed=presumed)
     if breach.firing:
         breach.fired_at = firing[0].fired_at if firing else now
         breach.told = any(each.told for each in firing)
-    return Standing(case, breach, origins)
+    return OpenBreach(case, breach, origins)
 
 
 def _heir(breach: Breach, cases: list[Case]) -> Rule | None:
     """A rule that watches for the same trouble, and finds it."""
     topics = breach.rule.topics if breach.rule else frozenset()
-    return next((c.rule for c in cases if c.rule.topics & topics and c.verdict >= Verdict.HOLDING), None)
+    return next(
+        (c.rule for c in cases if c.rule.topics & topics and c.verdict >= ConditionState.HOLDING), None
+    )
 
 
 def _why_uncovered(rule: Rule | None, reading: Reading | None) -> str:

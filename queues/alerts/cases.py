@@ -7,7 +7,7 @@ from math import inf
 
 from queues.alerts.facts import Facts
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import Rule, Verdict
+from queues.alerts.rules import ConditionState, Rule
 from queues.config.alerts import AlertConfig
 from queues.config.schema import Settings
 from queues.model.queue import State
@@ -30,13 +30,13 @@ class Case:
 
     reading: Reading | None
     rule: Rule
-    verdict: Verdict
+    verdict: ConditionState
     text: str
     """What is wrong. Empty for a verdict below HOLDING."""
 
 
 @dataclass(slots=True)
-class _Seen:
+class _QueueMemory:
     """What it takes more than one reading of a queue to know."""
 
     reading: Reading
@@ -51,7 +51,7 @@ class _Seen:
 class Evaluator:
     def __init__(self, settings: Settings, last: Sample | None) -> None:
         self._settings = settings
-        self._seen = {each.id: _Seen(each) for each in last.readings} if last else {}
+        self._seen = {each.id: _QueueMemory(each) for each in last.readings} if last else {}
         self._rules: Rulebook | None = None
         """What the readings in `_seen` were judged by."""
         wait = UNREACHABLE_POLLS * settings.poll
@@ -59,14 +59,14 @@ class Evaluator:
         self._memory = Rule("memory", AlertConfig.model_construct(queue="*"))
 
     def server_cases(self, sample: Sample) -> list[Case]:
-        down = Verdict.BROKEN if sample.error else Verdict.CLEAR
-        memory, text = Verdict.UNKNOWN, ""
+        down = ConditionState.BROKEN if sample.error else ConditionState.CLEAR
+        memory, text = ConditionState.UNKNOWN, ""
         if vitals := sample.vitals:
             share = vitals.used / vitals.limit if vitals.limit else 0
             over = share - self._settings.memory_alert
-            memory = Verdict.NEAR if over > -0.05 else Verdict.CLEAR
+            memory = ConditionState.NEAR if over > -0.05 else ConditionState.CLEAR
             if over >= 0:
-                memory, text = Verdict.BROKEN, f"memory at {memory_words(vitals)}"
+                memory, text = ConditionState.BROKEN, f"memory at {memory_words(vitals)}"
         return [
             Case(None, self._unreachable, down, sample.error or ""),
             Case(None, self._memory, memory, text),
@@ -84,7 +84,7 @@ class Evaluator:
         for reading in sample.readings:
             seen = self._seen.get(reading.id)
             if seen is None:
-                seen = self._seen[reading.id] = _Seen(reading)
+                seen = self._seen[reading.id] = _QueueMemory(reading)
             elif seen.reading is not reading:
                 self._note(seen, reading, sample.at)
             elif same_rules and not seen.excused and reading.id not in followed:
@@ -94,14 +94,14 @@ class Evaluator:
                 found[reading.id] = self._judge(seen, applying, tracker, sample.at)
             elif suspects := _breakable(seen, applying):
                 cases = self._judge(seen, suspects, tracker, sample.at)
-                if broken := [case for case in cases if case.verdict is Verdict.BROKEN]:
+                if broken := [case for case in cases if case.verdict is ConditionState.BROKEN]:
                     found[reading.id] = broken
         if len(self._seen) > len(sample.readings):
             self._seen = {each.id: self._seen[each.id] for each in sample.readings}
         rules.forget_beyond(len(sample.readings))
         return found
 
-    def _note(self, seen: _Seen, reading: Reading, now: float) -> None:
+    def _note(self, seen: _QueueMemory, reading: Reading, now: float) -> None:
         before, seen.reading, poll = seen.reading, reading, self._settings.poll
         if before.paused and not reading.paused:
             seen.resumed_at = now
@@ -113,18 +113,18 @@ class Evaluator:
         if reading.workers == before.workers == 0 and trend.left_at != last.left_at:
             seen.worked_until = now + UNRECORDED_POLLS * poll
 
-    def _judge(self, seen: _Seen, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
+    def _judge(self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
         reading = seen.reading
         facts = Facts.of(reading, partial(tracker.floors, reading, now=now))
         seen.excused = self._excuse(facts, seen, now)
         cases = []
         for rule in rules:
             verdict = rule.judge(facts)
-            text = rule.describe(facts) if verdict >= Verdict.HOLDING else ""
+            text = rule.describe(facts) if verdict >= ConditionState.HOLDING else ""
             cases.append(Case(reading, rule, verdict, text))
         return cases
 
-    def _excuse(self, facts: Facts, seen: _Seen, now: float) -> bool:
+    def _excuse(self, facts: Facts, seen: _QueueMemory, now: float) -> bool:
         """Takes out of the facts what a recent pause or departure explains. Says if there was any."""
         trend, grace = seen.reading.trend, LEAVING_POLLS * self._settings.poll
         running = inf if seen.resumed_at is None else now - seen.resumed_at
@@ -139,7 +139,7 @@ class Evaluator:
         return excused
 
 
-def _breakable(seen: _Seen, rules: list[Rule]) -> list[Rule]:
+def _breakable(seen: _QueueMemory, rules: list[Rule]) -> list[Rule]:
     """Leaves out what is plainly not broken. Growth reads a queue's history when it is first judged."""
     reading = seen.reading
     if reading.backlog or reading.workers == 0 or (reading.deaths and reading.deaths.new):

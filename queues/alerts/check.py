@@ -6,7 +6,7 @@ from queues.alerts.cases import SERVER, Case, Evaluator
 from queues.alerts.engine import judging_recorder
 from queues.alerts.preview import verdicts
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import Verdict
+from queues.alerts.rules import ConditionState
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
@@ -50,11 +50,11 @@ def check_server(
         concerns = {key: each for key, each in firing.get(id, {}).items() if id != SERVER}
         for case in cases:
             key = case.rule.key
-            if case.verdict is Verdict.BROKEN and _lasted(case, recorder.history, client, sample.at):
+            if case.verdict is ConditionState.BROKEN and _lasted(case, recorder.history, client, sample.at):
                 concerns[key] = Concern(case.text, sample.at, case.rule.about_backlog)
             elif _is_over(case):
                 concerns.pop(key, None)
-            elif case.verdict is Verdict.UNKNOWN and key in own and key not in concerns:
+            elif case.verdict is ConditionState.UNKNOWN and key in own and key not in concerns:
                 checked.unknown += _doubts(case)
         name = (reading.family or reading.name) if reading else f"server {client.name}"
         subject = reading.family if reading and reading.family else id
@@ -71,13 +71,13 @@ def _lasted(case: Case, history: History, client: Client, now: float) -> bool:
     if not rule.wait or case.reading is None:
         return True
     past = history.past(client.id, case.reading.id, rule.wait + (rule.window or 0) * 1.3, now)
-    return all(verdict > Verdict.NEAR for at, verdict in verdicts(rule, past) if at >= now - rule.wait)
+    return all(verdict > ConditionState.NEAR for at, verdict in verdicts(rule, past) if at >= now - rule.wait)
 
 
 def _is_over(case: Case) -> bool:
     """A dashboard judges growth on every sample, and so knows better than stored history."""
     by_history = case.rule.window and case.reading and case.reading.backlog
-    return case.verdict <= Verdict.NEAR and not by_history
+    return case.verdict <= ConditionState.NEAR and not by_history
 
 
 def _doubts(case: Case) -> list[str]:

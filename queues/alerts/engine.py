@@ -13,10 +13,10 @@ from queues.model.sample import Concern, Sample
 from queues.monitor.recorder import Recorder
 from queues.monitor.tracker import Tracker
 from queues.store import Store
-from queues.store.alerts import Alert, AlertRecords, Phase
+from queues.store.alerts import Alert, AlertPhase, AlertRecords
 
 
-class Engine:
+class AlertEngine:
     """Alerts live in the store, so another worker goes on where this one stops."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Engine:
         concerns: dict[str, dict[str, Concern]] = {}
         if sample.error:
             # Nothing is known of the queues, so their alerts that fire stay as they are.
-            alerts = [each for each in alerts if each.queue_id == SERVER or each.status == Phase.PENDING]
+            alerts = [each for each in alerts if each.queue_id == SERVER or each.status == AlertPhase.PENDING]
             breaches, concerns = _frozen(before)
             before = {SERVER: before.get(SERVER, {})}
         cases = self._evaluator.cases(sample, self._rules, tracker, before)
@@ -84,5 +84,5 @@ def _frozen(before: Breaches) -> tuple[Breaches, dict[str, dict[str, Concern]]]:
 
 def judging_recorder(settings: Settings, store: Store, client: Client) -> Recorder:
     """A recorder that applies the alert rules to each sample."""
-    engine = Engine(settings, store.alerts, client, store.samples.whole(client.id))
+    engine = AlertEngine(settings, store.alerts, client, store.samples.whole(client.id))
     return Recorder(settings, store, client, engine.judge)

@@ -10,7 +10,7 @@ from queues.catalog.catalog import Catalog
 from queues.config.schema import Settings
 from queues.model.sample import Reading, Sample
 from queues.monitor.overview import Overview
-from queues.store.alerts import Alert, Mute, Phase, family_id
+from queues.store.alerts import Alert, AlertPhase, Mute, family_id
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def open_alerts(
             troubles.setdefault((subject, key), []).append((reading, concern))
     wording = Wording(settings, sample)
     for alert in alerts:
-        mine = troubles.get((alert.queue_id, alert.rule_id), []) if alert.status == Phase.FIRING else []
+        mine = troubles.get((alert.queue_id, alert.rule_id), []) if alert.status == AlertPhase.FIRING else []
         summary = wording.summary(rules.get(alert.rule_id), mine) if mine else alert.summary
         only = mine[0][0] if len(mine) == 1 else sample.by_id.get(alert.queue_id)
         keys = [reading for reading, _ in mine] or [only]

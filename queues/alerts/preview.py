@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import ceil
 
 from queues.alerts.facts import Facts
-from queues.alerts.rules import WINDOWS, Rule, Verdict
+from queues.alerts.rules import WINDOWS, ConditionState, Rule
 from queues.alerts.state import AlertState, advance
 from queues.catalog.catalog import Catalog
 from queues.config.alerts import AlertConfig
@@ -16,7 +16,7 @@ from queues.monitor.history import History
 from queues.monitor.history_writer import point_of
 from queues.monitor.overview import Overview
 from queues.monitor.trend import Floors
-from queues.store.alerts import Phase
+from queues.store.alerts import AlertPhase
 from queues.store.history import DAY, HOUR, TIERS, step_for
 
 WEEK = 7 * DAY
@@ -26,7 +26,7 @@ LEAST_HISTORY = 60
 
 
 @dataclass(frozen=True)
-class Preview:
+class RulePreview:
     rule: Rule
     matching: int
     replayed: int
@@ -38,7 +38,7 @@ class Preview:
     """When, and for which queue; newest first."""
 
 
-def verdicts(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, Verdict]]:
+def verdicts(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, ConditionState]]:
     windows = [rule.window * times for times in WINDOWS] if rule.window else []
     floors = {window: Floors.for_growth(window) for window in windows}
     for point in points:
@@ -54,7 +54,7 @@ def firings(rule: Rule, points: Iterable[Point], poll: float) -> Iterator[int]:
 
 def preview(
     config: AlertConfig, catalog: Catalog, overview: Overview, history: History, now: float
-) -> Preview:
+) -> RulePreview:
     rule, poll = Rule("", config), catalog.settings.poll
     matching = [
         each
@@ -77,7 +77,7 @@ def preview(
             longest = max(longest, seconds)
         else:
             untold += 1
-    return Preview(rule, len(matching), len(replayed), untold, longest, sorted(found, reverse=True))
+    return RulePreview(rule, len(matching), len(replayed), untold, longest, sorted(found, reverse=True))
 
 
 def _likelihood(rule: Rule, reading: Reading) -> tuple[bool, float, int]:
@@ -101,18 +101,22 @@ def _longest_age(config: AlertConfig) -> float:
     return max(config.stalled_for or 0, config.held_above or 0)
 
 
-def _known_seconds(judged: list[tuple[int, Verdict]], poll: float) -> float:
+def _known_seconds(judged: list[tuple[int, ConditionState]], poll: float) -> float:
     longest_step = max(step_for(WEEK), 2 * poll)
-    steps = (end - start for (start, verdict), (end, _) in pairwise(judged) if verdict is not Verdict.UNKNOWN)
+    steps = (
+        end - start
+        for (start, verdict), (end, _) in pairwise(judged)
+        if verdict is not ConditionState.UNKNOWN
+    )
     return sum(step for step in steps if step <= longest_step)
 
 
-def _firings(judged: Iterable[tuple[int, Verdict]], wait: float, poll: float) -> Iterator[int]:
+def _firings(judged: Iterable[tuple[int, ConditionState]], wait: float, poll: float) -> Iterator[int]:
     state: AlertState | None = None
     for at, verdict in judged:
-        was_firing = state is not None and state.phase is Phase.FIRING
+        was_firing = state is not None and state.phase is AlertPhase.FIRING
         state = advance(state, verdict, at, wait, poll)
-        if state and state.phase is Phase.FIRING and not was_firing:
+        if state and state.phase is AlertPhase.FIRING and not was_firing:
             yield at
 
 

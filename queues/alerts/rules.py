@@ -30,7 +30,7 @@ _STATES = {
 }
 
 
-class Verdict(IntEnum):
+class ConditionState(IntEnum):
     """Ordered so that the verdict on several conditions is the lowest of theirs."""
 
     CLEAR = 0
@@ -113,11 +113,11 @@ class Rule:
             return self.id
         return "+".join(sorted(self.config.conditions))
 
-    def judge(self, facts: Facts) -> Verdict:
+    def judge(self, facts: Facts) -> ConditionState:
         if self.config is None:
             if facts.dead is None:
-                return Verdict.UNKNOWN
-            return Verdict.BROKEN if facts.new_dead else Verdict.CLEAR
+                return ConditionState.UNKNOWN
+            return ConditionState.BROKEN if facts.new_dead else ConditionState.CLEAR
         return min(_verdicts(self.config, facts))
 
     def affected(self, reading: Reading) -> int:
@@ -210,10 +210,10 @@ def state_of_rule(key: str, own: list[Rule]) -> State | None:
     return next((rule.state for rule in (*BUILT_IN, *own) if rule.key == key), None)
 
 
-def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[Verdict]:
+def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[ConditionState]:
     if config.depth_above is not None:
         depth = _against(facts.backlog, config.depth_above)
-        yield max(depth, Verdict.UNKNOWN) if facts.backlog_is_lower_bound else depth
+        yield max(depth, ConditionState.UNKNOWN) if facts.backlog_is_lower_bound else depth
     if config.dead_above is not None:
         yield _against(facts.dead, config.dead_above)
     if config.oldest_above:
@@ -226,37 +226,37 @@ def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[Verdict]:
         yield _against(facts.stranded, 0)
     if config.no_workers:
         if facts.workers or facts.leaving:
-            yield Verdict.CLEAR
+            yield ConditionState.CLEAR
         else:
-            yield Verdict.UNKNOWN if facts.workers is None else Verdict.BROKEN
+            yield ConditionState.UNKNOWN if facts.workers is None else ConditionState.BROKEN
     if config.stalled_for:
         if facts.stalled is None:
-            yield Verdict.UNKNOWN
+            yield ConditionState.UNKNOWN
         else:
-            yield Verdict.BROKEN if facts.stalled >= config.stalled_for else Verdict.CLEAR
+            yield ConditionState.BROKEN if facts.stalled >= config.stalled_for else ConditionState.CLEAR
     if config.growing_for:
         yield _growth(config.growing_for, facts)
 
 
-def _against(value: float | None, limit: float) -> Verdict:
+def _against(value: float | None, limit: float) -> ConditionState:
     if value is None:
-        return Verdict.UNKNOWN
+        return ConditionState.UNKNOWN
     if value > limit:
-        return Verdict.BROKEN
-    return Verdict.NEAR if value > CLEAR_BELOW * limit else Verdict.CLEAR
+        return ConditionState.BROKEN
+    return ConditionState.NEAR if value > CLEAR_BELOW * limit else ConditionState.CLEAR
 
 
-def _growth(window: float, facts: Facts) -> Verdict:
+def _growth(window: float, facts: Facts) -> ConditionState:
     if not facts.backlog:
-        return Verdict.UNKNOWN if facts.backlog is None else Verdict.CLEAR
+        return ConditionState.UNKNOWN if facts.backlog is None else ConditionState.CLEAR
     found = _growths(window, facts)
     if Growth.YES in found.values():
-        return Verdict.BROKEN
+        return ConditionState.BROKEN
     if Growth.UNCLEAR in found.values() or found[window] is Growth.STILL or facts.capped:
-        return Verdict.HOLDING
+        return ConditionState.HOLDING
     if found[window] is Growth.UNKNOWN or facts.backlog_is_lower_bound:
-        return Verdict.UNKNOWN
-    return Verdict.CLEAR
+        return ConditionState.UNKNOWN
+    return ConditionState.CLEAR
 
 
 def _growths(window: float, facts: Facts) -> dict[float, Growth]:

@@ -7,7 +7,7 @@ from queues import phrases
 from queues.alerts.check import Checked, check_server
 from queues.alerts.listing import OpenAlert, named, open_alerts
 from queues.alerts.mutes import MutePreview, Mutes, for_alert, for_glob, preview_mute, shortening
-from queues.alerts.preview import Preview, preview
+from queues.alerts.preview import RulePreview, preview
 from queues.alerts.rulebook import Rulebook, parse_rule
 from queues.alerts.rules import Rule
 from queues.broker.client import Client
@@ -17,7 +17,7 @@ from queues.model.queue import Queue
 from queues.monitor.service import Monitor
 from queues.store import Store
 from queues.store.alerts import Alert, Mute
-from queues.store.changes import Change, Subject
+from queues.store.changes import AuditEntry, Subject
 
 MAX_RULES = 500
 
@@ -106,7 +106,7 @@ class AlertService:
             else:
                 self._records.unmute(mute.scope)
             self._store.changes.add(
-                Change(actor, Subject.MUTE, summary, mute.server, mute.layout, mute.queue)
+                AuditEntry(actor, Subject.MUTE, summary, mute.server, mute.layout, mute.queue)
             )
 
     def rules(self) -> list[Rule]:
@@ -116,7 +116,7 @@ class AlertService:
         rules = self._rules = self._rules.updated(self._records.rules())
         return rules
 
-    def preview_rule(self, typed: dict[str, Any]) -> Preview:
+    def preview_rule(self, typed: dict[str, Any]) -> RulePreview:
         return preview(
             parse_rule(self._settings, typed),
             self._catalog,
@@ -156,7 +156,9 @@ class AlertService:
     def _record_rule(self, typed: dict[str, Any], summary: str, actor: str) -> None:
         self._store.catalog.revise([client.id for client in self._catalog.clients.values()])
         self._store.changes.add(
-            Change(actor, Subject.RULE, summary, server=typed.get("server"), queue=typed.get("queue", "*"))
+            AuditEntry(
+                actor, Subject.RULE, summary, server=typed.get("server"), queue=typed.get("queue", "*")
+            )
         )
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from queues.alerts.rules import Verdict
-from queues.store.alerts import Phase
+from queues.alerts.rules import ConditionState
+from queues.store.alerts import AlertPhase
 
 CLEAR_POLLS = 5
 """An alert resolves after this many polls well under its limit."""
@@ -13,27 +13,27 @@ NEAR_SECONDS = 300
 
 @dataclass(frozen=True)
 class AlertState:
-    phase: Phase
+    phase: AlertPhase
     since: float
     under_since: float | None = None
     clear_since: float | None = None
 
 
 def advance(
-    state: AlertState | None, verdict: Verdict, now: float, wait: float, poll: float
+    state: AlertState | None, verdict: ConditionState, now: float, wait: float, poll: float
 ) -> AlertState | None:
     """None stands for no alert. What is unknown never fires an alert, and never resolves one."""
-    if state is None or state.phase is not Phase.FIRING:
-        if verdict is not Verdict.BROKEN:
+    if state is None or state.phase is not AlertPhase.FIRING:
+        if verdict is not ConditionState.BROKEN:
             return None
-        since = state.since if state and state.phase is Phase.PENDING else now
-        return AlertState(Phase.FIRING if now - since >= wait else Phase.PENDING, since)
-    if verdict > Verdict.NEAR:
-        return AlertState(Phase.FIRING, state.since)
+        since = state.since if state and state.phase is AlertPhase.PENDING else now
+        return AlertState(AlertPhase.FIRING if now - since >= wait else AlertPhase.PENDING, since)
+    if verdict > ConditionState.NEAR:
+        return AlertState(AlertPhase.FIRING, state.since)
     under = now if state.under_since is None else state.under_since
     clear = None
-    if verdict is Verdict.CLEAR:
+    if verdict is ConditionState.CLEAR:
         clear = now if state.clear_since is None else state.clear_since
     if now - under >= NEAR_SECONDS or (clear is not None and now - clear >= CLEAR_POLLS * poll):
-        return replace(state, phase=Phase.RESOLVED)
-    return AlertState(Phase.FIRING, state.since, under, clear)
+        return replace(state, phase=AlertPhase.RESOLVED)
+    return AlertState(AlertPhase.FIRING, state.since, under, clear)

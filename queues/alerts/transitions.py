@@ -6,16 +6,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-from queues.alerts.breaches import UNWATCHED, Outcome, Standing
+from queues.alerts.breaches import UNWATCHED, BreachChanges, OpenBreach
 from queues.alerts.cases import SERVER
 from queues.alerts.mutes import Mutes
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import Verdict
+from queues.alerts.rules import ConditionState
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.sample import Reading, Sample
-from queues.store.alerts import Alert, Phase, Transition, family_id
+from queues.store.alerts import Alert, AlertPhase, Transition, family_id
 from queues.store.notices import Announcement, NoticeKind
 
 Key = tuple[str, str]
@@ -31,7 +31,7 @@ class Reconciler:
         self._settings, self._client, self._rules, self._mutes = settings, client, rules, mutes
         self._sample, self._now, self._wording = sample, sample.at, Wording(settings, sample)
 
-    def transitions(self, alerts: Iterable[Alert], outcome: Outcome) -> list[Transition]:
+    def transitions(self, alerts: Iterable[Alert], outcome: BreachChanges) -> list[Transition]:
         """In an order that frees each open key before it is taken. Each breach gets its alert's id."""
         groups = _groups(outcome)
         firing = {key for key, group in groups.items() if any(each.breach.firing for each in group)}
@@ -39,9 +39,9 @@ class Reconciler:
         moves, sources = [], {key: list[Alert]() for key in groups}
         for alert in alerts:
             key = (alert.queue_id, alert.rule_id)
-            if key in firing or (key in groups and alert.status == Phase.PENDING):
+            if key in firing or (key in groups and alert.status == AlertPhase.PENDING):
                 sources[key].insert(0, alert)
-            elif alert.status == Phase.PENDING:
+            elif alert.status == AlertPhase.PENDING:
                 moves.append(Transition(alert, None))
             elif alert.id in heirs:
                 sources[heirs[alert.id]].append(alert)
@@ -54,14 +54,14 @@ class Reconciler:
             changes, key=lambda move: (move.before is None, bool(move.after and move.after.open_key))
         )
 
-    def _end(self, alert: Alert, outcome: Outcome) -> Transition:
+    def _end(self, alert: Alert, outcome: BreachChanges) -> Transition:
         rule = self._rules.get(alert.rule_id)
         lost = any(
             each.id == alert.queue_id or (alert.family and each.family == alert.family)
             for each in self._with_losses
         )
         if alert.id in outcome.recovered and alert.id not in outcome.uncovered and not lost:
-            ended = replace(alert, status=Phase.RESOLVED, open_key=None, resolved_at=self._now)
+            ended = replace(alert, status=AlertPhase.RESOLVED, open_key=None, resolved_at=self._now)
             news = self._wording.resolved(alert, rule)
         else:
             why = outcome.uncovered.get(alert.id, "Redis lost its messages" if lost else UNWATCHED)
@@ -75,11 +75,15 @@ class Reconciler:
 
     def _withdrawn(self, alert: Alert, why: str) -> Alert:
         summary = f"{alert.summary} (withdrawn: {why})"
-        return replace(alert, status=Phase.WITHDRAWN, open_key=None, resolved_at=self._now, summary=summary)
+        return replace(
+            alert, status=AlertPhase.WITHDRAWN, open_key=None, resolved_at=self._now, summary=summary
+        )
 
-    def _carry_on(self, key: Key, group: list[Standing], sources: list[Alert]) -> list[Transition]:
+    def _carry_on(self, key: Key, group: list[OpenBreach], sources: list[Alert]) -> list[Transition]:
         """One of the `sources` goes on as the group's alert, and takes in the others."""
-        before = next((each for each in sources if each.status == Phase.FIRING), next(iter(sources), None))
+        before = next(
+            (each for each in sources if each.status == AlertPhase.FIRING), next(iter(sources), None)
+        )
         firing = [each for each in group if each.breach.firing]
         alert = before
         if alert is None or (alert.queue_id, alert.rule_id) != key:
@@ -101,12 +105,12 @@ class Reconciler:
                 *moves,
                 Transition(before, replace(alert, since=since) if since != alert.since else alert),
             ]
-        if alert.status == Phase.PENDING:
+        if alert.status == AlertPhase.PENDING:
             summary = self._wording.summary(firing[0].case.rule, _troubles(firing))
-            alert = replace(alert, status=Phase.FIRING, fired_at=self._now, summary=summary)
+            alert = replace(alert, status=AlertPhase.FIRING, fired_at=self._now, summary=summary)
         return [*moves, Transition(before, *self._announce(alert, firing))]
 
-    def _file(self, key: Key, group: list[Standing], earlier: Alert | None) -> Alert:
+    def _file(self, key: Key, group: list[OpenBreach], earlier: Alert | None) -> Alert:
         """A new alert, or an earlier one under a new queue, family or rule."""
         reading = group[0].case.reading
         alert = earlier or Alert(
@@ -119,7 +123,7 @@ class Reconciler:
             layout=None,
             rule_id="",
             routes="[]",
-            status=Phase.PENDING,
+            status=AlertPhase.PENDING,
             since=min(each.breach.state.since for each in group),
             summary="",
         )
@@ -133,10 +137,10 @@ class Reconciler:
             summary=self._wording.summary(group[0].case.rule, _troubles(group)),
         )
 
-    def _announce(self, alert: Alert, firing: list[Standing]) -> tuple[Alert, Announcement | None]:
+    def _announce(self, alert: Alert, firing: list[OpenBreach]) -> tuple[Alert, Announcement | None]:
         rule = firing[0].case.rule
         unmuted = [each for each in firing if not self._mutes.of_queue(self._client.id, each.case.reading)]
-        broken = [each for each in unmuted if each.case.verdict >= Verdict.HOLDING]
+        broken = [each for each in unmuted if each.case.verdict >= ConditionState.HOLDING]
         if not broken:
             return alert, None
         told = _audience(alert)
@@ -157,8 +161,8 @@ class Reconciler:
         return alert, self._wording.firing(kind, alert, rule, _troubles(broken), routes)
 
 
-def _groups(outcome: Outcome) -> dict[Key, list[Standing]]:
-    groups: dict[Key, list[Standing]] = {}
+def _groups(outcome: BreachChanges) -> dict[Key, list[OpenBreach]]:
+    groups: dict[Key, list[OpenBreach]] = {}
     for id, standing in outcome.standing.items():
         reading = standing[0].case.reading
         subject = family_id(reading.family) if reading and reading.family else id
@@ -167,7 +171,7 @@ def _groups(outcome: Outcome) -> dict[Key, list[Standing]]:
     return groups
 
 
-def _troubles(group: list[Standing]) -> list[Trouble]:
+def _troubles(group: list[OpenBreach]) -> list[Trouble]:
     return [(each.case.reading, each.concern) for each in group]
 
 

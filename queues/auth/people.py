@@ -14,8 +14,8 @@ from queues.config.schema import Settings
 from queues.errors import Conflict, Forbidden, Invalid, NotFound, StoreFailed, TooManyTries, Unauthenticated
 from queues.model.role import Role
 from queues.store import Store
-from queues.store.changes import Change, Subject
-from queues.store.people import Override, Token, User
+from queues.store.changes import AuditEntry, Subject
+from queues.store.people import ApiToken, Override, User
 from queues.store.sign_ins import SignIn
 
 WINDOW = 300
@@ -206,7 +206,7 @@ class People:
         """The token itself, which is kept nowhere."""
         name, token = valid_name(name), f"qd_{secrets.token_urlsafe(30)}"
         with self._recorded(actor, Subject.TOKEN, f"Add the token {name} as {role}"):
-            if not self.records.add(Token(name, role, text_hash(token), actor, self._store.clock.now())):
+            if not self.records.add(ApiToken(name, role, text_hash(token), actor, self._store.clock.now())):
                 raise Conflict(f"There is a token named {name} already.")
         return token
 
@@ -220,7 +220,7 @@ class People:
     def _recorded(self, actor: str, subject: Subject, summary: str) -> Iterator[None]:
         with self._store.database.together():
             yield
-            self._store.changes.add(Change(actor, subject, summary))
+            self._store.changes.add(AuditEntry(actor, subject, summary))
 
     @cached_property
     def _admin_nonce(self) -> str:

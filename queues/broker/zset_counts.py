@@ -27,7 +27,7 @@ Owners = Callable[[Client, bytes, Sequence[bytes]], Sequence[bytes | None]]
 
 
 @dataclass
-class _Block:
+class _ScoreBlock:
     """From its score up to, but not including, that of the next block."""
 
     low: str
@@ -76,7 +76,7 @@ class _SetCounts:
     def __init__(self, owners: Owners, budget: int, sign: int) -> None:
         self.lock = Lock()
         self._owners, self._budget, self._sign = owners, budget, sign
-        self.blocks = [_Block("-inf")]
+        self.blocks = [_ScoreBlock("-inf")]
         self._poll = self._credit = self._room = 0
         self.added: Counter[bytes | None] = Counter()
         self._highest, self._new_above = -inf, inf
@@ -89,7 +89,7 @@ class _SetCounts:
         )
         self._poll, self._room = self._poll + 1, self._budget
         turn, width, rank = self._whose_turn(), 0, 0
-        blocks: list[_Block] = []
+        blocks: list[_ScoreBlock] = []
         for stale, run in groupby(range(len(old)), lambda at: at == turn or sizes[at] != old[at].size):
             first, *_, last = 2 * list(run)
             count = sum(sizes[first : last + 1])
@@ -100,7 +100,7 @@ class _SetCounts:
                 high = Bound(old[last + 1].low, b"") if last + 1 < len(old) else Bound("inf", None)
                 blocks += self._read(reader, ZsetSpan(count, width, Bound(old[first].low, b""), high, rank))
             else:
-                blocks.append(_Block(old[first].low, poll=self._poll))
+                blocks.append(_ScoreBlock(old[first].low, poll=self._poll))
             rank += count
         self.blocks = _joined(blocks)
         if any(block.size < 0 for block in blocks):
@@ -120,12 +120,12 @@ class _SetCounts:
         self._credit = 0
         return at
 
-    def _read(self, reader: ZsetReader, span: ZsetSpan) -> Iterator[_Block]:
-        block, score = _Block(span.low.score, poll=self._poll), None
+    def _read(self, reader: ZsetReader, span: ZsetSpan) -> Iterator[_ScoreBlock]:
+        block, score = _ScoreBlock(span.low.score, poll=self._poll), None
         for entry, owner in self._walk(reader, span):
             if block.size >= BLOCK and entry.score != score:
                 yield block
-                block = _Block(entry.score or "0", poll=self._poll)
+                block = _ScoreBlock(entry.score or "0", poll=self._poll)
             if self._room <= 0 and not block.size:
                 # No ZCOUNT equals this size, so the next poll goes on from here.
                 block.size = -1
@@ -147,13 +147,13 @@ class _SetCounts:
             span = page.rest(len(page.values), 0)
 
 
-def _joined(blocks: list[_Block]) -> list[_Block]:
+def _joined(blocks: list[_ScoreBlock]) -> list[_ScoreBlock]:
     """Small neighbours become one block, so that a set that shrinks costs fewer commands."""
     joined = blocks[:1]
     for block in blocks[1:]:
         last = joined[-1]
         if min(last.size, block.size) >= 0 and last.size + block.size <= BLOCK:
-            joined[-1] = _Block(
+            joined[-1] = _ScoreBlock(
                 last.low,
                 last.size + block.size,
                 last.owners + block.owners,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from queues import codec
-from queues.browse.piles import Cause, Pile
+from queues.browse.piles import Cause, CauseGroups
 from queues.browse.selection import Cursor, Selection
 from queues.errors import Busy, Conflict, Invalid, StoreFailed
 from queues.messages.causes import field_of, keeps_of, symptom_of
@@ -34,7 +34,7 @@ class Grouping:
     cursor: Cursor | None
     filter: Filter
     """With its times fixed, since "2h" means another moment at every request."""
-    piles: list[Pile]
+    piles: list[CauseGroups]
     """Ways to split the same messages, coarsest first."""
     contents: str = ""
     ended_at: float = 0
@@ -45,7 +45,7 @@ class Grouping:
     """The pile has changed, but is too large to be counted again unasked."""
 
     @property
-    def _pile(self) -> Pile:
+    def _pile(self) -> CauseGroups:
         return next((pile for pile in self.piles if pile.size > 1), self.piles[-1])
 
     @property
@@ -133,11 +133,11 @@ class Breakdown:
         moved = now.until != then.until and self._store.clock.now() - grouping.ended_at > FRESH
         return bool(left or moved) or grouping.contents != self._contents()
 
-    def _piles(self) -> list[Pile]:
+    def _piles(self) -> list[CauseGroups]:
         if not self._filter.cause:
-            return [Pile()]
+            return [CauseGroups()]
         opened = keeps_of(self._filter.cause)
-        return [Pile(opened, by_place=True), Pile(opened)]
+        return [CauseGroups(opened, by_place=True), CauseGroups(opened)]
 
     def _begin(self) -> Grouping:
         selection, now = self._selection, self._store.clock.now()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from queues.broker.readers.streams import Item
 from queues.browse.selection import Selection
-from queues.messages.jsonl import Line, write_line
+from queues.messages.jsonl import ExportLine, write_line
 from queues.model.message import Entry
 from queues.model.queue import Bin, Kind
 
@@ -25,10 +25,10 @@ def export(selection: Selection, limit: int | None = None) -> Iterator[list[byte
             return
 
 
-def line_of(bin: Bin, entry: Entry) -> Line:
+def line_of(bin: Bin, entry: Entry) -> ExportLine:
     if bin.kind is Kind.STREAM:
-        return Line(b"", fields=Item.of(entry.value).fields)
+        return ExportLine(b"", fields=Item.of(entry.value).fields)
     unknown_end = bin.kind is Kind.LIST and bin.head is None
     assumed = bin.head.value if bin.head and bin.head_assumed else None
     body = entry.value if entry.body is None else entry.body
-    return Line(body, entry.score, unknown_end, assumed_oldest=assumed)
+    return ExportLine(body, entry.score, unknown_end, assumed_oldest=assumed)

@@ -35,7 +35,7 @@ MOST_OTHER_KEYS = 500
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchCursor:
     """How far a search has got. It goes through the queues by server and id, and then the other keys."""
 
     match: str
@@ -66,9 +66,9 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Slice:
+class SearchResult:
     hits: list[Hit]
-    search: Search
+    search: SearchCursor
     finished: bool
     searched: int
     queues: int
@@ -79,7 +79,9 @@ class Slice:
 class Finder:
     """For one slice."""
 
-    def __init__(self, catalog: Catalog, samples: Mapping[str, Sample], search: Search, most: int) -> None:
+    def __init__(
+        self, catalog: Catalog, samples: Mapping[str, Sample], search: SearchCursor, most: int
+    ) -> None:
         self._catalog, self._samples, self._search = catalog, samples, search
         self._text = search.match.strip()
         self._filter, self._most = Filter(self._text), min(most, MOST_HITS)
@@ -89,7 +91,7 @@ class Finder:
         self._sharers: dict[tuple[str, bytes], list[Queue]] = defaultdict(list)
         """The queues of each shared sorted set. The first reads it for all."""
 
-    def run(self, seconds: float) -> Slice:
+    def run(self, seconds: float) -> SearchResult:
         others, clients = self._other_keys(), self._catalog.clients
         deadline = time.monotonic() + seconds
         queues = sorted(
@@ -110,7 +112,7 @@ class Finder:
         if not rest and not search.found:
             self._name_the_unread(len(others))
         hits = sorted(self._hits, key=lambda hit: (hit.message.id != self._text, not hit.exact))
-        return Slice(hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
+        return SearchResult(hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
 
     def _go_through(self, queues: list[Queue], deadline: float) -> list[Queue]:
         """Returns those that are left."""

@@ -65,7 +65,7 @@ class Shape:
 
 
 @dataclass
-class Pile:
+class CauseGroups:
     opened: str | None = None
     """For the variants of a cause: what that cause keeps."""
     by_place: bool = False

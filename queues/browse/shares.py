@@ -32,7 +32,7 @@ _GOLDEN, _SILVER = 0.6180339887, 0.4142135624
 
 
 @dataclass(frozen=True)
-class Share:
+class BacklogShare:
     cause: str
     """The id that selects these messages."""
     value: str
@@ -50,16 +50,16 @@ class Makeup:
     spread: bool
     """They are from all along the line. A stream or a view can only be read from its start."""
     suggested: list[str]
-    splits: dict[str, list[Share]]
+    splits: dict[str, list[BacklogShare]]
     """By field, the largest first."""
     field: str | None = None
     """The one that was asked for, or else the most telling."""
 
     @property
-    def shares(self) -> list[Share]:
+    def shares(self) -> list[BacklogShare]:
         return self.splits.get(self.field or "", [])
 
-    def percent(self, share: Share) -> int:
+    def percent(self, share: BacklogShare) -> int:
         """100 only if it is all."""
         return 100 if share.count == self.size else min(99, round(100 * share.count / self.size))
 
@@ -80,7 +80,7 @@ class Shares:
         key = digest(ascii(asked).encode())
         if (saved := self._store.scratch.grouping(key)) and self._stands(makeup := codec.load(Makeup, saved)):
             return makeup
-        at, sampler = self._store.clock.now(), _Sampler(selection)
+        at, sampler = self._store.clock.now(), _MessageSampler(selection)
         contents = sampler.take()
         suggested = suggest([each.decoded.value for each in contents])
         splits = {path: _split(contents, path) for path in filter(None, (*suggested, field))}
@@ -96,7 +96,7 @@ class Shares:
         return self._selection.queue.id not in touched
 
 
-class _Sampler:
+class _MessageSampler:
     """Each read opens a span of its own, so it has no place that workers could take away."""
 
     def __init__(self, selection: Selection) -> None:
@@ -165,9 +165,9 @@ def _places(lengths: list[int], run: int) -> Iterator[tuple[int, int]]:
         yield part, skip
 
 
-def _split(contents: list[Content], path: str) -> list[Share]:
+def _split(contents: list[Content], path: str) -> list[BacklogShare]:
     symptoms = Counter(symptom_of(each, path) for each in contents)
     return [
-        Share(symptom.cause_id(Keep.NOTHING), symptom.cause_name(Keep.NOTHING), count, symptom.absent)
+        BacklogShare(symptom.cause_id(Keep.NOTHING), symptom.cause_name(Keep.NOTHING), count, symptom.absent)
         for symptom, count in symptoms.most_common(MOST_SHARES)
     ]

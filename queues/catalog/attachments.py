@@ -8,7 +8,7 @@ from queues.config.values import matches
 from queues.errors import Conflict, Forbidden, Invalid
 from queues.layouts.shared import shapes
 from queues.model.keys import OWN_PREFIX, key_text
-from queues.model.other_keys import Answer
+from queues.model.other_keys import KeyAnswer
 from queues.model.queue import Finding, KeyUse, Kind, Queue, Scores, State
 
 _NOUNS = {Kind.LIST: "a list", Kind.ZSET: "a sorted set", Kind.STREAM: "a stream"}
@@ -88,7 +88,7 @@ def _refusal(known: Known, queue: Queue, state: State, key: bytes) -> str | None
         return "the config's include or exclude hides it"
     if matches([key_text(key)], known.settings.read_only_queues):
         return "the config marks it read-only"
-    if decision and decision.answer is Answer.OTHER and not decision.actor:
+    if decision and decision.answer is KeyAnswer.OTHER and not decision.actor:
         return "the config says that it is not a queue"
     if key in queue.keys:
         return "it is already a key of this queue"

@@ -6,7 +6,7 @@ from queues.catalog.built import hand_made, main_key
 from queues.catalog.others import Others
 from queues.catalog.patterns import without_ids
 from queues.catalog.rulings import Rulings
-from queues.model.other_keys import Answer, Decision
+from queues.model.other_keys import KeyAnswer, KeyDecision
 from queues.model.queue import KeyUse, Queue, State
 from queues.model.sample import Sample
 
@@ -30,7 +30,7 @@ class Covered:
 
 @dataclass(frozen=True)
 class Coverage:
-    decision: Decision
+    decision: KeyDecision
     queues: list[Covered]
     """Those with the most to lose come first."""
     other_keys: int
@@ -51,14 +51,14 @@ class Coverage:
     def hides_more_than(self, asked: Queue) -> bool:
         """Whether it hides any queue but the one that was asked about, and idle keys of the same pattern."""
         pattern = without_ids(main_key(asked))
-        return self.decision.answer is Answer.OTHER and any(
+        return self.decision.answer is KeyAnswer.OTHER and any(
             each.in_use or without_ids(main_key(each.queue)) != pattern
             for each in self.queues
             if each.queue.id != asked.id
         )
 
 
-def coverage(decision: Decision, rulings: Rulings, others: Others, sample: Sample | None) -> Coverage:
+def coverage(decision: KeyDecision, rulings: Rulings, others: Others, sample: Sample | None) -> Coverage:
     """`rulings` has the decision among its own, so a key that another one comes first for is left out."""
     covered = []
     for queue in others.known.queues:

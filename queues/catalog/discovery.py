@@ -14,14 +14,14 @@ from queues.catalog.known import Known
 from queues.catalog.others import EXAMPLES, MOST_GROUPS, group_of
 from queues.catalog.patterns import MANY, Patterns
 from queues.catalog.sorter import WHOLE, Sorter
-from queues.catalog.survey import GROWS, Pile, Survey
+from queues.catalog.survey import GROWS, PatternKeys, Survey
 from queues.errors import Problem, Refused
 from queues.layouts import FRAMEWORKS
 from queues.layouts.capabilities import CountsKeys
 from queues.layouts.shared import shapes
 from queues.loops import log_failure
 from queues.model.keys import OWN_PREFIX
-from queues.model.other_keys import KeyGroup, Verdict
+from queues.model.other_keys import KeyClass, KeyGroup
 from queues.model.queue import Finding, Kind
 
 T = TypeVar("T")
@@ -159,7 +159,7 @@ class Discovery:
         self._others[kind] = {pile.pattern for pile in result.piles if len(pile.keys) > MANY}
         taken_back = set(survey.doubts)
         for pile in result.piles:
-            if pile.verdict is Verdict.UNDECIDED:
+            if pile.verdict is KeyClass.UNDECIDED:
                 taken_back |= survey.likeliest(pile, known.plain)
         dropped = [key for pile in result.piles for key in _dropped(pile, known) if key not in taken_back]
         dropped += self._gone(kind, groups, known)
@@ -242,9 +242,9 @@ class Discovery:
         return self._catalog.known(self._client)
 
 
-def _dropped(pile: Pile, known: Known) -> list[bytes]:
+def _dropped(pile: PatternKeys, known: Known) -> list[bytes]:
     """A few keys that were ruled against keep their findings, and are back at once if that is taken back."""
-    ruled = pile.verdict in (Verdict.DECLARED, Verdict.CAPPED, Verdict.RESCORED)
+    ruled = pile.verdict in (KeyClass.DECLARED, KeyClass.CAPPED, KeyClass.RESCORED)
     if ruled and len(pile.keys) <= EXAMPLES:
         return []
     return [key for key in pile.keys if key in known.plain]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from queues.model.clock import Clock
-from queues.model.other_keys import Decision, KeyGroup
+from queues.model.other_keys import KeyDecision, KeyGroup
 from queues.model.queue import Finding, Queue, QueueSettings
 from queues.store.catalog import CatalogRecords
 
@@ -52,7 +52,7 @@ class DraftRecords(CatalogRecords):
         self._findings.setdefault(server_id, {}).update(((layout, key), None) for key in keys)
         self._stamp = secrets.token_hex(8)
 
-    def decisions(self, server_id: str) -> list[Decision]:
+    def decisions(self, server_id: str) -> list[KeyDecision]:
         return self._stored.decisions(server_id)
 
     def groups_revision(self, server_id: str) -> str:

@@ -6,7 +6,7 @@ from math import inf
 
 from queues.broker.client import Client
 from queues.catalog import hints
-from queues.catalog.looks import CLOCK_SKEW, Look, SetEnds
+from queues.catalog.looks import CLOCK_SKEW, KeySnapshot, SetEnds
 from queues.model.times import unix_time_in_any_unit
 
 LEAST_GROWTH = 10
@@ -25,10 +25,10 @@ LONGEST_MEMBER = 200
 
 
 @dataclass(slots=True)
-class Growth:
+class SetGrowth:
     """What is known of one set since its growth was last explained."""
 
-    start: Look
+    start: KeySnapshot
     followed: dict[bytes, float] = field(default_factory=dict)
     """Some members with their scores, once it has grown."""
     followed_length: int = 0
@@ -39,18 +39,18 @@ class Growth:
     widened_at: float = -inf
     """Its newest time when that was first so."""
 
-    def has_grown(self, look: Look) -> bool:
+    def has_grown(self, look: KeySnapshot) -> bool:
         return look.length >= self.start.length + LEAST_GROWTH
 
-    def restart(self, look: Look) -> None:
+    def restart(self, look: KeySnapshot) -> None:
         self.start, self.followed, self.followed_length = look, {}, 0
 
-    def is_a_window(self, key: bytes, look: Look, now: float) -> bool:
+    def is_a_window(self, key: bytes, look: KeySnapshot, now: float) -> bool:
         """Whether it keeps only the members of a fixed stretch of time."""
         widens = self._widens(look)
         return (self._trimmed(look) and not widens) or _fills_its_window(key, look, now)
 
-    def _widens(self, look: Look) -> bool:
+    def _widens(self, look: KeySnapshot) -> bool:
         if not (look.ends and look.ends.past):
             return False
         oldest, newest = _times(look.ends)
@@ -60,7 +60,7 @@ class Growth:
             self.widest, self.widened_at = newest - oldest, newest
         return newest - self.widened_at < WIDENED_FOR
 
-    def _trimmed(self, look: Look) -> bool:
+    def _trimmed(self, look: KeySnapshot) -> bool:
         """Whether its oldest time has moved on as fast as its newest."""
         before, now = self.start.ends, look.ends
         if not (before and now and now.past and now.low > before.low):
@@ -68,7 +68,7 @@ class Growth:
         return now.low - before.low >= (1 - LAG) * (now.high - before.high)
 
 
-def _fills_its_window(key: bytes, look: Look, now: float) -> bool:
+def _fills_its_window(key: bytes, look: KeySnapshot, now: float) -> bool:
     """A rate limiter has nothing to trim until its oldest member is as old as the key's time to live."""
     ends = look.ends
     if not (ends and ends.lives_for):
@@ -84,7 +84,9 @@ def _times(ends: SetEnds) -> tuple[float, float]:
     return unix_time_in_any_unit(ends.low) or 0, unix_time_in_any_unit(ends.high) or 0
 
 
-def follow(client: Client, growths: Mapping[bytes, Growth], looks: Mapping[bytes, Look], most: int) -> None:
+def follow(
+    client: Client, growths: Mapping[bytes, SetGrowth], looks: Mapping[bytes, KeySnapshot], most: int
+) -> None:
     """Notes the members to check at the next look."""
     replies = client.each([("ZRANGE", key, -most, -1, "WITHSCORES") for key in growths])
     for (key, growth), flat in zip(growths.items(), replies, strict=True):

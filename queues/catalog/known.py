@@ -12,7 +12,7 @@ from queues.config.values import matches
 from queues.layouts.shared import shapes
 from queues.messages.mask import Mask
 from queues.model.keys import key_text
-from queues.model.other_keys import Decision, Judgement
+from queues.model.other_keys import Judgement, KeyDecision
 from queues.model.queue import KeyUse, Queue, State
 
 NOT_A_QUEUE = {"*": "it is not taken for a queue"}
@@ -36,7 +36,7 @@ class Known:
         client: Client,
         revision: str,
         built: Built,
-        decisions: Sequence[Decision],
+        decisions: Sequence[KeyDecision],
         ruled: Sequence[str],
         last: "Known | None",
         mask: Mask,

@@ -7,7 +7,7 @@ from typing import Any
 
 from queues.broker.client import Client
 from queues.catalog import hints
-from queues.model.other_keys import Judgement, Verdict
+from queues.model.other_keys import Judgement, KeyClass
 from queues.model.queue import Kind, Scores
 from queues.model.times import SECONDS_RANGE, unix_time, unix_time_in_any_unit
 
@@ -19,10 +19,10 @@ CLOCK_SKEW = 5
 FEW_PRIORITIES = 10
 
 _BARE = re.compile(r'[^\x00-\x1f\ufffd{}\[\]"<>=|]{1,80}')
-_RATE_LIMITER = Judgement(Verdict.RATE_LIMITER, "It expires, and all its scores are past times.")
-_NAMED_LIMITER = Judgement(Verdict.RATE_LIMITER, "All its scores are past times, and its name agrees.")
-_LAST_SEEN = Judgement(Verdict.LAST_SEEN, "Its members are bare names, and all its scores are past times.")
-_LEADERBOARD = Judgement(Verdict.LEADERBOARD, "Its members are bare names, and its scores are not times.")
+_RATE_LIMITER = Judgement(KeyClass.RATE_LIMITER, "It expires, and all its scores are past times.")
+_NAMED_LIMITER = Judgement(KeyClass.RATE_LIMITER, "All its scores are past times, and its name agrees.")
+_LAST_SEEN = Judgement(KeyClass.LAST_SEEN, "Its members are bare names, and all its scores are past times.")
+_LEADERBOARD = Judgement(KeyClass.LEADERBOARD, "Its members are bare names, and its scores are not times.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,17 +55,19 @@ class SetEnds:
 
 
 @dataclass(frozen=True, slots=True)
-class Look:
+class KeySnapshot:
     length: int
     ends: SetEnds | None = None
 
 
-def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, Look]:
+def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, KeySnapshot]:
     """A key that has gone, or may not be read, is left out."""
     if kind is not Kind.ZSET:
         lengths = client.each([("LLEN" if kind is Kind.LIST else "XLEN", key) for key in keys])
         return {
-            key: Look(length) for key, length in zip(keys, lengths, strict=True) if isinstance(length, int)
+            key: KeySnapshot(length)
+            for key, length in zip(keys, lengths, strict=True)
+            if isinstance(length, int)
         }
     commands = [("ZCARD", key) for key in keys]
     replies = client.each(
@@ -81,7 +83,7 @@ def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, Lo
     looks = {}
     for key, (length, ends) in found.items():
         lives_for = life / 1000 if isinstance(life := lives.get(key), int) and life > 0 else None
-        looks[key] = Look(length, replace(ends, lives_for=lives_for))
+        looks[key] = KeySnapshot(length, replace(ends, lives_for=lives_for))
     return looks
 
 
@@ -102,7 +104,7 @@ def worth_a_look(key: bytes, hinted: bool) -> bool:
     return not hinted or bool(hints.RATE_LIMITER.search(key) or hints.HORIZON_JOBS.search(key))
 
 
-def judge(key: bytes, look: Look, hinted: bool, crowd: bool = False) -> Judgement | None:
+def judge(key: bytes, look: KeySnapshot, hinted: bool, crowd: bool = False) -> Judgement | None:
     """`hinted` says that its name suggests a queue, and `crowd` that thousands of keys share its pattern."""
     ends = look.ends
     if ends is None or ends.future:

@@ -13,7 +13,7 @@ from queues.layouts.shared import shapes
 from queues.layouts.stream import layout as stream
 from queues.messages.mask import MASK, Mask
 from queues.model.keys import OWN_PREFIX, key_bytes, key_text
-from queues.model.other_keys import Example, Judgement, KeyGroup, OtherKey, Verdict
+from queues.model.other_keys import Example, Judgement, KeyClass, KeyGroup, OtherKey
 from queues.model.queue import Finding, KeyUse, Kind, Queue
 
 EXAMPLES = 20
@@ -107,7 +107,7 @@ class Others:
 
     def _as_of_now(self, group: KeyGroup) -> KeyGroup | None:
         """Without the keys that are watched now, that the config hides, or whose decision has gone."""
-        declared = group.judgement.verdict is Verdict.DECLARED
+        declared = group.judgement.verdict is KeyClass.DECLARED
         examples = tuple(
             each
             for each in group.examples

@@ -10,7 +10,7 @@ from functools import lru_cache
 from queues.catalog.patterns import wider, without_ids
 from queues.config.schema import Settings
 from queues.model.keys import key_bytes, key_text
-from queues.model.other_keys import Answer, Decision, Judgement, Verdict
+from queues.model.other_keys import Judgement, KeyAnswer, KeyClass, KeyDecision
 from queues.model.queue import Behaviour, KeyUse, Kind, QueueSettings
 
 SEVERAL = 3
@@ -23,7 +23,7 @@ MOST_DOUBTS = 50
 class Ruling:
     use: KeyUse
     evidence: str
-    verdict: Verdict | None = None
+    verdict: KeyClass | None = None
 
     @classmethod
     def against(cls, judgement: Judgement) -> "Ruling":
@@ -38,16 +38,16 @@ _ANSWERED = Ruling(KeyUse.QUEUE, "An operator has set its pop direction.")
 _BY_BEHAVIOUR: dict[str | None, Ruling] = {
     Behaviour.QUEUE: Ruling(KeyUse.QUEUE, "It was seen to be fed and drained."),
     Behaviour.CAPPED: Ruling(
-        KeyUse.OTHER, "It took new elements, and was trimmed to one length.", Verdict.CAPPED
+        KeyUse.OTHER, "It took new elements, and was trimmed to one length.", KeyClass.CAPPED
     ),
-    Behaviour.RESCORED: Ruling(KeyUse.OTHER, "Its members stayed, and got new scores.", Verdict.RESCORED),
+    Behaviour.RESCORED: Ruling(KeyUse.OTHER, "Its members stayed, and got new scores.", KeyClass.RESCORED),
 }
 _OF_QUEUES = Ruling(KeyUse.QUEUE, "Other keys of its pattern were seen to be queues.")
 _OF_CAPPED = Ruling(
-    KeyUse.OTHER, "Keys of this pattern took new elements, and were trimmed to one length.", Verdict.CAPPED
+    KeyUse.OTHER, "Keys of this pattern took new elements, and were trimmed to one length.", KeyClass.CAPPED
 )
 _OF_RESCORED = Ruling(
-    KeyUse.OTHER, "Keys of this pattern kept their members, and gave them new scores.", Verdict.RESCORED
+    KeyUse.OTHER, "Keys of this pattern kept their members, and gave them new scores.", KeyClass.RESCORED
 )
 
 
@@ -55,7 +55,7 @@ class Rulings:
     def __init__(
         self,
         settings: Settings,
-        decisions: Sequence[Decision],
+        decisions: Sequence[KeyDecision],
         stored: Mapping[str, QueueSettings],
         ruled: Sequence[str] = (),
     ) -> None:
@@ -63,8 +63,8 @@ class Rulings:
         names = [*ruled, *(rule.queue for rule in settings.alert if rule.conditions)]
         self._ruled = re.compile("|".join(_expression(name) for name in names if re.search(r"\w", name)))
         configured = [
-            *(Decision(pattern, Answer.QUEUE) for pattern in settings.watch),
-            *(Decision(pattern, Answer.OTHER) for pattern in settings.not_queues),
+            *(KeyDecision(pattern, KeyAnswer.QUEUE) for pattern in settings.watch),
+            *(KeyDecision(pattern, KeyAnswer.OTHER) for pattern in settings.not_queues),
         ]
         self.decisions = sorted([*configured, *decisions], key=precedence)
         self._by_decision = [_decided(each) for each in self.decisions]
@@ -76,7 +76,7 @@ class Rulings:
             for pattern in _patterns_of(key):
                 self._members[pattern][ruling.verdict or ruling.use] += 1
 
-    def decision(self, key: bytes) -> Decision | None:
+    def decision(self, key: bytes) -> KeyDecision | None:
         at = self._first_match(key)
         return None if at is None else self.decisions[at]
 
@@ -93,7 +93,7 @@ class Rulings:
         members = self._members.get(pattern)
         if not members:
             return None
-        queues, capped, rescored = members[KeyUse.QUEUE], members[Verdict.CAPPED], members[Verdict.RESCORED]
+        queues, capped, rescored = members[KeyUse.QUEUE], members[KeyClass.CAPPED], members[KeyClass.RESCORED]
         if queues >= SEVERAL and queues > capped + rescored:
             return _OF_QUEUES
         if self.in_doubt(pattern):
@@ -112,7 +112,7 @@ class Rulings:
         return found.lastindex - 1 if found and found.lastindex else None
 
 
-def precedence(decision: Decision) -> tuple[int, int, bool]:
+def precedence(decision: KeyDecision) -> tuple[int, int, bool]:
     """The more of a name a pattern spells out, the earlier it comes. Among equals, the config's does."""
     spelled = re.sub(r"\[.[^]]*\]", "_", decision.pattern)
     wildcards = spelled.count("*") + spelled.count("?")
@@ -129,12 +129,12 @@ def _patterns_of(key: bytes) -> set[bytes]:
     return {pattern, *wider(pattern)}
 
 
-def _decided(decision: Decision) -> Ruling:
-    if decision.answer is Answer.QUEUE:
+def _decided(decision: KeyDecision) -> Ruling:
+    if decision.answer is KeyAnswer.QUEUE:
         said = f"{decision.actor} said to watch" if decision.actor else "The config says to watch"
         return Ruling(KeyUse.QUEUE, f"{said} {decision.pattern}.")
     said = f"{decision.actor} said" if decision.actor else "The config says"
-    return Ruling(KeyUse.OTHER, f"{said} that {decision.pattern} is not a queue.", Verdict.DECLARED)
+    return Ruling(KeyUse.OTHER, f"{said} that {decision.pattern} is not a queue.", KeyClass.DECLARED)
 
 
 def _own(stored: QueueSettings) -> Ruling | None:

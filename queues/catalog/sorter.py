@@ -12,10 +12,10 @@ from queues.catalog.census import Members
 from queues.catalog.known import Known
 from queues.catalog.others import EXAMPLES
 from queues.catalog.patterns import MANY
-from queues.catalog.survey import KEYS_A_STEP, Pile, Survey
+from queues.catalog.survey import KEYS_A_STEP, PatternKeys, Survey
 from queues.errors import Refused
 from queues.layouts.shared import companions, framework
-from queues.model.other_keys import Judgement, Verdict
+from queues.model.other_keys import Judgement, KeyClass
 from queues.model.queue import KeyUse, Kind
 
 WHOLE = 10_000
@@ -28,7 +28,7 @@ KEPT_FREE = 5000
 KEPT_FREE_OF_UNDECIDED = 25_000
 
 UNDECIDED = Judgement(
-    Verdict.UNDECIDED,
+    KeyClass.UNDECIDED,
     "Too many keys share this pattern to sample them all. "
     "Their lengths are read in turn, and those that are longest or that change are sampled.",
 )
@@ -37,7 +37,7 @@ UNDECIDED = Judgement(
 @dataclass
 class Sorted:
     sampled: list[bytes] = field(default_factory=list)
-    piles: list[Pile] = field(default_factory=list)
+    piles: list[PatternKeys] = field(default_factory=list)
     room: int = 0
     limited: bool = False
     """Some queues were left out for want of room."""
@@ -90,7 +90,7 @@ class Sorter:
         for judgement, keys in piles.items():
             if keys:
                 result.piles.append(
-                    Pile(pattern, judgement, keys, members.more if judgement == largest else 0)
+                    PatternKeys(pattern, judgement, keys, members.more if judgement == largest else 0)
                 )
         return rest
 
@@ -117,7 +117,9 @@ class Sorter:
             if judgement or len(keys) > EXAMPLES:
                 self._of_patterns[pattern] = judgement, at
             if judgement:
-                result.piles.append(Pile(pattern, judgement, undecided.pop(pattern), groups[pattern].more))
+                result.piles.append(
+                    PatternKeys(pattern, judgement, undecided.pop(pattern), groups[pattern].more)
+                )
             elif len(keys) <= MANY and not known.rulings.in_doubt(pattern):
                 single[pattern] = keys
         judged = {key: self._of_keys[key] for keys in single.values() for key in keys if key in self._of_keys}
@@ -132,7 +134,9 @@ class Sorter:
                 if key in judged:
                     piles[judged[key]].append(key)
             undecided[pattern] = piles.pop(None, [])
-            result.piles += [Pile(pattern, judgement, own) for judgement, own in piles.items() if judgement]
+            result.piles += [
+                PatternKeys(pattern, judgement, own) for judgement, own in piles.items() if judgement
+            ]
 
     def _probe(self, keys: Sequence[bytes], known: Known, names: set[bytes]) -> Judgement | None:
         """What some members say of all. None of them may look like a queue."""
@@ -166,10 +170,10 @@ class Sorter:
             result.sampled += [key for key in keys if key in known.plain] + new[:fitting]
             result.room -= len(new[:fitting])
             if new[fitting:]:
-                result.piles.append(Pile(pattern, UNDECIDED, new[fitting:], more))
+                result.piles.append(PatternKeys(pattern, UNDECIDED, new[fitting:], more))
                 result.limited = True
         else:
-            result.piles.append(Pile(pattern, UNDECIDED, keys, more))
+            result.piles.append(PatternKeys(pattern, UNDECIDED, keys, more))
 
 
 def _monitored_tags(client: Client, keys: Sequence[bytes]) -> set[bytes]:

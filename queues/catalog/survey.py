@@ -8,11 +8,11 @@ from itertools import chain, islice
 
 from queues.broker.client import Client
 from queues.catalog import growth, hints
-from queues.catalog.growth import FOLLOWED, FOLLOWED_IN_A_CROWD, LEAST_GROWTH, RESCORED_FOR, Growth
-from queues.catalog.looks import COMMANDS, Look, look_at
+from queues.catalog.growth import FOLLOWED, FOLLOWED_IN_A_CROWD, LEAST_GROWTH, RESCORED_FOR, SetGrowth
+from queues.catalog.looks import COMMANDS, KeySnapshot, look_at
 from queues.catalog.others import EXAMPLES
 from queues.catalog.rulings import MOST_DOUBTS, SEVERAL
-from queues.model.other_keys import Example, Judgement, Verdict
+from queues.model.other_keys import Example, Judgement, KeyClass
 from queues.model.queue import Kind, Scores
 
 COMMANDS_A_SECOND = {Kind.LIST: 45, Kind.ZSET: 30, Kind.STREAM: 5}
@@ -27,14 +27,14 @@ _GREW = "It was taken for a capped list, but is longer than its cap."
 _DRAINED = "It was taken for another kind of key, but has lost half of its elements."
 _FUTURE = "It was taken for another kind of key, but has a score in the future."
 _POPPED = "It was taken for another kind of key, but has lost its lowest or highest member."
-_MAY_GROW = (Verdict.RATE_LIMITER, Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED)
+_MAY_GROW = (KeyClass.RATE_LIMITER, KeyClass.LAST_SEEN, KeyClass.LEADERBOARD, KeyClass.RESCORED)
 
-_GROWING = Judgement(Verdict.LAST_SEEN, GROWS)
+_GROWING = Judgement(KeyClass.LAST_SEEN, GROWS)
 """For the sets that are sampled because they grow, and are still looked at for new scores."""
 
 
 @dataclass(frozen=True)
-class Pile:
+class PatternKeys:
     """The keys of one pattern that share a judgement. Those that gave the evidence come first."""
 
     pattern: bytes
@@ -43,15 +43,15 @@ class Pile:
     more: int = 0
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> KeyClass:
         return self.judgement.verdict
 
 
 @dataclass(slots=True)
-class _Seen:
-    look: Look
+class _KeyHistory:
+    look: KeySnapshot
     first_length: int
-    growth: Growth
+    growth: SetGrowth
     changed_at: float = 0
 
 
@@ -60,7 +60,7 @@ class Survey:
 
     def __init__(self, client: Client, kind: Kind) -> None:
         self._client, self._kind = client, kind
-        self._seen: dict[bytes, _Seen] = {}
+        self._seen: dict[bytes, _KeyHistory] = {}
         self._caps: dict[bytes, int] = {}
         """For each capped pattern, the greatest length that several of its keys share."""
         self._measured: set[bytes] = set()
@@ -75,17 +75,17 @@ class Survey:
         """The growing sets that turned out in the last round to be no backlog."""
 
     def round(
-        self, piles: Sequence[Pile], watched: Container[bytes], growing: list[bytes]
+        self, piles: Sequence[PatternKeys], watched: Container[bytes], growing: list[bytes]
     ) -> Generator[None, None, None]:
         """Yields after each bounded step. `growing` holds the sets that are sampled because they grow."""
-        piles = [*piles, Pile(b"", _GROWING, growing)]
+        piles = [*piles, PatternKeys(b"", _GROWING, growing)]
         before, self._seen = self._seen, {}
         for pile in piles:
             # The length at which a set began to grow is not the cap that it has reached.
-            stale = self._growing if pile.verdict is Verdict.CAPPED else ()
+            stale = self._growing if pile.verdict is KeyClass.CAPPED else ()
             self._seen.update((key, before[key]) for key in pile.keys if key in before and key not in stale)
         self._growing = set(growing)
-        self._caps = {pile.pattern: self._cap(pile) for pile in piles if pile.verdict is Verdict.CAPPED}
+        self._caps = {pile.pattern: self._cap(pile) for pile in piles if pile.verdict is KeyClass.CAPPED}
         chosen = self._choose(piles, watched)
         self.doubts, self.cleared, self._suspects = {}, [], set()
         for pile in piles:
@@ -96,13 +96,13 @@ class Survey:
                 yield
             if len(self.doubts) > allowed:
                 self.doubts = dict(islice(self.doubts.items(), allowed))
-        self._measured = {pile.pattern for pile in piles if pile.verdict is Verdict.UNDECIDED}
+        self._measured = {pile.pattern for pile in piles if pile.verdict is KeyClass.UNDECIDED}
 
     def spend(self, keys: int) -> None:
         """For looks that cannot wait for their turn."""
         self._seconds -= keys * COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
 
-    def likeliest(self, pile: Pile, watched: Container[bytes]) -> set[bytes]:
+    def likeliest(self, pile: PatternKeys, watched: Container[bytes]) -> set[bytes]:
         """The members of an undecided pattern to sample. Among equals, those that already are."""
         seen = self._seen
         keys = [key for key in pile.keys if key in seen]
@@ -118,23 +118,23 @@ class Survey:
         shape = Scores.PRIORITY.value if self._kind is Kind.ZSET else self._kind.value
         return Example(key, look.ends.shape if look and look.ends else shape, look.length if look else None)
 
-    def _cap(self, pile: Pile) -> int:
+    def _cap(self, pile: PatternKeys) -> int:
         lengths = Counter(self._seen[key].first_length for key in pile.keys if key in self._seen)
         return max((length for length, keys in lengths.items() if keys >= SEVERAL), default=0)
 
-    def _choose(self, piles: Sequence[Pile], watched: Container[bytes]) -> set[bytes]:
+    def _choose(self, piles: Sequence[PatternKeys], watched: Container[bytes]) -> set[bytes]:
         chosen: set[bytes] = set()
         urgent, lone, members = list(self._suspects), [], []
         for pile in piles:
             first = pile.keys[:EXAMPLES]
-            if pile.verdict is Verdict.UNDECIDED and pile.pattern not in self._measured:
+            if pile.verdict is KeyClass.UNDECIDED and pile.pattern not in self._measured:
                 chosen.update(pile.keys)
-            elif pile.verdict is Verdict.UNDECIDED:
+            elif pile.verdict is KeyClass.UNDECIDED:
                 urgent += [key for key in pile.keys if key in watched or key not in self._seen]
             else:
                 urgent += [key for key in first if key not in self._seen]
             lone += first
-            if pile.verdict not in (Verdict.BOOKKEEPING, Verdict.DECLARED):
+            if pile.verdict not in (KeyClass.BOOKKEEPING, KeyClass.DECLARED):
                 members.append(pile.keys)
         now, each = self._client.clock.monotonic(), COMMANDS[self._kind] / COMMANDS_A_SECOND[self._kind]
         self._seconds = min(SAVED_SECONDS, max(-SAVED_SECONDS, self._seconds) + now - self._counted_at)
@@ -150,14 +150,14 @@ class Survey:
             chosen |= fresh
         return chosen
 
-    def _look(self, pile: Pile, keys: list[bytes]) -> None:
+    def _look(self, pile: PatternKeys, keys: list[bytes]) -> None:
         looks, now = look_at(self._client, keys, self._kind), self._client.clock.monotonic()
         folded = pile.judgement is not _GROWING
         if not folded:
             self._clear(looks)
         elif pile.verdict in _MAY_GROW:
             self._judge_growth(looks, crowd=len(pile.keys) > EXAMPLES)
-        if folded and pile.verdict in (Verdict.LAST_SEEN, Verdict.LEADERBOARD, Verdict.RESCORED):
+        if folded and pile.verdict in (KeyClass.LAST_SEEN, KeyClass.LEADERBOARD, KeyClass.RESCORED):
             self.doubts |= dict.fromkeys(self._popped(pile, looks), _POPPED)
         for key, look in looks.items():
             seen = self._seen.get(key)
@@ -168,16 +168,16 @@ class Survey:
                 seen.look = look
             else:
                 changed_at = now if pile.pattern in self._measured else 0
-                self._seen[key] = _Seen(look, look.length, Growth(look), changed_at)
+                self._seen[key] = _KeyHistory(look, look.length, SetGrowth(look), changed_at)
 
-    def _judge_growth(self, looks: dict[bytes, Look], *, crowd: bool) -> None:
+    def _judge_growth(self, looks: dict[bytes, KeySnapshot], *, crowd: bool) -> None:
         """A set that has grown has until its next look to show a new score.
 
         One of a crowd has until it has grown again, since many of a crowd are seldom written to.
         """
         now, grown = self._client.clock.monotonic(), {}
         for key, look in looks.items():
-            own = self._seen[key].growth if key in self._seen else Growth(look)
+            own = self._seen[key].growth if key in self._seen else SetGrowth(look)
             no_backlog = now - own.rescored_at < RESCORED_FOR or own.is_a_window(
                 key, look, self._client.clock.now()
             )
@@ -194,7 +194,7 @@ class Survey:
         self._suspects.update(new)
         growth.follow(self._client, new, looks, FOLLOWED_IN_A_CROWD if crowd else FOLLOWED)
 
-    def _clear(self, looks: dict[bytes, Look]) -> None:
+    def _clear(self, looks: dict[bytes, KeySnapshot]) -> None:
         """Of sets that are sampled because they grow."""
         growths = {key: self._seen[key].growth for key in looks if key in self._seen}
         self.cleared += self._rescored(growths, looks)
@@ -206,7 +206,7 @@ class Survey:
             own.restart(looks[key])
         growth.follow(self._client, growths, looks, FOLLOWED)
 
-    def _rescored(self, growths: dict[bytes, Growth], looks: dict[bytes, Look]) -> set[bytes]:
+    def _rescored(self, growths: dict[bytes, SetGrowth], looks: dict[bytes, KeySnapshot]) -> set[bytes]:
         """The sets in which a member that is followed, or that stood at an end, has a new score."""
         scores = {}
         for key, own in growths.items():
@@ -219,22 +219,24 @@ class Survey:
             growths[key].rescored_at = self._client.clock.monotonic()
         return rescored
 
-    def _doubt(self, pile: Pile, key: bytes, look: Look, seen: _Seen | None) -> str | None:
+    def _doubt(
+        self, pile: PatternKeys, key: bytes, look: KeySnapshot, seen: _KeyHistory | None
+    ) -> str | None:
         verdict, before = pile.verdict, seen.look if seen else None
-        if verdict in (Verdict.BOOKKEEPING, Verdict.DECLARED, Verdict.UNDECIDED):
+        if verdict in (KeyClass.BOOKKEEPING, KeyClass.DECLARED, KeyClass.UNDECIDED):
             return None
         if look.ends and look.ends.future:
             # Sessions that are scored by their expiry are rescored, and always in the future.
-            as_before = verdict is Verdict.RESCORED and not (
+            as_before = verdict is KeyClass.RESCORED and not (
                 before and before.ends and not before.ends.future
             )
             if not as_before:
                 return _FUTURE
-        if verdict is Verdict.RATE_LIMITER:
+        if verdict is KeyClass.RATE_LIMITER:
             return None
         if before and before.length >= 4 and 2 * look.length <= before.length:
             return _DRAINED
-        if verdict is Verdict.CAPPED:
+        if verdict is KeyClass.CAPPED:
             # A producer pushes and then trims, so a look may find a few too many.
             cap = self._caps[pile.pattern] or (seen.first_length if seen else 0)
             if look.length > 1.1 * cap + 5:
@@ -243,7 +245,7 @@ class Survey:
                 self._suspects.add(key)
         return None
 
-    def _popped(self, pile: Pile, looks: dict[bytes, Look]) -> list[bytes]:
+    def _popped(self, pile: PatternKeys, looks: dict[bytes, KeySnapshot]) -> list[bytes]:
         """The sets that no longer hold a member that stood at an end."""
         asked = [
             (key, member)
@@ -262,7 +264,7 @@ class Survey:
         ]
 
 
-def _cleaned_up(verdict: Verdict, key: bytes) -> bool:
+def _cleaned_up(verdict: KeyClass, key: bytes) -> bool:
     """Whether it is so plainly no queue that a member which has gone says nothing."""
-    named = {Verdict.LAST_SEEN: hints.LAST_SEEN, Verdict.LEADERBOARD: hints.LEADERBOARD}.get(verdict)
+    named = {KeyClass.LAST_SEEN: hints.LAST_SEEN, KeyClass.LEADERBOARD: hints.LEADERBOARD}.get(verdict)
     return named is None or bool(named.search(key))

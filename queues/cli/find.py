@@ -5,7 +5,7 @@ from dataclasses import replace
 import click
 
 from queues import phrases
-from queues.browse.find import Hit, Search
+from queues.browse.find import Hit, SearchCursor
 from queues.cli.options import valid, with_deck
 from queues.cli.output import print_json, progress_bar
 from queues.deck import Deck
@@ -25,7 +25,7 @@ def find(deck: Deck, text: str, limit: int, as_text: bool, as_json: bool) -> Non
     """Find a job by its id or text, in every queue and state. Exits 3 if a part could not be read."""
     valid(TypedFilter, match=text)
     skipped = [sample.error for sample in deck.monitor.look_now().samples.values() if sample.error]
-    search, hits = Search(text, () if as_text else None), list[Hit]()
+    search, hits = SearchCursor(text, () if as_text else None), list[Hit]()
     with progress_bar() as bar:
         task = bar.add_task("Searching")
         while True:

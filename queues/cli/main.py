@@ -28,7 +28,7 @@ _ACTIONS = [
 ]
 
 
-class _Group(click.Group):
+class _CommandGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -46,7 +46,7 @@ class _Group(click.Group):
         raise error
 
 
-@click.group(cls=_Group, commands=[*_READS, *_ACTIONS, policies.policies, users.user, users.token])
+@click.group(cls=_CommandGroup, commands=[*_READS, *_ACTIONS, policies.policies, users.user, users.token])
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""

@@ -10,7 +10,7 @@ from queues.cli.options import with_deck
 from queues.cli.progress import operator
 from queues.deck import Deck
 from queues.model.role import Role
-from queues.store.people import Token, User
+from queues.store.people import ApiToken, User
 
 ROLE = click.Choice([role.value for role in Role], case_sensitive=False)
 
@@ -21,7 +21,7 @@ def _password() -> str:
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
 
 
-def _show(records: list[User] | list[Token], as_json: bool) -> None:
+def _show(records: list[User] | list[ApiToken], as_json: bool) -> None:
     rows = [{"name": each.name, "role": each.role} for each in records]
     click.echo(
         json.dumps(rows)

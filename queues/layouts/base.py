@@ -9,7 +9,7 @@ from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.bins import reader
 from queues.broker.readers.spans import BATCH, Span
-from queues.broker.watches.base import Look
+from queues.broker.watches.base import Poll
 from queues.config.schema import Settings
 from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command
@@ -27,7 +27,7 @@ A reply may be a Problem. It may yield several times, but not more often for mor
 class SampleContext(NamedTuple):
     """What a sample is told."""
 
-    look: Look
+    look: Poll
     last: Reading | None
     memory: Memory
     prefetched: Any = None

@@ -48,7 +48,7 @@ class Pauses(ABC):
         return bin, ()
 
 
-class Moves(ABC):
+class MovesMessages(ABC):
     @abstractmethod
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         """To the intent's target, which may be another queue's."""

@@ -10,7 +10,7 @@ from itertools import chain, count
 from typing import IO, cast
 
 from queues.errors import Invalid
-from queues.messages.jsonl import MAX_LINE_BYTES, STRING, Line, parse_line
+from queues.messages.jsonl import MAX_LINE_BYTES, STRING, ExportLine, parse_line
 
 MAX_ELEMENT_CHARS = 1_000_000
 _EXPORTED = re.compile(r'\{\s*"(?:body|fields)(?:_base64)?"', re.IGNORECASE)
@@ -44,9 +44,9 @@ class MessageFile:
         self._text = io.TextIOWrapper(buffered, encoding, errors="surrogateescape")
         self._given, self.format = format, format or Format.EXPORT
         self._number = 1
-        self.first: Line | None = None
+        self.first: ExportLine | None = None
 
-    def __iter__(self) -> Iterator[Line]:
+    def __iter__(self) -> Iterator[ExportLine]:
         try:
             for line in self._messages():
                 self.first = self.first or line
@@ -62,13 +62,13 @@ class MessageFile:
         place = "Element" if self.format is Format.JSON else "Line"
         return Invalid(f"{place} {self._number}: {cause}. Nothing was imported.")
 
-    def _messages(self) -> Iterator[Line]:
+    def _messages(self) -> Iterator[ExportLine]:
         start = self._text.read(MAX_ELEMENT_CHARS)
         self.format = self._given or _format_of(start)
         texts = self._elements(start) if self.format is Format.JSON else self._lines(start)
         if self.format is Format.EXPORT:
             return (parse_line(text.strip()) for text in texts)
-        return (Line(text.encode()) for text in (texts if self._given else self._unambiguous(texts)))
+        return (ExportLine(text.encode()) for text in (texts if self._given else self._unambiguous(texts)))
 
     def _unambiguous(self, texts: Iterator[str]) -> Iterator[str]:
         """A format that was only guessed must not make messages of a damaged file's pieces."""

@@ -23,7 +23,7 @@ _Pairs = Annotated[list[str], Field(min_length=2, max_length=3000)]
 
 
 @dataclass(frozen=True, slots=True)
-class Line:
+class ExportLine:
     body: bytes
     score: str | None = None
     left_to_right: bool = False
@@ -59,7 +59,7 @@ class _Fields(Strict):
         return self
 
 
-def write_line(line: Line) -> bytes:
+def write_line(line: ExportLine) -> bytes:
     name, parts = ("body", [line.body]) if line.fields is None else ("fields", line.fields)
     try:
         texts = [part.decode() for part in parts]
@@ -75,7 +75,7 @@ def write_line(line: Line) -> bytes:
     return json.dumps(fields).encode() + b"\n"
 
 
-def parse_line(text: str) -> Line:
+def parse_line(text: str) -> ExportLine:
     """Raises ValueError with the cause."""
     # Parsed, a line of very many small values would take 30 times its size.
     if next(islice(_TOKEN.finditer(text), _MOST_TOKENS, None), None):
@@ -93,12 +93,12 @@ def from_base64(text: str) -> bytes:
         raise ValueError("body_base64: is not base64") from None
 
 
-def _line(fields: _Fields) -> Line:
+def _line(fields: _Fields) -> ExportLine:
     if fields.fields or fields.fields_base64:
         parts = [*map(str.encode, fields.fields or ()), *map(from_base64, fields.fields_base64 or ())]
-        return Line(b"", fields=parts)
+        return ExportLine(b"", fields=parts)
     body = from_base64(fields.body_base64 or "") if fields.body is None else fields.body.encode()
     score = None if fields.score is None else str(fields.score)
     if score and (score == "nan" or len(score) > 40):
         raise ValueError("score: is not a number that Redis can hold")
-    return Line(body, score, fields.order is not None, assumed_oldest=fields.assumed_oldest)
+    return ExportLine(body, score, fields.order is not None, assumed_oldest=fields.assumed_oldest)

@@ -21,7 +21,7 @@ _NAMES_A_TIME = re.compile(r"(?:_at|At|_on|On|(?i:time|timestamp|date|due|eta|ex
 _NAMES_A_TRACE = re.compile(r"(?i)trace|stack")
 
 
-class Token(NamedTuple):
+class SyntaxToken(NamedTuple):
     kind: str
     """key, string, number, word, or nothing for punctuation."""
     text: str
@@ -34,7 +34,7 @@ class Shown:
     form: str
     forms: tuple[str, ...]
     """The forms in which this message can be shown, best first."""
-    tokens: list[Token]
+    tokens: list[SyntaxToken]
     cut: bool
     traces: list[tuple[str, str]]
     """Tracebacks by their field's name, with their line breaks."""
@@ -62,13 +62,13 @@ def show(content: Content, form: str | None = None) -> Shown:
     form = form if form and form in forms else forms[0]
     if form == "hex":
         dump = _hex_dump(content.body[:SHOWN_HEX_BYTES])
-        return Shown(form, tuple(forms), [Token("", dump)], len(content.body) > SHOWN_HEX_BYTES, [])
+        return Shown(form, tuple(forms), [SyntaxToken("", dump)], len(content.body) > SHOWN_HEX_BYTES, [])
     if form == "text":
         text = _as_text(content, SHOWN_CHARS + 1)
         return Shown(
             form,
             tuple(forms),
-            [Token("", printable(text[:SHOWN_CHARS]))],
+            [SyntaxToken("", printable(text[:SHOWN_CHARS]))],
             decoded.cut or len(text) > SHOWN_CHARS,
             [],
         )
@@ -86,26 +86,26 @@ def pretty(value: Any) -> str:
     return "".join(token.text for token in json_tokens(value, "\n"))
 
 
-def json_tokens(value: Any, indent: str | None, name: str = "") -> Iterator[Token]:
+def json_tokens(value: Any, indent: str | None, name: str = "") -> Iterator[SyntaxToken]:
     if isinstance(value, dict | list) and value:
         opening, closing = "{}" if isinstance(value, dict) else "[]"
         inner = indent and indent + "  "
         for at, child in enumerate(value):
-            yield Token("", f",{inner or ' '}" if at else opening + (inner or ""))
+            yield SyntaxToken("", f",{inner or ' '}" if at else opening + (inner or ""))
             if isinstance(value, dict):
-                yield Token("key", _quoted(child))
-                yield Token("", ": ")
+                yield SyntaxToken("key", _quoted(child))
+                yield SyntaxToken("", ": ")
                 yield from json_tokens(value[child], inner, child)
             else:
                 yield from json_tokens(child, inner)
-        yield Token("", (indent or "") + closing)
+        yield SyntaxToken("", (indent or "") + closing)
     elif isinstance(value, Number):
         date = moment(value) if indent and _NAMES_A_TIME.search(name) else None
-        yield Token("number", str(value), utc(date) if date else "")
+        yield SyntaxToken("number", str(value), utc(date) if date else "")
     elif isinstance(value, str):
-        yield Token("string", _quoted(value))
+        yield SyntaxToken("string", _quoted(value))
     else:
-        yield Token("word", json.dumps(value))
+        yield SyntaxToken("word", json.dumps(value))
 
 
 def _as_text(content: Content, most: int) -> str:
@@ -119,7 +119,7 @@ def _as_text(content: Content, most: int) -> str:
     )
 
 
-def _bounded(tokens: Iterator[Token], room: int) -> Iterator[Token]:
+def _bounded(tokens: Iterator[SyntaxToken], room: int) -> Iterator[SyntaxToken]:
     for token in tokens:
         yield token if len(token.text) <= room else token._replace(text=token.text[:room])
         if (room := room - len(token.text)) <= 0:

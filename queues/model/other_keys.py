@@ -7,7 +7,7 @@ from queues.model.keys import digest
 from queues.model.queue import Kind
 
 
-class Verdict(StrEnum):
+class KeyClass(StrEnum):
     """What such a key is taken to be."""
 
     RATE_LIMITER = "Rate limiter"
@@ -20,14 +20,14 @@ class Verdict(StrEnum):
     UNDECIDED = "Undecided"
 
 
-class Answer(StrEnum):
+class KeyAnswer(StrEnum):
     QUEUE = "queue"
     OTHER = "other"
 
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
-    verdict: Verdict
+    verdict: KeyClass
     evidence: str
 
 
@@ -62,17 +62,17 @@ class OtherKey:
     kind: Kind
     length: int | None
     """At the last look, which may be minutes ago."""
-    verdict: Verdict
+    verdict: KeyClass
     evidence: str
     family: str | None
 
 
 @dataclass(frozen=True)
-class Decision:
+class KeyDecision:
     """That the keys which match a glob are queues, or are not."""
 
     pattern: str
-    answer: Answer
+    answer: KeyAnswer
     actor: str | None = None
     """None for the config."""
     at: float = 0

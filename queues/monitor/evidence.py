@@ -44,7 +44,7 @@ class _Drain(NamedTuple):
         return self.calls is None or self.calls.trims > 0
 
 
-class Evidence:
+class EndEvidence:
     __slots__ = (
         "_caught_up",
         "_drains",

@@ -20,7 +20,7 @@ FLOOD_POLLS, FLOOD_GAIN = 5, 50
 """A flood is told early: by a gain in so many polls in a row, of so many messages in all."""
 
 
-class _Slice(NamedTuple):
+class _Interval(NamedTuple):
     start: float
     end: float
     arrived: int
@@ -63,7 +63,7 @@ class Meter:
 
     def __init__(self, poll: float) -> None:
         self._poll = poll
-        self._slices: deque[_Slice] = deque(maxlen=KEPT)
+        self._slices: deque[_Interval] = deque(maxlen=KEPT)
 
     def add(self, now: float, movement: Movement) -> None:
         slices = self._slices
@@ -71,9 +71,9 @@ class Meter:
         if slices and (last := slices[-1]).exact == exact and abs(start - last.end) < self._poll / 2:
             short = last.end - last.start < (SLICE - 0.5) * self._poll
             if (short and not last.still) or (last.still and not (arrived or left)):
-                slices[-1] = _Slice(last.start, now, last.arrived + arrived, last.left + left, exact)
+                slices[-1] = _Interval(last.start, now, last.arrived + arrived, last.left + left, exact)
                 return
-        slices.append(_Slice(start, now, arrived, left, exact))
+        slices.append(_Interval(start, now, arrived, left, exact))
 
     def flow(self, now: float, since: float = 0) -> Flow | None:
         """Of late. It leaves out what came before `since`, or was not counted exactly, if enough remains."""
@@ -106,7 +106,7 @@ class Meter:
         end = since - SLICE * self._poll
         return Rise(since, self._between(end - BEFORE * SLICE * self._poll, end, SLICE))
 
-    def _after(self, start: float) -> list[_Slice]:
+    def _after(self, start: float) -> list[_Interval]:
         slices = []
         for each in reversed(self._slices):
             if each.end <= start:
@@ -126,7 +126,7 @@ class Meter:
             exact -= 1
         return self._rates(slices[exact:], 2 * SLICE if exact else least) or self._rates(slices, least)
 
-    def _rates(self, slices: Iterable[_Slice], least: int) -> Flow | None:
+    def _rates(self, slices: Iterable[_Interval], least: int) -> Flow | None:
         seconds, arrived, left, exact = 0.0, 0, 0, True
         for each in slices:
             seconds, exact = seconds + each.end - each.start, exact and each.exact

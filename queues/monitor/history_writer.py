@@ -67,7 +67,7 @@ def _ages(reading: Reading) -> _Ages:
 
 
 @dataclass(slots=True)
-class _Run:
+class _QuietPeriod:
     """A stretch of time in which only a queue's ages change."""
 
     since: float
@@ -103,7 +103,7 @@ class HistoryWriter:
 
     def __init__(self, records: HistoryRecords, server_id: str) -> None:
         self._records, self._server_id = records, server_id
-        self._runs: dict[str, _Run] = {}
+        self._runs: dict[str, _QuietPeriod] = {}
         self._noted_at: float | None = None
         self._gathered: dict[str, list[Point]] = {}
         """The queues to write in this step, each with the runs that have ended in it."""
@@ -150,7 +150,7 @@ class HistoryWriter:
             self._runs.clear()
             raise
 
-    def _new_runs(self, sample: Sample) -> dict[str, _Run]:
+    def _new_runs(self, sample: Sample) -> dict[str, _QuietPeriod]:
         runs, begun, known = self._runs, {}, 0
         for reading in sample.readings:
             if run := runs.get(reading.id):
@@ -158,10 +158,10 @@ class HistoryWriter:
                 if reading is run.latest or run.goes_on(reading, sample.at):
                     run.latest = reading
                     continue
-            begun[reading.id] = _Run(sample.at, reading, reading)
+            begun[reading.id] = _QuietPeriod(sample.at, reading, reading)
         if known < len(runs):
             missing = runs.keys() - sample.by_id.keys()
-            begun |= {id: _Run(sample.at, None, None) for id in missing if runs[id].first}
+            begun |= {id: _QuietPeriod(sample.at, None, None) for id in missing if runs[id].first}
         return begun
 
     def _begin_step(self, last: float, now: float) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from queues.model.queue import State
-from queues.store.operations import Moves, Status
+from queues.store.operations import OperationMoves, Status
 
 DEFERRED_LOOKS = 5
 _PUTTING_BACK = ("undo", "add")
@@ -47,7 +47,7 @@ class OwnMoves:
         self._followed: dict[str, _Followed] = {}
         self._first = True
 
-    def at(self, now: float, since: float, operations: Sequence[Moves]) -> dict[str, Own]:
+    def at(self, now: float, since: float, operations: Sequence[OperationMoves]) -> dict[str, Own]:
         """By queue id, for the look at `now`. The one before it was at `since`."""
         followed, owns = {}, dict[str, Own]()
         for each in operations:
@@ -76,7 +76,7 @@ class OwnMoves:
         return owns
 
 
-def effects(each: Moves) -> Iterator[tuple[str, str, bool]]:
+def effects(each: OperationMoves) -> Iterator[tuple[str, str, bool]]:
     """The queue, the state, and whether messages are added there. The state is empty if it is not known."""
     if each.target_id:
         yield each.target_id, each.target_state or "", True

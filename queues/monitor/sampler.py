@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from queues.broker.client import Client
-from queues.broker.watches.base import Look
+from queues.broker.watches.base import Poll
 from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.layouts import LAYOUTS
@@ -68,7 +68,7 @@ class Sampler:
 
     def _look(self, due: Sequence[_Watched], now: float) -> None:
         holding = sum(1 for each in self._watched.values() if each.reading and each.reading.backlog)
-        look = Look(now, min(Look(now).largest, REMEMBERED_BYTES // max(1, holding)))
+        look = Poll(now, min(Poll(now).largest, REMEMBERED_BYTES // max(1, holding)))
         for each, reading in zip(due, _read(self._client, due, look, self._poll), strict=True):
             if each.reading and _differs(each.reading, reading):
                 each.idle_from = self._poll + IDLE_AFTER
@@ -116,7 +116,7 @@ class Sampler:
 
 def read_queue(client: Client, queue: Queue) -> Reading:
     """One look, with nothing remembered."""
-    return _read(client, [_Watched(queue)], Look(client.clock.now()), 0)[0]
+    return _read(client, [_Watched(queue)], Poll(client.clock.now()), 0)[0]
 
 
 @contextmanager
@@ -129,14 +129,14 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def _read(client: Client, watched: Sequence[_Watched], look: Look, poll: int) -> list[Reading]:
+def _read(client: Client, watched: Sequence[_Watched], look: Poll, poll: int) -> list[Reading]:
     counted = zip(watched, _count(client, watched, look), strict=True)
     queues = [(each.queue, reading, each.workers) for each, reading in counted]
     return with_gone_workers(client, queues, poll, look.now)
 
 
 @_collector_paused()
-def _count(client: Client, watched: Sequence[_Watched], look: Look) -> list[Reading]:
+def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[Reading]:
     queues = [each.queue for each in watched]
     shared = {name: _prefetch(client, name, queues, look.now) for name in {queue.layout for queue in queues}}
     samplings = [_sampling(each, look, shared[each.queue.layout]) for each in watched]
@@ -163,7 +163,7 @@ def _count(client: Client, watched: Sequence[_Watched], look: Look) -> list[Read
     return [readings[at] for at in range(len(queues))]
 
 
-def _sampling(watched: _Watched, look: Look, prefetched: Any) -> Sampling:
+def _sampling(watched: _Watched, look: Poll, prefetched: Any) -> Sampling:
     if isinstance(prefetched, Problem):
         return _failed(watched.queue, prefetched)
     context = SampleContext(look, watched.reading, watched.memory, prefetched)

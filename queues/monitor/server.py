@@ -30,7 +30,7 @@ BEHIND = "The sampler has stopped or fallen behind."
 
 
 @dataclass(frozen=True)
-class _Status:
+class _SharedState:
     """What the threads tell each other. It is replaced whole, under a lock."""
 
     own: Sample | None = None
@@ -64,7 +64,7 @@ class ServerMonitor:
         self._sampler: Sampler | None = None
         self._discovery = Discovery(catalog, client)
         self._started_at = self._clock.now()
-        self._status, self._lock = _Status(), threading.Lock()
+        self._status, self._lock = _SharedState(), threading.Lock()
         self._wake_sampler, self._wake_discovery = threading.Event(), threading.Event()
         self._wake_recorder = threading.Event()
         self._discovered, self._recorded = threading.Event(), threading.Event()
@@ -122,7 +122,7 @@ class ServerMonitor:
         blanks = tuple(map(Reading.of, self._catalog.queues(self.client)))
         return Sample(now, None, blanks, f"Waiting for the first sample of {self.client.address}.")
 
-    def _update(self, **changes: Any) -> _Status:
+    def _update(self, **changes: Any) -> _SharedState:
         with self._lock:
             self._status = replace(self._status, **changes)
             return self._status
@@ -178,7 +178,7 @@ class ServerMonitor:
                 self._hand_to_recorder(sample)
         return max(0, self._status.sample_due - self._clock.monotonic())
 
-    def _touched(self, status: _Status) -> set[str]:
+    def _touched(self, status: _SharedState) -> set[str]:
         """An idle queue must not wait for its turn once an operation has changed it."""
         if status.own and len(status.own.readings) > IDLE_AT_ONCE and not status.store_failure:
             with suppress(StoreFailed):

@@ -10,10 +10,10 @@ from queues.model.sample import Calls, Loss, Point, Reading, Sample
 from queues.monitor import losses
 from queues.monitor.course import Course
 from queues.monitor.deaths import DeathCount
-from queues.monitor.evidence import Evidence
+from queues.monitor.evidence import EndEvidence
 from queues.monitor.own_moves import Own, OwnMoves
 from queues.monitor.trend import Floors
-from queues.store.operations import Moves
+from queues.store.operations import OperationMoves
 
 Past = Callable[[str, float, float], list[Point]]
 """A queue's stored points, given its id, how many seconds back, and the time now."""
@@ -25,7 +25,7 @@ class _Tracked:
     deaths: DeathCount
     result: Reading | None
     given: Reading | None = None
-    evidence: Evidence | None = None
+    evidence: EndEvidence | None = None
     """Made once something moves."""
     calls: Calls | None = None
 
@@ -49,7 +49,10 @@ class Tracker:
         self._memory = Floors(15 * poll)
 
     def follow(
-        self, sample: Sample, operations: Sequence[Moves] = (), returns: Mapping[str, int] | None = None
+        self,
+        sample: Sample,
+        operations: Sequence[OperationMoves] = (),
+        returns: Mapping[str, int] | None = None,
     ) -> Sample:
         """Adds trends to a sample. `operations` are those that have been at work since the last good one.
 
@@ -141,7 +144,7 @@ class Tracker:
             (moved and (moved.arrived or moved.left or moved.rescored or moved.inside))
             or (died and died.arrived)
         ):
-            tracked.evidence = tracked.evidence or Evidence()
+            tracked.evidence = tracked.evidence or EndEvidence()
             stood = last.trend.stalled / self._poll if last and last.trend else 0
             calls = Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else None
             news = tracked.evidence.add(reading, stood, calls)

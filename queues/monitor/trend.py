@@ -30,7 +30,7 @@ class Growth(Enum):
 
 
 @dataclass(frozen=True)
-class Line:
+class LinearFit:
     slope: float
     spread: float
     """How far the floors lie from the line, as a root mean square."""
@@ -46,7 +46,7 @@ class Floors:
         self.width = width
         self._closed: deque[tuple[float, float]] = deque(maxlen=SLICES)
         self._open: tuple[float, float] | None = None
-        self._line: Line | None = None
+        self._line: LinearFit | None = None
         self._lows: list[float] | None = None
 
     @classmethod
@@ -109,14 +109,14 @@ class Floors:
             self._lows = list(lows.values())
         return self._lows
 
-    def _fit(self) -> Line:
+    def _fit(self) -> LinearFit:
         if self._line is None:
             count, (start, base) = len(self._closed), self._closed[0]
             xs, ys = [at - start for at, _ in self._closed], [level - base for _, level in self._closed]
-            self._line = Line(0, 0, xs[-1])
+            self._line = LinearFit(0, 0, xs[-1])
             if any(ys):
                 x0, y0 = sum(xs) / count, sum(ys) / count
                 xx, yy = sum((x - x0) ** 2 for x in xs), sum((y - y0) ** 2 for y in ys)
                 xy = sum((x - x0) * (y - y0) for x, y in zip(xs, ys, strict=True))
-                self._line = Line(xy / xx, sqrt(max(0, yy - xy * xy / xx) / count), xs[-1])
+                self._line = LinearFit(xy / xx, sqrt(max(0, yy - xy * xy / xx) / count), xs[-1])
         return self._line

@@ -12,7 +12,7 @@ from queues.model.queue import Queue
 from queues.model.role import Role
 from queues.operations import wording
 from queues.store import Store
-from queues.store.changes import Change, Subject
+from queues.store.changes import AuditEntry, Subject
 from queues.store.operations import Operation
 
 COLUMNS = (
@@ -49,7 +49,7 @@ REMOVED_SETTINGS = {
 
 _INTERVENTIONS = {Subject.CANCEL: "Cancel", Subject.FREE: "Give up the undo of", Subject.POLICY: "Schedule"}
 
-Entry = Operation | Change
+Entry = Operation | AuditEntry
 Text = Annotated[str, Field(max_length=4000, pattern=r"^[^\x00]*$")]
 
 
@@ -65,7 +65,7 @@ class ActivityFilter(BaseModel):
         equal = self.model_dump(include={"action"}, exclude_none=True)
         return store.operations.recent(limit, self.before, self._containing(), **equal)
 
-    def changes_to(self, subjects: set[Subject], store: Store, limit: int) -> list[Change]:
+    def changes_to(self, subjects: set[Subject], store: Store, limit: int) -> list[AuditEntry]:
         wanted = [each for each in subjects if self.action in (None, each)]
         return store.changes.recent(limit, self.before, self._containing(), wanted) if wanted else []
 
@@ -84,7 +84,7 @@ def subjects_for(role: Role) -> set[Subject]:
 
 
 def time_of(entry: Entry) -> float:
-    return entry.at if isinstance(entry, Change) else entry.started_at
+    return entry.at if isinstance(entry, AuditEntry) else entry.started_at
 
 
 def record_settings(store: Store, queue: Queue, actor: str, **settings: str | None) -> None:
@@ -92,13 +92,17 @@ def record_settings(store: Store, queue: Queue, actor: str, **settings: str | No
     for name, value in settings.items():
         if name in SETTINGS:
             summary = REMOVED_SETTINGS[name] if value is None else SETTINGS[name].format(value)
-            store.changes.add(Change(actor, Subject.SETTING, summary, queue.server, queue.layout, queue.name))
+            store.changes.add(
+                AuditEntry(actor, Subject.SETTING, summary, queue.server, queue.layout, queue.name)
+            )
 
 
 def record_intervention(store: Store, operation: Operation, actor: str, subject: Subject) -> None:
     """What is done to an operation at another time than its start, and perhaps by another person."""
     summary = f"{_INTERVENTIONS[subject]} “{operation.summary}”"
-    store.changes.add(Change(actor, subject, summary, operation.server, operation.layout, operation.queue))
+    store.changes.add(
+        AuditEntry(actor, subject, summary, operation.server, operation.layout, operation.queue)
+    )
 
 
 def as_csv(store: Store, filter: ActivityFilter, subjects: set[Subject]) -> Iterator[bytes]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from queues.broker.client import Client
-from queues.broker.readers.streams import Group, order, read_groups
+from queues.broker.readers.streams import ConsumerGroup, order, read_groups
 from queues.broker.replies import pairs
 from queues.model.queue import Kind, Queue, State
 from queues.model.sample import Calls
@@ -142,7 +142,7 @@ class PendingStretch:
         first = stream_info(self._client, self._key).first if groups else None
         return max((self._of_group(each, first, most) for each in groups if first), default=0)
 
-    def _of_group(self, group: Group, first: tuple[int, ...], most: int) -> int:
+    def _of_group(self, group: ConsumerGroup, first: tuple[int, ...], most: int) -> int:
         pending = self._client.call("XPENDING", self._key, group.name, "-".join(map(str, first)), "+", 1)
         if not pending:
             return 0

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from queues.broker.client import Client
 from queues.layouts import LAYOUTS
 from queues.layouts.base import Intent
-from queues.layouts.capabilities import Claims, Moves
+from queues.layouts.capabilities import Claims, MovesMessages
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, State
@@ -38,7 +38,7 @@ def changes_of(plan: Plan, intent: Intent, entries: Sequence[Entry]) -> list[Cha
     if plan.action == Action.REQUEUE and plan.state is State.PARKED:
         return waiting.unpark(layout, intent, entries)
     if plan.action == Action.MOVE:
-        assert isinstance(layout, Moves)
+        assert isinstance(layout, MovesMessages)
         return layout.move(intent, entries)
     if plan.action == Action.CLAIM:
         assert isinstance(layout, Claims)

@@ -17,16 +17,16 @@ from queues.errors import Conflict, Invalid, NotFound
 from queues.layouts.shared import shapes
 from queues.messages.mask import MASK, Mask
 from queues.model.keys import key_text
-from queues.model.other_keys import Answer, Decision, KeyGroup
+from queues.model.other_keys import KeyAnswer, KeyDecision, KeyGroup
 from queues.model.queue import Finding, KeyUse, Queue, State
 from queues.operations.activity import record_settings
 from queues.store import Store
-from queues.store.changes import Change, Subject
+from queues.store.changes import AuditEntry, Subject
 from queues.store.operations import Status
 
 MOST_DECISIONS = 1000
-_SETTINGS = {Answer.QUEUE: "watch", Answer.OTHER: "not_queues"}
-_SUMMARIES = {Answer.QUEUE: "Watch {} as a queue", Answer.OTHER: "Mark {} as not a queue"}
+_SETTINGS = {KeyAnswer.QUEUE: "watch", KeyAnswer.OTHER: "not_queues"}
+_SUMMARIES = {KeyAnswer.QUEUE: "Watch {} as a queue", KeyAnswer.OTHER: "Mark {} as not a queue"}
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Question:
     exact: str
     """A glob that matches the key alone."""
     pattern: str | None
-    decision: Decision | None
+    decision: KeyDecision | None
     """The one that covers the key now."""
     refusal: str | None
     coverage: Coverage
@@ -57,7 +57,7 @@ class KeyReport:
     server: str
     count: int
     groups: list[KeyGroup]
-    decisions: list[Decision]
+    decisions: list[KeyDecision]
     toml: str
     attached: list[Attached]
 
@@ -78,22 +78,22 @@ class KeyService:
             # The form must not give the secret away, so only a pattern is offered.
             exact = ""
         shared = pattern if pattern != exact and is_specific(pattern) else None
-        known, alone = self._known(queue.server), Decision(_exactly(key), Answer.OTHER, "")
+        known, alone = self._known(queue.server), KeyDecision(_exactly(key), KeyAnswer.OTHER, "")
         covered = self._coverage(queue.server, alone, Rulings(known.settings, [alone], {}))
         return Question(exact, shared, known.rulings.decision(key), _refusal(queue), covered)
 
-    def preview(self, queue: Queue, pattern: str, answer: Answer, actor: str) -> Coverage:
+    def preview(self, queue: Queue, pattern: str, answer: KeyAnswer, actor: str) -> Coverage:
         """What `decide` would change. It refuses what that would refuse."""
-        decision = Decision(pattern, answer, actor)
+        decision = KeyDecision(pattern, answer, actor)
         return self._coverage(queue.server, decision, self._rulings_with(queue, decision))
 
-    def decide(self, queue: Queue, pattern: str, answer: Answer, actor: str) -> None:
+    def decide(self, queue: Queue, pattern: str, answer: KeyAnswer, actor: str) -> None:
         """For a pattern that covers the queue's main key."""
         client, home = self._catalog.clients[queue.server], queue.bins[queue.home][0]
-        decision = Decision(pattern, answer, actor, self._store.clock.now())
+        decision = KeyDecision(pattern, answer, actor, self._store.clock.now())
         self._rulings_with(queue, decision)
         found = []
-        if answer is Answer.QUEUE:
+        if answer is KeyAnswer.QUEUE:
             examples = (each for group in self._catalog.others(client).groups for each in group.examples)
             covered = (each for each in examples if matches([key_text(each.key)], [pattern]))
             shown = {each.key: each.shape for each in covered}
@@ -185,13 +185,13 @@ class KeyService:
             record_settings(self._store, queue, actor, **values)
         return self._catalog.with_id(queue.id)
 
-    def _coverage(self, server: str, decision: Decision, rulings: Rulings) -> Coverage:
+    def _coverage(self, server: str, decision: KeyDecision, rulings: Rulings) -> Coverage:
         client = self._catalog.clients[server]
         return coverage(
             decision, rulings, self._catalog.others(client), self._store.samples.latest(client.id)
         )
 
-    def _rulings_with(self, queue: Queue, decision: Decision) -> Rulings:
+    def _rulings_with(self, queue: Queue, decision: KeyDecision) -> Rulings:
         """As they would be after a decision. One that would not hold for the queue is refused."""
         known, key = self._known(queue.server), main_key(queue)
         if refusal := _refusal(queue):
@@ -249,7 +249,7 @@ class KeyService:
         return self._catalog.known(self._catalog.clients[server])
 
     def _log(self, server: str, pattern: str, summary: str, actor: str) -> None:
-        self._store.changes.add(Change(actor, Subject.SETTING, summary, server, queue=pattern))
+        self._store.changes.add(AuditEntry(actor, Subject.SETTING, summary, server, queue=pattern))
 
 
 def _exactly(key: bytes) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from queues.broker.progress import Progress
-from queues.broker.readers.spans import Count, Span, Writes
+from queues.broker.readers.spans import Count, Span, WriteCount
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.messages.search import Filter
@@ -52,14 +52,14 @@ class Leg:
     """In a list that is counted from its head: short digests of the first of `older`."""
     listing: str = ""
     """In a sorted set: the id under which the store holds the digests of the span's members."""
-    writes: Writes | None = None
+    writes: WriteCount | None = None
     """In a sorted set: Redis's count of writes, as of before it was counted."""
     depth: Count = 0
     """For a trim of the newest: how many messages of this bin stay."""
 
 
 @dataclass(frozen=True)
-class Tally:
+class PartialCount:
     """A filter's count while it is under way."""
 
     leg: Count = 0
@@ -97,7 +97,7 @@ class Bounds:
 
     legs: tuple[Leg, ...]
     total: Count = 0
-    tally: Tally | None = None
+    tally: PartialCount | None = None
     filter: Filter = NO_FILTER
     """With its times fixed, since "2h" means another moment at every request."""
     heads: tuple[End | None, ...] = ()
@@ -135,7 +135,7 @@ class Plan:
     filter: Filter = NO_FILTER
     limit: int | None = None
     keep: int | None = None
-    tally: Tally | None = None
+    tally: PartialCount | None = None
     """Set while `total` is only the count so far."""
     target: Target | None = None
     target_unseen: bool = False

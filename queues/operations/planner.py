@@ -15,7 +15,7 @@ from queues.model.queue import End, Kind, State
 from queues.operations.fingerprints import with_newest
 from queues.operations.manifest import ANY_COUNT, Manifest, picked_names
 from queues.operations.order import Action, Order
-from queues.operations.plan import COSTLY, MOST_IN_BULK, Bounds, Leg, Plan, Strategy, Tally
+from queues.operations.plan import COSTLY, MOST_IN_BULK, Bounds, Leg, PartialCount, Plan, Strategy
 from queues.operations.routing import route
 from queues.store.scratch import ScratchRecords
 
@@ -50,7 +50,7 @@ def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> P
         return _within(bounds, plan, selection)
     plan = replace(plan, legs=_legs(selection, lengths, order))
     if selection.filtered:
-        return replace(plan, tally=Tally())
+        return replace(plan, tally=PartialCount())
     return _counted(replace(plan, total=plan.scope), selection)
 
 
@@ -74,9 +74,9 @@ def count_on(selection: Selection, plan: Plan, seconds: float, scratch: ScratchR
         end = picks[-1] if total == plan.limit else seen
         plan = replace(plan, filter=selection.filter, untimed=plan.untimed + selected.untimed_before(end))
         if rest:
-            tally = Tally(tally.leg, rest, tally.visited + seen, tally.scanned + seen, narrowed)
+            tally = PartialCount(tally.leg, rest, tally.visited + seen, tally.scanned + seen, narrowed)
         else:
-            tally = Tally(tally.leg + 1, None, 0, tally.scanned + seen, narrowed)
+            tally = PartialCount(tally.leg + 1, None, 0, tally.scanned + seen, narrowed)
         if time.monotonic() > deadline:
             return replace(plan, total=total, tally=tally)
     return _counted(replace(plan, total=total, legs=tally.narrowed, tally=None), selection)

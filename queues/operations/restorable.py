@@ -47,7 +47,7 @@ class Restorable:
         self.waiting.add(name, -1)
 
 
-class _Counts:
+class _Identities:
     """A multiset of identities that is used up."""
 
     def __init__(self) -> None:
@@ -116,9 +116,9 @@ def read_restorable(
 
 def _read_outcomes(
     catalog: Catalog, store: Store, operation: Operation, plan: Plan, restorable: Restorable, takes_back: bool
-) -> Generator[None, None, tuple[_Counts, _Counts]]:
+) -> Generator[None, None, tuple[_Identities, _Identities]]:
     """The identities that are accounted for, and of the others those that have left the queue."""
-    accounted, departed, known, followed = _Counts(), _Counts(), _Counts(), 0
+    accounted, departed, known, followed = _Identities(), _Identities(), _Identities(), 0
     whereabouts = Whereabouts(catalog, catalog.with_id(plan.queue.id))
     stream, last_range = whereabouts.stream_entries(), IdRange("0-0")
     leaves_waiting = not takes_back and (not is_hand_made(plan.queue.layout) or _is_located(operation))

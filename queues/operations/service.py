@@ -20,7 +20,7 @@ from queues.loops import logging_failure
 from queues.messages.decode import parse_json
 from queues.messages.edit import Draft
 from queues.messages.files import MessageFile
-from queues.messages.jsonl import Line, from_base64
+from queues.messages.jsonl import ExportLine, from_base64
 from queues.messages.search import Filter
 from queues.model.keys import digest, key_text
 from queues.model.queue import Bin, End, Queue
@@ -99,7 +99,9 @@ class OperationService:
         if operation is None:
             plan = self._confirmed_plan(order, bounds, actor, origin)
             if order.action in (Action.EDIT, Action.ADD) and not order.upload:
-                plan = replace(plan, upload=store_lines(self._store.scratch, [Line(self._body(order, plan))]))
+                plan = replace(
+                    plan, upload=store_lines(self._store.scratch, [ExportLine(self._body(order, plan))])
+                )
             operation = self._begin(plan, actor, key, request)
         if operation.request != request:
             raise KeyUsed(operation.id)

@@ -15,7 +15,7 @@ from queues.operations import wording
 from queues.operations.order import OF_A_QUEUE
 from queues.store import Store
 from queues.store.alerts import family_id
-from queues.store.changes import Change, Subject
+from queues.store.changes import AuditEntry, Subject
 from queues.store.operations import Operation
 from queues.store.shifts import Shift
 
@@ -25,7 +25,7 @@ _SUBJECTS = set(Subject) - {Subject.USER, Subject.TOKEN}
 
 
 @dataclass(frozen=True)
-class Event:
+class TimelineEvent:
     at: float
     kind: Literal["alert", "recovery", "operation", "pause", "change", "flow"]
     server: str | None
@@ -38,7 +38,7 @@ class Event:
 class Timeline:
     start: float
     end: float
-    events: list[Event]
+    events: list[TimelineEvent]
     """Oldest first."""
     complete: bool
 
@@ -66,32 +66,36 @@ def as_markdown(timeline: Timeline, queue: Queue | None) -> str:
 
 def _events(
     store: Store, names: dict[str, str], queue: Queue | None, start: float, end: float
-) -> Iterator[Event]:
+) -> Iterator[TimelineEvent]:
     servers, id, most = list(names), queue.id if queue else None, MOST_EVENTS + 1
     # The server's own alerts have no queue, and concern every one.
     subjects = [queue.id, "", *([family_id(queue.family)] if queue.family else [])] if queue else None
     for alert in store.alerts.between(servers, start, end, subjects, most):
         if alert.fired_at:
-            yield Event(alert.fired_at, "alert", alert.server, alert.queue, f"Firing: {alert.summary}")
+            yield TimelineEvent(
+                alert.fired_at, "alert", alert.server, alert.queue, f"Firing: {alert.summary}"
+            )
         if alert.resolved_at:
             text = f"{alert.status.capitalize()}: {alert.summary}"
-            yield Event(alert.resolved_at, "recovery", alert.server, alert.queue, text)
+            yield TimelineEvent(alert.resolved_at, "recovery", alert.server, alert.queue, text)
     operations = store.operations.between(servers, start, end, id, most)
     for each in operations:
         if each.scheduled:
             continue
         text = f"{each.summary}. {'Still running.' if each.running else wording.outcome(each)}"
         kind: Literal["pause", "operation"] = "pause" if each.action in OF_A_QUEUE else "operation"
-        yield Event(each.started_at, kind, each.server, each.queue, text, each.actor)
+        yield TimelineEvent(each.started_at, kind, each.server, each.queue, text, each.actor)
     for shift in store.shifts.between(servers, start, end, id, most):
         paused = shift.kind in (PAUSED, RESUMED)
         if not (paused and any(_explains(each, shift) for each in operations)):
-            yield Event(
+            yield TimelineEvent(
                 shift.at, "pause" if paused else "flow", names[shift.server_id], shift.queue, shift.text
             )
     for change in store.changes.recent(most, end, {}, _SUBJECTS):
         if queue is None or _concerns(change, queue):
-            yield Event(change.at, "change", change.server, change.queue, change.summary, change.actor)
+            yield TimelineEvent(
+                change.at, "change", change.server, change.queue, change.summary, change.actor
+            )
 
 
 def _explains(operation: Operation, shift: Shift) -> bool:
@@ -99,7 +103,7 @@ def _explains(operation: Operation, shift: Shift) -> bool:
     return same and bool(operation.changed) and abs(shift.at - operation.started_at) < SEEN_WITHIN
 
 
-def _concerns(change: Change, queue: Queue) -> bool:
+def _concerns(change: AuditEntry, queue: Queue) -> bool:
     """A change with no layout names its queues by a glob."""
     if change.server and not matches([queue.server], [change.server]):
         return False

@@ -12,14 +12,14 @@ import msgpack
 from queues.broker.readers.spans import BATCH, BATCH_BYTES
 from queues.errors import Conflict, EndUnknown, Invalid
 from queues.messages.files import MessageFile
-from queues.messages.jsonl import Line
+from queues.messages.jsonl import ExportLine
 from queues.model.queue import Kind, Queue, Scores, State
 from queues.store.scratch import ScratchRecords
 
 MAX_IMPORT_BYTES = 1_000_000_000
 
 
-def check_file(file: MessageFile, queue: Queue, state: State) -> Iterator[Line]:
+def check_file(file: MessageFile, queue: Queue, state: State) -> Iterator[ExportLine]:
     bin, size = queue.bins[state][0], 0
     needs_score = bin.kind is Kind.ZSET and (state is not State.DEAD or bin.scores is Scores.PRIORITY)
     for line in file:
@@ -38,13 +38,13 @@ def check_file(file: MessageFile, queue: Queue, state: State) -> Iterator[Line]:
         yield line
 
 
-def oldest_first(lines: Iterable[Line], queue: Queue, state: State) -> Iterator[Line]:
+def oldest_first(lines: Iterable[ExportLine], queue: Queue, state: State) -> Iterator[ExportLine]:
     """Turns round the dead letters that were exported in an assumed order, if that has proved wrong."""
     for reverse, run in groupby(lines, lambda line: _is_newest_first(line, queue, state)):
         yield from (_reversed if reverse else iter)(run)
 
 
-def _is_newest_first(line: Line, queue: Queue, state: State) -> bool:
+def _is_newest_first(line: ExportLine, queue: Queue, state: State) -> bool:
     dead = queue.dead_list
     if not (line.assumed_oldest and dead and dead.head) or line.assumed_oldest == dead.head:
         return False
@@ -52,17 +52,17 @@ def _is_newest_first(line: Line, queue: Queue, state: State) -> bool:
     return state is State.DEAD or line.assumed_oldest == queue.bins[queue.home][0].head
 
 
-def _reversed(lines: Iterable[Line]) -> Iterator[Line]:
+def _reversed(lines: Iterable[ExportLine]) -> Iterator[ExportLine]:
     """By way of a temporary file, so that the messages need not fit in memory."""
     with TemporaryFile() as file:
         sizes = array("I", (file.write(msgpack.packb(astuple(line))) for line in lines))
         end = file.tell()
         for size in reversed(sizes):
             end = file.seek(end - size)
-            yield Line(*msgpack.unpackb(file.read(size)))
+            yield ExportLine(*msgpack.unpackb(file.read(size)))
 
 
-def store_lines(records: ScratchRecords, lines: Iterable[Line]) -> str:
+def store_lines(records: ScratchRecords, lines: Iterable[ExportLine]) -> str:
     """Keeps lines in batches, and answers the upload's id. If any is bad, none is kept."""
     id, batch, size, total = secrets.token_hex(8), [], 0, 0
     try:
@@ -82,9 +82,9 @@ def store_lines(records: ScratchRecords, lines: Iterable[Line]) -> str:
     return id
 
 
-def stored_lines(records: ScratchRecords, upload: str | None, first: int) -> list[Line]:
+def stored_lines(records: ScratchRecords, upload: str | None, first: int) -> list[ExportLine]:
     """From a line to the end of its batch."""
     if (chunk := records.chunk(upload or "", first)) is None:
         raise Conflict("That upload has been used, or has expired. Send it again.")
     start, body = chunk
-    return [Line(*fields) for fields in msgpack.unpackb(body)[first - start :]]
+    return [ExportLine(*fields) for fields in msgpack.unpackb(body)[first - start :]]

@@ -13,7 +13,7 @@ TIMES_MAX_ATTEMPTS = 3
 
 
 @dataclass(frozen=True)
-class Allowance:
+class RetryBudget:
     left: int = 0
     untried: int = 0
     """How many dead letters had never been sent, at the last count."""
@@ -22,22 +22,22 @@ class Allowance:
     earlier: int = 0
     since: float = 0
 
-    def counted(self, untried: int, pending: int, max_attempts: int, now: float) -> "Allowance":
+    def counted(self, untried: int, pending: int, max_attempts: int, now: float) -> "RetryBudget":
         """After the dead letters have been read. Of those still to be tried, some never have been."""
         aged, each = self._aged(now), TIMES_MAX_ATTEMPTS * max_attempts
         new, unaccounted = max(0, untried - self.untried), aged.recent + aged.earlier
         left = self.left + each * max(0, new - unaccounted)
         return replace(aged.returned(new), left=min(left, each * (pending + unaccounted)), untried=untried)
 
-    def spent(self, count: int, first_tries: bool, now: float) -> "Allowance":
+    def spent(self, count: int, first_tries: bool, now: float) -> "RetryBudget":
         aged, untried = self._aged(now), max(0, self.untried - count * first_tries)
         return replace(aged, left=self.left - count, untried=untried, recent=aged.recent + count)
 
-    def returned(self, count: int) -> "Allowance":
+    def returned(self, count: int) -> "RetryBudget":
         beyond = max(0, count - self.earlier)
         return replace(self, earlier=max(0, self.earlier - count), recent=max(0, self.recent - beyond))
 
-    def _aged(self, now: float) -> "Allowance":
+    def _aged(self, now: float) -> "RetryBudget":
         if now - self.since < LONGEST_WINDOW:
             return self
         earlier = self.recent if now - self.since < 2 * LONGEST_WINDOW else 0

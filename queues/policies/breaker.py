@@ -77,7 +77,7 @@ class Breaker:
 
 
 @dataclass(frozen=True)
-class Seen:
+class RoundCounts:
     due: int = 0
     """How many could be sent now."""
     first_tries: bool = True
@@ -99,64 +99,64 @@ class Seen:
     """Several are surely held. More would only be stranded with them, so the round waits for as long."""
 
 
-class Decision(NamedTuple):
+class BreakerDecision(NamedTuple):
     breaker: Breaker
     send: int = 0
 
 
-def decide(breaker: Breaker, seen: Seen, after: float, now: float) -> Decision:
+def decide(breaker: Breaker, seen: RoundCounts, after: float, now: float) -> BreakerDecision:
     if seen.failure_time is not None:
         breaker = replace(breaker, failure_time=max(seen.failure_time, 0.9 * (breaker.failure_time or 0)))
     if breaker.round:
         return _within(breaker, breaker.round, seen, after, now)
     if breaker.phase is Phase.DRAINING:
         if not seen.due:
-            return Decision(_waiting(breaker, breaker.backoff, breaker.first_backoff))
+            return BreakerDecision(_waiting(breaker, breaker.backoff, breaker.first_backoff))
         return _send(breaker, Round(seen.first_tries), seen, now)
     if not seen.due or now < breaker.probes_from(seen.first_tries):
-        return Decision(breaker)
+        return BreakerDecision(breaker)
     return _send(replace(breaker, phase=Phase.PROBING), Round(seen.first_tries), seen, now)
 
 
-def _send(breaker: Breaker, round: Round, seen: Seen, now: float) -> Decision:
+def _send(breaker: Breaker, round: Round, seen: RoundCounts, now: float) -> BreakerDecision:
     count = min(seen.due, breaker.pace, breaker.size - round.asked)
     sent = Round(round.first_tries, round.asked + count, count, now, seen.back)
-    return Decision(replace(breaker, round=sent), count)
+    return BreakerDecision(replace(breaker, round=sent), count)
 
 
-def _within(breaker: Breaker, round: Round, seen: Seen, after: float, now: float) -> Decision:
+def _within(breaker: Breaker, round: Round, seen: RoundCounts, after: float, now: float) -> BreakerDecision:
     if seen.in_line:
-        return Decision(replace(breaker, round=replace(round, taken_at=None)))
+        return BreakerDecision(replace(breaker, round=replace(round, taken_at=None)))
     if (taken_at := round.taken_at) is None:
         taken_at, round = now, replace(round, taken_at=now)
         pace = int(round.batch * BATCH_SECONDS / max(now - round.sent_at, 0.1))
         breaker = replace(breaker, round=round, pace=min(max(pace, SMALLEST_ROUND), LARGEST_BATCH))
     if not seen.sent:
-        return Decision(_judged(breaker, round, seen, after, now))
+        return BreakerDecision(_judged(breaker, round, seen, after, now))
     if seen.disturbed:
         rest = Backoff(breaker.backoff.failures, max(breaker.backoff.until, now + after))
-        return Decision(_waiting(breaker, rest, replace(breaker.first_backoff, until=now + after)))
+        return BreakerDecision(_waiting(breaker, rest, replace(breaker.first_backoff, until=now + after)))
     more = breaker.phase is Phase.DRAINING and seen.due and round.asked < breaker.size
     if more and not _failing(round, seen) and seen.held <= round.batch:
         return _send(breaker, round, seen, now)
     windows = (now - taken_at) / breaker.window(after)
     undecided = seen.held and not _most_stayed_away(seen) and (windows < HELD_WINDOWS or seen.stuck)
     if seen.back < seen.sent and (windows < 1 or undecided):
-        return Decision(breaker)
-    return Decision(_judged(breaker, round, seen, after, now))
+        return BreakerDecision(breaker)
+    return BreakerDecision(_judged(breaker, round, seen, after, now))
 
 
-def _failing(round: Round, seen: Seen) -> bool:
+def _failing(round: Round, seen: RoundCounts) -> bool:
     return 2 * (seen.back - round.back_before) > round.batch or seen.back > max(
         FEW_FAILURES * seen.sent, PROBE
     )
 
 
-def _most_stayed_away(seen: Seen) -> bool:
+def _most_stayed_away(seen: RoundCounts) -> bool:
     return 2 * (seen.back + seen.held) < seen.sent
 
 
-def _judged(breaker: Breaker, round: Round, seen: Seen, after: float, now: float) -> Breaker:
+def _judged(breaker: Breaker, round: Round, seen: RoundCounts, after: float, now: float) -> Breaker:
     draining = replace(breaker, phase=Phase.DRAINING, round=None, backoff=Backoff(), first_backoff=Backoff())
     if seen.back + seen.held >= seen.sent:
         first = breaker.first_backoff.longer(after, now) if round.first_tries else breaker.first_backoff

@@ -16,7 +16,7 @@ from queues.policies.retry import RetryRun
 from queues.policies.runs import PolicyRun, Services
 from queues.policies.wording import obstacle
 from queues.store.attempts import sweep_attempts
-from queues.store.policies import ALL, Overtaken, Run
+from queues.store.policies import ALL, Overtaken, StoredPolicyRun
 
 AFTER_FAILURE = 2
 SWEEP_EVERY = 3600
@@ -24,7 +24,7 @@ Key = tuple[str, str]
 """The ids of a policy and a queue."""
 
 
-class Engine:
+class PolicyEngine:
     def __init__(self, services: Services, client: Client, holder: str) -> None:
         self._services, self._client, self._holder = services, client, holder
         self._catalog, self._store = services.catalog, services.store
@@ -77,7 +77,7 @@ class Engine:
                 wanted = reading.counts.get(policy.state) or key in stored or policy.only_queue
                 if not (wanted and queue and queue.use is not KeyUse.OTHER and policy.covers(reading)):
                     continue
-                run, row = self._runs.get(key), stored.get(key) or Run(self._client.id, *key)
+                run, row = self._runs.get(key), stored.get(key) or StoredPolicyRun(self._client.id, *key)
                 if not run or run.policy != policy or run.run.version != row.version:
                     kind = RetryRun if policy.kind is PolicyKind.RETRY else RecoverRun
                     run = kind(self._services, policy, queue, row)

@@ -29,7 +29,7 @@ class Candidate:
 
 
 @dataclass
-class Pile:
+class Candidates:
     read_at: float
     candidates: list[Candidate] = field(default_factory=list)
     """Oldest first."""
@@ -80,22 +80,22 @@ def attempts_of(records: AttemptRecords, policy: Policy, identities: Iterable[st
     return {name: row for name, row in rows.items() if not policy.only_queue or row.at >= policy.created_at}
 
 
-class PileReader:
+class CandidateReader:
     def __init__(
         self,
         selection: Selection,
         records: AttemptRecords,
         policy: Policy,
         settings: Settings,
-        last: Pile | None,
+        last: Candidates | None,
         known_since: float | None,
     ) -> None:
         """`known_since` is when those that `last` lacks may have been dead already."""
         self._selection, self._records, self._policy, self._settings = selection, records, policy, settings
         self._first_seen, self._known_since = last.first_seen if last else {}, known_since
-        self._pile = Pile(selection.client.clock.now())
+        self._pile = Candidates(selection.client.clock.now())
 
-    def read(self) -> Generator[None, None, Pile]:
+    def read(self) -> Generator[None, None, Candidates]:
         """It yields after each page."""
         pile, scanned = self._pile, 0
         source = self._selection.unfiltered() if self._policy.only_queue else self._selection

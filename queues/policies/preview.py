@@ -25,7 +25,7 @@ BY_ID = "Attempts go by id. A message that gets a new id each time it fails is s
 
 
 @dataclass(frozen=True)
-class Share:
+class QueuePreview:
     """Of one queue."""
 
     queue: Queue
@@ -41,13 +41,13 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Preview:
+class PolicyPreview:
     policy: Policy
     covered: int
     """How many queues it applies to."""
     occupied: int
     """Of those, how many have messages of its state."""
-    shares: list[Share]
+    shares: list[QueuePreview]
     """Of the fullest."""
 
     @property
@@ -55,7 +55,7 @@ class Preview:
         return list(dict.fromkeys(text for share in self.shares for text in share.caveats))
 
 
-def preview(services: Services, policy: Policy) -> Preview:
+def preview(services: Services, policy: Policy) -> PolicyPreview:
     counts: list[tuple[int, Queue]] = []
     for client in filter(policy.runs_on, services.catalog.clients.values()):
         sample = services.store.samples.latest(client.id)
@@ -67,10 +67,10 @@ def preview(services: Services, policy: Policy) -> Preview:
     occupied = sum(count > 0 for count, _ in counts)
     shown = fullest[: min(max(1, occupied), MOST_QUEUES)]
     shares = [_share(services, policy, queue, SECONDS / len(shown)) for queue in shown]
-    return Preview(policy, len(counts), occupied, shares)
+    return PolicyPreview(policy, len(counts), occupied, shares)
 
 
-def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> Share:
+def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> QueuePreview:
     try:
         selection = Selection.of(services.catalog, queue, policy.state, policy.filter)
         selection.patience = 1
@@ -80,7 +80,7 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
             rest = selection.listing(None, first.cursor, seconds / 2)
             count, complete = first.matched + rest.matched, rest.cursor is None
     except Problem as problem:
-        return Share(queue, complete=False, problem=problem)
+        return QueuePreview(queue, complete=False, problem=problem)
     caveats, obstacle = list[str](), None
     names = Counter(message.identity or "" for message in first.messages)
     if policy.kind is PolicyKind.RETRY and is_hand_made(queue.layout):
@@ -100,4 +100,4 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
         caveats += check_route(services.operations, policy, order_for(policy, queue, Batch("preview")))
     except Problem as problem:
         obstacle = problem
-    return Share(queue, count, complete, first.messages[:3], obstacle, tuple(caveats))
+    return QueuePreview(queue, count, complete, first.messages[:3], obstacle, tuple(caveats))

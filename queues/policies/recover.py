@@ -18,7 +18,7 @@ from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
 from queues.policies.state import Batch, RunState
 from queues.store.attempts import Attempts
 from queues.store.operations import Operation
-from queues.store.policies import Run
+from queues.store.policies import StoredPolicyRun
 
 SLICE = 0.2
 AFTER_REFUSAL = 3600
@@ -27,7 +27,7 @@ Overdue = list[tuple[Ref, Attempts]]
 
 
 class RecoverRun(PolicyRun):
-    def __init__(self, services: Services, policy: Policy, queue: Queue, run: Run) -> None:
+    def __init__(self, services: Services, policy: Policy, queue: Queue, run: StoredPolicyRun) -> None:
         super().__init__(services, policy, queue, run)
         self._held_for = policy.filter.held_for or 0
         self._reading: Generator[None, None, Overdue] | None = None

@@ -11,9 +11,9 @@ from queues.model.queue import Queue, State
 from queues.model.sample import Reading
 from queues.operations.outcomes.tracer import OLDER, WATCHED_FOR, Tracer
 from queues.policies import wording
-from queues.policies.breaker import LONGEST_WINDOW, Breaker, Phase, Round, Seen, decide
+from queues.policies.breaker import LONGEST_WINDOW, Breaker, Phase, Round, RoundCounts, decide
 from queues.policies.obstacles import is_trimmed, reason_to_hold, was_disturbed
-from queues.policies.pile import Candidate, Pile, PileReader, attempts_of, probe_of
+from queues.policies.pile import Candidate, CandidateReader, Candidates, attempts_of, probe_of
 from queues.policies.policy import Policy
 from queues.policies.rounds import count_returns, of_the_round, see_round
 from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
@@ -21,7 +21,7 @@ from queues.policies.state import Batch, RoundFacts, RunState, SentBatch
 from queues.store.attempts import Attempts
 from queues.store.followed import FollowedBatch
 from queues.store.operations import Operation, Status
-from queues.store.policies import Run
+from queues.store.policies import StoredPolicyRun
 
 LOOK = 0.2
 """Seconds between two looks during a round, and the longest that one step reads the dead letters."""
@@ -32,10 +32,10 @@ _FAILED = (Outcome.DEAD, Outcome.MAYBE_DEAD)
 
 
 class RetryRun(PolicyRun):
-    def __init__(self, services: Services, policy: Policy, queue: Queue, run: Run) -> None:
+    def __init__(self, services: Services, policy: Policy, queue: Queue, run: StoredPolicyRun) -> None:
         super().__init__(services, policy, queue, run)
-        self._pile: Pile | None = None
-        self._reading: Generator[None, None, Pile] | None = None
+        self._pile: Candidates | None = None
+        self._reading: Generator[None, None, Candidates] | None = None
         self._read_for = 0.0
         self._signature: object = None
         """What the sample said of the dead letters when they were read. None if they have changed since."""
@@ -87,11 +87,11 @@ class RetryRun(PolicyRun):
             self.state.read_at if last is None else last.read_at - self.policy.after if last.unread else None
         )
         settings = self._catalog.settings
-        reader = PileReader(self._selection(), self._attempts, self.policy, settings, last, known_since)
+        reader = CandidateReader(self._selection(), self._attempts, self.policy, settings, last, known_since)
         self._reading = reader.read()
         self._signature, self._read_for = signature, 0
 
-    def _read_on(self, reading: Generator[None, None, Pile]) -> bool:
+    def _read_on(self, reading: Generator[None, None, Candidates]) -> bool:
         """Whether it has reached the end. After a failure it starts again."""
         began, signature = time.monotonic(), self._signature
         self._reading = self._signature = None
@@ -105,7 +105,7 @@ class RetryRun(PolicyRun):
         self._signature, self._read_for = signature, self._read_for + time.monotonic() - began
         return not self._reading
 
-    def _take_stock(self, pile: Pile) -> None:
+    def _take_stock(self, pile: Candidates) -> None:
         state, now, most = self.state, self._clock.now(), self.policy.max_attempts
         untried = sum(not each.attempts for each in pile.candidates) + pile.unread
         allowance = state.allowance.counted(untried, len(pile.candidates) + pile.unread, most, now)
@@ -130,7 +130,7 @@ class RetryRun(PolicyRun):
                 self._attempts.forget_unseen()
         self._pile = pile
 
-    def _mark_given_up(self, pile: Pile, now: float) -> None:
+    def _mark_given_up(self, pile: Candidates, now: float) -> None:
         """If all dead letters were read, the marks of those that have left are dropped too."""
         if not (pile.unread or pile.has_others or self.policy.only_queue):
             left = [name for name, count in self._attempts.given_up().items() if pile.given_up[name] < count]
@@ -141,7 +141,7 @@ class RetryRun(PolicyRun):
             Attempts(name).afresh(now, pile.given_up[name] + count) for name, count in pile.exhausted.items()
         )
 
-    def _decide(self, pile: Pile, reading: Reading) -> None:
+    def _decide(self, pile: Candidates, reading: Reading) -> None:
         now, round = self._clock.now(), self.state.breaker.round
         seen = self._see_round(pile, reading, round, now) if round else self._see_between_rounds(now)
         if seen is None:
@@ -169,14 +169,14 @@ class RetryRun(PolicyRun):
         left = max(0, self.state.allowance.left)
         return min(due, left), wording.BOUND_REACHED if due and not left else None
 
-    def _see_between_rounds(self, now: float) -> Seen:
+    def _see_between_rounds(self, now: float) -> RoundCounts:
         """A message that comes back after its round was judged shows that the window is too short."""
         failure_time = self._count_returns(self._outcomes())
         recent = tuple(each for each in self.state.recent if now - each.at < 2 * WATCHED_FOR)
         self.save(replace(self.state, recent=recent))
-        return Seen(failure_time=failure_time)
+        return RoundCounts(failure_time=failure_time)
 
-    def _see_round(self, pile: Pile, reading: Reading, round: Round, now: float) -> Seen | None:
+    def _see_round(self, pile: Candidates, reading: Reading, round: Round, now: float) -> RoundCounts | None:
         """None if the look must be made again."""
         window = self.state.breaker.window(self.policy.after)
         ripe = round.taken_at is not None and now - round.taken_at >= window
@@ -237,7 +237,7 @@ class RetryRun(PolicyRun):
         facts = RoundFacts(now, attempts)
         return replace(state, facts=facts, rounds=state.rounds + 1, next_at=None, told_of_bound=False)
 
-    def _send(self, pile: Pile, state: RunState, chosen: list[Candidate]) -> None:
+    def _send(self, pile: Candidates, state: RunState, chosen: list[Candidate]) -> None:
         copies = {each.identity: pile.copies[each.identity] for each in chosen}
         rows = attempts_of(self._attempts, self.policy, copies)
         if any(_is_stale(each, rows[each.identity], pile) for each in chosen if each.identity in rows):
@@ -258,7 +258,7 @@ class RetryRun(PolicyRun):
         self.save(replace(state, batch=batch, facts=facts, pending=pending))
         pile.remove(chosen)
 
-    def _closed(self, state: RunState, seen: Seen) -> RunState:
+    def _closed(self, state: RunState, seen: RoundCounts) -> RunState:
         """The messages of the round that have stayed away start afresh if they ever die again."""
         sent = of_the_round(state)
         if not (seen.disturbed or seen.held or seen.back >= seen.sent):
@@ -270,7 +270,7 @@ class RetryRun(PolicyRun):
         working = tuple(sorted(state.facts.working_causes))
         return replace(state, causes=state.causes or working, facts=replace(state.facts, unique=()))
 
-    def _rest(self, state: RunState, pile: Pile) -> None:
+    def _rest(self, state: RunState, pile: Candidates) -> None:
         starts = (max(each.due_at, state.breaker.probes_from(not each.attempts)) for each in pile.candidates)
         next_at = None if state.breaker.round else min(starts, default=None)
         state = replace(state, next_at=next_at, pending=len(pile.candidates) + pile.unread)
@@ -311,6 +311,6 @@ def _messages(batches: list[FollowedBatch]) -> Iterator[tuple[Fingerprint, str]]
         yield from zip(batch.fingerprints, batch.outcomes, strict=True)
 
 
-def _is_stale(candidate: Candidate, row: Attempts, pile: Pile) -> bool:
+def _is_stale(candidate: Candidate, row: Attempts, pile: Candidates) -> bool:
     given_up = pile.given_up[row.identity] + pile.exhausted[row.identity]
     return row.attempts > candidate.attempts or row.gave_up > given_up

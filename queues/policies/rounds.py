@@ -6,7 +6,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from queues.model.outcome import Outcomes
-from queues.policies.breaker import Seen
+from queues.policies.breaker import RoundCounts
 from queues.policies.state import RunState, SentBatch
 
 ENOUGH_TO_TRUST = 3
@@ -51,7 +51,7 @@ def of_the_round(state: RunState) -> list[SentBatch]:
 
 def see_round(
     state: RunState, outcomes: Mapping[str, Outcomes], hand_made: bool, now: float
-) -> tuple[RunState, Seen]:
+) -> tuple[RunState, RoundCounts]:
     """In doubt, a message counts as one that has failed."""
     batches = of_the_round(state)
     each = [outcomes[batch.operation_id] for batch in batches]
@@ -65,7 +65,7 @@ def see_round(
         back = min(sent, back + _unusual(state, sum(one.unmatched for one in each), now))
         maybe_held = min(sent - back, sum(one.maybe_held for one in each))
     trimmed = any(one.trimmed or one.cap for one in each)
-    seen = Seen(
+    seen = RoundCounts(
         sent=sent,
         back=back,
         in_line=any(one.waiting for one in each),

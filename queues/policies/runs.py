@@ -26,9 +26,9 @@ from queues.policies.state import Batch, RunState, SentBatch
 from queues.policies.wording import ALL_STOPPED, SEVERAL_GROUPS
 from queues.store import Store
 from queues.store.attempts import Attempts
-from queues.store.changes import Change, Subject
+from queues.store.changes import AuditEntry, Subject
 from queues.store.operations import Operation
-from queues.store.policies import ALL, Run
+from queues.store.policies import ALL, StoredPolicyRun
 
 DUTY = 20
 """After reading for a time, a policy rests for so many times as long."""
@@ -75,7 +75,7 @@ def check_one_group(catalog: Catalog, queue: Queue) -> None:
 class PolicyRun(ABC):
     """One policy on one queue. What it keeps in memory only saves reading."""
 
-    def __init__(self, services: Services, policy: Policy, queue: Queue, run: Run) -> None:
+    def __init__(self, services: Services, policy: Policy, queue: Queue, run: StoredPolicyRun) -> None:
         self.policy, self.queue, self.run = policy, queue, run
         self.state = codec.load(RunState, run.body)
         self.wake_at = 0.0
@@ -191,7 +191,7 @@ class PolicyRun(ABC):
         """In the activity, on the timeline and, unless the queue is muted, in a notice."""
         queue, store = self.queue, self._store
         store.changes.add(
-            Change(self.policy.signature, Subject.POLICY, text, queue.server, queue.layout, queue.name)
+            AuditEntry(self.policy.signature, Subject.POLICY, text, queue.server, queue.layout, queue.name)
         )
         if not Mutes(store.alerts.mutes(self._clock.now())).of_queue(self.run.server_id, queue):
             store.notices.announce(

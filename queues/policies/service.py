@@ -19,14 +19,14 @@ from queues.model.queue import Queue, State
 from queues.operations.activity import record_settings
 from queues.operations.plan import Plan
 from queues.policies import wording
-from queues.policies.allowance import Allowance
+from queues.policies.allowance import RetryBudget
 from queues.policies.policy import Policy, PolicyKind, all_policies
-from queues.policies.preview import Preview, preview
+from queues.policies.preview import PolicyPreview, preview
 from queues.policies.runs import Services, check_not_stopped, check_route, order_for
 from queues.policies.state import Batch, RunState
-from queues.store.changes import Change, Subject
+from queues.store.changes import AuditEntry, Subject
 from queues.store.operations import Operation
-from queues.store.policies import ALL, Run, Stop, StoredPolicy
+from queues.store.policies import ALL, Stop, StoredPolicy, StoredPolicyRun
 
 MAX_POLICIES = 200
 
@@ -153,7 +153,7 @@ class PolicyService:
         id = digest(ascii((policy.server_ids, queue.id, filter)).encode())
         return replace(policy, id=id, filter=selection.filter, only_queue=queue.id)
 
-    def preview(self, policy: Policy) -> Preview:
+    def preview(self, policy: Policy) -> PolicyPreview:
         return preview(self._services, policy)
 
     def save(self, policy: Policy, replacing: str | None = None, confirm_target: bool = False) -> Policy:
@@ -203,7 +203,7 @@ class PolicyService:
             if policy:
                 self._record(policy, actor, verb)
             else:
-                self._store.changes.add(Change(actor, Subject.POLICY, f"{verb} all policies", queue="*"))
+                self._store.changes.add(AuditEntry(actor, Subject.POLICY, f"{verb} all policies", queue="*"))
 
     def try_again(self, queue: Queue, actor: str) -> None:
         """What the queue's retry policies have given up on gets its attempts afresh."""
@@ -212,11 +212,11 @@ class PolicyService:
         with self._store.database.together():
             self._store.attempts(server_id, queue.id, State.DEAD).forget_given_up()
             for run in self._records.runs([server_id], queue.id):
-                state = replace(codec.load(RunState, run.body), allowance=Allowance(), problem=None)
+                state = replace(codec.load(RunState, run.body), allowance=RetryBudget(), problem=None)
                 self._records.save_run(run, codec.dump(state))
             summary = "Retry the dead letters that policies gave up on"
             self._store.changes.add(
-                Change(actor, Subject.POLICY, summary, queue.server, queue.layout, queue.name)
+                AuditEntry(actor, Subject.POLICY, summary, queue.server, queue.layout, queue.name)
             )
 
     def preview_restore(self, id: str, queue: Queue) -> Plan:
@@ -264,9 +264,9 @@ class PolicyService:
     def _record(self, policy: Policy, actor: str, verb: str) -> None:
         summary = f"{verb} the {policy.signature}. {wording.terms(policy)}"
         server = None if policy.server == "*" else policy.server
-        self._store.changes.add(Change(actor, Subject.POLICY, summary, server, None, policy.queue))
+        self._store.changes.add(AuditEntry(actor, Subject.POLICY, summary, server, None, policy.queue))
 
-    def _standing(self, policy: Policy, run: Run, stops: Mapping[str, Stop]) -> Standing | None:
+    def _standing(self, policy: Policy, run: StoredPolicyRun, stops: Mapping[str, Stop]) -> Standing | None:
         client = next(each for each in self._catalog.clients.values() if each.id == run.server_id)
         queue = self._catalog.known(client).by_id.get(run.queue_id)
         if not (queue and policy.runs_on(client) and policy.covers(queue)):

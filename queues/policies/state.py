@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from queues.policies.allowance import Allowance
+from queues.policies.allowance import RetryBudget
 from queues.policies.breaker import Breaker
 
 
@@ -69,7 +69,7 @@ class RunState:
     problem: str | None = None
     """Why nothing is being sent. The rest is only for a retry policy."""
     breaker: Breaker = field(default_factory=Breaker)
-    allowance: Allowance = field(default_factory=Allowance)
+    allowance: RetryBudget = field(default_factory=RetryBudget)
     facts: RoundFacts = field(default_factory=RoundFacts)
     rounds: int = 0
     pending: int = 0

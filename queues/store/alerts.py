@@ -17,7 +17,7 @@ from queues.store.tables import alerts, announcements, mutes, rules
 KEPT = 90 * 86400
 
 
-class Phase(StrEnum):
+class AlertPhase(StrEnum):
     PENDING = "pending"
     FIRING = "firing"
     RESOLVED = "resolved"

@@ -9,7 +9,7 @@ import sqlalchemy as sql
 
 from queues import codec
 from queues.model.keys import digest
-from queues.model.other_keys import Answer, Decision, KeyGroup
+from queues.model.other_keys import KeyAnswer, KeyDecision, KeyGroup
 from queues.model.queue import Finding, QueueSettings
 from queues.store.database import Database
 from queues.store.tables import findings, key_decisions, other_keys, queue_settings, revisions
@@ -81,11 +81,11 @@ class CatalogRecords:
                 connection.execute(queue_settings.delete().where(own, columns.name.in_(removed)))
             self._revise(connection, server_id)
 
-    def decisions(self, server_id: str) -> list[Decision]:
+    def decisions(self, server_id: str) -> list[KeyDecision]:
         rows = self._database.rows(key_decisions.select().where(key_decisions.c.server_id == server_id))
-        return [Decision(row.pattern, Answer(row.answer), row.actor, row.at) for row in rows]
+        return [KeyDecision(row.pattern, KeyAnswer(row.answer), row.actor, row.at) for row in rows]
 
-    def decide(self, server_id: str, decision: Decision) -> None:
+    def decide(self, server_id: str, decision: KeyDecision) -> None:
         with self._database.transaction() as connection:
             self._database.upsert(connection, key_decisions, [vars(decision) | {"server_id": server_id}])
             self._revise(connection, server_id)

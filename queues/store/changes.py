@@ -22,7 +22,7 @@ class Subject(StrEnum):
 
 
 @dataclass(frozen=True)
-class Change:
+class AuditEntry:
     actor: str
     action: str
     """A Subject. The activity filters by it, as by an operation's action."""
@@ -40,20 +40,20 @@ class ChangeRecords:
     def __init__(self, database: Database, mask: Mask) -> None:
         self._database, self._mask = database, mask
 
-    def add(self, change: Change) -> None:
+    def add(self, change: AuditEntry) -> None:
         change = replace(change, at=change.at or self._database.clock.now())
         self._database.change(changes.insert().values(vars(self._masked(change))))
 
     def recent(
         self, limit: int, before: float | None, containing: Mapping[str, str], subjects: Collection[Subject]
-    ) -> list[Change]:
+    ) -> list[AuditEntry]:
         conditions = [changes.c[name].icontains(text, autoescape=True) for name, text in containing.items()]
         if before:
             conditions.append(changes.c.at < before)
         query = changes.select().where(changes.c.action.in_(subjects), *conditions)
         rows = self._database.rows(query.order_by(changes.c.at.desc()).limit(limit))
-        return [self._masked(Change(**row._mapping)) for row in rows]
+        return [self._masked(AuditEntry(**row._mapping)) for row in rows]
 
-    def _masked(self, change: Change) -> Change:
+    def _masked(self, change: AuditEntry) -> AuditEntry:
         """Also when it is read, since it may have been stored before a name was masked."""
         return replace(change, summary=self._mask.summary(change.summary))

@@ -101,7 +101,7 @@ class Operation:
         return not self.running and not self.undone_by and self.has_trash
 
 
-class Moves(NamedTuple):
+class OperationMoves(NamedTuple):
     """What an operation has taken from where, and put where."""
 
     id: str
@@ -201,12 +201,12 @@ class OperationRecords:
         )
         return {id for row in self._database.rows(query) for id in row if id}
 
-    def moves(self, server_id: str, since: float) -> list[Moves]:
+    def moves(self, server_id: str, since: float) -> list[OperationMoves]:
         """Of the operations that have been at work since then."""
-        query = sql.select(*(operations.c[name] for name in Moves._fields)).where(
+        query = sql.select(*(operations.c[name] for name in OperationMoves._fields)).where(
             operations.c.server_id == server_id, _AT_WORK | (operations.c.ended_at >= since)
         )
-        return [Moves(*row) for row in self._database.rows(query)]
+        return [OperationMoves(*row) for row in self._database.rows(query)]
 
     def traced(self, server_id: str, queue_id: str | None = None) -> list[Requeue]:
         """Those whose messages are still being looked for."""

@@ -20,7 +20,7 @@ class User:
 
 
 @dataclass(frozen=True)
-class Token:
+class ApiToken:
     name: str
     role: str
     hash: str
@@ -47,13 +47,13 @@ class PeopleRecords:
         query = users.select().where(*([] if name is None else [users.c.name == name])).order_by(users.c.name)
         return [User(**row._mapping) for row in self._database.rows(query)]
 
-    def tokens(self, hash: str | None = None) -> list[Token]:
+    def tokens(self, hash: str | None = None) -> list[ApiToken]:
         query = (
             tokens.select().where(*([] if hash is None else [tokens.c.hash == hash])).order_by(tokens.c.name)
         )
-        return [Token(**row._mapping) for row in self._database.rows(query)]
+        return [ApiToken(**row._mapping) for row in self._database.rows(query)]
 
-    def add(self, record: User | Token) -> bool:
+    def add(self, record: User | ApiToken) -> bool:
         """False if the name is taken."""
         table = users if isinstance(record, User) else tokens
         insert = self._database.insert(table).values(vars(record)).on_conflict_do_nothing()

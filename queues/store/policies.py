@@ -34,7 +34,7 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class Run:
+class StoredPolicyRun:
     """One policy on one queue."""
 
     server_id: str
@@ -82,13 +82,13 @@ class PolicyRecords:
         """Tells whether it was stopped."""
         return bool(self._database.change(policy_stops.delete().where(policy_stops.c.scope == scope)))
 
-    def runs(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[Run]:
+    def runs(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[StoredPolicyRun]:
         query = policy_runs.select().where(policy_runs.c.server_id.in_(server_ids))
         if queue_id:
             query = query.where(policy_runs.c.queue_id == queue_id)
-        return [Run(**row._mapping) for row in self._database.rows(query)]
+        return [StoredPolicyRun(**row._mapping) for row in self._database.rows(query)]
 
-    def save_run(self, run: Run, body: str) -> Run:
+    def save_run(self, run: StoredPolicyRun, body: str) -> StoredPolicyRun:
         """Only if nobody has saved it since it was read, so that each decision is taken once."""
         saved = replace(run, version=run.version + 1, at=self._database.clock.now(), body=body)
         write: sql.Insert | sql.Update = policy_runs.update().where(*_is(run)).values(vars(saved))
@@ -106,6 +106,6 @@ class PolicyRecords:
         self._database.change(policy_runs.delete().where(policy_runs.c.at < now - UNTOUCHED_KEPT))
 
 
-def _is(run: Run) -> list[sql.ColumnElement[bool]]:
+def _is(run: StoredPolicyRun) -> list[sql.ColumnElement[bool]]:
     names = ("server_id", "policy_id", "queue_id", "version")
     return [policy_runs.c[name] == getattr(run, name) for name in names]

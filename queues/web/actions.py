@@ -58,7 +58,7 @@ class EndForm(BaseModel):
 
 
 @dataclass(frozen=True)
-class Counted:
+class DialogCount:
     """What a dialog counted, and with which choices."""
 
     choices: str
@@ -219,14 +219,14 @@ def _choices(order: Order) -> str:
 
 
 def _bounds(order: Order) -> Bounds | None:
-    counted = deck().cipher.value(Counted, request.form["counted"], "confirmation")
+    counted = deck().cipher.value(DialogCount, request.form["counted"], "confirmation")
     return counted.bounds if counted.choices == _choices(order) else None
 
 
 def _dialog(name: str, order: Order, plan: Plan, **values: Any) -> str:
     # A dialog keeps its key, so that it is one operation however often it is confirmed.
     order = order.model_copy(update={"key": order.key or secrets.token_hex(16)})
-    counted = Counted(_choices(order), plan.bounds)
+    counted = DialogCount(_choices(order), plan.bounds)
     return render_template(f"dialogs/{name}.html", order=order, plan=plan, counted=counted, **values)
 
 

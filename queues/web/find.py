@@ -3,7 +3,7 @@
 from flask import Blueprint, render_template, request
 from pydantic import BaseModel, Field
 
-from queues.browse.find import Search, Slice
+from queues.browse.find import SearchCursor, SearchResult
 from queues.errors import Invalid
 from queues.messages.search import Text
 from queues.web.context import deck, validated
@@ -19,10 +19,10 @@ class FindQuery(BaseModel):
     cursor: str | None = None
     as_text: bool = Field(False, description="Read a framework's jobs even if one has this id.")
 
-    def run(self, seconds: float) -> Slice:
-        search = Search(self.match, () if self.as_text else None)
+    def run(self, seconds: float) -> SearchResult:
+        search = SearchCursor(self.match, () if self.as_text else None)
         if self.cursor:
-            search = deck().cipher.value(Search, self.cursor, "cursor")
+            search = deck().cipher.value(SearchCursor, self.cursor, "cursor")
             if search.match != self.match:
                 raise Invalid("The cursor belongs to another search.")
         return deck().find(search, seconds)

@@ -9,7 +9,7 @@ from queues.config.schema import BodyKey
 from queues.config.values import Name
 from queues.errors import Conflict, Invalid
 from queues.model.keys import key_bytes
-from queues.model.other_keys import Answer
+from queues.model.other_keys import KeyAnswer
 from queues.model.queue import Queue, State
 from queues.web.context import CHANGED, Changed, actor, asked_queue, deck, live_or_page, validated
 from queues.web.formats import queue_url
@@ -25,7 +25,7 @@ class KeysView(BaseModel):
 
 
 class AnswerView(BaseModel):
-    answer: Answer
+    answer: KeyAnswer
 
 
 class DecisionForm(AnswerView):

@@ -16,7 +16,7 @@ ATTEMPT_SECONDS = 1800
 
 
 @dataclass(frozen=True)
-class Answer:
+class ProviderClaims:
     email: str
     groups: list[str]
     wanted: str
@@ -48,7 +48,7 @@ def begin(wanted: str) -> str:
     return address
 
 
-def finish() -> Answer:
+def finish() -> ProviderClaims:
     with _client() as (client, config):
         attempt = _take_attempt()
         wanted = attempt.pop("wanted")
@@ -68,7 +68,7 @@ def finish() -> Answer:
     groups = next((each[config.groups_claim] for each in sources if config.groups_claim in each), None)
     # Some providers give a single group as text.
     groups = [groups] if isinstance(groups, str) else groups
-    return Answer(email, groups if isinstance(groups, list) else [], wanted)
+    return ProviderClaims(email, groups if isinstance(groups, list) else [], wanted)
 
 
 def _take_attempt() -> dict[str, str]:

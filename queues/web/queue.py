@@ -37,7 +37,7 @@ class MessageView(BaseModel):
 
 
 @dataclass(frozen=True)
-class Search:
+class PageCursor:
     """How far a page has got. It lists until the page is full, and from then on only counts."""
 
     cursor: Cursor | None
@@ -85,7 +85,7 @@ def search() -> str:
     return render_template(
         "queue/more.html",
         **values,
-        **_search_on(selection, deck().cipher.value(Search, request.args["search"], "search")),
+        **_search_on(selection, deck().cipher.value(PageCursor, request.args["search"], "search")),
     )
 
 
@@ -127,12 +127,12 @@ def message() -> str:
 
 def _first_slice(view: QueueView, selection: Selection, values: dict[str, Any]) -> dict[str, Any]:
     if values["mistakes"]:
-        return {"messages": [], "search": Search(None)}
+        return {"messages": [], "search": PageCursor(None)}
     if error := values["sample"].error:
         raise Unreachable(error)
     given = view.cursor or view.hold
     start = deck().cipher.value(Cursor, given, "cursor") if given else _start(selection, view.backward)
-    found = _search_on(selection, Search(start))
+    found = _search_on(selection, PageCursor(start))
     if found["search"].cursor and found["search"].next_page:
         # The page is full. On a short list the count ends at once too, and the page can stay live.
         found["search"] = _search_on(selection, found["search"])["search"]
@@ -150,7 +150,7 @@ def _start(selection: Selection, backward: bool) -> Cursor:
     return replace(start, span=selection.spans()[start.part])
 
 
-def _refresh_every(selection: Selection, messages: list[Message], search: Search) -> float | None:
+def _refresh_every(selection: Selection, messages: list[Message], search: PageCursor) -> float | None:
     """Seconds, by what the page cost to read. A long search runs again only after an action."""
     if search.cursor or (selection.filter and search.scanned > 5 * BATCH):
         return None
@@ -158,7 +158,7 @@ def _refresh_every(selection: Selection, messages: list[Message], search: Search
     return deck().settings.poll * max(1, size / BATCH_BYTES, search.scanned / BATCH)
 
 
-def _search_on(selection: Selection, search: Search) -> dict[str, Any]:
+def _search_on(selection: Selection, search: PageCursor) -> dict[str, Any]:
     counting = search.next_page is not None
     listing = selection.listing(None if counting else PAGE_SIZE - search.matched, search.cursor, SLICE)
     matched = search.matched + listing.matched
@@ -169,7 +169,7 @@ def _search_on(selection: Selection, search: Search) -> dict[str, Any]:
     return {
         "messages": listing.messages,
         "cause_name": selection.filter.cause_name,
-        "search": Search(
+        "search": PageCursor(
             cursor, matched, search.scanned + listing.scanned, next_page, search.untimed + listing.untimed
         ),
     }

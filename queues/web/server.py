@@ -39,7 +39,7 @@ def options(settings: Settings, *, show_token: bool = False) -> dict[str, Any]:
     return {
         "bind": f"{_bracketed(settings.host)}:{settings.port}",
         "workers": settings.workers,
-        "worker_class": "queues.web.worker.Worker",
+        "worker_class": "queues.web.worker.GunicornWorker",
         # They start as needed. Most that are busy only wait: for a slow client, or a Redis that hangs.
         "threads": 200,
         "graceful_timeout": 10,
@@ -71,10 +71,10 @@ def serve(settings: Settings, *, demo: bool = False) -> None:
     if demo:
         # gunicorn takes SIGHUP as an order to reload, and so would outlive its terminal.
         values["on_reload"] = lambda arbiter: signal.raise_signal(signal.SIGTERM)
-    _Server(values, lambda: create_app(settings, demo=demo)).run()
+    _GunicornApplication(values, lambda: create_app(settings, demo=demo)).run()
 
 
-class _Server(BaseApplication):  # type: ignore[misc]
+class _GunicornApplication(BaseApplication):  # type: ignore[misc]
     def __init__(self, values: dict[str, Any], build: Callable[[], Flask]) -> None:
         self._values, self._build = values, build
         super().__init__()

@@ -15,7 +15,7 @@ SLOWEST_RATE = 10_000
 """Bytes a second."""
 
 
-class Worker(ThreadWorker):  # type: ignore[misc]
+class GunicornWorker(ThreadWorker):  # type: ignore[misc]
     head_seconds = 10
     """For a request's line and headers together, however they trickle in."""
     stall_seconds = 30

@@ -10,7 +10,7 @@ import pytest
 
 from queues.alerts.notifier import Notifier
 from queues.alerts.senders import opsgenie, pagerduty
-from queues.alerts.senders.base import Event
+from queues.alerts.senders.base import AlertEvent
 from queues.model.keys import digest
 from queues.model.severity import Severity
 from queues.store.notices import About, Notice, NoticeKind
@@ -290,7 +290,7 @@ def test_an_opsgenie_urls_options_are_kept(judging, start, option, ending):
 
 def test_the_region_chooses_the_address():
     """These requests are only built."""
-    event = Event(NoticeKind.FIRING, About("k", Severity.INFO, "test", "link", 0), "Title", "Body")
+    event = AlertEvent(NoticeKind.FIRING, About("k", Severity.INFO, "test", "link", 0), "Title", "Body")
     assert (
         pagerduty.request(f"pagerduty://{KEY}@a?region=eu", event).url
         == "https://events.eu.pagerduty.com/v2/enqueue"

@@ -4,7 +4,7 @@ import pytest
 
 from queues.alerts.facts import Facts
 from queues.alerts.preview import firings
-from queues.alerts.rules import GROWING, Verdict
+from queues.alerts.rules import GROWING, ConditionState
 from queues.model.queue import KeyUse
 from queues.model.sample import Point
 from queues.monitor.reasons import reason
@@ -80,9 +80,9 @@ def test_growth_alerts_on_a_paused_queue(watch):
 @pytest.mark.parametrize(
     ("facts", "verdict"),
     [
-        ({}, Verdict.CLEAR),
-        ({"capped": True}, Verdict.HOLDING),
-        ({"backlog_is_lower_bound": True}, Verdict.UNKNOWN),
+        ({}, ConditionState.CLEAR),
+        ({"capped": True}, ConditionState.HOLDING),
+        ({"backlog_is_lower_bound": True}, ConditionState.UNKNOWN),
     ],
 )
 def test_a_backlog_that_levels_off_at_a_cap_or_a_bound_has_not_recovered(facts, verdict):

@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from queues.model.other_keys import Verdict
+from queues.model.other_keys import KeyClass
 from queues.model.queue import KeyUse
 from tests.support.keys import Passes, past_times, rate_limiters
 from tests.support.operations import messages
@@ -40,7 +40,7 @@ def test_a_backlog_of_bare_ids_with_past_times_is_sampled_and_alerts(r, open_dec
     passes, thumbs = Passes(deck), Watching(deck, "thumbs", time.time() - 1000)
     add = adding(r, "thumbs", lambda _: thumbs.now)
     r.zadd("thumbs", {f"old{at}": thumbs.now - 100 + at for at in range(30)})
-    assert passes.run().others == {"thumbs": (Verdict.LAST_SEEN, 1)}
+    assert passes.run().others == {"thumbs": (KeyClass.LAST_SEEN, 1)}
     assert watched_during(passes, add, 2) == {"thumbs"}
     for _ in range(9):
         thumbs.run(10, add)
@@ -106,7 +106,7 @@ def test_a_rate_limiter_stays_folded_while_it_fills_its_window(r, passes):
     rate_limiters(r, [1])
     passes.run()
     assert watched_during(passes, adding(r, "ratelimit:1")) == set()
-    assert passes.others == {"ratelimit:1": (Verdict.RATE_LIMITER, 1)}
+    assert passes.others == {"ratelimit:1": (KeyClass.RATE_LIMITER, 1)}
 
 
 def test_a_window_that_is_trimmed_stays_folded_while_its_traffic_rises(r, passes):
@@ -143,7 +143,7 @@ def test_one_of_many_leaderboards_that_gains_some_players_and_rests_stays_folded
         r.zadd(f"scores:{number}", {"kim": 3, "lee": 5})
     passes.run(3)
     adding(r, "scores:7", lambda number: number)()
-    assert (passes.run(4).uses, passes.others) == ({}, {"scores:*": (Verdict.LEADERBOARD, 30)})
+    assert (passes.run(4).uses, passes.others) == ({}, {"scores:*": (KeyClass.LEADERBOARD, 30)})
 
 
 @pytest.mark.parametrize(("key", "expiry"), [("recent:uploads", None), ("thumbs", 86400)])

@@ -6,7 +6,7 @@ import pytest
 
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
-from queues.model.other_keys import Verdict
+from queues.model.other_keys import KeyClass
 from queues.model.queue import KeyUse
 from tests.support.keys import Passes, past_times
 from tests.support.operations import act
@@ -89,5 +89,5 @@ def test_only_a_tag_that_horizon_monitors_is_its_bookkeeping(r, open_deck):
     passes = Passes(open_deck("")).run()
     assert (passes.uses, list(passes.others.values())) == (
         {"horizon:tasks": KeyUse.UNSURE},
-        [(Verdict.BOOKKEEPING, 1)],
+        [(KeyClass.BOOKKEEPING, 1)],
     )

@@ -6,7 +6,7 @@ import pytest
 from queues.catalog import catalog, sorter
 from queues.catalog.survey import WATCHED
 from queues.errors import Conflict, NotFound
-from queues.model.other_keys import Verdict
+from queues.model.other_keys import KeyClass
 from queues.model.queue import Finding, KeyUse
 from tests.support.keys import Passes, lists, past_times, rate_limiters
 from tests.support.operations import act, messages
@@ -31,17 +31,17 @@ def commands(r):
 @pytest.mark.parametrize(
     ("key", "members", "expires", "verdict"),
     [
-        ("users:last_seen", past_times(2), False, Verdict.LAST_SEEN),
-        ("devices", past_times(), False, Verdict.LAST_SEEN),
-        ("api:alice", past_times(1), True, Verdict.RATE_LIMITER),
-        ("ratelimit:jobs", past_times(1), True, Verdict.RATE_LIMITER),
-        ("season", POINTS, False, Verdict.LEADERBOARD),
-        ("highScores", {"kim": 3}, False, Verdict.LEADERBOARD),
-        ("laravel_horizon:pending_jobs", {"a": -1.7e9}, False, Verdict.BOOKKEEPING),
-        ("laravel_horizon:failed:App\\Models\\User", past_times(), False, Verdict.BOOKKEEPING),
-        ("horizon:snapshot:queue:default", {'{"wait":0}': 1.7e9}, False, Verdict.BOOKKEEPING),
-        ("custom:failed_jobs", {"a": -1.7e9}, False, Verdict.BOOKKEEPING),
-        ("celery-taskset-meta-abc.j", {'[1,"x"]': 0}, True, Verdict.BOOKKEEPING),
+        ("users:last_seen", past_times(2), False, KeyClass.LAST_SEEN),
+        ("devices", past_times(), False, KeyClass.LAST_SEEN),
+        ("api:alice", past_times(1), True, KeyClass.RATE_LIMITER),
+        ("ratelimit:jobs", past_times(1), True, KeyClass.RATE_LIMITER),
+        ("season", POINTS, False, KeyClass.LEADERBOARD),
+        ("highScores", {"kim": 3}, False, KeyClass.LEADERBOARD),
+        ("laravel_horizon:pending_jobs", {"a": -1.7e9}, False, KeyClass.BOOKKEEPING),
+        ("laravel_horizon:failed:App\\Models\\User", past_times(), False, KeyClass.BOOKKEEPING),
+        ("horizon:snapshot:queue:default", {'{"wait":0}': 1.7e9}, False, KeyClass.BOOKKEEPING),
+        ("custom:failed_jobs", {"a": -1.7e9}, False, KeyClass.BOOKKEEPING),
+        ("celery-taskset-meta-abc.j", {'[1,"x"]': 0}, True, KeyClass.BOOKKEEPING),
     ],
 )
 def test_a_sorted_set_that_is_no_queue_is_known_at_one_look(r, deck, key, members, expires, verdict):
@@ -105,7 +105,7 @@ def test_rate_limiters_that_come_and_go_stay_within_the_budget(r, passes, name):
     r.config_resetstat()
     passes.run(2)
     assert commands(r) / 60 < 50
-    assert (list(passes.uses), list(passes.others.values())) == (["orders"], [(Verdict.RATE_LIMITER, 6000)])
+    assert (list(passes.uses), list(passes.others.values())) == (["orders"], [(KeyClass.RATE_LIMITER, 6000)])
     assert passes.catalog.known(passes.client).revision == revision
 
 
@@ -134,7 +134,7 @@ def test_several_capped_members_speak_for_their_pattern_unless_one_is_a_queue(r,
     assert len(passes.uses) == 38
     passes.observe(["feed:3"], behaviour="capped")
     assert passes.uses == {}
-    assert (passes.run().uses, passes.others) == ({}, {"feed:*": (Verdict.CAPPED, 40)})
+    assert (passes.run().uses, passes.others) == ({}, {"feed:*": (KeyClass.CAPPED, 40)})
     r.xadd("feed:99", {"of": "another type"})
     assert list(passes.run().uses) == ["feed:99"]
     passes.observe(["feed:4"], behaviour="queue")
@@ -176,7 +176,7 @@ def test_of_a_huge_undecided_pattern_the_longest_and_those_that_change_are_sampl
     lists(r, "feed:{}", range(3000), 5)
     r.lpush("feed:77", *range(100))
     assert (len(passes.run().uses), "feed:77" in passes.uses) == (WATCHED, True)
-    assert passes.others == {"feed:*": (Verdict.UNDECIDED, 3000 - WATCHED)}
+    assert passes.others == {"feed:*": (KeyClass.UNDECIDED, 3000 - WATCHED)}
     idle = next(f"feed:{at}" for at in range(3000) if f"feed:{at}" not in passes.uses)
     r.lpush(idle, 1)
     r.lpush("feed:5000", 1)
@@ -191,7 +191,7 @@ def test_without_pttl_a_limiter_is_still_known(r, open_deck):
     rate_limiters(r, range(50))
     r.execute_command("ACL", "SETUSER", "default", "-pttl", "-zscore", "-info")
     passes = Passes(open_deck("")).run(2)
-    assert (passes.uses, passes.others) == ({}, {"ratelimit:*": (Verdict.RATE_LIMITER, 50)})
+    assert (passes.uses, passes.others) == ({}, {"ratelimit:*": (KeyClass.RATE_LIMITER, 50)})
 
 
 def test_the_config_says_what_is_a_queue_and_the_longer_pattern_wins(r, open_deck):
@@ -199,7 +199,7 @@ def test_the_config_says_what_is_a_queue_and_the_longer_pattern_wins(r, open_dec
     r.zadd("users:last_seen", past_times())
     passes = Passes(open_deck('not_queues = ["feed:*"]\nwatch = ["feed:1", "users:*"]')).run()
     assert passes.uses == {"feed:1": KeyUse.QUEUE, "users:last_seen": KeyUse.QUEUE}
-    assert passes.others == {"feed:*": (Verdict.DECLARED, 2)}
+    assert passes.others == {"feed:*": (KeyClass.DECLARED, 2)}
 
 
 def test_the_first_pass_tells_its_progress(r, passes):

@@ -4,7 +4,7 @@ import time
 import pytest
 import redis
 
-from queues.browse.find import Search
+from queues.browse.find import SearchCursor
 from queues.errors import Conflict
 from queues.model.queue import Finding, State
 from tests.frameworks.drivers.arq import ArqDriver, OldArq
@@ -194,5 +194,5 @@ def test_a_search_of_every_queue_finds_each_job_once_in_its_state(driver, deck):
     fail(driver, deck, ["to-ann-1"])
     driver.enqueue("mail", ["to-ann-2"])
     driver.enqueue("mail", ["to-ann-3"], delay=600)
-    hits = deck.find(Search("to-ann"), 60).hits
+    hits = deck.find(SearchCursor("to-ann"), 60).hits
     assert sorted(hit.message.ref.state for hit in hits) == ["dead", "delayed", "waiting"]

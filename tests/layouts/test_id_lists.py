@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from queues.browse.find import Search
+from queues.browse.find import SearchCursor
 from queues.errors import Conflict
 from queues.model.queue import State
 from tests.support.operations import MAIL, act, messages, refs, undo
@@ -35,7 +35,7 @@ def test_strings_and_hashes_are_shown_masked_searched_and_grouped(renders, open_
     for match, ids in {"file=b.png": ["2"], "c.png": ["3"], "3": ["3"], "hunter2": []}.items():
         assert [each.id for each in messages(deck, match=match)] == ids
     assert deck.causes(deck.catalog.find("mail"), State.DEAD, None).largest_first[0].count == 2
-    assert [hit.message.id for hit in deck.find(Search("b.png"), 5).hits] == ["2"]
+    assert [hit.message.id for hit in deck.find(SearchCursor("b.png"), 5).hits] == ["2"]
 
 
 def test_actions_and_exports_take_only_the_ids(r, renders, open_deck):

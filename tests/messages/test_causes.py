@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from queues.browse.piles import MOST_CAUSES, Pile
+from queues.browse.piles import MOST_CAUSES, CauseGroups
 from queues.messages.causes import NO_ERROR, keeps_of, symptom_of
 from queues.messages.search import Filter, Matcher
 from tests.messages.bodies import DEFAULT_MASK, cause_of, content_of
@@ -31,7 +31,7 @@ def invalid(name, message, given):
 
 
 def piled(contents, by=None, **options):
-    pile = Pile(**options)
+    pile = CauseGroups(**options)
     for content in contents:
         pile.add(symptom_of(content, by), None, lambda: ("", ""))
     return pile.largest_first

@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from queues.policies.allowance import TIMES_MAX_ATTEMPTS, Allowance
-from queues.policies.breaker import LARGEST_BATCH, LONGEST_WAIT, PROBE, Breaker, Phase, Seen, decide
+from queues.policies.allowance import TIMES_MAX_ATTEMPTS, RetryBudget
+from queues.policies.breaker import LARGEST_BATCH, LONGEST_WAIT, PROBE, Breaker, Phase, RoundCounts, decide
 
 TICK = 0.25
 
@@ -43,7 +43,9 @@ class World:
             self.dead, self.failed, back = self.dead + came, self.failed + came, back + came
             took = self.failure_takes if came and not self.waiting else None
             opened = breaker.round is None
-            seen = Seen(self.dead, True, sent, 0 if opened else back, bool(self.waiting), failure_time=took)
+            seen = RoundCounts(
+                self.dead, True, sent, 0 if opened else back, bool(self.waiting), failure_time=took
+            )
             breaker, count = decide(breaker, seen, self.after, self.now)
             assert 0 <= count <= min(self.dead, LARGEST_BATCH)
             if count:
@@ -112,7 +114,9 @@ def test_any_counts_leave_the_breaker_within_its_bounds(seed):
         now += random.choice([0, 0.2, 3, 500])
         due, sent, back, held, working = (random.choice([0, 1, 5, 300, 10**6]) for _ in range(5))
         coins = [random.random() < 0.3 for _ in range(3)]
-        seen = Seen(due, coins[0], sent, back, coins[1], held, random.choice([None, 0, 9]), working, coins[2])
+        seen = RoundCounts(
+            due, coins[0], sent, back, coins[1], held, random.choice([None, 0, 9]), working, coins[2]
+        )
         before, (breaker, count) = breaker, decide(breaker, seen, 10, now)
         assert decide(before, seen, 10, now) == (breaker, count)
         assert 0 <= count <= min(due, LARGEST_BATCH if breaker.phase is Phase.DRAINING else PROBE)
@@ -126,17 +130,17 @@ def test_failures_of_messages_that_were_tried_before_do_not_hold_up_new_ones():
     breaker, now = Breaker(), 0
     for _ in range(6):
         now = breaker.backoff.until
-        breaker, count = decide(breaker, Seen(1, first_tries=False), 10, now)
-        breaker, _ = decide(breaker, Seen(sent=count, back=count), 10, now)
-    assert decide(breaker, Seen(1, first_tries=False), 10, now + 1).send == 0
-    assert decide(breaker, Seen(1, first_tries=True), 10, now + 1).send == 1
+        breaker, count = decide(breaker, RoundCounts(1, first_tries=False), 10, now)
+        breaker, _ = decide(breaker, RoundCounts(sent=count, back=count), 10, now)
+    assert decide(breaker, RoundCounts(1, first_tries=False), 10, now + 1).send == 0
+    assert decide(breaker, RoundCounts(1, first_tries=True), 10, now + 1).send == 1
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_messages_that_always_come_back_as_new_ones_use_up_the_allowance(seed):
     random = Random(seed)
     pile, most = random.randint(1, 300), random.randint(1, 6)
-    allowance, now, sent = Allowance(), 10_000, 0
+    allowance, now, sent = RetryBudget(), 10_000, 0
     while (allowance := allowance.counted(pile, pile, most, now)).left:
         count = random.randint(1, min(pile, allowance.left))
         allowance, sent = allowance.spent(count, True, now), sent + count

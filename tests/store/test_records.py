@@ -8,11 +8,11 @@ from queues.errors import Conflict, NotFound
 from queues.model.queue import Finding, QueueSettings, State
 from queues.model.sample import Point, Reading, Sample
 from queues.store import tables
-from queues.store.alerts import Alert, Mute, Phase, Transition
+from queues.store.alerts import Alert, AlertPhase, Mute, Transition
 from queues.store.history import DAY, HOUR, TIERS, series_of
 from queues.store.notices import Announcement, Delivery, Notice
 from queues.store.operations import Operation, Status
-from queues.store.people import Token, User
+from queues.store.people import ApiToken, User
 
 # Past 2038, where a time no longer fits 32 bits.
 LATER = 700_000 * HOUR
@@ -21,7 +21,7 @@ PLACE = {"server_id": "s", "server": "default", "queue_id": "q", "queue": "队�
 
 
 def alert(id, **values):
-    usual = {"open_key": id, "rule_id": "r", "routes": "[]", "status": Phase.PENDING, "summary": "deep"}
+    usual = {"open_key": id, "rule_id": "r", "routes": "[]", "status": AlertPhase.PENDING, "summary": "deep"}
     return Alert(id=id, since=1, **PLACE | usual | values)
 
 
@@ -68,17 +68,17 @@ def test_history_ages_out_of_the_fine_tiers_first(store):
 def test_an_alert_opens_fires_and_resolves_once_however_many_samplers_try(store):
     at_once(lambda id: store.alerts.apply([Transition(None, alert(id, open_key="same"))]))
     [pending] = store.alerts.open("s")
-    firing = replace(pending, status=Phase.FIRING, fired_at=time.time(), announced_at=time.time())
+    firing = replace(pending, status=AlertPhase.FIRING, fired_at=time.time(), announced_at=time.time())
     at_once(lambda id: store.alerts.apply([Transition(pending, firing, news(id))]))
     assert store.alerts.fired_since("s", "q", 0) == [firing]
-    resolved = replace(firing, status=Phase.RESOLVED, open_key=None, resolved_at=time.time())
+    resolved = replace(firing, status=AlertPhase.RESOLVED, open_key=None, resolved_at=time.time())
     at_once(lambda id: store.alerts.apply([Transition(firing, resolved, news(id * 2))]))
     assert (store.alerts.open(), store.alerts.resolved(5)) == ([], [resolved])
     assert len(store.notices.announcements()) == 2
 
 
 def test_a_pending_alert_is_listed_last_and_leaves_no_trace(store):
-    pending, firing = alert("p"), alert("f", status=Phase.FIRING, fired_at=time.time())
+    pending, firing = alert("p"), alert("f", status=AlertPhase.FIRING, fired_at=time.time())
     store.alerts.apply([Transition(None, pending), Transition(None, firing)])
     assert store.alerts.open() == [firing, pending]
     store.alerts.apply([Transition(pending, None)])
@@ -171,7 +171,11 @@ def test_scratch_is_swept_unless_a_running_operation_may_need_it(store):
 
 
 def test_a_name_belongs_to_one_user_and_one_token(store):
-    people, user, token = store.people, User("zoë", "viewer", None, "n", 1), Token("ci", "admin", "h", "a", 1)
+    people, user, token = (
+        store.people,
+        User("zoë", "viewer", None, "n", 1),
+        ApiToken("ci", "admin", "h", "a", 1),
+    )
     assert [people.add(each) for each in (user, user, token, token)] == [True, False, True, False]
     assert [people.update_user(name, role="admin") for name in ("zoë", "bob")] == [True, False]
     assert people.users("zoë") == [replace(user, role="admin")]

@@ -1,8 +1,8 @@
 """qdeck's gunicorn worker, with limits short enough to wait out."""
 
-from queues.web.worker import Worker
+from queues.web.worker import GunicornWorker
 
 
-class ImpatientWorker(Worker):
+class ImpatientWorker(GunicornWorker):
     head_seconds = stall_seconds = 1
     body_seconds = 5

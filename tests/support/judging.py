@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from queues.alerts.engine import Engine
+from queues.alerts.engine import AlertEngine
 from queues.model.keys import digest
 from queues.model.queue import KeyUse, State
 from queues.model.sample import Deaths, Reading, Sample, Trend
@@ -37,7 +37,7 @@ class Judging:
         self.restart()
 
     def restart(self):
-        self.engine = Engine(self.deck.settings, self.deck.store.alerts, self.client, self.last)
+        self.engine = AlertEngine(self.deck.settings, self.deck.store.alerts, self.client, self.last)
 
     def see(self, *readings, seconds=POLL, error=None):
         for _ in range(seconds // POLL):

@@ -3,7 +3,7 @@ import io
 import re
 
 from queues.operations.activity import record_settings
-from queues.store.changes import Change
+from queues.store.changes import AuditEntry
 from tests.support.operations import MAIL, act
 from tests.support.people import script, user
 from tests.support.processes import eventually
@@ -83,7 +83,7 @@ def test_the_pages_of_the_activity_follow_each_other_and_name_the_server(server,
     servers = [{"name": "one", "url": server.url}, {"name": "two", "url": start_redis().url}]
     client = open_client("", server=servers)
     for number in range(60):
-        change = Change("kim", "mute", f"Number {number}.", "two", "plain", "mail", at=1000 + number)
+        change = AuditEntry("kim", "mute", f"Number {number}.", "two", "plain", "mail", at=1000 + number)
         client.application.extensions["deck"].store.changes.add(change)
     first = client.get("/activity").text
     second = client.get(re.search(r'href="(.*?)">Older', first)[1]).text

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from queues.browse.find import Search
+from queues.browse.find import SearchCursor
 from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.drivers.rq import RQDriver
@@ -13,7 +13,7 @@ from tests.support.watching import Line, Watching
 
 
 def found(deck, text, seconds=1.0):
-    search, hits = Search(text), []
+    search, hits = SearchCursor(text), []
     while True:
         step = deck.find(search, seconds)
         search, hits = step.search, hits + step.hits
@@ -96,7 +96,7 @@ def test_a_server_that_is_down_is_named_and_the_others_are_searched(r, server, s
     deck = open_deck(f'[[server]]\nname = "a"\nurl = "{other.url}"\n')
     deck.monitor.look_now()
     other.stop()
-    step = deck.find(Search("needle"), 5)
+    step = deck.find(SearchCursor("needle"), 5)
     assert ([hit.queue.server for hit in step.hits], step.finished) == (["default"], True)
     assert step.skipped[0].startswith("The rest of a: Cannot reach")
 
@@ -139,7 +139,7 @@ def test_a_running_rq_job_is_looked_up_and_a_deferred_one_is_named(server, r, op
     with driver.worker("mail"):
         eventually(lambda: r.exists("test:pids"), 60)
         deck.monitor.look_now()
-        running, deferred = deck.find(Search("first"), 5), deck.find(Search("second"), 5)
+        running, deferred = deck.find(SearchCursor("first"), 5), deck.find(SearchCursor("second"), 5)
         r.delete("test:slow")
     assert (places(running.hits), running.search.by_id) == ([("mail", "active")], (("default", "rq"),))
     assert deferred.skipped == ["The deferred jobs of mail. One of them has this id."]
@@ -147,7 +147,7 @@ def test_a_running_rq_job_is_looked_up_and_a_deferred_one_is_named(server, r, op
 
 def test_spaces_around_the_text_are_ignored_and_an_exact_id_comes_first(r, deck):
     r.lpush("mail", *(json.dumps({"id": f"ord-17{at}"}) for at in range(300)), json.dumps({"id": "ord-17"}))
-    first = deck.find(Search(" ord-17 "), 60)
+    first = deck.find(SearchCursor(" ord-17 "), 60)
     assert (first.hits[0].message.id, first.finished) == ("ord-17", False)
     ids = [hit.message.id for hit in found(deck, "ord-17 ", 60)]
     assert len(ids) == len(set(ids)) == 301
@@ -161,10 +161,10 @@ def test_other_keys_are_searched_after_the_queues_and_those_left_out_are_counted
     deck = open_deck('not_queues = ["audit", "feed:*"]')
     deck.monitor.look_now()
     assert [hit.queue.name for hit in found(deck, "ord-17")] == ["mail", "audit"]
-    assert deck.find(Search("ord-18"), 60).skipped == [
+    assert deck.find(SearchCursor("ord-18"), 60).skipped == [
         "10 of the keys under Other keys. Open one there to search it."
     ]
-    assert "One under Other keys has this name" in deck.find(Search("audit"), 60).skipped[0]
+    assert "One under Other keys has this name" in deck.find(SearchCursor("audit"), 60).skipped[0]
 
 
 def test_a_failed_celery_result_is_found_and_a_successful_one_is_named(server, r, open_deck):
@@ -177,6 +177,6 @@ def test_a_failed_celery_result_is_found_and_a_successful_one_is_named(server, r
             r.set("test:failing", 1)
     deck.monitor.look_now()
     assert places(found(deck, "bad-1")) == [("celery results", "dead")]
-    assert deck.find(Search("good-1"), 60).skipped == [
+    assert deck.find(SearchCursor("good-1"), 60).skipped == [
         "The SUCCESS jobs of celery results. One of them has this id."
     ]

@@ -9,7 +9,7 @@ import pytest
 
 from queues.messages.mask import MASK
 from queues.store import Store
-from queues.store.changes import Change, Subject
+from queues.store.changes import AuditEntry, Subject
 from tests.messages.bodies import dumped
 from tests.support.operations import MAIL
 from tests.support.people import user
@@ -53,7 +53,7 @@ def test_a_filter_that_was_stored_in_clear_is_masked(r, open_client, tmp_path):
     operation = earlier.post("/api/v1/operations", json=DEAD | {"action": "delete", "match": TYPED}).json
     assert TYPED in operation["summary"]
     store = Store(tmp_path / "data")
-    store.changes.add(Change("ann", Subject.CANCEL, f"Cancel “{operation['summary']}”"))
+    store.changes.add(AuditEntry("ann", Subject.CANCEL, f"Cancel “{operation['summary']}”"))
     store.database.engine.dispose()
     assert_masked(open_client(), *RECORDS, "/api/v1/operations", "/api/v1/changes")
 

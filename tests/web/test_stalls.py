@@ -11,7 +11,7 @@ from functools import partial
 import pytest
 import requests
 
-from queues.messages.jsonl import Line, write_line
+from queues.messages.jsonl import ExportLine, write_line
 from tests.support.processes import ROOT, TOKEN, eventually
 
 HEAD = f"HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {TOKEN}\r\n"
@@ -104,7 +104,7 @@ def test_every_client_that_stalls_is_hung_up_on_without_a_fuss(r, impatient, sen
 
 @pytest.mark.parametrize("hangs_up", [False, True])
 def test_an_import_that_stops_between_two_lines_adds_nothing(r, impatient, send, hangs_up):
-    line = write_line(Line(b"a")).decode()
+    line = write_line(ExportLine(b"a")).decode()
     head = f"POST /api/v1/import?queue=mail {HEAD}Content-Length: {2 * len(line)}\r\n\r\n"
     client = send(impatient, head + line)
     if hangs_up:

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime
 
-from queues.alerts.senders.base import Event, Request
+from queues.alerts.senders.base import AlertEvent, Request
 from queues.config.receivers import WEBHOOK_PREFIX
 
 NO_END = "0001-01-01T00:00:00Z"
 
 
-def request(url: str, event: Event, base_url: str) -> Request:
+def request(url: str, event: AlertEvent, base_url: str) -> Request:
     about, status = event.about, "resolved" if event.kind.ends else "firing"
     named = {
         "alertname": about.rule,

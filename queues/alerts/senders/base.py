@@ -20,7 +20,7 @@ class NothingSent(SendFailed):
 
 
 @dataclass(frozen=True)
-class Event:
+class AlertEvent:
     """News of one alert, for a receiver that follows it by its key."""
 
     kind: NoticeKind

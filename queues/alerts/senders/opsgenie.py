@@ -7,7 +7,7 @@ from apprise.plugins.jira import JIRA_API_LOOKUP
 from apprise.plugins.opsgenie import OPSGENIE_API_LOOKUP
 
 from queues.alerts.senders.account import Account, prefixed
-from queues.alerts.senders.base import Event, Request, clipped
+from queues.alerts.senders.base import AlertEvent, Request, clipped
 from queues.config.receivers import scheme_of
 from queues.model.severity import Severity
 from queues.store.notices import NoticeKind
@@ -16,7 +16,7 @@ _PRIORITIES = {Severity.CRITICAL: 1, Severity.ERROR: 2, Severity.WARNING: 3, Sev
 _PATHS = {"acknowledge": "/acknowledge", "note": "/notes"}
 
 
-def request(url: str, event: Event) -> Request:
+def request(url: str, event: AlertEvent) -> Request:
     account = Account(url)
     service = account.service
     alerts = (JIRA_API_LOOKUP if scheme_of(url) == "jira" else OPSGENIE_API_LOOKUP)[service.region_name]
@@ -32,7 +32,7 @@ def request(url: str, event: Event) -> Request:
     return account.request(address, authorization, {**sender, "note": note})
 
 
-def _alert(account: Account, event: Event) -> dict[str, object]:
+def _alert(account: Account, event: AlertEvent) -> dict[str, object]:
     service, about = account.service, event.about
     priority = service.priority if account.given.get("priority") else _PRIORITIES[about.severity]
     fields = {
@@ -47,7 +47,7 @@ def _alert(account: Account, event: Event) -> dict[str, object]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _ending(account: Account, event: Event) -> str:
+def _ending(account: Account, event: AlertEvent) -> str:
     """What the URL asks to be done at an alert's end. A test is always closed."""
     service = account.service
     if event.kind is NoticeKind.TEST_OVER:

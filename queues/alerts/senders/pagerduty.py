@@ -3,10 +3,10 @@
 from apprise.plugins.pagerduty import PAGERDUTY_API_LOOKUP
 
 from queues.alerts.senders.account import Account, prefixed
-from queues.alerts.senders.base import Event, Request, clipped
+from queues.alerts.senders.base import AlertEvent, Request, clipped
 
 
-def request(url: str, event: Event) -> Request:
+def request(url: str, event: AlertEvent) -> Request:
     account, about = Account(url), event.about
     service = account.service
     payload = {

@@ -26,7 +26,7 @@ def send(url: str, notice: Notice) -> None:
         # For mail, this one bounds every answer.
         if "cto=" not in url:
             service.socket_connect_timeout = SEND_TIMEOUT
-    watches = [_Watch(service) for service in apprise]
+    watches = [_RequestLog(service) for service in apprise]
     kind = _TYPES.get(NoticeKind(notice.kind), "failure")
     with apprise.notify(
         notice.body, notice.title, kind, body_format="text", timeout=SEND_TIMEOUT, log_level=logging.INFO
@@ -40,7 +40,7 @@ def send(url: str, notice: Notice) -> None:
         raise NothingSent(_without_url(f"Apprise had nothing to send for this URL. {problems}".strip(), url))
 
 
-class _Watch:
+class _RequestLog:
     """Some services report success for doing nothing. A real request calls `throttle`, or is logged."""
 
     def __init__(self, service: Any) -> None:

@@ -12,7 +12,7 @@ from math import inf
 from typing import Any
 
 from queues.broker.client import Client
-from queues.broker.readers.spans import ListSpan, Writes, fitting
+from queues.broker.readers.spans import ListSpan, WriteCount, fitting
 from queues.broker.readers.writes import count_writes
 from queues.broker.turns import TurnHolder, rotating, turn_key
 from queues.errors import Conflict, Problem
@@ -55,7 +55,7 @@ class ListView:
         self._check_turn(turn, holder if isinstance(holder, bytes) else b"")
         return replies[0], [values[::-1] if from_left else values for values in replies[1:]]
 
-    def writes(self) -> Writes | None:
+    def writes(self) -> WriteCount | None:
         return count_writes(self._client, self._bin.key)
 
     def windows(self, span: ListSpan, start: int, stop: float = inf) -> Iterator[tuple[int, int, str]]:

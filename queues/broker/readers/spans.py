@@ -19,7 +19,7 @@ StreamId = Annotated[str, Field(pattern=r"^(-|\(?\d+-\d+)$")]
 
 
 @dataclass(frozen=True)
-class Writes:
+class WriteCount:
     """How many writes a Redis node has had since its last snapshot, which was at the time `since`."""
 
     since: str
@@ -32,7 +32,7 @@ class Tail:
 
     names: str
     """Their digests, newest first."""
-    writes: Writes | None = None
+    writes: WriteCount | None = None
     """As of just before they were read."""
     behind: Count = 0
     """How many elements stood behind them at the last look."""

@@ -34,7 +34,7 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Group:
+class ConsumerGroup:
     name: bytes
     consumers: int
     pending: int
@@ -44,14 +44,14 @@ class Group:
     read: int | None = None
 
 
-def parse_groups(reply: Any) -> list[Group]:
+def parse_groups(reply: Any) -> list[ConsumerGroup]:
     """From XINFO GROUPS, the slowest first. A stream that does not exist has none."""
     if isinstance(reply, Problem):
         if "no such key" not in str(reply):
             raise reply
         return []
     groups = [
-        Group(
+        ConsumerGroup(
             info[b"name"],
             info[b"consumers"],
             info[b"pending"],
@@ -64,7 +64,7 @@ def parse_groups(reply: Any) -> list[Group]:
     return sorted(groups, key=lambda group: order(group.delivered))
 
 
-def read_groups(client: Client, key: bytes) -> list[Group]:
+def read_groups(client: Client, key: bytes) -> list[ConsumerGroup]:
     return parse_groups(client.each([("XINFO", "GROUPS", key)])[0])
 
 
@@ -141,7 +141,7 @@ class StreamReader(Reader[StreamSpan]):
     def _start(self) -> str:
         return "-"
 
-    def _groups(self) -> list[Group]:
+    def _groups(self) -> list[ConsumerGroup]:
         groups = read_groups(self.client, self.bin.key)
         return [group for group in groups if self.bin.group in (None, group.name)]
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from queues.broker.readers.anchors import DIGEST, ListView, digests, split
-from queues.broker.readers.spans import ListSpan, Tail, Writes, fitting
+from queues.broker.readers.spans import ListSpan, Tail, WriteCount, fitting
 
 REMEMBERED = 500
 LEAST_ELEMENTS, LEAST_CHANGES = 24, 8
@@ -73,7 +73,7 @@ def _search(view: ListView, span: ListSpan, tail: Tail) -> tuple[int, int] | Non
         start += step
 
 
-def _most_arrivals(tail: Tail, now: Writes | None, grown: int) -> int | None:
+def _most_arrivals(tail: Tail, now: WriteCount | None, grown: int) -> int | None:
     """Each element that is pushed or popped counts as a write. None if there is no bound."""
     if tail.either_end or not (tail.writes and now) or now.since != tail.writes.since:
         return None

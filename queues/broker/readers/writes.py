@@ -1,16 +1,16 @@
 """Redis's count of its own writes, which bounds how much any one key can have changed."""
 
 from queues.broker.client import Client
-from queues.broker.readers.spans import Writes
+from queues.broker.readers.spans import WriteCount
 from queues.broker.replies import info_fields
 from queues.errors import Unreachable
 
 
-def count_writes(client: Client, key: bytes) -> Writes | None:
+def count_writes(client: Client, key: bytes) -> WriteCount | None:
     """Of the node that holds a key. None where INFO is denied, or does not say."""
     (reply,) = client.beside(key, [("INFO", "persistence")])
     if isinstance(reply, Unreachable):
         raise reply
     info = info_fields(reply) if isinstance(reply, bytes) else {}
     since, count = info.get("rdb_last_save_time"), info.get("rdb_changes_since_last_save", "")
-    return Writes(since, int(count)) if since and count.isdigit() else None
+    return WriteCount(since, int(count)) if since and count.isdigit() else None

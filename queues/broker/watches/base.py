@@ -16,7 +16,7 @@ LAZY_LOOKS = 5
 DONE: list[Command] = []
 
 
-class Look(NamedTuple):
+class Poll(NamedTuple):
     """One poll."""
 
     now: float
@@ -37,14 +37,14 @@ class Tip(NamedTuple):
     def whole(self) -> bool:
         return len(self.value) == self.size
 
-    def follow(self, value: bytes, look: Look, score: str | None = None) -> "Tip":
+    def follow(self, value: bytes, look: Poll, score: str | None = None) -> "Tip":
         """Itself, if that is the same element."""
         if score == self.score and (value if self.whole else digest(value).encode()) == self.value:
             return self
         return Tip.of(value, look, score)
 
     @classmethod
-    def of(cls, value: bytes, look: Look, score: str | None = None) -> "Tip":
+    def of(cls, value: bytes, look: Poll, score: str | None = None) -> "Tip":
         kept = value if len(value) <= look.largest else digest(value).encode()
         return cls(kept, len(value), look.now, score)
 
@@ -65,10 +65,10 @@ class Watch:
         self.read_at: float | None = None
         self.first_read_at: float | None = None
 
-    def ask(self, look: Look) -> list[Command]:
+    def ask(self, look: Poll) -> list[Command]:
         return [self._count]
 
-    def hear(self, replies: list[Any], look: Look) -> list[Command]:
+    def hear(self, replies: list[Any], look: Poll) -> list[Command]:
         self.length = replies[0]
         return DONE
 
@@ -83,13 +83,13 @@ class EndsWatch(Watch, ABC):
         self._rest_until = 0.0
         self._moving = self._reading = False
 
-    def ask(self, look: Look) -> list[Command]:
+    def ask(self, look: Poll) -> list[Command]:
         self.movement = None
         due = not self._lazy or self._moving or self._skipped >= LAZY_LOOKS
         self._reading = bool(self._read_length) and due and look.now >= self._rest_until
         return self._read(look) if self._reading else [self._count]
 
-    def hear(self, replies: list[Any], look: Look) -> list[Command]:
+    def hear(self, replies: list[Any], look: Poll) -> list[Command]:
         self.length = length = replies[0]
         if not length:
             return self._finish_by_length(look)
@@ -102,17 +102,17 @@ class EndsWatch(Watch, ABC):
         return self._read(look)
 
     @abstractmethod
-    def _read(self, look: Look) -> list[Command]: ...
+    def _read(self, look: Poll) -> list[Command]: ...
 
     @abstractmethod
-    def _compare(self, replies: list[Any], look: Look) -> list[Command]:
+    def _compare(self, replies: list[Any], look: Poll) -> list[Command]:
         """Ends with `_finish`, or asks for more."""
 
-    def _finish_by_length(self, look: Look) -> list[Command]:
+    def _finish_by_length(self, look: Poll) -> list[Command]:
         self.tips = None
         return self._finish(look, Movement.at_least(self._seconds(look), self.length - self._read_length))
 
-    def _finish(self, look: Look, movement: Movement) -> list[Command]:
+    def _finish(self, look: Poll, movement: Movement) -> list[Command]:
         self.movement = movement if movement.seconds else None
         self._moving = bool(movement.seconds and (movement.arrived or movement.left))
         self.read_at, self._read_length, self._skipped = look.now, self.length, 0
@@ -121,5 +121,5 @@ class EndsWatch(Watch, ABC):
         self._rest_until = look.now + size // BYTES_PER_SECOND if size >= BYTES_PER_SECOND else 0
         return DONE
 
-    def _seconds(self, look: Look) -> float:
+    def _seconds(self, look: Poll) -> float:
         return 0 if self.read_at is None else max(0, look.now - self.read_at)

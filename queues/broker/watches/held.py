@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from math import inf
 from typing import Any
 
-from queues.broker.watches.base import BYTES_PER_SECOND, EndsWatch, Look, Tip
+from queues.broker.watches.base import BYTES_PER_SECOND, EndsWatch, Poll, Tip
 from queues.broker.watches.writes import Version
 from queues.model.change import Command
 from queues.model.keys import digest
@@ -56,14 +56,14 @@ class HeldWatch(EndsWatch):
         self._twins.update(name for name in waiting if name in self.since)
         self._moving = self._surely_written
 
-    def _read(self, look: Look) -> list[Command]:
+    def _read(self, look: Poll) -> list[Command]:
         if self.length <= FEW:
             self._reach = FEW
             return [self._count, ("LRANGE", self.bin.key, 0, FEW - 1)]
         self._reach = None
         return [self._count, ("MEMORY", "USAGE", self.bin.key, "SAMPLES", 2 * MOST_FOLLOWED)]
 
-    def _compare(self, replies: list[Any], look: Look) -> list[Command]:
+    def _compare(self, replies: list[Any], look: Poll) -> list[Command]:
         if self._reach is None:
             size = replies[1] // self.length if isinstance(replies[1], int) else MOST_BYTES // 50
             return self._read_ends(max(1, min(MOST_FOLLOWED, MOST_BYTES // max(size, 1))))
@@ -114,7 +114,7 @@ class HeldWatch(EndsWatch):
     def _resized(self) -> bool:
         return self.read_at is not None and self.length != self._read_length
 
-    def _finish_by_length(self, look: Look) -> list[Command]:
+    def _finish_by_length(self, look: Poll) -> list[Command]:
         self.moved_at = look.now if self.since else self.moved_at
         self.since, self.first_seen, self.copies, self._passed_on = {}, {}, {}, {}
         return super()._finish_by_length(look)

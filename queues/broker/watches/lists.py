@@ -6,7 +6,7 @@ follow each other in one pipeline. A transaction would cost more than the rare e
 
 from typing import Any
 
-from queues.broker.watches.base import EndsWatch, Look, Tip
+from queues.broker.watches.base import EndsWatch, Poll, Tip
 from queues.model.change import Command
 from queues.model.queue import Bin, End
 from queues.model.sample import Movement
@@ -38,11 +38,11 @@ class ListWatch(EndsWatch):
         """When messages last left from elsewhere than the head."""
         self._repeats_until = self._stack_until = self._denied_until = 0.0
 
-    def _read(self, look: Look) -> list[Command]:
+    def _read(self, look: Poll) -> list[Command]:
         self._searched = ()
         return self._search(look) if self._moving else self._plain
 
-    def _search(self, look: Look) -> list[Command]:
+    def _search(self, look: Poll) -> list[Command]:
         if not self.tips or look.now < self._denied_until:
             return self._plain
         tips, key, commands = self.tips, self.bin.key, self._plain.copy()
@@ -54,7 +54,7 @@ class ListWatch(EndsWatch):
             commands.append(("LPOS", key, tips[end].value, "RANK", rank, "COUNT", 2, "MAXLEN", self._depth))
         return commands
 
-    def _compare(self, replies: list[Any], look: Look) -> list[Command]:
+    def _compare(self, replies: list[Any], look: Poll) -> list[Command]:
         length, left, right, *found = replies
         if not (isinstance(left, bytes) and isinstance(right, bytes)):
             # It was emptied between the commands, or they are denied.
@@ -105,7 +105,7 @@ class ListWatch(EndsWatch):
                     self._repeats_until = now + DOUBT
         return distances
 
-    def _search_further(self, old: tuple[Tip, Tip], look: Look) -> list[Command] | None:
+    def _search_further(self, old: tuple[Tip, Tip], look: Poll) -> list[Command] | None:
         deepest = self._deepest(old)
         covered = self._tail is None and self._depth >= min(self.length, deepest)
         if covered or not self._searched:

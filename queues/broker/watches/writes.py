@@ -81,7 +81,7 @@ class _Tracking:
         self._borrowed.close()
 
 
-class Writes:
+class WriteTracker:
     """Of one server. It holds connections only while some key is followed."""
 
     def __init__(self) -> None:

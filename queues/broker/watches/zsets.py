@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from queues.broker.watches.base import EndsWatch, Look, Tip
+from queues.broker.watches.base import EndsWatch, Poll, Tip
 from queues.model.change import Command
 from queues.model.queue import Bin, End, Scores
 from queues.model.sample import Movement
@@ -21,12 +21,12 @@ class _SetWatch(EndsWatch):
         self._first: list[Any] | None = None
         """The replies of the first round, while a second is under way."""
 
-    def _read(self, look: Look) -> list[Command]:
+    def _read(self, look: Poll) -> list[Command]:
         self._first, key = None, self.bin.key
         ends: list[Command] = [("ZRANGE", key, at, at, "WITHSCORES") for at in (0, -1)]
         return [self._count, *ends, *self._more(look)]
 
-    def _compare(self, replies: list[Any], look: Look) -> list[Command]:
+    def _compare(self, replies: list[Any], look: Poll) -> list[Command]:
         first = self._first or replies
         self.length = first[0]
         if not all(isinstance(each, list) and each for each in first[1:3]):
@@ -43,14 +43,14 @@ class _SetWatch(EndsWatch):
         self.tips, self.ends = (left, right), list(ends)
         return self._finish(look, movement)
 
-    def _more(self, look: Look) -> list[Command]:
+    def _more(self, look: Poll) -> list[Command]:
         return []
 
     def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
         return []
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
     ) -> Movement:
         return Movement.at_least(self._seconds(look), self.length - self._read_length)
 
@@ -75,7 +75,7 @@ class NewestWatch(EarliestWatch):
         return [("ZCOUNT", self.bin.key, score, "+inf") for score in scores]
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
     ) -> Movement:
         change, before, self._newest = self.length - self._read_length, self._newest, None
         arrived = 0
@@ -114,7 +114,7 @@ class PriorityWatch(_LineWatch):
         """A member, the end from which it was counted, and its rank from there."""
         self._head, self._rank, self._left = 0, 0, 0
 
-    def _more(self, look: Look) -> list[Command]:
+    def _more(self, look: Poll) -> list[Command]:
         if self.bin.head:
             self._head = int(self.bin.head is End.RIGHT)
         self._rank = min(max(LEAST_RANK, 3 * self._left), self.length * 3 // 4)
@@ -123,7 +123,7 @@ class PriorityWatch(_LineWatch):
         return [("ZRANGE", self.bin.key, at, at), *following]
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
     ) -> Movement:
         gone, rescored = self._seen(old, new, later)
         left = min(len(gone), self._read_length)
@@ -157,11 +157,11 @@ class DueWatch(_LineWatch):
         """A score, how many members it had at or below it, and whether it lay within the backlog."""
         self._next, self._due = (0.0, False), 0
 
-    def _finish_by_length(self, look: Look) -> list[Command]:
+    def _finish_by_length(self, look: Poll) -> list[Command]:
         gone, self.tips, self._mark, self._due = self._due, None, None, 0
         return self._finish(look, Movement.at_least(self._seconds(look), -gone))
 
-    def _more(self, look: Look) -> list[Command]:
+    def _more(self, look: Poll) -> list[Command]:
         earliest = float(self.tips[0].score or 0) / self._unit if self.tips else look.now
         within = look.now - earliest > 2 * SKEW
         score = (max(earliest, 0) + look.now) / 2 if within else look.now + 2 * self._seconds(look)
@@ -170,7 +170,7 @@ class DueWatch(_LineWatch):
         return [("ZCOUNT", self.bin.key, "-inf", repr(score)) for score in scores]
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Look
+        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
     ) -> Movement:
         if not all(isinstance(count, int) for count in more):
             return Movement(0)

@@ -42,7 +42,7 @@ _REFUSALS = {
 
 
 @dataclass
-class _Server:
+class _ServerState:
     failures: FailedResults = field(
         default_factory=lambda: FailedResults(by_whole_value(documents.queue_of_failure))
     )
@@ -57,10 +57,10 @@ class Arq(Framework, CountsKeys):
     usual_prefix = PREFIX
 
     def __init__(self) -> None:
-        self._servers: dict[str, _Server] = {}
+        self._servers: dict[str, _ServerState] = {}
 
-    def _server(self, client: Client) -> _Server:
-        return self._servers.setdefault(client.id, _Server())
+    def _server(self, client: Client) -> _ServerState:
+        return self._servers.setdefault(client.id, _ServerState())
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -91,7 +91,7 @@ class Arq(Framework, CountsKeys):
     def _formats(self, client: Client, keys: Collection[bytes]) -> list[Finding]:
         return [self._format(*each) for each in proof.look_at(client, list(keys)).items()]
 
-    def _format(self, key: bytes, evidence: proof.Evidence) -> Finding:
+    def _format(self, key: bytes, evidence: proof.ArqSigns) -> Finding:
         return self.finding(FORMAT, key, "" if evidence.readable else UNKNOWN)
 
     def queues(

@@ -13,26 +13,26 @@ USUAL_LIFE = 86_400_000
 SKEW = 5000
 
 
-class Evidence(NamedTuple):
+class ArqSigns(NamedTuple):
     readable: bool
     scored_by_arq: bool
 
 
-def look_at(client: Client, keys: Sequence[bytes]) -> dict[bytes, Evidence]:
+def look_at(client: Client, keys: Sequence[bytes]) -> dict[bytes, ArqSigns]:
     """Of those sorted sets that have the id of a stored job at either end."""
     ends = client.each([("ZRANGE", key, end, end, "WITHSCORES") for key in keys for end in (0, -1)])
     members = [(keys[at // 2], *end) for at, end in enumerate(ends) if isinstance(end, list) and end]
     members = list(dict.fromkeys(each for each in members if len(each[1]) < 1000))
     lives = client.each([("PTTL", JOB + id) for _, id, _ in members])
-    found: dict[bytes, Evidence] = {}
+    found: dict[bytes, ArqSigns] = {}
     for (key, id, score), life in zip(members, lives, strict=True):
         if life == -2:
             continue
         (data,) = client.each([("GETRANGE", JOB + id, 0, MAX_DECODED_BYTES)])
         if data and isinstance(data, bytes):
-            job, before = job_of(data), found.get(key, Evidence(False, False))
+            job, before = job_of(data), found.get(key, ArqSigns(False, False))
             scored = job is not None and _is_its_score(float(score), job.get("et"), life, client.clock.now())
-            found[key] = Evidence(before.readable or job is not None, before.scored_by_arq or scored)
+            found[key] = ArqSigns(before.readable or job is not None, before.scored_by_arq or scored)
     return found
 
 

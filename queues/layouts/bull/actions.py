@@ -17,7 +17,7 @@ from queues.model.queue import Queue, State
 _REPEATED = re.compile(rb"repeat:.*:(\d{1,19})", re.DOTALL)
 
 
-class _Job(NamedTuple):
+class _BullJob(NamedTuple):
     id: bytes
     key: bytes
     guards: tuple[Guard, ...]
@@ -39,7 +39,7 @@ def now_in_ms(intent: Intent) -> int:
     return int(intent.client.clock.now() * 1000)
 
 
-def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
+def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_BullJob]:
     keys = [key_of(intent.queue, entry.value) for entry in entries]
     replies = intent.client.all([("HMGET", key, "timestamp", *fields) for key in keys])
     jobs = []
@@ -49,7 +49,7 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
             Guard(("HGET", key, "timestamp"), created, CHANGED),
             Guard(("EXISTS", key + b":lock"), 0, LOCKED),
         )
-        jobs.append(_Job(entry.value, key, guards, created is not None, values))
+        jobs.append(_BullJob(entry.value, key, guards, created is not None, values))
     return jobs
 
 
@@ -116,7 +116,7 @@ def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     return changes
 
 
-def _next_runs(intent: Intent, jobs: Sequence[_Job]) -> set[bytes]:
+def _next_runs(intent: Intent, jobs: Sequence[_BullJob]) -> set[bytes]:
     """Each run of a repeatable job adds the next as it starts, so a change to it changes the series."""
     if intent.state not in (State.WAITING, State.DELAYED):
         return set()

@@ -13,7 +13,7 @@ from queues.model.queue import Queue
 TAKEN_OVER = "BullMQ has begun to use the queue; load it again"
 
 
-class Line(NamedTuple):
+class WaitList(NamedTuple):
     key: bytes
     """The list that a waiting job joins now."""
     guards: tuple[Guard, ...]
@@ -24,11 +24,11 @@ def still_bull(queue: Queue) -> Guard:
     return Guard(("EXISTS", key_of(queue, b"events")), 0, TAKEN_OVER)
 
 
-def read_line(client: Client, queue: Queue) -> Line:
+def read_line(client: Client, queue: Queue) -> WaitList:
     flag: Command = ("EXISTS", key_of(queue, b"meta-paused"))
     paused = client.call(*flag)
     guards = (Guard(flag, paused, PAUSE_CHANGED), still_bull(queue))
-    return Line(key_of(queue, b"paused" if paused else b"wait"), guards)
+    return WaitList(key_of(queue, b"paused" if paused else b"wait"), guards)
 
 
 def pausing(client: Client, queue: Queue, paused: bool, timed: bool) -> list[Change]:

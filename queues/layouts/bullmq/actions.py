@@ -18,7 +18,7 @@ IN_FLOW = "it is part of a flow, whose other jobs depend on it"
 CHILDREN = (b":dependencies", b":processed", b":failed", b":unsuccessful")
 
 
-class _Job(NamedTuple):
+class _BullMQJob(NamedTuple):
     id: bytes
     key: bytes
     guards: tuple[Guard, ...]
@@ -29,7 +29,7 @@ class _Job(NamedTuple):
     may_have_logs: bool
 
 
-def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
+def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_BullMQJob]:
     """Some fields of each job, with what forbids an action or must hold until it."""
     client, queue = intent.client, intent.queue
     keys = [key_of(queue, entry.value) for entry in entries]
@@ -59,7 +59,7 @@ def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_Job]:
         refusal = SCHEDULED if (scheduler, entry.value.rpartition(b":")[2]) in next_runs else None
         if parent or parents:
             refusal = IN_FLOW
-        jobs.append(_Job(entry.value, key, tuple(guards), refusal, created, values, bool(any_extra)))
+        jobs.append(_BullMQJob(entry.value, key, tuple(guards), refusal, created, values, bool(any_extra)))
     return jobs
 
 

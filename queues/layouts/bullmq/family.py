@@ -25,7 +25,7 @@ from queues.layouts.bullmq.workers import (
     without_lock,
 )
 from queues.layouts.capabilities import EditsJobs, HasTemplates, HasWorkers, Pauses
-from queues.layouts.shared.counts import Counted
+from queues.layouts.shared.counts import BinCounts
 from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.edits import data_in_hash, edit_in_hash
 from queues.layouts.shared.framework import Framework
@@ -111,7 +111,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         return unix_time((number(created) or 0) + (delay if isinstance(delay, int | float) else 0))
 
     def earliest(
-        self, counted: Counted, prioritized: bool
+        self, counted: BinCounts, prioritized: bool
     ) -> Generator[list[Command], list[Any], float | None]:
         lines = [
             each for each in counted.watches.get(State.WAITING, ()) if prioritized and not each.bin.blocked
@@ -174,6 +174,6 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         return edit_in_hash(intent, self.requeue(intent, [entry])[0], key_of(intent.queue, entry.value), data)
 
 
-def due_since(counted: Counted) -> float | None:
+def due_since(counted: BinCounts) -> float | None:
     """The low 12 bits of a score order the jobs of one millisecond."""
     return next((unix_time(score // 4096) for score in counted.earliest_scores), None)

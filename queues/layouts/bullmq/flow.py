@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from queues.layouts.base import SampleContext
 from queues.layouts.bullmq.keys import number
-from queues.layouts.shared.counts import Counted
+from queues.layouts.shared.counts import BinCounts
 from queues.model.queue import State
 from queues.model.sample import Movement
 
 
-class _Totals(NamedTuple):
+class _EventTotals(NamedTuple):
     at: float
     added: int
     backlog: int
@@ -19,7 +19,7 @@ class _Totals(NamedTuple):
     irregular: bool
 
 
-def movement_of(counted: Counted, context: SampleContext, irregular: bool) -> Movement | None:
+def movement_of(counted: BinCounts, context: SampleContext, irregular: bool) -> Movement | None:
     """By the list while all jobs stand in it. Otherwise by the counter, which every new job raises.
 
     An `irregular` list takes jobs elsewhere than at its tail, or holds something that is no job.
@@ -29,7 +29,7 @@ def movement_of(counted: Counted, context: SampleContext, irregular: bool) -> Mo
     wait, *rest = counted.watches[State.WAITING]
     others = sum(each.length for each in rest if not each.bin.blocked)
     not_ready = sum(each.length for each in rest) - others + counted.counts.get(State.DELAYED, 0)
-    now = _Totals(
+    now = _EventTotals(
         context.now, int(number(counted.more[0]) or 0), wait.length + others, others, not_ready, irregular
     )
     before, context.memory.last = context.memory.last, now

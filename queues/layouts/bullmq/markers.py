@@ -2,7 +2,7 @@
 
 from queues.broker.readers.lists import ListReader
 from queues.broker.readers.spans import ListSpan
-from queues.layouts.shared.counts import Counted
+from queues.layouts.shared.counts import BinCounts
 from queues.model.queue import State
 
 MARKER = b"0:"
@@ -28,7 +28,7 @@ class UnmarkedReader(ListReader):
         return bool((self.client.call("LINDEX", self.bin.key, -1) or b"").startswith(MARKER))
 
 
-def discount_markers(counted: Counted) -> bool:
+def discount_markers(counted: BinCounts) -> bool:
     """Tells whether there was one."""
     lists = counted.watches.get(State.WAITING, ())[:2]
     marked = [each for each in lists if each.length and each.tips and each.tips[1].value.startswith(MARKER)]

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from weakref import WeakKeyDictionary
 
 from queues.broker.client import Client
-from queues.broker.watches.writes import Writes
+from queues.broker.watches.writes import WriteTracker
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, SampleContext, Sampling
-from queues.layouts.capabilities import HasWorkers, Moves
+from queues.layouts.capabilities import HasWorkers, MovesMessages
 from queues.layouts.plain.ends import ends_of
 from queues.layouts.plain.sampling import sample_plain
 from queues.layouts.plain.workers import holds_of, list_workers
@@ -28,12 +28,12 @@ _NO_SETTINGS = QueueSettings()
 _STATES = tuple(State)
 
 
-class Plain(Layout, HasWorkers, Moves):
+class Plain(Layout, HasWorkers, MovesMessages):
     name = shapes.PLAIN
     bare = True
 
     def __init__(self) -> None:
-        self._writes: WeakKeyDictionary[Client, Writes] = WeakKeyDictionary()
+        self._writes: WeakKeyDictionary[Client, WriteTracker] = WeakKeyDictionary()
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
         return shapes.examine(client, queues)
@@ -85,8 +85,8 @@ class Plain(Layout, HasWorkers, Moves):
             queues.append(_queue(server, name, key, states, held, stored.get(name), None))
         return queues
 
-    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Writes:
-        writes = self._writes.setdefault(client, Writes())
+    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> WriteTracker:
+        writes = self._writes.setdefault(client, WriteTracker())
         writes.refresh(client, now)
         return writes
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from queues.broker.client import Client
 from queues.broker.watches.base import Watch
 from queues.broker.watches.held import HeldWatch
-from queues.broker.watches.writes import Writes
+from queues.broker.watches.writes import WriteTracker
 from queues.layouts.base import SampleContext
 from queues.layouts.shared import companions
 from queues.layouts.shared.heads import LONGEST_GAP
@@ -57,7 +57,7 @@ def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding], no
 
 def prepare_holds(queue: Queue, context: SampleContext) -> None:
     """Tells the watch of each processing list what it cannot see in the list itself."""
-    writes: Writes = context.prefetched
+    writes: WriteTracker = context.prefetched
     watches = context.memory.watch(queue)
     tips = (tip for state, watch in watches if state is queue.home for tip in watch.tips or ())
     waiting = {digest(tip.value) if tip.whole else tip.value.decode() for tip in tips}
@@ -73,7 +73,7 @@ def follow_holds(
     queue: Queue, watches: list[Watch], context: SampleContext
 ) -> tuple[Head | None, tuple[Holding, ...]]:
     """The message that has been held longest, and all that has been seen of each list."""
-    writes: Writes = context.prefetched
+    writes: WriteTracker = context.prefetched
     heads, holdings = [], []
     for watch in watches:
         if isinstance(watch, HeldWatch):

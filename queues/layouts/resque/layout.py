@@ -17,8 +17,8 @@ from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers
 from queues.layouts.resque import jobs, retries
 from queues.layouts.resque.schedule import SCHEDULE, delayed_jobs, first_job
-from queues.layouts.resque.tally import FAILED, OWN_FAILED, Tally, Totals, failure_lists
-from queues.layouts.resque.workers import WORKERS, Process, read_processes
+from queues.layouts.resque.tally import FAILED, OWN_FAILED, ResqueCounter, ResqueTotals, failure_lists
+from queues.layouts.resque.workers import WORKERS, ResqueProcess, read_processes
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import rewritten
 from queues.layouts.shared.doubts import DoubtsFailures
@@ -59,7 +59,7 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
     whole_jobs = True
 
     def __init__(self) -> None:
-        self._tallies: dict[tuple[str, bytes], Tally] = {}
+        self._tallies: dict[tuple[str, bytes], ResqueCounter] = {}
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -115,12 +115,12 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         in_a_bin, prefixes = super().owned_keys(queues), {queue.prefix for queue in queues}
         return lambda key: in_a_bin(key) or bool((found := _DELAYED.fullmatch(key)) and found[1] in prefixes)
 
-    def _totals(self, client: Client, prefix: bytes) -> Totals:
-        return self._tallies.setdefault((client.id, prefix), Tally(prefix)).take(client)
+    def _totals(self, client: Client, prefix: bytes) -> ResqueTotals:
+        return self._tallies.setdefault((client.id, prefix), ResqueCounter(prefix)).take(client)
 
     def prefetch(
         self, client: Client, queues: Sequence[Queue], now: float
-    ) -> dict[bytes, tuple[Totals, list[Process] | None, bool]]:
+    ) -> dict[bytes, tuple[ResqueTotals, list[ResqueProcess] | None, bool]]:
         common = {}
         for prefix in {queue.prefix for queue in queues}:
             totals, live = self._totals(client, prefix), None
@@ -226,7 +226,7 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         return _enqueue(intent.queue, rewritten(_job_to_edit(entry), {"args": data}), intent.front)
 
 
-def _is_paused(client: Client, prefix: bytes, live: Sequence[Process] | None) -> bool:
+def _is_paused(client: Client, prefix: bytes, live: Sequence[ResqueProcess] | None) -> bool:
     """Only Ruby's workers heed the flag."""
     (flag,) = client.each([("GET", prefix + PAUSE)])
     is_set = isinstance(flag, bytes) and flag.strip().lower() == b"true"
@@ -245,7 +245,7 @@ def _job_to_edit(failure: Entry) -> bytes:
     return job
 
 
-def _active(process: Process) -> bytes:
+def _active(process: ResqueProcess) -> bytes:
     """Equal jobs may run at once, and only their workers tell them apart."""
     return rewritten(process.job, {"worker": process.name}) if jobs.object_of(process.job) else process.job
 

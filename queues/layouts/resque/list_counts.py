@@ -29,7 +29,7 @@ Withheld = Callable[[Client, Sequence[bytes]], Collection[int]]
 
 
 @dataclass
-class _Block:
+class _ListBlock:
     marks: "array[int]"
     """The hash of each element."""
     owners: Counter[bytes]
@@ -48,7 +48,7 @@ class ListCounts:
         self, key: bytes, owner: Owner, budget: int = BUDGET, withheld: Withheld | None = None
     ) -> None:
         self._key, self._owner, self._budget, self._withheld = key, owner, budget, withheld
-        self._blocks: list[_Block] = []
+        self._blocks: list[_ListBlock] = []
         self._turn, self._room, self._size = 0, 0, _FIRST_SIZE
         self.counts: Counter[bytes] = Counter()
         """Of what has been read. Elements with no owner are left out."""
@@ -77,7 +77,7 @@ class ListCounts:
         ends: dict[int, list[int]] = {}
         for at, block in enumerate(old):
             ends.setdefault(block.marks[-1], []).append(at)
-        blocks: list[_Block] = []
+        blocks: list[_ListBlock] = []
         dropped: Counter[int] = Counter()
         read: list[tuple[int, bytes | None]] = []
         at, start, aligned, complete = 0, 0, True, False
@@ -103,7 +103,7 @@ class ListCounts:
             owners = self._owners(client, values)
             read += zip(marks, owners, strict=True)
             if values:
-                blocks.append(_Block(array("q", marks), Counter(filter(None, owners)), self._turn))
+                blocks.append(_ListBlock(array("q", marks), Counter(filter(None, owners)), self._turn))
             at, start = following, start + len(values)
         for block in old[at:]:
             dropped.update(block.marks)
@@ -119,7 +119,7 @@ class ListCounts:
         withheld = self._withheld(client, values) if self._withheld else ()
         return [None if at in withheld else self._owner(value) for at, value in enumerate(values)]
 
-    def _in_place(self, client: Client, blocks: list[_Block], start: int) -> list[_Block]:
+    def _in_place(self, client: Client, blocks: list[_ListBlock], start: int) -> list[_ListBlock]:
         """The first of some blocks that still follow each other from an index on."""
         ends = list(accumulate((len(block.marks) for block in blocks), initial=start - 1))[1:]
 
@@ -151,12 +151,12 @@ def _last_known_end(marks: list[int], ends: dict[int, list[int]], first: int) ->
     return len(marks), first
 
 
-def _joined(blocks: list[_Block]) -> list[_Block]:
+def _joined(blocks: list[_ListBlock]) -> list[_ListBlock]:
     joined = blocks[:1]
     for block in blocks[1:]:
         last = joined[-1]
         if len(last.marks) + len(block.marks) <= BLOCK:
-            joined[-1] = _Block(last.marks + block.marks, last.owners + block.owners, block.turn)
+            joined[-1] = _ListBlock(last.marks + block.marks, last.owners + block.owners, block.turn)
         else:
             joined.append(block)
     return joined

@@ -19,7 +19,7 @@ FAILED, OWN_FAILED = b"failed", b"_failed"
 
 
 @dataclass
-class Totals:
+class ResqueTotals:
     counts: dict[State, Counter[bytes]] = field(default_factory=dict)
     """A state that could not be read, or not to its end, is absent."""
     stems: set[bytes] = field(default_factory=set)
@@ -30,7 +30,7 @@ class Totals:
     error: str | None = None
 
 
-class Tally:
+class ResqueCounter:
     """Threads may share it."""
 
     def __init__(self, prefix: bytes) -> None:
@@ -38,8 +38,8 @@ class Tally:
         self._failures: dict[bytes, ListCounts] = {}
         self._schedule = Schedule(prefix)
 
-    def take(self, client: Client) -> Totals:
-        totals = Totals()
+    def take(self, client: Client) -> ResqueTotals:
+        totals = ResqueTotals()
         with self._lock:
             for count in (self._count_failures, self._count_delayed):
                 try:
@@ -48,7 +48,7 @@ class Tally:
                     totals.error = str(problem)
         return totals
 
-    def _count_failures(self, client: Client, totals: Totals) -> None:
+    def _count_failures(self, client: Client, totals: ResqueTotals) -> None:
         for key in failure_lists(client, self._prefix):
             self._failures.setdefault(key, ListCounts(key, owner_of_failure, withheld=self._being_retried))
         dead: Counter[bytes] = Counter()
@@ -63,7 +63,7 @@ class Tally:
     def _being_retried(self, client: Client, records: Sequence[bytes]) -> set[int]:
         return being_retried(client, self._prefix, records)
 
-    def _count_delayed(self, client: Client, totals: Totals) -> None:
+    def _count_delayed(self, client: Client, totals: ResqueTotals) -> None:
         self._schedule.refresh(client)
         totals.stems.update(self._schedule.counts)
         totals.earliest = self._schedule.earliest

@@ -18,7 +18,7 @@ SILENT_FOR = 300
 
 
 @dataclass(frozen=True)
-class Process:
+class ResqueProcess:
     name: str
     patterns: list[bytes]
     beat: float | None
@@ -47,7 +47,7 @@ class Process:
         return None if self.beat is None else now - self.beat < SILENT_FOR
 
 
-def read_processes(client: Client, prefix: bytes) -> list[Process]:
+def read_processes(client: Client, prefix: bytes) -> list[ResqueProcess]:
     ids = sorted(members(client, prefix + WORKERS))
     replies = client.all([command for id in ids for command in _asking(prefix, id)])
     return [_process(id, *replies[3 * at : 3 * at + 3]) for at, id in enumerate(ids)]
@@ -67,12 +67,12 @@ def _asking(prefix: bytes, id: bytes) -> list[Command]:
     ]
 
 
-def _process(id: bytes, running: bytes | None, heartbeat: bytes | None, ping: bytes | None) -> Process:
+def _process(id: bytes, running: bytes | None, heartbeat: bytes | None, ping: bytes | None) -> ResqueProcess:
     """Ruby writes the heartbeat, and node-resque the ping."""
     (name, queues), work = _split(id), object_of(running)
     beat = moment(key_text(heartbeat) if heartbeat else str(object_of(ping).get("time")))
     job = json.dumps(work.get("payload")).encode()
     since = moment(work.get("run_at"))
-    return Process(
+    return ResqueProcess(
         key_text(name or id), queues.split(b","), beat, queue_of(work), job, since, is_ruby=ping is None
     )

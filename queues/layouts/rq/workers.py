@@ -24,7 +24,7 @@ _BEAT = ("last_heartbeat", "death")
 SILENT = "not heard on its command channel"
 
 
-class Process(NamedTuple):
+class RQProcess(NamedTuple):
     key: bytes
     queues: bytes
     version: bytes
@@ -40,20 +40,20 @@ def members_of(client: Client, key: bytes) -> set[bytes] | None:
     return None
 
 
-def read_processes(client: Client, prefix: bytes) -> list[Process] | None:
+def read_processes(client: Client, prefix: bytes) -> list[RQProcess] | None:
     """None if they cannot be read. A killed worker stays in the set after its hash has expired."""
     if (keys := members_of(client, prefix + b":workers")) is None:
         return None
-    rows = client.each([("HMGET", key, *Process._fields[1:]) for key in keys])
+    rows = client.each([("HMGET", key, *RQProcess._fields[1:]) for key in keys])
     if not all(isinstance(row, list) for row in rows):
         return None
-    workers = (Process(key, *(each or b"" for each in row)) for key, row in zip(keys, rows, strict=True))
+    workers = (RQProcess(key, *(each or b"" for each in row)) for key, row in zip(keys, rows, strict=True))
     return [each._replace(queues=b",%b," % each.queues) for each in workers if each.queues and not each.death]
 
 
 class Crew(NamedTuple):
-    working: list[Process]
-    silent: list[Process]
+    working: list[RQProcess]
+    silent: list[RQProcess]
     """They are on record, but neither listen nor have been seen to beat since."""
 
 
@@ -81,7 +81,7 @@ class WorkerCounter:
         return crew
 
 
-def serving(workers: Sequence[Process], stem: bytes) -> list[Process]:
+def serving(workers: Sequence[RQProcess], stem: bytes) -> list[RQProcess]:
     listed = b",%b," % stem
     return [each for each in workers if listed in each.queues]
 

@@ -14,7 +14,7 @@ from queues.model.times import unix_time
 
 
 @dataclass(slots=True)
-class Counted:
+class BinCounts:
     queue: Queue
     counts: dict[State, int]
     watches: dict[State, list[Watch]]
@@ -55,7 +55,7 @@ class Counted:
 
 def count_bins(
     queue: Queue, context: SampleContext, more: Sequence[Command] = ()
-) -> Generator[list[Command], list[Any], Counted]:
+) -> Generator[list[Command], list[Any], BinCounts]:
     """A state whose bins are shared, or are views, is the layout's own to count."""
     watches, look = context.memory.watch(queue), context.look
     asking = [(state, watch, watch.ask(look)) for state, watch in watches]
@@ -72,7 +72,7 @@ def count_bins(
                 asking.append((state, watch, again))
         if more:
             answers, more = [None if isinstance(each, Problem) else each for each in replies[at:]], ()
-    counted = Counted(queue, {}, {}, next(iter(failed.values()), None), answers)
+    counted = BinCounts(queue, {}, {}, next(iter(failed.values()), None), answers)
     for state, watch in watches:
         if state not in failed:
             counted.counts[state] = counted.counts.get(state, 0) + watch.length

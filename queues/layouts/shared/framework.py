@@ -14,7 +14,7 @@ from queues.config.schema import Settings
 from queues.layouts.base import Layout, SampleContext, Sampling
 from queues.layouts.capabilities import EditsJobs
 from queues.layouts.shared.byte_budget import BudgetedReader
-from queues.layouts.shared.counts import Counted, count_bins
+from queues.layouts.shared.counts import BinCounts, count_bins
 from queues.layouts.shared.heads import look_at_heads
 from queues.layouts.shared.refusals import NOT_A_STREAM, OWN_FORMAT, RUNNING
 from queues.messages.decode import decode
@@ -78,7 +78,7 @@ class Framework(Layout):
 
     def count(
         self, queue: Queue, context: SampleContext, more: Sequence[Command] = ()
-    ) -> Generator[list[Command], list[Any], Counted]:
+    ) -> Generator[list[Command], list[Any], BinCounts]:
         """Every bin, the flow, and the age of the next job. The replies to `more` come with them."""
         counted = yield from count_bins(queue, context, more)
         if counted.backlog:

@@ -39,7 +39,7 @@ _SIGNALS = re.compile(rb".*:\d+:[0-9a-f]{12}-signals", re.DOTALL)
 
 
 @dataclass(frozen=True)
-class _Process:
+class _SidekiqProcess:
     identity: bytes
     info: dict[str, Any]
     beat: float
@@ -89,7 +89,7 @@ class Sidekiq(EditsArguments, HasWorkers):
                 {key[len(start) :] for key in keys if key.startswith(start)} if kind is Kind.LIST else set()
             )
             if stems or any(prefix + name in keys for name in (b"queues", b"processes", *_SHARED)):
-                processes: list[_Process] = []
+                processes: list[_SidekiqProcess] = []
                 with suppress(Refused):
                     processes = _processes(client, prefix)
                 names = self._names(client, prefix, stems, processes)
@@ -97,7 +97,7 @@ class Sidekiq(EditsArguments, HasWorkers):
         return found
 
     def _names(
-        self, client: Client, prefix: bytes, stems: set[bytes], processes: list[_Process]
+        self, client: Client, prefix: bytes, stems: set[bytes], processes: list[_SidekiqProcess]
     ) -> set[bytes]:
         """Its keys have names that anybody might choose, so only what they hold is proof."""
         proven = {stem for process in processes for stem in process.queues}
@@ -274,7 +274,7 @@ def _with_backtrace(value: bytes) -> bytes:
     return value
 
 
-def _processes(client: Client, prefix: bytes) -> list[_Process]:
+def _processes(client: Client, prefix: bytes) -> list[_SidekiqProcess]:
     """One that was killed stays in the set, but its hash expires a minute after its last heartbeat."""
     identities = sorted(members(client, prefix + b"processes"))
     replies = client.all([("HMGET", prefix + identity, "info", "beat", "quiet") for identity in identities])
@@ -282,11 +282,11 @@ def _processes(client: Client, prefix: bytes) -> list[_Process]:
     for identity, (text, beat, quiet) in zip(identities, replies, strict=True):
         if "identity" in (info := _object(text)):
             with suppress(ValueError):
-                processes.append(_Process(identity, info, float(beat or 0), quiet == b"true"))
+                processes.append(_SidekiqProcess(identity, info, float(beat or 0), quiet == b"true"))
     return processes
 
 
-def _running(client: Client, prefix: bytes, processes: list[_Process]) -> Iterator[_Work]:
+def _running(client: Client, prefix: bytes, processes: list[_SidekiqProcess]) -> Iterator[_Work]:
     """What each busy thread does, as of its last heartbeat. The hash has had two names."""
     hashes = [(each.identity, name) for each in processes for name in (b":workers", b":work")]
     replies = client.all([("HVALS", prefix + identity + name) for identity, name in hashes])
@@ -299,7 +299,7 @@ def _running(client: Client, prefix: bytes, processes: list[_Process]) -> Iterat
             )
 
 
-def _newer(processes: list[_Process]) -> str:
+def _newer(processes: list[_SidekiqProcess]) -> str:
     """The major version of a live worker, if it is later than any that this layout knows."""
     majors = (re.match(r"\d{1,4}", str(each.info.get("version"))) for each in processes)
     newest = max((int(major[0]) for major in majors if major), default=0)

@@ -18,7 +18,7 @@ from queues.broker.readers.streams import (
 from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
-from queues.layouts.capabilities import Claims, HasWorkers, Moves
+from queues.layouts.capabilities import Claims, HasWorkers, MovesMessages
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.refusals import CHANGED
 from queues.layouts.stream.consumers import consumer_names, holds_of, list_consumers, not_pending, still_held
@@ -46,7 +46,7 @@ REFUSALS = {
 }
 
 
-class Stream(Layout, HasWorkers, Moves, Claims):
+class Stream(Layout, HasWorkers, MovesMessages, Claims):
     name = "stream"
     reads = shapes.PLAIN
     batch = 500

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from queues.broker.client import Client
 from queues.broker.readers.spans import fitting
-from queues.broker.readers.streams import Group, order, parse_groups
+from queues.broker.readers.streams import ConsumerGroup, order, parse_groups
 from queues.broker.replies import pairs
 from queues.errors import Problem
 from queues.layouts.base import SampleContext, Sampling
@@ -27,12 +27,12 @@ class _Unread(NamedTuple):
     exact: bool = True
 
 
-class _Totals(NamedTuple):
+class _StreamTotals(NamedTuple):
     at: float
     length: int
     added: int | None
     backlog: int | None
-    group: Group | None
+    group: ConsumerGroup | None
     dead: int
     newest_dead: bytes | None
 
@@ -56,7 +56,7 @@ def sample_stream(queue: Queue, context: SampleContext) -> Sampling:
     added = yield from _added(key, groups)
     unread = yield from _unread(key, length, slowest)
     newest_dead, died = (yield from _died(dead[0].key, sum(deaths), before)) if dead else (None, 0)
-    totals = _Totals(now, length, added, unread.entries, slowest, sum(deaths), newest_dead)
+    totals = _StreamTotals(now, length, added, unread.entries, slowest, sum(deaths), newest_dead)
     movement = dead_movement = None
     if before and now > before.at:
         movement, totals = yield from _movement(key, before, totals, unread.exact)
@@ -78,7 +78,7 @@ def sample_stream(queue: Queue, context: SampleContext) -> Sampling:
     )
 
 
-def lag_of(client: Client, key: bytes, length: int, group: Group) -> int | None:
+def lag_of(client: Client, key: bytes, length: int, group: ConsumerGroup) -> int | None:
     asking = _unread(key, length, group)
     try:
         commands = next(asking)
@@ -89,7 +89,7 @@ def lag_of(client: Client, key: bytes, length: int, group: Group) -> int | None:
         return unread.entries if unread.exact else None
 
 
-def _added(key: bytes, groups: list[Group]) -> Generator[list[Command], list[Any], int | None]:
+def _added(key: bytes, groups: list[ConsumerGroup]) -> Generator[list[Command], list[Any], int | None]:
     """How many entries the stream has ever taken. Redis counts them from version 7."""
     for group in groups:
         # A lag that Redis has only estimated goes with no count of those read.
@@ -99,7 +99,9 @@ def _added(key: bytes, groups: list[Group]) -> Generator[list[Command], list[Any
     return pairs(info).get(b"entries-added") if isinstance(info, list) else None
 
 
-def _unread(key: bytes, length: int, group: Group | None) -> Generator[list[Command], list[Any], _Unread]:
+def _unread(
+    key: bytes, length: int, group: ConsumerGroup | None
+) -> Generator[list[Command], list[Any], _Unread]:
     """How many entries a group has yet to read, and the id of the next."""
     if not length or (group and group.lag == 0):
         return _Unread(0)
@@ -120,8 +122,8 @@ def _unread(key: bytes, length: int, group: Group | None) -> Generator[list[Comm
 
 
 def _movement(
-    key: bytes, before: _Totals, now: _Totals, counted: bool
-) -> Generator[list[Command], list[Any], tuple[Movement | None, _Totals]]:
+    key: bytes, before: _StreamTotals, now: _StreamTotals, counted: bool
+) -> Generator[list[Command], list[Any], tuple[Movement | None, _StreamTotals]]:
     """A backlog that is too long to count is carried on by what came and went, and stays a lower bound."""
     seconds = now.at - before.at
     exact = now.added is not None and before.added is not None and now.added >= before.added
@@ -145,7 +147,7 @@ def _movement(
     return Movement(seconds, arrived, left, exact, taken=left > 0), now._replace(backlog=backlog)
 
 
-def _counted_movement(before: _Totals, now: _Totals, arrived: int, exact: bool) -> Movement:
+def _counted_movement(before: _StreamTotals, now: _StreamTotals, arrived: int, exact: bool) -> Movement:
     """Where the whole stream is unread, a trim takes entries that the group has not read."""
     seconds, change = now.at - before.at, (now.backlog or 0) - (before.backlog or 0)
     gone, group, earlier = arrived - change, now.group, before.group
@@ -161,7 +163,7 @@ def _counted_movement(before: _Totals, now: _Totals, arrived: int, exact: bool) 
 
 
 def _heads(
-    key: bytes, groups: list[Group], next_id: bytes | None, context: SampleContext
+    key: bytes, groups: list[ConsumerGroup], next_id: bytes | None, context: SampleContext
 ) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
     """One for each group that is behind. It stands for as long as that group reads nothing."""
     if not next_id:
@@ -182,7 +184,7 @@ def _heads(
 
 
 def _died(
-    key: bytes, length: int, before: _Totals | None
+    key: bytes, length: int, before: _StreamTotals | None
 ) -> Generator[list[Command], list[Any], tuple[bytes | None, int]]:
     """The id of the newest dead letter, and how many are new. A dead stream may be held at a cap."""
     grown = max(0, length - before.dead) if before else 0
@@ -195,7 +197,9 @@ def _died(
     return newest[0][0] if newest and isinstance(newest, list) else None, grown
 
 
-def _held(key: bytes, groups: list[Group], now: float) -> Generator[list[Command], list[Any], Head | None]:
+def _held(
+    key: bytes, groups: list[ConsumerGroup], now: float
+) -> Generator[list[Command], list[Any], Head | None]:
     """Of each group's first pending entries, the one that was delivered longest ago."""
     if not (holding := [group for group in groups if group.pending][:MOST_GROUPS]):
         return None

@@ -35,11 +35,11 @@ _HIGH_BYTE = re.compile(rb"\\x[89a-f][0-9a-f]")
 _PRINTABLE = bytes(range(32, 127)) + b"\t\r\n"
 
 
-class Reading(NamedTuple):
+class UnescapedText(NamedTuple):
     """A text with some escapes undone, and the way back to places in the original."""
 
     text: str
-    source: "Reading | None" = None
+    source: "UnescapedText | None" = None
     ends: Sequence[int] = ()
     """Where each undone escape ends, here and in the source."""
     source_ends: Sequence[int] = ()
@@ -54,15 +54,15 @@ class Reading(NamedTuple):
         return place if at < 0 else self.source_ends[at] + place - self.ends[at]
 
 
-def readings(text: str) -> list[Reading]:
+def readings(text: str) -> list[UnescapedText]:
     """The text itself, and then with one more level of percent, backslash and HTML escapes undone."""
-    found = [Reading(text)]
+    found = [UnescapedText(text)]
     while len(found) <= MAX_ESCAPINGS and _ESCAPE.search(found[-1].text):
         found.append(_unescaped(found[-1]))
     return found
 
 
-def _unescaped(source: Reading) -> Reading:
+def _unescaped(source: UnescapedText) -> UnescapedText:
     ends, source_ends, saved = [], [], 0
 
     def undo(escape: re.Match[str]) -> str:
@@ -73,7 +73,7 @@ def _unescaped(source: Reading) -> Reading:
         ends.append(escape.end() - saved)
         return plain
 
-    return Reading(_ESCAPE.sub(undo, source.text), source, ends, source_ends)
+    return UnescapedText(_ESCAPE.sub(undo, source.text), source, ends, source_ends)
 
 
 def _plain(escape: str) -> str:

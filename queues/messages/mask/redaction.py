@@ -13,7 +13,7 @@ from queues.messages.mask.copies import Copies, beginnings, candidates, is_opaqu
 from queues.messages.mask.encodings import (
     MAX_ESCAPINGS,
     MIN_BASE64,
-    Reading,
+    UnescapedText,
     base64_runs,
     escaped_bytes,
     is_mostly_text,
@@ -51,7 +51,7 @@ class Redaction:
         self._secrets: set[str] = set()
         self._count = 0
         self._depth = 0
-        self._readings: dict[str, list[Reading]] = {}
+        self._readings: dict[str, list[UnescapedText]] = {}
         self._named: dict[str, list[Span]] = defaultdict(list)
         self._encoded: list[tuple[str, Span, set[str]]] = []
         """A text, an encoded part of it, and the texts inside that part. Inner ones come first."""
@@ -74,7 +74,7 @@ class Redaction:
         if isinstance(value, str):
             found = self._read_text(value) or isinstance(value, Sealed)
             if near_a_name and value not in self._ids:
-                found |= self._read_tokens(value, Reading(value), token_spans(value, 0, len(value)))
+                found |= self._read_tokens(value, UnescapedText(value), token_spans(value, 0, len(value)))
             return found
         if not isinstance(value, dict | list):
             return False
@@ -172,7 +172,7 @@ class Redaction:
                     self._read_encoded(text, each[-1].original(*span), data, json=False)
         return text in self._named
 
-    def _read_named(self, text: str, reading: Reading) -> None:
+    def _read_named(self, text: str, reading: UnescapedText) -> None:
         for start, end in secret_spans(reading.text, self._names):
             hidden, span = reading.text[start:end], reading.original(start, end)
             if not hidden:
@@ -185,7 +185,7 @@ class Redaction:
             if not self._describes(name, sought):
                 self._secrets |= {self._without_descriptions(text[slice(*span)]), *beginnings(sought)}
 
-    def _read_tokens(self, text: str, reading: Reading, spans: Iterable[Span]) -> bool:
+    def _read_tokens(self, text: str, reading: UnescapedText, spans: Iterable[Span]) -> bool:
         tokens = [span for span in spans if reading.text[slice(*span)] not in self._ids]
         for start, end in tokens:
             self._named[text].append(reading.original(start, end))

@@ -31,7 +31,7 @@ from queues.operations.outcomes.whereabouts import Whereabouts
 from queues.operations.plan import REMOVALS, UNDO, Plan
 from queues.store import Store
 from queues.store.followed import FollowedBatch
-from queues.store.operations import Moves, Requeue, Status
+from queues.store.operations import OperationMoves, Requeue, Status
 
 WATCHED_FOR = 900
 """Seconds for which a message may still come back dead, after it was last seen in its queue."""
@@ -327,7 +327,7 @@ class Tracer:
             self._store.operations.give_up_undo(requeue.id)
 
 
-def _directions(moves: Moves, queue: Queue, state: State) -> Iterable[bool]:
+def _directions(moves: OperationMoves, queue: Queue, state: State) -> Iterable[bool]:
     """True where an operation adds to a state of a queue, and False where it removes.
 
     The undo of a requeue names no state, since it takes only some of its messages from the queue.

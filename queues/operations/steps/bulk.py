@@ -29,7 +29,7 @@ MARK = b"ids"
 """The first chunk of a stored listing."""
 
 
-class _Run(NamedTuple):
+class _Neighbours(NamedTuple):
     """Neighbours in one bin, oldest first."""
 
     part: int
@@ -37,16 +37,16 @@ class _Run(NamedTuple):
     scores: list[str | None]
     """Empty for a list."""
 
-    def after(self, count: int) -> "_Run":
-        return _Run(self.part, self.ids[count:], self.scores[count:])
+    def after(self, count: int) -> "_Neighbours":
+        return _Neighbours(self.part, self.ids[count:], self.scores[count:])
 
 
 class BulkSteps(PickSteps):
     def __init__(self, execution: Execution) -> None:
         super().__init__(execution)
         self._scratch, self._id = execution.store.scratch, execution.operation.id
-        self._runs: Iterator[_Run] | None = None
-        self._run: _Run | None = None
+        self._runs: Iterator[_Neighbours] | None = None
+        self._run: _Neighbours | None = None
         self._picking = False
         self._templates: dict[int, Template | None] = {}
 
@@ -69,7 +69,7 @@ class BulkSteps(PickSteps):
         self._picking = after is None
         return after or progress
 
-    def _apply_template(self, progress: Progress, run: _Run, most: int) -> Progress | None:
+    def _apply_template(self, progress: Progress, run: _Neighbours, most: int) -> Progress | None:
         ids, recording = run.ids[:most], self._recording(self.plan.bins[run.part])
         # Only one copy of a repeated id may take the job's data to the trash.
         if not (template := self._template(run.part)) or len(set(ids)) < len(ids):
@@ -104,9 +104,9 @@ class BulkSteps(PickSteps):
                 manifest.add(name_of(id, run.scores[at] if run.scores else None), 1)
         return manifest
 
-    def _stored(self, skip: int) -> Iterator[_Run]:
+    def _stored(self, skip: int) -> Iterator[_Neighbours]:
         for packed in islice(self._scratch.manifest(self._id), 1, None):
-            run = _Run(*msgpack.unpackb(packed))
+            run = _Neighbours(*msgpack.unpackb(packed))
             if skip < len(run.ids):
                 yield run.after(skip)
             skip = max(0, skip - len(run.ids))
@@ -126,7 +126,7 @@ class BulkSteps(PickSteps):
         self._scratch.save_manifest(self._id, chunks)
         return True
 
-    def _counted(self, leg: Leg) -> Iterator[_Run | None]:
+    def _counted(self, leg: Leg) -> Iterator[_Neighbours | None]:
         """Page by page. None if the bin is not as it was counted."""
         reader, bin = self.selection.reader(leg.part), self.plan.bins[leg.part]
         newest = replace(leg.span, count=sum(leg.newest.values())) if leg.newest else None
@@ -137,7 +137,7 @@ class BulkSteps(PickSteps):
                 places = range(len(page.values))
                 strange = known is not None and not all(map(known.count, names_of(page, places, bin)))
                 scores = [page.entry(at).score for at in places] if bin.kind is Kind.ZSET else []
-                yield None if strange or page.lost else _Run(leg.part, page.values, scores)
+                yield None if strange or page.lost else _Neighbours(leg.part, page.values, scores)
                 span = page.rest(len(places), 0)
 
     def _ids_behind(self, leg: Leg) -> set[bytes] | None:

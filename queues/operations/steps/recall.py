@@ -15,7 +15,7 @@ from queues.catalog.discovery import discover
 from queues.errors import Refused
 from queues.layouts import is_hand_made
 from queues.layouts.base import Intent
-from queues.layouts.capabilities import Moves
+from queues.layouts.capabilities import MovesMessages
 from queues.layouts.shared.enqueue import add_member, push
 from queues.model.change import Change
 from queues.model.message import Entry
@@ -165,7 +165,7 @@ class RecallSteps(Steps):
         self, restorable: Restorable, entries: Sequence[Entry], names: Sequence[str]
     ) -> list[Change]:
         if self._to_a_stream:
-            assert isinstance(self.layout, Moves)
+            assert isinstance(self.layout, MovesMessages)
             queue = self.plan.queue
             intent = Intent(self.client, queue, State.WAITING, self._home, target=self.plan.bins[0])
             return self.layout.move(intent, entries)
