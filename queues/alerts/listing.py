@@ -8,6 +8,7 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.wording import Trouble, Wording
 from queues.catalog.catalog import Catalog
 from queues.config.schema import Settings
+from queues.layouts import layout_of
 from queues.model.sample import Reading, Sample
 from queues.monitor.overview import Overview
 from queues.store.alerts import Alert, AlertPhase, Mute, family_id
@@ -53,7 +54,7 @@ def open_alerts(
 
 
 def _is_discovered(reading: Reading | None) -> bool:
-    return reading is not None and not reading.configured and reading.layout in ("plain", "stream")
+    return reading is not None and not reading.configured and layout_of(reading).hand_made
 
 
 def named(mute: Mute, catalog: Catalog, overview: Overview) -> Mute | None:

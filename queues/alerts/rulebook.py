@@ -9,6 +9,7 @@ from queues.config.alerts import AlertConfig
 from queues.config.schema import Settings
 from queues.config.values import explain
 from queues.errors import Invalid
+from queues.layouts import layout_of
 from queues.model.queue import KeyUse
 from queues.model.sample import Reading
 from queues.model.severity import Severity
@@ -57,7 +58,7 @@ def _built_in(reading: Reading) -> list[Rule]:
     """A key that is not known to be a queue may be a feed. A stream with no group is meant to grow."""
     if reading.use is KeyUse.QUEUE:
         return BUILT_IN
-    return [] if reading.layout == "stream" else [GROWING]
+    return [] if layout_of(reading).has_groups else [GROWING]
 
 
 def parse_rule(settings: Settings, typed: dict[str, Any]) -> AlertConfig:

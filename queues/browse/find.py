@@ -18,8 +18,7 @@ from queues.browse.selection import Cursor, SelectedPage, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Unreachable
 from queues.layouts import LAYOUTS
-from queues.layouts.capabilities import FindsIds
-from queues.layouts.stream.layout import Stream
+from queues.layouts.capabilities import FindsIds, RepeatsStates
 from queues.messages.content import Content
 from queues.messages.render import compact
 from queues.messages.search import Filter, Matcher
@@ -269,7 +268,7 @@ class Finder:
 
     def _add(self, selection: Selection, part: int, entry: Entry) -> None:
         queue, state = selection.queue, selection.state
-        if isinstance(selection.layout, Stream) and selection.layout.listed_elsewhere(
+        if isinstance(selection.layout, RepeatsStates) and selection.layout.listed_elsewhere(
             selection.client, queue, state, entry
         ):
             return

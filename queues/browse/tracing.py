@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from queues.broker.readers.spans import BATCH, Span
 from queues.browse.selection import Selection
-from queues.layouts.shared.shapes import PLAIN
 from queues.messages.content import Content
 from queues.model.message import Entry
 from queues.model.outcome import Fingerprint
@@ -44,4 +43,4 @@ def payload_of(selection: Selection, content: Content) -> str | None:
 
 def _has_payloads(selection: Selection) -> bool:
     """A framework's job is told by its id alone."""
-    return selection.layout.reads == PLAIN and not selection.layout.by_id
+    return selection.layout.hand_made and not selection.layout.by_id

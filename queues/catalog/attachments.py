@@ -2,10 +2,11 @@
 
 from queues.broker.client import Client
 from queues.catalog import hints, libraries
-from queues.catalog.built import hand_made, main_key
+from queues.catalog.built import main_key
 from queues.catalog.known import Known
 from queues.config.values import matches
 from queues.errors import Conflict, Forbidden, Invalid
+from queues.layouts import layout_of
 from queues.layouts.shared import shapes
 from queues.model.keys import OWN_PREFIX, key_text
 from queues.model.other_keys import KeyAnswer
@@ -16,7 +17,7 @@ _NOUNS = {Kind.LIST: "a list", Kind.ZSET: "a sorted set", Kind.STREAM: "a stream
 
 def attachable(known: Known, queue: Queue) -> dict[State, tuple[Kind, ...]]:
     """The states that an operator may name a key for, each with the types that it may have."""
-    if not hand_made(queue) or queue.refusal(queue.home, "attach") or not known.settings.discover:
+    if not layout_of(queue).hand_made or queue.refusal(queue.home, "attach") or not known.settings.discover:
         return {}
     states: dict[State, tuple[Kind, ...]] = {State.DEAD: (Kind.STREAM,)}
     if queue.bins[queue.home][0].kind is not Kind.STREAM:
@@ -57,7 +58,7 @@ def real_queue(client: Client, known: Known, guessed: Queue, key: bytes) -> tupl
     """The queue of the key that workers really take from, and the keys of the guessed one that it gets."""
     if not (guessed.needs_confirmation and attachable(known, guessed)):
         raise Conflict(f"The key of {guessed.name!r} is no guess, or cannot be changed here.")
-    real = next((each for each in known.queues if hand_made(each) and main_key(each) == key), None)
+    real = next((each for each in known.queues if layout_of(each).hand_made and main_key(each) == key), None)
     if real is None or real.needs_confirmation:
         raise Invalid(
             "key: no watched queue has it. If it is under Other keys, choose “Watch this” there first. "
@@ -100,7 +101,7 @@ def _refusal(known: Known, queue: Queue, state: State, key: bytes) -> str | None
 
 def _holds_on_to(other: Queue, state: State) -> bool:
     """A lone discovered key is free, and so is one whose queue is only a guess from its name."""
-    if other.configured or other.read_only or not hand_made(other):
+    if other.configured or other.read_only or not layout_of(other).hand_made:
         return True
     if other.needs_confirmation:
         return False

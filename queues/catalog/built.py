@@ -8,9 +8,10 @@ from functools import cached_property
 
 from queues.catalog import families, hints, libraries, parked
 from queues.config.schema import Settings
-from queues.layouts import FRAMEWORKS, LAYOUTS
-from queues.layouts.shared import companions, shapes
+from queues.layouts import FRAMEWORKS, LAYOUTS, layout_of
+from queues.layouts.shared import companions
 from queues.layouts.shared.framework import prefixes_in_use
+from queues.layouts.shared.shapes import is_of_one_key
 from queues.messages.mask import MASK
 from queues.model.keys import key_text
 from queues.model.queue import Finding, Queue, QueueSettings, name_tag
@@ -35,7 +36,7 @@ class Built:
     ) -> None:
         self.revision, self.findings = revision, findings
         self.settings = settings.for_server(server)
-        self.plain = {each.key: each for each in findings if each.layout == shapes.PLAIN}
+        self.plain = {each.key: each for each in findings if is_of_one_key(each)}
         self.stored = self._by_real_name(stored)
         self._server = server
         self._parked = parked.lines_of(each.key for each in findings if each.layout == parked.PARKED)
@@ -46,7 +47,9 @@ class Built:
         """By name, with one for each member of a configured family."""
         queues = self._of_frameworks() + self._hand_made(list(self.plain))
         self.queues = sorted(queues, key=lambda queue: not queue.configured)
-        names = [main_key(queue) if hand_made(queue) else queue.name.encode() for queue in self.queues]
+        names = [
+            main_key(queue) if layout_of(queue).hand_made else queue.name.encode() for queue in self.queues
+        ]
         self.patterns = families.patterns_among(self.queues, names)
 
     def with_settings(self, stored: Mapping[str, QueueSettings]) -> "Built | None":
@@ -58,7 +61,9 @@ class Built:
                 return None
         built = copy.copy(self)
         built.stored, built.queues = stored, list(self.queues)
-        places = [at for at, queue in enumerate(self.queues) if queue.name in names and hand_made(queue)]
+        places = [
+            at for at, queue in enumerate(self.queues) if queue.name in names and layout_of(queue).hand_made
+        ]
         keys = {key for at in places for key in self.queues[at].keys} & self.plain.keys()
         fresh = {queue.id: queue for queue in built._hand_made(list(keys))} if places else {}
         for at in places:
@@ -111,7 +116,7 @@ class Built:
         return [
             parked.with_parked(self._guarded(queue), self._parked)
             for layout in LAYOUTS.values()
-            if layout not in FRAMEWORKS
+            if layout.hand_made
             for queue in layout.queues(self._server, self._expanded, found, self.stored)
         ]
 
@@ -123,10 +128,6 @@ class Built:
         if not queue.configured and any(map(self.under_a_framework, queue.keys)):
             return replace(queue, refusals=_UNDER_A_FRAMEWORK)
         return queue
-
-
-def hand_made(queue: Queue) -> bool:
-    return LAYOUTS[queue.layout].reads == shapes.PLAIN
 
 
 def main_key(queue: Queue) -> bytes:

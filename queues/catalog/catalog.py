@@ -15,8 +15,8 @@ from queues.config.alerts import CONDITIONS
 from queues.config.schema import Settings
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
-from queues.layouts import FRAMEWORKS, LAYOUTS
-from queues.layouts.shared.shapes import PLAIN
+from queues.layouts import FRAMEWORKS, LAYOUTS, layout_of
+from queues.layouts.shared.shapes import PLAIN, is_of_one_key
 from queues.messages.mask.mask import Mask
 from queues.model.keys import key_text
 from queues.model.other_keys import KeyGroup, OtherKey
@@ -71,7 +71,7 @@ class Catalog:
 
     def holdings(self, queue: Queue, state: State = State.ACTIVE) -> tuple[Holding, ...]:
         """What a running sampler has seen of a hand-made queue's processing lists."""
-        if state is not State.ACTIVE or queue.layout != PLAIN:
+        if state is not State.ACTIVE or not layout_of(queue).bare:
             return ()
         sample = self._samples.latest(self.clients[queue.server].id)
         reading = sample.by_id.get(queue.id) if sample else None
@@ -143,7 +143,7 @@ class Catalog:
                 continue
             seen_at = known.findings.get(each)
             if seen_at is None and len(each.key) <= MAX_KEY_BYTES:
-                reshaped = each.layout == PLAIN and each.key in known.plain
+                reshaped = is_of_one_key(each) and each.key in known.plain
                 if reshaped or room > 0:
                     new, room = True, room - (not reshaped)
                     changed.append(each)

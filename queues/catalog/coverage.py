@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from queues.catalog.built import hand_made, main_key
+from queues.catalog.built import main_key
 from queues.catalog.others import Others
 from queues.catalog.patterns import without_ids
 from queues.catalog.rulings import Rulings
+from queues.layouts import layout_of
 from queues.model.other_keys import KeyAnswer, KeyDecision
 from queues.model.queue import KeyUse, Queue, State
 from queues.model.sample import Sample
@@ -62,7 +63,11 @@ def coverage(decision: KeyDecision, rulings: Rulings, others: Others, sample: Sa
     """`rulings` has the decision among its own, so a key that another one comes first for is left out."""
     covered = []
     for queue in others.known.queues:
-        if hand_made(queue) and not queue.configured and rulings.decision(main_key(queue)) == decision:
+        if (
+            layout_of(queue).hand_made
+            and not queue.configured
+            and rulings.decision(main_key(queue)) == decision
+        ):
             reading = sample.by_id.get(queue.id) if sample else None
             alerts = len(sample.concerns.get(queue.id, ())) if sample else 0
             covered.append(Covered(queue, reading.counts if reading else {}, alerts))

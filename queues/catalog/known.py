@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from queues.broker.client import Client
 from queues.catalog import families, hints, libraries
-from queues.catalog.built import Built, hand_made, main_key
+from queues.catalog.built import Built, main_key
 from queues.catalog.rulings import Ruling, Rulings
 from queues.config.schema import QueueConfig
 from queues.config.values import matches
+from queues.layouts import layout_of
 from queues.layouts.shared import shapes
 from queues.messages.mask import Mask
 from queues.model.keys import key_text
@@ -85,7 +86,7 @@ class Known:
             self.by_id[queue.id] = queue
             for name in {queue.name, queue.real_name}:
                 self.by_name.setdefault(name, []).append(queue)
-        own = list(filter(hand_made, self.queues))
+        own = [queue for queue in self.queues if layout_of(queue).hand_made]
         self.sampled_keys = {key for queue in own for key in queue.keys}
         self.queue_keys = {key for queue in own if queue.use is KeyUse.QUEUE for key in queue.keys}
         """The keys of the hand-made queues that are surely queues."""
@@ -112,7 +113,7 @@ class Known:
     def _ruling(self, queue: Queue, pattern: bytes) -> Ruling:
         if queue.configured:
             return _CONFIGURED
-        if not hand_made(queue):
+        if not layout_of(queue).hand_made:
             return _FRAMEWORK
         home, rulings = queue.bins[queue.home][0], self.rulings
         if decided := rulings.decided(home.key):
@@ -153,7 +154,7 @@ class Known:
 
     def _name(self, queue: Queue) -> str:
         """A name that comes from a key is masked, unless a rule or a policy spells it out."""
-        if not hand_made(queue) or (queue.configured and queue.name not in self.built.members):
+        if not layout_of(queue).hand_made or (queue.configured and queue.name not in self.built.members):
             return queue.name
         masked = self._mask.key(key := main_key(queue))
         if masked == queue.name or queue.name != key_text(key) or queue.name in self._ruled:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from queues.catalog.known import NOT_A_QUEUE, Known
 from queues.catalog.patterns import wider, without_ids
+from queues.layouts import layout_for_shape
 from queues.layouts.plain import layout as plain
 from queues.layouts.shared import shapes
 from queues.layouts.stream import layout as stream
@@ -131,4 +132,4 @@ class Others:
 
 
 def _layout(example: Example) -> str:
-    return stream.Stream.name if example.shape == Kind.STREAM else shapes.PLAIN
+    return layout_for_shape(example.shape).name

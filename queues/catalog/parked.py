@@ -9,7 +9,8 @@ from dataclasses import replace
 
 from queues.broker.client import Client
 from queues.broker.keys import own_key
-from queues.layouts.shared.shapes import PLAIN
+from queues.layouts import LAYOUTS
+from queues.layouts.shared.shapes import PLAIN, is_of_one_key
 from queues.model.keys import OWN_PREFIX
 from queues.model.queue import Bin, End, Finding, Kind, Queue, State
 
@@ -58,12 +59,12 @@ def keeping(keys: Sequence[bytes], queues: Sequence[Queue], findings: Collection
     if not keys:
         return []
     lines = lines_of(keys)
-    mains = {key for layout, key in lines if layout == PLAIN}
+    mains = {key for layout, key in lines if layout in LAYOUTS and LAYOUTS[layout].bare}
     owners = (queue for queue in queues if has_any(queue, lines))
     names = {(queue.layout, queue.prefix + b"\0" + queue.stem) for queue in owners}
     names |= {(PLAIN, key) for key in mains}
     known = [each for each in findings if (each.layout, each.key) in names]
-    lost = mains - {each.key for each in known if each.layout == PLAIN}
+    lost = mains - {each.key for each in known if is_of_one_key(each)}
     return [*map(finding, keys), *known, *(Finding(PLAIN, key, Kind.LIST.value) for key in sorted(lost))]
 
 

@@ -66,6 +66,12 @@ class Intent:
 
 class Layout(ABC):
     name: str
+    hand_made = False
+    """The application pushes and pops the keys itself. No framework records its jobs or recovers them."""
+    has_groups = False
+    """Consumer groups read its messages, which stay in the key afterwards."""
+    orders_by_priority = False
+    """A job with a priority goes ahead of older ones, also in a list."""
     bare = False
     """A message is its element and nothing else, so it can be moved anywhere, edited and imported."""
     by_id = False

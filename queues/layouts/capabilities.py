@@ -7,7 +7,7 @@ from queues.broker.client import Client
 from queues.layouts.base import Intent
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import Bin, Queue
+from queues.model.queue import Bin, Queue, State
 from queues.model.template import Template
 from queues.model.worker import Hold, Holding, Worker
 
@@ -117,3 +117,10 @@ class CountsKeys(ABC):
     @abstractmethod
     def scan_finished(self, client: Client) -> None:
         """Every key has now come by."""
+
+
+class RepeatsStates(ABC):
+    """One key holds the messages of several states, so that a search could find each twice."""
+
+    @abstractmethod
+    def listed_elsewhere(self, client: Client, queue: Queue, state: State, entry: Entry) -> bool: ...

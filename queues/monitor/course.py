@@ -2,6 +2,7 @@
 
 from math import ceil, inf, sqrt
 
+from queues.layouts import layout_of
 from queues.model.queue import State
 from queues.model.sample import Flow, Movement, Reading, Rise, Trend
 from queues.monitor import stalls
@@ -56,7 +57,7 @@ class Course:
         if moved and moved.dropped:
             # What was dropped unread would have been backlog.
             shift, self._dropped_at = shift - moved.dropped, now
-        capped = bool(cap) or (last.capped and not change and reading.layout != "stream")
+        capped = bool(cap) or (last.capped and not change and not layout_of(reading).has_groups)
         if (
             moved
             and capped
@@ -128,7 +129,7 @@ class Course:
         """Work shows in a framework's finished jobs, although its queue is empty at each look."""
         done = reading.counts.get(State.DONE)
         # A stream's count is that of all its entries, read or not.
-        return 0 if reading.layout == "stream" or done is None or self._done is None else done - self._done
+        return 0 if layout_of(reading).has_groups or done is None or self._done is None else done - self._done
 
     def _without_own(
         self, reading: Reading, change: int, now: float, own: Own | None
@@ -223,7 +224,7 @@ def _net_rate(flow: Flow, slope: float | None) -> float:
 def _counts_apply(reading: Reading, own: Own) -> bool:
     """Whether each message that was moved changed the backlog by one, or not at all."""
     touched = own.added.keys() | own.removed.keys()
-    if reading.layout == "stream":
+    if layout_of(reading).has_groups:
         return touched <= {State.WAITING, State.DEAD} and not reading.backlog_is_lower_bound
     return State.WAITING in reading.counts
 

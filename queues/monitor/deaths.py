@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from queues.layouts import layout_of
 from queues.model.queue import State
 from queues.model.sample import Deaths, Reading
 from queues.monitor.flow import LEAST_POLLS, RECENT, SLICE
@@ -57,7 +58,7 @@ class DeathCount:
         `returned` is how many a policy has recognised as its own since the last look, if one is at work.
         """
         if (dead := reading.counts.get(State.DEAD)) is None:
-            self._uncounted |= bool(reading.error) or reading.layout not in ("plain", "stream")
+            self._uncounted |= bool(reading.error) or not layout_of(reading).hand_made
             if own and self._count is not None and not own.deferred:
                 # The next count is compared with what the operation's moves would have left.
                 expected = self._count + own.net(State.DEAD) - self._unexplained

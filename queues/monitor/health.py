@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from queues import phrases
+from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
@@ -101,7 +102,7 @@ def _of_workers(reading: Reading, now: float, poll: float) -> Iterator[_Warning]
 
 def _of_messages(reading: Reading, poll: float) -> Iterator[_Warning]:
     trend = reading.trend
-    if trend and trend.capped and reading.layout == "stream":
+    if trend and trend.capped and layout_of(reading).has_groups:
         yield _Warning("Entries are trimmed or deleted before they are read", trend.backlog)
     elif trend and trend.capped and not is_stalled(trend.stalled, trend.usual_pause, poll):
         text = f"It stays at {trend.backlog:,} while it is trimmed, so messages may be dropped unread"

@@ -1,5 +1,6 @@
 """Why a backlog stands or grows, in a sentence that says only what was measured."""
 
+from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.queue import KeyUse
 from queues.model.sample import Flow, Reading, Rise, Trend
@@ -25,7 +26,7 @@ def reason(reading: Reading, now: float, poll: float) -> str | None:
     if trend is None or not trend.backlog:
         return None
     stalled = is_stalled(trend.stalled, trend.usual_pause, poll)
-    if reading.use is not KeyUse.QUEUE and (not trend.rise or reading.layout == "stream"):
+    if reading.use is not KeyUse.QUEUE and (not trend.rise or layout_of(reading).has_groups):
         # Nothing shows that anybody is meant to take these, and a stream's readers may keep their own place.
         return None
     if reading.paused:
@@ -42,7 +43,7 @@ def stranded_words(jobs: int) -> str:
 def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
     began = now - trend.stalled
     since, arriving = clock(began, now), _arriving(trend.flow)
-    if trend.capped and reading.layout != "stream":
+    if trend.capped and not layout_of(reading).has_groups:
         return (
             f"It has stood at its cap of {trend.backlog:,} since {since}, and may drop messages; {arriving}."
         )

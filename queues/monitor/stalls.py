@@ -1,5 +1,6 @@
 """For how long workers have taken nothing from a queue, and how long its next message has waited."""
 
+from queues.layouts import layout_of
 from queues.model.sample import Reading, Trend
 from queues.monitor.own_moves import Own
 
@@ -24,7 +25,7 @@ def stalled_since(reading: Reading, last: Trend, now: float, taken: bool) -> flo
     if not reading.heads:
         return None
     earliest = min(head.since for head in reading.heads)
-    if reading.layout == "stream":
+    if layout_of(reading).has_groups:
         return earliest
     if taken:
         return now

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import inf
 from operator import sub
 
+from queues.layouts import layout_of
 from queues.model.queue import Behaviour, KeyUse
 from queues.model.sample import Calls, Loss, Point, Reading, Sample
 from queues.monitor import losses
@@ -132,7 +133,7 @@ class Tracker:
 
     def _learn(self, tracked: _Tracked, reading: Reading, sample: Sample) -> None:
         news, last, moved, died = {}, tracked.result, reading.movement, reading.dead_movement
-        if reading.layout == "stream":
+        if layout_of(reading).has_groups:
             # Only a consumer group makes one a queue.
             if (
                 reading.use is KeyUse.QUEUE
@@ -140,7 +141,7 @@ class Tracker:
                 and not (last and last.use is KeyUse.QUEUE)
             ):
                 news = {"behaviour": Behaviour.QUEUE.value}
-        elif reading.layout == "plain" and (
+        elif layout_of(reading).bare and (
             (moved and (moved.arrived or moved.left or moved.rescored or moved.inside))
             or (died and died.arrived)
         ):

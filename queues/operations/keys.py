@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from queues.catalog import attachments
-from queues.catalog.built import hand_made, main_key
+from queues.catalog.built import main_key
 from queues.catalog.catalog import Catalog
 from queues.catalog.coverage import Coverage, coverage
 from queues.catalog.known import Known
@@ -14,6 +14,7 @@ from queues.catalog.rulings import Rulings
 from queues.config import snippets
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound
+from queues.layouts import layout_of
 from queues.layouts.shared import shapes
 from queues.messages.mask import MASK, Mask
 from queues.model.keys import key_text
@@ -147,11 +148,7 @@ class KeyService:
 
     def may_name_bodies(self, queue: Queue) -> bool:
         config = self._known(queue.server).config_of(queue)
-        return (
-            queue.layout == shapes.PLAIN
-            and queue.use is not KeyUse.OTHER
-            and not (config and config.body_key)
-        )
+        return layout_of(queue).bare and queue.use is not KeyUse.OTHER and not (config and config.body_key)
 
     def set_body_key(self, queue: Queue, pattern: str | None, actor: str) -> Queue:
         """None shows the ids again."""
@@ -259,7 +256,7 @@ def _exactly(key: bytes) -> str:
 def _refusal(queue: Queue) -> str | None:
     if queue.configured:
         return "It is in the config, so it is always watched. Remove it there."
-    if not hand_made(queue):
+    if not layout_of(queue).hand_made:
         return "It is a job framework's queue. To hide it, name it in the config's exclude."
     return None
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from queues import codec
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.model.outcome import Outcomes
 from queues.model.queue import State
 from queues.operations import wording
@@ -30,7 +30,7 @@ def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool)
     if not kept:
         raise Conflict("Nothing is left to restore: Redis no longer holds that operation's copy.")
     counts = {
-        each.id: _restorable(each, latest.get(each.id, each.outcomes), taken, is_hand_made(queue.layout))
+        each.id: _restorable(each, latest.get(each.id, each.outcomes), taken, layout_of(queue).hand_made)
         for each in store.operations.requeues(kept)
     }
     partly_known = any(

@@ -9,7 +9,7 @@ from queues.broker.readers.bins import reader
 from queues.browse.selection import Selection
 from queues.browse.tracing import fingerprints_in
 from queues.catalog.catalog import Catalog
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.model.message import Entry
 from queues.model.outcome import Outcome
 from queues.model.queue import State
@@ -121,7 +121,7 @@ def _read_outcomes(
     accounted, departed, known, followed = _Identities(), _Identities(), _Identities(), 0
     whereabouts = Whereabouts(catalog, catalog.with_id(plan.queue.id))
     stream, last_range = whereabouts.stream_entries(), IdRange("0-0")
-    leaves_waiting = not takes_back and (not is_hand_made(plan.queue.layout) or _is_located(operation))
+    leaves_waiting = not takes_back and (not layout_of(plan.queue).hand_made or _is_located(operation))
     settled = (*_ACCOUNTED, Outcome.WAITING) if leaves_waiting else _ACCOUNTED
     for batch in store.followed.batches(operation.id, operation.changed):
         outcomes: Sequence[str] = batch.outcomes

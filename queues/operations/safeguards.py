@@ -5,7 +5,7 @@ from dataclasses import replace
 from queues.broker.readers.streams import read_groups
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict
-from queues.layouts import LAYOUTS, is_hand_made
+from queues.layouts import LAYOUTS, layout_of
 from queues.model.queue import Kind, State
 from queues.monitor.sampler import read_queue
 from queues.operations.caps import PendingStretch, room_below
@@ -19,7 +19,7 @@ from queues.store import Store
 def with_copy(catalog: Catalog, plan: Plan) -> Plan:
     """A person's requeue of a framework's jobs is that framework's own retry, and keeps none."""
     layout = plan.queue.layout
-    wanted = is_hand_made(layout) or (plan.policy_id and LAYOUTS[layout].forgets_taken_jobs)
+    wanted = LAYOUTS[layout].hand_made or (plan.policy_id and LAYOUTS[layout].forgets_taken_jobs)
     if not (wanted and plan.requeues and plan.state is State.DEAD):
         return plan
     plan = replace(plan, keeps_copy=True)
@@ -53,7 +53,7 @@ def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:
 def with_removals_noted(catalog: Catalog, store: Store, plan: Plan) -> Plan:
     """Otherwise a requeued message that an operator removes would count as taken, and be restored too."""
     from_the_queue = plan.action in REMOVALS and plan.state is not State.DEAD
-    if not (from_the_queue and is_hand_made(plan.queue.layout) and plan.total <= LOOKED_AT):
+    if not (from_the_queue and layout_of(plan.queue).hand_made and plan.total <= LOOKED_AT):
         return plan
     requeues = store.operations.traced(catalog.clients[plan.queue.server].id, plan.queue.id)
     unsettled = (each.unaccounted > each.outcomes.taken for each in requeues)

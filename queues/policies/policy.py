@@ -10,7 +10,7 @@ from queues.broker.client import Client
 from queues.config.policies import RecoverConfig, RetryConfig
 from queues.config.schema import Settings
 from queues.config.values import matches
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.messages.search import Filter
 from queues.model.keys import digest
@@ -70,7 +70,7 @@ class Policy:
     def covers(self, queue: Queue | Reading) -> bool:
         if self.only_queue:
             return queue.id == self.only_queue
-        if self.kind is PolicyKind.RECOVER and not is_hand_made(queue.layout):
+        if self.kind is PolicyKind.RECOVER and not layout_of(queue).hand_made:
             return False
         return queue.family == self.queue or matches([queue.name], [self.queue])
 

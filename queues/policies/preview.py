@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from queues.browse.selection import Selection
 from queues.errors import Problem, TargetUnseen
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
@@ -83,7 +83,7 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
         return QueuePreview(queue, complete=False, problem=problem)
     caveats, obstacle = list[str](), None
     names = Counter(message.identity or "" for message in first.messages)
-    if policy.kind is PolicyKind.RETRY and is_hand_made(queue.layout):
+    if policy.kind is PolicyKind.RETRY and layout_of(queue).hand_made:
         unsure = not names or any(name.startswith("b") or times > 1 for name, times in names.items())
         caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]
     if policy.kind is PolicyKind.RETRY and isinstance(layout := selection.layout, DoubtsFailures):

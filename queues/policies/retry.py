@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterator, Mapping
 from dataclasses import replace
 
 from queues.browse.selection import Selection
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.model.outcome import Fingerprint, Outcome, Outcomes
 from queues.model.queue import Queue, State
 from queues.model.sample import Reading
@@ -164,7 +164,7 @@ class RetryRun(PolicyRun):
         """How many of those that are due may be sent, and the reason if none may."""
         if problem := reason_to_hold(reading):
             return 0, problem
-        if not is_hand_made(self.queue.layout):
+        if not layout_of(self.queue).hand_made:
             return due, None
         left = max(0, self.state.allowance.left)
         return min(due, left), wording.BOUND_REACHED if due and not left else None
@@ -186,7 +186,7 @@ class RetryRun(PolicyRun):
             return None
         outcomes = self._outcomes()
         failure_time = self._count_returns(outcomes)
-        state, seen = see_round(self.state, outcomes, is_hand_made(self.queue.layout), now)
+        state, seen = see_round(self.state, outcomes, layout_of(self.queue).hand_made, now)
         self.save(state)
         facts = state.facts
         working = set() if seen.held or seen.back > facts.back else facts.working_causes

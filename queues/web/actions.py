@@ -10,7 +10,6 @@ from pydantic import BaseModel
 
 from queues.config.schema import Pop
 from queues.errors import Conflict, CopyTooLarge, DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
-from queues.layouts import is_hand_made
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
 from queues.operations import wording
@@ -25,7 +24,6 @@ _BELOW_THE_FIELDS = {"HX-Retarget": "#question", "HX-Reswap": "innerHTML"}
 
 blueprint = Blueprint("actions", __name__)
 blueprint.add_app_template_filter(wording.below_cap)
-blueprint.add_app_template_test(is_hand_made, "hand_made")
 
 
 @blueprint.app_template_filter()

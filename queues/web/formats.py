@@ -13,6 +13,7 @@ from markupsafe import Markup
 from queues import phrases
 from queues.alerts.cases import SERVER
 from queues.alerts.rules import state_of_rule
+from queues.layouts import layout_for_shape, layout_of
 from queues.messages import render
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
@@ -41,6 +42,8 @@ def install(app: Flask) -> None:
         "has_role": has_role,
         "may_act": may_act,
         "latest": overview,
+        "layout_for_shape": layout_for_shape,
+        "layout_of": layout_of,
         "names": names,
         "now": app.extensions["deck"].clock.now,
         "queue_url": queue_url,

@@ -60,7 +60,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
     """The two share their findings, so that a queue which moves from one to the other stays one queue."""
 
     usual_prefix = b"bull:"
-    by_id = True
+    by_id = orders_by_priority = True
     waiting_bins: tuple[bytes, ...]
 
     @property

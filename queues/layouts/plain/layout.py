@@ -30,7 +30,7 @@ _STATES = tuple(State)
 
 class Plain(Layout, HasWorkers, MovesMessages):
     name = shapes.PLAIN
-    bare = True
+    hand_made = bare = True
 
     def __init__(self) -> None:
         self._writes: WeakKeyDictionary[Client, WriteTracker] = WeakKeyDictionary()

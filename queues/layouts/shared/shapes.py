@@ -72,3 +72,8 @@ def examine(client: Client, queues: Sequence[Queue]) -> list[Finding]:
         for kind in (Kind.LIST, Kind.ZSET, Kind.STREAM)
         for finding in shapes_of(client, [key for key in keys if types[key] == kind.encode()], kind)
     ]
+
+
+def is_of_one_key(finding: Finding) -> bool:
+    """Whether it gives the shape of a key that no framework has claimed."""
+    return finding.layout == PLAIN

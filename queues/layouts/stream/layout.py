@@ -18,7 +18,7 @@ from queues.broker.readers.streams import (
 from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
-from queues.layouts.capabilities import Claims, HasWorkers, MovesMessages
+from queues.layouts.capabilities import Claims, HasWorkers, MovesMessages, RepeatsStates
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.refusals import CHANGED
 from queues.layouts.stream.consumers import consumer_names, holds_of, list_consumers, not_pending, still_held
@@ -46,9 +46,10 @@ REFUSALS = {
 }
 
 
-class Stream(Layout, HasWorkers, MovesMessages, Claims):
+class Stream(Layout, HasWorkers, MovesMessages, Claims, RepeatsStates):
     name = "stream"
     reads = shapes.PLAIN
+    hand_made = has_groups = True
     batch = 500
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:

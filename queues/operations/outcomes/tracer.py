@@ -19,7 +19,7 @@ from queues.broker.replies import info_fields
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Refused
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.model.outcome import Fingerprint, Outcome, Outcomes
 from queues.model.queue import Kind, Queue, State
 from queues.monitor.own_moves import effects
@@ -61,7 +61,7 @@ class TraceCursor:
 
 
 def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
-    if not is_hand_made(queue.layout):
+    if not layout_of(queue).hand_made:
         return None
     client = catalog.clients[queue.server]
     cursor = codec.load(TraceCursor, store.followed.cursor(client.id, queue.id).body)
@@ -113,7 +113,7 @@ class Tracer:
             self._locate(again)
         if not self._read_lengths(unique, older):
             return None
-        held = self._whereabouts.count_held() if again and is_hand_made(self._queue.layout) else 0
+        held = self._whereabouts.count_held() if again and layout_of(self._queue).hand_made else 0
         return {id: self._outcomes(each, held if id in again else 0) for id, each in self._requeues.items()}
 
     def update(
@@ -128,7 +128,7 @@ class Tracer:
         self._beginning = True
         with suppress(Conflict):
             self.update()
-        held = self._whereabouts.count_held() if is_hand_made(self._queue.layout) else 0
+        held = self._whereabouts.count_held() if layout_of(self._queue).hand_made else 0
         traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
         self._store.operations.update(operation_id, tracing=True, traced=traced)
 
@@ -186,7 +186,7 @@ class Tracer:
 
     def _read_lengths(self, unique: Collection[str], older: int) -> bool:
         dead = NewestDead(self._whereabouts.select(State.DEAD)) if State.DEAD in self._queue.bins else None
-        caps = self._watch_cap() if is_hand_made(self._queue.layout) else CapWatch()
+        caps = self._watch_cap() if layout_of(self._queue).hand_made else CapWatch()
         self._cursor = TraceCursor(self._now, dead.length if dead else 0, self._changed, self._run_ids, caps)
         self._cursor = replace(self._cursor, newest_dead=dead.newest() if dead else (), trims=self._trims)
         if not (self._requeues and self._version):
@@ -215,7 +215,7 @@ class Tracer:
             if behind is None and not removed and arrived >= 0:
                 behind = min(dead.length, SEARCHED)
             arrived = max(arrived, (behind or 0) - added)
-        arrived, hand_made = max(0, arrived), is_hand_made(self._queue.layout)
+        arrived, hand_made = max(0, arrived), layout_of(self._queue).hand_made
         if (arrived and hand_made) or self._restarted:
             # One that has died since it was located may have changed, and is then told only by its absence.
             self._locate()
@@ -223,7 +223,7 @@ class Tracer:
             deaths = dead.deaths(self._ledger, arrived + among_them, self._expected)
             located = hand_made and self._located
             self._unmatched = self._ledger.match_deaths(deaths, arrived, guess=hand_made, located=located)
-        by_id = not is_hand_made(self._queue.layout) and self._whereabouts.select(State.DEAD).layout.by_id
+        by_id = not layout_of(self._queue).hand_made and self._whereabouts.select(State.DEAD).layout.by_id
         found = set(dead.identities(arrived + older)) if unique or by_id else set()
         if found := found if by_id else found.intersection(unique):
             self._ledger.match_older(found)

@@ -13,7 +13,7 @@ from queues.broker.readers.spans import fit_in_budget
 from queues.broker.readers.streams import Item
 from queues.catalog.discovery import discover
 from queues.errors import Refused
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.layouts.base import Intent
 from queues.layouts.capabilities import MovesMessages
 from queues.layouts.shared.enqueue import add_member, push
@@ -91,7 +91,7 @@ class RecallSteps(Steps):
 
     def _undo(self, id: str) -> Iterator[None]:
         """It yields after each bounded step."""
-        takes_back = is_hand_made(self.plan.queue.layout)
+        takes_back = layout_of(self.plan.queue).hand_made
         if not self._progress.changed and not self._progress.leg:
             if takes_back and self.plan.restores_taken:
                 yield from self._find_new_keys()

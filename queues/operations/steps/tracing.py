@@ -9,7 +9,7 @@ from queues.broker.progress import Progress
 from queues.browse.selection import Selection
 from queues.browse.tracing import fingerprints_of
 from queues.errors import Conflict
-from queues.layouts import is_hand_made
+from queues.layouts import layout_of
 from queues.model.message import Entry
 from queues.model.queue import Kind, State
 from queues.operations.caps import stream_info
@@ -68,7 +68,7 @@ class Tracing:
         bin = plan.target.bin
         if bin.kind is Kind.STREAM:
             return stream_info(client, bin.key).last
-        to_the_front = plan.front and bin.kind is Kind.LIST and is_hand_made(plan.queue.layout)
+        to_the_front = plan.front and bin.kind is Kind.LIST and layout_of(plan.queue).hand_made
         return str(client.call("LLEN", bin.key)) if to_the_front else ""
 
     def check(self, progress: Progress) -> None:
