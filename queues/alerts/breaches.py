@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from queues.alerts.cases import Case
+from queues.alerts.conditions import ConditionState
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import BUILT_IN, GROWING, ConditionState, Rule
+from queues.alerts.rules import BUILT_IN, GROWING, Rule
 from queues.alerts.state import AlertState, advance
 from queues.model.queue import KeyUse
 from queues.model.sample import Concern, Reading, Sample

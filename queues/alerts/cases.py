@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 
+from queues.alerts.conditions import ConditionState
 from queues.alerts.facts import Facts
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import ConditionState, Rule
+from queues.alerts.rules import Rule
 from queues.config.alerts import AlertConfig
 from queues.config.schema import Settings
 from queues.model.queue import State

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from queues.alerts.cases import SERVER, Case, Evaluator
+from queues.alerts.conditions import ConditionState
 from queues.alerts.engine import judging_recorder
 from queues.alerts.preview import verdicts
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import ConditionState
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
@@ -87,4 +87,4 @@ def _doubts(case: Case) -> list[str]:
     cause = "too little history" if case.rule.window else "too little is known"
     if reading.backlog_is_lower_bound:
         cause = f"only a lower bound of {reading.backlog:,} waiting, too little"
-    return [f"{reading.name}: {cause} to judge {case.rule.conditions}"]
+    return [f"{reading.name}: {cause} to judge {case.rule.terms}"]

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
 
+from queues.alerts.conditions import WINDOWS, ConditionState
 from queues.alerts.facts import Facts
-from queues.alerts.rules import WINDOWS, ConditionState, Rule
+from queues.alerts.rules import Rule
 from queues.alerts.state import AlertState, advance
 from queues.catalog.catalog import Catalog
 from queues.config.alerts import AlertConfig

@@ -1,45 +1,16 @@
 """A rule, and what it says of a queue."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 from typing import Any
 
 from queues import phrases
+from queues.alerts.conditions import Condition, ConditionState, DepthAbove, NewDead, conditions_of
 from queues.alerts.facts import Facts
 from queues.config.alerts import ALL, BUILT_IN_NAMES, DEFAULT_ROUTE, AlertConfig
 from queues.model.queue import State
 from queues.model.sample import Reading
 from queues.model.severity import Severity
-from queues.monitor.reasons import stranded_words
-from queues.monitor.trend import LEAST_RISE, Growth
-
-CLEAR_BELOW = 0.8
-"""An alert on a limit clears below this share of it."""
-WINDOWS = (1, 3, 12)
-"""Growth is also judged over these multiples of a rule's window, to catch a slow or stepwise rise."""
-
-_OF_BACKLOG = {"depth_above", "oldest_above", "growing_for", "stalled_for", "no_workers"}
-_EXPECTED_WHILE_PAUSED = {"stalled_for", "no_workers", "overdue_above"}
-_STATES = {
-    "dead_above": State.DEAD,
-    "held_above": State.ACTIVE,
-    "worker_gone": State.ACTIVE,
-    "overdue_above": State.DELAYED,
-}
-
-
-class ConditionState(IntEnum):
-    """Ordered so that the verdict on several conditions is the lowest of theirs."""
-
-    CLEAR = 0
-    NEAR = 1
-    """Under the limit, but not by much."""
-    UNKNOWN = 2
-    HOLDING = 3
-    """Not enough to fire, and too much to recover."""
-    BROKEN = 4
 
 
 @dataclass(frozen=True)
@@ -56,12 +27,24 @@ class Rule:
         return f"{self.id}:{self.config.fingerprint}" if self.typed and self.config else self.id
 
     @cached_property
+    def conditions(self) -> tuple[Condition, ...]:
+        return conditions_of(self.config) if self.config else (NewDead(),)
+
+    @cached_property
+    def _main_conditions(self) -> tuple[Condition, ...]:
+        """Beside another condition on the backlog, a depth only says how much of a backlog matters."""
+        if len(self.conditions) > 1 and not any(each.state for each in self.conditions):
+            return tuple(each for each in self.conditions if not isinstance(each, DepthAbove))
+        return self.conditions
+
+    @cached_property
     def topics(self) -> frozenset[str]:
-        """Its conditions, less a depth that only says how much of a backlog matters."""
-        given = self.config.conditions if self.config else frozenset({"dead_above"})
-        if len(given) > 1 and given <= _OF_BACKLOG:
-            return given - {"depth_above"}
-        return given
+        return frozenset(each.key for each in self._main_conditions)
+
+    @cached_property
+    def _leading(self) -> Condition:
+        """The condition by which its alerts are ranked: one about other messages than the backlog, if any."""
+        return max(self._main_conditions, key=lambda each: (bool(each.state), not each.told_by_reason))
 
     @cached_property
     def replaces(self) -> str | None:
@@ -75,20 +58,20 @@ class Rule:
 
     @cached_property
     def about_backlog(self) -> bool:
-        return bool(self.topics & _OF_BACKLOG)
+        return any(each.state is None for each in self.conditions)
 
     @cached_property
     def told_by_reason(self) -> bool:
-        return self.topics <= {"growing_for", "stalled_for", "no_workers"}
+        return all(each.told_by_reason for each in self._main_conditions)
 
     @cached_property
     def rests_while_paused(self) -> bool:
-        return bool(self.topics & _EXPECTED_WHILE_PAUSED)
+        return any(each.expected_while_paused for each in self.conditions)
 
     @cached_property
     def state(self) -> State | None:
         """The state that a link to its alert opens, if that is not the queue's usual one."""
-        return next((state for topic, state in _STATES.items() if topic in self.topics), None)
+        return next((each.state for each in self.conditions if each.state), None)
 
     @property
     def wait(self) -> float:
@@ -114,80 +97,22 @@ class Rule:
         return "+".join(sorted(self.config.conditions))
 
     def judge(self, facts: Facts) -> ConditionState:
-        if self.config is None:
-            if facts.dead is None:
-                return ConditionState.UNKNOWN
-            return ConditionState.BROKEN if facts.new_dead else ConditionState.CLEAR
-        return min(_verdicts(self.config, facts))
+        return min(each.judge(facts) for each in self.conditions)
 
     def affected(self, reading: Reading) -> int:
-        """How many messages its alert on a queue is about, at least."""
-        if self.config is None:
-            return reading.deaths.new if reading.deaths else 0
-        if self.state is State.DEAD:
-            return reading.counts.get(State.DEAD, 0)
-        if "worker_gone" in self.topics:
-            return reading.stranded
-        if self.state is State.DELAYED:
-            return reading.overdue or 1
-        return reading.stuck if self.state is State.ACTIVE else reading.backlog or 0
+        return self._leading.affected(reading)
 
     def extent(self, reading: Reading) -> float:
-        """How badly a queue breaks it, to tell the worst of several."""
-        if self.state is State.DEAD or "worker_gone" in self.topics:
-            return self.affected(reading)
-        if (trend := reading.trend) is None:
-            return 0
-        if self.state is State.ACTIVE:
-            return trend.held or 0
-        if self.state is State.DELAYED:
-            return trend.overdue_for or 0
-        return (trend.oldest or 0) if "oldest_above" in self.topics else trend.backlog
+        return self._leading.extent(reading)
 
     def describe(self, facts: Facts) -> str:
-        """What is wrong, in today's numbers."""
-        if (config := self.config) is None:
-            return phrases.counted(facts.new_dead, State.DEAD).replace(" ", " new ", 1)
-        waiting = f"{'at least ' if facts.backlog_is_lower_bound else ''}{facts.backlog or 0:,} waiting"
-        parts = ["no workers"] if config.no_workers else []
-        if config.worker_gone:
-            parts.append(stranded_words(facts.stranded or 0))
-        if config.stalled_for:
-            parts.append(f"stalled: no message was taken for {phrases.duration(facts.stalled or 0)}")
-        if config.growing_for:
-            parts.append(_describe_growth(config.growing_for, facts, waiting))
-        if config.depth_above is not None:
-            parts.append(f"{waiting}, limit {config.depth_above:,}" if config.depth_above else waiting)
-        if config.dead_above is not None:
-            parts.append(f"{phrases.counted(facts.dead or 0, State.DEAD)}, limit {config.dead_above:,}")
-        ages = (
-            ("oldest", facts.oldest, config.oldest_above),
-            ("a message held for", facts.held, config.held_above),
-            ("a delayed message overdue by", facts.overdue_for, config.overdue_above),
-        )
-        for text, age, limit in ages:
-            if limit:
-                parts.append(f"{text} {phrases.duration(age or 0)}, limit {phrases.duration(limit)}")
-        return "; ".join(parts)
+        return "; ".join(each.describe(facts) for each in self.conditions)
 
     @property
-    def conditions(self) -> str:
-        if (config := self.config) is None:
-            return "new dead letters"
-        counts = {"more than {:,} waiting": config.depth_above, "more than {:,} dead": config.dead_above}
-        times = {
-            "oldest over": config.oldest_above,
-            "growing for": config.growing_for,
-            "stalled for": config.stalled_for,
-            "held over": config.held_above,
-            "overdue over": config.overdue_above,
-        }
-        switches = {"no workers": config.no_workers, "a worker gone with its jobs": config.worker_gone}
-        parts = [text for text, given in switches.items() if given]
-        parts += [text.format(limit) for text, limit in counts.items() if limit is not None]
-        parts += [f"{text} {phrases.duration(limit)}" for text, limit in times.items() if limit]
-        wait = f", for {phrases.duration(config.wait)}" if config.wait and parts else ""
-        return " and ".join(parts) + wait
+    def terms(self) -> str:
+        """What it watches for, in words."""
+        wait = f", for {phrases.duration(self.wait)}" if self.wait and self.conditions else ""
+        return " and ".join(each.terms for each in self.conditions) + wait
 
 
 def _built_in(id: str, terms: dict[str, object]) -> Rule:
@@ -208,71 +133,3 @@ BUILT_IN = [
 
 def state_of_rule(key: str, own: list[Rule]) -> State | None:
     return next((rule.state for rule in (*BUILT_IN, *own) if rule.key == key), None)
-
-
-def _verdicts(config: AlertConfig, facts: Facts) -> Iterator[ConditionState]:
-    if config.depth_above is not None:
-        depth = _against(facts.backlog, config.depth_above)
-        yield max(depth, ConditionState.UNKNOWN) if facts.backlog_is_lower_bound else depth
-    if config.dead_above is not None:
-        yield _against(facts.dead, config.dead_above)
-    if config.oldest_above:
-        yield _against(facts.oldest, config.oldest_above)
-    if config.held_above:
-        yield _against(facts.held, config.held_above)
-    if config.overdue_above:
-        yield _against(facts.overdue_for, config.overdue_above)
-    if config.worker_gone:
-        yield _against(facts.stranded, 0)
-    if config.no_workers:
-        if facts.workers or facts.leaving:
-            yield ConditionState.CLEAR
-        else:
-            yield ConditionState.UNKNOWN if facts.workers is None else ConditionState.BROKEN
-    if config.stalled_for:
-        if facts.stalled is None:
-            yield ConditionState.UNKNOWN
-        else:
-            yield ConditionState.BROKEN if facts.stalled >= config.stalled_for else ConditionState.CLEAR
-    if config.growing_for:
-        yield _growth(config.growing_for, facts)
-
-
-def _against(value: float | None, limit: float) -> ConditionState:
-    if value is None:
-        return ConditionState.UNKNOWN
-    if value > limit:
-        return ConditionState.BROKEN
-    return ConditionState.NEAR if value > CLEAR_BELOW * limit else ConditionState.CLEAR
-
-
-def _growth(window: float, facts: Facts) -> ConditionState:
-    if not facts.backlog:
-        return ConditionState.UNKNOWN if facts.backlog is None else ConditionState.CLEAR
-    found = _growths(window, facts)
-    if Growth.YES in found.values():
-        return ConditionState.BROKEN
-    if Growth.UNCLEAR in found.values() or found[window] is Growth.STILL or facts.capped:
-        return ConditionState.HOLDING
-    if found[window] is Growth.UNKNOWN or facts.backlog_is_lower_bound:
-        return ConditionState.UNKNOWN
-    return ConditionState.CLEAR
-
-
-def _growths(window: float, facts: Facts) -> dict[float, Growth]:
-    backlog = facts.backlog or 0
-    windows = [window * times for times in WINDOWS] if backlog >= LEAST_RISE else [window]
-    return {each: facts.floors(each).growth(backlog, facts.traffic) for each in windows}
-
-
-def _describe_growth(window: float, facts: Facts, waiting: str) -> str:
-    if facts.capped:
-        return f"grew to its cap, with {waiting}"
-    rising = (
-        each for each, growth in _growths(window, facts).items() if growth in (Growth.YES, Growth.UNCLEAR)
-    )
-    window = next(rising, window)
-    lasted = f"for over {phrases.duration(window)}"
-    if facts.rate is not None and facts.rate <= 0:
-        return f"grew {lasted}, and is now {'shrinking' if facts.rate else 'steady'}"
-    return f"growing {phrases.per_minute(facts.floors(window).slope())} {lasted}"

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from queues.alerts.rules import ConditionState
+from queues.alerts.conditions import ConditionState
 from queues.store.alerts import AlertPhase
 
 CLEAR_POLLS = 5

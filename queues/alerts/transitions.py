@@ -8,9 +8,9 @@ from functools import cached_property
 
 from queues.alerts.breaches import UNWATCHED, BreachChanges, OpenBreach
 from queues.alerts.cases import SERVER
+from queues.alerts.conditions import ConditionState
 from queues.alerts.mutes import Mutes
 from queues.alerts.rulebook import Rulebook
-from queues.alerts.rules import ConditionState
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.config.schema import Settings

@@ -1,6 +1,7 @@
 """Following one queue's backlog from look to look."""
 
 from math import ceil, inf, sqrt
+from typing import NamedTuple
 
 from queues.layouts import layout_of
 from queues.model.queue import State
@@ -17,6 +18,26 @@ STEADY = 0.05
 """In and out are level if they differ by less than this share, unless the backlog shows the difference."""
 RISE_SETTLES = 60
 """Polls for which the start of a rise is still worked out anew."""
+
+
+class _Step(NamedTuple):
+    """What happened to a backlog between two looks."""
+
+    change: int
+    shift: int
+    """The part of the change that qdeck's operations, or a trim, made."""
+    moved: Movement | None
+    taken: bool
+    """Workers took a message."""
+    capped: bool
+
+
+class _Stall(NamedTuple):
+    since: float | None
+    seconds: float
+    usual_pause: float
+    ended: bool
+    """Workers have gone on since the last look."""
 
 
 class Course:
@@ -52,78 +73,97 @@ class Course:
 
     def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
         last = self.trend or Trend(backlog)
-        change = backlog - last.backlog
+        step = self._step(reading, last, backlog - last.backlog, now, own, cap)
+        shift = last.shift + step.shift
+        self._record(step.moved, backlog - shift, now)
+        stall = _stall(reading, last, step.taken, now)
+        worked_at, unrecorded_at = self._signs_of_work(reading, last, step, now, own)
+        slope = self._rates.rate()
+        rise = self._current_rise(last, stall, backlog, slope, now)
+        flow = self._flow(stall, rise, now) or (last.flow if own else None)
+        left_at = now if step.taken else last.left_at
+        oldest, exact = stalls.oldest(reading, now, left_at)
+        recent = RECENT * SLICE * self._poll
+        self.trend = Trend(
+            backlog=backlog,
+            shift=shift,
+            rate=slope if step.capped or flow is None else _net_rate(flow, slope),
+            oldest=oldest,
+            oldest_exact=exact,
+            stalled=max(0, stall.seconds),
+            stalled_since=stall.since,
+            left_at=left_at,
+            worked_at=worked_at,
+            working=worked_at is not None and now - worked_at <= max(recent, 2 * stall.usual_pause),
+            unrecorded_at=None if reading.workers else unrecorded_at,
+            usual_pause=stall.usual_pause if stall.usual_pause >= self._poll else 0,
+            measured=step.moved.exact if step.moved else last.measured,
+            flow=flow,
+            rise=rise,
+            capped=step.capped or now - self._dropped_at < recent,
+            held=self._held(reading, now, oldest or 0),
+            overdue_for=_overdue_for(reading, now),
+        )
+        return self.trend
+
+    def _step(
+        self, reading: Reading, last: Trend, change: int, now: float, own: Own | None, cap: Cap | None
+    ) -> _Step:
         shift, moved = self._without_own(reading, change, now, own)
         if moved and moved.dropped:
             # What was dropped unread would have been backlog.
             shift, self._dropped_at = shift - moved.dropped, now
         capped = bool(cap) or (last.capped and not change and not layout_of(reading).has_groups)
-        if (
-            moved
-            and capped
-            and (cap is Cap.REACHED or (last.capped and is_stalled(last.stalled, 0, self._poll)))
-        ):
+        stood_at_its_cap = capped and last.capped and is_stalled(last.stalled, 0, self._poll)
+        if moved and (cap is Cap.REACHED or stood_at_its_cap):
             # What leaves may all be trimmed.
             moved = moved._replace(left=0, exact=False, taken=False)
-        shift += last.shift
+        if moved:
+            taken = moved.taken
+        else:
+            taken = bool(self.trend) and stalls.seems_taken(reading, last, change - shift, now, own)
+        return _Step(change, shift, moved, taken, capped)
+
+    def _record(self, moved: Movement | None, level: int, now: float) -> None:
+        """`level` is the backlog as it would be without qdeck's operations."""
         if moved:
             self._meter.add(now, moved)
         self._streak = self._streak.after(moved)
-        self._rates.add(now, backlog - shift)
-        for floors in self.growth.values():
-            floors.add(now, backlog - shift)
+        for floors in (self._rates, *self.growth.values()):
+            floors.add(now, level)
 
-        taken = moved.taken if moved else False
-        if self.trend and not moved:
-            taken = stalls.seems_taken(reading, last, change - shift + last.shift, now, own)
-        stalled_since = stalls.stalled_since(reading, last, now, taken)
-        stalled = max((head.seen - (stalled_since or now) for head in reading.heads), default=0)
-        went_on = taken and stalled <= last.stalled
-        pause = max(last.stalled, 0.9 * last.usual_pause) if went_on else last.usual_pause
-        left_at = now if taken else last.left_at
-        oldest, exact = stalls.oldest(reading, now, left_at)
-
+    def _signs_of_work(
+        self, reading: Reading, last: Trend, step: _Step, now: float, own: Own | None
+    ) -> tuple[float | None, float | None]:
+        """When a message was last finished, and when one was last begun with no worker on record."""
         active = reading.counts.get(State.ACTIVE)
         more_held = 0 if own or active is None or self._active is None else active - self._active
         finished = 0 if own else self._finished(reading)
-        worked = finished > 0 or _let_go(moved, taken, change, more_held)
-        worked_at = now if worked else last.worked_at
+        worked = finished > 0 or _let_go(step, more_held)
         # A worker that is shutting down leaves the record before it finishes what it holds.
-        began = taken or (finished > 0 and finished + more_held > 0)
-        unrecorded_at = now if began and reading.workers == self._workers == 0 else last.unrecorded_at
+        began = step.taken or (finished > 0 and finished + more_held > 0)
+        unrecorded = began and reading.workers == self._workers == 0
         self._active, self._done, self._workers = active, reading.counts.get(State.DONE), reading.workers
+        return now if worked else last.worked_at, now if unrecorded else last.unrecorded_at
 
-        slope, rise = self._rates.rate(), last.rise
-        if went_on and is_stalled(last.stalled, last.usual_pause, self._poll):
+    def _current_rise(
+        self, last: Trend, stall: _Stall, backlog: int, slope: float | None, now: float
+    ) -> Rise | None:
+        before = last.rise
+        if stall.ended and is_stalled(last.stalled, last.usual_pause, self._poll):
             # What was measured while workers were away says nothing of them now.
-            self._resumed_at, self._streak, rise = now, Streak(), None
-        rise = self._rise(rise, last.flow, backlog, slope, now)
-        if rise is None and backlog and self._streak.is_flood(self._poll, pause):
-            rise = self._meter.rise(now, now - self._streak.seconds)
-        since = now - stalled if is_stalled(stalled, pause, self._poll) else self._resumed_at
-        flow = self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
-        flow = flow or (last.flow if own else None)
-        self.trend = Trend(
-            backlog=backlog,
-            shift=shift,
-            rate=slope if capped or flow is None else _net_rate(flow, slope),
-            oldest=oldest,
-            oldest_exact=exact,
-            stalled=max(0, stalled),
-            stalled_since=stalled_since,
-            left_at=left_at,
-            worked_at=worked_at,
-            working=worked_at is not None and now - worked_at <= max(RECENT * SLICE * self._poll, 2 * pause),
-            unrecorded_at=unrecorded_at if not reading.workers else None,
-            usual_pause=pause if pause >= self._poll else 0,
-            measured=moved.exact if moved else last.measured,
-            flow=flow,
-            rise=rise,
-            capped=capped or now - self._dropped_at < RECENT * SLICE * self._poll,
-            held=self._held(reading, now, oldest or 0),
-            overdue_for=_overdue_for(reading, now),
-        )
-        return self.trend
+            self._resumed_at, self._streak, before = now, Streak(), None
+        if rise := self._rise(before, last.flow, backlog, slope, now):
+            return rise
+        if backlog and self._streak.is_flood(self._poll, stall.usual_pause):
+            return self._meter.rise(now, now - self._streak.seconds)
+        return None
+
+    def _flow(self, stall: _Stall, rise: Rise | None, now: float) -> Flow | None:
+        """It is measured since the latest change: a stall, its end, or the start of a rise."""
+        stalled = is_stalled(stall.seconds, stall.usual_pause, self._poll)
+        since = now - stall.seconds if stalled else self._resumed_at
+        return self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
 
     def _finished(self, reading: Reading) -> int:
         """Work shows in a framework's finished jobs, although its queue is empty at each look."""
@@ -206,12 +246,20 @@ class Course:
         return held
 
 
-def _let_go(moved: Movement | None, taken: bool, change: int, more_held: int) -> bool:
+def _stall(reading: Reading, last: Trend, taken: bool, now: float) -> _Stall:
+    since = stalls.stalled_since(reading, last, now, taken)
+    seconds = max((head.seen - (since or now) for head in reading.heads), default=0)
+    ended = taken and seconds <= last.stalled
+    usual_pause = max(last.stalled, 0.9 * last.usual_pause) if ended else last.usual_pause
+    return _Stall(since, seconds, usual_pause, ended)
+
+
+def _let_go(step: _Step, more_held: int) -> bool:
     """Whether workers are through with any message. One that they have taken and still hold is not done."""
-    if taken:
-        return max(1, moved.left if moved else -change) > more_held
+    if step.taken:
+        return max(1, step.moved.left if step.moved else -step.change) > more_held
     # A message that is given back is no longer held either.
-    return more_held < 0 and change <= 0
+    return more_held < 0 and step.change <= 0
 
 
 def _net_rate(flow: Flow, slope: float | None) -> float:

@@ -49,6 +49,7 @@ _TAKES = {
     Action.PAUSE: {"all", "resume_after"},
     Action.RESUME: {"all"},
 }
+_OF_SOME_ACTIONS = set().union(*_TAKES.values()) - {"undo"}
 
 
 def _a_start(text: object) -> str:
@@ -117,36 +118,46 @@ class Order(Strict, TypedFilter):
 
     @model_validator(mode="after")
     def _fit_the_action(self) -> Self:
-        given = self.model_dump(exclude_defaults=True).keys()
-        if stray := sorted(given & set().union(*_TAKES.values()) - _TAKES[self.action] - {"undo"}):
-            raise ValueError(f"`{stray[0]}` does not go with the action {self.action}")
-        if self.action in OF_A_QUEUE:
-            if self.state:
-                raise ValueError(f"`state` does not go with the action {self.action}")
-        elif self.action is Action.TRIM:
-            if self.keep is None:
-                raise ValueError("a trim takes `keep`")
-        elif self.action in (Action.EDIT, Action.ADD):
-            if len(given & {"body", "body_base64", "upload"}) != 1:
-                raise ValueError("give exactly one of `body` and `body_base64`")
-            if self.action is Action.EDIT and len(self.refs or ()) != 1:
-                raise ValueError("an edit takes exactly one ref in `refs`")
-        elif not (chosen := given & set(_SELECTIONS)) or (len(chosen) > 1 and chosen & {"refs", "all"}):
+        given = set(self.model_dump(exclude_defaults=True))
+        self._refuse_stray_fields(given)
+        if _TAKES[self.action].issuperset(_SELECTIONS):
+            self._check_selection(given)
+        self._require_fields(given)
+        return self
+
+    def _refuse_stray_fields(self, given: set[str]) -> None:
+        stray = (given & _OF_SOME_ACTIONS) - _TAKES[self.action]
+        if self.action in OF_A_QUEUE and self.state:
+            stray.add("state")
+        if stray:
+            raise ValueError(f"`{min(stray)}` does not go with the action {self.action}")
+        if self.target_state is State.PARKED:
+            raise ValueError("`target_state` cannot be parked; use the action park")
+
+    def _check_selection(self, given: set[str]) -> None:
+        chosen = given.intersection(_SELECTIONS)
+        if not chosen or (len(chosen) > 1 and chosen & {"refs", "all"}):
             raise ValueError(
                 "give exactly one selection: `refs`, `all`, or any of `match`, `cause`, `worker`, `held_for`"
             )
-        if (self.worker or self.held_for) and self.state not in (None, State.ACTIVE):
+        selects_active = self.worker or self.held_for
+        if selects_active and self.state not in (None, State.ACTIVE):
             raise ValueError("`worker` and `held_for` select only active messages")
         if self.refs and (self.since or self.until):
             raise ValueError("`since` and `until` do not go with `refs`")
-        if self.action in (Action.DELETE, Action.MOVE) and not (
-            self.state or self.refs or self.cause or self.worker or self.held_for
-        ):
+        implies_a_state = self.refs or self.cause or selects_active
+        if self.action in (Action.DELETE, Action.MOVE) and not (self.state or implies_a_state):
             raise ValueError(f"say which `state` to {self.action} from")
-        if self.action is Action.CLAIM and not self.consumer:
-            raise ValueError("a claim takes `consumer`")
-        if self.target_state is State.PARKED:
-            raise ValueError("`target_state` cannot be parked; use the action park")
-        if self.action is Action.MOVE and not (self.target or self.target_state):
-            raise ValueError("a move takes `target`, `target_state` or both")
-        return self
+
+    def _require_fields(self, given: set[str]) -> None:
+        if self.action in (Action.EDIT, Action.ADD) and len(given & {"body", "body_base64", "upload"}) != 1:
+            raise ValueError("give exactly one of `body` and `body_base64`")
+        match self.action:
+            case Action.TRIM if self.keep is None:
+                raise ValueError("a trim takes `keep`")
+            case Action.EDIT if len(self.refs or ()) != 1:
+                raise ValueError("an edit takes exactly one ref in `refs`")
+            case Action.CLAIM if not self.consumer:
+                raise ValueError("a claim takes `consumer`")
+            case Action.MOVE if not (self.target or self.target_state):
+                raise ValueError("a move takes `target`, `target_state` or both")

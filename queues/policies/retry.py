@@ -150,15 +150,15 @@ class RetryRun(PolicyRun):
         allowed, problem = self._allowed(len(due), reading)
         seen = replace(seen, due=allowed, first_tries=not (due and due[0].attempts))
         breaker, count = decide(self.state.breaker, seen, self.policy.after, now)
-        state = replace(self.state, breaker=breaker, problem=problem if pile.candidates else None)
-        if count and not round:
-            state = self._opened(state, due[0].attempts, reading, now)
+        decided = replace(self.state, breaker=breaker, problem=problem if pile.candidates else None)
         if count:
-            self._send(pile, state, probe_of(due, count, state.rounds - 1) if _probes(state) else due[:count])
-            return
-        if round and not breaker.round:
-            state, self._signature = self._closed(state, seen), None
-        self._rest(replace(state, causes=state.causes if breaker.narrow else ()), pile)
+            in_a_round = decided if round else self._opened(decided, due[0].attempts, reading, now)
+            self._send(pile, in_a_round, _choose(in_a_round, due, count))
+        elif round and not breaker.round:
+            self._signature = None
+            self._rest(self._closed(decided, seen), pile)
+        else:
+            self._rest(decided, pile)
 
     def _allowed(self, due: int, reading: Reading) -> tuple[int, str | None]:
         """How many of those that are due may be sent, and the reason if none may."""
@@ -273,7 +273,8 @@ class RetryRun(PolicyRun):
     def _rest(self, state: RunState, pile: Candidates) -> None:
         starts = (max(each.due_at, state.breaker.probes_from(not each.attempts)) for each in pile.candidates)
         next_at = None if state.breaker.round else min(starts, default=None)
-        state = replace(state, next_at=next_at, pending=len(pile.candidates) + pile.unread)
+        causes = state.causes if state.breaker.narrow else ()
+        state = replace(state, causes=causes, next_at=next_at, pending=len(pile.candidates) + pile.unread)
         if state.problem == wording.BOUND_REACHED and not (state.told_of_bound or state.breaker.round):
             with self._saving(replace(state, told_of_bound=True)):
                 self._tell(wording.bound_reached(state.pending))
@@ -304,6 +305,10 @@ class RetryRun(PolicyRun):
 
 def _probes(state: RunState) -> bool:
     return state.breaker.phase is Phase.PROBING
+
+
+def _choose(state: RunState, due: list[Candidate], count: int) -> list[Candidate]:
+    return probe_of(due, count, state.rounds - 1) if _probes(state) else due[:count]
 
 
 def _messages(batches: list[FollowedBatch]) -> Iterator[tuple[Fingerprint, str]]:

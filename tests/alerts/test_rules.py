@@ -2,9 +2,10 @@ from random import Random
 
 import pytest
 
+from queues.alerts.conditions import ConditionState
 from queues.alerts.facts import Facts
 from queues.alerts.preview import firings
-from queues.alerts.rules import GROWING, ConditionState
+from queues.alerts.rules import GROWING
 from queues.model.queue import KeyUse
 from queues.model.sample import Point
 from queues.monitor.reasons import reason

@@ -1,0 +1,289 @@
+"""The conditions that a rule can have. To add one, add its key to AlertConfig, and its class here."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import ClassVar
+
+from queues import phrases
+from queues.alerts.facts import Facts
+from queues.config.alerts import AlertConfig
+from queues.model.queue import State
+from queues.model.sample import Reading
+from queues.monitor.reasons import stranded_words
+from queues.monitor.trend import LEAST_RISE, Growth
+
+CLEAR_BELOW = 0.8
+"""An alert on a limit clears below this share of it."""
+WINDOWS = (1, 3, 12)
+"""Growth is also judged over these multiples of a rule's window, to catch a slow or stepwise rise."""
+
+
+class ConditionState(IntEnum):
+    """Ordered so that the state of several conditions is the lowest of theirs."""
+
+    CLEAR = 0
+    NEAR = 1
+    """Under the limit, but not by much."""
+    UNKNOWN = 2
+    HOLDING = 3
+    """Not enough to fire, and too much to recover."""
+    BROKEN = 4
+
+
+@dataclass(frozen=True)
+class Condition(ABC):
+    limit: float = 0
+    key: ClassVar[str]
+    """In the config."""
+    state: ClassVar[State | None] = None
+    """The messages that it is about. None for the backlog."""
+    expected_while_paused: ClassVar[bool] = False
+    told_by_reason: ClassVar[bool] = False
+    """The sentence on why a backlog stands or grows says all that its alert does."""
+
+    @property
+    @abstractmethod
+    def terms(self) -> str:
+        """What it watches for."""
+
+    @abstractmethod
+    def judge(self, facts: Facts) -> ConditionState: ...
+
+    @abstractmethod
+    def describe(self, facts: Facts) -> str:
+        """What is wrong, in today's numbers."""
+
+    def affected(self, reading: Reading) -> int:
+        """How many messages its alert is about, at least."""
+        return reading.backlog or 0
+
+    def extent(self, reading: Reading) -> float:
+        """How badly a queue breaks it, to tell the worst of several."""
+        return reading.trend.backlog if reading.trend else 0
+
+    def _against(self, value: float | None) -> ConditionState:
+        if value is None:
+            return ConditionState.UNKNOWN
+        if value > self.limit:
+            return ConditionState.BROKEN
+        return ConditionState.NEAR if value > CLEAR_BELOW * self.limit else ConditionState.CLEAR
+
+    def _age_and_limit(self, age: float | None) -> str:
+        return f"{phrases.duration(age or 0)}, limit {phrases.duration(self.limit)}"
+
+
+class NoWorkers(Condition):
+    key = "no_workers"
+    expected_while_paused = told_by_reason = True
+    terms = "no workers"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        if facts.workers or facts.leaving:
+            return ConditionState.CLEAR
+        return ConditionState.UNKNOWN if facts.workers is None else ConditionState.BROKEN
+
+    def describe(self, facts: Facts) -> str:
+        return self.terms
+
+
+class WorkerGone(Condition):
+    key, state = "worker_gone", State.ACTIVE
+    terms = "a worker gone with its jobs"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        return self._against(facts.stranded)
+
+    def describe(self, facts: Facts) -> str:
+        return stranded_words(facts.stranded or 0)
+
+    def affected(self, reading: Reading) -> int:
+        return reading.stranded
+
+    extent = affected
+
+
+class Stalled(Condition):
+    key = "stalled_for"
+    expected_while_paused = told_by_reason = True
+
+    @property
+    def terms(self) -> str:
+        return f"stalled for {phrases.duration(self.limit)}"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        if facts.stalled is None:
+            return ConditionState.UNKNOWN
+        return ConditionState.BROKEN if facts.stalled >= self.limit else ConditionState.CLEAR
+
+    def describe(self, facts: Facts) -> str:
+        return f"stalled: no message was taken for {phrases.duration(facts.stalled or 0)}"
+
+
+class Growing(Condition):
+    key, told_by_reason = "growing_for", True
+
+    @property
+    def terms(self) -> str:
+        return f"growing for {phrases.duration(self.limit)}"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        if not facts.backlog:
+            return ConditionState.UNKNOWN if facts.backlog is None else ConditionState.CLEAR
+        found = self._by_window(facts)
+        if Growth.YES in found.values():
+            return ConditionState.BROKEN
+        if Growth.UNCLEAR in found.values() or found[self.limit] is Growth.STILL or facts.capped:
+            return ConditionState.HOLDING
+        if found[self.limit] is Growth.UNKNOWN or facts.backlog_is_lower_bound:
+            return ConditionState.UNKNOWN
+        return ConditionState.CLEAR
+
+    def describe(self, facts: Facts) -> str:
+        if facts.capped:
+            return f"grew to its cap, with {_waiting(facts)}"
+        found = self._by_window(facts)
+        window = next((each for each in found if found[each] in (Growth.YES, Growth.UNCLEAR)), self.limit)
+        lasted = f"for over {phrases.duration(window)}"
+        if facts.rate is not None and facts.rate <= 0:
+            return f"grew {lasted}, and is now {'shrinking' if facts.rate else 'steady'}"
+        return f"growing {phrases.per_minute(facts.floors(window).slope())} {lasted}"
+
+    def _by_window(self, facts: Facts) -> dict[float, Growth]:
+        backlog = facts.backlog or 0
+        windows = [self.limit * times for times in WINDOWS] if backlog >= LEAST_RISE else [self.limit]
+        return {each: facts.floors(each).growth(backlog, facts.traffic) for each in windows}
+
+
+class DepthAbove(Condition):
+    key = "depth_above"
+
+    @property
+    def terms(self) -> str:
+        return f"more than {self.limit:,} waiting"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        state = self._against(facts.backlog)
+        return max(state, ConditionState.UNKNOWN) if facts.backlog_is_lower_bound else state
+
+    def describe(self, facts: Facts) -> str:
+        return f"{_waiting(facts)}, limit {self.limit:,}" if self.limit else _waiting(facts)
+
+
+class DeadAbove(Condition):
+    key, state = "dead_above", State.DEAD
+
+    @property
+    def terms(self) -> str:
+        return f"more than {self.limit:,} dead"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        return self._against(facts.dead)
+
+    def describe(self, facts: Facts) -> str:
+        return f"{phrases.counted(facts.dead or 0, State.DEAD)}, limit {self.limit:,}"
+
+    def affected(self, reading: Reading) -> int:
+        return reading.counts.get(State.DEAD, 0)
+
+    extent = affected
+
+
+class NewDead(Condition):
+    """Only a built-in rule has it. A rule with `dead_above` replaces that one, so they share a key."""
+
+    key, state = DeadAbove.key, State.DEAD
+    terms = "new dead letters"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        return self._against(None if facts.dead is None else facts.new_dead)
+
+    def describe(self, facts: Facts) -> str:
+        return phrases.counted(facts.new_dead, State.DEAD).replace(" ", " new ", 1)
+
+    def affected(self, reading: Reading) -> int:
+        return reading.deaths.new if reading.deaths else 0
+
+    extent = affected
+
+
+class OldestAbove(Condition):
+    key = "oldest_above"
+
+    @property
+    def terms(self) -> str:
+        return f"oldest over {phrases.duration(self.limit)}"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        return self._against(facts.oldest)
+
+    def describe(self, facts: Facts) -> str:
+        return f"oldest {self._age_and_limit(facts.oldest)}"
+
+    def extent(self, reading: Reading) -> float:
+        return (reading.trend and reading.trend.oldest) or 0
+
+
+class HeldAbove(Condition):
+    key, state = "held_above", State.ACTIVE
+
+    @property
+    def terms(self) -> str:
+        return f"held over {phrases.duration(self.limit)}"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        return self._against(facts.held)
+
+    def describe(self, facts: Facts) -> str:
+        return f"a message held for {self._age_and_limit(facts.held)}"
+
+    def affected(self, reading: Reading) -> int:
+        return reading.stuck
+
+    def extent(self, reading: Reading) -> float:
+        return (reading.trend and reading.trend.held) or 0
+
+
+class OverdueAbove(Condition):
+    key, state = "overdue_above", State.DELAYED
+    expected_while_paused = True
+
+    @property
+    def terms(self) -> str:
+        return f"overdue over {phrases.duration(self.limit)}"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        return self._against(facts.overdue_for)
+
+    def describe(self, facts: Facts) -> str:
+        return f"a delayed message overdue by {self._age_and_limit(facts.overdue_for)}"
+
+    def affected(self, reading: Reading) -> int:
+        return reading.overdue or 1
+
+    def extent(self, reading: Reading) -> float:
+        return (reading.trend and reading.trend.overdue_for) or 0
+
+
+KINDS: tuple[type[Condition], ...] = (
+    NoWorkers,
+    WorkerGone,
+    Stalled,
+    Growing,
+    DepthAbove,
+    DeadAbove,
+    OldestAbove,
+    HeldAbove,
+    OverdueAbove,
+)
+"""In the order in which a rule's are told."""
+
+
+def conditions_of(config: AlertConfig) -> tuple[Condition, ...]:
+    given = ((kind, getattr(config, kind.key)) for kind in KINDS if kind.key in config.conditions)
+    # A switch has no limit.
+    return tuple(kind() if value is True else kind(value) for kind, value in given)
+
+
+def _waiting(facts: Facts) -> str:
+    return f"{'at least ' if facts.backlog_is_lower_bound else ''}{facts.backlog or 0:,} waiting"
