@@ -53,9 +53,7 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
         [policy] = deck.policies.listed()
         assert (policy.policy.after, policy.standings[0].state.pending > 0) == (86400, True)
         assert store.attempts("kept", "mail", "dead").of(["i1"]) == {"i1": ATTEMPTS}
-    if name >= "0008":
         assert [About.load(each.about) for each in store.notices.incidents([ABOUT.key])] == [ABOUT]
-    if name >= "0006":
         assert [each.browser for each in deck.people.open_sign_ins("ann")] == ["a browser"]
         assert store.people.overrides()["bob@example.com"].role is None
         changes = store.changes.recent(9, None, {}, list(Subject))

@@ -74,7 +74,7 @@ class ListView:
     def _check_turn(self, expected: str | None, holder: bytes) -> None:
         """A stalled rotation leaves every message in the list, so it can be read while it stays stalled."""
         self.turn = holder.decode()
-        at_rest = not holder or TurnHolder.parse(holder).is_stalled(self.client.clock.now())
+        at_rest = not holder or TurnHolder.parse(holder).is_stalled(self._client.clock.now())
         if expected == self.turn or (expected is None and at_rest):
             return
         if expected:

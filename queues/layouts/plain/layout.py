@@ -1,6 +1,7 @@
 """Which keys make a hand-made queue, and how its messages are requeued."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 from queues.broker.client import Client
@@ -26,6 +27,7 @@ _REFUSALS = {"claim": NOT_A_STREAM}
 _ONLY_IDS = "the queue holds only ids, and qdeck never changes the keys that they name"
 _NO_SETTINGS = QueueSettings()
 _STATES = tuple(State)
+_POPS_OF_A_SET = ("min", "max")
 
 
 class Plain(Layout, HasWorkers, MovesMessages):
@@ -46,41 +48,19 @@ class Plain(Layout, HasWorkers, MovesMessages):
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         held = {finding.key: finding.shape for finding in findings}
-        configs = {config.main_key: config for config in settings.queue}
-        attached = shapes.attachments(settings, stored)
-        taken = {key.encode() for config in settings.queue for key in config.keys}
-        taken |= {key for keys in attached.values() for key in keys.values()}
-        kinds = {
-            key: shapes.kind_of(shape)
-            for key, shape in held.items()
-            if settings.discover
-            and key not in taken
-            and shapes.wanted(key, settings)
-            and shape != Kind.STREAM
-        }
-        names = {config.name for config in settings.queue}
-        # A queue that has been given a key stays, also once its own has been forgotten.
-        extended = {key_bytes(name) for name, keys in attached.items() if keys and name not in names}
-        streams = shapes.streams_among(findings, settings)
-        extended = {key for key in extended - streams - taken if shapes.wanted(key, settings)}
-        mains = companions.group(kinds, set(configs) | extended)
-        mains |= {key: {} for key in extended - mains.keys()}
-        for key in streams & mains.keys():
-            # A list or sorted set is no state of a stream, whatever its name, so it stands alone.
-            mains |= {each: {} for keys in mains.pop(key).values() for each in keys}
+        attached, streams = shapes.attachments(settings, stored), shapes.streams_among(findings, settings)
+        mains = _companions_by_main_key(settings, held, attached, streams)
         queues = []
         for config in settings.queue:
-            if (key := config.main_key) in streams:
-                continue
-            given = {State.DEAD: config.dead, State.ACTIVE: config.active, State.DELAYED: config.delayed}
-            named = attached.get(config.name, {}) | {
-                state: name.encode() for state, name in given.items() if name
-            }
-            states = _with_named(mains.get(key, {}), named)
-            queues.append(_queue(server, config.name, key, states, held, stored.get(config.name), config))
-        for key in sorted(mains.keys() - configs.keys()):
+            if (key := config.main_key) not in streams:
+                named = attached.get(config.name, {}) | _configured_keys(config)
+                states = _with_named(mains.get(key, {}), named)
+                queues.append(_queue(server, config.name, key, states, held, stored.get(config.name), config))
+        configured_names = {config.name for config in settings.queue}
+        for key in sorted(mains.keys() - {config.main_key for config in settings.queue}):
             name = key_text(key)
-            name += " (discovered)" if name in names else ""
+            if name in configured_names:
+                name += " (discovered)"
             states = _with_named(mains[key], attached.get(name, {}))
             queues.append(_queue(server, name, key, states, held, stored.get(name), None))
         return queues
@@ -122,6 +102,37 @@ def lone_queue(server: str, finding: Finding) -> Queue:
     return _queue(server, key_text(finding.key), finding.key, {}, {finding.key: finding.shape}, None, None)
 
 
+def _companions_by_main_key(
+    settings: Settings,
+    held: Mapping[bytes, str],
+    attached: Mapping[str, Mapping[State, bytes]],
+    streams: set[bytes],
+) -> dict[bytes, dict[State, list[bytes]]]:
+    """Groups the discovered lists and sorted sets by name, less those that somebody has named."""
+    named = {key.encode() for config in settings.queue for key in config.keys}
+    named |= {key for keys in attached.values() for key in keys.values()}
+    kinds = {
+        key: shapes.kind_of(shape)
+        for key, shape in held.items()
+        if settings.discover and key not in named and shapes.wanted(key, settings) and shape != Kind.STREAM
+    }
+    # A queue that has been given a key stays, also once its own has been forgotten.
+    configured_names = {config.name for config in settings.queue}
+    kept = {key_bytes(name) for name, keys in attached.items() if keys and name not in configured_names}
+    kept = {key for key in kept - streams - named if shapes.wanted(key, settings)}
+    mains = companions.group(kinds, {config.main_key for config in settings.queue} | kept)
+    mains |= {key: {} for key in kept - mains.keys()}
+    for key in streams & mains.keys():
+        # A list or sorted set is no state of a stream, whatever its name, so it stands alone.
+        mains |= {each: {} for keys in mains.pop(key).values() for each in keys}
+    return mains
+
+
+def _configured_keys(config: QueueConfig) -> dict[State, bytes]:
+    given = {State.DEAD: config.dead, State.ACTIVE: config.active, State.DELAYED: config.delayed}
+    return {state: name.encode() for state, name in given.items() if name}
+
+
 def _with_named(found: Mapping[State, list[bytes]], named: Mapping[State, bytes]) -> dict[State, list[bytes]]:
     return {**found, **{state: [key] for state, key in named.items()}}
 
@@ -136,41 +147,24 @@ def _queue(
     config: QueueConfig | None,
 ) -> Queue:
     own = stored or _NO_SETTINGS
-    shape = held.get(key, "priority" if ((config and config.pop) or own.pop) in ("min", "max") else "list")
-    if config and (config.score or config.pop in ("min", "max")):
-        shape = config.score or Scores.PRIORITY
+    shape = _shape(held.get(key), config, own)
     ends = ends_of(shape, config, own)
-    head = POP_ENDS.get(ends.pop or "")
-    if shape == "list":
-        bins = {State.WAITING: (Bin(key, Kind.LIST, head),)}
-    elif shape == Scores.PRIORITY:
-        bins = {State.WAITING: (Bin(key, Kind.ZSET, head, Scores.PRIORITY),)}
-    else:
-        bins = {State.DELAYED: (Bin(key, Kind.ZSET, End.LEFT, Scores(shape)),)}
-
-    def companion(state: State, key: bytes) -> Bin:
-        its = "list" if held.get(key) == Kind.STREAM else held.get(key, "list")
-        if its != "list" or state is State.DELAYED:
-            return Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS if its == "list" else Scores(its))
-        # Most programs push all their lists on one side. Nothing is deleted on that guess alone.
-        usual = head if shape == "list" else End.LEFT
-        if state is not State.DEAD:
-            return Bin(key, Kind.LIST, usual)
-        oldest, alone = ends.dead_oldest, len(states[state]) == 1
-        return Bin(key, Kind.LIST, oldest or usual, head_assumed=alone and not oldest, may_rotate=alone)
-
-    more = {state: tuple(companion(state, key) for key in keys) for state, keys in states.items()}
-    ordered: dict[State, tuple[Bin, ...]] = {
-        state: (*bins.get(state, ()), *more.get(state, ()))
-        for state in _STATES
-        if state in bins or state in more
-    }
+    home, main = _main_bin(key, shape, POP_ENDS.get(ends.pop or ""))
+    # Most programs push all their lists on one side. Nothing is deleted on that guess alone.
+    usual_head = main.head if main.kind is Kind.LIST else End.LEFT
+    bins: dict[State, tuple[Bin, ...]] = {}
+    for state in _STATES:
+        others = [_companion_bin(each, state, held.get(each), usual_head) for each in states.get(state, ())]
+        if state is State.DEAD:
+            others = [_as_dead_letters(each, ends.dead_oldest, alone=len(others) == 1) for each in others]
+        if state is home or state in states:
+            bins[state] = (main, *others) if state is home else tuple(others)
     body_key = (config and config.body_key) or own.body_key
     return Queue(
         server,
         Plain.name,
         name,
-        ordered,
+        bins,
         config is not None,
         seen=key in held,
         confirmed=own.confirmed_key is not None and own.confirmed_key == key_text(key),
@@ -182,6 +176,39 @@ def _queue(
         contradiction=ends.contradiction,
         **(config.paths if config else {}),
     )
+
+
+def _shape(seen: str | None, config: QueueConfig | None, own: QueueSettings) -> str:
+    """The config decides; then what the key holds; then, for an absent key, the end that an operator gave."""
+    if config and (config.score or config.pop in _POPS_OF_A_SET):
+        return config.score or Scores.PRIORITY
+    if seen:
+        return seen
+    pop = (config and config.pop) or own.pop
+    return Scores.PRIORITY.value if pop in _POPS_OF_A_SET else Kind.LIST.value
+
+
+def _main_bin(key: bytes, shape: str, head: End | None) -> tuple[State, Bin]:
+    if shape == Kind.LIST:
+        return State.WAITING, Bin(key, Kind.LIST, head)
+    if shape == Scores.PRIORITY:
+        return State.WAITING, Bin(key, Kind.ZSET, head, Scores.PRIORITY)
+    return State.DELAYED, Bin(key, Kind.ZSET, End.LEFT, Scores(shape))
+
+
+def _companion_bin(key: bytes, state: State, shape: str | None, head: End | None) -> Bin:
+    """A key of no known shape is taken for a list, unless it holds delayed messages."""
+    if shape and shape not in (Kind.LIST, Kind.STREAM):
+        return Bin(key, Kind.ZSET, End.LEFT, Scores(shape))
+    if state is State.DELAYED:
+        return Bin(key, Kind.ZSET, End.LEFT, Scores.SECONDS)
+    return Bin(key, Kind.LIST, head)
+
+
+def _as_dead_letters(bin: Bin, oldest: End | None, *, alone: bool) -> Bin:
+    if bin.kind is not Kind.LIST:
+        return bin
+    return replace(bin, head=oldest or bin.head, head_assumed=alone and not oldest, may_rotate=alone)
 
 
 def _due_now(bin: Bin, entry: Entry, now: float) -> Change:
