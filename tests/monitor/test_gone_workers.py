@@ -34,8 +34,8 @@ def watching(deck):
 
 
 def until(mail, condition):
-    """The queue's clock stands still meanwhile."""
-    eventually(lambda: condition(mail.look()), 60)
+    """The time of day stands still meanwhile. What the layouts remember for a few seconds is read again."""
+    eventually(lambda: mail.deck.clock.rest(mail.poll) or condition(mail.look()), 60)
 
 
 def let_the_heartbeats_go_stale(r):
