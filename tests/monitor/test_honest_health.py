@@ -9,6 +9,7 @@ import pytest
 from queues import phrases
 from queues.monitor.figures import time_to_drain, unmeasured_flow
 from queues.monitor.overview import Overview
+from tests.support.keys import Passes
 from tests.support.watching import Line
 
 
@@ -136,11 +137,12 @@ def test_the_groups_that_stop_reading_are_named(r, watch, stopping, said):
 def test_a_sorted_set_of_past_times_that_grows_with_no_worker_alerts(r, watch):
     r.zadd("thumbs", {f"id{number}": time.time() - 100 + number for number in range(30)})
     thumbs = watch("", "thumbs", poll="10s")
+    passes = Passes(thumbs.deck)
     for number in range(30, 130):
         r.zadd("thumbs", {f"id{number}": thumbs.now})
         thumbs.run(1)
         if number % 5 == 0:
-            thumbs.discover()
+            passes.run()
     assert thumbs.firing == ["growing"]
 
 
