@@ -64,6 +64,7 @@ def lag(dashboard):
     return next(each.samples[0].value for each in families if each.name == "qdeck_sample_age_seconds")
 
 
+@pytest.mark.slow
 def test_two_instances_act_as_one_and_outlive_either(serve, r, shared, hook):
     config = f'{MAIL}{DEEP}[notify]\nurls = ["{hook.url}"]'
     first = serve(config, environment=shared)
@@ -116,6 +117,7 @@ def test_sigterm_gives_up_the_lease_and_hands_over_an_operation(serve, r, shared
     assert r.lrange("mail", 0, -1)[::-1] == BODIES
 
 
+@pytest.mark.slow
 def test_depths_stay_live_through_an_outage_of_postgresql_and_no_secret_is_logged(
     serve, server, r, postgres, shared, hook
 ):
@@ -150,6 +152,7 @@ def test_depths_stay_live_through_an_outage_of_postgresql_and_no_secret_is_logge
     assert [each for each in (TOKEN, PASSWORD, SECRET, "redis-s3cr3t", "private-body") if each in log] == []
 
 
+@pytest.mark.slow
 def test_a_stale_sample_is_flagged_on_every_page_and_its_lag_is_a_metric(serve, r, cleanup):
     r.lpush("mail", "a")
     dashboard = serve()

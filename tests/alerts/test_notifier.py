@@ -58,6 +58,7 @@ def firing(open_deck, r, hook):
     return leader
 
 
+@pytest.mark.slow
 def test_four_workers_send_one_notice_of_each_kind_though_the_leader_is_killed(serve, r, hook, cleanup):
     mailbox = cleanup.enter_context(closing(Mailbox()))
     r.lpush("mail", *range(10))
@@ -193,6 +194,7 @@ def test_a_test_notice_with_no_url_says_what_to_set(deck):
         deck.notifier.send_test("ada")
 
 
+@pytest.mark.slow
 def test_a_receiver_that_takes_six_seconds_to_answer_gets_one_copy(firing, hook):
     hook.before_reply = lambda: time.sleep(6)
     firing.deliver()

@@ -92,6 +92,7 @@ def start_sentinel(tmp_path, cleanup):
 
 
 @pytest.mark.parametrize("tls", [False, True])
+@pytest.mark.slow
 def test_a_sentinel_failover_is_followed(start_redis, start_sentinel, authority, open_deck, tls):
     def secured(port):
         return (*authority.redis_options(port), "--tls-replication", "yes") if tls else ()

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser import scenes
@@ -38,6 +39,7 @@ def faults(page, scene, within=None):
     return found
 
 
+@pytest.mark.slow
 def test_every_page_passes_axe_and_fits_a_phone(r, server, visit):
     scenes.fill(r)
     listener = r.pubsub()
@@ -85,6 +87,7 @@ def test_every_page_passes_axe_and_fits_a_phone(r, server, visit):
     assert found + faults(page, "signing in") == []
 
 
+@pytest.mark.slow
 def test_every_dialog_passes_axe_and_fits_a_phone(r, visit):
     scenes.fill(r)
     page, found = visit(DEAD, scenes.CONFIG), []

@@ -25,6 +25,7 @@ ADDRESSES = """() => [...document.querySelectorAll("*")].flatMap(element =>
 
 
 @pytest.mark.parametrize("mount", MOUNTS)
+@pytest.mark.slow
 def test_everything_works_under_a_prefix_and_nothing_leaves_it(r, serve, browser, cleanup, tmp_path, mount):
     r.lpush("mail:dead", '{"error": "timeout"}', '{"error": "refused"}')
     listener = cleanup.enter_context(r.pubsub())

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 from tests.support.operations import MAIL
 from tests.support.processes import eventually
 
+pytestmark = pytest.mark.slow
+
 DEAD = "/queue?queue=mail&state=dead"
 DEPTH_RULE = '[[alert]]\nqueue = "mail"\ndepth_above = 1\n'
 

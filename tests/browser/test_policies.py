@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import faults
@@ -6,6 +7,7 @@ from tests.support.processes import eventually
 from tests.support.workers import job
 
 
+@pytest.mark.slow
 def test_a_cause_is_retried_when_it_works_again_in_two_clicks(r, visit, worker):
     r.lpush("mail:dead", *(job(at) for at in range(1, 31)), job(99, "KeyError: 'to'"))
     worker.start().down = True

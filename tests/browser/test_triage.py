@@ -2,6 +2,7 @@ import json
 import re
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import DEAD, confirm, press
@@ -36,6 +37,7 @@ def start_worker(r, cleanup):
     return sent
 
 
+@pytest.mark.slow
 def test_ten_thousand_dead_letters_of_three_causes_are_dealt_with(r, visit, cleanup):
     letters = [dead_letter(at) for at in range(10_000)]
     r.lpush("mail:dead", *map(json.dumps, letters))
@@ -98,6 +100,7 @@ def test_one_cause_is_requeued_in_three_clicks_from_the_overview(r, visit):
     assert r.llen("mail") == 10
 
 
+@pytest.mark.slow
 def test_a_long_search_streams_in_and_can_be_stopped_and_a_long_count_goes_on_in_the_dialog(r, visit):
     for start in range(0, 90_000, 10_000):
         r.lpush("mail", *(f"n{at}{'-rare' * (at % 30_000 == 29_999)}" for at in range(start, start + 10_000)))

@@ -39,8 +39,9 @@ class TestArq(InASortedSet):
     def test_a_delayed_job_that_nobody_starts_becomes_overdue(self, driver, deck):
         """In arq it is then a waiting job, as old as it is late."""
         driver.enqueue("mail", ["later"], delay=600)
-        mail = Watching(deck, start=time.time() + 7800)
+        mail = Watching(deck)
         mail.discover()
+        mail.now += 7800
         assert (mail.look().backlog, mail.reading.counts["delayed"]) == (1, 0)
         assert mail.now - mail.reading.heads[0].time == pytest.approx(7200, abs=60)
 

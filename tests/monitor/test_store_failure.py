@@ -30,6 +30,7 @@ def full(dashboard):
 
 
 @pytest.mark.parametrize("failing", [locked, full])
+@pytest.mark.slow
 def test_a_failing_store_is_shown_while_depths_stay_live_and_then_recovers(serve, r, failing):
     dashboard = serve(MAIL + '[[alert]]\nqueue = "mail"\ndepth_above = 0')
     r.lpush("mail", "a")

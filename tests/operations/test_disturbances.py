@@ -239,6 +239,7 @@ class Machine(RuleBasedStateMachine):
         ("right", "zset", ""),
     ],
 )
+@pytest.mark.slow
 def test_an_operation_does_only_what_was_confirmed_and_reports_what_it_did(
     server, open_deck, monkeypatch, pop, kind, variant
 ):

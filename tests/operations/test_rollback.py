@@ -164,6 +164,7 @@ def test_done_waits_for_the_replicas(start_redis, open_deck):
 
 
 @pytest.mark.parametrize("work", ["import", "undo"])
+@pytest.mark.slow
 def test_a_sentinel_failover_loses_nothing(tmp_path, cleanup, open_deck, work):
     pair = SentinelPair(tmp_path / "sentinel", cleanup)
     deck = open_deck(pair.config + MAIL)

@@ -414,6 +414,7 @@ def between(monkeypatch):
 
 @pytest.mark.parametrize(("dead_kind", "rotating"), [("list", False), ("list", True), ("zset", False)])
 @pytest.mark.parametrize("pop", ["left", "right"])
+@pytest.mark.slow
 def test_every_message_is_always_in_exactly_one_place(
     r, open_deck, between, monkeypatch, pop, dead_kind, rotating
 ):

@@ -48,6 +48,8 @@ def test_sidekiq_jobs_that_a_killed_worker_had_popped_are_restored_as_they_were(
     driver.enqueue("mail", ["a", "b", "c"])
     with driver.worker("mail"):
         eventually(lambda: r.zcard("dead") == 3, 60)
+    # The killed worker's list of its jobs would expire in a minute of Redis's own time.
+    r.delete("processes", *r.keys("*:work*"))
     before, deck = r.zrange("dead", 0, -1, withscores=True), healing(retry(), queues=driver.config)
     for _ in before:
         background.until(lambda: r.rpop("queue:mail"))

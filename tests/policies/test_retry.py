@@ -250,6 +250,7 @@ def test_a_policy_made_for_one_redis_leaves_another_that_shares_the_store_alone(
     background.stays(lambda: other.client.llen("mail:dead") == 200)
 
 
+@pytest.mark.slow
 def test_a_dashboard_that_is_killed_goes_on_where_it_was(r, serve, worker):
     bodies = [job(at) for at in range(1, 1501)]
     r.lpush("mail:dead", *bodies)

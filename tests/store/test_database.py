@@ -104,6 +104,7 @@ def test_a_postgresql_that_has_gone_silent_is_not_waited_for_by_every_call(open_
         postgres.start()
 
 
+@pytest.mark.slow
 def test_a_frozen_postgresql_is_given_up_on_and_used_again_once_it_thaws(open_store, postgres, monkeypatch):
     store = open_store(postgres.fresh())
     with store.database.transaction() as connection, postgres.frozen(), monkeypatch.context() as patch:
@@ -124,6 +125,7 @@ def test_a_frozen_postgresql_is_given_up_on_and_used_again_once_it_thaws(open_st
     eventually(answers)
 
 
+@pytest.mark.slow
 def test_the_live_counts_are_served_while_postgresql_is_frozen(serve, postgres, r):
     dashboard = serve(environment={"QDECK_DATABASE_URL": postgres.fresh()})
     with postgres.frozen():

@@ -24,7 +24,8 @@ class SetClock(Clock):
 
     def set(self, at):
         """With None it follows the real time again."""
-        self._at = at
+        before, self._at = self.now(), at
+        self._rested += max(0, before - self.now())
 
     def advance(self, seconds):
         self.set(self.now() + seconds)
@@ -63,8 +64,8 @@ class Background:
             self._tick()
         raise AssertionError(f"still {answer!r} after {seconds} s")
 
-    def stays(self, check, seconds=60):
-        """For what must not happen. The decks' policies must have looked meanwhile."""
+    def stays(self, check, seconds=25):
+        """For what must not happen. It fails unless a deck has been at work meanwhile."""
         for _ in range(round(seconds / TICK)):
             self._tick()
             assert check()

@@ -34,6 +34,9 @@ def keep_pace(background, deck, driver, jobs):
     """The clock moves only while each of a real worker's jobs is dead or has run."""
 
     def at_rest():
+        if State.DEAD not in deck.catalog.find("mail").bins:
+            deck.monitor.look_now()
+            return False
         dead = deck.select(deck.catalog.find("mail"), State.DEAD)
         return sum(len(page.picks) for page in dead.pages()) + len(driver.ran()) == jobs
 

@@ -138,4 +138,6 @@ class ForkedDashboard(Dashboard):
     """It starts sooner. A benchmark cannot use it, since it shares memory with the process that forked it."""
 
     def _launch(self):
+        if self.command[0] != QDECK:
+            return super()._launch()
         return Forked(self.command[1:], self.folder, self.environment, self.log, self.log)

@@ -21,6 +21,7 @@ def test_an_incident_is_told_in_order_and_once_across_a_restart(r, open_deck):
     mail.restart()
     mail.run(60, line.at(5, 0, evenly=True))
     mail.run(60, line.at(5, 30, evenly=True))
+    mail.deck.clock.set(None)
     act(mail.deck, "requeue", all=True)
     for glob in ("ma*", "other"):
         mail.deck.alerts.save_rule(None, {"queue": glob, "depth_above": "9999"}, "kim")
