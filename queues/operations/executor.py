@@ -70,6 +70,8 @@ class Executor:
         self._catalog, self._store, self._stopping, self._resample = catalog, store, stopping, resample
         self._records, self._settings = store.operations, catalog.settings
         self._threads: dict[str, threading.Thread] = {}
+        self._interrupted: list[str] = []
+        """The operations whose threads have ended since `stopping` was set."""
 
     def client(self, operation: Operation) -> Client:
         client = self._catalog.clients.get(operation.server)
@@ -103,7 +105,7 @@ class Executor:
 
     def hand_over(self) -> None:
         """On the way out, after `stopping` is set: lets another worker resume at once."""
-        running = list(self._threads)
+        running = [*self._threads.copy(), *self._interrupted]
         for id in running:
             self.join(id, 2)
         if running:
@@ -128,6 +130,8 @@ class Executor:
                 if resumed:
                     restore_leftovers(self.client(operation), operation.id, plan)
                 self._carry_out(operation, plan)
+        if self._stopping.is_set():
+            self._interrupted.append(operation.id)
         del self._threads[operation.id]
 
     def _carry_out(self, operation: Operation, plan: Plan) -> None:

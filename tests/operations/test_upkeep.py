@@ -68,3 +68,12 @@ def test_a_trash_that_cannot_be_freed_is_logged_and_the_others_are_freed(server,
     tend(deck)
     assert [key.decode().split(":")[2] for key in r.keys("*:trash")] == [purges[1].id]
     assert purges[1].id in caplog.text
+
+
+def test_an_operation_whose_thread_ends_before_the_deck_closes_is_handed_over_too(r, deck, open_deck):
+    r.lpush("mail:dead", "a", "b")
+    running = start(deck, "requeue", all=True, max_depth=1)
+    deck._stopping.set()
+    eventually(lambda: not deck.executor.at_work)
+    deck.close()
+    assert open_deck().store.operations.get(running.id).owned_until <= deck.clock.now()
