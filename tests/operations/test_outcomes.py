@@ -7,6 +7,7 @@ import pytest
 from queues.errors import Conflict
 from queues.operations import wording
 from queues.operations.order import Order
+from queues.operations.service import PolicyOrigin
 from queues.schemas import OperationSchema
 from tests.support.operations import act, finished, messages, numbered, refs, start, traced
 from tests.support.processes import eventually
@@ -149,3 +150,13 @@ def test_named_dead_letters_are_taken_and_not_equal_ones_that_have_died_since(r,
     r.delete("mail")
     assert finished(deck, running).changed == 3
     assert [each.body for each in messages(deck)] == [b"b", b"c", b"a", b"a"]
+
+
+def test_a_policy_takes_the_oldest_of_equal_dead_letters_so_that_each_death_is_counted(r, deck):
+    r.lpush("mail:dead", "x", "x", "a", "b")
+    a = refs(messages(deck))[2:3]
+    first = act(deck, "requeue", all=True, limit=2)
+    r.lpush("mail:dead", "a")
+    order = Order(action="requeue", queue="mail", refs=a)
+    finished(deck, deck.operations.start(order, "policy", origin=PolicyOrigin("p")))
+    assert (first.changed, [each.body for each in messages(deck)]) == (2, [b"b", b"a"])

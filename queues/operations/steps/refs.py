@@ -1,13 +1,17 @@
 """Takes messages that were named one by one."""
 
+from collections import defaultdict
 from dataclasses import replace
-from itertools import compress, takewhile
+from itertools import compress, islice, takewhile
 
 from queues.broker.progress import Progress
 from queues.broker.readers.spans import BATCH, fitting
+from queues.model.keys import digest
 from queues.model.message import Entry, Ref
 from queues.model.queue import End, Kind
 from queues.operations.steps.removing import RemovingSteps
+
+_NEAR_THE_HEAD = 2000
 
 
 class RefsSteps(RemovingSteps):
@@ -19,6 +23,8 @@ class RefsSteps(RemovingSteps):
         refs = list(takewhile(lambda ref: ref.part == part, waiting[:most]))
         if self.plan.bins[part].may_rotate and not self.plan.backward:
             refs = [self._nearer_the_head(ref, progress.changed) for ref in refs]
+        if self.plan.policy_id and self.plan.bins[part].may_rotate:
+            refs = self._oldest_copies(part, refs)
         found = {ref: entry for ref, entry in source.find(refs).items() if self.selection.own(part, entry)}
         if self.plan.filter.held_for and self.plan.bins[part].kind is Kind.LIST:
             # A ref also fits an equal message that has taken the place of the one that was held.
@@ -35,6 +41,22 @@ class RefsSteps(RemovingSteps):
         """Earlier batches have removed so many ahead of it. A new dead letter must not pass for it."""
         index = ref.index if self.plan.bins[ref.part].head is End.RIGHT else ref.index - removed
         return replace(ref, index=index, length=ref.length - removed)
+
+    def _oldest_copies(self, part: int, refs: list[Ref]) -> list[Ref]:
+        """A policy's refs are older than its last batches, and may point at equal messages that just died.
+
+        To take one of those would hide its death, so each is pointed at the oldest copy near the head.
+        """
+        wanted = defaultdict[str, list[int]](list)
+        for at in reversed(range(len(refs))):
+            wanted[refs[at].digest].append(at)
+        source, oldest, left = self.selection.reader(part), list(refs), len(refs)
+        for entry in islice(source.walk(source.open()), _NEAR_THE_HEAD):
+            if places := wanted.get(digest(entry.value)):
+                oldest[places.pop()] = self.selection.ref(part, entry)
+                if not (left := left - 1):
+                    break
+        return oldest
 
     def _close_together(self, part: int, entries: list[Entry]) -> list[Entry]:
         """What a batch costs in a list is judged by its first element."""
