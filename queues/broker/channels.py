@@ -9,6 +9,8 @@ from queues.errors import Conflict
 
 MOST_CHANNELS = 20_000
 MOST_SHOWN = 200
+INVALIDATIONS = b"__redis__:invalidate"
+"""Redis's own channel for CLIENT TRACKING, on which qdeck listens too. Nobody publishes there."""
 TAIL_MESSAGES, TAIL_BYTES, TAIL_SECONDS = 500, 20_000_000, 300
 
 
@@ -33,9 +35,8 @@ def list_channels(client: Client, wanted: Callable[[bytes], bool] = lambda name:
         raise Conflict(
             f"There are {int(count[0]):,} channels. Listing more than {MOST_CHANNELS:,} would stall Redis."
         )
-    names = sorted(
-        {name for names in client.everywhere("PUBSUB", "CHANNELS") for name in names if wanted(name)}
-    )
+    listed = {name for names in client.everywhere("PUBSUB", "CHANNELS") for name in names}
+    names = sorted(filter(wanted, listed - {INVALIDATIONS}))
     shown = names[:MOST_SHOWN]
     counts = [reply[1::2] for reply in client.everywhere("PUBSUB", "NUMSUB", *shown)]
     return Channels(

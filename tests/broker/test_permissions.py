@@ -181,3 +181,10 @@ def test_without_config_only_the_snapshots_are_unknown(start_redis, open_deck, h
     assert report.problem is None
     assert [each.topic for each in report.remarks if "CONFIG is not allowed" in each.text] == ["Persistence"]
     assert act(deck, "requeue", all=True).changed == 1
+
+
+def test_the_channel_of_client_tracking_is_not_listed(r, deck):
+    with r.pubsub() as listener:
+        listener.subscribe("__redis__:invalidate", "news")
+        eventually(lambda: len(r.pubsub_channels()) == 2)
+        assert list_channels(deck.catalog.clients["default"]).subscribers == [(b"news", 1)]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import redis
 
+from queues.broker.channels import INVALIDATIONS
 from queues.broker.client import Client
 from queues.broker.nodes import Node
 from queues.errors import Problem, Refused
@@ -21,7 +22,6 @@ FOLLOWED_FOR = 600
 ASK_AGAIN = 600
 """Seconds after which a server that has refused to track keys is asked again."""
 
-_CHANNEL = b"__redis__:invalidate"
 _REMOVALS = re.compile(
     rb"cmdstat_(?:lrem|ltrim|b?[lr]pop|b?lmpop|b?rpoplpush|b?lmove|del|unlink):calls=(\d+)"
 )
@@ -44,7 +44,7 @@ class _Tracking:
             try:
                 listener = _ask(self._listener, "CLIENT", "ID")
                 _ask(self._reader, "CLIENT", "TRACKING", "ON", "REDIRECT", listener)
-                _ask(self._listener, "SUBSCRIBE", _CHANNEL)
+                _ask(self._listener, "SUBSCRIBE", INVALIDATIONS)
             except redis.ResponseError as error:
                 for connection in (self._listener, self._reader):
                     connection.disconnect()
@@ -56,7 +56,7 @@ class _Tracking:
         keys: set[bytes] = set()
         flushed = False
         # The answer to this comes after the news of every earlier write.
-        self._listener.send_command("SUBSCRIBE", _CHANNEL)
+        self._listener.send_command("SUBSCRIBE", INVALIDATIONS)
         while (message := self._listener.read_response())[0] != b"subscribe":
             flushed |= message[2] is None
             keys.update(message[2] or ())
