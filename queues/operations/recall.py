@@ -29,15 +29,11 @@ def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool)
     kept = [id for id, exists in zip(ids, copies, strict=True) if exists]
     if not kept:
         raise Conflict("Nothing is left to restore: Redis no longer holds that operation's copy.")
-    counts = {
-        each.id: _restorable(each, latest.get(each.id, each.outcomes), taken, layout_of(queue).hand_made)
-        for each in store.operations.requeues(kept)
-    }
-    partly_known = any(
-        not (outcomes := latest.get(each.id, each.outcomes)).located or outcomes.total < each.changed
-        for each in store.operations.requeues(kept)
-    )
-    changed = sum(latest.get(each.id, each.outcomes).maybe_dead for each in store.operations.requeues(kept))
+    requeues = [(each, latest.get(each.id, each.outcomes)) for each in store.operations.requeues(kept)]
+    takes_back = layout_of(queue).hand_made
+    counts = {each.id: _restorable(each, outcomes, taken, takes_back) for each, outcomes in requeues}
+    partly_known = any(not outcomes.located or outcomes.total < each.changed for each, outcomes in requeues)
+    changed = sum(outcomes.maybe_dead for _, outcomes in requeues)
     return Plan(
         UNDO,
         queue,
