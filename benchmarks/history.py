@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.report import Figure, Section
 from queues.alerts.engine import judging_recorder
 from queues.catalog.catalog import Catalog
-from queues.model.sample import Deaths, Flow, Head, Point, Reading, Trend
+from queues.model.sample import Deaths, Flow, Head, Point, QueueStats, Trend
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.recorder import Recorder
@@ -37,7 +37,7 @@ def run() -> Iterator[Section]:
         settings = settings_for(f"unix://{folder}/redis.sock", folder / "full")
         full = Store(settings.data)
         (client,) = Catalog(settings, full).clients.values()
-        ids = [series.reading(0, name=f"queue-{number}").id for number in range(QUEUES)]
+        ids = [series.stats(0, name=f"queue-{number}").id for number in range(QUEUES)]
         _fill(full, [series_of(client.id, id) for id in ids], now)
         size = sum(file.stat().st_size for file in settings.data.iterdir()) / 1e6
         yield Section(f"History of {QUEUES:,} queues for 30 days", [Figure("store", size, "MB", at_most=500)])
@@ -95,7 +95,7 @@ def _turns(recorder: Recorder, now: float) -> list[Figure]:
     for at in (now + 2 * turn for turn in range(TURNS + 1)):
         readings = (
             replace(
-                series.reading(random.randrange(49_000, 50_000), 1000, f"queue-{number}"),
+                series.stats(random.randrange(49_000, 50_000), 1000, f"queue-{number}"),
                 heads=(Head(f"{random.getrandbits(64):016x}", 200, at, at, at - 600),),
             )
             for number in range(QUEUES)
@@ -115,12 +115,12 @@ def _turns(recorder: Recorder, now: float) -> list[Figure]:
 def _idle(store: Store, now: float) -> list[Figure]:
     """Half of the queues hold messages that grow older. A tenth of all is looked at in each poll."""
 
-    def looked_at(number: int, at: float) -> Reading:
+    def looked_at(number: int, at: float) -> QueueStats:
         depth, age = number % 2 * 5, at - now + 100
         trend = Trend(depth, flow=Flow(0, 0, not depth))
         if depth:
             trend = replace(trend, oldest=age, stalled=age)
-        return replace(series.reading(depth, name=f"queue-{number}"), trend=trend, deaths=Deaths(rate=0))
+        return replace(series.stats(depth, name=f"queue-{number}"), trend=trend, deaths=Deaths(rate=0))
 
     writer, took = HistoryWriter(store.history, "server"), 0.0
     readings = [looked_at(number, now) for number in range(IDLE_QUEUES)]

@@ -70,34 +70,34 @@ class QueueSchema(BaseModel):
 
     @classmethod
     def of(cls, row: Row, server_error: str | None, mask: Mask) -> Self:
-        reading = row.reading
-        counts, trend = ({}, None) if server_error else (reading.counts, reading.trend)
-        flow, deaths = trend.flow if trend else None, None if server_error else reading.deaths
+        stats = row.stats
+        counts, trend = ({}, None) if server_error else (stats.counts, stats.trend)
+        flow, deaths = trend.flow if trend else None, None if server_error else stats.deaths
         seen = flow if flow and not flow.unseen else None
         return cls(
-            server=reading.server,
-            name=reading.name,
-            layout=reading.layout,
+            server=stats.server,
+            name=stats.name,
+            layout=stats.layout,
             counts=Counts(**{state: counts.get(state) for state in SHOWN_STATES}),
-            overdue=None if server_error else reading.overdue,
-            not_kept=list(reading.elsewhere),
+            overdue=None if server_error else stats.overdue,
+            not_kept=list(stats.elsewhere),
             done=counts.get(State.DONE),
             parked=counts.get(State.PARKED),
-            workers=None if server_error else reading.workers,
-            paused=reading.paused,
+            workers=None if server_error else stats.workers,
+            paused=stats.paused,
             oldest_age_seconds=trend.oldest if trend else None,
             oldest_age_is_lower_bound=bool(trend and trend.oldest is not None and not trend.oldest_exact),
             net_per_minute=trend.rate if trend else None,
-            error=server_error or (reading.error and mask.keys_in(reading.error)),
+            error=server_error or (stats.error and mask.keys_in(stats.error)),
             in_per_minute=seen.inflow if seen else None,
             out_per_minute=seen.outflow if seen else None,
             flow_is_lower_bound=bool(flow and flow.lower_bound),
             dead_per_minute=deaths.rate if deaths else None,
-            waiting_at_least=reading.backlog if reading.backlog_is_lower_bound and not server_error else None,
-            pop=reading.pop,
+            waiting_at_least=stats.backlog if stats.backlog_is_lower_bound and not server_error else None,
+            pop=stats.pop,
             health=HealthSchema(level=row.health.level, summary=mask.keys_in(row.health.summary)),
-            family=reading.family,
-            use=reading.use,
+            family=stats.family,
+            use=stats.use,
         )
 
 
@@ -120,7 +120,7 @@ class QueuesSchema(BaseModel):
             servers=[
                 ServerSchema(name=name, sampled_at=s.good_at, error=s.error) for name, s in samples.items()
             ],
-            queues=[QueueSchema.of(row, samples[row.reading.server].error, mask) for row in rows],
+            queues=[QueueSchema.of(row, samples[row.stats.server].error, mask) for row in rows],
         )
 
 

@@ -9,7 +9,7 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.rules import BUILT_IN, GROWING, Rule
 from queues.alerts.state import AlertState, advance
 from queues.model.queue import KeyUse
-from queues.model.sample import Concern, Reading, Sample
+from queues.model.sample import FiringAlert, QueueStats, Sample
 from queues.store.alerts import Alert, AlertPhase
 
 RECOVERING = "recovering from: "
@@ -48,12 +48,12 @@ class OpenBreach:
     """The ids of the alerts under which it fired in the last sample."""
 
     @property
-    def concern(self) -> Concern:
+    def concern(self) -> FiringAlert:
         breach = self.breach
         text = RECOVERING + breach.text if self.case.verdict <= ConditionState.NEAR else breach.text
-        rule, reading = self.case.rule, self.case.reading
-        since, affected = breach.fired_at or breach.state.since, rule.affected(reading) if reading else 0
-        return Concern(text, since, rule.about_backlog, rule.told_by_reason, affected)
+        rule, stats = self.case.rule, self.case.stats
+        since, affected = breach.fired_at or breach.state.since, rule.affected(stats) if stats else 0
+        return FiringAlert(text, since, rule.about_backlog, rule.told_by_reason, affected)
 
 
 @dataclass
@@ -144,11 +144,11 @@ def _heir(breach: Breach, cases: list[Case]) -> Rule | None:
     )
 
 
-def _why_uncovered(rule: Rule | None, reading: Reading | None) -> str:
-    if reading is None:
+def _why_uncovered(rule: Rule | None, stats: QueueStats | None) -> str:
+    if stats is None:
         return UNWATCHED
-    if rule and rule.rests_while_paused and reading.paused:
+    if rule and rule.rests_while_paused and stats.paused:
         return "the queue was paused"
-    if reading.use is KeyUse.UNSURE and rule in BUILT_IN and rule is not GROWING:
+    if stats.use is KeyUse.UNSURE and rule in BUILT_IN and rule is not GROWING:
         return "the key is not known to be a queue"
     return "its rule was changed, turned off or deleted"

@@ -12,7 +12,7 @@ from queues.alerts.rules import Rule
 from queues.config.alerts import AlertConfig
 from queues.config.schema import Settings
 from queues.model.queue import State
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.tracker import Tracker
 from queues.monitor.vitals import memory_words
 
@@ -29,7 +29,7 @@ UNRECORDED_POLLS = 300
 class Case:
     """One rule's verdict on one queue, or on the server."""
 
-    reading: Reading | None
+    stats: QueueStats | None
     rule: Rule
     verdict: ConditionState
     text: str
@@ -40,7 +40,7 @@ class Case:
 class _QueueMemory:
     """What it takes more than one reading of a queue to know."""
 
-    reading: Reading
+    stats: QueueStats
     moved: bool = False
     """Its backlog has changed."""
     resumed_at: float | None = None
@@ -82,52 +82,52 @@ class Evaluator:
             self._rules = None
             return found
         same_rules, self._rules = rules is self._rules, rules
-        for reading in sample.readings:
-            seen = self._seen.get(reading.id)
+        for stats in sample.readings:
+            seen = self._seen.get(stats.id)
             if seen is None:
-                seen = self._seen[reading.id] = _QueueMemory(reading)
-            elif seen.reading is not reading:
-                self._note(seen, reading, sample.at)
-            elif same_rules and not seen.excused and reading.id not in followed:
+                seen = self._seen[stats.id] = _QueueMemory(stats)
+            elif seen.stats is not stats:
+                self._note(seen, stats, sample.at)
+            elif same_rules and not seen.excused and stats.id not in followed:
                 continue
-            applying = rules.rules_for(reading)
-            if reading.id in followed:
-                found[reading.id] = self._judge(seen, applying, tracker, sample.at)
+            applying = rules.rules_for(stats)
+            if stats.id in followed:
+                found[stats.id] = self._judge(seen, applying, tracker, sample.at)
             elif suspects := _breakable(seen, applying):
                 cases = self._judge(seen, suspects, tracker, sample.at)
                 if broken := [case for case in cases if case.verdict is ConditionState.BROKEN]:
-                    found[reading.id] = broken
+                    found[stats.id] = broken
         if len(self._seen) > len(sample.readings):
             self._seen = {each.id: self._seen[each.id] for each in sample.readings}
         rules.forget_beyond(len(sample.readings))
         return found
 
-    def _note(self, seen: _QueueMemory, reading: Reading, now: float) -> None:
-        before, seen.reading, poll = seen.reading, reading, self._settings.poll
-        if before.paused and not reading.paused:
+    def _note(self, seen: _QueueMemory, stats: QueueStats, now: float) -> None:
+        before, seen.stats, poll = seen.stats, stats, self._settings.poll
+        if before.paused and not stats.paused:
             seen.resumed_at = now
-        trend, last = reading.trend, before.trend
+        trend, last = stats.trend, before.trend
         if trend is None or last is None:
             return
         if trend.backlog - trend.shift != last.backlog - last.shift:
             seen.moved = True
-        if reading.workers == before.workers == 0 and trend.left_at != last.left_at:
+        if stats.workers == before.workers == 0 and trend.left_at != last.left_at:
             seen.worked_until = now + UNRECORDED_POLLS * poll
 
     def _judge(self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
-        reading = seen.reading
-        facts = Facts.of(reading, partial(tracker.floors, reading, now=now))
+        stats = seen.stats
+        facts = Facts.of(stats, partial(tracker.floors, stats, now=now))
         seen.excused = self._excuse(facts, seen, now)
         cases = []
         for rule in rules:
             verdict = rule.judge(facts)
             text = rule.describe(facts) if verdict >= ConditionState.HOLDING else ""
-            cases.append(Case(reading, rule, verdict, text))
+            cases.append(Case(stats, rule, verdict, text))
         return cases
 
     def _excuse(self, facts: Facts, seen: _QueueMemory, now: float) -> bool:
         """Takes out of the facts what a recent pause or departure explains. Says if there was any."""
-        trend, grace = seen.reading.trend, LEAVING_POLLS * self._settings.poll
+        trend, grace = seen.stats.trend, LEAVING_POLLS * self._settings.poll
         running = inf if seen.resumed_at is None else now - seen.resumed_at
         quiet = inf if trend is None or trend.left_at is None else now - trend.left_at
         excused = False
@@ -142,10 +142,10 @@ class Evaluator:
 
 def _breakable(seen: _QueueMemory, rules: list[Rule]) -> list[Rule]:
     """Leaves out what is plainly not broken. Growth reads a queue's history when it is first judged."""
-    reading = seen.reading
-    if reading.backlog or reading.workers == 0 or (reading.deaths and reading.deaths.new):
+    stats = seen.stats
+    if stats.backlog or stats.workers == 0 or (stats.deaths and stats.deaths.new):
         return rules if seen.moved else [rule for rule in rules if not rule.window]
-    trend = reading.trend
-    if reading.counts.get(State.DEAD) or reading.stranded or (trend and (trend.held or trend.overdue_for)):
-        return [rule for rule in rules if rule.state and rule.extent(reading)]
+    trend = stats.trend
+    if stats.counts.get(State.DEAD) or stats.stranded or (trend and (trend.held or trend.overdue_for)):
+        return [rule for rule in rules if rule.state and rule.extent(stats)]
     return []

@@ -10,7 +10,7 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
-from queues.model.sample import Concern, Sample
+from queues.model.sample import FiringAlert, Sample
 from queues.monitor.health import never_seen
 from queues.monitor.history import History
 from queues.store import Store
@@ -46,20 +46,20 @@ def check_server(
     firing = last.concerns if last and not alone else {}
     groups: dict[tuple[str, str, str], list[Trouble]] = {}
     for id, cases in Evaluator(settings, last).cases(sample, rules, recorder.tracker, sample.by_id).items():
-        reading = sample.by_id.get(id)
+        stats = sample.by_id.get(id)
         concerns = {key: each for key, each in firing.get(id, {}).items() if id != SERVER}
         for case in cases:
             key = case.rule.key
             if case.verdict is ConditionState.BROKEN and _lasted(case, recorder.history, client, sample.at):
-                concerns[key] = Concern(case.text, sample.at, case.rule.about_backlog)
+                concerns[key] = FiringAlert(case.text, sample.at, case.rule.about_backlog)
             elif _is_over(case):
                 concerns.pop(key, None)
             elif case.verdict is ConditionState.UNKNOWN and key in own and key not in concerns:
                 checked.unknown += _doubts(case)
-        name = (reading.family or reading.name) if reading else f"server {client.name}"
-        subject = reading.family if reading and reading.family else id
+        name = (stats.family or stats.name) if stats else f"server {client.name}"
+        subject = stats.family if stats and stats.family else id
         for key, concern in concerns.items():
-            groups.setdefault((name, subject, key), []).append((reading, concern))
+            groups.setdefault((name, subject, key), []).append((stats, concern))
     wording = Wording(settings, sample)
     for (name, _, key), troubles in groups.items():
         checked.broken.append(f"{name}: {wording.summary(rules.get(key), troubles)}")
@@ -68,23 +68,23 @@ def check_server(
 def _lasted(case: Case, history: History, client: Client, now: float) -> bool:
     """Whether stored history shows no break in the rule's `for`."""
     rule = case.rule
-    if not rule.wait or case.reading is None:
+    if not rule.wait or case.stats is None:
         return True
-    past = history.past(client.id, case.reading.id, rule.wait + (rule.window or 0) * 1.3, now)
+    past = history.past(client.id, case.stats.id, rule.wait + (rule.window or 0) * 1.3, now)
     return all(verdict > ConditionState.NEAR for at, verdict in verdicts(rule, past) if at >= now - rule.wait)
 
 
 def _is_over(case: Case) -> bool:
     """A dashboard judges growth on every sample, and so knows better than stored history."""
-    by_history = case.rule.window and case.reading and case.reading.backlog
+    by_history = case.rule.window and case.stats and case.stats.backlog
     return case.verdict <= ConditionState.NEAR and not by_history
 
 
 def _doubts(case: Case) -> list[str]:
-    reading = case.reading
-    if reading is None or reading.error:
+    stats = case.stats
+    if stats is None or stats.error:
         return []
     cause = "too little history" if case.rule.window else "too little is known"
-    if reading.backlog_is_lower_bound:
-        cause = f"only a lower bound of {reading.backlog:,} waiting, too little"
-    return [f"{reading.name}: {cause} to judge {case.rule.terms}"]
+    if stats.backlog_is_lower_bound:
+        cause = f"only a lower bound of {stats.backlog:,} waiting, too little"
+    return [f"{stats.name}: {cause} to judge {case.rule.terms}"]

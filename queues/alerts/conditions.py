@@ -9,7 +9,7 @@ from queues import phrases
 from queues.alerts.facts import Facts
 from queues.config.alerts import AlertConfig
 from queues.model.queue import State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.monitor.reasons import stranded_words
 from queues.monitor.trend import LEAST_RISE, Growth
 
@@ -54,13 +54,13 @@ class Condition(ABC):
     def describe(self, facts: Facts) -> str:
         """What is wrong, in today's numbers."""
 
-    def affected(self, reading: Reading) -> int:
+    def affected(self, stats: QueueStats) -> int:
         """How many messages its alert is about, at least."""
-        return reading.backlog or 0
+        return stats.backlog or 0
 
-    def extent(self, reading: Reading) -> float:
+    def extent(self, stats: QueueStats) -> float:
         """How badly a queue breaks it, to tell the worst of several."""
-        return reading.trend.backlog if reading.trend else 0
+        return stats.trend.backlog if stats.trend else 0
 
     def _against(self, value: float | None) -> ConditionState:
         if value is None:
@@ -97,8 +97,8 @@ class WorkerGone(Condition):
     def describe(self, facts: Facts) -> str:
         return stranded_words(facts.stranded or 0)
 
-    def affected(self, reading: Reading) -> int:
-        return reading.stranded
+    def affected(self, stats: QueueStats) -> int:
+        return stats.stranded
 
     extent = affected
 
@@ -183,8 +183,8 @@ class DeadAbove(Condition):
     def describe(self, facts: Facts) -> str:
         return f"{phrases.counted(facts.dead or 0, State.DEAD)}, limit {self.limit:,}"
 
-    def affected(self, reading: Reading) -> int:
-        return reading.counts.get(State.DEAD, 0)
+    def affected(self, stats: QueueStats) -> int:
+        return stats.counts.get(State.DEAD, 0)
 
     extent = affected
 
@@ -201,8 +201,8 @@ class NewDead(Condition):
     def describe(self, facts: Facts) -> str:
         return phrases.counted(facts.new_dead, State.DEAD).replace(" ", " new ", 1)
 
-    def affected(self, reading: Reading) -> int:
-        return reading.deaths.new if reading.deaths else 0
+    def affected(self, stats: QueueStats) -> int:
+        return stats.deaths.new if stats.deaths else 0
 
     extent = affected
 
@@ -220,8 +220,8 @@ class OldestAbove(Condition):
     def describe(self, facts: Facts) -> str:
         return f"oldest {self._age_and_limit(facts.oldest)}"
 
-    def extent(self, reading: Reading) -> float:
-        return (reading.trend and reading.trend.oldest) or 0
+    def extent(self, stats: QueueStats) -> float:
+        return (stats.trend and stats.trend.oldest) or 0
 
 
 class HeldAbove(Condition):
@@ -237,11 +237,11 @@ class HeldAbove(Condition):
     def describe(self, facts: Facts) -> str:
         return f"a message held for {self._age_and_limit(facts.held)}"
 
-    def affected(self, reading: Reading) -> int:
-        return reading.stuck
+    def affected(self, stats: QueueStats) -> int:
+        return stats.stuck
 
-    def extent(self, reading: Reading) -> float:
-        return (reading.trend and reading.trend.held) or 0
+    def extent(self, stats: QueueStats) -> float:
+        return (stats.trend and stats.trend.held) or 0
 
 
 class OverdueAbove(Condition):
@@ -258,11 +258,11 @@ class OverdueAbove(Condition):
     def describe(self, facts: Facts) -> str:
         return f"a delayed message overdue by {self._age_and_limit(facts.overdue_for)}"
 
-    def affected(self, reading: Reading) -> int:
-        return reading.overdue or 1
+    def affected(self, stats: QueueStats) -> int:
+        return stats.overdue or 1
 
-    def extent(self, reading: Reading) -> float:
-        return (reading.trend and reading.trend.overdue_for) or 0
+    def extent(self, stats: QueueStats) -> float:
+        return (stats.trend and stats.trend.overdue_for) or 0
 
 
 KINDS: tuple[type[Condition], ...] = (

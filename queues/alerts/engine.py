@@ -9,7 +9,7 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.transitions import Reconciler
 from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.model.sample import Concern, Sample
+from queues.model.sample import FiringAlert, Sample
 from queues.monitor.recorder import Recorder
 from queues.monitor.tracker import Tracker
 from queues.store import Store
@@ -27,12 +27,12 @@ class AlertEngine:
         self._rules = Rulebook(settings, {})
         self._breaches: Breaches = {}
 
-    def judge(self, sample: Sample, tracker: Tracker) -> dict[str, dict[str, Concern]]:
+    def judge(self, sample: Sample, tracker: Tracker) -> dict[str, dict[str, FiringAlert]]:
         self._rules = self._rules.updated(self._records.rules())
         alerts = self._records.open(self._client.id)
         before = self._breaches_behind(alerts, sample)
         breaches: Breaches = {}
-        concerns: dict[str, dict[str, Concern]] = {}
+        concerns: dict[str, dict[str, FiringAlert]] = {}
         if sample.error:
             # Nothing is known of the queues, so their alerts that fire stay as they are.
             alerts = [each for each in alerts if each.queue_id == SERVER or each.status == AlertPhase.PENDING]
@@ -69,16 +69,16 @@ class AlertEngine:
         return breaches
 
 
-def _frozen(before: Breaches) -> tuple[Breaches, dict[str, dict[str, Concern]]]:
+def _frozen(before: Breaches) -> tuple[Breaches, dict[str, dict[str, FiringAlert]]]:
     """The queues' breaches that fire, with their recovery to begin anew; and their concerns."""
     breaches: Breaches = {}
-    concerns: dict[str, dict[str, Concern]] = {}
+    concerns: dict[str, dict[str, FiringAlert]] = {}
     for id, mine in before.items():
         for key, breach in mine.items():
             if id != SERVER and breach.firing:
                 state = replace(breach.state, under_since=None, clear_since=None)
                 breaches.setdefault(id, {})[key] = replace(breach, state=state)
-                concerns.setdefault(id, {})[key] = Concern(breach.text, breach.fired_at or state.since)
+                concerns.setdefault(id, {})[key] = FiringAlert(breach.text, breach.fired_at or state.since)
     return breaches, concerns
 
 

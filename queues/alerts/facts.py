@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from queues.model.queue import State
-from queues.model.sample import Point, Reading
+from queues.model.sample import Point, QueueStats
 from queues.monitor.trend import Floors
 
 
@@ -34,28 +34,26 @@ class Facts:
     capped: bool = False
 
     @classmethod
-    def of(cls, reading: Reading, floors: Callable[[float], Floors]) -> "Facts":
-        counts, trend = reading.counts, reading.trend
-        dead = counts.get(State.DEAD, None if reading.error else 0)
-        new_dead = reading.deaths.new if reading.deaths else 0
-        stranded = None if reading.error else reading.stranded
+    def of(cls, stats: QueueStats, floors: Callable[[float], Floors]) -> "Facts":
+        counts, trend = stats.counts, stats.trend
+        dead = counts.get(State.DEAD, None if stats.error else 0)
+        new_dead = stats.deaths.new if stats.deaths else 0
+        stranded = None if stats.error else stats.stranded
         if trend is None:
-            return cls(
-                floors=floors, dead=dead, new_dead=new_dead, workers=reading.workers, stranded=stranded
-            )
+            return cls(floors=floors, dead=dead, new_dead=new_dead, workers=stats.workers, stranded=stranded)
         flow = trend.flow
-        overdue = counts.get(State.DELAYED) if reading.overdue is None else reading.overdue
+        overdue = counts.get(State.DELAYED) if stats.overdue is None else stats.overdue
         return cls(
             floors=floors,
             backlog=trend.backlog,
-            backlog_is_lower_bound=reading.backlog_is_lower_bound,
+            backlog_is_lower_bound=stats.backlog_is_lower_bound,
             dead=dead,
             new_dead=new_dead,
             oldest=_age(trend.oldest, trend.backlog),
             stalled=trend.stalled,
             held=_age(trend.held, counts.get(State.ACTIVE)),
             overdue_for=_age(trend.overdue_for, overdue),
-            workers=reading.workers,
+            workers=stats.workers,
             stranded=stranded,
             rate=trend.rate if flow else None,
             leaving=bool(flow and flow.outflow),

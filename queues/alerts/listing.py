@@ -9,7 +9,7 @@ from queues.alerts.wording import Trouble, Wording
 from queues.catalog.catalog import Catalog
 from queues.config.schema import Settings
 from queues.layouts import layout_of
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.overview import Overview
 from queues.store.alerts import Alert, AlertPhase, Mute, family_id
 
@@ -18,10 +18,10 @@ from queues.store.alerts import Alert, AlertPhase, Mute, family_id
 class OpenAlert:
     alert: Alert
     """If it fires, with its summary in today's numbers."""
-    reading: Reading | None
+    stats: QueueStats | None
     """Its queue; of a family, the member if only one breaks the rule."""
     mute: Mute | None
-    discovered: Reading | None
+    discovered: QueueStats | None
     """One of its keys that neither the config nor a framework makes a queue."""
 
     @property
@@ -36,25 +36,25 @@ def open_alerts(
     """Those of the sample's server."""
     troubles: dict[tuple[str, str], list[Trouble]] = {}
     for id, concerns in sample.concerns.items():
-        reading = sample.by_id.get(id)
-        subject = family_id(reading.family) if reading and reading.family else id
+        stats = sample.by_id.get(id)
+        subject = family_id(stats.family) if stats and stats.family else id
         for key, concern in concerns.items():
-            troubles.setdefault((subject, key), []).append((reading, concern))
+            troubles.setdefault((subject, key), []).append((stats, concern))
     wording = Wording(settings, sample)
     for alert in alerts:
         mine = troubles.get((alert.queue_id, alert.rule_id), []) if alert.status == AlertPhase.FIRING else []
         summary = wording.summary(rules.get(alert.rule_id), mine) if mine else alert.summary
         only = mine[0][0] if len(mine) == 1 else sample.by_id.get(alert.queue_id)
-        keys = [reading for reading, _ in mine] or [only]
+        keys = [stats for stats, _ in mine] or [only]
         mute = mutes.of_alert(alert)
         if mute is None and mine:
-            each = [found for reading, _ in mine if (found := mutes.of_queue(alert.server_id, reading))]
+            each = [found for stats, _ in mine if (found := mutes.of_queue(alert.server_id, stats))]
             mute = min(each, key=lambda found: found.until) if len(each) == len(mine) else None
         yield OpenAlert(replace(alert, summary=summary), only, mute, next(filter(_is_discovered, keys), None))
 
 
-def _is_discovered(reading: Reading | None) -> bool:
-    return reading is not None and not reading.configured and layout_of(reading).hand_made
+def _is_discovered(stats: QueueStats | None) -> bool:
+    return stats is not None and not stats.configured and layout_of(stats).hand_made
 
 
 def named(mute: Mute, catalog: Catalog, overview: Overview) -> Mute | None:
@@ -67,6 +67,6 @@ def named(mute: Mute, catalog: Catalog, overview: Overview) -> Mute | None:
     queue_id = mute.scope.removeprefix(client.id)
     if mute.queue or not queue_id:
         return replace(mute, server=client.name)
-    if reading := overview.samples[client.name].by_id.get(queue_id):
-        return replace(mute, server=client.name, layout=reading.layout, queue=reading.name)
+    if stats := overview.samples[client.name].by_id.get(queue_id):
+        return replace(mute, server=client.name, layout=stats.layout, queue=stats.name)
     return replace(mute, server=client.name, layout="", queue="a queue that is no longer watched")

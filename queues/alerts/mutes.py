@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from queues import phrases
 from queues.model.keys import digest
 from queues.model.queue import Queue
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.monitor.overview import is_named
 from queues.store.alerts import Alert, Mute
 
@@ -62,7 +62,7 @@ class Mutes:
         self._by_scope = {mute.scope: mute for mute in mutes}
         self._globs = [(mute.glob, mute) for mute in mutes if mute.glob]
 
-    def of_queue(self, server_id: str, queue: Queue | Reading | None) -> Mute | None:
+    def of_queue(self, server_id: str, queue: Queue | QueueStats | None) -> Mute | None:
         """The one that ends last. With no queue, that of the server's own alerts."""
         if queue is None:
             return self._by_scope.get(server_id)

@@ -12,7 +12,7 @@ from queues.alerts.state import AlertState, advance
 from queues.catalog.catalog import Catalog
 from queues.config.alerts import AlertConfig
 from queues.model.queue import KeyUse
-from queues.model.sample import Point, Reading
+from queues.model.sample import Point, QueueStats
 from queues.monitor.history import History
 from queues.monitor.history_writer import point_of
 from queues.monitor.overview import Overview
@@ -66,13 +66,13 @@ def preview(
     replayed = likeliest[:MOST_QUEUES] if rule.topics else []
     found: list[tuple[float, str]] = []
     untold, longest = 0, 0.0
-    for reading in replayed:
-        points = _last_week(history, catalog.clients[reading.server].id, reading.id, now)
-        if not overview.samples[reading.server].error:
-            points.append(point_of(reading, ceil(now)))
-        judged = list(verdicts(rule, _telling(rule, reading, points, now)))
+    for stats in replayed:
+        points = _last_week(history, catalog.clients[stats.server].id, stats.id, now)
+        if not overview.samples[stats.server].error:
+            points.append(point_of(stats, ceil(now)))
+        judged = list(verdicts(rule, _telling(rule, stats, points, now)))
         times = list(_firings(judged, rule.wait, poll))
-        found += [(min(at, now), reading.name) for at in times]
+        found += [(min(at, now), stats.name) for at in times]
         seconds = _known_seconds(judged, poll)
         if times or seconds >= rule.wait + _longest_age(config) + LEAST_HISTORY:
             longest = max(longest, seconds)
@@ -81,13 +81,13 @@ def preview(
     return RulePreview(rule, len(matching), len(replayed), untold, longest, sorted(found, reverse=True))
 
 
-def _likelihood(rule: Rule, reading: Reading) -> tuple[bool, float, int]:
-    records_workers = "no_workers" in rule.topics and reading.workers is not None
-    return records_workers, rule.extent(reading), sum(reading.counts.values())
+def _likelihood(rule: Rule, stats: QueueStats) -> tuple[bool, float, int]:
+    records_workers = "no_workers" in rule.topics and stats.workers is not None
+    return records_workers, rule.extent(stats), sum(stats.counts.values())
 
 
-def _telling(rule: Rule, reading: Reading, points: list[Point], now: float) -> list[Point]:
-    if reading.paused and rule.rests_while_paused:
+def _telling(rule: Rule, stats: QueueStats, points: list[Point], now: float) -> list[Point]:
+    if stats.paused and rule.rests_while_paused:
         # History does not say since when.
         return []
     if rule.window:

@@ -11,7 +11,7 @@ from queues.config.values import explain
 from queues.errors import Invalid
 from queues.layouts import layout_of
 from queues.model.queue import KeyUse
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.model.severity import Severity
 
 
@@ -31,34 +31,34 @@ class Rulebook:
     def get(self, id_or_key: str) -> Rule | None:
         return self._by_name.get(id_or_key)
 
-    def rules_for(self, reading: Reading) -> list[Rule]:
+    def rules_for(self, stats: QueueStats) -> list[Rule]:
         if not self.own:
-            rules = _built_in(reading)
+            rules = _built_in(stats)
         else:
-            queue = (reading.id, reading.use, reading.family)
+            queue = (stats.id, stats.use, stats.family)
             if queue not in self._applying:
-                self._applying[queue] = self._choose(reading)
+                self._applying[queue] = self._choose(stats)
             rules = self._applying[queue]
-        return [rule for rule in rules if not rule.rests_while_paused] if reading.paused else rules
+        return [rule for rule in rules if not rule.rests_while_paused] if stats.paused else rules
 
     def forget_beyond(self, queues: int) -> None:
         """Keeps what is remembered of queues that come and go in proportion to those that there are."""
         if len(self._applying) > 2 * queues:
             self._applying.clear()
 
-    def _choose(self, reading: Reading) -> list[Rule]:
-        names = (reading.server, reading.name, reading.family)
+    def _choose(self, stats: QueueStats) -> list[Rule]:
+        names = (stats.server, stats.name, stats.family)
         named = [rule for rule in self.own if rule.config and rule.config.names(*names)]
         off = {name for rule in named for name in (rule.replaces, *rule.turns_off)}
-        built_in = [rule for rule in _built_in(reading) if rule.id not in off]
+        built_in = [rule for rule in _built_in(stats) if rule.id not in off]
         return [rule for rule in named if rule.topics] + built_in
 
 
-def _built_in(reading: Reading) -> list[Rule]:
+def _built_in(stats: QueueStats) -> list[Rule]:
     """A key that is not known to be a queue may be a feed. A stream with no group is meant to grow."""
-    if reading.use is KeyUse.QUEUE:
+    if stats.use is KeyUse.QUEUE:
         return BUILT_IN
-    return [] if layout_of(reading).has_groups else [GROWING]
+    return [] if layout_of(stats).has_groups else [GROWING]
 
 
 def parse_rule(settings: Settings, typed: dict[str, Any]) -> AlertConfig:

@@ -9,7 +9,7 @@ from queues.alerts.conditions import Condition, ConditionState, DepthAbove, NewD
 from queues.alerts.facts import Facts
 from queues.config.alerts import ALL, BUILT_IN_NAMES, DEFAULT_ROUTE, AlertConfig
 from queues.model.queue import State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.model.severity import Severity
 
 
@@ -99,11 +99,11 @@ class Rule:
     def judge(self, facts: Facts) -> ConditionState:
         return min(each.judge(facts) for each in self.conditions)
 
-    def affected(self, reading: Reading) -> int:
-        return self._leading.affected(reading)
+    def affected(self, stats: QueueStats) -> int:
+        return self._leading.affected(stats)
 
-    def extent(self, reading: Reading) -> float:
-        return self._leading.extent(reading)
+    def extent(self, stats: QueueStats) -> float:
+        return self._leading.extent(stats)
 
     def describe(self, facts: Facts) -> str:
         return "; ".join(each.describe(facts) for each in self.conditions)

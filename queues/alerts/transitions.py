@@ -14,7 +14,7 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.store.alerts import Alert, AlertPhase, Transition, family_id
 from queues.store.notices import Announcement, NoticeKind
 
@@ -70,8 +70,8 @@ class Reconciler:
         return Transition(alert, ended, news if alert.announced_at else None)
 
     @cached_property
-    def _with_losses(self) -> list[Reading]:
-        return [reading for reading in self._sample.readings if reading.loss]
+    def _with_losses(self) -> list[QueueStats]:
+        return [stats for stats in self._sample.readings if stats.loss]
 
     def _withdrawn(self, alert: Alert, why: str) -> Alert:
         summary = f"{alert.summary} (withdrawn: {why})"
@@ -112,7 +112,7 @@ class Reconciler:
 
     def _file(self, key: Key, group: list[OpenBreach], earlier: Alert | None) -> Alert:
         """A new alert, or an earlier one under a new queue, family or rule."""
-        reading = group[0].case.reading
+        stats = group[0].case.stats
         alert = earlier or Alert(
             id=secrets.token_hex(8),
             open_key=None,
@@ -131,15 +131,15 @@ class Reconciler:
             alert,
             open_key=":".join((self._client.id, *key)),
             queue_id=key[0],
-            queue=(reading.family or reading.name) if reading else None,
-            layout=reading.layout if reading and not reading.family else None,
+            queue=(stats.family or stats.name) if stats else None,
+            layout=stats.layout if stats and not stats.family else None,
             rule_id=key[1],
             summary=self._wording.summary(group[0].case.rule, _troubles(group)),
         )
 
     def _announce(self, alert: Alert, firing: list[OpenBreach]) -> tuple[Alert, Announcement | None]:
         rule = firing[0].case.rule
-        unmuted = [each for each in firing if not self._mutes.of_queue(self._client.id, each.case.reading)]
+        unmuted = [each for each in firing if not self._mutes.of_queue(self._client.id, each.case.stats)]
         broken = [each for each in unmuted if each.case.verdict >= ConditionState.HOLDING]
         if not broken:
             return alert, None
@@ -164,15 +164,15 @@ class Reconciler:
 def _groups(outcome: BreachChanges) -> dict[Key, list[OpenBreach]]:
     groups: dict[Key, list[OpenBreach]] = {}
     for id, standing in outcome.standing.items():
-        reading = standing[0].case.reading
-        subject = family_id(reading.family) if reading and reading.family else id
+        stats = standing[0].case.stats
+        subject = family_id(stats.family) if stats and stats.family else id
         for each in standing:
             groups.setdefault((subject, each.case.rule.key), []).append(each)
     return groups
 
 
 def _troubles(group: list[OpenBreach]) -> list[Trouble]:
-    return [(each.case.reading, each.concern) for each in group]
+    return [(each.case.stats, each.concern) for each in group]
 
 
 def _audience(alert: Alert) -> list[str]:

@@ -16,7 +16,7 @@ from queues.config.schema import Settings
 from queues.messages.render import one_line
 from queues.model.health import Rank
 from queues.model.queue import Queue, State
-from queues.model.sample import Concern, Reading, Sample
+from queues.model.sample import FiringAlert, QueueStats, Sample
 from queues.model.severity import Severity
 from queues.monitor.health import health
 from queues.monitor.reasons import reason
@@ -34,7 +34,7 @@ _LABELS = {
     NoticeKind.GAVE_UP: "Gave up",
 }
 
-Trouble = tuple[Reading | None, Concern]
+Trouble = tuple[QueueStats | None, FiringAlert]
 """A queue, or None for the server, and what is wrong with it."""
 
 
@@ -46,31 +46,31 @@ class Wording:
 
     @cached_property
     def _family_sizes(self) -> Counter[str | None]:
-        return Counter(reading.family for reading in self._sample.readings)
+        return Counter(stats.family for stats in self._sample.readings)
 
     def summary(self, rule: Rule | None, troubles: Sequence[Trouble]) -> str:
         """Of one queue, or of the members of one family."""
-        reading, concern = _worst(rule, troubles)
+        stats, concern = _worst(rule, troubles)
         text = concern.text
-        if reading is None:
+        if stats is None:
             return text
         why = None
         if concern.about_backlog and not self._sample.error:
-            why = reason(reading, self._sample.at, self._settings.poll)
+            why = reason(stats, self._sample.at, self._settings.poll)
         if why:
             text = f"{why} {text[:1].upper()}{text[1:]}"
-        if reading.family is None:
+        if stats.family is None:
             return text
-        share = f"{len(troubles):,} of {self._family_sizes[reading.family]:,} queues"
-        name = one_line(reading.name, LONGEST_NAME)
+        share = f"{len(troubles):,} of {self._family_sizes[stats.family]:,} queues"
+        name = one_line(stats.name, LONGEST_NAME)
         return f"{share}, {'worst ' if len(troubles) > 1 else ''}{name}: {text}"
 
     def firing(
         self, kind: NoticeKind, alert: Alert, rule: Rule, troubles: Sequence[Trouble], routes: list[str]
     ) -> Announcement:
-        reading, _ = _worst(rule, troubles)
-        lines = [_numbers(reading)] if reading else []
-        about = self._about(alert, rule, reading if len(troubles) == 1 else None)
+        stats, _ = _worst(rule, troubles)
+        lines = [_numbers(stats)] if stats else []
+        about = self._about(alert, rule, stats if len(troubles) == 1 else None)
         return self._announcement(kind, about, json.dumps(routes), self.summary(rule, troubles), lines)
 
     def resolved(self, alert: Alert, rule: Rule | None) -> Announcement:
@@ -89,9 +89,9 @@ class Wording:
 
     def _ending(self, kind: NoticeKind, alert: Alert, rule: Rule | None, text: str) -> Announcement:
         lines = []
-        if reading := self._sample.by_id.get(alert.queue_id):
-            lines.append(_numbers(reading))
-            now = health(reading, self._sample, self._settings.poll)
+        if stats := self._sample.by_id.get(alert.queue_id):
+            lines.append(_numbers(stats))
+            now = health(stats, self._sample, self._settings.poll)
             if now.rank is Rank.FIRING:
                 lines.append(f"Another alert still fires: {inert(now.summary)}")
             elif now.rank <= Rank.NEEDS_ATTENTION:
@@ -110,7 +110,7 @@ class Wording:
             secrets.token_hex(8), self._sample.at, kind, routes, headline, detail, about.dump()
         )
 
-    def _about(self, alert: Alert, rule: Rule | None, only: Reading | None) -> About:
+    def _about(self, alert: Alert, rule: Rule | None, only: QueueStats | None) -> About:
         return About(
             key=alert.id,
             severity=Severity(alert.severity),
@@ -122,7 +122,7 @@ class Wording:
             layout=alert.layout,
         )
 
-    def _link(self, alert: Alert, rule: Rule | None, only: Reading | None) -> str:
+    def _link(self, alert: Alert, rule: Rule | None, only: QueueStats | None) -> str:
         base_url = self._settings.base_url
         if alert.queue is None:
             return f"{base_url}/servers"
@@ -165,12 +165,12 @@ def _worst(rule: Rule | None, troubles: Sequence[Trouble]) -> Trouble:
     return max(troubles, key=lambda each: rule.extent(each[0]) if rule and each[0] else 0)
 
 
-def _numbers(reading: Reading) -> str:
-    counts = [f"{count:,} {state}" for state, count in reading.counts.items()]
-    if reading.backlog_is_lower_bound:
-        counts.insert(0, f"at least {reading.backlog:,} waiting")
+def _numbers(stats: QueueStats) -> str:
+    counts = [f"{count:,} {state}" for state, count in stats.counts.items()]
+    if stats.backlog_is_lower_bound:
+        counts.insert(0, f"at least {stats.backlog:,} waiting")
     parts = [", ".join(counts)]
-    if trend := reading.trend:
+    if trend := stats.trend:
         if trend.flow:
             parts.append(phrases.flow(trend.flow))
         age = phrases.age(trend)

@@ -283,8 +283,8 @@ class Finder:
             ahead = sum(selection.client.all([length_command(each) for each in selection.bins[:part]]))
             hit = replace(hit, place=ahead + entry.depth(bin) + 1)
             sample = self._samples.get(queue.server)
-            reading = sample.by_id.get(queue.id) if sample and not sample.error else None
-            flow = reading.trend.flow if reading and reading.trend and not reading.paused else None
+            stats = sample.by_id.get(queue.id) if sample and not sample.error else None
+            flow = stats.trend.flow if stats and stats.trend and not stats.paused else None
             if flow and flow.outflow:
                 hit = replace(
                     hit, wait=60 * (hit.place or 0) / flow.outflow, wait_is_upper_bound=flow.lower_bound

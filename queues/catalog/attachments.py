@@ -10,7 +10,7 @@ from queues.layouts import layout_of
 from queues.layouts.shared import shapes
 from queues.model.keys import OWN_PREFIX, key_text
 from queues.model.other_keys import KeyAnswer
-from queues.model.queue import Finding, KeyUse, Kind, Queue, Scores, State
+from queues.model.queue import DiscoveredKey, KeyUse, Kind, Queue, Scores, State
 
 _NOUNS = {Kind.LIST: "a list", Kind.ZSET: "a sorted set", Kind.STREAM: "a stream"}
 
@@ -28,7 +28,7 @@ def attachable(known: Known, queue: Queue) -> dict[State, tuple[Kind, ...]]:
     return {state: kinds for state, kinds in states.items() if not (config and getattr(config, state))}
 
 
-def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes) -> Finding:
+def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes) -> DiscoveredKey:
     """What the key holds, if it may be attached."""
     kinds = attachable(known, queue).get(state)
     if queue.read_only:

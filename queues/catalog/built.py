@@ -14,7 +14,7 @@ from queues.layouts.shared.framework import prefixes_in_use
 from queues.layouts.shared.shapes import is_of_one_key
 from queues.messages.mask import MASK
 from queues.model.keys import key_text
-from queues.model.queue import Finding, Queue, QueueSettings, name_tag
+from queues.model.queue import DiscoveredKey, Queue, QueueSettings, name_tag
 
 _OWNED = {"*": "its keys belong to a job framework, which a plain action would corrupt"}
 _OF_A_LIBRARY = "it belongs to {}, which also goes by other keys that qdeck does not know"
@@ -31,7 +31,7 @@ class Built:
         server: str,
         settings: Settings,
         revision: str,
-        findings: dict[Finding, float],
+        findings: dict[DiscoveredKey, float],
         stored: Mapping[str, QueueSettings],
     ) -> None:
         self.revision, self.findings = revision, findings

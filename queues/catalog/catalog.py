@@ -20,7 +20,7 @@ from queues.layouts.shared.shapes import PLAIN, is_of_one_key
 from queues.messages.mask.mask import Mask
 from queues.model.keys import key_text
 from queues.model.other_keys import KeyGroup, OtherKey
-from queues.model.queue import End, Finding, KeyUse, Kind, Queue, QueueSettings, State
+from queues.model.queue import DiscoveredKey, End, KeyUse, Kind, Queue, QueueSettings, State
 from queues.model.worker import Holding
 from queues.store import Store
 
@@ -74,9 +74,9 @@ class Catalog:
         if state is not State.ACTIVE or not layout_of(queue).bare:
             return ()
         sample = self._samples.latest(self.clients[queue.server].id)
-        reading = sample.by_id.get(queue.id) if sample else None
+        stats = sample.by_id.get(queue.id) if sample else None
         fresh = self.clock.now() - STALE_POLLS * self.settings.poll
-        return tuple(each for each in reading.holdings if each.seen > fresh) if reading else ()
+        return tuple(each for each in stats.holdings if each.seen > fresh) if stats else ()
 
     def with_id(self, queue_id: str) -> Queue:
         for client in self.clients.values():
@@ -131,7 +131,7 @@ class Catalog:
                 return self.remember(queue, dead_oldest_by_times=oldest.value)
         return queue
 
-    def learn(self, client: Client, found: Sequence[Finding]) -> bool:
+    def learn(self, client: Client, found: Sequence[DiscoveredKey]) -> bool:
         """Remembers findings as far as there is room, and tells whether any was new."""
         if not found:
             return False
@@ -203,7 +203,7 @@ class Catalog:
         if State.DEAD not in queue.bins and LAYOUTS[queue.layout] not in FRAMEWORKS:
             home = queue.bins[queue.home][0]
             shape = Kind.STREAM if home.kind is Kind.STREAM else Kind.LIST
-            self.learn(self.clients[queue.server], [Finding(PLAIN, home.key + b":dead", shape.value)])
+            self.learn(self.clients[queue.server], [DiscoveredKey(PLAIN, home.key + b":dead", shape.value)])
             queue = self.examined(self.with_id(queue.id))
         if State.DEAD not in queue.bins:
             raise Conflict(

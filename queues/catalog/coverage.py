@@ -68,9 +68,9 @@ def coverage(decision: KeyDecision, rulings: Rulings, others: Others, sample: Sa
             and not queue.configured
             and rulings.decision(main_key(queue)) == decision
         ):
-            reading = sample.by_id.get(queue.id) if sample else None
+            stats = sample.by_id.get(queue.id) if sample else None
             alerts = len(sample.concerns.get(queue.id, ())) if sample else 0
-            covered.append(Covered(queue, reading.counts if reading else {}, alerts))
+            covered.append(Covered(queue, stats.counts if stats else {}, alerts))
     covered.sort(key=lambda each: (-each.alerts, -each.parked, not each.in_use, each.queue.name))
     other_keys = 0
     for group in others.groups:

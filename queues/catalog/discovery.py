@@ -22,7 +22,7 @@ from queues.layouts.shared import shapes
 from queues.loops import log_failure
 from queues.model.keys import OWN_PREFIX
 from queues.model.other_keys import KeyClass, KeyGroup
-from queues.model.queue import Finding, Kind
+from queues.model.queue import DiscoveredKey, Kind
 
 T = TypeVar("T")
 
@@ -50,7 +50,7 @@ class Discovery:
         self._sorters = {kind: Sorter(client, kind, self._surveys[kind]) for kind in KINDS}
         self._others: dict[Kind, set[bytes]] = {kind: set() for kind in KINDS}
         """The large patterns of other keys, which the frameworks need not be asked about again."""
-        self._waiting: list[Finding] = []
+        self._waiting: list[DiscoveredKey] = []
         """Findings that there was no room for. The rest of the pass may make some."""
         self._reshaped = self._steps = self._expected_steps = 0
         self._enabled = catalog.settings.discover or bool(catalog.settings.for_server(client.name).families)
@@ -92,7 +92,7 @@ class Discovery:
             yield keys
 
     def _find_frameworks(self) -> Iterator[bool]:
-        found: list[Finding] = []
+        found: list[DiscoveredKey] = []
         parked_keys: list[bytes] = []
         saved_at, count = time.monotonic(), 0
         for keys in self._scan(None):
@@ -173,7 +173,9 @@ class Discovery:
             keys = [key for key in pile.keys if key not in taken_back] if taken_back else pile.keys
             if keys:
                 examples = list(map(survey.example, sorted(keys[:EXAMPLES])))
-                others.append(group_of(pile.pattern, kind, pile.judgement, len(keys) + pile.more, examples))
+                others.append(
+                    group_of(pile.pattern, kind, pile.classification, len(keys) + pile.more, examples)
+                )
         return others
 
     def _gone(self, kind: Kind, groups: Mapping[bytes, Members], known: Known) -> list[bytes]:
@@ -198,7 +200,7 @@ class Discovery:
 
     def _findings(
         self, kind: Kind, keys: Sequence[bytes], known: Known
-    ) -> Generator[bool, None, list[Finding]]:
+    ) -> Generator[bool, None, list[DiscoveredKey]]:
         same, asked = [], []
         for key in keys:
             finding = known.plain.get(key)
@@ -218,8 +220,8 @@ class Discovery:
             yield False
         return same
 
-    def _recognise(self, keys: list[bytes], kind: Kind | None) -> list[Finding]:
-        found: list[Finding] = []
+    def _recognise(self, keys: list[bytes], kind: Kind | None) -> list[DiscoveredKey]:
+        found: list[DiscoveredKey] = []
         for layout in FRAMEWORKS if keys and self._catalog.settings.discover else ():
             try:
                 found += layout.recognise(self._client, self._catalog.settings, keys, kind)
@@ -229,7 +231,7 @@ class Discovery:
                 log_failure(f"discovering {layout.name} queues", error)
         return found
 
-    def _learn(self, found: Sequence[Finding]) -> bool:
+    def _learn(self, found: Sequence[DiscoveredKey]) -> bool:
         if not found:
             return False
         changed = self._catalog.learn(self._client, found)

@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from queues.model.clock import Clock
 from queues.model.other_keys import KeyDecision, KeyGroup
-from queues.model.queue import Finding, Queue, QueueSettings
+from queues.model.queue import DiscoveredKey, Queue, QueueSettings
 from queues.store.catalog import CatalogRecords
 
 
 class DraftRecords(CatalogRecords):
     def __init__(self, stored: CatalogRecords, clock: Clock) -> None:
         self._stored, self._clock = stored, clock
-        self._findings: dict[str, dict[tuple[str, bytes], Finding | None]] = {}
+        self._findings: dict[str, dict[tuple[str, bytes], DiscoveredKey | None]] = {}
         """None for one that is to be forgotten."""
         self._settings: dict[tuple[str, str], dict[str, str | None]] = {}
         self._groups: dict[str, Sequence[KeyGroup]] = {}
@@ -27,7 +27,7 @@ class DraftRecords(CatalogRecords):
     def findings_revision(self, server_id: str) -> str:
         return self._stored.findings_revision(server_id) + (self._stamp if self._findings else "")
 
-    def findings(self, server_id: str) -> dict[Finding, float]:
+    def findings(self, server_id: str) -> dict[DiscoveredKey, float]:
         held = self._findings.get(server_id, {})
         stored = self._stored.findings(server_id).items()
         kept = {each: seen_at for each, seen_at in stored if (each.layout, each.key) not in held}
@@ -40,7 +40,7 @@ class DraftRecords(CatalogRecords):
                 found[queue] = replace(found.get(queue, QueueSettings()), **values)
         return found
 
-    def save(self, server_id: str, found: Sequence[Finding]) -> None:
+    def save(self, server_id: str, found: Sequence[DiscoveredKey]) -> None:
         self._findings.setdefault(server_id, {}).update(((each.layout, each.key), each) for each in found)
         self._stamp = secrets.token_hex(8)
 

@@ -13,7 +13,7 @@ from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.config.values import matches
 from queues.layouts.shared import companions, shapes
 from queues.model.keys import key_text
-from queues.model.queue import Finding, Kind, Queue, QueueSettings, Source
+from queues.model.queue import DiscoveredKey, Kind, Queue, QueueSettings, Source
 
 ENOUGH = 10
 """So many discovered queues of one pattern are a family."""
@@ -29,7 +29,9 @@ def in_a_family(key: bytes, globs: Sequence[str], settings: Settings) -> bool:
     return matches(names, globs) and not matches(names, settings.exclude)
 
 
-def with_members(settings: Settings, findings: Sequence[Finding]) -> tuple[Settings, dict[str, QueueConfig]]:
+def with_members(
+    settings: Settings, findings: Sequence[DiscoveredKey]
+) -> tuple[Settings, dict[str, QueueConfig]]:
     """Settings with a [[queue]] for each member in place of its family's, and the family of each by name."""
     globs = family_globs(settings)
     if not globs:

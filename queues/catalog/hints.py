@@ -2,7 +2,7 @@
 
 import re
 
-from queues.model.other_keys import Judgement, KeyClass
+from queues.model.other_keys import Classification, KeyClass
 from queues.model.queue import Kind
 
 
@@ -23,13 +23,13 @@ LAST_SEEN = _words(rb"(?:last)?seen|last|online|presence|heartbeat|active|activi
 FEED = _words(rb"feed|timeline|recent(?:ly)?|latest|last|log|history|activity|viewed|trail|capped")
 LEADERBOARD = _words(rb"leaderboard|board|(?:high)?score|rank(?:ing)?|top|trending|popular|point|vote")
 
-HORIZON = Judgement(KeyClass.BOOKKEEPING, "Laravel Horizon keeps its records of jobs and workers here.")
+HORIZON = Classification(KeyClass.BOOKKEEPING, "Laravel Horizon keeps its records of jobs and workers here.")
 HORIZON_JOBS = re.compile(rb"(?:recent|pending|completed|silenced|monitored|failed)_jobs$")
 """Under a prefix of the user's choice, these are Horizon's only if their scores are negated times."""
 
-_CHORD = Judgement(KeyClass.BOOKKEEPING, "Celery collects the results of a chord here.")
-_RQ = Judgement(KeyClass.BOOKKEEPING, "RQ keeps the results or executions of a job here.")
-_PIDBOX = Judgement(KeyClass.BOOKKEEPING, "Celery's workers reply to remote control here.")
+_CHORD = Classification(KeyClass.BOOKKEEPING, "Celery collects the results of a chord here.")
+_RQ = Classification(KeyClass.BOOKKEEPING, "RQ keeps the results or executions of a job here.")
+_PIDBOX = Classification(KeyClass.BOOKKEEPING, "Celery's workers reply to remote control here.")
 _HORIZON_PREFIX = rb"(?:^|[_:{])horizon\}?:"
 _HORIZON_SETS = rb"(?:recent_)?%b|masters|supervisors|(?:failed|snapshot):.+" % HORIZON_JOBS.pattern
 UNDER_HORIZON = re.compile(_HORIZON_PREFIX)
@@ -50,9 +50,9 @@ _BOOKKEEPING = {
 }
 
 
-def bookkeeping(name: bytes, kind: Kind) -> Judgement | None:
+def bookkeeping(name: bytes, kind: Kind) -> Classification | None:
     """For a key or a pattern. The keys beside a framework's known queues never get this far."""
-    for form, judgement in _BOOKKEEPING[kind]:
+    for form, classification in _BOOKKEEPING[kind]:
         if form.search(name):
-            return judgement
+            return classification
     return None

@@ -13,7 +13,7 @@ from queues.layouts import layout_of
 from queues.layouts.shared import shapes
 from queues.messages.mask import Mask
 from queues.model.keys import key_text
-from queues.model.other_keys import Judgement, KeyDecision
+from queues.model.other_keys import Classification, KeyDecision
 from queues.model.queue import KeyUse, Queue, State
 
 NOT_A_QUEUE = {"*": "it is not taken for a queue"}
@@ -50,15 +50,15 @@ class Known:
         self.rulings = Rulings(self.settings, decisions, self.stored, ruled)
         self._family_globs = families.family_globs(self.settings)
         self._described: dict[str, tuple[_Description, Queue]] = {}
-        self.others: list[tuple[Queue, Judgement]] = []
+        self.others: list[tuple[Queue, Classification]] = []
         queues = []
         for description in self._descriptions():
             raw, ruling, _ = description
             before = last._described.get(raw.id) if last and last._ruled == self._ruled else None
             queue = before[1] if before and before[0] == description else self._queue(*description)
             self._described[raw.id] = description, queue
-            if judgement := ruling.judgement:
-                self.others.append((queue, judgement))
+            if classification := ruling.classification:
+                self.others.append((queue, classification))
             else:
                 queues.append(queue)
         self.queues = families.with_shared_ends(queues, self.stored)
@@ -126,8 +126,8 @@ class Known:
         home, rulings = queue.bins[queue.home][0], self.rulings
         if State.PARKED in queue.bins:
             return _PARKED
-        if judgement := hints.bookkeeping(home.key, home.kind):
-            return Ruling.against(judgement)
+        if classification := hints.bookkeeping(home.key, home.kind):
+            return Ruling.against(classification)
         foreign = libraries.library_of(home.key) or self.built.under_a_framework(home.key)
         if foreign and queue.home is State.DELAYED and libraries.is_a_schedule(home.key):
             return _SCHEDULE

@@ -7,7 +7,7 @@ from typing import Any
 
 from queues.broker.client import Client
 from queues.catalog import hints
-from queues.model.other_keys import Judgement, KeyClass
+from queues.model.other_keys import Classification, KeyClass
 from queues.model.queue import Kind, Scores
 from queues.model.times import SECONDS_RANGE, unix_time, unix_time_in_any_unit
 
@@ -19,10 +19,14 @@ CLOCK_SKEW = 5
 FEW_PRIORITIES = 10
 
 _BARE = re.compile(r'[^\x00-\x1f\ufffd{}\[\]"<>=|]{1,80}')
-_RATE_LIMITER = Judgement(KeyClass.RATE_LIMITER, "It expires, and all its scores are past times.")
-_NAMED_LIMITER = Judgement(KeyClass.RATE_LIMITER, "All its scores are past times, and its name agrees.")
-_LAST_SEEN = Judgement(KeyClass.LAST_SEEN, "Its members are bare names, and all its scores are past times.")
-_LEADERBOARD = Judgement(KeyClass.LEADERBOARD, "Its members are bare names, and its scores are not times.")
+_RATE_LIMITER = Classification(KeyClass.RATE_LIMITER, "It expires, and all its scores are past times.")
+_NAMED_LIMITER = Classification(KeyClass.RATE_LIMITER, "All its scores are past times, and its name agrees.")
+_LAST_SEEN = Classification(
+    KeyClass.LAST_SEEN, "Its members are bare names, and all its scores are past times."
+)
+_LEADERBOARD = Classification(
+    KeyClass.LEADERBOARD, "Its members are bare names, and its scores are not times."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +108,7 @@ def worth_a_look(key: bytes, hinted: bool) -> bool:
     return not hinted or bool(hints.RATE_LIMITER.search(key) or hints.HORIZON_JOBS.search(key))
 
 
-def judge(key: bytes, look: KeySnapshot, hinted: bool, crowd: bool = False) -> Judgement | None:
+def judge(key: bytes, look: KeySnapshot, hinted: bool, crowd: bool = False) -> Classification | None:
     """`hinted` says that its name suggests a queue, and `crowd` that thousands of keys share its pattern."""
     ends = look.ends
     if ends is None or ends.future:

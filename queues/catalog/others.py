@@ -14,8 +14,8 @@ from queues.layouts.shared import shapes
 from queues.layouts.stream import layout as stream
 from queues.messages.mask import MASK, Mask
 from queues.model.keys import OWN_PREFIX, key_bytes, key_text
-from queues.model.other_keys import Example, Judgement, KeyClass, KeyGroup, OtherKey
-from queues.model.queue import Finding, KeyUse, Kind, Queue
+from queues.model.other_keys import Classification, Example, KeyClass, KeyGroup, OtherKey
+from queues.model.queue import DiscoveredKey, KeyUse, Kind, Queue
 
 EXAMPLES = 20
 """A group of up to so many keys names them all."""
@@ -23,10 +23,10 @@ MOST_GROUPS = 2000
 
 
 def group_of(
-    pattern: bytes, kind: Kind, judgement: Judgement, count: int, examples: Sequence[Example]
+    pattern: bytes, kind: Kind, classification: Classification, count: int, examples: Sequence[Example]
 ) -> KeyGroup:
     pattern = glob.escape(examples[0].key) if count == 1 else pattern
-    return KeyGroup(key_text(pattern), kind, judgement, count, tuple(examples[:EXAMPLES]))
+    return KeyGroup(key_text(pattern), kind, classification, count, tuple(examples[:EXAMPLES]))
 
 
 class Others:
@@ -49,8 +49,8 @@ class Others:
                 _layout(example),
                 group.kind,
                 example.length,
-                group.judgement.verdict,
-                group.judgement.evidence,
+                group.classification.verdict,
+                group.classification.evidence,
                 group.pattern if group.count > 1 else None,
             )
             for group in self.groups
@@ -94,21 +94,21 @@ class Others:
 
     def _queue(self, group: KeyGroup, example: Example) -> Queue:
         build = stream.lone_queue if example.shape == Kind.STREAM else plain.lone_queue
-        queue = build(self._server, Finding(shapes.PLAIN, example.key, example.shape))
+        queue = build(self._server, DiscoveredKey(shapes.PLAIN, example.key, example.shape))
         family = group.pattern if group.count > 1 else None
         name = self._mask.key(example.key) if example.key in self._examples else queue.name
         return replace(
             queue,
             name=name,
             use=KeyUse.OTHER,
-            evidence=group.judgement.evidence,
+            evidence=group.classification.evidence,
             family=family,
             refusals=NOT_A_QUEUE,
         )
 
     def _as_of_now(self, group: KeyGroup) -> KeyGroup | None:
         """Without the keys that are watched now, that the config hides, or whose decision has gone."""
-        declared = group.judgement.verdict is KeyClass.DECLARED
+        declared = group.classification.verdict is KeyClass.DECLARED
         examples = tuple(
             each
             for each in group.examples
@@ -122,12 +122,12 @@ class Others:
     def _ruled_since(self, groups: Sequence[KeyGroup]) -> list[KeyGroup]:
         listed = {example.key for group in groups for example in group.examples}
         large = {group.pattern for group in groups if group.count > len(group.examples)}
-        fresh: dict[tuple[bytes, Kind, Judgement], list[Example]] = defaultdict(list)
-        for queue, judgement in self.known.others:
+        fresh: dict[tuple[bytes, Kind, Classification], list[Example]] = defaultdict(list)
+        for queue, classification in self.known.others:
             home = queue.bins[queue.home][0]
             pattern = without_ids(home.key)
             if home.key not in listed and key_text(pattern) not in large:
-                fresh[pattern, home.kind, judgement].append(Example(home.key, shapes.shape_of(home)))
+                fresh[pattern, home.kind, classification].append(Example(home.key, shapes.shape_of(home)))
         return [group_of(*group, len(examples), examples) for group, examples in fresh.items()]
 
 

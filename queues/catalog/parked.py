@@ -12,7 +12,7 @@ from queues.broker.keys import own_key
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.shapes import PLAIN, is_of_one_key
 from queues.model.keys import OWN_PREFIX
-from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, State
 
 PARKED = "parked"
 """In place of a layout, in the finding of a parked list."""
@@ -40,8 +40,8 @@ def bins_of(queue: Queue) -> tuple[Bin, ...]:
     )
 
 
-def finding(key: bytes) -> Finding:
-    return Finding(PARKED, key, Kind.LIST.value)
+def finding(key: bytes) -> DiscoveredKey:
+    return DiscoveredKey(PARKED, key, Kind.LIST.value)
 
 
 def has_any(queue: Queue, lines: Collection[Line]) -> bool:
@@ -54,7 +54,9 @@ def with_parked(queue: Queue, lines: Collection[Line]) -> Queue:
     return replace(queue, bins=queue.bins | {State.PARKED: bins_of(queue)})
 
 
-def keeping(keys: Sequence[bytes], queues: Sequence[Queue], findings: Collection[Finding]) -> list[Finding]:
+def keeping(
+    keys: Sequence[bytes], queues: Sequence[Queue], findings: Collection[DiscoveredKey]
+) -> list[DiscoveredKey]:
     """The findings of some parked lists and of their queues, whose own keys may all have gone by now."""
     if not keys:
         return []
@@ -65,10 +67,14 @@ def keeping(keys: Sequence[bytes], queues: Sequence[Queue], findings: Collection
     names |= {(PLAIN, key) for key in mains}
     known = [each for each in findings if (each.layout, each.key) in names]
     lost = mains - {each.key for each in known if is_of_one_key(each)}
-    return [*map(finding, keys), *known, *(Finding(PLAIN, key, Kind.LIST.value) for key in sorted(lost))]
+    return [
+        *map(finding, keys),
+        *known,
+        *(DiscoveredKey(PLAIN, key, Kind.LIST.value) for key in sorted(lost)),
+    ]
 
 
-def existing(client: Client, queues: Sequence[Queue]) -> list[Finding]:
+def existing(client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
     """For a server whose keys are never scanned."""
     keys = [bin.key for queue in queues if State.WAITING in queue.bins for bin in bins_of(queue)]
     replies = client.each([("EXISTS", key) for key in keys])

@@ -10,7 +10,7 @@ from functools import lru_cache
 from queues.catalog.patterns import wider, without_ids
 from queues.config.schema import Settings
 from queues.model.keys import key_bytes, key_text
-from queues.model.other_keys import Judgement, KeyAnswer, KeyClass, KeyDecision
+from queues.model.other_keys import Classification, KeyAnswer, KeyClass, KeyDecision
 from queues.model.queue import Behaviour, KeyUse, Kind, QueueSettings
 
 SEVERAL = 3
@@ -26,12 +26,12 @@ class Ruling:
     verdict: KeyClass | None = None
 
     @classmethod
-    def against(cls, judgement: Judgement) -> "Ruling":
-        return cls(KeyUse.OTHER, judgement.evidence, judgement.verdict)
+    def against(cls, classification: Classification) -> "Ruling":
+        return cls(KeyUse.OTHER, classification.evidence, classification.verdict)
 
     @property
-    def judgement(self) -> Judgement | None:
-        return Judgement(self.verdict, self.evidence) if self.verdict else None
+    def classification(self) -> Classification | None:
+        return Classification(self.verdict, self.evidence) if self.verdict else None
 
 
 _ANSWERED = Ruling(KeyUse.QUEUE, "An operator has set its pop direction.")

@@ -15,7 +15,7 @@ from queues.catalog.patterns import MANY
 from queues.catalog.survey import KEYS_A_STEP, PatternKeys, Survey
 from queues.errors import Refused
 from queues.layouts.shared import companions, framework
-from queues.model.other_keys import Judgement, KeyClass
+from queues.model.other_keys import Classification, KeyClass
 from queues.model.queue import KeyUse, Kind
 
 WHOLE = 10_000
@@ -27,7 +27,7 @@ KEPT_FREE = 5000
 """A large family of queues leaves so much of the limit to other queues."""
 KEPT_FREE_OF_UNDECIDED = 25_000
 
-UNDECIDED = Judgement(
+UNDECIDED = Classification(
     KeyClass.UNDECIDED,
     "Too many keys share this pattern to sample them all. "
     "Their lengths are read in turn, and those that are longest or that change are sampled.",
@@ -48,8 +48,8 @@ class Sorter:
 
     def __init__(self, client: Client, kind: Kind, survey: Survey) -> None:
         self._client, self._kind, self._survey = client, kind, survey
-        self._of_keys: dict[bytes, Judgement | None] = {}
-        self._of_patterns: dict[bytes, tuple[Judgement | None, float]] = {}
+        self._of_keys: dict[bytes, Classification | None] = {}
+        self._of_patterns: dict[bytes, tuple[Classification | None, float]] = {}
 
     def sort(self, groups: Mapping[bytes, Members], known: Known, room: int) -> Generator[None, None, Sorted]:
         """Yields after each bounded step."""
@@ -69,8 +69,8 @@ class Sorter:
         rulings, kept, own = known.rulings, known.queue_keys, known.rulings.own
         bookkeeping = hints.bookkeeping(pattern, self._kind)
         shared = rulings.of_pattern(pattern, self._kind)
-        usual = bookkeeping or (shared.judgement if shared else None)
-        piles: dict[Judgement, list[bytes]] = defaultdict(list)
+        usual = bookkeeping or (shared.classification if shared else None)
+        piles: dict[Classification, list[bytes]] = defaultdict(list)
         rest = []
         for key in members.keys:
             ruling = rulings.decided(key) if rulings.decisions else None
@@ -78,19 +78,23 @@ class Sorter:
             ruling = ruling or (None if bookkeeping else own.get(key))
             if named or key in kept or known.in_a_family(key) or (ruling and ruling.use is not KeyUse.OTHER):
                 result.sampled.append(key)
-            elif ruling and (judgement := ruling.judgement):
-                piles[usual if usual and usual.verdict is ruling.verdict else judgement].append(key)
+            elif ruling and (classification := ruling.classification):
+                piles[usual if usual and usual.verdict is ruling.verdict else classification].append(key)
             else:
                 rest.append(key)
         if usual:
             piles[usual] += rest
             rest = []
         # Those that were only counted are taken to be like most.
-        largest = None if rest else max(piles, key=lambda judgement: len(piles[judgement]), default=None)
-        for judgement, keys in piles.items():
+        largest = (
+            None if rest else max(piles, key=lambda classification: len(piles[classification]), default=None)
+        )
+        for classification, keys in piles.items():
             if keys:
                 result.piles.append(
-                    PatternKeys(pattern, judgement, keys, members.more if judgement == largest else 0)
+                    PatternKeys(
+                        pattern, classification, keys, members.more if classification == largest else 0
+                    )
                 )
         return rest
 
@@ -106,19 +110,21 @@ class Sorter:
         before, self._of_patterns = self._of_patterns, {}
         single: dict[bytes, list[bytes]] = {}
         for pattern, keys in list(undecided.items()):
-            judgement, at = before.get(pattern, (None, -math.inf))
+            classification, at = before.get(pattern, (None, -math.inf))
             if known.rulings.in_doubt(pattern):
-                judgement = None
+                classification = None
             elif (
-                not judgement and len(keys) > EXAMPLES and self._client.clock.monotonic() - at >= PROBE_AGAIN
+                not classification
+                and len(keys) > EXAMPLES
+                and self._client.clock.monotonic() - at >= PROBE_AGAIN
             ):
-                judgement, at = self._probe(keys, known, names), self._client.clock.monotonic()
+                classification, at = self._probe(keys, known, names), self._client.clock.monotonic()
                 yield
-            if judgement or len(keys) > EXAMPLES:
-                self._of_patterns[pattern] = judgement, at
-            if judgement:
+            if classification or len(keys) > EXAMPLES:
+                self._of_patterns[pattern] = classification, at
+            if classification:
                 result.piles.append(
-                    PatternKeys(pattern, judgement, undecided.pop(pattern), groups[pattern].more)
+                    PatternKeys(pattern, classification, undecided.pop(pattern), groups[pattern].more)
                 )
             elif len(keys) <= MANY and not known.rulings.in_doubt(pattern):
                 single[pattern] = keys
@@ -129,16 +135,18 @@ class Sorter:
             yield
         self._of_keys = judged
         for pattern, keys in single.items():
-            piles: dict[Judgement | None, list[bytes]] = defaultdict(list)
+            piles: dict[Classification | None, list[bytes]] = defaultdict(list)
             for key in keys:
                 if key in judged:
                     piles[judged[key]].append(key)
             undecided[pattern] = piles.pop(None, [])
             result.piles += [
-                PatternKeys(pattern, judgement, own) for judgement, own in piles.items() if judgement
+                PatternKeys(pattern, classification, own)
+                for classification, own in piles.items()
+                if classification
             ]
 
-    def _probe(self, keys: Sequence[bytes], known: Known, names: set[bytes]) -> Judgement | None:
+    def _probe(self, keys: Sequence[bytes], known: Known, names: set[bytes]) -> Classification | None:
         """What some members say of all. None of them may look like a queue."""
         some = keys[:: max(1, len(keys) // PROBES)][:PROBES]
         found = Counter(self._judge(some, known, names, crowd=len(keys) >= CROWD).values())
@@ -146,13 +154,13 @@ class Sorter:
 
     def _judge(
         self, keys: Sequence[bytes], known: Known, names: set[bytes], crowd: bool = False
-    ) -> dict[bytes, Judgement | None]:
+    ) -> dict[bytes, Classification | None]:
         """A key that has gone is left out."""
         tags = _monitored_tags(self._client, keys)
         hinted = {key: _suggests_a_queue(key, known, names) for key in keys if key not in tags}
         asked = [key for key in hinted if looks.worth_a_look(key, hinted[key])]
         self._survey.spend(len(asked))
-        found: dict[bytes, Judgement | None] = dict.fromkeys(hinted.keys() - asked)
+        found: dict[bytes, Classification | None] = dict.fromkeys(hinted.keys() - asked)
         for key, look in looks.look_at(self._client, asked, Kind.ZSET).items():
             found[key] = looks.judge(key, look, hinted[key], crowd)
         return found | dict.fromkeys(tags, hints.HORIZON)

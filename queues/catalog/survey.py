@@ -12,7 +12,7 @@ from queues.catalog.growth import FOLLOWED, FOLLOWED_IN_A_CROWD, LEAST_GROWTH, R
 from queues.catalog.looks import COMMANDS, KeySnapshot, look_at
 from queues.catalog.others import EXAMPLES
 from queues.catalog.rulings import MOST_DOUBTS, SEVERAL
-from queues.model.other_keys import Example, Judgement, KeyClass
+from queues.model.other_keys import Classification, Example, KeyClass
 from queues.model.queue import Kind, Scores
 
 COMMANDS_A_SECOND = {Kind.LIST: 45, Kind.ZSET: 30, Kind.STREAM: 5}
@@ -29,7 +29,7 @@ _FUTURE = "It was taken for another kind of key, but has a score in the future."
 _POPPED = "It was taken for another kind of key, but has lost its lowest or highest member."
 _MAY_GROW = (KeyClass.RATE_LIMITER, KeyClass.LAST_SEEN, KeyClass.LEADERBOARD, KeyClass.RESCORED)
 
-_GROWING = Judgement(KeyClass.LAST_SEEN, GROWS)
+_GROWING = Classification(KeyClass.LAST_SEEN, GROWS)
 """For the sets that are sampled because they grow, and are still looked at for new scores."""
 
 
@@ -38,13 +38,13 @@ class PatternKeys:
     """The keys of one pattern that share a judgement. Those that gave the evidence come first."""
 
     pattern: bytes
-    judgement: Judgement
+    classification: Classification
     keys: list[bytes]
     more: int = 0
 
     @property
     def verdict(self) -> KeyClass:
-        return self.judgement.verdict
+        return self.classification.verdict
 
 
 @dataclass(slots=True)
@@ -152,7 +152,7 @@ class Survey:
 
     def _look(self, pile: PatternKeys, keys: list[bytes]) -> None:
         looks, now = look_at(self._client, keys, self._kind), self._client.clock.monotonic()
-        folded = pile.judgement is not _GROWING
+        folded = pile.classification is not _GROWING
         if not folded:
             self._clear(looks)
         elif pile.verdict in _MAY_GROW:

@@ -10,7 +10,7 @@ from queues.cli.progress import Asking, carry_out, confirm, follow, operator
 from queues.config.schema import Pop
 from queues.deck import Deck
 from queues.model.queue import End
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 
 _SELECTING = ("match", "cause", "worker", "held_for")
 
@@ -38,13 +38,13 @@ limit_option = click.option("--limit", type=int, metavar="N", help="Only the fir
 rate_option = click.option("--rate", type=float, metavar="N", help="At most N a second.")
 
 
-def _order(deck: Deck, action: str, **given: Any) -> Order:
+def _order(deck: Deck, action: str, **given: Any) -> ActionRequest:
     find_queue(deck, given["queue"], given["server"], given["layout"])
     if action in ("requeue", "delete", "park", "move") and not any(
         given[name] is not None for name in _SELECTING
     ):
         given["all"] = True
-    return valid(Order, action=action, **given)
+    return valid(ActionRequest, action=action, **given)
 
 
 @click.command()

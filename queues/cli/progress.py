@@ -16,8 +16,8 @@ from queues.deck import Deck
 from queues.errors import Problem
 from queues.messages.render import printable
 from queues.operations import wording
-from queues.operations.order import Order
 from queues.operations.plan import Plan
+from queues.operations.request import ActionRequest
 from queues.schemas import OperationSchema
 from queues.store.operations import Operation, Status
 
@@ -35,7 +35,7 @@ def operator() -> str:
     return f"{getpass.getuser()} (command line)"
 
 
-def carry_out(deck: Deck, order: Order, asking: Asking) -> None:
+def carry_out(deck: Deck, order: ActionRequest, asking: Asking) -> None:
     if not asking.dry_run:
         deck.operations.recover(deck.catalog.find(order.queue, order.server, order.layout))
     plan = deck.operations.preview(order, dry_run=asking.dry_run)

@@ -9,7 +9,7 @@ from queues.messages.mask import Mask
 from queues.messages.render import printable
 from queues.model.health import Level
 from queues.model.queue import State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.monitor.figures import flow_text, unmeasured_flow
 from queues.monitor.overview import SHOWN_STATES, Overview, Row
 
@@ -24,13 +24,13 @@ def print_queues(overview: Overview, rows: list[Row], mask: Mask) -> None:
     # A pipe gets one whole line for each queue. A terminal has the sentences below the table.
     console.width = console.width if console.is_terminal else 10_000
     for row in rows:
-        reading, health = row.reading, row.health
-        stale = overview.samples[reading.server].error
-        name, style = printable(reading.name), _STYLES.get(health.level, "")
+        stats, health = row.stats, row.health
+        stale = overview.samples[stats.server].error
+        name, style = printable(stats.name), _STYLES.get(health.level, "")
         summary = printable(mask.keys_in(health.summary))
         verdict = str(health.level) if console.is_terminal else f"{health.level}: {summary}"
-        figures_shown = ["-"] * len(_FIGURES) if stale else _figures(reading)
-        table.add_row(Text(name), reading.layout, *figures_shown, Text(verdict, style))
+        figures_shown = ["-"] * len(_FIGURES) if stale else _figures(stats)
+        table.add_row(Text(name), stats.layout, *figures_shown, Text(verdict, style))
         if console.is_terminal and health.level is not Level.OK:
             troubles.append(Text.assemble((name, style), ": ", summary))
     console.print(table)
@@ -38,11 +38,11 @@ def print_queues(overview: Overview, rows: list[Row], mask: Mask) -> None:
         console.print("", *troubles, sep="\n")
 
 
-def _figures(reading: Reading) -> list[str]:
-    counts = {state: f"{count:,}" for state, count in reading.counts.items()}
-    if reading.backlog_is_lower_bound:
-        counts[State.WAITING] = f"≥ {reading.backlog:,}"
+def _figures(stats: QueueStats) -> list[str]:
+    counts = {state: f"{count:,}" for state, count in stats.counts.items()}
+    if stats.backlog_is_lower_bound:
+        counts[State.WAITING] = f"≥ {stats.backlog:,}"
     cells = [counts.get(state, "-") for state in SHOWN_STATES]
-    if flow := flow_text(reading):
+    if flow := flow_text(stats):
         return [*cells, flow.inflow, flow.outflow]
-    return [*cells, "-", unmeasured_flow(reading) or "-"]
+    return [*cells, "-", unmeasured_flow(stats) or "-"]

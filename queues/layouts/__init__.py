@@ -8,7 +8,7 @@ from queues.layouts.plain.layout import Plain
 from queues.layouts.stream.layout import Stream
 from queues.model.frameworks import FRAMEWORK_NAMES
 from queues.model.queue import Kind, Queue
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 
 FRAMEWORKS: tuple[Layout, ...] = tuple(
     import_module(f"queues.layouts.{name}.layout").LAYOUT for name in FRAMEWORK_NAMES
@@ -23,7 +23,7 @@ def layout_for_reading(queue: Queue) -> Layout:
     return _ID_LIST if queue.body_key else LAYOUTS[queue.layout]
 
 
-def layout_of(queue: Queue | Reading) -> Layout:
+def layout_of(queue: Queue | QueueStats) -> Layout:
     """Ask it what it can do. Outside this package, nothing tests a layout's name or class."""
     return LAYOUTS[queue.layout]
 

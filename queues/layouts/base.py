@@ -14,10 +14,10 @@ from queues.config.schema import Settings
 from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command
 from queues.model.message import Entry
-from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, State
-from queues.model.sample import Reading
+from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, State
+from queues.model.sample import QueueStats
 
-Sampling = Generator[list[Command], list[Any], Reading]
+Sampling = Generator[list[Command], list[Any], QueueStats]
 """Yields commands and is sent their replies, so that all queues of a server share each round trip.
 
 A reply may be a Problem. It may yield several times, but not more often for more queues or messages.
@@ -28,7 +28,7 @@ class SampleContext(NamedTuple):
     """What a sample is told."""
 
     look: Poll
-    last: Reading | None
+    last: QueueStats | None
     memory: Memory
     prefetched: Any = None
     """What the layout's `prefetch` answered for this sample."""
@@ -90,7 +90,7 @@ class Layout(ABC):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         """Looks at the keys of one SCAN step. It must be quick to pass over those that are not its own.
 
         With no `kind`, the keys are of any type, and every key comes by in each pass. With one, they are
@@ -98,7 +98,7 @@ class Layout(ABC):
         """
         return []
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         """What the keys of known queues say right now. It is asked before every action."""
         return []
 
@@ -107,7 +107,7 @@ class Layout(ABC):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         """`stored` holds what is known beyond the config, by queue name."""

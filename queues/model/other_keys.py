@@ -26,7 +26,7 @@ class KeyAnswer(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Judgement:
+class Classification:
     verdict: KeyClass
     evidence: str
 
@@ -46,13 +46,13 @@ class KeyGroup:
     pattern: str
     """A glob. That of a lone key matches only the key."""
     kind: Kind
-    judgement: Judgement
+    classification: Classification
     count: int
     examples: tuple[Example, ...]
 
     @property
     def id(self) -> str:
-        return digest(repr((self.pattern, self.kind, self.judgement)).encode())
+        return digest(repr((self.pattern, self.kind, self.classification)).encode())
 
 
 @dataclass(frozen=True, slots=True)

@@ -215,7 +215,7 @@ class Queue:
 
 
 @dataclass(frozen=True)
-class Finding:
+class DiscoveredKey:
     """What discovery learnt about one key. It is remembered, since Redis deletes empty keys."""
 
     layout: str

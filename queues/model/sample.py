@@ -23,7 +23,7 @@ class Head:
     """In a stream with several consumer groups, the one whose next entry it is."""
 
 
-class Movement(NamedTuple):
+class Delta(NamedTuple):
     """What happened in a bin between two looks at it."""
 
     seconds: float
@@ -51,7 +51,7 @@ class Movement(NamedTuple):
     """Trimmed from a stream before they were read. They are not among `left`."""
 
     @classmethod
-    def at_least(cls, seconds: float, change: int, left: int = 0, **seen: Any) -> "Movement":
+    def at_least(cls, seconds: float, change: int, left: int = 0, **seen: Any) -> "Delta":
         """The least that explains a change of length, if so many are known to have left."""
         left = max(left, -change, 0)
         return cls(seconds, left + change, left, False, **{"taken": left > 0, **seen})
@@ -143,7 +143,7 @@ class Deaths:
 
 
 @dataclass(frozen=True)
-class Reading:
+class QueueStats:
     """One queue in a sample. A state that is unknown or does not apply has no count."""
 
     server: str
@@ -162,9 +162,9 @@ class Reading:
     heads: tuple[Head, ...] = ()
     earliest: float | None = None
     """Where messages have priorities: the earliest time of those at either end of the line."""
-    movement: Movement | None = None
+    delta: Delta | None = None
     """Of the backlog, since the last look. Only the tracker uses it, and it is not stored."""
-    dead_movement: Movement | None = None
+    dead_delta: Delta | None = None
     held: Head | None = None
     """The active message that has stood longest. It has a time only if it was there at the first look."""
     holdings: tuple[Holding, ...] = ()
@@ -197,7 +197,7 @@ class Reading:
         return 1 if self.trend and self.trend.working else self.counts.get(State.ACTIVE) or 1
 
     @classmethod
-    def of(cls, queue: Queue, use: KeyUse | None = None, **values: Any) -> "Reading":
+    def of(cls, queue: Queue, use: KeyUse | None = None, **values: Any) -> "QueueStats":
         return cls(
             queue.server,
             queue.layout,
@@ -243,7 +243,7 @@ class Calls(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Concern:
+class FiringAlert:
     """An alert that is firing, in today's numbers."""
 
     text: str
@@ -262,7 +262,7 @@ class Sample:
 
     at: float
     good_at: float | None
-    readings: tuple[Reading, ...]
+    readings: tuple[QueueStats, ...]
     error: str | None = None
     notes: tuple[str, ...] = ()
     """Trouble that leaves the counts good."""
@@ -273,12 +273,12 @@ class Sample:
     vitals: Vitals | None = None
     scanned: float | None = None
     """The share of the keys that discovery has been through. None once it has finished a pass."""
-    concerns: dict[str, dict[str, Concern]] = field(default_factory=dict)
+    concerns: dict[str, dict[str, FiringAlert]] = field(default_factory=dict)
     """By queue id, or "" for the server itself; then by rule id."""
 
     @cached_property
-    def by_id(self) -> dict[str, Reading]:
-        return {reading.id: reading for reading in self.readings}
+    def by_id(self) -> dict[str, QueueStats]:
+        return {stats.id: stats for stats in self.readings}
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections import deque
 
 from queues.layouts import layout_of
 from queues.model.queue import State
-from queues.model.sample import Deaths, Reading
+from queues.model.sample import Deaths, QueueStats
 from queues.monitor.flow import LEAST_POLLS, RECENT, SLICE
 from queues.monitor.own_moves import Own
 from queues.monitor.returns import NewDeaths
@@ -26,7 +26,7 @@ class DeathCount:
         "_unexplained",
     )
 
-    def __init__(self, poll: float, now: float, before: Reading | None) -> None:
+    def __init__(self, poll: float, now: float, before: QueueStats | None) -> None:
         self._poll, self._began = poll, now
         self._count = before.counts.get(State.DEAD) if before else None
         self._recent: deque[tuple[float, int]] | None = None
@@ -46,7 +46,7 @@ class DeathCount:
 
     def follow(
         self,
-        reading: Reading,
+        stats: QueueStats,
         last: Deaths | None,
         now: float,
         own: Own | None,
@@ -57,8 +57,8 @@ class DeathCount:
 
         `returned` is how many a policy has recognised as its own since the last look, if one is at work.
         """
-        if (dead := reading.counts.get(State.DEAD)) is None:
-            self._uncounted |= bool(reading.error) or not layout_of(reading).hand_made
+        if (dead := stats.counts.get(State.DEAD)) is None:
+            self._uncounted |= bool(stats.error) or not layout_of(stats).hand_made
             if own and self._count is not None and not own.deferred:
                 # The next count is compared with what the operation's moves would have left.
                 expected = self._count + own.net(State.DEAD) - self._unexplained
@@ -67,7 +67,7 @@ class DeathCount:
             return last
         if self._count is None and appeared and not self._uncounted:
             self._count = 0
-        fresh, self._count = self._fresh(reading, dead, now, own), dead
+        fresh, self._count = self._fresh(stats, dead, now, own), dead
         new, last_at = (last.new, last.last_at) if last else (0, None)
         if fresh:
             self._recent = self._recent or deque()
@@ -85,9 +85,9 @@ class DeathCount:
         self._new = sorter if returned is not None or sorter.undecided else None
         return new
 
-    def _fresh(self, reading: Reading, dead: int, now: float, own: Own | None) -> int:
+    def _fresh(self, stats: QueueStats, dead: int, now: float, own: Own | None) -> int:
         change = 0 if self._count is None else dead - self._count
-        moved = reading.dead_movement
+        moved = stats.dead_delta
         if own is None:
             self._unexplained = self._arrived = 0
             # An operation moves the elements by which arrivals are told.

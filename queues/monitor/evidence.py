@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from queues.catalog import hints
 from queues.model.queue import Behaviour, End, KeyUse, State
-from queues.model.sample import Calls, Movement, Reading
+from queues.model.sample import Calls, Delta, QueueStats
 from queues.monitor.trend import LEAST_RISE
 
 AGREEING = 3
@@ -77,18 +77,18 @@ class EndEvidence:
             return Cap.REACHED
         return Cap.FOUND if self._trimmed_at_each_push() else None
 
-    def add(self, reading: Reading, stood: float, calls: Calls | None) -> dict[str, str]:
+    def add(self, stats: QueueStats, stood: float, calls: Calls | None) -> dict[str, str]:
         """Returns the QueueSettings that have now been shown. `stood` is in polls."""
-        moved, died, shown = reading.movement, reading.dead_movement, {}
+        moved, died, shown = stats.delta, stats.dead_delta, {}
         if died and died.push and self._agreed("dead", died.push, 1):
             shown["dead_oldest_observed"] = End.LEFT.value if died.push == End.RIGHT else End.RIGHT.value
-        if moved and State.WAITING in reading.counts:
+        if moved and State.WAITING in stats.counts:
             for name, end in (("pop_observed", moved.pop), ("push_observed", moved.push)):
                 if end and self._agreed(name, end, AGREEING):
                     shown[name] = end
         if moved:
-            self._note(reading, moved, stood, calls)
-        if reading.use is KeyUse.UNSURE and (behaviour := self._behaviour(reading)):
+            self._note(stats, moved, stood, calls)
+        if stats.use is KeyUse.UNSURE and (behaviour := self._behaviour(stats)):
             shown["behaviour"] = behaviour.value
         news = {name: value for name, value in shown.items() if self._told.get(name) != value}
         self._told |= news
@@ -99,12 +99,12 @@ class EndEvidence:
         seen.append(end)
         return len(seen) >= least and seen.count(end) == len(seen)
 
-    def _note(self, reading: Reading, moved: Movement, stood: float, calls: Calls | None) -> None:
+    def _note(self, stats: QueueStats, moved: Delta, stood: float, calls: Calls | None) -> None:
         self._rescored += moved.rescored
         self._inside += moved.inside
         self._repeated |= moved.repeated
-        self._caught_up |= not reading.backlog
-        self._shortest = min(self._shortest, _length(reading))
+        self._caught_up |= not stats.backlog
+        self._shortest = min(self._shortest, _length(stats))
         # What is taken from the middle, or from the end where it was pushed, shows no worker.
         if moved.inside or (moved.pop and moved.pop in (moved.push, self._told.get("push_observed"))):
             return
@@ -115,9 +115,9 @@ class EndEvidence:
         )
         if moved.left > 0:
             worked = stood <= (WORKED_WITHIN if moved.pop or filling else EMPTIED_WITHIN)
-            is_list = moved.pop not in ("min", "max") and State.WAITING in reading.counts
+            is_list = moved.pop not in ("min", "max") and State.WAITING in stats.counts
             self._drains.append(
-                _Drain(_length(reading), moved.arrived, stood, worked, calls if is_list else None)
+                _Drain(_length(stats), moved.arrived, stood, worked, calls if is_list else None)
             )
 
     def _nothing_pops(self) -> bool:
@@ -135,8 +135,8 @@ class EndEvidence:
         lengths = Counter(each.length for each in drains)
         return level if (level := min(lengths)) > 1 and lengths[level] >= len(drains) - 1 else None
 
-    def _behaviour(self, reading: Reading) -> Behaviour | None:
-        name, length = reading.name.encode(), _length(reading)
+    def _behaviour(self, stats: QueueStats) -> Behaviour | None:
+        name, length = stats.name.encode(), _length(stats)
         if self._rescored >= AGREEING and not self._drains:
             return Behaviour.RESCORED
         if self._is_a_feed(name, length):
@@ -147,7 +147,7 @@ class EndEvidence:
         if hints.SURELY_A_LIMITER.search(name) and not hints.QUEUE.search(name):
             # Old requests leave a rate limiter as a queue's messages do, and stay once its client rests.
             return None
-        if State.WAITING not in reading.counts:
+        if State.WAITING not in stats.counts:
             # Sessions leave as they expire, and old members drop out of a window that never empties.
             sessions = hints.LAST_SEEN.search(name) and not hints.QUEUE.search(name)
             return Behaviour.QUEUE if self._caught_up and not sessions else None
@@ -187,5 +187,5 @@ class EndEvidence:
         return len(lengths) >= AGREEING or len(worked) - lengths[shortest] >= AGREEING
 
 
-def _length(reading: Reading) -> int:
-    return reading.counts.get(State.WAITING, reading.counts.get(State.DELAYED, 0))
+def _length(stats: QueueStats) -> int:
+    return stats.counts.get(State.WAITING, stats.counts.get(State.DELAYED, 0))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from queues.model.health import Health, Rank
 from queues.model.keys import digest
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Deaths, Flow, Reading, Trend
+from queues.model.sample import Deaths, Flow, QueueStats, Trend
 from queues.monitor.overview import SHOWN_STATES, Row, worst_first
 
 
@@ -15,17 +15,17 @@ def fold(rows: Iterable[Row], unfolded: Collection[str | None] = ()) -> list[Row
     folded: list[Row] = []
     families: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
-        family = row.reading.family
-        if family is None or family in unfolded or row.reading.use is KeyUse.OTHER:
+        family = row.stats.family
+        if family is None or family in unfolded or row.stats.use is KeyUse.OTHER:
             folded.append(row)
         else:
-            families.setdefault((row.reading.server, family), []).append(row)
+            families.setdefault((row.stats.server, family), []).append(row)
     for (_, pattern), members in families.items():
         folded.append(members[0] if len(members) == 1 else _family(pattern, members))
-    return sorted(folded, key=lambda row: (row.reading.use is KeyUse.OTHER, worst_first(row)))
+    return sorted(folded, key=lambda row: (row.stats.use is KeyUse.OTHER, worst_first(row)))
 
 
-def total_flow(readings: Sequence[Reading]) -> Flow | None:
+def total_flow(readings: Sequence[QueueStats]) -> Flow | None:
     """A lower bound if any part is one, or is unknown."""
     flows = [each.trend.flow for each in readings if each.trend and each.trend.flow]
     if not flows:
@@ -35,8 +35,8 @@ def total_flow(readings: Sequence[Reading]) -> Flow | None:
 
 
 def _family(pattern: str, members: list[Row]) -> Row:
-    members.sort(key=lambda row: (row.health.order, row.health.neutral, -(row.reading.backlog or 0)))
-    return Row(_totals(pattern, [row.reading for row in members]), _health(members), tuple(members))
+    members.sort(key=lambda row: (row.health.order, row.health.neutral, -(row.stats.backlog or 0)))
+    return Row(_totals(pattern, [row.stats for row in members]), _health(members), tuple(members))
 
 
 def _health(members: list[Row]) -> Health:
@@ -46,14 +46,14 @@ def _health(members: list[Row]) -> Health:
         alike = [row for row in alike if row.health.neutral == worst.health.neutral]
     share = f"All {len(alike):,}" if len(alike) == len(members) else f"{len(alike):,} of {len(members):,}"
     if len(alike) == 1:
-        share += f", {worst.reading.name}"
+        share += f", {worst.stats.name}"
     elif any(row.health.summary != worst.health.summary for row in alike):
-        share += f", such as {worst.reading.name}"
+        share += f", such as {worst.stats.name}"
     affected = sum(row.health.affected for row in alike)
     return replace(worst.health, summary=f"{share}: {worst.health.summary}", affected=affected)
 
 
-def _totals(pattern: str, readings: list[Reading]) -> Reading:
+def _totals(pattern: str, readings: list[QueueStats]) -> QueueStats:
     first = readings[0]
     counts = {
         state: sum(known)
@@ -72,7 +72,7 @@ def _totals(pattern: str, readings: list[Reading]) -> Reading:
         working=any(each.trend and each.trend.working for each in readings),
     )
     dying = [each.deaths.rate for each in readings if each.deaths and each.deaths.rate is not None]
-    return Reading(
+    return QueueStats(
         first.server,
         first.layout,
         pattern,

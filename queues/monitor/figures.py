@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from queues import phrases
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 
 
 @dataclass(frozen=True)
@@ -12,28 +12,28 @@ class FlowText:
     outflow: str
 
 
-def unmeasured_flow(reading: Reading) -> str | None:
+def unmeasured_flow(stats: QueueStats) -> str | None:
     """What stands for in and out where a queue is empty at every poll, so that it has no rates."""
-    trend = reading.trend
+    trend = stats.trend
     if not (trend and trend.flow and trend.flow.unseen and not trend.backlog):
         return None
-    at_work = trend.working and reading.workers != 0 and not (reading.unseen_key or reading.stranded)
+    at_work = trend.working and stats.workers != 0 and not (stats.unseen_key or stats.stranded)
     return "keeping up" if at_work else "none seen"
 
 
-def flow_text(reading: Reading) -> FlowText | None:
-    flow = reading.trend and reading.trend.flow
+def flow_text(stats: QueueStats) -> FlowText | None:
+    flow = stats.trend and stats.trend.flow
     if not flow or flow.unseen:
         return None
     sign = "≥ " if flow.lower_bound else ""
     return FlowText(sign + phrases.per_minute(flow.inflow), sign + phrases.per_minute(flow.outflow))
 
 
-def time_to_drain(reading: Reading) -> str:
-    trend = reading.trend
+def time_to_drain(stats: QueueStats) -> str:
+    trend = stats.trend
     if trend and not trend.backlog:
         return "empty"
-    if not trend or trend.rate is None or reading.backlog_is_lower_bound:
+    if not trend or trend.rate is None or stats.backlog_is_lower_bound:
         return "unknown"
     if trend.rate >= 0:
         turns_over = trend.flow and trend.flow.lower_bound and trend.flow.outflow > trend.backlog

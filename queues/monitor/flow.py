@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import sqrt
 from typing import NamedTuple
 
-from queues.model.sample import Flow, Movement, Rise
+from queues.model.sample import Delta, Flow, Rise
 from queues.monitor.trend import BEYOND_CHANCE
 
 SLICE = 5
@@ -39,12 +39,10 @@ class Streak(NamedTuple):
     arrived: int = 0
     left: int = 0
 
-    def after(self, movement: Movement | None) -> "Streak":
-        if movement is None or movement.arrived <= movement.left:
+    def after(self, delta: Delta | None) -> "Streak":
+        if delta is None or delta.arrived <= delta.left:
             return _NO_STREAK
-        return Streak(
-            self.seconds + movement.seconds, self.arrived + movement.arrived, self.left + movement.left
-        )
+        return Streak(self.seconds + delta.seconds, self.arrived + delta.arrived, self.left + delta.left)
 
     def is_flood(self, poll: float, usual_pause: float) -> bool:
         """Workers that take a batch now and then are given twice their usual pause."""
@@ -65,9 +63,9 @@ class Meter:
         self._poll = poll
         self._slices: deque[_Interval] = deque(maxlen=KEPT)
 
-    def add(self, now: float, movement: Movement) -> None:
+    def add(self, now: float, delta: Delta) -> None:
         slices = self._slices
-        start, arrived, left, exact = now - movement.seconds, movement.arrived, movement.left, movement.exact
+        start, arrived, left, exact = now - delta.seconds, delta.arrived, delta.left, delta.exact
         if slices and (last := slices[-1]).exact == exact and abs(start - last.end) < self._poll / 2:
             short = last.end - last.start < (SLICE - 0.5) * self._poll
             if (short and not last.still) or (last.still and not (arrived or left)):

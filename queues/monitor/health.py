@@ -8,7 +8,7 @@ from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Loss, Reading, Sample, Trend
+from queues.model.sample import Loss, QueueStats, Sample, Trend
 from queues.monitor.flow import RECENT, SLICE
 from queues.monitor.reasons import reason, stranded_words
 from queues.monitor.stalls import is_stalled
@@ -32,46 +32,46 @@ class _Warning(NamedTuple):
     affected: int = 0
 
 
-def health(reading: Reading, sample: Sample, poll: float) -> Health:
+def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
     if sample.error:
         return Health(Rank.UNKNOWN, "Unknown")
-    why = reason(reading, sample.at, poll)
-    held_up = _coming_backlog(reading.trend) if why else 0
-    losses = [_lost(reading.loss, sample.at)] if reading.loss else []
-    if concerns := sample.concerns.get(reading.id):
+    why = reason(stats, sample.at, poll)
+    held_up = _coming_backlog(stats.trend) if why else 0
+    losses = [_lost(stats.loss, sample.at)] if stats.loss else []
+    if concerns := sample.concerns.get(stats.id):
         told = [each.text for each in concerns.values() if not (why and each.told_by_reason)]
-        summary = _sentences(why, reading.error, *told, *(each.text for each in losses))
+        summary = _sentences(why, stats.error, *told, *(each.text for each in losses))
         alerting = max(each.affected for each in concerns.values())
         return Health(Rank.FIRING, summary, max(held_up, alerting, *(each.affected for each in losses)))
-    if reading.error:
-        return Health(Rank.UNKNOWN, reading.error)
+    if stats.error:
+        return Health(Rank.UNKNOWN, stats.error)
     warnings = losses
-    if reading.use is KeyUse.QUEUE:
-        warnings = [*losses, *_of_workers(reading, sample.at, poll), *_of_messages(reading, poll)]
+    if stats.use is KeyUse.QUEUE:
+        warnings = [*losses, *_of_workers(stats, sample.at, poll), *_of_messages(stats, poll)]
     texts, affected = [each.text for each in warnings], max((each.affected for each in warnings), default=0)
     if why:
         return Health(Rank.BACKING_UP, _sentences(why, *texts), max(held_up, affected))
-    if reading.paused:
+    if stats.paused:
         summary = _sentences("Paused", *texts) if texts else "Paused"
-        return Health(Rank.NEEDS_ATTENTION, summary, max(reading.backlog or 0, affected))
-    dead, unseen = reading.counts.get(State.DEAD, 0), never_seen(reading)
+        return Health(Rank.NEEDS_ATTENTION, summary, max(stats.backlog or 0, affected))
+    dead, unseen = stats.counts.get(State.DEAD, 0), never_seen(stats)
     letters = phrases.counted(dead, State.DEAD) if dead else None
     if warnings:
         return Health(Rank.NEEDS_ATTENTION, _sentences(*texts, letters, unseen), affected)
     if letters:
         return Health(Rank.OLD_DEAD_LETTERS, _sentences(letters, unseen) if unseen else letters, dead)
     if unseen:
-        return Health(Rank.UNKNOWN if reading.use is KeyUse.QUEUE else Rank.UNSURE, unseen)
-    if reading.use is not KeyUse.QUEUE:
+        return Health(Rank.UNKNOWN if stats.use is KeyUse.QUEUE else Rank.UNSURE, unseen)
+    if stats.use is not KeyUse.QUEUE:
         return _UNSURE
-    return _calm(reading, sample.at, poll)
+    return _calm(stats, sample.at, poll)
 
 
-def never_seen(reading: Reading) -> str | None:
+def never_seen(stats: QueueStats) -> str | None:
     """A sentence, if the zero of a queue may only mean that its messages are under another key."""
-    if reading.unseen_key is None or reading.backlog:
+    if stats.unseen_key is None or stats.backlog:
         return None
-    return f"The key {one_line(reading.unseen_key, 120)} has never been seen"
+    return f"The key {one_line(stats.unseen_key, 120)} has never been seen"
 
 
 def _coming_backlog(trend: Trend | None) -> int:
@@ -87,54 +87,54 @@ def _lost(loss: Loss, now: float) -> _Warning:
     return _Warning(text, loss.messages)
 
 
-def _of_workers(reading: Reading, now: float, poll: float) -> Iterator[_Warning]:
-    if reading.stranded:
-        yield _Warning(stranded_words(reading.stranded), reading.stranded)
-    elif reading.gone:
-        yield _Warning("1 worker is gone" if reading.gone == 1 else f"{reading.gone:,} workers are gone")
-    trend = reading.trend
+def _of_workers(stats: QueueStats, now: float, poll: float) -> Iterator[_Warning]:
+    if stats.stranded:
+        yield _Warning(stranded_words(stats.stranded), stats.stranded)
+    elif stats.gone:
+        yield _Warning("1 worker is gone" if stats.gone == 1 else f"{stats.gone:,} workers are gone")
+    trend = stats.trend
     unrecorded = trend and trend.unrecorded_at and now - trend.unrecorded_at <= RECENT * SLICE * poll
     told_by_reason = trend and trend.backlog and is_stalled(trend.stalled, trend.usual_pause, poll)
-    if reading.workers == 0 and not (unrecorded or reading.paused or told_by_reason):
-        waiting, active = reading.backlog or 0, reading.counts.get(State.ACTIVE, 0)
+    if stats.workers == 0 and not (unrecorded or stats.paused or told_by_reason):
+        waiting, active = stats.backlog or 0, stats.counts.get(State.ACTIVE, 0)
         yield _Warning("No worker is up", waiting + active)
 
 
-def _of_messages(reading: Reading, poll: float) -> Iterator[_Warning]:
-    trend = reading.trend
-    if trend and trend.capped and layout_of(reading).has_groups:
+def _of_messages(stats: QueueStats, poll: float) -> Iterator[_Warning]:
+    trend = stats.trend
+    if trend and trend.capped and layout_of(stats).has_groups:
         yield _Warning("Entries are trimmed or deleted before they are read", trend.backlog)
     elif trend and trend.capped and not is_stalled(trend.stalled, trend.usual_pause, poll):
         text = f"It stays at {trend.backlog:,} while it is trimmed, so messages may be dropped unread"
         yield _Warning(text, trend.backlog)
     if trend and (trend.held or 0) >= HELD_WARNING:
-        yield _Warning(f"A message has been held for {phrases.duration(trend.held or 0)}", reading.stuck)
-    if trend and (trend.overdue_for or 0) >= OVERDUE_WARNING and not reading.paused:
-        yield _Warning(_overdue(trend), reading.overdue or 1)
-    if parked := reading.counts.get(State.PARKED):
+        yield _Warning(f"A message has been held for {phrases.duration(trend.held or 0)}", stats.stuck)
+    if trend and (trend.overdue_for or 0) >= OVERDUE_WARNING and not stats.paused:
+        yield _Warning(_overdue(trend), stats.overdue or 1)
+    if parked := stats.counts.get(State.PARKED):
         yield _Warning(phrases.counted(parked, State.PARKED))
-    if reading.contradiction:
-        yield _Warning(reading.contradiction)
+    if stats.contradiction:
+        yield _Warning(stats.contradiction)
 
 
 def _overdue(trend: Trend) -> str:
     return f"A delayed message is {phrases.duration(trend.overdue_for or 0)} overdue"
 
 
-def _calm(reading: Reading, now: float, poll: float) -> Health:
+def _calm(stats: QueueStats, now: float, poll: float) -> Health:
     """Of a queue with no warning. It is healthy only if work is seen to get done."""
-    trend = reading.trend
-    if reading.backlog is None:
-        if reading.counts.keys() == {State.DEAD}:
+    trend = stats.trend
+    if stats.backlog is None:
+        if stats.counts.keys() == {State.DEAD}:
             return _neutral("Nothing dead")
-        return Health(Rank.UNKNOWN, "Backlog unknown" if reading.counts else "Counting")
+        return Health(Rank.UNKNOWN, "Backlog unknown" if stats.counts else "Counting")
     if trend is None or (trend.backlog and trend.rate is None):
         return Health(Rank.UNKNOWN, "Measuring")
-    if reading.backlog_is_lower_bound:
+    if stats.backlog_is_lower_bound:
         return Health(Rank.UNKNOWN, f"At least {trend.backlog:,} wait; Redis does not say how many")
-    if reading.workers == 0:
+    if stats.workers == 0:
         return Health(Rank.UNKNOWN, "Messages are taken, but no worker is on record")
-    active = reading.counts.get(State.ACTIVE)
+    active = stats.counts.get(State.ACTIVE)
     if active and not trend.working and trend.left_at and now - trend.left_at <= RECENT * SLICE * poll:
         return _neutral(f"{active:,} active; none was seen to finish of late")
     if trend.backlog and not trend.working:
@@ -142,7 +142,7 @@ def _calm(reading: Reading, now: float, poll: float) -> Health:
     if (trend.overdue_for or 0) > OVERDUE_POLLS * poll:
         return _neutral(_overdue(trend))
     if not trend.working:
-        return _neutral(_idle(reading))
+        return _neutral(_idle(stats))
     rate = (trend.rate or 0) if trend.backlog else 0
     if rate > WANDERING * (trend.flow.inflow if trend.flow else 0):
         return _neutral(_capitalised(phrases.change(trend)))
@@ -151,9 +151,9 @@ def _calm(reading: Reading, now: float, poll: float) -> Health:
     return _HEALTHY
 
 
-def _idle(reading: Reading) -> str:
+def _idle(stats: QueueStats) -> str:
     """For a queue with no backlog, in which no work has been seen of late."""
-    counts = reading.counts
+    counts = stats.counts
     others = [f"{counts[state]:,} {state}" for state in (State.ACTIVE, State.DELAYED) if counts.get(state)]
     if blocked := counts.get(State.WAITING):
         others.insert(0, f"{blocked:,} waiting for other jobs")

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from queues.model.sample import Point, Reading, Sample
+from queues.model.sample import Point, QueueStats, Sample
 from queues.monitor.history_writer import aged, point_of
 from queues.store.history import CHECKPOINT, FINEST, SERVER, TIERS, HistoryRecords, series_of, step_for
 
@@ -44,13 +44,13 @@ class History:
     ) -> Chart:
         step, stored = step_for(seconds), self.past(server_id, queue_id, seconds, now, until)
         end = now if until is None else until
-        reading = None if sample.error or end < min(now, sample.at) else sample.by_id.get(queue_id)
-        if reading:
-            stored.append(point_of(reading, max(int(sample.at), stored[-1].at + 1 if stored else 0)))
+        stats = None if sample.error or end < min(now, sample.at) else sample.by_id.get(queue_id)
+        if stats:
+            stored.append(point_of(stats, max(int(sample.at), stored[-1].at + 1 if stored else 0)))
         points: list[Point] = []
         for point in stored:
             # The newest stored step may still be gathering, so the live point stands up to two away.
-            live = reading is not None and point is stored[-1]
+            live = stats is not None and point is stored[-1]
             steps = ceil(self._poll / step) + (1 if live or self._poll >= step else 0)
             if points and point.at - points[-1].at > steps * step:
                 points.append(Point(points[-1].at + step))
@@ -58,7 +58,7 @@ class History:
         return Chart(now - seconds, end, step, points)
 
     def sparklines(
-        self, server_id: str, readings: Sequence[Reading], now: float
+        self, server_id: str, readings: Sequence[QueueStats], now: float
     ) -> dict[str, list[int | None]]:
         """The backlog in each of the last 30 minutes, then now. Read once for all pages in each step."""
         if self._sparks[0] != int(now) // FINEST:
@@ -67,11 +67,11 @@ class History:
         if missing := [series for series in wanted.values() if series not in cache]:
             cache |= self._read(server_id, missing, SPARK_STEP, now - SPARK_SECONDS, now)
         newest, lines = int(now) // SPARK_STEP, {}
-        for reading in readings:
-            known = {point.at // SPARK_STEP: point.backlog for point in cache[wanted[reading.id]]}
-            known.setdefault(newest, reading.backlog)  # This minute's first step may still be gathering.
+        for stats in readings:
+            known = {point.at // SPARK_STEP: point.backlog for point in cache[wanted[stats.id]]}
+            known.setdefault(newest, stats.backlog)  # This minute's first step may still be gathering.
             minutes = range(newest - SPARK_SECONDS // SPARK_STEP + 1, newest + 1)
-            lines[reading.id] = [*map(known.get, minutes), reading.backlog]
+            lines[stats.id] = [*map(known.get, minutes), stats.backlog]
         return lines
 
     def _read(

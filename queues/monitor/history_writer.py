@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from queues.model.queue import State
-from queues.model.sample import Point, Reading, Sample
+from queues.model.sample import Point, QueueStats, Sample
 from queues.store.history import CHECKPOINT, FINEST, LOWEST, SERVER, TIERS, HistoryRecords, series_of
 
 AGES = ("oldest", "stalled", "held", "overdue_for")
@@ -16,27 +16,27 @@ _SPARSE_STEPS = [step for step in TIERS if step < CHECKPOINT]
 _Ages = tuple[float | None, ...]
 
 
-def point_of(reading: Reading, at: int) -> Point:
-    counts, trend = reading.counts, reading.trend
+def point_of(stats: QueueStats, at: int) -> Point:
+    counts, trend = stats.counts, stats.trend
     figures = (
         counts.get(State.WAITING),
         counts.get(State.DELAYED),
         counts.get(State.ACTIVE),
         counts.get(State.DEAD),
     )
-    dead_rate = reading.deaths.rate if reading.deaths else None
+    dead_rate = stats.deaths.rate if stats.deaths else None
     if trend is None:
-        return Point(at, *figures, workers=reading.workers, dead_rate=dead_rate)
+        return Point(at, *figures, workers=stats.workers, dead_rate=dead_rate)
     flow = None if trend.flow and trend.flow.unseen else trend.flow
     return Point(
         at,
         *figures,
         backlog=trend.backlog,
         oldest=_whole(trend.oldest),
-        stalled=0 if reading.paused else int(trend.stalled),
-        workers=reading.workers,
+        stalled=0 if stats.paused else int(trend.stalled),
+        workers=stats.workers,
         held=_whole(trend.held),
-        overdue_for=0 if reading.paused else _whole(trend.overdue_for),
+        overdue_for=0 if stats.paused else _whole(trend.overdue_for),
         inflow=flow.inflow if flow else None,
         outflow=flow.outflow if flow else None,
         flow_bound=int(trend.flow.lower_bound) if trend.flow else None,
@@ -55,14 +55,14 @@ def _whole(seconds: float | None) -> int | None:
     return None if seconds is None else int(seconds)
 
 
-def _levels(reading: Reading) -> tuple[Any, ...]:
+def _levels(stats: QueueStats) -> tuple[Any, ...]:
     """All that a point is made from, but for the ages."""
-    trend, dead_rate = reading.trend, reading.deaths and reading.deaths.rate
-    return reading.counts, reading.workers, dead_rate, trend and (trend.backlog, trend.shift, trend.flow)
+    trend, dead_rate = stats.trend, stats.deaths and stats.deaths.rate
+    return stats.counts, stats.workers, dead_rate, trend and (trend.backlog, trend.shift, trend.flow)
 
 
-def _ages(reading: Reading) -> _Ages:
-    trend = reading.trend
+def _ages(stats: QueueStats) -> _Ages:
+    trend = stats.trend
     return (trend.oldest, trend.stalled, trend.held, trend.overdue_for) if trend else ()
 
 
@@ -71,14 +71,14 @@ class _QuietPeriod:
     """A stretch of time in which only a queue's ages change."""
 
     since: float
-    first: Reading | None
+    first: QueueStats | None
     """None while the queue is missing from the samples."""
-    latest: Reading | None
+    latest: QueueStats | None
 
-    def goes_on(self, reading: Reading, now: float) -> bool:
-        if self.first is None or _levels(reading) != _levels(self.first):
+    def goes_on(self, stats: QueueStats, now: float) -> bool:
+        if self.first is None or _levels(stats) != _levels(self.first):
             return False
-        for then, age in zip(_ages(self.first), _ages(reading), strict=True):
+        for then, age in zip(_ages(self.first), _ages(stats), strict=True):
             if then and then >= 1:
                 if age is None or abs(age - then - (now - self.since)) > AGE_TOLERANCE:
                     return False
@@ -152,13 +152,13 @@ class HistoryWriter:
 
     def _new_runs(self, sample: Sample) -> dict[str, _QuietPeriod]:
         runs, begun, known = self._runs, {}, 0
-        for reading in sample.readings:
-            if run := runs.get(reading.id):
+        for stats in sample.readings:
+            if run := runs.get(stats.id):
                 known += 1
-                if reading is run.latest or run.goes_on(reading, sample.at):
-                    run.latest = reading
+                if stats is run.latest or run.goes_on(stats, sample.at):
+                    run.latest = stats
                     continue
-            begun[reading.id] = _QuietPeriod(sample.at, reading, reading)
+            begun[stats.id] = _QuietPeriod(sample.at, stats, stats)
         if known < len(runs):
             missing = runs.keys() - sample.by_id.keys()
             begun |= {id: _QuietPeriod(sample.at, None, None) for id in missing if runs[id].first}

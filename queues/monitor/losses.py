@@ -1,7 +1,7 @@
 """Noticing the messages that a restart, a failover or a flush of Redis has taken from a queue."""
 
 from queues.model.queue import State
-from queues.model.sample import Loss, Reading
+from queues.model.sample import Loss, QueueStats
 
 SHOWN_FOR = 600
 """Seconds."""
@@ -14,7 +14,7 @@ _SETTLED = (State.DEAD, State.PARKED)
 """No worker takes a message from these."""
 
 
-def after_restart(before: Reading, after: Reading, now: float) -> Loss | None:
+def after_restart(before: QueueStats, after: QueueStats, now: float) -> Loss | None:
     """What fell across a restart or failover by more than workers can account for."""
     earlier, later = _counts(before), _counts(after)
     falls = {
@@ -29,7 +29,7 @@ def after_restart(before: Reading, after: Reading, now: float) -> Loss | None:
     return Loss(now, falls) if falls else None
 
 
-def after_flush(before: Reading, after: Reading, now: float) -> Loss | None:
+def after_flush(before: QueueStats, after: QueueStats, now: float) -> Loss | None:
     """The flush may have been of another database, so a queue that still holds as much has lost nothing."""
     loss = after_restart(before, after, now)
     if loss is None or 2 * sum(_counts(after).values()) >= sum(_counts(before).values()):
@@ -37,15 +37,15 @@ def after_flush(before: Reading, after: Reading, now: float) -> Loss | None:
     return Loss(now, loss.counts, flushed=True)
 
 
-def still_shown(before: Reading | None, now: float) -> Loss | None:
+def still_shown(before: QueueStats | None, now: float) -> Loss | None:
     loss = before.loss if before else None
     return loss if loss and now - loss.at < SHOWN_FOR else None
 
 
-def _counts(reading: Reading) -> dict[State, int]:
-    if reading.backlog_is_lower_bound:
-        return {State.WAITING: reading.backlog or 0} | reading.counts
-    return reading.counts
+def _counts(stats: QueueStats) -> dict[State, int]:
+    if stats.backlog_is_lower_bound:
+        return {State.WAITING: stats.backlog or 0} | stats.counts
+    return stats.counts
 
 
 def _is_steep(before: int, after: int) -> bool:

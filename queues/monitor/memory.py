@@ -8,7 +8,7 @@ from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
 from queues.layouts import LAYOUTS
 from queues.model.queue import Bin, Kind, Queue, State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 
 FULLEST = 100
 SAMPLES = 5000
@@ -18,7 +18,7 @@ WEIGHED_JOBS = 2000
 
 
 def memory_by_queue(
-    client: Client, queues: Sequence[Queue], readings: Sequence[Reading]
+    client: Client, queues: Sequence[Queue], readings: Sequence[QueueStats]
 ) -> list[tuple[Queue, int]]:
     """Of those with the most messages, largest first. Redis estimates each key from some of its elements."""
     known = {queue.id: queue for queue in queues}

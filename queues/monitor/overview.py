@@ -8,7 +8,7 @@ from typing import Any
 from queues.config.values import matches
 from queues.model.health import Health, Level
 from queues.model.queue import State
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.health import health
 
 SHOWN_STATES = (State.WAITING, State.DELAYED, State.ACTIVE, State.DEAD)
@@ -18,14 +18,14 @@ SHOWN_STATES = (State.WAITING, State.DELAYED, State.ACTIVE, State.DEAD)
 class Row:
     """A queue, or a family whose reading holds the totals of its members."""
 
-    reading: Reading
+    stats: QueueStats
     health: Health
     members: tuple["Row", ...] = ()
     """Worst first."""
 
 
 def worst_first(row: Row) -> tuple[tuple[int, ...], str]:
-    return row.health.order, row.reading.name
+    return row.health.order, row.stats.name
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class Overview:
         return min((share for share in shares if share is not None), default=None)
 
     @property
-    def readings(self) -> list[Reading]:
-        return [reading for sample in self.samples.values() for reading in sample.readings]
+    def readings(self) -> list[QueueStats]:
+        return [stats for sample in self.samples.values() for stats in sample.readings]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -63,10 +63,10 @@ class Overview:
         rows = [row for row in self.rows if row.health.level is level] if level else self.rows
         if pattern is None:
             return rows
-        return [row for row in rows if is_named(row.reading.name, row.reading.family, pattern)]
+        return [row for row in rows if is_named(row.stats.name, row.stats.family, pattern)]
 
-    def health(self, reading: Reading) -> Health:
-        return health(reading, self.samples[reading.server], self.poll)
+    def health(self, stats: QueueStats) -> Health:
+        return health(stats, self.samples[stats.server], self.poll)
 
     @cached_property
     def firing(self) -> int:
@@ -74,8 +74,8 @@ class Overview:
         alerts = set()
         for name, sample in self.samples.items():
             for id, rules in sample.concerns.items():
-                reading = sample.by_id.get(id)
-                subject = (reading and reading.family) or id
+                stats = sample.by_id.get(id)
+                subject = (stats and stats.family) or id
                 alerts |= {(name, subject, rule) for rule in rules}
         return len(alerts)
 

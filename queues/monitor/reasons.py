@@ -3,7 +3,7 @@
 from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.queue import KeyUse
-from queues.model.sample import Flow, Reading, Rise, Trend
+from queues.model.sample import Flow, QueueStats, Rise, Trend
 from queues.monitor.stalls import is_stalled
 from queues.phrases import change, clock, per_minute
 
@@ -20,19 +20,19 @@ _FRACTIONS = {
 }
 
 
-def reason(reading: Reading, now: float, poll: float) -> str | None:
+def reason(stats: QueueStats, now: float, poll: float) -> str | None:
     """None if the backlog is neither stalled nor growing."""
-    trend = reading.trend
+    trend = stats.trend
     if trend is None or not trend.backlog:
         return None
     stalled = is_stalled(trend.stalled, trend.usual_pause, poll)
-    if reading.use is not KeyUse.QUEUE and (not trend.rise or layout_of(reading).has_groups):
+    if stats.use is not KeyUse.QUEUE and (not trend.rise or layout_of(stats).has_groups):
         # Nothing shows that anybody is meant to take these, and a stream's readers may keep their own place.
         return None
-    if reading.paused:
+    if stats.paused:
         return f"Paused; {_arriving(trend.flow)}." if trend.rise else None
     if stalled:
-        return _stopped(reading, trend, now, poll)
+        return _stopped(stats, trend, now, poll)
     return _growing(trend, trend.rise, now) if trend.rise else None
 
 
@@ -40,22 +40,22 @@ def stranded_words(jobs: int) -> str:
     return f"a worker is gone, and {'1 job is' if jobs == 1 else f'{jobs:,} jobs are'} stranded"
 
 
-def _stopped(reading: Reading, trend: Trend, now: float, poll: float) -> str:
+def _stopped(stats: QueueStats, trend: Trend, now: float, poll: float) -> str:
     began = now - trend.stalled
     since, arriving = clock(began, now), _arriving(trend.flow)
-    if trend.capped and not layout_of(reading).has_groups:
+    if trend.capped and not layout_of(stats).has_groups:
         return (
             f"It has stood at its cap of {trend.backlog:,} since {since}, and may drop messages; {arriving}."
         )
-    standing = [head for head in reading.heads if is_stalled(head.seen - head.since, trend.usual_pause, poll)]
+    standing = [head for head in stats.heads if is_stalled(head.seen - head.since, trend.usual_pause, poll)]
     if groups := sorted(head.group for head in standing if head.group):
         return f"{_groups_have(groups)} read nothing since {since}; {arriving}."
-    if reading.workers == 0:
+    if stats.workers == 0:
         return f"Consumers stopped: no worker is up, and nothing has left since {since}; {arriving}."
     if not trend.measured:
         return f"Workers were not seen to take a message since {since}; {arriving}."
-    if reading.workers:
-        workers = "1 worker is" if reading.workers == 1 else f"{reading.workers:,} workers are"
+    if stats.workers:
+        workers = "1 worker is" if stats.workers == 1 else f"{stats.workers:,} workers are"
         return f"Consumers are stuck: {workers} up, but nothing has left since {since}; {arriving}."
     if trend.left_at and began - trend.left_at <= 5 * poll:
         return f"Consumers stopped at {since}; {arriving}."

@@ -7,7 +7,7 @@ from functools import partial
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.queue import QueueSettings
-from queues.model.sample import Concern, Sample
+from queues.model.sample import FiringAlert, Sample
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.returns import PolicyReturns
@@ -18,7 +18,7 @@ from queues.store import Store
 HISTORY_READS = 100
 """In each sample, so that a start with many busy queues does not hold up the recorder."""
 
-Judge = Callable[[Sample, Tracker], dict[str, dict[str, Concern]]]
+Judge = Callable[[Sample, Tracker], dict[str, dict[str, FiringAlert]]]
 """Applies the alert rules to a sample, and returns the alerts that are firing."""
 
 

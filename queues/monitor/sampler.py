@@ -16,8 +16,8 @@ from queues.layouts.base import SampleContext, Sampling
 from queues.layouts.shared.watches import Memory
 from queues.loops import log_failure, logging_failure
 from queues.model.change import Command
-from queues.model.queue import Finding, Queue
-from queues.model.sample import Reading, Sample
+from queues.model.queue import DiscoveredKey, Queue
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.vitals import read_calls, read_vitals
 from queues.monitor.worker_checks import WorkerCheck, with_gone_workers
 
@@ -32,7 +32,7 @@ REMEMBERED_BYTES = 16_000_000
 @dataclass(slots=True)
 class _Watched:
     queue: Queue
-    reading: Reading | None = None
+    stats: QueueStats | None = None
     memory: Memory = field(default_factory=Memory)
     workers: WorkerCheck = field(default_factory=WorkerCheck)
     looked: int = 0
@@ -67,12 +67,12 @@ class Sampler:
         return Sample(now, now, self._readings(), took=time.monotonic() - began, vitals=vitals, calls=calls)
 
     def _look(self, due: Sequence[_Watched], now: float) -> None:
-        holding = sum(1 for each in self._watched.values() if each.reading and each.reading.backlog)
+        holding = sum(1 for each in self._watched.values() if each.stats and each.stats.backlog)
         look = Poll(now, min(Poll(now).largest, REMEMBERED_BYTES // max(1, holding)))
-        for each, reading in zip(due, _read(self._client, due, look, self._poll), strict=True):
-            if each.reading and _differs(each.reading, reading):
+        for each, stats in zip(due, _read(self._client, due, look, self._poll), strict=True):
+            if each.stats and _differs(each.stats, stats):
                 each.idle_from = self._poll + IDLE_AFTER
-            each.reading, each.looked = reading, self._poll
+            each.stats, each.looked = stats, self._poll
 
     def _update(self, last: Sample | None) -> list[str]:
         """Follows the catalog, and returns the ids of the queues that are new or described differently."""
@@ -99,10 +99,10 @@ class Sampler:
             idle.sort(key=lambda each: each.looked)
         return busy + idle[: max(IDLE_AT_ONCE, -(-len(idle) // IDLE_TURN))]
 
-    def _examine(self, looked_at: Sequence[_Watched]) -> list[Finding]:
+    def _examine(self, looked_at: Sequence[_Watched]) -> list[DiscoveredKey]:
         """An error may only mean that a key has appeared as another type than was assumed."""
-        doubtful = [each.queue for each in looked_at if each.reading and _doubt(each.queue, each.reading)]
-        found: list[Finding] = []
+        doubtful = [each.queue for each in looked_at if each.stats and _doubt(each.queue, each.stats)]
+        found: list[DiscoveredKey] = []
         for layout in LAYOUTS.values() if doubtful else ():
             with logging_failure(f"examining the {layout.name} queues"):
                 found += layout.examine(
@@ -110,11 +110,11 @@ class Sampler:
                 )
         return found
 
-    def _readings(self) -> tuple[Reading, ...]:
-        return tuple(each.reading or Reading.of(each.queue) for each in self._watched.values())
+    def _readings(self) -> tuple[QueueStats, ...]:
+        return tuple(each.stats or QueueStats.of(each.queue) for each in self._watched.values())
 
 
-def read_queue(client: Client, queue: Queue) -> Reading:
+def read_queue(client: Client, queue: Queue) -> QueueStats:
     """One look, with nothing remembered."""
     return _read(client, [_Watched(queue)], Poll(client.clock.now()), 0)[0]
 
@@ -129,18 +129,18 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
-def _read(client: Client, watched: Sequence[_Watched], look: Poll, poll: int) -> list[Reading]:
+def _read(client: Client, watched: Sequence[_Watched], look: Poll, poll: int) -> list[QueueStats]:
     counted = zip(watched, _count(client, watched, look), strict=True)
-    queues = [(each.queue, reading, each.workers) for each, reading in counted]
+    queues = [(each.queue, stats, each.workers) for each, stats in counted]
     return with_gone_workers(client, queues, poll, look.now)
 
 
 @_collector_paused()
-def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[Reading]:
+def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[QueueStats]:
     queues = [each.queue for each in watched]
     shared = {name: _prefetch(client, name, queues, look.now) for name in {queue.layout for queue in queues}}
     samplings = [_sampling(each, look, shared[each.queue.layout]) for each in watched]
-    readings: dict[int, Reading] = {}
+    readings: dict[int, QueueStats] = {}
     asked: list[tuple[int, int, int]] = [(at, 0, 0) for at in range(len(queues))]
     replies: list[Any] | None = None
     while asked:
@@ -153,7 +153,7 @@ def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[Read
                 readings[at] = done.value
             except Exception as error:
                 problem = _logged(f"sampling {queues[at].name!r}", error)
-                readings[at] = Reading.of(queues[at], error=str(problem))
+                readings[at] = QueueStats.of(queues[at], error=str(problem))
             else:
                 asked.append((at, len(commands), len(commands) + len(more)))
                 commands += more
@@ -166,7 +166,7 @@ def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[Read
 def _sampling(watched: _Watched, look: Poll, prefetched: Any) -> Sampling:
     if isinstance(prefetched, Problem):
         return _failed(watched.queue, prefetched)
-    context = SampleContext(look, watched.reading, watched.memory, prefetched)
+    context = SampleContext(look, watched.stats, watched.memory, prefetched)
     return LAYOUTS[watched.queue.layout].sample(watched.queue, context)
 
 
@@ -187,15 +187,15 @@ def _logged(what: str, error: Exception) -> Problem:
 
 def _failed(queue: Queue, problem: Problem) -> Sampling:
     yield []
-    return Reading.of(queue, error=str(problem))
+    return QueueStats.of(queue, error=str(problem))
 
 
-def _doubt(queue: Queue, reading: Reading) -> bool:
-    return bool(reading.error or (not queue.seen and reading.counts.get(queue.home)))
+def _doubt(queue: Queue, stats: QueueStats) -> bool:
+    return bool(stats.error or (not queue.seen and stats.counts.get(queue.home)))
 
 
-def _differs(before: Reading, now: Reading) -> bool:
-    moved, died = now.movement, now.dead_movement
+def _differs(before: QueueStats, now: QueueStats) -> bool:
+    moved, died = now.delta, now.dead_delta
     if (moved and (moved.arrived or moved.left or moved.rescored)) or (died and died.arrived):
         return True
     return now.counts != before.counts or now.backlog != before.backlog or now.workers != before.workers

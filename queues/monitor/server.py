@@ -13,7 +13,7 @@ from queues.catalog.catalog import Catalog
 from queues.catalog.discovery import Discovery
 from queues.errors import Refused, StoreFailed
 from queues.loops import Loop
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.leader import LEASE, Leadership
 from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import IDLE_AT_ONCE, Sampler
@@ -119,7 +119,7 @@ class ServerMonitor:
                 return replace(own, notes=(*own.notes, note), recorded_at=stored.at if stored else 0)
         if stored:
             return replace(stored, error=cause)
-        blanks = tuple(map(Reading.of, self._catalog.queues(self.client)))
+        blanks = tuple(map(QueueStats.of, self._catalog.queues(self.client)))
         return Sample(now, None, blanks, f"Waiting for the first sample of {self.client.address}.")
 
     def _update(self, **changes: Any) -> _SharedState:

@@ -15,7 +15,7 @@ from queues.errors import Problem, Refused, StoreFailed, Unreachable
 from queues.model.health import Health, Level, Rank
 from queues.model.other_keys import OtherKey
 from queues.model.queue import KeyUse, Queue
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.monitor import vitals
 from queues.monitor.history import Chart, History
 from queues.monitor.leader import LEASE
@@ -143,7 +143,7 @@ class Monitor:
         marks += [Mark(each.at, "flow", each.text) for each in shifts]
         return chart, [mark for mark in marks if mark.at <= chart.end]
 
-    def sparklines(self, readings: list[Reading]) -> dict[str, list[int | None]]:
+    def sparklines(self, readings: list[QueueStats]) -> dict[str, list[int | None]]:
         lines: dict[str, list[int | None]] = {}
         with suppress(StoreFailed):
             for name, client in self._clients.items():
@@ -186,8 +186,8 @@ class Monitor:
 
 
 def _other_row(server: str, key: OtherKey) -> Row:
-    reading = Reading(server, key.layout, key.name, "", use=KeyUse.OTHER, family=key.family)
-    return Row(reading, Health(Rank.UNSURE, f"Not a queue. {key.evidence}"))
+    stats = QueueStats(server, key.layout, key.name, "", use=KeyUse.OTHER, family=key.family)
+    return Row(stats, Health(Rank.UNSURE, f"Not a queue. {key.evidence}"))
 
 
 def _is_live(stored: Sample, now: float, poll: float) -> bool:
@@ -201,8 +201,8 @@ def _with_rates_of(watched: Sample | None, sample: Sample) -> Sample:
     return replace(sample, readings=readings, concerns=watched.concerns if watched else {})
 
 
-def _with_rates(reading: Reading, watched: Reading | None) -> Reading:
-    trend, deaths = reading.trend, reading.deaths
+def _with_rates(stats: QueueStats, watched: QueueStats | None) -> QueueStats:
+    trend, deaths = stats.trend, stats.deaths
     if trend and watched and watched.trend:
         trend = replace(
             watched.trend, backlog=trend.backlog, oldest=trend.oldest, oldest_exact=trend.oldest_exact
@@ -210,7 +210,7 @@ def _with_rates(reading: Reading, watched: Reading | None) -> Reading:
     elif trend:
         trend = replace(trend, rate=None, flow=None, rise=None)
     if watched:
-        deaths, reading = watched.deaths, replace(reading, loss=reading.loss or watched.loss)
+        deaths, stats = watched.deaths, replace(stats, loss=stats.loss or watched.loss)
     elif deaths:
         deaths = replace(deaths, rate=None)
-    return replace(reading, trend=trend, deaths=deaths)
+    return replace(stats, trend=trend, deaths=deaths)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from queues.model.health import Level
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.monitor.families import fold
 from queues.monitor.overview import SHOWN_STATES, Overview, Row, worst_first
 
@@ -47,11 +47,11 @@ class Table:
 
     @property
     def shown(self) -> list[Row]:
-        return [each for row in self.rows for each in (row, *self.members.get(row.reading.id, ()))]
+        return [each for row in self.rows for each in (row, *self.members.get(row.stats.id, ()))]
 
     @property
-    def queues(self) -> list[Reading]:
-        return [row.reading for row in self.shown if not row.members]
+    def queues(self) -> list[QueueStats]:
+        return [row.stats for row in self.shown if not row.members]
 
 
 def build_table(overview: Overview, view: TableView) -> Table:
@@ -74,9 +74,9 @@ def _build(overview: Overview, view: TableView) -> Table:
     else:
         rows = sorted(folded, key=_order(view.sort), reverse=view.reverse)[(page - 1) * ROWS : page * ROWS]
     members = {
-        row.reading.id: _members(row, held) for row in rows if row.members and row.reading.name == view.open
+        row.stats.id: _members(row, held) for row in rows if row.members and row.stats.name == view.open
     }
-    readings = [row.reading for row in matching]
+    readings = [row.stats for row in matching]
     return Table(
         rows,
         members,
@@ -101,7 +101,7 @@ def _search(rows: list[Row], typed: str) -> tuple[list[Row], set[str | None]]:
     matching: list[Row] = []
     unfolded: set[str | None] = set()
     for row in rows:
-        name, family = row.reading.name.casefold(), row.reading.family
+        name, family = row.stats.name.casefold(), row.stats.family
         asked_for = family is not None and family.casefold() == text
         found = asked_for or text in name or glob.match(name)
         if found:
@@ -112,7 +112,7 @@ def _search(rows: list[Row], typed: str) -> tuple[list[Row], set[str | None]]:
 
 
 def _held(rows: list[Row], ids: list[str]) -> list[Row]:
-    by_id = {row.reading.id: row for row in rows}
+    by_id = {row.stats.id: row for row in rows}
     return [by_id[id] for id in ids if id in by_id]
 
 
@@ -120,28 +120,28 @@ def _members(family: Row, held: list[str]) -> list[Row]:
     return _held(list(family.members), held)[:MEMBERS] or sorted(family.members[:MEMBERS], key=worst_first)
 
 
-def _count(reading: Reading, state: State) -> int | None:
-    if state is State.WAITING and reading.backlog_is_lower_bound:
-        return reading.backlog
-    return reading.counts.get(state)
+def _count(stats: QueueStats, state: State) -> int | None:
+    if state is State.WAITING and stats.backlog_is_lower_bound:
+        return stats.backlog
+    return stats.counts.get(state)
 
 
 def _order(sort: str) -> Callable[[Row], Any]:
     if sort == "name":
-        return lambda row: row.reading.name.casefold()
+        return lambda row: row.stats.name.casefold()
     if sort == "health":
         return worst_first
 
     def highest_first(row: Row) -> tuple[float, str]:
-        figure = _figure(row.reading, sort)
-        return 1 if figure is None else -figure, row.reading.name
+        figure = _figure(row.stats, sort)
+        return 1 if figure is None else -figure, row.stats.name
 
     return highest_first
 
 
-def _figure(reading: Reading, column: str) -> float | None:
+def _figure(stats: QueueStats, column: str) -> float | None:
     if column not in ("in", "out"):
-        return _count(reading, State(column))
-    if not (reading.trend and (flow := reading.trend.flow)):
+        return _count(stats, State(column))
+    if not (stats.trend and (flow := stats.trend.flow)):
         return None
     return flow.inflow if column == "in" else flow.outflow

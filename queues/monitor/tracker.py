@@ -7,13 +7,13 @@ from operator import sub
 
 from queues.layouts import layout_of
 from queues.model.queue import Behaviour, KeyUse
-from queues.model.sample import Calls, Loss, Point, Reading, Sample
+from queues.model.sample import Calls, Loss, Point, QueueStats, Sample
 from queues.monitor import losses
-from queues.monitor.course import Course
 from queues.monitor.deaths import DeathCount
 from queues.monitor.evidence import EndEvidence
 from queues.monitor.own_moves import Own, OwnMoves
 from queues.monitor.trend import Floors
+from queues.monitor.trend_tracker import TrendTracker
 from queues.store.operations import OperationMoves
 
 Past = Callable[[str, float, float], list[Point]]
@@ -22,10 +22,10 @@ Past = Callable[[str, float, float], list[Point]]
 
 @dataclass(slots=True)
 class _Tracked:
-    course: Course
+    course: TrendTracker
     deaths: DeathCount
-    result: Reading | None
-    given: Reading | None = None
+    result: QueueStats | None
+    given: QueueStats | None = None
     evidence: EndEvidence | None = None
     """Made once something moves."""
     calls: Calls | None = None
@@ -79,84 +79,76 @@ class Tracker:
             self._tracked = {id: each for id, each in self._tracked.items() if id in self.last.by_id}
         return self.last
 
-    def floors(self, reading: Reading, window: float, now: float) -> Floors:
+    def floors(self, stats: QueueStats, window: float, now: float) -> Floors:
         """Made from stored history at first use, so that neither a restart nor a new rule starts blind."""
-        windows = self._of(reading, now).course.growth
+        windows = self._of(stats, now).course.growth
         if window not in windows:
-            if self.reads_left <= 0 and reading.id not in self._firing:
+            if self.reads_left <= 0 and stats.id not in self._firing:
                 return Floors.for_growth(window)
             self.reads_left -= 1
             floors = windows[window] = Floors.for_growth(window)
-            for point in self._past(reading.id, window * 1.3, now):
+            for point in self._past(stats.id, window * 1.3, now):
                 if point.floor is not None:
                     floors.add(point.at, point.floor)
-            if reading.trend:
-                floors.add(now, reading.trend.backlog - reading.trend.shift)
+            if stats.trend:
+                floors.add(now, stats.trend.backlog - stats.trend.shift)
         return windows[window]
 
-    def _of(self, reading: Reading, now: float) -> _Tracked:
-        if (tracked := self._tracked.get(reading.id)) is None:
-            before = self.last.by_id.get(reading.id) if self.last else None
-            course = Course(self._poll, before.trend if before else None)
-            tracked = self._tracked[reading.id] = _Tracked(
-                course, DeathCount(self._poll, now, before), before
-            )
+    def _of(self, stats: QueueStats, now: float) -> _Tracked:
+        if (tracked := self._tracked.get(stats.id)) is None:
+            before = self.last.by_id.get(stats.id) if self.last else None
+            course = TrendTracker(self._poll, before.trend if before else None)
+            tracked = self._tracked[stats.id] = _Tracked(course, DeathCount(self._poll, now, before), before)
         return tracked
 
-    def _follow(self, reading: Reading, sample: Sample, own: Own | None) -> Reading:
+    def _follow(self, stats: QueueStats, sample: Sample, own: Own | None) -> QueueStats:
         now = sample.at
-        tracked = self._of(reading, now)
-        returned = self._returns.get(reading.id)
+        tracked = self._of(stats, now)
+        returned = self._returns.get(stats.id)
         at_rest = not (own or returned or tracked.deaths.undecided)
-        if reading is tracked.given and tracked.result and at_rest:
+        if stats is tracked.given and tracked.result and at_rest:
             return tracked.result
         last, trend = tracked.result, None
-        if loss := _loss(tracked, reading, sample, own):
+        if loss := _loss(tracked, stats, sample, own):
             # What has vanished was not taken by workers.
             own = Own(known=False)
-        repeated, tracked.given = reading is tracked.given, reading
+        repeated, tracked.given = stats is tracked.given, stats
         if repeated:
-            reading = replace(reading, movement=None, dead_movement=None)
+            stats = replace(stats, delta=None, dead_delta=None)
         elif not own:
-            self._learn(tracked, reading, sample)
-        if reading.backlog is not None:
-            cap = tracked.evidence.cap(reading.backlog) if sample.calls and tracked.evidence else None
-            trend = tracked.course.follow(reading, reading.backlog, now, own, cap)
-        appeared = self._all_found and not reading.dead_attached
-        deaths = tracked.deaths.follow(reading, last.deaths if last else None, now, own, appeared, returned)
+            self._learn(tracked, stats, sample)
+        if stats.backlog is not None:
+            cap = tracked.evidence.cap(stats.backlog) if sample.calls and tracked.evidence else None
+            trend = tracked.course.follow(stats, stats.backlog, now, own, cap)
+        appeared = self._all_found and not stats.dead_attached
+        deaths = tracked.deaths.follow(stats, last.deaths if last else None, now, own, appeared, returned)
         tracked.calls = sample.calls
         loss = loss or losses.still_shown(last, now)
-        tracked.result = replace(
-            reading, trend=trend, deaths=deaths, loss=loss, movement=None, dead_movement=None
-        )
+        tracked.result = replace(stats, trend=trend, deaths=deaths, loss=loss, delta=None, dead_delta=None)
         return tracked.result
 
-    def _learn(self, tracked: _Tracked, reading: Reading, sample: Sample) -> None:
-        news, last, moved, died = {}, tracked.result, reading.movement, reading.dead_movement
-        if layout_of(reading).has_groups:
+    def _learn(self, tracked: _Tracked, stats: QueueStats, sample: Sample) -> None:
+        news, last, moved, died = {}, tracked.result, stats.delta, stats.dead_delta
+        if layout_of(stats).has_groups:
             # Only a consumer group makes one a queue.
-            if (
-                reading.use is KeyUse.QUEUE
-                and not reading.configured
-                and not (last and last.use is KeyUse.QUEUE)
-            ):
+            if stats.use is KeyUse.QUEUE and not stats.configured and not (last and last.use is KeyUse.QUEUE):
                 news = {"behaviour": Behaviour.QUEUE.value}
-        elif layout_of(reading).bare and (
+        elif layout_of(stats).bare and (
             (moved and (moved.arrived or moved.left or moved.rescored or moved.inside))
             or (died and died.arrived)
         ):
             tracked.evidence = tracked.evidence or EndEvidence()
             stood = last.trend.stalled / self._poll if last and last.trend else 0
             calls = Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else None
-            news = tracked.evidence.add(reading, stood, calls)
+            news = tracked.evidence.add(stats, stood, calls)
         if news:
-            self.learnt.setdefault(reading.name, {}).update(news)
+            self.learnt.setdefault(stats.name, {}).update(news)
 
 
-def _loss(tracked: _Tracked, reading: Reading, sample: Sample, own: Own | None) -> Loss | None:
+def _loss(tracked: _Tracked, stats: QueueStats, sample: Sample, own: Own | None) -> Loss | None:
     if tracked.result is None:
         return None
     if own:
-        return losses.after_restart(tracked.result, reading, sample.at) if own.restarted else None
+        return losses.after_restart(tracked.result, stats, sample.at) if own.restarted else None
     flushed = sample.calls and tracked.calls and sample.calls.flushes > tracked.calls.flushes
-    return losses.after_flush(tracked.result, reading, sample.at) if flushed else None
+    return losses.after_flush(tracked.result, stats, sample.at) if flushed else None

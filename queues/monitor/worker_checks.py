@@ -11,7 +11,7 @@ from queues.layouts import LAYOUTS
 from queues.layouts.capabilities import HasWorkers
 from queues.loops import logging_failure
 from queues.model.queue import Queue, State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 
 EVERY = 5
 """Polls between two checks of a queue in which nothing hints at a worker's death."""
@@ -33,18 +33,14 @@ class WorkerCheck:
     urgent: bool = True
     _workers: int | None = None
 
-    def is_due(self, reading: Reading, poll: int, now: float) -> bool:
+    def is_due(self, stats: QueueStats, poll: int, now: float) -> bool:
         """Takes note of a new reading."""
-        layout, active = LAYOUTS[reading.layout], reading.counts.get(State.ACTIVE, 0)
+        layout, active = LAYOUTS[stats.layout], stats.counts.get(State.ACTIVE, 0)
         # Hand-made workers leave no sign of life, so none is ever known to have gone.
-        if (
-            reading.error
-            or not isinstance(layout, HasWorkers)
-            or (reading.workers is None and not layout.by_id)
-        ):
+        if stats.error or not isinstance(layout, HasWorkers) or (stats.workers is None and not layout.by_id):
             return False
-        before, self._workers = self._workers, reading.workers
-        if before is not None and (reading.workers or 0) < before:
+        before, self._workers = self._workers, stats.workers
+        if before is not None and (stats.workers or 0) < before:
             self.fell_at, self.urgent = now, True
         if active < self.stranded:
             self.stranded, self.urgent = active, True
@@ -64,18 +60,16 @@ class WorkerCheck:
 
 
 def with_gone_workers(
-    client: Client, queues: Sequence[tuple[Queue, Reading, WorkerCheck]], poll: int, now: float
-) -> list[Reading]:
+    client: Client, queues: Sequence[tuple[Queue, QueueStats, WorkerCheck]], poll: int, now: float
+) -> list[QueueStats]:
     """The readings, each with its count of gone workers and stranded jobs."""
-    due = [(queue, check) for queue, reading, check in queues if check.is_due(reading, poll, now)]
+    due = [(queue, check) for queue, stats, check in queues if check.is_due(stats, poll, now)]
     due.sort(key=lambda each: each[1].checked_in)
     urgent = [each for each in due if each[1].urgent][:MOST_URGENT]
     routine = [each for each in due if not each[1].urgent][:MOST_ROUTINE]
     for queue, check in (*urgent, *routine):
         check.run(client, queue, poll)
     return [
-        replace(reading, gone=check.gone, stranded=check.stranded)
-        if check.gone or check.stranded
-        else reading
-        for _, reading, check in queues
+        replace(stats, gone=check.gone, stranded=check.stranded) if check.gone or check.stranded else stats
+        for _, stats, check in queues
     ]

@@ -63,9 +63,9 @@ def lower_cap(seen: SeenCap | None, length: int | None, now: float) -> SeenCap |
 def shown_cap(client: Client, store: Store, queue: Queue) -> int | None:
     """The cap that a hand-made queue shows now, by itself or to the sampler."""
     sample = store.samples.latest(client.id)
-    reading = sample.by_id.get(queue.id) if sample else None
-    if reading and reading.trend and reading.trend.capped:
-        return reading.counts.get(State.DONE, reading.backlog) or None
+    stats = sample.by_id.get(queue.id) if sample else None
+    if stats and stats.trend and stats.trend.capped:
+        return stats.counts.get(State.DONE, stats.backlog) or None
     home = queue.bins[queue.home][0]
     return _length_if_trimmed(client, home.key) if home.kind is Kind.STREAM else None
 

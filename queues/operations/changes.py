@@ -9,8 +9,8 @@ from queues.layouts.capabilities import Claims, MovesMessages
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, State
-from queues.operations.order import Action
 from queues.operations.plan import Plan
+from queues.operations.request import Action
 from queues.operations.steps import waiting
 
 

@@ -18,7 +18,7 @@ from queues.errors import Conflict
 from queues.model.keys import digest
 from queues.model.queue import State
 from queues.operations.manifest import TOO_OLD, Manifest, names_of, pages_of, picked_names
-from queues.operations.plan import Leg, Plan
+from queues.operations.plan import KeyRange, Plan
 from queues.store.scratch import ScratchRecords
 
 UPCOMING = 16
@@ -32,7 +32,7 @@ UNSURE_OF_THE_FRONT = (
 )
 
 
-def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
+def with_newest(selection: Selection, leg: KeyRange, backward: bool) -> KeyRange:
     if isinstance(leg.span, ListSpan):
         return _with_list_marks(selection, leg, leg.span)
     if not isinstance(leg.span, ZsetSpan):
@@ -48,7 +48,7 @@ def with_newest(selection: Selection, leg: Leg, backward: bool) -> Leg:
     return replace(leg, newest=dict.fromkeys(names, 1))
 
 
-def _with_list_marks(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
+def _with_list_marks(selection: Selection, leg: KeyRange, span: ListSpan) -> KeyRange:
     """Where bodies repeat, neither an anchor nor the digests tell a counted message from an arrival."""
     if selection.layout.by_id:
         return _list_with_newest(selection, leg, span)
@@ -77,7 +77,7 @@ def _repeats(names: Mapping[str, int]) -> bool:
     return bool(names) and len(names) <= 0.9 * sum(names.values())
 
 
-def _list_with_newest(selection: Selection, leg: Leg, span: ListSpan) -> Leg:
+def _list_with_newest(selection: Selection, leg: KeyRange, span: ListSpan) -> KeyRange:
     """Reads from the newest on, as far as a body that has not come up yet. That one anchors the rest."""
     newest: Counter[str] = Counter()
     looked_at = size = 0
@@ -107,7 +107,7 @@ def _older(selection: Selection, selected: SelectedPage, first: int, newest: Col
     return replace(span, **landmarks_of(mark for mark in (*near, *marks_of(span)) if mark[1] not in newest))
 
 
-def _with_upcoming(selection: Selection, leg: Leg, older: ListSpan) -> Leg:
+def _with_upcoming(selection: Selection, leg: KeyRange, older: ListSpan) -> KeyRange:
     if older.ahead:
         return replace(leg, older=older)
     upcoming = digests(selection.reader(leg.part).read(older, UPCOMING).values)
@@ -129,7 +129,9 @@ def as_of_now(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan
     return replace(plan, legs=tuple(legs))
 
 
-def for_confirmation(selection: Selection, leg: Leg, backward: bool, scratch: ScratchRecords) -> Leg:
+def for_confirmation(
+    selection: Selection, leg: KeyRange, backward: bool, scratch: ScratchRecords
+) -> KeyRange:
     """Adds what is needed only where time passes between the count and the start."""
     if isinstance(leg.older, ZsetSpan):
         return replace(leg, listing=_list_members(selection, leg.part, leg.older, backward, scratch))
@@ -170,7 +172,7 @@ def rechecked(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan
     return replace(plan, legs=tuple(legs), caveats=plan.caveats + notes)
 
 
-def _rechecked(selection: Selection, leg: Leg) -> tuple[Leg, int]:
+def _rechecked(selection: Selection, leg: KeyRange) -> tuple[KeyRange, int]:
     """With it, how many at the head had to be given up."""
     reader = ListReader(selection.client, selection.bins[leg.part])
     if isinstance(leg.span, ListSpan) and leg.span.tail:

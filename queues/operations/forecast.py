@@ -13,8 +13,8 @@ from queues.model.message import Entry
 from queues.model.queue import Kind
 from queues.operations.changes import changes_of, intent_of
 from queues.operations.manifest import pages_of
-from queues.operations.order import Action
 from queues.operations.plan import Forecast, Plan
+from queues.operations.request import Action
 
 SECONDS = 2.0
 """How long a confirmation may spend on these checks."""

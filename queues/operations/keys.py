@@ -19,7 +19,7 @@ from queues.layouts.shared import shapes
 from queues.messages.mask import MASK, Mask
 from queues.model.keys import key_text
 from queues.model.other_keys import KeyAnswer, KeyDecision, KeyGroup
-from queues.model.queue import Finding, KeyUse, Queue, State
+from queues.model.queue import DiscoveredKey, KeyUse, Queue, State
 from queues.operations.activity import record_settings
 from queues.store import Store
 from queues.store.changes import AuditEntry, Subject
@@ -99,7 +99,7 @@ class KeyService:
             covered = (each for each in examples if matches([key_text(each.key)], [pattern]))
             shown = {each.key: each.shape for each in covered}
             shown |= {home.key: shapes.shape_of(home)} if queue.seen else {}
-            found = [Finding(shapes.PLAIN, key, shape) for key, shape in shown.items()]
+            found = [DiscoveredKey(shapes.PLAIN, key, shape) for key, shape in shown.items()]
         self._catalog.learn(client, found)
         with self._store.database.together():
             self._store.catalog.decide(client.id, decision)
@@ -263,6 +263,6 @@ def _refusal(queue: Queue) -> str | None:
 
 def _mentions(group: KeyGroup, text: str, mask: Mask) -> bool:
     names = [name.lower() for name in (group.pattern, *(mask.key(each.key) for each in group.examples))]
-    if any(text in each for each in (*names, group.judgement.verdict.lower())):
+    if any(text in each for each in (*names, group.classification.verdict.lower())):
         return True
     return matches(names, [text]) or matches([text], names[:1])

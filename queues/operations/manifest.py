@@ -19,7 +19,7 @@ from queues.browse.selection import SelectedPage, Selection
 from queues.errors import Conflict
 from queues.model.keys import digest
 from queues.model.queue import Bin, Kind
-from queues.operations.plan import Leg
+from queues.operations.plan import KeyRange
 from queues.store.scratch import ScratchRecords
 
 _BUCKETS, _KEY, _COUNT = 4096, 5, 3
@@ -67,7 +67,7 @@ class Manifest:
     def of(
         cls,
         selection: Selection,
-        legs: Iterable[Leg],
+        legs: Iterable[KeyRange],
         backward: bool = False,
         scratch: ScratchRecords | None = None,
     ) -> Self:
@@ -90,7 +90,7 @@ class Manifest:
         return manifest
 
     @classmethod
-    def listed(cls, scratch: ScratchRecords, leg: Leg) -> Self | None:
+    def listed(cls, scratch: ScratchRecords, leg: KeyRange) -> Self | None:
         """The members that a confirmation found in a large sorted set, whatever its filter."""
         if not leg.listing:
             return None

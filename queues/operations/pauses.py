@@ -10,8 +10,8 @@ from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.layouts.capabilities import Pauses
 from queues.model.queue import Pausing, Queue
-from queues.operations.order import OF_A_QUEUE, Action, Order
-from queues.operations.plan import Bounds, Plan, Strategy
+from queues.operations.plan import Confirmation, Plan, Strategy
+from queues.operations.request import OF_A_QUEUE, Action, ActionRequest
 from queues.operations.routing import check_writable
 from queues.store import Store
 from queues.store.operations import Operation, Status
@@ -29,7 +29,7 @@ def pausing_of(name: str) -> Pauses:
     return layout
 
 
-def plan_pause(catalog: Catalog, order: Order) -> Plan:
+def plan_pause(catalog: Catalog, order: ActionRequest) -> Plan:
     queue = catalog.examined(catalog.find(order.queue, order.server, order.layout))
     if queue.pausing is None:
         raise Conflict(f"Cannot {order.action} {queue.name!r}: its workers would take no notice of a pause.")
@@ -61,7 +61,7 @@ def plan_pause(catalog: Catalog, order: Order) -> Plan:
     )
 
 
-def over_present_pause(plan: Plan, client: Client, store: Store, bounds: Bounds | None) -> Plan:
+def over_present_pause(plan: Plan, client: Client, store: Store, bounds: Confirmation | None) -> Plan:
     """Says what becomes of a pause that is in force, and refuses a confirmation that has not seen it."""
     name, paused = plan.queue.name, pausing_of(plan.queue.layout).is_paused(client, plan.queue)
     own = _own_pause(store, client, plan.queue) if paused else None
@@ -135,7 +135,7 @@ def _overtaken(store: Store, pause: Operation) -> bool:
     ]
     sample = store.samples.latest(pause.server_id)
     if sample and not sample.error and sample.at > (pause.ended_at or 0):
-        reading = sample.by_id.get(pause.queue_id)
-        if reading and not (reading.paused or reading.error):
+        stats = sample.by_id.get(pause.queue_id)
+        if stats and not (stats.paused or stats.error):
             return True
     return any(each.started_at > pause.started_at for each in latest)

@@ -10,7 +10,7 @@ from queues.catalog.catalog import Catalog
 from queues.messages.search import Filter
 from queues.model.message import Ref
 from queues.model.queue import Bin, End, Queue, Scores, State
-from queues.operations.order import Action
+from queues.operations.request import Action
 
 UNDO = "undo"
 REMOVALS = (Action.DELETE, Action.TRIM, Action.MOVE)
@@ -39,7 +39,7 @@ class Strategy(StrEnum):
 
 
 @dataclass(frozen=True)
-class Leg:
+class KeyRange:
     """The part of a plan that lies in one bin. Once it is counted, `newest` and `older` say what it holds."""
 
     part: Count
@@ -67,7 +67,7 @@ class PartialCount:
     visited: Count = 0
     """In this leg."""
     scanned: Count = 0
-    narrowed: tuple[Leg, ...] = ()
+    narrowed: tuple[KeyRange, ...] = ()
     """The legs so far, each ending at its last match."""
 
 
@@ -92,10 +92,10 @@ class Forecast:
 
 
 @dataclass(frozen=True)
-class Bounds:
+class Confirmation:
     """What a confirmation counted. Sent back with the order, it spares whatever has arrived since."""
 
-    legs: tuple[Leg, ...]
+    legs: tuple[KeyRange, ...]
     total: Count = 0
     tally: PartialCount | None = None
     filter: Filter = NO_FILTER
@@ -131,7 +131,7 @@ class Plan:
     undo: Strategy | None = None
     """How the trash's records go back. None if nothing is kept."""
     refs: tuple[Ref, ...] = ()
-    legs: tuple[Leg, ...] = ()
+    legs: tuple[KeyRange, ...] = ()
     filter: Filter = NO_FILTER
     limit: int | None = None
     keep: int | None = None
@@ -242,9 +242,9 @@ class Plan:
         return sum(leg.span.count for leg in self.legs)
 
     @property
-    def bounds(self) -> Bounds:
+    def bounds(self) -> Confirmation:
         heads = tuple(bin.head for bin in self.bins)
-        return Bounds(
+        return Confirmation(
             self.legs,
             self.total,
             self.tally,

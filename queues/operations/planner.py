@@ -14,8 +14,8 @@ from queues.model.message import Ref
 from queues.model.queue import End, Kind, State
 from queues.operations.fingerprints import with_newest
 from queues.operations.manifest import ANY_COUNT, Manifest, picked_names
-from queues.operations.order import Action, Order
-from queues.operations.plan import COSTLY, MOST_IN_BULK, Bounds, Leg, PartialCount, Plan, Strategy
+from queues.operations.plan import COSTLY, MOST_IN_BULK, Confirmation, KeyRange, PartialCount, Plan, Strategy
+from queues.operations.request import Action, ActionRequest
 from queues.operations.routing import route
 from queues.store.scratch import ScratchRecords
 
@@ -25,7 +25,7 @@ COUNTED_FEWER = (
 )
 
 
-def make_plan(catalog: Catalog, order: Order, bounds: Bounds | None = None) -> Plan:
+def make_plan(catalog: Catalog, order: ActionRequest, bounds: Confirmation | None = None) -> Plan:
     plan = route(catalog, order, bounds.filter if bounds else order.fixed(catalog.clock.now()))
     if order.action is Action.ADD:
         return replace(plan, strategy=Strategy.ADD)
@@ -83,7 +83,7 @@ def count_on(selection: Selection, plan: Plan, seconds: float, scratch: ScratchR
 
 
 def _next_to_count(
-    selection: Selection, leg: Leg, rest: Span | None, listed: Manifest | None
+    selection: Selection, leg: KeyRange, rest: Span | None, listed: Manifest | None
 ) -> SelectedPage:
     selection.reader(leg.part).check(rest)
     # Arrivals stand among the listed members, and must not use up the count.
@@ -97,7 +97,7 @@ def _next_to_count(
     return selected
 
 
-def _within(bounds: Bounds, plan: Plan, selection: Selection) -> Plan:
+def _within(bounds: Confirmation, plan: Plan, selection: Selection) -> Plan:
     if bounds.legs and bounds.heads != plan.bounds.heads:
         raise Conflict("qdeck has learnt the order of these messages since it counted them. Ask again.")
     for leg in bounds.legs:
@@ -128,7 +128,7 @@ def _with_strategy(plan: Plan, selection: Selection) -> Plan:
     return replace(plan, strategy=strategy)
 
 
-def _undo(order: Order, selection: Selection) -> Strategy | None:
+def _undo(order: ActionRequest, selection: Selection) -> Strategy | None:
     if order.action is Action.EDIT:
         # The original of a job that keeps its id could not stand beside the edited one.
         return None if selection.layout.by_id else Strategy.REINSERT
@@ -173,7 +173,7 @@ def _in_order(selection: Selection, refs: list[Ref]) -> list[Ref]:
     return sorted(refs, key=place)
 
 
-def _legs(selection: Selection, lengths: list[int], order: Order) -> tuple[Leg, ...]:
+def _legs(selection: Selection, lengths: list[int], order: ActionRequest) -> tuple[KeyRange, ...]:
     """In the order of the bins."""
     wanted = None if selection.filtered else order.limit
     if order.keep is not None:
@@ -192,5 +192,5 @@ def _legs(selection: Selection, lengths: list[int], order: Order) -> tuple[Leg, 
             span = replace(span, count=min(span.count, share))
             wanted -= span.count
         if span:
-            legs.append(Leg(part, span, depth=lengths[part] - share if newest else 0, writes=writes))
+            legs.append(KeyRange(part, span, depth=lengths[part] - share if newest else 0, writes=writes))
     return tuple(legs[::-1] if newest else legs)

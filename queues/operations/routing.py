@@ -14,12 +14,12 @@ from queues.layouts import LAYOUTS
 from queues.messages.search import Filter
 from queues.model.keys import key_text
 from queues.model.queue import Bin, Kind, Queue, State
-from queues.operations.order import Action, Order
 from queues.operations.plan import Plan, Target
+from queues.operations.request import Action, ActionRequest
 from queues.operations.start_time import parse_start
 
 
-def route(catalog: Catalog, order: Order, filter: Filter) -> Plan:
+def route(catalog: Catalog, order: ActionRequest, filter: Filter) -> Plan:
     """A plan that has yet to be bounded and counted."""
     queue = catalog.examined(catalog.find(order.queue, order.server, order.layout))
     state = _state(order, queue)
@@ -87,11 +87,11 @@ def with_pop(catalog: Catalog, queue: Queue, pop: str) -> Queue:
     return queue if head else catalog.remember_end(queue, pop)
 
 
-def _is_paced_retry(order: Order, state: State) -> bool:
+def _is_paced_retry(order: ActionRequest, state: State) -> bool:
     return (order.action, state) == (Action.REQUEUE, State.DEAD) and bool(order.rate or order.max_depth)
 
 
-def _start_at(order: Order, state: State, now: float) -> float | None:
+def _start_at(order: ActionRequest, state: State, now: float) -> float | None:
     if order.at and state not in (State.DEAD, State.PARKED):
         raise Invalid("at: only dead letters and parked messages stay where they are until a later time.")
     try:
@@ -100,7 +100,7 @@ def _start_at(order: Order, state: State, now: float) -> float | None:
         raise Invalid(f"at: {error}") from None
 
 
-def _state(order: Order, queue: Queue) -> State:
+def _state(order: ActionRequest, queue: Queue) -> State:
     if order.state:
         state = order.state
     elif order.refs:
@@ -122,7 +122,7 @@ def _state(order: Order, queue: Queue) -> State:
     return state
 
 
-def _check_allowed(queue: Queue, state: State, order: Order) -> None:
+def _check_allowed(queue: Queue, state: State, order: ActionRequest) -> None:
     check_writable(queue)
     reason = queue.refusal(state, order.action) or (order.front and queue.refusals.get("front"))
     bins = queue.bins.get(state, ())
@@ -156,7 +156,7 @@ def _check_return(client: Client, queue: Queue) -> None:
         )
 
 
-def _with_one_group(client: Client, queue: Queue, state: State, order: Order) -> Queue:
+def _with_one_group(client: Client, queue: Queue, state: State, order: ActionRequest) -> Queue:
     """An entry may be pending in several groups. To claim or move it for each would hand it out twice."""
     bins = queue.bins.get(state, ())
     if not (bins and bins[0].pending and bins[0].kind is Kind.STREAM):
@@ -180,7 +180,7 @@ def _with_one_group(client: Client, queue: Queue, state: State, order: Order) ->
     return replace(queue, bins=queue.bins | {state: (replace(bins[0], group=min(names, default=None)),)})
 
 
-def _target(order: Order, queue: Queue, state: State, to: Queue) -> Target | None:
+def _target(order: ActionRequest, queue: Queue, state: State, to: Queue) -> Target | None:
     if order.action in (Action.DELETE, Action.TRIM, Action.CLAIM):
         return None
     if order.action is Action.PARK:
@@ -195,7 +195,7 @@ def _target(order: Order, queue: Queue, state: State, to: Queue) -> Target | Non
     return target
 
 
-def _check_ends(order: Order, plan: Plan, selection: Selection) -> None:
+def _check_ends(order: ActionRequest, plan: Plan, selection: Selection) -> None:
     """Asks for an end only where the result depends on it."""
     bins, target = plan.bins, plan.target
     if order.keep and any(bin.head_assumed for bin in bins):

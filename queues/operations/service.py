@@ -29,11 +29,11 @@ from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
 from queues.operations.fingerprints import as_of_now, for_confirmation, rechecked
 from queues.operations.forecast import check_target_type, forecast_of
-from queues.operations.order import OF_A_QUEUE, Action, Order
 from queues.operations.pauses import due_pauses, over_present_pause, plan_pause
-from queues.operations.plan import Bounds, Plan
+from queues.operations.plan import Confirmation, Plan
 from queues.operations.planner import count_on, make_plan
 from queues.operations.recall import plan_recall
+from queues.operations.request import OF_A_QUEUE, Action, ActionRequest
 from queues.operations.routing import check_writable
 from queues.operations.runner import PATIENCE
 from queues.operations.safeguards import check_undo_fits, with_cap, with_copy, with_removals_noted
@@ -64,8 +64,8 @@ class OperationService:
 
     def preview(
         self,
-        order: Order,
-        bounds: Bounds | None = None,
+        order: ActionRequest,
+        bounds: Confirmation | None = None,
         *,
         dry_run: bool = False,
         origin: PolicyOrigin | None = None,
@@ -88,7 +88,12 @@ class OperationService:
         return replace(plan, legs=tuple(legs))
 
     def start(
-        self, order: Order, actor: str, bounds: Bounds | None = None, *, origin: PolicyOrigin | None = None
+        self,
+        order: ActionRequest,
+        actor: str,
+        bounds: Confirmation | None = None,
+        *,
+        origin: PolicyOrigin | None = None,
     ) -> Operation:
         self._check_writable()
         request = digest(order.model_dump_json().encode())
@@ -155,11 +160,11 @@ class OperationService:
         for pause in () if self._catalog.settings.read_only else due_pauses(self._store, client):
             with logging_failure(f"resuming {pause.queue!r}"):
                 place = {"queue": pause.queue, "server": pause.server, "layout": pause.layout}
-                order = Order.model_validate({**place, "action": Action.RESUME, "all": True})
+                order = ActionRequest.model_validate({**place, "action": Action.RESUME, "all": True})
                 if self.start(order, f"{pause.actor} (end of the pause)").status != Status.FAILED:
                     self._records.update(pause.id, resume_at=None)
 
-    def upload(self, file: MessageFile, place: Mapping[str, Any]) -> Order:
+    def upload(self, file: MessageFile, place: Mapping[str, Any]) -> ActionRequest:
         """Checks a whole import file, keeps it, and returns the order that adds it to a place."""
         self._check_writable()
         order, plan = self._plan_import(place)
@@ -172,7 +177,7 @@ class OperationService:
         _, plan = self._plan_import(place)
         return replace(plan, total=sum(1 for _ in check_file(file, plan.queue, plan.state)))
 
-    def discard(self, order: Order) -> None:
+    def discard(self, order: ActionRequest) -> None:
         """Drops an upload, unless an operation has taken it."""
         if order.upload and not self._records.with_key(order.upload):
             self._store.scratch.drop_upload(order.upload)
@@ -269,7 +274,7 @@ class OperationService:
             check_writable(self._catalog.with_id(operation.queue_id))
 
     def _confirmed_plan(
-        self, order: Order, bounds: Bounds | None, actor: str, origin: PolicyOrigin | None
+        self, order: ActionRequest, bounds: Confirmation | None, actor: str, origin: PolicyOrigin | None
     ) -> Plan:
         """What planning learns is stored only for an order that is carried out."""
         queue = self._catalog.find(order.queue, order.server, order.layout)
@@ -297,7 +302,7 @@ class OperationService:
         self._commit(catalog, actor)
         return plan
 
-    def _safeguarded(self, plan: Plan, order: Order, origin: PolicyOrigin | None) -> Plan:
+    def _safeguarded(self, plan: Plan, order: ActionRequest, origin: PolicyOrigin | None) -> Plan:
         if origin:
             plan = replace(plan, policy_id=origin.id, policy_filter=origin.filter)
         plan = with_cap(self._catalog, self._store, plan)
@@ -308,7 +313,7 @@ class OperationService:
         for queue, settings in draft.commit():
             record_settings(self._store, queue, actor, **settings)
 
-    def _plan(self, catalog: Catalog, order: Order, bounds: Bounds | None) -> Plan:
+    def _plan(self, catalog: Catalog, order: ActionRequest, bounds: Confirmation | None) -> Plan:
         if order.action in OF_A_QUEUE:
             plan = plan_pause(catalog, order)
             return over_present_pause(plan, catalog.clients[plan.queue.server], self._store, bounds)
@@ -326,8 +331,8 @@ class OperationService:
             caveats = [wording.unknown_consumer(plan.consumer, known), *caveats]
         return replace(plan, caveats=tuple(caveats))
 
-    def _plan_import(self, place: Mapping[str, Any]) -> tuple[Order, Plan]:
-        order = Order.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
+    def _plan_import(self, place: Mapping[str, Any]) -> tuple[ActionRequest, Plan]:
+        order = ActionRequest.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
         return order, make_plan(self._catalog.draft(), order)
 
     def _plan_undo(self, catalog: Catalog, original: Operation, pop: str | None, taken: bool) -> Plan | None:
@@ -368,7 +373,7 @@ class OperationService:
                 return None
             raise
 
-    def _body(self, order: Order, plan: Plan) -> bytes:
+    def _body(self, order: ActionRequest, plan: Plan) -> bytes:
         try:
             if order.body is None:
                 body = from_base64(order.body_base64 or "")

@@ -12,7 +12,7 @@ from queues.messages.render import one_line
 from queues.model.queue import Queue
 from queues.monitor.shifts import PAUSED, RESUMED
 from queues.operations import wording
-from queues.operations.order import OF_A_QUEUE
+from queues.operations.request import OF_A_QUEUE
 from queues.store import Store
 from queues.store.alerts import family_id
 from queues.store.changes import AuditEntry, Subject

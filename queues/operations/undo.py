@@ -10,7 +10,7 @@ from queues.broker.trash import Record, TrashBins
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown
 from queues.model.queue import Bin, End, Kind
-from queues.operations.plan import UNDO, Leg, Plan, Strategy
+from queues.operations.plan import UNDO, KeyRange, Plan, Strategy
 from queues.operations.routing import with_pop
 from queues.store.operations import Operation
 
@@ -27,7 +27,7 @@ def plan_undo(catalog: Catalog, operation: Operation, pop: str | None = None) ->
         original.state,
         span.count,
         strategy=Strategy.JOIN if bare else original.undo,
-        legs=(Leg(0, span),),
+        legs=(KeyRange(0, span),),
         ttls=codec.load(Progress, operation.progress).ttls,
     )
     bin = original.bins[0]

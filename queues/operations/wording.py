@@ -9,8 +9,8 @@ from queues.model.keys import key_text
 from queues.model.outcome import Outcomes
 from queues.model.queue import Pausing, State
 from queues.operations.caps import room_below
-from queues.operations.order import OF_A_QUEUE, Action
 from queues.operations.plan import UNDO, Plan
+from queues.operations.request import OF_A_QUEUE, Action
 from queues.phrases import counted, duration, utc
 from queues.store.operations import Operation, Status
 

@@ -7,7 +7,7 @@ from queues.broker.client import Client
 from queues.errors import NotFound, StoreFailed
 from queues.loops import log_failure
 from queues.model.queue import KeyUse
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.leader import LEASE
 from queues.operations.routing import check_writable
 from queues.policies.policy import Policy, PolicyKind, all_policies
@@ -72,10 +72,10 @@ class PolicyEngine:
         stored = {(run.policy_id, run.queue_id): run for run in self._store.policies.runs([self._client.id])}
         known, runs = self._catalog.known(self._client).by_id, {}
         for policy in policies:
-            for reading in sample.readings:
-                key, queue = (policy.id, reading.id), known.get(reading.id)
-                wanted = reading.counts.get(policy.state) or key in stored or policy.only_queue
-                if not (wanted and queue and queue.use is not KeyUse.OTHER and policy.covers(reading)):
+            for stats in sample.readings:
+                key, queue = (policy.id, stats.id), known.get(stats.id)
+                wanted = stats.counts.get(policy.state) or key in stored or policy.only_queue
+                if not (wanted and queue and queue.use is not KeyUse.OTHER and policy.covers(stats)):
                     continue
                 run, row = self._runs.get(key), stored.get(key) or StoredPolicyRun(self._client.id, *key)
                 if not run or run.policy != policy or run.run.version != row.version:
@@ -84,7 +84,7 @@ class PolicyEngine:
                 run.queue, runs[key] = queue, run
         self._runs, self._matched = runs, (sample, policies)
 
-    def _step(self, run: PolicyRun, reading: Reading) -> None:
+    def _step(self, run: PolicyRun, stats: QueueStats) -> None:
         others = (each for each in self._runs.values() if each.queue.id == run.queue.id and each is not run)
         rest: float = AFTER_FAILURE
         try:
@@ -92,7 +92,7 @@ class PolicyEngine:
                 check_writable(run.queue)
                 if run.policy.state not in run.queue.bins:
                     raise NotFound(f"The queue has no {run.policy.state} messages any more.")
-                rest = run.step(reading, not any(each.state.breaker.round for each in others))
+                rest = run.step(stats, not any(each.state.breaker.round for each in others))
             except (Overtaken, StoreFailed):
                 raise
             except Exception as error:

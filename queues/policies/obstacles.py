@@ -1,25 +1,25 @@
 """What keeps a retry policy from sending, or from trusting a round."""
 
 from queues.model.queue import State
-from queues.model.sample import Reading
-from queues.operations.order import OF_A_QUEUE, Action
+from queues.model.sample import QueueStats
+from queues.operations.request import OF_A_QUEUE, Action
 from queues.store import Store
 
 LONG_BACKLOG = 10_000
 
 
-def reason_to_hold(reading: Reading) -> str | None:
-    if reading.paused:
+def reason_to_hold(stats: QueueStats) -> str | None:
+    if stats.paused:
         return "The queue is paused."
-    if is_trimmed(reading):
+    if is_trimmed(stats):
         return "The queue is at its cap, so what is requeued could be trimmed away."
-    if (reading.backlog or 0) > LONG_BACKLOG:
+    if (stats.backlog or 0) > LONG_BACKLOG:
         return f"Over {LONG_BACKLOG:,} messages are waiting, and workers need to take those first."
     return None
 
 
-def is_trimmed(reading: Reading) -> bool:
-    return bool(reading.trend and reading.trend.capped and reading.backlog)
+def is_trimmed(stats: QueueStats) -> bool:
+    return bool(stats.trend and stats.trend.capped and stats.backlog)
 
 
 def was_disturbed(store: Store, server_id: str, queue_id: str, since: float, policy_id: str) -> bool:

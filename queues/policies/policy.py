@@ -15,7 +15,7 @@ from queues.messages.render import one_line
 from queues.messages.search import Filter
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.store import Store
 
 
@@ -67,7 +67,7 @@ class Policy:
     def runs_on(self, client: Client) -> bool:
         return client.id in self.server_ids if self.actor else matches([client.name], [self.server])
 
-    def covers(self, queue: Queue | Reading) -> bool:
+    def covers(self, queue: Queue | QueueStats) -> bool:
         if self.only_queue:
             return queue.id == self.only_queue
         if self.kind is PolicyKind.RECOVER and not layout_of(queue).hand_made:

@@ -60,9 +60,9 @@ def preview(services: Services, policy: Policy) -> PolicyPreview:
     for client in filter(policy.runs_on, services.catalog.clients.values()):
         sample = services.store.samples.latest(client.id)
         for queue in services.catalog.queues(client):
-            reading = sample.by_id.get(queue.id) if sample else None
+            stats = sample.by_id.get(queue.id) if sample else None
             if queue.use is not KeyUse.OTHER and policy.covers(queue):
-                counts.append((reading.counts.get(policy.state, 0) if reading else 0, queue))
+                counts.append((stats.counts.get(policy.state, 0) if stats else 0, queue))
     fullest = [queue for _, queue in sorted(counts, key=lambda each: -each[0]) if policy.state in queue.bins]
     occupied = sum(count > 0 for count, _ in counts)
     shown = fullest[: min(max(1, occupied), MOST_QUEUES)]

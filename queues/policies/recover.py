@@ -8,10 +8,10 @@ from dataclasses import replace
 from queues.browse.selection import Selection
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
-from queues.model.sample import Reading
-from queues.operations.order import MAX_REFS
+from queues.model.sample import QueueStats
 from queues.operations.outcomes.ledger import IN_THE_QUEUE
 from queues.operations.outcomes.tracer import WATCHED_FOR, Tracer
+from queues.operations.request import MAX_REFS
 from queues.policies import wording
 from queues.policies.policy import Policy
 from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
@@ -33,7 +33,7 @@ class RecoverRun(PolicyRun):
         self._reading: Generator[None, None, Overdue] | None = None
         self._read_for = 0.0
 
-    def _look(self, reading: Reading, may_begin: bool) -> float:
+    def _look(self, stats: QueueStats, may_begin: bool) -> float:
         if not self._reading:
             self._forget_finished()
         began, search, self._reading = time.monotonic(), self._reading or self._read(), None

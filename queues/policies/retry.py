@@ -8,7 +8,7 @@ from queues.browse.selection import Selection
 from queues.layouts import layout_of
 from queues.model.outcome import Fingerprint, Outcome, Outcomes
 from queues.model.queue import Queue, State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.operations.outcomes.tracer import OLDER, WATCHED_FOR, Tracer
 from queues.policies import wording
 from queues.policies.breaker import LONGEST_WINDOW, Breaker, Phase, Round, RoundCounts, decide
@@ -40,19 +40,19 @@ class RetryRun(PolicyRun):
         self._signature: object = None
         """What the sample said of the dead letters when they were read. None if they have changed since."""
 
-    def _look(self, reading: Reading, may_begin: bool) -> float:
+    def _look(self, stats: QueueStats, may_begin: bool) -> float:
         if not (may_begin or self.state.breaker.round):
             # The other policy's messages are on their way, so the dead letters would be read wrongly.
             self._pile = self._reading = None
             return min(1, self._catalog.settings.poll)
-        signature = (reading.counts.get(State.DEAD), reading.deaths and reading.deaths.last_at)
+        signature = (stats.counts.get(State.DEAD), stats.deaths and stats.deaths.last_at)
         if not self._reading and self._should_read(signature, self._clock.now()):
             self._begin_reading(signature)
         if self._reading and not self._read_on(self._reading):
             return LOOK
         assert self._pile
         began, before = time.monotonic(), self.state.breaker
-        self._decide(self._pile, reading)
+        self._decide(self._pile, stats)
         if self.state.breaker.phase is not before.phase or bool(self.state.breaker.round) != bool(
             before.round
         ):
@@ -91,17 +91,17 @@ class RetryRun(PolicyRun):
         self._reading = reader.read()
         self._signature, self._read_for = signature, 0
 
-    def _read_on(self, reading: Generator[None, None, Candidates]) -> bool:
+    def _read_on(self, stats: Generator[None, None, Candidates]) -> bool:
         """Whether it has reached the end. After a failure it starts again."""
         began, signature = time.monotonic(), self._signature
         self._reading = self._signature = None
         try:
             while time.monotonic() - began < LOOK:
-                next(reading)
+                next(stats)
         except StopIteration as end:
             self._take_stock(end.value)
         else:
-            self._reading = reading
+            self._reading = stats
         self._signature, self._read_for = signature, self._read_for + time.monotonic() - began
         return not self._reading
 
@@ -141,18 +141,18 @@ class RetryRun(PolicyRun):
             Attempts(name).afresh(now, pile.given_up[name] + count) for name, count in pile.exhausted.items()
         )
 
-    def _decide(self, pile: Candidates, reading: Reading) -> None:
+    def _decide(self, pile: Candidates, stats: QueueStats) -> None:
         now, round = self._clock.now(), self.state.breaker.round
-        seen = self._see_round(pile, reading, round, now) if round else self._see_between_rounds(now)
+        seen = self._see_round(pile, stats, round, now) if round else self._see_between_rounds(now)
         if seen is None:
             return
         due = pile.due(now, self.state.facts.attempts if round else None, self.state.causes)
-        allowed, problem = self._allowed(len(due), reading)
+        allowed, problem = self._allowed(len(due), stats)
         seen = replace(seen, due=allowed, first_tries=not (due and due[0].attempts))
         breaker, count = decide(self.state.breaker, seen, self.policy.after, now)
         decided = replace(self.state, breaker=breaker, problem=problem if pile.candidates else None)
         if count:
-            in_a_round = decided if round else self._opened(decided, due[0].attempts, reading, now)
+            in_a_round = decided if round else self._opened(decided, due[0].attempts, stats, now)
             self._send(pile, in_a_round, _choose(in_a_round, due, count))
         elif round and not breaker.round:
             self._signature = None
@@ -160,9 +160,9 @@ class RetryRun(PolicyRun):
         else:
             self._rest(decided, pile)
 
-    def _allowed(self, due: int, reading: Reading) -> tuple[int, str | None]:
+    def _allowed(self, due: int, stats: QueueStats) -> tuple[int, str | None]:
         """How many of those that are due may be sent, and the reason if none may."""
-        if problem := reason_to_hold(reading):
+        if problem := reason_to_hold(stats):
             return 0, problem
         if not layout_of(self.queue).hand_made:
             return due, None
@@ -176,7 +176,7 @@ class RetryRun(PolicyRun):
         self.save(replace(self.state, recent=recent))
         return RoundCounts(failure_time=failure_time)
 
-    def _see_round(self, pile: Candidates, reading: Reading, round: Round, now: float) -> RoundCounts | None:
+    def _see_round(self, pile: Candidates, stats: QueueStats, round: Round, now: float) -> RoundCounts | None:
         """None if the look must be made again."""
         window = self.state.breaker.window(self.policy.after)
         ripe = round.taken_at is not None and now - round.taken_at >= window
@@ -195,7 +195,7 @@ class RetryRun(PolicyRun):
             seen,
             failure_time=failure_time,
             working=len(pile.due(now, None, working)) if working else 0,
-            disturbed=seen.disturbed or others or is_trimmed(reading),
+            disturbed=seen.disturbed or others or is_trimmed(stats),
         )
 
     def _count_returns(self, outcomes: Mapping[str, Outcomes]) -> float | None:
@@ -231,9 +231,9 @@ class RetryRun(PolicyRun):
         for each in sent:
             yield from self._store.followed.batches(each.operation_id, each.count)
 
-    def _opened(self, state: RunState, attempts: int, reading: Reading, now: float) -> RunState:
+    def _opened(self, state: RunState, attempts: int, stats: QueueStats, now: float) -> RunState:
         if _probes(state):
-            state = replace(state, death_rate=((reading.deaths and reading.deaths.rate) or 0) / 60)
+            state = replace(state, death_rate=((stats.deaths and stats.deaths.rate) or 0) / 60)
         facts = RoundFacts(now, attempts)
         return replace(state, facts=facts, rounds=state.rounds + 1, next_at=None, told_of_bound=False)
 

@@ -17,8 +17,8 @@ from queues.errors import Busy, Conflict, Forbidden, Invalid, NotFound, TargetUn
 from queues.model.message import Ref
 from queues.model.outcome import Outcomes
 from queues.model.queue import Kind, Queue, State
-from queues.model.sample import Reading
-from queues.operations.order import Action, Order
+from queues.model.sample import QueueStats
+from queues.operations.request import Action, ActionRequest
 from queues.operations.service import OperationService, PolicyOrigin
 from queues.policies.pile import attempts_of
 from queues.policies.policy import Policy
@@ -42,18 +42,18 @@ class Services:
     operations: OperationService
 
 
-def order_for(policy: Policy, queue: Queue, batch: Batch) -> Order:
+def order_for(policy: Policy, queue: Queue, batch: Batch) -> ActionRequest:
     place = {"queue": queue.name, "server": queue.server, "layout": queue.layout, "state": policy.state}
     route: dict[str, object] = {"action": Action.REQUEUE, "front": batch.front}
     if batch.to_dead:
         route = {"action": Action.MOVE, "target_state": State.DEAD, "confirm_target": True}
     selection = {"refs": list(batch.refs)} if batch.refs else {"all": True, "limit": 1}
-    order = Order.model_validate({**place, **route, **selection, "key": batch.key})
+    order = ActionRequest.model_validate({**place, **route, **selection, "key": batch.key})
     # With this, the script checks that a stream's entry has not been delivered again meanwhile.
     return order.model_copy(update={"held_for": policy.filter.held_for}) if batch.refs else order
 
 
-def check_route(operations: OperationService, policy: Policy, order: Order) -> tuple[str, ...]:
+def check_route(operations: OperationService, policy: Policy, order: ActionRequest) -> tuple[str, ...]:
     """Raises whatever would stop the order. Otherwise it returns the caveats."""
     plan = operations.preview(order, dry_run=True, origin=PolicyOrigin(policy.id))
     if plan.target and plan.target_unseen and not order.confirm_target:
@@ -83,14 +83,14 @@ class PolicyRun(ABC):
         self._catalog, self._store, self._operations = services.catalog, services.store, services.operations
         self._attempts = self._store.attempts(run.server_id, queue.id, policy.state)
 
-    def step(self, reading: Reading, may_begin: bool) -> float:
+    def step(self, stats: QueueStats, may_begin: bool) -> float:
         """Returns the seconds until the next step. While another policy's round is open, none may begin."""
         if batch := self.state.batch:
             return self._follow(batch)
-        return self._look(reading, may_begin)
+        return self._look(stats, may_begin)
 
     @abstractmethod
-    def _look(self, reading: Reading, may_begin: bool) -> float: ...
+    def _look(self, stats: QueueStats, may_begin: bool) -> float: ...
 
     @abstractmethod
     def _ended(self, batch: Batch, operation: Operation | None) -> RunState:

@@ -10,7 +10,7 @@ import sqlalchemy as sql
 from queues import codec
 from queues.model.keys import digest
 from queues.model.other_keys import KeyAnswer, KeyDecision, KeyGroup
-from queues.model.queue import Finding, QueueSettings
+from queues.model.queue import DiscoveredKey, QueueSettings
 from queues.store.database import Database
 from queues.store.tables import findings, key_decisions, other_keys, queue_settings, revisions
 
@@ -35,10 +35,10 @@ class CatalogRecords:
         """Changes only with the findings, which are many, and need not be read again for a new setting."""
         return self.revision(_findings_of(server_id))
 
-    def findings(self, server_id: str) -> dict[Finding, float]:
+    def findings(self, server_id: str) -> dict[DiscoveredKey, float]:
         """Each with the time when it was last seen."""
         rows = self._database.rows(findings.select().where(findings.c.server_id == server_id))
-        return {Finding(row.layout, row.key, row.shape): row.seen_at for row in rows}
+        return {DiscoveredKey(row.layout, row.key, row.shape): row.seen_at for row in rows}
 
     def settings(self, server_id: str) -> dict[str, QueueSettings]:
         """By the queue's name."""
@@ -49,7 +49,7 @@ class CatalogRecords:
             found.setdefault(row.queue, {})[row.name] = row.value
         return {queue: QueueSettings(**values) for queue, values in found.items()}
 
-    def save(self, server_id: str, found: Sequence[Finding]) -> None:
+    def save(self, server_id: str, found: Sequence[DiscoveredKey]) -> None:
         rows = [
             vars(finding) | {"server_id": server_id, "seen_at": self._database.clock.now()}
             for finding in found

@@ -6,7 +6,7 @@ from dataclasses import replace
 import sqlalchemy as sql
 
 from queues import codec
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.store.database import Database
 from queues.store.tables import samples
 
@@ -17,7 +17,7 @@ class SampleRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._cache: dict[str, tuple[object, Sample]] = {}
-        self._written: dict[str, dict[str, tuple[Reading, bytes]]] = {}
+        self._written: dict[str, dict[str, tuple[QueueStats, bytes]]] = {}
 
     def save(self, server_id: str, sample: Sample, queue_id: str = WHOLE) -> None:
         lines = self._lines(server_id, sample) if queue_id == WHOLE else [codec.dump(sample).encode()]
@@ -66,11 +66,9 @@ class SampleRecords:
     def _lines(self, server_id: str, sample: Sample) -> list[bytes]:
         """Each reading has a line of its own, which is made anew only when the reading is."""
         before, written = self._written.get(server_id, {}), {}
-        for reading in sample.readings:
-            known = before.get(reading.id)
-            written[reading.id] = (
-                known if known and known[0] is reading else (reading, codec.dump(reading).encode())
-            )
+        for stats in sample.readings:
+            known = before.get(stats.id)
+            written[stats.id] = known if known and known[0] is stats else (stats, codec.dump(stats).encode())
         self._written[server_id] = written
         return [codec.dump(replace(sample, readings=())).encode(), *(line for _, line in written.values())]
 
@@ -79,15 +77,15 @@ def _parse(body: bytes) -> Sample:
     first, *lines = zlib.decompress(body).split(b"\n")
     sample = codec.load(Sample, first)
     return replace(
-        sample, readings=sample.readings + codec.load(tuple[Reading, ...], b"[%b]" % b",".join(lines))
+        sample, readings=sample.readings + codec.load(tuple[QueueStats, ...], b"[%b]" % b",".join(lines))
     )
 
 
-def _with_trend(reading: Reading, sampled: Reading, at: float) -> Reading:
+def _with_trend(stats: QueueStats, sampled: QueueStats, at: float) -> QueueStats:
     """The sampler's trend, less what it said of a head that an action may have taken."""
-    reading, trend = replace(reading, holdings=sampled.holdings), sampled.trend
-    if trend is None or reading.backlog is None:
-        return reading
-    oldest = max((max(0, at - head.time) for head in reading.heads if head.time), default=None)
-    fresh = replace(trend, backlog=reading.backlog, oldest=oldest, oldest_exact=oldest is not None, stalled=0)
-    return replace(reading, trend=fresh)
+    stats, trend = replace(stats, holdings=sampled.holdings), sampled.trend
+    if trend is None or stats.backlog is None:
+        return stats
+    oldest = max((max(0, at - head.time) for head in stats.heads if head.time), default=None)
+    fresh = replace(trend, backlog=stats.backlog, oldest=oldest, oldest_exact=oldest is not None, stalled=0)
+    return replace(stats, trend=fresh)

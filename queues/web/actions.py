@@ -14,8 +14,8 @@ from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
 from queues.operations import wording
 from queues.operations.examples import examples_of, how_it_was_read
-from queues.operations.order import OF_A_QUEUE, Action, Order
-from queues.operations.plan import Bounds, Plan
+from queues.operations.plan import Confirmation, Plan
+from queues.operations.request import OF_A_QUEUE, Action, ActionRequest
 from queues.store.operations import Operation
 from queues.web.context import actor, asked_queue, deck, decrypted, validated
 
@@ -60,7 +60,7 @@ class DialogCount:
     """What a dialog counted, and with which choices."""
 
     choices: str
-    bounds: Bounds
+    bounds: Confirmation
 
 
 @blueprint.errorhandler(EndUnknown)
@@ -126,7 +126,7 @@ def upload() -> str:
     except EndUnknown:
         # The import's own form asks, so that it keeps its file.
         raise Invalid("pop: say which, since the order of these messages depends on it.") from None
-    return _confirmation(order, None, reading=how_it_was_read(deck().catalog, file, place))
+    return _confirmation(order, None, how_read=how_it_was_read(deck().catalog, file, place))
 
 
 @blueprint.post("/operations")
@@ -202,33 +202,33 @@ def _end_dialog(queue: Queue, **values: Any) -> str:
     return render_template("dialogs/end.html", queue=queue, seen=deck().catalog.stored(queue), **values)
 
 
-def _order(**more: object) -> Order:
-    given = {name: value for name, value in request.values.items() if name in Order.model_fields}
+def _order(**more: object) -> ActionRequest:
+    given = {name: value for name, value in request.values.items() if name in ActionRequest.model_fields}
     refs, for_good = request.values.getlist("refs"), request.values.get("for_good")
     if "asks_to_stop" in request.values:
         # A box that is not ticked sends nothing.
         given.setdefault("stop_if_failing", "false")
-    return validated(Order, given | {"refs": refs or None, "undo": not for_good} | more)
+    return validated(ActionRequest, given | {"refs": refs or None, "undo": not for_good} | more)
 
 
-def _choices(order: Order) -> str:
+def _choices(order: ActionRequest) -> str:
     """Those of a dialog's fields that decide which messages are taken."""
     return repr((order.limit, order.keep, order.drop, order.held_for))
 
 
-def _bounds(order: Order) -> Bounds | None:
+def _bounds(order: ActionRequest) -> Confirmation | None:
     counted = deck().cipher.value(DialogCount, request.form["counted"], "confirmation")
     return counted.bounds if counted.choices == _choices(order) else None
 
 
-def _dialog(name: str, order: Order, plan: Plan, **values: Any) -> str:
+def _dialog(name: str, order: ActionRequest, plan: Plan, **values: Any) -> str:
     # A dialog keeps its key, so that it is one operation however often it is confirmed.
     order = order.model_copy(update={"key": order.key or secrets.token_hex(16)})
     counted = DialogCount(_choices(order), plan.bounds)
     return render_template(f"dialogs/{name}.html", order=order, plan=plan, counted=counted, **values)
 
 
-def _confirmation(order: Order, bounds: Bounds | None, reading: str | None = None) -> str:
+def _confirmation(order: ActionRequest, bounds: Confirmation | None, how_read: str | None = None) -> str:
     no_room = None
     try:
         plan = deck().operations.preview(decrypted(order), bounds)
@@ -245,7 +245,7 @@ def _confirmation(order: Order, bounds: Bounds | None, reading: str | None = Non
         unready=bool(no_room),
         examples=examples_of(deck().catalog, plan),
         staying=wording.staying(plan),
-        reading=reading or request.form.get("reading"),
+        how_read=how_read or request.form.get("how_read"),
     )
 
 

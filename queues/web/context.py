@@ -14,7 +14,7 @@ from queues.errors import Forbidden, Invalid
 from queues.model.queue import Queue
 from queues.model.role import Role
 from queues.monitor.overview import Overview
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -75,7 +75,7 @@ def validated(model: type[M], given: Mapping[str, Any] | bytes) -> M:
         raise Invalid(explain(error)) from None
 
 
-def decrypted(order: Order) -> Order:
+def decrypted(order: ActionRequest) -> ActionRequest:
     """With its refs decrypted."""
     refs = order.refs and [deck().cipher.decrypt(ref, "ref") for ref in order.refs]
     return order.model_copy(update={"refs": refs})

@@ -17,7 +17,7 @@ from queues.layouts import layout_for_shape, layout_of
 from queues.messages import render
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.monitor import figures
 from queues.monitor.vitals import is_short_of_memory, memory_words
 from queues.operations import wording
@@ -81,13 +81,13 @@ def install(app: Flask) -> None:
     }
 
 
-def names(queue: Queue | Reading) -> dict[str, str]:
+def names(queue: Queue | QueueStats) -> dict[str, str]:
     """The query that names a queue. It stays right if a namesake appears later."""
     server = {"server": queue.server} if len(deck().catalog.clients) > 1 else {}
     return {"queue": queue.name, **server, "layout": queue.layout}
 
 
-def queue_url(queue: Queue | Reading, state: State | None = None, **more: Any) -> str:
+def queue_url(queue: Queue | QueueStats, state: State | None = None, **more: Any) -> str:
     """An overview has hundreds of these, and url_for would be a third of its time."""
     query = names(queue) | {"state": state} | more
     return f"{_queue_page()}?{urlencode({name: value for name, value in query.items() if value is not None})}"

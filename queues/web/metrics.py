@@ -49,12 +49,12 @@ class _Metrics(Collector):
         yield from self._servers()
         gauges = {name: Gauge(f"qdeck_queue_{name}", text) for name, text in QUEUE_GAUGES.items()}
         for row in self._rows:
-            reading, sample = row.reading, self._samples[row.reading.server]
+            stats, sample = row.stats, self._samples[row.stats.server]
             if sample.error:
                 continue
-            labels = {"server": reading.server, "queue": reading.name, "layout": reading.layout}
-            if reading.family:
-                labels["family"] = reading.family
+            labels = {"server": stats.server, "queue": stats.name, "layout": stats.layout}
+            if stats.family:
+                labels["family"] = stats.family
             for name, more, value in _figures(row, sample):
                 gauges[name].add_sample(gauges[name].name, labels | more, value)
         yield from gauges.values()
@@ -87,29 +87,29 @@ class _Metrics(Collector):
 
 def _figures(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], float]]:
     """Each is a gauge's name, its further labels and its value."""
-    reading, trend = row.reading, row.reading.trend
+    stats, trend = row.stats, row.stats.trend
     yield "health", {"level": row.health.level.value}, 1
-    for state, count in reading.counts.items():
+    for state, count in stats.counts.items():
         yield "messages", {"state": state.value}, count
-    if reading.backlog_is_lower_bound and reading.backlog is not None:
-        yield "waiting_at_least", {}, reading.backlog
+    if stats.backlog_is_lower_bound and stats.backlog is not None:
+        yield "waiting_at_least", {}, stats.backlog
     known = {
-        "workers": reading.workers,
-        "stranded_messages": None if reading.workers is None and not reading.stranded else reading.stranded,
-        "paused": None if reading.error else reading.paused,
-        "overdue_messages": reading.overdue,
+        "workers": stats.workers,
+        "stranded_messages": None if stats.workers is None and not stats.stranded else stats.stranded,
+        "paused": None if stats.error else stats.paused,
+        "overdue_messages": stats.overdue,
         "oldest_age_seconds": trend.oldest if trend else None,
         "overdue_age_seconds": trend.overdue_for if trend else None,
         "held_age_seconds": trend.held if trend else None,
     }
     yield from ((name, {}, value) for name, value in known.items() if value is not None)
     # A reading has no trend if it failed, or if the store did. Then no rule has judged it.
-    if (concerns := sample.concerns.get(reading.id, ())) or trend:
+    if (concerns := sample.concerns.get(stats.id, ())) or trend:
         yield "alerts_firing", {}, len(concerns)
     if trend and trend.flow:
         yield "flow_is_lower_bound", {}, trend.flow.lower_bound
         if not trend.flow.unseen:
             yield "in_per_second", {}, trend.flow.inflow / 60
             yield "out_per_second", {}, trend.flow.outflow / 60
-    if reading.deaths and reading.deaths.rate is not None:
-        yield "dead_per_second", {}, reading.deaths.rate / 60
+    if stats.deaths and stats.deaths.rate is not None:
+        yield "dead_per_second", {}, stats.deaths.rate / 60

@@ -95,8 +95,8 @@ def panels() -> str:
 
     def both() -> str:
         values = {"workers": deck().workers(queue), "panels": deck().panels(queue)}
-        reading = overview().samples[queue.server].by_id.get(queue.id)
-        return render_template("queue/panels.html", queue=queue, state=state, reading=reading, **values)
+        stats = overview().samples[queue.server].by_id.get(queue.id)
+        return render_template("queue/panels.html", queue=queue, state=state, stats=stats, **values)
 
     return shared(both)
 

@@ -11,7 +11,7 @@ from queues.messages.columns import cells_of, parse_columns
 from queues.messages.search import TypedFilter
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.monitor.stalls import is_stalled
 from queues.web.context import asked_queue, deck, overview, validated
 
@@ -70,8 +70,8 @@ def asked_page() -> tuple[QueueView, dict[str, Any]]:
     search = {name: "" if name in mistakes else typed.get(name, "") for name in SEARCH_FIELDS}
     queue, view = asked_queue(), validated(QueueView, request.args.to_dict() | search)
     sample = overview().samples[queue.server]
-    reading = sample.by_id.get(queue.id)
-    health = overview().health(reading) if reading else None
+    stats = sample.by_id.get(queue.id)
+    health = overview().health(stats) if stats else None
     return view, {
         "queue": queue,
         "state": view.state,
@@ -82,9 +82,9 @@ def asked_page() -> tuple[QueueView, dict[str, Any]]:
         "mistakes": mistakes,
         "sample": sample,
         "resumes_at": deck().operations.pause_end(queue) if queue.pausing else None,
-        "reading": reading,
+        "stats": stats,
         "health": health,
-        "stalled": _is_stalled(reading, health),
+        "stalled": _is_stalled(stats, health),
     }
 
 
@@ -97,13 +97,13 @@ def select(view: QueueView, values: dict[str, Any]) -> Selection:
     return selection
 
 
-def _is_stalled(reading: Reading | None, health: Health | None) -> bool:
+def _is_stalled(stats: QueueStats | None, health: Health | None) -> bool:
     """Whether to offer to set the head aside. A head stands for a moment in any slow queue."""
-    if not (reading and reading.trend and health) or reading.use is not KeyUse.QUEUE:
+    if not (stats and stats.trend and health) or stats.use is not KeyUse.QUEUE:
         return False
-    trend = reading.trend
+    trend = stats.trend
     stalled = is_stalled(trend.stalled, trend.usual_pause, deck().settings.poll)
-    return stalled and health.rank <= Rank.BACKING_UP and not reading.paused
+    return stalled and health.rank <= Rank.BACKING_UP and not stats.paused
 
 
 def _mistakes(typed: dict[str, str]) -> dict[str, str]:

@@ -13,13 +13,13 @@ from tests.support.judging import queue
 
 @pytest.fixture
 def previewed(deck):
-    def run(reading, seconds, latest=None, **terms):
+    def run(stats, seconds, latest=None, **terms):
         """The reading has stood for `seconds`."""
         now, writer = time.time(), HistoryWriter(deck.store.history, deck.catalog.clients["default"].id)
         for ago in range(seconds, 0, -10):
-            writer.note(Sample(now - ago, now - ago, (replace(reading),)))
+            writer.note(Sample(now - ago, now - ago, (replace(stats),)))
         writer.flush()
-        overview = Overview({"default": Sample(now, now, (latest or reading,))})
+        overview = Overview({"default": Sample(now, now, (latest or stats,))})
         config = AlertConfig.model_validate({"queue": "mail", **terms})
         found = preview(config, deck.catalog, overview, deck.monitor.history, now)
         return "cannot tell" if found.untold else len(found.firings)
@@ -28,7 +28,7 @@ def previewed(deck):
 
 
 @pytest.mark.parametrize(
-    ("reading", "answer"),
+    ("stats", "answer"),
     [
         (queue(waiting=5, workers=0), 1),
         (queue(waiting=5, workers=2), 0),
@@ -37,8 +37,8 @@ def previewed(deck):
         (queue(waiting=5, workers=0, paused=True), "cannot tell"),
     ],
 )
-def test_no_workers_is_replayed_from_the_workers_in_history(previewed, reading, answer):
-    assert previewed(reading, 300, no_workers=True, **{"for": "1m"}) == answer
+def test_no_workers_is_replayed_from_the_workers_in_history(previewed, stats, answer):
+    assert previewed(stats, 300, no_workers=True, **{"for": "1m"}) == answer
 
 
 @pytest.mark.parametrize(

@@ -46,11 +46,11 @@ def look_at_everything(deck):
     eventually(lambda: not deck.monitor.overview().troubled)
     readings = deck.monitor.look_now().readings
     assert [each.error for each in readings] == [None] * len(readings)
-    for reading in readings:
-        queue = deck.catalog.with_id(reading.id)
+    for stats in readings:
+        queue = deck.catalog.with_id(stats.id)
         deck.panels(queue)
         deck.workers(queue)
-        for state, number in reading.counts.items():
+        for state, number in stats.counts.items():
             if state in queue.bins:
                 found = messages(deck, queue.name, state)
                 assert len(found) == number

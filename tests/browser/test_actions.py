@@ -122,6 +122,7 @@ def test_a_message_that_somebody_else_took_is_already_gone(r, visit):
     r.lpush("mail:dead", *"abc")
     page = visit(DEAD)
     press(page, "Requeue message 2")
+    expect(page.get_by_role("dialog").get_by_role("button", name="Requeue 1 dead letter")).to_be_visible()
     r.lrem("mail:dead", 1, "b")
     confirm(page, "Requeue 1 dead letter", "Already gone")
     assert (r.llen("mail"), r.llen("mail:dead")) == (0, 2)

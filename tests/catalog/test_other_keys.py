@@ -7,7 +7,7 @@ from queues.catalog import catalog, sorter
 from queues.catalog.survey import WATCHED
 from queues.errors import Conflict, NotFound
 from queues.model.other_keys import KeyClass
-from queues.model.queue import Finding, KeyUse
+from queues.model.queue import DiscoveredKey, KeyUse
 from tests.support.keys import Passes, lists, past_times, rate_limiters
 from tests.support.operations import act, messages
 
@@ -114,7 +114,7 @@ def test_a_store_that_is_full_of_rate_limiters_makes_room_in_one_pass(r, open_de
     monkeypatch.setattr(catalog, "MAX_FINDINGS", 1000)
     deck = open_deck('exclude = ["ratelimit:*"]' if since == "excluded" else "")
     passes = Passes(deck)
-    found = [Finding("plain", b"ratelimit:%d" % at, "seconds") for at in range(1000)]
+    found = [DiscoveredKey("plain", b"ratelimit:%d" % at, "seconds") for at in range(1000)]
     deck.store.catalog.save(passes.client.id, found)
     rate_limiters(r, range(1200 if since == "kept" else 0))
     r.rpush("orders", 1)

@@ -16,8 +16,8 @@ def test_a_percent_encoded_password_opens_a_real_server(r, server, open_deck, pa
     r.lpush("mail", "a", "b")
     r.config_set("requirepass", password)
     deck = open_deck(url=server.url.replace("//", f"//:{quote(password, safe='')}@"))
-    (reading,) = deck.monitor.look_now().samples["default"].readings
-    assert reading.counts[State.WAITING] == 2
+    (stats,) = deck.monitor.look_now().samples["default"].readings
+    assert stats.counts[State.WAITING] == 2
 
 
 def test_the_applications_own_url_opens_a_real_server(r, server, open_deck):

@@ -8,7 +8,7 @@ import pytest
 from queues.errors import Conflict
 from queues.messages import render
 from queues.model.queue import State
-from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
+from tests.frameworks.suite import TAGS, EveryFramework, count, snapshot, stats
 from tests.support.operations import act, messages
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -50,7 +50,7 @@ class WithFailedResults(EveryFramework):
 
     def test_a_secret_is_in_no_view_and_no_search_finds_it(self, driver, deck):
         driver.enqueue("mail", [SECRET], keywords={"user": "ann", "login": {"password": SECRET}})
-        reading(deck, "mail")
+        stats(deck, "mail")
         (job,) = messages(deck, state="waiting", match="kwargs.user=ann")
         assert job.kind.endswith("record")
         assert json.loads(job.body)["args"] == [SECRET]

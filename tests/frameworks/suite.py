@@ -16,12 +16,12 @@ from tests.support.watching import Watching
 TAGS = ["t1", "t2", "t3"]
 
 
-def reading(deck, name):
+def stats(deck, name):
     return next((each for each in deck.monitor.look_now().readings if each.name == name), None)
 
 
 def count(deck, name, state):
-    return (found := reading(deck, name)) and found.counts.get(state)
+    return (found := stats(deck, name)) and found.counts.get(state)
 
 
 def snapshot(r):
@@ -65,7 +65,7 @@ class EveryFramework:
         readings = deck.monitor.look_now().readings
         assert {each.layout for each in readings} == {driver.layout}
         for name in ("mail", "other"):
-            own, found = driver.counts(name), reading(deck, name)
+            own, found = driver.counts(name), stats(deck, name)
             assert own["waiting"] > 0
             assert {state: found.counts.get(state) for state in own} == own
         assert (State.DEAD in found.elsewhere, State.DEAD in found.counts) == (
@@ -95,14 +95,14 @@ class EveryFramework:
     def test_a_waiting_job_shows_its_name_and_arguments_and_is_found_by_them(self, driver, deck):
         # A text as short as "t2" is also found in a random id, or in an ISO time after 20:00.
         driver.enqueue("mail", ["to-ann", "to-bob", "to-eve"])
-        reading(deck, "mail")
+        stats(deck, "mail")
         listed = messages(deck, state="waiting")
         assert all(message.kind and message.id for message in listed)
         assert [each.id for each in messages(deck, state="waiting", match="to-bob")] == [listed[1].id]
 
     def test_a_deleted_job_does_not_run_and_a_restored_one_does(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         first, second, _ = refs(messages(deck, state="waiting"))
         assert act(deck, "delete", refs=[first]).changed == 1
         assert undo(deck, act(deck, "delete", refs=[second])).changed == 1
@@ -115,7 +115,7 @@ class EveryFramework:
 
     def test_a_job_that_is_moved_to_the_back_is_last_and_runs_once(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         first, *others = listed = messages(deck, state="waiting")
         assert act(deck, "requeue", refs=refs(listed[:1])).changed == 1
         assert [each.id for each in messages(deck, state="waiting")] == [each.id for each in (*others, first)]
@@ -126,7 +126,7 @@ class EveryFramework:
 
     def test_a_parked_job_runs_only_once_it_is_returned_or_the_refusal_says_why(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         if not LAYOUTS[driver.layout].whole_jobs:
             with pytest.raises(Conflict, match="holds only ids"):
                 act(deck, "park", all=True)
@@ -149,7 +149,7 @@ class EveryFramework:
 
     def test_a_claim_is_refused_before_it_starts(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         with pytest.raises(Conflict, match="only a stream's entries"):
             act(deck, "claim", state="waiting", all=True, consumer="ann")
 
@@ -166,9 +166,9 @@ class EveryFramework:
                 with pytest.raises(Conflict, match="worker"):
                     act(deck, "requeue", state="delayed", all=True)
             if driver.records_workers:
-                eventually(lambda: reading(deck, "mail").workers == 1)
+                eventually(lambda: stats(deck, "mail").workers == 1)
             else:
-                assert reading(deck, "mail").workers is None
+                assert stats(deck, "mail").workers is None
         assert driver.ran() == {"now": 1} | ({"later": 1} if driver.runs_delayed_now else {})
 
 

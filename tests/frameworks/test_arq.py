@@ -6,10 +6,10 @@ import redis
 
 from queues.browse.find import SearchCursor
 from queues.errors import Conflict
-from queues.model.queue import Finding, State
+from queues.model.queue import DiscoveredKey, State
 from tests.frameworks.drivers.arq import ArqDriver, OldArq
 from tests.frameworks.results import SECRET, InASortedSet, fail
-from tests.frameworks.suite import TAGS, count, reading, snapshot
+from tests.frameworks.suite import TAGS, count, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -42,18 +42,18 @@ class TestArq(InASortedSet):
         mail = Watching(deck)
         mail.discover()
         mail.now += 7800
-        assert (mail.look().backlog, mail.reading.counts["delayed"]) == (1, 0)
-        assert mail.now - mail.reading.heads[0].time == pytest.approx(7200, abs=60)
+        assert (mail.look().backlog, mail.stats.counts["delayed"]) == (1, 0)
+        assert mail.now - mail.stats.heads[0].time == pytest.approx(7200, abs=60)
 
     def test_a_running_job_is_active_and_is_left_alone(self, driver, deck, r):
         r.sadd("test:holding", "t1")
         driver.enqueue("mail", TAGS)
         driver.enqueue("mail", ["later"], delay=600)
-        reading(deck, "mail")
+        stats(deck, "mail")
         first = refs(messages(deck, state="waiting"))[0]
         with driver.worker("mail"):
             eventually(lambda: r.keys("arq:retry:*"))
-            assert reading(deck, "mail").counts == driver.counts("mail")
+            assert stats(deck, "mail").counts == driver.counts("mail")
             assert [tags(deck, state) for state in ("active", "waiting", "delayed")] == [
                 ["t1"],
                 ["t2", "t3"],
@@ -69,7 +69,7 @@ class TestArq(InASortedSet):
 
     def test_jobs_go_to_the_front_in_their_order(self, driver, deck):
         driver.enqueue("mail", "abcd")
-        reading(deck, "mail")
+        stats(deck, "mail")
         assert act(deck, "requeue", refs=refs(messages(deck, state="waiting")[2:]), front=True).changed == 2
         with driver.worker("mail"):
             eventually(lambda: driver.order() == list("cdab"), 60)
@@ -84,7 +84,7 @@ def test_long_states_are_acted_on_whole_and_apart(driver, deck):
     now, later = [f"n{at}" for at in range(1100)], [f"l{at}" for at in range(450)]
     driver.enqueue("mail", now)
     driver.enqueue("mail", later, delay=600)
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert act(deck, "requeue", state="waiting", all=True).changed == 1100
     assert undo(deck, act(deck, "delete", state="delayed", all=True)).changed == 450
     assert act(deck, "requeue", state="delayed", all=True, limit=300).changed == 300
@@ -102,13 +102,13 @@ def test_more_running_jobs_than_one_stretch_are_all_counted(driver, deck, r):
     driver.enqueue("mail", held)
     with driver.worker("mail", TEST_JOBS="130"):
         eventually(lambda: count(deck, "mail", State.ACTIVE) == 130, 60)
-    assert (reading(deck, "mail").backlog, tags(deck, "waiting")) == (10, held[130:])
+    assert (stats(deck, "mail").backlog, tags(deck, "waiting")) == (10, held[130:])
     assert len(messages(deck, state="active")) == 130
 
 
 def test_a_delete_stops_a_worker_that_is_about_to_start_the_job(driver, deck, r):
     driver.enqueue("mail", ["t1"])
-    reading(deck, "mail")
+    stats(deck, "mail")
     (id,) = r.zrange("mail", 0, -1)
     with r.pipeline() as worker:
         worker.watch(b"arq:in-progress:" + id)
@@ -136,14 +136,14 @@ def test_an_undo_restores_a_jobs_expiry_tries_and_abort(driver, deck, r):
 def test_a_job_whose_data_has_expired_is_missing_and_not_requeued(driver, deck, r):
     driver.enqueue("mail", TAGS, delay=600)
     r.delete(b"arq:job:" + r.zrange("mail", 0, 0)[0])
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert messages(deck, state="delayed")[0].error.startswith("Missing")
     assert act(deck, "requeue", state="delayed", all=True).changed == 2
 
 
 def test_a_set_that_was_stored_as_plain_shows_once(driver, deck):
     driver.enqueue("mail", TAGS)
-    deck.catalog.learn(deck.catalog.clients["default"], [Finding("plain", b"mail", "milliseconds")])
+    deck.catalog.learn(deck.catalog.clients["default"], [DiscoveredKey("plain", b"mail", "milliseconds")])
     assert layouts(deck) == [("arq", "mail")]
 
 
@@ -174,7 +174,7 @@ def test_other_usual_serializers_are_read(driver, deck, serializer):
 def test_a_serializer_of_its_own_makes_it_read_only(driver, deck):
     driver.serializer = "its own"
     driver.enqueue("arq:queue", TAGS)
-    assert reading(deck, "arq:queue").counts == {"waiting": 3, "delayed": 0, "active": 0}
+    assert stats(deck, "arq:queue").counts == {"waiting": 3, "delayed": 0, "active": 0}
     with pytest.raises(Conflict, match="unrecognised"):
         act(deck, "delete", "arq:queue", state="waiting", all=True)
 

@@ -7,8 +7,8 @@ import pytest
 
 from queues.errors import Conflict
 from queues.layouts.asynq.protobuf import integer_at, read_fields
-from queues.model.queue import Finding, State
-from tests.frameworks.suite import reading, snapshot
+from queues.model.queue import DiscoveredKey, State
+from tests.frameworks.suite import snapshot, stats
 from tests.support.operations import act, messages
 from tests.support.watching import Watching
 
@@ -68,7 +68,9 @@ def test_every_state_is_counted_and_listed_and_no_key_shows_as_plain(deck, r):
     r.zadd("asynq:scheduler_history:1", {"event": int(time.time())})
     r.rpush("asynq:schedulers:{host:1:x}", "entry")
     r.set(f"{MAIL}:paused", 1)
-    deck.catalog.learn(deck.catalog.clients["default"], [Finding("plain", b"asynq:{mail}:pending", "list")])
+    deck.catalog.learn(
+        deck.catalog.clients["default"], [DiscoveredKey("plain", b"asynq:{mail}:pending", "list")]
+    )
     (mail,) = deck.monitor.look_now().readings
     assert (mail.layout, mail.name, mail.workers, mail.paused) == ("asynq", "mail", 1, True)
     assert mail.counts == {"waiting": 1, "delayed": 252, "active": 1, "dead": 1, "done": 1}
@@ -92,7 +94,7 @@ def test_archived_tasks_have_causes_and_their_secrets_are_masked(deck, r):
     for at, error in enumerate(["smtp: timeout", "smtp: timeout", "login hunter2-Xk91 refused"]):
         payload = json.dumps({"user": at, "password": "hunter2-Xk91"})
         add(r, f"id{at}", "archived", payload, {6: 25, 7: error, 15: encoded({1: "trace", 2: "abc"})})
-    reading(deck, "mail")
+    stats(deck, "mail")
     causes = deck.causes(deck.catalog.find("mail"), State.DEAD, None).largest_first
     assert [cause.count for cause in causes] == [2, 1]
     assert "hunter2" not in repr([causes, *((each.preview, each.error) for each in messages(deck))])
@@ -102,7 +104,7 @@ def test_archived_tasks_have_causes_and_their_secrets_are_masked(deck, r):
 
 def test_a_binary_payload_that_names_a_secret_is_hidden(deck, r):
     add(r, "id", payload=b"\xff\x0a\x08password\x12\x0chunter2-Xk91")
-    reading(deck, "mail")
+    stats(deck, "mail")
     _, content = deck.content(messages(deck, state="waiting")[0].ref, None)
     assert content.masked and content.decoded.value["payload"] != json.loads(content.body)["payload"]
 
@@ -110,7 +112,7 @@ def test_a_binary_payload_that_names_a_secret_is_hidden(deck, r):
 @pytest.mark.parametrize("action", ["requeue", "delete", "park"])
 def test_nothing_is_changed(deck, r, action):
     add(r, "a")
-    reading(deck, "mail")
+    stats(deck, "mail")
     before = snapshot(r)
     with pytest.raises(Conflict, match="only reads asynq's queues"):
         act(deck, action, state="waiting", all=True)
@@ -120,13 +122,13 @@ def test_nothing_is_changed(deck, r, action):
 def test_a_task_without_its_hash_is_missing(deck, r):
     add(r, "a")
     r.delete(f"{MAIL}:t:a")
-    assert reading(deck, "mail").layout == "asynq"
+    assert stats(deck, "mail").layout == "asynq"
     assert messages(deck, state="waiting")[0].error.startswith("Missing")
 
 
 def test_the_format_before_0_18_is_counted_and_said_to_be_unrecognised(deck, r):
     r.lpush(MAIL, json.dumps({"Type": "email:send", "Payload": {}, "ID": "a", "Queue": "mail"}))
-    assert reading(deck, "mail").backlog == 1
+    assert stats(deck, "mail").backlog == 1
     assert messages(deck, state="waiting")[0].kind == "email:send"
     with pytest.raises(Conflict, match="unrecognised"):
         act(deck, "delete", state="waiting", all=True)

@@ -7,11 +7,11 @@ import pytest
 from queues.errors import Conflict
 from queues.layouts.bull import priorities
 from queues.layouts.bullmq.jobs import JUST_TAKEN, LOCKED
-from queues.model.queue import Finding, State
+from queues.model.queue import DiscoveredKey, State
 from tests.broker.test_permissions import ACTING
 from tests.frameworks.drivers.bull import Bull4, OldestBull4
 from tests.frameworks.drivers.bullmq import BullMQ6, OldestBullMQ4
-from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
+from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, snapshot, stats
 from tests.frameworks.test_bullmq import as_its_own_call, fresh_workers, tags  # noqa: F401
 from tests.support.cluster import RedisCluster
 from tests.support.operations import act, messages, refs, undo
@@ -34,9 +34,9 @@ class EveryVersion(WithItsOwnRetry):
     def test_priorities_and_pauses_leave_the_keys_that_its_own_calls_do(self, driver, deck):
         driver.enqueue("mail", **ranked(5, 0, 2, 9))
         driver.enqueue("mail", delay=600, **ranked(7, 1, 0, 5, 6, 7, 1, 20))
-        reading(deck, "mail")
+        stats(deck, "mail")
         as_its_own_call(driver, "pause", lambda: act(deck, "pause"))
-        assert reading(deck, "mail").paused
+        assert stats(deck, "mail").paused
         as_its_own_call(driver, "promote", lambda: act(deck, "requeue", state="delayed", all=True))
         as_its_own_call(driver, "resume", lambda: act(deck, "resume"))
         before = snapshot(driver.r)
@@ -89,7 +89,7 @@ def test_any_prefix_is_found_with_its_workers(driver, open_deck, prefix, name, c
     driver.prefix, deck = prefix, open_deck(config)
     driver.enqueue(name, ["later"], delay=600)
     with driver.worker(name):
-        eventually(lambda: reading(deck, shown).workers == 1)
+        eventually(lambda: stats(deck, shown).workers == 1)
     assert layouts(deck) == [(shown, "bull")]
 
 
@@ -104,7 +104,10 @@ def test_earlier_findings_and_a_move_to_bullmq_leave_one_queue(driver, deck, ser
     driver.enqueue("mail", TAGS)
     driver.prefix = "shop"
     driver.enqueue("post", TAGS)
-    stored = [Finding("bullmq", b"bull:\0mail", "Bull"), Finding("plain", b"shop:post:wait", "list")]
+    stored = [
+        DiscoveredKey("bullmq", b"bull:\0mail", "Bull"),
+        DiscoveredKey("plain", b"shop:post:wait", "list"),
+    ]
     deck.catalog.learn(deck.catalog.clients["default"], stored)
     assert layouts(deck) == [("mail", "bull"), ("post", "bull")]
     BullMQ6(server).enqueue("mail", ["t4"])
@@ -120,11 +123,11 @@ def test_hand_made_keys_with_its_names_stay_plain(deck, r):
 
 def test_listeners_hear_of_a_requeue_and_a_restored_delayed_job_runs_in_time(driver, deck, r):
     driver.enqueue("mail", ["later", "restored"], delay=600)
-    reading(deck, "mail")
+    stats(deck, "mail")
     r.zadd("bull:mail:delayed", {"2": 4096})
     deletion = act(deck, "delete", state="delayed", match="restored")
     with driver.worker("mail", TEST_LISTEN="1"):
-        eventually(lambda: r.pubsub_numpat() and reading(deck, "mail").workers, 60)
+        eventually(lambda: r.pubsub_numpat() and stats(deck, "mail").workers, 60)
         act(deck, "requeue", state="delayed", all=True)
         driver.wait_until_ran(["later"])
         eventually(lambda: r.sismember("test:heard", 1))
@@ -144,7 +147,7 @@ def test_a_user_who_may_not_publish_loses_only_the_events(driver, deck, r, rule)
 
 def test_a_job_that_goes_to_the_back_leaves_the_priorities_in_order(driver, deck):
     driver.enqueue("mail", **ranked(1, 3, 0))
-    reading(deck, "mail")
+    stats(deck, "mail")
     act(deck, "requeue", state="waiting", match="p1-0")
     driver.enqueue("mail", **ranked(2))
     act(deck, "requeue", state="waiting", match="p0-2", front=True)
@@ -153,7 +156,7 @@ def test_a_job_that_goes_to_the_back_leaves_the_priorities_in_order(driver, deck
 
 def test_a_job_is_placed_although_the_one_that_it_should_follow_has_been_taken(driver, deck, r):
     driver.enqueue("mail", **ranked(1, 0))
-    reading(deck, "mail")
+    stats(deck, "mail")
     client, queue = deck.catalog.clients["default"], deck.catalog.find("mail")
     writes = priorities.placings(client, queue, b"bull:mail:wait", {b"9": 5})[b"9"]
     r.rpop("bull:mail:wait")
@@ -166,7 +169,7 @@ def test_a_list_too_long_to_search_takes_a_prioritized_job_at_its_front(driver, 
     monkeypatch.setattr(priorities, "MOST_PASSED", 1)
     driver.enqueue("mail", **ranked(1, 0))
     driver.enqueue("mail", delay=600, **ranked(5))
-    reading(deck, "mail")
+    stats(deck, "mail")
     act(deck, "requeue", state="delayed", all=True)
     assert tags(deck, "waiting") == ["p5-0", "p1-0", "p0-1"]
 
@@ -184,7 +187,7 @@ def test_jobs_that_join_the_middle_of_the_list_are_counted(driver, deck):
 
 def test_an_undo_loses_no_job_to_a_pause_or_resume_since_the_delete(driver, deck):
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     for call in ("pause", "resume"):
         deletion = act(deck, "delete", refs=refs(messages(deck, state="waiting"))[1:2])
         driver.call(call, "mail")
@@ -204,7 +207,7 @@ def test_a_rate_limited_or_debounced_job_is_deleted_as_by_its_own_call_and_resto
 
 def test_the_next_run_of_a_repeatable_job_is_not_deleted(driver, deck):
     driver.enqueue("mail", ["tick"], options=[{"repeat": {"cron": "0 0 1 7 *"}}])
-    reading(deck, "mail")
+    stats(deck, "mail")
     done = act(deck, "delete", state="delayed", all=True)
     assert (done.changed, "scheduler" in done.note) == (0, True)
 
@@ -212,7 +215,7 @@ def test_the_next_run_of_a_repeatable_job_is_not_deleted(driver, deck):
 def test_a_job_that_a_worker_has_yet_to_lock_is_left_to_it(driver, deck, r):
     driver.enqueue("mail", ["t1"])
     r.rpoplpush("bull:mail:wait", "bull:mail:active")
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert JUST_TAKEN in act(deck, "requeue", refs=refs(messages(deck, state="active"))).note
     with pytest.raises(Conflict, match="worker is running"):
         act(deck, "delete", state="active", all=True)
@@ -235,7 +238,7 @@ def test_a_dead_workers_job_runs_once_more_but_only_when_its_lock_has_gone(serve
     driver.enqueue("mail", ["lost"])
     with driver.worker("mail"):
         pid = int(eventually(lambda: r.hget("test:pids", "lost"), 60))
-        eventually(lambda: reading(deck, "mail").workers == 1)
+        eventually(lambda: stats(deck, "mail").workers == 1)
         held = refs(messages(deck, state="active"))
         assert LOCKED in act(deck, "requeue", refs=held).note
         os.kill(pid, signal.SIGKILL)
@@ -301,7 +304,7 @@ def test_a_queue_in_a_cluster_is_found_among_other_counters(driver, open_deck, r
 
 def test_the_next_run_of_a_repeatable_job_is_neither_run_now_nor_edited(driver, deck):
     driver.enqueue("mail", ["tick"], options=[{"repeat": {"cron": "0 0 1 7 *"}}])
-    reading(deck, "mail")
+    stats(deck, "mail")
     ref = refs(messages(deck, state="delayed"))
     for done in (act(deck, "requeue", refs=ref), act(deck, "edit", refs=ref, body='{"tag": "other"}')):
         assert (done.changed, "scheduler" in done.note) == (0, True)

@@ -7,10 +7,10 @@ from queues.errors import Conflict
 from queues.layouts.bullmq import family
 from queues.layouts.bullmq.jobs import LOCKED
 from queues.model.queue import State
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.operations.wording import staying
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
-from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
+from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -55,13 +55,13 @@ class EveryVersion(WithItsOwnRetry):
             with driver.worker("mail"):
                 eventually(lambda: count(deck, "mail", State.DEAD) == 3, 60)
         driver.call("pause", "mail")
-        assert reading(deck, "mail").paused
+        assert stats(deck, "mail").paused
         assert as_its_own_call(driver, call, lambda: act(deck, action, state=state, all=True)).changed == 3
         assert count(deck, "mail", State.WAITING) == (3 if action == "requeue" else 0)
 
     def test_an_undo_loses_no_job_to_a_pause_or_resume_since_the_delete(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         for call in ("pause", "resume"):
             deletion = act(deck, "delete", refs=refs(messages(deck, state="waiting"))[1:2])
             driver.call(call, "mail")
@@ -94,14 +94,14 @@ class EveryVersion(WithItsOwnRetry):
     def test_flows_and_schedulers_are_counted_but_left_alone(self, driver, deck, r):
         driver.call("flow", "mail")
         driver.call("schedule", "mail")
-        found, before = reading(deck, "mail"), snapshot(r)
+        found, before = stats(deck, "mail"), snapshot(r)
         assert (found.counts, found.backlog) == (driver.counts("mail"), 1)
         for action, state, refused, why in [
             ("delete", "waiting", 2, "flow"),
             ("delete", "delayed", 1, "scheduler"),
             ("requeue", "delayed", 1, "scheduler"),
         ]:
-            plan = deck.operations.preview(Order(action=action, queue="mail", state=state, all=True))
+            plan = deck.operations.preview(ActionRequest(action=action, queue="mail", state=state, all=True))
             assert (plan.moving, plan.forecast.staying, why in staying(plan)[0]) == (0, refused, True)
             done = act(deck, action, state=state, all=True)
             assert (done.changed, done.refused, why in done.note) == (0, refused, True)
@@ -131,7 +131,7 @@ class TestEitherVersion:
         driver.prefix = prefix
         driver.enqueue("mail", ["later"], delay=600)
         with driver.worker("mail"):
-            eventually(lambda: reading(deck, "mail").workers == 1)
+            eventually(lambda: stats(deck, "mail").workers == 1)
             assert [each.name for each in deck.workers(deck.catalog.find("mail"))] == ["first"]
             assert messages(deck, state="delayed")[0].time == pytest.approx(time.time() + 600, abs=60)
             act(deck, "requeue", state="delayed", all=True)
@@ -140,14 +140,14 @@ class TestEitherVersion:
 
     def test_a_prioritized_job_never_leaves_its_priority_for_the_back(self, driver, deck, r):
         driver.enqueue("mail", TAGS, options=[{"priority": 1}, {"priority": 1}, {"priority": 9}])
-        reading(deck, "mail")
+        stats(deck, "mail")
         act(deck, "requeue", refs=refs(messages(deck, state="waiting"))[:1])
         assert tags(deck, "waiting") == ["t2", "t1", "t3"]
         assert r.zcard("bull:mail:prioritized") == 3
 
     def test_a_prioritized_job_can_go_to_the_front(self, driver, deck):
         driver.enqueue("mail", TAGS, options=[{"priority": 9}, {"priority": 1}, {}])
-        assert reading(deck, "mail").heads[0].time == pytest.approx(time.time(), abs=60)
+        assert stats(deck, "mail").heads[0].time == pytest.approx(time.time(), abs=60)
         assert tags(deck, "waiting") == ["t3", "t2", "t1"]
         act(deck, "requeue", state="waiting", match="t1", front=True)
         assert tags(deck, "waiting") == ["t1", "t3", "t2"]
@@ -156,7 +156,7 @@ class TestEitherVersion:
         driver.enqueue("mail", TAGS, delay=600)
         r.delete("bull:mail:1")
         r.set("bull:mail:2:lock", "token")
-        reading(deck, "mail")
+        stats(deck, "mail")
         assert messages(deck, state="delayed")[0].error.startswith("Missing")
         done = act(deck, "requeue", state="delayed", all=True)
         assert (done.changed, done.refused, LOCKED in done.note) == (1, 2, True)
@@ -165,7 +165,7 @@ class TestEitherVersion:
 
     def test_a_version_that_is_not_recognised_is_counted_and_read_only(self, driver, deck, r):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         r.hset("bull:mail:meta", "version", "bullmq:50.0.0")
         with pytest.raises(Conflict, match=r"read-only.*50\.0\.0"):
             act(deck, "delete", state="waiting", all=True)
@@ -181,12 +181,12 @@ class TestEitherVersion:
     def test_clients_are_not_listed_at_every_poll(self, driver, deck, r, monkeypatch):
         monkeypatch.setattr(family, "CLIENTS_EVERY", 3600)
         driver.enqueue("mail", TAGS)
-        assert [reading(deck, "mail").workers for _ in range(3)] == [0, 0, 0]
+        assert [stats(deck, "mail").workers for _ in range(3)] == [0, 0, 0]
         assert r.info("commandstats")["cmdstat_client|list"]["calls"] == 1
 
     def test_denied_commands_leave_their_figures_unknown(self, driver, deck, r):
         driver.enqueue("mail", TAGS)
         r.execute_command("ACL", "SETUSER", "default", "-client|list", "-llen")
-        found = reading(deck, "mail")
+        found = stats(deck, "mail")
         assert (found.workers, found.counts.get(State.WAITING), found.counts[State.DEAD]) == (None, None, 0)
         assert "LLEN" in found.error

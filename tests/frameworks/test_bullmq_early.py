@@ -5,7 +5,7 @@ import pytest
 from queues.errors import Conflict
 from queues.model.queue import State
 from tests.frameworks.drivers import bullmq as drivers
-from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading
+from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, stats
 from tests.frameworks.test_bullmq import fresh_workers, tags  # noqa: F401
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
@@ -19,12 +19,12 @@ class Pausing:
     def test_no_job_is_lost_to_a_pause_whoever_makes_and_ends_it(self, driver, deck, pause, resume):
         driver.enqueue("mail", ["t1"])
         driver.enqueue("mail", ["t2"], delay=600)
-        reading(deck, "mail")
+        stats(deck, "mail")
         act(deck, "pause") if pause == "qdeck" else driver.call("pause", "mail")
         assert act(deck, "requeue", state="delayed", all=True).changed == 1
         with driver.worker("mail"):
             driver.enqueue("mail", ["t3"])
-            found = reading(deck, "mail")
+            found = stats(deck, "mail")
             assert (found.paused, found.backlog, driver.ran()) == (True, 3, {})
             act(deck, "resume") if resume == "qdeck" else driver.call("resume", "mail")
             driver.wait_until_ran(TAGS)
@@ -78,7 +78,7 @@ def deck(open_deck):
 def test_a_marker_in_the_list_is_no_job(driver, deck, r):
     driver.enqueue("mail", ["later"], delay=600)
     (marker,) = r.lrange("bull:mail:wait", 0, -1)
-    found = reading(deck, "mail")
+    found = stats(deck, "mail")
     assert (found.counts[State.WAITING], found.backlog, found.heads, tags(deck, "waiting")) == (0, 0, (), [])
     driver.enqueue("mail", [*TAGS, "t4"])
     assert (count(deck, "mail", State.WAITING), tags(deck, "waiting")) == (4, [*TAGS, "t4"])
@@ -93,7 +93,7 @@ def test_a_marker_in_the_list_is_no_job(driver, deck, r):
 def test_a_job_goes_to_the_front_past_a_marker_and_all_run_once(driver, deck):
     driver.enqueue("mail", ["later"], delay=600)
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert act(deck, "requeue", state="waiting", match="t3", front=True).changed == 1
     with driver.worker("mail"):
         driver.wait_until_ran(TAGS)
@@ -115,7 +115,7 @@ def test_a_prioritized_job_wakes_an_idle_worker_of_either_version(server, deck, 
     driver, options = Driver(server), [{"priority": 3}]
     driver.enqueue("mail", ["t1"], delay=600, options=options)
     with driver.worker("mail"):
-        eventually(lambda: reading(deck, "mail").workers == 1, 60)
+        eventually(lambda: stats(deck, "mail").workers == 1, 60)
         act(deck, "requeue", state="delayed", all=True)
         driver.wait_until_ran(["t1"])
         act(deck, "pause")
@@ -129,7 +129,7 @@ def test_a_prioritized_job_wakes_an_idle_worker_of_either_version(server, deck, 
 
 def test_the_next_run_of_a_repeatable_job_is_left_alone(driver, deck):
     driver.call("repeat", "mail")
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert "scheduler" in act(deck, "delete", state="delayed", all=True).note
 
 
@@ -142,7 +142,7 @@ def test_a_queue_with_no_meta_hash_is_not_taken_for_bulls(driver, deck, r):
 def test_the_priority_set_of_bullmq_3_makes_a_queue_read_only(server, deck, r):
     drivers.OldestBullMQ4(server).enqueue("mail", TAGS)
     r.zadd("bull:mail:priority", {"1": 1})
-    reading(deck, "mail")
+    stats(deck, "mail")
     with pytest.raises(Conflict, match="3 or older"):
         act(deck, "delete", state="waiting", all=True)
 
@@ -151,12 +151,12 @@ def test_a_long_paused_list_is_joined_in_parts_and_in_order(server, deck, r, mon
     monkeypatch.setattr("queues.layouts.bullmq.pause.MOST_JOINED", 2)
     driver = drivers.PythonBullMQ3(server)
     driver.enqueue("mail", list("abcde"))
-    reading(deck, "mail")
+    stats(deck, "mail")
     act(deck, "pause")
     driver.enqueue("mail", ["f"])
     assert act(deck, "pause").status == "done"
     assert act(deck, "resume").changed == 1
-    assert (r.lrange("bull:mail:wait", 0, -1), reading(deck, "mail").paused) == (
+    assert (r.lrange("bull:mail:wait", 0, -1), stats(deck, "mail").paused) == (
         [b"%d" % at for at in range(6, 0, -1)],
         False,
     )
@@ -166,5 +166,5 @@ def test_a_failed_run_of_a_repeatable_job_can_be_requeued(driver, deck, r):
     driver.call("repeat", "mail")
     ((id, _),) = r.zpopmin("bull:mail:delayed")
     r.zadd("bull:mail:failed", {id: 1})
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert act(deck, "requeue", all=True).changed == 1

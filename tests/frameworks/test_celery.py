@@ -8,10 +8,10 @@ from queues.errors import Conflict
 from queues.layouts.celery.bindings import Binding, read_bindings
 from queues.messages.files import MessageFile
 from queues.messages.search import Filter
-from queues.model.queue import Finding, State
+from queues.model.queue import DiscoveredKey, State
 from queues.monitor.sampler import Sampler
 from tests.frameworks.drivers.celery import CeleryDriver
-from tests.frameworks.suite import TAGS, EveryFramework, count, reading, snapshot
+from tests.frameworks.suite import TAGS, EveryFramework, count, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -54,7 +54,7 @@ class TestCelery(EveryFramework):
     def test_a_queue_whose_separator_was_changed_is_one_queue_with_a_steady_count(self, driver, deck):
         (client,) = deck.catalog.clients.values()
         deck.catalog.learn(
-            client, [Finding("celery", b"\0mail", "colon"), Finding("plain", b"mail|3", "list")]
+            client, [DiscoveredKey("celery", b"\0mail", "colon"), DiscoveredKey("plain", b"mail|3", "list")]
         )
         for options in ({"sep": ":"}, {}, {"sep": "|"}):
             driver.settings["broker_transport_options"] = options
@@ -69,7 +69,7 @@ class TestCelery(EveryFramework):
 
     def test_a_job_keeps_its_priority_at_the_back_and_through_parking(self, driver, deck):
         driver.enqueue("mail", "abcde", priorities=[0, 0, 3, 3, 9])
-        reading(deck, "mail")
+        stats(deck, "mail")
         assert act(deck, "requeue", refs=refs(messages(deck, state="waiting"))[::2]).changed == 3
         assert tags(deck) == list("badce")
         before = snapshot(driver.r)
@@ -79,7 +79,7 @@ class TestCelery(EveryFramework):
 
     def test_a_job_goes_to_the_front_of_every_priority_with_its_bytes_unchanged(self, driver, deck):
         driver.enqueue("mail", "abcd", priorities=[0, 0, 3, 9])
-        reading(deck, "mail")
+        stats(deck, "mail")
         stored = driver.r.lindex("mail\x06\x169", 0)
         act(deck, "requeue", refs=refs(messages(deck, state="waiting"))[3:], front=True)
         assert driver.r.lindex("mail", -1) == stored
@@ -95,7 +95,7 @@ class TestCelery(EveryFramework):
         driver.settings["task_protocol"] = 1
         driver.enqueue("mail", ["old"])
         driver.r.lpush("mail", b"\xff\xfe", b"[1]")
-        reading(deck, "mail")
+        stats(deck, "mail")
         listed = messages(deck, state="waiting")
         assert [each.kind for each in listed] == ["record"] * 3 + [None] * 2
         assert "9007199254740993" in listed[0].preview
@@ -122,7 +122,7 @@ class TestCelery(EveryFramework):
         driver.settings = settings
         driver.enqueue("mail", TAGS, in_chord=in_chord)
         driver.enqueue("mail", ["alone"])
-        reading(deck, "mail")
+        stats(deck, "mail")
         assert act(deck, "delete", state="waiting", all=True).changed == 1
         assert driver.r.llen("mail") == len(TAGS)
 
@@ -154,10 +154,10 @@ class TestCelery(EveryFramework):
             eventually(lambda: driver.ran() and r.hlen("unacked") == 2, 60)
         mail = Watching(deck)
         mail.discover()
-        assert (mail.look().overdue, mail.reading.trend.overdue_for) == (0, 0)
+        assert (mail.look().overdue, mail.stats.trend.overdue_for) == (0, 0)
         mail.now += 1200
-        assert (mail.look().overdue, mail.reading.counts) == (1, {"waiting": 0, "delayed": 1, "active": 1})
-        assert mail.reading.trend.overdue_for > 500 and mail.reading.trend.held > 1100
+        assert (mail.look().overdue, mail.stats.counts) == (1, {"waiting": 0, "delayed": 1, "active": 1})
+        assert mail.stats.trend.overdue_for > 500 and mail.stats.trend.held > 1100
         assert "overdue" in mail.health.summary
 
     def test_many_held_jobs_are_unknown_until_their_count_is_complete(self, driver, deck, monkeypatch):
@@ -166,7 +166,7 @@ class TestCelery(EveryFramework):
         driver.enqueue("mail", ["x"] * 1200, delay=600)
         with driver.worker("mail"):
             eventually(lambda: driver.r.hlen("unacked") == 1200, 60)
-        assert reading(deck, "mail").counts == {"waiting": 0}
+        assert stats(deck, "mail").counts == {"waiting": 0}
         assert sample(deck)["mail"]["delayed"] == 1200
 
     def test_failed_results_are_a_read_only_queue_that_costs_a_sample_no_scan(self, driver, deck):
@@ -177,7 +177,7 @@ class TestCelery(EveryFramework):
             r.set("test:failing", 1)
             driver.enqueue("mail", TAGS)
             eventually(lambda: len(r.keys("celery-task-meta-*")) == 4)
-        assert reading(deck, "celery results").counts == {"dead": 3}
+        assert stats(deck, "celery results").counts == {"dead": 3}
         r.config_resetstat()
         assert sample(deck)["celery results"] == {"dead": 3}
         assert calls(r, "scan") + calls(r, "getrange") == 0
@@ -187,7 +187,7 @@ class TestCelery(EveryFramework):
         with pytest.raises(Conflict, match="only a record"):
             act(deck, "requeue", "celery results", all=True)
         r.execute_command("ACL", "SETUSER", "default", "-getrange")
-        eventually(lambda: reading(deck, "celery results").counts == {})
+        eventually(lambda: stats(deck, "celery results").counts == {})
 
     def test_hand_made_keys_with_similar_names_stay_plain(self, r, deck):
         r.rpush("celery", "x")

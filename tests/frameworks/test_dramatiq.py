@@ -5,7 +5,7 @@ from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.model.queue import State
 from tests.frameworks.drivers.dramatiq import DramatiqDriver
-from tests.frameworks.suite import TAGS, WithDeadLetters, count, largest_script, reading, snapshot
+from tests.frameworks.suite import TAGS, WithDeadLetters, count, largest_script, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -42,7 +42,7 @@ class TestDramatiq(WithDeadLetters):
         driver.enqueue("mail", [f"d{number}" for number in range(300)], delay=600)
         with driver.worker("mail"):
             eventually(lambda: r.exists("test:tried") and not r.exists("dramatiq:mail.DQ"))
-        assert reading(deck, "mail").counts == {"waiting": 0, "delayed": 300, "active": 1, "dead": 0}
+        assert stats(deck, "mail").counts == {"waiting": 0, "delayed": 300, "active": 1, "dead": 0}
         assert len({each.id for each in messages(deck, state="delayed", page=70)}) == 300
         assert b'"t1"' in messages(deck, state="active")[0].body
         (panel,) = LAYOUTS["dramatiq"].panels(deck.catalog.clients["default"], deck.catalog.find("mail"))
@@ -53,7 +53,7 @@ class TestDramatiq(WithDeadLetters):
 
     def test_delete_takes_the_body_and_undo_restores_every_key(self, driver, deck, r):
         driver.enqueue("mail", TAGS)
-        assert reading(deck, "mail").heads[0].time
+        assert stats(deck, "mail").heads[0].time
         before = snapshot(r)
         deletion = act(deck, "delete", refs=refs(messages(deck, state="waiting"))[1:2])
         assert r.hlen("dramatiq:mail.msgs") == 2
@@ -62,7 +62,7 @@ class TestDramatiq(WithDeadLetters):
 
     def test_a_job_moved_to_the_front_is_next(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         first, second, third = listed = messages(deck, state="waiting")
         act(deck, "requeue", refs=refs(listed)[2:], front=True)
         assert [each.body for each in messages(deck, state="waiting")] == [
@@ -80,7 +80,7 @@ class TestDramatiq(WithDeadLetters):
 
     def test_a_body_that_changes_after_it_was_read_is_not_deleted(self, driver, deck, r, monkeypatch):
         driver.enqueue("mail", ["t1"])
-        reading(deck, "mail")
+        stats(deck, "mail")
         layout = LAYOUTS["dramatiq"]
         plan = layout.delete
 
@@ -113,7 +113,7 @@ class TestDramatiq(WithDeadLetters):
     def test_a_denied_count_is_unknown_and_the_others_stand(self, driver, deck, r):
         driver.enqueue("mail", TAGS)
         r.execute_command("ACL", "SETUSER", "default", "-hlen", "-@write", "-@scripting")
-        assert reading(deck, "mail").counts == {"waiting": 3, "dead": 0}
+        assert stats(deck, "mail").counts == {"waiting": 3, "dead": 0}
         assert len(messages(deck, state="waiting")) == 3
 
     @pytest.mark.parametrize("how", ["requeue all", "delete all", "delete ticked"])
@@ -123,7 +123,7 @@ class TestDramatiq(WithDeadLetters):
             self.fail(driver, deck, "mail", tags, padding=200_000)
         else:
             driver.enqueue("mail", tags, padding=200_000)
-            reading(deck, "mail")
+            stats(deck, "mail")
         state = "dead" if how == "requeue all" else "waiting"
         listed = messages(deck, state=state)
         assert len({each.id for each in listed}) == 30

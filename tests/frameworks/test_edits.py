@@ -4,11 +4,11 @@ import pytest
 
 from queues.errors import Conflict, Invalid
 from queues.messages.mask.redaction import MASK
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
-from tests.frameworks.suite import TAGS, WithDeadLetters, reading
+from tests.frameworks.suite import TAGS, WithDeadLetters, stats
 from tests.support.operations import act, messages, refs
 
 EDITABLE = [BullMQ6, SidekiqDriver]
@@ -21,7 +21,7 @@ def deck(open_deck):
 
 def text_of(deck, ref):
     return deck.operations.draft(
-        deck.operations.preview(Order(action="edit", queue="mail", refs=ref, body="?"))
+        deck.operations.preview(ActionRequest(action="edit", queue="mail", refs=ref, body="?"))
     ).text
 
 
@@ -40,7 +40,7 @@ def test_a_dead_job_runs_with_its_edited_data(server, deck, kind):
 def test_a_waiting_job_is_edited_in_its_place(server, deck, kind):
     driver = kind(server)
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     before = messages(deck, state="waiting")
     ref = refs(before[1:2])
     for body in ("{", "not json", "[NaN]", "[-Infinity]"):
@@ -56,7 +56,7 @@ def test_a_waiting_job_is_edited_in_its_place(server, deck, kind):
 def test_what_is_left_masked_keeps_its_value_and_large_numbers_their_digits(r, server, deck):
     BullMQ6(server).enqueue("mail", ["t1"])
     r.hset("bull:mail:1", "data", '{"tag":"t1","token":"hunter2","n":12345678901234567890123}')
-    reading(deck, "mail")
+    stats(deck, "mail")
     ref = refs(messages(deck, state="waiting"))
     assert MASK in (text := text_of(deck, ref))
     assert not act(deck, "edit", refs=ref, body=text.replace("t1", "t9")).undoable
@@ -70,7 +70,7 @@ def test_what_is_left_masked_keeps_its_value_and_large_numbers_their_digits(r, s
 def test_arguments_must_stay_an_array_and_a_pickled_job_is_refused(server, deck):
     SidekiqDriver(server).enqueue("mail", ["t1"])
     RQDriver(server).enqueue("pickled", ["t1"])
-    reading(deck, "mail")
+    stats(deck, "mail")
     with pytest.raises(Invalid, match="JSON array"):
         act(deck, "edit", refs=refs(messages(deck, state="waiting")), body='{"a": 1}')
     with pytest.raises(Conflict, match="use the application"):
@@ -79,7 +79,7 @@ def test_arguments_must_stay_an_array_and_a_pickled_job_is_refused(server, deck)
 
 def dead_job(server, deck, args, error):
     SidekiqDriver(server).kill(["mail"], 1, args=args, error_message=error)
-    reading(deck, "mail")
+    stats(deck, "mail")
     return refs(messages(deck))
 
 

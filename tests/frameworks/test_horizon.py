@@ -8,10 +8,10 @@ from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.doubts import MAY_BE_RUNNING
 from queues.messages.search import Filter
-from queues.model.queue import Finding, State
-from queues.operations.order import Order
+from queues.model.queue import DiscoveredKey, State
+from queues.operations.request import ActionRequest
 from tests.frameworks.drivers.laravel import HorizonDriver
-from tests.frameworks.suite import TAGS, WithDeadLetters, count, reading, snapshot
+from tests.frameworks.suite import TAGS, WithDeadLetters, count, snapshot, stats
 from tests.support.operations import act, messages, refs, start, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -99,7 +99,9 @@ class TestHorizon(WithDeadLetters):
 
     def test_failures_of_an_unseen_queue_show_and_wait_until_its_prefix_is_known(self, driver, deck, r):
         record_failures(r, 2)
-        deck.catalog.learn(deck.catalog.clients["default"], [Finding("plain", FAILED.encode(), "priority")])
+        deck.catalog.learn(
+            deck.catalog.clients["default"], [DiscoveredKey("plain", FAILED.encode(), "priority")]
+        )
         assert (names(deck), count(deck, "mail", State.DEAD)) == ({"mail"}, 2)
         with pytest.raises(Conflict, match="prefix"):
             act(deck, "requeue", all=True)
@@ -134,7 +136,7 @@ def test_a_hand_made_set_of_failed_jobs_is_not_taken_for_horizons(deck, r):
 def test_a_deadline_is_renewed_and_an_unreadable_job_is_left(deck, r):
     record_failures(r, 1, retryUntil=1_700_000_600, pushedAt="1700000000.25")
     record_failures(r, 1, retryUntil="soon")
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert act(deck, "requeue", all=True).changed == 1
     assert json.loads(r.lindex(MAIL, 0))["retryUntil"] == pytest.approx(time.time() + 600, abs=60)
     assert count(deck, "mail", State.DEAD) == 1
@@ -163,14 +165,14 @@ def test_retries_that_take_several_polls_are_neither_left_in_the_count_nor_taken
     requeue = start(deck, "requeue", all=True)
     while deck.store.operations.get(requeue.id).running:
         assert not mail.run(1).deaths.new
-    assert (mail.run(1).counts[State.DEAD], mail.reading.deaths.new) == (0, 0)
+    assert (mail.run(1).counts[State.DEAD], mail.stats.deaths.new) == (0, 0)
 
 
 def test_a_failure_of_another_connection_is_left_until_a_job_of_that_is_seen_here(server, deck, r):
     record_failures(r, 1, connection="reports")
     (own,) = record_failures(r, 1)
-    reading(deck, "mail")
-    plan = deck.operations.preview(Order(action="requeue", queue="mail", all=True))
+    stats(deck, "mail")
+    plan = deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True))
     assert [("'reports'" in why, number) for why, number in plan.forecast.refused.items()] == [(True, 1)]
     assert act(deck, "requeue", all=True).changed == 1
     assert [json.loads(job)["retry_of"] for job in r.lrange(MAIL, 0, -1)] == [own]
@@ -179,23 +181,23 @@ def test_a_failure_of_another_connection_is_left_until_a_job_of_that_is_seen_her
     r.hset(
         HORIZON + json.loads(r.lindex("laravel_database_queues:other", 0))["uuid"], "connection", "reports"
     )
-    reading(deck, "other")
+    stats(deck, "other")
     assert (act(deck, "requeue", all=True).changed, r.llen(MAIL)) == (1, 2)
 
 
 def test_the_age_of_a_retry_counts_from_the_retry(deck, r):
     days_ago = int(time.time()) - 3 * 86400
     record_failures(r, 1, createdAt=days_ago, pushedAt=str(days_ago))
-    reading(deck, "mail")
+    stats(deck, "mail")
     began = time.time()
     act(deck, "requeue", all=True)
-    assert reading(deck, "mail").heads[0].time == messages(deck, state="waiting")[0].time >= began
+    assert stats(deck, "mail").heads[0].time == messages(deck, state="waiting")[0].time >= began
 
 
 def test_the_confirmation_of_a_delete_says_that_a_unique_jobs_lock_stays(server, deck):
     HorizonDriver(server).enqueue("mail", ["t1"])
-    reading(deck, "mail")
-    plan = deck.operations.preview(Order(action="delete", queue="mail", state="waiting", all=True))
+    stats(deck, "mail")
+    plan = deck.operations.preview(ActionRequest(action="delete", queue="mail", state="waiting", all=True))
     assert any("unique job's lock stays" in each for each in plan.caveats)
 
 

@@ -5,10 +5,10 @@ import time
 import pytest
 
 from queues.errors import Conflict
-from queues.model.queue import Finding, State
+from queues.model.queue import DiscoveredKey, State
 from tests.frameworks.drivers.huey import HueyDriver, OldHuey, OldPriorityHuey, PriorityHuey
 from tests.frameworks.results import InASortedSet, WithFailedResults, fail
-from tests.frameworks.suite import TAGS, count, reading, snapshot
+from tests.frameworks.suite import TAGS, count, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -38,14 +38,14 @@ class TestPriorityHuey(InASortedSet):
 
     def test_a_parked_job_runs_only_once_it_is_returned_or_the_refusal_says_why(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         with pytest.raises(Conflict, match="lose their scores"):
             act(deck, "park", all=True)
 
     def test_the_back_is_that_of_a_priority_and_the_front_that_of_all(self, driver, deck):
         driver.enqueue("mail", ["a", "b", "c"])
         driver.enqueue("mail", ["x", "y"], options={"priority": 5})
-        assert reading(deck, "mail").heads[0].time == pytest.approx(time.time(), abs=60)
+        assert stats(deck, "mail").heads[0].time == pytest.approx(time.time(), abs=60)
         x, _, _, b, c = refs(messages(deck, state="waiting"))
         assert act(deck, "requeue", refs=[x]).changed == 1
         assert act(deck, "requeue", refs=[b, c], front=True).changed == 2
@@ -55,7 +55,7 @@ class TestPriorityHuey(InASortedSet):
 
     def test_a_long_line_goes_to_the_back_once_and_in_its_order(self, driver, deck):
         driver.enqueue("mail", map(str, range(1300)))
-        reading(deck, "mail")
+        stats(deck, "mail")
         before = [each.id for each in messages(deck, state="waiting")]
         assert act(deck, "requeue", state="waiting", all=True).changed == 1300
         assert act(deck, "requeue", state="waiting", all=True, front=True).changed == 1300
@@ -85,7 +85,7 @@ def test_a_serializer_of_its_own_makes_it_read_only(driver, deck):
     with driver.worker("mail"):
         eventually(lambda: driver.r.exists("huey.results.mail"))
     driver.enqueue("mail", ["t2"])
-    assert reading(deck, "mail").counts == {"waiting": 1, "delayed": 0}
+    assert stats(deck, "mail").counts == {"waiting": 1, "delayed": 0}
     with pytest.raises(Conflict, match="unrecognised"):
         act(deck, "delete", state="waiting", all=True)
 
@@ -99,7 +99,10 @@ def test_a_look_alike_stays_a_plain_list(deck, r):
 
 def test_keys_that_were_stored_as_plain_show_once(driver, deck):
     driver.enqueue("mail", TAGS)
-    known = [Finding("plain", b"huey.redis.mail", "list"), Finding("plain", b"huey.schedule.mail", "seconds")]
+    known = [
+        DiscoveredKey("plain", b"huey.redis.mail", "list"),
+        DiscoveredKey("plain", b"huey.schedule.mail", "seconds"),
+    ]
     deck.catalog.learn(deck.catalog.clients["default"], known)
     assert [(each.layout, each.name) for each in deck.monitor.look_now().readings] == [("huey", "mail")]
 
@@ -109,7 +112,7 @@ def test_a_scheduled_task_is_overdue_by_its_own_time_and_can_be_deleted(driver, 
     driver.enqueue("mail", ["later"], delay=600)
     with driver.worker("mail", TZ=zone):
         eventually(lambda: r.exists("huey.schedule.mail"))
-    assert not reading(deck, "mail").trend.overdue_for
+    assert not stats(deck, "mail").trend.overdue_for
     assert messages(deck, state="delayed")[0].time == pytest.approx(time.time() + 600, abs=60)
     before = snapshot(r)
     assert undo(deck, act(deck, "delete", state="delayed", all=True)).changed == 1
@@ -139,7 +142,7 @@ def test_only_a_tasks_own_last_error_is_a_dead_letter(driver, deck, r):
         driver.enqueue("mail", ["again"], options={"retries": 1, "retry_delay": 600})
         driver.enqueue("mail", ["first"], then=True)
         eventually(lambda: r.hlen("huey.results.mail") == 4)
-    assert reading(deck, "mail").counts == {"waiting": 0, "delayed": 1, "dead": 1}
+    assert stats(deck, "mail").counts == {"waiting": 0, "delayed": 1, "dead": 1}
     assert [each.error for each in messages(deck)] == ["RuntimeError: boom first"]
 
 
@@ -155,13 +158,13 @@ def test_a_member_of_a_chord_is_not_deleted(driver, deck):
     driver.enqueue("mail", ["member"], chord=True)
     driver.enqueue("mail", ["piped"], chord=True, then=True)
     driver.enqueue("mail", ["alone"], then=True)
-    reading(deck, "mail")
+    stats(deck, "mail")
     purge = act(deck, "delete", state="waiting", all=True)
     assert (purge.changed, driver.counts("mail")["waiting"]) == (1, 2)
 
 
 def test_a_task_that_is_too_large_to_read_has_its_name_and_no_argument(driver, deck):
     driver.enqueue("mail", ["t1"], rows=150_000)
-    assert reading(deck, "mail").layout == "huey"
+    assert stats(deck, "mail").layout == "huey"
     (task,) = messages(deck, state="waiting")
     assert (task.kind, json.loads(task.body).keys()) == ("__main__.record", {"job_name", "job_id", "unread"})

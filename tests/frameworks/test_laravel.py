@@ -6,7 +6,7 @@ from queues.messages.render import show
 from queues.messages.search import Filter
 from queues.model.queue import State
 from tests.frameworks.drivers.laravel import LaravelDriver
-from tests.frameworks.suite import TAGS, EveryFramework, count, largest_script, reading, snapshot
+from tests.frameworks.suite import TAGS, EveryFramework, count, largest_script, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
@@ -24,7 +24,7 @@ class TestLaravel(EveryFramework):
         self, driver, deck, r, own_call, action, state, delay
     ):
         driver.enqueue("mail", TAGS, delay=delay)
-        reading(deck, "mail")
+        stats(deck, "mail")
         saved = {key: r.dump(key) for key in r.scan_iter()}
         driver.call(own_call, "mail")
         own = snapshot(r)
@@ -37,7 +37,7 @@ class TestLaravel(EveryFramework):
     def test_every_action_and_undo_leaves_one_token_for_each_waiting_job(self, driver, deck, r):
         driver.enqueue("mail", TAGS)
         driver.enqueue("mail", ["d1", "d2"], delay=600)
-        reading(deck, "mail")
+        stats(deck, "mail")
 
         def lengths():
             return r.llen(MAIL), r.llen(f"{MAIL}:notify")
@@ -73,7 +73,7 @@ class TestLaravel(EveryFramework):
 
     def test_dead_jobs_are_said_to_be_kept_elsewhere(self, driver, deck):
         driver.enqueue("mail", TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         with pytest.raises(Invalid, match="not kept in Redis"):
             messages(deck)
 
@@ -106,7 +106,7 @@ class TestLaravel(EveryFramework):
         delay = 600 if state == "delayed" else 0
         driver.enqueue("mail", [f"s{number}" for number in range(1100)], delay=delay)
         driver.enqueue("mail", [f"b{number}" for number in range(50)], delay=delay * 2, padding=200_000)
-        reading(deck, "mail")
+        stats(deck, "mail")
 
         def work():
             assert act(deck, action, state=state, all=True).changed == 1150
@@ -119,7 +119,7 @@ class TestLaravel(EveryFramework):
         text = "hunter2"
         driver.enqueue("mail", ["t1"], secret=text)
         assert r.lindex(MAIL, 0).count(text.encode()) == 2
-        reading(deck, "mail")
+        stats(deck, "mail")
         selection = deck.select(deck.catalog.find("mail"), State.WAITING, Filter())
         (message,) = messages(deck, state="waiting")
         content = selection.content(0, selection.find(message.ref))

@@ -4,12 +4,12 @@ import pytest
 from rq.suspension import suspend
 
 from queues.errors import Conflict, Forbidden
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.operations.wording import outcome
 from tests.frameworks.drivers.bull import Bull4
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.drivers.rq import RQDriver
-from tests.frameworks.suite import TAGS, reading, snapshot
+from tests.frameworks.suite import TAGS, snapshot, stats
 from tests.support.operations import act, messages
 from tests.support.processes import eventually
 
@@ -33,7 +33,7 @@ def bullmq(request, server):
 @pytest.mark.parametrize("filling", FILLINGS)
 def test_a_pause_and_a_resume_leave_the_keys_that_bullmqs_own_calls_do(r, bullmq, deck, filling):
     bullmq.enqueue("mail", TAGS, **FILLINGS[filling])
-    reading(deck, "mail")
+    stats(deck, "mail")
     for action in ("pause", "resume"):
         saved = {key: r.dump(key) for key in r.scan_iter("bull:*")}
         bullmq.call(action, "mail")
@@ -50,15 +50,15 @@ def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver
     driver = Driver(server)
     driver.r.set("test:slow", 1)
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     with driver.worker("mail"):
         eventually(lambda: driver.r.exists("test:pids"), 60)
         pause = act(deck, "pause", all=True, resume_after="1h")
         driver.r.delete("test:slow")
-        eventually(lambda: driver.ran() and not reading(deck, "mail").counts["active"], 60)
+        eventually(lambda: driver.ran() and not stats(deck, "mail").counts["active"], 60)
         deck.start()
         eventually(lambda: deck.monitor.overview().readings)
-        assert (reading(deck, "mail").paused, driver.ran()) == (True, {"t1": 1})
+        assert (stats(deck, "mail").paused, driver.ran()) == (True, {"t1": 1})
         assert act(deck, "pause", all=True, resume_after="1s").started_at > pause.started_at
         driver.wait_until_ran(TAGS)
     eventually(lambda: not deck.store.operations.timed_pauses(pause.server_id))
@@ -68,7 +68,7 @@ def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver
 
 def test_the_end_of_a_pause_does_not_lift_a_later_one(r, bullmq, deck):
     bullmq.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     first = act(deck, "pause", resume_after="1h")
     act(deck, "resume")
     act(deck, "pause")
@@ -79,7 +79,7 @@ def test_the_end_of_a_pause_does_not_lift_a_later_one(r, bullmq, deck):
 
 def test_pausing_twice_changes_nothing_and_says_so(r, bullmq, deck):
     bullmq.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert outcome(act(deck, "resume")) == "It was not paused."
     assert outcome(act(deck, "pause")).startswith("Paused.")
     before = snapshot(r)
@@ -91,7 +91,7 @@ def test_pausing_twice_changes_nothing_and_says_so(r, bullmq, deck):
 
 def test_a_resume_that_would_drop_a_list_of_jobs_is_refused(r, server, deck):
     BullMQ5(server).enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     act(deck, "pause")
     r.lpush("bull:mail:wait", "9")
     before = snapshot(r)
@@ -103,7 +103,7 @@ def test_rq_is_paused_only_as_a_whole_and_not_past_a_read_only_queue(server, r, 
     for name in ("mail", "other"):
         RQDriver(server).enqueue(name, TAGS)
     deck = open_deck("")
-    reading(deck, "mail")
+    stats(deck, "mail")
     with pytest.raises(Conflict, match="all its queues at once"):
         act(deck, "pause")
     with pytest.raises(Forbidden, match="other"):
@@ -122,14 +122,14 @@ def test_a_bullmq_job_is_shown_with_its_progress_and_logs(r, bullmq, deck):
     bullmq.enqueue("mail", ["t1"])
     r.hset("bull:mail:1", "progress", 40)
     r.rpush("bull:mail:1:logs", "one", "two")
-    reading(deck, "mail")
+    stats(deck, "mail")
     job = json.loads(messages(deck, state="waiting")[0].body)
     assert (job["progress"], job["logs"]) == (40, ["one", "two"])
 
 
 def test_a_pause_that_the_application_made_after_its_own_resume_holds(r, bullmq, deck):
     bullmq.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     pause = act(deck, "pause", resume_after="1h")
     for call in ("resume", "pause"):
         bullmq.call(call, "mail")
@@ -140,7 +140,7 @@ def test_a_pause_that_the_application_made_after_its_own_resume_holds(r, bullmq,
 
 def test_a_resume_that_fails_is_not_tried_again_at_once(r, server, deck):
     BullMQ5(server).enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     pause = act(deck, "pause", resume_after="1h")
     r.lpush("bull:mail:wait", "9")
     deck.store.operations.update(pause.id, resume_at=1)
@@ -161,7 +161,7 @@ def application_pauses(driver):
 def driver(request, server, deck):
     driver = request.param(server)
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     return driver
 
 
@@ -171,7 +171,7 @@ def test_the_applications_pause_gets_no_timer_even_under_a_pause_of_qdecks(drive
         with pytest.raises(Conflict, match="The application has paused"):
             act(deck, "pause", all=True, resume_after="1h")
         act(deck, "pause", all=True)
-    assert reading(deck, "mail").paused
+    assert stats(deck, "mail").paused
 
 
 def test_a_pause_that_the_application_makes_during_a_timed_one_outlasts_it(r, driver, deck):
@@ -181,7 +181,7 @@ def test_a_pause_that_the_application_makes_during_a_timed_one_outlasts_it(r, dr
     application_pauses(driver)
     deck.operations.end_pauses(client)
     assert deck.store.operations.get(pause.id).resume_at is None
-    assert reading(deck, "mail").paused and r.ttl("rq:suspended") < 0
+    assert stats(deck, "mail").paused and r.ttl("rq:suspended") < 0
 
 
 def test_a_pause_of_qdecks_own_can_be_given_an_end(r, driver, deck):
@@ -192,11 +192,11 @@ def test_a_pause_of_qdecks_own_can_be_given_an_end(r, driver, deck):
     else:
         deck.store.operations.update(pause.id, resume_at=1)
         deck.operations.end_pauses(deck.catalog.clients["default"])
-        assert not reading(deck, "mail").paused
+        assert not stats(deck, "mail").paused
 
 
 def test_a_confirmation_from_before_a_timed_pause_is_refused_and_a_new_one_names_it(driver, deck):
-    order = Order(action="pause", queue="mail", all=True)
+    order = ActionRequest(action="pause", queue="mail", all=True)
     stale = deck.operations.preview(order)
     timed = act(deck, "pause", all=True, resume_after="1h")
     with pytest.raises(Conflict, match="since you were asked"):

@@ -19,7 +19,7 @@ from queues.model.queue import State
 from tests.frameworks.drivers.base import Driver
 from tests.frameworks.drivers.bullmq import BullMQ5, BullMQ6
 from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
-from tests.frameworks.suite import reading
+from tests.frameworks.suite import stats
 from tests.support.operations import act, messages, refs
 from tests.support.processes import eventually
 
@@ -179,7 +179,7 @@ def test_a_worker_that_no_longer_listens_keeps_its_job_and_counts_while_it_beats
     running("--job-monitoring-interval", "1")
     r.execute_command("ACL", "SETUSER", "default", "-subscribe")
     assert r.client_kill_filter(_type="pubsub") == 1
-    eventually(lambda: reading(deck, "mail").workers == 1, 60)
+    eventually(lambda: stats(deck, "mail").workers == 1, 60)
     (worker,) = deck.workers(deck.catalog.find("mail"))
     assert (worker.alive, worker.held, refusal(deck)) == (None, 1, MAY_BE_ALIVE)
     r.delete("test:slow")
@@ -190,11 +190,11 @@ def test_a_worker_that_no_longer_listens_keeps_its_job_and_counts_while_it_beats
 @pytest.mark.parametrize("driver", [RQDriver], indirect=True)
 def test_a_killed_worker_is_uncounted_at_once_and_gone_once_its_heartbeat_has_run_out(r, deck, running):
     process = running()
-    assert reading(deck, "mail").workers == 1
+    assert stats(deck, "mail").workers == 1
     for pid in (process.pid, int(r.hget("test:pids", "slow"))):
         os.kill(pid, signal.SIGKILL)
     eventually(lambda: not r.pubsub_channels())
-    assert (reading(deck, "mail").workers, refusal(deck)) == (0, MAY_BE_ALIVE)
+    assert (stats(deck, "mail").workers, refusal(deck)) == (0, MAY_BE_ALIVE)
     let_time_pass(r, "slow")
     assert (deck.workers(deck.catalog.find("mail"))[0].alive, refusal(deck)) == (False, None)
 
@@ -211,7 +211,7 @@ def test_a_job_that_outlives_its_worker_is_left_even_after_the_last_heartbeat(
     process.kill()
     process.wait()
     let_heartbeat_run_out(r, "slow")
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert refusal(deck) == reason
     r.delete("test:slow")
     driver.wait_until_ran(["slow"])
@@ -222,7 +222,7 @@ def test_no_policy_sends_a_job_that_rq_failed_as_abandoned_until_its_timeout(r, 
     running()
     r.zadd("rq:wip:mail", dict.fromkeys(r.zrange("rq:wip:mail", 0, -1), 1))
     assert driver.counts("mail")["dead"] == 1
-    reading(deck, "mail")
+    stats(deck, "mail")
     (dead,), now = messages(deck), time.time()
     doubts = [LAYOUTS["rq"].doubt(dead.body, deck.settings, at) for at in (now, now + 181)]
     assert doubts == [MAY_BE_RUNNING, None]
@@ -235,7 +235,7 @@ def test_no_policy_sends_a_job_that_bullmq_failed_as_stalled_for_an_hour(r, driv
     driver.enqueue("mail", ["slow"])
     with driver.worker("mail", TEST_OPTIONS=options), driver.worker("mail", TEST_OPTIONS=options):
         eventually(lambda: r.zcard("bull:mail:failed"), 60)
-    reading(deck, "mail")
+    stats(deck, "mail")
     (dead,), now = messages(deck), time.time()
     doubts = [LAYOUTS["bullmq"].doubt(dead.body, deck.settings, at) for at in (now, now + 3601)]
     assert doubts == [MAY_BE_RUNNING, None]

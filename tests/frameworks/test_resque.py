@@ -13,9 +13,9 @@ from queues.layouts.resque.jobs import owner_of_failure
 from queues.layouts.resque.list_counts import ListCounts
 from queues.layouts.resque.retries import MAY_BE_RETRIED
 from queues.layouts.shared.doubts import MAY_BE_RUNNING
-from queues.model.queue import Finding, State
+from queues.model.queue import DiscoveredKey, State
 from tests.frameworks.drivers.resque import NodeResque, OldestNodeResque
-from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, reading, snapshot
+from tests.frameworks.suite import TAGS, WithItsOwnRetry, count, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -54,7 +54,7 @@ class TestNodeResque(WithItsOwnRetry):
 
     def test_a_waiting_job_shows_its_name_and_arguments_and_is_found_by_them(self, driver, deck):
         driver.enqueue("mail", ["to-ann", "to-bob"])
-        reading(deck, "mail")
+        stats(deck, "mail")
         (found,) = messages(deck, state="waiting", match="to-bob")
         assert (found.kind, found.id, json.loads(found.body)["args"]) == ("Record", None, ["to-bob"])
 
@@ -137,7 +137,7 @@ def test_waiting_jobs_alone_prove_only_a_configured_namespace(open_deck, r):
 
 def test_a_failed_list_that_was_stored_as_plain_is_no_longer_a_queue(deck, broker, r):
     r.rpush(FAILED, failure("t1"))
-    deck.catalog.learn(broker, [Finding("plain", FAILED.encode(), "list")])
+    deck.catalog.learn(broker, [DiscoveredKey("plain", FAILED.encode(), "list")])
     r.set("resque:stat:failed", 1)
     (only,) = deck.monitor.look_now().readings
     assert (only.layout, only.name, only.counts[State.DEAD]) == ("resque", "mail", 1)
@@ -178,7 +178,7 @@ def test_a_failure_that_ruby_has_retried_is_not_counted_or_requeued_again(deck, 
 
 def test_a_failure_without_a_job_is_left_and_says_why(deck, r):
     r.rpush(FAILED, failure("t1", payload={}), failure("t2"))
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert (act(deck, "requeue", all=True).changed, tags(deck, "waiting")) == (1, ["t2"])
     with pytest.raises(Conflict, match="holds no job"):
         act(deck, "edit", refs=refs(messages(deck)), body="[]")
@@ -187,7 +187,7 @@ def test_a_failure_without_a_job_is_left_and_says_why(deck, r):
 def test_an_active_job_of_rails_shows_its_own_class_and_id(deck, r):
     job = {"class": "ResqueAdapter::JobWrapper", "args": [{"job_class": "Welcome", "job_id": "a1"}]}
     r.rpush(FAILED, failure("t1", payload=job))
-    reading(deck, "mail")
+    stats(deck, "mail")
     (dead,) = messages(deck)
     act(deck, "requeue", all=True)
     assert {(each.kind, each.id) for each in (dead, *messages(deck, state="waiting"))} == {("Welcome", "a1")}
@@ -205,7 +205,7 @@ def test_rubys_workers_are_counted_by_their_globs_and_heartbeats(deck, r):
         r.sadd("resque:workers", id)
         beat = time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(time.time() - silent))
         r.hset("resque:workers:heartbeat", id, beat)
-    assert reading(deck, "mail").workers == 2
+    assert stats(deck, "mail").workers == 2
 
 
 def test_many_delayed_jobs_are_counted_listed_in_order_and_followed(driver, deck, r, monkeypatch):
@@ -218,7 +218,7 @@ def test_many_delayed_jobs_are_counted_listed_in_order_and_followed(driver, deck
     r.rpush(f"resque:delayed:{second}", *map(compact, jobs))
     assert [count(deck, name, State.DELAYED) for name in ("mail", "other")] == [400, 250]
     assert tags(deck, "delayed") == spread + crowd
-    assert messages(deck, state="delayed")[-1].time == reading(deck, "other").due_since == second
+    assert messages(deck, state="delayed")[-1].time == stats(deck, "other").due_since == second
     for gone, _ in (*r.zpopmin("resque:delayed_queue_schedule"), *r.zpopmax("resque:delayed_queue_schedule")):
         r.delete(b"resque:delayed:" + gone)
     eventually(lambda: count(deck, "mail", State.DELAYED) == 149)
@@ -287,7 +287,7 @@ def test_removals_between_two_reads_neither_skew_the_counts_nor_pass_for_arrival
 
 def test_the_undo_of_a_scattered_delete_reads_the_lists_end_once_a_batch(deck, r):
     r.rpush(FAILED, *(before := [failure(at, ("mail", "other")[at % 2]) for at in range(2000)]))
-    reading(deck, "mail")
+    stats(deck, "mail")
     deleted = act(deck, "delete", state="dead", all=True)
     r.config_resetstat()
     undo(deck, deleted)
@@ -316,7 +316,7 @@ def test_the_attempts_of_a_job_that_resque_retry_has_in_hand_are_no_dead_letters
     mail.run(2)
     r.set(retry_key(arguments), 1)
     r.rpush(FAILED, *(failure(at, payload={"class": "Record", "args": arguments}) for at in range(2)))
-    assert (mail.run(7).counts[State.DEAD], mail.reading.deaths.new, len(messages(deck))) == (1, 0, 1)
+    assert (mail.run(7).counts[State.DEAD], mail.stats.deaths.new, len(messages(deck))) == (1, 0, 1)
     act(deck, "requeue", all=True)
     assert (tags(deck, "waiting"), r.llen(FAILED)) == (["t1"], 2)
 
@@ -343,7 +343,7 @@ def test_no_policy_sends_a_failure_that_resque_retry_may_have_retried(driver, op
 )
 def test_a_failure_in_the_workers_own_zone_has_its_time(deck, r, local):
     r.rpush(FAILED, failure("t1", failed_at=local))
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert [each.time for each in messages(deck, since=1_767_323_000)] == [1_767_323_045]
 
 
@@ -364,6 +364,6 @@ def test_the_flag_that_pauses_all_of_rubys_workers_shows_unless_one_of_nodes_is_
     r.rpush(FAILED, failure("t1"))
     for flag, paused in {"false": False, "TRUE ": True}.items():
         r.set("resque:pause-all-workers", flag)
-        assert reading(deck, "mail").paused is paused
+        assert stats(deck, "mail").paused is paused
     with driver.worker("mail"):
-        eventually(lambda: not reading(deck, "mail").paused, 60)
+        eventually(lambda: not stats(deck, "mail").paused, 60)

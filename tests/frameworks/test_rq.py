@@ -11,7 +11,7 @@ from queues.errors import Conflict
 from queues.layouts.rq.workers import are_alive
 from queues.model.queue import State
 from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
-from tests.frameworks.suite import WithItsOwnRetry, count, reading, snapshot
+from tests.frameworks.suite import WithItsOwnRetry, count, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
@@ -37,7 +37,7 @@ class TestRQ1(WithItsOwnRetry):
         driver.enqueue("mail", ["t1"], job_id="order:7")
         with driver.worker("mail"):
             eventually(lambda: r.exists("test:pids"), 60)
-            reading(deck, "mail")
+            stats(deck, "mail")
             (job,) = messages(deck, state="active")
             r.delete("test:slow")
             driver.wait_until_ran(["t1"])
@@ -68,7 +68,7 @@ def work(queue):
 def fail(deck, queue, number=1, **options):
     jobs = [queue.enqueue("builtins.int", f"x{at}", **options) for at in range(number)]
     work(queue)
-    reading(deck, queue.name)
+    stats(deck, queue.name)
     return jobs
 
 
@@ -87,7 +87,7 @@ def test_arguments_that_the_description_leaves_out_are_still_found(deck, mail):
     mail.enqueue("builtins.len", "needle", description="Weekly report")
     mail.enqueue("builtins.len", "hay " * 50 + "needle")
     mail.enqueue("builtins.len", "hay")
-    reading(deck, "mail")
+    stats(deck, "mail")
     assert len(messages(deck, state="waiting", match="needle")) == 2
 
 
@@ -153,7 +153,7 @@ def test_a_due_job_is_left_to_a_live_scheduler(deck, mail, r):
     mail.enqueue_in(timedelta(0), "builtins.int")
     later = mail.enqueue_in(timedelta(hours=1), "builtins.int")
     RQScheduler([mail], connection=r).acquire_locks()
-    reading(deck, "mail")
+    stats(deck, "mail")
     act(deck, "requeue", state="delayed", all=True)
     assert mail.job_ids == [later.id]
 
@@ -173,9 +173,9 @@ def test_a_running_job_is_shown_with_its_worker_and_cannot_be_deleted(deck, mail
 def test_a_suspended_queue_shows_its_pause_its_head_and_no_workers(deck, mail, r):
     work(mail)
     job = mail.enqueue("builtins.int")
-    assert not reading(deck, "mail").paused
+    assert not stats(deck, "mail").paused
     suspend(r)
-    found = reading(deck, "mail")
+    found = stats(deck, "mail")
     assert (found.paused, found.workers, found.heads[0].time) == (True, 0, job.enqueued_at.timestamp())
 
 
@@ -202,7 +202,7 @@ def test_hand_made_keys_with_similar_names_stay_plain(deck, mail, r):
 def test_a_denied_command_makes_only_its_figure_unknown(open_deck, mail, server, r):
     mail.enqueue("builtins.int")
     r.execute_command("ACL", "SETUSER", "looker", "on", ">pw", "~*", "+@read", "+@connection", "-sscan")
-    found = reading(open_deck("", server.url.replace("//", "//looker:pw@")), "mail")
+    found = stats(open_deck("", server.url.replace("//", "//looker:pw@")), "mail")
     assert (found.layout, found.counts[State.WAITING], found.workers) == ("rq", 1, None)
 
 
@@ -212,8 +212,8 @@ def test_a_worker_counts_only_while_it_listens(deck, mail, r):
     worker.register_birth()
     with r.pubsub() as commands:
         commands.subscribe(worker.pubsub_channel_name)
-        eventually(lambda: reading(deck, "mail").workers == 1)
-    eventually(lambda: reading(deck, "mail").workers == 0)
+        eventually(lambda: stats(deck, "mail").workers == 1)
+    eventually(lambda: stats(deck, "mail").workers == 0)
     assert r.exists(worker.key)
 
 

@@ -7,7 +7,7 @@ from queues.errors import Conflict
 from queues.model.queue import State
 from tests.frameworks import suite
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
-from tests.frameworks.suite import count, reading, snapshot
+from tests.frameworks.suite import count, snapshot, stats
 from tests.support.operations import act, messages, refs, undo
 from tests.support.processes import eventually
 
@@ -26,7 +26,7 @@ class TestSidekiq(suite.WithItsOwnRetry):
         assert r.zrange("dead", 0, -1, withscores=True) == before
         assert act(deck, "requeue", all=True).changed == 800
         assert r.zrange("dead", 0, -1, withscores=True) == others
-        assert reading(deck, "mail").counts == {"waiting": 800, "delayed": 0, "active": 0, "dead": 0}
+        assert stats(deck, "mail").counts == {"waiting": 800, "delayed": 0, "active": 0, "dead": 0}
         assert r.smembers("queues") == {b"mail"}
 
     def test_retries_and_scheduled_jobs_run_now_as_by_its_own_calls(self, driver, deck, r):
@@ -51,22 +51,22 @@ class TestSidekiq(suite.WithItsOwnRetry):
         args = [9007199254740993, [], {}, 1e22, "Zoë", {"enqueued_at": 1, "retry_count": 7}]
         driver.kill(["mail"], 1, enqueued_at=1700000000123, retry_count=3, args=args)
         (before,) = r.zrange("dead", 0, -1)
-        reading(deck, "mail")
+        stats(deck, "mail")
         act(deck, "requeue", all=True)
         after = r.lindex("queue:mail", 0)
         stamp = json.loads(after)["enqueued_at"]
         assert stamp / 1000 == pytest.approx(time.time(), abs=60)
         assert after == before.replace(b"1700000000123", b"%d" % stamp).replace(b'count":3', b'count":2')
-        assert reading(deck, "mail").heads[0].time == stamp / 1000
+        assert stats(deck, "mail").heads[0].time == stamp / 1000
 
     def test_a_job_with_times_in_an_unknown_format_stays_dead(self, driver, deck, r):
         driver.kill(["mail"], 1, enqueued_at="yesterday")
-        reading(deck, "mail")
+        stats(deck, "mail")
         assert (act(deck, "requeue", all=True).changed, r.zcard("dead")) == (0, 1)
 
     def test_a_waiting_job_moves_to_the_front_unchanged(self, driver, deck, r):
         driver.enqueue("mail", suite.TAGS)
-        reading(deck, "mail")
+        stats(deck, "mail")
         first, second, third = listed = messages(deck, state="waiting")
         act(deck, "requeue", refs=refs(listed[2:]), front=True)
         assert r.lrange("queue:mail", 0, -1) == [second.body, first.body, third.body]
@@ -109,8 +109,8 @@ class TestSidekiq(suite.WithItsOwnRetry):
 
     def test_a_denied_command_leaves_its_figures_unknown(self, driver, deck, r):
         driver.kill(["mail"], 1)
-        reading(deck, "mail")
+        stats(deck, "mail")
         r.execute_command("ACL", "SETUSER", "default", "-zcount", "-sscan")
-        found = reading(deck, "mail")
+        found = stats(deck, "mail")
         assert (found.counts, found.workers) == ({"waiting": 0}, None)
         assert "ZCOUNT" in found.error

@@ -12,7 +12,7 @@ from queues.operations.plan import Plan, Strategy
 from queues.operations.steps import bulk
 from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.rq import RQDriver
-from tests.frameworks.suite import WithDeadLetters, reading, snapshot
+from tests.frameworks.suite import WithDeadLetters, snapshot, stats
 from tests.support.operations import act, finished, messages, refs, start, undo
 from tests.support.processes import ROOT
 
@@ -73,7 +73,7 @@ def test_a_template_leaves_the_keys_that_picking_leaves(r, driver, deck, batches
 
 def test_jobs_that_arrive_at_either_end_during_a_purge_stay(r, driver, deck, batches):
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     front = {"at_front": True} if driver.layout == "rq" else {"options": [{"lifo": True}]}
     batches.append(lambda: (driver.enqueue("mail", ["first"], **front), driver.enqueue("mail", ["last"])))
     assert act(deck, "delete", state="waiting", all=True).changed == 12
@@ -84,7 +84,7 @@ def test_jobs_that_arrive_at_either_end_during_a_purge_stay(r, driver, deck, bat
 
 def test_jobs_that_a_worker_takes_meanwhile_are_counted_as_gone_and_keep_their_data(r, driver, deck, batches):
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     taken, line = waiting_ids(deck)[4:6], deck.catalog.find("mail").bins["waiting"][0]
     batches.append(lambda: (r.lpop if line.head == "left" else r.rpop)(line.key, 2))
     done = act(deck, "delete", state="waiting", all=True)
@@ -103,7 +103,7 @@ def test_from_a_job_that_is_not_ordinary_the_rest_are_picked(r, driver, deck, ba
 
 def test_another_process_goes_on_with_the_ids_that_were_listed(r, driver, open_deck, deck, batches):
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     before = waiting_ids(deck)
     batches.append(deck._stopping.set)
     purge = start(deck, "delete", state="waiting", all=True)
@@ -119,7 +119,7 @@ def test_another_process_goes_on_with_the_ids_that_were_listed(r, driver, open_d
 
 def test_a_trim_keeps_the_newest(driver, deck, batches):
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     before = waiting_ids(deck)
     assert (act(deck, "trim", keep=3).changed, waiting_ids(deck), bool(batches)) == (9, before[9:], True)
 
@@ -137,7 +137,7 @@ def test_the_manuals_redis_user_may_run_templates(r, server, driver, deck, open_
 
 def test_a_job_that_is_moved_to_the_front_does_not_hide_those_it_passed(r, driver, deck, batches):
     driver.enqueue("mail", TAGS)
-    reading(deck, "mail")
+    stats(deck, "mail")
     moved, line = waiting_ids(deck)[6], deck.catalog.find("mail").bins["waiting"][0]
     push = r.lpush if line.head == "left" else r.rpush
     batches.append(lambda: (r.lrem(line.key, 1, moved), push(line.key, moved)))
@@ -148,7 +148,7 @@ def test_a_job_that_is_moved_to_the_front_does_not_hide_those_it_passed(r, drive
 def test_both_copies_of_a_repeated_id_come_back(r, server, deck):
     RQDriver(server).enqueue("mail", TAGS)
     r.rpush("rq:queue:mail", r.lindex("rq:queue:mail", 3))
-    reading(deck, "mail")
+    stats(deck, "mail")
     before = waiting_ids(deck)
     assert undo(deck, act(deck, "delete", state="waiting", all=True)).refused == 0
     assert waiting_ids(deck) == before
@@ -158,7 +158,7 @@ def test_both_copies_of_a_repeated_id_come_back(r, server, deck):
 def test_an_id_that_was_enqueued_again_on_another_queue_keeps_its_job(r, server, deck, picked):
     for name in ("mail", "other"):
         rq.Queue(name, connection=r).enqueue("os.getpid", job_id="sync-8")
-    reading(deck, "mail")
+    stats(deck, "mail")
     chosen = {"refs": refs(messages(deck, state="waiting"))} if picked else {"all": True}
     assert act(deck, "delete", state="waiting", **chosen).changed == 1
     assert [job.id for job in rq.Queue("other", connection=r).jobs] == ["sync-8"]
@@ -168,7 +168,7 @@ def test_jobs_that_compress_well_are_batched_by_their_real_size(r, server, deck,
     BullMQ6(server).enqueue("mail", TAGS)
     for id in range(1, 13):
         r.hset(f"bull:mail:{id}", "data", f'"{"a" * 600_000}"')
-    reading(deck, "mail")
+    stats(deck, "mail")
     before, restored, restore = snapshot(r), [], Batches.restore
     monkeypatch.setattr(Batches, "restore", lambda *given: restored.append(len(given[-1])) or restore(*given))
     undo(deck, act(deck, "delete", state="waiting", all=True))

@@ -5,7 +5,7 @@ from tests.support.operations import MAIL
 
 
 def counts(deck):
-    return {reading.name: reading.counts for reading in deck.monitor.look_now().readings}
+    return {stats.name: stats.counts for stats in deck.monitor.look_now().readings}
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 
 from queues.errors import Conflict, GroupUnknown
 from queues.model.queue import State
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import act, messages, refs, undo
 
 
@@ -28,9 +28,9 @@ def ids(r, deck):
 
 
 def counts(deck):
-    (reading,) = deck.monitor.look_now().readings
-    assert (reading.name, reading.layout, reading.error) == ("mail", "stream", None)
-    return reading.counts
+    (stats,) = deck.monitor.look_now().readings
+    assert (stats.name, stats.layout, stats.error) == ("mail", "stream", None)
+    return stats.counts
 
 
 def numbers(deck, state, **options):
@@ -90,7 +90,7 @@ def test_a_pending_entry_goes_to_the_dead_letter_stream_and_is_requeued_with_exa
 
 
 def test_a_trim_says_how_many_unread_entries_it_drops_and_that_undo_is_not_exact(r, deck, ids):
-    unread, inexact = deck.operations.preview(Order(action="trim", queue="mail", keep=60)).caveats
+    unread, inexact = deck.operations.preview(ActionRequest(action="trim", queue="mail", keep=60)).caveats
     assert (unread, "new ids" in inexact) == (
         "It drops 40 entries that the group senders has not read.",
         True,

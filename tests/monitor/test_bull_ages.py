@@ -11,9 +11,9 @@ THREE_DAYS = 3 * 86400
 
 
 def oldest(deck):
-    (reading,) = deck.monitor.look_now().readings
-    assert reading.backlog == 1
-    return reading.trend.oldest, reading.trend.oldest_exact
+    (stats,) = deck.monitor.look_now().readings
+    assert stats.backlog == 1
+    return stats.trend.oldest, stats.trend.oldest_exact
 
 
 def backdate(r):

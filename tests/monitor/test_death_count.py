@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from queues.model.queue import State
-from queues.model.sample import Reading
+from queues.model.sample import QueueStats
 from queues.monitor.deaths import DeathCount
 from queues.monitor.own_moves import Own
 
@@ -30,6 +30,6 @@ def test_a_count_that_is_unknown_during_an_undo_neither_hides_nor_makes_up_death
     *looks, (final, own) = LOOKS[gap]
     count, deaths = DeathCount(2, 0, None), None
     for at, (dead, moves) in enumerate([(0, None), *looks, (final + died, own)]):
-        reading = Reading("main", "resque", "mail", "id", counts={} if dead is None else {State.DEAD: dead})
-        deaths = count.follow(reading, deaths, 2 * at, moves, appeared=False)
+        stats = QueueStats("main", "resque", "mail", "id", counts={} if dead is None else {State.DEAD: dead})
+        deaths = count.follow(stats, deaths, 2 * at, moves, appeared=False)
     assert deaths.new == died

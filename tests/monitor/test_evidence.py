@@ -31,7 +31,7 @@ def test_a_list_that_is_worked_off_shows_its_end_and_that_it_is_a_queue(
     line.fill(500)
     mail = watch("")
     mail.run(12, line.at(arriving, leaving, evenly=True))
-    assert (mail.learnt.pop_observed, behaviour(mail), mail.reading.use) == (end, "queue", "queue")
+    assert (mail.learnt.pop_observed, behaviour(mail), mail.stats.use) == (end, "queue", "queue")
 
 
 def test_pushes_alone_show_no_consuming_end(r, watch):
@@ -89,7 +89,7 @@ def test_a_list_that_ltrim_holds_at_one_length_is_a_feed(r, watch):
 def test_a_queue_that_ltrim_holds_at_one_length_stays_a_queue_and_warns(r, watch):
     mail = watch(MAIL)
     mail.run(80, feed(r, "mail", 20))
-    assert (mail.reading.use, mail.health.level) == ("queue", "warning")
+    assert (mail.stats.use, mail.health.level) == ("queue", "warning")
     assert mail.health.summary.count("messages") == 1
 
 
@@ -124,7 +124,7 @@ def test_one_new_dead_letter_shows_the_order_of_the_dead_list(r, watch, push, ol
 def test_the_warning_of_a_cap_ends_when_the_length_changes(r, watch):
     mail = watch(MAIL)
     mail.run(30, feed(r, "mail", 20))
-    assert mail.reading.trend.capped
+    assert mail.stats.trend.capped
     assert not mail.run(1, lambda _: r.lpush("mail", "more")).trend.capped
 
 
@@ -133,7 +133,7 @@ def test_a_list_that_is_named_like_a_queue_is_not_taken_for_a_feed(r, watch):
     push(0)
     jobs = watch("", "jobs")
     jobs.run(20, push)
-    assert (behaviour(jobs), jobs.reading.use) == (None, "unsure")
+    assert (behaviour(jobs), jobs.stats.use) == (None, "unsure")
 
 
 def test_workers_that_keep_exact_pace_beside_a_feed_are_not_hidden(r, watch):
@@ -141,7 +141,7 @@ def test_workers_that_keep_exact_pace_beside_a_feed_are_not_hidden(r, watch):
     line.fill(30)
     invoices = watch("", "invoices")
     invoices.run(20, line.at(1, 1, evenly=True), feed(r, "log", 5))
-    assert invoices.reading.use == "unsure"
+    assert invoices.stats.use == "unsure"
     assert invoices.run(10, line.at(1, 0, evenly=True), feed(r, "log", 5)).use == "queue"
 
 

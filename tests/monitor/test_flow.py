@@ -40,7 +40,7 @@ def test_a_burst_on_a_list_that_nobody_takes_from_shows_no_consumer(r, watch, bu
     line.fill(10)
     mail = watch(UNKNOWN_END)
     mail.run(3, lambda _: line.fill(burst))
-    assert (mail.counted, mail.learnt.pop_observed, mail.reading.trend.left_at) == (
+    assert (mail.counted, mail.learnt.pop_observed, mail.stats.trend.left_at) == (
         (3 * burst, 0),
         None,
         None,
@@ -178,9 +178,9 @@ def test_a_stream_that_reports_no_lag_has_a_lower_bound_that_grows_with_it(r, wa
     r.xreadgroup("workers", "one", {"mail": ">"}, count=5, noack=True)
     r.xdel("mail", ids[-2])
     mail = watch(UNKNOWN_END)
-    assert (mail.reading.backlog, mail.reading.backlog_is_lower_bound) == (1001, True)
-    reading = mail.run(30, stream_traffic(r, 30, 20))
-    assert (reading.backlog, reading.counts.get(State.WAITING)) == (1301, None)
+    assert (mail.stats.backlog, mail.stats.backlog_is_lower_bound) == (1001, True)
+    stats = mail.run(30, stream_traffic(r, 30, 20))
+    assert (stats.backlog, stats.counts.get(State.WAITING)) == (1301, None)
     assert (mail.flow.inflow, mail.flow.outflow, mail.health.level) == (900, 600, "warning")
 
 

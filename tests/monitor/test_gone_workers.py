@@ -56,14 +56,14 @@ def test_killing_the_only_worker_in_mid_job_is_a_warning_at_once_and_then_an_ale
     mail = watching(deck)
     with driver.worker("mail", TEST_OPTIONS=SHORT_LOCKS) as worker:
         pid = int(eventually(lambda: r.hget("test:pids", "lost"), 60))
-        until(mail, lambda reading: reading.workers == 1)
+        until(mail, lambda stats: stats.workers == 1)
         assert (mail.run(10).stranded, mail.health.level) == (0, "ok")
     if pid != worker.pid:
         os.kill(pid, signal.SIGKILL)
-    until(mail, lambda reading: reading.workers == 0)
+    until(mail, lambda stats: stats.workers == 0)
     assert (mail.health.level, "No worker is up" in mail.health.summary) == ("warning", True)
     let_the_heartbeats_go_stale(r)
-    until(mail, lambda reading: reading.stranded)
+    until(mail, lambda stats: stats.stranded)
     mail.run(6)
     assert mail.firing == ["worker-gone"]
     assert mail.health.summary == "A worker is gone, and 1 job is stranded."
@@ -89,12 +89,12 @@ def test_an_empty_queue_whose_workers_end_is_a_warning_at_once_and_pages_nobody(
     driver.enqueue("mail", ["first"])
     mail = watching(deck)
     with driver.worker("mail") as worker:
-        until(mail, lambda reading: reading.workers == 1 and reading.counts["done"] == 1)
+        until(mail, lambda stats: stats.workers == 1 and stats.counts["done"] == 1)
         mail.run(4)
         assert mail.health.level == "ok"
         os.killpg(worker.pid, ending)
         worker.wait()
-    until(mail, lambda reading: reading.workers == 0)
+    until(mail, lambda stats: stats.workers == 0)
     assert (mail.health.level, "No worker is up" in mail.health.summary) == ("warning", True)
     mail.run(200)
     assert (mail.health.level, deck.store.notices.announcements()) == ("warning", [])
@@ -120,7 +120,7 @@ def test_a_worker_too_busy_to_renew_its_lock_is_not_gone_and_keeps_its_job(r, dr
     mail = watching(deck)
     with driver.worker("mail") as worker:
         eventually(lambda: r.hget("test:pids", "long"), 60)
-        until(mail, lambda reading: reading.workers == 1)
+        until(mail, lambda stats: stats.workers == 1)
         os.kill(worker.pid, signal.SIGSTOP)
         assert r.delete("bull:mail:1:lock") == 1
         (listed,) = deck.workers(deck.catalog.find("mail"))
@@ -142,7 +142,7 @@ def test_where_connections_cannot_be_listed_a_lapsed_lock_is_stranded_but_no_wor
     r.execute_command("ACL", "SETUSER", "default", "-client|list")
     mail = watching(deck)
     (listed,) = deck.workers(deck.catalog.find("mail"))
-    assert (listed.alive, mail.reading.stranded, mail.health.level) == (None, 1, "warning")
+    assert (listed.alive, mail.stats.stranded, mail.health.level) == (None, 1, "warning")
 
 
 @pytest.mark.parametrize("driver", [RQDriver], indirect=True)
@@ -153,10 +153,10 @@ def test_a_killed_worker_that_held_a_job_is_a_warning_at_once_although_another_i
     with driver.worker("mail") as first:
         pid = int(eventually(lambda: r.hget("test:pids", "lost"), 60))
         with driver.worker("mail"):
-            until(mail, lambda reading: reading.workers == 2)
+            until(mail, lambda stats: stats.workers == 2)
             first.kill()
             os.kill(pid, signal.SIGKILL)
-            until(mail, lambda reading: reading.workers == 1)
+            until(mail, lambda stats: stats.workers == 1)
             mail.run(10)
             assert (mail.health.level, mail.firing) == ("warning", [])
             assert mail.health.summary == "A busy worker has fallen silent, and may be gone."
@@ -172,7 +172,7 @@ def test_a_job_that_has_outlived_its_worker_is_not_counted_as_a_worker(r, driver
         r.delete(*r.scan_iter("rq:worker:*"))
         mail = watching(deck)
         (listed,) = deck.workers(deck.catalog.find("mail"))
-        assert (mail.reading.workers, listed.processes, listed.held, listed.stranded) == (0, 0, 1, 0)
+        assert (mail.stats.workers, listed.processes, listed.held, listed.stranded) == (0, 0, 1, 0)
     finally:
         os.kill(pid, signal.SIGKILL)
 
@@ -184,7 +184,7 @@ def test_the_last_job_of_a_worker_that_shuts_down_is_no_sign_of_another_worker(r
     with driver.worker("mail"):
         eventually(lambda: r.hget("test:pids", "last"), 60)
     mail = watching(deck)
-    until(mail, lambda reading: reading.workers == 0)
+    until(mail, lambda stats: stats.workers == 0)
     # A worker that closes drops its named connection first, and then does this.
     r.pipeline().lrem("bull:mail:active", 1, 1).zadd("bull:mail:completed", {1: time.time() * 1000}).execute()
     mail.run(2)

@@ -49,7 +49,7 @@ def test_equal_messages_that_come_and_go_are_not_one_that_is_held(r, watch):
     for _ in range(40):
         mail.run(1, lambda _: r.lpush("mail:processing", "tick"))
         mail.run(1, lambda _: r.rpop("mail:processing"))
-    assert mail.reading.trend.held < 60
+    assert mail.stats.trend.held < 60
 
 
 def test_an_entry_that_has_been_pending_since_yesterday_is_a_warning(r, watch):
@@ -93,7 +93,7 @@ def test_the_first_dead_letters_of_a_queue_are_new_although_their_key_is(r, watc
     mail = watch("")
     r.lpush("mail:dead", "x", "y")
     mail.discover()
-    assert (mail.run(1).deaths.new, list(mail.sample.concerns)) == (2, [mail.reading.id])
+    assert (mail.run(1).deaths.new, list(mail.sample.concerns)) == (2, [mail.stats.id])
 
 
 def test_a_stream_with_no_group_is_meant_to_grow(r, watch):

@@ -16,13 +16,13 @@ from tests.support import series
 START, SERVER = 1_800_000_000, "server"
 
 
-def reading(depth, age=None, name="mail"):
+def stats(depth, age=None, name="mail"):
     trend = Trend(depth, oldest=age, stalled=age or 0, flow=Flow(depth * 2, depth))
-    return replace(series.reading(depth, name=name), trend=trend)
+    return replace(series.stats(depth, name=name), trend=trend)
 
 
 def past(deck, seconds, now, until=None):
-    return History(deck.store.history, 2).past(SERVER, reading(0).id, seconds, now, until)
+    return History(deck.store.history, 2).past(SERVER, stats(0).id, seconds, now, until)
 
 
 @pytest.mark.parametrize(("seed", "poll"), [(1, 2), (2, 2), (3, 7), (4, 25), (5, 90)])
@@ -36,8 +36,8 @@ def test_every_tier_reads_as_the_peaks_of_all_samples(deck, seed, poll):
         if mode == "restart":
             writer.flush()
             writer, mode = HistoryWriter(deck.store.history, SERVER), "there"
-        mail = reading(depth, now - since if depth else None)
-        sample = series.sample(now, reading(1, name="other"), *([] if mode == "missing" else [mail]))
+        mail = stats(depth, now - since if depth else None)
+        sample = series.sample(now, stats(1, name="other"), *([] if mode == "missing" else [mail]))
         writer.note(replace(sample, error="Connection refused") if mode == "outage" else sample)
         if mode == "there":
             truth.append(point_of(mail, now))
@@ -59,7 +59,7 @@ def test_an_idle_queue_is_written_only_at_checkpoints_and_its_ages_run_on(deck):
     writer = HistoryWriter(deck.store.history, SERVER)
     for now in range(START, START + 1200, 2):
         if now % 20 == 0:
-            mail = reading(5, now - START + 100)
+            mail = stats(5, now - START + 100)
         writer.note(series.sample(now, mail))
     mine = (history.c.series == series_of(SERVER, mail.id)) & (history.c.at > START + 60)
     rows = deck.store.database.rows(history.select().where(mine))
@@ -73,7 +73,7 @@ def test_an_idle_queue_is_written_only_at_checkpoints_and_its_ages_run_on(deck):
 def test_a_stretch_is_read_at_the_finest_step_that_reaches_its_start(deck):
     writer = HistoryWriter(deck.store.history, SERVER)
     for now in range(START, START + 600, 10):
-        writer.note(series.sample(now, reading(5)))
+        writer.note(series.sample(now, stats(5)))
     for ago, step in ((3000, 10), (4000, 60), (100_000, 300)):
         points = past(deck, ago, START + ago, until=START + 300)
         assert [point.at for point in points] == list(range(START, START + 301, step))

@@ -26,7 +26,7 @@ def test_an_empty_queue_is_healthy_only_while_work_is_seen(r, watch, line):
     assert (mail.health.summary, mail.health.is_good) == ("Healthy", True)
     mail.run(40)
     assert (mail.health.summary, mail.health.level, mail.health.is_good) == ("Empty", "ok", False)
-    assert unmeasured_flow(mail.reading) == "none seen"
+    assert unmeasured_flow(mail.stats) == "none seen"
 
 
 def test_messages_that_nobody_takes_are_never_healthy(r, watch, line):
@@ -46,7 +46,7 @@ def test_a_key_that_has_never_been_seen_says_so_until_it_is(watch, line, config)
     mail = watch(config)
     mail.run(20)
     assert (mail.health.level, mail.health.summary) == ("unknown", "The key mail has never been seen")
-    assert unmeasured_flow(mail.reading) == "none seen"
+    assert unmeasured_flow(mail.stats) == "none seen"
     line.fill(1)
     mail.run(1)
     assert "never" not in mail.health.summary
@@ -75,7 +75,7 @@ def test_a_flood_is_never_healthy_and_is_a_warning_within_seconds(r, watch, seed
         mail.run(1, line.at(30, 2.5))
         assert not mail.health.is_good
         assert poll < 6 or mail.health.level == "warning"
-    assert mail.reading.trend.rate == pytest.approx(1650, rel=0.15)
+    assert mail.stats.trend.rate == pytest.approx(1650, rel=0.15)
 
 
 def test_a_flood_ranks_above_lesser_warnings_whatever_its_name(r, watch):
@@ -87,7 +87,7 @@ def test_a_flood_ranks_above_lesser_warnings_whatever_its_name(r, watch):
     r.delete("c-dead")
     queues.run(22, Line(r, "z-flood").at(30, 2.5))
     rows = Overview({"default": queues.sample}).rows
-    assert [row.reading.name for row in rows] == ["z-flood", "b-stalled", "a-stalled", "c-dead"]
+    assert [row.stats.name for row in rows] == ["z-flood", "b-stalled", "a-stalled", "c-dead"]
     assert {row.health.level for row in rows} == {"warning"}
 
 
@@ -99,17 +99,17 @@ def test_net_change_and_time_to_drain_agree_with_in_and_out_as_growth_turns_to_d
     mail = watch()
     mail.run(40, line.at(10, 10, evenly=True))
     mail.run(growing_polls, line.at(10, 2, evenly=True))
-    assert phrases.change(mail.reading.trend) != "steady"
+    assert phrases.change(mail.stats.trend) != "steady"
     for _ in range(45):
         trend = mail.run(1, line.at(10, 16, evenly=True)).trend
         net = trend.flow.inflow - trend.flow.outflow
         if abs(net) > 50:
             assert trend.rate == pytest.approx(net)
-            assert (time_to_drain(mail.reading) == "not draining") == (net > 0)
+            assert (time_to_drain(mail.stats) == "not draining") == (net > 0)
         if net < -50:
             assert not re.search("rowing|Keeping up takes", mail.health.summary)
     assert phrases.change(trend) == "shrinking 360/min"
-    assert time_to_drain(mail.reading) == f"about {phrases.duration(trend.backlog / 6)}"
+    assert time_to_drain(mail.stats) == f"about {phrases.duration(trend.backlog / 6)}"
 
 
 @pytest.mark.parametrize(
@@ -117,19 +117,19 @@ def test_net_change_and_time_to_drain_agree_with_in_and_out_as_growth_turns_to_d
     [(["billing"], "group billing has"), (["audit", "billing"], "groups audit and billing have")],
 )
 def test_the_groups_that_stop_reading_are_named(r, watch, stopping, said):
-    reading = ["audit", "billing", "search"]
-    for group in reading:
+    stats = ["audit", "billing", "search"]
+    for group in stats:
         r.xgroup_create("mail", group, mkstream=True)
 
     def traffic(_):
         r.xadd("mail", {"a": 1})
-        for group in reading:
+        for group in stats:
             r.xreadgroup(group, "one", {"mail": ">"}, noack=True)
 
     mail = watch("")
     mail.run(10, traffic)
     assert mail.health.summary == "Healthy"
-    reading[:] = [group for group in reading if group not in stopping]
+    stats[:] = [group for group in stats if group not in stopping]
     mail.run(15, traffic)
     assert mail.health.summary.startswith(f"The consumer {said} read nothing since")
 
@@ -195,7 +195,7 @@ def test_many_messages_that_nobody_finishes_rank_above_a_small_backlog(r, watch)
     queues = watch(config, "z-held", poll="60s")
     queues.run(35)
     rows = Overview({"default": queues.sample}).rows
-    assert [(row.reading.name, row.health.level) for row in rows] == [
+    assert [(row.stats.name, row.health.level) for row in rows] == [
         ("z-held", "critical"),
         ("a-stalled", "critical"),
     ]

@@ -74,7 +74,7 @@ def test_a_restart_that_keeps_the_data_loses_nothing(server, r, watch):
     restart(server)
     mail.run(3)
     assert mail.sample.vitals.run_id != run_id
-    assert (mail.reading.backlog, mail.health.summary) == (18, "3 dead letters")
+    assert (mail.stats.backlog, mail.health.summary) == (18, "3 dead letters")
 
 
 def test_a_flush_of_another_database_loses_nothing(r, watch):
@@ -83,4 +83,4 @@ def test_a_flush_of_another_database_loses_nothing(r, watch):
     mail = watch()
     r.pipeline().select(1).flushdb().select(0).rpop("mail", 2).execute()
     mail.run(1)
-    assert (mail.sample.calls.flushes, mail.reading.backlog, mail.reading.loss) == (1, 18, None)
+    assert (mail.sample.calls.flushes, mail.stats.backlog, mail.stats.loss) == (1, 18, None)

@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 
 from queues.model.sample import Flow
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import MAIL, act, undo
 from tests.support.processes import eventually
 from tests.support.watching import Line
@@ -17,7 +17,7 @@ def in_real_time(watching, polls, *traffic):
         for play in traffic:
             play(watching.poll)
         watching.look()
-    return watching.reading
+    return watching.stats
 
 
 @pytest.mark.parametrize(
@@ -45,10 +45,10 @@ def test_an_operation_and_its_undo_are_neither_traffic_nor_new_dead_letters(r, w
     if done.undoable:
         mail.now += 0.1
         undo(mail.deck, done)
-    reading = mail.run(7)
+    stats = mail.run(7)
     assert done.changed > 0
-    assert (reading.trend.backlog - reading.trend.shift, reading.trend.left_at) == (500, None)
-    assert (mail.flow, reading.deaths.new) == (Flow(0, 0), 0)
+    assert (stats.trend.backlog - stats.trend.shift, stats.trend.left_at) == (500, None)
+    assert (mail.flow, stats.deaths.new) == (Flow(0, 0), 0)
 
 
 def test_what_the_application_does_beside_a_fast_operation_is_kept(r, watch):
@@ -58,8 +58,8 @@ def test_what_the_application_does_beside_a_fast_operation_is_kept(r, watch):
     act(mail.deck, "requeue", all=True, limit=4000)
     r.lpush("mail", "a", "b", "c")
     r.lpush("mail:dead", "x", "y")
-    reading = mail.run(2)
-    assert (reading.trend.backlog - reading.trend.shift, reading.deaths.new) == (3, 2)
+    stats = mail.run(2)
+    assert (stats.trend.backlog - stats.trend.shift, stats.deaths.new) == (3, 2)
 
 
 @pytest.mark.parametrize("dying", [0, 3])
@@ -69,19 +69,19 @@ def test_other_traffic_stays_visible_while_a_paced_requeue_runs(r, watch, dying)
     r.lpush("mail:dead", *(f"d{at}" for at in range(5000)))
     mail = watch(MAIL, poll="100ms")
     mail.deck.clock.set(None)
-    order = Order(action="requeue", queue="mail", all=True, rate=40.0, stop_if_failing=False)
+    order = ActionRequest(action="requeue", queue="mail", all=True, rate=40.0, stop_if_failing=False)
     running = mail.deck.operations.start(order, "tester")
 
     def die(_):
         for _ in range(dying):
             r.lpush("mail:dead", f"new{next(numbers)}")
 
-    reading = in_real_time(mail, 50, line.at(150, 100, evenly=True), die)
+    stats = in_real_time(mail, 50, line.at(150, 100, evenly=True), die)
     assert mail.deck.store.operations.get(running.id).running
-    assert reading.trend.backlog - reading.trend.shift == pytest.approx(1250, abs=30)
+    assert stats.trend.backlog - stats.trend.shift == pytest.approx(1250, abs=30)
     assert mail.flow.inflow / mail.flow.outflow == pytest.approx(1.5, abs=0.1)
     assert mail.health.summary.startswith("In is")
-    assert reading.deaths.new == pytest.approx(50 * dying, abs=10 * dying)
+    assert stats.deaths.new == pytest.approx(50 * dying, abs=10 * dying)
     mail.deck.store.operations.update(running.id, cancelling=True)
     eventually(lambda: not mail.deck.store.operations.get(running.id).running)
     assert in_real_time(mail, 2).deaths.new == 50 * dying

@@ -22,7 +22,7 @@ def table(of, **view):
 
 
 def names(of, **view):
-    return [row.reading.name for row in table(of, **view).shown]
+    return [row.stats.name for row in table(of, **view).shown]
 
 
 def test_trouble_comes_first_whether_configured_or_not_and_unsure_keys_last():
@@ -43,8 +43,8 @@ def test_a_sample_is_ranked_once_although_another_server_has_a_new_one():
 def test_a_family_is_one_row_with_totals_its_worst_health_and_one_alert():
     shop = overview(*tenants(300), flowing("a", 5), firing=BROKEN)
     family, _ = table(shop).rows
-    assert (family.reading.name, family.reading.counts[State.WAITING]) == (FAMILY, 45_150)
-    assert family.reading.trend.flow == Flow(3000, 3000)
+    assert (family.stats.name, family.stats.counts[State.WAITING]) == (FAMILY, 45_150)
+    assert family.stats.trend.flow == Flow(3000, 3000)
     assert family.health.level is Level.CRITICAL
     assert family.health.summary.startswith("2 of 300")
     assert (shop.firing, table(shop).matching, table(shop).pages) == (1, 301, 1)
@@ -55,8 +55,8 @@ def test_a_total_with_an_unknown_part_is_a_lower_bound():
     uncounted = replace(two, trend=None, counts={}, backlog=1001, backlog_is_lower_bound=True)
     built = table(overview(one, uncounted))
     (family,) = built.rows
-    assert family.reading.trend.flow == Flow(10, 10, lower_bound=True)
-    assert (family.reading.backlog, family.reading.backlog_is_lower_bound) == (1002, True)
+    assert family.stats.trend.flow == Flow(10, 10, lower_bound=True)
+    assert (family.stats.backlog, family.stats.backlog_is_lower_bound) == (1002, True)
     assert (built.totals[State.WAITING], built.waiting_is_lower_bound) == (1002, True)
 
 
@@ -64,7 +64,7 @@ def test_an_open_family_shows_its_worst_members_and_holds_them_under_the_pointer
     shop = overview(*tenants(300), flowing("a", 5), firing=BROKEN)
     shown = names(shop, open=FAMILY)
     assert shown == [FAMILY, *sorted(BROKEN), *(f"jobs:tenant:{at}" for at in range(293, 301)), "a"]
-    hold = ",".join(row.reading.id for row in table(shop, open=FAMILY).shown)
+    hold = ",".join(row.stats.id for row in table(shop, open=FAMILY).shown)
     later = overview(*tenants(300), flowing("a", 5), firing=["a"])
     assert names(later, open=FAMILY, hold=hold) == shown
 

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from queues.errors import Conflict, EndUnknown, Invalid
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import MAIL, act, finished, messages, numbered, refs, undo
 
 AWKWARD = [b"\xff\xfe\x00", b"", b"null", b"[1]", b'{"id": 4, "to', b'{"id":9007199254740993,"tags":[]}']
@@ -103,7 +103,7 @@ def test_undo_puts_ticked_messages_back_where_they_stood(line):
 @pytest.mark.parametrize("action", ["delete", "requeue"])
 def test_what_arrives_after_the_confirmation_stays(line, action):
     line.push("mail:dead", numbered(1200))
-    order = Order(action=action, queue="mail", state="dead", all=True)
+    order = ActionRequest(action=action, queue="mail", state="dead", all=True)
     bounds = line.deck.operations.preview(order).bounds
     line.push("mail:dead", numbered(5, "late"))
     assert finished(line.deck, line.deck.operations.start(order, "tester", bounds)).changed == 1200
@@ -112,7 +112,7 @@ def test_what_arrives_after_the_confirmation_stays(line, action):
 
 def test_stuck_messages_are_returned_though_those_in_flight_have_finished(line):
     line.push("mail:processing", numbered(20, "stuck") + numbered(30, "busy"))
-    order = Order(action="requeue", queue="mail", state="active", all=True)
+    order = ActionRequest(action="requeue", queue="mail", state="active", all=True)
     bounds = line.deck.operations.preview(order).bounds
     for busy in numbered(30, "busy"):
         line.r.lrem("mail:processing", 1, busy)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from queues.catalog.discovery import discover
 from queues.errors import Conflict
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import MAIL, act, finished, messages, numbered, start, undo
 from tests.support.processes import eventually
 
@@ -118,12 +118,12 @@ def test_a_queue_whose_messages_are_all_parked_is_not_forgotten(r, open_deck, mo
 
 def test_a_preview_parks_nothing_and_only_waiting_messages_are_parked(r, deck):
     r.lpush("mail", "one")
-    assert deck.operations.preview(Order(action="park", queue="mail", all=True)).total == 1
+    assert deck.operations.preview(ActionRequest(action="park", queue="mail", all=True)).total == 1
     assert "parked" not in deck.catalog.find("mail").bins
     with pytest.raises(Conflict, match="only waiting messages"):
         act(deck, "park", state="dead", all=True)
     with pytest.raises(ValidationError, match="use the action park"):
-        Order(action="move", queue="mail", state="dead", all=True, target_state="parked")
+        ActionRequest(action="move", queue="mail", state="dead", all=True, target_state="parked")
 
 
 def test_a_stream_says_why_its_entries_keep_their_places(r, open_deck):
@@ -138,7 +138,7 @@ def test_a_stream_says_why_its_entries_keep_their_places(r, open_deck):
 
 def test_an_outcome_says_when_equal_bodies_leave_it_unsure(r, deck):
     r.lpush("mail", *["acme", "other"] * 10)
-    order = Order(action="park", queue="mail", match="acme")
+    order = ActionRequest(action="park", queue="mail", match="acme")
     plan = deck.operations.preview(order)
     r.rpop("mail", 4)
     done = finished(deck, deck.operations.start(order, "tester", plan.bounds))

@@ -6,11 +6,11 @@ import pytest
 
 from queues.errors import Conflict
 from queues.operations import wording
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import act, finished, numbered, start, traced, undo
 from tests.support.processes import eventually
 
-ALL = Order(action="requeue", queue="mail", all=True)
+ALL = ActionRequest(action="requeue", queue="mail", all=True)
 
 
 def read_all(r):

@@ -9,7 +9,7 @@ from queues.errors import Conflict
 from queues.messages.files import MessageFile
 from queues.model.queue import End, State
 from queues.operations import wording
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.frameworks.drivers.rq import RQDriver
 from tests.support.operations import act, finished, messages, numbered, refs, undo
 
@@ -17,13 +17,15 @@ UNKNOWN_ORDER = '[[queue]]\nname = "mail"\npop = "right"\ndead = "mail:dead"'
 
 
 def preview(deck, action, **order):
-    return deck.operations.preview(Order(action=action, queue="mail", **order))
+    return deck.operations.preview(ActionRequest(action=action, queue="mail", **order))
 
 
 def confirmed(deck, action, **order):
     """The plan that was shown, and the operation that followed."""
     plan = preview(deck, action, **order)
-    started = deck.operations.start(Order(action=action, queue="mail", **order), "tester", plan.bounds)
+    started = deck.operations.start(
+        ActionRequest(action=action, queue="mail", **order), "tester", plan.bounds
+    )
     return plan, finished(deck, started)
 
 
@@ -175,7 +177,7 @@ def test_an_export_in_an_assumed_order_is_imported_in_the_real_one(r, open_deck,
 def test_no_more_move_than_were_confirmed_though_more_have_become_free_to(r, stream):
     deck, ids = stream
     r.xclaim("mail", "senders", "stuck", 0, ids[10:13], idle=120_000)
-    order = Order(action="claim", queue="mail", all=True, consumer="live")
+    order = ActionRequest(action="claim", queue="mail", all=True, consumer="live")
     plan = deck.operations.preview(order)
     r.xclaim("mail", "senders", "stuck", 0, ids[13:], idle=120_000)
     done = finished(deck, deck.operations.start(order, "tester", plan.bounds))

@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 )
 
 from queues.broker.client import Client
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.store.operations import Operation
 from queues.store.tables import operations
 from tests.support.operations import MAIL, finished, shrink_batches
@@ -174,7 +174,7 @@ class Machine(RuleBasedStateMachine):
 
     def carry_out(self, given, steps):
         order, watched = (
-            Order(queue="mail", state="dead", **given),
+            ActionRequest(queue="mail", state="dead", **given),
             Watched(given, Counter(self.selection(given))),
         )
         bounds = self.deck.operations.preview(order).bounds

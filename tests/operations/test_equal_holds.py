@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.cluster import RedisCluster
 from tests.support.operations import act, finished, messages, refs
 from tests.support.watching import Watching
@@ -29,7 +29,7 @@ def watch(open_deck):
 
 def held(mail, **selection):
     return mail.deck.operations.preview(
-        Order(action="requeue", queue="mail", held_for="5m", **selection)
+        ActionRequest(action="requeue", queue="mail", held_for="5m", **selection)
     ).total
 
 
@@ -56,7 +56,7 @@ def test_equal_messages_back_to_back_are_not_held_until_their_worker_hangs(r, wa
     r.lpush(key, "tick")
     mail = watch()
     mail.run(35, next_tick(r, key))
-    assert (mail.reading.counts["active"], held(mail)) == (1, 0)
+    assert (mail.stats.counts["active"], held(mail)) == (1, 0)
     mail.run(35)
     assert act(mail.deck, "requeue", held_for="5m").changed == 1
 
@@ -66,7 +66,7 @@ def test_a_busy_worker_is_seen_to_move_and_raises_no_warning(r, watch):
     mail = watch()
     mail.run(70, next_tick(r, OWN))
     (worker,) = mail.deck.workers(mail.deck.catalog.find("mail"))
-    assert (worker.held_since, worker.moved_at, mail.reading.trend.held) == (mail.now, mail.now, 0)
+    assert (worker.held_since, worker.moved_at, mail.stats.trend.held) == (mail.now, mail.now, 0)
 
 
 def test_in_a_shared_list_a_message_that_may_be_stuck_still_warns(r, watch):
@@ -99,7 +99,7 @@ def test_a_message_that_overtakes_others_in_a_shared_list_has_come_anew(r, watch
     for _ in range(35):
         mail.run(1, others)
         mail.run(1, next_tick(r, SHARED))
-    assert (mail.reading.counts["active"], held(mail)) == (2, 0)
+    assert (mail.stats.counts["active"], held(mail)) == (2, 0)
 
 
 def test_a_message_beside_others_is_not_held_while_equal_ones_wait(r, watch):
@@ -107,7 +107,7 @@ def test_a_message_beside_others_is_not_held_while_equal_ones_wait(r, watch):
     r.lpush(SHARED, "tick")
     mail = watch()
     mail.run(70, next_tick(r, SHARED), other_jobs(r, SHARED))
-    assert (mail.reading.counts["active"], held(mail)) == (2, 0)
+    assert (mail.stats.counts["active"], held(mail)) == (2, 0)
 
 
 @pytest.mark.parametrize("gap", ["restart", "connection", "flush"])
@@ -123,7 +123,7 @@ def test_a_hold_starts_afresh_after_a_time_in_which_writes_went_unseen(r, watch,
     else:
         r.pipeline().flushdb().lpush(OWN, "tick").execute()
     mail.run(5)
-    assert (mail.reading.counts["active"], held(mail)) == (1, 0)
+    assert (mail.stats.counts["active"], held(mail)) == (1, 0)
 
 
 def test_the_time_since_the_last_sample_does_not_count(r, watch):
@@ -131,7 +131,9 @@ def test_the_time_since_the_last_sample_does_not_count(r, watch):
     mail = watch()
     mail.run(20)
     assert held(mail) == 0
-    assert mail.deck.operations.preview(Order(action="requeue", queue="mail", held_for="2m")).total == 1
+    assert (
+        mail.deck.operations.preview(ActionRequest(action="requeue", queue="mail", held_for="2m")).total == 1
+    )
 
 
 def test_no_connection_is_kept_once_nothing_is_held(r, watch):
@@ -160,7 +162,7 @@ def test_a_policys_order_that_runs_late_leaves_an_equal_message_that_came_since(
     r.lpush(OWN, "tick")
     mail = watch()
     mail.run(69)
-    order = Order(action="requeue", queue="mail", refs=refs(messages(mail.deck, state="active")))
+    order = ActionRequest(action="requeue", queue="mail", refs=refs(messages(mail.deck, state="active")))
     mail.run(1, *[next_tick(r, OWN)] * replaced)
     done = finished(
         mail.deck, mail.deck.operations.start(order.model_copy(update={"held_for": 300}), "policy")

@@ -8,7 +8,7 @@ import pytest
 
 from queues.errors import DeadOrderUnknown, EndUnknown, TargetUnseen
 from queues.model.queue import State
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import act, finished, messages, numbered, refs, undo
 from tests.support.processes import eventually
 
@@ -44,7 +44,7 @@ def test_a_preview_writes_nothing_in_redis_or_the_store(r, open_deck):
     r.rpush("mail", "a", "b")
     before = stored(deck)
     plan = deck.operations.preview(
-        Order(action="move", queue="mail", state="waiting", all=True, target_state="dead", pop="left")
+        ActionRequest(action="move", queue="mail", state="waiting", all=True, target_state="dead", pop="left")
     )
     assert (plan.total, plan.target_unseen, r.keys(), stored(deck)) == (2, True, [b"mail"], before)
     assert State.DEAD not in deck.catalog.find("mail").bins

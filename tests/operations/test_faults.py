@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 
 from queues.errors import CopyTooLarge
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import act, finished, messages, numbered, refs, start, undo
 
 
@@ -41,7 +41,7 @@ def mail(request, r):
 
 def confirmed(deck, action, **order):
     """Runs an operation as a page does: bounded by what its confirmation counted."""
-    order = Order(action=action, queue="mail", **order)
+    order = ActionRequest(action=action, queue="mail", **order)
     return finished(deck, deck.operations.start(order, "tester", deck.operations.preview(order).bounds))
 
 

@@ -3,7 +3,7 @@ import time
 import pytest
 from pydantic import ValidationError
 
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.operations import act, finished, messages, refs
 from tests.support.watching import Watching
 
@@ -24,7 +24,7 @@ def pending(r, open_deck):
 @pytest.mark.parametrize("selection", [{"worker": "gone"}, {"held_for": "10m"}])
 def test_an_entry_that_is_claimed_after_the_count_stays_with_its_new_consumer(r, pending, selection):
     deck, ids = pending
-    order = Order(action="requeue", queue="mail", **selection)
+    order = ActionRequest(action="requeue", queue="mail", **selection)
     plan = deck.operations.preview(order)
     r.xclaim("mail", "workers", "alive", 0, ids[:1])
     done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
@@ -83,7 +83,7 @@ def test_with_no_sampler_nothing_in_a_list_is_known_to_be_held_long(r, open_deck
 @pytest.mark.parametrize("more", [{"state": "dead"}, {"all": True}])
 def test_a_worker_is_a_selection_of_active_messages(more):
     with pytest.raises(ValidationError):
-        Order(action="requeue", queue="mail", worker="a", **more)
+        ActionRequest(action="requeue", queue="mail", worker="a", **more)
 
 
 def test_a_ticked_entry_that_was_delivered_of_late_is_not_requeued(r, pending):
@@ -127,5 +127,5 @@ def test_equal_messages_that_pass_by_leave_a_stuck_one_its_time(r, watched):
 def test_large_messages_are_followed_and_those_beyond_the_limit_are_counted(watched):
     mail = watched(*(f"{at}".ljust(20_000) for at in range(120)))
     mail.run(6)
-    plan = mail.deck.operations.preview(Order(action="requeue", queue="mail", held_for="10m"))
+    plan = mail.deck.operations.preview(ActionRequest(action="requeue", queue="mail", held_for="10m"))
     assert (plan.total >= 90, plan.total + plan.untimed) == (True, 120)

@@ -8,7 +8,7 @@ import pytest
 from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.operations.executor import Executor
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.frameworks.drivers.rq import RQDriver
 from tests.support.cluster import RedisCluster
 from tests.support.operations import MAIL, act, finished, numbered, undo
@@ -18,7 +18,7 @@ PURGE = {"action": "delete", "state": "waiting"}
 
 
 def confirmed_after(deck, change, **order):
-    order = Order(**{"queue": "mail"} | order)
+    order = ActionRequest(**{"queue": "mail"} | order)
     plan = deck.operations.preview(order)
     while plan.tally:
         plan = deck.operations.preview(order, plan.bounds)

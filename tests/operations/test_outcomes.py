@@ -6,7 +6,7 @@ import pytest
 
 from queues.errors import Conflict
 from queues.operations import wording
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.operations.service import PolicyOrigin
 from queues.schemas import OperationSchema
 from tests.support.operations import act, finished, messages, numbered, refs, start, traced
@@ -125,7 +125,7 @@ def test_a_target_of_another_type_is_refused_before_the_confirmation(r, deck):
     r.lpush("mail:dead", "a")
     r.set("mail", "text")
     with pytest.raises(Conflict, match="The key mail holds a string"):
-        deck.operations.preview(Order(action="requeue", queue="mail", all=True))
+        deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True))
 
 
 def test_the_note_of_a_failure_hides_a_secret_in_a_key(r, open_deck):
@@ -157,6 +157,6 @@ def test_a_policy_takes_the_oldest_of_equal_dead_letters_so_that_each_death_is_c
     a = refs(messages(deck))[2:3]
     first = act(deck, "requeue", all=True, limit=2)
     r.lpush("mail:dead", "a")
-    order = Order(action="requeue", queue="mail", refs=a)
+    order = ActionRequest(action="requeue", queue="mail", refs=a)
     finished(deck, deck.operations.start(order, "policy", origin=PolicyOrigin("p")))
     assert (first.changed, [each.body for each in messages(deck)]) == (2, [b"b", b"a"])

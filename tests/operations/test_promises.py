@@ -14,7 +14,7 @@ from queues.broker.readers.spans import BATCH_BYTES
 from queues.errors import Conflict, NotFound
 from queues.model.change import Change
 from queues.model.queue import State
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.frameworks.drivers.rq import RQDriver
 from tests.support.operations import act, finished, messages, numbered, refs, undo
 
@@ -70,7 +70,7 @@ def test_a_trim_of_a_stream_or_of_jobs_stops_at_what_it_keeps(server, r, proxy, 
 @pytest.mark.parametrize("older", [[], numbered(3000)], ids=["alone", "behind others"])
 def test_orders_that_arrive_among_pings_stay(r, deck, pace, older):
     r.lpush("mail", *older, *[b"ping"] * 300)
-    order = Order(action="delete", queue="mail", state="waiting", all=True, **pace)
+    order = ActionRequest(action="delete", queue="mail", state="waiting", all=True, **pace)
     bounds = deck.operations.preview(order).bounds
     r.lpush("mail", *numbered(20, "order"), *[b"ping"] * 8)
     r.rpop("mail", 28)
@@ -153,7 +153,7 @@ def test_a_command_of_unknown_type_is_not_sent(r, deck):
 
 def confirmed_after(deck, change, **order):
     """Runs an order, with a change between its confirmation and its start."""
-    order = Order(**{"queue": "mail"} | order)
+    order = ActionRequest(**{"queue": "mail"} | order)
     plan = deck.operations.preview(order)
     change()
     return finished(deck, deck.operations.start(order, "tester", plan.bounds))

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from queues.errors import Conflict, CopyTooLarge, Invalid
-from queues.operations.order import Order
 from queues.operations.outcomes import tracer, whereabouts
+from queues.operations.request import ActionRequest
 from queues.operations.steps import tracing
 from tests.support.operations import MAIL, act, finished, numbered, traced, undo
 from tests.support.processes import eventually
@@ -137,7 +137,7 @@ def test_a_copy_that_does_not_fit_is_refused_before_the_confirmation(r, open_dec
     r.config_set("maxmemory", r.info("memory")["used_memory"] + 2_000_000)
     deck = open_deck(MAIL)
     with pytest.raises(CopyTooLarge, match=r"would take about 3\.\d MB.*--no-undo"):
-        deck.operations.preview(Order(action="requeue", queue="mail", all=True))
+        deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True))
     assert act(deck, "requeue", all=True, limit=100).undoable
     assert act(deck, "requeue", all=True, undo=False).changed == 2900
 
@@ -146,7 +146,9 @@ def test_a_copy_is_refused_also_where_its_size_is_known_only_after_the_start(r, 
     r.lpush("mail:dead", *(b"%d" % at + b"x" * 1000 for at in range(3000)))
     r.config_set("maxmemory", r.info("memory")["used_memory"] + 2_000_000)
     deck = open_deck(MAIL)
-    done = finished(deck, deck.operations.start(Order(action="requeue", queue="mail", match="xx"), "tester"))
+    done = finished(
+        deck, deck.operations.start(ActionRequest(action="requeue", queue="mail", match="xx"), "tester")
+    )
     assert (done.status, done.changed, r.llen("mail:dead")) == ("failed", 0, 3000)
     assert "--no-undo" in done.note
 

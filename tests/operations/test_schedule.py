@@ -2,7 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from queues.errors import Invalid
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.operations.start_time import parse_start
 from tests.support.operations import finished, numbered, start
 from tests.support.processes import eventually
@@ -59,7 +59,7 @@ def test_a_start_is_a_wait_a_time_of_day_or_a_date():
 )
 def test_a_start_that_cannot_be_kept_is_refused(deck, at, cause):
     with pytest.raises((ValidationError, Invalid), match=cause):
-        deck.operations.preview(Order(action="requeue", queue="mail", all=True, at=at))
+        deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True, at=at))
 
 
 def test_messages_that_workers_would_take_meanwhile_cannot_wait_for_later(deck):

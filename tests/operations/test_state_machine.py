@@ -27,8 +27,8 @@ from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.messages.causes import Symptom
 from queues.messages.particulars import parse
-from queues.operations.order import OF_A_QUEUE, Action
 from queues.operations.plan import UNDO, Plan
+from queues.operations.request import OF_A_QUEUE, Action
 from queues.store.operations import Operation
 from tests.support.operations import MAIL, act, messages, refs, shrink_batches, undo
 

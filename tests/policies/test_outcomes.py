@@ -133,8 +133,8 @@ def test_probes_that_die_again_are_no_new_dead_letters_and_others_are(r, backgro
     deck = healing(retry(match="timeout"))
 
     def new():
-        [reading] = deck.monitor.overview().readings
-        return reading.deaths.new if reading.deaths else 0
+        [stats] = deck.monitor.overview().readings
+        return stats.deaths.new if stats.deaths else 0
 
     background.until(lambda: standing(deck).state.breaker.backoff.failures == 3)
     r.lpush("mail:dead", job(900, "bad address"))

@@ -1,6 +1,8 @@
 """formats/keep.py says how to add a format."""
 
+import json
 import sqlite3
+import zlib
 from contextlib import closing
 
 import psycopg
@@ -9,8 +11,10 @@ import pytest
 from queues import codec
 from queues.broker.progress import Progress
 from queues.deck import Deck
+from queues.model.other_keys import Classification, KeyClass
 from queues.model.queue import End, State
 from queues.operations.plan import Plan
+from queues.store import Store
 from queues.store.changes import Subject
 from queues.store.database import FORMAT
 from queues.store.history import TIERS, series_of
@@ -68,3 +72,16 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
     plan, progress = codec.load(Plan, running.plan), codec.load(Progress, running.progress)
     assert (plan.action, plan.rate, plan.scope, progress.finished) == ("requeue", 0.1, 40, False)
     assert [each.id for each in store.operations.adopt(server_id, "heir")] == [running.id]
+
+
+def test_the_other_keys_of_format_0009_keep_their_classification(tmp_path, cleanup):
+    judgement = {"verdict": "feed", "evidence": "It is trimmed."}
+    group = {"pattern": "feed:*", "kind": "list", "judgement": judgement, "count": 3, "examples": []}
+    body = zlib.compress(json.dumps({"groups": [group]}).encode())
+    with closing(sqlite3.connect(tmp_path / "qdeck.sqlite")) as connection, connection:
+        connection.executescript((HERE / "0009.sqlite.sql").read_text())
+        connection.execute("INSERT INTO other_keys VALUES ('kept', 'stamp', ?)", [body])
+    store = Store(tmp_path)
+    cleanup.callback(store.database.engine.dispose)
+    [kept] = store.catalog.groups("kept")
+    assert (kept.count, kept.classification) == (3, Classification(KeyClass.FEED, "It is trimmed."))

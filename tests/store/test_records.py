@@ -5,8 +5,8 @@ from dataclasses import replace
 import pytest
 
 from queues.errors import Conflict, NotFound
-from queues.model.queue import Finding, QueueSettings, State
-from queues.model.sample import Point, Reading, Sample
+from queues.model.queue import DiscoveredKey, QueueSettings, State
+from queues.model.sample import Point, QueueStats, Sample
 from queues.store import tables
 from queues.store.alerts import Alert, AlertPhase, Mute, Transition
 from queues.store.history import DAY, HOUR, TIERS, series_of
@@ -40,7 +40,7 @@ def operation(id, **values):
 
 
 def sample(at, **depths):
-    readings = [Reading("default", "plain", id, id, counts={State.WAITING: n}) for id, n in depths.items()]
+    readings = [QueueStats("default", "plain", id, id, counts={State.WAITING: n}) for id, n in depths.items()]
     return Sample(at, at, tuple(readings))
 
 
@@ -192,7 +192,7 @@ def test_a_repeated_guess_counts_once_within_its_window(store):
 
 
 def test_the_catalog_keeps_any_key_and_revises_at_each_change(store):
-    catalog, found = store.catalog, [Finding("plain", key, "list") for key in (b"\xff\0", b"\xff", b"")]
+    catalog, found = store.catalog, [DiscoveredKey("plain", key, "list") for key in (b"\xff\0", b"\xff", b"")]
     revisions = [catalog.revision("s")]
     catalog.save("s", found)
     revisions.append(catalog.revision("s"))
@@ -206,7 +206,7 @@ def test_the_catalog_keeps_any_key_and_revises_at_each_change(store):
 
 
 def test_workers_save_the_same_findings_in_any_order(store):
-    found = [Finding("plain", b"%d" % n, "list") for n in range(400)]
+    found = [DiscoveredKey("plain", b"%d" % n, "list") for n in range(400)]
     at_once(lambda id: store.catalog.save("s", found[:: 1 if id in "uwy" else -1]))
     assert set(store.catalog.findings("s")) == set(found)
 

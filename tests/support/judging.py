@@ -6,7 +6,7 @@ from dataclasses import replace
 from queues.alerts.engine import AlertEngine
 from queues.model.keys import digest
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Deaths, Reading, Sample, Trend
+from queues.model.sample import Deaths, QueueStats, Sample, Trend
 from queues.monitor.tracker import Tracker
 
 POLL = 10
@@ -20,9 +20,9 @@ def queue(name="mail", waiting=0, dead=0, active=0, delayed=0, new_dead=0, use=K
     counts = {State.WAITING: waiting, State.DELAYED: delayed, State.ACTIVE: active, State.DEAD: dead}
     if more.get("backlog_is_lower_bound"):
         del counts[State.WAITING]
-    reading = Reading("default", "plain", name, digest(name.encode()), use=use, counts=counts)
+    stats = QueueStats("default", "plain", name, digest(name.encode()), use=use, counts=counts)
     rest = {key: value for key, value in more.items() if key not in _OF_TREND}
-    return replace(reading, backlog=waiting, trend=trend, deaths=Deaths(new_dead), **rest)
+    return replace(stats, backlog=waiting, trend=trend, deaths=Deaths(new_dead), **rest)
 
 
 def member(number, waiting=0, **more):

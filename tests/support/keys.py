@@ -50,4 +50,6 @@ class Passes:
 
     @property
     def others(self):
-        return {g.pattern: (g.judgement.verdict, g.count) for g in self.catalog.others(self.client).groups}
+        return {
+            g.pattern: (g.classification.verdict, g.count) for g in self.catalog.others(self.client).groups
+        }

@@ -7,7 +7,7 @@ from queues import codec
 from queues.config.schema import Settings
 from queues.messages.search import Filter
 from queues.model.queue import State
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from tests.support.processes import TOKEN, eventually
 
 MAIL = """
@@ -33,7 +33,7 @@ def finished(deck, operation):
 
 def act(deck, action, queue="mail", **order):
     """Runs an operation to its end."""
-    return finished(deck, deck.operations.start(Order(action=action, queue=queue, **order), "tester"))
+    return finished(deck, deck.operations.start(ActionRequest(action=action, queue=queue, **order), "tester"))
 
 
 def undo(deck, operation, **options):
@@ -65,7 +65,7 @@ def numbered(count, prefix="m"):
 
 
 def start(deck, action, queue="mail", **order):
-    return deck.operations.start(Order(action=action, queue=queue, **order), "tester")
+    return deck.operations.start(ActionRequest(action=action, queue=queue, **order), "tester")
 
 
 def shrink_batches(monkeypatch, size):

@@ -13,7 +13,7 @@ class Recording:
         (self.client,) = deck.catalog.clients.values()
         # On the hour, so that every run meets the steps of history at the same phase.
         self.start = self.now = time.time() // 3600 * 3600
-        self.id = series.reading(0).id
+        self.id = series.stats(0).id
         self.recorder = judging_recorder(deck.settings, deck.store, self.client)
 
     def restart(self):
@@ -24,7 +24,7 @@ class Recording:
         """`depth` is a number, or a series."""
         for _ in range(int(seconds / self.deck.settings.poll)):
             level = depth(self.now - self.start) if callable(depth) else depth
-            self._record(series.sample(self.now, series.reading(level, server=self.client.name, **more)))
+            self._record(series.sample(self.now, series.stats(level, server=self.client.name, **more)))
 
     def outage(self, seconds):
         for _ in range(int(seconds / self.deck.settings.poll)):

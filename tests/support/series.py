@@ -2,7 +2,7 @@
 
 from queues.model.keys import digest
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Reading, Sample
+from queues.model.sample import QueueStats, Sample
 
 HOUR, DAY = 3600, 86400
 ONSET = 1800
@@ -84,9 +84,9 @@ RISING = [ramp, slow_ramp, noisy_ramp, ramp_under_sawtooth, ramp_on_plateau]
 STEADY = [sawtooth, step, plateau, wandering_plateau, daily_batch]
 
 
-def reading(depth, dead=0, name="mail", server="default", use=KeyUse.QUEUE, **more):
+def stats(depth, dead=0, name="mail", server="default", use=KeyUse.QUEUE, **more):
     counts = {State.WAITING: depth, State.DEAD: dead}
-    return Reading(server, "plain", name, digest(name.encode()), False, use, counts, backlog=depth, **more)
+    return QueueStats(server, "plain", name, digest(name.encode()), False, use, counts, backlog=depth, **more)
 
 
 def sample(at, *readings):

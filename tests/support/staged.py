@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from queues.model.sample import Concern, Deaths, Flow, Sample, Trend
+from queues.model.sample import Deaths, FiringAlert, Flow, Sample, Trend
 from tests.support import series
 from tests.support.processes import eventually
 
@@ -13,7 +13,7 @@ SELDOM = "1h"
 
 def flowing(name, depth, inflow=0, outflow=0, bound=False, dead_rate=None, **more):
     trend = Trend(depth, rate=0, flow=Flow(inflow, outflow, bound))
-    return replace(series.reading(depth, name=name), trend=trend, deaths=Deaths(rate=dead_rate), **more)
+    return replace(series.stats(depth, name=name), trend=trend, deaths=Deaths(rate=dead_rate), **more)
 
 
 def tenants(many):
@@ -23,7 +23,7 @@ def tenants(many):
 def sample_of(readings, firing=(), **more):
     """An alert fires for each queue that `firing` names."""
     now = time.time()
-    concerns = {each.id: {"depth": Concern("too deep", now)} for each in readings if each.name in firing}
+    concerns = {each.id: {"depth": FiringAlert("too deep", now)} for each in readings if each.name in firing}
     return Sample(now, now, tuple(readings), concerns=concerns, **more)
 
 

@@ -37,10 +37,10 @@ class Watching:
     def look(self):
         sample = self._sampler.take(self.sample)
         for each in sample.readings:
-            if each.name == self.name and (moved := each.movement):
+            if each.name == self.name and (moved := each.delta):
                 self.counted = self.counted[0] + moved.arrived, self.counted[1] + moved.left
         self.sample = self.recorder.record(sample)
-        return self.reading
+        return self.stats
 
     def run(self, polls, *traffic):
         """Each of `traffic` is called before each poll, with the seconds that have passed."""
@@ -49,23 +49,23 @@ class Watching:
             for play in traffic:
                 play(self.poll)
             self.look()
-        return self.reading
+        return self.stats
 
     @property
-    def reading(self):
+    def stats(self):
         return next((each for each in self.sample.readings if each.name == self.name), None)
 
     @property
     def flow(self):
-        return self.reading.trend.flow
+        return self.stats.trend.flow
 
     @property
     def health(self):
-        return health(self.reading, self.sample, self.poll)
+        return health(self.stats, self.sample, self.poll)
 
     @property
     def firing(self):
-        return sorted(self.sample.concerns.get(self.reading.id, ()))
+        return sorted(self.sample.concerns.get(self.stats.id, ()))
 
     @property
     def learnt(self):

@@ -209,7 +209,7 @@ def test_the_description_covers_every_api_route(client):
     rules = {rule.rule for rule in client.application.url_map.iter_rules() if rule.rule.startswith("/api/")}
     paths = {"/api/v1" + path.replace("{", "<").replace("}", ">") for path in described["paths"]}
     assert rules - paths == {"/api/v1/openapi.json"}
-    assert "keep" in described["components"]["schemas"]["Order"]["properties"]
+    assert "keep" in described["components"]["schemas"]["ActionRequest"]["properties"]
 
 
 def test_tabs_on_one_queue_share_a_read_until_an_action_changes_it(r, open_app):

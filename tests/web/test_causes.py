@@ -13,7 +13,7 @@ from queues.messages.search import TypedFilter
 from queues.model.keys import digest
 from queues.model.queue import State
 from queues.operations import wording
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.web import causes as panel
 from tests.messages.bodies import dumped
 from tests.support.operations import act, messages
@@ -105,7 +105,7 @@ def test_a_confirmation_and_an_export_name_the_cause(r, client, deck):
     fail(r, "full", 2, shop="acme")
     for by, words, name in ((None, "of the cause", "full"), ("shop", "with", "shop=acme")):
         id = deck.causes(deck.catalog.find("mail"), State.DEAD, by).largest_first[0].id
-        order = Order(action="requeue", queue="mail", cause=id)
+        order = ActionRequest(action="requeue", queue="mail", cause=id)
         plan = deck.operations.preview(order, deck.operations.preview(order).bounds)
         assert wording.chosen(plan.filter) == f"{words} “{name}”"
         list(deck.export(deck.select(plan.queue, State.DEAD, order.fixed(deck.clock.now())), None, "tester"))
@@ -154,7 +154,7 @@ def test_a_time_filter_says_how_many_had_no_time(r, client, deck):
         untimed.append(page["untimed"])
         cursor = page["cursor"] and {"cursor": page["cursor"]}
     assert sum(untimed) == answer(client, **search)["untimed"] == 1200
-    order = Order(action="requeue", queue="mail", **search)
+    order = ActionRequest(action="requeue", queue="mail", **search)
     plan = deck.operations.preview(order)
     while plan.tally:
         plan = deck.operations.preview(order, plan.bounds)

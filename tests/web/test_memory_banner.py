@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from queues.model.sample import Concern, Sample, Vitals
+from queues.model.sample import FiringAlert, Sample, Vitals
 
 
 @pytest.mark.parametrize(
@@ -13,7 +13,9 @@ from queues.model.sample import Concern, Sample, Vitals
 )
 def test_it_gives_the_present_figures_above_the_limit_and_below(open_app, used, sentence):
     vitals = Vitals("Redis 7", used * 10**6, 10**8, "noeviction", 0, 0, False, False)
-    sample = Sample(1, 1, (), vitals=vitals, concerns={"": {"memory": Concern("recovering from: memory", 1)}})
+    sample = Sample(
+        1, 1, (), vitals=vitals, concerns={"": {"memory": FiringAlert("recovering from: memory", 1)}}
+    )
     app = open_app()
     with app.test_request_context():
         page = '{% from "macros.html" import server_banner %}{{ server_banner(sample) }}'

@@ -7,7 +7,7 @@ from queues.broker.readers.bins import length_command
 from queues.model.change import Command
 from queues.model.keys import digest
 from queues.model.queue import Bin
-from queues.model.sample import Movement
+from queues.model.sample import Delta
 
 BYTES_PER_SECOND = 50_000
 """Large elements are read again only as often as this allows."""
@@ -58,7 +58,7 @@ class Watch:
     def __init__(self, bin: Bin) -> None:
         self.bin, self._count = bin, length_command(bin)
         self.length = 0
-        self.movement: Movement | None = None
+        self.delta: Delta | None = None
         self.ends: list[tuple[bytes, str | None]] | None = None
         """The left and right element with their scores, if this poll has read them."""
         self.tips: tuple[Tip, Tip] | None = None
@@ -84,7 +84,7 @@ class EndsWatch(Watch, ABC):
         self._moving = self._reading = False
 
     def ask(self, look: Poll) -> list[Command]:
-        self.movement = None
+        self.delta = None
         due = not self._lazy or self._moving or self._skipped >= LAZY_LOOKS
         self._reading = bool(self._read_length) and due and look.now >= self._rest_until
         return self._read(look) if self._reading else [self._count]
@@ -110,11 +110,11 @@ class EndsWatch(Watch, ABC):
 
     def _finish_by_length(self, look: Poll) -> list[Command]:
         self.tips = None
-        return self._finish(look, Movement.at_least(self._seconds(look), self.length - self._read_length))
+        return self._finish(look, Delta.at_least(self._seconds(look), self.length - self._read_length))
 
-    def _finish(self, look: Poll, movement: Movement) -> list[Command]:
-        self.movement = movement if movement.seconds else None
-        self._moving = bool(movement.seconds and (movement.arrived or movement.left))
+    def _finish(self, look: Poll, delta: Delta) -> list[Command]:
+        self.delta = delta if delta.seconds else None
+        self._moving = bool(delta.seconds and (delta.arrived or delta.left))
         self.read_at, self._read_length, self._skipped = look.now, self.length, 0
         self.first_read_at = self.first_read_at or look.now
         size = max(self.tips[0].size, self.tips[1].size) if self.tips else 0

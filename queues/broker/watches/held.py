@@ -14,7 +14,7 @@ from queues.broker.watches.writes import Version
 from queues.model.change import Command
 from queues.model.keys import digest
 from queues.model.queue import Bin, End
-from queues.model.sample import Movement
+from queues.model.sample import Delta
 
 FEW, MOST_FOLLOWED = 4, 500
 """From each end, where what is abandoned comes to stand. A list of more than a few is measured first."""
@@ -80,7 +80,7 @@ class HeldWatch(EndsWatch):
             for end, value in enumerate((values[0], values[-1]))
         )
         self.tips = left, right
-        done = self._finish(look, Movement(0))
+        done = self._finish(look, Delta(0))
         if rest_for := sum(map(len, values)) // BYTES_PER_SECOND:
             self._rest_until = look.now + rest_for
         return done

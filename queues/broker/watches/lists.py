@@ -9,7 +9,7 @@ from typing import Any
 from queues.broker.watches.base import EndsWatch, Poll, Tip
 from queues.model.change import Command
 from queues.model.queue import Bin, End
-from queues.model.sample import Movement
+from queues.model.sample import Delta
 
 LEFT, RIGHT = 0, 1
 _NAMES = (End.LEFT.value, End.RIGHT.value)
@@ -66,11 +66,11 @@ class ListWatch(EndsWatch):
             tips = old[LEFT].follow(left, look), old[RIGHT].follow(right, look)
         if length > 1 and left == right:
             self._repeats_until = look.now + DOUBT
-        movement = Movement.at_least(seconds, change)
+        delta = Delta.at_least(seconds, change)
         if old and seconds:
             stayed = tips[LEFT] is old[LEFT], tips[RIGHT] is old[RIGHT]
             if not change and all(stayed) and not found:
-                movement = Movement(seconds)
+                delta = Delta(seconds)
             elif not found and (again := self._search(look)) and self._searched:
                 return again
             else:
@@ -78,20 +78,20 @@ class ListWatch(EndsWatch):
                 too_shallow = not distances or (len(distances) == 1 and change >= self._depth)
                 if too_shallow and (further := self._search_further(old, look)):
                     return further
-                movement = self._count_from(distances, stayed, seconds, change, look.now)
+                delta = self._count_from(distances, stayed, seconds, change, look.now)
         if look.now < self._repeats_until:
-            movement = Movement.at_least(seconds, change, movement.left if len(self._searched) == 1 else 0)
+            delta = Delta.at_least(seconds, change, delta.left if len(self._searched) == 1 else 0)
             heads = {End.LEFT: (LEFT,), End.RIGHT: (RIGHT,), None: (LEFT, RIGHT)}[self.bin.head]
             if old and all(tips[end] is not old[end] for end in heads):
-                movement = movement._replace(taken=True)
+                delta = delta._replace(taken=True)
             if change < 0:
                 # An equal element at an end may be another.
                 tips = Tip.of(left, look), Tip.of(right, look)
         else:
-            movement = self._beside_the_head(movement, look.now)
+            delta = self._beside_the_head(delta, look.now)
         self.tips, self.ends = tips, [(left, None), (right, None)]
-        self._depth = min(self._deepest(tips), max(LEAST_DEPTH, 4 * movement.arrived))
-        return self._finish(look, movement)
+        self._depth = min(self._deepest(tips), max(LEAST_DEPTH, 4 * delta.arrived))
+        return self._finish(look, delta)
 
     def _distances(self, found: list[Any], stayed: tuple[bool, bool], now: float) -> dict[int, int]:
         """For each old element that is still there: how many now stand between it and its end."""
@@ -115,14 +115,14 @@ class ListWatch(EndsWatch):
 
     def _count_from(
         self, distances: dict[int, int], stayed: tuple[bool, bool], seconds: float, change: int, now: float
-    ) -> Movement:
+    ) -> Delta:
         turned_over, self._turned_over = self._turned_over, not distances
         if not distances:
             all_gone = self._searched and self._depth >= self.length
             if all_gone and (turned_over or self._read_length <= SURELY_TURNED_OVER):
-                return Movement.at_least(seconds, change, self._read_length)
+                return Delta.at_least(seconds, change, self._read_length)
             # With no search, elements may only have been pushed on both ends.
-            return Movement.at_least(seconds, change, 1 if self._searched else 0, taken=True)
+            return Delta.at_least(seconds, change, 1 if self._searched else 0, taken=True)
         if (
             again := self._read_length > 1
             and len(distances) == 2
@@ -131,7 +131,7 @@ class ListWatch(EndsWatch):
             # The two have changed places: the old head was taken, and pushed again.
             tail = min(distances, key=distances.__getitem__)
             if distances[tail] > self.length // 4:
-                return Movement.at_least(seconds, change, 1, repeated=True)
+                return Delta.at_least(seconds, change, 1, repeated=True)
             distances = {tail: distances[tail]}
         arrived = sum(distances.values())
         left, pushed = arrived - change, [end for end, distance in distances.items() if distance]
@@ -144,31 +144,29 @@ class ListWatch(EndsWatch):
             if left < 0 or (left == 1 and change >= 0):
                 # One more was pushed between the commands, or some were inserted in the middle.
                 arrived, left = max(0, change), max(0, -change)
-            return Movement(seconds, arrived, left, exact, push, inside=inside)
+            return Delta(seconds, arrived, left, exact, push, inside=inside)
         (tail,) = distances
         head = _NAMES[1 - tail]
         if left > 0:
             self._tail = tail
             taken = self.bin.head in (None, head)
-            return Movement(seconds, arrived, left, exact, push, head, taken=taken, repeated=again)
+            return Delta(seconds, arrived, left, exact, push, head, taken=taken, repeated=again)
         self._tail = None
         if 1 - tail in self._searched and change < self._depth:
             self._stack_until = now + DOUBT
-            return Movement.at_least(
-                seconds, change, 1, push=head, pop=head, taken=change > 0 and not arrived
-            )
-        return Movement.at_least(seconds, change, push=head if change > 0 and stayed[tail] else None)
+            return Delta.at_least(seconds, change, 1, push=head, pop=head, taken=change > 0 and not arrived)
+        return Delta.at_least(seconds, change, push=head if change > 0 and stayed[tail] else None)
 
-    def _beside_the_head(self, movement: Movement, now: float) -> Movement:
+    def _beside_the_head(self, delta: Delta, now: float) -> Delta:
         """What is pushed at the head may be taken unseen, and what is removed elsewhere may be work."""
-        at_head = movement.push and movement.push == self.bin.head and not movement.pop
+        at_head = delta.push and delta.push == self.bin.head and not delta.pop
         if at_head or now < self._stack_until:
-            movement = movement._replace(exact=False)
-        if movement.left and not movement.taken and (movement.inside or movement.pop != movement.push):
+            delta = delta._replace(exact=False)
+        if delta.left and not delta.taken and (delta.inside or delta.pop != delta.push):
             self._removals = (*self._removals[1 - REGULAR :], now)
             if len(self._removals) == REGULAR and now - self._removals[0] <= REGULAR_WITHIN:
-                return movement._replace(taken=True)
-        return movement
+                return delta._replace(taken=True)
+        return delta
 
     def _deepest(self, tips: tuple[Tip, Tip]) -> int:
         size = max(tips[LEFT].size, tips[RIGHT].size, 1)

@@ -5,7 +5,7 @@ from typing import Any
 from queues.broker.watches.base import EndsWatch, Poll, Tip
 from queues.model.change import Command
 from queues.model.queue import Bin, End, Scores
-from queues.model.sample import Movement
+from queues.model.sample import Delta
 
 _NAMES = ("min", "max")
 LEAST_RANK = 32
@@ -39,9 +39,9 @@ class _SetWatch(EndsWatch):
         if self._first is None and (more := self._follow_up(old, (left, right))):
             self._first = replies
             return [self._count, *more]
-        movement = self._count_from(old, (left, right), first[3:], replies[1:] if self._first else [], look)
+        delta = self._count_from(old, (left, right), first[3:], replies[1:] if self._first else [], look)
         self.tips, self.ends = (left, right), list(ends)
-        return self._finish(look, movement)
+        return self._finish(look, delta)
 
     def _more(self, look: Poll) -> list[Command]:
         return []
@@ -51,8 +51,8 @@ class _SetWatch(EndsWatch):
 
     def _count_from(
         self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
-    ) -> Movement:
-        return Movement.at_least(self._seconds(look), self.length - self._read_length)
+    ) -> Delta:
+        return Delta.at_least(self._seconds(look), self.length - self._read_length)
 
 
 class EarliestWatch(_SetWatch):
@@ -76,7 +76,7 @@ class NewestWatch(EarliestWatch):
 
     def _count_from(
         self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
-    ) -> Movement:
+    ) -> Delta:
         change, before, self._newest = self.length - self._read_length, self._newest, None
         arrived = 0
         if all(isinstance(count, int) for count in later):
@@ -85,7 +85,7 @@ class NewestWatch(EarliestWatch):
         if change >= 0 and old and any(was is not now for was, now in zip(old, new, strict=True)):
             # Where scores are whole seconds, one member can replace another and leave every count the same.
             arrived = max(arrived, 1)
-        return Movement.at_least(self._seconds(look), change, arrived - change)
+        return Delta.at_least(self._seconds(look), change, arrived - change)
 
 
 class _LineWatch(_SetWatch):
@@ -124,7 +124,7 @@ class PriorityWatch(_LineWatch):
 
     def _count_from(
         self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
-    ) -> Movement:
+    ) -> Delta:
         gone, rescored = self._seen(old, new, later)
         left = min(len(gone), self._read_length)
         if old and self._marker and self._marker[1] in gone:
@@ -141,7 +141,7 @@ class PriorityWatch(_LineWatch):
         change = self.length - self._read_length
         heads = (self._head,) if self.bin.head else (0, 1)
         taken = change < 0 or any(end in gone for end in heads) or _unasked(old, new, later)
-        return Movement.at_least(self._seconds(look), change, left, pop=pop, rescored=rescored, taken=taken)
+        return Delta.at_least(self._seconds(look), change, left, pop=pop, rescored=rescored, taken=taken)
 
 
 class DueWatch(_LineWatch):
@@ -159,7 +159,7 @@ class DueWatch(_LineWatch):
 
     def _finish_by_length(self, look: Poll) -> list[Command]:
         gone, self.tips, self._mark, self._due = self._due, None, None, 0
-        return self._finish(look, Movement.at_least(self._seconds(look), -gone))
+        return self._finish(look, Delta.at_least(self._seconds(look), -gone))
 
     def _more(self, look: Poll) -> list[Command]:
         earliest = float(self.tips[0].score or 0) / self._unit if self.tips else look.now
@@ -171,18 +171,18 @@ class DueWatch(_LineWatch):
 
     def _count_from(
         self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], look: Poll
-    ) -> Movement:
+    ) -> Delta:
         if not all(isinstance(count, int) for count in more):
-            return Movement(0)
+            return Delta(0)
         gone, rescored = self._seen(old, new, later)
         seconds, change, mark = self._seconds(look), more[0] - self._due, self._mark
         self._due, self._mark = more[0], (self._next[0], more[1], self._next[1])
         left, pop = mark[1] - more[2] if mark else 0, "min" if 0 in gone else None
         if mark and mark[2] and more[2] and left >= max(0, -change):
-            return Movement(seconds, left + change, left, pop=pop, rescored=rescored, taken=left > 0)
+            return Delta(seconds, left + change, left, pop=pop, rescored=rescored, taken=left > 0)
         # A worker may take a message by giving it a later score.
         left = max(left, bool(old and _later(new[0], old[0])), bool(pop))
-        return Movement.at_least(seconds, change, left, pop=pop, rescored=rescored)
+        return Delta.at_least(seconds, change, left, pop=pop, rescored=rescored)
 
 
 def _replaced(old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[int]:

@@ -22,8 +22,8 @@ from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Guard
 from queues.model.keys import digest
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
-from queues.model.sample import Head, Reading
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, Scores, State
+from queues.model.sample import Head, QueueStats
 from queues.model.times import SECONDS_RANGE, unix_time
 
 UNKNOWN = "unknown"
@@ -64,7 +64,7 @@ class Arq(Framework, CountsKeys):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         server = self._server(client)
         if kind is None:
             own = [key for key in keys if key.startswith(PREFIX)]
@@ -85,20 +85,20 @@ class Arq(Framework, CountsKeys):
     def scan_finished(self, client: Client) -> None:
         self._server(client).failures.end_pass()
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._formats(client, [queue.stem for queue in queues])
 
-    def _formats(self, client: Client, keys: Collection[bytes]) -> list[Finding]:
+    def _formats(self, client: Client, keys: Collection[bytes]) -> list[DiscoveredKey]:
         return [self._format(*each) for each in proof.look_at(client, list(keys)).items()]
 
-    def _format(self, key: bytes, evidence: proof.ArqSigns) -> Finding:
+    def _format(self, key: bytes, evidence: proof.ArqSigns) -> DiscoveredKey:
         return self.finding(FORMAT, key, "" if evidence.readable else UNKNOWN)
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         versions: dict[bytes, str] = {}
@@ -134,24 +134,26 @@ class Arq(Framework, CountsKeys):
             whole, context, [("ZCOUNT", queue.stem, "-inf", repr(context.now * 1000))]
         )
         if counted.error or (due := counted.more[0]) is None:
-            return Reading.of(queue, error=counted.error or "Redis refused ZCOUNT, which tells the due jobs.")
+            return QueueStats.of(
+                queue, error=counted.error or "Redis refused ZCOUNT, which tells the due jobs."
+            )
         try:
             front = yield from read_front(queue.stem, due)
         except Problem as problem:
-            return Reading.of(queue, error=str(problem))
+            return QueueStats.of(queue, error=str(problem))
         (line,), active = counted.watches[State.WAITING], len(front.running)
         counts = {State.WAITING: due - active, State.DELAYED: max(0, line.length - due), State.ACTIVE: active}
         failures, died = context.prefetched, None
         if State.DEAD in queue.bins and (failed := failures.count(queue.stem)) is not None:
             counts[State.DEAD], died = failed, by_counter(context, failures.added[queue.stem])
         heads = (_head(*front.next, context),) if front.next else ()
-        return Reading.of(
+        return QueueStats.of(
             queue,
             counts=counts,
             backlog=due - active,
             heads=heads,
-            movement=line.movement,
-            dead_movement=died,
+            delta=line.delta,
+            dead_delta=died,
         )
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:

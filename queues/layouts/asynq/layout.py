@@ -18,7 +18,7 @@ from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.shared.framework import Framework, members
 from queues.model.change import Change, Command
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, Scores, State
 
 PREFIX, QUEUES, SERVERS = b"asynq:", b"asynq:queues", b"asynq:servers"
 OLD, UNKNOWN = "old", "unknown"
@@ -47,14 +47,14 @@ class Asynq(Framework):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         telling = (_TELLING.fullmatch(key) for key in keys if key.startswith(PREFIX))
         return self._identify(client, {found[1] for found in telling if found})
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._identify(client, [queue.stem for queue in queues])
 
-    def _identify(self, client: Client, names: Collection[bytes]) -> list[Finding]:
+    def _identify(self, client: Client, names: Collection[bytes]) -> list[DiscoveredKey]:
         """The proof is a task that names its queue, or else asynq's own set of queues."""
         ends = iter(client.each([command for name in names for command in _probes(name)]))
         found, listed = [], None
@@ -123,7 +123,7 @@ class Asynq(Framework):
             sizes = yield [("ZCARD", _group_key(queue.stem, name)) for name in scanned[1]]
             counted.counts[State.DELAYED] += sum(size for size in sizes if isinstance(size, int))
         workers = None if context.prefetched is None else context.prefetched[queue.stem]
-        return counted.reading(paused=bool(paused), workers=workers)
+        return counted.stats(paused=bool(paused), workers=workers)
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HGET", _task_key(queue.stem, id), "pending_since")

@@ -9,7 +9,7 @@ from queues.layouts.bull import actions, templates
 from queues.layouts.bull.pause import pausing, read_line
 from queues.layouts.bullmq.evidence import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
-from queues.layouts.bullmq.flow import movement_of
+from queues.layouts.bullmq.flow import delta_of
 from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.workers import Connection, connections_of
@@ -18,7 +18,7 @@ from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.pause_flag import TIMED, follow_flag
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import Finding, Kind, Queue, QueueSettings
+from queues.model.queue import DiscoveredKey, Kind, Queue, QueueSettings
 from queues.model.template import Template
 
 _SIGNS = (b":wait", b":paused", b":active", b":delayed", b":failed", b":completed", b":stalled-check")
@@ -35,7 +35,7 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         endings = TYPED_ENDINGS if kind else (b":id",)
         if not (keys := [key for key in keys if key.endswith(endings)]):
             return []
@@ -49,7 +49,7 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         # The same keys may have been found under two splits into prefix and name. BullMQ's finding wins.
@@ -72,9 +72,9 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
         # One that has not blocked since it reconnected cannot be told from a producer.
         unknown = context.prefetched is None or (named and not workers)
         earliest = yield from self.earliest(counted, bool(prioritized))
-        return counted.reading(
+        return counted.stats(
             earliest=earliest,
-            movement=movement_of(counted, context, bool(prioritized)),
+            delta=delta_of(counted, context, bool(prioritized)),
             due_since=due_since(counted),
             workers=None if unknown else workers,
             paused=bool(paused),
@@ -119,7 +119,7 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
         return follow_flag(client, key_of(queue, b"meta-paused"), mark)
 
 
-def _rank(finding: Finding, prefixes: Sequence[bytes]) -> int:
+def _rank(finding: DiscoveredKey, prefixes: Sequence[bytes]) -> int:
     """The longest known prefix is the best."""
     prefix = finding.key.partition(b"\0")[0]
     return len(prefix) if prefix in prefixes else 0

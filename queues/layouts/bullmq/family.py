@@ -33,7 +33,7 @@ from queues.layouts.shared.heads import earliest_at_ends
 from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Pausing, Queue, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Pausing, Queue, Scores, State
 from queues.model.times import unix_time
 from queues.model.worker import Hold, Holding, Worker
 
@@ -67,10 +67,10 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
     def reads(self) -> str:
         return "bullmq"
 
-    def finding(self, prefix: bytes, stem: bytes, version: str = "") -> Finding:
+    def finding(self, prefix: bytes, stem: bytes, version: str = "") -> DiscoveredKey:
         return replace(super().finding(prefix, stem, version), layout=self.reads)
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         found = versions(client, [(queue.prefix, queue.stem) for queue in queues])
         return [self.finding(*name, version) for name, version in found.items()]
 

@@ -6,7 +6,7 @@ from queues.layouts.base import SampleContext
 from queues.layouts.bullmq.keys import number
 from queues.layouts.shared.counts import BinCounts
 from queues.model.queue import State
-from queues.model.sample import Movement
+from queues.model.sample import Delta
 
 
 class _EventTotals(NamedTuple):
@@ -19,7 +19,7 @@ class _EventTotals(NamedTuple):
     irregular: bool
 
 
-def movement_of(counted: BinCounts, context: SampleContext, irregular: bool) -> Movement | None:
+def delta_of(counted: BinCounts, context: SampleContext, irregular: bool) -> Delta | None:
     """By the list while all jobs stand in it. Otherwise by the counter, which every new job raises.
 
     An `irregular` list takes jobs elsewhere than at its tail, or holds something that is no job.
@@ -35,15 +35,11 @@ def movement_of(counted: BinCounts, context: SampleContext, irregular: bool) -> 
     before, context.memory.last = context.memory.last, now
     if before is None or now.at <= before.at or now.added < before.added:
         return None
-    if (
-        wait.movement
-        and wait.movement.exact
-        and not (others or before.others or irregular or before.irregular)
-    ):
-        return wait.movement
+    if wait.delta and wait.delta.exact and not (others or before.others or irregular or before.irregular):
+        return wait.delta
     seconds, change = now.at - before.at, now.backlog - before.backlog
     arrived = now.added - before.added - (not_ready - before.not_ready)
-    taken = arrived > change or any(each.movement and each.movement.taken for each in (wait, *rest[1:2]))
+    taken = arrived > change or any(each.delta and each.delta.taken for each in (wait, *rest[1:2]))
     if not_ready or before.not_ready:
-        return Movement.at_least(seconds, change, arrived - change, taken=taken)
-    return Movement(seconds, arrived, arrived - change, by_counter=True, taken=taken)
+        return Delta.at_least(seconds, change, arrived - change, taken=taken)
+    return Delta(seconds, arrived, arrived - change, by_counter=True, taken=taken)

@@ -12,7 +12,7 @@ from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.bullmq import actions, pause, templates
 from queues.layouts.bullmq.evidence import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
-from queues.layouts.bullmq.flow import movement_of
+from queues.layouts.bullmq.flow import delta_of
 from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.markers import UnmarkedReader, discount_markers
@@ -21,7 +21,7 @@ from queues.layouts.bullmq.workers import connections_of
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, State
+from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, State
 from queues.model.template import Template
 
 
@@ -31,7 +31,7 @@ class BullMQ(BullFamily, DoubtsFailures):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         endings = TYPED_ENDINGS if kind else (b":meta", b":id")
         if not (keys := [key for key in keys if key.endswith(endings)]):
             return []
@@ -44,7 +44,7 @@ class BullMQ(BullFamily, DoubtsFailures):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         return super().queues(server, settings, [each for each in findings if each.shape != BULL], stored)
@@ -70,9 +70,9 @@ class BullMQ(BullFamily, DoubtsFailures):
             workers = None
         ranked = any(each.length for each in counted.watches.get(State.WAITING, ())[2:3])
         earliest = yield from self.earliest(counted, ranked)
-        return counted.reading(
+        return counted.stats(
             earliest=earliest,
-            movement=movement_of(counted, context, marked),
+            delta=delta_of(counted, context, marked),
             heads=counted.heads if counted.backlog else (),
             due_since=due_since(counted),
             workers=workers,

@@ -24,8 +24,8 @@ from queues.layouts.shared.failed_results import FailedResults, scan_failures
 from queues.layouts.shared.framework import Framework
 from queues.model.change import Change
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
-from queues.model.sample import Head, Reading
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, State
+from queues.model.sample import Head, QueueStats
 
 RESULTS = "results"
 _NAMED = {"usual": USUAL, "colon": b":"}
@@ -55,7 +55,7 @@ class Celery(Framework, CountsKeys, FindsIds):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         if kind is not None:
             return []
         tables = [key for key in keys if BINDING in key and not _CONTROL.search(key.partition(BINDING)[2])]
@@ -73,7 +73,7 @@ class Celery(Framework, CountsKeys, FindsIds):
     def _failures_of(self, client: Client) -> FailedResults:
         return self._failures.setdefault(client.id, FailedResults(failures_among))
 
-    def _finding_of(self, prefix: bytes, binding: Binding) -> Finding:
+    def _finding_of(self, prefix: bytes, binding: Binding) -> DiscoveredKey:
         """A queue whose separator was changed has a finding for each, since jobs may wait under either."""
         if binding.separator == USUAL:
             return self.finding(prefix, binding.queue, "usual")
@@ -84,14 +84,14 @@ class Celery(Framework, CountsKeys, FindsIds):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         versions: dict[bytes, set[str]] = {}
         for each in findings:
             key = b"\0".join(each.key.split(b"\0")[:2])
             versions.setdefault(key, set()).add(each.shape)
-        merged = [Finding(self.name, key, " ".join(sorted(own))) for key, own in versions.items()]
+        merged = [DiscoveredKey(self.name, key, " ".join(sorted(own))) for key, own in versions.items()]
         return super().queues(server, settings, merged, stored)
 
     def scan_finished(self, client: Client) -> None:
@@ -131,16 +131,16 @@ class Celery(Framework, CountsKeys, FindsIds):
         if State.WAITING not in queue.bins:
             failures: FailedResults = context.prefetched.failures
             if (failed := failures.count(queue.prefix)) is None:
-                return Reading.of(queue)
+                return QueueStats.of(queue)
             died = by_counter(context, failures.added[queue.prefix])
-            return Reading.of(queue, counts={State.DEAD: failed}, dead_movement=died)
+            return QueueStats.of(queue, counts={State.DEAD: failed}, dead_delta=died)
         counted = yield from self.count(queue, context)
         if (held := context.prefetched.holds[queue.prefix]) is None:
-            return counted.reading()
+            return counted.stats()
         own = held.get(queue.stem, Holds())
         counted.counts |= {State.DELAYED: len(own.delayed), State.ACTIVE: len(own.active)}
         # A worker lets go of a task as it starts it, so one that is still held after its ETA is late.
-        return counted.reading(
+        return counted.stats(
             overdue=bisect_right(own.delayed, context.now),
             due_since=own.delayed[0] if own.delayed else None,
             held=Head("", 0, min(own.active[0], context.now), context.now) if own.active else None,

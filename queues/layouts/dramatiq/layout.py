@@ -21,7 +21,7 @@ from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, Scores, State
 from queues.model.times import unix_time
 
 BODIES, DELAYED, DEAD, HEARTBEATS = b".msgs", b".DQ", b".XQ", b"__heartbeats__"
@@ -45,18 +45,20 @@ class Dramatiq(Framework):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         prefixes = tuple(self.namespaces(settings))
         if kind is None:
             return self._identify(client, [key for key in keys if key.endswith(BODIES)], prefixes)
         likely = [key + BODIES for key in keys if key.startswith(prefixes) or key.endswith((DELAYED, DEAD))]
         return self._identify(client, likely, prefixes)
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         hashes = [_main(queue) + part + BODIES for queue in queues for part in (b"", DELAYED, DEAD)]
         return self._identify(client, hashes, tuple({queue.prefix for queue in queues}))
 
-    def _identify(self, client: Client, hashes: Sequence[bytes], prefixes: Iterable[bytes]) -> list[Finding]:
+    def _identify(
+        self, client: Client, hashes: Sequence[bytes], prefixes: Iterable[bytes]
+    ) -> list[DiscoveredKey]:
         """A job names its queue, so what stands before that name in the key is the namespace."""
         known, doubtful = set(), set()
         for key, body in _one_body_each(client, hashes).items():
@@ -101,9 +103,9 @@ class Dramatiq(Framework):
             # A body stays in the hash from when its id leaves the list until a worker is done with it.
             counts[State.ACTIVE] = max(0, stored - waiting)
         if not delayed:
-            return counted.reading()
+            return counted.stats()
         search = context.memory.last = context.memory.last or EarliestDue(main + DELAYED + BODIES)
-        return counted.reading(due_since=search.hear((yield search.ask())))
+        return counted.stats(due_since=search.hear((yield search.ask())))
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HGET", _main(queue) + BODIES, id)

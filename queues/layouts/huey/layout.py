@@ -22,7 +22,7 @@ from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, Scores, State
 
 LINE, SCHEDULE, NOTIFY = b"huey.redis.", b"huey.schedule.", b"huey.notify."
 
@@ -58,7 +58,7 @@ class Huey(Framework, CountsKeys):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         if not (keys := [key for key in keys if key.startswith(b"huey.")]):
             return []
         starts = (LINE, SCHEDULE, RESULTS)
@@ -71,10 +71,10 @@ class Huey(Framework, CountsKeys):
     def scan_finished(self, client: Client) -> None:
         self._expiring_of(client).end_pass()
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._identify(client, [queue.stem for queue in queues], known=True)
 
-    def _identify(self, client: Client, names: Collection[bytes], *, known: bool) -> list[Finding]:
+    def _identify(self, client: Client, names: Collection[bytes], *, known: bool) -> list[DiscoveredKey]:
         """The proof is a task or an error. Without one, two of Huey's keys mean another serializer."""
         found = []
         for name in names:
@@ -97,7 +97,7 @@ class Huey(Framework, CountsKeys):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         facts: dict[bytes, dict[bytes, str]] = {}
@@ -151,8 +151,8 @@ class Huey(Framework, CountsKeys):
             if kept.errors.known is not None and in_keys is not None:
                 counted.counts[State.DEAD] = len(kept.errors.known) + in_keys
                 added = kept.errors.added + expiring.added[queue.stem]
-                values["dead_movement"] = by_counter(context._replace(memory=kept.deaths), added)
-        return counted.reading(**values)
+                values["dead_delta"] = by_counter(context._replace(memory=kept.deaths), added)
+        return counted.stats(**values)
 
     def queued_at(self, entry: Entry) -> float | None:
         """Only a priority queue records it."""

@@ -9,7 +9,7 @@ from queues.broker.zset_counts import ZsetCounts
 from queues.errors import Refused
 from queues.layouts.laravel import horizon
 from queues.layouts.laravel.pairing import CONNECTION, FAILURES, HORIZON, PAIR, fact
-from queues.model.queue import Finding
+from queues.model.queue import DiscoveredKey
 
 BUDGET = 20_000
 """Records that one poll may read."""
@@ -45,7 +45,7 @@ class Failures:
                 break
         return counts, self._sets.added(client, key).copy()
 
-    def recognise(self, client: Client, keys: Sequence[bytes]) -> list[Finding]:
+    def recognise(self, client: Client, keys: Sequence[bytes]) -> list[DiscoveredKey]:
         found, prefixes = [], set()
         for key in keys:
             if key.endswith((horizon.FAILED, horizon.RECENT)):
@@ -62,13 +62,13 @@ class Failures:
                 found += [fact(FAILURES, prefix, stem) for stem in stems if stem]
         return found + _pairs(client, prefixes, self._jobs.copy())
 
-    def saw(self, client: Client, jobs: dict[bytes, list[bytes]]) -> list[Finding]:
+    def saw(self, client: Client, jobs: dict[bytes, list[bytes]]) -> list[DiscoveredKey]:
         """Takes the ids of some jobs, by the prefix of their queues."""
         self._jobs |= jobs
         return _pairs(client, self._horizons.copy(), jobs)
 
 
-def _pairs(client: Client, horizons: set[bytes], jobs: dict[bytes, list[bytes]]) -> list[Finding]:
+def _pairs(client: Client, horizons: set[bytes], jobs: dict[bytes, list[bytes]]) -> list[DiscoveredKey]:
     trials = [(own, prefix, id) for own in horizons for prefix, ids in jobs.items() for id in ids]
     records = client.each([("HMGET", own + id, "id", "connection") for own, _, id in trials])
     found = set()

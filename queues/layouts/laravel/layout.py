@@ -22,7 +22,7 @@ from queues.layouts.shared.framework import Framework
 from queues.messages.fields import moment
 from queues.model.change import Change, Command
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, Scores, State
 
 QUEUES, DELAYED, RESERVED, NOTIFY = b"queues:", b":delayed", b":reserved", b":notify"
 TOKEN = b"1"
@@ -57,15 +57,15 @@ class Laravel(Framework, DoubtsFailures):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         prefixes = self.prefixes(settings)
         found = self._identify(client, {_names(key, prefixes) for key in keys if QUEUES in key})
         return found + (self._failures_of(client).recognise(client, keys) if kind is None else [])
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._identify(client, [(queue.prefix, queue.stem) for queue in queues])
 
-    def _identify(self, client: Client, names: Collection[tuple[bytes, bytes]]) -> list[Finding]:
+    def _identify(self, client: Client, names: Collection[tuple[bytes, bytes]]) -> list[DiscoveredKey]:
         """Many programs name a key `queues:NAME`, so it takes a job or a token of Laravel's to tell."""
         probes = [_probes(prefix + QUEUES + stem) for prefix, stem in names]
         replies = iter(client.each([command for commands in probes for command in commands]))
@@ -84,7 +84,7 @@ class Laravel(Framework, DoubtsFailures):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         seen = {each.key.partition(b"\0")[::2]: each.shape for each in findings if not is_fact(each)}
@@ -140,7 +140,7 @@ class Laravel(Framework, DoubtsFailures):
         elif sets and all(counts is not None for counts, _ in sets):
             counted.counts[State.DEAD] = sum(counts[queue.stem] for counts, _ in sets)
             died = by_counter(context, sum(added[queue.stem] for _, added in sets), leads=True)
-        return counted.reading(overdue=counted.more[0], dead_movement=died)
+        return counted.stats(overdue=counted.more[0], dead_delta=died)
 
     def queued_at(self, entry: Entry) -> float | None:
         """Horizon stamps each push, also of a retry. A released or delayed job keeps its old time."""

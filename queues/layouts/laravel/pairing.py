@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from queues.model.keys import key_text
-from queues.model.queue import Finding
+from queues.model.queue import DiscoveredKey
 
 HORIZON, FAILURES, PAIR = "horizon", "failures", "pair"
 """The shapes of findings that are no queues: a Horizon, a queue that has failed there, and a prefix."""
@@ -18,11 +18,11 @@ Name = tuple[bytes, bytes]
 """A prefix, and a queue."""
 
 
-def fact(shape: str, horizon: bytes, detail: bytes = b"") -> Finding:
-    return Finding("laravel", b"\0".join((b"", shape.encode(), horizon, detail)), shape)
+def fact(shape: str, horizon: bytes, detail: bytes = b"") -> DiscoveredKey:
+    return DiscoveredKey("laravel", b"\0".join((b"", shape.encode(), horizon, detail)), shape)
 
 
-def is_fact(finding: Finding) -> bool:
+def is_fact(finding: DiscoveredKey) -> bool:
     return finding.shape in (HORIZON, FAILURES, PAIR, CONNECTION)
 
 
@@ -34,7 +34,7 @@ class _Horizon:
 
 
 def pair(
-    facts: Iterable[Finding], seen: Collection[Name], configured: Collection[bytes]
+    facts: Iterable[DiscoveredKey], seen: Collection[Name], configured: Collection[bytes]
 ) -> tuple[dict[Name, list[bytes]], list[Name]]:
     """The Horizons of each queue; and, under a Horizon's own prefix, the queues that could not be placed."""
     horizons: dict[bytes, _Horizon] = {}
@@ -59,7 +59,7 @@ def pair(
     return paired, unplaced
 
 
-def connections(findings: Iterable[Finding]) -> dict[bytes, set[str]]:
+def connections(findings: Iterable[DiscoveredKey]) -> dict[bytes, set[str]]:
     """By prefix, the connections whose jobs have been seen in this database."""
     found: dict[bytes, set[str]] = {}
     for each in findings:

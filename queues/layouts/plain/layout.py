@@ -18,7 +18,7 @@ from queues.layouts.shared.refusals import NOT_A_STREAM
 from queues.model.change import Change, Command
 from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, Scores, Source, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, Scores, Source, State
 from queues.model.times import SECONDS_RANGE, unix_time
 from queues.model.worker import Hold, Holding, Worker
 
@@ -37,14 +37,14 @@ class Plain(Layout, HasWorkers, MovesMessages):
     def __init__(self) -> None:
         self._writes: WeakKeyDictionary[Client, WriteTracker] = WeakKeyDictionary()
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return shapes.examine(client, queues)
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         held = {finding.key: finding.shape for finding in findings}
@@ -97,7 +97,7 @@ class Plain(Layout, HasWorkers, MovesMessages):
         return place(intent.client, intent.target, [entry.value for entry in entries], intent.front)
 
 
-def lone_queue(server: str, finding: Finding) -> Queue:
+def lone_queue(server: str, finding: DiscoveredKey) -> Queue:
     """One key as a queue, with no companions and no settings."""
     return _queue(server, key_text(finding.key), finding.key, {}, {finding.key: finding.shape}, None, None)
 

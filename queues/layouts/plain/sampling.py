@@ -36,7 +36,7 @@ def sample_plain(queue: Queue, context: SampleContext) -> Sampling:
     held, holdings = None, tuple[Holding, ...]()
     if active := counted.watches.get(State.ACTIVE):
         held, holdings = follow_holds(queue, active, context)
-    return counted.reading(
+    return counted.stats(
         overdue=overdue, backlog=backlog, heads=heads, earliest=earliest, held=held, holdings=holdings
     )
 

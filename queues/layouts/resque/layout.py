@@ -28,7 +28,7 @@ from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, State
 from queues.model.worker import Hold, Holding, Worker
 
 QUEUE, QUEUES = b"queue:", b"queues"
@@ -63,7 +63,7 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         named, prefixes = self.namespaces(settings), set[bytes]()
         if kind is None:
             signs = (_SIGN.fullmatch(key) for key in keys if key.endswith(_SIGNS))
@@ -72,7 +72,7 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
             prefixes = {each for each in named if any(key.startswith(each) for key in keys)}
         return [finding for each in prefixes for finding in self._queues_under(client, each, each in named)]
 
-    def _queues_under(self, client: Client, prefix: bytes, named: bool) -> list[Finding]:
+    def _queues_under(self, client: Client, prefix: bytes, named: bool) -> list[DiscoveredKey]:
         """Its keys have names that anybody might choose, so only what they hold is proof."""
         listed: set[bytes] = set()
         with suppress(Refused):
@@ -88,11 +88,11 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         ends |= _ends(client, prefix, self._totals(client, prefix).stems - listed)
         return self._findings(prefix, ends)
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         looks = ((queue.prefix, _ends(client, queue.prefix, [queue.stem])) for queue in queues)
         return [finding for prefix, ends in looks for finding in self._findings(prefix, ends)]
 
-    def _findings(self, prefix: bytes, ends: dict[bytes, list[dict[str, Any]]]) -> list[Finding]:
+    def _findings(self, prefix: bytes, ends: dict[bytes, list[dict[str, Any]]]) -> list[DiscoveredKey]:
         return [
             self.finding(prefix, stem, UNKNOWN if own and not any(map(jobs.is_job, own)) else "")
             for stem, own in ends.items()
@@ -141,9 +141,9 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         workers = [each for each in live or () if each.serves(queue.stem)]
         if not paused and any(context.now - head.since >= PASSED_OVER_AFTER for head in counted.heads):
             workers = [each for each in workers if each.stem or not each.may_skip(queue.stem)]
-        return counted.reading(
+        return counted.stats(
             error=counted.error or totals.error,
-            dead_movement=died,
+            dead_delta=died,
             due_since=totals.earliest.get(queue.stem),
             workers=None if live is None else len(workers),
             paused=paused,

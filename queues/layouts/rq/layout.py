@@ -30,7 +30,7 @@ from queues.messages.fields import moment
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Pausing, Queue, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Pausing, Queue, Scores, State
 from queues.model.template import Template
 from queues.model.worker import Hold, Holding, Worker
 
@@ -63,7 +63,7 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         if kind is not None:
             return self._proven_by_a_job(client, keys, kind)
         found = []
@@ -74,7 +74,7 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
                 found += self._findings(client, prefix, stems)
         return found
 
-    def _proven_by_a_job(self, client: Client, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
+    def _proven_by_a_job(self, client: Client, keys: Sequence[bytes], kind: Kind) -> list[DiscoveredKey]:
         """Finds queues under any prefix, and deleted queues whose registries remain."""
         holders = [] if kind is Kind.STREAM else list(filter(None, map(_ID_HOLDER.match, keys)))
         read = "LRANGE" if kind is Kind.LIST else "ZRANGE"
@@ -93,14 +93,14 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
                 stems.setdefault(holder[1], []).append(job[0])
         return [each for prefix in stems for each in self._findings(client, prefix, stems[prefix])]
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return [
             finding
             for prefix in {queue.prefix for queue in queues}
             for finding in self._findings(client, prefix, [q.stem for q in queues if q.prefix == prefix])
         ]
 
-    def _findings(self, client: Client, prefix: bytes, stems: Sequence[bytes]) -> list[Finding]:
+    def _findings(self, client: Client, prefix: bytes, stems: Sequence[bytes]) -> list[DiscoveredKey]:
         """Only workers record a version."""
         workers = read_processes(client, prefix) or ()
         strange = [each for each in workers if each.version and not each.version.startswith(KNOWN_VERSIONS)]
@@ -145,13 +145,13 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
                 counts[state] = max(0, length - expired)
         crew, paused = context.prefetched[queue.prefix]
         if crew is None:
-            return counted.reading(workers=None, paused=paused)
-        reading = counted.reading(workers=len(serving(crew.working, queue.stem)), paused=paused)
+            return counted.stats(workers=None, paused=paused)
+        stats = counted.stats(workers=len(serving(crew.working, queue.stem)), paused=paused)
         if counts.get(State.ACTIVE) and any(
             each.state == b"busy" for each in serving(crew.silent, queue.stem)
         ):
-            return replace(reading, contradiction="A busy worker has fallen silent, and may be gone")
-        return reading
+            return replace(stats, contradiction="A busy worker has fallen silent, and may be gone")
+        return stats
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HGET", key_of(queue, b"job", id), "enqueued_at")

@@ -9,7 +9,7 @@ from queues.errors import Problem
 from queues.layouts.base import SampleContext
 from queues.model.change import Command
 from queues.model.queue import Queue, State
-from queues.model.sample import Head, Movement, Reading
+from queues.model.sample import Delta, Head, QueueStats
 from queues.model.times import unix_time
 
 
@@ -39,18 +39,18 @@ class BinCounts:
         """The lowest in each delayed set."""
         return [float(each.tips[0].score or 0) for each in self.watches.get(State.DELAYED, ()) if each.tips]
 
-    def reading(self, **values: Any) -> Reading:
+    def stats(self, **values: Any) -> QueueStats:
         """What is given takes the place of what the bins say."""
         queue, watches = self.queue, self.watches
         usual: dict[str, Any] = {"counts": self.counts, "error": self.error}
         usual |= {"backlog": self.backlog, "heads": self.heads}
         if lines := watches.get(queue.home):
-            usual["movement"] = _together(lines[:1] if queue.home is State.DELAYED else lines)
+            usual["delta"] = _together(lines[:1] if queue.home is State.DELAYED else lines)
         if dead := watches.get(State.DEAD):
-            usual["dead_movement"] = _together(dead)
+            usual["dead_delta"] = _together(dead)
         if self.counts.get(State.DELAYED):
             usual["due_since"] = min(filter(None, map(unix_time, self.earliest_scores)), default=None)
-        return Reading.of(queue, **(usual | values))
+        return QueueStats.of(queue, **(usual | values))
 
 
 def count_bins(
@@ -80,19 +80,19 @@ def count_bins(
     return counted
 
 
-def by_counter(context: SampleContext, total: int, *, leads: bool = False) -> Movement | None:
+def by_counter(context: SampleContext, total: int, *, leads: bool = False) -> Delta | None:
     """The arrivals since the last look, from a running total of them."""
     before, context.memory.last = context.memory.last, (context.now, total)
     if before is None or context.now <= before[0] or total < before[1]:
         return None
-    return Movement(context.now - before[0], total - before[1], leads=leads)
+    return Delta(context.now - before[0], total - before[1], leads=leads)
 
 
-def _together(watches: list[Watch]) -> Movement | None:
+def _together(watches: list[Watch]) -> Delta | None:
     """Workers empty the bins in their order, so while the first holds messages, none passes the others."""
-    first = watches[0].movement
-    if len(watches) == 1 or not (moved := [each.movement for each in watches if each.movement]):
+    first = watches[0].delta
+    if len(watches) == 1 or not (moved := [each.delta for each in watches if each.delta]):
         return first
     arrived, left = sum(each.arrived for each in moved), sum(each.left for each in moved)
     exact, taken = bool(first and first.exact), any(each.taken for each in moved)
-    return Movement(min(each.seconds for each in moved), arrived, left, exact, taken=taken)
+    return Delta(min(each.seconds for each in moved), arrived, left, exact, taken=taken)

@@ -22,7 +22,7 @@ from queues.messages.fields import time_of
 from queues.model.change import Command
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, Finding, Queue, QueueSettings
+from queues.model.queue import Bin, DiscoveredKey, Queue, QueueSettings
 
 _REFUSALS = dict.fromkeys(("move", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
 _EDIT_REFUSALS = {"active:edit": RUNNING, "parked:edit": "return it first"}
@@ -44,8 +44,8 @@ class Framework(Layout):
         """The prefixes of a framework that joins them to a key by a colon, which the config may leave out."""
         return [each and each.removesuffix(b":") + b":" for each in self.prefixes(settings)]
 
-    def finding(self, prefix: bytes, stem: bytes, version: str = "") -> Finding:
-        return Finding(self.name, prefix + b"\0" + stem, version)
+    def finding(self, prefix: bytes, stem: bytes, version: str = "") -> DiscoveredKey:
+        return DiscoveredKey(self.name, prefix + b"\0" + stem, version)
 
     @abstractmethod
     def build(self, queue: Queue, version: str) -> Queue:
@@ -55,7 +55,7 @@ class Framework(Layout):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         found = sorted((each.key.partition(b"\0"), each.shape) for each in findings)
@@ -74,7 +74,7 @@ class Framework(Layout):
         return {key for queue in queues for key in queue.keys}.__contains__
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
-        return (yield from self.count(queue, context)).reading()
+        return (yield from self.count(queue, context)).stats()
 
     def count(
         self, queue: Queue, context: SampleContext, more: Sequence[Command] = ()

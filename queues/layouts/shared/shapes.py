@@ -6,7 +6,7 @@ from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.layouts.shared import companions
 from queues.model.keys import key_text
-from queues.model.queue import Bin, Finding, Kind, Queue, QueueSettings, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, Scores, State
 from queues.model.times import SECONDS_RANGE
 
 PLAIN = "plain"
@@ -38,7 +38,7 @@ def wanted(key: bytes, settings: Settings) -> bool:
     return settings.wants_all or settings.wants(key_text(key), key_text(companions.stem(key)))
 
 
-def streams_among(findings: Sequence[Finding], settings: Settings) -> set[bytes]:
+def streams_among(findings: Sequence[DiscoveredKey], settings: Settings) -> set[bytes]:
     """Also a configured key that has never been seen, if its dead letters are a stream."""
     streams, seen = (
         {each.key for each in findings if each.shape == Kind.STREAM},
@@ -48,9 +48,9 @@ def streams_among(findings: Sequence[Finding], settings: Settings) -> set[bytes]
     return streams | {config.main_key for config in unseen if config.dead and config.dead.encode() in streams}
 
 
-def shapes_of(client: Client, keys: Sequence[bytes], kind: Kind) -> list[Finding]:
+def shapes_of(client: Client, keys: Sequence[bytes], kind: Kind) -> list[DiscoveredKey]:
     if kind is not Kind.ZSET:
-        return [Finding(PLAIN, key, kind.value) for key in keys]
+        return [DiscoveredKey(PLAIN, key, kind.value) for key in keys]
     low, high = SECONDS_RANGE
     ranges = (("-inf", "+inf"), (low, high), (low * 1000, high * 1000))
     counts = client.each([("ZCOUNT", key, *limits) for key in keys for limits in ranges])
@@ -60,11 +60,11 @@ def shapes_of(client: Client, keys: Sequence[bytes], kind: Kind) -> list[Finding
         if all(isinstance(count, int) for count in (total, seconds, milliseconds)) and total:
             unit = Scores.SECONDS if seconds >= milliseconds else Scores.MILLISECONDS
             timed = 2 * (seconds + milliseconds) >= total
-            findings.append(Finding(PLAIN, key, unit.value if timed else Scores.PRIORITY.value))
+            findings.append(DiscoveredKey(PLAIN, key, unit.value if timed else Scores.PRIORITY.value))
     return findings
 
 
-def examine(client: Client, queues: Sequence[Queue]) -> list[Finding]:
+def examine(client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
     keys = list(dict.fromkeys(key for queue in queues for key in queue.keys))
     types = dict(zip(keys, client.each([("TYPE", key) for key in keys]), strict=True))
     return [
@@ -74,6 +74,6 @@ def examine(client: Client, queues: Sequence[Queue]) -> list[Finding]:
     ]
 
 
-def is_of_one_key(finding: Finding) -> bool:
+def is_of_one_key(finding: DiscoveredKey) -> bool:
     """Whether it gives the shape of a key that no framework has claimed."""
     return finding.layout == PLAIN

@@ -28,7 +28,7 @@ from queues.layouts.shared.refusals import RUNNING
 from queues.model.change import Change
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, Scores, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, Scores, State
 from queues.model.times import SECONDS_RANGE, unix_time
 from queues.model.worker import Hold, Holding, Worker
 
@@ -81,7 +81,7 @@ class Sidekiq(EditsArguments, HasWorkers):
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
-    ) -> list[Finding]:
+    ) -> list[DiscoveredKey]:
         found = []
         for prefix in self.namespaces(settings):
             start = prefix + b"queue:"
@@ -120,7 +120,7 @@ class Sidekiq(EditsArguments, HasWorkers):
         worked = client.each([("EXISTS", prefix + b"stat:processed", prefix + b"stat:failed")]) == [2]
         return proven | empty if proven or worked else set()
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         with suppress(Refused):
             versions = {prefix: _newer(_processes(client, prefix)) for prefix in {q.prefix for q in queues}}
             return [self.finding(queue.prefix, queue.stem, versions[queue.prefix]) for queue in queues]
@@ -175,11 +175,9 @@ class Sidekiq(EditsArguments, HasWorkers):
         common: _Common = context.prefetched[queue.prefix]
         counted = yield from self.count(queue, context)
         counted.counts |= {state: each[queue.stem] for state, each in common.counts.items()}
-        return counted.reading(
+        return counted.stats(
             error=counted.error or common.error,
-            dead_movement=by_counter(context, common.died[queue.stem])
-            if State.DEAD in common.counts
-            else None,
+            dead_delta=by_counter(context, common.died[queue.stem]) if State.DEAD in common.counts else None,
             due_since=min((each[queue.stem] for each in common.earliest if queue.stem in each), default=None),
             workers=None if common.workers is None else common.workers[queue.stem],
         )

@@ -26,7 +26,7 @@ from queues.layouts.stream.sampling import lag_of, sample_stream
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
-from queues.model.queue import Bin, End, Finding, Kind, Queue, QueueSettings, State
+from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, State
 from queues.model.worker import Hold, Holding, Worker
 
 MOST_FIELDS = 3000
@@ -52,14 +52,14 @@ class Stream(Layout, HasWorkers, MovesMessages, Claims, RepeatsStates):
     hand_made = has_groups = True
     batch = 500
 
-    def examine(self, client: Client, queues: Sequence[Queue]) -> list[Finding]:
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return shapes.examine(client, queues)
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[Finding],
+        findings: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         streams = shapes.streams_among(findings, settings)
@@ -264,7 +264,7 @@ def _text(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
 
 
-def lone_queue(server: str, finding: Finding) -> Queue:
+def lone_queue(server: str, finding: DiscoveredKey) -> Queue:
     """One stream as a queue, with no dead letters and no settings."""
     return _queue(server, finding.key, None, None)
 

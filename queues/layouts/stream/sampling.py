@@ -12,7 +12,7 @@ from queues.layouts.base import SampleContext, Sampling
 from queues.model.change import Command
 from queues.model.keys import digest, key_text
 from queues.model.queue import KeyUse, Queue, State
-from queues.model.sample import Head, Movement, Reading
+from queues.model.sample import Delta, Head, QueueStats
 from queues.model.times import unix_time
 
 MOST_COUNTED = 1000
@@ -49,7 +49,7 @@ def sample_stream(queue: Queue, context: SampleContext) -> Sampling:
             raise problem
         groups = parse_groups(info)
     except Problem as problem:
-        return Reading.of(queue, error=str(problem))
+        return QueueStats.of(queue, error=str(problem))
     counts = {State.ACTIVE: sum(group.pending for group in groups), State.DONE: length}
     counts |= {State.DEAD: sum(deaths)} if deaths else {}
     slowest, before = groups[0] if groups else None, context.memory.last
@@ -57,22 +57,22 @@ def sample_stream(queue: Queue, context: SampleContext) -> Sampling:
     unread = yield from _unread(key, length, slowest)
     newest_dead, died = (yield from _died(dead[0].key, sum(deaths), before)) if dead else (None, 0)
     totals = _StreamTotals(now, length, added, unread.entries, slowest, sum(deaths), newest_dead)
-    movement = dead_movement = None
+    delta = dead_delta = None
     if before and now > before.at:
-        movement, totals = yield from _movement(key, before, totals, unread.exact)
-        dead_movement = Movement(now - before.at, died)
+        delta, totals = yield from _delta(key, before, totals, unread.exact)
+        dead_delta = Delta(now - before.at, died)
     context.memory.last = totals
     if unread.entries is not None and unread.exact:
         counts[State.WAITING] = unread.entries
     heads = yield from _heads(key, groups, unread.next_id, context)
-    return Reading.of(
+    return QueueStats.of(
         queue,
         counts=counts,
         backlog=totals.backlog,
         backlog_is_lower_bound=not unread.exact,
         heads=heads,
-        movement=movement,
-        dead_movement=dead_movement,
+        delta=delta,
+        dead_delta=dead_delta,
         held=(yield from _held(key, groups, now)),
         use=KeyUse.QUEUE if groups else queue.use,
     )
@@ -121,9 +121,9 @@ def _unread(
     return _Unread(len(unread), next_id, len(unread) <= most) if isinstance(unread, list) else _Unread(None)
 
 
-def _movement(
+def _delta(
     key: bytes, before: _StreamTotals, now: _StreamTotals, counted: bool
-) -> Generator[list[Command], list[Any], tuple[Movement | None, _StreamTotals]]:
+) -> Generator[list[Command], list[Any], tuple[Delta | None, _StreamTotals]]:
     """A backlog that is too long to count is carried on by what came and went, and stays a lower bound."""
     seconds = now.at - before.at
     exact = now.added is not None and before.added is not None and now.added >= before.added
@@ -131,7 +131,7 @@ def _movement(
     if now.backlog is None or before.backlog is None:
         return None, now
     if counted:
-        return _counted_movement(before, now, arrived, exact), now
+        return _counted_delta(before, now, arrived, exact), now
     if not (now.group and before.group and now.group.name == before.group.name):
         return None, now
     # The count stopped at as many entries as fit in one reply.
@@ -142,24 +142,24 @@ def _movement(
             return None, now
         left = len(read)
     if left >= most or not (left or now.group.delivered == before.group.delivered):
-        return Movement(seconds, arrived, max(left, 1), exact=False, taken=True), now
+        return Delta(seconds, arrived, max(left, 1), exact=False, taken=True), now
     backlog = max(now.backlog, min(now.length, before.backlog + arrived - left))
-    return Movement(seconds, arrived, left, exact, taken=left > 0), now._replace(backlog=backlog)
+    return Delta(seconds, arrived, left, exact, taken=left > 0), now._replace(backlog=backlog)
 
 
-def _counted_movement(before: _StreamTotals, now: _StreamTotals, arrived: int, exact: bool) -> Movement:
+def _counted_delta(before: _StreamTotals, now: _StreamTotals, arrived: int, exact: bool) -> Delta:
     """Where the whole stream is unread, a trim takes entries that the group has not read."""
     seconds, change = now.at - before.at, (now.backlog or 0) - (before.backlog or 0)
     gone, group, earlier = arrived - change, now.group, before.group
     if gone > 0 and now.backlog == now.length > 0 and group and earlier and group.name == earlier.name:
         if group.delivered == earlier.delivered:
-            return Movement(seconds, arrived, 0, exact, dropped=gone)
+            return Delta(seconds, arrived, 0, exact, dropped=gone)
         if group.read is not None and earlier.read is not None and 0 < group.read - earlier.read < gone:
             read = group.read - earlier.read
-            return Movement(seconds, arrived, read, exact, taken=True, dropped=gone - read)
+            return Delta(seconds, arrived, read, exact, taken=True, dropped=gone - read)
     if exact and gone >= 0:
-        return Movement(seconds, arrived, gone, taken=gone > 0)
-    return Movement.at_least(seconds, change, gone)
+        return Delta(seconds, arrived, gone, taken=gone > 0)
+    return Delta.at_least(seconds, change, gone)
 
 
 def _heads(

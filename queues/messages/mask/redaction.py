@@ -155,12 +155,12 @@ class Redaction:
         if text in self._readings:
             return text in self._named
         self._readings[text] = each = readings(text)
-        for reading in each:
-            if self._names.sign.search(reading.text):
-                self._read_named(text, reading)
+        for stats in each:
+            if self._names.sign.search(stats.text):
+                self._read_named(text, stats)
                 # Only with all its escapes undone does the text have its real lines and words.
-                if reading is each[-1]:
-                    self._read_tokens(text, reading, tokens_near_names(reading.text, self._names))
+                if stats is each[-1]:
+                    self._read_tokens(text, stats, tokens_near_names(stats.text, self._names))
         if text.startswith(("{", "[", '"')):
             self._read_encoded(text, (0, len(text)), text.encode(errors="backslashreplace"), json=True)
         if len(each) > 1:
@@ -172,24 +172,24 @@ class Redaction:
                     self._read_encoded(text, each[-1].original(*span), data, json=False)
         return text in self._named
 
-    def _read_named(self, text: str, reading: UnescapedText) -> None:
-        for start, end in secret_spans(reading.text, self._names):
-            hidden, span = reading.text[start:end], reading.original(start, end)
+    def _read_named(self, text: str, stats: UnescapedText) -> None:
+        for start, end in secret_spans(stats.text, self._names):
+            hidden, span = stats.text[start:end], stats.original(start, end)
             if not hidden:
                 self.add_secret(hidden)
                 continue
             self._named[text].append(span)
-            key = _KEY_BEFORE.search(reading.text, max(0, start - 70), start)
+            key = _KEY_BEFORE.search(stats.text, max(0, start - 70), start)
             name, sought = key["key"] if key else "", self._without_descriptions(hidden)
             self.add_secret(sought, name)
             if not self._describes(name, sought):
                 self._secrets |= {self._without_descriptions(text[slice(*span)]), *beginnings(sought)}
 
-    def _read_tokens(self, text: str, reading: UnescapedText, spans: Iterable[Span]) -> bool:
-        tokens = [span for span in spans if reading.text[slice(*span)] not in self._ids]
+    def _read_tokens(self, text: str, stats: UnescapedText, spans: Iterable[Span]) -> bool:
+        tokens = [span for span in spans if stats.text[slice(*span)] not in self._ids]
         for start, end in tokens:
-            self._named[text].append(reading.original(start, end))
-            self.add_secret(reading.text[start:end])
+            self._named[text].append(stats.original(start, end))
+            self.add_secret(stats.text[start:end])
         return bool(tokens)
 
     def _read_encoded(self, text: str, span: Span, data: bytes, *, json: bool) -> None:
@@ -229,19 +229,19 @@ class Redaction:
         spans = self._named
         # In a form, a plus sign stands for a space.
         written = self._secrets | {secret.replace("+", " ") for secret in self._secrets}
-        hidden = {reading.text for secret in written for reading in readings(secret)}
+        hidden = {stats.text for secret in written for stats in readings(secret)}
         if not hidden:
             return spans
         secrets = set().union(*map(candidates, hidden)) - {MASK}
         if len(secrets) > 3 * MAX_SECRETS:
             raise TooManySecrets
         copies = Copies(secrets)
-        places = [(text, reading) for text, each in self._readings.items() for reading in each]
-        starts = [0, *accumulate(len(reading.text) + len(_BETWEEN) for _, reading in places)]
-        for start, end in copies.spans(_BETWEEN.join(reading.text for _, reading in places)):
+        places = [(text, stats) for text, each in self._readings.items() for stats in each]
+        starts = [0, *accumulate(len(stats.text) + len(_BETWEEN) for _, stats in places)]
+        for start, end in copies.spans(_BETWEEN.join(stats.text for _, stats in places)):
             at = bisect_right(starts, start) - 1
-            text, reading = places[at]
-            spans[text].append(reading.original(start - starts[at], end - starts[at]))
+            text, stats = places[at]
+            spans[text].append(stats.original(start - starts[at], end - starts[at]))
         for text, span, inside in self._encoded:
             if any(each in spans for each in inside):
                 spans[text].append(span)
@@ -253,7 +253,7 @@ def is_harmless(text: str, names: Names) -> bool:
     each = readings(text)
     if len(each) > MAX_ESCAPINGS or "\\x" in text or any(start in text for start in EMBEDDED_BASE64):
         return False
-    if any(any(secret_spans(reading.text, names)) for reading in each):
+    if any(any(secret_spans(stats.text, names)) for stats in each):
         return False
     decoder = Decoder()
     inner = (decoder.decode(data) for _, meanings in base64_runs(each[-1].text) for data in meanings)

@@ -18,8 +18,8 @@ from queues.model.message import Entry
 from queues.model.queue import Kind
 from queues.model.template import Template
 from queues.operations.manifest import Manifest, name_of, names_of
-from queues.operations.order import Action
-from queues.operations.plan import Leg
+from queues.operations.plan import KeyRange
+from queues.operations.request import Action
 from queues.operations.steps.base import Execution
 from queues.operations.steps.pick import PickSteps
 
@@ -126,7 +126,7 @@ class BulkSteps(PickSteps):
         self._scratch.save_manifest(self._id, chunks)
         return True
 
-    def _counted(self, leg: Leg) -> Iterator[_Neighbours | None]:
+    def _counted(self, leg: KeyRange) -> Iterator[_Neighbours | None]:
         """Page by page. None if the bin is not as it was counted."""
         reader, bin = self.selection.reader(leg.part), self.plan.bins[leg.part]
         newest = replace(leg.span, count=sum(leg.newest.values())) if leg.newest else None
@@ -140,7 +140,7 @@ class BulkSteps(PickSteps):
                 yield None if strange or page.lost else _Neighbours(leg.part, page.values, scores)
                 span = page.rest(len(places), 0)
 
-    def _ids_behind(self, leg: Leg) -> set[bytes] | None:
+    def _ids_behind(self, leg: KeyRange) -> set[bytes] | None:
         """A job's data must stay if another copy of its id does. None if there are too many to check."""
         if not (self.layout.repeats_ids and isinstance(leg.span, ListSpan)):
             return set()

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from queues.broker.progress import Progress
-from queues.operations.order import Action
 from queues.operations.pauses import pausing_of
+from queues.operations.request import Action
 from queues.operations.steps.base import Steps
 
 

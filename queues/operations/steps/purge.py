@@ -8,7 +8,7 @@ from queues.broker.readers.spans import ListSpan, ZsetSpan
 from queues.broker.readers.zsets import ZsetReader
 from queues.broker.requests import Fields
 from queues.model.queue import Kind
-from queues.operations.plan import Leg
+from queues.operations.plan import KeyRange
 from queues.operations.steps.base import Execution, Steps
 from queues.operations.steps.pick import PickSteps
 from queues.operations.steps.shift import ShiftSteps
@@ -47,7 +47,7 @@ class PurgeSteps(Steps):
         trash = self.trash.bare if self.plan.undo else None
         return self.batches.take(replace(progress, finished=True), removal, bounds, trash)
 
-    def _bounds(self, leg: Leg) -> Fields | None:
+    def _bounds(self, leg: KeyRange) -> Fields | None:
         """How the script is to tell that nothing has arrived. None if it cannot."""
         span = leg.span
         if isinstance(span, ListSpan):

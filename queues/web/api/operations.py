@@ -5,7 +5,7 @@ from pydantic import Field
 
 from queues.config.schema import Pop
 from queues.config.values import Strict
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.schemas import OperationSchema
 from queues.web.api.base import api
 from queues.web.context import actor, deck, decrypted, validated
@@ -22,7 +22,7 @@ class UndoQuery(Strict):
 
 
 @api.route("POST", "/operations")
-def start(body: Order) -> OperationSchema:
+def start(body: ActionRequest) -> OperationSchema:
     """Starts an operation."""
     return OperationSchema.of(deck().operations.start(decrypted(body), actor()))
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from queues.deck import Deck
 from queues.model.role import Role
 from queues.model.severity import Severity
-from queues.operations.order import Order
+from queues.operations.request import ActionRequest
 from queues.policies.policy import PolicyKind
 from queues.store.attempts import Attempts
 from queues.store.database import FORMAT
@@ -55,7 +55,7 @@ def fill(deck, r):
     eventually(lambda: any(each.fired_at for each in deck.alerts.listed(0)))
     deck.catalog.remember(deck.catalog.find("mail"), pop="right", dead_oldest="right")
     act(deck, "delete", state="dead", all=True, limit=10)
-    running = deck.operations.start(Order(action="requeue", queue="mail", all=True, rate=0.1), "ann")
+    running = deck.operations.start(ActionRequest(action="requeue", queue="mail", all=True, rate=0.1), "ann")
     assert running.running
 
 

@@ -1,6 +1,7 @@
 """What became of each requeued message, and which policy sent it."""
 
 import json
+import zlib
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Text, text
@@ -40,6 +41,19 @@ def upgrade() -> None:
     )
     op.drop_column("attempts", "awaited")
     _convert_batches()
+    _rename_classifications()
+
+
+def _rename_classifications() -> None:
+    connection = op.get_bind()
+    for row in connection.execute(text("SELECT server_id, body FROM other_keys")).all():
+        body = json.loads(zlib.decompress(row.body))
+        for group in body["groups"]:
+            group["classification"] = group.pop("judgement")
+        connection.execute(
+            text("UPDATE other_keys SET body = :body WHERE server_id = :server_id"),
+            {"server_id": row.server_id, "body": zlib.compress(json.dumps(body).encode())},
+        )
 
 
 def _convert_batches() -> None:

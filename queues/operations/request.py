@@ -58,7 +58,7 @@ def _a_start(text: object) -> str:
     return str(text)
 
 
-class Order(Strict, TypedFilter):
+class ActionRequest(Strict, TypedFilter):
     """An action on one queue, or on a selection of its messages."""
 
     action: Action

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from queues.layouts import layout_of
 from queues.model.queue import State
-from queues.model.sample import Flow, Movement, Reading, Rise, Trend
+from queues.model.sample import Delta, Flow, QueueStats, Rise, Trend
 from queues.monitor import stalls
 from queues.monitor.evidence import Cap
 from queues.monitor.flow import KEPT, RECENT, SLICE, Meter, Streak
@@ -26,7 +26,7 @@ class _Step(NamedTuple):
     change: int
     shift: int
     """The part of the change that qdeck's operations, or a trim, made."""
-    moved: Movement | None
+    moved: Delta | None
     taken: bool
     """Workers took a message."""
     capped: bool
@@ -40,7 +40,7 @@ class _Stall(NamedTuple):
     """Workers have gone on since the last look."""
 
 
-class Course:
+class TrendTracker:
     __slots__ = (
         "_active",
         "_deferred",
@@ -71,18 +71,18 @@ class Course:
         self._workers: int | None = None
         """The counts of active messages, finished jobs and workers at the last look."""
 
-    def follow(self, reading: Reading, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
+    def follow(self, stats: QueueStats, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
         last = self.trend or Trend(backlog)
-        step = self._step(reading, last, backlog - last.backlog, now, own, cap)
+        step = self._step(stats, last, backlog - last.backlog, now, own, cap)
         shift = last.shift + step.shift
         self._record(step.moved, backlog - shift, now)
-        stall = _stall(reading, last, step.taken, now)
-        worked_at, unrecorded_at = self._signs_of_work(reading, last, step, now, own)
+        stall = _stall(stats, last, step.taken, now)
+        worked_at, unrecorded_at = self._signs_of_work(stats, last, step, now, own)
         slope = self._rates.rate()
         rise = self._current_rise(last, stall, backlog, slope, now)
         flow = self._flow(stall, rise, now) or (last.flow if own else None)
         left_at = now if step.taken else last.left_at
-        oldest, exact = stalls.oldest(reading, now, left_at)
+        oldest, exact = stalls.oldest(stats, now, left_at)
         recent = RECENT * SLICE * self._poll
         self.trend = Trend(
             backlog=backlog,
@@ -95,25 +95,25 @@ class Course:
             left_at=left_at,
             worked_at=worked_at,
             working=worked_at is not None and now - worked_at <= max(recent, 2 * stall.usual_pause),
-            unrecorded_at=None if reading.workers else unrecorded_at,
+            unrecorded_at=None if stats.workers else unrecorded_at,
             usual_pause=stall.usual_pause if stall.usual_pause >= self._poll else 0,
             measured=step.moved.exact if step.moved else last.measured,
             flow=flow,
             rise=rise,
             capped=step.capped or now - self._dropped_at < recent,
-            held=self._held(reading, now, oldest or 0),
-            overdue_for=_overdue_for(reading, now),
+            held=self._held(stats, now, oldest or 0),
+            overdue_for=_overdue_for(stats, now),
         )
         return self.trend
 
     def _step(
-        self, reading: Reading, last: Trend, change: int, now: float, own: Own | None, cap: Cap | None
+        self, stats: QueueStats, last: Trend, change: int, now: float, own: Own | None, cap: Cap | None
     ) -> _Step:
-        shift, moved = self._without_own(reading, change, now, own)
+        shift, moved = self._without_own(stats, change, now, own)
         if moved and moved.dropped:
             # What was dropped unread would have been backlog.
             shift, self._dropped_at = shift - moved.dropped, now
-        capped = bool(cap) or (last.capped and not change and not layout_of(reading).has_groups)
+        capped = bool(cap) or (last.capped and not change and not layout_of(stats).has_groups)
         stood_at_its_cap = capped and last.capped and is_stalled(last.stalled, 0, self._poll)
         if moved and (cap is Cap.REACHED or stood_at_its_cap):
             # What leaves may all be trimmed.
@@ -121,10 +121,10 @@ class Course:
         if moved:
             taken = moved.taken
         else:
-            taken = bool(self.trend) and stalls.seems_taken(reading, last, change - shift, now, own)
+            taken = bool(self.trend) and stalls.seems_taken(stats, last, change - shift, now, own)
         return _Step(change, shift, moved, taken, capped)
 
-    def _record(self, moved: Movement | None, level: int, now: float) -> None:
+    def _record(self, moved: Delta | None, level: int, now: float) -> None:
         """`level` is the backlog as it would be without qdeck's operations."""
         if moved:
             self._meter.add(now, moved)
@@ -133,17 +133,17 @@ class Course:
             floors.add(now, level)
 
     def _signs_of_work(
-        self, reading: Reading, last: Trend, step: _Step, now: float, own: Own | None
+        self, stats: QueueStats, last: Trend, step: _Step, now: float, own: Own | None
     ) -> tuple[float | None, float | None]:
         """When a message was last finished, and when one was last begun with no worker on record."""
-        active = reading.counts.get(State.ACTIVE)
+        active = stats.counts.get(State.ACTIVE)
         more_held = 0 if own or active is None or self._active is None else active - self._active
-        finished = 0 if own else self._finished(reading)
+        finished = 0 if own else self._finished(stats)
         worked = finished > 0 or _let_go(step, more_held)
         # A worker that is shutting down leaves the record before it finishes what it holds.
         began = step.taken or (finished > 0 and finished + more_held > 0)
-        unrecorded = began and reading.workers == self._workers == 0
-        self._active, self._done, self._workers = active, reading.counts.get(State.DONE), reading.workers
+        unrecorded = began and stats.workers == self._workers == 0
+        self._active, self._done, self._workers = active, stats.counts.get(State.DONE), stats.workers
         return now if worked else last.worked_at, now if unrecorded else last.unrecorded_at
 
     def _current_rise(
@@ -165,17 +165,17 @@ class Course:
         since = now - stall.seconds if stalled else self._resumed_at
         return self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
 
-    def _finished(self, reading: Reading) -> int:
+    def _finished(self, stats: QueueStats) -> int:
         """Work shows in a framework's finished jobs, although its queue is empty at each look."""
-        done = reading.counts.get(State.DONE)
+        done = stats.counts.get(State.DONE)
         # A stream's count is that of all its entries, read or not.
-        return 0 if layout_of(reading).has_groups or done is None or self._done is None else done - self._done
+        return 0 if layout_of(stats).has_groups or done is None or self._done is None else done - self._done
 
     def _without_own(
-        self, reading: Reading, change: int, now: float, own: Own | None
-    ) -> tuple[int, Movement | None]:
+        self, stats: QueueStats, change: int, now: float, own: Own | None
+    ) -> tuple[int, Delta | None]:
         """The part of the change that was an operation's doing, and the movement that was not."""
-        moved, deferred = reading.movement, self._deferred
+        moved, deferred = stats.delta, self._deferred
         if own is None:
             self._deferred = None
             return 0, moved if moved and now - moved.seconds >= self._touched_at else None
@@ -184,7 +184,7 @@ class Course:
             self._deferred = (deferred or 0) + change
             return change, None
         self._deferred = None
-        if not (own.known and _counts_apply(reading, own)):
+        if not (own.known and _counts_apply(stats, own)):
             return change, None
         net = own.net(State.WAITING)
         if moved is None or deferred is not None or not own.running:
@@ -196,7 +196,7 @@ class Course:
                 not (self.trend and is_stalled(self.trend.stalled, 0, self._poll))
                 or net - change > abs(net) + 2
             )
-            return net, Movement.at_least(moved.seconds, change - net, taken=taken)
+            return net, Delta.at_least(moved.seconds, change - net, taken=taken)
         arrived = moved.arrived - (0 if moved.by_counter else net)
         return net, moved._replace(arrived=arrived, left=arrived - change + net, dropped=0)
 
@@ -236,9 +236,9 @@ class Course:
         # After a restart the meter no longer reaches back to the time before.
         return last if last and not found.before else found
 
-    def _held(self, reading: Reading, now: float, wait: float) -> float | None:
-        if (head := reading.held) is None:
-            return 0 if reading.counts.get(State.ACTIVE) == 0 else None
+    def _held(self, stats: QueueStats, now: float, wait: float) -> float | None:
+        if (head := stats.held) is None:
+            return 0 if stats.counts.get(State.ACTIVE) == 0 else None
         held = head.seen - head.since
         if head.time and held >= STALL_POLLS * self._poll:
             # Nobody saw when it was taken. It is likely to have waited as long as the next one has.
@@ -246,9 +246,9 @@ class Course:
         return held
 
 
-def _stall(reading: Reading, last: Trend, taken: bool, now: float) -> _Stall:
-    since = stalls.stalled_since(reading, last, now, taken)
-    seconds = max((head.seen - (since or now) for head in reading.heads), default=0)
+def _stall(stats: QueueStats, last: Trend, taken: bool, now: float) -> _Stall:
+    since = stalls.stalled_since(stats, last, now, taken)
+    seconds = max((head.seen - (since or now) for head in stats.heads), default=0)
     ended = taken and seconds <= last.stalled
     usual_pause = max(last.stalled, 0.9 * last.usual_pause) if ended else last.usual_pause
     return _Stall(since, seconds, usual_pause, ended)
@@ -269,15 +269,15 @@ def _net_rate(flow: Flow, slope: float | None) -> float:
     return net if shows or abs(net) > STEADY * max(flow.inflow, flow.outflow) else 0
 
 
-def _counts_apply(reading: Reading, own: Own) -> bool:
+def _counts_apply(stats: QueueStats, own: Own) -> bool:
     """Whether each message that was moved changed the backlog by one, or not at all."""
     touched = own.added.keys() | own.removed.keys()
-    if layout_of(reading).has_groups:
-        return touched <= {State.WAITING, State.DEAD} and not reading.backlog_is_lower_bound
-    return State.WAITING in reading.counts
+    if layout_of(stats).has_groups:
+        return touched <= {State.WAITING, State.DEAD} and not stats.backlog_is_lower_bound
+    return State.WAITING in stats.counts
 
 
-def _overdue_for(reading: Reading, now: float) -> float | None:
-    if reading.due_since is not None:
-        return max(0, now - reading.due_since)
-    return 0 if reading.counts.get(State.DELAYED) == 0 else None
+def _overdue_for(stats: QueueStats, now: float) -> float | None:
+    if stats.due_since is not None:
+        return max(0, now - stats.due_since)
+    return 0 if stats.counts.get(State.DELAYED) == 0 else None
