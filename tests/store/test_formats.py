@@ -75,7 +75,7 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
 
 
 def test_the_other_keys_of_format_0009_keep_their_classification(tmp_path, cleanup):
-    judgement = {"verdict": "feed", "evidence": "It is trimmed."}
+    judgement = {"verdict": "Capped list", "evidence": "It is trimmed."}
     group = {"pattern": "feed:*", "kind": "list", "judgement": judgement, "count": 3, "examples": []}
     body = zlib.compress(json.dumps({"groups": [group]}).encode())
     with closing(sqlite3.connect(tmp_path / "qdeck.sqlite")) as connection, connection:
@@ -84,4 +84,4 @@ def test_the_other_keys_of_format_0009_keep_their_classification(tmp_path, clean
     store = Store(tmp_path)
     cleanup.callback(store.database.engine.dispose)
     [kept] = store.catalog.groups("kept")
-    assert (kept.count, kept.classification) == (3, Classification(KeyClass.FEED, "It is trimmed."))
+    assert (kept.count, kept.classification) == (3, Classification(KeyClass.CAPPED, "It is trimmed."))
