@@ -7,7 +7,7 @@ from statistics import median
 from benchmarks.report import Figure, Section
 from queues.alerts.preview import firings
 from queues.alerts.rules import BUILT_IN
-from queues.model.sample import Point
+from queues.model.measures import Point
 from tests.support import series
 
 POLL = 2

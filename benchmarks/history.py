@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import mean, median
@@ -11,7 +11,8 @@ from tempfile import TemporaryDirectory
 from benchmarks.report import Figure, Section
 from queues.alerts.engine import judging_recorder
 from queues.catalog.catalog import Catalog
-from queues.model.sample import Deaths, Flow, Head, Point, QueueStats, Trend
+from queues.model.measures import STORED_MEASURES, Point, Unit
+from queues.model.sample import Deaths, Flow, Head, QueueStats, Trend, new_revision
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.recorder import Recorder
@@ -23,9 +24,9 @@ from tests.support.operations import settings_for
 QUEUES, READS, TURNS = 1000, 15, 30
 RANGES = {"15 min": 900, "1 hour": HOUR, "1 day": DAY, "7 days": 7 * DAY, "30 days": 30 * DAY}
 # Every figure is present and takes several bytes, which few real queues manage.
-FIGURES = Point(0, 50000, 5000, 200, 1000, 50000, 600, 200, 20, 300, 300, 600.5, 590.5, 0, 2.5, 49000)
-COLUMNS = ", ".join(["step", "at", "series", *Point.__slots__[1:]])
-VALUES = ", ".join(map(str, astuple(FIGURES)[1:]))
+TYPICAL = {Unit.COUNT: 5000, Unit.AGE: 600, Unit.PER_MINUTE: 600.5, Unit.FLAG: 0}
+COLUMNS = ", ".join(["step", "at", "series", *(each.name for each in STORED_MEASURES)])
+VALUES = ", ".join(str(TYPICAL[each.unit]) for each in STORED_MEASURES)
 COPY = f"INSERT INTO history ({COLUMNS}) SELECT ?, ?, series, {VALUES} FROM wanted ORDER BY rowid"
 IDLE_QUEUES, IDLE_SECONDS, POLL = 10_000, 900, 2
 
@@ -124,11 +125,13 @@ def _idle(store: Store, now: float) -> list[Figure]:
 
     writer, took = HistoryWriter(store.history, "server"), 0.0
     readings = [looked_at(number, now) for number in range(IDLE_QUEUES)]
+    revisions = {each.id: new_revision() for each in readings}
     for turn in range(IDLE_SECONDS // POLL):
         at = now + POLL * turn
         for number in range(turn % 10, IDLE_QUEUES, 10):
             readings[number] = looked_at(number, at)
-        sample, started = series.sample(at, *readings), time.process_time()
+            revisions[readings[number].id] = new_revision()
+        sample, started = replace(series.sample(at, *readings), revisions=revisions), time.process_time()
         writer.note(sample)
         took += time.process_time() - started
     note = f"over the first {IDLE_SECONDS // 60} min, at a {POLL} s poll"

@@ -1,10 +1,10 @@
 """The JSON that the API answers and the command line prints. Scripts rely on these names."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from typing import Self
+from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from queues.browse.breakdown import Grouping
 from queues.browse.find import SearchResult
@@ -13,10 +13,10 @@ from queues.browse.selection import Listing
 from queues.cursors import Cipher
 from queues.messages.mask import Mask
 from queues.model.health import Level
+from queues.model.measures import MEASURES, STORED_MEASURES, Measure, Merge, Point, Unit
 from queues.model.message import Message
 from queues.model.outcome import Outcomes
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Point
 from queues.model.severity import Severity
 from queues.model.worker import Worker
 from queues.monitor.history import Chart
@@ -25,6 +25,26 @@ from queues.monitor.service import Mark
 from queues.operations.timeline import TimelineEvent
 from queues.store.alerts import Alert, AlertPhase
 from queues.store.operations import Operation, Status
+
+_Schema = TypeVar("_Schema", bound=BaseModel)
+_QUEUE_MEASURES = {each.api: each for each in MEASURES.values() if each.api and not each.history_only}
+_POINT_MEASURES = {each.api: each for each in STORED_MEASURES if each.api}
+
+
+def _with_fields(fields: dict[str, Any]) -> Callable[[type[_Schema]], type[_Schema]]:
+    """Adds fields to a schema, after those that its class declares."""
+    return lambda schema: create_model(schema.__name__, __base__=schema, **fields)
+
+
+def _queue_field(measure: Measure) -> tuple[Any, Any]:
+    kinds = {Unit.COUNT: int | None, Unit.FLAG: bool}
+    return kinds.get(measure.unit, float | None), Field(description=measure.description)
+
+
+def _point_field(measure: Measure) -> tuple[Any, Any]:
+    kinds = {Unit.PER_MINUTE: float | None, Unit.FLAG: bool | None}
+    note = " A point has the lowest." if measure.merge is Merge.LOWEST else ""
+    return kinds.get(measure.unit, int | None), Field(description=measure.description + note)
 
 
 class Counts(BaseModel):
@@ -39,65 +59,49 @@ class HealthSchema(BaseModel):
     summary: str
 
 
+@_with_fields({name: _queue_field(each) for name, each in _QUEUE_MEASURES.items()})
 class QueueSchema(BaseModel):
     server: str
     name: str
     layout: str
     counts: Counts = Field(description="A count that is unknown or does not apply is null.")
-    overdue: int | None = Field(description="Delayed messages whose time has passed.")
     not_kept: list[State] = Field(description="States that the framework does not keep in Redis.")
     done: int | None = Field(description="A stream's entries, or a framework's finished jobs.")
     parked: int | None = Field(description="Messages that an operator has set aside. Null if none ever was.")
-    workers: int | None
     paused: bool
-    oldest_age_seconds: float | None
-    oldest_age_is_lower_bound: bool = Field(
-        description="The message has no time; this is its time at the head."
-    )
-    net_per_minute: float | None = Field(description="The change of the backlog, less operators' doing.")
     error: str | None
-    in_per_minute: float | None = Field(description="Arrivals of late, without qdeck's own moves.")
-    out_per_minute: float | None = Field(description="Departures of late, without qdeck's own moves.")
-    flow_is_lower_bound: bool = Field(
-        description="It turns over faster than it is polled. If it is empty at each poll, the rates are null."
-    )
-    dead_per_minute: float | None = Field(description="New dead letters.")
-    waiting_at_least: int | None = Field(description="Where there are too many waiting messages to count.")
     pop: str | None = Field(description="The consuming end, whether configured, answered or observed.")
     health: HealthSchema
     family: str | None = Field(description="The pattern of its family, such as jobs:tenant:*.")
     use: KeyUse = Field(description="Whether the key is known to be a queue.")
+    oldest_age_is_lower_bound: bool = Field(
+        description="The message has no time; this is its time at the head."
+    )
 
     @classmethod
     def of(cls, row: Row, server_error: str | None, mask: Mask) -> Self:
         stats = row.stats
         counts, trend = ({}, None) if server_error else (stats.counts, stats.trend)
-        flow, deaths = trend.flow if trend else None, None if server_error else stats.deaths
-        seen = flow if flow and not flow.unseen else None
+        measures = {}
+        for name, measure in _QUEUE_MEASURES.items():
+            value = None if server_error else measure.read(stats)
+            measures[name] = bool(value) if measure.unit is Unit.FLAG else value
         return cls(
             server=stats.server,
             name=stats.name,
             layout=stats.layout,
             counts=Counts(**{state: counts.get(state) for state in SHOWN_STATES}),
-            overdue=None if server_error else stats.overdue,
             not_kept=list(stats.elsewhere),
             done=counts.get(State.DONE),
             parked=counts.get(State.PARKED),
-            workers=None if server_error else stats.workers,
             paused=stats.paused,
-            oldest_age_seconds=trend.oldest if trend else None,
-            oldest_age_is_lower_bound=bool(trend and trend.oldest is not None and not trend.oldest_exact),
-            net_per_minute=trend.rate if trend else None,
             error=server_error or (stats.error and mask.keys_in(stats.error)),
-            in_per_minute=seen.inflow if seen else None,
-            out_per_minute=seen.outflow if seen else None,
-            flow_is_lower_bound=bool(flow and flow.lower_bound),
-            dead_per_minute=deaths.rate if deaths else None,
-            waiting_at_least=stats.backlog if stats.backlog_is_lower_bound and not server_error else None,
             pop=stats.pop,
             health=HealthSchema(level=row.health.level, summary=mask.keys_in(row.health.summary)),
             family=stats.family,
             use=stats.use,
+            oldest_age_is_lower_bound=bool(trend and trend.oldest is not None and not trend.oldest_exact),
+            **measures,
         )
 
 
@@ -308,29 +312,13 @@ class OperationsSchema(BaseModel):
     operations: list[OperationSchema]
 
 
-class PointSchema(Counts):
+@_with_fields({name: _point_field(each) for name, each in _POINT_MEASURES.items()})
+class PointSchema(BaseModel):
     at: int
-    backlog: int | None = Field(description="What workers could take: waiting, or overdue in a delayed set.")
-    oldest_age_seconds: int | None
-    workers: int | None = Field(description="The fewest.")
-    in_per_minute: float | None
-    out_per_minute: float | None
-    flow_is_lower_bound: bool | None
-    dead_per_minute: float | None
 
     @classmethod
     def of(cls, point: Point) -> Self:
-        return cls(
-            **{state: getattr(point, state) for state in SHOWN_STATES},
-            at=point.at,
-            backlog=point.backlog,
-            oldest_age_seconds=point.oldest,
-            workers=point.workers,
-            in_per_minute=point.inflow,
-            out_per_minute=point.outflow,
-            flow_is_lower_bound=None if point.flow_bound is None else bool(point.flow_bound),
-            dead_per_minute=point.dead_rate,
-        )
+        return cls(at=point.at, **{name: getattr(point, each.name) for name, each in _POINT_MEASURES.items()})
 
 
 class HistorySchema(BaseModel):

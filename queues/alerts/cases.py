@@ -11,7 +11,6 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.rules import Rule
 from queues.config.alerts import AlertConfig
 from queues.config.schema import Settings
-from queues.model.queue import State
 from queues.model.sample import QueueStats, Sample
 from queues.monitor.tracker import Tracker
 from queues.monitor.vitals import memory_words
@@ -41,6 +40,7 @@ class _QueueMemory:
     """What it takes more than one reading of a queue to know."""
 
     stats: QueueStats
+    revision: int | None = None
     moved: bool = False
     """Its backlog has changed."""
     resumed_at: float | None = None
@@ -86,24 +86,23 @@ class Evaluator:
             seen = self._seen.get(stats.id)
             if seen is None:
                 seen = self._seen[stats.id] = _QueueMemory(stats)
-            elif seen.stats is not stats:
-                self._note(seen, stats, sample.at)
-            elif same_rules and not seen.excused and stats.id not in followed:
+            revision, is_followed = sample.revisions.get(stats.id), stats.id in followed
+            if not revision or revision != seen.revision:
+                self._note(seen, stats, revision, sample.at)
+            elif same_rules and not seen.excused and not is_followed:
                 continue
-            applying = rules.rules_for(stats)
-            if stats.id in followed:
-                found[stats.id] = self._judge(seen, applying, tracker, sample.at)
-            elif suspects := _breakable(seen, applying):
-                cases = self._judge(seen, suspects, tracker, sample.at)
-                if broken := [case for case in cases if case.verdict is ConditionState.BROKEN]:
-                    found[stats.id] = broken
+            if is_followed:
+                found[stats.id] = self._judge(seen, rules.rules_for(stats), tracker, sample.at)
+            elif broken := self._broken(seen, rules.rules_for(stats), tracker, sample.at):
+                found[stats.id] = broken
         if len(self._seen) > len(sample.readings):
             self._seen = {each.id: self._seen[each.id] for each in sample.readings}
         rules.forget_beyond(len(sample.readings))
         return found
 
-    def _note(self, seen: _QueueMemory, stats: QueueStats, now: float) -> None:
-        before, seen.stats, poll = seen.stats, stats, self._settings.poll
+    def _note(self, seen: _QueueMemory, stats: QueueStats, revision: int | None, now: float) -> None:
+        before, poll = seen.stats, self._settings.poll
+        seen.stats, seen.revision = stats, revision
         if before.paused and not stats.paused:
             seen.resumed_at = now
         trend, last = stats.trend, before.trend
@@ -113,6 +112,17 @@ class Evaluator:
             seen.moved = True
         if stats.workers == before.workers == 0 and trend.left_at != last.left_at:
             seen.worked_until = now + UNRECORDED_POLLS * poll
+
+    def _broken(self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
+        # A rule with a window reads the queue's history when it is first judged, so it waits for a change.
+        suspects = [
+            each for each in rules if each.may_be_broken(seen.stats) and (seen.moved or not each.window)
+        ]
+        if not suspects:
+            seen.excused = False
+            return []
+        cases = self._judge(seen, suspects, tracker, now)
+        return [case for case in cases if case.verdict is ConditionState.BROKEN]
 
     def _judge(self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
         stats = seen.stats
@@ -131,21 +141,10 @@ class Evaluator:
         running = inf if seen.resumed_at is None else now - seen.resumed_at
         quiet = inf if trend is None or trend.left_at is None else now - trend.left_at
         excused = False
-        if facts.workers == 0 and (now < seen.worked_until or min(running, quiet) < grace):
+        if seen.stats.workers == 0 and (now < seen.worked_until or min(running, quiet) < grace):
             facts.leaving = excused = True
         if facts.stalled and facts.stalled > running:
             facts.stalled, excused = running, True
         if facts.overdue_for and facts.overdue_for > running:
             facts.overdue_for, excused = running, True
         return excused
-
-
-def _breakable(seen: _QueueMemory, rules: list[Rule]) -> list[Rule]:
-    """Leaves out what is plainly not broken. Growth reads a queue's history when it is first judged."""
-    stats = seen.stats
-    if stats.backlog or stats.workers == 0 or (stats.deaths and stats.deaths.new):
-        return rules if seen.moved else [rule for rule in rules if not rule.window]
-    trend = stats.trend
-    if stats.counts.get(State.DEAD) or stats.stranded or (trend and (trend.held or trend.overdue_for)):
-        return [rule for rule in rules if rule.state and rule.extent(stats)]
-    return []

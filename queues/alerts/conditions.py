@@ -1,9 +1,13 @@
-"""The conditions that a rule can have. To add one, add its key to AlertConfig, and its class here."""
+"""The conditions that a rule can have.
+
+To add one, write its class here, and give its key a field in `AlertConfig`. The config is a lower layer, and
+checks the file without these classes.
+"""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from queues import phrases
 from queues.alerts.facts import Facts
@@ -24,43 +28,63 @@ class ConditionState(IntEnum):
 
     CLEAR = 0
     NEAR = 1
-    """Under the limit, but not by much."""
+    """It is under the limit, but not by much."""
     UNKNOWN = 2
     HOLDING = 3
-    """Not enough to fire, and too much to recover."""
+    """It is not bad enough to fire an alert, but too bad to resolve one."""
     BROKEN = 4
 
 
 @dataclass(frozen=True)
 class Condition(ABC):
+    """One thing that a rule watches for, with the limit that the rule gives it."""
+
     limit: float = 0
     key: ClassVar[str]
-    """In the config."""
+    """Its field in `AlertConfig`."""
     state: ClassVar[State | None] = None
-    """The messages that it is about. None for the backlog."""
+    """The state of the messages that it is about, or None for the backlog."""
     expected_while_paused: ClassVar[bool] = False
     told_by_reason: ClassVar[bool] = False
-    """The sentence on why a backlog stands or grows says all that its alert does."""
+    """Whether the sentence on why a backlog stands or grows already says all that its alert would."""
 
     @property
     @abstractmethod
     def terms(self) -> str:
-        """What it watches for."""
+        """What it watches for, in words."""
 
     @abstractmethod
     def judge(self, facts: Facts) -> ConditionState: ...
 
     @abstractmethod
     def describe(self, facts: Facts) -> str:
-        """What is wrong, in today's numbers."""
+        """Says what is wrong, with the present numbers."""
+
+    @abstractmethod
+    def extent(self, stats: QueueStats) -> float:
+        """Says how badly a queue breaks it, so that the worst of several queues can be named."""
+
+    def may_be_broken(self, stats: QueueStats) -> bool:
+        """A cheap test that spares most queues a full evaluation. It must be true for every broken one."""
+        return self.extent(stats) > 0
 
     def affected(self, stats: QueueStats) -> int:
-        """How many messages its alert is about, at least."""
+        """Counts the messages that its alert is about. It may be a lower bound."""
         return stats.backlog or 0
 
-    def extent(self, stats: QueueStats) -> float:
-        """How badly a queue breaks it, to tell the worst of several."""
-        return stats.trend.backlog if stats.trend else 0
+    def is_measured(self, stats: QueueStats) -> bool:
+        """Tells whether a queue has the figure that it needs. A preview replays those queues first."""
+        return True
+
+    @property
+    def window(self) -> float | None:
+        """The seconds of history that it is judged on, or None if one sample is enough."""
+        return None
+
+    @property
+    def warm_up(self) -> float:
+        """The seconds for which qdeck must have watched a queue before it can find it broken."""
+        return 0
 
     def _against(self, value: float | None) -> ConditionState:
         if value is None:
@@ -73,20 +97,46 @@ class Condition(ABC):
         return f"{phrases.duration(age or 0)}, limit {phrases.duration(self.limit)}"
 
 
-class NoWorkers(Condition):
+class BacklogCondition(Condition):
+    """A condition for which a larger backlog is worse."""
+
+    def extent(self, stats: QueueStats) -> float:
+        return stats.backlog or 0
+
+
+KINDS: dict[str, type[Condition]] = {}
+"""The classes by key, in the order in which an alert's text names the conditions."""
+_Kind = TypeVar("_Kind", bound=Condition)
+
+
+def _register(kind: type[_Kind]) -> type[_Kind]:
+    KINDS[kind.key] = kind
+    return kind
+
+
+@_register
+class NoWorkers(BacklogCondition):
     key = "no_workers"
     expected_while_paused = told_by_reason = True
     terms = "no workers"
 
     def judge(self, facts: Facts) -> ConditionState:
-        if facts.workers or facts.leaving:
+        workers = facts.measure("workers")
+        if workers or facts.leaving:
             return ConditionState.CLEAR
-        return ConditionState.UNKNOWN if facts.workers is None else ConditionState.BROKEN
+        return ConditionState.UNKNOWN if workers is None else ConditionState.BROKEN
 
     def describe(self, facts: Facts) -> str:
         return self.terms
 
+    def may_be_broken(self, stats: QueueStats) -> bool:
+        return stats.workers == 0
 
+    def is_measured(self, stats: QueueStats) -> bool:
+        return stats.workers is not None
+
+
+@_register
 class WorkerGone(Condition):
     key, state = "worker_gone", State.ACTIVE
     terms = "a worker gone with its jobs"
@@ -103,13 +153,18 @@ class WorkerGone(Condition):
     extent = affected
 
 
-class Stalled(Condition):
+@_register
+class Stalled(BacklogCondition):
     key = "stalled_for"
     expected_while_paused = told_by_reason = True
 
     @property
     def terms(self) -> str:
         return f"stalled for {phrases.duration(self.limit)}"
+
+    @property
+    def warm_up(self) -> float:
+        return self.limit
 
     def judge(self, facts: Facts) -> ConditionState:
         if facts.stalled is None:
@@ -120,12 +175,17 @@ class Stalled(Condition):
         return f"stalled: no message was taken for {phrases.duration(facts.stalled or 0)}"
 
 
-class Growing(Condition):
+@_register
+class Growing(BacklogCondition):
     key, told_by_reason = "growing_for", True
 
     @property
     def terms(self) -> str:
         return f"growing for {phrases.duration(self.limit)}"
+
+    @property
+    def window(self) -> float:
+        return self.limit
 
     def judge(self, facts: Facts) -> ConditionState:
         if not facts.backlog:
@@ -155,7 +215,8 @@ class Growing(Condition):
         return {each: facts.floors(each).growth(backlog, facts.traffic) for each in windows}
 
 
-class DepthAbove(Condition):
+@_register
+class DepthAbove(BacklogCondition):
     key = "depth_above"
 
     @property
@@ -170,6 +231,7 @@ class DepthAbove(Condition):
         return f"{_waiting(facts)}, limit {self.limit:,}" if self.limit else _waiting(facts)
 
 
+@_register
 class DeadAbove(Condition):
     key, state = "dead_above", State.DEAD
 
@@ -207,6 +269,7 @@ class NewDead(Condition):
     extent = affected
 
 
+@_register
 class OldestAbove(Condition):
     key = "oldest_above"
 
@@ -221,15 +284,20 @@ class OldestAbove(Condition):
         return f"oldest {self._age_and_limit(facts.oldest)}"
 
     def extent(self, stats: QueueStats) -> float:
-        return (stats.trend and stats.trend.oldest) or 0
+        return (stats.backlog and stats.trend and stats.trend.oldest) or 0
 
 
+@_register
 class HeldAbove(Condition):
     key, state = "held_above", State.ACTIVE
 
     @property
     def terms(self) -> str:
         return f"held over {phrases.duration(self.limit)}"
+
+    @property
+    def warm_up(self) -> float:
+        return self.limit
 
     def judge(self, facts: Facts) -> ConditionState:
         return self._against(facts.held)
@@ -244,6 +312,7 @@ class HeldAbove(Condition):
         return (stats.trend and stats.trend.held) or 0
 
 
+@_register
 class OverdueAbove(Condition):
     key, state = "overdue_above", State.DELAYED
     expected_while_paused = True
@@ -265,24 +334,11 @@ class OverdueAbove(Condition):
         return (stats.trend and stats.trend.overdue_for) or 0
 
 
-KINDS: tuple[type[Condition], ...] = (
-    NoWorkers,
-    WorkerGone,
-    Stalled,
-    Growing,
-    DepthAbove,
-    DeadAbove,
-    OldestAbove,
-    HeldAbove,
-    OverdueAbove,
-)
-"""In the order in which a rule's are told."""
-
-
 def conditions_of(config: AlertConfig) -> tuple[Condition, ...]:
-    given = ((kind, getattr(config, kind.key)) for kind in KINDS if kind.key in config.conditions)
-    # A switch has no limit.
-    return tuple(kind() if value is True else kind(value) for kind, value in given)
+    given = config.conditions
+    values = ((kind, getattr(config, key)) for key, kind in KINDS.items() if key in given)
+    # A checkbox has no limit.
+    return tuple(kind() if value is True else kind(value) for kind, value in values)
 
 
 def _waiting(facts: Facts) -> str:

@@ -1,19 +1,21 @@
-"""What a rule looks at. It comes from a sample, or from history for a preview."""
+"""The figures that conditions are judged on. They come from a sample or, for a preview, from history."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from queues.model.measures import MEASURES, Point
 from queues.model.queue import State
-from queues.model.sample import Point, QueueStats
+from queues.model.sample import QueueStats
 from queues.monitor.trend import Floors
 
 
 @dataclass(slots=True, kw_only=True)
 class Facts:
-    """None is unknown."""
+    """A figure that is None is unknown. A condition that needs no special rule can use `measure`."""
 
+    source: QueueStats | Point | None = None
     floors: Callable[[float], Floors]
-    """Given the length of a window."""
+    """It returns the backlog's minima for a window of so many seconds."""
     backlog: int | None = None
     backlog_is_lower_bound: bool = False
     dead: int | None = None
@@ -22,7 +24,6 @@ class Facts:
     stalled: float | None = None
     held: float | None = None
     overdue_for: float | None = None
-    workers: int | None = None
     stranded: int | None = None
     """Active messages whose worker has gone. History does not keep it."""
     rate: float | None = None
@@ -33,6 +34,12 @@ class Facts:
     """Messages in plus out, in a minute."""
     capped: bool = False
 
+    def measure(self, name: str) -> float | None:
+        """Returns one of `MEASURES`. In a preview, one that history does not keep is unknown."""
+        if isinstance(self.source, QueueStats):
+            return MEASURES[name].read(self.source)
+        return getattr(self.source, MEASURES[name].name, None)
+
     @classmethod
     def of(cls, stats: QueueStats, floors: Callable[[float], Floors]) -> "Facts":
         counts, trend = stats.counts, stats.trend
@@ -40,10 +47,11 @@ class Facts:
         new_dead = stats.deaths.new if stats.deaths else 0
         stranded = None if stats.error else stats.stranded
         if trend is None:
-            return cls(floors=floors, dead=dead, new_dead=new_dead, workers=stats.workers, stranded=stranded)
+            return cls(source=stats, floors=floors, dead=dead, new_dead=new_dead, stranded=stranded)
         flow = trend.flow
         overdue = counts.get(State.DELAYED) if stats.overdue is None else stats.overdue
         return cls(
+            source=stats,
             floors=floors,
             backlog=trend.backlog,
             backlog_is_lower_bound=stats.backlog_is_lower_bound,
@@ -53,7 +61,6 @@ class Facts:
             stalled=trend.stalled,
             held=_age(trend.held, counts.get(State.ACTIVE)),
             overdue_for=_age(trend.overdue_for, overdue),
-            workers=stats.workers,
             stranded=stranded,
             rate=trend.rate if flow else None,
             leaving=bool(flow and flow.outflow),
@@ -64,13 +71,14 @@ class Facts:
     @classmethod
     def of_point(cls, point: Point, floors: Callable[[float], Floors]) -> "Facts":
         if point.backlog is None:
-            return cls(floors=floors, dead=point.dead, workers=point.workers)
+            return cls(source=point, floors=floors, dead=point.dead)
         traffic = None
         if point.inflow is not None and point.outflow is not None and not point.flow_bound:
             traffic = point.inflow + point.outflow
         # Only a stream has a backlog and active messages with no count of waiting or delayed ones.
         uncounted = point.waiting is None and point.delayed is None and point.active is not None
         return cls(
+            source=point,
             floors=floors,
             backlog=point.backlog,
             backlog_is_lower_bound=uncounted,
@@ -79,12 +87,11 @@ class Facts:
             stalled=point.stalled,
             held=_age(point.held, point.active),
             overdue_for=_age(point.overdue_for, point.delayed),
-            workers=point.workers,
             leaving=bool(point.outflow),
             traffic=traffic,
         )
 
 
 def _age(seconds: float | None, messages: int | None) -> float | None:
-    """Where there is no message, none is too old."""
+    """Where there is no message, an unknown age counts as 0."""
     return 0 if seconds is None and not messages else seconds

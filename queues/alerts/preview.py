@@ -11,8 +11,9 @@ from queues.alerts.rules import Rule
 from queues.alerts.state import AlertState, advance
 from queues.catalog.catalog import Catalog
 from queues.config.alerts import AlertConfig
+from queues.model.measures import Point
 from queues.model.queue import KeyUse
-from queues.model.sample import Point, QueueStats
+from queues.model.sample import QueueStats
 from queues.monitor.history import History
 from queues.monitor.history_writer import point_of
 from queues.monitor.overview import Overview
@@ -74,7 +75,7 @@ def preview(
         times = list(_firings(judged, rule.wait, poll))
         found += [(min(at, now), stats.name) for at in times]
         seconds = _known_seconds(judged, poll)
-        if times or seconds >= rule.wait + _longest_age(config) + LEAST_HISTORY:
+        if times or seconds >= rule.wait + rule.warm_up + LEAST_HISTORY:
             longest = max(longest, seconds)
         else:
             untold += 1
@@ -82,8 +83,9 @@ def preview(
 
 
 def _likelihood(rule: Rule, stats: QueueStats) -> tuple[bool, float, int]:
-    records_workers = "no_workers" in rule.topics and stats.workers is not None
-    return records_workers, rule.extent(stats), sum(stats.counts.values())
+    if not rule.conditions:
+        return False, 0, 0
+    return rule.is_measured(stats), rule.extent(stats), sum(stats.counts.values())
 
 
 def _telling(rule: Rule, stats: QueueStats, points: list[Point], now: float) -> list[Point]:
@@ -95,11 +97,6 @@ def _telling(rule: Rule, stats: QueueStats, points: list[Point], now: float) -> 
         reach = max((kept for step, kept in TIERS.items() if 4 * step <= rule.window), default=0)
         return [point for point in points if point.at >= now - reach]
     return points
-
-
-def _longest_age(config: AlertConfig) -> float:
-    """A stall, and perhaps a hold, is timed from when qdeck first saw it."""
-    return max(config.stalled_for or 0, config.held_above or 0)
 
 
 def _known_seconds(judged: list[tuple[int, ConditionState]], poll: float) -> float:

@@ -77,9 +77,14 @@ class Rule:
     def wait(self) -> float:
         return self.config.wait if self.config else 0
 
-    @property
+    @cached_property
     def window(self) -> float | None:
-        return self.config.growing_for if self.config else None
+        """The seconds of history that it is judged on, or None if one sample is enough."""
+        return next((each.window for each in self.conditions if each.window), None)
+
+    @property
+    def warm_up(self) -> float:
+        return max((each.warm_up for each in self.conditions), default=0)
 
     @property
     def routes(self) -> list[str]:
@@ -98,6 +103,16 @@ class Rule:
 
     def judge(self, facts: Facts) -> ConditionState:
         return min(each.judge(facts) for each in self.conditions)
+
+    def may_be_broken(self, stats: QueueStats) -> bool:
+        # This runs for every rule and queue in each sample, where `all` with a generator is slower.
+        for each in self.conditions:  # noqa: SIM110
+            if not each.may_be_broken(stats):
+                return False
+        return True
+
+    def is_measured(self, stats: QueueStats) -> bool:
+        return all(each.is_measured(stats) for each in self.conditions)
 
     def affected(self, stats: QueueStats) -> int:
         return self._leading.affected(stats)

@@ -1,7 +1,8 @@
 """Alert rules and notification routes, as the file and the browser give them."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
@@ -11,17 +12,6 @@ from queues.model.keys import digest
 from queues.model.severity import Severity
 
 DEFAULT_ROUTE = "default"
-CONDITIONS = (
-    "depth_above",
-    "dead_above",
-    "oldest_above",
-    "growing_for",
-    "stalled_for",
-    "held_above",
-    "overdue_above",
-    "no_workers",
-    "worker_gone",
-)
 BUILT_IN_NAMES = ("growing", "stalled", "new-dead", "no-workers", "worker-gone", "held", "overdue")
 ALL = "all"
 
@@ -44,20 +34,36 @@ Limit = Annotated[int, Field(ge=0, lt=2**53), BeforeValidator(refuse_switch)]
 Period = Annotated[Duration, Field(gt=0, le=7 * 86400)]
 
 
+@dataclass(frozen=True)
+class ConditionInput:
+    """Marks a field of `AlertConfig` as a condition, and says how the rule's form asks for it."""
+
+    type: Literal["number", "text", "checkbox"]
+    label: str
+    example: str = ""
+
+
 class AlertConfig(Strict):
-    """Every condition that is given must hold."""
+    """A rule. Every condition that is given must hold.
+
+    The order of the fields is part of `fingerprint`, which stored alerts are filed under.
+    """
 
     queue: str = Field(min_length=1, max_length=500)
     server: str = "*"
-    depth_above: Limit | None = None
-    dead_above: Limit | None = None
-    oldest_above: Period | None = None
-    growing_for: Period | None = None
-    stalled_for: Period | None = None
-    held_above: Period | None = None
-    overdue_above: Period | None = None
-    no_workers: bool | None = None
-    worker_gone: bool | None = None
+    depth_above: Annotated[Limit | None, ConditionInput("number", "Waiting above", "1000")] = None
+    dead_above: Annotated[Limit | None, ConditionInput("number", "Dead above", "0")] = None
+    oldest_above: Annotated[Period | None, ConditionInput("text", "Oldest above", "1h")] = None
+    growing_for: Annotated[Period | None, ConditionInput("text", "Growing for", "10m")] = None
+    stalled_for: Annotated[Period | None, ConditionInput("text", "Stalled for", "5m")] = None
+    held_above: Annotated[Period | None, ConditionInput("text", "Held above", "30m")] = None
+    overdue_above: Annotated[Period | None, ConditionInput("text", "Overdue above", "15m")] = None
+    no_workers: Annotated[
+        bool | None, ConditionInput("checkbox", "No workers, where the framework records them")
+    ] = None
+    worker_gone: Annotated[
+        bool | None, ConditionInput("checkbox", "A worker has gone while it held jobs")
+    ] = None
     built_in_off: Annotated[list[str], BeforeValidator(_check_built_in_names)] = []
     wait: Annotated[Duration, Field(le=7 * 86400)] = Field(0, alias="for")
     notify: list[Annotated[str, AfterValidator(_refuse_url)]] = [DEFAULT_ROUTE]
@@ -74,13 +80,13 @@ class AlertConfig(Strict):
 
     @property
     def conditions(self) -> frozenset[str]:
-        """The names of those that are given. A limit of 0 is given."""
+        """The keys of the conditions that are given. A limit of 0 counts as given."""
         values = {name: getattr(self, name) for name in CONDITIONS}
         return frozenset(name for name, value in values.items() if value is not None and value is not False)
 
     @cached_property
     def fingerprint(self) -> str:
-        """The same while the rule watches for the same thing, wherever its notices go."""
+        """A digest of what the rule watches for. It does not change with the routes or the severity."""
         terms = self.model_dump_json(
             exclude={"notify", "remind", "built_in_off", "severity"}, exclude_defaults=True
         )
@@ -88,6 +94,15 @@ class AlertConfig(Strict):
 
     def names(self, server: str, queue: str, family: str | None = None) -> bool:
         return (family == self.queue or matches([queue], [self.queue])) and matches([server], [self.server])
+
+
+CONDITIONS: dict[str, ConditionInput] = {
+    key: marker
+    for key, field in AlertConfig.model_fields.items()
+    for marker in field.metadata
+    if isinstance(marker, ConditionInput)
+}
+"""The keys of the conditions. Each has a class in queues/alerts/conditions.py."""
 
 
 class NotifyConfig(Strict):

@@ -1,10 +1,12 @@
-"""What the sampler measures, and what history keeps of it."""
+"""What the sampler finds out about a server and its queues."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import count
 from typing import Any, NamedTuple
 
 from queues.model.keys import key_text
+from queues.model.measures import Point as Point
 from queues.model.queue import KeyUse, Queue, State
 from queues.model.worker import Holding
 
@@ -256,6 +258,14 @@ class FiringAlert:
     """How many messages it is about."""
 
 
+_REVISIONS = count(1)
+
+
+def new_revision() -> int:
+    """Returns a number for `Sample.revisions` that this process has not used before. It is never 0."""
+    return next(_REVISIONS)
+
+
 @dataclass(frozen=True)
 class Sample:
     """The queues of one server at one instant. With an error, the readings are the last good ones."""
@@ -274,33 +284,14 @@ class Sample:
     scanned: float | None = None
     """The share of the keys that discovery has been through. None once it has finished a pass."""
     concerns: dict[str, dict[str, FiringAlert]] = field(default_factory=dict)
-    """By queue id, or "" for the server itself; then by rule id."""
+    """The alerts that are firing: by queue id, or "" for the server itself; then by rule id."""
+    revisions: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
+    """By queue id. A queue that has the same revision in two samples was not sampled again in between.
+
+    Whatever works on each sample can then skip it. A queue with no revision counts as newly sampled.
+    Revisions mean something only within one process, so they are not stored.
+    """
 
     @cached_property
     def by_id(self) -> dict[str, QueueStats]:
         return {stats.id: stats for stats in self.readings}
-
-
-@dataclass(frozen=True, slots=True)
-class Point:
-    """A queue over one step of its history: the highest of each figure, so that spikes survive."""
-
-    at: int
-    waiting: int | None = None
-    delayed: int | None = None
-    active: int | None = None
-    dead: int | None = None
-    backlog: int | None = None
-    oldest: int | None = None
-    stalled: int | None = None
-    workers: int | None = None
-    """The fewest."""
-    held: int | None = None
-    overdue_for: int | None = None
-    inflow: float | None = None
-    outflow: float | None = None
-    flow_bound: int | None = None
-    """1 if the flow was at some time only a lower bound."""
-    dead_rate: float | None = None
-    floor: int | None = None
-    """The lowest backlog, less operators' doing."""

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil
 
-from queues.model.sample import Point, QueueStats, Sample
+from queues.model.measures import Point
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.history_writer import aged, point_of
 from queues.store.history import CHECKPOINT, FINEST, SERVER, TIERS, HistoryRecords, series_of, step_for
 

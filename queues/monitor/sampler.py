@@ -1,9 +1,8 @@
 """Counting queues. All queues of a server share each round trip."""
 
-import gc
 import time
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +16,7 @@ from queues.layouts.shared.watches import Memory
 from queues.loops import log_failure, logging_failure
 from queues.model.change import Command
 from queues.model.queue import DiscoveredKey, Queue
-from queues.model.sample import QueueStats, Sample
+from queues.model.sample import QueueStats, Sample, new_revision
 from queues.monitor.vitals import read_calls, read_vitals
 from queues.monitor.worker_checks import WorkerCheck, with_gone_workers
 
@@ -41,11 +40,12 @@ class _Watched:
 
 
 class Sampler:
-    """Samples one server again and again. For a queue that it passes over, it repeats the same Reading."""
+    """Samples one server again and again. An idle queue that it skips keeps its stats and its revision."""
 
     def __init__(self, catalog: Catalog, client: Client) -> None:
         self._catalog, self._client = catalog, client
         self._watched: dict[str, _Watched] = {}
+        self._revisions: dict[str, int] = {}
         self._poll, self._run_id = 0, ""
 
     def take(self, last: Sample | None = None, touched: Collection[str] = ()) -> Sample:
@@ -64,15 +64,18 @@ class Sampler:
                     self._look([self._watched[id] for id in self._update(last)], now)
         except (Unreachable, Refused) as error:
             return Sample(now, last.good_at if last else None, self._readings(), str(error))
-        return Sample(now, now, self._readings(), took=time.monotonic() - began, vitals=vitals, calls=calls)
+        took, revisions = time.monotonic() - began, self._revisions.copy()
+        return Sample(now, now, self._readings(), took=took, vitals=vitals, calls=calls, revisions=revisions)
 
     def _look(self, due: Sequence[_Watched], now: float) -> None:
         holding = sum(1 for each in self._watched.values() if each.stats and each.stats.backlog)
         look = Poll(now, min(Poll(now).largest, REMEMBERED_BYTES // max(1, holding)))
+        revision = new_revision()
         for each, stats in zip(due, _read(self._client, due, look, self._poll), strict=True):
             if each.stats and _differs(each.stats, stats):
                 each.idle_from = self._poll + IDLE_AFTER
             each.stats, each.looked = stats, self._poll
+            self._revisions[stats.id] = revision
 
     def _update(self, last: Sample | None) -> list[str]:
         """Follows the catalog, and returns the ids of the queues that are new or described differently."""
@@ -84,10 +87,12 @@ class Sampler:
                 self._watched[queue.id] = _Watched(queue, before, workers=found, idle_from=self._poll + 2)
                 changed.append(queue.id)
             elif known.queue is not queue:
-                changed += [queue.id] * (known.queue != queue)
+                if known.queue != queue:
+                    changed.append(queue.id)
                 known.queue = queue
         if changed or len(queues) != len(self._watched):
             self._watched = {queue.id: self._watched[queue.id] for queue in queues}
+            self._revisions = {id: each for id, each in self._revisions.items() if id in self._watched}
         return changed
 
     def _due(self, wanted: Collection[str]) -> list[_Watched]:
@@ -119,23 +124,12 @@ def read_queue(client: Client, queue: Queue) -> QueueStats:
     return _read(client, [_Watched(queue)], Poll(client.clock.now()), 0)[0]
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A sample makes many objects and no garbage cycles. Collecting among them costs more than they do."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
 def _read(client: Client, watched: Sequence[_Watched], look: Poll, poll: int) -> list[QueueStats]:
     counted = zip(watched, _count(client, watched, look), strict=True)
     queues = [(each.queue, stats, each.workers) for each, stats in counted]
     return with_gone_workers(client, queues, poll, look.now)
 
 
-@_collector_paused()
 def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[QueueStats]:
     queues = [each.queue for each in watched]
     shared = {name: _prefetch(client, name, queues, look.now) for name in {queue.layout for queue in queues}}

@@ -198,7 +198,7 @@ def _with_rates_of(watched: Sample | None, sample: Sample) -> Sample:
     """One sample shows no rates, and no rule has judged it."""
     known = watched.by_id if watched else {}
     readings = tuple(_with_rates(each, known.get(each.id)) for each in sample.readings)
-    return replace(sample, readings=readings, concerns=watched.concerns if watched else {})
+    return replace(sample, readings=readings, revisions={}, concerns=watched.concerns if watched else {})
 
 
 def _with_rates(stats: QueueStats, watched: QueueStats | None) -> QueueStats:

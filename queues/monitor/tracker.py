@@ -6,8 +6,9 @@ from math import inf
 from operator import sub
 
 from queues.layouts import layout_of
+from queues.model.measures import Point
 from queues.model.queue import Behaviour, KeyUse
-from queues.model.sample import Calls, Loss, Point, QueueStats, Sample
+from queues.model.sample import Calls, Loss, QueueStats, Sample, new_revision
 from queues.monitor import losses
 from queues.monitor.deaths import DeathCount
 from queues.monitor.evidence import EndEvidence
@@ -22,17 +23,21 @@ Past = Callable[[str, float, float], list[Point]]
 
 @dataclass(slots=True)
 class _Tracked:
-    course: TrendTracker
+    """What the tracker remembers of one queue."""
+
+    trend: TrendTracker
     deaths: DeathCount
     result: QueueStats | None
-    given: QueueStats | None = None
+    """The stats that the tracker last returned."""
+    revision: int | None = None
+    """The sampler's revision that `result` was made from."""
     evidence: EndEvidence | None = None
-    """Made once something moves."""
+    """It is made when the first message comes or goes."""
     calls: Calls | None = None
 
 
 class Tracker:
-    """A Reading that the sampler repeats comes out as the very same object as before."""
+    """Adds trends, new dead letters and losses to samples. Each queue that it updates gets a new revision."""
 
     def __init__(self, poll: float, last: Sample | None, past: Past) -> None:
         self.last, self._past, self._poll = last, past, poll
@@ -42,6 +47,7 @@ class Tracker:
         """How many more reads of history this sample may take. A queue whose alert fires never waits."""
         self._firing: Container[str] = last.concerns if last else ()
         self._tracked: dict[str, _Tracked] = {}
+        self._revisions: dict[str, int] = {}
         self._own_moves = OwnMoves()
         self._returns: Mapping[str, int] = {}
         self._run_id = last.vitals.run_id if last and last.vitals else ""
@@ -55,33 +61,29 @@ class Tracker:
         operations: Sequence[OperationMoves] = (),
         returns: Mapping[str, int] | None = None,
     ) -> Sample:
-        """Adds trends to a sample. `operations` are those that have been at work since the last good one.
+        """Returns the sample with trends. `operations` are those that have run since the last good sample.
 
-        `returns` is what `PolicyReturns` says.
+        `returns` is the result of `PolicyReturns.since`.
         """
         self._returns = returns or {}
         if sample.error:
             before = self.last.by_id if self.last else {}
             readings = [before.get(each.id, each) for each in sample.readings]
         else:
-            since = (self.last and self.last.good_at) or sample.at
-            owns = self._own_moves.at(sample.at, since, operations)
-            run_id = sample.vitals.run_id if sample.vitals else ""
-            usual = Own(known=False, restarted=True) if run_id and self._run_id not in ("", run_id) else None
-            self._run_id = run_id or self._run_id
-            readings = [self._follow(each, sample, usual or owns.get(each.id)) for each in sample.readings]
+            readings = self._follow_all(sample, operations)
         self._all_found = not (sample.error or sample.notes) and sample.scanned is None
         if vitals := sample.vitals:
             self._memory.add(sample.at, vitals.used)
             vitals = replace(vitals, rate=self._memory.rate())
-        self.last = replace(sample, readings=tuple(readings), vitals=vitals)
+        self.last = replace(sample, readings=tuple(readings), vitals=vitals, revisions=self._revisions.copy())
         if len(self._tracked) > len(readings):
             self._tracked = {id: each for id, each in self._tracked.items() if id in self.last.by_id}
+            self._revisions = {id: each for id, each in self._revisions.items() if id in self._tracked}
         return self.last
 
     def floors(self, stats: QueueStats, window: float, now: float) -> Floors:
         """Made from stored history at first use, so that neither a restart nor a new rule starts blind."""
-        windows = self._of(stats, now).course.growth
+        windows = self._of(stats, now).trend.growth
         if window not in windows:
             if self.reads_left <= 0 and stats.id not in self._firing:
                 return Floors.for_growth(window)
@@ -97,35 +99,53 @@ class Tracker:
     def _of(self, stats: QueueStats, now: float) -> _Tracked:
         if (tracked := self._tracked.get(stats.id)) is None:
             before = self.last.by_id.get(stats.id) if self.last else None
-            course = TrendTracker(self._poll, before.trend if before else None)
-            tracked = self._tracked[stats.id] = _Tracked(course, DeathCount(self._poll, now, before), before)
+            trend = TrendTracker(self._poll, before.trend if before else None)
+            tracked = self._tracked[stats.id] = _Tracked(trend, DeathCount(self._poll, now, before), before)
         return tracked
 
-    def _follow(self, stats: QueueStats, sample: Sample, own: Own | None) -> QueueStats:
-        now = sample.at
-        tracked = self._of(stats, now)
-        returned = self._returns.get(stats.id)
-        at_rest = not (own or returned or tracked.deaths.undecided)
-        if stats is tracked.given and tracked.result and at_rest:
-            return tracked.result
-        last, trend = tracked.result, None
+    def _follow_all(self, sample: Sample, operations: Sequence[OperationMoves]) -> list[QueueStats]:
+        since = (self.last and self.last.good_at) or sample.at
+        owns = self._own_moves.at(sample.at, since, operations)
+        restart = Own(known=False, restarted=True) if self._has_restarted(sample) else None
+        readings, fresh = [], new_revision()
+        for stats in sample.readings:
+            tracked, own = self._of(stats, sample.at), restart or owns.get(stats.id)
+            revision = sample.revisions.get(stats.id)
+            skipped = revision is not None and revision == tracked.revision
+            disturbed = own or self._returns.get(stats.id) or tracked.deaths.undecided
+            if tracked.result is None or not skipped or disturbed:
+                tracked.result = self._follow(tracked, stats, sample, own, skipped)
+                tracked.revision, self._revisions[stats.id] = revision, fresh
+            readings.append(tracked.result)
+        return readings
+
+    def _has_restarted(self, sample: Sample) -> bool:
+        """Tells whether Redis has restarted or failed over since the last sample, and notes its run id."""
+        run_id, before = sample.vitals.run_id if sample.vitals else "", self._run_id
+        self._run_id = run_id or before
+        return bool(run_id and before and run_id != before)
+
+    def _follow(
+        self, tracked: _Tracked, stats: QueueStats, sample: Sample, own: Own | None, skipped: bool
+    ) -> QueueStats:
+        """`skipped` says that the sampler has not read the queue again, so its deltas are already counted."""
+        now, last, trend = sample.at, tracked.result, None
         if loss := _loss(tracked, stats, sample, own):
             # What has vanished was not taken by workers.
             own = Own(known=False)
-        repeated, tracked.given = stats is tracked.given, stats
-        if repeated:
+        if skipped:
             stats = replace(stats, delta=None, dead_delta=None)
         elif not own:
             self._learn(tracked, stats, sample)
         if stats.backlog is not None:
             cap = tracked.evidence.cap(stats.backlog) if sample.calls and tracked.evidence else None
-            trend = tracked.course.follow(stats, stats.backlog, now, own, cap)
+            trend = tracked.trend.follow(stats, stats.backlog, now, own, cap)
         appeared = self._all_found and not stats.dead_attached
+        returned = self._returns.get(stats.id)
         deaths = tracked.deaths.follow(stats, last.deaths if last else None, now, own, appeared, returned)
         tracked.calls = sample.calls
         loss = loss or losses.still_shown(last, now)
-        tracked.result = replace(stats, trend=trend, deaths=deaths, loss=loss, delta=None, dead_delta=None)
-        return tracked.result
+        return replace(stats, trend=trend, deaths=deaths, loss=loss, delta=None, dead_delta=None)
 
     def _learn(self, tracked: _Tracked, stats: QueueStats, sample: Sample) -> None:
         news, last, moved, died = {}, tracked.result, stats.delta, stats.dead_delta

@@ -1,12 +1,11 @@
 """Each queue's past, at four resolutions. A read fetches a bounded number of rows by their keys."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
 
 import sqlalchemy as sql
 
 from queues.model.keys import digest
-from queues.model.sample import Point
+from queues.model.measures import STORED_MEASURES, Merge, Point
 from queues.store.database import Database
 from queues.store.tables import history
 
@@ -15,14 +14,11 @@ TIERS = {10: HOUR, 60: DAY, 300: 7 * DAY, HOUR: 30 * DAY}
 """For each step in seconds, how long its points are kept."""
 FINEST = min(TIERS)
 CHECKPOINT = 300
-"""Every queue has a row this often. In finer steps, only those that have changed."""
+"""Every queue has a row this often. In finer steps, only the queues that have changed have one."""
 SERVER = ""
 """In place of a queue's id: the series whose rows say that the server was sampled."""
 
-LOWEST = ("floor", "workers")
-"""The figures of which a step keeps the lowest."""
-
-_FIGURES = [each.name for each in fields(Point)][1:]
+_COLUMNS = [each.name for each in STORED_MEASURES]
 
 
 def series_of(server_id: str, queue_id: str) -> int:
@@ -30,7 +26,7 @@ def series_of(server_id: str, queue_id: str) -> int:
 
 
 def step_for(seconds: float) -> int:
-    """The finest step that reaches so far back."""
+    """Returns the finest step whose points are kept for so many seconds."""
     return next((step for step, kept in TIERS.items() if seconds <= kept), HOUR)
 
 
@@ -48,15 +44,7 @@ class HistoryRecords:
             connection.execute(self._merging(self._database.insert(history)), rows)
             for step, kept in TIERS.items():
                 if step != FINEST:
-                    keys = (sql.literal(step), sql.literal(at - at % step), history.c.series)
-                    fresh = sql.select(*keys, *(history.c[name] for name in _FIGURES))
-                    fresh = fresh.where(history.c.step == FINEST, history.c.at == at).order_by(
-                        history.c.series
-                    )
-                    insert = self._database.insert(history).from_select(
-                        ["step", "at", "series", *_FIGURES], fresh
-                    )
-                    connection.execute(self._merging(insert))
+                    connection.execute(self._merging(self._copy_to_tier(step, at)))
                 oldest = (at - kept - step) // CHECKPOINT * CHECKPOINT
                 connection.execute(history.delete().where(history.c.step == step, history.c.at < oldest))
 
@@ -72,20 +60,27 @@ class HistoryRecords:
 
     def read(self, series: Sequence[int], step: int, start: float, end: float) -> dict[int, list[Point]]:
         times = _times(step, max(start, end - TIERS[step] - CHECKPOINT), end)
-        query = sql.select(history.c.series, history.c.at, *(history.c[name] for name in _FIGURES))
+        query = sql.select(history.c.series, history.c.at, *(history.c[name] for name in _COLUMNS))
         query = query.where(history.c.step == step, history.c.at.in_(times), history.c.series.in_(series))
         found: dict[int, list[Point]] = {each: [] for each in series}
         for row in self._database.rows(query.order_by(history.c.at)):
             found[row[0]].append(Point(*row[1:]))
         return found
 
+    def _copy_to_tier(self, step: int, at: int) -> sql.dialects.sqlite.Insert:
+        """Copies the finest rows of one moment into the step of a coarser tier that holds that moment."""
+        keys = (sql.literal(step), sql.literal(at - at % step), history.c.series)
+        rows = sql.select(*keys, *(history.c[name] for name in _COLUMNS))
+        rows = rows.where(history.c.step == FINEST, history.c.at == at).order_by(history.c.series)
+        return self._database.insert(history).from_select(["step", "at", "series", *_COLUMNS], rows)
+
     def _merging(self, insert: sql.dialects.sqlite.Insert) -> sql.Executable:
+        """Makes an insert merge each measure with the row that its step already has."""
         merged = {}
-        for name in _FIGURES:
-            old, new = history.c[name], insert.excluded[name]
-            merged[name] = sql.func.coalesce(
-                sql.case((new < old if name in LOWEST else new > old, new), else_=old), new
-            )
+        for measure in STORED_MEASURES:
+            old, new = history.c[measure.name], insert.excluded[measure.name]
+            new_wins = new < old if measure.merge is Merge.LOWEST else new > old
+            merged[measure.name] = sql.func.coalesce(sql.case((new_wins, new), else_=old), new)
         return insert.on_conflict_do_update(index_elements=history.primary_key, set_=merged)
 
 
@@ -95,5 +90,5 @@ def _times(step: int, start: float, end: float) -> range:
 
 def _row(step: int, series: int, point: Point) -> dict[str, int | None]:
     return {"step": step, "at": point.at, "series": series} | {
-        name: getattr(point, name) for name in _FIGURES
+        name: getattr(point, name) for name in _COLUMNS
     }

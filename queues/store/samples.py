@@ -1,7 +1,8 @@
-"""The latest sample of each server, and any fresher readings of single queues."""
+"""The latest sample of each server, and the stats of single queues that were read after an action."""
 
 import zlib
 from dataclasses import replace
+from typing import NamedTuple
 
 import sqlalchemy as sql
 
@@ -13,11 +14,16 @@ from queues.store.tables import samples
 WHOLE = ""
 
 
+class _EncodedStats(NamedTuple):
+    revision: int | None
+    json: bytes
+
+
 class SampleRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._cache: dict[str, tuple[object, Sample]] = {}
-        self._written: dict[str, dict[str, tuple[QueueStats, bytes]]] = {}
+        self._written: dict[str, dict[str, _EncodedStats]] = {}
 
     def save(self, server_id: str, sample: Sample, queue_id: str = WHOLE) -> None:
         lines = self._lines(server_id, sample) if queue_id == WHOLE else [codec.dump(sample).encode()]
@@ -32,14 +38,14 @@ class SampleRecords:
             self._cache[server_id] = ([(WHOLE, sample.at)], sample)
 
     def whole(self, server_id: str) -> Sample | None:
-        """The sampler's own last sample, with no later readings laid over it."""
+        """Returns the sampler's own last sample, without the fresher stats of single queues."""
         rows = self._database.rows(
             samples.select().where(samples.c.server_id == server_id, samples.c.queue_id == WHOLE)
         )
         return _parse(rows[0].body) if rows else None
 
     def latest(self, server_id: str) -> Sample | None:
-        """Parsed once for each change, however many pages ask."""
+        """Returns the sample with any fresher stats of single queues. It is parsed once for each change."""
         mine = samples.c.server_id == server_id
         version = self._database.rows(
             sql.select(samples.c.queue_id, samples.c.at).where(mine).order_by(samples.c.queue_id)
@@ -64,13 +70,16 @@ class SampleRecords:
         return sample
 
     def _lines(self, server_id: str, sample: Sample) -> list[bytes]:
-        """Each reading has a line of its own, which is made anew only when the reading is."""
-        before, written = self._written.get(server_id, {}), {}
+        """Gives each queue a line of JSON, and reuses the line of one that was not sampled again."""
+        before, written, revisions = self._written.get(server_id, {}), {}, sample.revisions
         for stats in sample.readings:
-            known = before.get(stats.id)
-            written[stats.id] = known if known and known[0] is stats else (stats, codec.dump(stats).encode())
+            line, revision = before.get(stats.id), revisions.get(stats.id)
+            if not (line and revision and line.revision == revision):
+                line = _EncodedStats(revision, codec.dump(stats).encode())
+            written[stats.id] = line
         self._written[server_id] = written
-        return [codec.dump(replace(sample, readings=())).encode(), *(line for _, line in written.values())]
+        header = codec.dump(replace(sample, readings=(), revisions={})).encode()
+        return [header, *(line.json for line in written.values())]
 
 
 def _parse(body: bytes) -> Sample:
@@ -82,7 +91,7 @@ def _parse(body: bytes) -> Sample:
 
 
 def _with_trend(stats: QueueStats, sampled: QueueStats, at: float) -> QueueStats:
-    """The sampler's trend, less what it said of a head that an action may have taken."""
+    """Gives stats that were read after an action the sampler's trend, less the old head's age and stall."""
     stats, trend = replace(stats, holdings=sampled.holdings), sampled.trend
     if trend is None or stats.backlog is None:
         return stats

@@ -3,6 +3,8 @@
 from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, types
 from sqlalchemy.engine import Dialect
 
+from queues.model.measures import STORED_MEASURES, Unit
+
 
 class Text(types.TypeDecorator[str]):
     """PostgreSQL refuses NUL, and both databases a lone surrogate. What must stay exact is binary or JSON."""
@@ -138,21 +140,7 @@ history = Table(
     Column("step", Integer, primary_key=True),
     Column("at", BigInteger, primary_key=True),
     Column("series", BigInteger, primary_key=True),
-    Column("waiting", BigInteger),
-    Column("delayed", BigInteger),
-    Column("active", BigInteger),
-    Column("dead", BigInteger),
-    Column("backlog", BigInteger),
-    Column("oldest", BigInteger),
-    Column("stalled", BigInteger),
-    Column("floor", BigInteger),
-    Column("workers", BigInteger),
-    Column("held", BigInteger),
-    Column("overdue_for", BigInteger),
-    Column("flow_bound", BigInteger),
-    Column("inflow", Double),
-    Column("outflow", Double),
-    Column("dead_rate", Double),
+    *(Column(each.name, Double if each.unit is Unit.PER_MINUTE else BigInteger) for each in STORED_MEASURES),
     sqlite_with_rowid=False,
 )
 

@@ -105,7 +105,12 @@ def edit_rule() -> str:
     if id:
         typed = deck().alerts.typed_rule(id)
     return render_template(
-        "alerts/rule.html", id=id, typed=typed, built_in=BUILT_IN, severities=list(Severity)
+        "alerts/rule.html",
+        id=id,
+        typed=typed,
+        conditions=CONDITIONS,
+        built_in=BUILT_IN,
+        severities=list(Severity),
     )
 
 

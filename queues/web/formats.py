@@ -21,6 +21,7 @@ from queues.model.sample import QueueStats, Sample
 from queues.monitor import figures
 from queues.monitor.vitals import is_short_of_memory, memory_words
 from queues.operations import wording
+from queues.web.chart import chart_panels
 from queues.web.context import deck, has_role, may_act, overview
 from queues.web.sparkline import sparkline
 
@@ -39,6 +40,7 @@ def install(app: Flask) -> None:
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.globals |= {
         "settings": app.extensions["deck"].settings,
+        "chart_panels": chart_panels(),
         "has_role": has_role,
         "may_act": may_act,
         "latest": overview,

@@ -7,26 +7,18 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
 from prometheus_client.registry import Collector
 
+from queues.model.measures import MEASURES, Unit
 from queues.model.sample import Sample
 from queues.monitor.overview import Overview, Row
 from queues.web.context import deck
 
+_EXPORTED = {each.metric: each for each in MEASURES.values() if each.metric}
 QUEUE_GAUGES = {
     "messages": "Messages in a state.",
-    "waiting_at_least": "Waiting messages, where there are too many to count.",
-    "oldest_age_seconds": "Age of the next message; may be a lower bound.",
-    "alerts_firing": "qdeck's own alerts that are firing.",
-    "in_per_second": "Arrivals of late, without qdeck's own moves.",
-    "out_per_second": "Departures of late, without qdeck's own moves.",
-    "flow_is_lower_bound": "1 if the queue turns over faster than it is polled.",
-    "dead_per_second": "New dead letters of late.",
-    "workers": "Live workers, where the framework records them.",
-    "stranded_messages": "Active messages whose worker has gone.",
-    "paused": "1 if the queue is paused.",
-    "overdue_messages": "Delayed messages whose time has passed.",
-    "overdue_age_seconds": "Time since the earliest delayed message fell due.",
-    "held_age_seconds": "The longest that an active message has been held; may be a lower bound.",
     "health": "1 for the level that the queue has now.",
+    "alerts_firing": "qdeck's own alerts that are firing.",
+    "paused": "1 if the queue is paused.",
+    **{name: each.description for name, each in _EXPORTED.items()},
 }
 
 blueprint = Blueprint("metrics", __name__)
@@ -55,7 +47,7 @@ class _Metrics(Collector):
             labels = {"server": stats.server, "queue": stats.name, "layout": stats.layout}
             if stats.family:
                 labels["family"] = stats.family
-            for name, more, value in _figures(row, sample):
+            for name, more, value in _values(row, sample):
                 gauges[name].add_sample(gauges[name].name, labels | more, value)
         yield from gauges.values()
 
@@ -69,12 +61,8 @@ class _Metrics(Collector):
         limit = Gauge("qdeck_server_maxmemory_bytes", "maxmemory, where it is set.", labels=["server"])
         for name, sample in self._samples.items():
             up.add_metric([name], 0 if sample.error else 1)
-            age.add_metric(
-                [name],
-                max(
-                    0, deck().clock.now() - (sample.at if sample.recorded_at is None else sample.recorded_at)
-                ),
-            )
+            tried_at = sample.at if sample.recorded_at is None else sample.recorded_at
+            age.add_metric([name], max(0, deck().clock.now() - tried_at))
             if sample.error:
                 continue
             took.add_metric([name], sample.took)
@@ -85,31 +73,17 @@ class _Metrics(Collector):
         yield from (up, age, took, used, limit)
 
 
-def _figures(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], float]]:
-    """Each is a gauge's name, its further labels and its value."""
-    stats, trend = row.stats, row.stats.trend
+def _values(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], float]]:
+    """Yields the name, the further labels and the value of each gauge that is known for a queue."""
+    stats = row.stats
     yield "health", {"level": row.health.level.value}, 1
     for state, count in stats.counts.items():
         yield "messages", {"state": state.value}, count
-    if stats.backlog_is_lower_bound and stats.backlog is not None:
-        yield "waiting_at_least", {}, stats.backlog
-    known = {
-        "workers": stats.workers,
-        "stranded_messages": None if stats.workers is None and not stats.stranded else stats.stranded,
-        "paused": None if stats.error else stats.paused,
-        "overdue_messages": stats.overdue,
-        "oldest_age_seconds": trend.oldest if trend else None,
-        "overdue_age_seconds": trend.overdue_for if trend else None,
-        "held_age_seconds": trend.held if trend else None,
-    }
-    yield from ((name, {}, value) for name, value in known.items() if value is not None)
-    # A reading has no trend if it failed, or if the store did. Then no rule has judged it.
-    if (concerns := sample.concerns.get(stats.id, ())) or trend:
-        yield "alerts_firing", {}, len(concerns)
-    if trend and trend.flow:
-        yield "flow_is_lower_bound", {}, trend.flow.lower_bound
-        if not trend.flow.unseen:
-            yield "in_per_second", {}, trend.flow.inflow / 60
-            yield "out_per_second", {}, trend.flow.outflow / 60
-    if stats.deaths and stats.deaths.rate is not None:
-        yield "dead_per_second", {}, stats.deaths.rate / 60
+    if not stats.error:
+        yield "paused", {}, stats.paused
+    # A queue has no trend if it could not be counted, or if the store failed. Then no rule was applied.
+    if (firing := sample.concerns.get(stats.id, ())) or stats.trend:
+        yield "alerts_firing", {}, len(firing)
+    for name, measure in _EXPORTED.items():
+        if (value := measure.read(stats)) is not None:
+            yield name, {}, value / 60 if measure.unit is Unit.PER_MINUTE else value

@@ -3,22 +3,9 @@
   const box = document.getElementById("chart");
   if (!box) return;
   const [plot, legend, ranges] = [".plot", ".legend", ".segments"].map((part) => box.querySelector(part));
-  const count = (name, colour, more) => ({ name, colour, value: (point) => point[name], ...more });
-  const rate = (name, colour, field, more) => ({ name, colour, value: (point) => point[field], unit: "/min", ...more });
-  const PANELS = [
-    { weight: 5, always: true, lines: [
-      count("waiting", "accent", { fill: true }),
-      count("backlog", "accent", { fill: true, value: (point) => (point.waiting === null ? point.backlog : null) }),
-      count("active", "good", { dash: [6, 3] }),
-    ] },
-    { weight: 4, lines: [
-      rate("in", "accent", "in_per_minute", { flow: true, width: 2.5 }),
-      rate("out", "good", "out_per_minute", { flow: true }),
-      rate("new dead", "bad", "dead_per_minute", { dash: [6, 3], unlessZero: true }),
-    ] },
-    { weight: 2.5, lines: [count("delayed", "warn", { fill: true, unlessZero: true })] },
-    { weight: 2.5, lines: [count("dead", "bad", { fill: true, unlessZero: true })] },
-  ];
+  // The server lists the panels and their lines, from queues/model/measures.py.
+  const PANELS = JSON.parse(document.currentScript.dataset.panels);
+  const valueOf = (line, point) => (line.hidden_by && point[line.hidden_by] !== null ? null : point[line.field]);
   const [DAY, AXIS_HEIGHT, LEAST_ZOOM] = [86400, 22, 60];
   const compact = new Intl.NumberFormat("en", { notation: "compact" });
   let charts = [], history, loadedAt = 0;
@@ -36,8 +23,8 @@
     return made;
   }
 
-  // The address says which stretch is shown, so that a pasted link shows the same.
-  function stretch() {
+  // The address says which range of time is shown, so that a pasted link shows the same.
+  function askedRange() {
     const asked = [...new URLSearchParams(location.search)].filter(([name, value]) => value && ["range", "from", "to"].includes(name));
     return new URLSearchParams(asked.length ? asked : { range: "1h" });
   }
@@ -58,17 +45,17 @@
   }
 
   function figure(line, point) {
-    const value = line.value(point);
-    const bound = line.flow && point.flow_is_lower_bound;
+    const value = valueOf(line, point);
+    const bound = line.dotted_by && point[line.dotted_by];
     if (value === null) return bound && !point.backlog ? "none seen" : "?";
-    return `${bound ? "≥ " : ""}${value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 })}${line.unit ?? ""}`;
+    return `${bound ? "≥ " : ""}${value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 })}${line.unit}`;
   }
 
   function keyItem(line, point) {
     const swatch = element("i");
     swatch.style.color = `var(--${line.colour})`;
-    swatch.style.borderTopStyle = line.dash ? "dashed" : "solid";
-    return element("span", swatch, `${line.name} `, element("b", point ? figure(line, point) : ""));
+    swatch.style.borderTopStyle = line.style === "dashed" ? "dashed" : "solid";
+    return element("span", swatch, `${line.label} `, element("b", point ? figure(line, point) : ""));
   }
 
   function describe(u) {
@@ -105,13 +92,15 @@
     }
   }
 
-  // A flow is dotted all along, and solid over that where it is exact.
+  // A line that may be a lower bound is drawn dotted, and then solid over that where it is exact.
   function strokes(line) {
     const { points } = history;
-    const style = { stroke: colour(line.colour), width: line.width ?? 1.5, points: { show: points.length < 3 } };
-    const values = points.map(line.value);
-    if (!line.flow) return [{ values, style: { ...style, dash: line.dash, fill: line.fill && faint(line.colour) } }];
-    const exact = values.map((value, at) => (points[at].flow_is_lower_bound ? null : value));
+    const style = { stroke: colour(line.colour), width: line.style === "thick" ? 2.5 : 1.5, points: { show: points.length < 3 } };
+    const values = points.map((point) => valueOf(line, point));
+    if (line.style === "dashed") style.dash = [6, 3];
+    if (line.style === "filled") style.fill = faint(line.colour);
+    if (!line.dotted_by) return [{ values, style }];
+    const exact = values.map((value, at) => (points[at][line.dotted_by] ? null : value));
     return [{ values, style: { ...style, dash: [2, 3] } }, { values: exact, style }];
   }
 
@@ -149,13 +138,13 @@
   }
 
   function hasData(line) {
-    return history.points.some((point) => (line.unlessZero ? line.value(point) : line.value(point) !== null));
+    return history.points.some((point) => (line.hidden_if_zero ? valueOf(line, point) : valueOf(line, point) !== null));
   }
 
   function draw() {
     if (!history || !plot.clientWidth) return;
     const panels = PANELS.map((panel) => ({ ...panel, lines: panel.lines.filter(hasData), area: element("div"), key: element("div") }))
-      .filter(({ lines, always }) => lines.length || always);
+      .filter(({ lines }, at) => lines.length || at === 0);
     for (const chart of charts) chart.destroy();
     plot.replaceChildren(...panels.map(({ weight, area, key }, at) => {
       const row = element("div", area, key);
@@ -167,12 +156,12 @@
   }
 
   async function load() {
-    const asked = stretch();
+    const asked = askedRange();
     for (const button of ranges.children) button.ariaPressed = String(asked) === `range=${button.value}`;
     loadedAt = Date.now();
     const answer = await fetch(`${box.dataset.url}&${asked}`, { signal: AbortSignal.timeout(30000) }).catch(() => null);
     const fresh = await answer?.json().catch(() => null);
-    if (String(asked) !== String(stretch())) return;
+    if (String(asked) !== String(askedRange())) return;
     if (!fresh?.points) return legend.replaceChildren(answer?.status === 400 ? fresh.error : "The history cannot be read right now.");
     history = fresh;
     draw();

@@ -40,7 +40,7 @@ def to(*urls):
 def deliver(watch, turns=4):
     """Each turn is a newly started worker's."""
     for _ in range(turns):
-        watch.now += 31
+        watch.clock.advance(31)
         for thread in Notifier(watch.deck.settings, watch.deck.store).turn(watch.now):
             thread.join()
 
@@ -166,7 +166,6 @@ def test_the_close_goes_where_the_trigger_went_though_the_routes_have_changed(ju
     before = judging(DEEP + to(first.url))
     see(before, queue(waiting=50))
     watch = judging(f"{DEEP}{to(second.url)}routes.other = ['{first.url}']")
-    watch.now = before.now
     see(watch, queue())
     assert (first.actions, second.actions) == (["open", "close"], [])
 
@@ -331,7 +330,6 @@ def test_a_trigger_that_waits_follows_its_corrected_url_and_is_closed_there(judg
     before = judging(DEEP + to(wrong.url, beside.url))
     see(before, queue(waiting=50))
     after = judging(DEEP + to(right.url, beside.url))
-    after.now = before.now
     see(after, queue(waiting=50))
     assert right.actions == beside.actions == ["open"]
     see(after, queue())
@@ -347,7 +345,6 @@ def test_a_close_that_waits_follows_its_corrected_url(judging, start):
     assert pager.open
     pager.status_for = lambda body: 202
     after = judging(DEEP + to(pager.url + "&rto=10"))
-    after.now = before.now
     see(after, queue())
     assert not pager.open
 

@@ -6,8 +6,8 @@ from queues.alerts.conditions import ConditionState
 from queues.alerts.facts import Facts
 from queues.alerts.preview import firings
 from queues.alerts.rules import GROWING
+from queues.model.measures import Point
 from queues.model.queue import KeyUse
-from queues.model.sample import Point
 from queues.monitor.reasons import reason
 from queues.monitor.trend import Floors
 from queues.store.alerts import Mute

@@ -69,7 +69,7 @@ def test_each_resolution_drops_its_points_as_they_age(queue):
         (8 * DAY, {HOUR}),
         (31 * DAY, set()),
     ):
-        queue.now = queue.start + age
+        queue.clock.set(queue.start + age)
         queue.feed(7, 20)
         old = queue.deck.store.database.rows(history.select().where(history.c.at == queue.start))
         assert {row.step for row in old} == steps
@@ -79,17 +79,17 @@ def test_history_survives_a_restart_in_the_middle_of_a_step(queue, open_deck):
     queue.feed(900, 14)
     queue.recorder.flush()
     later = Recording(open_deck(""))
-    later.now = queue.now
+    later.clock.set(queue.start + 14)
     later.feed(5, 20)
     assert [point.backlog for point in later.chart(HOUR).points] == [900, 900, 5, 5]
 
 
 def test_the_preview_counts_each_firing_of_the_last_week_once(queue):
     for day in (0, 3, 6):
-        queue.now = queue.start + day * DAY
+        queue.clock.set(queue.start + day * DAY)
         queue.feed(500, 20)
         for _ in range(3):
-            queue.now += 300
+            queue.clock.advance(300)
             queue.feed(0, 2)
     assert previewed(queue).firings == [(queue.start + day * DAY, "mail") for day in (6, 3, 0)]
 
@@ -97,6 +97,6 @@ def test_the_preview_counts_each_firing_of_the_last_week_once(queue):
 @pytest.mark.parametrize("age", [HOUR + 100, DAY + 100])
 def test_the_preview_sees_a_spike_where_two_resolutions_meet(queue, age):
     queue.feed(lambda t: 500 if t == 0 else 0, 130)
-    queue.now = queue.start + age
+    queue.clock.set(queue.start + age)
     queue.feed(0, 2)
     assert len(previewed(queue).firings) == 1

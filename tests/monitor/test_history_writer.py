@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from queues.model.sample import Flow, Trend
+from queues.model.sample import Flow, Trend, new_revision
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter, point_of
 from queues.store.history import CHECKPOINT, TIERS, series_of
@@ -59,8 +59,8 @@ def test_an_idle_queue_is_written_only_at_checkpoints_and_its_ages_run_on(deck):
     writer = HistoryWriter(deck.store.history, SERVER)
     for now in range(START, START + 1200, 2):
         if now % 20 == 0:
-            mail = stats(5, now - START + 100)
-        writer.note(series.sample(now, mail))
+            mail, revision = stats(5, now - START + 100), new_revision()
+        writer.note(replace(series.sample(now, mail), revisions={mail.id: revision}))
     mine = (history.c.series == series_of(SERVER, mail.id)) & (history.c.at > START + 60)
     rows = deck.store.database.rows(history.select().where(mine))
     assert {row.at - START for row in rows} == {300, 600, 900}
@@ -70,10 +70,18 @@ def test_an_idle_queue_is_written_only_at_checkpoints_and_its_ages_run_on(deck):
     assert [point.stalled for point in points] == list(range(848, 1308, 10))
 
 
-def test_a_stretch_is_read_at_the_finest_step_that_reaches_its_start(deck):
+def test_a_range_is_read_at_the_finest_step_that_reaches_its_start(deck):
     writer = HistoryWriter(deck.store.history, SERVER)
     for now in range(START, START + 600, 10):
         writer.note(series.sample(now, stats(5)))
     for ago, step in ((3000, 10), (4000, 60), (100_000, 300)):
         points = past(deck, ago, START + ago, until=START + 300)
         assert [point.at for point in points] == list(range(START, START + 301, step))
+
+
+def test_a_stall_in_history_ends_when_its_queue_is_paused(deck):
+    writer = HistoryWriter(deck.store.history, SERVER)
+    for now in range(START, START + 100, 2):
+        writer.note(series.sample(now, replace(stats(5, now - START + 100), paused=now >= START + 50)))
+    writer.flush()
+    assert [point.stalled > 0 for point in past(deck, 98, now)] == [True] * 5 + [False] * 5

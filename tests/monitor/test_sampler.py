@@ -1,6 +1,15 @@
+from unittest.mock import patch
+
+import pytest
+
+from queues import codec
+from queues.alerts.rulebook import Rulebook
 from queues.layouts.plain import sampling
 from queues.model.queue import State
+from queues.model.sample import QueueStats
 from queues.monitor import sampler
+from queues.monitor.deaths import DeathCount
+from tests.support.watching import Watching
 
 
 def test_a_queue_whose_sample_raises_fails_alone_and_is_logged(r, open_deck, monkeypatch, caplog):
@@ -38,3 +47,25 @@ def test_many_idle_queues_take_turns_and_one_that_wakes_is_looked_at_every_poll(
     r.lpush("q39", "b")
     assert lengths_asked()[1] == 2
     assert lengths_asked(touched=[deck.catalog.find("q38").id])[0] == 6
+
+
+@pytest.fixture
+def four_at_a_time(open_deck, monkeypatch):
+    """Forty idle queues, of which each poll reads four."""
+    monkeypatch.setattr(sampler, "IDLE_AT_ONCE", 4)
+    queues = Watching(open_deck("".join(f'[[queue]]\nname = "q{at}"\n' for at in range(40))), "q0")
+    queues.run(3)
+    return queues
+
+
+def test_a_queue_that_is_not_sampled_is_not_tracked_evaluated_or_encoded_again(four_at_a_time):
+    with (
+        patch.object(DeathCount, "follow", autospec=True, side_effect=DeathCount.follow) as tracked,
+        patch.object(Rulebook, "rules_for", autospec=True, side_effect=Rulebook.rules_for) as evaluated,
+        patch.object(codec, "dump", side_effect=codec.dump) as encoded,
+    ):
+        four_at_a_time.run(1)
+    queues_encoded = sum(isinstance(call.args[0], QueueStats) for call in encoded.call_args_list)
+    assert (tracked.call_count, evaluated.call_count, queues_encoded) == (4, 4, 4)
+    stored = four_at_a_time.deck.store.samples.whole(four_at_a_time.client.id)
+    assert (stored.readings, stored.revisions) == (four_at_a_time.sample.readings, {})

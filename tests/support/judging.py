@@ -1,12 +1,11 @@
 """An alert engine on a real store, given readings whose trends the test writes itself."""
 
-import time
 from dataclasses import replace
 
 from queues.alerts.engine import AlertEngine
 from queues.model.keys import digest
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Deaths, QueueStats, Sample, Trend
+from queues.model.sample import Deaths, QueueStats, Sample, Trend, new_revision
 from queues.monitor.tracker import Tracker
 
 POLL = 10
@@ -31,19 +30,32 @@ def member(number, waiting=0, **more):
 
 class Judging:
     def __init__(self, deck):
-        self.deck, self.now, self.last = deck, time.time(), None
+        self.deck, self.clock, self.last = deck, deck.clock, None
+        # From here on the clock moves only when the test moves it.
+        self.clock.advance(0)
         (self.client,) = deck.catalog.clients.values()
         self.tracker = Tracker(POLL, None, lambda *_: [])
         self.restart()
+
+    @property
+    def now(self):
+        return self.clock.now()
 
     def restart(self):
         self.engine = AlertEngine(self.deck.settings, self.deck.store.alerts, self.client, self.last)
 
     def see(self, *readings, seconds=POLL, error=None):
         for _ in range(seconds // POLL):
-            self.now += POLL
-            sample = Sample(self.now, self.now, readings, error)
+            self.clock.advance(POLL)
+            revisions = {each.id: self._revision(each) for each in readings}
+            sample = Sample(self.now, self.now, readings, error, revisions=revisions)
             self.last = replace(sample, concerns=self.engine.judge(sample, self.tracker))
+
+    def _revision(self, stats):
+        """Stats that equal the last sample's count as not sampled again, as those of an idle queue do."""
+        if self.last and self.last.by_id.get(stats.id) == stats:
+            return self.last.revisions[stats.id]
+        return new_revision()
 
     def save(self, id=None, **typed):
         """Saves a rule as the browser does, and returns its id."""

@@ -1,6 +1,5 @@
 """A recorder on a real store, with a clock that the test moves."""
 
-import time
 from dataclasses import replace
 
 from queues.alerts.engine import judging_recorder
@@ -9,12 +8,17 @@ from tests.support import series
 
 class Recording:
     def __init__(self, deck):
-        self.deck = deck
+        self.deck, self.clock = deck, deck.clock
         (self.client,) = deck.catalog.clients.values()
         # On the hour, so that every run meets the steps of history at the same phase.
-        self.start = self.now = time.time() // 3600 * 3600
+        self.start = self.now // 3600 * 3600
+        self.clock.set(self.start)
         self.id = series.stats(0).id
         self.recorder = judging_recorder(deck.settings, deck.store, self.client)
+
+    @property
+    def now(self):
+        return self.clock.now()
 
     def restart(self):
         self.recorder.flush()
@@ -32,7 +36,7 @@ class Recording:
 
     def _record(self, sample):
         self.last = self.recorder.record(sample)
-        self.now += self.deck.settings.poll
+        self.clock.advance(self.deck.settings.poll)
 
     @property
     def firing(self):

@@ -11,7 +11,7 @@ from queues.cli.demo.scenes import EXPORTS, NOTIFICATIONS, STANDING
 from queues.cli.demo.traffic import DEAD_PAYMENTS, THUMBNAILS, TICK
 from queues.config.schema import Settings
 from queues.deck import Deck
-from queues.model.sample import Point
+from queues.model.measures import Point
 from queues.store.history import DAY, HOUR, series_of
 
 
