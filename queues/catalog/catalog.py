@@ -16,6 +16,7 @@ from queues.config.schema import Settings
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import FRAMEWORKS, LAYOUTS, layout_of
+from queues.layouts.shared.server_state import StatefulClient
 from queues.layouts.shared.shapes import PLAIN, is_of_one_key
 from queues.messages.mask.mask import Mask
 from queues.model.keys import key_text
@@ -34,7 +35,9 @@ _TOUCH_AFTER = 86400
 class Catalog:
     def __init__(self, settings: Settings, store: Store) -> None:
         self.settings, self.clock = settings, store.clock
-        self.clients = {server.name: Client(server, self.clock) for server in settings.servers}
+        self.clients: dict[str, Client] = {
+            server.name: StatefulClient(server, self.clock) for server in settings.servers
+        }
         self.mask = Mask(settings.mask)
         self._records, self._rules = store.catalog, store.alerts.rules
         self._samples = store.samples

@@ -65,6 +65,8 @@ class Intent:
 
 
 class Layout(ABC):
+    """One instance serves every server, so it holds no state. That belongs in `state_of(client, ...)`."""
+
     name: str
     hand_made = False
     """The application pushes and pops the keys itself. No framework records its jobs or recovers them."""

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from queues.broker.readers.zsets import ZsetReader
-from queues.broker.zset_counts import BLOCK, ZsetCounts
+from queues.layouts.shared.counters.zsets import BLOCK, ZsetCounter, one_message_of
 from queues.model.queue import Bin, End, Kind
 
 
@@ -19,7 +19,12 @@ def owner(member):
 
 
 def owners(client, key, members):
-    return list(map(owner, members))
+    return [one_message_of(owner(member)) for member in members]
+
+
+def counts(counter, client):
+    counted = counter.count(client)
+    return counted.counts if counted.complete else None
 
 
 def fill(r, count, score=lambda number: number / 7):
@@ -31,7 +36,7 @@ def truth(r):
 
 
 def test_counts_follow_additions_and_removals_at_once(r, client):
-    zset_counts, dice = ZsetCounts(owners), random.Random(5)
+    counter, dice = ZsetCounter(b"set", owners), random.Random(5)
     for step in range(60):
         scores = [dice.uniform(-50, 50), dice.uniform(-50, 50), 7, float("inf"), float("-inf")]
         if dice.random() < 0.6:
@@ -41,33 +46,35 @@ def test_counts_follow_additions_and_removals_at_once(r, client):
             r.zadd("set", {name: score + dice.random() * spread for name in names})
         else:
             r.zremrangebyscore("set", *sorted(dice.sample(scores, 2)))
-        assert zset_counts.counts(client, b"set") == truth(r)
+        assert counts(counter, client) == truth(r)
 
 
 @pytest.mark.parametrize("score", [float, lambda number: 1], ids=["spread", "tied"])
 def test_polls_of_an_unchanged_set_read_a_block_each_on_average(r, client, score):
     fill(r, 20 * BLOCK, score)
     read = []
-    zset_counts = ZsetCounts(lambda client, key, members: read.extend(members) or map(owner, members))
-    zset_counts.counts(client, b"set")
+    counter = ZsetCounter(
+        b"set", lambda client, key, members: read.extend(members) or owners(client, key, members)
+    )
+    counts(counter, client)
     read.clear()
-    assert [zset_counts.counts(client, b"set") for _ in range(5)] == [truth(r)] * 5
+    assert [counts(counter, client) for _ in range(5)] == [truth(r)] * 5
     assert len(read) <= 5 * BLOCK
 
 
 def test_an_addition_that_hides_a_removal_is_noticed_within_one_round(r, client):
     fill(r, 6 * BLOCK, float)
-    zset_counts = ZsetCounts(owners)
-    zset_counts.counts(client, b"set")
+    counter = ZsetCounter(b"set", owners)
+    counts(counter, client)
     r.zrem("set", "a:2400")
     r.zadd("set", {"new:1": 2400})
-    assert [zset_counts.counts(client, b"set") for _ in range(6)][-1] == truth(r)
+    assert [counts(counter, client) for _ in range(6)][-1] == truth(r)
 
 
 def test_a_set_beyond_the_budget_has_no_counts_until_it_has_all_been_read(r, client):
     fill(r, 10 * BLOCK)
-    zset_counts = ZsetCounts(owners, budget=4 * BLOCK)
-    answers = [zset_counts.counts(client, b"set") for _ in range(4)]
+    counter = ZsetCounter(b"set", owners, budget=4 * BLOCK)
+    answers = [counts(counter, client) for _ in range(4)]
     assert answers[:2] == [None, None]
     assert answers[-1] == truth(r)
 
@@ -75,21 +82,23 @@ def test_a_set_beyond_the_budget_has_no_counts_until_it_has_all_been_read(r, cli
 def test_threads_share_one_reading(r, client):
     fill(r, 20 * BLOCK)
     read = []
-    zset_counts = ZsetCounts(lambda client, key, members: read.extend(members) or map(owner, members))
+    counter = ZsetCounter(
+        b"set", lambda client, key, members: read.extend(members) or owners(client, key, members)
+    )
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(lambda _: zset_counts.counts(client, b"set"), range(4))) == [truth(r)] * 4
+        assert list(pool.map(lambda _: counts(counter, client), range(4))) == [truth(r)] * 4
     assert len(read) <= 24 * BLOCK
 
 
-def test_servers_with_the_same_key_are_counted_apart(r, client, start_redis, open_deck):
-    second = start_redis()
-    fill(r, 3 * BLOCK, float)
-    second.client.zadd("set", {f"z:{number}": number for number in range(3 * BLOCK)})
-    zset_counts = ZsetCounts(owners)
-    assert zset_counts.counts(client, b"set") == truth(r)
-    assert zset_counts.counts(open_deck(url=second.url).catalog.clients["default"], b"set") == {
-        b"z": 3 * BLOCK
-    }
+def test_one_member_that_loses_its_owner_has_every_block_read_in_that_poll(r, client):
+    fill(r, 6 * BLOCK, float)
+    retried = set()
+    counter = ZsetCounter(
+        b"set", lambda client, key, members: [{} if each in retried else {b"a": 1} for each in members]
+    )
+    assert counts(counter, client) == {b"a": 6 * BLOCK}
+    retried.update(r.zrange("set", 0, 0), r.zrange("set", -1, -1))
+    assert counts(counter, client) == {b"a": 6 * BLOCK - 2}
 
 
 @pytest.mark.parametrize("skip", [0, 3])

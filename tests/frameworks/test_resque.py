@@ -8,10 +8,10 @@ import pytest
 
 from queues.errors import Conflict, Invalid
 from queues.layouts import LAYOUTS
-from queues.layouts.resque import schedule
 from queues.layouts.resque.jobs import owner_of_failure
-from queues.layouts.resque.list_counts import ListCounts
 from queues.layouts.resque.retries import MAY_BE_RETRIED
+from queues.layouts.shared.counters import zsets
+from queues.layouts.shared.counters.lists import ListCounter
 from queues.layouts.shared.doubts import MAY_BE_RUNNING
 from queues.model.queue import DiscoveredKey, State
 from tests.frameworks.drivers.resque import NodeResque, OldestNodeResque
@@ -209,7 +209,7 @@ def test_rubys_workers_are_counted_by_their_globs_and_heartbeats(deck, r):
 
 
 def test_many_delayed_jobs_are_counted_listed_in_order_and_followed(driver, deck, r, monkeypatch):
-    monkeypatch.setattr(schedule, "STEP", 20)
+    monkeypatch.setattr(zsets, "BLOCK", 20)
     spread = [f"s{at}" for at in range(150)]
     driver.enqueue("mail", spread, delay=600, apart=2)
     second, crowd = int(time.time()) + 5000, [f"c{at}" for at in range(250)]
@@ -222,6 +222,10 @@ def test_many_delayed_jobs_are_counted_listed_in_order_and_followed(driver, deck
     for gone, _ in (*r.zpopmin("resque:delayed_queue_schedule"), *r.zpopmax("resque:delayed_queue_schedule")):
         r.delete(b"resque:delayed:" + gone)
     eventually(lambda: count(deck, "mail", State.DELAYED) == 149)
+
+
+def owners(client, records):
+    return list(map(owner_of_failure, records))
 
 
 def test_a_poll_reads_little_of_a_long_failed_list(deck, r):
@@ -238,7 +242,7 @@ def test_a_poll_reads_little_of_a_long_failed_list(deck, r):
 
 @pytest.mark.parametrize("bodies", [3, 10**9])
 def test_the_counts_follow_whatever_is_done_to_the_list(broker, r, bodies):
-    random, counts = Random(1), ListCounts(FAILED.encode(), owner_of_failure)
+    random, counter = Random(1), ListCounter(FAILED.encode(), owners)
 
     def add(number):
         new = [failure(at := random.randrange(bodies), f"q{at % 3}") for _ in range(number)]
@@ -253,24 +257,24 @@ def test_the_counts_follow_whatever_is_done_to_the_list(broker, r, bodies):
         truth = Counter(map(owner_of_failure, r.lrange(FAILED, 0, -1)))
         # Equal records can hide a shift, until their block has had its turn.
         for _ in range(60 if bodies == 3 else 1):
-            counts.refresh(broker)
+            counts = counter.count(broker)
         assert (counts.complete, counts.counts) == (True, truth)
 
 
 def test_a_list_too_long_for_one_poll_has_no_count_until_it_is_read(broker, r):
     r.rpush(FAILED, *map(failure, range(1000)))
-    counts = ListCounts(FAILED.encode(), owner_of_failure, budget=60_000)
-    counts.refresh(broker)
+    counter = ListCounter(FAILED.encode(), owners, budget=60_000)
+    counts = counter.count(broker)
     assert not counts.complete
     for _ in range(10):
-        counts.refresh(broker)
+        counts = counter.count(broker)
     assert (counts.complete, counts.counts, counts.added) == (True, {b"mail": 1000}, {})
 
 
 def test_removals_between_two_reads_neither_skew_the_counts_nor_pass_for_arrivals(broker, r, monkeypatch):
     r.rpush(FAILED, *(failure(at, f"q{at % 2}") for at in range(2000)))
-    counts, call, removals = ListCounts(FAILED.encode(), owner_of_failure), broker.call, [*range(0, 60, 2)]
-    counts.refresh(broker)
+    counter, call, removals = ListCounter(FAILED.encode(), owners), broker.call, [*range(0, 60, 2)]
+    counts = counter.count(broker)
     for at in range(100, 2000, 50):
         r.lrem(FAILED, 1, failure(at, "q0"))
 
@@ -281,7 +285,7 @@ def test_removals_between_two_reads_neither_skew_the_counts_nor_pass_for_arrival
 
     monkeypatch.setattr(broker, "call", removing)
     for _ in range(3):
-        counts.refresh(broker)
+        counts = counter.count(broker)
         assert (counts.complete, counts.counts, counts.added) == (True, {b"q0": 932, b"q1": 1000}, {})
 
 

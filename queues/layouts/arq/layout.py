@@ -19,6 +19,7 @@ from queues.layouts.shared.counts import by_counter, count_bins
 from queues.layouts.shared.failed_results import FailedResults, by_whole_value, scan_failures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.refusals import CHANGED, MISSING
+from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change, Guard
 from queues.model.keys import digest
 from queues.model.message import Entry
@@ -42,7 +43,7 @@ _REFUSALS = {
 
 
 @dataclass
-class _ServerState:
+class _ArqState:
     failures: FailedResults = field(
         default_factory=lambda: FailedResults(by_whole_value(documents.queue_of_failure))
     )
@@ -56,16 +57,10 @@ class Arq(Framework, CountsKeys):
     name = "arq"
     usual_prefix = PREFIX
 
-    def __init__(self) -> None:
-        self._servers: dict[str, _ServerState] = {}
-
-    def _server(self, client: Client) -> _ServerState:
-        return self._servers.setdefault(client.id, _ServerState())
-
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[DiscoveredKey]:
-        server = self._server(client)
+        server = state_of(client, _ArqState)
         if kind is None:
             own = [key for key in keys if key.startswith(PREFIX)]
             server.has_arq |= bool(own)
@@ -83,7 +78,7 @@ class Arq(Framework, CountsKeys):
         ]
 
     def scan_finished(self, client: Client) -> None:
-        self._server(client).failures.end_pass()
+        state_of(client, _ArqState).failures.end_pass()
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._formats(client, [queue.stem for queue in queues])
@@ -126,7 +121,7 @@ class Arq(Framework, CountsKeys):
         return {ABORTS, *(queue.stem for queue in queues)}.__contains__
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> FailedResults:
-        return self._server(client).failures
+        return state_of(client, _ArqState).failures
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         whole = replace(queue, bins={State.WAITING: (replace(queue.bins[State.WAITING][0], shared=False),)})

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from queues.broker.client import Client
 from queues.layouts.base import Intent
@@ -31,6 +30,7 @@ from queues.layouts.shared.edits import data_in_hash, edit_in_hash
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import earliest_at_ends
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Pausing, Queue, Scores, State
@@ -53,7 +53,18 @@ _OWN_KEY = re.compile(
 )
 """What follows a queue's name in its lists, sorted sets and streams."""
 
-_connections: WeakKeyDictionary[Client, tuple[float, Connections | None]] = WeakKeyDictionary()
+
+class _RecentConnections:
+    """One server's named connections, read at most every CLIENTS_EVERY seconds."""
+
+    def __init__(self) -> None:
+        self._last: tuple[float, Connections | None] | None = None
+
+    def read(self, client: Client) -> Connections | None:
+        last, now = self._last, client.clock.monotonic()
+        if last is None or now - last[0] >= CLIENTS_EVERY:
+            last = self._last = now, named_connections(client)
+        return last[1]
 
 
 class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
@@ -94,10 +105,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         )
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
-        last = _connections.get(client)
-        if last is None or client.clock.monotonic() - last[0] >= CLIENTS_EVERY:
-            last = _connections[client] = client.clock.monotonic(), named_connections(client)
-        return last[1]
+        return state_of(client, _RecentConnections).read(client)
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HMGET", key_of(queue, id), "timestamp", "atm", "attemptsMade", "opts")

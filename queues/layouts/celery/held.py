@@ -38,6 +38,7 @@ class Holds:
 class Held:
     """What workers hold under one prefix. A message is read once; after that, only its tag is."""
 
+    prefix: bytes
     lock: threading.Lock = field(default_factory=threading.Lock)
     known: dict[bytes, HeldMessage] = field(default_factory=dict)
     seen: set[bytes] = field(default_factory=set)
@@ -47,10 +48,10 @@ class Held:
     holds: dict[bytes, Holds] | None = None
     """By queue, as of the last complete pass."""
 
-    def refresh(self, client: Client, prefix: bytes) -> dict[bytes, Holds] | None:
+    def refresh(self, client: Client) -> dict[bytes, Holds] | None:
         with self.lock:
             try:
-                self._go_on(client, prefix)
+                self._scan(client)
             except Refused:
                 self.cursor, self.holds = b"0", None
             except Problem:
@@ -58,8 +59,8 @@ class Held:
                 raise
             return self.holds
 
-    def _go_on(self, client: Client, prefix: bytes) -> None:
-        index = prefix + HELD_INDEX
+    def _scan(self, client: Client) -> None:
+        index = self.prefix + HELD_INDEX
         if self.cursor == b"0":
             mark = client.all([("ZCARD", index), ("ZRANGE", index, -1, -1, "WITHSCORES")])
             if mark == self.mark and self.holds is not None:
@@ -73,7 +74,7 @@ class Held:
             new = {
                 tag: at for tag, at in taken.items() if tag not in self.known or self.known[tag].since < at
             }
-            self.known |= read_held(client, prefix, new)
+            self.known |= read_held(client, self.prefix, new)
             if self.cursor == b"0":
                 self.known = {tag: self.known[tag] for tag in self.seen & self.known.keys()}
                 self.holds = {}

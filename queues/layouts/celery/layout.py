@@ -22,6 +22,7 @@ from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.failed_results import FailedResults, scan_failures
 from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, State
@@ -49,10 +50,6 @@ class Celery(Framework, CountsKeys, FindsIds):
     whole_jobs = True
     batch = 1000
 
-    def __init__(self) -> None:
-        self._held: dict[tuple[str, bytes], Held] = {}
-        self._failures: dict[str, FailedResults] = {}
-
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[DiscoveredKey]:
@@ -67,11 +64,8 @@ class Celery(Framework, CountsKeys, FindsIds):
             if not binding.queue.startswith(b"bcast.")
         ]
         results = [key for key in keys if RESULT in key]
-        prefixes = self._failures_of(client).look(client, results) | prefixes_among(client, results)
+        prefixes = _failures(client).look(client, results) | prefixes_among(client, results)
         return found + [self.finding(each, b"celery results", RESULTS) for each in prefixes]
-
-    def _failures_of(self, client: Client) -> FailedResults:
-        return self._failures.setdefault(client.id, FailedResults(failures_among))
 
     def _finding_of(self, prefix: bytes, binding: Binding) -> DiscoveredKey:
         """A queue whose separator was changed has a finding for each, since jobs may wait under either."""
@@ -95,7 +89,7 @@ class Celery(Framework, CountsKeys, FindsIds):
         return super().queues(server, settings, merged, stored)
 
     def scan_finished(self, client: Client) -> None:
-        self._failures_of(client).end_pass()
+        _failures(client).end_pass()
 
     def build(self, queue: Queue, version: str) -> Queue:
         if RESULTS in version.split():
@@ -122,10 +116,10 @@ class Celery(Framework, CountsKeys, FindsIds):
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> _Shared:
         holds = {
-            prefix: self._held.setdefault((client.id, prefix), Held()).refresh(client, prefix)
+            prefix: state_of(client, Held, prefix).refresh(client)
             for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
         }
-        return _Shared(holds, self._failures_of(client))
+        return _Shared(holds, _failures(client))
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         if State.WAITING not in queue.bins:
@@ -195,6 +189,10 @@ class Celery(Framework, CountsKeys, FindsIds):
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return [Change(refusal=_CHORD if in_a_chord(entry.value) else None) for entry in entries]
+
+
+def _failures(client: Client) -> FailedResults:
+    return state_of(client, FailedResults, failures_among)
 
 
 def _cursor(after: bytes) -> str | None:

@@ -19,6 +19,7 @@ from queues.layouts.shared.documents import missing
 from queues.layouts.shared.enqueue import add_member, place, push
 from queues.layouts.shared.failed_results import FailedResults, by_whole_value, scan_failures
 from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.server_state import state_of
 from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command
 from queues.model.message import Entry
@@ -35,6 +36,7 @@ _REFUSALS = {
     "delayed:requeue": "the time is inside each task, so a worker would only put it back in the schedule",
 }
 _CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Huey"
+_find_failures = by_whole_value(queue_of_expiring)
 
 
 @dataclass
@@ -50,12 +52,6 @@ class Huey(Framework, CountsKeys):
     usual_prefix = b""
     whole_jobs = True
 
-    def __init__(self) -> None:
-        self._expiring: dict[str, FailedResults] = {}
-
-    def _expiring_of(self, client: Client) -> FailedResults:
-        return self._expiring.setdefault(client.id, FailedResults(by_whole_value(queue_of_expiring)))
-
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[DiscoveredKey]:
@@ -64,12 +60,14 @@ class Huey(Framework, CountsKeys):
         starts = (LINE, SCHEDULE, RESULTS)
         names = {key.removeprefix(start) for key in keys for start in starts if key.startswith(start)}
         results = [key for key in keys if key.startswith(EXPIRING)]
-        failing = self._expiring_of(client).look(client, results) if kind is None else ()
+        failing = (
+            state_of(client, FailedResults, _find_failures).look(client, results) if kind is None else ()
+        )
         proven = [self.finding(fact, name) for name in failing for fact in (READABLE, EXPIRES)]
         return proven + self._identify(client, names, known=False)
 
     def scan_finished(self, client: Client) -> None:
-        self._expiring_of(client).end_pass()
+        state_of(client, FailedResults, _find_failures).end_pass()
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._identify(client, [queue.stem for queue in queues], known=True)
@@ -134,7 +132,7 @@ class Huey(Framework, CountsKeys):
         return lambda key: in_bins(key) or (key.startswith(NOTIFY) and key.startswith(notices))
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> FailedResults:
-        return self._expiring_of(client)
+        return state_of(client, FailedResults, _find_failures)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         kept = context.memory.last = context.memory.last or _Remembered()
@@ -166,7 +164,7 @@ class Huey(Framework, CountsKeys):
         return ViewReader(
             client,
             bin,
-            partial(scan_failures, client, bin.key, queue.stem, by_whole_value(queue_of_expiring)),
+            partial(scan_failures, client, bin.key, queue.stem, _find_failures),
         )
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:

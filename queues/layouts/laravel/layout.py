@@ -3,7 +3,6 @@
 Where Horizon watches a queue, the failed jobs that it records are the queue's dead letters.
 """
 
-from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
@@ -12,13 +11,15 @@ from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.laravel import horizon
-from queues.layouts.laravel.failures import Failures
+from queues.layouts.laravel.discovery import HorizonFinder, count_failures
 from queues.layouts.laravel.pairing import connections, is_fact, pair
+from queues.layouts.shared.counters.base import OwnerCounts
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
+from queues.layouts.shared.server_state import state_of
 from queues.messages.fields import moment
 from queues.model.change import Change, Command
 from queues.model.message import Entry
@@ -41,26 +42,18 @@ _LOCK_STAYS = (
     "every new job of that kind. A batch that loses a job never finishes."
 )
 
-_Dead = tuple[Counter[bytes] | None, Counter[bytes | None]]
-
 
 class Laravel(Framework, DoubtsFailures):
     name = "laravel"
     usual_prefix = b""
     whole_jobs = True
 
-    def __init__(self) -> None:
-        self._failures: dict[str, Failures] = {}
-
-    def _failures_of(self, client: Client) -> Failures:
-        return self._failures.get(client.id) or self._failures.setdefault(client.id, Failures())
-
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[DiscoveredKey]:
         prefixes = self.prefixes(settings)
         found = self._identify(client, {_names(key, prefixes) for key in keys if QUEUES in key})
-        return found + (self._failures_of(client).recognise(client, keys) if kind is None else [])
+        return found + (state_of(client, HorizonFinder).recognise(client, keys) if kind is None else [])
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._identify(client, [(queue.prefix, queue.stem) for queue in queues])
@@ -78,7 +71,7 @@ class Laravel(Framework, DoubtsFailures):
                 ids[prefix] = [*filter(None, map(_id_of, jobs)), *ids.get(prefix, ())][:IDS_TRIED]
             elif token == [TOKEN]:
                 found.append(self.finding(prefix, stem, UNKNOWN if jobs else ""))
-        return found + self._failures_of(client).saw(client, ids)
+        return found + state_of(client, HorizonFinder).match_jobs(client, ids)
 
     def queues(
         self,
@@ -121,11 +114,13 @@ class Laravel(Framework, DoubtsFailures):
 
         return lambda key: key in tokens or in_bins(key) or (key.startswith(horizons) and of_horizon(key))
 
-    def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> dict[bytes, _Dead | Problem]:
-        dead: dict[bytes, _Dead | Problem] = {}
+    def prefetch(
+        self, client: Client, queues: Sequence[Queue], now: float
+    ) -> dict[bytes, OwnerCounts | Problem]:
+        dead: dict[bytes, OwnerCounts | Problem] = {}
         for key in {bin.key for queue in queues for bin in queue.bins.get(State.DEAD, ())}:
             try:
-                dead[key] = self._failures_of(client).counts(client, key)
+                dead[key] = count_failures(client, key)
             except Problem as problem:
                 dead[key] = problem
         return dead
@@ -137,9 +132,9 @@ class Laravel(Framework, DoubtsFailures):
         died = None
         if problems := [each for each in sets if isinstance(each, Problem)]:
             counted.error = counted.error or str(problems[0])
-        elif sets and all(counts is not None for counts, _ in sets):
-            counted.counts[State.DEAD] = sum(counts[queue.stem] for counts, _ in sets)
-            died = by_counter(context, sum(added[queue.stem] for _, added in sets), leads=True)
+        elif sets and all(each.complete for each in sets):
+            counted.counts[State.DEAD] = sum(each.counts[queue.stem] for each in sets)
+            died = by_counter(context, sum(each.added[queue.stem] for each in sets), leads=True)
         return counted.stats(overdue=counted.more[0], dead_delta=died)
 
     def queued_at(self, entry: Entry) -> float | None:

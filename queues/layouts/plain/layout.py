@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from queues.broker.client import Client
 from queues.broker.watches.writes import WriteTracker
@@ -15,6 +14,7 @@ from queues.layouts.plain.workers import holds_of, list_workers
 from queues.layouts.shared import companions, shapes
 from queues.layouts.shared.enqueue import place
 from queues.layouts.shared.refusals import NOT_A_STREAM
+from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change, Command
 from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
@@ -33,9 +33,6 @@ _POPS_OF_A_SET = ("min", "max")
 class Plain(Layout, HasWorkers, MovesMessages):
     name = shapes.PLAIN
     hand_made = bare = True
-
-    def __init__(self) -> None:
-        self._writes: WeakKeyDictionary[Client, WriteTracker] = WeakKeyDictionary()
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return shapes.examine(client, queues)
@@ -66,7 +63,7 @@ class Plain(Layout, HasWorkers, MovesMessages):
         return queues
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> WriteTracker:
-        writes = self._writes.setdefault(client, WriteTracker())
+        writes = state_of(client, WriteTracker)
         writes.refresh(client, now)
         return writes
 

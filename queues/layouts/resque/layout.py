@@ -17,7 +17,7 @@ from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers
 from queues.layouts.resque import jobs, retries
 from queues.layouts.resque.schedule import SCHEDULE, delayed_jobs, first_job
-from queues.layouts.resque.tally import FAILED, OWN_FAILED, ResqueCounter, ResqueTotals, failure_lists
+from queues.layouts.resque.totals import FAILED, OWN_FAILED, ResqueTotals, count_totals, failure_lists
 from queues.layouts.resque.workers import WORKERS, ResqueProcess, read_processes
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import rewritten
@@ -58,9 +58,6 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
     usual_prefix = b"resque:"
     whole_jobs = True
 
-    def __init__(self) -> None:
-        self._tallies: dict[tuple[str, bytes], ResqueCounter] = {}
-
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[DiscoveredKey]:
@@ -85,7 +82,7 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         likely = has_jobs and prefix and (named or client.each([counter]) == [1])
         if not likely and not _has_run(client, prefix):
             return []
-        ends |= _ends(client, prefix, self._totals(client, prefix).stems - listed)
+        ends |= _ends(client, prefix, count_totals(client, prefix).stems - listed)
         return self._findings(prefix, ends)
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
@@ -115,15 +112,12 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         in_a_bin, prefixes = super().owned_keys(queues), {queue.prefix for queue in queues}
         return lambda key: in_a_bin(key) or bool((found := _DELAYED.fullmatch(key)) and found[1] in prefixes)
 
-    def _totals(self, client: Client, prefix: bytes) -> ResqueTotals:
-        return self._tallies.setdefault((client.id, prefix), ResqueCounter(prefix)).take(client)
-
     def prefetch(
         self, client: Client, queues: Sequence[Queue], now: float
     ) -> dict[bytes, tuple[ResqueTotals, list[ResqueProcess] | None, bool]]:
         common = {}
         for prefix in {queue.prefix for queue in queues}:
-            totals, live = self._totals(client, prefix), None
+            totals, live = count_totals(client, prefix), None
             with suppress(Refused):
                 processes = read_processes(client, prefix)
                 totals.counts[State.ACTIVE] = Counter(each.stem for each in processes if each.stem)

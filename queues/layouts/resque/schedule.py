@@ -3,92 +3,79 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import compress
+from math import inf
 
 from queues.broker.client import Client
 from queues.errors import Invalid
 from queues.layouts.resque.jobs import owner_of_delayed
-from queues.layouts.resque.list_counts import BLOCK, ListCounts
+from queues.layouts.shared.counters.lists import BLOCK, ListCounter
+from queues.layouts.shared.counters.zsets import ZsetCounter
 from queues.layouts.shared.documents import rewritten
 
 SCHEDULE = b"delayed_queue_schedule"
-STEP = 250
-"""Seconds whose lists one step measures. A poll takes a step at the start, and one further along."""
-FIRST_STEPS = 40
-"""Until all have been read once, a poll takes so many."""
+BUDGET = 10_000
+"""Seconds whose lists one poll may measure."""
 
 
-class Schedule:
-    """The count for each queue. A list is read again only when its length changes."""
+class ScheduleCounter(ZsetCounter):
+    """Counts the sorted set of seconds, in which each member stands for the jobs of its list."""
 
     def __init__(self, prefix: bytes) -> None:
+        super().__init__(prefix + SCHEDULE, self._owners_of_seconds, BUDGET)
         self._prefix = prefix
-        self._lists: dict[int, tuple[int, Counter[bytes]]] = {}
-        self._long: dict[int, ListCounts] = {}
-        self._next: int | None = None
-        """Where the pass goes on."""
-        self._seen: set[int] = set()
-        self._passed = False
-        self._firsts: dict[bytes, int] = {}
-        self._firsts_of_pass: dict[bytes, int] = {}
-        self.counts: Counter[bytes] = Counter()
-        self.earliest: dict[bytes, int] = {}
+        self._short: dict[int, tuple[int, Counter[bytes]]] = {}
+        """The length and the counts of each short list, which is read again only when its length changes."""
+        self._long: dict[int, ListCounter] = {}
+        self._unfinished: set[int] = set()
+        """The long lists that have not yet been read to their end."""
 
-    @property
-    def complete(self) -> bool:
-        return self._passed and all(each.complete for each in self._long.values())
+    def _refresh(self, client: Client) -> bool:
+        more = super()._refresh(client)
+        # The scheduler takes from the start, so the lists before the first second have gone.
+        first = min((second for block in self._blocks for second in block.lowest.values()), default=inf)
+        if self._complete:
+            self._short = {second: each for second, each in self._short.items() if second >= first}
+            self._long = {second: each for second, each in self._long.items() if second >= first}
+        if self._unfinished:
+            lengths = _lengths(client, self._prefix, seconds := list(self._unfinished))
+            self._unfinished = set(compress(seconds, lengths))
+            self._complete = self._complete and not self._unfinished
+        return more
 
-    def refresh(self, client: Client) -> None:
-        soonest, following = _seconds(client, self._prefix, 0, STEP)
-        # The scheduler takes from the start, so that is where lists go.
-        self._forget({each for each in self._lists if following is None or each < following} - set(soonest))
-        self._measure(client, soonest)
-        for _ in range(1 if self._passed else FIRST_STEPS):
-            if following is not None:
-                seconds, self._next = _seconds(client, self._prefix, self._next or following, STEP)
-                self._measure(client, seconds)
-            if following is None or self._next is None:
-                self._end_pass()
-                break
-        known = {stem: second for stem, second in self._firsts.items() if second in self._lists}
-        self.earliest = known | {stem: each for each in soonest[::-1] for stem in self._owners(each)}
-
-    def _owners(self, second: int) -> Counter[bytes]:
-        return self._lists[second][1] if second in self._lists else Counter()
-
-    def _end_pass(self) -> None:
-        self._forget(self._lists.keys() - self._seen)
-        self._firsts, self._firsts_of_pass = self._firsts_of_pass, {}
-        self._seen, self._next, self._passed = set(), None, True
-
-    def _forget(self, seconds: set[int]) -> None:
-        for second in seconds:
-            self.counts -= self._lists.pop(second)[1]
-            self._long.pop(second, None)
-
-    def _measure(self, client: Client, seconds: Sequence[int]) -> None:
-        short = []
+    def _owners_of_seconds(
+        self, client: Client, key: bytes, members: Sequence[bytes]
+    ) -> list[Counter[bytes]]:
+        seconds = [int(member) for member in members if _is_a_second(member)]
+        owners, changed = {}, []
         for second, length in zip(seconds, _lengths(client, self._prefix, seconds), strict=True):
-            unfinished = second in self._long and not self._long[second].complete
-            if second in self._lists and self._lists[second][0] == length and not unfinished:
-                continue
-            if length <= BLOCK:
-                self._long.pop(second, None)
-                short.append((second, 0, length))
-                continue
-            long = self._long.setdefault(second, ListCounts(_key(self._prefix, second), owner_of_delayed))
-            long.refresh(client)
-            self._note(second, length, long.counts)
-        for second, jobs in _read(client, self._prefix, short):
-            self._note(second, len(jobs), Counter(filter(None, map(owner_of_delayed, jobs))))
-        self._seen.update(seconds)
-        for second in seconds:
-            for stem in self._owners(second):
-                self._firsts_of_pass.setdefault(stem, second)
+            self._unfinished.discard(second)
+            if length > BLOCK:
+                owners[second] = self._count_long(client, second)
+            elif second in self._short and self._short[second][0] == length:
+                owners[second] = self._short[second][1]
+            else:
+                changed.append((second, 0, length))
+        for second, jobs in _read(client, self._prefix, changed):
+            owners[second] = Counter(filter(None, map(owner_of_delayed, jobs)))
+            self._short[second] = len(jobs), owners[second]
+        return [owners[int(member)] if _is_a_second(member) else Counter() for member in members]
 
-    def _note(self, second: int, length: int, owners: Counter[bytes]) -> None:
-        self.counts -= self._owners(second)
-        self.counts += owners
-        self._lists[second] = length, owners
+    def _count_long(self, client: Client, second: int) -> Counter[bytes]:
+        if second not in self._long:
+            self._long[second] = ListCounter(_key(self._prefix, second), _owners_of_jobs)
+        counted = self._long[second].count(client)
+        if not counted.complete:
+            self._unfinished.add(second)
+        return counted.counts
+
+
+def _owners_of_jobs(client: Client, jobs: Sequence[bytes]) -> list[bytes | None]:
+    return list(map(owner_of_delayed, jobs))
+
+
+def _is_a_second(member: bytes) -> bool:
+    return member.isdigit() and len(member) <= 18
 
 
 def first_job(client: Client, prefix: bytes) -> bytes | None:
@@ -97,7 +84,7 @@ def first_job(client: Client, prefix: bytes) -> bytes | None:
 
 
 def delayed_jobs(client: Client, prefix: bytes, stem: bytes, cursor: str) -> tuple[list[bytes], str | None]:
-    """One queue's among the next few, each with its time. The cursor is a second and a place in its list."""
+    """Returns a page of one queue's jobs, with their times. The cursor is a second and a list index."""
     if not (place := re.fullmatch(r"([0-9]{1,18}):([0-9]{1,12})", cursor or "0:0")):
         raise Invalid("The cursor is not one that qdeck gave out.")
     seconds, following = _seconds(client, prefix, int(place[1]), BLOCK)
@@ -120,11 +107,11 @@ def _key(prefix: bytes, second: int) -> bytes:
 
 
 def _seconds(client: Client, prefix: bytes, first: int, count: int) -> tuple[list[int], int | None]:
-    """So many from one on, and the one that follows them."""
+    """Returns up to `count` seconds from `first` on, and the second that follows them."""
     key = prefix + SCHEDULE
     rank = client.call("ZCOUNT", key, "-inf", f"({first}") if first else 0
     members = client.call("ZRANGE", key, rank, rank + count)
-    seconds = [int(member) for member in members if member.isdigit() and len(member) <= 18]
+    seconds = [int(member) for member in members if _is_a_second(member)]
     if len(members) <= count or not seconds:
         return seconds, None
     return seconds[:-1], seconds[-1]

@@ -60,12 +60,14 @@ class Crew(NamedTuple):
 class WorkerCounter:
     """Tells from poll to poll which workers of one prefix are at work."""
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: bytes) -> None:
+        self._prefix = prefix
         self._first_beats: dict[bytes, bytes] = {}
         """For each worker that does not listen, its heartbeat when that was first noticed."""
 
-    def count(self, client: Client, prefix: bytes) -> Crew | None:
+    def count(self, client: Client) -> Crew | None:
         """A killed worker's hash stays for minutes, so one that does not listen must be seen to beat."""
+        prefix = self._prefix
         if not (workers := read_processes(client, prefix)):
             return None if workers is None else Crew([], [])
         names = [key_text(each.key.removeprefix(prefix + b":worker:")) for each in workers]

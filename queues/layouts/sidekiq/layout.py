@@ -14,17 +14,19 @@ from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.spans import BATCH_BYTES
 from queues.broker.readers.views import ViewReader
-from queues.broker.zset_counts import ZsetCounts
 from queues.config.schema import Settings
 from queues.errors import Problem, Refused
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers
+from queues.layouts.shared.counters.base import OwnerCounts
+from queues.layouts.shared.counters.zsets import ZsetCounter, one_message_of
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import fields_of, parsed, rewritten
 from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change
 from queues.model.keys import key_text
 from queues.model.message import Entry
@@ -62,10 +64,10 @@ class _Common:
     """What the queues of one prefix share. What could not be read is absent."""
 
     counts: dict[State, Counter[bytes]] = field(default_factory=dict)
-    died: Counter[bytes | None] = field(default_factory=Counter)
+    died: Counter[bytes] = field(default_factory=Counter)
     """A running total, since the dead set stays at its cap."""
-    earliest: list[dict[bytes | None, float]] = field(default_factory=list)
-    """For each delayed set, when each queue's first job is due."""
+    earliest: dict[bytes, float] = field(default_factory=dict)
+    """When each queue's first delayed job is due."""
     workers: Counter[bytes] | None = None
     error: str | None = None
 
@@ -75,9 +77,6 @@ class Sidekiq(EditsArguments, HasWorkers):
     forgets_taken_jobs = True
     usual_prefix = b""
     whole_jobs = True
-
-    def __init__(self) -> None:
-        self._zset_counts = ZsetCounts(lambda client, key, values: list(map(_owner, values)))
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -106,7 +105,7 @@ class Sidekiq(EditsArguments, HasWorkers):
                 ends = client.all([("ZRANGE", key, 0, 2), ("ZRANGE", key, -3, -1)])
                 if owners := {owner for end in ends for value in end if (owner := _owner(value))}:
                     proven |= owners
-                    proven.update(self._zset_counts.counts(client, key) or ())
+                    proven.update(_count(client, key).counts)
         with suppress(Refused):
             stems = stems | members(client, prefix + b"queues")
         doubtful, empty = list(stems - proven), set()
@@ -153,18 +152,17 @@ class Sidekiq(EditsArguments, HasWorkers):
         common = _Common()
         for state, names in _SETS.items():
             try:
-                parts = [self._zset_counts.counts(client, prefix + name) for name in names]
+                counted = OwnerCounts.combine(_count(client, prefix + name) for name in names)
             except Problem as problem:
                 common.error = str(problem)
+                continue
+            if not counted.complete:
+                continue
+            common.counts[state] = counted.counts
+            if state is State.DEAD:
+                common.died = counted.added
             else:
-                if None not in parts:
-                    common.counts[state] = sum(filter(None, parts), Counter())
-        if State.DEAD in common.counts:
-            common.died = self._zset_counts.added(client, prefix + b"dead")
-        if State.DELAYED in common.counts:
-            common.earliest = [
-                self._zset_counts.lowest(client, prefix + name) for name in _SETS[State.DELAYED]
-            ]
+                common.earliest = counted.lowest
         with suppress(Refused):
             processes = _processes(client, prefix)
             common.workers = Counter(stem for each in processes if not each.quiet for stem in each.queues)
@@ -178,7 +176,7 @@ class Sidekiq(EditsArguments, HasWorkers):
         return counted.stats(
             error=counted.error or common.error,
             dead_delta=by_counter(context, common.died[queue.stem]) if State.DEAD in common.counts else None,
-            due_since=min((each[queue.stem] for each in common.earliest if queue.stem in each), default=None),
+            due_since=common.earliest.get(queue.stem),
             workers=None if common.workers is None else common.workers[queue.stem],
         )
 
@@ -249,6 +247,14 @@ def _owner(value: bytes) -> bytes | None:
     """The job's queue. It takes a full parse, since the arguments may have a "queue" of their own."""
     job = _object(value)
     return _stem(job["queue"]) if "jid" in job and "class" in job and job.get("queue") else None
+
+
+def _owners(client: Client, key: bytes, values: Sequence[bytes]) -> list[dict[bytes, int]]:
+    return [one_message_of(_owner(value)) for value in values]
+
+
+def _count(client: Client, key: bytes) -> OwnerCounts:
+    return state_of(client, ZsetCounter, key, _owners).count(client)
 
 
 def _renewed(value: bytes, now: float, refund: bool) -> bytes | None:

@@ -1,0 +1,78 @@
+"""Finds Horizons, and counts each queue's failed jobs there."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from threading import Lock
+
+from queues.broker.client import Client
+from queues.errors import Refused
+from queues.layouts.laravel import horizon
+from queues.layouts.laravel.pairing import CONNECTION, FAILURES, HORIZON, PAIR, fact
+from queues.layouts.shared.counters.base import OwnerCounts
+from queues.layouts.shared.counters.zsets import ZsetCounter, one_message_of
+from queues.layouts.shared.server_state import state_of
+from queues.model.queue import DiscoveredKey
+
+BUDGET = 20_000
+"""Records that one poll may read."""
+
+
+def count_failures(client: Client, key: bytes) -> OwnerCounts:
+    return state_of(client, _failure_counter, key).count(client)
+
+
+def _failure_counter(key: bytes) -> ZsetCounter:
+    return ZsetCounter(key, _owners, BUDGET, negated=True)
+
+
+def _owners(client: Client, key: bytes, ids: Sequence[bytes]) -> list[dict[bytes, int]]:
+    return list(map(one_message_of, horizon.owners(client, key, ids)))
+
+
+class HorizonFinder:
+    """Pairs one server's Horizons with its queues, whichever a scan finds first. Threads may share it."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._horizons: set[bytes] = set()
+        self._jobs: dict[bytes, list[bytes]] = {}
+        """For each prefix of queues, the ids of the jobs that were last seen there."""
+
+    def recognise(self, client: Client, keys: Sequence[bytes]) -> list[DiscoveredKey]:
+        prefixes = {prefix for key in keys if (prefix := _horizon_prefix(client, key)) is not None}
+        with self._lock:
+            self._horizons |= prefixes
+            jobs = self._jobs.copy()
+        found = []
+        for prefix in prefixes:
+            found.append(fact(HORIZON, prefix))
+            with suppress(Refused):
+                stems = count_failures(client, prefix + horizon.FAILED).counts
+                found += [fact(FAILURES, prefix, stem) for stem in stems]
+        return found + _pairs(client, prefixes, jobs)
+
+    def match_jobs(self, client: Client, jobs: Mapping[bytes, list[bytes]]) -> list[DiscoveredKey]:
+        """Finds the Horizons that have a record of some jobs, whose ids are given by their queues' prefix."""
+        with self._lock:
+            self._jobs |= jobs
+            horizons = self._horizons.copy()
+        return _pairs(client, horizons, jobs)
+
+
+def _horizon_prefix(client: Client, key: bytes) -> bytes | None:
+    if not key.endswith((horizon.FAILED, horizon.RECENT)):
+        return None
+    prefix = key.removesuffix(horizon.FAILED if key.endswith(horizon.FAILED) else horizon.RECENT)
+    return prefix if b"\0" not in prefix and horizon.has_records(client, key, prefix) else None
+
+
+def _pairs(
+    client: Client, horizons: Collection[bytes], jobs: Mapping[bytes, list[bytes]]
+) -> list[DiscoveredKey]:
+    trials = [(own, prefix, id) for own in horizons for prefix, ids in jobs.items() for id in ids]
+    records = client.each([("HMGET", own + id, "id", "connection") for own, _, id in trials])
+    found = set()
+    for (own, prefix, id), record in zip(trials, records, strict=True):
+        if isinstance(record, list) and record[0] == id:
+            found |= {fact(PAIR, own, prefix), fact(CONNECTION, own, b"%b\0%b" % (prefix, record[1] or b""))}
+    return list(found)

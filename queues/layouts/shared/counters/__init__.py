@@ -1,0 +1,1 @@
+"""Counting each queue's messages in a large key that several queues share."""

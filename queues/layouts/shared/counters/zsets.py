@@ -1,0 +1,143 @@
+"""Counts a sorted set in blocks of scores. A block has changed when ZCOUNT disagrees with its size."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from math import inf
+
+from queues.broker.client import Client
+from queues.broker.readers.spans import Bound, ZsetSpan
+from queues.broker.readers.zsets import ZsetReader
+from queues.layouts.shared.counters.base import Block, KeyCounter
+from queues.model.message import Entry
+from queues.model.queue import Bin, End, Kind
+
+BLOCK = 500
+"""Members in a block. Those of one score always share a block, however many they are."""
+BUDGET = 200_000
+"""Members that one poll may read."""
+_UNREAD = -1
+"""A size that no ZCOUNT equals, so the next refresh goes on from that block."""
+
+Owners = Callable[[Client, bytes, Sequence[bytes]], Sequence[Mapping[bytes, int]]]
+"""Given a set's key and some of its members, returns how many messages of each queue each stands for."""
+
+
+def one_message_of(owner: bytes | None) -> dict[bytes, int]:
+    return {owner: 1} if owner else {}
+
+
+@dataclass
+class _ScoreBlock(Block):
+    """The members from its score up to, but not including, that of the next block."""
+
+    low: str
+    size: int = 0
+    unowned: int = 0
+
+
+class ZsetCounter(KeyCounter):
+    """A member counts as an arrival if it is newer than all that were read before."""
+
+    _blocks: list[_ScoreBlock]
+
+    def __init__(self, key: bytes, owners: Owners, budget: int = BUDGET, negated: bool = False) -> None:
+        """With `negated`, the newest member has the lowest score."""
+        super().__init__(key, budget)
+        self._owners, self._sign = owners, -1 if negated else 1
+        self._blocks = [_ScoreBlock("-inf")]
+        self._credit = self._stale_before = 0
+        self._unowned = inf
+        self._newest, self._new_above = -inf, inf
+
+    def _refresh(self, client: Client) -> bool:
+        self._blocks = _joined(list(self._current_blocks(client)))
+        self._complete = all(block.size != _UNREAD for block in self._blocks)
+        if not self._complete:
+            return False
+        self._new_above = self._newest
+        # A member can lose its owner and stay, as a retried job does in Horizon. Others will have, too.
+        unowned = sum(block.unowned for block in self._blocks)
+        if unowned > self._unowned:
+            self._stale_before = self._refreshes
+        self._unowned = unowned
+        return any(block.read_in < self._stale_before for block in self._blocks)
+
+    def _current_blocks(self, client: Client) -> Iterator[_ScoreBlock]:
+        old, reader = self._blocks, ZsetReader(client, Bin(self._key, Kind.ZSET, End.LEFT))
+        highs = [*(f"({block.low}" for block in old[1:]), "inf"]
+        sizes = client.all(
+            [("ZCOUNT", self._key, block.low, high) for block, high in zip(old, highs, strict=True)]
+        )
+        due, width, rank = self._due_block(), 0, 0
+        for stale, run in groupby(range(len(old)), lambda at: at == due or sizes[at] != old[at].size):
+            places = list(run)
+            first, end = places[0], places[-1] + 1
+            count = sum(sizes[first:end])
+            if not stale:
+                yield from old[first:end]
+            elif count:
+                width = width or reader.measure()[1]
+                high = Bound(old[end].low, b"") if end < len(old) else Bound("inf", None)
+                yield from self._read(reader, ZsetSpan(count, width, Bound(old[first].low, b""), high, rank))
+            else:
+                yield _ScoreBlock(old[first].low, read_in=self._refreshes)
+            rank += count
+
+    def _due_block(self) -> int | None:
+        """Returns the block to read although its size is the same. An oversized one waits in proportion."""
+        at = self._least_recently_read()
+        self._credit += BLOCK
+        if self._credit < self._blocks[at].size:
+            return None
+        self._credit = 0
+        return at
+
+    def _read(self, reader: ZsetReader, span: ZsetSpan) -> Iterator[_ScoreBlock]:
+        block, score = _ScoreBlock(span.low.score, read_in=self._refreshes), None
+        for entry, owners in self._walk(reader, span):
+            if block.size >= BLOCK and entry.score != score:
+                yield block
+                block = _ScoreBlock(entry.score or "0", read_in=self._refreshes)
+            if self._room <= 0 and not block.size:
+                block.size = _UNREAD
+                break
+            score = entry.score
+            self._add(block, float(score or 0), owners)
+        yield block
+
+    def _add(self, block: _ScoreBlock, score: float, owners: Mapping[bytes, int]) -> None:
+        block.size += 1
+        block.unowned += not owners
+        self._room -= 1
+        self._newest = max(self._newest, self._sign * score)
+        for owner, messages in owners.items():
+            block.owners[owner] += messages
+            block.lowest.setdefault(owner, score)
+            if self._sign * score > self._new_above:
+                self._added[owner] += messages
+
+    def _walk(self, reader: ZsetReader, span: ZsetSpan | None) -> Iterator[tuple[Entry, Mapping[bytes, int]]]:
+        while span:
+            page = reader.read(span)
+            yield from zip(page.entries, self._owners(reader.client, self._key, page.values), strict=True)
+            span = page.rest(len(page.values), 0)
+
+
+def _joined(blocks: list[_ScoreBlock]) -> list[_ScoreBlock]:
+    """Joins small neighbours, so that a set that shrinks costs fewer commands."""
+    joined = blocks[:1]
+    for block in blocks[1:]:
+        last = joined[-1]
+        if _UNREAD not in (last.size, block.size) and last.size + block.size <= BLOCK:
+            joined[-1] = _ScoreBlock(
+                last.low,
+                last.size + block.size,
+                last.unowned + block.unowned,
+                read_in=min(last.read_in, block.read_in),
+                owners=last.owners + block.owners,
+                lowest=block.lowest | last.lowest,
+            )
+        else:
+            joined.append(block)
+    return joined
