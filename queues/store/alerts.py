@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sql
@@ -15,6 +16,8 @@ from queues.store.notices import Announcement
 from queues.store.tables import alerts, announcements, mutes, rules
 
 KEPT = 90 * 86400
+_NEWEST_FIRST = alerts.select().order_by(alerts.c.fired_at.desc().nulls_last())
+_RULES = rules.select().order_by(rules.c.saved_at)
 
 
 class AlertPhase(StrEnum):
@@ -84,13 +87,19 @@ class Transition:
     announcement: Announcement | None = None
 
 
+@cache
+def _open_alerts(server_id: str | None) -> sql.Executable:
+    """Builds the query once, since it runs at every poll."""
+    query = _NEWEST_FIRST.where(alerts.c.open_key.is_not(None))
+    return query.where(alerts.c.server_id == server_id) if server_id else query
+
+
 class AlertRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     def open(self, server_id: str | None = None) -> list[Alert]:
-        mine = [alerts.c.server_id == server_id] if server_id else []
-        return self._where(alerts.c.open_key.is_not(None), *mine)
+        return self._alerts(_open_alerts(server_id))
 
     def resolved(self, limit: int) -> list[Alert]:
         return self._where(alerts.c.resolved_at.is_not(None), limit=limit)
@@ -107,10 +116,9 @@ class AlertRecords:
         self, server_ids: Sequence[str], start: float, end: float, queue_ids: Sequence[str] | None, limit: int
     ) -> list[Alert]:
         """Those that fired or ended in that time."""
-        mine = [
-            alerts.c.server_id.in_(server_ids),
-            *([alerts.c.queue_id.in_(queue_ids)] if queue_ids else []),
-        ]
+        mine = [alerts.c.server_id.in_(server_ids)]
+        if queue_ids:
+            mine.append(alerts.c.queue_id.in_(queue_ids))
         when = alerts.c.fired_at.between(start, end) | alerts.c.resolved_at.between(start, end)
         return self._where(*mine, when, limit=limit)
 
@@ -120,16 +128,11 @@ class AlertRecords:
             return
         with self._database.transaction() as connection:
             for each in transitions:
-                if (
-                    connection.execute(self._statement(each).returning(alerts.c.id)).first()
-                    and each.announcement
-                ):
+                applied = connection.execute(self._statement(each).returning(alerts.c.id)).first()
+                if applied and each.announcement:
                     connection.execute(announcements.insert().values(vars(each.announcement)))
-            connection.execute(
-                alerts.delete().where(
-                    alerts.c.fired_at < self._database.clock.now() - KEPT, alerts.c.open_key.is_(None)
-                )
-            )
+            expired = alerts.c.fired_at < self._database.clock.now() - KEPT
+            connection.execute(alerts.delete().where(expired, alerts.c.open_key.is_(None)))
 
     def _statement(self, transition: Transition) -> sql.Insert | sql.Update | sql.Delete:
         before, after = transition.before, transition.after
@@ -141,21 +144,19 @@ class AlertRecords:
             alerts.c.open_key == before.open_key,
             alerts.c.announced_at.is_not_distinct_from(before.announced_at),
         )
-        return (
-            alerts.update().where(unchanged).values(vars(after))
-            if after
-            else alerts.delete().where(unchanged)
-        )
+        if after is None:
+            return alerts.delete().where(unchanged)
+        return alerts.update().where(unchanged).values(vars(after))
 
-    def _where(self, *conditions: sql.ColumnElement[bool], limit: int | None = None) -> list[Alert]:
-        query = (
-            alerts.select().where(*conditions).order_by(alerts.c.fired_at.desc().nulls_last()).limit(limit)
-        )
+    def _where(self, *conditions: sql.ColumnElement[bool], limit: int) -> list[Alert]:
+        return self._alerts(_NEWEST_FIRST.where(*conditions).limit(limit))
+
+    def _alerts(self, query: sql.Executable) -> list[Alert]:
         return [Alert(**row._mapping) for row in self._database.rows(query)]
 
     def rules(self) -> dict[str, dict[str, Any]]:
         """Each as it was typed, by id."""
-        rows = self._database.rows(rules.select().order_by(rules.c.saved_at))
+        rows = self._database.rows(_RULES)
         return {row.id: json.loads(row.body) for row in rows}
 
     def save_rule(self, id: str, typed: dict[str, Any], actor: str) -> None:

@@ -1,6 +1,7 @@
 """Each queue's past, at four resolutions. A read fetches a bounded number of rows by their keys."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import sqlalchemy as sql
 
@@ -19,6 +20,9 @@ SERVER = ""
 """In place of a queue's id: the series whose rows say that the server was sampled."""
 
 _COLUMNS = [each.name for each in STORED_MEASURES]
+_DELETE_OLD = history.delete().where(
+    history.c.step == sql.bindparam("tier"), history.c.at < sql.bindparam("oldest")
+)
 
 
 def series_of(server_id: str, queue_id: str) -> int:
@@ -41,12 +45,14 @@ class HistoryRecords:
         at = next(iter(points.values())).at
         rows = [_row(FINEST, series, point) for series, point in points.items()]
         with self._database.transaction() as connection:
-            connection.execute(self._merging(self._database.insert(history)), rows)
+            connection.execute(self._merge_rows, rows)
             for step, kept in TIERS.items():
                 if step != FINEST:
-                    connection.execute(self._merging(self._copy_to_tier(step, at)))
+                    connection.execute(
+                        self._merge_into_tier, {"tier": step, "start": at - at % step, "fine": at}
+                    )
                 oldest = (at - kept - step) // CHECKPOINT * CHECKPOINT
-                connection.execute(history.delete().where(history.c.step == step, history.c.at < oldest))
+                connection.execute(_DELETE_OLD, {"tier": step, "oldest": oldest})
 
     def fill(self, series: int, now: float, point_at: Callable[[int], Point]) -> None:
         """Writes a whole made-up past, for the demo and the benchmark."""
@@ -67,12 +73,21 @@ class HistoryRecords:
             found[row[0]].append(Point(*row[1:]))
         return found
 
-    def _copy_to_tier(self, step: int, at: int) -> sql.dialects.sqlite.Insert:
-        """Copies the finest rows of one moment into the step of a coarser tier that holds that moment."""
-        keys = (sql.literal(step), sql.literal(at - at % step), history.c.series)
-        rows = sql.select(*keys, *(history.c[name] for name in _COLUMNS))
-        rows = rows.where(history.c.step == FINEST, history.c.at == at).order_by(history.c.series)
-        return self._database.insert(history).from_select(["step", "at", "series", *_COLUMNS], rows)
+    # Building these two statements takes longer than running them, so it is done once.
+    @cached_property
+    def _merge_rows(self) -> sql.Executable:
+        return self._merging(self._database.insert(history))
+
+    @cached_property
+    def _merge_into_tier(self) -> sql.Executable:
+        """Merges the finest rows of the time `fine` into the step of `tier` that begins at `start`."""
+        keys = (sql.bindparam("tier", type_=sql.Integer), sql.bindparam("start", type_=sql.BigInteger))
+        rows = sql.select(*keys, history.c.series, *(history.c[name] for name in _COLUMNS))
+        rows = rows.where(history.c.step == FINEST, history.c.at == sql.bindparam("fine"))
+        columns = ["step", "at", "series", *_COLUMNS]
+        return self._merging(
+            self._database.insert(history).from_select(columns, rows.order_by(history.c.series))
+        )
 
     def _merging(self, insert: sql.dialects.sqlite.Insert) -> sql.Executable:
         """Makes an insert merge each measure with the row that its step already has."""

@@ -12,6 +12,10 @@ from queues.store.database import Database
 from queues.store.tables import samples
 
 WHOLE = ""
+"""In place of a queue's id: the row that holds the sample of all queues."""
+_DELETE_OLDER = samples.delete().where(
+    samples.c.server_id == sql.bindparam("server"), samples.c.at < sql.bindparam("time")
+)
 
 
 class _EncodedStats(NamedTuple):
@@ -24,16 +28,19 @@ class SampleRecords:
         self._database = database
         self._cache: dict[str, tuple[object, Sample]] = {}
         self._written: dict[str, dict[str, _EncodedStats]] = {}
+        insert = database.insert(samples)
+        self._upsert = insert.on_conflict_do_update(
+            index_elements=samples.primary_key, set_={name: insert.excluded[name] for name in ("at", "body")}
+        )
 
     def save(self, server_id: str, sample: Sample, queue_id: str = WHOLE) -> None:
         lines = self._lines(server_id, sample) if queue_id == WHOLE else [codec.dump(sample).encode()]
         body = zlib.compress(b"\n".join(lines), 1)
         with self._database.transaction() as connection:
             if queue_id == WHOLE and not sample.error:
-                outdated = (samples.c.server_id == server_id) & (samples.c.at < sample.at)
-                connection.execute(samples.delete().where(outdated))
+                connection.execute(_DELETE_OLDER, {"server": server_id, "time": sample.at})
             row = {"server_id": server_id, "queue_id": queue_id, "at": sample.at, "body": body}
-            self._database.upsert(connection, samples, [row])
+            connection.execute(self._upsert, row)
         if queue_id == WHOLE:
             self._cache[server_id] = ([(WHOLE, sample.at)], sample)
 
