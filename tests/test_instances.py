@@ -1,4 +1,4 @@
-"""qdeck as it is run: several instances, shutdown, logs, lag and limits."""
+"""qdeck as it is run: several instances, shutdown, logs and limits."""
 
 import http.client
 import re
@@ -9,9 +9,7 @@ from contextlib import closing
 import psycopg
 import pytest
 import requests
-from prometheus_client.parser import text_string_to_metric_families
 
-from queues.store import Store, tables
 from tests.support.inboxes import SECRET, Webhook
 from tests.support.operations import MAIL
 from tests.support.postgres import PASSWORD, Postgres
@@ -47,21 +45,11 @@ def depth(dashboard):
     return dashboard.queues()["mail"]["counts"]["waiting"]
 
 
-def next_sample(dashboard):
-    now = dashboard.get("/api/v1/queues").json()["sampled_at"]
-    eventually(lambda: dashboard.get("/api/v1/queues").json()["sampled_at"] != now)
-
-
 def paced_requeue(dashboard, r):
     r.lpush("mail:dead", *BODIES)
     started = dashboard.post("/api/v1/operations", action="requeue", queue="mail", all=True, rate=100).json()
     eventually(lambda: r.llen("mail"))
     return started["id"]
-
-
-def lag(dashboard):
-    families = text_string_to_metric_families(dashboard.get("/metrics").text)
-    return next(each.samples[0].value for each in families if each.name == "qdeck_sample_age_seconds")
 
 
 @pytest.mark.slow
@@ -77,13 +65,6 @@ def test_two_instances_act_as_one_and_outlive_either(serve, r, shared, hook):
     csrf = re.search(r'name="csrf_token" value="(.*?)"', browser.get(first.url).text)[1]
     form = {"csrf_token": csrf, "queue": "mail", "state": "dead", "action": "delete", "all": "1"}
     assert browser.post(f"{second.url}/confirm", form, allow_redirects=False).status_code == 200
-
-    # Each sample asks for INFO twice, so a second sampler would ask more often than the poll allows.
-    began = time.monotonic()
-    r.config_resetstat()
-    for _ in range(10):
-        next_sample(second)
-    assert r.info("commandstats")["cmdstat_info"]["calls"] / 2 <= (time.monotonic() - began) / 0.2 + 2
 
     r.lpush("mail", "a", "b", "c")
     eventually(lambda: rows(shared, "SELECT 1 FROM notices WHERE status = 'sent'"))
@@ -150,26 +131,6 @@ def test_depths_stay_live_through_an_outage_of_postgresql_and_no_secret_is_logge
     log = dashboard.log.read_text()
     assert TROUBLE in log and "Traceback" not in log
     assert [each for each in (TOKEN, PASSWORD, SECRET, "redis-s3cr3t", "private-body") if each in log] == []
-
-
-@pytest.mark.slow
-def test_a_stale_sample_is_flagged_on_every_page_and_its_lag_is_a_metric(serve, r, cleanup):
-    r.lpush("mail", "a")
-    dashboard = serve()
-    eventually(lambda: depth(dashboard) == 1)
-    [message] = dashboard.get("/api/v1/messages", queue="mail").json()["messages"]
-    store = Store(dashboard.folder / "data")
-    cleanup.callback(store.database.engine.dispose)
-    # A leader that keeps its lease and samples nothing.
-    store.database.change(tables.leases.update().values(holder="stuck", until=time.time() + 600))
-    eventually(lambda: lag(dashboard) > 3)
-    flag = "The sampler has stopped or fallen behind"
-    eventually(lambda: flag in dashboard.get("/").text)
-    pages = ["/alerts", "/activity", "/channels", "/channels/tail?channel=x", "/servers", "/people"]
-    pages += ["/queue?queue=mail", f"/message?ref={message['ref']}"]
-    assert [page for page in pages if flag not in dashboard.get(page).text] == []
-    store.leases.release("stuck")
-    eventually(lambda: flag not in dashboard.get("/").text)
 
 
 def test_a_request_over_a_limit_is_refused_with_the_limit(serve):

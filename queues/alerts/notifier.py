@@ -29,6 +29,7 @@ MOST_AT_ONCE = 8
 """Notices that one turn starts for one target."""
 TEST_LASTS = 2
 """Seconds before a test's incident is closed. Paging services open it some time after they answer."""
+DELIVERY_THREAD = "notification"
 _STEP = 1e-5
 """Seconds between notices that are made together. Their times are their order."""
 
@@ -82,8 +83,11 @@ class Notifier:
             due = notice.next_at <= now and started[notice.target] < MOST_AT_ONCE
             if due and self._records.reserve(notice, now + RESERVED_FOR):
                 started[notice.target] += 1
-                threads.append(threading.Thread(target=self._deliver, args=(notice, now), daemon=True))
-                threads[-1].start()
+                thread = threading.Thread(
+                    target=self._deliver, args=(notice, now), name=DELIVERY_THREAD, daemon=True
+                )
+                thread.start()
+                threads.append(thread)
         return threads
 
     def settle_late(self) -> None:

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from queues.errors import Conflict, Invalid, NotFound
@@ -52,7 +50,7 @@ def test_a_mute_on_a_server_that_does_not_exist_is_refused(deck):
 def test_a_mute_that_a_released_store_holds_by_ids_alone_is_listed_by_name(deck):
     client = deck.catalog.clients["default"]
     for scope in (client.id, client.id + deck.catalog.find("mail").id, "another server's"):
-        deck.store.alerts.mute(Mute(scope, time.time() + 60, "ada"))
+        deck.store.alerts.mute(Mute(scope, deck.clock.now() + 60, "ada"))
     assert {(each.server, each.queue) for each in deck.alerts.mutes()} == {
         ("default", None),
         ("default", "mail"),
@@ -77,9 +75,9 @@ def test_a_mute_shortens_another_only_if_that_is_confirmed(client, deck):
     deck.alerts.mute_glob("mail", None, 7 * 86400, "ada")
     assert "shorten the mute that ada set, which ends in 7 days" in previewed(client, queue="mail")
     assert client.post("/alerts/mute", data={"queue": "mail", "duration": "1h"}).status_code == 409
-    assert deck.alerts.mutes()[0].until > time.time() + 86400
+    assert deck.alerts.mutes()[0].until > deck.clock.now() + 86400
     client.post("/alerts/mute", data={"queue": "mail", "duration": "1h", "anyway": "true"})
-    assert deck.alerts.mutes()[0].until < time.time() + 86400
+    assert deck.alerts.mutes()[0].until < deck.clock.now() + 86400
 
 
 def test_a_stale_button_on_an_alert_does_not_shorten_its_mute(judging):

@@ -1,19 +1,19 @@
+import logging
 import os
 import signal
 import sqlite3
 import time
 from contextlib import closing
-from dataclasses import replace
 
 import psutil
 import pytest
+from sqlalchemy import event
 
-from queues.alerts.engine import judging_recorder
 from queues.errors import Conflict
-from queues.monitor.sampler import Sampler
-from tests.support.inboxes import SECRET, Mailbox, Webhook
+from tests.support.inboxes import SECRET, Mailbox, Webhook, finish_deliveries
 from tests.support.operations import MAIL
 from tests.support.processes import eventually
+from tests.support.watching import Watching
 
 DEEP = '[[alert]]\nqueue = "*"\ndepth_above = 10\n'
 
@@ -31,21 +31,11 @@ def kinds(inbox):
     return [title.split()[1].rstrip(":") for title in inbox.titles]
 
 
-class Leader:
-    """Does the leading worker's turns, on a clock that the test sets."""
-
-    def __init__(self, deck):
-        self.deck, self.now, self._client = deck, time.time(), deck.catalog.clients["default"]
-        self._recorder = judging_recorder(deck.settings, deck.store, self._client)
-
-    def sample(self, times=1):
-        for _ in range(times):
-            self.now += 2
-            sample = Sampler(self.deck.catalog, self._client).take()
-            self._recorder.record(replace(sample, at=self.now, good_at=self.now))
+class Leader(Watching):
+    """Samples and delivers in separate steps, so that a test chooses what waits for what."""
 
     def deliver(self, after=10):
-        self.now += after
+        self.deck.clock.advance(after)
         for thread in self.deck.notifier.turn(self.now):
             thread.join()
 
@@ -54,7 +44,7 @@ class Leader:
 def firing(open_deck, r, hook):
     r.lpush("mail", *["private body"] * 11)
     leader = Leader(open_deck(MAIL + DEEP + notifying(hook)))
-    leader.sample()
+    leader.run(1)
     return leader
 
 
@@ -90,23 +80,30 @@ def test_four_workers_send_one_notice_of_each_kind_though_the_leader_is_killed(s
     assert column("SELECT id FROM announcements") == []
 
 
-def test_a_webhook_that_is_down_shows_on_the_alerts_page_while_sampling_goes_on(serve, r, hook):
+def test_a_webhook_that_is_down_shows_on_the_alerts_page_while_sampling_goes_on(
+    open_deck, open_client, background, r, hook, caplog
+):
+    caplog.set_level(logging.INFO)
     hook.close()
     r.lpush("mail", *range(11))
-    dashboard = serve(MAIL + DEEP + notifying(hook))
-    page = eventually(lambda: "Connection error" in (text := dashboard.get("/alerts").text) and text)
+    config = MAIL + DEEP + notifying(hook)
+    background.traffic.append(finish_deliveries)
+    deck = background.start(open_deck(config))
+    background.until(lambda: any(each.error for each in deck.store.notices.waiting()))
     r.lpush("mail", "one more")
-    eventually(lambda: dashboard.queues()["mail"]["counts"]["waiting"] == 12)
+    background.until(lambda: deck.monitor.overview().rows[0].stats.backlog == 12, seconds=3)
+    page = open_client(config, poll="2s").get("/alerts").text
+    assert "Connection error" in page
     hook.start()
-    assert eventually(lambda: kinds(hook), 40) == ["Firing"]
-    assert SECRET not in page + dashboard.log.read_text()
+    assert background.until(lambda: kinds(hook), seconds=40) == ["Firing"]
+    assert SECRET not in page + caplog.text
 
 
 def test_notices_held_up_for_a_minute_arrive_once_and_in_order(firing, r, hook):
     hook.status = 503
     firing.deliver()
     r.delete("mail")
-    firing.sample(7)
+    firing.run(7)
     for _ in range(6):
         firing.deliver()
     failed = firing.deck.store.notices.waiting()[0]
@@ -119,10 +116,13 @@ def test_notices_held_up_for_a_minute_arrive_once_and_in_order(firing, r, hook):
 
 
 def test_a_notice_is_not_sent_again_because_the_store_was_locked_when_it_arrived(firing, hook, tmp_path):
+    engine = firing.deck.store.database.engine
+    event.listen(engine, "checkout", lambda connection, *_: connection.execute("PRAGMA busy_timeout = 10"))
     with closing(sqlite3.connect(tmp_path / "data/qdeck.sqlite", check_same_thread=False)) as store:
         hook.before_reply = lambda: store.execute("BEGIN EXCLUSIVE")
         firing.deliver()
         hook.before_reply = lambda: None
+    assert (kinds(hook), len(firing.deck.store.notices.waiting())) == (["Firing"], 1)
     firing.deliver(after=60)
     assert kinds(hook) == ["Firing"]
     assert firing.deck.store.notices.waiting() == []
@@ -134,7 +134,7 @@ def test_fifty_queues_that_fire_together_make_one_notice(open_deck, r, hook):
     for half in (names[:25], names[25:]):
         for name in half:
             r.lpush(name, *range(11))
-        leader.sample()
+        leader.run(1)
         leader.deliver(after=0)
     leader.deliver()
     leader.deliver()
@@ -148,7 +148,7 @@ def test_each_rule_notifies_its_own_route(open_deck, r, hook, cleanup):
     leader = Leader(open_deck(f'{MAIL}{DEEP}{dead}{notifying(hook)}routes.pager = ["{pager.url}"]'))
     r.lpush("mail", *range(11))
     r.lpush("mail:dead", "a", "b")
-    leader.sample()
+    leader.run(1)
     leader.deliver()
     assert hook.titles == ["[qdeck] Firing: mail on default: 11 waiting, limit 10"]
     assert pager.titles == ["[qdeck] Firing: mail on default: 2 dead letters, limit 0"]
@@ -159,7 +159,7 @@ def test_a_notice_gives_the_queue_numbers_trend_and_link_and_no_message_body(ope
     leader = Leader(open_deck(MAIL + rule + notifying(hook), public_url="https://q.example.com"))
     for _ in range(101):
         r.lpush("mail", "private body")
-        leader.sample()
+        leader.run(1)
     leader.deliver()
     (notice,) = hook.received
     for part in ("101 waiting", "growing 30/min", "not draining", "https://q.example.com/queue?queue=mail&"):
@@ -171,9 +171,9 @@ def test_a_withdrawn_alert_reaches_the_webhook_as_no_success(open_deck, r, hook)
     leader = Leader(open_deck(MAIL + notifying(hook)))
     leader.deck.alerts.save_rule(None, {"queue": "mail", "depth_above": "1"}, "ada")
     r.lpush("mail", "a", "b")
-    leader.sample()
+    leader.run(1)
     leader.deck.alerts.delete_rule(*leader.deck.store.alerts.rules(), "ada")
-    leader.sample(7)
+    leader.run(7)
     for _ in range(3):
         leader.deliver()
     assert kinds(hook) == ["Firing", "Withdrawn"]

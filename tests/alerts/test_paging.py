@@ -205,17 +205,22 @@ def test_news_that_piles_up_is_told_in_order(judging, pager, start):
     assert [title.split()[1] for title in chat.titles] == ["Firing:", "Resolved:"] * 2
 
 
-def test_two_workers_that_take_a_turn_at_once_send_one_trigger(judging, pager):
+@pytest.mark.parametrize("write", ["post", "reserve"])
+def test_two_workers_that_take_a_turn_at_once_send_one_trigger(judging, pager, monkeypatch, write):
     watch = judging(DEEP + to(pager.url))
     watch.see(queue(waiting=50))
-    workers = [
-        threading.Thread(target=lambda: [t.join() for t in watch.deck.notifier.turn(watch.now + 20)])
-        for _ in "ab"
-    ]
-    for step in (threading.Thread.start, threading.Thread.join):
-        for worker in workers:
-            step(worker)
-    assert pager.actions == ["open"]
+    records = watch.deck.store.notices
+    real = getattr(records, write)
+
+    def after_the_other_workers_turn(*arguments):
+        setattr(records, write, real)
+        deliver(watch, 1)
+        assert pager.actions == ["open"]
+        return real(*arguments)
+
+    monkeypatch.setattr(records, write, after_the_other_workers_turn)
+    deliver(watch, 1)
+    assert (pager.actions, len(records.recent(9)), getattr(records, write)) == (["open"], 1, real)
 
 
 def test_a_test_closes_its_incident_even_if_the_first_close_fails(judging, pager):

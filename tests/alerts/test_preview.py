@@ -1,6 +1,3 @@
-import time
-from dataclasses import replace
-
 import pytest
 
 from queues.alerts.preview import preview
@@ -14,10 +11,10 @@ from tests.support.judging import queue
 @pytest.fixture
 def previewed(deck):
     def run(stats, seconds, latest=None, **terms):
-        """The reading has stood for `seconds`."""
-        now, writer = time.time(), HistoryWriter(deck.store.history, deck.catalog.clients["default"].id)
+        """The queue has had these stats for `seconds`."""
+        now, writer = deck.clock.now(), HistoryWriter(deck.store.history, deck.catalog.clients["default"].id)
         for ago in range(seconds, 0, -10):
-            writer.note(Sample(now - ago, now - ago, (replace(stats),)))
+            writer.note(Sample(now - ago, now - ago, (stats,)))
         writer.flush()
         overview = Overview({"default": Sample(now, now, (latest or stats,))})
         config = AlertConfig.model_validate({"queue": "mail", **terms})

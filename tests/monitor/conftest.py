@@ -8,8 +8,8 @@ from tests.support.watching import Watching
 def watch(open_deck):
     """Starts watching `mail`, with a first look."""
 
-    def start(config=MAIL, name="mail", start=None, **more):
-        watching = Watching(open_deck(config, **more), name, start)
+    def start(config=MAIL, name="mail", **more):
+        watching = Watching(open_deck(config, **more), name)
         watching.discover()
         watching.look()
         return watching

@@ -52,9 +52,10 @@ def test_a_key_that_has_never_been_seen_says_so_until_it_is(watch, line, config)
     assert "never" not in mail.health.summary
 
 
-def test_a_delayed_message_is_not_healthy_once_overdue_and_is_soon_a_warning(r, watch, line):
+def test_a_delayed_message_is_not_healthy_once_overdue_and_is_soon_a_warning(r, watch, line, clock):
+    clock.advance(0)
     line.fill(50)
-    r.zadd("mail:delayed", {"soon": time.time() + 30})
+    r.zadd("mail:delayed", {"soon": clock.now() + 30})
     mail, traffic = watch(), line.at(5, 5, evenly=True)
     mail.run(14, traffic)
     assert mail.health.summary == "Healthy"
@@ -117,19 +118,19 @@ def test_net_change_and_time_to_drain_agree_with_in_and_out_as_growth_turns_to_d
     [(["billing"], "group billing has"), (["audit", "billing"], "groups audit and billing have")],
 )
 def test_the_groups_that_stop_reading_are_named(r, watch, stopping, said):
-    stats = ["audit", "billing", "search"]
-    for group in stats:
+    reading = ["audit", "billing", "search"]
+    for group in reading:
         r.xgroup_create("mail", group, mkstream=True)
 
     def traffic(_):
         r.xadd("mail", {"a": 1})
-        for group in stats:
+        for group in reading:
             r.xreadgroup(group, "one", {"mail": ">"}, noack=True)
 
     mail = watch("")
     mail.run(10, traffic)
     assert mail.health.summary == "Healthy"
-    stats[:] = [group for group in stats if group not in stopping]
+    reading[:] = [group for group in reading if group not in stopping]
     mail.run(15, traffic)
     assert mail.health.summary.startswith(f"The consumer {said} read nothing since")
 

@@ -1,6 +1,5 @@
 """What counts as progress, and what does not."""
 
-import time
 from itertools import count
 
 import pytest
@@ -18,11 +17,11 @@ def announced(watching):
 
 @pytest.fixture
 def stalled(r, watch):
-    """Its alert has just fired, and its clock is the real one."""
+    """A queue whose alert on a stall has just fired."""
     line = Line(r)
     line.fill(100)
     r.lpush("mail:dead", "x", "y")
-    mail = watch(MAIL + STALLED, start=time.time() - 90)
+    mail = watch(MAIL + STALLED)
     mail.run(5, line.at(5, 5))
     mail.run(40)
     assert mail.firing == [mail.deck.alerts.rules()[0].key]

@@ -107,11 +107,12 @@ def test_there_is_no_rate_until_the_samples_support_one(r, follow):
 def test_an_operators_action_is_not_a_trend(r, follow, action, state, left):
     r.lpush("mail", *range(500))
     r.lpush("mail:dead", *range(500))
-    look, now = follow(), time.time()
+    look, now = follow(), SENT
     for ago in range(40, 0, -2):
         look(now - ago)
+    look.deck.clock.set(now)
     act(look.deck, action, state=state, all=True)
-    trends = [look(time.time() + later) for later in range(0, 40, 2)]
+    trends = [look(now + later) for later in range(1, 40, 2)]
     assert {(each.backlog, each.backlog - each.shift, each.rate, each.left_at) for each in trends} == {
         (left, 500, 0, None)
     }

@@ -40,22 +40,24 @@ def test_the_time_left_follows_from_the_rate():
     assert "full in" not in memory_words(Vitals(used=400, limit=1000, rate=-50, **rest))
 
 
-def test_the_page_shows_blocked_clients_and_each_queues_memory(serve, r, cleanup):
+def test_the_page_shows_blocked_clients_and_each_queues_memory(open_client, r, cleanup):
     r.lpush("mail:dead", *[b"x" * 100_000] * 30)
     worker = r.connection_pool.get_connection()
     cleanup.callback(worker.disconnect)
     worker.send_command("BRPOP", "mail", 0)
-    dashboard = serve()
-    page = eventually(lambda: "1 blocked" in (text := dashboard.get("/servers").text) and text)
+    eventually(lambda: r.info("clients")["blocked_clients"])
+    page = open_client().get("/servers").text
+    assert "1 blocked" in page
     assert any(f"3.{tenth} MB" in page.partition("mail")[2] for tenth in range(6))
 
 
 @pytest.mark.parametrize(
     ("denied", "words"), [("info", "permission for INFO"), ("config", "CONFIG is not allowed")]
 )
-def test_the_page_names_a_denied_command_and_shows_the_rest(serve, server, r, denied, words):
+def test_the_page_names_a_denied_command_and_shows_the_rest(open_client, server, r, denied, words):
     r.execute_command("ACL", "SETUSER", "ops", "on", ">pw", "~*", "+@all", f"-{denied}")
     r.lpush("mail", "a")
-    dashboard = serve(MAIL, url=server.url.replace("//", "//ops:pw@"))
-    assert "mail" in eventually(lambda: words in (text := dashboard.get("/servers").text) and text)
-    assert dashboard.queues()["mail"]["counts"]["waiting"] == 1
+    client = open_client(MAIL, url=server.url.replace("//", "//ops:pw@"))
+    page = client.get("/servers").text
+    assert words in page and "mail" in page
+    assert client.get("/api/v1/queues").json["queues"][0]["counts"]["waiting"] == 1

@@ -7,9 +7,17 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
 
+from queues.alerts.notifier import DELIVERY_THREAD
 from tests.support.processes import free_port
 
 SECRET = "s3cr3t-hook-token"
+
+
+def finish_deliveries():
+    """Waits for the notifications that are being sent. The clock must not move on without them."""
+    for thread in threading.enumerate():
+        if thread.name == DELIVERY_THREAD:
+            thread.join()
 
 
 class Webhook:

@@ -1,6 +1,6 @@
 """A real Redis, sampled on a clock that the test moves. Between two polls the test plays the traffic."""
 
-from itertools import count
+from itertools import count, groupby
 from random import Random
 
 from queues.alerts.engine import judging_recorder
@@ -82,7 +82,7 @@ class Line:
         self.pushed = self.popped = 0
 
     def fill(self, length):
-        getattr(self._r, self._push)(self._key, *(self._body(next(self._numbers)) for _ in range(length)))
+        getattr(self._r, self._push)(self._key, *self._bodies(length))
 
     def at(self, arriving, leaving, evenly=False):
         """Traffic at so many a second."""
@@ -92,16 +92,20 @@ class Line:
             events += [False] * self._count(leaving * seconds, evenly)
             self._random.shuffle(events)
             pipeline = self._r.pipeline(transaction=False)
-            for pushes in events:
+            for pushes, run in groupby(events):
+                times = len(list(run))
                 if pushes:
-                    getattr(pipeline, self._push)(self._key, self._body(next(self._numbers)))
+                    getattr(pipeline, self._push)(self._key, *self._bodies(times))
                 else:
-                    getattr(pipeline, self._pop)(self._key)
+                    getattr(pipeline, self._pop)(self._key, times)
             replies = pipeline.execute()
             self.pushed += sum(events)
-            self.popped += sum(isinstance(each, bytes) for each in replies)
+            self.popped += sum(len(each) for each in replies if isinstance(each, list))
 
         return play
+
+    def _bodies(self, many):
+        return [self._body(next(self._numbers)) for _ in range(many)]
 
     def _count(self, mean, evenly):
         if evenly:
