@@ -19,10 +19,11 @@ from queues.browse.export import export, line_of
 from queues.browse.find import MOST_HITS, Finder, SearchCursor, SearchResult
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
+from queues.config.alerts import CONDITIONS
 from queues.config.schema import Settings
 from queues.cursors import Cipher
 from queues.errors import Problem
-from queues.layouts import LAYOUTS
+from queues.layouts import layout_of
 from queues.layouts.base import Panel
 from queues.layouts.capabilities import HasWorkers
 from queues.loops import Loop
@@ -33,7 +34,7 @@ from queues.messages.search import Filter, TypedFilter
 from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
-from queues.model.worker import Worker
+from queues.model.worker import Holding, Worker
 from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
 from queues.operations.executor import Executor
@@ -47,6 +48,9 @@ from queues.policies.service import PolicyService
 from queues.store import Store
 from queues.store.operations import Status
 
+STALE_POLLS = 100
+"""What the sampler saw of a processing list is not used after this many polls."""
+
 
 class Deck:
     def __init__(self, settings: Settings, *, dry_run: bool = False, clock: Clock = SYSTEM_CLOCK) -> None:
@@ -54,7 +58,7 @@ class Deck:
         self.settings, self.clock = settings, clock
         self.store = Store(settings.data, settings.database_url, Mask(settings.mask), clock)
         self.people = People(settings, self.store)
-        self.catalog = Catalog(settings, self.store)
+        self.catalog = Catalog(settings, self.store, self._alert_globs, self._holdings)
         if dry_run:
             self.catalog = self.catalog.draft()
         self._id = f"{os.getpid()}-{secrets.token_hex(8)}"
@@ -131,13 +135,13 @@ class Deck:
         return line.body if line.fields is None else write_line(line)
 
     def panels(self, queue: Queue) -> list[Panel]:
-        return LAYOUTS[queue.layout].panels(self.catalog.clients[queue.server], queue)
+        return layout_of(queue).panels(self.catalog.clients[queue.server], queue)
 
     def workers(self, queue: Queue) -> list[Worker]:
         """Those that have gone or have held a message longest come first."""
-        if not isinstance(layout := LAYOUTS[queue.layout], HasWorkers):
+        if not isinstance(layout := layout_of(queue), HasWorkers):
             return []
-        workers = layout.workers(self.catalog.clients[queue.server], queue, self.catalog.holdings(queue))
+        workers = layout.workers(self.catalog.clients[queue.server], queue, self._holdings(queue))
         return sorted(
             workers, key=lambda each: (each.alive is not False, not each.held, each.held_since or inf)
         )
@@ -181,6 +185,19 @@ class Deck:
                 self.store.operations.update(record.id, changed=count, total=count, status=status)
 
         return stream()
+
+    def _alert_globs(self) -> list[str]:
+        """Returns the queue names and globs of the alert rules that were made in the browser."""
+        return [rule["queue"] for rule in self.store.alerts.rules().values() if rule.keys() & set(CONDITIONS)]
+
+    def _holdings(self, queue: Queue, state: State = State.ACTIVE) -> tuple[Holding, ...]:
+        """Returns what a running sampler has seen of a hand-made queue's processing lists."""
+        if state is not State.ACTIVE or not layout_of(queue).bare:
+            return ()
+        sample = self.store.samples.latest(self.catalog.clients[queue.server].id)
+        stats = sample.by_id.get(queue.id) if sample else None
+        fresh = self.clock.now() - STALE_POLLS * self.settings.poll
+        return tuple(each for each in stats.holdings if each.seen > fresh) if stats else ()
 
     def _keep_own(self) -> float:
         self.executor.keep_own()

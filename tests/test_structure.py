@@ -46,6 +46,11 @@ def test_such_a_test_would_be_noticed(line):
     assert LAYOUT_TEST.search(line)
 
 
+def test_the_catalog_reads_only_its_own_records_in_the_store():
+    texts = [path.read_text() for path in (ROOT / "queues" / "catalog").rglob("*.py")]
+    assert {name for text in texts for name in re.findall(r"\bstore\.(\w+)", text)} == {"catalog", "clock"}
+
+
 def test_no_two_classes_share_a_name():
     modules = defaultdict(list)
     for path in sources():

@@ -1,7 +1,7 @@
 """Which keys an operator may attach to a queue. An attached key can be read, filled and purged through it."""
 
 from queues.broker.client import Client
-from queues.catalog import hints, libraries
+from queues.catalog import libraries
 from queues.catalog.built import main_key
 from queues.catalog.known import Known
 from queues.config.values import matches
@@ -29,7 +29,7 @@ def attachable(known: Known, queue: Queue) -> dict[State, tuple[Kind, ...]]:
 
 
 def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes) -> DiscoveredKey:
-    """What the key holds, if it may be attached."""
+    """Returns the key with its shape, or raises if it may not be attached."""
     kinds = attachable(known, queue).get(state)
     if queue.read_only:
         raise Forbidden(f"The queue {queue.name!r} is read-only.")
@@ -47,7 +47,7 @@ def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes
         raise Invalid(
             "key: qdeck has never seen it. Attach it once it holds a message, or name it in the config."
         )
-    if hints.bookkeeping(key, shapes.kind_of(finding.shape)):
+    if libraries.bookkeeping(key, shapes.kind_of(finding.shape)):
         raise Invalid("key: it belongs to a job framework.")
     if state is State.DELAYED and finding.shape == Scores.PRIORITY:
         raise Invalid("key: its scores are not times, so it holds no delayed messages.")
@@ -55,7 +55,7 @@ def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes
 
 
 def real_queue(client: Client, known: Known, guessed: Queue, key: bytes) -> tuple[Queue, dict[State, bytes]]:
-    """The queue of the key that workers really take from, and the keys of the guessed one that it gets."""
+    """Returns the queue that workers really read, and the keys that it takes over from the guessed one."""
     if not (guessed.needs_confirmation and attachable(known, guessed)):
         raise Conflict(f"The key of {guessed.name!r} is no guess, or cannot be changed here.")
     real = next((each for each in known.queues if layout_of(each).hand_made and main_key(each) == key), None)
@@ -94,13 +94,13 @@ def _refusal(known: Known, queue: Queue, state: State, key: bytes) -> str | None
     if key in queue.keys:
         return "it is already a key of this queue"
     for other in known.by_id.values():
-        if key in other.keys and _holds_on_to(other, state):
+        if key in other.keys and _keeps_its_key(other, state):
             return f"it is a key of the queue {other.name!r}"
     return None
 
 
-def _holds_on_to(other: Queue, state: State) -> bool:
-    """A lone discovered key is free, and so is one whose queue is only a guess from its name."""
+def _keeps_its_key(other: Queue, state: State) -> bool:
+    """Whether a key must stay with its queue. A lone key need not, nor one whose queue is a guess."""
     if other.configured or other.read_only or not layout_of(other).hand_made:
         return True
     if other.needs_confirmation:
@@ -110,7 +110,7 @@ def _holds_on_to(other: Queue, state: State) -> bool:
 
 
 def check_body_key(client: Client, known: Known, queue: Queue, pattern: str) -> None:
-    """Some id of the queue must lead to a body, so that a slip of the hand is told at once."""
+    """Raises unless one of the queue's first ids leads to a body, so that a typo shows at once."""
     bins = [bin for own in queue.bins.values() for bin in own]
     firsts = client.each([("LRANGE" if bin.kind is Kind.LIST else "ZRANGE", bin.key, 0, 9) for bin in bins])
     ids = [id for reply in firsts if isinstance(reply, list) for id in reply]

@@ -1,4 +1,4 @@
-"""One server's queues as the layouts build them, before anything is ruled about them."""
+"""One server's queues as the layouts build them, before they are classified."""
 
 import copy
 import re
@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from queues.catalog import families, hints, libraries, parked
+from queues.catalog import families, libraries, parked
 from queues.config.schema import Settings
 from queues.layouts import FRAMEWORKS, LAYOUTS, layout_of
 from queues.layouts.shared import companions
@@ -53,7 +53,7 @@ class Built:
         self.patterns = families.patterns_among(self.queues, names)
 
     def with_settings(self, stored: Mapping[str, QueueSettings]) -> "Built | None":
-        """A copy in which only the queues whose settings differ are new. None if that moves any key."""
+        """Returns a copy that rebuilds only the queues whose settings differ, or None if a key moves."""
         stored = self._by_real_name(stored)
         names = {name for name in {*stored, *self.stored} if stored.get(name) != self.stored.get(name)}
         for name in names:
@@ -74,20 +74,20 @@ class Built:
         return built
 
     def unowned(self, keys: Sequence[bytes]) -> list[bytes]:
-        """Those that belong to no framework's queue."""
+        """Returns the keys that belong to no framework's queue."""
         for owns in self._owned_keys:
             keys = [key for key in keys if not owns(key)]
         return list(keys)
 
     def under_a_framework(self, key: bytes) -> bool:
         """Whether it starts as a framework's keys do."""
-        if hints.UNDER_A_FRAMEWORK.search(key):
+        if libraries.has_a_reserved_prefix(key):
             return True
         prefixes = self._framework_prefixes
         return bool(prefixes) and any(key[: colon.end()] in prefixes for colon in re.finditer(b":", key))
 
     def _by_real_name(self, stored: Mapping[str, QueueSettings]) -> Mapping[str, QueueSettings]:
-        """What was stored under a masked name is its key's, on top of what was stored under the real one."""
+        """Merges the settings that were stored under a masked name over those under the real name."""
         merged = {name: own for name, own in stored.items() if MASK not in name}
         for name in sorted(stored.keys() - merged.keys()):
             if real := self._real_names.get(name[name.rfind("#") :]):
@@ -121,6 +121,7 @@ class Built:
         ]
 
     def _guarded(self, queue: Queue) -> Queue:
+        """Makes a queue read-only if other software may own its keys."""
         if self._owned_keys and self.unowned(queue.keys) != queue.keys:
             return replace(queue, refusals=_OWNED)
         if library := next(filter(None, map(libraries.library_of, queue.keys)), None):

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from queues.broker.client import Client
 from queues.catalog import parked
@@ -10,43 +10,57 @@ from queues.catalog.built import Built
 from queues.catalog.dead_order import oldest_by_times
 from queues.catalog.draft import DraftRecords
 from queues.catalog.known import Known
-from queues.catalog.others import Others
-from queues.config.alerts import CONDITIONS
+from queues.catalog.other_keys import OtherKeys
 from queues.config.schema import Settings
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
-from queues.layouts import FRAMEWORKS, LAYOUTS, layout_of
+from queues.layouts import layout_of
 from queues.layouts.shared.server_state import StatefulClient
 from queues.layouts.shared.shapes import PLAIN, is_of_one_key
 from queues.messages.mask.mask import Mask
 from queues.model.keys import key_text
-from queues.model.other_keys import KeyGroup, OtherKey
+from queues.model.other_keys import OtherKey
 from queues.model.queue import DiscoveredKey, End, KeyUse, Kind, Queue, QueueSettings, State
 from queues.model.worker import Holding
 from queues.store import Store
+from queues.store.catalog import CatalogRecords
 
-MAX_FINDINGS = 50_000
 MAX_KEY_BYTES = 500
-STALE_POLLS = 100
-FORGET_AFTER = 30 * 86400
 _TOUCH_AFTER = 86400
 
 
 class Catalog:
-    def __init__(self, settings: Settings, store: Store) -> None:
+    """Finds queues, and stores what is learnt about them. It reads only its own records in the store."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        alert_globs: Callable[[], Sequence[str]] = lambda: (),
+        holdings: Callable[[Queue, State], tuple[Holding, ...]] = lambda queue, state: (),
+    ) -> None:
+        """Deck passes the two things that only higher layers know.
+
+        `alert_globs` gives the queues that rules made in the browser name, which are never folded away.
+        `holdings` gives what the sampler has seen of a queue's processing lists, for selections.
+        """
         self.settings, self.clock = settings, store.clock
         self.clients: dict[str, Client] = {
             server.name: StatefulClient(server, self.clock) for server in settings.servers
         }
         self.mask = Mask(settings.mask)
-        self._records, self._rules = store.catalog, store.alerts.rules
-        self._samples = store.samples
+        self.holdings, self._alert_globs = holdings, alert_globs
+        self._records = store.catalog
         self._known: dict[str, Known] = {}
-        self._others: dict[str, Others] = {}
+        self._others: dict[str, OtherKeys] = {}
         self._building = threading.Lock()
 
+    @property
+    def records(self) -> CatalogRecords:
+        return self._records
+
     def queues(self, client: Client) -> list[Queue]:
-        """Those that are sampled: every queue, and every key that may be one."""
+        """Returns what is sampled: every queue, and every key that may be one."""
         return list(self.known(client).queues)
 
     def other_keys(self, client: Client) -> list[OtherKey]:
@@ -71,15 +85,6 @@ class Catalog:
         if not found:
             raise NotFound(f"No queue is named {name[:200]!r}.")
         return found[0]
-
-    def holdings(self, queue: Queue, state: State = State.ACTIVE) -> tuple[Holding, ...]:
-        """What a running sampler has seen of a hand-made queue's processing lists."""
-        if state is not State.ACTIVE or not layout_of(queue).bare:
-            return ()
-        sample = self._samples.latest(self.clients[queue.server].id)
-        stats = sample.by_id.get(queue.id) if sample else None
-        fresh = self.clock.now() - STALE_POLLS * self.settings.poll
-        return tuple(each for each in stats.holdings if each.seen > fresh) if stats else ()
 
     def with_id(self, queue_id: str) -> Queue:
         for client in self.clients.values():
@@ -112,18 +117,18 @@ class Catalog:
         return self._records.given
 
     def is_read_only(self, queue: Queue) -> bool:
-        """By today's config, for a queue that may come from a stored plan."""
+        """Whether today's config makes it read-only. The queue may come from an old stored plan."""
         client = self.clients[queue.server]
         if known := self.known(client).by_id.get(queue.id):
             return known.read_only
         return client.read_only or matches([queue.real_name], self.settings.read_only_queues)
 
     def examined(self, queue: Queue) -> Queue:
-        """The queue as its keys are now: one that was absent may have appeared with either type."""
+        """Returns the queue as its keys are now. An absent key may have appeared with either type."""
         if queue.use is KeyUse.OTHER:
             return queue
         client = self.clients[queue.server]
-        self.learn(client, LAYOUTS[queue.layout].examine(client, [queue]))
+        self.learn(client, layout_of(queue).examine(client, [queue]))
         known = self.known(client)
         # A configured key may turn out to be a stream, which is another layout.
         namesakes = (each for each in known.by_name.get(queue.name, ()) if each.configured)
@@ -135,11 +140,11 @@ class Catalog:
         return queue
 
     def learn(self, client: Client, found: Sequence[DiscoveredKey]) -> bool:
-        """Remembers findings as far as there is room, and tells whether any was new."""
+        """Stores discovered keys as far as there is room, and returns whether any was new."""
         if not found:
             return False
         known, stale = self.known(client), self.clock.now() - _TOUCH_AFTER
-        new, changed, room = False, [], MAX_FINDINGS - known.counted
+        new, changed, room = False, [], known.room
         for each in dict.fromkeys(found):
             if each.layout != parked.PARKED and parked.is_parked(each.key):
                 # A layout that examines a queue's keys comes by its parked lists too.
@@ -156,26 +161,11 @@ class Catalog:
             self._records.save(client.id, changed)
         return new
 
-    def forget(self, client: Client, keys: Sequence[bytes]) -> None:
-        """Drops the findings of some hand-made keys."""
-        if keys:
-            self._records.forget(client.id, PLAIN, keys)
-
     def doubt(self, client: Client, reasons: Mapping[bytes, str | None]) -> None:
-        """Has some other keys watched again, whatever they were seen to do before. None ends a doubt."""
+        """Unfolds keys, each for a reason, whatever they were seen to do before. None folds one again."""
         for key, reason in reasons.items():
             for name in {key_text(key), self.mask.key(key)}:
                 self._records.set(client.id, name, doubt=reason, behaviour=None)
-
-    def save_groups(self, client: Client, groups: Sequence[KeyGroup]) -> None:
-        self._records.save_groups(client.id, groups)
-
-    def room(self, client: Client) -> int:
-        """For how many more findings."""
-        return MAX_FINDINGS - self.known(client).counted
-
-    def forget_unseen(self, client: Client) -> None:
-        self._records.forget_unseen(client.id, self.clock.now() - FORGET_AFTER)
 
     def remember(self, queue: Queue, **values: str | None) -> Queue:
         """Stores some of its QueueSettings. None removes one."""
@@ -186,7 +176,7 @@ class Catalog:
         return self.with_id(queue.id)
 
     def remember_end(self, queue: Queue, pop: str | None) -> Queue:
-        """None goes back to what is observed."""
+        """Stores an operator's choice of the consuming end. None goes back to what is observed."""
         if queue.use is KeyUse.OTHER:
             raise Conflict(f"{queue.name!r} is not taken for a queue, so it has no consuming end.")
         if queue.end_fixed:
@@ -203,7 +193,7 @@ class Catalog:
 
     def with_dead_letters(self, queue: Queue) -> Queue:
         """A hand-made queue that has no dead letters is given KEY:dead, as discovery would find it."""
-        if State.DEAD not in queue.bins and LAYOUTS[queue.layout] not in FRAMEWORKS:
+        if State.DEAD not in queue.bins and layout_of(queue).hand_made:
             home = queue.bins[queue.home][0]
             shape = Kind.STREAM if home.kind is Kind.STREAM else Kind.LIST
             self.learn(self.clients[queue.server], [DiscoveredKey(PLAIN, home.key + b":dead", shape.value)])
@@ -224,7 +214,7 @@ class Catalog:
         return queue
 
     def known(self, client: Client) -> Known:
-        """While the store fails, the last that was built."""
+        """Returns a server's queues. While the store fails, these are the last that were built."""
         try:
             revision = self._records.revision(client.id)
         except StoreFailed:
@@ -241,14 +231,14 @@ class Catalog:
                 known = self._known[client.id] = self._build(client, revision, known)
             return known
 
-    def others(self, client: Client) -> Others:
+    def others(self, client: Client) -> OtherKeys:
         known, others = self.known(client), self._others.get(client.id)
         try:
             revision = self._records.groups_revision(client.id)
             if not others or others.known is not known or others.revision != revision:
-                others = Others(client.name, known, revision, self._records.groups(client.id), self.mask)
+                others = OtherKeys(client.name, known, revision, self._records.groups(client.id), self.mask)
         except StoreFailed:
-            return others or Others(client.name, known, "", (), self.mask)
+            return others or OtherKeys(client.name, known, "", (), self.mask)
         self._others[client.id] = others
         return others
 
@@ -257,5 +247,4 @@ class Catalog:
         stamp, stored = records.findings_revision(id), records.settings(id)
         built = last.built.with_settings(stored) if last and last.built.revision == stamp else None
         built = built or Built(client.name, self.settings, stamp, records.findings(id), stored)
-        ruled = [rule["queue"] for rule in self._rules().values() if rule.keys() & set(CONDITIONS)]
-        return Known(client, revision, built, records.decisions(id), ruled, last, self.mask)
+        return Known(client, revision, built, records.decisions(id), self._alert_globs(), last, self.mask)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from queues.catalog.built import main_key
-from queues.catalog.others import Others
+from queues.catalog.other_keys import OtherKeys
 from queues.catalog.patterns import without_ids
 from queues.catalog.rulings import Rulings
 from queues.layouts import layout_of
@@ -35,7 +35,7 @@ class Coverage:
     queues: list[Covered]
     """Those with the most to lose come first."""
     other_keys: int
-    """At least so many."""
+    """A lower bound."""
 
     @property
     def alerts(self) -> int:
@@ -59,8 +59,8 @@ class Coverage:
         )
 
 
-def coverage(decision: KeyDecision, rulings: Rulings, others: Others, sample: Sample | None) -> Coverage:
-    """`rulings` has the decision among its own, so a key that another one comes first for is left out."""
+def coverage(decision: KeyDecision, rulings: Rulings, others: OtherKeys, sample: Sample | None) -> Coverage:
+    """`rulings` includes the decision. A key for which another decision takes precedence is left out."""
     covered = []
     for queue in others.known.queues:
         if (

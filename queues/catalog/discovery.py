@@ -8,13 +8,12 @@ from typing import TypeVar
 from queues.broker.client import Client
 from queues.broker.replies import info_fields
 from queues.catalog import parked
-from queues.catalog.catalog import MAX_FINDINGS, MAX_KEY_BYTES, Catalog
-from queues.catalog.census import Census, Members
-from queues.catalog.known import Known
-from queues.catalog.others import EXAMPLES, MOST_GROUPS, group_of
-from queues.catalog.patterns import MANY, Patterns
-from queues.catalog.sorter import WHOLE, Sorter
-from queues.catalog.survey import GROWS, PatternKeys, Survey
+from queues.catalog.catalog import MAX_KEY_BYTES, Catalog
+from queues.catalog.classification.classifier import WHOLE, Classifier
+from queues.catalog.classification.rechecks import GROWS, FoldedKeys, Rechecker
+from queues.catalog.known import MAX_DISCOVERED, Known
+from queues.catalog.other_keys import EXAMPLES, MOST_GROUPS, group_of
+from queues.catalog.patterns import MANY, KeysByPattern, PatternMembers, Patterns
 from queues.errors import Problem, Refused
 from queues.layouts import FRAMEWORKS
 from queues.layouts.capabilities import CountsKeys
@@ -22,7 +21,7 @@ from queues.layouts.shared import shapes
 from queues.loops import log_failure
 from queues.model.keys import OWN_PREFIX
 from queues.model.other_keys import KeyClass, KeyGroup
-from queues.model.queue import DiscoveredKey, Kind
+from queues.model.queue import DiscoveredKey, KeyUse, Kind
 
 T = TypeVar("T")
 
@@ -30,13 +29,14 @@ KINDS = (Kind.LIST, Kind.ZSET, Kind.STREAM)
 SAVE_EVERY = 2
 """Each save makes every worker rebuild its list of queues, so saves are spaced out."""
 RESHAPED = 100
-"""In each pass, the scores of so many known sorted sets are judged afresh."""
+"""In each pass, the scores of this many known sorted sets are examined again."""
+FORGET_AFTER = 30 * 86400
 _SETS_A_STEP = 300
 _KEYS_A_SCAN = 1000
 
 
 def discover(catalog: Catalog, client: Client) -> Iterator[bool]:
-    """One pass, for a command that runs with no dashboard."""
+    """Runs one pass, for a command that runs with no dashboard."""
     return Discovery(catalog, client).run()
 
 
@@ -46,18 +46,18 @@ class Discovery:
     def __init__(self, catalog: Catalog, client: Client) -> None:
         self._catalog, self._client = catalog, client
         self._patterns = {kind: Patterns() for kind in KINDS}
-        self._surveys = {kind: Survey(client, kind) for kind in KINDS}
-        self._sorters = {kind: Sorter(client, kind, self._surveys[kind]) for kind in KINDS}
+        self._recheckers = {kind: Rechecker(client, kind) for kind in KINDS}
+        self._classifiers = {kind: Classifier(client, kind, self._recheckers[kind].budget) for kind in KINDS}
         self._others: dict[Kind, set[bytes]] = {kind: set() for kind in KINDS}
         """The large patterns of other keys, which the frameworks need not be asked about again."""
         self._waiting: list[DiscoveredKey] = []
-        """Findings that there was no room for. The rest of the pass may make some."""
+        """Discovered keys that there was no room for. The rest of the pass may make some."""
         self._reshaped = self._steps = self._expected_steps = 0
         self._enabled = catalog.settings.discover or bool(catalog.settings.for_server(client.name).families)
         self.scanned: float | None = 0.0 if self._enabled else None
         """The share of the first pass that is done. None after it."""
         self.keys = 0
-        """How many the last pass came by."""
+        """How many keys the last pass scanned."""
         self.limited = False
         """Whether the last pass left queues out for want of room."""
 
@@ -77,10 +77,10 @@ class Discovery:
         for kind in KINDS:
             groups += yield from self._find(kind)
         groups.sort(key=lambda group: (-group.count, group.pattern))
-        catalog.save_groups(client, groups[:MOST_GROUPS])
-        self.limited |= len(self._waiting) > catalog.room(client)
+        catalog.records.save_groups(client.id, groups[:MOST_GROUPS])
+        self.limited |= len(self._waiting) > self._known().room
         changed = catalog.learn(client, self._waiting)
-        catalog.forget_unseen(client)
+        catalog.records.forget_unseen(client.id, catalog.clock.now() - FORGET_AFTER)
         self._waiting, self.scanned = [], None
         yield changed
 
@@ -115,9 +115,9 @@ class Discovery:
         yield self._learn(parked.keeping(parked_keys, known.built.queues, known.findings)) or changed
 
     def _find(self, kind: Kind) -> Generator[bool, None, list[KeyGroup]]:
-        """Answers the other keys of the type."""
+        """Scans the keys of one type, and returns the groups of those that are no queues."""
         known = self._known()
-        census, saved_at = Census(self._patterns[kind], known.plain), time.monotonic()
+        by_pattern, saved_at = KeysByPattern(self._patterns[kind], known.plain), time.monotonic()
         for keys in self._scan(kind):
             # The empty key is legal, but no request could name it.
             keys = [key for key in keys if 0 < len(key) <= MAX_KEY_BYTES and not key.startswith(OWN_PREFIX)]
@@ -127,59 +127,61 @@ class Discovery:
             patterns = dict(zip(keys, map(self._patterns[kind].of, keys), strict=True))
             # A sorted set with any name may turn out to be a framework's, long after it was first seen.
             settled = () if kind is Kind.ZSET else known.plain
-            strangers = [
-                key for key in keys if patterns[key] not in self._others[kind] and key not in settled
-            ]
-            if changed := self._learn(self._recognise(strangers, kind)):
+            unknown = [key for key in keys if patterns[key] not in self._others[kind] and key not in settled]
+            if changed := self._learn(self._recognise(unknown, kind)):
                 known = self._known()
                 patterns = {key: patterns[key] for key in known.built.unowned(keys)}
-            census.add(patterns)
+            by_pattern.add(patterns)
             if self.scanned is not None and time.monotonic() - saved_at >= SAVE_EVERY:
-                changed |= yield from self._show_early(kind, census.groups())
+                changed |= yield from self._show_early(kind, by_pattern.groups())
                 saved_at = time.monotonic()
             yield changed
-        self.limited |= census.overflowed
-        return (yield from self._settle(kind, census.groups()))
+        self.limited |= by_pattern.overflowed
+        return (yield from self._classify(kind, by_pattern.groups()))
 
-    def _show_early(self, kind: Kind, groups: Mapping[bytes, Members]) -> Generator[bool, None, bool]:
+    def _show_early(self, kind: Kind, groups: Mapping[bytes, PatternMembers]) -> Generator[bool, None, bool]:
         """On a large server, lone queues need not wait for the end of the first pass."""
         known = self._known()
         lone = {pattern: members for pattern, members in groups.items() if len(members.keys) <= EXAMPLES}
-        result = yield from _quietly(self._sorters[kind].sort(lone, known, self._catalog.room(self._client)))
+        result = yield from _quietly(self._classifiers[kind].classify(lone, known))
         new = [key for key in result.sampled if key not in known.plain]
-        return self._catalog.learn(self._client, (yield from self._findings(kind, new, known)))
+        return self._catalog.learn(self._client, (yield from self._with_shapes(kind, new, known)))
 
-    def _settle(self, kind: Kind, groups: Mapping[bytes, Members]) -> Generator[bool, None, list[KeyGroup]]:
-        catalog, client, survey = self._catalog, self._client, self._surveys[kind]
+    def _classify(
+        self, kind: Kind, groups: Mapping[bytes, PatternMembers]
+    ) -> Generator[bool, None, list[KeyGroup]]:
+        """Stores the keys that are to be sampled, forgets those that are not, and returns the latter."""
+        catalog, client, rechecker = self._catalog, self._client, self._recheckers[kind]
         known = self._known()
-        result = yield from _quietly(self._sorters[kind].sort(groups, known, catalog.room(client)))
+        result = yield from _quietly(self._classifiers[kind].classify(groups, known))
         own = known.rulings.own
         growing = [key for key in result.sampled if key in own and own[key].evidence == GROWS]
-        yield from _quietly(survey.round(result.piles, known.plain, growing))
-        self._others[kind] = {pile.pattern for pile in result.piles if len(pile.keys) > MANY}
-        taken_back = set(survey.doubts)
-        for pile in result.piles:
-            if pile.verdict is KeyClass.UNDECIDED:
-                taken_back |= survey.likeliest(pile, known.plain)
-        dropped = [key for pile in result.piles for key in _dropped(pile, known) if key not in taken_back]
+        rechecked = yield from _quietly(rechecker.recheck(result.folded, known.plain, growing))
+        self._others[kind] = {group.pattern for group in result.folded if len(group.keys) > MANY}
+        unfolded = set(rechecked.unfolded)
+        for group in result.folded:
+            if group.verdict is KeyClass.UNDECIDED:
+                unfolded |= rechecker.likeliest_queues(group, known.plain)
+        dropped = [key for group in result.folded for key in _dropped(group, known) if key not in unfolded]
         dropped += self._gone(kind, groups, known)
-        findings = yield from self._findings(kind, [*taken_back, *result.sampled], known)
-        catalog.forget(client, dropped)
-        catalog.doubt(client, survey.doubts | dict.fromkeys(survey.cleared))
+        found = yield from self._with_shapes(kind, [*unfolded, *result.sampled], known)
+        if dropped:
+            catalog.records.forget(client.id, shapes.PLAIN, dropped)
+        catalog.doubt(client, rechecked.unfolded | dict.fromkeys(rechecked.refolded))
         self.limited |= result.limited
-        yield self._learn(findings) or bool(dropped or survey.doubts)
+        yield self._learn(found) or bool(dropped or rechecked.unfolded)
         others = []
-        for pile in result.piles:
-            keys = [key for key in pile.keys if key not in taken_back] if taken_back else pile.keys
-            if keys:
-                examples = list(map(survey.example, sorted(keys[:EXAMPLES])))
-                others.append(
-                    group_of(pile.pattern, kind, pile.classification, len(keys) + pile.more, examples)
+        for group in result.folded:
+            if keys := [key for key in group.keys if key not in unfolded] if unfolded else group.keys:
+                examples, count = (
+                    list(map(rechecker.example, sorted(keys[:EXAMPLES]))),
+                    len(keys) + group.more,
                 )
+                others.append(group_of(group.pattern, kind, group.classification, count, examples))
         return others
 
-    def _gone(self, kind: Kind, groups: Mapping[bytes, Members], known: Known) -> list[bytes]:
-        """Findings that are no longer in Redis. An empty queue is not either, so only crowds are dropped."""
+    def _gone(self, kind: Kind, groups: Mapping[bytes, PatternMembers], known: Known) -> list[bytes]:
+        """Returns the absent keys to forget. An empty queue is absent too, so only large patterns go."""
         present = {key for members in groups.values() for key in members.keys if key in known.plain}
         absent = [
             key
@@ -187,33 +189,33 @@ class Discovery:
             if shapes.kind_of(known.plain[key].shape) is kind
         ]
         unwanted = {key for key in absent if not known.wanted(key)} if len(absent) > MANY else set()
-        census = Census(self._patterns[kind], known.plain)
-        kept = {key for key, ruling in known.rulings.own.items() if not ruling.verdict} | unwanted
-        census.add({key: self._patterns[kind].of(key) for key in absent if key not in kept})
-        most = MANY if kind is Kind.ZSET or known.counted > MAX_FINDINGS // 2 else WHOLE
+        by_pattern = KeysByPattern(self._patterns[kind], known.plain)
+        kept = {key for key, own in known.rulings.own.items() if own.use is not KeyUse.OTHER} | unwanted
+        by_pattern.add({key: self._patterns[kind].of(key) for key in absent if key not in kept})
+        most = MANY if kind is Kind.ZSET or known.room < MAX_DISCOVERED // 2 else WHOLE
         crowds = (
             members.keys
-            for pattern, members in census.groups().items()
+            for pattern, members in by_pattern.groups().items()
             if len(members.keys) > (MANY if pattern in self._others[kind] else most)
         )
         return [*unwanted, *(key for keys in crowds for key in keys)]
 
-    def _findings(
+    def _with_shapes(
         self, kind: Kind, keys: Sequence[bytes], known: Known
     ) -> Generator[bool, None, list[DiscoveredKey]]:
         same, asked = [], []
         for key in keys:
-            finding = known.plain.get(key)
-            if finding and shapes.kind_of(finding.shape) is kind:
-                same.append(finding)
+            discovered = known.plain.get(key)
+            if discovered and shapes.kind_of(discovered.shape) is kind:
+                same.append(discovered)
             else:
                 asked.append(key)
         if kind is not Kind.ZSET:
-            return same + shapes.shapes_of(self._client, asked[:MAX_FINDINGS], kind)
+            return same + shapes.shapes_of(self._client, asked[:MAX_DISCOVERED], kind)
         self._reshaped = self._reshaped + RESHAPED if self._reshaped + RESHAPED < len(same) else 0
         turn = slice(self._reshaped, self._reshaped + RESHAPED)
-        # Beyond the room that there is, only so many that a want of it shows.
-        asked = [each.key for each in same[turn]] + asked[: max(0, MAX_FINDINGS - known.counted) + WHOLE]
+        # Ask about a few more keys than there is room for, so that the lack of room is reported.
+        asked = [each.key for each in same[turn]] + asked[: max(0, known.room) + WHOLE]
         del same[turn]
         for at in range(0, len(asked), _SETS_A_STEP):
             same += shapes.shapes_of(self._client, asked[at : at + _SETS_A_STEP], kind)
@@ -235,7 +237,7 @@ class Discovery:
         if not found:
             return False
         changed = self._catalog.learn(self._client, found)
-        if self._catalog.room(self._client) <= 0 and len(self._waiting) < MAX_FINDINGS:
+        if self._known().room <= 0 and len(self._waiting) < MAX_DISCOVERED:
             known = self._known()
             self._waiting += [each for each in dict.fromkeys(found) if each not in known.findings]
         return changed
@@ -244,16 +246,16 @@ class Discovery:
         return self._catalog.known(self._client)
 
 
-def _dropped(pile: PatternKeys, known: Known) -> list[bytes]:
-    """A few keys that were ruled against keep their findings, and are back at once if that is taken back."""
-    ruled = pile.verdict in (KeyClass.DECLARED, KeyClass.CAPPED, KeyClass.RESCORED)
-    if ruled and len(pile.keys) <= EXAMPLES:
+def _dropped(group: FoldedKeys, known: Known) -> list[bytes]:
+    """Returns the keys to forget. A few that evidence folded are kept, to return at once if it changes."""
+    by_evidence = group.verdict in (KeyClass.DECLARED, KeyClass.CAPPED, KeyClass.RESCORED)
+    if by_evidence and len(group.keys) <= EXAMPLES:
         return []
-    return [key for key in pile.keys if key in known.plain]
+    return [key for key in group.keys if key in known.plain]
 
 
 def _quietly(steps: Generator[None, None, T]) -> Generator[bool, None, T]:
-    """Steps that change no queue."""
+    """Runs steps that change no queue, yielding False for each."""
     while True:
         try:
             next(steps)
@@ -264,7 +266,7 @@ def _quietly(steps: Generator[None, None, T]) -> Generator[bool, None, T]:
 
 
 def _key_count(catalog: Catalog, client: Client) -> int:
-    """0 if the Redis user may not ask."""
+    """Returns the number of keys in the database, or 0 if the Redis user may not ask."""
     (server,) = (each for each in catalog.settings.servers if each.name == client.name)
     try:
         replies = client.everywhere("INFO", "keyspace")

@@ -1,36 +1,37 @@
-"""One server's queues and other keys, each with what it is taken for and its family."""
+"""One server's queues and other keys, each with its classification and its family."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from queues.broker.client import Client
-from queues.catalog import families, hints, libraries
+from queues.catalog import families, libraries
 from queues.catalog.built import Built, main_key
-from queues.catalog.rulings import Ruling, Rulings
+from queues.catalog.rulings import UNSURE, Rulings
 from queues.config.schema import QueueConfig
 from queues.config.values import matches
 from queues.layouts import layout_of
 from queues.layouts.shared import shapes
 from queues.messages.mask import Mask
 from queues.model.keys import key_text
-from queues.model.other_keys import Classification, KeyDecision
+from queues.model.other_keys import Classification, KeyClass, KeyDecision
 from queues.model.queue import KeyUse, Queue, State
 
+MAX_DISCOVERED = 50_000
+"""The most keys that discovery remembers of one server. Folded keys do not count."""
 NOT_A_QUEUE = {"*": "it is not taken for a queue"}
 
-_CONFIGURED = Ruling(KeyUse.QUEUE, "It is in the config.")
-_FRAMEWORK = Ruling(KeyUse.QUEUE, "Its keys are a job framework's.")
-_COMPANION = Ruling(KeyUse.QUEUE, "It has a key for dead, processing or delayed messages.")
-_PARKED = Ruling(KeyUse.QUEUE, "Messages have been parked from it.")
-_SCHEDULE = Ruling(KeyUse.QUEUE, "It is the schedule of a library or of a framework's plugin.")
-_UNSURE = Ruling(KeyUse.UNSURE, "It has not yet been seen to be fed and drained.")
+_CONFIGURED = Classification(KeyClass.QUEUE, "It is in the config.")
+_FRAMEWORK = Classification(KeyClass.QUEUE, "Its keys are a job framework's.")
+_COMPANION = Classification(KeyClass.QUEUE, "It has a key for dead, processing or delayed messages.")
+_PARKED = Classification(KeyClass.QUEUE, "Messages have been parked from it.")
+_SCHEDULE = Classification(KeyClass.QUEUE, "It is the schedule of a library or of a framework's plugin.")
 
-_Description = tuple[Queue, Ruling, str | None]
-"""A queue as it was built, its ruling and its family."""
+_Description = tuple[Queue, Classification, str | None]
+"""A queue as it was built, its classification and its family."""
 
 
 class Known:
-    """It is made once for each revision of the store, and never changed."""
+    """An immutable view of one server's queues, made once for each revision of the store."""
 
     def __init__(
         self,
@@ -38,31 +39,32 @@ class Known:
         revision: str,
         built: Built,
         decisions: Sequence[KeyDecision],
-        ruled: Sequence[str],
+        alert_globs: Sequence[str],
         last: "Known | None",
         mask: Mask,
     ) -> None:
         """A queue that is described as it was in `last` stays the same object."""
         self.revision, self.built, self._client = revision, built, client
-        self._mask, self._ruled = mask, set(ruled)
+        self._mask, self._alert_globs = mask, set(alert_globs)
         self.settings, self.stored = built.settings, built.stored
         self.findings, self.plain = built.findings, built.plain
-        self.rulings = Rulings(self.settings, decisions, self.stored, ruled)
+        self.rulings = Rulings(self.settings, decisions, self.stored, alert_globs)
+        self.configured_names = {config.name.encode() for config in self.settings.queue}
         self._family_globs = families.family_globs(self.settings)
         self._described: dict[str, tuple[_Description, Queue]] = {}
         self.others: list[tuple[Queue, Classification]] = []
         queues = []
         for description in self._descriptions():
-            raw, ruling, _ = description
-            before = last._described.get(raw.id) if last and last._ruled == self._ruled else None
+            raw, classification, _ = description
+            before = last._described.get(raw.id) if last and last._alert_globs == self._alert_globs else None
             queue = before[1] if before and before[0] == description else self._queue(*description)
             self._described[raw.id] = description, queue
-            if classification := ruling.classification:
+            if classification.use is KeyUse.OTHER:
                 self.others.append((queue, classification))
             else:
                 queues.append(queue)
         self.queues = families.with_shared_ends(queues, self.stored)
-        """Without the other keys."""
+        """The queues to sample, without the other keys."""
         self._index()
 
     def owned(self, key: bytes) -> bool:
@@ -76,7 +78,7 @@ class Known:
         return bool(self._family_globs) and families.in_a_family(key, self._family_globs, self.settings)
 
     def config_of(self, queue: Queue) -> QueueConfig | None:
-        """Of a family's member, the family's with the member's keys."""
+        """For a member of a family, this is the family's config with the member's own keys."""
         return self.built.configs.get(queue.real_name) if queue.configured else None
 
     def _index(self) -> None:
@@ -90,27 +92,32 @@ class Known:
         self.sampled_keys = {key for queue in own for key in queue.keys}
         self.queue_keys = {key for queue in own if queue.use is KeyUse.QUEUE for key in queue.keys}
         """The keys of the hand-made queues that are surely queues."""
-        self.counted = len(self.findings) - len(self.plain) + len(self.sampled_keys & self.plain.keys())
-        """The findings that count against discovery's limit."""
+        counted = len(self.findings) - len(self.plain) + len(self.sampled_keys & self.plain.keys())
+        self.room = MAX_DISCOVERED - counted
+        """How many more keys discovery may remember."""
 
     def _descriptions(self) -> list[_Description]:
         built = self.built
-        rulings = list(map(self._ruling, built.queues, built.patterns))
-        ruled = list(zip(built.queues, built.patterns, rulings, strict=True))
+        classifications = map(self._classify, built.queues, built.patterns)
+        classified = list(zip(built.queues, built.patterns, classifications, strict=True))
         named = families.family_names(
             [
                 (queue.layout, pattern)
-                for queue, pattern, ruling in ruled
-                if not (queue.configured or ruling.verdict)
+                for queue, pattern, classification in classified
+                if not queue.configured and classification.use is not KeyUse.OTHER
             ]
         )
         globs = {name: family.keys[0] for name, family in built.members.items()}
         return [
-            (queue, ruling, globs.get(queue.name) if queue.configured else named.get((queue.layout, pattern)))
-            for queue, pattern, ruling in ruled
+            (
+                queue,
+                classification,
+                globs.get(queue.name) if queue.configured else named.get((queue.layout, pattern)),
+            )
+            for queue, pattern, classification in classified
         ]
 
-    def _ruling(self, queue: Queue, pattern: bytes) -> Ruling:
+    def _classify(self, queue: Queue, pattern: bytes) -> Classification:
         if queue.configured:
             return _CONFIGURED
         if not layout_of(queue).hand_made:
@@ -118,16 +125,18 @@ class Known:
         home, rulings = queue.bins[queue.home][0], self.rulings
         if decided := rulings.decided(home.key):
             return decided
-        ruling = self._by_evidence(queue, pattern)
-        names = (home.key, self._name(queue).encode()) if ruling.verdict else ()
-        return _UNSURE if any(map(rulings.named_by_a_rule, names)) else ruling
+        classification = self._by_evidence(queue, pattern)
+        if classification.use is not KeyUse.OTHER:
+            return classification
+        names = home.key, self._name(queue).encode()
+        return UNSURE if any(map(rulings.named_by_a_rule, names)) else classification
 
-    def _by_evidence(self, queue: Queue, pattern: bytes) -> Ruling:
+    def _by_evidence(self, queue: Queue, pattern: bytes) -> Classification:
         home, rulings = queue.bins[queue.home][0], self.rulings
         if State.PARKED in queue.bins:
             return _PARKED
-        if classification := hints.bookkeeping(home.key, home.kind):
-            return Ruling.against(classification)
+        if classification := libraries.bookkeeping(home.key, home.kind):
+            return classification
         foreign = libraries.library_of(home.key) or self.built.under_a_framework(home.key)
         if foreign and queue.home is State.DELAYED and libraries.is_a_schedule(home.key):
             return _SCHEDULE
@@ -138,18 +147,18 @@ class Known:
             return own
         if len(set(queue.keys)) > 1:
             return _COMPANION
-        return own or rulings.of_pattern(pattern, home.kind) or _UNSURE
+        return own or rulings.of_pattern(pattern, home.kind) or UNSURE
 
-    def _queue(self, queue: Queue, ruling: Ruling, family: str | None) -> Queue:
+    def _queue(self, queue: Queue, classification: Classification, family: str | None) -> Queue:
         return replace(
             queue,
             name=self._name(queue),
-            use=ruling.use,
-            evidence=self._mask.keys_in(ruling.evidence),
+            use=classification.use,
+            evidence=self._mask.keys_in(classification.evidence),
             family=self._mask.pattern(family) if family and not queue.configured else family,
             dead_attached=bool((own := self.stored.get(queue.name)) and own.dead_key),
             read_only=self._read_only(queue),
-            refusals=NOT_A_QUEUE if ruling.use is KeyUse.OTHER else queue.refusals,
+            refusals=NOT_A_QUEUE if classification.use is KeyUse.OTHER else queue.refusals,
         )
 
     def _name(self, queue: Queue) -> str:
@@ -157,7 +166,7 @@ class Known:
         if not layout_of(queue).hand_made or (queue.configured and queue.name not in self.built.members):
             return queue.name
         masked = self._mask.key(key := main_key(queue))
-        if masked == queue.name or queue.name != key_text(key) or queue.name in self._ruled:
+        if masked == queue.name or queue.name != key_text(key) or queue.name in self._alert_globs:
             return queue.name
         globs = [rule.queue for rule in self.settings.alert]
         globs += [policy.queue for policy in (*self.settings.retry, *self.settings.recover)]
@@ -176,10 +185,10 @@ class Known:
         return matches(names, self.settings.read_only_queues)
 
 
-def _unseen(main: bytes, other: bytes) -> Ruling:
-    """Its other keys are still judged, since new dead letters are trouble whichever queue they come from."""
-    return Ruling(
-        KeyUse.QUEUE,
+def _unseen(main: bytes, other: bytes) -> Classification:
+    """Such a queue still gets alerts, since new dead letters are trouble whichever queue they come from."""
+    return Classification(
+        KeyClass.QUEUE,
         f"The key {key_text(main)} has never been seen: its name comes from {key_text(other)}. "
         "It may always be empty, or the workers may read another key.",
     )

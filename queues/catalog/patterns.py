@@ -1,14 +1,17 @@
-"""The glob that a key shares with its like: jobs:tenant:* for jobs:tenant:7."""
+"""Groups keys by pattern, such as jobs:tenant:* for jobs:tenant:7."""
 
 import glob
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from queues.catalog import hints
 
 MANY = 200
-"""So many names that differ in one segment share a pattern, whatever stands there."""
+"""This many names that differ in one segment share a pattern, whatever stands there."""
+MOST_MEMBERS, MOST_KEYS, MOST_PATTERNS = 100_000, 300_000, 60_000
+"""What one scan holds in memory: keys of one pattern, keys in all, and patterns."""
 
 _ID = re.compile(
     rb"""(?<![A-Za-z0-9])(?:
@@ -25,7 +28,7 @@ _MOST_SEGMENTS = 10
 
 
 def without_ids(key: bytes) -> bytes:
-    """With a star for each number, UUID or token."""
+    """Returns the key as a glob, with a star for each number, UUID or token."""
     return _ID.sub(b"*", glob.escape(key) if _SPECIAL.search(key) else key)
 
 
@@ -35,7 +38,7 @@ def is_specific(pattern: str) -> bool:
 
 
 def wider(pattern: bytes) -> list[bytes]:
-    """The patterns that it may join, the narrowest first."""
+    """Returns the wider patterns that this one may be merged into, the narrowest first."""
     return _numbered(pattern) + _segments(pattern)
 
 
@@ -82,3 +85,52 @@ class Patterns:
             counts = Counter(each for some in found.values() for each in some)
             self.wide.update(each for each, count in counts.items() if count >= MANY)
             rest = {pattern for pattern, some in found.items() if self.wide.isdisjoint(some)}
+
+
+@dataclass(slots=True)
+class PatternMembers:
+    keys: dict[bytes, None] = field(default_factory=dict)
+    """In SCAN's order, which changes little from pass to pass."""
+    more: int = 0
+    """How many more keys were only counted."""
+
+
+class KeysByPattern:
+    """The keys that a scan has found, grouped by pattern, in bounded memory."""
+
+    def __init__(self, patterns: Patterns, kept: Container[bytes]) -> None:
+        """The keys in `kept` are held whatever the limits."""
+        self._patterns, self._kept = patterns, kept
+        self._groups: dict[bytes, PatternMembers] = {}
+        self._held, self._next_merge = 0, 10 * MANY
+        self.overflowed = False
+        """Some keys fitted in no group."""
+
+    def add(self, patterns: Mapping[bytes, bytes]) -> None:
+        """Takes keys, each with its pattern."""
+        for key, pattern in patterns.items():
+            members = self._groups.get(pattern)
+            if members is None:
+                if len(self._groups) >= MOST_PATTERNS and key not in self._kept:
+                    self.overflowed = True
+                    continue
+                members = self._groups[pattern] = PatternMembers()
+            most = MOST_MEMBERS if self._held < MOST_KEYS else 1
+            if len(members.keys) < most or key in self._kept:
+                members.keys[key] = None
+                self._held += 1
+            else:
+                members.more += 1
+        if len(self._groups) >= self._next_merge:
+            self._next_merge = 2 * len(self.groups()) + 10 * MANY
+
+    def groups(self) -> dict[bytes, PatternMembers]:
+        before = len(self._patterns.wide)
+        self._patterns.learn(self._groups)
+        if len(self._patterns.wide) > before:
+            narrow, self._groups = self._groups, {}
+            for pattern, members in narrow.items():
+                merged = self._groups.setdefault(self._patterns.widened(pattern), PatternMembers())
+                merged.keys |= members.keys
+                merged.more += members.more
+        return self._groups

@@ -1,53 +1,36 @@
-"""What is settled about keys with no look at Redis: by the config, by operators, and by the sampler."""
+"""The evidence that classifies keys without reading Redis: config, decisions and observed behaviour."""
 
 import fnmatch
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 from queues.catalog.patterns import wider, without_ids
 from queues.config.schema import Settings
 from queues.model.keys import key_bytes, key_text
 from queues.model.other_keys import Classification, KeyAnswer, KeyClass, KeyDecision
-from queues.model.queue import Behaviour, KeyUse, Kind, QueueSettings
+from queues.model.queue import Behaviour, Kind, QueueSettings
 
 SEVERAL = 3
-"""So many members speak for their pattern."""
+"""This many keys that behave alike classify their whole pattern."""
 MOST_DOUBTS = 50
-"""Once so many members have acted like queues, their pattern has no verdict."""
+"""A pattern is no longer folded once this many of its keys have acted like queues."""
 
 
-@dataclass(frozen=True, slots=True)
-class Ruling:
-    use: KeyUse
-    evidence: str
-    verdict: KeyClass | None = None
-
-    @classmethod
-    def against(cls, classification: Classification) -> "Ruling":
-        return cls(KeyUse.OTHER, classification.evidence, classification.verdict)
-
-    @property
-    def classification(self) -> Classification | None:
-        return Classification(self.verdict, self.evidence) if self.verdict else None
-
-
-_ANSWERED = Ruling(KeyUse.QUEUE, "An operator has set its pop direction.")
-_BY_BEHAVIOUR: dict[str | None, Ruling] = {
-    Behaviour.QUEUE: Ruling(KeyUse.QUEUE, "It was seen to be fed and drained."),
-    Behaviour.CAPPED: Ruling(
-        KeyUse.OTHER, "It took new elements, and was trimmed to one length.", KeyClass.CAPPED
-    ),
-    Behaviour.RESCORED: Ruling(KeyUse.OTHER, "Its members stayed, and got new scores.", KeyClass.RESCORED),
+UNSURE = Classification(KeyClass.UNSURE, "It has not yet been seen to be fed and drained.")
+_ANSWERED = Classification(KeyClass.QUEUE, "An operator has set its pop direction.")
+_BY_BEHAVIOUR: dict[str | None, Classification] = {
+    Behaviour.QUEUE: Classification(KeyClass.QUEUE, "It was seen to be fed and drained."),
+    Behaviour.CAPPED: Classification(KeyClass.CAPPED, "It took new elements, and was trimmed to one length."),
+    Behaviour.RESCORED: Classification(KeyClass.RESCORED, "Its members stayed, and got new scores."),
 }
-_OF_QUEUES = Ruling(KeyUse.QUEUE, "Other keys of its pattern were seen to be queues.")
-_OF_CAPPED = Ruling(
-    KeyUse.OTHER, "Keys of this pattern took new elements, and were trimmed to one length.", KeyClass.CAPPED
+_OF_QUEUES = Classification(KeyClass.QUEUE, "Other keys of its pattern were seen to be queues.")
+_OF_CAPPED = Classification(
+    KeyClass.CAPPED, "Keys of this pattern took new elements, and were trimmed to one length."
 )
-_OF_RESCORED = Ruling(
-    KeyUse.OTHER, "Keys of this pattern kept their members, and gave them new scores.", KeyClass.RESCORED
+_OF_RESCORED = Classification(
+    KeyClass.RESCORED, "Keys of this pattern kept their members, and gave them new scores."
 )
 
 
@@ -57,11 +40,11 @@ class Rulings:
         settings: Settings,
         decisions: Sequence[KeyDecision],
         stored: Mapping[str, QueueSettings],
-        ruled: Sequence[str] = (),
+        alert_globs: Sequence[str] = (),
     ) -> None:
         """`ruled` holds the names and globs of the alert rules that were made in the browser."""
-        names = [*ruled, *(rule.queue for rule in settings.alert if rule.conditions)]
-        self._ruled = re.compile("|".join(_expression(name) for name in names if re.search(r"\w", name)))
+        names = [*alert_globs, *(rule.queue for rule in settings.alert if rule.conditions)]
+        self._alerted = re.compile("|".join(_expression(name) for name in names if re.search(r"\w", name)))
         configured = [
             *(KeyDecision(pattern, KeyAnswer.QUEUE) for pattern in settings.watch),
             *(KeyDecision(pattern, KeyAnswer.OTHER) for pattern in settings.not_queues),
@@ -69,31 +52,32 @@ class Rulings:
         self.decisions = sorted([*configured, *decisions], key=precedence)
         self._by_decision = [_decided(each) for each in self.decisions]
         self._matcher = re.compile("|".join(f"({_expression(each.pattern)})" for each in self.decisions))
-        self.own = {key_bytes(name): ruling for name, each in stored.items() if (ruling := _own(each))}
-        """By what is stored of the key itself."""
-        self._members: dict[bytes, Counter[str]] = defaultdict(Counter)
-        for key, ruling in self.own.items():
+        self.own = {key_bytes(name): own for name, each in stored.items() if (own := _own(each))}
+        """The classification of each key that has evidence of its own."""
+        self._members: dict[bytes, Counter[KeyClass]] = defaultdict(Counter)
+        for key, own in self.own.items():
             for pattern in _patterns_of(key):
-                self._members[pattern][ruling.verdict or ruling.use] += 1
+                self._members[pattern][own.verdict] += 1
 
     def decision(self, key: bytes) -> KeyDecision | None:
         at = self._first_match(key)
         return None if at is None else self.decisions[at]
 
-    def decided(self, key: bytes) -> Ruling | None:
+    def decided(self, key: bytes) -> Classification | None:
         at = self._first_match(key)
         return None if at is None else self._by_decision[at]
 
     def named_by_a_rule(self, key: bytes) -> bool:
-        """Such a key is sampled whatever it looks like, or the rule would go blind."""
-        return bool(self._ruled.pattern and self._ruled.fullmatch(key_text(key)))
+        """Whether an alert rule names the key, which is then sampled whatever it looks like."""
+        return bool(self._alerted.pattern and self._alerted.fullmatch(key_text(key)))
 
-    def of_pattern(self, pattern: bytes, kind: Kind) -> Ruling | None:
-        """For those of its members that have no ruling of their own."""
+    def of_pattern(self, pattern: bytes, kind: Kind) -> Classification | None:
+        """Classifies the keys of a pattern that have no evidence of their own."""
         members = self._members.get(pattern)
         if not members:
             return None
-        queues, capped, rescored = members[KeyUse.QUEUE], members[KeyClass.CAPPED], members[KeyClass.RESCORED]
+        queues = members[KeyClass.QUEUE]
+        capped, rescored = members[KeyClass.CAPPED], members[KeyClass.RESCORED]
         if queues >= SEVERAL and queues > capped + rescored:
             return _OF_QUEUES
         if self.in_doubt(pattern):
@@ -103,9 +87,9 @@ class Rulings:
         return _OF_RESCORED if kind is Kind.ZSET and rescored >= SEVERAL else None
 
     def in_doubt(self, pattern: bytes) -> bool:
-        """Whether some members speak against calling all of them other keys."""
+        """Whether too many of its keys act like queues for the pattern to be folded."""
         members = self._members.get(pattern)
-        return bool(members and (members[KeyUse.QUEUE] or members[KeyUse.UNSURE] >= MOST_DOUBTS))
+        return bool(members and (members[KeyClass.QUEUE] or members[KeyClass.UNSURE] >= MOST_DOUBTS))
 
     def _first_match(self, key: bytes) -> int | None:
         found = self._matcher.fullmatch(key_text(key)) if self.decisions else None
@@ -129,17 +113,17 @@ def _patterns_of(key: bytes) -> set[bytes]:
     return {pattern, *wider(pattern)}
 
 
-def _decided(decision: KeyDecision) -> Ruling:
+def _decided(decision: KeyDecision) -> Classification:
     if decision.answer is KeyAnswer.QUEUE:
         said = f"{decision.actor} said to watch" if decision.actor else "The config says to watch"
-        return Ruling(KeyUse.QUEUE, f"{said} {decision.pattern}.")
+        return Classification(KeyClass.QUEUE, f"{said} {decision.pattern}.")
     said = f"{decision.actor} said" if decision.actor else "The config says"
-    return Ruling(KeyUse.OTHER, f"{said} that {decision.pattern} is not a queue.", KeyClass.DECLARED)
+    return Classification(KeyClass.DECLARED, f"{said} that {decision.pattern} is not a queue.")
 
 
-def _own(stored: QueueSettings) -> Ruling | None:
+def _own(stored: QueueSettings) -> Classification | None:
     if stored.pop and stored.behaviour != Behaviour.QUEUE:
         return _ANSWERED
     if stored.behaviour in _BY_BEHAVIOUR:
         return _BY_BEHAVIOUR[stored.behaviour]
-    return Ruling(KeyUse.UNSURE, stored.doubt) if stored.doubt else None
+    return Classification(KeyClass.UNSURE, stored.doubt) if stored.doubt else None

@@ -1,5 +1,6 @@
 """What every layout says. It describes keys and writes; the broker runs them. See also capabilities.py."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
@@ -36,6 +37,15 @@ class SampleContext(NamedTuple):
     @property
     def now(self) -> float:
         return self.look.now
+
+
+class Bookkeeping(NamedTuple):
+    """The name of keys in which a framework keeps records, and which are therefore no queues."""
+
+    kind: Kind
+    name: re.Pattern[bytes]
+    evidence: str
+    """A sentence for the Other keys page."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,10 @@ class Layout(ABC):
     """Its dead letter is the whole job, and nothing in Redis records a job that a worker has taken."""
     batch = BATCH
     """The most messages in one script. Lower it where each takes many writes."""
+    bookkeeping: tuple[Bookkeeping, ...] = ()
+    """These are recognised even where none of the framework's queues has been found."""
+    reserved_prefix: re.Pattern[bytes] | None = None
+    """A prefix of the framework's keys that its queues' own keys do not show. Keys under it are read-only."""
 
     @property
     def reads(self) -> str:
@@ -117,6 +131,10 @@ class Layout(ABC):
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool] | None:
         """Tells the keys that must never be shown as hand-made queues."""
         return None
+
+    def bookkeeping_among(self, client: Client, keys: Sequence[bytes]) -> dict[bytes, str]:
+        """Finds, among new sorted sets, the bookkeeping that no name gives away. Each has its evidence."""
+        return {}
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
         """Reads, once for each sample, what all its queues have in common."""

@@ -1,15 +1,17 @@
-"""Keys that have a queue's type and are not watched as queues, and what operators say of keys."""
+"""What a key is classified as, the keys that are not queues, and what operators decide about keys."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 from queues.model.keys import digest
-from queues.model.queue import Kind
+from queues.model.queue import KeyUse, Kind
 
 
 class KeyClass(StrEnum):
-    """What such a key is taken to be."""
+    """What a key is taken to be. All but the first two are listed under Other keys."""
 
+    QUEUE = "Queue"
+    UNSURE = "Unsure"
     RATE_LIMITER = "Rate limiter"
     LAST_SEEN = "Last-seen set"
     LEADERBOARD = "Leaderboard"
@@ -20,6 +22,9 @@ class KeyClass(StrEnum):
     UNDECIDED = "Undecided"
 
 
+_USES = {KeyClass.QUEUE: KeyUse.QUEUE, KeyClass.UNSURE: KeyUse.UNSURE}
+
+
 class KeyAnswer(StrEnum):
     QUEUE = "queue"
     OTHER = "other"
@@ -27,21 +32,27 @@ class KeyAnswer(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Classification:
+    """What a key is taken to be, with a sentence that says why."""
+
     verdict: KeyClass
     evidence: str
+
+    @property
+    def use(self) -> KeyUse:
+        return _USES.get(self.verdict, KeyUse.OTHER)
 
 
 @dataclass(frozen=True, slots=True)
 class Example:
     key: bytes
     shape: str
-    """As in a Finding."""
+    """As in a DiscoveredKey."""
     length: int | None = None
 
 
 @dataclass(frozen=True)
 class KeyGroup:
-    """The keys of one pattern and type that share a judgement."""
+    """The keys of one pattern and type that share a classification."""
 
     pattern: str
     """A glob. That of a lone key matches only the key."""
@@ -61,7 +72,7 @@ class OtherKey:
     layout: str
     kind: Kind
     length: int | None
-    """At the last look, which may be minutes ago."""
+    """When it was last checked, which may be minutes ago."""
     verdict: KeyClass
     evidence: str
     family: str | None
@@ -69,7 +80,7 @@ class OtherKey:
 
 @dataclass(frozen=True)
 class KeyDecision:
-    """That the keys which match a glob are queues, or are not."""
+    """An operator or the config says that the keys which match a glob are queues, or are not."""
 
     pattern: str
     answer: KeyAnswer

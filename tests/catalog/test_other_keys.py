@@ -3,8 +3,9 @@ import time
 
 import pytest
 
-from queues.catalog import catalog, sorter
-from queues.catalog.survey import WATCHED
+from queues.catalog import known
+from queues.catalog.classification import classifier
+from queues.catalog.classification.rechecks import WATCHED
 from queues.errors import Conflict, NotFound
 from queues.model.other_keys import KeyClass
 from queues.model.queue import DiscoveredKey, KeyUse
@@ -111,7 +112,7 @@ def test_rate_limiters_that_come_and_go_stay_within_the_budget(r, passes, name):
 
 @pytest.mark.parametrize("since", ["kept", "deleted", "excluded"])
 def test_a_store_that_is_full_of_rate_limiters_makes_room_in_one_pass(r, open_deck, monkeypatch, since):
-    monkeypatch.setattr(catalog, "MAX_FINDINGS", 1000)
+    monkeypatch.setattr(known, "MAX_DISCOVERED", 1000)
     deck = open_deck('exclude = ["ratelimit:*"]' if since == "excluded" else "")
     passes = Passes(deck)
     found = [DiscoveredKey("plain", b"ratelimit:%d" % at, "seconds") for at in range(1000)]
@@ -123,7 +124,7 @@ def test_a_store_that_is_full_of_rate_limiters_makes_room_in_one_pass(r, open_de
 
 
 def test_discovery_says_when_it_has_no_room(r, passes, monkeypatch):
-    monkeypatch.setattr(catalog, "MAX_FINDINGS", 5)
+    monkeypatch.setattr(known, "MAX_DISCOVERED", 5)
     lists(r, "q{}", range(8))
     assert (len(passes.run().uses), passes.discovery.limited) == (5, True)
 
@@ -172,7 +173,7 @@ def test_a_set_is_watched_again_only_if_it_acts_like_a_queue(r, passes, change, 
 
 
 def test_of_a_huge_undecided_pattern_the_longest_and_those_that_change_are_sampled(r, passes, monkeypatch):
-    monkeypatch.setattr(sorter, "WHOLE", 1000)
+    monkeypatch.setattr(classifier, "WHOLE", 1000)
     lists(r, "feed:{}", range(3000), 5)
     r.lpush("feed:77", *range(100))
     assert (len(passes.run().uses), "feed:77" in passes.uses) == (WATCHED, True)

@@ -165,6 +165,8 @@ def test_a_running_job_is_shown_with_its_worker_and_cannot_be_deleted(deck, mail
         assert [(each.id, each.kind) for each in messages(deck, state="active")] == [
             (job.id, "select.select")
         ]
+        # RQ lists the job as started before its child process notes the worker's name on it.
+        eventually(lambda: mail.connection.hget(job.key, "worker_name"))
         assert [(each.held, each.alive) for each in deck.workers(deck.catalog.find("mail"))] == [(1, True)]
         with pytest.raises(Conflict, match="worker is running"):
             act(deck, "delete", state="active", all=True)

@@ -11,7 +11,7 @@ from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
-from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.base import Bookkeeping, Intent, SampleContext, Sampling
 from queues.layouts.capabilities import CountsKeys, FindsIds
 from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
@@ -34,6 +34,9 @@ _NAMED = {"usual": USUAL, "colon": b":"}
 
 _CONTROL = re.compile(rb"(?:\.pidbox|^celeryev)$")
 _REPLIES = re.compile(rb"\.reply\.[^.]+\.pidbox(?:.{1,8}\d)?$", re.DOTALL)
+_CHORD_RESULTS = re.compile(rb"celery-taskset-meta-")
+_COLLECTS = "Celery collects the results of a chord here."
+_REMOTE_CONTROL = "Celery's workers reply to remote control here."
 _IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
 _CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Celery"
 
@@ -49,6 +52,11 @@ class Celery(Framework, CountsKeys, FindsIds):
     usual_prefix = b""
     whole_jobs = True
     batch = 1000
+    bookkeeping = (
+        Bookkeeping(Kind.LIST, _CHORD_RESULTS, _COLLECTS),
+        Bookkeeping(Kind.ZSET, _CHORD_RESULTS, _COLLECTS),
+        Bookkeeping(Kind.LIST, re.compile(rb"\.reply\.[^.]+\.pidbox"), _REMOTE_CONTROL),
+    )
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None

@@ -1,5 +1,6 @@
 """Huey: whole tasks in a list or a priority set, a schedule, and errors among its results."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -51,6 +52,7 @@ class Huey(Framework, CountsKeys):
     name = "huey"
     usual_prefix = b""
     whole_jobs = True
+    reserved_prefix = re.compile(rb"^huey\.")
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None

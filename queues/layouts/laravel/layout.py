@@ -11,6 +11,7 @@ from queues.config.schema import Settings
 from queues.errors import Problem
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.laravel import horizon
+from queues.layouts.laravel.bookkeeping import BY_NAME, PREFIX, by_content
 from queues.layouts.laravel.discovery import HorizonFinder, count_failures
 from queues.layouts.laravel.pairing import connections, is_fact, pair
 from queues.layouts.shared.counters.base import OwnerCounts
@@ -47,6 +48,8 @@ class Laravel(Framework, DoubtsFailures):
     name = "laravel"
     usual_prefix = b""
     whole_jobs = True
+    bookkeeping = BY_NAME
+    reserved_prefix = PREFIX
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
@@ -113,6 +116,9 @@ class Laravel(Framework, DoubtsFailures):
             return any(horizon.is_own_key(key[len(each) :]) for each in horizons if key.startswith(each))
 
         return lambda key: key in tokens or in_bins(key) or (key.startswith(horizons) and of_horizon(key))
+
+    def bookkeeping_among(self, client: Client, keys: Sequence[bytes]) -> dict[bytes, str]:
+        return by_content(client, keys)
 
     def prefetch(
         self, client: Client, queues: Sequence[Queue], now: float

@@ -8,7 +8,7 @@ from typing import Any
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.layouts.base import Intent, Panel, SampleContext, Sampling
+from queues.layouts.base import Bookkeeping, Intent, Panel, SampleContext, Sampling
 from queues.layouts.capabilities import FindsIds, HasTemplates, HasWorkers, Pauses
 from queues.layouts.rq import actions
 from queues.layouts.rq.documents import documents
@@ -48,6 +48,7 @@ _REGISTRIES = {
     State.DEAD: b"failed",
     State.DONE: b"finished",
 }
+_RECORDS = "RQ keeps the results or executions of a job here."
 _UNLISTED = (b"deferred", b"ready", b"canceled")
 _OTHER_KEYS = (b"results:", b"executions:", b"rl:", b"cron_job", b"cron_scheduler")
 _ID_HOLDER = re.compile(rb"(.+?):(?:queue|%b):." % b"|".join((*_REGISTRIES.values(), *_UNLISTED)), re.DOTALL)
@@ -58,6 +59,10 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
     usual_prefix = b"rq"
     by_id = True
     repeats_ids = True
+    bookkeeping = (
+        Bookkeeping(Kind.ZSET, re.compile(rb"^rq:executions:"), _RECORDS),
+        Bookkeeping(Kind.STREAM, re.compile(rb"^rq:results:"), _RECORDS),
+    )
 
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None

@@ -6,17 +6,18 @@ from math import inf
 
 from queues.broker.client import Client
 from queues.catalog import hints
-from queues.catalog.looks import CLOCK_SKEW, KeySnapshot, SetEnds
+from queues.catalog.classification.appearance import CLOCK_SKEW, KeySnapshot, SetEnds
+from queues.model.clock import Clock
 from queues.model.times import unix_time_in_any_unit
 
 LEAST_GROWTH = 10
 """As many members as the alert on growth needs."""
 FOLLOWED, FOLLOWED_IN_A_CROWD = 250, 25
-"""So many of the highest members are checked for new scores. The latest visitors are likeliest to return."""
+"""This many of the highest members are checked for new scores, as recent visitors return most often."""
 RESCORED_FOR = 600
 """Seconds for which a new score explains growth, since most new scores of a large set go unseen."""
 SHORT_WINDOW = 600
-"""A rate limiter with a window up to so many seconds is trimmed before it could have grown for long."""
+"""A rate limiter with a window up to this many seconds is trimmed before it could have grown for long."""
 LAG = 0.2
 """The share by which a trimmed set's oldest time may lag behind its newest. A slow worker lags by more."""
 WIDENED_FOR = 600
@@ -37,40 +38,48 @@ class SetGrowth:
     widest: float | None = None
     """The most seconds that have lain between its oldest time and its newest."""
     widened_at: float = -inf
-    """Its newest time when that was first so."""
+    """Its newest time when that span was first reached."""
 
-    def has_grown(self, look: KeySnapshot) -> bool:
-        return look.length >= self.start.length + LEAST_GROWTH
+    def has_grown(self, snapshot: KeySnapshot) -> bool:
+        return snapshot.length >= self.start.length + LEAST_GROWTH
 
-    def restart(self, look: KeySnapshot) -> None:
-        self.start, self.followed, self.followed_length = look, {}, 0
+    def restart(self, snapshot: KeySnapshot) -> None:
+        self.start, self.followed, self.followed_length = snapshot, {}, 0
 
-    def is_a_window(self, key: bytes, look: KeySnapshot, now: float) -> bool:
-        """Whether it keeps only the members of a fixed stretch of time."""
-        widens = self._widens(look)
-        return (self._trimmed(look) and not widens) or _fills_its_window(key, look, now)
+    def is_explained(self, key: bytes, snapshot: KeySnapshot, clock: Clock) -> bool:
+        """Whether the set was rescored lately, is a window, or has shrunk, so that it is no backlog."""
+        return (
+            clock.monotonic() - self.rescored_at < RESCORED_FOR
+            or self.is_a_window(key, snapshot, clock.now())
+            or snapshot.length < self.start.length
+        )
 
-    def _widens(self, look: KeySnapshot) -> bool:
-        if not (look.ends and look.ends.past):
+    def is_a_window(self, key: bytes, snapshot: KeySnapshot, now: float) -> bool:
+        """Whether it keeps only the members of a fixed span of time."""
+        widens = self._widens(snapshot)
+        return (self._trimmed(snapshot) and not widens) or _fills_its_window(key, snapshot, now)
+
+    def _widens(self, snapshot: KeySnapshot) -> bool:
+        if not (snapshot.ends and snapshot.ends.past):
             return False
-        oldest, newest = _times(look.ends)
+        oldest, newest = _times(snapshot.ends)
         if self.widest is None:
             self.widest = newest - oldest
         elif newest - oldest > self.widest + CLOCK_SKEW:
             self.widest, self.widened_at = newest - oldest, newest
         return newest - self.widened_at < WIDENED_FOR
 
-    def _trimmed(self, look: KeySnapshot) -> bool:
+    def _trimmed(self, snapshot: KeySnapshot) -> bool:
         """Whether its oldest time has moved on as fast as its newest."""
-        before, now = self.start.ends, look.ends
+        before, now = self.start.ends, snapshot.ends
         if not (before and now and now.past and now.low > before.low):
             return False
         return now.low - before.low >= (1 - LAG) * (now.high - before.high)
 
 
-def _fills_its_window(key: bytes, look: KeySnapshot, now: float) -> bool:
+def _fills_its_window(key: bytes, snapshot: KeySnapshot, now: float) -> bool:
     """A rate limiter has nothing to trim until its oldest member is as old as the key's time to live."""
-    ends = look.ends
+    ends = snapshot.ends
     if not (ends and ends.lives_for):
         return False
     if ends.lives_for > SHORT_WINDOW and not hints.RATE_LIMITER.search(key):
@@ -85,18 +94,18 @@ def _times(ends: SetEnds) -> tuple[float, float]:
 
 
 def follow(
-    client: Client, growths: Mapping[bytes, SetGrowth], looks: Mapping[bytes, KeySnapshot], most: int
+    client: Client, growths: Mapping[bytes, SetGrowth], snapshots: Mapping[bytes, KeySnapshot], most: int
 ) -> None:
-    """Notes the members to check at the next look."""
+    """Notes the members to check at the next pass."""
     replies = client.each([("ZRANGE", key, -most, -1, "WITHSCORES") for key in growths])
     for (key, growth), flat in zip(growths.items(), replies, strict=True):
-        growth.followed_length = looks[key].length
+        growth.followed_length = snapshots[key].length
         pairs = zip(flat[::2], flat[1::2], strict=True) if isinstance(flat, list) else ()
         growth.followed = {member: float(score) for member, score in pairs if len(member) <= LONGEST_MEMBER}
 
 
 def rescored(client: Client, scores: Mapping[bytes, Mapping[bytes, float]]) -> set[bytes]:
-    """The sets in which one of some members no longer has the given score."""
+    """Returns the sets in which one of the given members no longer has its given score."""
     asked = {key: known for key, known in scores.items() if known}
     replies = client.each([("ZMSCORE", key, *known) for key, known in asked.items()])
     return {

@@ -1,4 +1,4 @@
-"""One server's other keys: the groups that discovery has stored, and what has been ruled since."""
+"""One server's other keys: the groups that discovery has stored, and the keys that were folded since."""
 
 import glob
 from collections import defaultdict
@@ -18,7 +18,7 @@ from queues.model.other_keys import Classification, Example, KeyClass, KeyGroup,
 from queues.model.queue import DiscoveredKey, KeyUse, Kind, Queue
 
 EXAMPLES = 20
-"""A group of up to so many keys names them all."""
+"""A group of up to this many keys names them all."""
 MOST_GROUPS = 2000
 
 
@@ -29,14 +29,14 @@ def group_of(
     return KeyGroup(key_text(pattern), kind, classification, count, tuple(examples[:EXAMPLES]))
 
 
-class Others:
+class OtherKeys:
     def __init__(
         self, server: str, known: Known, revision: str, stored: Sequence[KeyGroup], mask: Mask
     ) -> None:
         self._mask = mask
         self.known, self.revision, self._server = known, revision, server
         groups = [group for each in stored if (group := self._as_of_now(each))]
-        groups += self._ruled_since(groups)
+        groups += self._folded_since(groups)
         self.count = sum(group.count for group in groups)
         groups = sorted(groups, key=lambda group: (-group.count, group.pattern))[:MOST_GROUPS]
         self.groups = [replace(group, pattern=mask.pattern(group.pattern)) for group in groups]
@@ -58,7 +58,7 @@ class Others:
         ]
 
     def named(self, name: str) -> Queue | None:
-        """Any key of a group, as a queue that can only be looked at."""
+        """Returns any key of a group as a read-only queue."""
         if MASK in name and name in self._masked:
             return self._queue(*self._examples[self._masked[name]])
         key = key_bytes(name)
@@ -107,7 +107,7 @@ class Others:
         )
 
     def _as_of_now(self, group: KeyGroup) -> KeyGroup | None:
-        """Without the keys that are watched now, that the config hides, or whose decision has gone."""
+        """Drops the keys that are watched now, that the config hides, or whose decision has gone."""
         declared = group.classification.verdict is KeyClass.DECLARED
         examples = tuple(
             each
@@ -119,7 +119,7 @@ class Others:
         count = group.count - len(group.examples) + len(examples)
         return replace(group, count=count, examples=examples) if examples else None
 
-    def _ruled_since(self, groups: Sequence[KeyGroup]) -> list[KeyGroup]:
+    def _folded_since(self, groups: Sequence[KeyGroup]) -> list[KeyGroup]:
         listed = {example.key for group in groups for example in group.examples}
         large = {group.pattern for group in groups if group.count > len(group.examples)}
         fresh: dict[tuple[bytes, Kind, Classification], list[Example]] = defaultdict(list)

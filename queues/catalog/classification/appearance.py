@@ -1,4 +1,4 @@
-"""A look at a key's length and, for a sorted set, its two ends; and what one look can tell."""
+"""Reads a key's length and a sorted set's two ends, and says what kind of set those suggest."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from queues.model.queue import Kind, Scores
 from queues.model.times import SECONDS_RANGE, unix_time, unix_time_in_any_unit
 
 COMMANDS = {Kind.LIST: 1, Kind.STREAM: 1, Kind.ZSET: 6}
-"""The most that a look at one key takes, with the questions that follow from it."""
+"""The most commands that it takes to check one key."""
 SIZEABLE = 20
 """A smaller set shows too little, unless its name agrees."""
 CLOCK_SKEW = 5
@@ -32,7 +32,7 @@ _LEADERBOARD = Classification(
 @dataclass(frozen=True, slots=True)
 class SetEnds:
     members: tuple[bytes, ...]
-    """Those of the lowest and the highest that are bare names."""
+    """The lowest and the highest member, as far as they are bare names such as a user's id."""
     low: float
     high: float
     future: bool
@@ -64,7 +64,7 @@ class KeySnapshot:
     ends: SetEnds | None = None
 
 
-def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, KeySnapshot]:
+def read_snapshots(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, KeySnapshot]:
     """A key that has gone, or may not be read, is left out."""
     if kind is not Kind.ZSET:
         lengths = client.each([("LLEN" if kind is Kind.LIST else "XLEN", key) for key in keys])
@@ -84,11 +84,11 @@ def look_at(client: Client, keys: Sequence[bytes], kind: Kind) -> dict[bytes, Ke
             found[key] = length, _ends(low, high, client.clock.now())
     past = [key for key, (_, ends) in found.items() if ends.past]
     lives = dict(zip(past, client.each([("PTTL", key) for key in past]), strict=True))
-    looks = {}
+    snapshots = {}
     for key, (length, ends) in found.items():
         lives_for = life / 1000 if isinstance(life := lives.get(key), int) and life > 0 else None
-        looks[key] = KeySnapshot(length, replace(ends, lives_for=lives_for))
-    return looks
+        snapshots[key] = KeySnapshot(length, replace(ends, lives_for=lives_for))
+    return snapshots
 
 
 def _is_member(reply: Any) -> bool:
@@ -103,24 +103,25 @@ def _ends(low: list[bytes], high: list[bytes], now: float) -> SetEnds:
     return SetEnds(members, float(low[1]), float(high[1]), bool(latest and latest > now + CLOCK_SKEW))
 
 
-def worth_a_look(key: bytes, hinted: bool) -> bool:
-    """Whether `judge` could find against a sorted set of this name."""
-    return not hinted or bool(hints.RATE_LIMITER.search(key) or hints.HORIZON_JOBS.search(key))
+def may_fold(key: bytes, hinted: bool) -> bool:
+    """Whether `classify_set` could fold a set of this name, so that it is worth reading."""
+    return not hinted or bool(hints.RATE_LIMITER.search(key))
 
 
-def judge(key: bytes, look: KeySnapshot, hinted: bool, crowd: bool = False) -> Classification | None:
-    """`hinted` says that its name suggests a queue, and `crowd` that thousands of keys share its pattern."""
-    ends = look.ends
+def classify_set(key: bytes, snapshot: KeySnapshot, hinted: bool, crowd: bool) -> Classification | None:
+    """Returns None for a set that may be a queue.
+
+    `hinted` says that its name suggests a queue, and `crowd` that thousands of keys share its pattern.
+    """
+    ends = snapshot.ends
     if ends is None or ends.future:
         return None
-    if hints.HORIZON_JOBS.search(key) and unix_time(-ends.high):
-        return hints.HORIZON
     named_limiter = hints.RATE_LIMITER.search(key)
     if ends.past and ends.lives_for and named_limiter and (ends.bare or not hinted):
         return _RATE_LIMITER
     if hinted or not ends.bare or any(map(hints.QUEUE.search, ends.members)):
         return None
-    sizeable = crowd or look.length >= SIZEABLE
+    sizeable = crowd or snapshot.length >= SIZEABLE
     if not ends.past:
         spread = ends.high - ends.low > FEW_PRIORITIES
         return _LEADERBOARD if hints.LEADERBOARD.search(key) or (sizeable and spread) else None
