@@ -45,8 +45,9 @@ const calls = {
 
 async function main() {
   await queue.isReady();
-  console.log(JSON.stringify((await calls[order.call]()) ?? null));
-  process.exit();
+  const answer = await calls[order.call]();
+  await queue.close();
+  return answer;
 }
 
 if (order.call === "work") {
@@ -54,5 +55,5 @@ if (order.call === "work") {
   if (process.env.TEST_LISTEN) queue.on("global:waiting", (id) => redis.sadd("test:heard", id));
   queue.process("send", send);
 } else {
-  main();
+  module.exports = main();
 }

@@ -52,13 +52,15 @@ const calls = {
 async function main() {
   const queue = new Queue(order.queue, options);
   await queue.waitUntilReady();
-  console.log(JSON.stringify((await calls[order.call](queue)) ?? null));
-  process.exit();
+  const answer = await calls[order.call](queue);
+  await queue.close();
+  await connection.quit();
+  return answer;
 }
 
 if (order.call === "work") {
   // An idle worker would not look again for five minutes, so only the marker can wake it in time.
   new Worker(order.queue, send, { ...options, name: process.env.TEST_WORKER ?? "first", drainDelay: 300, ...JSON.parse(process.env.TEST_OPTIONS ?? "{}") });
 } else {
-  main();
+  module.exports = main();
 }

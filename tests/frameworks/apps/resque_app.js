@@ -46,8 +46,10 @@ async function main() {
   }
   const queue = new Queue({ connection }, jobs);
   await queue.connect();
-  console.log(JSON.stringify((await calls[order.call](queue)) ?? null));
-  process.exit();
+  const answer = await calls[order.call](queue);
+  await queue.end();
+  await redis.quit();
+  return answer;
 }
 
-main();
+module.exports = main();

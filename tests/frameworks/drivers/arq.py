@@ -3,6 +3,7 @@ from tests.frameworks.drivers.pinned import PinnedDriver
 
 class ArqDriver(PinnedDriver):
     layout = "arq"
+    libraries = ("arq.worker",)
     app = "arq_app.py"
     pins = "arq-0.28"
     records_workers = False

@@ -15,15 +15,15 @@ import signal
 import subprocess
 from abc import ABC, abstractmethod
 from contextlib import contextmanager
-from pathlib import Path
 
+from tests.frameworks.drivers.launchers import APPS, FORKING, READ_AT_IMPORT, ForkedApp, launcher_for
 from tests.support.processes import clean_environment, eventually
-
-APPS = Path(__file__).parents[1] / "apps"
 
 
 class Driver(ABC):
     layout: str
+    libraries = ("redis",)
+    """What a launcher that forks loads beforehand."""
     config = ""
     keeps_dead = True
     runs_delayed_now = True
@@ -50,11 +50,14 @@ class Driver(ABC):
     def call(self, name, queue, **arguments):
         """Runs a call in the app, and answers the JSON on the last line that it prints."""
         command = [*self.app_command(), json.dumps({"call": name, "queue": queue, **arguments})]
-        done = subprocess.run(
-            command, cwd=APPS, env=self.environment(), capture_output=True, text=True, timeout=120
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return json.loads(done.stdout.splitlines()[-1]) if done.stdout.strip() else None
+        if command[0] == "node":
+            return launcher_for("node").ask(arguments=command[1:], environment=self.environment())
+        log = self.server.folder / "call.log"
+        log.write_text("")
+        code = self._start(command, self.environment(), log).wait()
+        output = log.read_text()
+        assert code == 0, output
+        return json.loads(output.splitlines()[-1]) if output.strip() else None
 
     def enqueue(self, queue, tags, delay=0, **more):
         self.call("enqueue", queue, tags=list(tags), delay=delay, **more)
@@ -65,19 +68,22 @@ class Driver(ABC):
 
     @contextmanager
     def worker(self, queue, **variables):
-        with (self.server.folder / "worker.log").open("a") as log:
-            process = subprocess.Popen(
-                self.worker_command(queue),
-                cwd=APPS,
-                env=self.environment() | variables,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
+        log = self.server.folder / "worker.log"
+        process = self._start(self.worker_command(queue), self.environment() | variables, log)
         try:
             yield process
         finally:
             self.stop(process)
+
+    def _start(self, command, environment, log):
+        if command[0] in FORKING:
+            variables = tuple((name, environment[name]) for name in READ_AT_IMPORT if name in environment)
+            launcher = launcher_for(command[0], self.libraries, variables)
+            return ForkedApp(launcher, arguments=command[1:], environment=environment, output=str(log))
+        with log.open("a") as file:
+            return subprocess.Popen(
+                command, cwd=APPS, env=environment, stdout=file, stderr=file, start_new_session=True
+            )
 
     def stop(self, process):
         if process.poll() is None:

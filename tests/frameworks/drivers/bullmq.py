@@ -47,6 +47,7 @@ class OldestBullMQ4(BullMQ4):
 
 class PythonBullMQ3(BullMQ5):
     package = "bullmq-3.4"
+    libraries = ("bullmq",)
 
     def app_command(self):
         return [sys.executable, "bullmq_app.py"]

@@ -6,6 +6,10 @@ from tests.frameworks.drivers.base import Driver
 
 class CeleryDriver(Driver):
     layout = "celery"
+    libraries = (
+        *("celery.app.amqp", "celery.app.builtins", "celery.apps.worker", "celery.backends.redis"),
+        *("celery.bin.celery", "celery.worker.consumer", "kombu.transport.redis"),
+    )
     sorts_due_times = False
     keeps_dead = runs_delayed_now = records_workers = False
 

@@ -6,6 +6,7 @@ from tests.frameworks.drivers.base import Driver
 
 class DramatiqDriver(Driver):
     layout = "dramatiq"
+    libraries = ("dramatiq.brokers.redis",)
     runs_delayed_now = False
     records_workers = False
     namespace = "dramatiq"

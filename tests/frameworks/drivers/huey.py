@@ -3,6 +3,7 @@ from tests.frameworks.drivers.pinned import PinnedDriver
 
 class HueyDriver(PinnedDriver):
     layout = "huey"
+    libraries = ("huey", "redis")
     app = "huey_app.py"
     pins = "huey-3.6"
     runs_delayed_now = False

@@ -6,6 +6,7 @@ from tests.support.processes import ROOT
 
 class RQDriver(Driver):
     layout = "rq"
+    libraries = ("rq.cli",)
     prefix = "rq"
 
     def app_command(self):
@@ -26,7 +27,7 @@ class RQDriver(Driver):
 
 class RQ1Driver(RQDriver):
     def worker_command(self, queue):
-        return [sys.executable, "-c", "from rq.cli import main; main()", *super().worker_command(queue)[3:]]
+        return [sys.executable, str(ROOT / ".tools/rq-1.16/bin/rq"), *super().worker_command(queue)[3:]]
 
     def environment(self):
         return super().environment() | {"PYTHONPATH": str(ROOT / ".tools/rq-1.16")}

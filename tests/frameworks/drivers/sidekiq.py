@@ -1,18 +1,21 @@
 import re
+import shutil
 
-from tests.frameworks.drivers.base import APPS, Driver
+from tests.frameworks.drivers.base import Driver
+from tests.frameworks.drivers.launchers import APPS
 
 APP = str(APPS / "sidekiq_app.rb")
 
 
 class SidekiqDriver(Driver):
     layout = "sidekiq"
+    libraries = ("sidekiq", "sidekiq/api")
 
     def app_command(self):
         return ["ruby", APP]
 
     def worker_command(self, queue):
-        return ["sidekiq", "-r", APP, "-q", queue, "-c", "1"]
+        return ["ruby", shutil.which("sidekiq"), "-r", APP, "-q", queue, "-c", "1"]
 
     def kill(self, queues, count, **fields):
         """Makes `count` dead jobs with DeadSet#kill, dealt out to the queues in turn. It needs no worker."""
