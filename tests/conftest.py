@@ -1,3 +1,4 @@
+import gc
 import logging
 import shutil
 import signal
@@ -10,6 +11,7 @@ from hypothesis import settings
 from queues.deck import Deck
 from queues.store import Store
 from queues.web.app import create_app
+from tests.support import caches
 from tests.support.clock import Background, SetClock
 from tests.support.operations import MAIL, settings_for
 from tests.support.processes import TOKEN, ForkedDashboard, RedisServer, eventually
@@ -20,6 +22,13 @@ from tests.support.workers import Worker
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
+caches.share_templates()
+caches.share_statements()
+
+
+def pytest_collection_finish():
+    """What has been imported stays, so no garbage collection needs to walk it again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

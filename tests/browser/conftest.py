@@ -40,7 +40,7 @@ def visit(browser, serve, cleanup):
         cleanup.callback(page.context.close)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", note)
-        page.goto(f"/signin?token={TOKEN}")
+        page.request.get(f"/signin?token={TOKEN}", max_redirects=0)
         page.goto(path)
         return page
 

@@ -7,6 +7,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.support import caches
+
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload([__name__, "queues.cli.main", "queues.web.server"])
 
@@ -50,6 +52,7 @@ def run_qdeck(arguments, *, cwd, env, input=""):
 def _main(arguments, cwd, env, files):
     from queues.cli.main import main
 
+    caches.share_templates()
     os.setsid()
     os.chdir(cwd)
     os.environ.clear()
