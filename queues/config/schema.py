@@ -151,7 +151,6 @@ class Settings(Strict):
 
     def wants(self, *names: str) -> bool:
         """Whether discovery is to show something that goes by these names."""
-
         return matches(names, self.include) and not matches(names, self.exclude)
 
     @property
@@ -187,34 +186,42 @@ class Settings(Strict):
         """`redis` is one of them if it was given, or if there is no other."""
         usual = ServerConfig.model_construct(name=DEFAULT_SERVER, url=self.redis)
         named = DEFAULT_SERVER in [each.name for each in self.server]
-        return [usual] * (not self.server or ("redis" in self.model_fields_set and not named)) + self.server
+        given = "redis" in self.model_fields_set and not named
+        return [usual, *self.server] if given or not self.server else list(self.server)
 
     def for_server(self, name: str) -> Self:
-        """With only that server's queues. One that names no server belongs to the first."""
+        """Keeps only that server's queues. One that names no server belongs to the first."""
         first = self.servers[0].name
         return self.model_copy(
             update={"queue": [each for each in self.queue if (each.server or first) == name]}
         )
 
     @model_validator(mode="after")
-    def _agree(self) -> Self:
+    def _hold_usable_values(self) -> Self:
         if self.poll < 0.1:
             raise ValueError('poll: should be at least "100ms"')
         if self.database_url and not self.database_url.startswith(("postgresql://", "postgres://")):
             raise ValueError("database_url: should start with postgresql://")
         if both := set(self.watch) & set(self.not_queues):
             raise ValueError(f"{min(both)!r} is in both watch and not_queues; remove one")
+        return self
+
+    @model_validator(mode="after")
+    def _name_each_server_and_queue_once(self) -> Self:
         names = [each.name for each in self.servers]
         if repeated := _repeated(names):
             raise ValueError(f"two servers have the name {repeated!r}; rename one")
+        needs_a_server = len(names) > 1 and names[0] != DEFAULT_SERVER
         for number, queue in enumerate(self.queue, 1):
-            if queue.server not in names and (
-                queue.server or (len(names) > 1 and names[0] != DEFAULT_SERVER)
-            ):
+            if queue.server not in names and (queue.server or needs_a_server):
                 raise ValueError(f"queue #{number}, server: should be one of {', '.join(names)}")
         for name in names:
             if repeated := _repeated([queue.name for queue in self.for_server(name).queue]):
                 raise ValueError(f"two queues have the name {repeated!r}; rename one")
+        return self
+
+    @model_validator(mode="after")
+    def _name_only_known_routes_and_servers(self) -> Self:
         for number, rule in enumerate(self.alert, 1):
             try:
                 self.check_routes(rule)

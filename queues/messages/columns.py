@@ -5,21 +5,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from queues.messages.decode import decode
-from queues.messages.fields import field, moment
+from queues.messages.fields import field, moment, names_a_time
 from queues.messages.mask.mask import Mask
 from queues.messages.render import compact, one_line
 
 MOST_COLUMNS = 6
 
 _NUMBER = re.compile(r"[\d.eE+]+")
-_TIME_NAME = re.compile(
-    r"""
-    (?: (?:^|[-_.@ ])(?i:at|on|ts|eta|due) | [a-z](?:At|On|Ts)
-      | (?i:time|timestamp|date|deadline|expires|expiry|until|since|created|updated)
-    )(?i:[-_]?(?:ms|millis|us|ns|utc|unix))?$
-    """,
-    re.VERBOSE,
-)
 
 
 class Cell(NamedTuple):
@@ -43,7 +35,7 @@ def cells_of(paths: Sequence[str], mask: Mask, body: bytes) -> list[Cell]:
 
 def time_in(path: str, value: Any) -> float | None:
     """An id of ten digits looks like Unix time, so a number is a time only if its name says so."""
-    if isinstance(value, str) and _NUMBER.fullmatch(value) and not _TIME_NAME.search(path):
+    if isinstance(value, str) and _NUMBER.fullmatch(value) and not names_a_time(path):
         return None
     return moment(value)
 

@@ -1,23 +1,23 @@
-"""Bytes to something a person can read, layer by layer and within a bound. Pickle is never loaded."""
+"""Turns bytes into something readable, layer by layer and within a bound. Pickle is never loaded."""
 
 import base64
 import binascii
 import json
-import pickletools
 import re
 import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import msgpack
 
+from queues.messages.pickles import NotAPickle, TooLarge, is_pickle, read_pickle
+
 MAX_DECODED_BYTES = 2_000_000
 MAX_DEPTH = 64
 MAX_LAYERS = 6
-MAX_OPCODES = 5000
+UNREADABLE_PICKLE = "A pickle that is too large or too unusual to show"
 
 EMBEDDED_BASE64 = ("eyJ", "H4sI")
 """How base64 of a JSON object, and of gzip, begins. Only such fields are decoded."""
@@ -171,18 +171,13 @@ class Decoder:
 
 
 def _pickle(data: bytes, layers: tuple[str, ...]) -> Decoded | None:
-    # Protocols 0 and 1 have no header: they open a container or name a class, and end with a full stop.
-    headless = data[-1:] == b"." and data[:1] in b"(}]c"
-    if not headless and not (data[:1] == b"\x80" and b"\x02" <= data[1:2] <= b"\x05"):
+    """A pickle is shown as text, since that cannot be edited and written back as JSON could be."""
+    if not is_pickle(data):
         return None
     try:
-        opcodes = list(islice(pickletools.genops(data), MAX_OPCODES))
-        lines = [f"{op.name} {argument!r}" if op.arg else op.name for op, argument, _ in opcodes]
-    except (ValueError, OverflowError, DeprecationWarning):
-        return None
-    if headless and len(opcodes) < MAX_OPCODES and opcodes[-1][2] != len(data) - 1:
-        return None
-    return Decoded(data, "\n".join(lines), layers=(*layers, "pickle"), cut=len(opcodes) == MAX_OPCODES)
+        return Decoded(data, json.dumps(read_pickle(data), ensure_ascii=False), layers=(*layers, "pickle"))
+    except (NotAPickle, TooLarge):
+        return Decoded(data, UNREADABLE_PICKLE, layers=(*layers, "pickle"), cut=True)
 
 
 def _msgpack(data: bytes, layers: tuple[str, ...], keep_repeats: bool) -> Decoded | None:

@@ -52,7 +52,7 @@ class Draft:
             raise Conflict("This message holds control characters, which an edit would not keep.")
 
     def body(self, edited: str) -> bytes:
-        """In the same wrapping layers as the original."""
+        """Returns the edited message, in the same wrapping layers as the original."""
         original, edited = self._original, edited.replace("\r\n", "\n")
         if original.structured:
             try:
@@ -120,26 +120,12 @@ def _as_text(decoded: Decoded) -> str:
 
 
 def _unmasked(new: Any, old: Any, shown: Any, path: str, secrets: Names | None) -> Any:
-    """Wherever the edit left a value as it was shown, the original value."""
+    """Puts the original value back wherever the edit left a value as it was shown."""
     if _alike(new, shown):
         return old
     if isinstance(new, dict):
         old, shown = (old, shown) if isinstance(shown, dict) else ({}, {})
-        names = dict(zip(shown, old, strict=True))
-        if secrets and secrets.labels(new) != secrets.labels(shown):
-            for name in secrets.labelled_fields(shown):
-                del names[name]
-        fields = {}
-        for name, child in new.items():
-            place = f"{path}.{name}"
-            if name in names:
-                fields[names[name]] = _unmasked(child, old[names[name]], shown[name], place, secrets)
-            else:
-                key = _unmasked(name, None, None, place, secrets)
-                fields[key] = _unmasked(child, None, None, place, secrets)
-        if len(fields) < len(new):
-            raise Invalid(f"A name at {path[1:] or 'the top'} is there twice, once masked. Remove one.")
-        return fields
+        return _unmasked_fields(new, old, shown, path, secrets)
     if isinstance(new, list):
         old, shown = (old, shown) if isinstance(shown, list) else ([], [])
         origins = _origins(new, old, shown, secrets)
@@ -155,6 +141,26 @@ def _unmasked(new: Any, old: Any, shown: Any, path: str, secrets: Names | None) 
             "or retype it all."
         )
     return new
+
+
+def _unmasked_fields(
+    new: dict[str, Any], old: dict[str, Any], shown: dict[str, Any], path: str, secrets: Names | None
+) -> dict[str, Any]:
+    names = dict(zip(shown, old, strict=True))
+    if secrets and secrets.labels(new) != secrets.labels(shown):
+        for name in secrets.labelled_fields(shown):
+            del names[name]
+    fields = {}
+    for name, child in new.items():
+        place = f"{path}.{name}"
+        if name in names:
+            fields[names[name]] = _unmasked(child, old[names[name]], shown[name], place, secrets)
+        else:
+            key = _unmasked(name, None, None, place, secrets)
+            fields[key] = _unmasked(child, None, None, place, secrets)
+    if len(fields) < len(new):
+        raise Invalid(f"A name at {path[1:] or 'the top'} is there twice, once masked. Remove one.")
+    return fields
 
 
 def _origins(new: list[Any], old: list[Any], shown: list[Any], secrets: Names | None) -> dict[int, int]:
@@ -184,7 +190,7 @@ def _origins(new: list[Any], old: list[Any], shown: list[Any], secrets: Names | 
 def _by_name(
     places: list[int], items: list[Any], secrets: Names | None, *, any_text: bool
 ) -> dict[str | None, list[int]]:
-    """The places by the name that stands before each."""
+    """Groups places in a list by the name that stands before each."""
     groups = defaultdict(list)
     for at in places:
         name = items[at - 1] if at else None

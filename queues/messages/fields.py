@@ -17,7 +17,7 @@ _LONGEST_NAME = 40
 
 @lru_cache(maxsize=2000)
 def _plain(name: str) -> str:
-    """The same for created_at, createdAt, CreatedAt, CREATED-AT and @created_at."""
+    """Returns the same text for created_at, createdAt, CreatedAt, CREATED-AT and @created_at."""
     return re.sub(r"^@|(?<=.)[-_ ]", "", name).lower()
 
 
@@ -60,6 +60,14 @@ _DETAILS = _spellings("messages", "details")
 _INNER = _spellings("error", "errors", "cause", "inner_exception")
 _ECHOES = _spellings("input", "value", "rejected_value", "url")
 """Beside a validator's message, these repeat the input or link to advice."""
+_TIME_NAME = re.compile(
+    r"""
+    (?: (?:^|[-_.@ ])(?i:at|on|ts|eta|due) | [a-z](?:At|On|Ts|Eta|Due)
+      | (?i:time|timestamp|date|deadline|expires?|expiry|until|since|created|updated)
+    )(?i:[-_]?(?:ms|millis|us|ns|utc|unix))?$
+    """,
+    re.VERBOSE,
+)
 
 
 def field(value: Any, path: str) -> Any:
@@ -211,8 +219,13 @@ def time_of(value: Any, configured: str | None = None, state: State = State.WAIT
     return special or next(filter(None, map(moment, _usual(places, TIME_FIELDS))), None)
 
 
+def names_a_time(name: str) -> bool:
+    """Whether a number in a field of this name is a time."""
+    return bool(_TIME_NAME.search(name))
+
+
 def moment(value: Any, *, assume_utc: bool = False) -> float | None:
-    """Unix time, if a field's value is a time. Decoding leaves numbers as text."""
+    """Returns a field's value as Unix time, if it is a time. Decoding leaves numbers as text."""
     if not isinstance(value, str) or len(value) > 100:
         return None
     return read_time(value.strip(), assume_utc=assume_utc)

@@ -1,4 +1,8 @@
-"""Splitting an error into its fixed words and its particulars: numbers, ids, addresses and quoted input."""
+"""Splitting an error into its fixed words and its particulars: numbers, ids, addresses and quoted input.
+
+Stored filters and policies hold the ids of causes, and these rules decide those ids. A change here, or in
+headlines.py, makes such a filter stop matching.
+"""
 
 import re
 from functools import lru_cache
@@ -133,7 +137,7 @@ def parse(error: str) -> Parsed:
 
 
 def _particular(found: re.Match[str], before: str, follows_place: bool) -> Particular | None:
-    """None for a fixed word. Otherwise it is the candidate, or the end of it."""
+    """Returns the part of a candidate that may vary, or None if it is a fixed word."""
     kind, text = found.lastgroup, found[0]
     if text in _STATUSES and _BEFORE_CODE.search(before):
         return Particular(text, text, code=True)
@@ -142,24 +146,31 @@ def _particular(found: re.Match[str], before: str, follows_place: bool) -> Parti
     if kind == "host":
         return Particular(text, _DIGITS.sub(ANY, text.lower()), place=True)
     if kind == "path":
-        # A slash in a word, as in "and/or", begins no path.
-        if not follows_place and (not before or before[-1].isalnum()):
-            return None
-        parts = text.split("/")
-        return Particular(text, "/".join(part if _SHORT_WORD.fullmatch(part) else ANY for part in parts))
+        return _path(text, before, follows_place)
     if kind == "parameter":
         return _parameter(text)
     if kind == "quoted":
-        # Quotes mostly hold a name from the program, such as a key's or a column's. Only input may vary.
-        if not (
-            text[0] == "b" or _BEFORE_INPUT.search(before) or _AFTER_INPUT.match(found.string, found.end())
-        ):
-            return None
-        return Particular(text, ANY if text[1:-1].isdecimal() else text)
+        return _quoted(found, before)
     if text.isdecimal() and (follows_place or _BEFORE_PORT.search(before)):
         # From 32768 up, the system picks a port at random.
         return Particular(text, text if len(text) < 6 and int(text) < 32768 else ANY, place=True)
     return _token(text, before)
+
+
+def _path(text: str, before: str, follows_place: bool) -> Particular | None:
+    # A slash in a word, as in "and/or", begins no path.
+    if not follows_place and (not before or before[-1].isalnum()):
+        return None
+    parts = text.split("/")
+    return Particular(text, "/".join(part if _SHORT_WORD.fullmatch(part) else ANY for part in parts))
+
+
+def _quoted(found: re.Match[str], before: str) -> Particular | None:
+    """Quotes mostly hold a name from the program, such as a key's or a column's. Only input may vary."""
+    text = found[0]
+    if text[0] == "b" or _BEFORE_INPUT.search(before) or _AFTER_INPUT.match(found.string, found.end()):
+        return Particular(text, ANY if text[1:-1].isdecimal() else text)
+    return None
 
 
 def _parameter(text: str) -> Particular:
@@ -177,9 +188,7 @@ def _token(text: str, before: str) -> Particular | None:
     if is_hex and len(text) >= 4 and _BEFORE_ID.search(before):
         return Particular(text, ANY)
     if text.isalpha():
-        if is_hex:
-            return Particular(text, ANY) if len(text) >= 8 else None
-        return Particular(text, text) if sum(map(str.isupper, text)) >= 3 else None
+        return _letters(text)
     if text.endswith(("Error", "Exception")):
         return None
     if _BEFORE_CODE.search(before) and len(text) <= 10:
@@ -194,6 +203,13 @@ def _token(text: str, before: str) -> Particular | None:
         return _after_stem(stem[0], text[stem.end() :], before)
     is_status = text.startswith("0x") or re.fullmatch(r"[245]\.\d\.\d\d?", text)
     return Particular(text, text, code=bool(is_status))
+
+
+def _letters(text: str) -> Particular | None:
+    """A word with no digits varies only if it is long hex, or has the mixed case of a random id."""
+    if _HEX.fullmatch(text):
+        return Particular(text, ANY) if len(text) >= 8 else None
+    return Particular(text, text) if sum(map(str.isupper, text)) >= 3 else None
 
 
 def _after_stem(stem: str, number: str, before: str) -> Particular:

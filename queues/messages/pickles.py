@@ -1,4 +1,4 @@
-"""A pickle's opcodes as plain data. Nothing is imported or called: a class stays a name.
+"""Reads a pickle's opcodes as plain data. Nothing is imported or called: a class stays a name.
 
 A pickle is read whole or not at all, since the part left out could name a secret in the part shown.
 """
@@ -6,6 +6,7 @@ A pickle is read whole or not at all, since the part left out could name a secre
 import json
 import pickletools
 from base64 import b64encode
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -22,8 +23,8 @@ CYCLE = "(contains itself)"
 TOO_LARGE = "Too large or too deeply nested to show"
 
 _BROKEN = (ValueError, OverflowError, LookupError, TypeError, AttributeError, DeprecationWarning)
-_CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
-_TUPLES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
+_IGNORED = ("PROTO", "FRAME", "STOP", "READONLY_BUFFER")
+_CHECKED_OPCODES = 5000
 _WRAPPERS = ("builtins.set", "builtins.frozenset", "__builtin__.set", "decimal.Decimal")
 _MAPPINGS = ("", "collections.OrderedDict", "collections.defaultdict")
 
@@ -33,31 +34,46 @@ class NotAPickle(Exception):
 
 
 class TooLarge(Exception):
-    """Or nested too deep."""
+    """The pickle is too large or too deeply nested to read."""
 
 
 class _Name(str):
-    """Of a class or a function."""
+    """The name of a class or a function."""
 
     __slots__ = ()
 
 
 @dataclass(slots=True, eq=False)
 class _Object:
-    """With no name, a dict."""
+    """An instance of a class, or with no name a dict."""
 
     name: str = ""
     arguments: list[Any] = field(default_factory=list)
     state: Any = None
     items: list[Any] = field(default_factory=list)
     entries: list[Any] = field(default_factory=list)
-    """Keys and values in turn. A key is never hashed, so none can be slow to."""
+    """Keys and values in turn. A key is never hashed, so a crafted one cannot take long."""
+
+
+def is_pickle(data: bytes) -> bool:
+    """Whether it starts as a pickle does and its opcodes are well-formed. It may still be unreadable."""
+    # Protocols 0 and 1 have no header: they open a container or name a class, and end with a full stop.
+    headless = data[-1:] == b"." and data[:1] in b"(}]c"
+    if not headless and not (data[:1] == b"\x80" and b"\x02" <= data[1:2] <= b"\x05"):
+        return False
+    try:
+        offsets = [offset for _, _, offset in islice(pickletools.genops(data), _CHECKED_OPCODES)]
+    except _BROKEN:
+        return False
+    return not headless or len(offsets) == _CHECKED_OPCODES or offsets[-1] == len(data) - 1
 
 
 def read_pickle(data: bytes) -> Any:
-    """Values that JSON can hold. An object is {"module.Class": its arguments or its attributes}."""
+    """Returns values that JSON can hold. An object is {"module.Class": its arguments or its attributes}."""
     try:
-        return _Flattener(min(MOST_CHARACTERS, 10_000 + MOST_GROWTH * len(data))).plain(_build(data))
+        return _Flattener(min(MOST_CHARACTERS, 10_000 + MOST_GROWTH * len(data))).plain(
+            _Builder().build(data)
+        )
     except _BROKEN:
         raise NotAPickle from None
 
@@ -80,89 +96,102 @@ def bytes_as_text(data: bytes | bytearray) -> str:
         return b64encode(data).decode()
 
 
-def _build(data: bytes) -> Any:
-    stack: list[Any] = []
-    marked: list[list[Any]] = []
-    memo: dict[Any, Any] = {}
-    for count, (opcode, argument, _) in enumerate(pickletools.genops(data)):
-        if count >= MOST_OPCODES:
-            raise TooLarge
-        match name := opcode.name:
-            case "MEMOIZE":
-                memo[len(memo)] = stack[-1]
+class _Builder:
+    """Follows a pickle's opcodes as the unpickler would, but builds only lists, scalars and `_Object`s."""
+
+    def __init__(self) -> None:
+        self._stack: list[Any] = []
+        self._marked: list[list[Any]] = []
+        self._memo: dict[Any, Any] = {}
+
+    def build(self, data: bytes) -> Any:
+        for count, (opcode, argument, _) in enumerate(pickletools.genops(data)):
+            if count >= MOST_OPCODES:
+                raise TooLarge
+            if argument is None:
+                self._without_argument(opcode.name)
+            elif opcode.name not in _IGNORED:
+                self._with_argument(opcode.name, argument)
+        return self._stack.pop()
+
+    def _with_argument(self, name: str, argument: Any) -> None:
+        match name:
             case "PUT" | "BINPUT" | "LONG_BINPUT":
-                memo[argument] = stack[-1]
+                self._memo[argument] = self._stack[-1]
             case "GET" | "BINGET" | "LONG_BINGET":
-                stack.append(memo[argument])
-            case "PROTO" | "FRAME" | "STOP":
-                pass
-            case "MARK":
-                marked.append(stack)
-                stack = []
-            case "TUPLE" | "LIST" | "FROZENSET" | "DICT" | "APPENDS" | "ADDITEMS" | "SETITEMS" | "POP_MARK":
-                values, stack = stack, marked.pop()
-                _close_mark(stack, name, values)
+                self._stack.append(self._memo[argument])
             case "GLOBAL":
-                stack.append(_Name(str(argument).replace(" ", ".")))
-            case _ if argument is None:
-                _combine(stack, name)
+                self._stack.append(_Name(str(argument).replace(" ", ".")))
             case "EXT1" | "EXT2" | "EXT4" | "INST" | "PERSID":
                 raise NotAPickle
             case _:
-                stack.append(argument)
-    return stack.pop()
+                self._stack.append(argument)
 
-
-def _close_mark(stack: list[Any], name: str, values: list[Any]) -> None:
-    match name:
-        case "TUPLE" | "LIST" | "FROZENSET":
-            stack.append(values)
-        case "DICT":
-            stack.append(_Object(entries=values))
-        case "SETITEMS":
-            stack[-1].entries.extend(values)
-        case "APPENDS" | "ADDITEMS":
-            (stack[-1] if isinstance(stack[-1], list) else stack[-1].items).extend(values)
-
-
-def _combine(stack: list[Any], name: str) -> None:
-    def take(count: int) -> list[Any]:
-        return [stack.pop() for _ in range(count)][::-1]
-
-    match name:
-        case _ if name in _CONSTANTS:
-            stack.append(_CONSTANTS[name])
-        case _ if name in _TUPLES:
-            stack.append(take(_TUPLES[name]))
-        case "EMPTY_LIST" | "EMPTY_SET":
-            stack.append([])
-        case "EMPTY_DICT":
-            stack.append(_Object())
-        case "APPEND":
-            _close_mark(stack, "APPENDS", take(1))
-        case "SETITEM":
-            _close_mark(stack, "SETITEMS", take(2))
-        case "STACK_GLOBAL":
-            parts = take(2)
-            if sum(map(len, parts)) > 1000:
-                raise NotAPickle
-            stack.append(_Name(".".join(parts)))
-        case "REDUCE" | "NEWOBJ":
-            stack.append(_call(*take(2)))
-        case "NEWOBJ_EX":
-            maker, arguments, keywords = take(3)
-            stack.append(_Object(_call(maker, arguments).name, [arguments, keywords]))
-        case "BUILD":
-            state = stack.pop()
-            stack[-1].state = state
-        case "POP":
-            stack.pop()
-        case "DUP":
-            stack.append(stack[-1])
-        case "READONLY_BUFFER":
-            pass
-        case _:
+    def _without_argument(self, name: str) -> None:
+        if name == "MEMOIZE":
+            self._memo[len(self._memo)] = self._stack[-1]
+        elif name == "MARK":
+            self._marked.append(self._stack)
+            self._stack = []
+        elif name in _OPERATIONS:
+            count, operation = _OPERATIONS[name]
+            if count is None:
+                values, self._stack = self._stack, self._marked.pop()
+            else:
+                values = [self._stack.pop() for _ in range(count)][::-1]
+            operation(self._stack, values)
+        elif name not in _IGNORED:
             raise NotAPickle
+
+
+_Operation = Callable[[list[Any], list[Any]], None]
+"""Changes the stack, given the values that the opcode has taken from it."""
+
+
+def _pushing(make: Callable[[list[Any]], Any]) -> _Operation:
+    return lambda stack, values: stack.append(make(values))
+
+
+def _add_items(stack: list[Any], values: list[Any]) -> None:
+    (stack[-1] if isinstance(stack[-1], list) else stack[-1].items).extend(values)
+
+
+def _add_entries(stack: list[Any], values: list[Any]) -> None:
+    stack[-1].entries.extend(values)
+
+
+def _set_state(stack: list[Any], values: list[Any]) -> None:
+    stack[-1].state = values[0]
+
+
+def _global_name(parts: list[Any]) -> _Name:
+    if sum(map(len, parts)) > 1000:
+        raise NotAPickle
+    return _Name(".".join(parts))
+
+
+_OPERATIONS: dict[str, tuple[int | None, _Operation]] = {
+    # The number is how many values the opcode takes. None takes all since the last mark.
+    "NONE": (0, _pushing(lambda _: None)),
+    "NEWTRUE": (0, _pushing(lambda _: True)),
+    "NEWFALSE": (0, _pushing(lambda _: False)),
+    **dict.fromkeys(("EMPTY_TUPLE", "EMPTY_LIST", "EMPTY_SET"), (0, _pushing(list))),
+    **{f"TUPLE{count}": (count, _pushing(list)) for count in (1, 2, 3)},
+    **dict.fromkeys(("TUPLE", "LIST", "FROZENSET"), (None, _pushing(list))),
+    "EMPTY_DICT": (0, _pushing(lambda _: _Object())),
+    "DICT": (None, _pushing(lambda values: _Object(entries=values))),
+    "APPEND": (1, _add_items),
+    **dict.fromkeys(("APPENDS", "ADDITEMS"), (None, _add_items)),
+    "SETITEM": (2, _add_entries),
+    "SETITEMS": (None, _add_entries),
+    "STACK_GLOBAL": (2, _pushing(_global_name)),
+    **dict.fromkeys(("REDUCE", "NEWOBJ"), (2, _pushing(lambda values: _call(*values)))),
+    "NEWOBJ_EX": (3, _pushing(lambda values: _Object(_call(*values[:2]).name, values[1:]))),
+    "BUILD": (1, _set_state),
+    "POP": (1, lambda stack, values: None),
+    "POP_MARK": (None, lambda stack, values: None),
+    "DUP": (1, lambda stack, values: stack.extend(values * 2)),
+}
 
 
 def _call(maker: Any, arguments: Any) -> _Object:
@@ -226,7 +255,7 @@ class _Flattener:
 
 
 def _well_known(value: _Object) -> Any:
-    """A simpler form, for some types of the standard library."""
+    """Returns a simpler form of some types of the standard library, and None for any other."""
     with suppress(ValueError, OverflowError):
         match value.name, [_unescaped(each) for each in value.arguments[:3]], value.state:
             case "datetime.datetime", [bytes(packed), *zone], None if len(packed) == 10:

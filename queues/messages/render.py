@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from queues.messages.content import Content
 from queues.messages.decode import Number
-from queues.messages.fields import moment
+from queues.messages.fields import moment, names_a_time
 from queues.phrases import utc
 
 PREVIEW_CHARS = 200
@@ -17,7 +17,6 @@ SHOWN_HEX_BYTES = 4096
 
 # Control characters, lone surrogates, and the marks that reverse the direction of text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
-_NAMES_A_TIME = re.compile(r"(?:_at|At|_on|On|(?i:time|timestamp|date|due|eta|expires?|\bts|\bat))$")
 _NAMES_A_TRACE = re.compile(r"(?i)trace|stack")
 
 
@@ -54,9 +53,11 @@ def preview(content: Content) -> str:
 
 def show(content: Content, form: str | None = None) -> Shown:
     decoded = content.decoded
-    forms = ["json"] * decoded.structured + (
-        ["hex", "text"] if decoded.text is None and not decoded.structured else ["text", "hex"]
-    )
+    forms = ["text", "hex"]
+    if decoded.structured:
+        forms.insert(0, "json")
+    elif decoded.text is None:
+        forms.reverse()
     if content.masked:
         forms.remove("hex")
     form = form if form and form in forms else forms[0]
@@ -100,7 +101,7 @@ def json_tokens(value: Any, indent: str | None, name: str = "") -> Iterator[Synt
                 yield from json_tokens(child, inner)
         yield SyntaxToken("", (indent or "") + closing)
     elif isinstance(value, Number):
-        date = moment(value) if indent and _NAMES_A_TIME.search(name) else None
+        date = moment(value) if indent and names_a_time(name) else None
         yield SyntaxToken("number", str(value), utc(date) if date else "")
     elif isinstance(value, str):
         yield SyntaxToken("string", _quoted(value))

@@ -1,5 +1,6 @@
 import base64
 import gzip
+import json
 import os
 import pickle
 import tracemalloc
@@ -64,12 +65,16 @@ def test_a_compression_bomb_stays_bounded(in_fields):
 
 
 @pytest.mark.parametrize("protocol", range(6))
-def test_a_pickle_is_shown_as_opcodes_and_never_loaded(tmp_path, protocol):
+def test_a_pickle_is_shown_as_data_and_never_loaded(tmp_path, protocol):
     class MakesAFolder:
         def __reduce__(self):
             return os.mkdir, (str(tmp_path / "loaded"),)
 
-    assert "\nREDUCE\n" in all_shown(content_of(pickle.dumps(MakesAFolder(), protocol)))
+    decoded = decode(pickle.dumps(MakesAFolder(), protocol))
+    assert (decoded.layers, decoded.text) == (
+        ("pickle",),
+        json.dumps({"posix.mkdir": [str(tmp_path / "loaded")]}),
+    )
     assert not (tmp_path / "loaded").exists()
 
 

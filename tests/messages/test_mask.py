@@ -187,6 +187,12 @@ def test_compressed_bytes_in_a_field_are_hidden_if_they_hold_a_secret(write):
         assert content_of(write({"a": gzip.compress(dumped({name: SECRET}), mtime=0)})).masked is masked
 
 
+@pytest.mark.parametrize("protocol", range(6))
+def test_a_pickle_is_shown_up_to_a_secrets_name_without_copies_of_what_follows(protocol):
+    job = pickle.dumps(("mail", "swordfish", 4711, "reset_password", ("swordfish", 4711, "abc")), protocol)
+    assert content_of(job).decoded.text == f'["mail", "{MASK}", {MASK}, "reset_password" {MASK}'
+
+
 def test_a_short_name_must_end_a_word():
     value = {"pin": "a", "pinCode": "b", "pinhash": "c", "shipping": "d"}
     assert list(content_of(value, Mask(["pin"])).decoded.value.values()) == [MASK, MASK, MASK, "d"]

@@ -11,7 +11,7 @@ from queues.layouts.bullmq.meta import EARLY, VERSIONS, read_meta, unrecognised
 from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import State
+from queues.model.queue import Queue, State
 
 IN_FLOW = "it is part of a flow, whose other jobs depend on it"
 
@@ -68,7 +68,6 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
     if meta.version not in VERSIONS:
         return [Change(refusal=unrecognised(meta.version))] * len(entries)
     finished, source = state in (State.DEAD, State.DONE), intent.source.key.rpartition(b":")[2]
-    outcome = "failedReason" if state is State.DEAD else "returnvalue"
     # BullMQ 4 and 5 retry a job without regard to its priority.
     ranked = (
         meta.ranks and not intent.front and (state in (State.DELAYED, State.WAITING) or meta.version == "6")
@@ -93,18 +92,23 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         else:
             first = intent.front or (finished and LIFO in (options or b""))
             writes = [("RPUSH" if first else "LPUSH", meta.line, job.id)]
-        if finished:
-            writes.append(("HDEL", job.key, "finishedOn", "processedOn", outcome))
-        elif state is State.DELAYED:
-            writes.append(("HSET", job.key, "delay", 0))
-        elif state is State.ACTIVE:
-            writes.append(("SREM", key_of(queue, b"stalled"), job.id))
-            if meta.version in EARLY:
-                guards += (still_abandoned(job.key, started),)
+        writes += _leaving(queue, state, job)
+        if state is State.ACTIVE and meta.version in EARLY:
+            guards += (still_abandoned(job.key, started),)
         if state is not State.WAITING:
             writes.append((*meta.event, "waiting", "jobId", job.id, "prev", source))
         changes.append(Change((*writes, *waking), guards))
     return changes
+
+
+def _leaving(queue: Queue, state: State, job: _BullMQJob) -> list[Command]:
+    """Returns the writes that clear what a job's old state has left on it."""
+    if state in (State.DEAD, State.DONE):
+        outcome = "failedReason" if state is State.DEAD else "returnvalue"
+        return [("HDEL", job.key, "finishedOn", "processedOn", outcome)]
+    if state is State.DELAYED:
+        return [("HSET", job.key, "delay", 0)]
+    return [("SREM", key_of(queue, b"stalled"), job.id)] if state is State.ACTIVE else []
 
 
 def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:

@@ -80,7 +80,7 @@ class Copies:
         }
 
     def spans(self, text: str) -> Iterator[Span]:
-        """In order. Each reaches to the ends of the word, where the rest of a copy may stand."""
+        """Yields the copies in order. Each span covers whole words, which may hold the rest of a copy."""
         backwards, done = text[::-1], 0
         for start, end in sorted(self._occurrences(_folded(text))):
             in_a_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
@@ -108,7 +108,7 @@ class Copies:
 
 
 def _folded(text: str) -> str:
-    """In lower case, with every character in its place."""
+    """Lowers the case without changing the position of any character."""
     return text.replace("\u0130", "i").lower().replace("\u03c2", "\u03c3")
 
 

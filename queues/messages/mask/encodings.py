@@ -54,7 +54,7 @@ class UnescapedText(NamedTuple):
         return place if at < 0 else self.source_ends[at] + place - self.ends[at]
 
 
-def readings(text: str) -> list[UnescapedText]:
+def unescaped_forms(text: str) -> list[UnescapedText]:
     """The text itself, and then with one more level of percent, backslash and HTML escapes undone."""
     found = [UnescapedText(text)]
     while len(found) <= MAX_ESCAPINGS and _ESCAPE.search(found[-1].text):

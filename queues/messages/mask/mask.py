@@ -18,9 +18,10 @@ _FILTER = re.compile(
     r"(?<=matching “)(.*?)”(?=”\Z|[^”]*+\Z|, (?:held|since|until|at|starting) | \(masked )", re.DOTALL
 )
 _WORD = re.compile(r"\S+")
-_ARGUMENT = re.compile(r"(?m)^(\w+) (.*)")
-_VALUE_KEY = re.compile(r"(?:alue|'input)'\n")
-_RECALL = re.compile(r"(?m)^\w*GET ")
+_SCALAR = re.compile(r'"(?:[^"\\]|\\.)*+"|[\w.+-]++')
+"""A string, a number or a constant in JSON."""
+_VALUE_KEY = re.compile(r'(?:alue|"input)"')
+"""A value may come before its name, as in {"value": ..., "name": "password"}."""
 
 
 class Mask:
@@ -32,10 +33,10 @@ class Mask:
         return self.names is not None and self.names.has_clue(lowered)
 
     def apply(self, decoded: Decoded) -> Decoded:
-        """The very same object if nothing is hidden."""
+        """Returns the message with its secrets hidden, or the very same object if it has none."""
         if self.names is None:
             return decoded
-        # Search trusts may_hide, so nothing is hidden without its leave.
+        # Search trusts may_hide, so nothing may be hidden where that says no.
         if not decoded.cut and not self.may_hide(decoded.data.lower()):
             return decoded
         if decoded.structured and decoded.text and is_harmless(decoded.text, self.names):
@@ -46,12 +47,12 @@ class Mask:
             return _hidden_whole(decoded)
 
     def text(self, text: str) -> str:
-        """Something that a person has typed, such as a filter."""
+        """Masks something that a person has typed, such as a filter."""
         data = text.encode(errors="backslashreplace")
         return self.apply(Decoded(data, text)).text or ""
 
     def summary(self, text: str) -> str:
-        """The words for an operation or a policy, with the secrets in their filter and keys hidden."""
+        """Masks the filter and the keys in the summary of an operation or a policy."""
 
         def hide(found: re.Match[str]) -> str:
             shown = self.text(found[1])
@@ -60,7 +61,7 @@ class Mask:
         return self.keys_in(_FILTER.sub(hide, text) if "matching “" in text else text)
 
     def keys_in(self, text: str) -> str:
-        """A sentence of qdeck's own, with the secrets hidden in any key or pattern that it quotes."""
+        """Masks any key or pattern that a sentence of qdeck's own quotes."""
         if not (names := self.names) or not names.pattern.search(text):
             return text
 
@@ -70,18 +71,18 @@ class Mask:
         return _WORD.sub(hide, text)
 
     def key(self, key: bytes) -> str:
-        """The name of a key or a channel. If a part is hidden, a digest tells it from its like."""
+        """Masks the name of a key or a channel. A digest then tells it from similar names."""
         text = key_text(key)
         spans = list(tokens_near_names(text, self.names)) if self.names else []
         return covered(text, spans) + name_tag(key) if spans else text
 
     def pattern(self, glob: str) -> str:
-        """A pattern of keys, with a star for each secret."""
+        """Puts a star in place of each secret in a pattern of keys."""
         spans = list(tokens_near_names(glob, self.names)) if self.names else []
         return covered(glob, spans).replace(MASK, "*") if spans else glob
 
     def id(self, id: bytes, body: bytes) -> bytes:
-        """An id that is kept apart from its body, without the secrets of that body."""
+        """Masks the copies of a body's secrets in an id that is stored apart from that body."""
         if self.names is None or (body.isascii() and not self.may_hide(body.lower())):
             return id
         decoded, text = decode(body), id.decode(errors="backslashreplace")
@@ -104,7 +105,7 @@ def _masked(decoded: Decoded, names: Names, redaction: Redaction) -> Decoded:
     if decoded.text is None:
         return _hidden_whole(decoded) if redaction.read_bytes(decoded.data) or decoded.cut else decoded
     if "pickle" in decoded.layers:
-        text = _opcodes(decoded, names, redaction)
+        text = _pickled(decoded, names, redaction)
     else:
         redaction.read(decoded.text)
         text = redaction.masked(decoded.text)
@@ -126,19 +127,23 @@ def _structure(decoded: Decoded, redaction: Redaction) -> Decoded:
     return replace(decoded, data=b"", text=None, value=redaction.masked(decoded.value)) if found else decoded
 
 
-def _opcodes(decoded: Decoded, names: Names, redaction: Redaction) -> str:
-    """Opcodes do not say where a value ends, so every argument after a secret's name is hidden."""
+def _pickled(decoded: Decoded, names: Names, redaction: Redaction) -> str:
+    """A pickle's objects often keep values by position, so everything after a secret's name is hidden."""
     text = decoded.text or ""
     name = names.pattern.search(text)
-    # The secret may be named in a part that is not listed.
+    # The secret may be named in a part that is not shown, or in bytes that are shown as base64.
+    if len(names.pattern.findall(decoded.data.decode(errors="replace"))) > len(names.pattern.findall(text)):
+        return MASK
     if redaction.read_bytes(decoded.data) and (decoded.cut or not (name or redaction.read(text))):
         return MASK
-    start = text.find("\n", name.end()) if name else len(text)
-    # A value can also come before its name: recalled from the memo, or in {"value": ..., "name": ...}.
-    if name and (_RECALL.search(text, start) or _VALUE_KEY.search(text, 0, start)):
-        start = 0
-    for _, argument in _ARGUMENT.findall(text, start):
-        redaction.add_secret(argument.removeprefix("b").strip("'\""))
-    before = text[:start]
+    if not name:
+        redaction.read(text)
+        return str(redaction.masked(text))
+    if _VALUE_KEY.search(text, 0, name.start()):
+        return MASK
+    scalars = [each for each in _SCALAR.finditer(text) if each.end() > name.start()]
+    for scalar in scalars[1:]:
+        redaction.add_secret(scalar[0].removeprefix('"').removesuffix('"'))
+    before = text[: scalars[0].end() if scalars else name.end()]
     redaction.read(before)
-    return str(redaction.masked(before)) + _ARGUMENT.sub(rf"\1 {MASK}", text[start:])
+    return f"{redaction.masked(before)} {MASK}"

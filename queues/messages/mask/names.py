@@ -65,12 +65,12 @@ class Names:
         return long_words > 0 and long_words > lowered.translate(_IS_HEX).count(_LONG_WORD)
 
     def secret_fields(self, fields: dict[str, Any]) -> set[str]:
-        """Those with a secret's name, and `value` in {"name": "password", "value": ...}."""
+        """Returns the fields with a secret's name, and `value` in {"name": "password", "value": ...}."""
         names = set(filter(self.pattern.search, fields))
         return {name for name in names | self.labelled_fields(fields) if _has_content(fields[name])}
 
     def labelled_fields(self, fields: dict[str, Any]) -> set[str]:
-        """Those whose secret's name is the value of another field."""
+        """Returns the fields that another field's value names as a secret."""
         values = set(filter(_HOLDS_A_VALUE.search, fields))
         if "input" in fields and not _PLACES.isdisjoint(self.labels(fields)):
             return values | {"input"}
@@ -92,7 +92,7 @@ class Names:
         return bool(aspect and all(secret.end() <= aspect.start() for secret in secrets))
 
     def secret_items(self, items: list[Any]) -> set[int]:
-        """Those that follow a secret's name, as in a pair, a flat list of headers or a command line."""
+        """Returns the places of the items that follow a secret's name, as in headers or a command line."""
         return {
             at
             for at, (name, item) in enumerate(pairwise(items), 1)

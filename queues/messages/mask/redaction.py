@@ -17,7 +17,7 @@ from queues.messages.mask.encodings import (
     base64_runs,
     escaped_bytes,
     is_mostly_text,
-    readings,
+    unescaped_forms,
 )
 from queues.messages.mask.names import Names
 from queues.messages.mask.spans import Span, secret_spans
@@ -51,7 +51,7 @@ class Redaction:
         self._secrets: set[str] = set()
         self._count = 0
         self._depth = 0
-        self._readings: dict[str, list[UnescapedText]] = {}
+        self._forms: dict[str, list[UnescapedText]] = {}
         self._named: dict[str, list[Span]] = defaultdict(list)
         self._encoded: list[tuple[str, Span, set[str]]] = []
         """A text, an encoded part of it, and the texts inside that part. Inner ones come first."""
@@ -97,7 +97,7 @@ class Redaction:
         return bool(self._names.pattern.search(text)) or self._read_text(text)
 
     def add_secret(self, value: Any, name: str = "") -> None:
-        """Its copies will be hidden too."""
+        """Notes a secret value, so that its copies are hidden too."""
         if isinstance(value, dict):
             self.add_secret([*filter(is_opaque, value)])
             for key, child in value.items():
@@ -124,7 +124,7 @@ class Redaction:
         )
 
     def masked(self, value: Any) -> Any:
-        """Of something that has been read. Objects and lists keep their length and order."""
+        """Masks a value that has been read. Objects and lists keep their length and order."""
         if isinstance(value, dict):
             secret = self._names.secret_fields(value)
             fields: dict[str, Any] = {}
@@ -152,15 +152,20 @@ class Redaction:
 
     def _read_text(self, text: str) -> bool:
         self._seen.add(text)
-        if text in self._readings:
+        if text in self._forms:
             return text in self._named
-        self._readings[text] = each = readings(text)
-        for stats in each:
-            if self._names.sign.search(stats.text):
-                self._read_named(text, stats)
+        self._forms[text] = each = unescaped_forms(text)
+        for form in each:
+            if self._names.sign.search(form.text):
+                self._read_named(text, form)
                 # Only with all its escapes undone does the text have its real lines and words.
-                if stats is each[-1]:
-                    self._read_tokens(text, stats, tokens_near_names(stats.text, self._names))
+                if form is each[-1]:
+                    self._read_tokens(text, form, tokens_near_names(form.text, self._names))
+        self._read_encoded_parts(text, each)
+        return text in self._named
+
+    def _read_encoded_parts(self, text: str, each: list[UnescapedText]) -> None:
+        """Looks into the JSON, escaped bytes and base64 that a text holds."""
         if text.startswith(("{", "[", '"')):
             self._read_encoded(text, (0, len(text)), text.encode(errors="backslashreplace"), json=True)
         if len(each) > 1:
@@ -170,26 +175,25 @@ class Redaction:
             for span, meanings in base64_runs(each[-1].text):
                 for data in meanings:
                     self._read_encoded(text, each[-1].original(*span), data, json=False)
-        return text in self._named
 
-    def _read_named(self, text: str, stats: UnescapedText) -> None:
-        for start, end in secret_spans(stats.text, self._names):
-            hidden, span = stats.text[start:end], stats.original(start, end)
+    def _read_named(self, text: str, form: UnescapedText) -> None:
+        for start, end in secret_spans(form.text, self._names):
+            hidden, span = form.text[start:end], form.original(start, end)
             if not hidden:
                 self.add_secret(hidden)
                 continue
             self._named[text].append(span)
-            key = _KEY_BEFORE.search(stats.text, max(0, start - 70), start)
+            key = _KEY_BEFORE.search(form.text, max(0, start - 70), start)
             name, sought = key["key"] if key else "", self._without_descriptions(hidden)
             self.add_secret(sought, name)
             if not self._describes(name, sought):
                 self._secrets |= {self._without_descriptions(text[slice(*span)]), *beginnings(sought)}
 
-    def _read_tokens(self, text: str, stats: UnescapedText, spans: Iterable[Span]) -> bool:
-        tokens = [span for span in spans if stats.text[slice(*span)] not in self._ids]
+    def _read_tokens(self, text: str, form: UnescapedText, spans: Iterable[Span]) -> bool:
+        tokens = [span for span in spans if form.text[slice(*span)] not in self._ids]
         for start, end in tokens:
-            self._named[text].append(stats.original(start, end))
-            self.add_secret(stats.text[start:end])
+            self._named[text].append(form.original(start, end))
+            self.add_secret(form.text[start:end])
         return bool(tokens)
 
     def _read_encoded(self, text: str, span: Span, data: bytes, *, json: bool) -> None:
@@ -229,19 +233,19 @@ class Redaction:
         spans = self._named
         # In a form, a plus sign stands for a space.
         written = self._secrets | {secret.replace("+", " ") for secret in self._secrets}
-        hidden = {stats.text for secret in written for stats in readings(secret)}
+        hidden = {form.text for secret in written for form in unescaped_forms(secret)}
         if not hidden:
             return spans
         secrets = set().union(*map(candidates, hidden)) - {MASK}
         if len(secrets) > 3 * MAX_SECRETS:
             raise TooManySecrets
         copies = Copies(secrets)
-        places = [(text, stats) for text, each in self._readings.items() for stats in each]
-        starts = [0, *accumulate(len(stats.text) + len(_BETWEEN) for _, stats in places)]
-        for start, end in copies.spans(_BETWEEN.join(stats.text for _, stats in places)):
+        places = [(text, form) for text, each in self._forms.items() for form in each]
+        starts = [0, *accumulate(len(form.text) + len(_BETWEEN) for _, form in places)]
+        for start, end in copies.spans(_BETWEEN.join(form.text for _, form in places)):
             at = bisect_right(starts, start) - 1
-            text, stats = places[at]
-            spans[text].append(stats.original(start - starts[at], end - starts[at]))
+            text, form = places[at]
+            spans[text].append(form.original(start - starts[at], end - starts[at]))
         for text, span, inside in self._encoded:
             if any(each in spans for each in inside):
                 spans[text].append(span)
@@ -250,10 +254,10 @@ class Redaction:
 
 def is_harmless(text: str, names: Names) -> bool:
     """Whether a JSON text has no secret's name and encodes none, which spares reading each field."""
-    each = readings(text)
+    each = unescaped_forms(text)
     if len(each) > MAX_ESCAPINGS or "\\x" in text or any(start in text for start in EMBEDDED_BASE64):
         return False
-    if any(any(secret_spans(stats.text, names)) for stats in each):
+    if any(any(secret_spans(form.text, names)) for form in each):
         return False
     decoder = Decoder()
     inner = (decoder.decode(data) for _, meanings in base64_runs(each[-1].text) for data in meanings)
@@ -263,7 +267,7 @@ def is_harmless(text: str, names: Names) -> bool:
 
 
 def _is_noise(decoded: Decoded) -> bool:
-    """What an id or a long word gives when it is read as base64."""
+    """Whether it is only the random bytes that an id or a long word gives when read as base64."""
     return decoded.text is None and not decoded.layers and not is_mostly_text(decoded.data)
 
 

@@ -27,7 +27,7 @@ def is_code(before: str) -> bool:
 
 
 def literals(text: str, start: int, limit: int) -> list[tuple[int, int]] | None:
-    """Those of the expression at `start`, but for keys that it looks up. None if it is not plainly code."""
+    """Returns the literals of the expression at `start`, less lookup keys. None if it may not be code."""
     found, depth, at = [], 0, start
     while at < limit and text[at] not in ("\r\n" if depth else "\r\n,)]}"):
         token = _TOKEN.match(text, at, limit)

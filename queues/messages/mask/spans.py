@@ -83,7 +83,7 @@ _CLASS = re.compile(
     r"(?:\.\w+)?: \Z"
 )
 # "invalid token: expired" tells what went wrong, and so does "ExpiredToken: The request is too old".
-_VERDICT = re.compile(
+_FAILURE_WORD = re.compile(
     r"""
     (?: expired|revoked|invalid|missing|required|malformed|empty|unknown|denied|incorrect|not|cannot|unable
       | unauthorized|forbidden|failed|unexpected|timeout|timed\ out|connection|signature|must\ be|could\ not
@@ -108,7 +108,7 @@ _NEAR = 300
 
 
 def secret_spans(text: str, names: Names) -> Iterator[Span]:
-    """They may overlap and come in any order. A name with no value gives an empty one."""
+    """Yields where the secrets stand, in any order. A name with no value gives an empty span."""
     covered = 0
     for name in names.pattern.finditer(text):
         # Without this limit, each name in a long hidden line would read to its end again.
@@ -150,7 +150,7 @@ def _in_code(separator: re.Match[str], limit: int) -> list[Span] | None:
 
 
 def _quoted_next(separator: re.Match[str], before: str, limit: int) -> Span | None:
-    """As in PASSWORD 'S'. What a parser calls a token is a piece of its input."""
+    """Finds the value in PASSWORD 'S'. A parser's "unexpected token 'x'" is left alone."""
     opening = _NEXT_QUOTE.match(separator.string, separator.end(), limit)
     if not opening or _OF_A_PARSER.search(before[-20:]):
         return None
@@ -158,7 +158,7 @@ def _quoted_next(separator: re.Match[str], before: str, limit: int) -> Span | No
 
 
 def _values_in_record(name: re.Match[str], before: str, limit: int, *, in_tag: bool) -> Iterator[Span]:
-    """Where the name is itself a value, as in {"value": "...", "path": "/password"}, in either order."""
+    """Finds the value in a record such as {"value": "...", "path": "/password"}, in either order."""
     text = name.string
     if _IN_PLACE.search(before):
         label, rest = _INPUT_LABEL, _REST_OF_PLACE
@@ -172,7 +172,7 @@ def _values_in_record(name: re.Match[str], before: str, limit: int, *, in_tag: b
 
 
 def _values_nearby(name: re.Match[str], before: str, limit: int) -> Iterator[Span]:
-    """Those that a layout or a sentence ties to the name."""
+    """Yields the values that indentation, markup or a sentence ties to the name."""
     text = name.string
     if rejected := _REJECTED_INPUT.match(text, name.end(), limit):
         yield _printed(text, rejected.end(), limit)
@@ -249,8 +249,11 @@ def _value(separator: re.Match[str], before: str, limit: int) -> Span:
         return start, end if end >= 0 else limit
     if separator["binary"]:
         return start, limit
-    if quoted := _quoted(text, start, limit):
-        return quoted
+    return _quoted(text, start, limit) or _unquoted(separator, before, limit)
+
+
+def _unquoted(separator: re.Match[str], before: str, limit: int) -> Span:
+    text, start = separator.string, separator.end()
     if separator["sign"] == "=" and before.endswith(("?", "&", "&amp;")):
         in_url = "?" in before.rsplit(None, 1)[-1]
         return start, _end(_IN_URL if in_url else _IN_FORM, text, start, limit)
@@ -269,8 +272,8 @@ def _value(separator: re.Match[str], before: str, limit: int) -> Span:
 
 
 def _opens_an_error(text: str, start: int, before: str) -> bool:
-    """Whether the colon leads to what went wrong: a verdict, or the message after a URL or a class."""
-    if _VERDICT.match(text, start) or _follows_error_class(text, start):
+    """Whether the colon leads to an error: a word for a failure, or the text after a URL or a class."""
+    if _FAILURE_WORD.match(text, start) or _follows_error_class(text, start):
         return True
     if text[start - 1] != " " or not text[start : start + 1].isalnum():
         return False

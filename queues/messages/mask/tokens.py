@@ -67,7 +67,7 @@ def token_spans(text: str, start: int, end: int) -> Iterator[Span]:
 
 
 def tokens_near_names(text: str, names: Names) -> Iterator[Span]:
-    """Those of a text that names a secret. A traceback's frames name only files and functions."""
+    """Yields the token-like words of a text that names a secret, outside any traceback frames."""
     if not names.pattern.search(text):
         return
     lines = [line.span() for line in _LINE.finditer(text) if not _is_frame(line[0])]
@@ -83,12 +83,12 @@ def tokens_near_names(text: str, names: Names) -> Iterator[Span]:
 
 
 def _is_frame(line: str) -> bool:
-    """One of PHP's that quotes arguments counts as any other text."""
+    """A PHP frame that quotes arguments does not count as a frame, since it may show a secret."""
     return len(line) < 500 and is_frame(line) and "('" not in line and ", '" not in line
 
 
 def names_a_secret(value: dict[str, Any] | list[Any], names: Names) -> bool:
-    """Whether one of its values does, as a job's class or an argument may. What went wrong does not count."""
+    """Whether one of its values names a secret, as a job's class may. An error does not count."""
     if isinstance(value, list):
         return any(_is_label(item, names) for item in value)
     return any(
