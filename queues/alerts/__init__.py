@@ -1,1 +1,1 @@
-"""Alert rules, the state of each alert, and its notices."""
+"""Alert rules, the state of each alert, and its notifications."""

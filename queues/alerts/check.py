@@ -1,11 +1,13 @@
-"""The rules, judged once, for cron and Nagios."""
+"""Evaluating the rules once, for cron and Nagios."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
-from queues.alerts.cases import SERVER, Case, Evaluator
 from queues.alerts.conditions import ConditionState
 from queues.alerts.engine import judging_recorder
-from queues.alerts.preview import verdicts
+from queues.alerts.evaluator import SERVER, Evaluation, Evaluator
+from queues.alerts.preview import replay
 from queues.alerts.rulebook import Rulebook
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
@@ -17,14 +19,14 @@ from queues.store import Store
 
 
 @dataclass
-class Checked:
+class CheckResult:
     queues: int = 0
     broken: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
 
 
 def check_server(
-    checked: Checked, catalog: Catalog, store: Store, client: Client, sample: Sample, alone: bool
+    report: CheckResult, catalog: Catalog, store: Store, client: Client, sample: Sample, alone: bool
 ) -> None:
     """`alone` says that no dashboard is sampling. Then the sample is kept, so that runs build a history."""
     settings, last = catalog.settings, store.samples.whole(client.id)
@@ -33,58 +35,83 @@ def check_server(
     if alone:
         recorder.keep(sample)
     if sample.error:
-        checked.unknown.append(sample.error)
+        report.unknown.append(sample.error)
         return
-    checked.queues += len(sample.readings)
-    checked.unknown += [f"{each.name}: {each.error}" for each in sample.readings if each.error]
+    report.queues += len(sample.readings)
     rules = Rulebook(settings, store.alerts.rules())
-    # A misspelt key would pass every rule for ever.
-    judged = [each for each in sample.readings if each.configured and rules.rules_for(each)]
-    unseen = ((each.name, never_seen(each)) for each in judged if not each.error)
-    checked.unknown += [f"{name}: {text}, so no rule can judge it" for name, text in unseen if text]
-    own = {rule.key for rule in rules.own}
-    firing = last.concerns if last and not alone else {}
+    report.unknown += _uncounted(sample, rules)
+    evaluations = Evaluator(settings, last).evaluate(sample, rules, recorder.tracker, sample.by_id)
+    lasted = partial(_lasted, history=recorder.history, client=client, now=sample.at)
+    on_dashboard = last.concerns if last and not alone else {}
+    firing = {}
+    for id, its_own in evaluations.items():
+        firing[id] = _firing(its_own, {} if id == SERVER else on_dashboard.get(id, {}), lasted, sample.at)
+        undecided = [each for each in its_own if each.result is ConditionState.UNKNOWN]
+        for each in undecided:
+            if each.rule in rules.own and each.rule.key not in firing[id]:
+                report.unknown += _doubts(each)
+    report.broken += _summaries(firing, sample, rules, Wording(settings, sample), client.name)
+
+
+def _uncounted(sample: Sample, rules: Rulebook) -> list[str]:
+    """Names the queues that cannot be counted, and those whose key may be misspelt and would always pass."""
+    lines = [f"{each.name}: {each.error}" for each in sample.readings if each.error]
+    for stats in sample.readings:
+        if stats.configured and not stats.error and rules.rules_for(stats) and (text := never_seen(stats)):
+            lines.append(f"{stats.name}: {text}, so no rule can judge it")
+    return lines
+
+
+def _firing(
+    evaluations: list[Evaluation],
+    on_dashboard: dict[str, FiringAlert],
+    lasted: Callable[[Evaluation], bool],
+    now: float,
+) -> dict[str, FiringAlert]:
+    """Returns one queue's alerts by rule key: those broken now, and a dashboard's that are not over."""
+    firing = dict(on_dashboard)
+    for each in evaluations:
+        if each.result is ConditionState.BROKEN and lasted(each):
+            firing[each.rule.key] = FiringAlert(each.text, now, each.rule.about_backlog)
+        elif _is_over(each):
+            firing.pop(each.rule.key, None)
+    return firing
+
+
+def _summaries(
+    firing: dict[str, dict[str, FiringAlert]], sample: Sample, rules: Rulebook, wording: Wording, server: str
+) -> list[str]:
+    """Returns a line for each alert. The members of a family share one."""
     groups: dict[tuple[str, str, str], list[Trouble]] = {}
-    for id, cases in Evaluator(settings, last).cases(sample, rules, recorder.tracker, sample.by_id).items():
+    for id, alerts in firing.items():
         stats = sample.by_id.get(id)
-        concerns = {key: each for key, each in firing.get(id, {}).items() if id != SERVER}
-        for case in cases:
-            key = case.rule.key
-            if case.verdict is ConditionState.BROKEN and _lasted(case, recorder.history, client, sample.at):
-                concerns[key] = FiringAlert(case.text, sample.at, case.rule.about_backlog)
-            elif _is_over(case):
-                concerns.pop(key, None)
-            elif case.verdict is ConditionState.UNKNOWN and key in own and key not in concerns:
-                checked.unknown += _doubts(case)
-        name = (stats.family or stats.name) if stats else f"server {client.name}"
+        name = (stats.family or stats.name) if stats else f"server {server}"
         subject = stats.family if stats and stats.family else id
-        for key, concern in concerns.items():
-            groups.setdefault((name, subject, key), []).append((stats, concern))
-    wording = Wording(settings, sample)
-    for (name, _, key), troubles in groups.items():
-        checked.broken.append(f"{name}: {wording.summary(rules.get(key), troubles)}")
+        for key, alert in alerts.items():
+            groups.setdefault((name, subject, key), []).append((stats, alert))
+    return [f"{name}: {wording.summary(rules.get(key), each)}" for (name, _, key), each in groups.items()]
 
 
-def _lasted(case: Case, history: History, client: Client, now: float) -> bool:
-    """Whether stored history shows no break in the rule's `for`."""
-    rule = case.rule
-    if not rule.wait or case.stats is None:
+def _lasted(evaluation: Evaluation, history: History, client: Client, now: float) -> bool:
+    """Tells whether stored history shows the rule broken throughout its `for`."""
+    rule = evaluation.rule
+    if not rule.wait or evaluation.stats is None:
         return True
-    past = history.past(client.id, case.stats.id, rule.wait + (rule.window or 0) * 1.3, now)
-    return all(verdict > ConditionState.NEAR for at, verdict in verdicts(rule, past) if at >= now - rule.wait)
+    past = history.past(client.id, evaluation.stats.id, rule.wait + (rule.window or 0) * 1.3, now)
+    return all(result > ConditionState.NEAR for at, result in replay(rule, past) if at >= now - rule.wait)
 
 
-def _is_over(case: Case) -> bool:
-    """A dashboard judges growth on every sample, and so knows better than stored history."""
-    by_history = case.rule.window and case.stats and case.stats.backlog
-    return case.verdict <= ConditionState.NEAR and not by_history
+def _is_over(evaluation: Evaluation) -> bool:
+    """Growth never counts as over here, because a dashboard judges it on finer data than history has."""
+    by_history = evaluation.rule.window and evaluation.stats and evaluation.stats.backlog
+    return evaluation.result <= ConditionState.NEAR and not by_history
 
 
-def _doubts(case: Case) -> list[str]:
-    stats = case.stats
+def _doubts(evaluation: Evaluation) -> list[str]:
+    stats = evaluation.stats
     if stats is None or stats.error:
         return []
-    cause = "too little history" if case.rule.window else "too little is known"
+    cause = "too little history" if evaluation.rule.window else "too little is known"
     if stats.backlog_is_lower_bound:
         cause = f"only a lower bound of {stats.backlog:,} waiting, too little"
-    return [f"{stats.name}: {cause} to judge {case.rule.terms}"]
+    return [f"{stats.name}: {cause} to judge {evaluation.rule.terms}"]

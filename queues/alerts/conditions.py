@@ -14,8 +14,8 @@ from queues.alerts.facts import Facts
 from queues.config.alerts import AlertConfig
 from queues.model.queue import State
 from queues.model.sample import QueueStats
+from queues.monitor.minima import LEAST_RISE, Growth
 from queues.monitor.reasons import stranded_words
-from queues.monitor.trend import LEAST_RISE, Growth
 
 CLEAR_BELOW = 0.8
 """An alert on a limit clears below this share of it."""
@@ -207,12 +207,12 @@ class Growing(BacklogCondition):
         lasted = f"for over {phrases.duration(window)}"
         if facts.rate is not None and facts.rate <= 0:
             return f"grew {lasted}, and is now {'shrinking' if facts.rate else 'steady'}"
-        return f"growing {phrases.per_minute(facts.floors(window).slope())} {lasted}"
+        return f"growing {phrases.per_minute(facts.minima(window).slope())} {lasted}"
 
     def _by_window(self, facts: Facts) -> dict[float, Growth]:
         backlog = facts.backlog or 0
         windows = [self.limit * times for times in WINDOWS] if backlog >= LEAST_RISE else [self.limit]
-        return {each: facts.floors(each).growth(backlog, facts.traffic) for each in windows}
+        return {each: facts.minima(each).growth(backlog, facts.traffic) for each in windows}
 
 
 @_register

@@ -1,10 +1,10 @@
-"""Judging each sample of one server, and recording what begins and ends."""
+"""Applying the rules to each sample of one server, and storing the alerts that begin and end."""
 
 from dataclasses import replace
 
-from queues.alerts.breaches import Breaches, follow, restore
-from queues.alerts.cases import SERVER, Evaluator
+from queues.alerts.evaluator import SERVER, Evaluator
 from queues.alerts.mutes import Mutes
+from queues.alerts.queue_alerts import QueueAlerts, follow, restore
 from queues.alerts.rulebook import Rulebook
 from queues.alerts.transitions import Reconciler
 from queues.broker.client import Client
@@ -25,61 +25,67 @@ class AlertEngine:
         self._settings, self._records, self._client, self._last = settings, records, client, last
         self._evaluator = Evaluator(settings, last)
         self._rules = Rulebook(settings, {})
-        self._breaches: Breaches = {}
+        self._queue_alerts: QueueAlerts = {}
 
     def judge(self, sample: Sample, tracker: Tracker) -> dict[str, dict[str, FiringAlert]]:
         self._rules = self._rules.updated(self._records.rules())
         alerts = self._records.open(self._client.id)
-        before = self._breaches_behind(alerts, sample)
-        breaches: Breaches = {}
-        concerns: dict[str, dict[str, FiringAlert]] = {}
+        before = self._queue_alerts_behind(alerts, sample)
+        queue_alerts: QueueAlerts = {}
+        firing_alerts: dict[str, dict[str, FiringAlert]] = {}
         if sample.error:
             # Nothing is known of the queues, so their alerts that fire stay as they are.
             alerts = [each for each in alerts if each.queue_id == SERVER or each.status == AlertPhase.PENDING]
-            breaches, concerns = _frozen(before)
+            queue_alerts, firing_alerts = _frozen(before)
             before = {SERVER: before.get(SERVER, {})}
-        cases = self._evaluator.cases(sample, self._rules, tracker, before)
-        outcome = follow(before, cases, sample, self._settings.poll)
-        for id, standing in outcome.standing.items():
-            breaches[id] = {each.case.rule.key: each.breach for each in standing}
-            if firing := {each.case.rule.key: each.concern for each in standing if each.breach.firing}:
-                concerns[id] = firing
-        judged = replace(sample, concerns=concerns)
-        if alerts or outcome.standing:
+        evaluations = self._evaluator.evaluate(sample, self._rules, tracker, before)
+        changes = follow(before, evaluations, sample, self._settings.poll)
+        for id, current in changes.current.items():
+            queue_alerts[id] = {each.evaluation.rule.key: each.queue_alert for each in current}
+            if firing := {
+                each.evaluation.rule.key: each.firing_alert for each in current if each.queue_alert.firing
+            }:
+                firing_alerts[id] = firing
+        judged = replace(sample, concerns=firing_alerts)
+        if alerts or changes.current:
             mutes = Mutes(self._records.mutes(sample.at))
             reconciler = Reconciler(self._settings, self._client, self._rules, mutes, judged)
-            self._records.apply(reconciler.transitions(alerts, outcome))
-        self._breaches, self._last = breaches, judged
-        return concerns
+            self._records.apply(reconciler.transitions(alerts, changes))
+        self._queue_alerts, self._last = queue_alerts, judged
+        return firing_alerts
 
-    def _breaches_behind(self, alerts: list[Alert], sample: Sample) -> Breaches:
-        """Those of the last sample, put right for what another worker has opened or ended."""
+    def _queue_alerts_behind(self, alerts: list[Alert], sample: Sample) -> QueueAlerts:
+        """Returns the last sample's queue alerts, allowing for those that another worker opened or ended."""
         open_ids = {alert.id for alert in alerts}
-        breaches: Breaches = {}
+        queue_alerts: QueueAlerts = {}
         known = set()
-        for id, mine in self._breaches.items():
-            for key, breach in mine.items():
-                if breach.alert_id in open_ids:
-                    breaches.setdefault(id, {})[key] = breach
-                    known.add(breach.alert_id)
+        for id, mine in self._queue_alerts.items():
+            for key, queue_alert in mine.items():
+                if queue_alert.alert_id in open_ids:
+                    queue_alerts.setdefault(id, {})[key] = queue_alert
+                    known.add(queue_alert.alert_id)
         for alert in alerts:
             if alert.id not in known:
-                for id, breach in restore(alert, self._rules, sample, self._last):
-                    breaches.setdefault(id, {})[breach.rule.key if breach.rule else alert.rule_id] = breach
-        return breaches
+                for id, queue_alert in restore(alert, self._rules, sample, self._last):
+                    queue_alerts.setdefault(id, {})[
+                        queue_alert.rule.key if queue_alert.rule else alert.rule_id
+                    ] = queue_alert
+        return queue_alerts
 
 
-def _frozen(before: Breaches) -> tuple[Breaches, dict[str, dict[str, FiringAlert]]]:
-    """The queues' breaches that fire, with their recovery to begin anew; and their concerns."""
-    breaches: Breaches = {}
-    concerns: dict[str, dict[str, FiringAlert]] = {}
+def _frozen(before: QueueAlerts) -> tuple[QueueAlerts, dict[str, dict[str, FiringAlert]]]:
+    """Keeps the firing alerts of queues through an outage. Their time to recover starts again after it."""
+    queue_alerts: QueueAlerts = {}
+    firing_alerts: dict[str, dict[str, FiringAlert]] = {}
     for id, mine in before.items():
-        for key, breach in mine.items():
-            if id != SERVER and breach.firing:
-                state = replace(breach.state, under_since=None, clear_since=None)
-                breaches.setdefault(id, {})[key] = replace(breach, state=state)
-                concerns.setdefault(id, {})[key] = FiringAlert(breach.text, breach.fired_at or state.since)
-    return breaches, concerns
+        for key, queue_alert in mine.items():
+            if id != SERVER and queue_alert.firing:
+                state = replace(queue_alert.state, under_since=None, clear_since=None)
+                queue_alerts.setdefault(id, {})[key] = replace(queue_alert, state=state)
+                firing_alerts.setdefault(id, {})[key] = FiringAlert(
+                    queue_alert.text, queue_alert.fired_at or state.since
+                )
+    return queue_alerts, firing_alerts
 
 
 def judging_recorder(settings: Settings, store: Store, client: Client) -> Recorder:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from queues.model.measures import MEASURES, Point
 from queues.model.queue import State
 from queues.model.sample import QueueStats
-from queues.monitor.trend import Floors
+from queues.monitor.minima import Minima
 
 
 @dataclass(slots=True, kw_only=True)
@@ -14,7 +14,7 @@ class Facts:
     """A figure that is None is unknown. A condition that needs no special rule can use `measure`."""
 
     source: QueueStats | Point | None = None
-    floors: Callable[[float], Floors]
+    minima: Callable[[float], Minima]
     """It returns the backlog's minima for a window of so many seconds."""
     backlog: int | None = None
     backlog_is_lower_bound: bool = False
@@ -41,18 +41,18 @@ class Facts:
         return getattr(self.source, MEASURES[name].name, None)
 
     @classmethod
-    def of(cls, stats: QueueStats, floors: Callable[[float], Floors]) -> "Facts":
+    def of(cls, stats: QueueStats, minima: Callable[[float], Minima]) -> "Facts":
         counts, trend = stats.counts, stats.trend
         dead = counts.get(State.DEAD, None if stats.error else 0)
         new_dead = stats.deaths.new if stats.deaths else 0
         stranded = None if stats.error else stats.stranded
         if trend is None:
-            return cls(source=stats, floors=floors, dead=dead, new_dead=new_dead, stranded=stranded)
+            return cls(source=stats, minima=minima, dead=dead, new_dead=new_dead, stranded=stranded)
         flow = trend.flow
         overdue = counts.get(State.DELAYED) if stats.overdue is None else stats.overdue
         return cls(
             source=stats,
-            floors=floors,
+            minima=minima,
             backlog=trend.backlog,
             backlog_is_lower_bound=stats.backlog_is_lower_bound,
             dead=dead,
@@ -69,9 +69,9 @@ class Facts:
         )
 
     @classmethod
-    def of_point(cls, point: Point, floors: Callable[[float], Floors]) -> "Facts":
+    def of_point(cls, point: Point, minima: Callable[[float], Minima]) -> "Facts":
         if point.backlog is None:
-            return cls(source=point, floors=floors, dead=point.dead)
+            return cls(source=point, minima=minima, dead=point.dead)
         traffic = None
         if point.inflow is not None and point.outflow is not None and not point.flow_bound:
             traffic = point.inflow + point.outflow
@@ -79,7 +79,7 @@ class Facts:
         uncounted = point.waiting is None and point.delayed is None and point.active is not None
         return cls(
             source=point,
-            floors=floors,
+            minima=minima,
             backlog=point.backlog,
             backlog_is_lower_bound=uncounted,
             dead=point.dead or 0,

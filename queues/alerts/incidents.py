@@ -3,14 +3,14 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
-from queues.store.notices import About, Announcement, Incident, NoticeKind
+from queues.store.notices import About, Announcement, Incident, NotificationKind
 
 Addressed = tuple[str, About]
 """A target, and the alert as that target knows it."""
 
 
 class Incidents:
-    """Those of some alerts, as announcements change them. An end goes where the trigger went."""
+    """The open incidents of some alerts. An alert's end is sent to the targets that got its trigger."""
 
     def __init__(self, stored: Sequence[Incident], configured: Container[str]) -> None:
         self._configured = configured
@@ -22,13 +22,13 @@ class Incidents:
     def open(self) -> list[Incident]:
         return [each for mine in self._open.values() for each in mine.values()]
 
-    def follow(self, news: Announcement, about: About, routed: Sequence[str]) -> list[Addressed]:
-        """`routed` are the targets that its routes have now."""
+    def follow(self, event: Announcement, about: About, routed: Sequence[str]) -> list[Addressed]:
+        """Applies an event, and returns who must be told. `routed` are its routes' present targets."""
         if about.heir:
             return list(self._merge(about, about.heir))
-        if news.kind == NoticeKind.GAVE_UP:
+        if event.kind == NotificationKind.GAVE_UP:
             return [(target, about) for target in routed]
-        if NoticeKind(news.kind).ends:
+        if NotificationKind(event.kind).ends:
             return self._close(about, routed)
         mine = self._open.setdefault(about.key, {})
         for target in routed:
@@ -43,7 +43,7 @@ class Incidents:
         return list(dict.fromkeys([*closed.items(), *stand_ins]))
 
     def _merge(self, about: About, heir: str) -> Iterator[Addressed]:
-        """The trouble goes on, so a receiver's only incident for it stays open, as the heir's."""
+        """Hands each incident to the alert that takes over, or closes it where that alert has its own."""
         heirs = self._open.setdefault(heir, {})
         for target, incident in self._open.pop(about.key, {}).items():
             if target in heirs:

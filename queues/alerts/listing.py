@@ -17,9 +17,9 @@ from queues.store.alerts import Alert, AlertPhase, Mute, family_id
 @dataclass(frozen=True)
 class OpenAlert:
     alert: Alert
-    """If it fires, with its summary in today's numbers."""
+    """If it fires, its summary has the present numbers."""
     stats: QueueStats | None
-    """Its queue; of a family, the member if only one breaks the rule."""
+    """Its queue. For a family, it is the one member that breaks the rule, or None if several do."""
     mute: Mute | None
     discovered: QueueStats | None
     """One of its keys that neither the config nor a framework makes a queue."""
@@ -33,13 +33,13 @@ class OpenAlert:
 def open_alerts(
     alerts: Sequence[Alert], sample: Sample, settings: Settings, rules: Rulebook, mutes: Mutes
 ) -> Iterator[OpenAlert]:
-    """Those of the sample's server."""
+    """Adds the present numbers and the mutes to the alerts of the sample's server."""
     troubles: dict[tuple[str, str], list[Trouble]] = {}
-    for id, concerns in sample.concerns.items():
+    for id, firing_alerts in sample.concerns.items():
         stats = sample.by_id.get(id)
         subject = family_id(stats.family) if stats and stats.family else id
-        for key, concern in concerns.items():
-            troubles.setdefault((subject, key), []).append((stats, concern))
+        for key, firing_alert in firing_alerts.items():
+            troubles.setdefault((subject, key), []).append((stats, firing_alert))
     wording = Wording(settings, sample)
     for alert in alerts:
         mine = troubles.get((alert.queue_id, alert.rule_id), []) if alert.status == AlertPhase.FIRING else []
@@ -58,7 +58,7 @@ def _is_discovered(stats: QueueStats | None) -> bool:
 
 
 def named(mute: Mute, catalog: Catalog, overview: Overview) -> Mute | None:
-    """With names for the ids in its scope, if it was stored with none. None if its server is not ours."""
+    """Adds the names to a mute that was stored with ids only. Returns None for another qdeck's server."""
     if mute.glob:
         return mute if mute.server in (None, *catalog.clients) else None
     client = next((each for each in catalog.clients.values() if mute.scope.startswith(each.id)), None)

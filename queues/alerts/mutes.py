@@ -18,7 +18,7 @@ def for_glob(glob: str, server: str | None, until: float, actor: str) -> Mute:
 
 
 def for_alert(alert: Alert, until: float, actor: str) -> Mute:
-    """It covers every alert about the same queue or family, or the same server's own."""
+    """Makes a mute of every alert on the same queue or family, or of the same server's own alerts."""
     if alert.family:
         return for_glob(alert.family, alert.server, until, actor)
     return Mute(alert.server_id + alert.queue_id, until, actor, alert.server, alert.layout, alert.queue)
@@ -47,7 +47,7 @@ def preview_mute(mute: Mute, queues: Sequence[Queue], in_force: Sequence[Mute], 
 
 
 def shortening(mute: Mute, in_force: Sequence[Mute], now: float) -> str | None:
-    """A sentence, if a mute would take the place of one that ends later."""
+    """Returns a warning if the mute would replace one that ends later."""
     longer = next((each for each in in_force if each.scope == mute.scope and each.until > mute.until), None)
     if longer is None:
         return None
@@ -56,20 +56,20 @@ def shortening(mute: Mute, in_force: Sequence[Mute], now: float) -> str | None:
 
 
 class Mutes:
-    """Those in force."""
+    """The mutes that are in force."""
 
     def __init__(self, mutes: Sequence[Mute]) -> None:
         self._by_scope = {mute.scope: mute for mute in mutes}
         self._globs = [(mute.glob, mute) for mute in mutes if mute.glob]
 
     def of_queue(self, server_id: str, queue: Queue | QueueStats | None) -> Mute | None:
-        """The one that ends last. With no queue, that of the server's own alerts."""
+        """Returns the queue's mute that ends last or, for no queue, the mute of the server's own alerts."""
         if queue is None:
             return self._by_scope.get(server_id)
         return self._last(server_id + queue.id, queue.server, queue.name, queue.family)
 
     def of_alert(self, alert: Alert) -> Mute | None:
-        """For a family, one that covers all of it."""
+        """Returns the alert's mute. For a family, that is one which covers all its members."""
         if alert.queue is None:
             return self._by_scope.get(alert.server_id)
         return self._last(alert.server_id + alert.queue_id, alert.server, alert.queue, None)

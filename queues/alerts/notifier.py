@@ -1,4 +1,4 @@
-"""Turning announcements into notices, and sending each until it arrives."""
+"""Turning alert events into notifications, and sending each until it arrives."""
 
 import json
 import secrets
@@ -18,26 +18,26 @@ from queues.errors import Conflict, StoreFailed
 from queues.model.keys import digest
 from queues.model.severity import Severity
 from queues.store import Store
-from queues.store.notices import About, Announcement, Audience, Delivery, Notice, NoticeKind
+from queues.store.notices import About, Announcement, Audience, Delivery, Notice, NotificationKind
 
 RESERVED_FOR = 30
-"""Seconds after which a notice is sent again, if its sender has died without saying how it went."""
+"""Seconds after which a notification is sent again, if its sender has died without saying how it went."""
 LONGEST_PAUSE = 30
 GIVE_UP_AFTER = 86400
 GIVE_UP_CLOSING_AFTER = 7 * 86400
 MOST_AT_ONCE = 8
-"""Notices that one turn starts for one target."""
+"""Notifications that one turn starts for one target."""
 TEST_LASTS = 2
 """Seconds before a test's incident is closed. Paging services open it some time after they answer."""
 DELIVERY_THREAD = "notification"
 _STEP = 1e-5
-"""Seconds between notices that are made together. Their times are their order."""
+"""Seconds between notifications that are made together. Their times are their order."""
 
 
 class Notifier:
     def __init__(self, settings: Settings, store: Store) -> None:
         self._settings, self._records, self._clock = settings, store.notices, store.clock
-        # Outcomes that the store could not take yet. To forget one would be to send its notice again.
+        # Outcomes that the store could not take yet. To forget one would be to send its notification again.
         self._unsettled: dict[str, tuple[Notice, Delivery, float, str | None]] = {}
         self._routes = {
             route: [digest(url.encode()) for url in urls] for route, urls in settings.routes.items()
@@ -55,36 +55,36 @@ class Notifier:
             raise Conflict("No notification URL is set. Set QDECK_NOTIFY_URL, or `urls` under [notify].")
         now, link = self._clock.now(), f"{self._settings.base_url}/alerts"
         text = ("[qdeck] Test notice", f"Sent by {inert(actor)}. Alerts will arrive here.\n{link}")
-        notices = []
+        notifications = []
         for target in self._urls:
             if target not in self._keyed:
-                notices.append(self._notice(target, NoticeKind.TEST, text))
+                notifications.append(self._notification(target, NotificationKind.TEST, text))
                 continue
             about = About(secrets.token_hex(8), Severity.INFO, "test", link, now)
             over = ("[qdeck] Test notice: over", link)
-            end = self._notice(target, NoticeKind.TEST_OVER, over, replace(about, ended_at=now))
-            notices += [
-                self._notice(target, NoticeKind.TEST, text, about),
+            end = self._notification(target, NotificationKind.TEST_OVER, over, replace(about, ended_at=now))
+            notifications += [
+                self._notification(target, NotificationKind.TEST, text, about),
                 replace(end, next_at=now + TEST_LASTS),
             ]
-        self._records.post(_in_order(notices, now))
+        self._records.post(_in_order(notifications, now))
 
     def turn(self, now: float) -> list[threading.Thread]:
-        """Each notice is sent in a thread of its own, so a slow target delays no other."""
+        """Each notification is sent in a thread of its own, so a slow target delays no other."""
         self.settle_late()
         waiting = self._records.waiting()
-        if self._redirect(waiting) | self._bundle(now):
+        if self._redirect(waiting) | self._batch_events(now):
             waiting = self._records.waiting()
         first: dict[tuple[str, str], Notice] = {}
-        for notice in waiting:
-            first.setdefault(_lane(notice), notice)
+        for notification in waiting:
+            first.setdefault(_lane(notification), notification)
         threads, started = [], Counter[str]()
-        for notice in sorted(first.values(), key=lambda each: each.next_at):
-            due = notice.next_at <= now and started[notice.target] < MOST_AT_ONCE
-            if due and self._records.reserve(notice, now + RESERVED_FOR):
-                started[notice.target] += 1
+        for notification in sorted(first.values(), key=lambda each: each.next_at):
+            due = notification.next_at <= now and started[notification.target] < MOST_AT_ONCE
+            if due and self._records.reserve(notification, now + RESERVED_FOR):
+                started[notification.target] += 1
                 thread = threading.Thread(
-                    target=self._deliver, args=(notice, now), name=DELIVERY_THREAD, daemon=True
+                    target=self._deliver, args=(notification, now), name=DELIVERY_THREAD, daemon=True
                 )
                 thread.start()
                 threads.append(thread)
@@ -96,57 +96,62 @@ class Notifier:
             del self._unsettled[id]
 
     def _redirect(self, waiting: list[Notice]) -> bool:
-        """A notice whose URL has left the config goes to those that have joined its routes since."""
+        """A notification whose URL has left the config goes to those that have joined its routes since."""
         changed = False
-        for notice in waiting:
-            if notice.target in self._urls or notice.audience is None:
+        for notification in waiting:
+            if notification.target in self._urls or notification.audience is None:
                 continue
-            was = codec.load(Audience, notice.audience)
-            fresh = replace(notice, attempts=0, next_at=0, error=None, audience=self._audience(was.routes))
+            was = codec.load(Audience, notification.audience)
+            fresh = replace(
+                notification, attempts=0, next_at=0, error=None, audience=self._audience(was.routes)
+            )
             copies = [
                 replace(fresh, id=secrets.token_hex(8), target=target, label=self.labels[target])
                 for target in self._targets(was.routes)
-                if target not in was.targets and (target in self._keyed) == (notice.about is not None)
+                if target not in was.targets and (target in self._keyed) == (notification.about is not None)
             ]
             if copies:
-                self._records.redirect(notice, copies)
+                self._records.redirect(notification, copies)
                 changed = True
         return changed
 
-    def _bundle(self, now: float) -> bool:
-        news, wait = self._records.announcements(), self._settings.notify.group_wait
-        if not news or now - news[0].at < (min(10, 2.5 * self._settings.poll) if wait is None else wait):
+    def _batch_events(self, now: float) -> bool:
+        """Turns the waiting events into notifications once the oldest has waited. Tells whether it did."""
+        events, wait = self._records.announcements(), self._settings.notify.group_wait
+        if wait is None:
+            wait = min(10, 2.5 * self._settings.poll)
+        if not events or now - events[0].at < wait:
             return False
-        news = _first_round(news)
-        abouts = {each.id: About.load(each.about) for each in news if each.about}
+        events = _first_batch(events)
+        abouts = {each.id: About.load(each.about) for each in events if each.about}
         alert_ids = {id for about in abouts.values() for id in (about.key, about.heir) if id}
         before = self._records.incidents(alert_ids)
         incidents = Incidents(before, self._urls)
-        notices = list(self._texts(news))
-        for each in news:
+        notifications = list(self._texts(events))
+        for each in events:
             if about := abouts.get(each.id):
                 routes = json.loads(each.routes)
                 routed = [target for target in self._targets(routes) if target in self._keyed]
                 for target, known in incidents.follow(each, about, routed):
-                    notice = self._notice(target, each.kind, (title_of(each), each.detail), known)
-                    notices.append(replace(notice, audience=self._audience(routes)))
-        # After all that wait, even if the worker that made those had a faster clock.
+                    notification = self._notification(target, each.kind, (title_of(each), each.detail), known)
+                    notifications.append(replace(notification, audience=self._audience(routes)))
+        # They are ordered after those that wait, even if the worker that made those had a faster clock.
         start = max([now, *(each.at + _STEP for each in self._records.waiting())])
-        self._records.post(_in_order(notices, start), news, before, incidents.open)
+        self._records.post(_in_order(notifications, start), events, before, incidents.open)
         return True
 
-    def _texts(self, news: list[Announcement]) -> Iterator[Notice]:
-        """One notice of each kind for each target that takes text."""
+    def _texts(self, events: list[Announcement]) -> Iterator[Notice]:
+        """Makes one notification of each kind for each target that takes text."""
         groups: dict[tuple[str, str], list[Announcement]] = {}
-        for each in sorted(news, key=_ends):
+        for each in sorted(events, key=_ends):
             for target in self._targets(json.loads(each.routes)):
                 if target not in self._keyed or each.about is None:
                     groups.setdefault((target, each.kind), []).append(each)
         for (target, kind), group in groups.items():
             named = {route for each in group for route in json.loads(each.routes)}
             routes = sorted(route for route in named if target in self._targets([route]))
-            notice = self._notice(target, kind, compose(kind, group, self._settings.base_url))
-            yield replace(notice, audience=self._audience(routes))
+            notification = self._notification(target, kind, compose(kind, group, self._settings.base_url))
+            yield replace(notification, audience=self._audience(routes))
 
     def _targets(self, names: Iterable[str]) -> list[str]:
         routes = (self._routes.get(route, self._routes[DEFAULT_ROUTE]) for route in names)
@@ -155,63 +160,65 @@ class Notifier:
     def _audience(self, routes: list[str]) -> str:
         return codec.dump(Audience(routes, self._targets(routes)))
 
-    def _notice(self, target: str, kind: str, text: tuple[str, str], about: About | None = None) -> Notice:
+    def _notification(
+        self, target: str, kind: str, text: tuple[str, str], about: About | None = None
+    ) -> Notice:
         label = self.labels.get(target, "a former URL")
         return Notice(
             secrets.token_hex(8), 0, target, label, kind, *text, about=about.dump() if about else None
         )
 
-    def _deliver(self, notice: Notice, now: float) -> None:
+    def _deliver(self, notification: Notice, now: float) -> None:
         status, error = Delivery.SENT, None
         try:
-            self._send(notice)
+            self._send(notification)
         except SendFailed as failure:
-            hopeless = isinstance(failure, NothingSent) or now - notice.at > _patience(notice)
-            hopeless = hopeless or notice.kind == NoticeKind.TEST
+            hopeless = isinstance(failure, NothingSent) or now - notification.at > _patience(notification)
+            hopeless = hopeless or notification.kind == NotificationKind.TEST
             status, error = Delivery.ABANDONED if hopeless else Delivery.WAITING, str(failure)
-        outcome = (notice, status, now + min(LONGEST_PAUSE, 2 ** min(notice.attempts, 9)), error)
+        outcome = (notification, status, now + min(LONGEST_PAUSE, 2 ** min(notification.attempts, 9)), error)
         try:
             self._records.settle(*outcome)
         except StoreFailed:
-            self._unsettled[notice.id] = outcome
+            self._unsettled[notification.id] = outcome
 
-    def _send(self, notice: Notice) -> None:
-        # Loading Apprise is slow, so it waits until there is a notice.
+    def _send(self, notification: Notice) -> None:
+        # Loading Apprise is slow, so it waits until there is a notification.
         from queues.alerts.senders.dispatch import send
 
-        if notice.target not in self._urls:
-            advice = " Check that its incident is closed." if _closes(notice) else ""
+        if notification.target not in self._urls:
+            advice = " Check that its incident is closed." if _closes(notification) else ""
             raise NothingSent(f"Its URL is no longer in the config.{advice}")
-        send(self._urls[notice.target], notice, self._settings.base_url)
+        send(self._urls[notification.target], notification, self._settings.base_url)
 
 
-def _ends(news: Announcement) -> bool:
-    return NoticeKind(news.kind).ends
+def _ends(event: Announcement) -> bool:
+    return NotificationKind(event.kind).ends
 
 
-def _first_round(news: list[Announcement]) -> list[Announcement]:
-    """Up to the first alert that fires after one has ended, since a round tells of its ends last."""
-    ordered = sorted(news, key=lambda each: (each.at, _ends(each)))
+def _first_batch(events: list[Announcement]) -> list[Announcement]:
+    """Cuts the events before the first firing that follows an end, since a batch sends its ends last."""
+    ordered = sorted(events, key=lambda each: (each.at, _ends(each)))
     for index in range(1, len(ordered)):
         if _ends(ordered[index - 1]) and not _ends(ordered[index]):
             return ordered[:index]
     return ordered
 
 
-def _in_order(notices: list[Notice], start: float) -> list[Notice]:
-    return [replace(each, at=start + order * _STEP) for order, each in enumerate(notices)]
+def _in_order(notifications: list[Notice], start: float) -> list[Notice]:
+    return [replace(each, at=start + order * _STEP) for order, each in enumerate(notifications)]
 
 
-def _lane(notice: Notice) -> tuple[str, str]:
-    """Notices of one lane go in order. Each incident and each test has its own, so none holds up another."""
-    if notice.about:
-        return notice.target, About.load(notice.about).key
-    return notice.target, notice.id if notice.kind == NoticeKind.TEST else ""
+def _lane(notification: Notice) -> tuple[str, str]:
+    """Notifications of one lane are sent in order. Each incident and each test has a lane of its own."""
+    if notification.about:
+        return notification.target, About.load(notification.about).key
+    return notification.target, notification.id if notification.kind == NotificationKind.TEST else ""
 
 
-def _closes(notice: Notice) -> bool:
-    return notice.about is not None and NoticeKind(notice.kind).ends
+def _closes(notification: Notice) -> bool:
+    return notification.about is not None and NotificationKind(notification.kind).ends
 
 
-def _patience(notice: Notice) -> float:
-    return GIVE_UP_CLOSING_AFTER if _closes(notice) else GIVE_UP_AFTER
+def _patience(notification: Notice) -> float:
+    return GIVE_UP_CLOSING_AFTER if _closes(notification) else GIVE_UP_AFTER

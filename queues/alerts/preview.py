@@ -16,15 +16,15 @@ from queues.model.queue import KeyUse
 from queues.model.sample import QueueStats
 from queues.monitor.history import History
 from queues.monitor.history_writer import point_of
+from queues.monitor.minima import Minima
 from queues.monitor.overview import Overview
-from queues.monitor.trend import Floors
 from queues.store.alerts import AlertPhase
 from queues.store.history import DAY, HOUR, TIERS, step_for
 
 WEEK = 7 * DAY
 MOST_QUEUES = 10
 LEAST_HISTORY = 60
-"""Seconds beyond the rule's own times, below which it says nothing that a rule has not fired."""
+"""Seconds of history, beyond the rule's own times, that it takes to say that a rule would not have fired."""
 
 
 @dataclass(frozen=True)
@@ -33,25 +33,25 @@ class RulePreview:
     matching: int
     replayed: int
     untold: int
-    """Of the replayed queues, those whose history cannot tell."""
+    """How many of the replayed queues have too little history to tell."""
     seconds: float
     """The most history of one queue on which the rule could be judged."""
     firings: list[tuple[float, str]]
-    """When, and for which queue; newest first."""
+    """The time and the queue's name of each firing, newest first."""
 
 
-def verdicts(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, ConditionState]]:
+def replay(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, ConditionState]]:
     windows = [rule.window * times for times in WINDOWS] if rule.window else []
-    floors = {window: Floors.for_growth(window) for window in windows}
+    minima = {window: Minima.for_growth(window) for window in windows}
     for point in points:
         if point.floor is not None:
-            for each in floors.values():
+            for each in minima.values():
                 each.add(point.at, point.floor)
-        yield point.at, rule.judge(Facts.of_point(point, floors.__getitem__))
+        yield point.at, rule.judge(Facts.of_point(point, minima.__getitem__))
 
 
 def firings(rule: Rule, points: Iterable[Point], poll: float) -> Iterator[int]:
-    return _firings(verdicts(rule, points), rule.wait, poll)
+    return _firings(replay(rule, points), rule.wait, poll)
 
 
 def preview(
@@ -71,7 +71,7 @@ def preview(
         points = _last_week(history, catalog.clients[stats.server].id, stats.id, now)
         if not overview.samples[stats.server].error:
             points.append(point_of(stats, ceil(now)))
-        judged = list(verdicts(rule, _telling(rule, stats, points, now)))
+        judged = list(replay(rule, _usable_points(rule, stats, points, now)))
         times = list(_firings(judged, rule.wait, poll))
         found += [(min(at, now), stats.name) for at in times]
         seconds = _known_seconds(judged, poll)
@@ -88,7 +88,7 @@ def _likelihood(rule: Rule, stats: QueueStats) -> tuple[bool, float, int]:
     return rule.is_measured(stats), rule.extent(stats), sum(stats.counts.values())
 
 
-def _telling(rule: Rule, stats: QueueStats, points: list[Point], now: float) -> list[Point]:
+def _usable_points(rule: Rule, stats: QueueStats, points: list[Point], now: float) -> list[Point]:
     if stats.paused and rule.rests_while_paused:
         # History does not say since when.
         return []
@@ -102,24 +102,22 @@ def _telling(rule: Rule, stats: QueueStats, points: list[Point], now: float) -> 
 def _known_seconds(judged: list[tuple[int, ConditionState]], poll: float) -> float:
     longest_step = max(step_for(WEEK), 2 * poll)
     steps = (
-        end - start
-        for (start, verdict), (end, _) in pairwise(judged)
-        if verdict is not ConditionState.UNKNOWN
+        end - start for (start, result), (end, _) in pairwise(judged) if result is not ConditionState.UNKNOWN
     )
     return sum(step for step in steps if step <= longest_step)
 
 
 def _firings(judged: Iterable[tuple[int, ConditionState]], wait: float, poll: float) -> Iterator[int]:
     state: AlertState | None = None
-    for at, verdict in judged:
+    for at, result in judged:
         was_firing = state is not None and state.phase is AlertPhase.FIRING
-        state = advance(state, verdict, at, wait, poll)
+        state = advance(state, result, at, wait, poll)
         if state and state.phase is AlertPhase.FIRING and not was_firing:
             yield at
 
 
 def _last_week(history: History, server_id: str, queue_id: str, now: float) -> list[Point]:
-    """The finest points there are. Tiers meet on a boundary of the coarser, so no moment is left out."""
+    """Returns the finest points of the last week. Tiers meet on a step of the coarser, so there is no gap."""
     points = history.past(server_id, queue_id, WEEK, now)
     for coarser, seconds in pairwise((WEEK, DAY, HOUR)):
         step = step_for(coarser)

@@ -19,13 +19,13 @@ class Rulebook:
     def __init__(self, settings: Settings, stored: dict[str, dict[str, Any]]) -> None:
         self._settings, self._stored = settings, stored
         made = [Rule(id, AlertConfig.model_validate(typed), typed) for id, typed in stored.items()]
-        self.own = [*_filed(settings), *made]
-        """Those of the file, then those made in the browser."""
+        self.own = [*_from_file(settings), *made]
+        """The rules of the config file, and then those made in the browser."""
         self._by_name = {name: rule for rule in (*BUILT_IN, *self.own) for name in (rule.id, rule.key)}
         self._applying: dict[tuple[str, KeyUse, str | None], list[Rule]] = {}
 
     def updated(self, stored: dict[str, dict[str, Any]]) -> "Rulebook":
-        """Itself, unless the stored rules have changed."""
+        """Returns a new rulebook if the stored rules have changed, and otherwise this one."""
         return self if stored == self._stored else Rulebook(self._settings, stored)
 
     def get(self, id_or_key: str) -> Rule | None:
@@ -42,7 +42,7 @@ class Rulebook:
         return [rule for rule in rules if not rule.rests_while_paused] if stats.paused else rules
 
     def forget_beyond(self, queues: int) -> None:
-        """Keeps what is remembered of queues that come and go in proportion to those that there are."""
+        """Clears the cache of rules by queue once it is twice as large as the number of queues."""
         if len(self._applying) > 2 * queues:
             self._applying.clear()
 
@@ -72,8 +72,8 @@ def parse_rule(settings: Settings, typed: dict[str, Any]) -> AlertConfig:
     return config
 
 
-def _filed(settings: Settings) -> list[Rule]:
-    """Entries that watch for the same thing are one rule, with the routes of all and the highest severity."""
+def _from_file(settings: Settings) -> list[Rule]:
+    """Merges config entries that watch for the same thing, with all their routes and the highest severity."""
     merged: dict[str, AlertConfig] = {}
     for config in settings.alert:
         earlier = merged.get(config.fingerprint, config)

@@ -1,4 +1,4 @@
-"""A rule, and what it says of a queue."""
+"""An alert rule, and the built-in ones."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,7 +23,7 @@ class Rule:
 
     @cached_property
     def key(self) -> str:
-        """What its alerts are filed under. It changes with the conditions, so an edit is no recovery."""
+        """The key of its alerts. It changes with the conditions, so an edit never looks like a recovery."""
         return f"{self.id}:{self.config.fingerprint}" if self.typed and self.config else self.id
 
     @cached_property
@@ -32,7 +32,7 @@ class Rule:
 
     @cached_property
     def _main_conditions(self) -> tuple[Condition, ...]:
-        """Beside another condition on the backlog, a depth only says how much of a backlog matters."""
+        """Its conditions, without a depth that only sets a threshold for another condition on the backlog."""
         if len(self.conditions) > 1 and not any(each.state for each in self.conditions):
             return tuple(each for each in self.conditions if not isinstance(each, DepthAbove))
         return self.conditions
@@ -48,7 +48,7 @@ class Rule:
 
     @cached_property
     def replaces(self) -> str | None:
-        """The built-in rule of its kind. A rule on two topics misses either alone, so it replaces none."""
+        """The id of the built-in rule on the same topic. A rule on two topics replaces none."""
         return next((rule.id for rule in BUILT_IN if rule.topics == self.topics), None)
 
     @cached_property
@@ -96,7 +96,7 @@ class Rule:
 
     @property
     def name(self) -> str:
-        """For a receiver: a built-in rule's name, or the keys of its conditions."""
+        """The name that receivers see: a built-in rule's id, or the keys of the conditions."""
         if self.config is None or self.id in BUILT_IN_NAMES or not self.config.conditions:
             return self.id
         return "+".join(sorted(self.config.conditions))

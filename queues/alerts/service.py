@@ -4,7 +4,7 @@ import secrets
 from typing import Any
 
 from queues import phrases
-from queues.alerts.check import Checked, check_server
+from queues.alerts.check import CheckResult, check_server
 from queues.alerts.listing import OpenAlert, named, open_alerts
 from queues.alerts.mutes import MutePreview, Mutes, for_alert, for_glob, preview_mute, shortening
 from queues.alerts.preview import RulePreview, preview
@@ -28,16 +28,16 @@ class AlertService:
         self._records, self._monitor = store.alerts, monitor
         self._rules = Rulebook(self._settings, {})
 
-    def check(self) -> Checked:
-        checked = Checked()
+    def check(self) -> CheckResult:
+        report = CheckResult()
         for client, sample in self._monitor.sample_all():
             alone = self._monitor.servers[client.name].leadership.renew()
-            check_server(checked, self._catalog, self._store, client, sample, alone)
+            check_server(report, self._catalog, self._store, client, sample, alone)
         self._monitor.release_leases()
-        return checked
+        return report
 
     def open(self) -> list[OpenAlert]:
-        """Firing, then pending; the newest first."""
+        """Returns the firing alerts, newest first, and then the pending ones."""
         alerts, rules = self._records.open(), self._rulebook()
         samples, mutes = self._monitor.overview().samples, Mutes(self._records.mutes(self._store.clock.now()))
         found: list[OpenAlert] = []
@@ -47,7 +47,7 @@ class AlertService:
         return sorted(found, key=lambda each: -(each.alert.fired_at or 0))
 
     def ended(self, limit: int) -> list[Alert]:
-        """The newest first."""
+        """Returns the alerts that have ended, newest first."""
         ours = {client.id for client in self._catalog.clients.values()}
         return [alert for alert in self._records.resolved(limit) if alert.server_id in ours]
 
@@ -59,7 +59,7 @@ class AlertService:
         return [mute for each in stored if (mute := named(each, self._catalog, overview))]
 
     def mute_of(self, queue: Queue) -> Mute | None:
-        """None too while the store fails, since a queue's page does without it."""
+        """Returns None while the store fails, so that a queue's page can still be shown."""
         try:
             mutes = Mutes(self._records.mutes(self._store.clock.now()))
         except StoreFailed:
@@ -87,7 +87,7 @@ class AlertService:
         self._set_mute(for_glob(glob, server, self._store.clock.now() + seconds, actor), seconds, actor)
 
     def _clients_named(self, server: str | None) -> list[Client]:
-        """All of them, for no name."""
+        """Returns the client of that server, or all clients if no server is named."""
         if server and server not in self._catalog.clients:
             raise Invalid(f"server: should be one of {', '.join(self._catalog.clients)}")
         return [client for name, client in self._catalog.clients.items() if not server or name == server]
@@ -163,6 +163,6 @@ class AlertService:
 
 
 def _terms(typed: dict[str, Any]) -> str:
-    """In the config file's words, so that a rule can be made again from the activity."""
+    """Writes a rule in the config file's keys, so that it can be made again from the activity log."""
     shown = {name: " and ".join(value) if isinstance(value, list) else value for name, value in typed.items()}
     return ", ".join(f"{name} = {value}" for name, value in shown.items() if value != "")

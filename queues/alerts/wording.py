@@ -1,4 +1,4 @@
-"""What an alert and its notices say: the cause, the numbers and a link. Never a message's body."""
+"""The text of alerts and notifications: the cause, the numbers and a link, but never a message's body."""
 
 import json
 import re
@@ -21,17 +21,17 @@ from queues.model.severity import Severity
 from queues.monitor.health import health
 from queues.monitor.reasons import reason
 from queues.store.alerts import Alert
-from queues.store.notices import About, Announcement, NoticeKind
+from queues.store.notices import About, Announcement, NotificationKind
 
 MOST_LISTED = 50
 LONGEST_NAME = 120
 _LABELS = {
-    NoticeKind.FIRING: "Firing",
-    NoticeKind.REMINDER: "Still firing",
-    NoticeKind.RESOLVED: "Resolved",
-    NoticeKind.WITHDRAWN: "Withdrawn",
-    NoticeKind.MERGED: "Merged",
-    NoticeKind.GAVE_UP: "Gave up",
+    NotificationKind.FIRING: "Firing",
+    NotificationKind.REMINDER: "Still firing",
+    NotificationKind.RESOLVED: "Resolved",
+    NotificationKind.WITHDRAWN: "Withdrawn",
+    NotificationKind.MERGED: "Merged",
+    NotificationKind.GAVE_UP: "Gave up",
 }
 
 Trouble = tuple[QueueStats | None, FiringAlert]
@@ -39,7 +39,7 @@ Trouble = tuple[QueueStats | None, FiringAlert]
 
 
 class Wording:
-    """For one sample, which has its concerns."""
+    """Words the alerts of one sample, to which the rules have been applied."""
 
     def __init__(self, settings: Settings, sample: Sample) -> None:
         self._settings, self._sample = settings, sample
@@ -49,13 +49,13 @@ class Wording:
         return Counter(stats.family for stats in self._sample.readings)
 
     def summary(self, rule: Rule | None, troubles: Sequence[Trouble]) -> str:
-        """Of one queue, or of the members of one family."""
-        stats, concern = _worst(rule, troubles)
-        text = concern.text
+        """Sums up an alert on one queue, or on the members of one family."""
+        stats, firing_alert = _worst(rule, troubles)
+        text = firing_alert.text
         if stats is None:
             return text
         why = None
-        if concern.about_backlog and not self._sample.error:
+        if firing_alert.about_backlog and not self._sample.error:
             why = reason(stats, self._sample.at, self._settings.poll)
         if why:
             text = f"{why} {text[:1].upper()}{text[1:]}"
@@ -66,28 +66,30 @@ class Wording:
         return f"{share}, {'worst ' if len(troubles) > 1 else ''}{name}: {text}"
 
     def firing(
-        self, kind: NoticeKind, alert: Alert, rule: Rule, troubles: Sequence[Trouble], routes: list[str]
+        self, kind: NotificationKind, alert: Alert, rule: Rule, troubles: Sequence[Trouble], routes: list[str]
     ) -> Announcement:
         stats, _ = _worst(rule, troubles)
         lines = [_numbers(stats)] if stats else []
         about = self._about(alert, rule, stats if len(troubles) == 1 else None)
-        return self._announcement(kind, about, json.dumps(routes), self.summary(rule, troubles), lines)
+        return self._event(kind, about, json.dumps(routes), self.summary(rule, troubles), lines)
 
     def resolved(self, alert: Alert, rule: Rule | None) -> Announcement:
         lasted = phrases.duration(self._sample.at - (alert.fired_at or self._sample.at))
-        return self._ending(NoticeKind.RESOLVED, alert, rule, f"over after {lasted} (was: {alert.summary})")
+        return self._ending(
+            NotificationKind.RESOLVED, alert, rule, f"over after {lasted} (was: {alert.summary})"
+        )
 
     def withdrawn(self, alert: Alert, rule: Rule | None, why: str) -> Announcement:
         text = f"not seen to recover, but {why} (was: {alert.summary})"
-        return self._ending(NoticeKind.WITHDRAWN, alert, rule, text)
+        return self._ending(NotificationKind.WITHDRAWN, alert, rule, text)
 
     def merged(self, alert: Alert, heir: Alert) -> Announcement:
-        """For no route: those that heard of the alert will hear of its heir's end."""
+        """The event has no routes, since those that know the alert will be told when its successor ends."""
         text = f"not recovered; it goes on in alert {heir.id} (was: {alert.summary})"
         about = replace(self._about(alert, None, None), ended_at=self._sample.at, heir=heir.id)
-        return self._announcement(NoticeKind.MERGED, about, "[]", text, [])
+        return self._event(NotificationKind.MERGED, about, "[]", text, [])
 
-    def _ending(self, kind: NoticeKind, alert: Alert, rule: Rule | None, text: str) -> Announcement:
+    def _ending(self, kind: NotificationKind, alert: Alert, rule: Rule | None, text: str) -> Announcement:
         lines = []
         if stats := self._sample.by_id.get(alert.queue_id):
             lines.append(_numbers(stats))
@@ -97,10 +99,10 @@ class Wording:
             elif now.rank <= Rank.NEEDS_ATTENTION:
                 lines.append(f"Warning: {inert(now.summary)}")
         about = replace(self._about(alert, rule, None), ended_at=self._sample.at)
-        return self._announcement(kind, about, alert.routes, text, lines)
+        return self._event(kind, about, alert.routes, text, lines)
 
-    def _announcement(
-        self, kind: NoticeKind, about: About, routes: str, text: str, lines: list[str]
+    def _event(
+        self, kind: NotificationKind, about: About, routes: str, text: str, lines: list[str]
     ) -> Announcement:
         headline = f"server {about.server}: {text}"
         if about.queue is not None:
@@ -142,22 +144,24 @@ def policy_announcement(settings: Settings, queue: Queue, policy: str, text: str
     headline = inert(f"{one_line(queue.name, LONGEST_NAME)} on {queue.server}: {text}")
     detail = f"{inert(f'Policy: {policy}')}\n{link}"
     return Announcement(
-        id, now, NoticeKind.GAVE_UP, json.dumps([DEFAULT_ROUTE]), headline, detail, about.dump()
+        id, now, NotificationKind.GAVE_UP, json.dumps([DEFAULT_ROUTE]), headline, detail, about.dump()
     )
 
 
-def title_of(news: Announcement) -> str:
-    return f"[qdeck] {_LABELS[NoticeKind(news.kind)]}: {news.headline}"
+def title_of(event: Announcement) -> str:
+    return f"[qdeck] {_LABELS[NotificationKind(event.kind)]}: {event.headline}"
 
 
-def compose(kind: str, news: Sequence[Announcement], base_url: str) -> tuple[str, str]:
-    """The title and body of one notice for all the news of one kind."""
+def compose(kind: str, events: Sequence[Announcement], base_url: str) -> tuple[str, str]:
+    """Returns the title and the body of one notification for several events of one kind."""
     title = (
-        title_of(news[0]) if len(news) == 1 else f"[qdeck] {_LABELS[NoticeKind(kind)]}: {len(news)} alerts"
+        title_of(events[0])
+        if len(events) == 1
+        else f"[qdeck] {_LABELS[NotificationKind(kind)]}: {len(events)} alerts"
     )
-    parts = [f"{each.headline}\n{each.detail}" for each in news[:MOST_LISTED]]
-    if len(news) > MOST_LISTED:
-        parts.append(f"And {len(news) - MOST_LISTED:,} more: {base_url}/alerts")
+    parts = [f"{each.headline}\n{each.detail}" for each in events[:MOST_LISTED]]
+    if len(events) > MOST_LISTED:
+        parts.append(f"And {len(events) - MOST_LISTED:,} more: {base_url}/alerts")
     return title, "\n\n".join(parts)
 
 

@@ -10,7 +10,7 @@ from queues.messages.render import printable
 from queues.model.health import Level
 from queues.model.queue import State
 from queues.model.sample import QueueStats
-from queues.monitor.figures import flow_text, unmeasured_flow
+from queues.monitor.cell_text import flow_text, unmeasured_flow
 from queues.monitor.overview import SHOWN_STATES, Overview, Row
 
 _STYLES = {Level.CRITICAL: "red", Level.WARNING: "yellow"}
@@ -28,9 +28,9 @@ def print_queues(overview: Overview, rows: list[Row], mask: Mask) -> None:
         stale = overview.samples[stats.server].error
         name, style = printable(stats.name), _STYLES.get(health.level, "")
         summary = printable(mask.keys_in(health.summary))
-        verdict = str(health.level) if console.is_terminal else f"{health.level}: {summary}"
+        status = str(health.level) if console.is_terminal else f"{health.level}: {summary}"
         figures_shown = ["-"] * len(_FIGURES) if stale else _figures(stats)
-        table.add_row(Text(name), stats.layout, *figures_shown, Text(verdict, style))
+        table.add_row(Text(name), stats.layout, *figures_shown, Text(status, style))
         if console.is_terminal and health.level is not Level.OK:
             troubles.append(Text.assemble((name, style), ": ", summary))
     console.print(table)

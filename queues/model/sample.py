@@ -19,7 +19,7 @@ class Head:
     size: int
     since: float
     seen: float
-    """It stood there from `since` to `seen`, at least."""
+    """It has stood there at least from `since` to `seen`."""
     time: float | None = None
     group: str | None = None
     """In a stream with several consumer groups, the one whose next entry it is."""
@@ -54,7 +54,7 @@ class Delta(NamedTuple):
 
     @classmethod
     def at_least(cls, seconds: float, change: int, left: int = 0, **seen: Any) -> "Delta":
-        """The least that explains a change of length, if so many are known to have left."""
+        """Returns the smallest counts that explain a change of length, given that so many have left."""
         left = max(left, -change, 0)
         return cls(seconds, left + change, left, False, **{"taken": left > 0, **seen})
 
@@ -98,11 +98,11 @@ class Loss:
 
 @dataclass(frozen=True)
 class Trend:
-    """What a queue's samples say together. It also carries what the next sampler needs to go on."""
+    """What successive samples show about a queue. It also holds what the next leader needs to go on."""
 
     backlog: int
     shift: int = 0
-    """How much of the backlog's change was operators' doing."""
+    """The messages that operators have added to the backlog, less those that they have removed."""
     rate: float | None = None
     """Messages a minute, in less out. 0 if the two hardly differ; None with too few samples."""
     oldest: float | None = None
@@ -111,22 +111,22 @@ class Trend:
     """Seconds for which messages have waited, and workers were not seen to take one."""
     stalled_since: float | None = None
     left_at: float | None = None
-    """When they were last seen to."""
+    """When workers were last seen to take a message."""
     worked_at: float | None = None
     """When workers were last seen to finish a message, or to take one that is not recorded as active."""
     working: bool = False
-    """That was recent."""
+    """Whether `worked_at` is recent."""
     unrecorded_at: float | None = None
-    """When they last took one while the framework had no worker on record."""
+    """When workers last took a message while the framework had no worker on record."""
     usual_pause: float = 0
     """The longest that messages have lately waited between two that left."""
     measured: bool = False
-    """The last look counted exactly what came and went."""
+    """Whether the last poll counted exactly what came and went."""
     flow: Flow | None = None
-    """Of late, but not from before a rise or a stall."""
+    """The recent rates, measured since the start of any rise or stall."""
     rise: Rise | None = None
     capped: bool = False
-    """It takes messages, and trimming holds it at one length."""
+    """Whether messages keep arriving while trimming holds the queue at one length."""
     held: float | None = None
     """Seconds for which the oldest active message has been held, at least. None where that is not known."""
     overdue_for: float | None = None
@@ -138,10 +138,10 @@ class Deaths:
     """A queue's new dead letters, without qdeck's own moves."""
 
     new: int = 0
-    """Since the last pause of ten minutes."""
+    """How many have died since the last ten minutes in which none did."""
     last_at: float | None = None
     rate: float | None = None
-    """In a minute. None with too few samples."""
+    """How many die in a minute. None with too few samples."""
 
 
 @dataclass(frozen=True)
@@ -160,15 +160,15 @@ class QueueStats:
     backlog: int | None = None
     """What workers could take now: the waiting messages, or in a lone delayed set the overdue ones."""
     backlog_is_lower_bound: bool = False
-    """Then `counts` has no waiting."""
+    """If it is, `counts` has no entry for the waiting messages."""
     heads: tuple[Head, ...] = ()
     earliest: float | None = None
     """Where messages have priorities: the earliest time of those at either end of the line."""
     delta: Delta | None = None
-    """Of the backlog, since the last look. Only the tracker uses it, and it is not stored."""
+    """What came to the backlog and left it since the last poll. The tracker uses it, and it is not stored."""
     dead_delta: Delta | None = None
     held: Head | None = None
-    """The active message that has stood longest. It has a time only if it was there at the first look."""
+    """The active message that has stood longest. It has a time only if it was there at the first poll."""
     holdings: tuple[Holding, ...] = ()
     due_since: float | None = None
     """When the earliest delayed message is due, or fell due."""
@@ -195,7 +195,7 @@ class QueueStats:
 
     @property
     def stuck(self) -> int:
-        """The harm of a long hold: one message, or all active ones if workers finish none."""
+        """The messages that a long hold affects: one, or all active ones if workers finish none."""
         return 1 if self.trend and self.trend.working else self.counts.get(State.ACTIVE) or 1
 
     @classmethod
@@ -246,14 +246,14 @@ class Calls(NamedTuple):
 
 @dataclass(frozen=True)
 class FiringAlert:
-    """An alert that is firing, in today's numbers."""
+    """A rule that is firing for one queue, described with the present numbers."""
 
     text: str
     since: float
     about_backlog: bool = False
-    """The reason why the backlog stands or grows belongs with it."""
+    """Whether its text is shown together with the reason why the backlog stands or grows."""
     told_by_reason: bool = False
-    """That reason says all that the text does."""
+    """Whether that reason already says all that the text does."""
     affected: int = 0
     """How many messages it is about."""
 
@@ -279,7 +279,7 @@ class Sample:
     calls: Calls | None = None
     took: float = 0
     recorded_at: float | None = None
-    """For a worker's own stand-in for a stale sample: when the stored one was taken."""
+    """If a worker has sampled for itself because the stored sample is stale, the time of the stored one."""
     vitals: Vitals | None = None
     scanned: float | None = None
     """The share of the keys that discovery has been through. None once it has finished a pass."""

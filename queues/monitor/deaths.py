@@ -4,10 +4,10 @@ from collections import deque
 
 from queues.layouts import layout_of
 from queues.model.queue import State
-from queues.model.sample import Deaths, QueueStats
+from queues.model.sample import Deaths, Delta, QueueStats
 from queues.monitor.flow import LEAST_POLLS, RECENT, SLICE
-from queues.monitor.own_moves import Own
-from queues.monitor.returns import NewDeaths
+from queues.monitor.own_moves import OwnEffect
+from queues.monitor.repeat_deaths import PendingDeaths
 
 NEW_FOR = 600
 """Seconds for which a dead letter counts as new."""
@@ -18,7 +18,7 @@ class DeathCount:
         "_arrived",
         "_began",
         "_count",
-        "_new",
+        "_pending",
         "_poll",
         "_recent",
         "_touched_at",
@@ -30,32 +30,33 @@ class DeathCount:
         self._poll, self._began = poll, now
         self._count = before.counts.get(State.DEAD) if before else None
         self._recent: deque[tuple[float, int]] | None = None
-        self._new: NewDeaths | None = None
-        """Only while a policy is at work on the queue."""
+        self._pending: PendingDeaths | None = None
+        """It is set only while a policy is at work on the queue."""
         self._touched_at = 0.0
         self._uncounted = False
-        """It may have had dead letters that could not be counted."""
+        """Whether the queue may have had dead letters that could not be counted."""
         self._unexplained = 0
-        """While an operation is at work: the growth that is neither its doing, nor has been reported."""
+        """While an operation runs, the growth that it does not explain and that has not been reported yet."""
         self._arrived = 0
-        """The same, by a count of arrivals."""
+        """While an operation runs, the arrivals that have been counted and not been reported yet."""
 
     @property
     def undecided(self) -> bool:
-        return self._new is not None
+        return self._pending is not None
 
     def follow(
         self,
         stats: QueueStats,
         last: Deaths | None,
         now: float,
-        own: Own | None,
+        own: OwnEffect | None,
         appeared: bool,
         returned: int | None = None,
     ) -> Deaths | None:
-        """`appeared` says that dead letters which are counted for the first time were not there before.
+        """Returns the new dead letters as of this poll.
 
-        `returned` is how many a policy has recognised as its own since the last look, if one is at work.
+        `appeared` says that dead letters which are counted for the first time were not there before.
+        `returned` is how many a policy has recognised as its own since the last poll, if one is at work.
         """
         if (dead := stats.counts.get(State.DEAD)) is None:
             self._uncounted |= bool(stats.error) or not layout_of(stats).hand_made
@@ -72,37 +73,44 @@ class DeathCount:
         if fresh:
             self._recent = self._recent or deque()
             self._recent.append((now, fresh))
-        if fresh := self._without_returns(fresh, returned, now):
+        if fresh := self._without_repeats(fresh, returned, now):
             new, last_at = new + fresh, now
         new = min(dead, new) if last_at is not None and now - last_at < NEW_FOR else 0
         return Deaths(new, last_at if new else None, self._rate(now))
 
-    def _without_returns(self, died: int, returned: int | None, now: float) -> int:
-        if returned is None and self._new is None:
+    def _without_repeats(self, died: int, returned: int | None, now: float) -> int:
+        if returned is None and self._pending is None:
             return died
-        sorter = self._new or NewDeaths(self._poll)
-        new = sorter.sort(died, returned or 0, now)
-        self._new = sorter if returned is not None or sorter.undecided else None
+        pending = self._pending or PendingDeaths(self._poll)
+        new = pending.release(died, returned or 0, now)
+        self._pending = pending if returned is not None or pending.undecided else None
         return new
 
-    def _fresh(self, stats: QueueStats, dead: int, now: float, own: Own | None) -> int:
+    def _fresh(self, stats: QueueStats, dead: int, now: float, own: OwnEffect | None) -> int:
+        """Counts the messages that have died since the last poll."""
         change = 0 if self._count is None else dead - self._count
-        moved = stats.dead_delta
-        if own is None:
-            self._unexplained = self._arrived = 0
-            # An operation moves the elements by which arrivals are told.
-            trusted = moved and now - moved.seconds >= self._touched_at
-            return max(0, change, moved.arrived if moved and (trusted or moved.leads) else 0)
+        delta = stats.dead_delta
+        if own:
+            return self._fresh_beside_operation(change, delta, now, own)
+        self._unexplained = self._arrived = 0
+        # An operation moves the elements from which arrivals are counted.
+        if delta and (delta.leads or now - delta.seconds >= self._touched_at):
+            return max(0, change, delta.arrived)
+        return max(0, change)
+
+    def _fresh_beside_operation(self, change: int, delta: Delta | None, now: float, own: OwnEffect) -> int:
         self._touched_at = now
         self._unexplained += change - own.net(State.DEAD)
-        self._arrived += moved.arrived if moved else 0
+        self._arrived += delta.arrived if delta else 0
         if own.deferred:
             return 0
         if not own.known:
             self._unexplained = 0
+        # The count of a running operation may be off by as much as it moves in one poll.
         doubt = own.added[State.DEAD] + own.removed[State.DEAD] + 2 if own.running else 0
         fresh = max(0, self._unexplained - doubt)
-        fresh = min(fresh, self._arrived) if moved and moved.leads else fresh
+        if delta and delta.leads:
+            fresh = min(fresh, self._arrived)
         self._unexplained, self._arrived = self._unexplained - fresh, self._arrived - fresh
         return fresh
 

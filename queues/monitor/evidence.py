@@ -1,4 +1,4 @@
-"""What one hand-made queue's movements show: which end is which, and whether it is a queue at all."""
+"""What the traffic of one hand-made key shows: which end is which, and whether it is a queue at all."""
 
 from collections import Counter, deque
 from enum import Enum
@@ -8,17 +8,17 @@ from typing import NamedTuple
 from queues.catalog import hints
 from queues.model.queue import Behaviour, End, KeyUse, State
 from queues.model.sample import Calls, Delta, QueueStats
-from queues.monitor.trend import LEAST_RISE
+from queues.monitor.minima import LEAST_RISE
 
 AGREEING = 3
-"""Looks that must show the same. To overturn an end, so many more must."""
+"""So many polls must show the same end before it is believed. To change it later takes OVERTURNING."""
 OVERTURNING = 20
 CAP_LOOKS = 8
 DRAINS_ALONE = 10
-"""Looks at which messages left, that make a queue even if none was seen to arrive."""
+"""A key from which messages left at so many polls is a queue, even if none was seen to arrive."""
 WORKED_WITHIN, EMPTIED_WITHIN = 150, 5
-"""Polls. What stood longer may have been cleaned up. What went whole, long after the last push, may have
-been replaced or have expired."""
+"""Messages count as worked off only if they leave within so many polls: the first from an end, the second
+all at once. Later, they may have been cleaned up, replaced or expired."""
 
 
 class Cap(Enum):
@@ -29,15 +29,15 @@ class Cap(Enum):
 
 
 class _Drain(NamedTuple):
-    """A look at which messages had left."""
+    """A poll at which messages had left."""
 
     length: int
     arrived: int
     stood: float
-    """For how many polls none had."""
+    """For how many polls before it no message had left."""
     worked: bool
     calls: Calls | None
-    """The server's, since the look before."""
+    """The commands that the server has run since the poll before."""
 
     @property
     def maybe_trimmed(self) -> bool:
@@ -67,7 +67,7 @@ class EndEvidence:
         self._told: dict[str, str] = {}
 
     def cap(self, length: int) -> Cap | None:
-        """Workers that keep exact pace with their producers also leave a list at one length."""
+        """Tells whether trimming holds the list at this length. Workers that keep pace look similar."""
         if self._level() != length or not all(each.maybe_trimmed for each in self._drains):
             return None
         # People choose a round number, which LTRIM may exceed by one.
@@ -79,15 +79,17 @@ class EndEvidence:
 
     def add(self, stats: QueueStats, stood: float, calls: Calls | None) -> dict[str, str]:
         """Returns the QueueSettings that have now been shown. `stood` is in polls."""
-        moved, died, shown = stats.delta, stats.dead_delta, {}
-        if died and died.push and self._agreed("dead", died.push, 1):
-            shown["dead_oldest_observed"] = End.LEFT.value if died.push == End.RIGHT else End.RIGHT.value
-        if moved and State.WAITING in stats.counts:
-            for name, end in (("pop_observed", moved.pop), ("push_observed", moved.push)):
+        delta, dead_delta, shown = stats.delta, stats.dead_delta, {}
+        if dead_delta and dead_delta.push and self._agreed("dead", dead_delta.push, 1):
+            shown["dead_oldest_observed"] = (
+                End.LEFT.value if dead_delta.push == End.RIGHT else End.RIGHT.value
+            )
+        if delta and State.WAITING in stats.counts:
+            for name, end in (("pop_observed", delta.pop), ("push_observed", delta.push)):
                 if end and self._agreed(name, end, AGREEING):
                     shown[name] = end
-        if moved:
-            self._note(stats, moved, stood, calls)
+        if delta:
+            self._note(stats, delta, stood, calls)
         if stats.use is KeyUse.UNSURE and (behaviour := self._behaviour(stats)):
             shown["behaviour"] = behaviour.value
         news = {name: value for name, value in shown.items() if self._told.get(name) != value}
@@ -99,36 +101,34 @@ class EndEvidence:
         seen.append(end)
         return len(seen) >= least and seen.count(end) == len(seen)
 
-    def _note(self, stats: QueueStats, moved: Delta, stood: float, calls: Calls | None) -> None:
-        self._rescored += moved.rescored
-        self._inside += moved.inside
-        self._repeated |= moved.repeated
+    def _note(self, stats: QueueStats, delta: Delta, stood: float, calls: Calls | None) -> None:
+        self._rescored += delta.rescored
+        self._inside += delta.inside
+        self._repeated |= delta.repeated
         self._caught_up |= not stats.backlog
         self._shortest = min(self._shortest, _length(stats))
         # What is taken from the middle, or from the end where it was pushed, shows no worker.
-        if moved.inside or (moved.pop and moved.pop in (moved.push, self._told.get("push_observed"))):
+        if delta.inside or (delta.pop and delta.pop in (delta.push, self._told.get("push_observed"))):
             return
-        self._fed |= moved.arrived > 0
-        filling, self._pushed_at = (
-            0 <= stood - self._pushed_at <= EMPTIED_WITHIN,
-            stood if moved.push else inf,
-        )
-        if moved.left > 0:
-            worked = stood <= (WORKED_WITHIN if moved.pop or filling else EMPTIED_WITHIN)
-            is_list = moved.pop not in ("min", "max") and State.WAITING in stats.counts
+        self._fed |= delta.arrived > 0
+        filling = 0 <= stood - self._pushed_at <= EMPTIED_WITHIN
+        self._pushed_at = stood if delta.push else inf
+        if delta.left > 0:
+            worked = stood <= (WORKED_WITHIN if delta.pop or filling else EMPTIED_WITHIN)
+            is_list = delta.pop not in ("min", "max") and State.WAITING in stats.counts
             self._drains.append(
-                _Drain(_length(stats), moved.arrived, stood, worked, calls if is_list else None)
+                _Drain(_length(stats), delta.arrived, stood, worked, calls if is_list else None)
             )
 
     def _nothing_pops(self) -> bool:
         return all(each.calls and not each.calls.pops for each in self._drains)
 
     def _trimmed_at_each_push(self) -> bool:
-        """As far as the server's one counter shows. A trim may be counted a look before its push is seen."""
+        """Goes by the server's count of all trims. A trim may be counted one poll before its push is seen."""
         return sum(each.calls.trims - 0.9 * each.arrived for each in self._drains if each.calls) >= 0
 
     def _level(self) -> int | None:
-        """The one length that it has had while messages came and went. A push may be seen before its trim."""
+        """Returns the length that the key has kept, at all polls but one, while messages came and went."""
         drains = self._drains
         if len(drains) < CAP_LOOKS or not all(each.arrived for each in drains):
             return None
@@ -158,7 +158,7 @@ class EndEvidence:
         return Behaviour.QUEUE if untrimmed or self._without_a_cap(worked, length) else None
 
     def _is_a_feed(self, name: bytes, length: int) -> bool:
-        """On a server that also pops, workers that keep pace look the same. Then the name must agree."""
+        """Where the server also pops, workers that keep pace look like a feed, so the name must agree."""
         if hints.QUEUE.search(name) or not self._drains:
             return False
         keeps_the_best = hints.LEADERBOARD.search(name) and self._told.get("pop_observed") == "min"
@@ -170,7 +170,7 @@ class EndEvidence:
         return self._nothing_pops() and self.cap(length) is not None and self._trimmed_at_each_push()
 
     def _without_a_cap(self, worked: list[_Drain], length: int) -> bool:
-        """Whether no one length explains all that has left."""
+        """Tells whether messages have left in a way that trimming to one length cannot explain."""
         lengths = Counter(each.length for each in worked)
         shortest, longest = min(lengths), max(lengths)
         if not shortest:

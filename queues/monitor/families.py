@@ -11,7 +11,7 @@ from queues.monitor.overview import SHOWN_STATES, Row, worst_first
 
 
 def fold(rows: Iterable[Row], unfolded: Collection[str | None] = ()) -> list[Row]:
-    """Worst first, with one row for each family but those whose patterns are in `unfolded`."""
+    """Merges each family into one row, except those in `unfolded`, and sorts the rows worst first."""
     folded: list[Row] = []
     families: dict[tuple[str, str], list[Row]] = {}
     for row in rows:
@@ -26,7 +26,7 @@ def fold(rows: Iterable[Row], unfolded: Collection[str | None] = ()) -> list[Row
 
 
 def total_flow(readings: Sequence[QueueStats]) -> Flow | None:
-    """A lower bound if any part is one, or is unknown."""
+    """Sums the flows. The sum is a lower bound if any of them is one, or is unknown."""
     flows = [each.trend.flow for each in readings if each.trend and each.trend.flow]
     if not flows:
         return None

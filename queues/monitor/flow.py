@@ -1,4 +1,4 @@
-"""Rates from one queue's movements, and when they changed."""
+"""One queue's rates of arrival and departure, and when they changed."""
 
 from collections import deque
 from collections.abc import Iterable
@@ -6,18 +6,18 @@ from math import sqrt
 from typing import NamedTuple
 
 from queues.model.sample import Delta, Flow, Rise
-from queues.monitor.trend import BEYOND_CHANCE
+from queues.monitor.minima import BEYOND_CHANCE
 
 SLICE = 5
 """Polls in a slice."""
 RECENT = 6
-"""The slices that make "of late"."""
+"""The number of slices over which the present rates are measured."""
 BEFORE = 12
-"""The slices that make the time before a rise."""
+"""The number of slices over which the rates before a rise are measured."""
 KEPT = 90
 LEAST_POLLS = 3
 FLOOD_POLLS, FLOOD_GAIN = 5, 50
-"""A flood is told early: by a gain in so many polls in a row, of so many messages in all."""
+"""A flood is reported early, once the backlog has grown in so many polls in a row, by so many in all."""
 
 
 class _Interval(NamedTuple):
@@ -55,7 +55,7 @@ _NO_STREAK = Streak()
 
 
 class Meter:
-    """Slices in which nothing moved are joined, so that an idle queue keeps one."""
+    """Keeps arrivals and departures by slice of time. Empty slices are joined, to save memory."""
 
     __slots__ = ("_poll", "_slices")
 
@@ -74,20 +74,20 @@ class Meter:
         slices.append(_Interval(start, now, arrived, left, exact))
 
     def flow(self, now: float, since: float = 0) -> Flow | None:
-        """Of late. It leaves out what came before `since`, or was not counted exactly, if enough remains."""
+        """Returns the recent rates. If enough remains, inexact counts and any before `since` are unused."""
         earliest = now - RECENT * SLICE * self._poll
         if since > earliest and (flow := self._between(since, now, LEAST_POLLS)):
             return flow
         return self._between(earliest, now, LEAST_POLLS)
 
     def net(self, now: float, polls: int) -> tuple[int, int]:
-        """Over about so many polls: arrivals less departures, and their sum."""
+        """Returns the backlog's gain, and the sum of arrivals and departures, over about so many polls."""
         slices = self._after(now - polls * self._poll)
         arrived, left = sum(each.arrived for each in slices), sum(each.left for each in slices)
         return arrived - left, arrived + left
 
     def rise(self, now: float, known_from: float = 0) -> Rise:
-        """When the present growth began: the moment from which it has been over half as fast as of late.
+        """Finds when the growth began: the moment since which it has been over half as fast as it is now.
 
         `known_from` is a time since which it is known to grow, so that a young rise is not averaged away.
         """

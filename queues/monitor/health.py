@@ -8,7 +8,7 @@ from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
-from queues.model.sample import Loss, QueueStats, Sample, Trend
+from queues.model.sample import FiringAlert, Loss, QueueStats, Sample, Trend
 from queues.monitor.flow import RECENT, SLICE
 from queues.monitor.reasons import reason, stranded_words
 from queues.monitor.stalls import is_stalled
@@ -17,7 +17,7 @@ HELD_WARNING = 600
 OVERDUE_WARNING = 90
 """Seconds. A scheduler that runs each minute is not this late."""
 OVERDUE_POLLS = 2
-"""A message that is later than this is no longer on its way to the queue as a matter of course."""
+"""A delayed message may be so many polls late in the normal course of being moved to the queue."""
 WANDERING = 0.15
 """Random traffic often leaves this share of a minute's arrivals waiting. If that lasts, it is a rise."""
 MINUTES_AHEAD = 10
@@ -36,21 +36,34 @@ def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
     if sample.error:
         return Health(Rank.UNKNOWN, "Unknown")
     why = reason(stats, sample.at, poll)
-    held_up = _coming_backlog(stats.trend) if why else 0
-    losses = [_lost(stats.loss, sample.at)] if stats.loss else []
-    if concerns := sample.concerns.get(stats.id):
-        told = [each.text for each in concerns.values() if not (why and each.told_by_reason)]
-        summary = _sentences(why, stats.error, *told, *(each.text for each in losses))
-        alerting = max(each.affected for each in concerns.values())
-        return Health(Rank.FIRING, summary, max(held_up, alerting, *(each.affected for each in losses)))
+    warnings = [_lost(stats.loss, sample.at)] if stats.loss else []
+    if alerts := sample.concerns.get(stats.id):
+        return _firing(stats, list(alerts.values()), why, warnings)
     if stats.error:
         return Health(Rank.UNKNOWN, stats.error)
-    warnings = losses
     if stats.use is KeyUse.QUEUE:
-        warnings = [*losses, *_of_workers(stats, sample.at, poll), *_of_messages(stats, poll)]
+        warnings += [*_of_workers(stats, sample.at, poll), *_of_messages(stats, poll)]
+    if troubled := _troubled(stats, why, warnings):
+        return troubled
+    if unseen := never_seen(stats):
+        return Health(Rank.UNKNOWN if stats.use is KeyUse.QUEUE else Rank.UNSURE, unseen)
+    if stats.use is not KeyUse.QUEUE:
+        return _UNSURE
+    return _without_warnings(stats, sample.at, poll)
+
+
+def _firing(stats: QueueStats, alerts: list[FiringAlert], why: str | None, losses: list[_Warning]) -> Health:
+    texts = [each.text for each in alerts if not (why and each.told_by_reason)]
+    summary = _sentences(why, stats.error, *texts, *(each.text for each in losses))
+    affected = [each.affected for each in alerts] + [each.affected for each in losses]
+    return Health(Rank.FIRING, summary, max(_coming_backlog(stats.trend) if why else 0, *affected))
+
+
+def _troubled(stats: QueueStats, why: str | None, warnings: list[_Warning]) -> Health | None:
+    """Returns the health of a queue that backs up, is paused, or has warnings or dead letters."""
     texts, affected = [each.text for each in warnings], max((each.affected for each in warnings), default=0)
     if why:
-        return Health(Rank.BACKING_UP, _sentences(why, *texts), max(held_up, affected))
+        return Health(Rank.BACKING_UP, _sentences(why, *texts), max(_coming_backlog(stats.trend), affected))
     if stats.paused:
         summary = _sentences("Paused", *texts) if texts else "Paused"
         return Health(Rank.NEEDS_ATTENTION, summary, max(stats.backlog or 0, affected))
@@ -60,15 +73,11 @@ def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
         return Health(Rank.NEEDS_ATTENTION, _sentences(*texts, letters, unseen), affected)
     if letters:
         return Health(Rank.OLD_DEAD_LETTERS, _sentences(letters, unseen) if unseen else letters, dead)
-    if unseen:
-        return Health(Rank.UNKNOWN if stats.use is KeyUse.QUEUE else Rank.UNSURE, unseen)
-    if stats.use is not KeyUse.QUEUE:
-        return _UNSURE
-    return _calm(stats, sample.at, poll)
+    return None
 
 
 def never_seen(stats: QueueStats) -> str | None:
-    """A sentence, if the zero of a queue may only mean that its messages are under another key."""
+    """Returns a warning if a queue is empty and its key has never existed, as with a misspelt name."""
     if stats.unseen_key is None or stats.backlog:
         return None
     return f"The key {one_line(stats.unseen_key, 120)} has never been seen"
@@ -121,8 +130,8 @@ def _overdue(trend: Trend) -> str:
     return f"A delayed message is {phrases.duration(trend.overdue_for or 0)} overdue"
 
 
-def _calm(stats: QueueStats, now: float, poll: float) -> Health:
-    """Of a queue with no warning. It is healthy only if work is seen to get done."""
+def _without_warnings(stats: QueueStats, now: float, poll: float) -> Health:
+    """A queue that has no warning is healthy only if work is seen to get done."""
     trend = stats.trend
     if stats.backlog is None:
         if stats.counts.keys() == {State.DEAD}:
@@ -134,15 +143,25 @@ def _calm(stats: QueueStats, now: float, poll: float) -> Health:
         return Health(Rank.UNKNOWN, f"At least {trend.backlog:,} wait; Redis does not say how many")
     if stats.workers == 0:
         return Health(Rank.UNKNOWN, "Messages are taken, but no worker is on record")
+    return _working(trend, poll) if trend.working else _not_working(stats, trend, now, poll)
+
+
+def _not_working(stats: QueueStats, trend: Trend, now: float, poll: float) -> Health:
     active = stats.counts.get(State.ACTIVE)
-    if active and not trend.working and trend.left_at and now - trend.left_at <= RECENT * SLICE * poll:
+    if active and trend.left_at and now - trend.left_at <= RECENT * SLICE * poll:
         return _neutral(f"{active:,} active; none was seen to finish of late")
-    if trend.backlog and not trend.working:
+    if trend.backlog:
         return Health(Rank.UNKNOWN, f"{trend.backlog:,} waiting; none was seen to leave of late")
-    if (trend.overdue_for or 0) > OVERDUE_POLLS * poll:
+    return _neutral(_overdue(trend) if _is_late(trend, poll) else _idle(stats))
+
+
+def _is_late(trend: Trend, poll: float) -> bool:
+    return (trend.overdue_for or 0) > OVERDUE_POLLS * poll
+
+
+def _working(trend: Trend, poll: float) -> Health:
+    if _is_late(trend, poll):
         return _neutral(_overdue(trend))
-    if not trend.working:
-        return _neutral(_idle(stats))
     rate = (trend.rate or 0) if trend.backlog else 0
     if rate > WANDERING * (trend.flow.inflow if trend.flow else 0):
         return _neutral(_capitalised(phrases.change(trend)))
@@ -152,7 +171,7 @@ def _calm(stats: QueueStats, now: float, poll: float) -> Health:
 
 
 def _idle(stats: QueueStats) -> str:
-    """For a queue with no backlog, in which no work has been seen of late."""
+    """Describes a queue that has no backlog, and in which no work has been seen recently."""
     counts = stats.counts
     others = [f"{counts[state]:,} {state}" for state in (State.ACTIVE, State.DELAYED) if counts.get(state)]
     if blocked := counts.get(State.WAITING):

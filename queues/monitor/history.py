@@ -1,4 +1,4 @@
-"""History into charts and sparklines."""
+"""Reading history for charts and sparklines."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -52,8 +52,8 @@ class History:
         for point in stored:
             # The newest stored step may still be gathering, so the live point stands up to two away.
             live = stats is not None and point is stored[-1]
-            steps = ceil(self._poll / step) + (1 if live or self._poll >= step else 0)
-            if points and point.at - points[-1].at > steps * step:
+            slack = 1 if live or self._poll >= step else 0
+            if points and point.at - points[-1].at > (ceil(self._poll / step) + slack) * step:
                 points.append(Point(points[-1].at + step))
             points.append(point)
         return Chart(now - seconds, end, step, points)
@@ -78,7 +78,7 @@ class History:
     def _read(
         self, server_id: str, wanted: Sequence[int], step: int, start: float, end: float
     ) -> dict[int, list[Point]]:
-        """With a point for every step that was sampled, although an idle queue has few rows."""
+        """Returns a point for every step that was sampled, although an idle queue has rows for only a few."""
         if step >= CHECKPOINT:
             return self._records.read(wanted, step, start, end)
         server = series_of(server_id, SERVER)
@@ -91,7 +91,7 @@ class History:
 
 
 def _filled(rows: list[Point], sampled: set[int]) -> Iterator[Point]:
-    """A row stands for the sampled steps after it, up to the next row or checkpoint."""
+    """Repeats each row in the sampled steps after it, up to the next row or checkpoint."""
     stored, last = {row.at: row for row in rows}, None
     for at in sorted(stored.keys() | sampled):
         if at in stored:

@@ -4,25 +4,25 @@ from queues.model.queue import State
 from queues.model.sample import Loss, QueueStats
 
 SHOWN_FOR = 600
-"""Seconds."""
-OF_LATE = 60
+"""Seconds for which a loss is shown."""
+WORKERS_LINGER = 60
 """Seconds for which workers that have taken a message may take more, whether or not they finish any."""
 LEAST_FALL = 5
-"""Workers may take fewer than this between two looks, however slow they are."""
+"""Workers may take fewer than this between two polls, however slow they are."""
 
 _SETTLED = (State.DEAD, State.PARKED)
 """No worker takes a message from these."""
 
 
 def after_restart(before: QueueStats, after: QueueStats, now: float) -> Loss | None:
-    """What fell across a restart or failover by more than workers can account for."""
+    """Returns the counts that fell across a restart or failover by more than workers can account for."""
     earlier, later = _counts(before), _counts(after)
     falls = {
         state: (count, later[state]) for state, count in earlier.items() if later.get(state, count) < count
     }
     records_wiped = any(falls[state][1] == 0 for state in (*_SETTLED, State.DONE) if state in falls)
     trend = before.trend
-    workers_took_none = not (trend and (trend.working or now - (trend.left_at or 0) <= OF_LATE))
+    workers_took_none = not (trend and (trend.working or now - (trend.left_at or 0) <= WORKERS_LINGER))
     falls.pop(State.DONE, None)
     if not (records_wiped or workers_took_none):
         falls = {state: fall for state, fall in falls.items() if state in _SETTLED or _is_steep(*fall)}

@@ -20,7 +20,7 @@ WEIGHED_JOBS = 2000
 def memory_by_queue(
     client: Client, queues: Sequence[Queue], readings: Sequence[QueueStats]
 ) -> list[tuple[Queue, int]]:
-    """Of those with the most messages, largest first. Redis estimates each key from some of its elements."""
+    """Estimates the bytes of the queues that have the most messages, and returns the largest first."""
     known = {queue.id: queue for queue in queues}
     fullest = sorted(
         (each for each in readings if each.id in known), key=lambda each: -sum(each.counts.values())
@@ -57,7 +57,7 @@ def _shared_keys(queue: Queue) -> set[bytes]:
 
 
 def _mean_job(client: Client, queue: Queue, bins: Sequence[Bin], weighed: int) -> float:
-    """From jobs that are spread evenly along the bins, since large ones come in runs."""
+    """Returns a job's mean size, from jobs spread evenly along the bins, since large ones come together."""
     layout, sizes = LAYOUTS[queue.layout], []
     stored = [bin for bin in bins if bin.kind is not Kind.VIEW]
     lengths = client.all([length_command(bin) for bin in stored])
@@ -72,7 +72,7 @@ def _mean_job(client: Client, queue: Queue, bins: Sequence[Bin], weighed: int) -
 
 
 def _key_sizes(client: Client, keys: list[bytes]) -> dict[bytes, int | None]:
-    """A few at a time, since Redis runs a pipeline without a break."""
+    """Asks for a few keys at a time, since Redis runs a pipeline without a break."""
     sizes = []
     for at in range(0, len(keys), 10):
         sizes += client.all([("MEMORY", "USAGE", key, "SAMPLES", SAMPLES) for key in keys[at : at + 10]])

@@ -16,7 +16,7 @@ SHOWN_STATES = (State.WAITING, State.DELAYED, State.ACTIVE, State.DEAD)
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """A queue, or a family whose reading holds the totals of its members."""
+    """A queue, or a family whose stats are the totals of its members."""
 
     stats: QueueStats
     health: Health
@@ -36,7 +36,7 @@ class Overview:
     ranked: dict[str, tuple[Sample, list[Row]]] = field(default_factory=dict, compare=False, repr=False)
     """Each server's rows, and the sample that they are of. Overviews that share it rank a sample once."""
     tables: dict[str, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """Those that have been built of it, by their views."""
+    """A cache of the tables that have been built from it, by their views."""
 
     @property
     def sampled_at(self) -> float | None:
@@ -70,7 +70,7 @@ class Overview:
 
     @cached_property
     def firing(self) -> int:
-        """A family has one alert for each rule, however many of its members break it."""
+        """The number of firing alerts. A family has one for each rule, however many members break it."""
         alerts = set()
         for name, sample in self.samples.items():
             for id, rules in sample.concerns.items():

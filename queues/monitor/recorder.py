@@ -10,20 +10,20 @@ from queues.model.queue import QueueSettings
 from queues.model.sample import FiringAlert, Sample
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
-from queues.monitor.returns import PolicyReturns
-from queues.monitor.shifts import ShiftWatch
+from queues.monitor.repeat_deaths import RepeatDeaths
+from queues.monitor.shifts import FlowChangeDetector
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
 HISTORY_READS = 100
-"""In each sample, so that a start with many busy queues does not hold up the recorder."""
+"""The most reads of history for one sample, so that a start with many busy queues does not hold it up."""
 
 Judge = Callable[[Sample, Tracker], dict[str, dict[str, FiringAlert]]]
 """Applies the alert rules to a sample, and returns the alerts that are firing."""
 
 
 class Recorder:
-    """It takes its clock from the samples, so that tests can set it."""
+    """Records the samples of one server. It goes by their times, and never reads the clock."""
 
     def __init__(self, settings: Settings, store: Store, client: Client, judge: Judge) -> None:
         self._store, self._client = store, client
@@ -31,12 +31,16 @@ class Recorder:
         self.tracker = Tracker(
             settings.poll, store.samples.whole(client.id), partial(self.history.past, client.id)
         )
-        self._judge, self._shifts = judge, ShiftWatch(client.id, settings.poll, self.tracker.last)
-        self._returns = PolicyReturns(store.operations, client.id)
+        self._judge, self._flow_changes = (
+            judge,
+            FlowChangeDetector(client.id, settings.poll, self.tracker.last),
+        )
+        self._repeats = RepeatDeaths(store.operations, client.id)
         self._history_writer = HistoryWriter(store.history, client.id)
 
     def record(self, sample: Sample) -> Sample:
-        sample, self.tracker.reads_left = self.follow(sample), HISTORY_READS
+        sample = self.follow(sample)
+        self.tracker.reads_left = HISTORY_READS
         sample = replace(sample, concerns=self._judge(sample, self.tracker))
         self.keep(sample)
         return sample
@@ -45,13 +49,13 @@ class Recorder:
         last = self.tracker.last
         since = (last and last.good_at) or sample.at
         moves = self._store.operations.moves(self._client.id, since)
-        return self.tracker.follow(sample, moves, None if sample.error else self._returns.since(since))
+        return self.tracker.follow(sample, moves, None if sample.error else self._repeats.since(since))
 
     def keep(self, sample: Sample) -> None:
         self._store.samples.save(self._client.id, sample)
         self._history_writer.note(sample)
-        if shifts := self._shifts.notice(sample):
-            self._store.shifts.save(shifts)
+        if changes := self._flow_changes.detect(sample):
+            self._store.shifts.save(changes)
         if self.tracker.learnt:
             self._remember(self.tracker.learnt)
             self.tracker.learnt = {}

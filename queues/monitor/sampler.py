@@ -21,11 +21,11 @@ from queues.monitor.vitals import read_calls, read_vitals
 from queues.monitor.worker_checks import WorkerCheck, with_gone_workers
 
 IDLE_AFTER = 30
-"""Polls without a change, after which a queue is idle. One that has never changed is so after two."""
+"""A queue is idle after so many polls without a change, or after two if it has never changed."""
 IDLE_AT_ONCE, IDLE_TURN = 1000, 10
-"""Each poll looks at so many idle queues, or at as many as it takes to see all within so many polls."""
+"""Each poll reads so many idle queues, or as many as it takes to read them all within so many polls."""
 REMEMBERED_BYTES = 16_000_000
-"""The queues that hold messages share this for each element that they remember."""
+"""No remembered element may be larger than this divided by the number of queues that hold messages."""
 
 
 @dataclass(slots=True)
@@ -105,7 +105,7 @@ class Sampler:
         return busy + idle[: max(IDLE_AT_ONCE, -(-len(idle) // IDLE_TURN))]
 
     def _examine(self, looked_at: Sequence[_Watched]) -> list[DiscoveredKey]:
-        """An error may only mean that a key has appeared as another type than was assumed."""
+        """Examines the keys of queues that failed or just appeared, whose type may not be as assumed."""
         doubtful = [each.queue for each in looked_at if each.stats and _doubt(each.queue, each.stats)]
         found: list[DiscoveredKey] = []
         for layout in LAYOUTS.values() if doubtful else ():
@@ -120,7 +120,7 @@ class Sampler:
 
 
 def read_queue(client: Client, queue: Queue) -> QueueStats:
-    """One look, with nothing remembered."""
+    """Reads one queue's stats once, with nothing remembered from earlier polls."""
     return _read(client, [_Watched(queue)], Poll(client.clock.now()), 0)[0]
 
 
@@ -189,7 +189,7 @@ def _doubt(queue: Queue, stats: QueueStats) -> bool:
 
 
 def _differs(before: QueueStats, now: QueueStats) -> bool:
-    moved, died = now.delta, now.dead_delta
-    if (moved and (moved.arrived or moved.left or moved.rescored)) or (died and died.arrived):
+    delta, dead_delta = now.delta, now.dead_delta
+    if (delta and (delta.arrived or delta.left or delta.rescored)) or (dead_delta and dead_delta.arrived):
         return True
     return now.counts != before.counts or now.backlog != before.backlog or now.workers != before.workers

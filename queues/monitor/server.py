@@ -69,7 +69,7 @@ class ServerMonitor:
         self._wake_recorder = threading.Event()
         self._discovered, self._recorded = threading.Event(), threading.Event()
         self._unrecorded: deque[Sample | None] = deque(maxlen=UNRECORDED)
-        """None says that this worker has not led for a time."""
+        """The samples that wait for the recorder. None marks a time when this worker did not lead."""
         self._recorder: Recorder | None = None
         """Only the recorder's thread uses it, until that has stopped."""
 
@@ -89,7 +89,7 @@ class ServerMonitor:
             self._recorder.flush()
 
     def wait_for_a_sample(self, deadline: float) -> None:
-        """So that the first request gets today's numbers, and not none or those of an earlier run."""
+        """Waits for a fresh sample, so that the first request already gets the present numbers."""
         self.leadership.decided.wait(max(0, deadline - time.monotonic()))
         if self.leadership.held:
             self._recorded.wait(max(0, deadline - time.monotonic()))
@@ -160,7 +160,7 @@ class ServerMonitor:
     def _sample(self) -> float:
         now, status = self._clock.monotonic(), self._status
         if not (self.leadership.held or status.store_failure or now < status.needed_until):
-            # What it remembers would span whatever other workers do meanwhile.
+            # The sampler's memory would go stale while another worker leads.
             self._sampler = None
             self._update(own=None)
             return self._parse_ahead()
@@ -179,7 +179,7 @@ class ServerMonitor:
         return max(0, self._status.sample_due - self._clock.monotonic())
 
     def _touched(self, status: _SharedState) -> set[str]:
-        """An idle queue must not wait for its turn once an operation has changed it."""
+        """Returns the ids of the queues that operations have changed. Even idle ones must be read."""
         if status.own and len(status.own.readings) > IDLE_AT_ONCE and not status.store_failure:
             with suppress(StoreFailed):
                 return self._store.operations.queues_touched(self.client.id, status.own.at)

@@ -77,7 +77,7 @@ class Monitor:
         self._store.leases.release(self._holder)
 
     def overview(self) -> Overview:
-        """The same one until a server has a new sample, so that what it works out is kept."""
+        """Returns the same object until a server has a new sample, so that its caches are reused."""
         samples, last = {name: server.latest() for name, server in self.servers.items()}, self._overview
         if all(sample is last.samples.get(name) for name, sample in samples.items()):
             return last
@@ -93,7 +93,7 @@ class Monitor:
             self._overview = fresh
 
     def look_now(self) -> Overview:
-        """Discovers and samples on the spot. What takes watching comes from a dashboard, if one runs."""
+        """Discovers and samples at once. Rates and alerts come from a dashboard, if one is running."""
         samples, poll = {}, self._settings.poll
         for client, sample in self.sample_all():
             stored = self._store.samples.whole(client.id)
@@ -118,20 +118,20 @@ class Monitor:
         return rows + sorted(others, key=worst_first)
 
     def other_count(self) -> int:
-        """0 while the store fails, since the overview must go on without it."""
+        """Counts the keys that are not queues. It is 0 while the store fails, so pages still work."""
         with suppress(StoreFailed):
             return sum(map(self._catalog.other_count, self._clients.values()))
         return 0
 
     def resample(self, queue: Queue) -> None:
-        """After an action, so that the page that comes next already shows it."""
+        """Reads a queue again after an action, so that the next page already shows its effect."""
         with suppress(Problem):
             client, now = self._clients[queue.server], self._store.clock.now()
             self._store.samples.save(client.id, Sample(now, now, (read_queue(client, queue),)), queue.id)
 
-    def chart(self, queue: Queue, stretch: Stretch) -> tuple[Chart, list[Mark]]:
+    def chart(self, queue: Queue, asked: Stretch) -> tuple[Chart, list[Mark]]:
         id, now = self._clients[queue.server].id, self._store.clock.now()
-        seconds, until = stretch.back_from(now)
+        seconds, until = asked.back_from(now)
         chart = self.history.chart(id, queue.id, seconds, now, self.servers[queue.server].latest(), until)
         alerts = self._store.alerts.fired_since(id, queue.id, chart.start, queue.family)
         operations = self._store.operations.changed_since(id, chart.start, queue.id)
@@ -139,8 +139,8 @@ class Monitor:
         marks += [
             Mark(each.started_at, "operation", f"{each.summary}, by {each.actor}") for each in operations
         ]
-        shifts = self._store.shifts.between([id], chart.start, chart.end, queue.id, 100)
-        marks += [Mark(each.at, "flow", each.text) for each in shifts]
+        changes = self._store.shifts.between([id], chart.start, chart.end, queue.id, 100)
+        marks += [Mark(each.at, "flow", each.text) for each in changes]
         return chart, [mark for mark in marks if mark.at <= chart.end]
 
     def sparklines(self, readings: list[QueueStats]) -> dict[str, list[int | None]]:
@@ -195,7 +195,7 @@ def _is_live(stored: Sample, now: float, poll: float) -> bool:
 
 
 def _with_rates_of(watched: Sample | None, sample: Sample) -> Sample:
-    """One sample shows no rates, and no rule has judged it."""
+    """Copies rates and alerts from a dashboard's sample, since a single sample cannot give them."""
     known = watched.by_id if watched else {}
     readings = tuple(_with_rates(each, known.get(each.id)) for each in sample.readings)
     return replace(sample, readings=readings, revisions={}, concerns=watched.concerns if watched else {})

@@ -2,7 +2,7 @@
 
 from queues.layouts import layout_of
 from queues.model.sample import QueueStats, Trend
-from queues.monitor.own_moves import Own
+from queues.monitor.own_moves import OwnEffect
 
 STALL_POLLS = 10
 
@@ -12,8 +12,8 @@ def is_stalled(stood: float, usual_pause: float, poll: float) -> bool:
     return stood >= max(STALL_POLLS * poll, min(2 * usual_pause, 300))
 
 
-def seems_taken(stats: QueueStats, last: Trend, change: int, now: float, own: Own | None) -> bool:
-    """For a look that has no movement. `change` is without the doing of operations."""
+def seems_taken(stats: QueueStats, last: Trend, change: int, now: float, own: OwnEffect | None) -> bool:
+    """Infers whether workers took a message, for a poll with no delta. `change` leaves out operations."""
     if own:
         return own.known and not own.deferred and change < 0
     return change < 0 or bool(last.backlog and stats.heads and all(head.since == now for head in stats.heads))

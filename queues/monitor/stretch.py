@@ -1,4 +1,4 @@
-"""The stretch of time that a chart is asked for."""
+"""The range of time that a chart or a timeline is asked for."""
 
 import re
 from typing import Annotated, Self
@@ -37,7 +37,7 @@ class Stretch(BaseModel):
         return self
 
     def back_from(self, now: float) -> tuple[float, float | None]:
-        """How many seconds ago it starts, and when it ends unless that is now."""
+        """Returns how many seconds ago the range starts, and its end, which is None if that is now."""
         end = None if self.end is None else parse_moment(self.end, now)
         if self.start is None:
             return (self.range, None) if end is None or end >= now else (now - end + self.range, end)

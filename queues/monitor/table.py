@@ -35,7 +35,7 @@ class TableView(BaseModel):
 class Table:
     rows: list[Row]
     members: dict[str, list[Row]]
-    """Those that are shown of an open family, by its id."""
+    """The members that are shown of an open family, by the family's id."""
     matching: int
     everything: int
     page: int

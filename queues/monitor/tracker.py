@@ -12,8 +12,8 @@ from queues.model.sample import Calls, Loss, QueueStats, Sample, new_revision
 from queues.monitor import losses
 from queues.monitor.deaths import DeathCount
 from queues.monitor.evidence import EndEvidence
-from queues.monitor.own_moves import Own, OwnMoves
-from queues.monitor.trend import Floors
+from queues.monitor.minima import Minima
+from queues.monitor.own_moves import OwnEffect, OwnMoves
 from queues.monitor.trend_tracker import TrendTracker
 from queues.store.operations import OperationMoves
 
@@ -42,30 +42,30 @@ class Tracker:
     def __init__(self, poll: float, last: Sample | None, past: Past) -> None:
         self.last, self._past, self._poll = last, past, poll
         self.learnt: dict[str, dict[str, str]] = {}
-        """QueueSettings that have been shown, by the queue's name. Whoever stores them clears it."""
+        """The QueueSettings that traffic has revealed, by queue name. Whoever stores them clears it."""
         self.reads_left = inf
         """How many more reads of history this sample may take. A queue whose alert fires never waits."""
         self._firing: Container[str] = last.concerns if last else ()
         self._tracked: dict[str, _Tracked] = {}
         self._revisions: dict[str, int] = {}
         self._own_moves = OwnMoves()
-        self._returns: Mapping[str, int] = {}
+        self._repeats: Mapping[str, int] = {}
         self._run_id = last.vitals.run_id if last and last.vitals else ""
         self._all_found = False
         """Whether the last sample had every key that there was, so that one found now is new."""
-        self._memory = Floors(15 * poll)
+        self._memory = Minima(15 * poll)
 
     def follow(
         self,
         sample: Sample,
         operations: Sequence[OperationMoves] = (),
-        returns: Mapping[str, int] | None = None,
+        repeats: Mapping[str, int] | None = None,
     ) -> Sample:
         """Returns the sample with trends. `operations` are those that have run since the last good sample.
 
-        `returns` is the result of `PolicyReturns.since`.
+        `repeats` is the result of `RepeatDeaths.since`.
         """
-        self._returns = returns or {}
+        self._repeats = repeats or {}
         if sample.error:
             before = self.last.by_id if self.last else {}
             readings = [before.get(each.id, each) for each in sample.readings]
@@ -81,19 +81,19 @@ class Tracker:
             self._revisions = {id: each for id, each in self._revisions.items() if id in self._tracked}
         return self.last
 
-    def floors(self, stats: QueueStats, window: float, now: float) -> Floors:
-        """Made from stored history at first use, so that neither a restart nor a new rule starts blind."""
+    def minima(self, stats: QueueStats, window: float, now: float) -> Minima:
+        """Returns a queue's minima for a window. They are first filled from stored history."""
         windows = self._of(stats, now).trend.growth
         if window not in windows:
             if self.reads_left <= 0 and stats.id not in self._firing:
-                return Floors.for_growth(window)
+                return Minima.for_growth(window)
             self.reads_left -= 1
-            floors = windows[window] = Floors.for_growth(window)
+            minima = windows[window] = Minima.for_growth(window)
             for point in self._past(stats.id, window * 1.3, now):
                 if point.floor is not None:
-                    floors.add(point.at, point.floor)
+                    minima.add(point.at, point.floor)
             if stats.trend:
-                floors.add(now, stats.trend.backlog - stats.trend.shift)
+                minima.add(now, stats.trend.backlog - stats.trend.shift)
         return windows[window]
 
     def _of(self, stats: QueueStats, now: float) -> _Tracked:
@@ -106,13 +106,13 @@ class Tracker:
     def _follow_all(self, sample: Sample, operations: Sequence[OperationMoves]) -> list[QueueStats]:
         since = (self.last and self.last.good_at) or sample.at
         owns = self._own_moves.at(sample.at, since, operations)
-        restart = Own(known=False, restarted=True) if self._has_restarted(sample) else None
+        restart = OwnEffect(known=False, restarted=True) if self._has_restarted(sample) else None
         readings, fresh = [], new_revision()
         for stats in sample.readings:
             tracked, own = self._of(stats, sample.at), restart or owns.get(stats.id)
             revision = sample.revisions.get(stats.id)
             skipped = revision is not None and revision == tracked.revision
-            disturbed = own or self._returns.get(stats.id) or tracked.deaths.undecided
+            disturbed = own or self._repeats.get(stats.id) or tracked.deaths.undecided
             if tracked.result is None or not skipped or disturbed:
                 tracked.result = self._follow(tracked, stats, sample, own, skipped)
                 tracked.revision, self._revisions[stats.id] = revision, fresh
@@ -126,13 +126,13 @@ class Tracker:
         return bool(run_id and before and run_id != before)
 
     def _follow(
-        self, tracked: _Tracked, stats: QueueStats, sample: Sample, own: Own | None, skipped: bool
+        self, tracked: _Tracked, stats: QueueStats, sample: Sample, own: OwnEffect | None, skipped: bool
     ) -> QueueStats:
         """`skipped` says that the sampler has not read the queue again, so its deltas are already counted."""
         now, last, trend = sample.at, tracked.result, None
         if loss := _loss(tracked, stats, sample, own):
             # What has vanished was not taken by workers.
-            own = Own(known=False)
+            own = OwnEffect(known=False)
         if skipped:
             stats = replace(stats, delta=None, dead_delta=None)
         elif not own:
@@ -141,22 +141,20 @@ class Tracker:
             cap = tracked.evidence.cap(stats.backlog) if sample.calls and tracked.evidence else None
             trend = tracked.trend.follow(stats, stats.backlog, now, own, cap)
         appeared = self._all_found and not stats.dead_attached
-        returned = self._returns.get(stats.id)
+        returned = self._repeats.get(stats.id)
         deaths = tracked.deaths.follow(stats, last.deaths if last else None, now, own, appeared, returned)
         tracked.calls = sample.calls
         loss = loss or losses.still_shown(last, now)
         return replace(stats, trend=trend, deaths=deaths, loss=loss, delta=None, dead_delta=None)
 
     def _learn(self, tracked: _Tracked, stats: QueueStats, sample: Sample) -> None:
-        news, last, moved, died = {}, tracked.result, stats.delta, stats.dead_delta
-        if layout_of(stats).has_groups:
-            # Only a consumer group makes one a queue.
+        """Gathers evidence of whether a key is a queue, and of which end is which."""
+        news, last, layout = {}, tracked.result, layout_of(stats)
+        if layout.has_groups:
+            # A stream has become a queue when it gets a consumer group.
             if stats.use is KeyUse.QUEUE and not stats.configured and not (last and last.use is KeyUse.QUEUE):
                 news = {"behaviour": Behaviour.QUEUE.value}
-        elif layout_of(stats).bare and (
-            (moved and (moved.arrived or moved.left or moved.rescored or moved.inside))
-            or (died and died.arrived)
-        ):
+        elif layout.bare and _has_moved(stats):
             tracked.evidence = tracked.evidence or EndEvidence()
             stood = last.trend.stalled / self._poll if last and last.trend else 0
             calls = Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else None
@@ -165,7 +163,14 @@ class Tracker:
             self.learnt.setdefault(stats.name, {}).update(news)
 
 
-def _loss(tracked: _Tracked, stats: QueueStats, sample: Sample, own: Own | None) -> Loss | None:
+def _has_moved(stats: QueueStats) -> bool:
+    delta = stats.delta
+    if delta and (delta.arrived or delta.left or delta.rescored or delta.inside):
+        return True
+    return bool(stats.dead_delta and stats.dead_delta.arrived)
+
+
+def _loss(tracked: _Tracked, stats: QueueStats, sample: Sample, own: OwnEffect | None) -> Loss | None:
     if tracked.result is None:
         return None
     if own:

@@ -1,4 +1,4 @@
-"""Following one queue's backlog from look to look."""
+"""Following one queue's backlog from poll to poll."""
 
 from math import ceil, inf, sqrt
 from typing import NamedTuple
@@ -9,24 +9,24 @@ from queues.model.sample import Delta, Flow, QueueStats, Rise, Trend
 from queues.monitor import stalls
 from queues.monitor.evidence import Cap
 from queues.monitor.flow import KEPT, RECENT, SLICE, Meter, Streak
-from queues.monitor.own_moves import Own
+from queues.monitor.minima import BEYOND_CHANCE, Growth, Minima
+from queues.monitor.own_moves import OwnEffect
 from queues.monitor.stalls import STALL_POLLS, is_stalled
-from queues.monitor.trend import BEYOND_CHANCE, Floors, Growth
 
 LEAST_RISE = 5
 STEADY = 0.05
 """In and out are level if they differ by less than this share, unless the backlog shows the difference."""
 RISE_SETTLES = 60
-"""Polls for which the start of a rise is still worked out anew."""
+"""For so many polls the start of a rise is estimated again. After that it is fixed."""
 
 
 class _Step(NamedTuple):
-    """What happened to a backlog between two looks."""
+    """What happened to a backlog between two polls."""
 
     change: int
-    shift: int
+    adjustment: int
     """The part of the change that qdeck's operations, or a trim, made."""
-    moved: Delta | None
+    delta: Delta | None
     taken: bool
     """Workers took a message."""
     capped: bool
@@ -37,7 +37,7 @@ class _Stall(NamedTuple):
     seconds: float
     usual_pause: float
     ended: bool
-    """Workers have gone on since the last look."""
+    """Whether workers have taken a message again since the last poll."""
 
 
 class TrendTracker:
@@ -58,10 +58,10 @@ class TrendTracker:
     )
 
     def __init__(self, poll: float, trend: Trend | None) -> None:
-        self._poll, self._rates, self._meter = poll, Floors(3 * poll), Meter(poll)
+        self._poll, self._rates, self._meter = poll, Minima(3 * poll), Meter(poll)
         self.trend = trend
-        """The last that there was. It outlives looks at which the queue cannot be counted."""
-        self.growth: dict[float, Floors] = {}
+        """The latest trend. It is kept through polls at which the queue cannot be counted."""
+        self.growth: dict[float, Minima] = {}
         self._deferred: int | None = None
         """The backlog's change that has been put down to an operation whose count is yet to come."""
         self._touched_at = self._dropped_at = self._resumed_at = 0.0
@@ -69,13 +69,15 @@ class TrendTracker:
         self._active: int | None = None
         self._done: int | None = None
         self._workers: int | None = None
-        """The counts of active messages, finished jobs and workers at the last look."""
+        """The counts of active messages, finished jobs and workers at the last poll."""
 
-    def follow(self, stats: QueueStats, backlog: int, now: float, own: Own | None, cap: Cap | None) -> Trend:
+    def follow(
+        self, stats: QueueStats, backlog: int, now: float, own: OwnEffect | None, cap: Cap | None
+    ) -> Trend:
         last = self.trend or Trend(backlog)
         step = self._step(stats, last, backlog - last.backlog, now, own, cap)
-        shift = last.shift + step.shift
-        self._record(step.moved, backlog - shift, now)
+        adjustment = last.shift + step.adjustment
+        self._record(step.delta, backlog - adjustment, now)
         stall = _stall(stats, last, step.taken, now)
         worked_at, unrecorded_at = self._signs_of_work(stats, last, step, now, own)
         slope = self._rates.rate()
@@ -86,7 +88,7 @@ class TrendTracker:
         recent = RECENT * SLICE * self._poll
         self.trend = Trend(
             backlog=backlog,
-            shift=shift,
+            shift=adjustment,
             rate=slope if step.capped or flow is None else _net_rate(flow, slope),
             oldest=oldest,
             oldest_exact=exact,
@@ -97,7 +99,7 @@ class TrendTracker:
             working=worked_at is not None and now - worked_at <= max(recent, 2 * stall.usual_pause),
             unrecorded_at=None if stats.workers else unrecorded_at,
             usual_pause=stall.usual_pause if stall.usual_pause >= self._poll else 0,
-            measured=step.moved.exact if step.moved else last.measured,
+            measured=step.delta.exact if step.delta else last.measured,
             flow=flow,
             rise=rise,
             capped=step.capped or now - self._dropped_at < recent,
@@ -107,39 +109,39 @@ class TrendTracker:
         return self.trend
 
     def _step(
-        self, stats: QueueStats, last: Trend, change: int, now: float, own: Own | None, cap: Cap | None
+        self, stats: QueueStats, last: Trend, change: int, now: float, own: OwnEffect | None, cap: Cap | None
     ) -> _Step:
-        shift, moved = self._without_own(stats, change, now, own)
-        if moved and moved.dropped:
+        adjustment, delta = self._without_own(stats, change, now, own)
+        if delta and delta.dropped:
             # What was dropped unread would have been backlog.
-            shift, self._dropped_at = shift - moved.dropped, now
+            adjustment, self._dropped_at = adjustment - delta.dropped, now
         capped = bool(cap) or (last.capped and not change and not layout_of(stats).has_groups)
         stood_at_its_cap = capped and last.capped and is_stalled(last.stalled, 0, self._poll)
-        if moved and (cap is Cap.REACHED or stood_at_its_cap):
+        if delta and (cap is Cap.REACHED or stood_at_its_cap):
             # What leaves may all be trimmed.
-            moved = moved._replace(left=0, exact=False, taken=False)
-        if moved:
-            taken = moved.taken
+            delta = delta._replace(left=0, exact=False, taken=False)
+        if delta:
+            taken = delta.taken
         else:
-            taken = bool(self.trend) and stalls.seems_taken(stats, last, change - shift, now, own)
-        return _Step(change, shift, moved, taken, capped)
+            taken = bool(self.trend) and stalls.seems_taken(stats, last, change - adjustment, now, own)
+        return _Step(change, adjustment, delta, taken, capped)
 
-    def _record(self, moved: Delta | None, level: int, now: float) -> None:
+    def _record(self, delta: Delta | None, level: int, now: float) -> None:
         """`level` is the backlog as it would be without qdeck's operations."""
-        if moved:
-            self._meter.add(now, moved)
-        self._streak = self._streak.after(moved)
-        for floors in (self._rates, *self.growth.values()):
-            floors.add(now, level)
+        if delta:
+            self._meter.add(now, delta)
+        self._streak = self._streak.after(delta)
+        for minima in (self._rates, *self.growth.values()):
+            minima.add(now, level)
 
     def _signs_of_work(
-        self, stats: QueueStats, last: Trend, step: _Step, now: float, own: Own | None
+        self, stats: QueueStats, last: Trend, step: _Step, now: float, own: OwnEffect | None
     ) -> tuple[float | None, float | None]:
         """When a message was last finished, and when one was last begun with no worker on record."""
         active = stats.counts.get(State.ACTIVE)
         more_held = 0 if own or active is None or self._active is None else active - self._active
         finished = 0 if own else self._finished(stats)
-        worked = finished > 0 or _let_go(step, more_held)
+        worked = finished > 0 or _finished_any(step, more_held)
         # A worker that is shutting down leaves the record before it finishes what it holds.
         began = step.taken or (finished > 0 and finished + more_held > 0)
         unrecorded = began and stats.workers == self._workers == 0
@@ -160,25 +162,25 @@ class TrendTracker:
         return None
 
     def _flow(self, stall: _Stall, rise: Rise | None, now: float) -> Flow | None:
-        """It is measured since the latest change: a stall, its end, or the start of a rise."""
+        """Returns the flow since the latest change: a stall, its end, or the start of a rise."""
         stalled = is_stalled(stall.seconds, stall.usual_pause, self._poll)
         since = now - stall.seconds if stalled else self._resumed_at
         return self._meter.flow(now, max(since, rise.since + SLICE * self._poll if rise else 0))
 
     def _finished(self, stats: QueueStats) -> int:
-        """Work shows in a framework's finished jobs, although its queue is empty at each look."""
+        """Counts the jobs finished since the last poll. They show work in a queue that is always empty."""
         done = stats.counts.get(State.DONE)
         # A stream's count is that of all its entries, read or not.
         return 0 if layout_of(stats).has_groups or done is None or self._done is None else done - self._done
 
     def _without_own(
-        self, stats: QueueStats, change: int, now: float, own: Own | None
+        self, stats: QueueStats, change: int, now: float, own: OwnEffect | None
     ) -> tuple[int, Delta | None]:
-        """The part of the change that was an operation's doing, and the movement that was not."""
-        moved, deferred = stats.delta, self._deferred
+        """Returns the part of the change that operations made, and the delta without their moves."""
+        delta, deferred = stats.delta, self._deferred
         if own is None:
             self._deferred = None
-            return 0, moved if moved and now - moved.seconds >= self._touched_at else None
+            return 0, delta if delta and now - delta.seconds >= self._touched_at else None
         self._touched_at = now
         if own.deferred:
             self._deferred = (deferred or 0) + change
@@ -187,54 +189,57 @@ class TrendTracker:
         if not (own.known and _counts_apply(stats, own)):
             return change, None
         net = own.net(State.WAITING)
-        if moved is None or deferred is not None or not own.running:
+        if delta is None or deferred is not None or not own.running:
             return net - (deferred or 0), None
         # Taking messages from a line, or adding some at its front, moves the elements that are watched.
         if own.front or own.removed[State.WAITING]:
-            # Workers cannot be seen beside it, so only a stall that had begun before goes on.
-            taken = (
-                not (self.trend and is_stalled(self.trend.stalled, 0, self._poll))
-                or net - change > abs(net) + 2
-            )
-            return net, Delta.at_least(moved.seconds, change - net, taken=taken)
-        arrived = moved.arrived - (0 if moved.by_counter else net)
-        return net, moved._replace(arrived=arrived, left=arrived - change + net, dropped=0)
+            # Workers cannot be seen meanwhile, so they count as working unless the queue was already stalled.
+            was_stalled = self.trend and is_stalled(self.trend.stalled, 0, self._poll)
+            taken = not was_stalled or net - change > abs(net) + 2
+            return net, Delta.at_least(delta.seconds, change - net, taken=taken)
+        arrived = delta.arrived - (0 if delta.by_counter else net)
+        return net, delta._replace(arrived=arrived, left=arrived - change + net, dropped=0)
 
     def _rise(
         self, last: Rise | None, flow: Flow | None, backlog: int, rate: float | None, now: float
     ) -> Rise | None:
-        back_for = (now - self._resumed_at) / self._poll
-        if not backlog or back_for < 2 * SLICE:
+        """Returns the rise that goes on or begins now. `last` is the one of the poll before."""
+        polls_working = (now - self._resumed_at) / self._poll
+        if not backlog or polls_working < 2 * SLICE:
             return None
         if last and rate is None:
             return last
-        traffic = flow.inflow + flow.outflow if flow and not flow.lower_bound else None
-        lasting = any(
-            floors.growth(backlog, traffic) is Growth.YES
-            for window, floors in self.growth.items()
-            if window <= KEPT * SLICE * self._poll
-        )
-        if not (last or lasting or (rate and rate > 0)):
+        sustained = self._is_sustained(flow, backlog)
+        if not (last or sustained or (rate and rate > 0)):
             return None
         age = (now - last.since) / self._poll if last else inf
-        lately, moved = self._meter.net(now, ceil(min(RECENT * SLICE, back_for - SLICE, age)))
-        drains = lately < -BEYOND_CHANCE * sqrt(max(0, moved))
-        if drains or (lately <= 0 and back_for < RISE_SETTLES):
+        gain, traffic = self._meter.net(now, ceil(min(RECENT * SLICE, polls_working - SLICE, age)))
+        drains = gain < -BEYOND_CHANCE * sqrt(max(0, traffic))
+        # A sustained rise may pause, unless workers have only just come back.
+        may_pause = sustained and polls_working >= RISE_SETTLES
+        if drains or (gain <= 0 and not may_pause):
             return None
-        if last:
-            if lately <= 0 and not lasting:
-                return None
-            if now - last.since > RISE_SETTLES * self._poll:
-                return last
-        elif not lasting:
-            net, moved = self._meter.net(now, 2 * RECENT * SLICE)
-            if lately <= 0 or net < LEAST_RISE:
-                return None
-            if net < BEYOND_CHANCE * sqrt(max(0, moved)) and not self._rates.even():
-                return None
-        found = self._meter.rise(now, last.since if last else 0)
-        # After a restart the meter no longer reaches back to the time before.
-        return last if last and not found.before else found
+        if last is None:
+            return self._meter.rise(now) if sustained or self._is_beyond_chance(now) else None
+        if age > RISE_SETTLES:
+            return last
+        found = self._meter.rise(now, last.since)
+        # After a restart the meter no longer reaches back to the time before the rise.
+        return found if found.before else last
+
+    def _is_sustained(self, flow: Flow | None, backlog: int) -> bool:
+        """Tells whether the backlog grows over the window of any alert rule that the meter also covers."""
+        traffic = flow.inflow + flow.outflow if flow and not flow.lower_bound else None
+        return any(
+            minima.growth(backlog, traffic) is Growth.YES
+            for window, minima in self.growth.items()
+            if window <= KEPT * SLICE * self._poll
+        )
+
+    def _is_beyond_chance(self, now: float) -> bool:
+        """Tells whether the recent gain is too large, or too even, to come from random traffic."""
+        gain, traffic = self._meter.net(now, 2 * RECENT * SLICE)
+        return gain >= LEAST_RISE and (gain >= BEYOND_CHANCE * sqrt(max(0, traffic)) or self._rates.even())
 
     def _held(self, stats: QueueStats, now: float, wait: float) -> float | None:
         if (head := stats.held) is None:
@@ -254,22 +259,22 @@ def _stall(stats: QueueStats, last: Trend, taken: bool, now: float) -> _Stall:
     return _Stall(since, seconds, usual_pause, ended)
 
 
-def _let_go(step: _Step, more_held: int) -> bool:
-    """Whether workers are through with any message. One that they have taken and still hold is not done."""
+def _finished_any(step: _Step, more_held: int) -> bool:
+    """Tells whether workers have finished any message. One that they still hold does not count."""
     if step.taken:
-        return max(1, step.moved.left if step.moved else -step.change) > more_held
+        return max(1, step.delta.left if step.delta else -step.change) > more_held
     # A message that is given back is no longer held either.
     return more_held < 0 and step.change <= 0
 
 
 def _net_rate(flow: Flow, slope: float | None) -> float:
-    """In less out, so that the three figures agree. Lower bounds too differ by just the backlog's change."""
+    """Returns in less out, or 0 if the two are level. That difference is exact even for lower bounds."""
     net = round(flow.inflow - flow.outflow, 1)
     shows = slope is not None and slope * net > 0
     return net if shows or abs(net) > STEADY * max(flow.inflow, flow.outflow) else 0
 
 
-def _counts_apply(stats: QueueStats, own: Own) -> bool:
+def _counts_apply(stats: QueueStats, own: OwnEffect) -> bool:
     """Whether each message that was moved changed the backlog by one, or not at all."""
     touched = own.added.keys() | own.removed.keys()
     if layout_of(stats).has_groups:

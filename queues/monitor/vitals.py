@@ -18,7 +18,7 @@ _FLUSHES = re.compile(rb"cmdstat_flush(?:db|all):calls=(\d+)")
 
 
 def read_vitals(client: Client) -> Vitals | None:
-    """Of a Cluster, its fullest primary. None if the Redis user may not ask."""
+    """Reads INFO; of a Cluster, that of its fullest primary. Returns None if the Redis user may not ask."""
     try:
         nodes = [_vitals(info_fields(info)) for info in client.everywhere("INFO")]
     except Refused:

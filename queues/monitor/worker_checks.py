@@ -34,7 +34,7 @@ class WorkerCheck:
     _workers: int | None = None
 
     def is_due(self, stats: QueueStats, poll: int, now: float) -> bool:
-        """Takes note of a new reading."""
+        """Takes note of new stats, and tells whether the queue's workers should be checked in this poll."""
         layout, active = LAYOUTS[stats.layout], stats.counts.get(State.ACTIVE, 0)
         # Hand-made workers leave no sign of life, so none is ever known to have gone.
         if stats.error or not isinstance(layout, HasWorkers) or (stats.workers is None and not layout.by_id):
@@ -62,7 +62,7 @@ class WorkerCheck:
 def with_gone_workers(
     client: Client, queues: Sequence[tuple[Queue, QueueStats, WorkerCheck]], poll: int, now: float
 ) -> list[QueueStats]:
-    """The readings, each with its count of gone workers and stranded jobs."""
+    """Returns the stats, each with its count of gone workers and stranded jobs."""
     due = [(queue, check) for queue, stats, check in queues if check.is_due(stats, poll, now)]
     due.sort(key=lambda each: each[1].checked_in)
     urgent = [each for each in due if each[1].urgent][:MOST_URGENT]

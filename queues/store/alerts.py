@@ -29,7 +29,7 @@ class AlertPhase(StrEnum):
 
 
 def family_id(pattern: str) -> str:
-    """What a family's alert has for a queue id."""
+    """Returns the queue id under which a family's alerts are stored."""
     return f"family:{digest(pattern.encode())}"
 
 
@@ -84,7 +84,7 @@ class Transition:
 
     before: Alert | None
     after: Alert | None
-    announcement: Announcement | None = None
+    event: Announcement | None = None
 
 
 @cache
@@ -107,7 +107,7 @@ class AlertRecords:
     def fired_since(
         self, server_id: str, queue_id: str, start: float, family: str | None = None
     ) -> list[Alert]:
-        """Those of a queue, and of its family."""
+        """Returns the alerts of a queue and of its family that have fired since `start`."""
         ids = [queue_id, family_id(family)] if family else [queue_id]
         mine = (alerts.c.server_id == server_id, alerts.c.queue_id.in_(ids))
         return self._where(*mine, alerts.c.fired_at >= start, limit=100)
@@ -115,7 +115,7 @@ class AlertRecords:
     def between(
         self, server_ids: Sequence[str], start: float, end: float, queue_ids: Sequence[str] | None, limit: int
     ) -> list[Alert]:
-        """Those that fired or ended in that time."""
+        """Returns the alerts that fired or ended in that time."""
         mine = [alerts.c.server_id.in_(server_ids)]
         if queue_ids:
             mine.append(alerts.c.queue_id.in_(queue_ids))
@@ -123,14 +123,14 @@ class AlertRecords:
         return self._where(*mine, when, limit=limit)
 
     def apply(self, transitions: list[Transition]) -> None:
-        """An announcement is written with its transition, and only by the sampler that made it."""
+        """Stores transitions with their events. One that another worker has made first is skipped."""
         if not transitions:
             return
         with self._database.transaction() as connection:
             for each in transitions:
                 applied = connection.execute(self._statement(each).returning(alerts.c.id)).first()
-                if applied and each.announcement:
-                    connection.execute(announcements.insert().values(vars(each.announcement)))
+                if applied and each.event:
+                    connection.execute(announcements.insert().values(vars(each.event)))
             expired = alerts.c.fired_at < self._database.clock.now() - KEPT
             connection.execute(alerts.delete().where(expired, alerts.c.open_key.is_(None)))
 
@@ -155,7 +155,7 @@ class AlertRecords:
         return [Alert(**row._mapping) for row in self._database.rows(query)]
 
     def rules(self) -> dict[str, dict[str, Any]]:
-        """Each as it was typed, by id."""
+        """Returns the rules made in the browser by id, each as it was typed."""
         rows = self._database.rows(_RULES)
         return {row.id: json.loads(row.body) for row in rows}
 
@@ -168,7 +168,7 @@ class AlertRecords:
         self._database.change(rules.delete().where(rules.c.id == id))
 
     def mutes(self, now: float) -> list[Mute]:
-        """Those in force, the soonest to end first."""
+        """Returns the mutes that are in force, the soonest to end first."""
         rows = self._database.rows(mutes.select().where(mutes.c.until > now).order_by(mutes.c.until))
         return [Mute(**row._mapping) for row in rows]
 

@@ -1,4 +1,4 @@
-"""The outbox. A notice is a row first, reserved by a conditional update, and sent afterwards."""
+"""Alert events and notifications. A notification is stored, reserved by one worker, and then sent."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from queues.store.tables import announcements, incidents, notices
 KEPT = 30 * 86400
 
 
-class NoticeKind(StrEnum):
+class NotificationKind(StrEnum):
     FIRING = "firing"
     REMINDER = "reminder"
     RESOLVED = "resolved"
@@ -28,7 +28,12 @@ class NoticeKind(StrEnum):
 
     @property
     def ends(self) -> bool:
-        return self not in (NoticeKind.FIRING, NoticeKind.REMINDER, NoticeKind.GAVE_UP, NoticeKind.TEST)
+        return self not in (
+            NotificationKind.FIRING,
+            NotificationKind.REMINDER,
+            NotificationKind.GAVE_UP,
+            NotificationKind.TEST,
+        )
 
 
 class Delivery(StrEnum):
@@ -73,7 +78,7 @@ class Incident:
 
 @dataclass(frozen=True)
 class Announcement:
-    """News of one alert, waiting to share a notice with others."""
+    """Something that has happened to one alert. It waits briefly, to be sent with other events."""
 
     id: str
     at: float
@@ -88,11 +93,11 @@ class Announcement:
 
 @dataclass(frozen=True)
 class Audience:
-    """Who a notice was meant for, so that it can follow a URL that is corrected while it waits."""
+    """Who a notification was meant for, so that it can follow a URL that is corrected while it waits."""
 
     routes: list[str]
     targets: list[str]
-    """Those that the routes had then. Each has had a notice of its own."""
+    """The targets that the routes had at the time. Each has been given a notification of its own."""
 
 
 @dataclass(frozen=True)
@@ -110,9 +115,9 @@ class Notice:
     next_at: float = 0
     error: str | None = None
     about: str | None = None
-    """An About, if the notice opens or closes an incident."""
+    """An About, if the notification opens or closes an incident."""
     audience: str | None = None
-    """An Audience, unless the notice is a test."""
+    """An Audience, unless the notification is a test."""
 
 
 class NoticeRecords:
@@ -125,8 +130,8 @@ class NoticeRecords:
         )
         return [Announcement(**row._mapping) for row in rows]
 
-    def announce(self, news: Announcement) -> None:
-        self._database.change(announcements.insert().values(vars(news)))
+    def announce(self, event: Announcement) -> None:
+        self._database.change(announcements.insert().values(vars(event)))
 
     def incidents(self, alert_ids: Collection[str]) -> list[Incident]:
         rows = self._database.rows(incidents.select().where(incidents.c.alert_id.in_(alert_ids)))
@@ -139,7 +144,7 @@ class NoticeRecords:
         were_open: Sequence[Incident] = (),
         are_open: Sequence[Incident] = (),
     ) -> None:
-        """Turns announcements into notices and incidents, unless another worker has."""
+        """Replaces events by their notifications and incidents, unless another worker has done so."""
         with self._database.transaction() as connection:
             used = announcements.delete().where(announcements.c.id.in_([each.id for each in made_from]))
             if connection.execute(used).rowcount != len(made_from):
@@ -154,18 +159,20 @@ class NoticeRecords:
                 connection.execute(notices.insert(), [vars(each) for each in new])
                 connection.execute(notices.delete().where(notices.c.at < new[0].at - KEPT))
 
-    def redirect(self, notice: Notice, copies: Sequence[Notice]) -> None:
-        """Puts copies for other targets in its place, unless another worker has. Its incident follows."""
-        waiting = notices.delete().where(notices.c.id == notice.id, notices.c.status == Delivery.WAITING)
+    def redirect(self, notification: Notice, copies: Sequence[Notice]) -> None:
+        """Copies a notification and its incident to other targets in its place, unless a worker has."""
+        waiting = notices.delete().where(
+            notices.c.id == notification.id, notices.c.status == Delivery.WAITING
+        )
         with self._database.transaction() as connection:
             if not connection.execute(waiting).rowcount:
                 return
             connection.execute(notices.insert(), [vars(each) for each in copies])
-            if notice.about is None:
+            if notification.about is None:
                 return
-            key = About.load(notice.about).key
+            key = About.load(notification.about).key
             for row in connection.execute(
-                incidents.select().where(incidents.c.target == notice.target)
+                incidents.select().where(incidents.c.target == notification.target)
             ).all():
                 if About.load(row.about).key == key:
                     mine = incidents.c.alert_id == row.alert_id
@@ -179,21 +186,21 @@ class NoticeRecords:
     def recent(self, limit: int) -> list[Notice]:
         return self._rows(notices.select().order_by(notices.c.at.desc()).limit(limit))
 
-    def reserve(self, notice: Notice, until: float) -> bool:
+    def reserve(self, notification: Notice, until: float) -> bool:
         same = (
-            notices.c.id == notice.id,
-            notices.c.attempts == notice.attempts,
-            notices.c.status == notice.status,
+            notices.c.id == notification.id,
+            notices.c.attempts == notification.attempts,
+            notices.c.status == notification.status,
         )
         return bool(
             self._database.change(
-                notices.update().where(*same).values(attempts=notice.attempts + 1, next_at=until)
+                notices.update().where(*same).values(attempts=notification.attempts + 1, next_at=until)
             )
         )
 
-    def settle(self, notice: Notice, status: Delivery, next_at: float, error: str | None) -> None:
+    def settle(self, notification: Notice, status: Delivery, next_at: float, error: str | None) -> None:
         """A failure that is reported late never undoes another worker's success."""
-        mine = notices.update().where(notices.c.id == notice.id, notices.c.status != Delivery.SENT)
+        mine = notices.update().where(notices.c.id == notification.id, notices.c.status != Delivery.SENT)
         self._database.change(mine.values(status=status, next_at=next_at, error=error))
 
     def _rows(self, query: sql.Executable) -> list[Notice]:

@@ -11,14 +11,14 @@ from flask import Flask, g, url_for
 from markupsafe import Markup
 
 from queues import phrases
-from queues.alerts.cases import SERVER
+from queues.alerts.evaluator import SERVER
 from queues.alerts.rules import state_of_rule
 from queues.layouts import layout_for_shape, layout_of
 from queues.messages import render
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
 from queues.model.sample import QueueStats, Sample
-from queues.monitor import figures
+from queues.monitor import cell_text
 from queues.monitor.vitals import is_short_of_memory, memory_words
 from queues.operations import wording
 from queues.web.chart import chart_panels
@@ -55,11 +55,11 @@ def install(app: Flask) -> None:
         "age": phrases.age,
         "change": phrases.change,
         "counted": phrases.counted,
-        "flow": figures.flow_text,
-        "unmeasured_flow": figures.unmeasured_flow,
+        "flow": cell_text.flow_text,
+        "unmeasured_flow": cell_text.unmeasured_flow,
         "memory_warning": memory_warning,
         "per_minute": phrases.per_minute,
-        "time_to_drain": figures.time_to_drain,
+        "time_to_drain": cell_text.time_to_drain,
         "sentence": lambda text: text[:1].upper() + text[1:],
         "state_of_rule": state_of_rule,
         "sparkline": sparkline,
@@ -102,7 +102,7 @@ def _queue_page() -> str:
 
 
 def memory_warning(sample: Sample) -> str | None:
-    """While a server's memory alert is open: the words that follow the server's name."""
+    """Returns the words that follow a server's name while its memory alert is open."""
     if "memory" not in sample.concerns.get(SERVER, ()) or not (vitals := sample.vitals):
         return None
     if is_short_of_memory(vitals, deck().settings.memory_alert):

@@ -162,9 +162,9 @@ def _search_on(selection: Selection, search: PageCursor) -> dict[str, Any]:
     counting = search.next_page is not None
     listing = selection.listing(None if counting else PAGE_SIZE - search.matched, search.cursor, SLICE)
     matched = search.matched + listing.matched
-    next_page = search.next_page or (
-        listing.cursor if matched >= PAGE_SIZE or not selection.filtered else None
-    )
+    next_page = search.next_page
+    if next_page is None and (matched >= PAGE_SIZE or not selection.filtered):
+        next_page = listing.cursor
     cursor = listing.cursor if selection.filter or not next_page else None
     return {
         "messages": listing.messages,

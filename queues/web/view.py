@@ -49,22 +49,22 @@ class QueueView(TypedFilter):
 
     @property
     def selection(self) -> dict[str, Any]:
-        """The filter as an order gives it."""
-        return (
-            self.filter
-            if self.match or self.cause or self.worker or self.held_for
-            else self.filter | {"all": 1}
-        )
+        """The filter as the fields of a request for an action."""
+        narrowed = self.match or self.cause or self.worker or self.held_for
+        return self.filter if narrowed else self.filter | {"all": 1}
 
 
 def asked_view() -> tuple[QueueView, Selection, dict[str, Any]]:
-    """The last part is for templates."""
+    """Returns the view, its selection of messages, and the values for the templates."""
     view, values = asked_page()
     return view, select(view, values), values
 
 
 def asked_page() -> tuple[QueueView, dict[str, Any]]:
-    """What needs no messages. A search field that cannot be read is left out, and in `mistakes`."""
+    """Returns the view and the templates' values, without reading messages.
+
+    A search field that cannot be parsed is left out of the view, and listed in `mistakes`.
+    """
     typed = {name: text for name in SEARCH_FIELDS if (text := request.args.get(name, "").strip())}
     mistakes = _mistakes(typed)
     search = {name: "" if name in mistakes else typed.get(name, "") for name in SEARCH_FIELDS}

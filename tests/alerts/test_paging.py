@@ -10,10 +10,10 @@ import pytest
 
 from queues.alerts.notifier import Notifier
 from queues.alerts.senders import opsgenie, pagerduty
-from queues.alerts.senders.base import AlertEvent
+from queues.alerts.senders.base import IncidentUpdate
 from queues.model.keys import digest
 from queues.model.severity import Severity
-from queues.store.notices import About, Notice, NoticeKind
+from queues.store.notices import About, Notice, NotificationKind
 from tests.support.inboxes import Webhook
 from tests.support.judging import member, queue
 from tests.support.operations import MAIL
@@ -294,7 +294,9 @@ def test_an_opsgenie_urls_options_are_kept(judging, start, option, ending):
 
 def test_the_region_chooses_the_address():
     """These requests are only built."""
-    event = AlertEvent(NoticeKind.FIRING, About("k", Severity.INFO, "test", "link", 0), "Title", "Body")
+    event = IncidentUpdate(
+        NotificationKind.FIRING, About("k", Severity.INFO, "test", "link", 0), "Title", "Body"
+    )
     assert (
         pagerduty.request(f"pagerduty://{KEY}@a?region=eu", event).url
         == "https://events.eu.pagerduty.com/v2/enqueue"

@@ -8,8 +8,8 @@ from queues.alerts.preview import firings
 from queues.alerts.rules import GROWING
 from queues.model.measures import Point
 from queues.model.queue import KeyUse
+from queues.monitor.minima import Minima
 from queues.monitor.reasons import reason
-from queues.monitor.trend import Floors
 from queues.store.alerts import Mute
 from tests.support import series
 from tests.support.recording import Recording
@@ -62,12 +62,12 @@ def test_a_list_that_is_not_known_to_be_a_queue_alerts_when_it_keeps_growing_and
         queue.feed(int, 10, use=KeyUse.UNSURE)
         if queue.firing:
             break
-    concern = queue.last.concerns[queue.id]["growing"]
+    firing_alert = queue.last.concerns[queue.id]["growing"]
     why = reason(queue.last.by_id[queue.id], queue.last.at, 10)
     (news,) = queue.deck.store.notices.announcements()
     (alert,) = queue.deck.store.alerts.open()
-    assert concern.about_backlog
-    assert why not in concern.text
+    assert firing_alert.about_backlog
+    assert why not in firing_alert.text
     assert alert.summary.startswith(f"{why} Growing 60/min for over 10 min")
     assert news.headline == f"mail on default: {alert.summary}"
 
@@ -79,18 +79,18 @@ def test_growth_alerts_on_a_paused_queue(watch):
 
 
 @pytest.mark.parametrize(
-    ("facts", "verdict"),
+    ("facts", "result"),
     [
         ({}, ConditionState.CLEAR),
         ({"capped": True}, ConditionState.HOLDING),
         ({"backlog_is_lower_bound": True}, ConditionState.UNKNOWN),
     ],
 )
-def test_a_backlog_that_levels_off_at_a_cap_or_a_bound_has_not_recovered(facts, verdict):
-    floors = Floors.for_growth(600)
+def test_a_backlog_that_levels_off_at_a_cap_or_a_bound_has_not_recovered(facts, result):
+    minima = Minima.for_growth(600)
     for at in range(0, 1000, 10):
-        floors.add(at, 1000)
-    assert GROWING.judge(Facts(floors=lambda _: floors, backlog=1000, **facts)) is verdict
+        minima.add(at, 1000)
+    assert GROWING.judge(Facts(minima=lambda _: minima, backlog=1000, **facts)) is result
 
 
 def test_a_rise_that_heavy_traffic_could_give_by_chance_fires_only_once_it_has_lasted():

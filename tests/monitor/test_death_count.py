@@ -5,14 +5,14 @@ import pytest
 from queues.model.queue import State
 from queues.model.sample import QueueStats
 from queues.monitor.deaths import DeathCount
-from queues.monitor.own_moves import Own
+from queues.monitor.own_moves import OwnEffect
 
 
 def restored(count, running=True):
-    return Own(added=Counter({State.DEAD: count}), running=running)
+    return OwnEffect(added=Counter({State.DEAD: count}), running=running)
 
 
-DEFERRED = Own(deferred=True, running=True)
+DEFERRED = OwnEffect(deferred=True, running=True)
 LOOKS = {
     "in the middle": [
         (300, DEFERRED),

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from queues import phrases
-from queues.monitor.figures import time_to_drain, unmeasured_flow
+from queues.monitor.cell_text import time_to_drain, unmeasured_flow
 from queues.monitor.overview import Overview
 from tests.support.keys import Passes
 from tests.support.watching import Line

@@ -1,4 +1,4 @@
-"""An alert engine on a real store, given readings whose trends the test writes itself."""
+"""An alert engine on a real store, given stats whose trends the test writes itself."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ _OF_TREND = Trend.__dataclass_fields__.keys()
 
 
 def queue(name="mail", waiting=0, dead=0, active=0, delayed=0, new_dead=0, use=KeyUse.QUEUE, **more):
-    """`more` holds fields of the reading and of its trend."""
+    """`more` holds fields of the stats and of their trend."""
     trend = Trend(waiting, **{key: value for key, value in more.items() if key in _OF_TREND})
     counts = {State.WAITING: waiting, State.DELAYED: delayed, State.ACTIVE: active, State.DEAD: dead}
     if more.get("backlog_is_lower_bound"):

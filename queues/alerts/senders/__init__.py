@@ -1,1 +1,1 @@
-"""One try at delivering a notice, in the form that its receiver takes."""
+"""One try at delivering a notification, in the form that its receiver takes."""

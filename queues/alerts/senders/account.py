@@ -31,5 +31,5 @@ class Account:
 
 
 def prefixed(prefix: str | None, key: str) -> str:
-    """A key that is fixed in the URL would make one incident of all alerts, so it only leads each key."""
+    """A fixed key in the URL would merge all alerts into one incident, so it is used as a prefix."""
     return f"{prefix[:200]}-{key}" if prefix else key

@@ -2,14 +2,14 @@
 
 from datetime import UTC, datetime
 
-from queues.alerts.senders.base import AlertEvent, Request
+from queues.alerts.senders.base import IncidentUpdate, Request
 from queues.config.receivers import WEBHOOK_PREFIX
 
 NO_END = "0001-01-01T00:00:00Z"
 
 
-def request(url: str, event: AlertEvent, base_url: str) -> Request:
-    about, status = event.about, "resolved" if event.kind.ends else "firing"
+def request(url: str, update: IncidentUpdate, base_url: str) -> Request:
+    about, status = update.about, "resolved" if update.kind.ends else "firing"
     named = {
         "alertname": about.rule,
         "severity": about.severity,
@@ -19,9 +19,9 @@ def request(url: str, event: AlertEvent, base_url: str) -> Request:
         "key": about.key,
     }
     labels = {name: value for name, value in named.items() if value}
-    annotations = {"summary": event.title, "description": event.body}
-    if event.kind.ends:
-        annotations["outcome"] = event.kind
+    annotations = {"summary": update.title, "description": update.body}
+    if update.kind.ends:
+        annotations["outcome"] = update.kind
     alert = {
         "status": status,
         "labels": labels,

@@ -1,11 +1,11 @@
-"""What senders share: an event, a failure, and one HTTP request."""
+"""What senders share: an update of an incident, a failure, and one HTTP request."""
 
 from dataclasses import dataclass
 from typing import Any
 
 import requests
 
-from queues.store.notices import About, NoticeKind
+from queues.store.notices import About, NotificationKind
 
 SEND_TIMEOUT = 20
 CONNECT_TIMEOUT = 5
@@ -20,10 +20,10 @@ class NothingSent(SendFailed):
 
 
 @dataclass(frozen=True)
-class AlertEvent:
-    """News of one alert, for a receiver that follows it by its key."""
+class IncidentUpdate:
+    """A notification for a receiver that keeps an incident for each alert."""
 
-    kind: NoticeKind
+    kind: NotificationKind
     about: About
     title: str
     body: str
@@ -64,6 +64,6 @@ class Request:
 
 
 def clipped(text: str, most: int) -> str:
-    """To a number of bytes, which is within a limit however the receiver counts."""
+    """Cuts a text to a number of bytes, so that it fits whether a receiver counts bytes or characters."""
     encoded = text.encode()
     return text if len(encoded) <= most else encoded[: most - 3].decode(errors="ignore") + "…"

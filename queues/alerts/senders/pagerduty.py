@@ -3,27 +3,27 @@
 from apprise.plugins.pagerduty import PAGERDUTY_API_LOOKUP
 
 from queues.alerts.senders.account import Account, prefixed
-from queues.alerts.senders.base import AlertEvent, Request, clipped
+from queues.alerts.senders.base import IncidentUpdate, Request, clipped
 
 
-def request(url: str, event: AlertEvent) -> Request:
-    account, about = Account(url), event.about
+def request(url: str, update: IncidentUpdate) -> Request:
+    account, about = Account(url), update.about
     service = account.service
     payload = {
-        "summary": clipped(event.title, 1024),
+        "summary": clipped(update.title, 1024),
         "severity": service.severity or about.severity,
         "source": service.source if account.given["source"] else about.server or "qdeck",
         "component": service.component if account.given["component"] else "qdeck",
         "group": service.group,
         "class": service.class_id or about.rule,
-        "custom_details": {"details": event.body, **service.details},
+        "custom_details": {"details": update.body, **service.details},
     }
     links = [{"href": about.link, "text": "Open in qdeck"}]
     if service.click:
         links.append({"href": service.click})
     body = {
         "routing_key": service.integration_key,
-        "event_action": "resolve" if event.kind.ends else "trigger",
+        "event_action": "resolve" if update.kind.ends else "trigger",
         "dedup_key": prefixed(service.dedup, about.key),
         "payload": {name: value for name, value in payload.items() if value},
         "client": "qdeck",

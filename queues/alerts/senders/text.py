@@ -7,29 +7,34 @@ from typing import Any
 from apprise import Apprise
 
 from queues.alerts.senders.base import SEND_TIMEOUT, NothingSent, SendFailed
-from queues.store.notices import Notice, NoticeKind
+from queues.store.notices import Notice, NotificationKind
 
 _TYPES = {
-    NoticeKind.RESOLVED: "success",
-    NoticeKind.WITHDRAWN: "warning",
-    NoticeKind.GAVE_UP: "warning",
-    NoticeKind.TEST: "info",
+    NotificationKind.RESOLVED: "success",
+    NotificationKind.WITHDRAWN: "warning",
+    NotificationKind.GAVE_UP: "warning",
+    NotificationKind.TEST: "info",
 }
 
 
-def send(url: str, notice: Notice) -> None:
+def send(url: str, notification: Notice) -> None:
     apprise = Apprise(url)
     for service in apprise:
-        # Apprise gives up after 4 s, when a slow receiver already has the notice and would get it again.
+        # Apprise gives up after 4 s. A slow receiver has the notification by then, and would get it again.
         if "rto=" not in url:
             service.socket_read_timeout = SEND_TIMEOUT
         # For mail, this one bounds every answer.
         if "cto=" not in url:
             service.socket_connect_timeout = SEND_TIMEOUT
     watches = [_RequestLog(service) for service in apprise]
-    kind = _TYPES.get(NoticeKind(notice.kind), "failure")
+    kind = _TYPES.get(NotificationKind(notification.kind), "failure")
     with apprise.notify(
-        notice.body, notice.title, kind, body_format="text", timeout=SEND_TIMEOUT, log_level=logging.INFO
+        notification.body,
+        notification.title,
+        kind,
+        body_format="text",
+        timeout=SEND_TIMEOUT,
+        log_level=logging.INFO,
     ) as result:
         entries = list(result.logs())
         problems = " ".join(entry.message for entry in entries if entry.level != "INFO")

@@ -11,13 +11,13 @@ from queues.model.sample import Delta
 
 BYTES_PER_SECOND = 50_000
 """Large elements are read again only as often as this allows."""
-LAZY_LOOKS = 5
-"""A lazy watch reads elements when the length changes, and otherwise at one look in so many."""
+LAZY_POLLS = 5
+"""A lazy watch reads elements when the length changes, and otherwise at one poll in so many."""
 DONE: list[Command] = []
 
 
 class Poll(NamedTuple):
-    """One poll."""
+    """The time and the limits of one poll."""
 
     now: float
     largest: int = 256 * 1024
@@ -25,10 +25,10 @@ class Poll(NamedTuple):
 
 
 class Tip(NamedTuple):
-    """The element at one end of a bin."""
+    """The element that a watch remembers at one end of a bin, to tell later what has come and gone."""
 
     value: bytes
-    """Only its digest, if it is too large to remember."""
+    """The element, or only its digest if it is too large to remember."""
     size: int
     since: float
     score: str | None = None
@@ -37,22 +37,24 @@ class Tip(NamedTuple):
     def whole(self) -> bool:
         return len(self.value) == self.size
 
-    def follow(self, value: bytes, look: Poll, score: str | None = None) -> "Tip":
-        """Itself, if that is the same element."""
+    def follow(self, value: bytes, poll: Poll, score: str | None = None) -> "Tip":
+        """Returns this marker if the element is still the same, and otherwise a new one."""
         if score == self.score and (value if self.whole else digest(value).encode()) == self.value:
             return self
-        return Tip.of(value, look, score)
+        return Tip.of(value, poll, score)
 
     @classmethod
-    def of(cls, value: bytes, look: Poll, score: str | None = None) -> "Tip":
-        kept = value if len(value) <= look.largest else digest(value).encode()
-        return cls(kept, len(value), look.now, score)
+    def of(cls, value: bytes, poll: Poll, score: str | None = None) -> "Tip":
+        kept = value if len(value) <= poll.largest else digest(value).encode()
+        return cls(kept, len(value), poll.now, score)
 
 
 class Watch:
-    """This one only counts. At each poll, `ask` is followed by `hear` until that asks for nothing more.
+    """Follows one bin from poll to poll. This base class only reads its length.
 
-    The first command of every round is the bin's length, and its reply is never a Problem.
+    At each poll the caller runs the commands of `ask`, and passes the replies to `hear`. That may return
+    more commands, until it returns none. The first command of every round is the bin's length, and its
+    reply is never a Problem.
     """
 
     def __init__(self, bin: Bin) -> None:
@@ -65,10 +67,10 @@ class Watch:
         self.read_at: float | None = None
         self.first_read_at: float | None = None
 
-    def ask(self, look: Poll) -> list[Command]:
+    def ask(self, poll: Poll) -> list[Command]:
         return [self._count]
 
-    def hear(self, replies: list[Any], look: Poll) -> list[Command]:
+    def hear(self, replies: list[Any], poll: Poll) -> list[Command]:
         self.length = replies[0]
         return DONE
 
@@ -83,43 +85,43 @@ class EndsWatch(Watch, ABC):
         self._rest_until = 0.0
         self._moving = self._reading = False
 
-    def ask(self, look: Poll) -> list[Command]:
+    def ask(self, poll: Poll) -> list[Command]:
         self.delta = None
-        due = not self._lazy or self._moving or self._skipped >= LAZY_LOOKS
-        self._reading = bool(self._read_length) and due and look.now >= self._rest_until
-        return self._read(look) if self._reading else [self._count]
+        due = not self._lazy or self._moving or self._skipped >= LAZY_POLLS
+        self._reading = bool(self._read_length) and due and poll.now >= self._rest_until
+        return self._read(poll) if self._reading else [self._count]
 
-    def hear(self, replies: list[Any], look: Poll) -> list[Command]:
+    def hear(self, replies: list[Any], poll: Poll) -> list[Command]:
         self.length = length = replies[0]
         if not length:
-            return self._finish_by_length(look)
+            return self._finish_by_length(poll)
         if self._reading:
-            return self._compare(replies, look)
-        if (self._lazy and length == self._read_length) or look.now < self._rest_until:
+            return self._compare(replies, poll)
+        if (self._lazy and length == self._read_length) or poll.now < self._rest_until:
             self._skipped += 1
             return DONE
         self._reading = True
-        return self._read(look)
+        return self._read(poll)
 
     @abstractmethod
-    def _read(self, look: Poll) -> list[Command]: ...
+    def _read(self, poll: Poll) -> list[Command]: ...
 
     @abstractmethod
-    def _compare(self, replies: list[Any], look: Poll) -> list[Command]:
+    def _compare(self, replies: list[Any], poll: Poll) -> list[Command]:
         """Ends with `_finish`, or asks for more."""
 
-    def _finish_by_length(self, look: Poll) -> list[Command]:
+    def _finish_by_length(self, poll: Poll) -> list[Command]:
         self.tips = None
-        return self._finish(look, Delta.at_least(self._seconds(look), self.length - self._read_length))
+        return self._finish(poll, Delta.at_least(self._seconds(poll), self.length - self._read_length))
 
-    def _finish(self, look: Poll, delta: Delta) -> list[Command]:
+    def _finish(self, poll: Poll, delta: Delta) -> list[Command]:
         self.delta = delta if delta.seconds else None
         self._moving = bool(delta.seconds and (delta.arrived or delta.left))
-        self.read_at, self._read_length, self._skipped = look.now, self.length, 0
-        self.first_read_at = self.first_read_at or look.now
+        self.read_at, self._read_length, self._skipped = poll.now, self.length, 0
+        self.first_read_at = self.first_read_at or poll.now
         size = max(self.tips[0].size, self.tips[1].size) if self.tips else 0
-        self._rest_until = look.now + size // BYTES_PER_SECOND if size >= BYTES_PER_SECOND else 0
+        self._rest_until = poll.now + size // BYTES_PER_SECOND if size >= BYTES_PER_SECOND else 0
         return DONE
 
-    def _seconds(self, look: Poll) -> float:
-        return 0 if self.read_at is None else max(0, look.now - self.read_at)
+    def _seconds(self, poll: Poll) -> float:
+        return 0 if self.read_at is None else max(0, poll.now - self.read_at)

@@ -1,6 +1,6 @@
 """Since when each element has stood in a processing list.
 
-An element that stands there at two looks may be two messages with equal bodies. So its hold starts afresh
+An element that stands there at two polls may be two messages with equal bodies. So its hold starts afresh
 after any write to the list, unless the messages that pass beside it account for the writes.
 """
 
@@ -17,7 +17,7 @@ from queues.model.queue import Bin, End
 from queues.model.sample import Delta
 
 FEW, MOST_FOLLOWED = 4, 500
-"""From each end, where what is abandoned comes to stand. A list of more than a few is measured first."""
+"""The most elements that are read at each end, where abandoned ones collect. A longer list is sized first."""
 MOST_BYTES = 1_000_000
 
 
@@ -51,38 +51,38 @@ class HeldWatch(EndsWatch):
         return bool(now and before and now != before and now.tracking == before.tracking is not None)
 
     def tell(self, version: Version | None, waiting: Collection[str], *, of_one_worker: bool) -> None:
-        """Before each look. `waiting` holds the digests of some messages that waited at the last one."""
+        """Call it before each poll. `waiting` has the digests of some messages that waited at the last."""
         self._version, self._of_one_worker = version, of_one_worker
         self._twins.update(name for name in waiting if name in self.since)
         self._moving = self._surely_written
 
-    def _read(self, look: Poll) -> list[Command]:
+    def _read(self, poll: Poll) -> list[Command]:
         if self.length <= FEW:
             self._reach = FEW
             return [self._count, ("LRANGE", self.bin.key, 0, FEW - 1)]
         self._reach = None
         return [self._count, ("MEMORY", "USAGE", self.bin.key, "SAMPLES", 2 * MOST_FOLLOWED)]
 
-    def _compare(self, replies: list[Any], look: Poll) -> list[Command]:
+    def _compare(self, replies: list[Any], poll: Poll) -> list[Command]:
         if self._reach is None:
             size = replies[1] // self.length if isinstance(replies[1], int) else MOST_BYTES // 50
             return self._read_ends(max(1, min(MOST_FOLLOWED, MOST_BYTES // max(size, 1))))
         if not all(isinstance(each, list) and each for each in replies[1:]):
-            return self._finish_by_length(look)
+            return self._finish_by_length(poll)
         if self.length > FEW == self._reach and len(replies) == 2:
-            return self._read(look)
+            return self._read(poll)
         # The two ends overlap in a short list.
         rest = self.length - len(replies[1])
         values = replies[1] + (replies[-1][-rest:] if rest > 0 and len(replies) > 2 else [])
-        self._note(list(map(digest, values)), look.now)
+        self._note(list(map(digest, values)), poll.now)
         left, right = (
-            self.tips[end].follow(value, look) if self.tips else Tip.of(value, look)
+            self.tips[end].follow(value, poll) if self.tips else Tip.of(value, poll)
             for end, value in enumerate((values[0], values[-1]))
         )
         self.tips = left, right
-        done = self._finish(look, Delta(0))
+        done = self._finish(poll, Delta(0))
         if rest_for := sum(map(len, values)) // BYTES_PER_SECOND:
-            self._rest_until = look.now + rest_for
+            self._rest_until = poll.now + rest_for
         return done
 
     def _read_ends(self, reach: int) -> list[Command]:
@@ -114,10 +114,10 @@ class HeldWatch(EndsWatch):
     def _resized(self) -> bool:
         return self.read_at is not None and self.length != self._read_length
 
-    def _finish_by_length(self, look: Poll) -> list[Command]:
-        self.moved_at = look.now if self.since else self.moved_at
+    def _finish_by_length(self, poll: Poll) -> list[Command]:
+        self.moved_at = poll.now if self.since else self.moved_at
         self.since, self.first_seen, self.copies, self._passed_on = {}, {}, {}, {}
-        return super()._finish_by_length(look)
+        return super()._finish_by_length(poll)
 
 
 def _sides_of_later(names: Sequence[str], times: Sequence[float]) -> dict[str, set[End]]:

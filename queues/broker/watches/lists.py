@@ -18,9 +18,9 @@ LEAST_DEPTH, MOST_DEPTH = 200, 50_000
 MOST_BYTES = 8_000_000
 """Also bounds a search, since Redis must unpack what it passes in a compressed list."""
 REGULAR, REGULAR_WITHIN = 3, 60
-"""Removals from elsewhere than the head are the workers' doing at so many looks within so many seconds."""
+"""Removals away from the head count as work once they are seen at so many polls within so many seconds."""
 DOUBT = 300
-"""Seconds for which counts stay bounds, after equal bodies or the use of one end for both."""
+"""Seconds for which counts stay lower bounds, after equal bodies or a push and a pop at the same end."""
 SURELY_TURNED_OVER = 100
 """A longer list whose ends have both gone may only have had its newest element removed."""
 
@@ -38,12 +38,12 @@ class ListWatch(EndsWatch):
         """When messages last left from elsewhere than the head."""
         self._repeats_until = self._stack_until = self._denied_until = 0.0
 
-    def _read(self, look: Poll) -> list[Command]:
+    def _read(self, poll: Poll) -> list[Command]:
         self._searched = ()
-        return self._search(look) if self._moving else self._plain
+        return self._search(poll) if self._moving else self._plain
 
-    def _search(self, look: Poll) -> list[Command]:
-        if not self.tips or look.now < self._denied_until:
+    def _search(self, poll: Poll) -> list[Command]:
+        if not self.tips or poll.now < self._denied_until:
             return self._plain
         tips, key, commands = self.tips, self.bin.key, self._plain.copy()
         self._searched = (LEFT, RIGHT) if self._tail is None else (self._tail,)
@@ -54,47 +54,65 @@ class ListWatch(EndsWatch):
             commands.append(("LPOS", key, tips[end].value, "RANK", rank, "COUNT", 2, "MAXLEN", self._depth))
         return commands
 
-    def _compare(self, replies: list[Any], look: Poll) -> list[Command]:
+    def _compare(self, replies: list[Any], poll: Poll) -> list[Command]:
         length, left, right, *found = replies
         if not (isinstance(left, bytes) and isinstance(right, bytes)):
             # It was emptied between the commands, or they are denied.
-            return self._finish_by_length(look)
-        old, seconds, change = self.tips, self._seconds(look), length - self._read_length
+            return self._finish_by_length(poll)
+        old, seconds, change = self.tips, self._seconds(poll), length - self._read_length
         if old is None:
-            tips = Tip.of(left, look), Tip.of(right, look)
+            tips = Tip.of(left, poll), Tip.of(right, poll)
         else:
-            tips = old[LEFT].follow(left, look), old[RIGHT].follow(right, look)
+            tips = old[LEFT].follow(left, poll), old[RIGHT].follow(right, poll)
         if length > 1 and left == right:
-            self._repeats_until = look.now + DOUBT
+            self._repeats_until = poll.now + DOUBT
         delta = Delta.at_least(seconds, change)
         if old and seconds:
-            stayed = tips[LEFT] is old[LEFT], tips[RIGHT] is old[RIGHT]
-            if not change and all(stayed) and not found:
-                delta = Delta(seconds)
-            elif not found and (again := self._search(look)) and self._searched:
-                return again
-            else:
-                distances = self._distances(found, stayed, look.now)
-                too_shallow = not distances or (len(distances) == 1 and change >= self._depth)
-                if too_shallow and (further := self._search_further(old, look)):
-                    return further
-                delta = self._count_from(distances, stayed, seconds, change, look.now)
-        if look.now < self._repeats_until:
-            delta = Delta.at_least(seconds, change, delta.left if len(self._searched) == 1 else 0)
-            heads = {End.LEFT: (LEFT,), End.RIGHT: (RIGHT,), None: (LEFT, RIGHT)}[self.bin.head]
-            if old and all(tips[end] is not old[end] for end in heads):
-                delta = delta._replace(taken=True)
+            counted = self._count_or_search(old, tips, found, poll)
+            if not isinstance(counted, Delta):
+                return counted
+            delta = counted
+        if poll.now < self._repeats_until:
+            delta = self._among_equal_bodies(delta, old, tips, seconds, change)
             if change < 0:
-                # An equal element at an end may be another.
-                tips = Tip.of(left, look), Tip.of(right, look)
+                # An element at an end may be another message with the same body.
+                tips = Tip.of(left, poll), Tip.of(right, poll)
         else:
-            delta = self._beside_the_head(delta, look.now)
+            delta = self._allow_for_other_ends(delta, poll.now)
         self.tips, self.ends = tips, [(left, None), (right, None)]
         self._depth = min(self._deepest(tips), max(LEAST_DEPTH, 4 * delta.arrived))
-        return self._finish(look, delta)
+        return self._finish(poll, delta)
+
+    def _count_or_search(
+        self, old: tuple[Tip, Tip], tips: tuple[Tip, Tip], found: list[Any], poll: Poll
+    ) -> Delta | list[Command]:
+        """Returns what came and went, or the commands of a search that is needed to tell."""
+        seconds, change = self._seconds(poll), self.length - self._read_length
+        stayed = tips[LEFT] is old[LEFT], tips[RIGHT] is old[RIGHT]
+        if not found:
+            if not change and all(stayed):
+                return Delta(seconds)
+            search = self._search(poll)
+            if self._searched:
+                return search
+        distances = self._distances(found, stayed, poll.now)
+        too_shallow = not distances or (len(distances) == 1 and change >= self._depth)
+        if too_shallow and (further := self._search_further(old, poll)):
+            return further
+        return self._count_from(distances, stayed, seconds, change, poll.now)
+
+    def _among_equal_bodies(
+        self, delta: Delta, old: tuple[Tip, Tip] | None, tips: tuple[Tip, Tip], seconds: float, change: int
+    ) -> Delta:
+        """Reduces a delta to a lower bound, since a search may have found another message with that body."""
+        delta = Delta.at_least(seconds, change, delta.left if len(self._searched) == 1 else 0)
+        heads = {End.LEFT: (LEFT,), End.RIGHT: (RIGHT,), None: (LEFT, RIGHT)}[self.bin.head]
+        if old and all(tips[end] is not old[end] for end in heads):
+            return delta._replace(taken=True)
+        return delta
 
     def _distances(self, found: list[Any], stayed: tuple[bool, bool], now: float) -> dict[int, int]:
-        """For each old element that is still there: how many now stand between it and its end."""
+        """Returns how far each remembered element that is still there now stands from its end."""
         distances = {end: 0 for end in (LEFT, RIGHT) if stayed[end]}
         for end, positions in zip(self._searched, found, strict=True):
             if not isinstance(positions, list):
@@ -105,60 +123,68 @@ class ListWatch(EndsWatch):
                     self._repeats_until = now + DOUBT
         return distances
 
-    def _search_further(self, old: tuple[Tip, Tip], look: Poll) -> list[Command] | None:
+    def _search_further(self, old: tuple[Tip, Tip], poll: Poll) -> list[Command] | None:
         deepest = self._deepest(old)
         covered = self._tail is None and self._depth >= min(self.length, deepest)
         if covered or not self._searched:
             return None
         self._tail, self._depth = None, deepest
-        return self._search(look)
+        return self._search(poll)
 
     def _count_from(
         self, distances: dict[int, int], stayed: tuple[bool, bool], seconds: float, change: int, now: float
     ) -> Delta:
         turned_over, self._turned_over = self._turned_over, not distances
         if not distances:
-            all_gone = self._searched and self._depth >= self.length
-            if all_gone and (turned_over or self._read_length <= SURELY_TURNED_OVER):
-                return Delta.at_least(seconds, change, self._read_length)
-            # With no search, elements may only have been pushed on both ends.
-            return Delta.at_least(seconds, change, 1 if self._searched else 0, taken=True)
-        if (
-            again := self._read_length > 1
-            and len(distances) == 2
-            and sum(distances.values()) >= self.length - 1
-        ):
-            # The two have changed places: the old head was taken, and pushed again.
-            tail = min(distances, key=distances.__getitem__)
-            if distances[tail] > self.length // 4:
-                return Delta.at_least(seconds, change, 1, repeated=True)
-            distances = {tail: distances[tail]}
-        arrived = sum(distances.values())
-        left, pushed = arrived - change, [end for end, distance in distances.items() if distance]
-        push, exact = _NAMES[pushed[0]] if len(pushed) == 1 else None, bool(self._searched)
-        if len(distances) == 2:
-            self._tail = pushed[0] if push else self._tail
-            if len(pushed) == 2:
-                self._stack_until = now + DOUBT
-            inside = left > 0
-            if left < 0 or (left == 1 and change >= 0):
-                # One more was pushed between the commands, or some were inserted in the middle.
-                arrived, left = max(0, change), max(0, -change)
-            return Delta(seconds, arrived, left, exact, push, inside=inside)
-        (tail,) = distances
-        head = _NAMES[1 - tail]
-        if left > 0:
+            return self._with_both_ends_gone(turned_over, seconds, change)
+        both_found = len(distances) == 2
+        swapped = both_found and self._read_length > 1 and sum(distances.values()) >= self.length - 1
+        if both_found and not swapped:
+            return self._with_both_ends_found(distances, seconds, change, now)
+        tail = min(distances, key=distances.__getitem__)
+        # If the two ends have changed places, the old head was taken and pushed again.
+        if swapped and distances[tail] > self.length // 4:
+            return Delta.at_least(seconds, change, 1, repeated=True)
+        arrived, head = distances[tail], _NAMES[1 - tail]
+        if (left := arrived - change) > 0:
             self._tail = tail
-            taken = self.bin.head in (None, head)
-            return Delta(seconds, arrived, left, exact, push, head, taken=taken, repeated=again)
+            push, taken = _NAMES[tail] if arrived else None, self.bin.head in (None, head)
+            return Delta(
+                seconds, arrived, left, bool(self._searched), push, head, taken=taken, repeated=swapped
+            )
         self._tail = None
         if 1 - tail in self._searched and change < self._depth:
+            # The head is gone although the list has not shrunk from there, so it is used as a stack.
             self._stack_until = now + DOUBT
             return Delta.at_least(seconds, change, 1, push=head, pop=head, taken=change > 0 and not arrived)
         return Delta.at_least(seconds, change, push=head if change > 0 and stayed[tail] else None)
 
-    def _beside_the_head(self, delta: Delta, now: float) -> Delta:
-        """What is pushed at the head may be taken unseen, and what is removed elsewhere may be work."""
+    def _with_both_ends_gone(self, as_last_time: bool, seconds: float, change: int) -> Delta:
+        searched_all = self._searched and self._depth >= self.length
+        if searched_all and (as_last_time or self._read_length <= SURELY_TURNED_OVER):
+            return Delta.at_least(seconds, change, self._read_length)
+        # With no search, elements may only have been pushed on both ends.
+        return Delta.at_least(seconds, change, 1 if self._searched else 0, taken=True)
+
+    def _with_both_ends_found(
+        self, distances: dict[int, int], seconds: float, change: int, now: float
+    ) -> Delta:
+        """Nothing was taken from an end, so whatever has left was removed from the middle."""
+        pushed, push = [end for end, distance in distances.items() if distance], None
+        if len(pushed) == 1:
+            self._tail, push = pushed[0], _NAMES[pushed[0]]
+        elif pushed:
+            self._stack_until = now + DOUBT
+        arrived = sum(distances.values())
+        left = arrived - change
+        inside = left > 0
+        if left < 0 or (left == 1 and change >= 0):
+            # One more was pushed between the commands, or some were inserted in the middle.
+            arrived, left = max(0, change), max(0, -change)
+        return Delta(seconds, arrived, left, bool(self._searched), push, inside=inside)
+
+    def _allow_for_other_ends(self, delta: Delta, now: float) -> Delta:
+        """Makes the counts bounds after a push at the head, and counts regular removals elsewhere as work."""
         at_head = delta.push and delta.push == self.bin.head and not delta.pop
         if at_head or now < self._stack_until:
             delta = delta._replace(exact=False)

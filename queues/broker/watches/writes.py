@@ -1,4 +1,4 @@
-"""Whether a list has been written to between two looks, which equal elements cannot show.
+"""Whether a list has been written to between two polls, which equal elements cannot show.
 
 Redis tells a client that has turned on CLIENT TRACKING of the first write to each key that it has read.
 """
@@ -28,11 +28,11 @@ _REMOVALS = re.compile(
 
 
 class Version(NamedTuple):
-    """A key that has the same version at two looks has lost no element between them."""
+    """A key that has the same version at two polls has lost no element between them."""
 
     number: int
     tracking: int | None
-    """The same at two looks if the key itself was tracked throughout. Then another number proves a write."""
+    """The same at two polls if the key itself was tracked throughout. Then another number proves a write."""
 
 
 class _Tracking:

@@ -116,7 +116,7 @@ def test_a_notice_leads_with_the_reason_and_gives_in_and_out(judging):
     assert "in 300/min, out 0/min" in news.detail
 
 
-def test_a_reading_that_has_not_changed_is_judged_by_a_new_rule(judging):
+def test_a_queue_that_is_not_sampled_again_is_judged_by_a_new_rule(judging):
     watch, same = judging(), queue(waiting=50)
     watch.see(same, seconds=30)
     watch.save(depth_above="10")
@@ -124,7 +124,7 @@ def test_a_reading_that_has_not_changed_is_judged_by_a_new_rule(judging):
     assert watch.announced == ["firing"]
 
 
-def test_a_reading_that_has_not_changed_is_judged_again_after_an_outage(judging):
+def test_a_queue_that_is_not_sampled_again_is_judged_again_after_an_outage(judging):
     watch, same = judging(RULE + 'depth_above = 10\nfor = "20s"'), queue(waiting=50)
     watch.see(same)
     watch.see(same, error="Connection refused")

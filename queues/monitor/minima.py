@@ -1,7 +1,7 @@
 """Telling a real rise or fall from noise.
 
-Both tests look at floors: the lowest level in each slice of time. A queue that fills and drains keeps
-a flat floor however high its peaks are.
+Both tests use the minima: the lowest level in each slice of time. A queue that fills and drains keeps flat
+minima however high its peaks are.
 """
 
 from collections import deque
@@ -33,12 +33,12 @@ class Growth(Enum):
 class LinearFit:
     slope: float
     spread: float
-    """How far the floors lie from the line, as a root mean square."""
+    """How far the minima lie from the line, as a root mean square."""
     span: float
 
 
-class Floors:
-    """The floors of the last few slices. Adding a sample costs the same however long the slices are."""
+class Minima:
+    """The minima of the last few slices. Adding a sample costs the same however long the slices are."""
 
     __slots__ = ("_closed", "_line", "_lows", "_open", "width")
 
@@ -50,8 +50,8 @@ class Floors:
         self._lows: list[float] | None = None
 
     @classmethod
-    def for_growth(cls, window: float) -> "Floors":
-        """One segment more than the window, as the level from which the rise began."""
+    def for_growth(cls, window: float) -> "Minima":
+        """Covers one segment more than the window, to have the level from which a rise began."""
         return cls(window / (SEGMENTS - 1) * SEGMENTS / SLICES)
 
     def add(self, at: float, level: float) -> None:
@@ -64,7 +64,7 @@ class Floors:
             self._open = (at, level)
 
     def rate(self) -> float | None:
-        """The change in a minute: 0 if it is within the noise, None if there are too few floors."""
+        """The change in a minute: 0 if it is within the noise, None if there are too few minima."""
         if len(self._closed) < 4:
             return None
         line = self._fit()
@@ -72,25 +72,26 @@ class Floors:
         return line.slope * 60 if change >= 2 and change > 5 * line.spread else 0
 
     def growth(self, backlog: int, traffic: float | None = None) -> Growth:
-        """A sustained rise lifts the floor of every segment, and stands well clear of the noise.
+        """A sustained rise lifts the minimum of every segment, and stands well clear of the noise.
 
-        `traffic` is the messages that come and go in a minute.
+        `traffic` is the number of messages that come and go in a minute.
         """
         if self._open is None:
             return Growth.UNKNOWN
-        floors = self._segment_floors(self._open[0])
-        if len(floors) < SEGMENTS:
+        minima = self._segment_minima(self._open[0])
+        if len(minima) < SEGMENTS:
             return Growth.UNKNOWN
-        rise = floors[-1] - floors[0]
-        if rise >= LEAST_RISE and all(high - low >= LEAST_SHARE * rise for low, high in pairwise(floors)):
+        rise = minima[-1] - minima[0]
+        if rise >= LEAST_RISE and all(high - low >= LEAST_SHARE * rise for low, high in pairwise(minima)):
             # A large backlog wanders, so a rise that is small beside it must be very even to count.
             clearance, line = 4 if rise >= backlog / 5 else EVEN, self._fit()
             by_chance = min(BEYOND_CHANCE * sqrt((traffic or 0) * line.span / 60), EVEN * line.spread)
-            if self._open[1] >= floors[-1]:
+            if self._open[1] >= minima[-1]:
                 return Growth.YES if rise >= max(clearance * line.spread, by_chance) else Growth.UNCLEAR
-        return Growth.STILL if floors[-1] > floors[-3] and self._open[1] > floors[-2] else Growth.NO
+        return Growth.STILL if minima[-1] > minima[-3] and self._open[1] > minima[-2] else Growth.NO
 
     def even(self) -> bool:
+        """Tells whether the minima lie so close to a sloping line that chance cannot explain it."""
         return (
             len(self._closed) >= SLICES // 2
             and abs(self._fit().slope) * self._fit().span >= EVEN * self._fit().spread
@@ -99,7 +100,7 @@ class Floors:
     def slope(self) -> float:
         return self._fit().slope * 60 if len(self._closed) > 1 else 0
 
-    def _segment_floors(self, now: float) -> list[float]:
+    def _segment_minima(self, now: float) -> list[float]:
         if self._lows is None:
             first = now // self.width - SLICES
             lows: dict[int, float] = {}

@@ -1,4 +1,4 @@
-"""A queue's figures as the cells of a table, the same on a page and in a terminal."""
+"""A queue's rates as the text of a table's cells, the same on a page and in a terminal."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ class FlowText:
 
 
 def unmeasured_flow(stats: QueueStats) -> str | None:
-    """What stands for in and out where a queue is empty at every poll, so that it has no rates."""
+    """Returns the text that replaces in and out for a queue that is empty at every poll and has no rates."""
     trend = stats.trend
     if not (trend and trend.flow and trend.flow.unseen and not trend.backlog):
         return None
@@ -37,5 +37,6 @@ def time_to_drain(stats: QueueStats) -> str:
         return "unknown"
     if trend.rate >= 0:
         turns_over = trend.flow and trend.flow.lower_bound and trend.flow.outflow > trend.backlog
-        return "under a minute" if turns_over and not (trend.rate or trend.stalled) else "not draining"
+        steady = not (trend.rate or trend.stalled)
+        return "under a minute" if turns_over and steady else "not draining"
     return f"about {phrases.duration(60 * trend.backlog / -trend.rate)}"

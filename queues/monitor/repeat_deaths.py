@@ -10,15 +10,15 @@ _COUNTED_WITHIN = 10
 """Polls in which the sampler counts a death that a policy has recognised."""
 
 
-class PolicyReturns:
-    """Of one server."""
+class RepeatDeaths:
+    """Counts the messages that the policies of one server have requeued and that have died again."""
 
     def __init__(self, records: OperationRecords, server_id: str) -> None:
         self._records, self._server_id = records, server_id
         self._counted: dict[str, int] = {}
 
     def since(self, start: float) -> Counter[str]:
-        """By queue id, how many have come back. A queue is there with 0 while more may."""
+        """Counts them by queue id since `start`. A queue is listed with 0 while more may still die."""
         returns, counted = Counter[str](), {}
         for batch in self._records.policy_batches(self._server_id, start, self._counted):
             dead = batch.outcomes.dead
@@ -30,8 +30,8 @@ class PolicyReturns:
         return returns
 
 
-class NewDeaths:
-    """While a policy is at work on a queue, each death waits a moment for the policy to claim it."""
+class PendingDeaths:
+    """Holds back each death for a moment, so that a policy at work on the queue can claim it as a repeat."""
 
     __slots__ = ("_claimed_at", "_claims", "_poll", "_waiting")
 
@@ -43,7 +43,7 @@ class NewDeaths:
     def undecided(self) -> bool:
         return bool(self._waiting)
 
-    def sort(self, died: int, returned: int, now: float) -> int:
+    def release(self, died: int, returned: int, now: float) -> int:
         """Returns how many deaths have now turned out to be new."""
         if returned:
             self._claims, self._claimed_at = self._claims + returned, now

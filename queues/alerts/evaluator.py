@@ -1,4 +1,4 @@
-"""Each rule's verdict on the queues of one server, and on the server itself."""
+"""Evaluating the rules for the queues of one server, and for the server itself."""
 
 from collections.abc import Container
 from dataclasses import dataclass
@@ -16,37 +16,37 @@ from queues.monitor.tracker import Tracker
 from queues.monitor.vitals import memory_words
 
 SERVER = ""
-"""The queue id of what concerns the server."""
+"""The queue id under which the server's own alerts are filed."""
 UNREACHABLE_POLLS = 3
 LEAVING_POLLS = 30
-"""For so long after a message has left, or a pause has ended, a queue is not without workers."""
+"""For so long after a message has left or a pause has ended, a queue is assumed to have workers."""
 UNRECORDED_POLLS = 300
-"""The same, if it left while no worker was on record: then a long job looks like no worker."""
+"""That time is longer if the message left with no worker on record, since a long job then looks like none."""
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
-    """One rule's verdict on one queue, or on the server."""
+class Evaluation:
+    """The result of one rule for one queue or, with no stats, for the server."""
 
     stats: QueueStats | None
     rule: Rule
-    verdict: ConditionState
+    result: ConditionState
     text: str
-    """What is wrong. Empty for a verdict below HOLDING."""
+    """What is wrong, in words. It is empty for a result below HOLDING."""
 
 
 @dataclass(slots=True)
 class _QueueMemory:
-    """What it takes more than one reading of a queue to know."""
+    """What the evaluator remembers of one queue from earlier samples."""
 
     stats: QueueStats
     revision: int | None = None
     moved: bool = False
-    """Its backlog has changed."""
+    """Whether its backlog has changed since it was first seen."""
     resumed_at: float | None = None
     worked_until: float = 0
-    excused: bool = False
-    """Its verdicts may change with time alone."""
+    in_grace: bool = False
+    """Whether a grace period runs. Its results can then change although the queue is not sampled again."""
 
 
 class Evaluator:
@@ -54,12 +54,12 @@ class Evaluator:
         self._settings = settings
         self._seen = {each.id: _QueueMemory(each) for each in last.readings} if last else {}
         self._rules: Rulebook | None = None
-        """What the readings in `_seen` were judged by."""
+        """The rules by which the queues in `_seen` were last evaluated."""
         wait = UNREACHABLE_POLLS * settings.poll
         self._unreachable = Rule("unreachable", AlertConfig.model_construct(queue="*", wait=wait))
         self._memory = Rule("memory", AlertConfig.model_construct(queue="*"))
 
-    def server_cases(self, sample: Sample) -> list[Case]:
+    def _evaluate_server(self, sample: Sample) -> list[Evaluation]:
         down = ConditionState.BROKEN if sample.error else ConditionState.CLEAR
         memory, text = ConditionState.UNKNOWN, ""
         if vitals := sample.vitals:
@@ -69,15 +69,15 @@ class Evaluator:
             if over >= 0:
                 memory, text = ConditionState.BROKEN, f"memory at {memory_words(vitals)}"
         return [
-            Case(None, self._unreachable, down, sample.error or ""),
-            Case(None, self._memory, memory, text),
+            Evaluation(None, self._unreachable, down, sample.error or ""),
+            Evaluation(None, self._memory, memory, text),
         ]
 
-    def cases(
+    def evaluate(
         self, sample: Sample, rules: Rulebook, tracker: Tracker, followed: Container[str]
-    ) -> dict[str, list[Case]]:
-        """By queue id: all cases of the `followed` queues, and the broken ones of the rest."""
-        found = {SERVER: self.server_cases(sample)}
+    ) -> dict[str, list[Evaluation]]:
+        """Returns by queue id every evaluation of the `followed` queues, and the broken ones of the rest."""
+        found = {SERVER: self._evaluate_server(sample)}
         if sample.error:
             self._rules = None
             return found
@@ -89,7 +89,7 @@ class Evaluator:
             revision, is_followed = sample.revisions.get(stats.id), stats.id in followed
             if not revision or revision != seen.revision:
                 self._note(seen, stats, revision, sample.at)
-            elif same_rules and not seen.excused and not is_followed:
+            elif same_rules and not seen.in_grace and not is_followed:
                 continue
             if is_followed:
                 found[stats.id] = self._judge(seen, rules.rules_for(stats), tracker, sample.at)
@@ -113,38 +113,40 @@ class Evaluator:
         if stats.workers == before.workers == 0 and trend.left_at != last.left_at:
             seen.worked_until = now + UNRECORDED_POLLS * poll
 
-    def _broken(self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
+    def _broken(
+        self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float
+    ) -> list[Evaluation]:
         # A rule with a window reads the queue's history when it is first judged, so it waits for a change.
         suspects = [
             each for each in rules if each.may_be_broken(seen.stats) and (seen.moved or not each.window)
         ]
         if not suspects:
-            seen.excused = False
+            seen.in_grace = False
             return []
-        cases = self._judge(seen, suspects, tracker, now)
-        return [case for case in cases if case.verdict is ConditionState.BROKEN]
+        evaluations = self._judge(seen, suspects, tracker, now)
+        return [evaluation for evaluation in evaluations if evaluation.result is ConditionState.BROKEN]
 
-    def _judge(self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float) -> list[Case]:
+    def _judge(self, seen: _QueueMemory, rules: list[Rule], tracker: Tracker, now: float) -> list[Evaluation]:
         stats = seen.stats
-        facts = Facts.of(stats, partial(tracker.floors, stats, now=now))
-        seen.excused = self._excuse(facts, seen, now)
-        cases = []
+        facts = Facts.of(stats, partial(tracker.minima, stats, now=now))
+        seen.in_grace = self._apply_grace(facts, seen, now)
+        evaluations = []
         for rule in rules:
-            verdict = rule.judge(facts)
-            text = rule.describe(facts) if verdict >= ConditionState.HOLDING else ""
-            cases.append(Case(stats, rule, verdict, text))
-        return cases
+            result = rule.judge(facts)
+            text = rule.describe(facts) if result >= ConditionState.HOLDING else ""
+            evaluations.append(Evaluation(stats, rule, result, text))
+        return evaluations
 
-    def _excuse(self, facts: Facts, seen: _QueueMemory, now: float) -> bool:
-        """Takes out of the facts what a recent pause or departure explains. Says if there was any."""
+    def _apply_grace(self, facts: Facts, seen: _QueueMemory, now: float) -> bool:
+        """Adjusts the facts for a recent pause or a recently taken message, and tells whether it did."""
         trend, grace = seen.stats.trend, LEAVING_POLLS * self._settings.poll
         running = inf if seen.resumed_at is None else now - seen.resumed_at
         quiet = inf if trend is None or trend.left_at is None else now - trend.left_at
-        excused = False
+        in_grace = False
         if seen.stats.workers == 0 and (now < seen.worked_until or min(running, quiet) < grace):
-            facts.leaving = excused = True
+            facts.leaving = in_grace = True
         if facts.stalled and facts.stalled > running:
-            facts.stalled, excused = running, True
+            facts.stalled, in_grace = running, True
         if facts.overdue_for and facts.overdue_for > running:
-            facts.overdue_for, excused = running, True
-        return excused
+            facts.overdue_for, in_grace = running, True
+        return in_grace
