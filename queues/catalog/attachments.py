@@ -38,20 +38,20 @@ def checked(client: Client, known: Known, queue: Queue, state: State, key: bytes
     if reason := _refusal(known, queue, state, key):
         raise Invalid(f"key: {reason}.")
     held = client.call("TYPE", key).decode()
-    finding = known.plain.get(key) if held == "none" else None
+    discovered = known.plain.get(key) if held == "none" else None
     if held in kinds:
-        finding = next(iter(shapes.shapes_of(client, [key], Kind(held))), None)
-    elif held != "none" or (finding and shapes.kind_of(finding.shape) not in kinds):
+        discovered = next(iter(shapes.shapes_of(client, [key], Kind(held))), None)
+    elif held != "none" or (discovered and shapes.kind_of(discovered.shape) not in kinds):
         raise Invalid(f"key: should be {' or '.join(_NOUNS[kind] for kind in kinds)}.")
-    if not finding:
+    if not discovered:
         raise Invalid(
             "key: qdeck has never seen it. Attach it once it holds a message, or name it in the config."
         )
-    if libraries.bookkeeping(key, shapes.kind_of(finding.shape)):
+    if libraries.bookkeeping(key, shapes.kind_of(discovered.shape)):
         raise Invalid("key: it belongs to a job framework.")
-    if state is State.DELAYED and finding.shape == Scores.PRIORITY:
+    if state is State.DELAYED and discovered.shape == Scores.PRIORITY:
         raise Invalid("key: its scores are not times, so it holds no delayed messages.")
-    return finding
+    return discovered
 
 
 def real_queue(client: Client, known: Known, guessed: Queue, key: bytes) -> tuple[Queue, dict[State, bytes]]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from queues.catalog import families, libraries, parked
 from queues.config.schema import Settings
 from queues.layouts import FRAMEWORKS, LAYOUTS, layout_of
-from queues.layouts.shared import companions
+from queues.layouts.shared import state_keys
 from queues.layouts.shared.framework import prefixes_in_use
 from queues.layouts.shared.shapes import is_of_one_key
 from queues.messages.mask import MASK
@@ -97,7 +97,7 @@ class Built:
 
     @cached_property
     def _real_names(self) -> dict[str, str]:
-        return {name_tag(key): key_text(key) for key in (*self.plain, *map(companions.stem, self.plain))}
+        return {name_tag(key): key_text(key) for key in (*self.plain, *map(state_keys.stem, self.plain))}
 
     def _of_frameworks(self) -> list[Queue]:
         queues, settings = [], self._expanded

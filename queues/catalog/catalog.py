@@ -205,7 +205,7 @@ class Catalog:
         return queue
 
     def with_parked(self, queue: Queue) -> Queue:
-        self.learn(self.clients[queue.server], [parked.finding(parked.bins_of(queue)[0].key)])
+        self.learn(self.clients[queue.server], [parked.discovered_key(parked.bins_of(queue)[0].key)])
         queue = self.with_id(queue.id)
         if State.PARKED not in queue.bins:
             raise Conflict(

@@ -11,12 +11,12 @@ from queues.catalog.patterns import Patterns, is_specific, without_ids
 from queues.catalog.rulings import SEVERAL
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.config.values import matches
-from queues.layouts.shared import companions, shapes
+from queues.layouts.shared import shapes, state_keys
 from queues.model.keys import key_text
 from queues.model.queue import DiscoveredKey, Kind, Queue, QueueSettings, Source
 
 ENOUGH = 10
-"""So many discovered queues of one pattern are a family."""
+"""This many discovered queues of one pattern are a family."""
 
 
 def family_globs(settings: Settings) -> list[str]:
@@ -25,21 +25,23 @@ def family_globs(settings: Settings) -> list[str]:
 
 def in_a_family(key: bytes, globs: Sequence[str], settings: Settings) -> bool:
     """Whether it is a key of a configured family's member."""
-    names = (key_text(key), key_text(companions.stem(key)))
+    names = (key_text(key), key_text(state_keys.stem(key)))
     return matches(names, globs) and not matches(names, settings.exclude)
 
 
 def with_members(
-    settings: Settings, findings: Sequence[DiscoveredKey]
+    settings: Settings, discovered_keys: Sequence[DiscoveredKey]
 ) -> tuple[Settings, dict[str, QueueConfig]]:
-    """Settings with a [[queue]] for each member in place of its family's, and the family of each by name."""
+    """Expands each configured family into a [[queue]] for each member. Also returns their families."""
     globs = family_globs(settings)
     if not globs:
         return settings, {}
     configs = [config for config in settings.queue if not config.family]
     taken = {text for config in configs for text in (config.name, *config.keys)}
     kinds = {
-        each.key: shapes.kind_of(each.shape) for each in findings if in_a_family(each.key, globs, settings)
+        each.key: shapes.kind_of(each.shape)
+        for each in discovered_keys
+        if in_a_family(each.key, globs, settings)
     }
     families = {}
     for family in settings.families:
@@ -62,7 +64,7 @@ def _members(family: QueueConfig, kinds: Mapping[bytes, Kind]) -> list[str]:
                 names.add(main.replace("*", stars[0]))
             else:
                 rest[key] = kind
-    for key, states in companions.group(rest, set()).items():
+    for key, states in state_keys.group(rest, set()).items():
         if fnmatchcase(key.decode(), main):
             names.add(key.decode())
         else:
@@ -73,7 +75,7 @@ def _members(family: QueueConfig, kinds: Mapping[bytes, Kind]) -> list[str]:
 
 
 def _star_in(name: str, pattern: str) -> str | None:
-    """What the one star of a pattern stands for."""
+    """Returns the part of a name that the one star of a pattern stands for."""
     found = re.fullmatch("(.+)".join(map(re.escape, pattern.split("*"))), name, re.DOTALL)
     return found[1] if found else None
 
@@ -86,7 +88,7 @@ def _member(family: QueueConfig, name: str) -> QueueConfig:
 
 
 def patterns_among(queues: Sequence[Queue], names: Sequence[bytes]) -> list[bytes]:
-    """The pattern of each queue, going by the others of its layout."""
+    """Returns the pattern of each queue, going by the other queues of its layout."""
     narrow = [without_ids(name) for name in names]
     by_layout: dict[str, set[bytes]] = defaultdict(set)
     for queue, pattern in zip(queues, narrow, strict=True):
@@ -100,7 +102,7 @@ def patterns_among(queues: Sequence[Queue], names: Sequence[bytes]) -> list[byte
 
 
 def family_names(members: Sequence[tuple[str, bytes]]) -> dict[tuple[str, bytes], str]:
-    """Those pairs of a layout and a pattern that come often enough, each with the pattern as text."""
+    """Names each pair of a layout and a pattern that has enough queues to be a family."""
     texts = {each: key_text(each[1]) for each, count in Counter(members).items() if count >= ENOUGH}
     return {each: text for each, text in texts.items() if is_specific(text)}
 

@@ -22,7 +22,7 @@ NOT_A_QUEUE = {"*": "it is not taken for a queue"}
 
 _CONFIGURED = Classification(KeyClass.QUEUE, "It is in the config.")
 _FRAMEWORK = Classification(KeyClass.QUEUE, "Its keys are a job framework's.")
-_COMPANION = Classification(KeyClass.QUEUE, "It has a key for dead, processing or delayed messages.")
+_HAS_STATE_KEYS = Classification(KeyClass.QUEUE, "It has a key for dead, processing or delayed messages.")
 _PARKED = Classification(KeyClass.QUEUE, "Messages have been parked from it.")
 _SCHEDULE = Classification(KeyClass.QUEUE, "It is the schedule of a library or of a framework's plugin.")
 
@@ -146,7 +146,7 @@ class Known:
         if own and own.use is KeyUse.QUEUE:
             return own
         if len(set(queue.keys)) > 1:
-            return _COMPANION
+            return _HAS_STATE_KEYS
         return own or rulings.of_pattern(pattern, home.kind) or UNSURE
 
     def _queue(self, queue: Queue, classification: Classification, family: str | None) -> Queue:

@@ -15,7 +15,7 @@ from queues.model.keys import OWN_PREFIX
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, State
 
 PARKED = "parked"
-"""In place of a layout, in the finding of a parked list."""
+"""What the discovered key of a parked list has in place of a layout."""
 
 Line = tuple[str, bytes]
 """A layout, and the key of a waiting list."""
@@ -28,19 +28,19 @@ def is_parked(key: bytes) -> bool:
 
 
 def lines_of(keys: Iterable[bytes]) -> set[Line]:
-    """The waiting lists that some parked lists are for."""
+    """Returns the waiting lists that some parked lists belong to."""
     return {(found[1].decode(), found[2]) for found in map(_NAME.fullmatch, keys) if found}
 
 
 def bins_of(queue: Queue) -> tuple[Bin, ...]:
-    """One for each waiting list, so that a job returns with the priority that it had."""
+    """Returns a parked list for each waiting list, so that a job returns with its priority."""
     return tuple(
         Bin(own_key(line.key, PARKED, f"{queue.layout}:") + line.key, Kind.LIST, End.LEFT)
         for line in queue.bins[State.WAITING]
     )
 
 
-def finding(key: bytes) -> DiscoveredKey:
+def discovered_key(key: bytes) -> DiscoveredKey:
     return DiscoveredKey(PARKED, key, Kind.LIST.value)
 
 
@@ -55,9 +55,9 @@ def with_parked(queue: Queue, lines: Collection[Line]) -> Queue:
 
 
 def keeping(
-    keys: Sequence[bytes], queues: Sequence[Queue], findings: Collection[DiscoveredKey]
+    keys: Sequence[bytes], queues: Sequence[Queue], discovered_keys: Collection[DiscoveredKey]
 ) -> list[DiscoveredKey]:
-    """The findings of some parked lists and of their queues, whose own keys may all have gone by now."""
+    """Returns what to remember of parked lists and their queues, whose own keys may all have gone."""
     if not keys:
         return []
     lines = lines_of(keys)
@@ -65,17 +65,17 @@ def keeping(
     owners = (queue for queue in queues if has_any(queue, lines))
     names = {(queue.layout, queue.prefix + b"\0" + queue.stem) for queue in owners}
     names |= {(PLAIN, key) for key in mains}
-    known = [each for each in findings if (each.layout, each.key) in names]
+    known = [each for each in discovered_keys if (each.layout, each.key) in names]
     lost = mains - {each.key for each in known if is_of_one_key(each)}
     return [
-        *map(finding, keys),
+        *map(discovered_key, keys),
         *known,
         *(DiscoveredKey(PLAIN, key, Kind.LIST.value) for key in sorted(lost)),
     ]
 
 
 def existing(client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
-    """For a server whose keys are never scanned."""
+    """Finds the parked lists of known queues, on a server whose keys are never scanned."""
     keys = [bin.key for queue in queues if State.WAITING in queue.bins for bin in bins_of(queue)]
     replies = client.each([("EXISTS", key) for key in keys])
-    return [finding(key) for key, exists in zip(keys, replies, strict=True) if exists == 1]
+    return [discovered_key(key) for key, exists in zip(keys, replies, strict=True) if exists == 1]

@@ -26,7 +26,7 @@ A reply may be a Problem. It may yield several times, but not more often for mor
 
 
 class SampleContext(NamedTuple):
-    """What a sample is told."""
+    """What a layout is given to sample one queue."""
 
     look: Poll
     last: QueueStats | None
@@ -101,7 +101,7 @@ class Layout(ABC):
 
     @property
     def reads(self) -> str:
-        """The layout whose findings it builds its queues from."""
+        """The name of the layout whose discovered keys it builds its queues from."""
         return self.name
 
     def recognise(
@@ -115,7 +115,7 @@ class Layout(ABC):
         return []
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
-        """What the keys of known queues say right now. It is asked before every action."""
+        """Reads the keys of known queues again. It is called before every action."""
         return []
 
     @abstractmethod
@@ -123,13 +123,13 @@ class Layout(ABC):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        """`stored` holds what is known beyond the config, by queue name."""
+        """Builds its queues. `stored` holds what is known beyond the config, by queue name."""
 
     def owned_keys(self, queues: Sequence[Queue]) -> Callable[[bytes], bool] | None:
-        """Tells the keys that must never be shown as hand-made queues."""
+        """Returns a test for the keys that must never be shown as hand-made queues."""
         return None
 
     def bookkeeping_among(self, client: Client, keys: Sequence[bytes]) -> dict[bytes, str]:
@@ -151,7 +151,7 @@ class Layout(ABC):
         return reader(client, bin)
 
     def belongs(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> Sequence[int]:
-        """Which of the values of a shared bin are this queue's."""
+        """Returns the places of those values of a shared bin that are this queue's."""
         return range(len(values))
 
     def body_key(self, queue: Queue, bin: Bin, value: bytes) -> bytes | None:
@@ -174,11 +174,11 @@ class Layout(ABC):
         return body
 
     def lasting_id(self, body: bytes) -> bytes | None:
-        """What a job is known by if it fails again, where its own id is absent or changes."""
+        """Returns what a job is known by if it fails again, where its own id is absent or changes."""
         return None
 
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
-        """What the operator must know before confirming."""
+        """Returns what the operator must know before confirming."""
         return []
 
     @abstractmethod

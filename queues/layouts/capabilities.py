@@ -21,7 +21,7 @@ class HasWorkers(ABC):
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
     ) -> list[Hold]:
-        """For each active entry."""
+        """Returns who holds each active entry, and since when."""
 
 
 class Pauses(ABC):
@@ -37,11 +37,11 @@ class Pauses(ABC):
 
     @abstractmethod
     def mark_pause(self, client: Client, queue: Queue, timed: bool) -> str:
-        """For a pause that is about to be made: what `follow_pause` is given first."""
+        """Returns the first mark for `follow_pause`, just before qdeck pauses the queue."""
 
     @abstractmethod
     def follow_pause(self, client: Client, queue: Queue, mark: str) -> str | None:
-        """The mark to ask with next time, or None once anybody else has paused or resumed the queue."""
+        """Returns the mark for the next call, or None once anybody else has paused or resumed the queue."""
 
     def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
         """Where an undo puts what was deleted from a bin that a pause renames, and what must hold."""
@@ -51,7 +51,7 @@ class Pauses(ABC):
 class MovesMessages(ABC):
     @abstractmethod
     def move(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        """To the intent's target, which may be another queue's."""
+        """Moves entries to the intent's target, which may be another queue's bin."""
 
 
 class Claims(ABC):
@@ -62,7 +62,7 @@ class Claims(ABC):
 
     @abstractmethod
     def consumers(self, client: Client, bin: Bin) -> list[str]:
-        """The names of those that could get the bin's messages, the most recently active first."""
+        """Returns the consumers that could get the bin's messages, the most recently active first."""
 
 
 class EditsJobs(ABC):
@@ -70,7 +70,7 @@ class EditsJobs(ABC):
 
     @abstractmethod
     def data(self, client: Client, queue: Queue, bin: Bin, entry: Entry) -> bytes:
-        """Raises Conflict for a job that has none."""
+        """Returns a job's data, and raises Conflict for a job that has none."""
 
     def check_data(self, data: object) -> None:  # noqa: B027
         """Raises Invalid for a value that a worker could not run."""
@@ -85,7 +85,7 @@ class HasTemplates(ABC):
 
     @abstractmethod
     def requeue_template(self, intent: Intent) -> Template | None:
-        """To the back of the line. It must write what `requeue` would."""
+        """Describes a requeue to the back of the line. It must write what `requeue` would."""
 
     @abstractmethod
     def delete_template(self, intent: Intent) -> Template | None: ...
@@ -96,7 +96,7 @@ class RanksInList(ABC):
 
     @abstractmethod
     def unrank(self, queue: Queue, id: bytes) -> Command:
-        """For a job that goes to the back."""
+        """Returns the write that drops the priority of a job that goes to the back."""
 
 
 class FindsIds(ABC):
@@ -112,11 +112,11 @@ class FindsIds(ABC):
 
 
 class CountsKeys(ABC):
-    """It counts keys as they come by `recognise`."""
+    """The layout counts keys as discovery passes them to `recognise`."""
 
     @abstractmethod
     def scan_finished(self, client: Client) -> None:
-        """Every key has now come by."""
+        """Is called when a pass of discovery has scanned every key."""
 
 
 class RepeatsStates(ABC):

@@ -53,7 +53,7 @@ class Symptom:
 
 
 def kept(parsed: Parsed, keeps: str) -> list[str]:
-    """What a cause keeps of each particular."""
+    """Returns what a cause keeps of each particular."""
     return list(map(_kept_of, parsed.particulars, keeps.ljust(MOST_PARTICULARS, Keep.NOTHING)))
 
 

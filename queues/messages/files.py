@@ -35,7 +35,7 @@ class Format(StrEnum):
 
 
 class MessageFile:
-    """It can be read once. With no format given, its first line decides."""
+    """A file of messages, which can be read once. With no format given, its first line decides."""
 
     def __init__(self, file: IO[bytes], format: Format | None = None) -> None:
         buffered = io.BufferedReader(cast(io.RawIOBase, file))
@@ -58,7 +58,7 @@ class MessageFile:
             raise self.refusal(str(error) if known else f"{error}. {_ADVICE}") from None
 
     def refusal(self, cause: str) -> Invalid:
-        """For the message that was read last."""
+        """Returns the error for the message that was read last."""
         place = "Element" if self.format is Format.JSON else "Line"
         return Invalid(f"{place} {self._number}: {cause}. Nothing was imported.")
 
@@ -71,7 +71,7 @@ class MessageFile:
         return (ExportLine(text.encode()) for text in (texts if self._given else self._unambiguous(texts)))
 
     def _unambiguous(self, texts: Iterator[str]) -> Iterator[str]:
-        """A format that was only guessed must not make messages of a damaged file's pieces."""
+        """Refuses a guessed format where it could turn a damaged file's pieces into messages."""
         first_is_json = None
         for text in texts:
             if _EXPORTED.match(text) and _is_export(text):
@@ -96,7 +96,7 @@ class MessageFile:
                 yield text.strip(" \n")
 
     def _elements(self, text: str) -> Iterator[str]:
-        """One at a time, so that memory does not grow with the array."""
+        """Yields an array's elements one at a time, so that memory does not grow with the array."""
         decoder, at = json.JSONDecoder(parse_int=float), _after_space(text, 0)
         if text[at : at + 1] != "[":
             raise ValueError("the file does not begin with [")
@@ -129,7 +129,7 @@ def _format_of(start: str) -> Format:
 
 
 def _is_json(text: str) -> bool:
-    """An object or an array. One that is too long to parse is judged by its ends."""
+    """Whether it is a JSON object or array. One that is too long to parse is judged by its ends."""
     if text[0] + text[-1] not in ("{}", "[]"):
         return False
     with suppress(ValueError, RecursionError):
@@ -149,5 +149,5 @@ def _after_space(text: str, at: int) -> int:
 
 
 def _on_one_line(source: str) -> str:
-    """It is not parsed and written again, which could change its numbers."""
+    """Puts JSON on one line without parsing it, since that could change its numbers."""
     return _SPACE_BETWEEN.sub(r"\1", source) if "\n" in source else source

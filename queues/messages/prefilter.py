@@ -34,7 +34,7 @@ class Prefilter:
         self._rare_letters = [mark for letter, mark in _LOWERS_TO.items() if letter in self._text]
 
     def sort_out(self, bodies: Sequence[bytes]) -> tuple[set[int], set[int]]:
-        """The bodies that may spell it out, and those that only decoding can judge. The rest lack it."""
+        """Returns the bodies that may spell the text out, and those that must be decoded to tell."""
         if not self._text or not bodies:
             return set(), set(range(len(bodies)))
         page = b"".join(bodies)

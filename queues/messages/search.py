@@ -41,7 +41,7 @@ def _a_cause(text: str) -> str:
 
 
 def check_moment(text: object) -> str:
-    """Checks its form alone, so any day serves as today."""
+    """Checks only the form of a time, so any day serves as today."""
     parse_moment(str(text), now=DAY)
     return str(text)
 
@@ -71,7 +71,7 @@ Text = Annotated[str, Field(max_length=1000), AfterValidator(not_blank)]
 
 
 class TypedFilter(BaseModel):
-    """A filter as it is typed, in a query, an order or a command."""
+    """A filter as it is typed, in a query, a request or a command."""
 
     match: Text | None = Field(default=None, description="Text to contain, in any case; or `path=value`.")
     cause: Annotated[str, AfterValidator(_a_cause)] | None = Field(
@@ -127,7 +127,7 @@ class Matcher:
         return next(self._candidates(bodies), None) is not None
 
     def _candidates(self, bodies: Sequence[bytes]) -> Iterator[tuple[int, bool]]:
-        """Those that may hold the text, and whether they certainly do."""
+        """Yields the places of the bodies that may hold the text, and whether they certainly do."""
         if not self._needle:
             yield from ((at, True) for at in range(len(bodies)))
             return

@@ -27,21 +27,21 @@ class CatalogRecords:
         self._database = database
 
     def revision(self, server_id: str) -> str:
-        """Changes whenever a server's findings, settings or decisions do."""
+        """Changes whenever a server's discovered keys, settings or decisions do."""
         rows = self._database.rows(revisions.select().where(revisions.c.server_id == server_id))
         return rows[0].stamp if rows else ""
 
     def findings_revision(self, server_id: str) -> str:
-        """Changes only with the findings, which are many, and need not be read again for a new setting."""
+        """Changes only with the discovered keys, which are many, and need no reading for a new setting."""
         return self.revision(_findings_of(server_id))
 
     def findings(self, server_id: str) -> dict[DiscoveredKey, float]:
-        """Each with the time when it was last seen."""
+        """Returns the discovered keys, each with the time when it was last seen."""
         rows = self._database.rows(findings.select().where(findings.c.server_id == server_id))
         return {DiscoveredKey(row.layout, row.key, row.shape): row.seen_at for row in rows}
 
     def settings(self, server_id: str) -> dict[str, QueueSettings]:
-        """By the queue's name."""
+        """Returns each queue's settings, by its name."""
         found: dict[str, dict[str, str]] = {}
         for row in self._database.rows(
             queue_settings.select().where(queue_settings.c.server_id == server_id)
@@ -51,8 +51,7 @@ class CatalogRecords:
 
     def save(self, server_id: str, found: Sequence[DiscoveredKey]) -> None:
         rows = [
-            vars(finding) | {"server_id": server_id, "seen_at": self._database.clock.now()}
-            for finding in found
+            vars(each) | {"server_id": server_id, "seen_at": self._database.clock.now()} for each in found
         ]
         with self._database.transaction() as connection:
             self._database.upsert(connection, findings, rows)
@@ -67,7 +66,7 @@ class CatalogRecords:
             self._revise(connection, server_id, _findings_of(server_id))
 
     def set(self, server_id: str, queue: str, **values: str | None) -> None:
-        """None removes a setting."""
+        """Stores some settings of a queue. None removes one."""
         rows = [
             {"server_id": server_id, "queue": queue, "name": name, "value": value}
             for name, value in values.items()
@@ -97,7 +96,7 @@ class CatalogRecords:
             self._revise(connection, server_id)
 
     def groups_revision(self, server_id: str) -> str:
-        """Apart from `revision`, so that keys which come and go never make a worker rebuild its queues."""
+        """It is separate from `revision`, so that keys which come and go never cause a rebuild."""
         rows = self._database.rows(sql.select(other_keys.c.stamp).where(other_keys.c.server_id == server_id))
         return rows[0].stamp if rows else ""
 

@@ -28,7 +28,7 @@ FOUND = {
 
 
 def with_a_queue(deck, layout, prefix, stem):
-    deck.catalog.learn(deck.catalog.clients["default"], [LAYOUTS[layout].finding(prefix, stem)])
+    deck.catalog.learn(deck.catalog.clients["default"], [LAYOUTS[layout].discovered_key(prefix, stem)])
     return deck
 
 

@@ -13,7 +13,7 @@ from queues.catalog.known import Known
 from queues.catalog.other_keys import EXAMPLES
 from queues.catalog.patterns import MANY, PatternMembers
 from queues.catalog.rulings import UNSURE
-from queues.layouts.shared import companions
+from queues.layouts.shared import state_keys
 from queues.model.other_keys import Classification, KeyClass
 from queues.model.queue import KeyUse, Kind
 
@@ -177,7 +177,7 @@ class Classifier:
         if len(keys) <= MANY or fits:
             result.sampled += keys
             result.room -= len(new)
-        elif known.rulings.of_pattern(pattern, self._kind) or _is_a_companion(keys[0]):
+        elif known.rulings.of_pattern(pattern, self._kind) or _is_a_state_key(keys[0]):
             fitting = min(len(new), max(0, result.room - KEPT_FREE))
             result.sampled += [key for key in keys if key in known.plain] + new[:fitting]
             result.room -= fitting
@@ -187,14 +187,14 @@ class Classifier:
             result.fold(pattern, UNDECIDED, keys, more)
 
 
-def _is_a_companion(key: bytes) -> bool:
+def _is_a_state_key(key: bytes) -> bool:
     """Whether it is plainly named as one state of a queue, as x:dead is and users:active is not."""
-    return companions.stem(key) != key and bool(hints.QUEUE.search(key))
+    return state_keys.stem(key) != key and bool(hints.QUEUE.search(key))
 
 
 def _suggests_a_queue(key: bytes, known: Known) -> bool:
     """Whether its name holds a word for queues, or ties it to a known queue or framework."""
-    stem = companions.stem(key)
+    stem = state_keys.stem(key)
     return (
         bool(hints.QUEUE.search(key))
         or key.rpartition(b":")[0] in known.queue_keys

@@ -10,7 +10,7 @@ from queues.messages.render import compact
 
 
 def job_of(data: bytes) -> dict[str, Any] | None:
-    """By arq's own short names. A result has a job's fields, and more."""
+    """Returns a job's fields under arq's own short names. A result has those fields and more."""
     try:
         value = read_pickle(data) if data[:1] == b"\x80" else _other_formats(data)
     except (TooLarge, NotAPickle) as error:

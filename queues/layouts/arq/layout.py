@@ -10,7 +10,7 @@ from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
 from queues.errors import Problem
-from queues.layouts.arq import documents, proof
+from queues.layouts.arq import detection, documents
 from queues.layouts.arq.keys import ABORTS, HEALTH, JOB, PREFIX, RESULT, RUNNING, TRIES
 from queues.layouts.arq.line import LineReader, read_front, running_ids
 from queues.layouts.base import Intent, SampleContext, Sampling
@@ -29,7 +29,7 @@ from queues.model.times import SECONDS_RANGE, unix_time
 
 UNKNOWN = "unknown"
 FORMAT = b"format"
-"""In place of the prefix, in a second finding. Only a job shows the format, and a queue may have none."""
+"""The prefix of a second discovered key. Only a job shows the format, and a queue may have none."""
 STEP = 0.001
 """Milliseconds between the scores of a batch. Equal scores would put its jobs in the order of their ids."""
 
@@ -52,7 +52,7 @@ class _ArqState:
 
 
 class Arq(Framework, CountsKeys):
-    """Not `by_id`: a look-up by id would find a job once for each state that shares the set."""
+    """It is not `by_id`, since a look-up by id would find a job once for each state that shares the set."""
 
     name = "arq"
     usual_prefix = PREFIX
@@ -66,15 +66,15 @@ class Arq(Framework, CountsKeys):
             server.has_arq |= bool(own)
             failing = server.failures.look(client, [key for key in own if key.startswith(RESULT)])
             named = failing | _served(client, [key for key in keys if key.endswith(HEALTH)])
-            return [self.finding(b"", key) for key in named] + self._formats(client, named)
+            return [self.discovered_key(b"", key) for key in named] + self._formats(client, named)
         if kind is not Kind.ZSET or not server.has_arq:
             return []
         prefixes = tuple(self.prefixes(settings))
         return [
-            finding
-            for key, evidence in proof.look_at(client, [key for key in keys if key != ABORTS]).items()
-            if evidence.scored_by_arq or key.startswith(prefixes)
-            for finding in (self.finding(b"", key), self._format(key, evidence))
+            discovered
+            for key, signs in detection.examine_sets(client, [key for key in keys if key != ABORTS]).items()
+            if signs.scored_by_arq or key.startswith(prefixes)
+            for discovered in (self.discovered_key(b"", key), self._format(key, signs))
         ]
 
     def scan_finished(self, client: Client) -> None:
@@ -84,24 +84,24 @@ class Arq(Framework, CountsKeys):
         return self._formats(client, [queue.stem for queue in queues])
 
     def _formats(self, client: Client, keys: Collection[bytes]) -> list[DiscoveredKey]:
-        return [self._format(*each) for each in proof.look_at(client, list(keys)).items()]
+        return [self._format(*each) for each in detection.examine_sets(client, list(keys)).items()]
 
-    def _format(self, key: bytes, evidence: proof.ArqSigns) -> DiscoveredKey:
-        return self.finding(FORMAT, key, "" if evidence.readable else UNKNOWN)
+    def _format(self, key: bytes, signs: detection.ArqSigns) -> DiscoveredKey:
+        return self.discovered_key(FORMAT, key, "" if signs.readable else UNKNOWN)
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         versions: dict[bytes, str] = {}
-        for each in findings:
+        for each in discovered_keys:
             key = each.key.partition(b"\0")[2]
             versions[key] = versions.get(key) or each.shape
         return super().queues(
-            server, settings, [self.finding(b"", *each) for each in versions.items()], stored
+            server, settings, [self.discovered_key(b"", *each) for each in versions.items()], stored
         )
 
     def build(self, queue: Queue, version: str) -> Queue:

@@ -12,10 +12,10 @@ from queues.errors import Problem
 from queues.layouts.arq.keys import RUNNING
 from queues.model.change import Command
 
-STRETCHES = (100, 400, 1000, 1000, 1000, 1500)
-"""Workers take from the head, so running jobs are sought there, stretch by stretch."""
+PAGE_SIZES = (100, 400, 1000, 1000, 1000, 1500)
+"""Workers take from the head, so running jobs are sought there, page by page."""
 GAP = 50
-"""The search ends after so many in a row that are not running."""
+"""The search ends after this many in a row that are not running."""
 
 
 @dataclass
@@ -26,12 +26,12 @@ class Front:
 
 
 def read_front(key: bytes, due: int) -> Generator[list[Command], list[Any], Front]:
-    """`due` is how many jobs are. A command that Redis refuses is raised."""
+    """Finds the running jobs among the `due` ones. A command that Redis refuses is raised."""
     front, start = Front(), 0
-    for stretch in STRETCHES:
+    for size in PAGE_SIZES:
         if start >= due:
             break
-        (pairs,) = _checked((yield [("ZRANGE", key, start, min(due, start + stretch) - 1, "WITHSCORES")]))
+        (pairs,) = _checked((yield [("ZRANGE", key, start, min(due, start + size) - 1, "WITHSCORES")]))
         marks = _checked((yield [("EXISTS", RUNNING + id) for id in pairs[::2]]))
         for id, score, running in zip(pairs[::2], pairs[1::2], marks, strict=True):
             if running:
@@ -40,7 +40,7 @@ def read_front(key: bytes, due: int) -> Generator[list[Command], list[Any], Fron
                 front.next = id, score
         if not any(marks[-GAP:]):
             break
-        start += stretch
+        start += size
     return front
 
 

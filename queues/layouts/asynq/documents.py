@@ -17,7 +17,7 @@ def is_task(message: bytes, id: bytes, queue: bytes) -> bool:
 
 
 def is_whole_task(element: bytes) -> bool:
-    """Before 0.18 an element was the task itself, as JSON."""
+    """Whether an element is a task as JSON, which is how asynq stored them before 0.18."""
     return element[:1] == b"{" and fields_of(parsed(element)).keys() >= {"Type", "Payload", "ID", "Queue"}
 
 

@@ -55,7 +55,7 @@ class Asynq(Framework):
         return self._identify(client, [queue.stem for queue in queues])
 
     def _identify(self, client: Client, names: Collection[bytes]) -> list[DiscoveredKey]:
-        """The proof is a task that names its queue, or else asynq's own set of queues."""
+        """Finds the queues for which a task names its queue, or which asynq's own set of queues lists."""
         ends = iter(client.each([command for name in names for command in _probes(name)]))
         found, listed = [], None
         for name in names:
@@ -63,12 +63,14 @@ class Asynq(Framework):
             messages = client.each([("HGET", _task_key(name, id), "msg") for id in ids])
             stored = [(each, id) for each, id in zip(messages, ids, strict=True) if isinstance(each, bytes)]
             if any(documents.is_task(message, id, name) for message, id in stored):
-                found.append(self.finding(PREFIX, name))
+                found.append(self.discovered_key(PREFIX, name))
             elif any(map(documents.is_whole_task, ids)):
-                found.append(self.finding(PREFIX, name, OLD))
+                found.append(self.discovered_key(PREFIX, name, OLD))
             else:
                 listed = _listed(client) if listed is None else listed
-                found += [self.finding(PREFIX, name, UNKNOWN if stored else "")] if name in listed else []
+                found += (
+                    [self.discovered_key(PREFIX, name, UNKNOWN if stored else "")] if name in listed else []
+                )
         return found
 
     def build(self, queue: Queue, version: str) -> Queue:
@@ -102,7 +104,7 @@ class Asynq(Framework):
         return owns
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Counter[bytes] | None:
-        """How many live servers take from each queue."""
+        """Counts the live servers that take from each queue."""
         try:
             keys = client.call("ZRANGE", SERVERS, int(now), "+inf", "BYSCORE", "LIMIT", 0, MOST_SERVERS)
             servers = client.all([("GET", key) for key in keys if key.startswith(SERVERS + b":")])
@@ -175,7 +177,7 @@ def _listed(client: Client) -> set[bytes]:
 
 
 def _aggregating(client: Client, name: bytes, groups: bytes, cursor: str) -> tuple[list[bytes], str | None]:
-    """The cursor is a step through the set of groups, a group of that step, and a rank in it."""
+    """Returns a page of the tasks in groups. The cursor is a scan step, a group in it, and a rank."""
     step, at, rank = (int(part) for part in (cursor or "0 0 0").split())
     following, names = client.call("SSCAN", groups, step, "COUNT", 100)
     ids: list[bytes] = []

@@ -7,7 +7,7 @@ _FIXED_SIZES = {1: 8, 5: 4}
 
 
 def read_fields(data: bytes) -> Fields:
-    """Empty for bytes that are no such message."""
+    """Returns the fields of a protobuf message, or none if the bytes are not one."""
     fields: Fields = {}
     at = 0
     try:
@@ -37,7 +37,7 @@ def integer_at(fields: Fields, number: int) -> int:
 
 
 def map_at(fields: Fields, number: int) -> dict[bytes, bytes]:
-    """A value that is a number is left empty."""
+    """Reads a protobuf map. A value that is a number is left empty."""
     entries = (read_fields(each) for each in fields.get(number, ()) if isinstance(each, bytes))
     return {bytes_at(entry, 1): bytes_at(entry, 2) for entry in entries}
 

@@ -26,12 +26,12 @@ class _BullJob(NamedTuple):
 
 
 def waiting_channel(queue: Queue) -> bytes:
-    """Listeners ignore an event that names no sender."""
+    """The channel's name includes a sender, since listeners ignore an event that names none."""
     return key_of(queue, b"waiting@qdeck")
 
 
 def after_undo(intent: Intent) -> tuple[Command, ...]:
-    """A time in the past has every worker look up when the next delayed job is due."""
+    """Publishes a time in the past, which makes every worker look up its next delayed job."""
     return (("PUBLISH", intent.source.key, 0),) if intent.state is State.DELAYED else ()
 
 
@@ -117,7 +117,7 @@ def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
 
 
 def _next_runs(intent: Intent, jobs: Sequence[_BullJob]) -> set[bytes]:
-    """Each run of a repeatable job adds the next as it starts, so a change to it changes the series."""
+    """Finds the next runs of repeatable jobs. Each adds its successor, so changing one ends the series."""
     if intent.state not in (State.WAITING, State.DELAYED):
         return set()
     dues = {job.id: found[1] for job in jobs if job.exists and (found := _REPEATED.fullmatch(job.id))}

@@ -7,7 +7,7 @@ from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.bull import actions, templates
 from queues.layouts.bull.pause import pausing, read_line
-from queues.layouts.bullmq.evidence import BULL, TYPED_ENDINGS, names_of, versions
+from queues.layouts.bullmq.detection import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
 from queues.layouts.bullmq.flow import delta_of
 from queues.layouts.bullmq.jobs import doubt_stalled
@@ -29,7 +29,7 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
     waiting_bins = (b"wait", b"paused")
 
     def prefixes(self, settings: Settings) -> list[bytes]:
-        """Those given for BullMQ count too."""
+        """The prefixes that the config gives for BullMQ count for Bull too."""
         shared = getattr(settings.prefixes, self.reads)
         return [*super().prefixes(settings), *(text.encode() for text in shared)]
 
@@ -43,18 +43,24 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
         # Many applications end keys in ":id", and one command passes over each.
         signs = client.each([("EXISTS", *(b"%s%s%s" % (*name, end) for end in _SIGNS)) for name in names])
         names = [name for name, count in zip(names, signs, strict=True) if isinstance(count, int) and count]
-        return [self.finding(*name, BULL) for name, found in versions(client, names).items() if found == BULL]
+        return [
+            self.discovered_key(*name, BULL)
+            for name, found in versions(client, names).items()
+            if found == BULL
+        ]
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        # The same keys may have been found under two splits into prefix and name. BullMQ's finding wins.
+        # The same keys may have been found under two splits into prefix and name. BullMQ's split wins.
         prefixes = self.namespaces(settings)
-        ranked = sorted(findings, key=lambda each: (each.shape != BULL, _rank(each, prefixes), each.key))
+        ranked = sorted(
+            discovered_keys, key=lambda each: (each.shape != BULL, _rank(each, prefixes), each.key)
+        )
         by_path = {each.key.replace(b"\0", b"", 1): each for each in ranked}
         own = [each for each in by_path.values() if each.shape == BULL]
         return super().queues(server, settings, own, stored)
@@ -81,7 +87,7 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
         )
 
     def of_workers(self, connections: list[Connection]) -> list[Connection]:
-        """Early releases name every connection, also a producer's. A worker blocks on one."""
+        """Keeps the connections that block, since early releases also name a producer's."""
         return [each for each in connections if each.get(b"cmd") == b"brpoplpush"]
 
     def unrank(self, queue: Queue, id: bytes) -> Command:
@@ -119,9 +125,9 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
         return follow_flag(client, key_of(queue, b"meta-paused"), mark)
 
 
-def _rank(finding: DiscoveredKey, prefixes: Sequence[bytes]) -> int:
-    """The longest known prefix is the best."""
-    prefix = finding.key.partition(b"\0")[0]
+def _rank(discovered: DiscoveredKey, prefixes: Sequence[bytes]) -> int:
+    """Orders the ways to split a key into prefix and queue. The longest known prefix wins."""
+    prefix = discovered.key.partition(b"\0")[0]
     return len(prefix) if prefix in prefixes else 0
 
 

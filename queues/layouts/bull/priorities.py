@@ -14,7 +14,7 @@ MOST_PASSED = 1_000_000
 def placings(
     client: Client, queue: Queue, line: bytes, ranks: Mapping[bytes, int]
 ) -> dict[bytes, list[Command]]:
-    """For each id in turn, the writes that put it behind the last job of its priority or a higher one."""
+    """Returns, for each id, the writes that put it behind the last job of its own or a higher priority."""
     if not ranks:
         return {}
     key, levels = key_of(queue, b"priority"), sorted(set(ranks.values()))

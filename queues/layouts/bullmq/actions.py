@@ -30,7 +30,7 @@ class _BullMQJob(NamedTuple):
 
 
 def _jobs(intent: Intent, entries: Sequence[Entry], *fields: str) -> list[_BullMQJob]:
-    """Some fields of each job, with what forbids an action or must hold until it."""
+    """Reads some fields of each job, with the refusal or the guards for an action on it."""
     client, queue = intent.client, intent.queue
     keys = [key_of(queue, entry.value) for entry in entries]
     extras = [[key + ending for ending in (b":lock", b":logs", *CHILDREN)] for key in keys]

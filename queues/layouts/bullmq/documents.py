@@ -11,7 +11,7 @@ from queues.model.message import Entry
 from queues.model.queue import Bin, Queue, State
 
 MOST_LOGS, LONGEST_LOG = 50, 2000
-"""A job is shown with its last lines of log, each cut to so many bytes."""
+"""A job is shown with its last lines of log, each cut to this many bytes."""
 
 _SHOWN = (
     "name data opts timestamp processedOn finishedOn atm attemptsMade failedReason stacktrace returnvalue "
@@ -43,7 +43,7 @@ def _shown(entry: Entry, job: dict[str, bytes | None], delayed: bool, logs: list
 
 
 def _parsed(text: bytes | None) -> Any:
-    """JSON's value, or the text itself where it is no JSON or too deep to be written out again."""
+    """Parses JSON. Text that is not JSON, or is too deep to be written out again, stays text."""
     try:
         value = json.loads(text or b"null")
         if text and len(text) > 1000:

@@ -9,8 +9,8 @@ from typing import Any
 
 from queues.broker.client import Client
 from queues.layouts.base import Intent
+from queues.layouts.bullmq.detection import versions
 from queues.layouts.bullmq.documents import documents
-from queues.layouts.bullmq.evidence import versions
 from queues.layouts.bullmq.keys import key_of, number
 from queues.layouts.bullmq.workers import (
     MAY_BE_RUNNING,
@@ -68,7 +68,7 @@ class _RecentConnections:
 
 
 class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
-    """The two share their findings, so that a queue which moves from one to the other stays one queue."""
+    """Bull and BullMQ share their discovered keys, so a queue that moves between them stays one."""
 
     usual_prefix = b"bull:"
     by_id = orders_by_priority = True
@@ -78,12 +78,12 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
     def reads(self) -> str:
         return "bullmq"
 
-    def finding(self, prefix: bytes, stem: bytes, version: str = "") -> DiscoveredKey:
-        return replace(super().finding(prefix, stem, version), layout=self.reads)
+    def discovered_key(self, prefix: bytes, stem: bytes, version: str = "") -> DiscoveredKey:
+        return replace(super().discovered_key(prefix, stem, version), layout=self.reads)
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         found = versions(client, [(queue.prefix, queue.stem) for queue in queues])
-        return [self.finding(*name, version) for name, version in found.items()]
+        return [self.discovered_key(*name, version) for name, version in found.items()]
 
     def build(self, queue: Queue, version: str) -> Queue:
         def bin(name: bytes) -> Bin:
@@ -150,7 +150,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         ]
 
     def of_workers(self, connections: list[Connection]) -> list[Connection]:
-        """Of those that bear a queue's name."""
+        """Keeps, of the connections that bear a queue's name, those of workers."""
         return connections
 
     def holds(
@@ -160,7 +160,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
 
     @abstractmethod
     def line(self, client: Client, queue: Queue) -> tuple[bytes, tuple[Guard, ...]]:
-        """The list that a waiting job joins now, and what holds while that is so."""
+        """Returns the list that a waiting job joins now, with guards that this is still so."""
 
     def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
         # A pause or resume may rename one list over the other, so the wrong one loses a job.
@@ -183,5 +183,5 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
 
 
 def due_since(counted: BinCounts) -> float | None:
-    """The low 12 bits of a score order the jobs of one millisecond."""
+    """Returns when the first delayed job is due. A score's low 12 bits order jobs of one millisecond."""
     return next((unix_time(score // 4096) for score in counted.earliest_scores), None)

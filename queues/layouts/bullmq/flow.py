@@ -20,7 +20,7 @@ class _EventTotals(NamedTuple):
 
 
 def delta_of(counted: BinCounts, context: SampleContext, irregular: bool) -> Delta | None:
-    """By the list while all jobs stand in it. Otherwise by the counter, which every new job raises.
+    """Measures flow by the list while all jobs stand in it, and otherwise by the counter of new jobs.
 
     An `irregular` list takes jobs elsewhere than at its tail, or holds something that is no job.
     """

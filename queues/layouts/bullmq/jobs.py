@@ -24,19 +24,19 @@ _STALLED = "job stalled more than allowable limit"
 
 
 def still_abandoned(key: bytes, started: bytes | None) -> Guard:
-    """Bull and BullMQ 4 take a job in one step, and lock it and note its start in the next."""
+    """Guards against a job just taken: Bull and BullMQ 4 lock it and note its start a step later."""
     return Guard(("HGET", key, "processedOn"), started or b"", CHANGED if started else JUST_TAKEN)
 
 
 def unique_keys(client: Client, queue: Queue, names: Mapping[bytes, bytes | None]) -> dict[bytes, bytes]:
-    """By id, the key with which a job keeps others of its name out. Left behind, it would drop them all."""
+    """Returns each job's deduplication key. Left behind, it would keep new jobs of that name out."""
     keys = {id: key_of(queue, b"de:" + name) for id, name in names.items() if name}
     holders = client.all([("GET", key) for key in keys.values()])
     return {id: key for (id, key), holder in zip(keys.items(), holders, strict=True) if holder == id}
 
 
 def doubt_stalled(body: bytes, now: float) -> str | None:
-    """For the document of a failed job. One that keeps its worker too busy to renew its lock stalls too."""
+    """A failed job that stalled may still run, with its worker only too busy to renew the lock."""
     job = fields_of(parsed(body))
     if job.get("error") != _STALLED:
         return None

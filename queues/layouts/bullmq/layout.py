@@ -10,7 +10,7 @@ from queues.broker.readers.spans import Span
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.bullmq import actions, pause, templates
-from queues.layouts.bullmq.evidence import BULL, TYPED_ENDINGS, names_of, versions
+from queues.layouts.bullmq.detection import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
 from queues.layouts.bullmq.flow import delta_of
 from queues.layouts.bullmq.jobs import doubt_stalled
@@ -38,16 +38,18 @@ class BullMQ(BullFamily, DoubtsFailures):
         known = self.namespaces(settings)
         keys = [key for key in keys if key.startswith(tuple(known)) or not key.endswith(b":id")]
         found = versions(client, names_of(keys, known[1:]))
-        return [self.finding(*name, version) for name, version in found.items() if version != BULL]
+        return [self.discovered_key(*name, version) for name, version in found.items() if version != BULL]
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        return super().queues(server, settings, [each for each in findings if each.shape != BULL], stored)
+        return super().queues(
+            server, settings, [each for each in discovered_keys if each.shape != BULL], stored
+        )
 
     def build(self, queue: Queue, version: str) -> Queue:
         queue = super().build(queue, version)

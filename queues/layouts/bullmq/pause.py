@@ -89,7 +89,7 @@ def is_paused(client: Client, queue: Queue) -> bool:
 
 
 def mark_pause(client: Client, queue: Queue) -> str:
-    """The id of the newest event. qdeck adds no event to a queue that is paused already."""
+    """Returns the id of the newest event. qdeck adds no event to a queue that is paused already."""
     newest = client.call("XREVRANGE", key_of(queue, b"events"), "+", "-", "COUNT", 1)
     id = key_text(newest[0][0]) if newest else "0-0"
     return id + _OWN_PASSED if is_paused(client, queue) else id

@@ -44,7 +44,7 @@ def named_connections(client: Client) -> Connections | None:
 
 
 def connections_of(queue: Queue, connections: Connections) -> list[Connection]:
-    """One for each worker. Any colon may be the one that ends the prefix."""
+    """Returns one connection for each worker. Any colon in its name may be the end of the prefix."""
     if not connections:
         return []
     path = queue.prefix + queue.stem
@@ -84,7 +84,7 @@ def list_workers(
         left = sum(holds[id].worker == name for id in abandoned)
         # A lock outlasts its worker by a little, and lapses under one that is too busy to renew it.
         is_gone = connections is not None and left == len(held)
-        alive = True if own else False if is_gone else None
+        alive = bool(own) if own or is_gone else None
         worker = Worker.holding(name, held, max(signs) or None, alive, _details(own, connections is not None))
         workers.append(replace(worker, abandoned=left, processes=1 if connections is None else len(own)))
     return workers

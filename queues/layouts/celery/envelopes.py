@@ -10,7 +10,7 @@ from queues.messages.decode import MAX_DECODED_BYTES, decode
 
 
 def _payload(envelope: dict[str, Any]) -> Any:
-    """None unless it is plain JSON."""
+    """Returns the message's body if it is plain JSON, and otherwise None."""
     if envelope.get("content-type") != "application/json":
         return None
     try:
@@ -20,7 +20,7 @@ def _payload(envelope: dict[str, Any]) -> Any:
 
 
 def _expanded(envelope: dict[str, Any]) -> bytes:
-    """Its body, less a compression that `decode` does not know."""
+    """Returns the message's body, with any compression undone that `decode` does not know."""
     body = base64.b64decode(envelope.get("body", ""))
     match fields_of(envelope.get("headers")).get("compression"):
         case "application/x-bz2":

@@ -28,7 +28,7 @@ class HeldMessage(NamedTuple):
 
 @dataclass
 class Holds:
-    """The messages that workers hold of one queue, as their `since` in order."""
+    """The times since which workers could have run the messages that they hold of one queue, in order."""
 
     delayed: list[float] = field(default_factory=list)
     active: list[float] = field(default_factory=list)
@@ -85,12 +85,12 @@ class Held:
 
 
 def times_taken(pairs: Sequence[bytes]) -> dict[bytes, float]:
-    """By tag, from a page of the index."""
+    """Returns when each tag was taken, from a page of the index."""
     return {tag: float(score) for tag, score in zip(pairs[::2], pairs[1::2], strict=True)}
 
 
 def read_held(client: Client, prefix: bytes, taken: Mapping[bytes, float]) -> dict[bytes, HeldMessage]:
-    """Those of some messages that are still held."""
+    """Reads those of the given messages that are still held."""
 
     @cache
     def queue_of(exchange: bytes, route: bytes) -> bytes:

@@ -30,7 +30,7 @@ from queues.model.sample import Head, QueueStats
 
 RESULTS = "results"
 _NAMED = {"usual": USUAL, "colon": b":"}
-"""A finding's version is RESULTS, the name of a separator, or a separator in hex."""
+"""A discovered key's version is RESULTS, the name of a separator, or a separator in hex."""
 
 _CONTROL = re.compile(rb"(?:\.pidbox|^celeryev)$")
 _REPLIES = re.compile(rb"\.reply\.[^.]+\.pidbox(?:.{1,8}\d)?$", re.DOTALL)
@@ -65,7 +65,7 @@ class Celery(Framework, CountsKeys, FindsIds):
             return []
         tables = [key for key in keys if BINDING in key and not _CONTROL.search(key.partition(BINDING)[2])]
         found = [
-            self._finding_of(key.partition(BINDING)[0], binding)
+            self._discovered_key_of(key.partition(BINDING)[0], binding)
             for key, bindings in read_bindings(client, tables).items()
             for binding in bindings
             # A broadcast queue is a Pub/Sub channel, with a new name for each worker.
@@ -73,24 +73,24 @@ class Celery(Framework, CountsKeys, FindsIds):
         ]
         results = [key for key in keys if RESULT in key]
         prefixes = _failures(client).look(client, results) | prefixes_among(client, results)
-        return found + [self.finding(each, b"celery results", RESULTS) for each in prefixes]
+        return found + [self.discovered_key(each, b"celery results", RESULTS) for each in prefixes]
 
-    def _finding_of(self, prefix: bytes, binding: Binding) -> DiscoveredKey:
-        """A queue whose separator was changed has a finding for each, since jobs may wait under either."""
+    def _discovered_key_of(self, prefix: bytes, binding: Binding) -> DiscoveredKey:
+        """A queue whose separator was changed is stored once for each, as jobs may wait under either."""
         if binding.separator == USUAL:
-            return self.finding(prefix, binding.queue, "usual")
+            return self.discovered_key(prefix, binding.queue, "usual")
         version = binding.separator.hex()
-        return self.finding(prefix, binding.queue + b"\0" + version.encode(), version)
+        return self.discovered_key(prefix, binding.queue + b"\0" + version.encode(), version)
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         versions: dict[bytes, set[str]] = {}
-        for each in findings:
+        for each in discovered_keys:
             key = b"\0".join(each.key.split(b"\0")[:2])
             versions.setdefault(key, set()).add(each.shape)
         merged = [DiscoveredKey(self.name, key, " ".join(sorted(own))) for key, own in versions.items()]
@@ -191,7 +191,7 @@ class Celery(Framework, CountsKeys, FindsIds):
         return body
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-        """Only to the front. That is the main list's, since workers serve it before any sub-list."""
+        """Moves jobs to the front of the main list, which workers serve before any priority's list."""
         assert intent.target
         return [Change((push(intent.target, entry.value, front=intent.front),)) for entry in entries]
 

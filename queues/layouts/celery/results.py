@@ -17,14 +17,14 @@ _STATUS = re.compile(rb"status.{1,6}?([A-Z]+)", re.DOTALL)
 
 
 def failures_among(client: Client, keys: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Each with its prefix."""
+    """Yields the key and the prefix of each result that is a failure."""
     return (
         (key, key.partition(RESULT)[0]) for key, status in _statuses(client, keys) if status == b"FAILURE"
     )
 
 
 def prefixes_among(client: Client, keys: Sequence[bytes]) -> set[bytes]:
-    """Those under which there are results. A few keys of each show it."""
+    """Returns the prefixes that have results, going by a few keys of each."""
     by_prefix: dict[bytes, list[bytes]] = {}
     for key in keys:
         by_prefix.setdefault(key.partition(RESULT)[0], []).append(key)

@@ -12,7 +12,7 @@ STEP = 20
 
 
 class EarliestDue:
-    """It reads the hash of bodies a step at each poll, and remembers the earliest job that is still there."""
+    """Finds the earliest delayed job, by scanning one step of the hash of bodies at each poll."""
 
     def __init__(self, key: bytes) -> None:
         self._key, self._cursor = key, b"0"

@@ -37,7 +37,7 @@ _REFUSALS = {
 
 
 class Dramatiq(Framework):
-    """Not `by_id`: an element is the id of one delivery, and each of Dramatiq's retries makes another."""
+    """It is not `by_id`, since an element is the id of one delivery and each retry makes another."""
 
     name = "dramatiq"
     usual_prefix = b"dramatiq:"
@@ -59,7 +59,7 @@ class Dramatiq(Framework):
     def _identify(
         self, client: Client, hashes: Sequence[bytes], prefixes: Iterable[bytes]
     ) -> list[DiscoveredKey]:
-        """A job names its queue, so what stands before that name in the key is the namespace."""
+        """Finds each hash's queue and namespace. A job names its queue, and the namespace precedes that."""
         known, doubtful = set(), set()
         for key, body in _one_body_each(client, hashes).items():
             main = key.removesuffix(BODIES).removesuffix(DEAD).removesuffix(DELAYED)
@@ -72,8 +72,10 @@ class Dramatiq(Framework):
         # Every call of Dramatiq's leaves a heartbeat, which a hand-made look-alike has not.
         others = sorted(doubtful - known)
         beats = client.each([("EXISTS", prefix + HEARTBEATS) for prefix, _ in others])
-        return [self.finding(*names) for names in known] + [
-            self.finding(*names, UNKNOWN) for names, beat in zip(others, beats, strict=True) if beat == 1
+        return [self.discovered_key(*names) for names in known] + [
+            self.discovered_key(*names, UNKNOWN)
+            for names, beat in zip(others, beats, strict=True)
+            if beat == 1
         ]
 
     def build(self, queue: Queue, version: str) -> Queue:
@@ -178,13 +180,13 @@ def _heartbeats(client: Client, queue: Queue) -> dict[bytes, float]:
 
 
 def _delayed_ids(client: Client, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
-    """From the hash, since a worker empties the list as soon as it sees it."""
+    """Reads the ids from the hash, since a worker empties the list as soon as it sees it."""
     following, pairs = client.call("HSCAN", _main(queue) + DELAYED + BODIES, cursor or 0, "COUNT", 100)
     return pairs[::2], None if following == b"0" else following.decode()
 
 
 def _active_ids(client: Client, queue: Queue, cursor: str) -> tuple[list[bytes], str | None]:
-    """The cursor is the worker to go on from, and a place in its set."""
+    """Returns a page of held ids. The cursor is a worker, and a place in that worker's set."""
     place, _, first = cursor.partition(" ")
     workers = [worker for worker in _heartbeats(client, queue) if key_text(worker) >= first]
     sizes = client.all([("SCARD", _held(queue, worker)) for worker in workers])
@@ -203,7 +205,7 @@ def _stored(client: Client, bin: Bin, entries: Sequence[Entry]) -> list[tuple[by
 
 
 def _one_body_each(client: Client, hashes: Sequence[bytes]) -> dict[bytes, bytes]:
-    """A step of HSCAN may come back empty before the end."""
+    """Reads one body from each hash. A step of HSCAN may come back empty before the end."""
     bodies, cursors = {}, dict.fromkeys(hashes, b"0")
     while cursors:
         replies = client.each([("HSCAN", key, cursor, "COUNT", 1) for key, cursor in cursors.items()])

@@ -10,7 +10,7 @@ from queues.messages.fields import moment
 from queues.messages.pickles import TOO_LARGE, NotAPickle, TooLarge, first_texts, read_pickle
 
 STAMP = 8
-"""A member of a priority queue opens with the time in microseconds, in so many bytes."""
+"""A member of a priority queue opens with the time in microseconds, in this many bytes."""
 
 _FIELDS = (
     *("id", "name", "eta", "retries", "retry_delay", "priority", "args", "kwargs", "on_complete", "on_error"),
@@ -21,12 +21,12 @@ _SIGNATURE = re.compile(rb":[0-9a-f]{40}\Z")
 
 
 def stamp_of(member: bytes) -> float | None:
-    """No serializer's first byte is zero, as that of a time is."""
+    """Returns the time that a priority queue's member opens with. Only a time starts with a zero byte."""
     return int.from_bytes(member[:STAMP]) / 1e6 if member[:1] == b"\0" else None
 
 
 def task_of(element: bytes) -> dict[str, Any] | None:
-    """By the names of Huey's own fields."""
+    """Returns a task's fields under Huey's own names, or None if it is no task."""
     data = _unwrapped(element)
     try:
         task = _message(_value(data))
@@ -39,7 +39,7 @@ def task_of(element: bytes) -> dict[str, Any] | None:
 
 
 def failure_of(field: bytes, stored: bytes) -> dict[str, Any] | None:
-    """Only a task's own last error. Huey also stores one before a retry, and for the rest of a pipeline."""
+    """Returns a task's own last error, and not one stored before a retry or for the rest of a pipeline."""
     if b"huey" not in _unwrapped(stored, 40)[:40]:
         return None
     try:
@@ -58,7 +58,7 @@ def due_time(task: dict[str, Any]) -> float | None:
 
 
 def may_be_in_a_chord(task: dict[str, Any] | None) -> bool:
-    """A pipeline's last task carries the mark."""
+    """Follows a pipeline to its end, since only its last task names the chord."""
     while task:
         if task.get("chord_config") or "unread" in task:
             return True

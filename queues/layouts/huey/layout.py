@@ -28,7 +28,7 @@ from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettin
 
 LINE, SCHEDULE, NOTIFY = b"huey.redis.", b"huey.schedule.", b"huey.notify."
 
-# Each fact has a finding of its own, since the key that shows it comes and goes. These stand for the prefix.
+# Each fact is a discovered key of its own, since the key that shows it comes and goes. These are its prefix.
 READABLE, UNREADABLE, LINE_TYPE, EXPIRES = b"", b"unreadable", b"line", b"expires"
 
 UNKNOWN_FORMAT = "its tasks are in an unrecognised version or encoding of huey's format, so it is read-only"
@@ -65,7 +65,7 @@ class Huey(Framework, CountsKeys):
         failing = (
             state_of(client, FailedResults, _find_failures).look(client, results) if kind is None else ()
         )
-        proven = [self.finding(fact, name) for name in failing for fact in (READABLE, EXPIRES)]
+        proven = [self.discovered_key(fact, name) for name in failing for fact in (READABLE, EXPIRES)]
         return proven + self._identify(client, names, known=False)
 
     def scan_finished(self, client: Client) -> None:
@@ -75,7 +75,7 @@ class Huey(Framework, CountsKeys):
         return self._identify(client, [queue.stem for queue in queues], known=True)
 
     def _identify(self, client: Client, names: Collection[bytes], *, known: bool) -> list[DiscoveredKey]:
-        """The proof is a task or an error. Without one, two of Huey's keys mean another serializer."""
+        """Finds queues by a task or an error. Two of Huey's keys without one mean another serializer."""
         found = []
         for name in names:
             line, results, *replies = client.each(_probes(name))
@@ -85,27 +85,27 @@ class Huey(Framework, CountsKeys):
             if any(map(documents.task_of, elements)) or (
                 results == b"hash" and not elements and scan_hash(client, RESULTS + name, "")[0]
             ):
-                found.append(self.finding(READABLE, name))
+                found.append(self.discovered_key(READABLE, name))
             elif elements and bool(kind) + bool(scheduled) + (results == b"hash") > 1:
-                found.append(self.finding(UNREADABLE, name))
+                found.append(self.discovered_key(UNREADABLE, name))
             elif not known:
                 continue
-            found += [self.finding(LINE_TYPE, name, kind)] if kind else []
+            found += [self.discovered_key(LINE_TYPE, name, kind)] if kind else []
         return found
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         facts: dict[bytes, dict[bytes, str]] = {}
-        for each in findings:
+        for each in discovered_keys:
             fact, _, name = each.key.partition(b"\0")
             facts.setdefault(name, {})[fact] = each.shape
         merged = [
-            self.finding(
+            self.discovered_key(
                 b"", name, " ".join(shape or fact.decode() or "readable" for fact, shape in own.items())
             )
             for name, own in facts.items()
@@ -155,7 +155,7 @@ class Huey(Framework, CountsKeys):
         return counted.stats(**values)
 
     def queued_at(self, entry: Entry) -> float | None:
-        """Only a priority queue records it."""
+        """Only a priority queue records when a task was added."""
         return documents.stamp_of(entry.value)
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
@@ -214,13 +214,13 @@ def _probes(name: bytes) -> list[Command]:
 
 
 def _surely_due(tip: Tip) -> float:
-    """The score is right if Huey runs on local time, and the task's time if on UTC. Neither says which."""
+    """Returns the later of the score and the task's time, since Huey may run on local time or UTC."""
     task = documents.task_of(tip.value) if tip.whole else None
     return max(float(tip.score or 0), (task and documents.due_time(task)) or 0)
 
 
 def _stamped_anew(line: Bin, entry: Entry, stamp: int) -> Change:
-    """It goes behind the others of its priority."""
+    """Gives a task a new time, which puts it behind the others of its priority."""
     member = stamp.to_bytes(documents.STAMP) + entry.value[documents.STAMP :]
     adding = add_member(line, member, entry.score or "0")
     return replace(adding, writes=(*adding.writes, ("ZREM", line.key, entry.value)))

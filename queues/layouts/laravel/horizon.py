@@ -45,7 +45,7 @@ _TAKEN_TOO_OFTEN = "Illuminate\\Queue\\MaxAttemptsExceededException"
 
 
 def is_own_key(name: bytes) -> bool:
-    """By what follows the prefix."""
+    """Whether a name, less its prefix, is that of one of Horizon's keys."""
     return bool(_OWN_KEY.fullmatch(name))
 
 
@@ -78,7 +78,7 @@ def documents(client: Client, prefix: bytes, ids: Sequence[bytes]) -> list[bytes
 
 
 def lineage(id: str) -> str:
-    """The start of a job's id, which qdeck's retries of it share. So a policy knows one that fails again."""
+    """Returns the start of a job's id, which qdeck's retries share, so that a policy knows them."""
     whole = id if _UUID.fullmatch(id) else str(uuid.uuid5(uuid.NAMESPACE_OID, ascii(id)))
     return whole[:_KEPT]
 
@@ -103,7 +103,7 @@ def retries(
 
 
 def doubt(body: bytes, now: float) -> str | None:
-    """For the document of a failure. A job that outlasts its reservation is taken again, and fails so."""
+    """A job that outlasts its reservation is taken again and fails, while its first run may go on."""
     failure = fields_of(parsed(body))
     if not failure.get("error", "").startswith(_TAKEN_TOO_OFTEN):
         return None

@@ -70,26 +70,26 @@ class Laravel(Framework, DoubtsFailures):
             token, *samples = (next(replies) for _ in commands)
             jobs = [sample[0] for sample in samples if isinstance(sample, list) and sample]
             if any(map(_is_job, jobs)):
-                found.append(self.finding(prefix, stem))
+                found.append(self.discovered_key(prefix, stem))
                 ids[prefix] = [*filter(None, map(_id_of, jobs)), *ids.get(prefix, ())][:IDS_TRIED]
             elif token == [TOKEN]:
-                found.append(self.finding(prefix, stem, UNKNOWN if jobs else ""))
+                found.append(self.discovered_key(prefix, stem, UNKNOWN if jobs else ""))
         return found + state_of(client, HorizonFinder).match_jobs(client, ids)
 
     def queues(
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        seen = {each.key.partition(b"\0")[::2]: each.shape for each in findings if not is_fact(each)}
-        paired, unplaced = pair(filter(is_fact, findings), seen, self.prefixes(settings)[1:])
+        seen = {each.key.partition(b"\0")[::2]: each.shape for each in discovered_keys if not is_fact(each)}
+        paired, unplaced = pair(filter(is_fact, discovered_keys), seen, self.prefixes(settings)[1:])
         versions = dict.fromkeys(unplaced, UNPLACED) | dict.fromkeys(paired, "") | seen
         horizons = {name: [name[0]] for name in unplaced if name not in seen} | paired
-        named = [self.finding(*name, version) for name, version in versions.items()]
+        named = [self.discovered_key(*name, version) for name, version in versions.items()]
         queues = super().queues(server, settings, named, stored)
-        here = connections(findings)
+        here = connections(discovered_keys)
         return [
             _with_dead(queue, horizons.get((queue.prefix, queue.stem), []), here.get(queue.prefix, ()))
             for queue in queues
@@ -212,7 +212,7 @@ def _horizon(dead: Bin) -> bytes:
 
 
 def _id_of(body: bytes) -> bytes | None:
-    """Of a job, or of the document of its failure."""
+    """Returns the id of a job, or of the document of its failure."""
     fields = fields_of(parsed(body))
     id = fields.get("job_id") or fields.get("uuid") or fields.get("id")
     return str(id).encode(errors="replace") if id else None
@@ -223,7 +223,7 @@ def _main(queue: Queue) -> bytes:
 
 
 def _names(key: bytes, prefixes: Sequence[bytes]) -> tuple[bytes, bytes]:
-    """The prefix and the queue. Only a prefix that itself holds `queues:` needs to be configured."""
+    """Splits a key into prefix and queue. Only a prefix that holds `queues:` needs to be configured."""
     given = (prefix for prefix in prefixes if key.startswith(prefix + QUEUES))
     prefix = max(given, key=len, default=key.partition(QUEUES)[0])
     stem = key.removeprefix(prefix + QUEUES)

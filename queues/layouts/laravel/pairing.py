@@ -8,7 +8,7 @@ from queues.model.keys import key_text
 from queues.model.queue import DiscoveredKey
 
 HORIZON, FAILURES, PAIR = "horizon", "failures", "pair"
-"""The shapes of findings that are no queues: a Horizon, a queue that has failed there, and a prefix."""
+"""The shapes of discovered keys that are no queues: a Horizon, a queue that failed there, and a prefix."""
 CONNECTION = "connection"
 """The shape of one more: a queue connection of the application that had a job under a prefix."""
 
@@ -22,8 +22,8 @@ def fact(shape: str, horizon: bytes, detail: bytes = b"") -> DiscoveredKey:
     return DiscoveredKey("laravel", b"\0".join((b"", shape.encode(), horizon, detail)), shape)
 
 
-def is_fact(finding: DiscoveredKey) -> bool:
-    return finding.shape in (HORIZON, FAILURES, PAIR, CONNECTION)
+def is_fact(discovered: DiscoveredKey) -> bool:
+    return discovered.shape in (HORIZON, FAILURES, PAIR, CONNECTION)
 
 
 @dataclass
@@ -36,7 +36,7 @@ class _Horizon:
 def pair(
     facts: Iterable[DiscoveredKey], seen: Collection[Name], configured: Collection[bytes]
 ) -> tuple[dict[Name, list[bytes]], list[Name]]:
-    """The Horizons of each queue; and, under a Horizon's own prefix, the queues that could not be placed."""
+    """Returns the Horizons of each queue, and the failed queues whose prefix is not yet known."""
     horizons: dict[bytes, _Horizon] = {}
     for each in facts:
         _, _, prefix, detail = each.key.split(b"\0", 3)
@@ -59,10 +59,10 @@ def pair(
     return paired, unplaced
 
 
-def connections(findings: Iterable[DiscoveredKey]) -> dict[bytes, set[str]]:
+def connections(discovered_keys: Iterable[DiscoveredKey]) -> dict[bytes, set[str]]:
     """By prefix, the connections whose jobs have been seen in this database."""
     found: dict[bytes, set[str]] = {}
-    for each in findings:
+    for each in discovered_keys:
         if each.shape == CONNECTION:
             _, _, _, prefix, name = each.key.split(b"\0", 4)
             found.setdefault(prefix, set()).add(key_text(name))

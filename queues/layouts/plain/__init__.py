@@ -1,1 +1,1 @@
-"""Hand-made queues: a list or a sorted set, with companions for the other states."""
+"""Hand-made queues: a list or a sorted set, with further keys for the other states."""

@@ -17,7 +17,7 @@ MOST_FIELDS = 1000
 
 
 class IdList(Plain):
-    """It only reads. Actions move the ids, as in any hand-made queue, and never touch a body."""
+    """Reads the bodies of a queue of ids. Actions move the ids as usual, and never touch a body."""
 
     by_id = True
     batch = 200

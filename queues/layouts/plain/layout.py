@@ -11,7 +11,7 @@ from queues.layouts.capabilities import HasWorkers, MovesMessages
 from queues.layouts.plain.ends import ends_of
 from queues.layouts.plain.sampling import sample_plain
 from queues.layouts.plain.workers import holds_of, list_workers
-from queues.layouts.shared import companions, shapes
+from queues.layouts.shared import shapes, state_keys
 from queues.layouts.shared.enqueue import place
 from queues.layouts.shared.refusals import NOT_A_STREAM
 from queues.layouts.shared.server_state import state_of
@@ -41,12 +41,15 @@ class Plain(Layout, HasWorkers, MovesMessages):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        held = {finding.key: finding.shape for finding in findings}
-        attached, streams = shapes.attachments(settings, stored), shapes.streams_among(findings, settings)
-        mains = _companions_by_main_key(settings, held, attached, streams)
+        held = {discovered.key: discovered.shape for discovered in discovered_keys}
+        attached, streams = (
+            shapes.attachments(settings, stored),
+            shapes.streams_among(discovered_keys, settings),
+        )
+        mains = _state_keys_by_main_key(settings, held, attached, streams)
         queues = []
         for config in settings.queue:
             if (key := config.main_key) not in streams:
@@ -94,12 +97,14 @@ class Plain(Layout, HasWorkers, MovesMessages):
         return place(intent.client, intent.target, [entry.value for entry in entries], intent.front)
 
 
-def lone_queue(server: str, finding: DiscoveredKey) -> Queue:
-    """One key as a queue, with no companions and no settings."""
-    return _queue(server, key_text(finding.key), finding.key, {}, {finding.key: finding.shape}, None, None)
+def lone_queue(server: str, discovered: DiscoveredKey) -> Queue:
+    """Makes a queue of one key, with no keys for other states and no settings."""
+    return _queue(
+        server, key_text(discovered.key), discovered.key, {}, {discovered.key: discovered.shape}, None, None
+    )
 
 
-def _companions_by_main_key(
+def _state_keys_by_main_key(
     settings: Settings,
     held: Mapping[bytes, str],
     attached: Mapping[str, Mapping[State, bytes]],
@@ -117,7 +122,7 @@ def _companions_by_main_key(
     configured_names = {config.name for config in settings.queue}
     kept = {key_bytes(name) for name, keys in attached.items() if keys and name not in configured_names}
     kept = {key for key in kept - streams - named if shapes.wanted(key, settings)}
-    mains = companions.group(kinds, {config.main_key for config in settings.queue} | kept)
+    mains = state_keys.group(kinds, {config.main_key for config in settings.queue} | kept)
     mains |= {key: {} for key in kept - mains.keys()}
     for key in streams & mains.keys():
         # A list or sorted set is no state of a stream, whatever its name, so it stands alone.
@@ -151,7 +156,7 @@ def _queue(
     usual_head = main.head if main.kind is Kind.LIST else End.LEFT
     bins: dict[State, tuple[Bin, ...]] = {}
     for state in _STATES:
-        others = [_companion_bin(each, state, held.get(each), usual_head) for each in states.get(state, ())]
+        others = [_state_bin(each, state, held.get(each), usual_head) for each in states.get(state, ())]
         if state is State.DEAD:
             others = [_as_dead_letters(each, ends.dead_oldest, alone=len(others) == 1) for each in others]
         if state is home or state in states:
@@ -193,7 +198,7 @@ def _main_bin(key: bytes, shape: str, head: End | None) -> tuple[State, Bin]:
     return State.DELAYED, Bin(key, Kind.ZSET, End.LEFT, Scores(shape))
 
 
-def _companion_bin(key: bytes, state: State, shape: str | None, head: End | None) -> Bin:
+def _state_bin(key: bytes, state: State, shape: str | None, head: End | None) -> Bin:
     """A key of no known shape is taken for a list, unless it holds delayed messages."""
     if shape and shape not in (Kind.LIST, Kind.STREAM):
         return Bin(key, Kind.ZSET, End.LEFT, Scores(shape))

@@ -8,7 +8,7 @@ from queues.broker.watches.base import Watch
 from queues.broker.watches.held import HeldWatch
 from queues.broker.watches.writes import WriteTracker
 from queues.layouts.base import SampleContext
-from queues.layouts.shared import companions
+from queues.layouts.shared import state_keys
 from queues.layouts.shared.heads import LONGEST_GAP
 from queues.messages.decode import decode
 from queues.messages.fields import time_of
@@ -20,11 +20,11 @@ from queues.model.times import unix_time
 from queues.model.worker import Hold, Holding, Worker
 
 READ_WITHIN = 0.05
-"""A sample bears the time of its start, and reads a list about so many seconds later."""
+"""A sample bears the time of its start, and reads a list about this many seconds later."""
 
 
 def worker_of(bin: Bin) -> str | None:
-    found = companions.OF_ONE_WORKER.fullmatch(bin.key)
+    found = state_keys.OF_ONE_WORKER.fullmatch(bin.key)
     return key_text(found[2]) if found else None
 
 
@@ -72,7 +72,7 @@ def prepare_holds(queue: Queue, context: SampleContext) -> None:
 def follow_holds(
     queue: Queue, watches: list[Watch], context: SampleContext
 ) -> tuple[Head | None, tuple[Holding, ...]]:
-    """The message that has been held longest, and all that has been seen of each list."""
+    """Returns the message that has been held longest, and what has been seen of each list."""
     writes: WriteTracker = context.prefetched
     heads, holdings = [], []
     for watch in watches:
@@ -91,7 +91,7 @@ def follow_holds(
 
 
 def _carry_on(watch: HeldWatch, before: Holding, context: SampleContext) -> None:
-    """From the sampler that ran before this one."""
+    """Takes over what the previous sampler had seen of a list."""
     if context.now - before.seen < LONGEST_GAP:
         watch.moved_at, watch.copies = before.moved_at, before.copies
         watch.since, watch.first_seen = before.since, dict(before.since)
@@ -100,7 +100,7 @@ def _carry_on(watch: HeldWatch, before: Holding, context: SampleContext) -> None
 
 
 def _longest(queue: Queue, watch: HeldWatch, seen: float, context: SampleContext) -> Head:
-    """It has its own time only if nobody saw it being taken."""
+    """Returns the longest-held message. Its own time is used only if nobody saw it being taken."""
     first_seen = watch.first_seen
     since, last = min(first_seen.values()), context.last.held if context.last else None
     if last and first_seen.get(last.digest) == since:
@@ -114,5 +114,5 @@ def _longest(queue: Queue, watch: HeldWatch, seen: float, context: SampleContext
 
 
 def _scored_time(bin: Bin, score: str | None) -> float | None:
-    """When it was taken, or when its time runs out. Either way it has been held since then."""
+    """Reads a score as the time since which a message is held, whether it is a start or a deadline."""
     return unix_time(float(score or 0)) if bin.scores is not Scores.PRIORITY else None

@@ -9,12 +9,12 @@ _FAILURE_FIELDS = {"payload", "queue", "exception", "failed_at"}
 
 
 def object_of(text: object) -> dict[str, Any]:
-    """Empty for a reply that is no JSON object."""
+    """Parses a reply as a JSON object. Anything else gives an empty one."""
     return fields_of(parsed(text.decode(errors="surrogateescape"))) if isinstance(text, bytes) else {}
 
 
 def is_job(fields: dict[str, Any]) -> bool:
-    """Sidekiq's jobs have the same fields, and an id."""
+    """Whether it is a job of Resque's. Sidekiq's have the same fields, and also a `jid`."""
     return isinstance(fields.get("class"), str) and "args" in fields and "jid" not in fields
 
 

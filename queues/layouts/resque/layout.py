@@ -67,10 +67,12 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
             prefixes = {sign[1] for sign in signs if sign}
         elif kind is Kind.LIST:
             prefixes = {each for each in named if any(key.startswith(each) for key in keys)}
-        return [finding for each in prefixes for finding in self._queues_under(client, each, each in named)]
+        return [
+            discovered for each in prefixes for discovered in self._queues_under(client, each, each in named)
+        ]
 
     def _queues_under(self, client: Client, prefix: bytes, named: bool) -> list[DiscoveredKey]:
-        """Its keys have names that anybody might choose, so only what they hold is proof."""
+        """Finds queues by what their keys hold, since any application might choose the same names."""
         listed: set[bytes] = set()
         with suppress(Refused):
             listed = members(client, prefix + QUEUES)
@@ -83,15 +85,15 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
         if not likely and not _has_run(client, prefix):
             return []
         ends |= _ends(client, prefix, count_totals(client, prefix).stems - listed)
-        return self._findings(prefix, ends)
+        return self._discovered_keys(prefix, ends)
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         looks = ((queue.prefix, _ends(client, queue.prefix, [queue.stem])) for queue in queues)
-        return [finding for prefix, ends in looks for finding in self._findings(prefix, ends)]
+        return [discovered for prefix, ends in looks for discovered in self._discovered_keys(prefix, ends)]
 
-    def _findings(self, prefix: bytes, ends: dict[bytes, list[dict[str, Any]]]) -> list[DiscoveredKey]:
+    def _discovered_keys(self, prefix: bytes, ends: dict[bytes, list[dict[str, Any]]]) -> list[DiscoveredKey]:
         return [
-            self.finding(prefix, stem, UNKNOWN if own and not any(map(jobs.is_job, own)) else "")
+            self.discovered_key(prefix, stem, UNKNOWN if own and not any(map(jobs.is_job, own)) else "")
             for stem, own in ends.items()
             if not any("jid" in job for job in own)
         ]
@@ -245,7 +247,7 @@ def _active(process: ResqueProcess) -> bytes:
 
 
 def _ends(client: Client, prefix: bytes, stems: Collection[bytes]) -> dict[bytes, list[dict[str, Any]]]:
-    """The first and the last job of each queue."""
+    """Returns the first and the last job of each queue."""
     replies = client.each([("LINDEX", prefix + QUEUE + stem, at) for stem in stems for at in (0, -1)])
     return {
         stem: [jobs.object_of(each) for each in pair if isinstance(each, bytes)]

@@ -30,7 +30,7 @@ _ARROWS = ("=>", " => ")
 
 
 def being_retried(client: Client, prefix: bytes, records: Sequence[bytes]) -> set[int]:
-    """Which of some records are of a job that the plugin has yet to finish with."""
+    """Returns the places of the records whose job the plugin has yet to finish with."""
     keys = [(at, prefix + key) for at, record in enumerate(records) for key in _retry_keys(object_of(record))]
     # Usually there is none, which one command shows.
     if not keys or client.each([("EXISTS", *(key for _, key in keys))]) == [0]:
@@ -49,7 +49,7 @@ def doubt(record: bytes, with_plugin: bool, now: float) -> str | None:
 
 
 def _is_of_a_ruby_class(failure: dict[str, Any]) -> bool:
-    """Only such a job can use the plugin."""
+    """Whether Ruby ran the job without Active Job. Only such a job can use the plugin."""
     job = fields_of(failure.get("payload"))
     return bool(_RUBYS_TIME.match(str(failure.get("failed_at")))) and is_job(job) and not active_job(job)
 
@@ -72,7 +72,7 @@ def _retry_keys(failure: dict[str, Any]) -> set[bytes]:
 
 
 def _joined(value: Any, arrow: str) -> str:
-    """As Ruby's `join("-")`."""
+    """Does what Ruby's `join("-")` does."""
     if isinstance(value, list):
         return "-".join(_joined(each, arrow) for each in value)
     if value is None or isinstance(value, str):
@@ -81,7 +81,7 @@ def _joined(value: Any, arrow: str) -> str:
 
 
 def _inspected(value: Any, arrow: str) -> str:
-    """As Ruby's `inspect`, for the usual values."""
+    """Does what Ruby's `inspect` does, for the usual values."""
     if isinstance(value, dict):
         pairs = (_inspected(name, arrow) + arrow + _inspected(each, arrow) for name, each in value.items())
         return "{" + ", ".join(pairs) + "}"

@@ -14,7 +14,7 @@ from queues.model.worker import Hold
 
 WORKERS = b"workers"
 SILENT_FOR = 300
-"""After so many seconds with no heartbeat, Resque itself takes a worker for dead."""
+"""After this many seconds with no heartbeat, Resque itself takes a worker for dead."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ _NO_ERROR = zlib.compress(b"")
 
 
 def recover(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
-    """Only the jobs of a worker that has gone. Each entry is one execution, whose record goes with it."""
+    """Requeues only the jobs of a worker that has gone, and removes the record of each execution."""
     client, queue = intent.client, intent.queue
     names = [hold.worker or "" for hold in holds_of(client, queue, [entry.value for entry in entries])]
     jobs = [entry._replace(value=job_id(queue, intent.source, entry.value)) for entry in entries]
@@ -146,13 +146,13 @@ def _own_keys(queue: Queue, id: bytes) -> tuple[bytes, ...]:
 
 
 def _expiring_keys(queue: Queue, id: bytes) -> tuple[bytes, ...]:
-    """The doubled colon in the last is RQ's."""
+    """Returns the keys that expire with a job. RQ itself doubles the colon in the last."""
     job = key_of(queue, b"job", id)
     return job, job + b":dependents", key_of(queue, b"job:", id, b"dependencies")
 
 
 def _inspect(intent: Intent, entries: Sequence[Entry], field: str) -> list[tuple[Any, ...]]:
-    """For each job: its key, the guards that hold what was read, its status, its rate limit and `field`."""
+    """Returns each job's key, guards for what was read, status, rate limit and `field`."""
     keys = [key_of(intent.queue, b"job", entry.value) for entry in entries]
     rows = intent.client.all([("HMGET", key, "origin", "status", "rate_limit_key", field) for key in keys])
     unscheduled = Guard(

@@ -74,7 +74,7 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
             if prefix + b":queues" in keys:
                 start, listed = prefix + b":queue:", members_of(client, prefix + b":queues") or ()
                 stems = [key.removeprefix(start) for key in listed if key.startswith(start)]
-                found += self._findings(client, prefix, stems)
+                found += self._discovered_keys(client, prefix, stems)
         return found
 
     def _proven_by_a_job(self, client: Client, keys: Sequence[bytes], kind: Kind) -> list[DiscoveredKey]:
@@ -94,22 +94,24 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
         for (holder, _), job in zip(jobs, replies, strict=True):
             if isinstance(job, list) and all(job) and holder.string in _id_holders(holder[1], job[0]):
                 stems.setdefault(holder[1], []).append(job[0])
-        return [each for prefix in stems for each in self._findings(client, prefix, stems[prefix])]
+        return [each for prefix in stems for each in self._discovered_keys(client, prefix, stems[prefix])]
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return [
-            finding
+            discovered
             for prefix in {queue.prefix for queue in queues}
-            for finding in self._findings(client, prefix, [q.stem for q in queues if q.prefix == prefix])
+            for discovered in self._discovered_keys(
+                client, prefix, [q.stem for q in queues if q.prefix == prefix]
+            )
         ]
 
-    def _findings(self, client: Client, prefix: bytes, stems: Sequence[bytes]) -> list[DiscoveredKey]:
+    def _discovered_keys(self, client: Client, prefix: bytes, stems: Sequence[bytes]) -> list[DiscoveredKey]:
         """Only workers record a version."""
         workers = read_processes(client, prefix) or ()
         strange = [each for each in workers if each.version and not each.version.startswith(KNOWN_VERSIONS)]
         versions = (min((each.version for each in serving(strange, stem)), default=b"") for stem in stems)
         return [
-            self.finding(prefix, stem, key_text(version[:20]))
+            self.discovered_key(prefix, stem, key_text(version[:20]))
             for stem, version in zip(stems, versions, strict=True)
         ]
 

@@ -23,7 +23,7 @@ _ABANDONED = "due to AbandonedJobError"
 
 
 def may_outlive(client: Client, queue: Queue, ids: Sequence[bytes]) -> list[bool]:
-    """For each of some active jobs, whether its process may be running even if its worker has gone."""
+    """Returns, for each active job, whether its process may be running although its worker has gone."""
     jobs = client.all([("HMGET", key_of(queue, b"job", id), "started_at", "timeout") for id in ids])
     openings, now = _openings(client) if ids else [], client.clock.now()
 
@@ -36,7 +36,7 @@ def may_outlive(client: Client, queue: Queue, ids: Sequence[bytes]) -> list[bool
 
 
 def doubt_abandoned(body: bytes, now: float) -> str | None:
-    """For the document of a failed job. RQ fails a job whose heartbeats have stopped, running or not."""
+    """RQ fails a job whose heartbeats have stopped, so such a failed job may still be running."""
     job = fields_of(parsed(body))
     if _ABANDONED not in job.get("error", ""):
         return None
@@ -45,12 +45,12 @@ def doubt_abandoned(body: bytes, now: float) -> str | None:
 
 
 def seconds(timeout: bytes | None) -> int | None:
-    """A job's time limit. RQ writes -1 for none."""
+    """Reads a job's time limit. RQ writes -1 for none."""
     return int(timeout) if timeout and timeout.isdigit() else None
 
 
 def _openings(client: Client) -> list[float] | None:
-    """When each connection was opened. None where the server does not list them."""
+    """Returns when each connection was opened, or None where the server does not list them."""
     with suppress(Refused):
         listings, now = client.everywhere("CLIENT", "LIST"), client.clock.now()
         return [now - int(age) for listing in listings for age in re.findall(rb" age=(\d+)", listing)]

@@ -41,7 +41,7 @@ def members_of(client: Client, key: bytes) -> set[bytes] | None:
 
 
 def read_processes(client: Client, prefix: bytes) -> list[RQProcess] | None:
-    """None if they cannot be read. A killed worker stays in the set after its hash has expired."""
+    """Returns the workers whose hash has not expired, or None if they cannot be read."""
     if (keys := members_of(client, prefix + b":workers")) is None:
         return None
     rows = client.each([("HMGET", key, *RQProcess._fields[1:]) for key in keys])
@@ -89,7 +89,7 @@ def serving(workers: Sequence[RQProcess], stem: bytes) -> list[RQProcess]:
 
 
 def list_workers(client: Client, queue: Queue) -> list[Worker]:
-    """With those that have left no trace but their name on a job."""
+    """Also lists a worker of which only its name on a job is left."""
     running = client.call("ZRANGE", queue.bins[State.ACTIVE][0].key, 0, MOST_RUNNING - 1)
     holds, start = holds_of(client, queue, running), key_of(queue, b"worker:")
     processes = {
@@ -121,7 +121,7 @@ def holds_of(client: Client, queue: Queue, values: Sequence[bytes]) -> list[Hold
 
 
 def are_alive(client: Client, prefix: bytes, names: Sequence[str]) -> list[bool | None]:
-    """A worker has gone only once both its signs of life have. Until then it is in doubt, which is None."""
+    """A worker has gone once it neither listens nor has a heartbeat. With only a heartbeat it is None."""
     hashes = client.all([("HMGET", b"%b:worker:%b" % (prefix, key_bytes(name)), *_BEAT) for name in names])
     return [
         None if beat and not death and not listens else listens
@@ -130,7 +130,7 @@ def are_alive(client: Client, prefix: bytes, names: Sequence[str]) -> list[bool 
 
 
 def are_listening(client: Client, prefix: bytes, names: Sequence[str]) -> Sequence[bool | None]:
-    """None where the server does not say."""
+    """Returns whether each worker is subscribed to its channel, or None where Redis does not say."""
     # Where a subclass sets the prefix, the channel keeps the usual one.
     channels = [b"%b:pubsub:%b" % (start, key_bytes(name)) for name in names for start in (prefix, b"rq")]
     with suppress(Refused):
@@ -142,6 +142,6 @@ def are_listening(client: Client, prefix: bytes, names: Sequence[str]) -> Sequen
 
 
 def _is_replica(client: Client) -> bool:
-    """Workers listen at the primary."""
+    """A replica cannot tell who listens, since workers subscribe at the primary."""
     (info,) = client.each([("INFO", "replication")])
     return isinstance(info, bytes) and NodeInfo.parse(info).is_replica

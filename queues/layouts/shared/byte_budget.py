@@ -12,12 +12,12 @@ Weigh = Callable[[Sequence[bytes]], Iterable[int]]
 
 
 def within_budget(page: Page[Span], weigh: Weigh) -> Page[Span]:
-    """The start of the page that fits in a batch, which is at least one job."""
+    """Cuts a page to the jobs that fit in a batch, and keeps at least one."""
     return replace(page, values=page.values[: fit_in_budget(weigh(page.values)) or None])
 
 
 class BudgetedReader(Reader[Span]):
-    """A bin's own reader goes by its average element, which says nothing of a run of big jobs or of an id."""
+    """Bounds pages by each job's real size. A bin's own reader knows only its average element."""
 
     def __init__(self, inner: Reader[Span], weigh: Weigh, body_size: Callable[[], int] = lambda: 0) -> None:
         """`body_size` is the average of what a job keeps outside the bin."""

@@ -36,11 +36,11 @@ class BinCounts:
 
     @property
     def earliest_scores(self) -> list[float]:
-        """The lowest in each delayed set."""
+        """The lowest score in each delayed set."""
         return [float(each.tips[0].score or 0) for each in self.watches.get(State.DELAYED, ()) if each.tips]
 
     def stats(self, **values: Any) -> QueueStats:
-        """What is given takes the place of what the bins say."""
+        """Returns the queue's figures. Any given value replaces what the bins say."""
         queue, watches = self.queue, self.watches
         usual: dict[str, Any] = {"counts": self.counts, "error": self.error}
         usual |= {"backlog": self.backlog, "heads": self.heads}
@@ -56,7 +56,7 @@ class BinCounts:
 def count_bins(
     queue: Queue, context: SampleContext, more: Sequence[Command] = ()
 ) -> Generator[list[Command], list[Any], BinCounts]:
-    """A state whose bins are shared, or are views, is the layout's own to count."""
+    """Counts a queue's bins, except shared ones and views, which the layout must count itself."""
     watches, look = context.memory.watch(queue), context.look
     asking = [(state, watch, watch.ask(look)) for state, watch in watches]
     failed: dict[State, str] = {}
@@ -81,7 +81,7 @@ def count_bins(
 
 
 def by_counter(context: SampleContext, total: int, *, leads: bool = False) -> Delta | None:
-    """The arrivals since the last look, from a running total of them."""
+    """Returns the arrivals since the last poll, from a running total of them."""
     before, context.memory.last = context.memory.last, (context.now, total)
     if before is None or context.now <= before[0] or total < before[1]:
         return None
@@ -89,7 +89,7 @@ def by_counter(context: SampleContext, total: int, *, leads: bool = False) -> De
 
 
 def _together(watches: list[Watch]) -> Delta | None:
-    """Workers empty the bins in their order, so while the first holds messages, none passes the others."""
+    """Adds up several bins' flow. It is exact if the first bin's is, since workers empty that first."""
     first = watches[0].delta
     if len(watches) == 1 or not (moved := [each.delta for each in watches if each.delta]):
         return first

@@ -11,7 +11,7 @@ _PUNCTUATION = re.compile(r"[\s,:]*")
 
 
 def parsed(text: bytes | str) -> Any:
-    """None for what is no JSON, or is nested too deep."""
+    """Parses JSON, and returns None for anything else or for what is nested too deep."""
     try:
         return json.loads(text)
     except (ValueError, RecursionError):
@@ -23,7 +23,7 @@ def fields_of(value: Any) -> dict[str, Any]:
 
 
 def _fields(text: str) -> Iterator[tuple[str, int, int]]:
-    """Of a JSON object: each top-level name, and where its value begins and ends."""
+    """Yields each top-level name of a JSON object, with where its value begins and ends."""
     decoder = json.JSONDecoder()
 
     def token(at: int) -> int:

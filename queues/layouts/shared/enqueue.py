@@ -19,7 +19,7 @@ def add_member(bin: Bin, value: bytes, score: str) -> Change:
 
 
 def place(client: Client, target: Bin, values: Sequence[bytes], front: bool) -> list[Change]:
-    """At the back, oldest first; or at the front, newest first."""
+    """Adds values at the back, given oldest first, or at the front, given newest first."""
     if target.kind is Kind.LIST:
         return [Change((push(target, value, front=front),)) for value in values]
     first, step = _next_scores(client, target, front)

@@ -16,13 +16,13 @@ Search = Callable[[Client, Sequence[bytes]], Iterator[tuple[bytes, bytes]]]
 """Given some results' keys: each failure's, with its queue's name."""
 
 REST = 50
-"""After results have been counted, they are left alone for so many times as long as that took."""
+"""After results have been counted, they are left alone for this multiple of the time that it took."""
 LONGEST_REST = 900
 _USUAL_BYTES = 4096
 
 
 class FailedResults:
-    """Of one server."""
+    """Counts one server's failed results for each queue, as the passes of discovery scan them."""
 
     def __init__(self, search: Search) -> None:
         self._search = search
@@ -34,7 +34,7 @@ class FailedResults:
         """How many have been new since the first count. Results expire, so a count alone would hide them."""
 
     def look(self, client: Client, keys: Sequence[bytes]) -> set[bytes]:
-        """Answers the queues that have failures among some keys."""
+        """Notes the failures among some keys, and returns their queues."""
         began, names = time.monotonic(), set()
         try:
             for key, name in self._search(client, keys if self._counting else ()):
@@ -69,7 +69,7 @@ def by_whole_value(judge: Judge) -> Search:
 
 
 def _failures_among(judge: Judge, client: Client, keys: Sequence[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """Each with its queue. Few results are large, and those are read one at a time."""
+    """Yields each failure's key and queue. Few results are large, and those are read one at a time."""
     for at in range(0, len(keys), 250):
         some = keys[at : at + 250]
         starts = client.each([("GETRANGE", key, 0, _USUAL_BYTES - 1) for key in some])

@@ -30,7 +30,7 @@ _ONLY_IDS = {"park": "the queue holds only ids, and a parked job's data could ex
 
 
 class Framework(Layout):
-    """A finding is a queue's prefix and name, with the version of the format that it was found in."""
+    """Each of its discovered keys is a queue's prefix and name, with the version of its format."""
 
     usual_prefix: bytes
     batch = 200
@@ -44,7 +44,7 @@ class Framework(Layout):
         """The prefixes of a framework that joins them to a key by a colon, which the config may leave out."""
         return [each and each.removesuffix(b":") + b":" for each in self.prefixes(settings)]
 
-    def finding(self, prefix: bytes, stem: bytes, version: str = "") -> DiscoveredKey:
+    def discovered_key(self, prefix: bytes, stem: bytes, version: str = "") -> DiscoveredKey:
         return DiscoveredKey(self.name, prefix + b"\0" + stem, version)
 
     @abstractmethod
@@ -55,10 +55,10 @@ class Framework(Layout):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        found = sorted((each.key.partition(b"\0"), each.shape) for each in findings)
+        found = sorted((each.key.partition(b"\0"), each.shape) for each in discovered_keys)
         namesakes, queues = Counter(stem for (_, _, stem), _ in found), []
         refusals = _REFUSALS | (_EDIT_REFUSALS if isinstance(self, EditsJobs) else {"edit": OWN_FORMAT})
         refusals |= {} if self.whole_jobs else _ONLY_IDS
@@ -79,7 +79,7 @@ class Framework(Layout):
     def count(
         self, queue: Queue, context: SampleContext, more: Sequence[Command] = ()
     ) -> Generator[list[Command], list[Any], BinCounts]:
-        """Every bin, the flow, and the age of the next job. The replies to `more` come with them."""
+        """Counts every bin, the flow and the next job's age. The replies to `more` come with them."""
         counted = yield from count_bins(queue, context, more)
         if counted.backlog:
             command = partial(self.time_command, queue)
@@ -87,7 +87,7 @@ class Framework(Layout):
         return counted
 
     def time_command(self, queue: Queue, id: bytes) -> Command | None:
-        """For an element that is only an id: what reads its time. `queued_at` gets the reply as the body."""
+        """Returns the command that reads an id's time. `queued_at` gets the reply as the body."""
         return None
 
     def queued_at(self, entry: Entry) -> float | None:
@@ -109,7 +109,7 @@ def prefixes_in_use(layout: Layout, queues: Sequence[Queue]) -> set[bytes]:
 
 
 def members(client: Client, key: bytes) -> set[bytes]:
-    """A whole set, such as that of a framework's queues or workers, read in bounded steps."""
+    """Reads a whole set, such as that of a framework's queues or workers, in bounded steps."""
     found: set[bytes] = set()
     cursor = None
     while cursor != b"0":

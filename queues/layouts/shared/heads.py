@@ -49,7 +49,7 @@ def earliest_at_ends(
     time_of: Callable[[Entry], float | None],
     time_command: Callable[[bytes], Command | None] = lambda id: None,
 ) -> Generator[list[Command], list[Any], float | None]:
-    """For lines with priorities, where the last message may have waited far longer than the next."""
+    """Returns the earliest time at either end. With priorities, the last job may be the oldest."""
     times = []
     for tip in {tip for watch in watches if watch.length for tip in watch.tips or () if tip.whole}:
         times.append((yield from _time(Entry(tip.value, 0, 1, tip.score), time_of, time_command)))

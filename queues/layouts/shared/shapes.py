@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.layouts.shared import companions
+from queues.layouts.shared import state_keys
 from queues.model.keys import key_text
 from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, Scores, State
 from queues.model.times import SECONDS_RANGE
@@ -34,15 +34,15 @@ def attachments(settings: Settings, stored: Mapping[str, QueueSettings]) -> dict
 
 
 def wanted(key: bytes, settings: Settings) -> bool:
-    """A pattern that names a queue covers its companions too."""
-    return settings.wants_all or settings.wants(key_text(key), key_text(companions.stem(key)))
+    """Whether `include` and `exclude` allow a key. Naming a queue covers the keys of all its states."""
+    return settings.wants_all or settings.wants(key_text(key), key_text(state_keys.stem(key)))
 
 
-def streams_among(findings: Sequence[DiscoveredKey], settings: Settings) -> set[bytes]:
-    """Also a configured key that has never been seen, if its dead letters are a stream."""
+def streams_among(discovered_keys: Sequence[DiscoveredKey], settings: Settings) -> set[bytes]:
+    """Returns the streams, counting a configured key that was never seen if its dead key is one."""
     streams, seen = (
-        {each.key for each in findings if each.shape == Kind.STREAM},
-        {each.key for each in findings},
+        {each.key for each in discovered_keys if each.shape == Kind.STREAM},
+        {each.key for each in discovered_keys},
     )
     unseen = (config for config in settings.queue if config.main_key not in seen and not config.pop)
     return streams | {config.main_key for config in unseen if config.dead and config.dead.encode() in streams}
@@ -54,26 +54,26 @@ def shapes_of(client: Client, keys: Sequence[bytes], kind: Kind) -> list[Discove
     low, high = SECONDS_RANGE
     ranges = (("-inf", "+inf"), (low, high), (low * 1000, high * 1000))
     counts = client.each([("ZCOUNT", key, *limits) for key in keys for limits in ranges])
-    findings = []
+    discovered_keys = []
     for at, key in enumerate(keys):
         total, seconds, milliseconds = counts[3 * at : 3 * at + 3]
         if all(isinstance(count, int) for count in (total, seconds, milliseconds)) and total:
             unit = Scores.SECONDS if seconds >= milliseconds else Scores.MILLISECONDS
             timed = 2 * (seconds + milliseconds) >= total
-            findings.append(DiscoveredKey(PLAIN, key, unit.value if timed else Scores.PRIORITY.value))
-    return findings
+            discovered_keys.append(DiscoveredKey(PLAIN, key, unit.value if timed else Scores.PRIORITY.value))
+    return discovered_keys
 
 
 def examine(client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
     keys = list(dict.fromkeys(key for queue in queues for key in queue.keys))
     types = dict(zip(keys, client.each([("TYPE", key) for key in keys]), strict=True))
     return [
-        finding
+        discovered
         for kind in (Kind.LIST, Kind.ZSET, Kind.STREAM)
-        for finding in shapes_of(client, [key for key in keys if types[key] == kind.encode()], kind)
+        for discovered in shapes_of(client, [key for key in keys if types[key] == kind.encode()], kind)
     ]
 
 
-def is_of_one_key(finding: DiscoveredKey) -> bool:
+def is_of_one_key(discovered: DiscoveredKey) -> bool:
     """Whether it gives the shape of a key that no framework has claimed."""
-    return finding.layout == PLAIN
+    return discovered.layout == PLAIN

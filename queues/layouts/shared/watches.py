@@ -31,7 +31,7 @@ class Memory:
         return self.watches
 
     def forget_bodies(self) -> None:
-        """At the end of a look. Only tips are kept, whose size is bounded."""
+        """Drops the bodies at the end of a poll. Only markers of bounded size are kept."""
         for _, watch in self.watches:
             watch.ends = None
 

@@ -92,13 +92,13 @@ class Sidekiq(EditsArguments, HasWorkers):
                 with suppress(Refused):
                     processes = _processes(client, prefix)
                 names = self._names(client, prefix, stems, processes)
-                found += [self.finding(prefix, stem, _newer(processes)) for stem in names]
+                found += [self.discovered_key(prefix, stem, _newer(processes)) for stem in names]
         return found
 
     def _names(
         self, client: Client, prefix: bytes, stems: set[bytes], processes: list[_SidekiqProcess]
     ) -> set[bytes]:
-        """Its keys have names that anybody might choose, so only what they hold is proof."""
+        """Finds queues by what their keys hold, since any application might choose the same names."""
         proven = {stem for process in processes for stem in process.queues}
         for key in (prefix + name for name in _SHARED):
             with suppress(Refused):
@@ -122,7 +122,7 @@ class Sidekiq(EditsArguments, HasWorkers):
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         with suppress(Refused):
             versions = {prefix: _newer(_processes(client, prefix)) for prefix in {q.prefix for q in queues}}
-            return [self.finding(queue.prefix, queue.stem, versions[queue.prefix]) for queue in queues]
+            return [self.discovered_key(queue.prefix, queue.stem, versions[queue.prefix]) for queue in queues]
         return []
 
     def build(self, queue: Queue, version: str) -> Queue:
@@ -279,7 +279,7 @@ def _with_backtrace(value: bytes) -> bytes:
 
 
 def _processes(client: Client, prefix: bytes) -> list[_SidekiqProcess]:
-    """One that was killed stays in the set, but its hash expires a minute after its last heartbeat."""
+    """Returns the live processes. A killed one's hash expires a minute after its last heartbeat."""
     identities = sorted(members(client, prefix + b"processes"))
     replies = client.all([("HMGET", prefix + identity, "info", "beat", "quiet") for identity in identities])
     processes = []
@@ -291,7 +291,7 @@ def _processes(client: Client, prefix: bytes) -> list[_SidekiqProcess]:
 
 
 def _running(client: Client, prefix: bytes, processes: list[_SidekiqProcess]) -> Iterator[_Work]:
-    """What each busy thread does, as of its last heartbeat. The hash has had two names."""
+    """Yields what each busy thread did at its last heartbeat. The hash has had two names."""
     hashes = [(each.identity, name) for each in processes for name in (b":workers", b":work")]
     replies = client.all([("HVALS", prefix + identity + name) for identity, name in hashes])
     for (identity, _), threads in zip(hashes, replies, strict=True):

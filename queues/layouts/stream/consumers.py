@@ -36,7 +36,7 @@ def list_consumers(client: Client, key: bytes) -> list[Worker]:
 
 
 def consumer_names(client: Client, key: bytes, group: bytes | None) -> list[str]:
-    """Of one group, or of all; the most recently active first."""
+    """Returns the consumers of one group or of all, the most recently active first."""
     groups = [each for each in read_groups(client, key) if group in (None, each.name)][:MOST_GROUPS]
     replies = client.all([("XINFO", "CONSUMERS", key, each.name) for each in groups])
     found = sorted((pairs(each) for reply in replies for each in reply), key=lambda info: info[b"idle"])
@@ -44,7 +44,7 @@ def consumer_names(client: Client, key: bytes, group: bytes | None) -> list[str]
 
 
 def not_pending(client: Client, key: bytes, items: Sequence[Item]) -> list[tuple[Guard, ...]]:
-    """For each entry, that no group has it pending. A group that has acknowledged it needs no check."""
+    """Returns guards that no group has an entry pending. One that acknowledged it needs no guard."""
     if not items:
         return []
     ids, groups = sorted((item.id for item in items), key=order), read_groups(client, key)
@@ -71,7 +71,7 @@ def holds_of(client: Client, key: bytes, entries: Sequence[Entry]) -> list[Hold]
 
 
 def still_held(intent: Intent, item: Item, least_idle: float = 0) -> tuple[Guard, ...]:
-    """That the entry is with the same consumer, and has been for as long, as when it was selected.
+    """Returns guards that an entry's consumer still has it, and has had it since it was selected.
 
     `least_idle` is for entries that were named one by one, of which neither is known.
     """

@@ -19,7 +19,7 @@ from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
 from queues.layouts.capabilities import Claims, HasWorkers, MovesMessages, RepeatsStates
-from queues.layouts.shared import companions, shapes
+from queues.layouts.shared import shapes, state_keys
 from queues.layouts.shared.refusals import CHANGED
 from queues.layouts.stream.consumers import consumer_names, holds_of, list_consumers, not_pending, still_held
 from queues.layouts.stream.sampling import lag_of, sample_stream
@@ -59,17 +59,17 @@ class Stream(Layout, HasWorkers, MovesMessages, Claims, RepeatsStates):
         self,
         server: str,
         settings: Settings,
-        findings: Sequence[DiscoveredKey],
+        discovered_keys: Sequence[DiscoveredKey],
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
-        streams = shapes.streams_among(findings, settings)
+        streams = shapes.streams_among(discovered_keys, settings)
         configs = {config.main_key: config for config in settings.queue if config.main_key in streams}
         taken = {key.encode() for config in settings.queue for key in config.keys}
         attached = shapes.attachments(settings, stored)
         taken |= {key for keys in attached.values() for key in keys.values()}
         found = {key for key in streams - taken if settings.discover and shapes.wanted(key, settings)}
         dead = {}
-        for main, states in companions.group(dict.fromkeys(found, Kind.STREAM), set(configs)).items():
+        for main, states in state_keys.group(dict.fromkeys(found, Kind.STREAM), set(configs)).items():
             if State.DEAD in states and main in streams:
                 dead[main] = states[State.DEAD][0]
         queues = []
@@ -216,7 +216,7 @@ def _while_held(
 
 
 def _taking_all(intent: Intent, items: list[Item], target: bytes | None) -> list[Change]:
-    """To delete an entry that is pending would leave its consumer with an id and no fields."""
+    """Leaves pending entries in the stream, or their consumers would have an id and no fields."""
     changes = [_taking(intent.source, item, target) for item in items]
     if intent.source.pending:
         return changes
@@ -264,9 +264,9 @@ def _text(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
 
 
-def lone_queue(server: str, finding: DiscoveredKey) -> Queue:
-    """One stream as a queue, with no dead letters and no settings."""
-    return _queue(server, finding.key, None, None)
+def lone_queue(server: str, discovered: DiscoveredKey) -> Queue:
+    """Makes a queue of one stream, with no dead letters and no settings."""
+    return _queue(server, discovered.key, None, None)
 
 
 def _queue(server: str, key: bytes, dead: bytes | None, config: QueueConfig | None) -> Queue:

@@ -16,9 +16,9 @@ from queues.model.sample import Delta, Head, QueueStats
 from queues.model.times import unix_time
 
 MOST_COUNTED = 1000
-"""Where Redis reports no lag, so many entries are counted at one look."""
+"""Where Redis reports no lag, this many entries are counted at one look."""
 MOST_GROUPS = 20
-"""So many groups are followed, the slowest first."""
+"""This many groups are followed, the slowest first."""
 
 
 class _Unread(NamedTuple):
@@ -90,7 +90,7 @@ def lag_of(client: Client, key: bytes, length: int, group: ConsumerGroup) -> int
 
 
 def _added(key: bytes, groups: list[ConsumerGroup]) -> Generator[list[Command], list[Any], int | None]:
-    """How many entries the stream has ever taken. Redis counts them from version 7."""
+    """Returns how many entries were ever added to the stream. Redis counts them from version 7."""
     for group in groups:
         # A lag that Redis has only estimated goes with no count of those read.
         if group.read is not None and group.lag is not None:
@@ -102,7 +102,7 @@ def _added(key: bytes, groups: list[ConsumerGroup]) -> Generator[list[Command], 
 def _unread(
     key: bytes, length: int, group: ConsumerGroup | None
 ) -> Generator[list[Command], list[Any], _Unread]:
-    """How many entries a group has yet to read, and the id of the next."""
+    """Returns how many entries a group has yet to read, and the id of the next."""
     if not length or (group and group.lag == 0):
         return _Unread(0)
     start = b"(" + group.delivered if group else b"-"
@@ -124,7 +124,7 @@ def _unread(
 def _delta(
     key: bytes, before: _StreamTotals, now: _StreamTotals, counted: bool
 ) -> Generator[list[Command], list[Any], tuple[Delta | None, _StreamTotals]]:
-    """A backlog that is too long to count is carried on by what came and went, and stays a lower bound."""
+    """A backlog that is too long to count is updated by arrivals and reads, and stays a lower bound."""
     seconds = now.at - before.at
     exact = now.added is not None and before.added is not None and now.added >= before.added
     arrived = (now.added or 0) - (before.added or 0) if exact else max(0, now.length - before.length)
@@ -165,7 +165,7 @@ def _counted_delta(before: _StreamTotals, now: _StreamTotals, arrived: int, exac
 def _heads(
     key: bytes, groups: list[ConsumerGroup], next_id: bytes | None, context: SampleContext
 ) -> Generator[list[Command], list[Any], tuple[Head, ...]]:
-    """One for each group that is behind. It stands for as long as that group reads nothing."""
+    """Returns a head for each group that is behind. It stays the same while that group reads nothing."""
     if not next_id:
         return ()
     others = groups[1:MOST_GROUPS]
@@ -186,7 +186,7 @@ def _heads(
 def _died(
     key: bytes, length: int, before: _StreamTotals | None
 ) -> Generator[list[Command], list[Any], tuple[bytes | None, int]]:
-    """The id of the newest dead letter, and how many are new. A dead stream may be held at a cap."""
+    """Returns the newest dead letter's id, and how many are new. The length may be held at a cap."""
     grown = max(0, length - before.dead) if before else 0
     if not length:
         return None, 0
@@ -200,7 +200,7 @@ def _died(
 def _held(
     key: bytes, groups: list[ConsumerGroup], now: float
 ) -> Generator[list[Command], list[Any], Head | None]:
-    """Of each group's first pending entries, the one that was delivered longest ago."""
+    """Returns the entry that was delivered longest ago, among each group's first pending ones."""
     if not (holding := [group for group in groups if group.pending][:MOST_GROUPS]):
         return None
     replies = yield [("XPENDING", key, group.name, "-", "+", 20) for group in holding]

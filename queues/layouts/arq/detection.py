@@ -18,8 +18,8 @@ class ArqSigns(NamedTuple):
     scored_by_arq: bool
 
 
-def look_at(client: Client, keys: Sequence[bytes]) -> dict[bytes, ArqSigns]:
-    """Of those sorted sets that have the id of a stored job at either end."""
+def examine_sets(client: Client, keys: Sequence[bytes]) -> dict[bytes, ArqSigns]:
+    """Examines the sorted sets that have the id of a stored job at either end."""
     ends = client.each([("ZRANGE", key, end, end, "WITHSCORES") for key in keys for end in (0, -1)])
     members = [(keys[at // 2], *end) for at, end in enumerate(ends) if isinstance(end, list) and end]
     members = list(dict.fromkeys(each for each in members if len(each[1]) < 1000))

@@ -44,10 +44,10 @@ def stem(key: bytes) -> bytes:
 
 
 def group(kinds: Mapping[bytes, Kind], mains: set[bytes]) -> dict[bytes, dict[State, list[bytes]]]:
-    """Each main key with its companions. `mains` are keys known to be queues, whatever their names."""
+    """Returns each main key with the keys of its other states. `mains` are known to be queues."""
     known = mains | kinds.keys()
     families = _group(kinds, mains, known)
-    # An empty queue has no key, but one companion that names it clearly vouches for the others.
+    # An empty queue has no key, but one clearly named key of it is enough to group the others.
     implied = families.keys() - known
     return _group(kinds, mains, known | implied) if implied else families
 

@@ -21,7 +21,7 @@ TYPED_ENDINGS = tuple(b":" + name for name in (*_LISTS, *_SETS, *_OTHERS))
 
 
 def names_of(keys: Sequence[bytes], prefixes: Sequence[bytes]) -> list[Name]:
-    """A queue's name may hold a colon, which only a known prefix can tell apart."""
+    """Splits keys into prefix and queue. A queue's name may hold a colon only under a known prefix."""
     names = []
     for path in dict.fromkeys(key.rpartition(b":")[0] for key in keys):
         known = max((each for each in prefixes if path.startswith(each)), key=len, default=None)
@@ -31,7 +31,7 @@ def names_of(keys: Sequence[bytes], prefixes: Sequence[bytes]) -> list[Name]:
 
 
 def versions(client: Client, names: Sequence[Name]) -> dict[Name, str]:
-    """Of those that are queues."""
+    """Returns the version of each name that is really a queue."""
     found = _by_meta(client, names)
     found |= dict.fromkeys(_only_opened(client, list(found)), BULL)
     return found | _by_jobs(client, _in_use(client, [name for name in names if name not in found]))
@@ -54,7 +54,7 @@ def _by_meta(client: Client, names: Sequence[Name]) -> dict[Name, str]:
 
 
 def _only_opened(client: Client, names: Sequence[Name]) -> list[Name]:
-    """BullMQ writes `meta` as it opens a queue, even one of Bull's. Had it added a job, there were events."""
+    """Finds Bull's queues that BullMQ has only opened, which writes `meta` but no events."""
     events = client.each([("EXISTS", _key(name, b"events")) for name in names])
     names = _in_use(client, [name for name, count in zip(names, events, strict=True) if count == 0])
     options = _job_options(client, names)
@@ -62,13 +62,13 @@ def _only_opened(client: Client, names: Sequence[Name]) -> list[Name]:
 
 
 def _in_use(client: Client, names: Sequence[Name]) -> list[Name]:
-    """Every job that is added raises a counter, whatever its id."""
+    """Finds the queues that have ever had a job, by the counter that every new job raises."""
     counters = client.each([("GETRANGE", _key(name, b"id"), 0, 20) for name in names])
     return [name for name, id in zip(names, counters, strict=True) if isinstance(id, bytes) and number(id)]
 
 
 def _by_jobs(client: Client, names: Sequence[Name]) -> dict[Name, str]:
-    """Bull keeps no version, and BullMQ can do without a meta hash. Only BullMQ has a stream of events."""
+    """Tells versions by their jobs, where no meta hash gives one. Only BullMQ has a stream of events."""
     options = _job_options(client, names)
     types = client.each([("TYPE", _key(name, b"events")) for name in names])
     checks = client.each([("GETRANGE", _key(name, b"stalled-check"), 0, 20) for name in names])
@@ -85,7 +85,7 @@ def _by_jobs(client: Client, names: Sequence[Name]) -> dict[Name, str]:
 
 
 def _job_options(client: Client, names: Sequence[Name]) -> dict[Name, bytes]:
-    """Of one job of each queue that has any."""
+    """Returns the options of one job from each queue that has any."""
     asked = [(name, ending) for name in names for ending in (*_LISTS, *_SETS)]
     firsts = client.each(
         [("LRANGE" if ending in _LISTS else "ZRANGE", _key(name, ending), 0, 0) for name, ending in asked]
