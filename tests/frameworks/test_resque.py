@@ -2,12 +2,14 @@ import json
 import subprocess
 import time
 from collections import Counter
+from functools import partial
 from random import Random
 
 import pytest
 
 from queues.errors import Conflict, Invalid
 from queues.layouts import LAYOUTS
+from queues.layouts.resque import schedule
 from queues.layouts.resque.jobs import owner_of_failure
 from queues.layouts.resque.retries import MAY_BE_RETRIED
 from queues.layouts.shared.counters import zsets
@@ -222,6 +224,17 @@ def test_many_delayed_jobs_are_counted_listed_in_order_and_followed(driver, deck
     for gone, _ in (*r.zpopmin("resque:delayed_queue_schedule"), *r.zpopmax("resque:delayed_queue_schedule")):
         r.delete(b"resque:delayed:" + gone)
     eventually(lambda: count(deck, "mail", State.DELAYED) == 149)
+
+
+def test_a_second_with_too_many_jobs_for_one_poll_has_no_count_until_it_is_read(broker, r, monkeypatch):
+    monkeypatch.setattr(schedule, "ListCounter", partial(ListCounter, budget=10_000))
+    r.zadd("resque:delayed_queue_schedule", {2_000_000_000: 2_000_000_000})
+    jobs = ({"class": "Record", "args": [at], "queue": "mail"} for at in range(1000))
+    r.rpush("resque:delayed:2000000000", *map(compact, jobs))
+    counter = schedule.ScheduleCounter(b"resque:")
+    polls = [counter.count(broker) for _ in range(10)]
+    assert (polls[0].complete, polls[-1].complete) == (False, True)
+    assert {each.counts[b"mail"] for each in polls if each.complete} == {1000}
 
 
 def owners(client, records):
