@@ -1,5 +1,6 @@
 import gc
 import logging
+import re
 import shutil
 import signal
 from contextlib import ExitStack
@@ -17,6 +18,8 @@ from tests.support.operations import MAIL, settings_for
 from tests.support.processes import TOKEN, ForkedDashboard, RedisServer, eventually
 from tests.support.proxy import Proxy
 from tests.support.workers import Worker
+
+STARTING = re.compile("first sample|keys (have been )?scanned")
 
 # A run that was started in the background ignores SIGINT, and so would every process that a test starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -120,6 +123,8 @@ def serve(server, tmp_path, cleanup, with_store):
             folder, url or server.url, f'poll = "{poll}"\n{config}', *flags, environment=environment
         )
         cleanup.callback(dashboard.kill)
+        if not url:
+            eventually(lambda: not STARTING.search(dashboard.get("/").text))
         return dashboard
 
     return start
@@ -142,12 +147,13 @@ def open_app(server, tmp_path, cleanup, with_store, clock):
 
 @pytest.fixture
 def open_client(open_app):
-    """A client with the token, once the first sample is in."""
+    """A client with the token, once a sample holds all that discovery has found."""
 
     def open_(*args, **more):
         client = open_app(*args, **more).test_client()
         client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {TOKEN}"
         eventually(lambda: "first sample" not in client.get("/api/v1/queues").text)
+        eventually(lambda: client.application.extensions["deck"].monitor.overview().scanned is None)
         return client
 
     return open_

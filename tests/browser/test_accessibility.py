@@ -153,6 +153,7 @@ def key_through(page, name, outcome):
     expect(page.locator("#notices")).to_contain_text(outcome)
 
 
+@pytest.mark.slow
 def test_messages_are_requeued_deleted_restored_trimmed_and_edited_by_keyboard_alone(r, visit):
     r.lpush("mail:dead", *"abcde")
     page = visit(DEAD)
@@ -190,6 +191,7 @@ def test_messages_are_requeued_deleted_restored_trimmed_and_edited_by_keyboard_a
     assert r.lrange("mail", 0, -1) == [b"edited", b"a"]
 
 
+@pytest.mark.slow
 def test_the_menu_works_by_keyboard_and_gets_the_focus_back(r, visit):
     r.lpush("mail", "a")
     page = visit("/queue?queue=mail")

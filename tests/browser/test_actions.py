@@ -132,6 +132,7 @@ def test_a_running_operation_shows_progress_and_can_be_cancelled(r, visit):
     r.lpush("mail:dead", *range(20_000))
     page = visit(DEAD)
     press(page, "Requeue 20,000 dead letters")
+    expect(page.locator("#go")).to_be_enabled()
     r.execute_command("CLIENT", "PAUSE", 30_000, "WRITE")
     press(page.get_by_role("dialog"), "Requeue 20,000 dead letters")
     expect(page.get_by_role("progressbar")).to_be_visible()

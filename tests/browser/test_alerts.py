@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import confirm, press
 
 
+@pytest.mark.slow
 def test_a_rule_made_in_the_browser_fires_shows_everywhere_and_can_be_muted_edited_and_deleted(r, visit):
     r.lpush("mail", *range(30))
     page = visit("/queue?queue=mail")
@@ -54,6 +56,7 @@ def test_the_chart_draws_each_range_and_names_an_operation_under_the_pointer(r, 
     assert page.locator(".spark path").last.get_attribute("d").startswith("M")
 
 
+@pytest.mark.slow
 def test_a_glob_is_muted_beforehand_listed_logged_and_lifted(visit):
     page = visit("/alerts")
     press(page, "Add a mute…")

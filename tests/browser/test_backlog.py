@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import faults
@@ -25,6 +26,7 @@ def test_from_a_notices_link_the_flooding_tenant_is_named_with_no_click(r, serve
     expect(page.locator("#causes")).to_contain_text("From a sample of 1,000.")
 
 
+@pytest.mark.slow
 def test_a_tenant_is_moved_to_the_back_parked_and_returned(r, visit):
     line = [{"tenant": "acme" if at < 69 else f"t{at % 4}", "n": at, "ts": 1700000000} for at in range(100)]
     r.lpush("mail", *map(json.dumps, line))

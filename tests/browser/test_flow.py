@@ -32,6 +32,7 @@ def deck(dashboard, server, cleanup):
     return deck
 
 
+@pytest.mark.slow
 def test_a_family_opens_in_place_and_stays_open_at_its_address(dashboard, deck, visit):
     lone = [flowing("fast", 2, 12_000, 12_000, bound=True), flowing("list", 3, use=KeyUse.UNSURE)]
     stage(deck, [*tenants(300), *lone], ["jobs:tenant:7"])
@@ -70,6 +71,7 @@ def test_an_unsure_row_asks_what_its_key_is(r, visit):
         page.keyboard.press("Escape")
 
 
+@pytest.mark.slow
 def test_the_charts_panels_share_a_cursor_and_a_drag_zooms_to_an_address(r, dashboard, deck, visit):
     r.lpush("mail", "a")
     series = series_of(deck.catalog.clients["default"].id, deck.catalog.find("mail").id)

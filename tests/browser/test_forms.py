@@ -27,7 +27,7 @@ XMLHttpRequest.prototype.send = function (body) {
 
 
 @pytest.fixture
-def slow(r, visit):
+def lagging(r, visit):
     """The dead letters' page, where every reply comes 300 ms late."""
     r.lpush("mail:dead", *(f"m{at}" for at in range(2000)))
     page = visit(DEAD)
@@ -41,52 +41,57 @@ def type_across_a_reply(page, path):
     page.keyboard.type("34")
 
 
-def test_an_edit_sends_what_is_on_screen(r, slow):
-    slow.locator(".messages summary").first.click()
-    slow.get_by_role("button", name="Edit…").click()
-    slow.get_by_label("Body").press("End")
-    type_across_a_reply(slow, "compose")
-    slow.keyboard.press("Tab")
-    slow.locator("#go").click()
-    expect(slow.locator(".notice")).to_contain_text("Edited 1")
+@pytest.mark.slow
+def test_an_edit_sends_what_is_on_screen(r, lagging):
+    lagging.locator(".messages summary").first.click()
+    lagging.get_by_role("button", name="Edit…").click()
+    lagging.get_by_label("Body").press("End")
+    type_across_a_reply(lagging, "compose")
+    lagging.keyboard.press("Tab")
+    lagging.locator("#go").click()
+    expect(lagging.locator(".notice")).to_contain_text("Edited 1")
     assert r.lrange("mail", 0, -1) == [b"m01234"]
 
 
-def test_a_number_field_keeps_its_digits(r, slow):
-    slow.get_by_role("button", name="Requeue 2,000 dead letters").click()
-    slow.get_by_label("Only the first").focus()
-    type_across_a_reply(slow, "confirm")
-    slow.keyboard.press("Tab")
-    slow.locator("#go").click()
-    expect(slow.locator(".notice")).to_contain_text("Requeued 1,234")
+@pytest.mark.slow
+def test_a_number_field_keeps_its_digits(r, lagging):
+    lagging.get_by_role("button", name="Requeue 2,000 dead letters").click()
+    lagging.get_by_label("Only the first").focus()
+    type_across_a_reply(lagging, "confirm")
+    lagging.keyboard.press("Tab")
+    lagging.locator("#go").click()
+    expect(lagging.locator(".notice")).to_contain_text("Requeued 1,234")
     assert r.llen("mail") == 1234
 
 
-def test_fields_that_differ_from_what_was_counted_are_counted_again_and_not_acted_on(r, slow):
-    slow.get_by_role("button", name="Purge…").click()
-    slow.get_by_label("Only the first").evaluate("field => field.value = 5")
-    slow.locator("#go").click()
-    expect(slow.locator("#go")).to_have_text("Delete 5 dead letters")
+@pytest.mark.slow
+def test_fields_that_differ_from_what_was_counted_are_counted_again_and_not_acted_on(r, lagging):
+    lagging.get_by_role("button", name="Purge…").click()
+    lagging.get_by_label("Only the first").evaluate("field => field.value = 5")
+    lagging.locator("#go").click()
+    expect(lagging.locator("#go")).to_have_text("Delete 5 dead letters")
     assert r.llen("mail:dead") == 2000
 
 
-def test_a_number_that_is_out_of_range_is_explained_beside_its_field(slow):
-    slow.get_by_role("button", name="Purge…").click()
-    slow.get_by_label("Only the first").fill("0")
-    expect(slow.get_by_label("Only the first")).to_have_accessible_description(
+@pytest.mark.slow
+def test_a_number_that_is_out_of_range_is_explained_beside_its_field(lagging):
+    lagging.get_by_role("button", name="Purge…").click()
+    lagging.get_by_label("Only the first").fill("0")
+    expect(lagging.get_by_label("Only the first")).to_have_accessible_description(
         re.compile("greater than or equal to 1")
     )
-    expect(slow.locator("#go")).to_be_disabled()
-    slow.get_by_label("Only the first").fill("3")
-    expect(slow.get_by_role("button", name="Delete 3 dead letters")).to_be_enabled()
+    expect(lagging.locator("#go")).to_be_disabled()
+    lagging.get_by_label("Only the first").fill("3")
+    expect(lagging.get_by_role("button", name="Delete 3 dead letters")).to_be_enabled()
 
 
-def test_a_confirmation_recovers_from_a_lost_request(slow):
-    slow.get_by_role("button", name="Purge…").click()
-    expect(slow.locator("#go")).to_be_enabled()
-    slow.route("**/confirm", lambda route: route.abort(), times=1)
-    slow.get_by_label("Only the first").fill("3")
-    expect(slow.get_by_role("button", name="Delete 3 dead letters")).to_be_enabled()
+@pytest.mark.slow
+def test_a_confirmation_recovers_from_a_lost_request(lagging):
+    lagging.get_by_role("button", name="Purge…").click()
+    expect(lagging.locator("#go")).to_be_enabled()
+    lagging.route("**/confirm", lambda route: route.abort(), times=1)
+    lagging.get_by_label("Only the first").fill("3")
+    expect(lagging.get_by_role("button", name="Delete 3 dead letters")).to_be_enabled()
 
 
 def test_a_search_ignores_spaces_around_it_and_explains_a_time_that_it_cannot_read(r, visit):
@@ -121,15 +126,16 @@ def test_an_import_asks_for_the_end_keeps_its_file_and_shows_how_it_was_read(r, 
     assert r.lrange("mail", 0, -1) == [b'{"id":2}', b'{"id":1}', b"old"]
 
 
-def test_after_a_lost_reply_a_dialog_runs_once_although_a_field_has_changed(r, slow):
-    slow.get_by_role("button", name="Requeue 2,000 dead letters").click()
-    slow.get_by_label("Only the first").fill("10")
-    slow.route("**/operations", lambda route: (route.fetch(), route.abort()), times=1)
-    slow.get_by_role("button", name="Requeue 10 dead letters").click()
-    expect(slow.get_by_role("dialog")).to_contain_text("It may have run")
-    slow.get_by_label("Per second").fill("500")
-    slow.locator("#go").click()
-    expect(slow.locator(".notice")).to_contain_text("Requeued 10")
+@pytest.mark.slow
+def test_after_a_lost_reply_a_dialog_runs_once_although_a_field_has_changed(r, lagging):
+    lagging.get_by_role("button", name="Requeue 2,000 dead letters").click()
+    lagging.get_by_label("Only the first").fill("10")
+    lagging.route("**/operations", lambda route: (route.fetch(), route.abort()), times=1)
+    lagging.get_by_role("button", name="Requeue 10 dead letters").click()
+    expect(lagging.get_by_role("dialog")).to_contain_text("It may have run")
+    lagging.get_by_label("Per second").fill("500")
+    lagging.locator("#go").click()
+    expect(lagging.locator(".notice")).to_contain_text("Requeued 10")
     assert r.llen("mail") == 10
 
 

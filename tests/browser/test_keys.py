@@ -1,13 +1,10 @@
 from playwright.sync_api import expect
 
 from tests.support.keys import lists
-from tests.support.processes import eventually
 
 
 def opened(visit, name):
-    page = visit("/", "")
-    eventually(lambda: page.goto(f"/queue?queue={name}").ok)
-    return page
+    return visit(f"/queue?queue={name}", "")
 
 
 def test_an_operator_moves_a_pattern_to_the_other_keys_and_takes_it_back(r, visit):

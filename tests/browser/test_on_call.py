@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import faults
@@ -7,6 +8,7 @@ from tests.frameworks.drivers.bullmq import BullMQ6
 POP = '[[queue]]\nname = "mail"\npop = "right"\n'
 
 
+@pytest.mark.slow
 def test_from_a_notices_link_a_dead_workers_messages_are_requeued_in_two_clicks(r, visit):
     r.lpush("mail", "waiting")
     r.lpush("mail:processing:dead-1", "a", "b")
@@ -26,6 +28,7 @@ def test_from_a_notices_link_a_dead_workers_messages_are_requeued_in_two_clicks(
     assert found == []
 
 
+@pytest.mark.slow
 def test_ticked_stream_entries_are_claimed_or_dead_lettered_together(r, visit):
     r.xgroup_create("events", "readers", mkstream=True)
     r.xadd("events:dead", {"n": "old"})
@@ -51,6 +54,7 @@ def test_ticked_stream_entries_are_claimed_or_dead_lettered_together(r, visit):
     }
 
 
+@pytest.mark.slow
 def test_the_box_on_any_page_leads_to_a_message_and_its_actions(r, visit):
     r.lpush("mail", *(f"<b>needle</b> {at}" for at in range(120)))
     r.lpush("mail:dead", '{"order": 8841, "error": "timeout"}')
@@ -69,6 +73,7 @@ def test_the_box_on_any_page_leads_to_a_message_and_its_actions(r, visit):
     confirm(page, "Requeue 1 dead letter", "Requeued 1")
 
 
+@pytest.mark.slow
 def test_a_queue_is_paused_for_a_time_and_resumed_and_its_timeline_says_so(r, server, visit):
     BullMQ6(server).enqueue("mail", ["t1"])
     page = visit("/", "")

@@ -26,6 +26,7 @@ def test_a_cause_is_retried_when_it_works_again_in_two_clicks(r, visit, worker):
     assert (r.llen("mail:dead"), found + faults(page, "the page")) == (1, [])
 
 
+@pytest.mark.slow
 def test_a_policy_is_previewed_saved_and_stopped_and_marks_what_it_gave_up_on(r, visit, worker):
     r.lpush("mail:dead", job(1), job(2, "bad address"))
     worker.start().down = True

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_accessibility import faults
@@ -8,6 +9,7 @@ from tests.support.processes import eventually
 from tests.support.workers import job
 
 
+@pytest.mark.slow
 def test_a_requeue_is_undone_and_what_a_worker_dropped_is_restored(r, visit):
     r.lpush("mail:dead", *(job(at) for at in range(1, 11)))
     page = visit(DEAD)
@@ -39,6 +41,7 @@ def test_a_copy_that_does_not_fit_is_said_before_the_confirmation(r, visit):
     confirm(page, "Requeue 3,000 dead letters", "Requeued 3,000 dead letters.")
 
 
+@pytest.mark.slow
 def test_all_that_a_policy_sent_is_restored_in_two_clicks(r, visit, worker):
     r.lpush("mail:dead", *(job(at) for at in range(1, 21)))
     worker.start()

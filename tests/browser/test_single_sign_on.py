@@ -40,6 +40,7 @@ def issuer(cleanup):
     return f"http://127.0.0.1:{port}"
 
 
+@pytest.mark.slow
 def test_two_links_each_lead_to_their_own_page(issuer, serve, browser, cleanup):
     dashboard = serve(
         f'oidc = {{issuer = "{issuer}", client_id = "qdeck", client_secret = "secret"}}\n'

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser import scenes
@@ -37,6 +38,7 @@ def test_a_stream_whose_lag_is_unknown_can_still_be_trimmed(r, visit):
     assert r.xlen("events") == 1002
 
 
+@pytest.mark.slow
 def test_on_a_phone_the_chart_is_folded_and_a_notice_leaves_the_pager_clear(r, serve, visit):
     r.lpush("mail", *range(60))
     # At a quick poll the queue would soon count as stalled, and the warning takes two rows' room.

@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import confirm, press
 from tests.support.processes import eventually
 
 
+@pytest.mark.slow
 def test_a_streams_stuck_entries_are_claimed_and_a_trim_warns_of_unread_ones(r, visit):
     for at in range(10):
         r.xadd("events", {"n": at})
@@ -26,6 +28,7 @@ def test_a_streams_stuck_entries_are_claimed_and_a_trim_warns_of_unread_ones(r, 
     assert (r.xlen("events"), r.xpending("events", "readers")["pending"]) == (5, 3)
 
 
+@pytest.mark.slow
 def test_a_tail_shows_masked_text_stops_with_its_page_and_is_bounded(r, visit):
     name = b"news/\xff#1"
     listener = r.pubsub()

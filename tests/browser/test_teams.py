@@ -1,3 +1,4 @@
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -6,6 +7,7 @@ from tests.support.people import PASSWORD
 from tests.support.processes import TOKEN
 
 
+@pytest.mark.slow
 def test_an_admin_adds_promotes_and_removes_a_user(r, serve, visit):
     r.lpush("mail:dead", "a")
     dashboard = serve()
@@ -91,7 +93,8 @@ def test_a_page_from_an_earlier_sign_in_says_to_reload(serve, visit):
     press(page, "Add a token…")
     page.get_by_label("Name").fill("ci")
     # Both requests pass between two refreshes of the page, as they do while its tab is hidden.
-    page.route("**/people", lambda route: route.fulfill(status=204))
+    with page.expect_response(lambda answer: answer.status == 204):
+        page.route("**/people", lambda route: route.fulfill(status=204))
     token = page.locator("header [name=csrf_token]").input_value()
     page.request.post("/signout", form={"csrf_token": token})
     page.request.get(f"/signin?token={TOKEN}")

@@ -119,6 +119,7 @@ def test_a_long_search_streams_in_and_can_be_stopped_and_a_long_count_goes_on_in
     expect(page.locator("#status")).to_contain_text(re.compile(r"read so far\.\s+Stopped\."))
 
 
+@pytest.mark.slow
 def test_a_poison_message_leaves_the_head_and_messages_are_added_moved_and_imported(r, visit, tmp_path):
     r.lpush("mail", "poison", "fine")
     page = visit("/queue?queue=mail", '[[queue]]\nname = "mail"\npop = "right"\n[[queue]]\nname = "spare"')

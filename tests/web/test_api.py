@@ -32,6 +32,7 @@ def listed(client, queue="mail", state="dead", **query):
 
 def operate(client, **body):
     started = client.post("/api/v1/operations", json=body).json
+    assert "id" in started, started
     url = f"/api/v1/operations/{started['id']}"
     return eventually(lambda: (now := client.get(url).json)["status"] != "running" and now)
 

@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 
@@ -7,8 +6,9 @@ from queues.browse.find import SearchCursor
 from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.drivers.rq import RQDriver
+from tests.support.forked import run_qdeck
 from tests.support.operations import MAIL
-from tests.support.processes import QDECK, clean_environment, eventually
+from tests.support.processes import clean_environment, eventually
 from tests.support.watching import Line, Watching
 
 
@@ -111,9 +111,9 @@ def test_the_command_finds_with_no_dashboard(r, server, tmp_path):
     environment = clean_environment(REDIS_URL=server.url, QDECK_DATA=str(tmp_path / "data"))
 
     def run(*more):
-        return subprocess.check_output(
-            [QDECK, "find", "NEEDLE", *more], cwd=tmp_path, env=environment, text=True
-        )
+        done = run_qdeck(["find", "NEEDLE", *more], cwd=tmp_path, env=environment)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
 
     assert run().startswith("jobs (waiting): ")
     assert "\x1b" not in run()
