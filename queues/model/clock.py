@@ -17,5 +17,9 @@ class Clock:
         """Seconds that never go back, for intervals within this process."""
         return time.monotonic()
 
+    def stopwatch(self) -> float:
+        """Seconds by which background work is timed, so that it can rest in proportion to what it cost."""
+        return time.monotonic()
+
 
 SYSTEM_CLOCK = Clock()

@@ -227,16 +227,16 @@ class ServerMonitor:
     def _discover(self) -> float:
         if not self.leadership.held:
             return LEASE
-        began = step_began = time.monotonic()
+        began = step_began = self._clock.stopwatch()
         try:
             for changed in self._discovery.run():
                 if changed:
                     self._update(sample_due=0)
                     self._wake_sampler.set()
-                rest = min(0.1, (time.monotonic() - step_began) * (1 / DISCOVERY_SHARE - 1))
+                rest = min(0.1, (self._clock.stopwatch() - step_began) * (1 / DISCOVERY_SHARE - 1))
                 if self._stopping.wait(rest):
                     break
-                step_began = time.monotonic()
+                step_began = self._clock.stopwatch()
         except Refused as refusal:
             self._update(discovery_note=f"Discovery cannot run, so only known queues are shown. {refusal}")
             return 30
@@ -246,6 +246,6 @@ class ServerMonitor:
         if self._discovery.limited:
             note = "Discovery has reached its limit of keys. Narrow it with exclude."
         self._update(discovery_note=note)
-        took = time.monotonic() - began
+        took = self._clock.stopwatch() - began
         period = min(DISCOVERY_PERIOD, self._discovery.keys / 500)
         return max(self._poll * 2, period - took, (took - DISCOVERY_PERIOD / 1.5) * 4)

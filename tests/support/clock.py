@@ -22,6 +22,10 @@ class SetClock(Clock):
     def monotonic(self):
         return self.now() + self._rested
 
+    def stopwatch(self):
+        """Work costs nothing, so no rest depends on how busy the machine is."""
+        return 0
+
     def set(self, at):
         """With None it follows the real time again."""
         before, self._at = self.now(), at
