@@ -1,7 +1,6 @@
 """A real Cluster of three primaries on loopback, which can be resharded and failed over."""
 
-import socket
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import redis
@@ -9,7 +8,7 @@ from redis.backoff import NoBackoff
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 from redis.retry import Retry
 
-from tests.support.processes import RedisServer, eventually, free_port
+from tests.support.processes import RedisServer, eventually, free_port, is_free
 
 BUS_OFFSET = 10_000
 
@@ -120,5 +119,4 @@ class RedisCluster:
 def _port_with_a_bus():
     """Before Redis 7 the bus has no setting of its own."""
     port = free_port()
-    with suppress(OSError, OverflowError), socket.create_server(("127.0.0.1", port + BUS_OFFSET)):
-        return port
+    return is_free(port + BUS_OFFSET) and port

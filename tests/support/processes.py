@@ -8,6 +8,8 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 import redis
@@ -20,6 +22,8 @@ from tests.support.forked import Forked
 TOKEN = "test-token-0123456789"
 QDECK = str(Path(sys.executable).with_name("qdeck"))
 ROOT = Path(__file__).parents[2]
+PORT_BLOCKS = range(12_000, 22_000, 500)
+"""These, and the Cluster bus ports 10,000 above them, are below the system's ephemeral ports."""
 
 
 def eventually(check, seconds=20):
@@ -32,8 +36,24 @@ def eventually(check, seconds=20):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One that no other test process picks, and that the system gives to no connection meanwhile."""
+    return next(port for port in _own_ports()[1] if is_free(port))
+
+
+def is_free(port):
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
+
+
+@cache
+def _own_ports():
+    """A process claims a block by listening on its first port, until it ends."""
+    for first in PORT_BLOCKS:
+        with suppress(OSError):
+            claim = socket.create_server(("127.0.0.1", first))
+            return claim, cycle(range(first + 1, first + PORT_BLOCKS.step))
+    raise AssertionError("too many test processes run at once")
 
 
 def clean_environment(**more):
