@@ -1,7 +1,5 @@
 """What real browser tabs cost: bytes for a first visit, and Redis commands while they stay open."""
 
-import os
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +11,7 @@ from playwright.sync_api import Page, Request, sync_playwright
 
 from benchmarks.report import Figure
 from benchmarks.rig import repeating
-from tests.browser.conftest import QUIET
+from tests.support.chromium import launch_chromium
 from tests.support.processes import TOKEN, Dashboard, RedisServer
 
 TABS = 50
@@ -33,9 +31,8 @@ class Asked:
 @contextmanager
 def signed_in_tab(dashboard: Dashboard) -> Iterator[Page]:
     """Signed in, with an empty cache."""
-    program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
+        browser = launch_chromium(playwright)
         context = browser.new_context(base_url=dashboard.url)
         context.request.get(f"/signin?token={TOKEN}")
         yield context.new_page()

@@ -1,14 +1,11 @@
-import os
 import re
-import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.chromium import launch_chromium
 from tests.support.operations import MAIL
 from tests.support.processes import TOKEN
-
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
 # Only so that a broken test cannot hang the run.
 expect.set_options(timeout=60_000)
@@ -16,10 +13,8 @@ expect.set_options(timeout=60_000)
 
 @pytest.fixture(scope="package")
 def browser():
-    program = os.environ.get("TEST_CHROMIUM") or shutil.which("chromium")
-    assert program, "Chromium is missing: run the tests with ./run test, or set TEST_CHROMIUM"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
+        yield launch_chromium(playwright)
 
 
 @pytest.fixture
