@@ -14,7 +14,7 @@ from queues.broker.readers.bins import length_command
 from queues.broker.receipts import SEEK_BUDGET, Receipt
 from queues.broker.requests import (
     Fields,
-    Floor,
+    Minimum,
     bin_fields,
     change_fields,
     commands_of,
@@ -41,7 +41,7 @@ class Removal:
     bin: Bin
     part: int = 0
     undoable: bool = False
-    floor: Floor | None = None
+    minimum: Minimum | None = None
     private: bool = False
     """The bin is the operation's own trash, which must not expire while it runs."""
 
@@ -51,12 +51,17 @@ class Removal:
 
     @property
     def bins(self) -> tuple[Bin, ...]:
-        return self.floor.bins if self.floor else (self.bin,)
+        return self.minimum.bins if self.minimum else (self.bin,)
 
     @property
     def fields(self) -> Fields:
-        floor = self.floor.fields if self.floor else None
-        return {"source": bin_fields(self.bin), "part": self.part, "undoable": self.undoable, "floor": floor}
+        minimum = self.minimum.fields if self.minimum else None
+        return {
+            "source": bin_fields(self.bin),
+            "part": self.part,
+            "undoable": self.undoable,
+            "minimum": minimum,
+        }
 
 
 @dataclass(frozen=True)
@@ -145,7 +150,7 @@ class Batches:
             [trash.key] if trash else [bin.key] * removal.private,
             items=[entry_fields(bin, entry) | item for entry, item in zip(entries, items, strict=True)],
             trash=trash and asdict(trash),
-            outbox=cross_slot and cross_slot.outbox,
+            transfer_list=cross_slot and cross_slot.transfer_list,
             freeing=freeing or bool(cross_slot),
             **removal.fields,
         )
@@ -180,7 +185,7 @@ class Batches:
     def add(self, progress: Progress, bin: Bin, changes: Sequence[Change]) -> Progress | None:
         cross_slot, (items, needs) = self.receipt.cross_slot, self._items(progress, changes)
         after = self.receipt.write(
-            "add", progress, needs, [bin], items=items, outbox=cross_slot and cross_slot.outbox
+            "add", progress, needs, [bin], items=items, transfer_list=cross_slot and cross_slot.transfer_list
         )
         if cross_slot:
             cross_slot.deliver(after or progress)
@@ -192,7 +197,7 @@ class Batches:
             return list(map(change_fields, changes)), commands_of(changes)
         near, far = cross_slot.divide(progress, changes)
         items = [change_fields(each) | {"far_writes": writes} for each, writes in zip(near, far, strict=True)]
-        return items, [*examples("RPUSH", cross_slot.outbox), *commands_of(near)]
+        return items, [*examples("RPUSH", cross_slot.transfer_list), *commands_of(near)]
 
     def restore(
         self, progress: Progress, trash: Bin, target: Bin, items: Sequence[Restoration]

@@ -1,8 +1,9 @@
 """Writes to another slot of a Cluster, where no script can span both.
 
-The script that removes the messages appends their writes to an outbox in the same slot. Once the source's
-replicas have it, a second script runs the writes in the target's slot, and leaves a receipt of its own there.
-The outbox is kept until the operation ends, so a target that goes back in time is given its part again.
+The script that removes the messages appends their writes to a transfer list in the same slot. Once the
+source's replicas have it, a second script runs the writes in the target's slot, and leaves a receipt of its
+own there. The transfer list is kept until the operation ends, so a target that goes back in time is given its
+part again.
 """
 
 import json
@@ -46,14 +47,14 @@ class CrossSlot:
         confirm_source: Callable[[Progress], None],
     ) -> None:
         self._client, self._source, self._target = client, source, target
-        self.outbox = own_key(source, operation_id, "outbox")
+        self.transfer_list = own_key(source, operation_id, "outbox")
         self._receipt = own_key(target, operation_id, "delivered")
         self.replicas = Replicas(client, self._receipt)
         self._preflight, self._confirm_source = Preflight(client, self._receipt), confirm_source
         self._known: _Delivered | None = None
         self._abandoned = False
         self.in_transit = False
-        """Whether the outbox may hold messages that are nowhere else."""
+        """Whether the transfer list may hold messages that are nowhere else."""
 
     def divide(
         self, progress: Progress, changes: Sequence[Change]
@@ -101,7 +102,7 @@ class CrossSlot:
                 raise self._abandon(cause, progress)
             # A source that forgot this batch in a failover would hand the messages out twice.
             self._confirm_source(progress)
-            if (packed := self._client.call("LINDEX", self.outbox, delivered.batches)) is None:
+            if (packed := self._client.call("LINDEX", self.transfer_list, delivered.batches)) is None:
                 lost = progress.changed - delivered.changed
                 cause = f"The target no longer holds {lost:,} of the messages, and their copies are gone."
                 raise self._abandon(cause, replace(progress, changed=delivered.changed))
@@ -111,12 +112,12 @@ class CrossSlot:
         self.in_transit = False
 
     def release(self, progress: Progress) -> None:
-        """Drops the outbox, once the target's replicas hold all that was in it."""
+        """Drops the transfer list, once the target's replicas hold all that was in it."""
         if progress.staged and not self._abandoned:
             text = self.replicas.confirm()
             if text is None or _Delivered.parse(text).ticket != progress.ticket:
                 raise Diverged
-        self._client.call("UNLINK", self.outbox)
+        self._client.call("UNLINK", self.transfer_list)
 
     def close(self, seconds: int) -> None:
         self._client.each([("EXPIRE", self._receipt, seconds)])

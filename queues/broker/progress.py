@@ -1,10 +1,18 @@
 """How far an operation has got. Its receipt in Redis holds this, written in the same step as each batch."""
 
 from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import AliasChoices, Field
 
 from queues.broker.readers.spans import Span
 from queues.errors import Conflict
 from queues.model.message import Ref
+
+
+def _also_read_as(name: str, released_name: str) -> object:
+    """Receipts are in Redis, where no migration of the store can rename their fields."""
+    return Field(validation_alias=AliasChoices(name, released_name))
 
 
 @dataclass(frozen=True)
@@ -26,9 +34,14 @@ class Progress:
     batch: int = 0
     stamp: str = ""
     """Random for each batch, so that two histories with the same number of batches differ."""
-    leg: int = 0
+    position: Annotated[int, _also_read_as("position", "leg")] = 0
+    """How many of its key ranges have been opened. For the undo of requeues: how many of those are done."""
     span: Span | None = None
-    """What is left of that leg of the plan."""
+    """What is left of the key range that was opened last."""
+    picking: bool = False
+    """A fast path has declined for good, so the rest of the messages are picked one by one."""
+    repeats: bool = False
+    """An action that moves no messages needs another batch."""
     changed: int = 0
     gone: int = 0
     refused: int = 0
@@ -38,7 +51,7 @@ class Progress:
     """Which of the messages of the last batch stayed where they were, or had gone."""
     trims: int = 0
     """How often its scripts have run LTRIM, which must not pass for the application's."""
-    at_floor: bool = False
+    at_minimum: Annotated[bool, _also_read_as("at_minimum", "at_floor")] = False
     """A trim has stopped so as not to leave fewer than it keeps."""
     lost_place: bool = False
     """Others removed the messages that marked the selection's end, so some may not have been reached."""

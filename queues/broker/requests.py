@@ -16,7 +16,7 @@ _REMOVING = {Kind.LIST: "LTRIM LSET LREM", Kind.ZSET: "ZREM", Kind.STREAM: ""}
 
 
 @dataclass(frozen=True)
-class Floor:
+class Minimum:
     """A trim's promise, which its scripts enforce."""
 
     keep: int

@@ -10,9 +10,9 @@ from queues.cli.progress import Asking, carry_out, confirm, follow, operator
 from queues.config.schema import Pop
 from queues.deck import Deck
 from queues.model.queue import End
+from queues.operations.actions.messages import SELECTORS
+from queues.operations.actions.registry import ACTIONS
 from queues.operations.request import ActionRequest
-
-_SELECTING = ("match", "cause", "worker", "held_for")
 
 
 def asks_first(command: Command) -> Command:
@@ -38,11 +38,10 @@ limit_option = click.option("--limit", type=int, metavar="N", help="Only the fir
 rate_option = click.option("--rate", type=float, metavar="N", help="At most N a second.")
 
 
-def _order(deck: Deck, action: str, **given: Any) -> ActionRequest:
+def _request(deck: Deck, action: str, **given: Any) -> ActionRequest:
     find_queue(deck, given["queue"], given["server"], given["layout"])
-    if action in ("requeue", "delete", "park", "move") and not any(
-        given[name] is not None for name in _SELECTING
-    ):
+    takes_a_selection = ACTIONS[action].fields >= SELECTORS
+    if takes_a_selection and all(given.get(name) is None for name in SELECTORS):
         given["all"] = True
     return valid(ActionRequest, action=action, **given)
 
@@ -64,7 +63,7 @@ def _order(deck: Deck, action: str, **given: Any) -> ActionRequest:
 def requeue(deck: Deck, asking: Asking, keep_going: bool, no_undo: bool, **given: Any) -> None:
     """Put dead letters back in their queue. With --state, parked or waiting messages go to its back."""
     carry_out(
-        deck, _order(deck, "requeue", stop_if_failing=not keep_going, undo=not no_undo, **given), asking
+        deck, _request(deck, "requeue", stop_if_failing=not keep_going, undo=not no_undo, **given), asking
     )
 
 
@@ -77,7 +76,7 @@ def requeue(deck: Deck, asking: Asking, keep_going: bool, no_undo: bool, **given
 @asks_first
 def park(deck: Deck, asking: Asking, **given: Any) -> None:
     """Set waiting messages aside. Return them with requeue --state parked."""
-    carry_out(deck, _order(deck, "park", **given), asking)
+    carry_out(deck, _request(deck, "park", **given), asking)
 
 
 @click.command()
@@ -93,7 +92,7 @@ def park(deck: Deck, asking: Asking, **given: Any) -> None:
 @asks_first
 def move(deck: Deck, asking: Asking, **given: Any) -> None:
     """Move messages to another hand-made queue."""
-    carry_out(deck, _order(deck, "move", **given), asking)
+    carry_out(deck, _request(deck, "move", **given), asking)
 
 
 @click.command()
@@ -109,7 +108,7 @@ def purge(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
     """Delete messages. They can be restored with undo."""
     if not any(given[name] for name in ("state", "cause", "worker", "held_for")):
         given["state"] = "waiting"
-    carry_out(deck, _order(deck, "delete", undo=not no_undo, **given), asking)
+    carry_out(deck, _request(deck, "delete", undo=not no_undo, **given), asking)
 
 
 @click.command()
@@ -133,7 +132,7 @@ def purge(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
 @asks_first
 def trim(deck: Deck, asking: Asking, no_undo: bool, **given: Any) -> None:
     """Delete all but N messages."""
-    carry_out(deck, _order(deck, "trim", undo=not no_undo, **given), asking)
+    carry_out(deck, _request(deck, "trim", undo=not no_undo, **given), asking)
 
 
 @click.command()
@@ -168,7 +167,7 @@ all_queues_option = click.option("--all", is_flag=True, help="For RQ, which can 
 @asks_first
 def pause(deck: Deck, asking: Asking, **given: Any) -> None:
     """Stop workers from taking new jobs."""
-    carry_out(deck, _order(deck, "pause", **given), asking)
+    carry_out(deck, _request(deck, "pause", **given), asking)
 
 
 @click.command()
@@ -177,4 +176,4 @@ def pause(deck: Deck, asking: Asking, **given: Any) -> None:
 @asks_first
 def resume(deck: Deck, asking: Asking, **given: Any) -> None:
     """Let workers take jobs again."""
-    carry_out(deck, _order(deck, "resume", **given), asking)
+    carry_out(deck, _request(deck, "resume", **given), asking)

@@ -92,9 +92,9 @@ def import_(deck: Deck, asking: Asking, file: IO[bytes], format: Format | None, 
         plan = deck.operations.preview_import(messages, given)
         click.echo(how_it_was_read(deck.catalog, messages, given), err=True)
         confirm(deck, plan, asking)
-    order = deck.operations.upload(messages, given)
+    request = deck.operations.upload(messages, given)
     try:
         click.echo(how_it_was_read(deck.catalog, messages, given), err=True)
-        carry_out(deck, order, asking)
+        carry_out(deck, request, asking)
     finally:
-        deck.operations.discard(order)
+        deck.operations.discard(request)

@@ -35,20 +35,20 @@ def operator() -> str:
     return f"{getpass.getuser()} (command line)"
 
 
-def carry_out(deck: Deck, order: ActionRequest, asking: Asking) -> None:
+def carry_out(deck: Deck, request: ActionRequest, asking: Asking) -> None:
     if not asking.dry_run:
-        deck.operations.recover(deck.catalog.find(order.queue, order.server, order.layout))
-    plan = deck.operations.preview(order, dry_run=asking.dry_run)
+        deck.operations.recover(deck.catalog.find(request.queue, request.server, request.layout))
+    plan = deck.operations.preview(request, dry_run=asking.dry_run)
     with progress_bar() as bar:
         task = bar.add_task("Counting", total=plan.scope)
-        while plan.tally:
-            bar.update(task, completed=plan.tally.scanned)
-            plan = deck.operations.preview(order, plan.bounds, dry_run=asking.dry_run)
-    if plan.target and plan.target_unseen and not order.confirm_target and not asking.dry_run:
+        while plan.partial_count:
+            bar.update(task, completed=plan.partial_count.scanned)
+            plan = deck.operations.preview(request, plan.confirmation, dry_run=asking.dry_run)
+    if plan.target and plan.target_unseen and not request.confirm_target and not asking.dry_run:
         _confirm_target(deck.catalog.mask.key(plan.target.bin.key), asking)
-        order = order.model_copy(update={"confirm_target": True})
+        request = request.model_copy(update={"confirm_target": True})
     confirm(deck, plan, asking)
-    follow(deck, lambda: deck.operations.start(order, operator(), plan.bounds), asking)
+    follow(deck, lambda: deck.operations.start(request, operator(), plan.confirmation), asking)
 
 
 def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:

@@ -20,9 +20,9 @@ def examples_of(catalog: Catalog, plan: Plan) -> list[Message | None]:
     selection = plan.selection(catalog)
     if plan.refs:
         return _named(selection, plan.refs[:MOST_EXAMPLES])
-    if plan.tally or not plan.legs or not (plan.total == 1 or plan.filter):
+    if plan.partial_count or not plan.key_ranges or not (plan.total == 1 or plan.filter):
         return []
-    last = selection.read(plan.legs[-1].part, plan.legs[-1].span, 1, backward=True)
+    last = selection.read(plan.key_ranges[-1].part, plan.key_ranges[-1].span, 1, backward=True)
     return [selection.message(last.part, last.page.entry(0))] if last.picks else []
 
 

@@ -16,43 +16,16 @@ from queues.model.queue import Queue
 from queues.operations import wording
 from queues.operations.copies import POLICY_COPY_KEPT
 from queues.operations.leftovers import restore_leftovers
-from queues.operations.plan import Plan, Strategy
+from queues.operations.plan import Plan
 from queues.operations.planner import count_on
 from queues.operations.runner import Ending, Runner, counts
 from queues.operations.safeguards import check_copy_fits
-from queues.operations.steps.add import AddSteps
 from queues.operations.steps.base import Execution, Steps, trash_keys, undo_window
-from queues.operations.steps.bulk import BulkSteps
-from queues.operations.steps.edit import EditSteps
-from queues.operations.steps.join import JoinSteps
-from queues.operations.steps.pause import PauseSteps
-from queues.operations.steps.pick import PickSteps
-from queues.operations.steps.purge import PurgeSteps
-from queues.operations.steps.recall import RecallSteps
-from queues.operations.steps.refs import RefsSteps
-from queues.operations.steps.reinsert import ReinsertSteps
-from queues.operations.steps.restore import RestoreSteps
-from queues.operations.steps.rotate import RotateSteps
-from queues.operations.steps.shift import ShiftSteps
+from queues.operations.steps.registry import steps_for
 from queues.store import Store
 from queues.store.operations import Operation, Status
 from queues.store.policies import ALL
 
-_STEPS: dict[Strategy | None, type[Steps]] = {
-    Strategy.PURGE: PurgeSteps,
-    Strategy.SHIFT: ShiftSteps,
-    Strategy.BULK: BulkSteps,
-    Strategy.PICK: PickSteps,
-    Strategy.ROTATE: RotateSteps,
-    Strategy.REFS: RefsSteps,
-    Strategy.EDIT: EditSteps,
-    Strategy.ADD: AddSteps,
-    Strategy.PAUSE: PauseSteps,
-    Strategy.JOIN: JoinSteps,
-    Strategy.RESTORE: RestoreSteps,
-    Strategy.REINSERT: ReinsertSteps,
-    Strategy.RECALL: RecallSteps,
-}
 SETTLE_AGAIN = 5
 """Seconds between two tries to settle an operation that has ended."""
 
@@ -135,9 +108,9 @@ class Executor:
         del self._threads[operation.id]
 
     def _carry_out(self, operation: Operation, plan: Plan) -> None:
-        if plan.tally and (counted := self._count(operation, plan)):
+        if plan.partial_count and (counted := self._count(operation, plan)):
             plan = counted
-        if plan.tally:
+        if plan.partial_count:
             return
         if operation.scheduled and not operation.cancelling and not self._start_now(operation, plan):
             return
@@ -148,7 +121,7 @@ class Executor:
                 steps.batches.receipt.close()
 
     def _steps(self, operation: Operation, plan: Plan) -> Steps:
-        return _STEPS[plan.strategy](Execution(self._catalog, self._store, operation, plan))
+        return steps_for(Execution(self._catalog, self._store, operation, plan))
 
     def _start_now(self, operation: Operation, plan: Plan) -> bool:
         """Until its time a scheduled operation has no owner and no thread."""
@@ -167,7 +140,7 @@ class Executor:
     def _count(self, operation: Operation, plan: Plan) -> Plan | None:
         """Completes a plan whose count was too long for its request. None if it is not to go on."""
         selection, note = plan.selection(self._catalog), "Counting what matches."
-        while plan.tally and not self._stopping.is_set():
+        while plan.partial_count and not self._stopping.is_set():
             current = self._records.report(operation.id, self.owner, note=note)
             if current is None:
                 return None
@@ -183,7 +156,7 @@ class Executor:
             except Conflict as problem:
                 self._end(operation, plan, Ending(Status.FAILED, Progress(), str(problem)))
                 return None
-        if plan.tally:
+        if plan.partial_count:
             return None
         values = {
             "plan": codec.dump(plan),
@@ -211,7 +184,9 @@ class Executor:
         with suppress(Unreachable, Refused):
             progress = Receipt(self.client(operation), operation.id, key, key).read(progress) or progress
         self._end(
-            operation, plan, Ending(Status.FAILED, progress, f"Halted: {reason}.", settled=bool(plan.tally))
+            operation,
+            plan,
+            Ending(Status.FAILED, progress, f"Halted: {reason}.", settled=bool(plan.partial_count)),
         )
 
     def _end(self, operation: Operation, plan: Plan, ending: Ending) -> None:

@@ -32,31 +32,31 @@ UNSURE_OF_THE_FRONT = (
 )
 
 
-def with_newest(selection: Selection, leg: KeyRange, backward: bool) -> KeyRange:
-    if isinstance(leg.span, ListSpan):
-        return _with_list_marks(selection, leg, leg.span)
-    if not isinstance(leg.span, ZsetSpan):
+def with_newest(selection: Selection, key_range: KeyRange, backward: bool) -> KeyRange:
+    if isinstance(key_range.span, ListSpan):
+        return _with_list_marks(selection, key_range, key_range.span)
+    if not isinstance(key_range.span, ZsetSpan):
         # A stream's ids are exact.
-        return leg
-    if leg.listing or leg.span.count > 5 * fitting(leg.span.size, NEWEST):
-        return replace(leg, older=leg.span)
+        return key_range
+    if key_range.listing or key_range.span.count > 5 * fitting(key_range.span.size, NEWEST):
+        return replace(key_range, older=key_range.span)
     names = (
         name
-        for page in pages_of(selection, leg.part, leg.span, backward)
+        for page in pages_of(selection, key_range.part, key_range.span, backward)
         for name in picked_names(selection, page)
     )
-    return replace(leg, newest=dict.fromkeys(names, 1))
+    return replace(key_range, newest=dict.fromkeys(names, 1))
 
 
-def _with_list_marks(selection: Selection, leg: KeyRange, span: ListSpan) -> KeyRange:
+def _with_list_marks(selection: Selection, key_range: KeyRange, span: ListSpan) -> KeyRange:
     """Where bodies repeat, neither an anchor nor the digests tell a counted message from an arrival."""
     if selection.layout.by_id:
-        return _list_with_newest(selection, leg, span)
-    marked = span if span.tail else _with_tail(selection, leg.part, span)
+        return _list_with_newest(selection, key_range, span)
+    marked = span if span.tail else _with_tail(selection, key_range.part, span)
     assert marked.tail
     repeats, distinctive = _repeats(Counter(split(marked.tail.names))), is_distinctive(marked.tail.names)
     if not (repeats and distinctive and span.count > 5 * NEWEST):
-        counted = _list_with_newest(selection, leg, span)
+        counted = _list_with_newest(selection, key_range, span)
         if not (repeats or _repeats(counted.newest)):
             return counted
         if counted.older is None:
@@ -64,7 +64,7 @@ def _with_list_marks(selection: Selection, leg: KeyRange, span: ListSpan) -> Key
         if not distinctive:
             # The body that anchors the older ones marks a place better than the tail does.
             return counted
-    return _with_upcoming(selection, replace(leg, span=marked), replace(marked, firm=True))
+    return _with_upcoming(selection, replace(key_range, span=marked), replace(marked, firm=True))
 
 
 def _with_tail(selection: Selection, part: int, span: ListSpan) -> ListSpan:
@@ -77,11 +77,11 @@ def _repeats(names: Mapping[str, int]) -> bool:
     return bool(names) and len(names) <= 0.9 * sum(names.values())
 
 
-def _list_with_newest(selection: Selection, leg: KeyRange, span: ListSpan) -> KeyRange:
+def _list_with_newest(selection: Selection, key_range: KeyRange, span: ListSpan) -> KeyRange:
     """Reads from the newest on, as far as a body that has not come up yet. That one anchors the rest."""
     newest: Counter[str] = Counter()
     looked_at = size = 0
-    for selected in pages_of(selection, leg.part, span, backward=True):
+    for selected in pages_of(selection, key_range.part, span, backward=True):
         page = selected.page
         names: dict[bytes, str] = {}
         sizes = list(accumulate(map(len, page.values), initial=size))
@@ -91,11 +91,13 @@ def _list_with_newest(selection: Selection, leg: KeyRange, span: ListSpan) -> Ke
             enough = bool(newest) and (looked_at + at >= NEWEST or sizes[at] >= BATCH_BYTES)
             if enough and name not in newest and len(value) <= max(LARGE, span.size):
                 return _with_upcoming(
-                    selection, replace(leg, newest=dict(newest)), _older(selection, selected, at, newest)
+                    selection,
+                    replace(key_range, newest=dict(newest)),
+                    _older(selection, selected, at, newest),
                 )
             newest[name] += 1
         looked_at, size = looked_at + len(page.values), sizes[-1]
-    return replace(leg, newest=dict(newest))
+    return replace(key_range, newest=dict(newest))
 
 
 def _older(selection: Selection, selected: SelectedPage, first: int, newest: Collection[str]) -> ListSpan:
@@ -107,39 +109,43 @@ def _older(selection: Selection, selected: SelectedPage, first: int, newest: Col
     return replace(span, **landmarks_of(mark for mark in (*near, *marks_of(span)) if mark[1] not in newest))
 
 
-def _with_upcoming(selection: Selection, leg: KeyRange, older: ListSpan) -> KeyRange:
+def _with_upcoming(selection: Selection, key_range: KeyRange, older: ListSpan) -> KeyRange:
     if older.ahead:
-        return replace(leg, older=older)
-    upcoming = digests(selection.reader(leg.part).read(older, UPCOMING).values)
-    return replace(leg, older=replace(older, upcoming=upcoming))
+        return replace(key_range, older=older)
+    upcoming = digests(selection.reader(key_range.part).read(older, UPCOMING).values)
+    return replace(key_range, older=replace(older, upcoming=upcoming))
 
 
 def as_of_now(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan:
     """Bounds a plan that had no confirmation to what is there now, though it is counted and listed later."""
-    legs = []
-    for leg in plan.legs:
-        span, to_list = leg.span, plan.tally or leg.older
+    key_ranges = []
+    for key_range in plan.key_ranges:
+        span, to_list = key_range.span, plan.partial_count or key_range.older
         if isinstance(span, ZsetSpan) and to_list and not plan.in_arrival_order:
-            leg = replace(leg, listing=_list_members(selection, leg.part, span, plan.drops_newest, scratch))
-        elif isinstance(span, ListSpan) and plan.tally and not selection.layout.by_id:
-            marked = _with_tail(selection, leg.part, span)
+            key_range = replace(
+                key_range, listing=_list_members(selection, key_range.part, span, plan.drops_newest, scratch)
+            )
+        elif isinstance(span, ListSpan) and plan.partial_count and not selection.layout.by_id:
+            marked = _with_tail(selection, key_range.part, span)
             if marked.tail and _repeats(Counter(split(marked.tail.names))):
-                leg = replace(leg, span=marked)
-        legs.append(leg)
-    return replace(plan, legs=tuple(legs))
+                key_range = replace(key_range, span=marked)
+        key_ranges.append(key_range)
+    return replace(plan, key_ranges=tuple(key_ranges))
 
 
 def for_confirmation(
-    selection: Selection, leg: KeyRange, backward: bool, scratch: ScratchRecords
+    selection: Selection, key_range: KeyRange, backward: bool, scratch: ScratchRecords
 ) -> KeyRange:
     """Adds what is needed only where time passes between the count and the start."""
-    if isinstance(leg.older, ZsetSpan):
-        return replace(leg, listing=_list_members(selection, leg.part, leg.older, backward, scratch))
-    if isinstance(leg.older, ListSpan) and leg.older.upcoming:
-        most = max(1, min(OLDEST, OLDEST_BYTES // max(leg.older.size, 1)))
-        entries = islice(selection.reader(leg.part).walk(leg.older), most)
-        return replace(leg, oldest=_short(entry.value for entry in entries))
-    return leg
+    if isinstance(key_range.older, ZsetSpan):
+        return replace(
+            key_range, listing=_list_members(selection, key_range.part, key_range.older, backward, scratch)
+        )
+    if isinstance(key_range.older, ListSpan) and key_range.older.upcoming:
+        most = max(1, min(OLDEST, OLDEST_BYTES // max(key_range.older.size, 1)))
+        entries = islice(selection.reader(key_range.part).walk(key_range.older), most)
+        return replace(key_range, oldest=_short(entry.value for entry in entries))
+    return key_range
 
 
 def _list_members(
@@ -161,40 +167,42 @@ def _short(values: Iterable[bytes]) -> str:
 
 def rechecked(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan:
     """The plan less what has been pushed in front of it since it was counted. It refuses insertions."""
-    legs, unsure = [], 0
-    for leg in plan.legs:
-        if leg.listing and not scratch.upload_length(leg.listing):
+    key_ranges, unsure = [], 0
+    for key_range in plan.key_ranges:
+        if key_range.listing and not scratch.upload_length(key_range.listing):
             raise Conflict(TOO_OLD)
-        checked, left = _rechecked(selection, leg) if isinstance(leg.span, ListSpan) else (leg, 0)
-        legs.append(replace(checked, oldest=""))
+        checked, left = (
+            _rechecked(selection, key_range) if isinstance(key_range.span, ListSpan) else (key_range, 0)
+        )
+        key_ranges.append(replace(checked, oldest=""))
         unsure += left
     notes = (UNSURE_OF_THE_FRONT.format(unsure),) if unsure else ()
-    return replace(plan, legs=tuple(legs), caveats=plan.caveats + notes)
+    return replace(plan, key_ranges=tuple(key_ranges), caveats=plan.caveats + notes)
 
 
-def _rechecked(selection: Selection, leg: KeyRange) -> tuple[KeyRange, int]:
+def _rechecked(selection: Selection, key_range: KeyRange) -> tuple[KeyRange, int]:
     """With it, how many at the head had to be given up."""
-    reader = ListReader(selection.client, selection.bins[leg.part])
-    if isinstance(leg.span, ListSpan) and leg.span.tail:
-        span, unsure = reader.settle(leg.span)
+    reader = ListReader(selection.client, selection.bins[key_range.part])
+    if isinstance(key_range.span, ListSpan) and key_range.span.tail:
+        span, unsure = reader.settle(key_range.span)
         if unsure or span is None:
             # The operation comes to the same result, and says so.
-            return leg, 0
+            return key_range, 0
         # A script searches only so far for the tail.
-        leg = replace(leg, span=span)
-    if not isinstance(leg.older, ListSpan) or (older := reader.settle(leg.older)[0]) is None:
-        return leg, 0
+        key_range = replace(key_range, span=span)
+    if not isinstance(key_range.older, ListSpan) or (older := reader.settle(key_range.older)[0]) is None:
+        return key_range, 0
     marks = [] if older.tail else [mark for mark in marks_of(older) if mark[0] < older.count]
     if not reader.marks_in_place(older, marks):
         _refuse_insertions(reader, older, marks)
-    if not leg.oldest or not older.count:
-        return replace(leg, older=older), 0
-    foreign, unsure = _count_foreign(reader, older, leg.oldest), False
+    if not key_range.oldest or not older.count:
+        return replace(key_range, older=older), 0
+    foreign, unsure = _count_foreign(reader, older, key_range.oldest), False
     if foreign is None and marks:
         foreign, unsure = older.count - 1 - max(marks)[0], True
     older = replace(older, count=older.count - (foreign or 0))
     older = replace(older, upcoming=digests(reader.read(older, UPCOMING).values))
-    return replace(leg, older=older), (foreign or 0) if unsure else 0
+    return replace(key_range, older=older), (foreign or 0) if unsure else 0
 
 
 def _count_foreign(reader: ListReader, span: ListSpan, oldest: str) -> int | None:

@@ -11,25 +11,27 @@ from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Kind
-from queues.operations.changes import changes_of, intent_of
+from queues.operations.actions.messages import SelectionAction
+from queues.operations.actions.registry import ACTIONS
 from queues.operations.manifest import pages_of
 from queues.operations.plan import Forecast, Plan
-from queues.operations.request import Action
 
 SECONDS = 2.0
 """How long a confirmation may spend on these checks."""
-CHECKED = (Action.REQUEUE, Action.DELETE, Action.TRIM, Action.MOVE, Action.PARK, Action.CLAIM)
 
 
 def forecast_of(selection: Selection, plan: Plan) -> Forecast:
-    """It only reads."""
-    if plan.action not in CHECKED or not (plan.refs or _may_refuse(selection, plan)):
+    """Runs the guards of the plan's changes as plain reads, and counts those that fail."""
+    action = ACTIONS[plan.action]
+    if not (isinstance(action, SelectionAction) and action.is_forecast):
+        return Forecast()
+    if not (plan.refs or _may_refuse(selection, plan)):
         return Forecast()
     reasons: Counter[str] = Counter()
     members: set[Command] = set()
     deadline, checked, unchecked = time.monotonic() + SECONDS, 0, 0
     for part, entries in _named(selection, plan) if plan.refs else _selected(selection, plan):
-        changes = changes_of(plan, intent_of(plan, selection.client, plan.bins[part]), entries)
+        changes = action.changes(plan, plan.intent(selection.client, plan.bins[part]), entries)
         reasons.update(_obstacles(selection, changes, members))
         checked += len(entries)
         if not plan.refs and time.monotonic() > deadline:
@@ -63,11 +65,11 @@ def _named(selection: Selection, plan: Plan) -> Iterator[tuple[int, Sequence[Ent
 
 def _selected(selection: Selection, plan: Plan) -> Iterator[tuple[int, Sequence[Entry]]]:
     left = plan.total
-    for leg in plan.legs:
-        for selected in pages_of(selection, leg.part, leg.span, plan.drops_newest):
+    for key_range in plan.key_ranges:
+        for selected in pages_of(selection, key_range.part, key_range.span, plan.drops_newest):
             if entries := [selected.page.entry(at) for at in selected.picks[:left]]:
                 left -= len(entries)
-                yield leg.part, entries
+                yield key_range.part, entries
 
 
 def _obstacles(selection: Selection, changes: Sequence[Change], members: set[Command]) -> Iterator[str]:

@@ -67,21 +67,23 @@ class Manifest:
     def of(
         cls,
         selection: Selection,
-        legs: Iterable[KeyRange],
+        key_ranges: Iterable[KeyRange],
         backward: bool = False,
         scratch: ScratchRecords | None = None,
     ) -> Self:
         """`scratch` is needed for legs that have a listing."""
         manifest = cls()
-        for leg in legs:
-            listed = cls.listed(scratch, leg) if scratch else None
+        for key_range in key_ranges:
+            listed = cls.listed(scratch, key_range) if scratch else None
             # Arrivals stand among the listed members, and must not use up the count.
-            older = replace(leg.older, count=ANY_COUNT) if leg.older and listed else leg.older
-            for name, times in leg.newest.items():
+            older = (
+                replace(key_range.older, count=ANY_COUNT) if key_range.older and listed else key_range.older
+            )
+            for name, times in key_range.newest.items():
                 manifest.add(name, times)
             # A list's span is counted from its anchor, and a sorted set's from where the plan begins.
-            from_the_end = backward and isinstance(leg.older, ZsetSpan)
-            for selected in pages_of(selection, leg.part, older, from_the_end):
+            from_the_end = backward and isinstance(key_range.older, ZsetSpan)
+            for selected in pages_of(selection, key_range.part, older, from_the_end):
                 consumed = not selected.page.values
                 manifest.complete &= consumed or not selected.page.lost
                 for name in picked_names(selection, selected):
@@ -90,11 +92,14 @@ class Manifest:
         return manifest
 
     @classmethod
-    def listed(cls, scratch: ScratchRecords, leg: KeyRange) -> Self | None:
+    def listed(cls, scratch: ScratchRecords, key_range: KeyRange) -> Self | None:
         """The members that a confirmation found in a large sorted set, whatever its filter."""
-        if not leg.listing:
+        if not key_range.listing:
             return None
-        chunks = [scratch.chunk(leg.listing, number) for number in range(scratch.upload_length(leg.listing))]
+        chunks = [
+            scratch.chunk(key_range.listing, number)
+            for number in range(scratch.upload_length(key_range.listing))
+        ]
         if not chunks or None in chunks:
             raise Conflict(TOO_OLD)
         return cls(body for _, body in filter(None, chunks))

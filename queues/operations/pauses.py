@@ -1,24 +1,21 @@
-"""Planning a pause or a resume, and ending a pause whose time is up."""
+"""Telling qdeck's own pauses from the application's, and finding those whose time is up."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from queues import codec, phrases
 from queues.broker.client import Client
-from queues.catalog.catalog import Catalog
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.layouts.capabilities import Pauses
 from queues.model.queue import Pausing, Queue
-from queues.operations.plan import Confirmation, Plan, Strategy
-from queues.operations.request import OF_A_QUEUE, Action, ActionRequest
-from queues.operations.routing import check_writable
+from queues.operations.plan import Confirmation, Plan
 from queues.store import Store
 from queues.store.operations import Operation, Status
 
+PAUSE, RESUME = "pause", "resume"
 TRY_AGAIN = 300
 """Seconds after a resume has failed."""
-_STILL_RUNNING = "Workers finish the jobs that they hold, and producers can still add."
 _NOT_OURS = "not ours"
 """In place of a mark, for a pause that was made over one of the application's. qdeck never ends it."""
 
@@ -29,44 +26,14 @@ def pausing_of(name: str) -> Pauses:
     return layout
 
 
-def plan_pause(catalog: Catalog, order: ActionRequest) -> Plan:
-    queue = catalog.examined(catalog.find(order.queue, order.server, order.layout))
-    if queue.pausing is None:
-        raise Conflict(f"Cannot {order.action} {queue.name!r}: its workers would take no notice of a pause.")
-    check_writable(queue)
-    caveats = [_STILL_RUNNING] if order.action is Action.PAUSE else []
-    if queue.pausing is Pausing.ALL:
-        everything = f"This framework can only {order.action} the workers of all its queues at once."
-        if not order.all:
-            raise Conflict(f"{everything} Give --all (`all` in the API) to do that.")
-        for other in catalog.queues(catalog.clients[queue.server]):
-            if (other.layout, other.prefix) == (queue.layout, queue.prefix):
-                check_writable(other)
-        caveats.append(everything)
-    if queue.pausing is Pausing.ALL and order.action is Action.PAUSE:
-        caveats.append(
-            "A worker that is already waiting takes one more job, and `rq worker` refuses to start meanwhile."
-        )
-    return Plan(
-        order.action,
-        queue,
-        queue.home,
-        total=1,
-        strategy=Strategy.PAUSE,
-        resume_after=order.resume_after,
-        pause_mark=pausing_of(queue.layout).mark_pause(
-            catalog.clients[queue.server], queue, bool(order.resume_after)
-        ),
-        caveats=tuple(caveats),
-    )
-
-
-def over_present_pause(plan: Plan, client: Client, store: Store, bounds: Confirmation | None) -> Plan:
+def over_present_pause(plan: Plan, client: Client, store: Store, confirmation: Confirmation | None) -> Plan:
     """Says what becomes of a pause that is in force, and refuses a confirmation that has not seen it."""
     name, paused = plan.queue.name, pausing_of(plan.queue.layout).is_paused(client, plan.queue)
     own = _own_pause(store, client, plan.queue) if paused else None
-    found = own.id if own else _NOT_OURS if paused else ""
-    if bounds and bounds.pause_found != found:
+    found = ""
+    if paused:
+        found = own.id if own else _NOT_OURS
+    if confirmation and confirmation.pause_found != found:
         raise Conflict(f"{name!r} has been paused or resumed since you were asked. Ask again.")
     if not paused:
         return plan
@@ -89,13 +56,13 @@ def _own_pause(store: Store, client: Client, queue: Queue) -> Operation | None:
     scope |= {"server_id": client.id, "status": Status.DONE}
     recent = [
         each
-        for action in OF_A_QUEUE
+        for action in (PAUSE, RESUME)
         for each in store.operations.recent(20, None, None, action=action, **scope)
     ]
     for operation in sorted(recent, key=lambda each: -each.started_at):
         plan = codec.load(Plan, operation.plan) if operation.plan else None
         if plan and plan.queue.prefix == queue.prefix:
-            holds = operation.action == Action.PAUSE and _followed(client, operation, plan) is not None
+            holds = operation.action == PAUSE and _followed(client, operation, plan) is not None
             return operation if holds else None
     return None
 
@@ -126,11 +93,11 @@ def due_pauses(store: Store, client: Client) -> Iterator[Operation]:
 
 
 def _overtaken(store: Store, pause: Operation) -> bool:
-    """By a later pause or resume, or by a sample that found the queue running."""
+    """Tells whether a later pause or resume has replaced it, or a sample has found the queue running."""
     mine = {"server_id": pause.server_id, "queue_id": pause.queue_id, "status": Status.DONE}
     latest = [
         each
-        for action in OF_A_QUEUE
+        for action in (PAUSE, RESUME)
         for each in store.operations.recent(1, None, None, action=action, **mine)
     ]
     sample = store.samples.latest(pause.server_id)

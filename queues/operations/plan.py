@@ -1,19 +1,19 @@
-"""A plan: an order that has been checked and bounded, complete enough for any worker to resume."""
+"""A plan: a request that has been checked and counted, complete enough for any worker to resume."""
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from queues.broker.client import Client
 from queues.broker.progress import Progress
 from queues.broker.readers.spans import Count, Span, WriteCount
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
+from queues.layouts.base import Intent
 from queues.messages.search import Filter
 from queues.model.message import Ref
 from queues.model.queue import Bin, End, Queue, Scores, State
-from queues.operations.request import Action
 
 UNDO = "undo"
-REMOVALS = (Action.DELETE, Action.TRIM, Action.MOVE)
 COSTLY = 10**9
 """Messages times the length of their list, beyond which working on each in its place takes too long."""
 MOST_IN_BULK = 1_000_000
@@ -21,7 +21,7 @@ MOST_IN_BULK = 1_000_000
 
 
 class Strategy(StrEnum):
-    """Each is a file in steps/."""
+    """How a plan is carried out. steps/registry.py names the code of each."""
 
     PURGE = "purge"
     SHIFT = "shift"
@@ -31,7 +31,7 @@ class Strategy(StrEnum):
     REFS = "refs"
     EDIT = "edit"
     ADD = "add"
-    PAUSE = "pause"
+    CONTROL = "control"
     JOIN = "join"
     RESTORE = "restore"
     REINSERT = "reinsert"
@@ -62,13 +62,14 @@ class KeyRange:
 class PartialCount:
     """A filter's count while it is under way."""
 
-    leg: Count = 0
+    position: Count = 0
+    """The index of the key range that is being counted."""
     span: Span | None = None
     visited: Count = 0
-    """In this leg."""
+    """How many messages of the current key range have been read."""
     scanned: Count = 0
     narrowed: tuple[KeyRange, ...] = ()
-    """The legs so far, each ending at its last match."""
+    """The key ranges so far, each ending at its last match."""
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,11 @@ class Forecast:
 
 @dataclass(frozen=True)
 class Confirmation:
-    """What a confirmation counted. Sent back with the order, it spares whatever has arrived since."""
+    """What a confirmation counted. It is sent back with the request, so later arrivals are spared."""
 
-    legs: tuple[KeyRange, ...]
+    key_ranges: tuple[KeyRange, ...]
     total: Count = 0
-    tally: PartialCount | None = None
+    partial_count: PartialCount | None = None
     filter: Filter = NO_FILTER
     """With its times fixed, since "2h" means another moment at every request."""
     heads: tuple[End | None, ...] = ()
@@ -117,6 +118,11 @@ class Target:
     def bin(self) -> Bin:
         return self.queue.bins[self.state][0]
 
+    @property
+    def is_unseen(self) -> bool:
+        """Workers should take from it, but its key has never been seen."""
+        return self.state is self.queue.home and self.queue.needs_confirmation
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -131,11 +137,11 @@ class Plan:
     undo: Strategy | None = None
     """How the trash's records go back. None if nothing is kept."""
     refs: tuple[Ref, ...] = ()
-    legs: tuple[KeyRange, ...] = ()
+    key_ranges: tuple[KeyRange, ...] = ()
     filter: Filter = NO_FILTER
     limit: int | None = None
     keep: int | None = None
-    tally: PartialCount | None = None
+    partial_count: PartialCount | None = None
     """Set while `total` is only the count so far."""
     target: Target | None = None
     target_unseen: bool = False
@@ -199,7 +205,9 @@ class Plan:
         target = self.target
         if not target or target.state is not target.queue.home:
             return False
-        return self.action == Action.ADD or (self.action != Action.EDIT and target.bin not in self.bins)
+        if self.strategy is Strategy.ADD:
+            return True
+        return self.strategy is not Strategy.EDIT and target.bin not in self.bins
 
     @property
     def requeues(self) -> bool:
@@ -221,7 +229,9 @@ class Plan:
     @property
     def to_the_back(self) -> bool:
         """Waiting messages go behind the others in their own bin."""
-        return self.action == Action.REQUEUE and self.state is State.WAITING and not self.front
+        if self.front or not self.target or self.strategy in (Strategy.ADD, Strategy.EDIT):
+            return False
+        return self.state is self.target.state is State.WAITING and self.target.queue.id == self.queue.id
 
     @property
     def in_arrival_order(self) -> bool:
@@ -238,16 +248,16 @@ class Plan:
 
     @property
     def scope(self) -> int:
-        """How many messages the legs hold, selected or not."""
-        return sum(leg.span.count for leg in self.legs)
+        """How many messages the key ranges hold, selected or not."""
+        return sum(key_range.span.count for key_range in self.key_ranges)
 
     @property
-    def bounds(self) -> Confirmation:
+    def confirmation(self) -> Confirmation:
         heads = tuple(bin.head for bin in self.bins)
         return Confirmation(
-            self.legs,
+            self.key_ranges,
             self.total,
-            self.tally,
+            self.partial_count,
             self.filter,
             heads,
             self.untimed,
@@ -255,5 +265,34 @@ class Plan:
             self.forecast,
         )
 
+    def finished(self, progress: Progress) -> Progress:
+        """Ends the progress. Whatever was counted and has not been found counts as gone."""
+        gone = max(0, self.total - progress.changed - progress.refused)
+        return replace(progress, finished=True, span=None, gone=gone)
+
     def selection(self, catalog: Catalog) -> Selection:
         return Selection.of(catalog, self.queue, self.state, self.filter)
+
+    def intent(self, client: Client, bin: Bin) -> Intent:
+        """Returns what a layout needs to know to describe the changes in one of the bins."""
+        target, filter = self.target.bin if self.target else None, self.filter
+        return Intent(
+            client,
+            self.queue,
+            self.state,
+            bin,
+            self.front,
+            target,
+            self.consumer,
+            self.idle,
+            filter.worker,
+            filter.held_for,
+        )
+
+    @property
+    def bounds(self) -> Confirmation:
+        return self.confirmation
+
+    @property
+    def tally(self) -> PartialCount | None:
+        return self.partial_count

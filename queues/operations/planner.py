@@ -1,4 +1,4 @@
-"""From an order to a plan. Planning only reads: give it a draft of the catalog."""
+"""Turns a request into a plan: its action routes it, and this counts the messages and picks a strategy."""
 
 import time
 from dataclasses import replace
@@ -7,16 +7,17 @@ from queues import codec
 from queues.broker.readers.spans import Span, tail_of
 from queues.broker.readers.writes import count_writes
 from queues.browse.selection import SelectedPage, Selection
-from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Invalid
 from queues.layouts.capabilities import HasTemplates
 from queues.model.message import Ref
 from queues.model.queue import End, Kind, State
+from queues.operations.actions.base import Planning
+from queues.operations.actions.messages import SelectionAction
+from queues.operations.actions.registry import ACTIONS, selection_action
+from queues.operations.fields import RequestFields
 from queues.operations.fingerprints import with_newest
 from queues.operations.manifest import ANY_COUNT, Manifest, picked_names
 from queues.operations.plan import COSTLY, MOST_IN_BULK, Confirmation, KeyRange, PartialCount, Plan, Strategy
-from queues.operations.request import Action, ActionRequest
-from queues.operations.routing import route
 from queues.store.scratch import ScratchRecords
 
 COUNTED_FEWER = (
@@ -25,70 +26,83 @@ COUNTED_FEWER = (
 )
 
 
-def make_plan(catalog: Catalog, order: ActionRequest, bounds: Confirmation | None = None) -> Plan:
-    plan = route(catalog, order, bounds.filter if bounds else order.fixed(catalog.clock.now()))
-    if order.action is Action.ADD:
-        return replace(plan, strategy=Strategy.ADD)
-    selection = plan.selection(catalog)
+def make_plan(planning: Planning) -> Plan:
+    """Planning only reads Redis."""
+    action = ACTIONS[planning.request.action]
+    plan = action.plan(planning)
+    if not isinstance(action, SelectionAction):
+        return plan
+    selection = plan.selection(planning.catalog)
+    plan = _with_selection(plan, action, selection, planning)
+    return replace(plan, caveats=tuple(action.caveats(selection.client, plan)))
+
+
+def _with_selection(plan: Plan, action: SelectionAction, selection: Selection, planning: Planning) -> Plan:
+    request, confirmation = planning.request, planning.confirmation
     measures = [selection.reader(part).measure() for part in range(len(plan.bins))]
     lengths = [length for length, _ in measures]
     plan = replace(
         plan,
         each=max(size for _, size in measures),
         dead_before=selection.length() if plan.state is State.DEAD else 0,
-        undo=_undo(order, selection),
+        undo=action.undo_strategy(request, selection),
     )
-    if order.refs:
-        refs = _in_order(selection, [codec.parse_ref(text) for text in dict.fromkeys(order.refs)])[
-            : order.limit
-        ]
-        strategy = Strategy.EDIT if order.action is Action.EDIT else Strategy.REFS
-        return replace(
-            plan, strategy=strategy, refs=tuple(refs[::-1] if plan.backward else refs), total=len(refs)
-        )
-    if bounds:
-        return _within(bounds, plan, selection)
-    plan = replace(plan, legs=_legs(selection, lengths, order))
+    if request.refs:
+        named = [codec.parse_ref(text) for text in dict.fromkeys(request.refs)]
+        refs = _in_order(selection, named)[: request.limit]
+        if plan.backward:
+            refs.reverse()
+        return replace(plan, strategy=action.refs_strategy, refs=tuple(refs), total=len(refs))
+    if confirmation:
+        return _within(confirmation, plan, selection)
+    plan = replace(plan, key_ranges=_key_ranges(selection, lengths, request))
     if selection.filtered:
-        return replace(plan, tally=PartialCount())
+        return replace(plan, partial_count=PartialCount())
     return _counted(replace(plan, total=plan.scope), selection)
 
 
 def count_on(selection: Selection, plan: Plan, seconds: float, scratch: ScratchRecords) -> Plan:
-    """Goes on counting a filter's matches. Once it is done, each leg ends at its last match."""
-    tally, total, deadline = plan.tally, plan.total, time.monotonic() + seconds
-    if tally is None:
+    """Goes on counting a filter's matches. Once it is done, each key range ends at its last match."""
+    if plan.partial_count is None:
         return plan
-    listings = [Manifest.listed(scratch, leg) for leg in plan.legs]
-    while tally.leg < len(plan.legs) and total != plan.limit:
-        leg = plan.legs[tally.leg]
-        selected = _next_to_count(selection, leg, tally.span, listings[tally.leg])
-        if selected.page.lost and tail_of(leg.span) and COUNTED_FEWER not in plan.caveats:
-            plan = replace(plan, caveats=(*plan.caveats, COUNTED_FEWER))
-        page, narrowed = selected.page, tally.narrowed
-        if picks := selected.picks[: plan.limit and plan.limit - total]:
-            through = replace(leg, span=page.through(leg.span, tally.visited + picks[-1] + 1, picks))
-            narrowed = (*(each for each in narrowed if each.part != leg.part), through)
-            total += len(picks)
-        seen, rest = len(page.values), page.rest(len(page.values), 0)
-        end = picks[-1] if total == plan.limit else seen
-        plan = replace(plan, filter=selection.filter, untimed=plan.untimed + selected.untimed_before(end))
-        if rest:
-            tally = PartialCount(tally.leg, rest, tally.visited + seen, tally.scanned + seen, narrowed)
-        else:
-            tally = PartialCount(tally.leg + 1, None, 0, tally.scanned + seen, narrowed)
+    deadline = time.monotonic() + seconds
+    listings = [Manifest.listed(scratch, key_range) for key_range in plan.key_ranges]
+    count = plan.partial_count
+    while count.position < len(plan.key_ranges) and plan.total != plan.limit:
+        plan, count = _count_page(selection, plan, count, listings[count.position])
         if time.monotonic() > deadline:
-            return replace(plan, total=total, tally=tally)
-    return _counted(replace(plan, total=total, legs=tally.narrowed, tally=None), selection)
+            return replace(plan, partial_count=count)
+    return _counted(replace(plan, key_ranges=count.narrowed, partial_count=None), selection)
+
+
+def _count_page(
+    selection: Selection, plan: Plan, count: PartialCount, listed: Manifest | None
+) -> tuple[Plan, PartialCount]:
+    key_range = plan.key_ranges[count.position]
+    selected = _next_to_count(selection, key_range, count.span, listed)
+    page, narrowed = selected.page, count.narrowed
+    if page.lost and tail_of(key_range.span) and COUNTED_FEWER not in plan.caveats:
+        plan = replace(plan, caveats=(*plan.caveats, COUNTED_FEWER))
+    picks = selected.picks[: plan.limit - plan.total] if plan.limit else selected.picks
+    if picks:
+        span = page.through(key_range.span, count.visited + picks[-1] + 1, picks)
+        earlier = (each for each in narrowed if each.part != key_range.part)
+        narrowed = (*earlier, replace(key_range, span=span))
+    total, read = plan.total + len(picks), len(page.values)
+    untimed = selected.untimed_before(picks[-1] if total == plan.limit else read)
+    plan = replace(plan, total=total, filter=selection.filter, untimed=plan.untimed + untimed)
+    if rest := page.rest(read, 0):
+        return plan, PartialCount(count.position, rest, count.visited + read, count.scanned + read, narrowed)
+    return plan, PartialCount(count.position + 1, None, 0, count.scanned + read, narrowed)
 
 
 def _next_to_count(
-    selection: Selection, leg: KeyRange, rest: Span | None, listed: Manifest | None
+    selection: Selection, key_range: KeyRange, rest: Span | None, listed: Manifest | None
 ) -> SelectedPage:
-    selection.reader(leg.part).check(rest)
+    selection.reader(key_range.part).check(rest)
     # Arrivals stand among the listed members, and must not use up the count.
-    span = rest or (replace(leg.span, count=ANY_COUNT) if listed else leg.span)
-    selected = selection.read(leg.part, span, bodies=False)
+    span = rest or (replace(key_range.span, count=ANY_COUNT) if listed else key_range.span)
+    selected = selection.read(key_range.part, span, bodies=False)
     if rest and not tail_of(span):
         selection.check_complete(selected)
     if listed:
@@ -97,25 +111,31 @@ def _next_to_count(
     return selected
 
 
-def _within(bounds: Confirmation, plan: Plan, selection: Selection) -> Plan:
-    if bounds.legs and bounds.heads != plan.bounds.heads:
+def _within(confirmation: Confirmation, plan: Plan, selection: Selection) -> Plan:
+    if confirmation.key_ranges and confirmation.heads != plan.confirmation.heads:
         raise Conflict("qdeck has learnt the order of these messages since it counted them. Ask again.")
-    for leg in bounds.legs:
-        selection.reader(leg.part).check(leg.span)
-    plan = replace(plan, legs=bounds.legs, total=bounds.total, tally=bounds.tally, untimed=bounds.untimed)
-    return plan if plan.tally else _with_strategy(plan, selection)
+    for key_range in confirmation.key_ranges:
+        selection.reader(key_range.part).check(key_range.span)
+    plan = replace(
+        plan,
+        key_ranges=confirmation.key_ranges,
+        total=confirmation.total,
+        partial_count=confirmation.partial_count,
+        untimed=confirmation.untimed,
+    )
+    return plan if plan.partial_count else _with_strategy(plan, selection)
 
 
 def _counted(plan: Plan, selection: Selection) -> Plan:
-    legs = tuple(with_newest(selection, leg, plan.drops_newest) for leg in plan.legs)
-    return _with_strategy(replace(plan, legs=legs), selection)
+    key_ranges = tuple(with_newest(selection, key_range, plan.drops_newest) for key_range in plan.key_ranges)
+    return _with_strategy(replace(plan, key_ranges=key_ranges), selection)
 
 
 def _with_strategy(plan: Plan, selection: Selection) -> Plan:
     costly = selection.filtered and plan.total * plan.scope >= COSTLY
     if plan.undo and selection.filtered and not costly:
         plan = replace(plan, undo=Strategy.REINSERT)
-    if plan.legs and _is_purge(plan, selection):
+    if plan.key_ranges and _is_purge(plan, selection):
         strategy = Strategy.PURGE
     elif _can_shift(plan, selection):
         strategy = Strategy.SHIFT
@@ -128,23 +148,20 @@ def _with_strategy(plan: Plan, selection: Selection) -> Plan:
     return replace(plan, strategy=strategy)
 
 
-def _undo(order: ActionRequest, selection: Selection) -> Strategy | None:
-    if order.action is Action.EDIT:
-        # The original of a job that keeps its id could not stand beside the edited one.
-        return None if selection.layout.by_id else Strategy.REINSERT
-    if not order.undo or order.action not in (Action.DELETE, Action.TRIM):
-        return None
-    return Strategy.REINSERT if order.refs or order.drop == "newest" else Strategy.RESTORE
-
-
 def _is_purge(plan: Plan, selection: Selection) -> bool:
-    everything = plan.action == Action.DELETE and not (plan.limit or plan.paced or selection.filtered)
-    return everything and len(plan.bins) == 1 and selection.layout.bare
+    everything = not (plan.limit or plan.paced or selection.filtered)
+    return selection_action(plan).may_purge and everything and len(plan.bins) == 1 and selection.layout.bare
 
 
 def _can_shift(plan: Plan, selection: Selection) -> bool:
     """Whether list elements can move as they are, without leaving Redis."""
-    if not selection.layout.bare or selection.filtered or plan.backward or plan.paced or len(plan.legs) != 1:
+    if (
+        not selection.layout.bare
+        or selection.filtered
+        or plan.backward
+        or plan.paced
+        or len(plan.key_ranges) != 1
+    ):
         return False
     if plan.to_the_back or plan.start_at:
         return False
@@ -157,7 +174,7 @@ def _has_template(plan: Plan, selection: Selection) -> bool:
     """Whether it takes the oldest ids of a framework's bins, with no more to decide for each."""
     if not isinstance(selection.layout, HasTemplates) or selection.filtered or plan.total > MOST_IN_BULK:
         return False
-    if plan.action not in (Action.REQUEUE, Action.DELETE, Action.TRIM) or plan.state is State.ACTIVE:
+    if not selection_action(plan).has_template or plan.state is State.ACTIVE:
         return False
     together = not plan.target or not selection.client.apart(plan.bins[0].key, plan.target.bin.key)
     return together and not (plan.backward or plan.paced or plan.start_at or plan.to_the_back)
@@ -173,13 +190,13 @@ def _in_order(selection: Selection, refs: list[Ref]) -> list[Ref]:
     return sorted(refs, key=place)
 
 
-def _legs(selection: Selection, lengths: list[int], order: ActionRequest) -> tuple[KeyRange, ...]:
-    """In the order of the bins."""
-    wanted = None if selection.filtered else order.limit
-    if order.keep is not None:
-        wanted = max(0, sum(lengths) - order.keep)
-    newest = order.drop == "newest"
-    legs = []
+def _key_ranges(selection: Selection, lengths: list[int], request: RequestFields) -> tuple[KeyRange, ...]:
+    """Opens a span on each bin that holds some of the wanted messages, in the order of the bins."""
+    wanted = None if selection.filtered else request.limit
+    if request.keep is not None:
+        wanted = max(0, sum(lengths) - request.keep)
+    newest = request.drop == "newest"
+    key_ranges = []
     for part in range(len(lengths))[:: -1 if newest else 1]:
         share = lengths[part] if wanted is None else min(wanted, lengths[part])
         if not share and not selection.bins[part].pending:
@@ -192,5 +209,7 @@ def _legs(selection: Selection, lengths: list[int], order: ActionRequest) -> tup
             span = replace(span, count=min(span.count, share))
             wanted -= span.count
         if span:
-            legs.append(KeyRange(part, span, depth=lengths[part] - share if newest else 0, writes=writes))
-    return tuple(legs[::-1] if newest else legs)
+            key_ranges.append(
+                KeyRange(part, span, depth=lengths[part] - share if newest else 0, writes=writes)
+            )
+    return tuple(key_ranges[::-1] if newest else key_ranges)

@@ -165,7 +165,7 @@ class Runner:
         if self._status is Status.DONE and self._operation.running:
             notes.append(progress.reason and f"Reason: {progress.reason}.")
             notes += self._steps.plan.caveats if progress.changed else ()
-            if progress.at_floor:
+            if progress.at_minimum:
                 left = self._steps.plan.selection(self._steps.execution.catalog).length()
                 notes.append(f"It stopped at {left:,}, since others removed messages too.")
             elif progress.lost_place and progress.gone:

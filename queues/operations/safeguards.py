@@ -8,11 +8,12 @@ from queues.errors import Conflict
 from queues.layouts import LAYOUTS, layout_of
 from queues.model.queue import Kind, State
 from queues.monitor.sampler import read_queue
+from queues.operations.actions.registry import KINDS
 from queues.operations.caps import PendingStretch, room_below
 from queues.operations.copies import check_room
 from queues.operations.outcomes.tracer import known_cap
 from queues.operations.outcomes.whereabouts import LOOKED_AT
-from queues.operations.plan import REMOVALS, Plan
+from queues.operations.plan import Plan
 from queues.store import Store
 
 
@@ -52,7 +53,7 @@ def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:
 
 def with_removals_noted(catalog: Catalog, store: Store, plan: Plan) -> Plan:
     """Otherwise a requeued message that an operator removes would count as taken, and be restored too."""
-    from_the_queue = plan.action in REMOVALS and plan.state is not State.DEAD
+    from_the_queue = KINDS[plan.action].removes and plan.state is not State.DEAD
     if not (from_the_queue and layout_of(plan.queue).hand_made and plan.total <= LOOKED_AT):
         return plan
     requeues = store.operations.traced(catalog.clients[plan.queue.server].id, plan.queue.id)

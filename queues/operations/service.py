@@ -1,11 +1,9 @@
 """Where operations are previewed, started, undone and cancelled."""
 
-import json
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from queues import codec
@@ -14,26 +12,28 @@ from queues.broker.progress import Progress
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
-from queues.layouts import LAYOUTS
-from queues.layouts.capabilities import Claims, EditsJobs
 from queues.loops import logging_failure
-from queues.messages.decode import parse_json
 from queues.messages.edit import Draft
 from queues.messages.files import MessageFile
-from queues.messages.jsonl import ExportLine, from_base64
+from queues.messages.jsonl import ExportLine
 from queues.messages.search import Filter
 from queues.model.keys import digest, key_text
 from queues.model.queue import Bin, End, Queue
 from queues.operations import wording
+from queues.operations.actions.add import Add
+from queues.operations.actions.base import Planning
+from queues.operations.actions.claim import consumers_of
+from queues.operations.actions.edit import draft_of
+from queues.operations.actions.registry import ACTIONS, KINDS
 from queues.operations.activity import record_intervention, record_settings
 from queues.operations.executor import Executor
 from queues.operations.fingerprints import as_of_now, for_confirmation, rechecked
 from queues.operations.forecast import check_target_type, forecast_of
-from queues.operations.pauses import due_pauses, over_present_pause, plan_pause
+from queues.operations.pauses import RESUME, due_pauses
 from queues.operations.plan import Confirmation, Plan
 from queues.operations.planner import count_on, make_plan
 from queues.operations.recall import plan_recall
-from queues.operations.request import OF_A_QUEUE, Action, ActionRequest
+from queues.operations.request import ActionRequest
 from queues.operations.routing import check_writable
 from queues.operations.runner import PATIENCE
 from queues.operations.safeguards import check_undo_fits, with_cap, with_copy, with_removals_noted
@@ -51,7 +51,7 @@ BRIEF = 0.5
 
 @dataclass(frozen=True)
 class PolicyOrigin:
-    """The policy that places an order."""
+    """The policy that makes a request."""
 
     id: str
     filter: Filter = NO_FILTER
@@ -64,70 +64,63 @@ class OperationService:
 
     def preview(
         self,
-        order: ActionRequest,
-        bounds: Confirmation | None = None,
+        request: ActionRequest,
+        confirmation: Confirmation | None = None,
         *,
         dry_run: bool = False,
         origin: PolicyOrigin | None = None,
     ) -> Plan:
-        """What an order would do. While the plan has a tally, ask again with its bounds.
+        """Returns what a request would do. While the count is partial, ask again with `plan.confirmation`.
 
-        The bounds of a dry run are not fit to be confirmed.
+        The plan of a dry run cannot be confirmed.
         """
-        plan = self._plan(self._catalog.draft(), order, bounds)
+        plan = self._plan(self._catalog.draft(), request, confirmation)
         selection = plan.selection(self._catalog)
         plan = count_on(selection, plan, BRIEF, self._store.scratch)
-        if plan.tally:
+        if plan.partial_count:
             return plan
-        plan = self._safeguarded(plan, order, origin)
+        plan = self._safeguarded(plan, request, origin)
         check_target_type(selection.client, plan)
         plan = replace(plan, forecast=forecast_of(selection, plan))
-        if dry_run or (bounds and not bounds.tally):
+        if dry_run or (confirmation and not confirmation.partial_count):
             return plan
-        legs = (for_confirmation(selection, leg, plan.drops_newest, self._store.scratch) for leg in plan.legs)
-        return replace(plan, legs=tuple(legs))
+        key_ranges = (
+            for_confirmation(selection, key_range, plan.drops_newest, self._store.scratch)
+            for key_range in plan.key_ranges
+        )
+        return replace(plan, key_ranges=tuple(key_ranges))
 
     def start(
         self,
-        order: ActionRequest,
+        request: ActionRequest,
         actor: str,
-        bounds: Confirmation | None = None,
+        confirmation: Confirmation | None = None,
         *,
         origin: PolicyOrigin | None = None,
     ) -> Operation:
         self._check_writable()
-        request = digest(order.model_dump_json().encode())
+        request_digest = digest(request.model_dump_json().encode())
         # Dashboards of different servers may share a store, and must not answer for each other.
         servers = sorted(client.id for client in self._catalog.clients.values())
-        key = order.upload or (f"given:{digest(repr((servers, order.key)).encode())}" if order.key else None)
+        key = request.upload or (
+            f"given:{digest(repr((servers, request.key)).encode())}" if request.key else None
+        )
         operation = self._records.with_key(key) if key else None
         if operation is None:
-            plan = self._confirmed_plan(order, bounds, actor, origin)
-            if order.action in (Action.EDIT, Action.ADD) and not order.upload:
-                plan = replace(
-                    plan, upload=store_lines(self._store.scratch, [ExportLine(self._body(order, plan))])
-                )
-            operation = self._begin(plan, actor, key, request)
-        if operation.request != request:
+            plan = self._confirmed_plan(request, confirmation, actor, origin)
+            plan = self._with_body(plan, request)
+            operation = self._begin(plan, actor, key, request_digest)
+        if operation.request != request_digest:
             raise KeyUsed(operation.id)
         return self.wait(operation.id, BRIEF)
 
     def draft(self, plan: Plan) -> Draft:
         """The message of an edit, or a job's data, as text."""
-        selection, ref = plan.selection(self._catalog), plan.refs[0]
-        entry, layout = selection.find(ref), selection.layout
-        if not isinstance(layout, EditsJobs):
-            return Draft(entry.value, self._catalog.mask)
-        data = layout.data(selection.client, plan.queue, selection.bin(ref.part), entry)
-        job = selection.content(ref.part, entry).body
-        return Draft(data, self._catalog.mask, partial(_check_data, layout), job)
+        return draft_of(self._catalog, plan)
 
     def consumers(self, queue: Queue, bin: Bin) -> list[str]:
         """Those that a claim could hand the bin's messages to."""
-        layout = LAYOUTS[queue.layout]
-        return (
-            layout.consumers(self._catalog.clients[queue.server], bin) if isinstance(layout, Claims) else []
-        )
+        return consumers_of(self._catalog.clients[queue.server], queue, bin)
 
     def set_ends(self, queue: Queue, actor: str, pop: str | None, dead_oldest: End | None) -> None:
         catalog = self._catalog.draft()
@@ -160,27 +153,27 @@ class OperationService:
         for pause in () if self._catalog.settings.read_only else due_pauses(self._store, client):
             with logging_failure(f"resuming {pause.queue!r}"):
                 place = {"queue": pause.queue, "server": pause.server, "layout": pause.layout}
-                order = ActionRequest.model_validate({**place, "action": Action.RESUME, "all": True})
-                if self.start(order, f"{pause.actor} (end of the pause)").status != Status.FAILED:
+                request = ActionRequest.model_validate({**place, "action": RESUME, "all": True})
+                if self.start(request, f"{pause.actor} (end of the pause)").status != Status.FAILED:
                     self._records.update(pause.id, resume_at=None)
 
     def upload(self, file: MessageFile, place: Mapping[str, Any]) -> ActionRequest:
-        """Checks a whole import file, keeps it, and returns the order that adds it to a place."""
+        """Checks a whole import file, keeps it, and returns the request that adds it to a place."""
         self._check_writable()
-        order, plan = self._plan_import(place)
+        request, plan = self._plan_import(place)
         lines = oldest_first(check_file(file, plan.queue, plan.state), plan.queue, plan.state)
         upload = store_lines(self._store.scratch, lines)
-        return order.model_copy(update={"upload": upload})
+        return request.model_copy(update={"upload": upload})
 
     def preview_import(self, file: MessageFile, place: Mapping[str, Any]) -> Plan:
         """Checks and counts a file, and keeps nothing of it."""
         _, plan = self._plan_import(place)
         return replace(plan, total=sum(1 for _ in check_file(file, plan.queue, plan.state)))
 
-    def discard(self, order: ActionRequest) -> None:
+    def discard(self, request: ActionRequest) -> None:
         """Drops an upload, unless an operation has taken it."""
-        if order.upload and not self._records.with_key(order.upload):
-            self._store.scratch.drop_upload(order.upload)
+        if request.upload and not self._records.with_key(request.upload):
+            self._store.scratch.drop_upload(request.upload)
 
     def preview_undo(self, id: str, pop: str | None = None, taken: bool = False) -> Plan | None:
         """None if it has been undone already."""
@@ -274,66 +267,55 @@ class OperationService:
             check_writable(self._catalog.with_id(operation.queue_id))
 
     def _confirmed_plan(
-        self, order: ActionRequest, bounds: Confirmation | None, actor: str, origin: PolicyOrigin | None
+        self,
+        request: ActionRequest,
+        confirmation: Confirmation | None,
+        actor: str,
+        origin: PolicyOrigin | None,
     ) -> Plan:
-        """What planning learns is stored only for an order that is carried out."""
-        queue = self._catalog.find(order.queue, order.server, order.layout)
+        """What planning learns is stored only for a request that is carried out."""
+        queue = self._catalog.find(request.queue, request.server, request.layout)
         check_writable(queue)
-        if self._upkeep.finish_interrupted(queue, 5) and bounds:
+        if self._upkeep.finish_interrupted(queue, 5) and confirmation:
             raise Conflict("An interrupted operation on these dead letters has now been finished. Ask again.")
         catalog = self._catalog.draft()
         try:
-            plan = self._plan(catalog, order, bounds)
+            plan = self._plan(catalog, request, confirmation)
         except EndUnknown as unknown:
             if unknown.queue.id != queue.id:
                 # `pop` has answered for the source. It is kept, so that the next one answers for the target.
                 self._commit(catalog, actor)
             raise
-        if bounds:
+        if confirmation:
             plan = rechecked(plan.selection(catalog), plan, self._store.scratch)
-            plan = replace(plan, forecast=bounds.forecast)
-        elif plan.legs:
+            plan = replace(plan, forecast=confirmation.forecast)
+        elif plan.key_ranges:
             plan = as_of_now(plan.selection(catalog), plan, self._store.scratch)
-        plan = self._safeguarded(plan, order, origin)
+        plan = self._safeguarded(plan, request, origin)
         if plan.target and plan.target_unseen:
-            if not order.confirm_target:
+            if not request.confirm_target:
                 raise TargetUnseen(plan.target.bin.key)
             catalog.remember(plan.target.queue, confirmed_key=key_text(plan.target.bin.key))
         self._commit(catalog, actor)
         return plan
 
-    def _safeguarded(self, plan: Plan, order: ActionRequest, origin: PolicyOrigin | None) -> Plan:
+    def _safeguarded(self, plan: Plan, request: ActionRequest, origin: PolicyOrigin | None) -> Plan:
         if origin:
             plan = replace(plan, policy_id=origin.id, policy_filter=origin.filter)
         plan = with_cap(self._catalog, self._store, plan)
         plan = with_removals_noted(self._catalog, self._store, plan)
-        return with_copy(self._catalog, plan) if order.undo else plan
+        return with_copy(self._catalog, plan) if request.undo else plan
 
     def _commit(self, draft: Catalog, actor: str) -> None:
         for queue, settings in draft.commit():
             record_settings(self._store, queue, actor, **settings)
 
-    def _plan(self, catalog: Catalog, order: ActionRequest, bounds: Confirmation | None) -> Plan:
-        if order.action in OF_A_QUEUE:
-            plan = plan_pause(catalog, order)
-            return over_present_pause(plan, catalog.clients[plan.queue.server], self._store, bounds)
-        plan = make_plan(catalog, order, bounds)
-        if order.action is Action.ADD:
-            total = self._store.scratch.upload_length(order.upload) if order.upload else 1
-            if not total:
-                raise Conflict("That upload has been used, or has expired. Send it again.")
-            if order.upload and order.front:
-                raise Invalid("An import goes to the back of the line.")
-            return replace(plan, total=total, upload=order.upload)
-        client, queue = catalog.clients[plan.queue.server], plan.queue
-        caveats = LAYOUTS[queue.layout].caveats(client, queue, plan.state, plan.action, plan.total)
-        if plan.consumer and plan.consumer not in (known := self.consumers(queue, plan.bins[0])):
-            caveats = [wording.unknown_consumer(plan.consumer, known), *caveats]
-        return replace(plan, caveats=tuple(caveats))
+    def _plan(self, catalog: Catalog, request: ActionRequest, confirmation: Confirmation | None) -> Plan:
+        return make_plan(Planning(catalog, self._store, request, confirmation))
 
     def _plan_import(self, place: Mapping[str, Any]) -> tuple[ActionRequest, Plan]:
-        order = ActionRequest.model_validate({**place, "action": Action.ADD, "upload": "0" * 16})
-        return order, make_plan(self._catalog.draft(), order)
+        request = ActionRequest.model_validate({**place, "action": Add.name, "upload": "0" * 16})
+        return request, Add().plan_uncounted(Planning(self._catalog.draft(), self._store, request))
 
     def _plan_undo(self, catalog: Catalog, original: Operation, pop: str | None, taken: bool) -> Plan | None:
         if original.undone_by:
@@ -345,8 +327,7 @@ class OperationService:
             return self._plan_undo_of_requeue(original, taken)
         if taken:
             raise Invalid("`taken` goes only with the undo of a requeue that still has its copy.")
-        removes = original.action in (Action.DELETE, Action.TRIM, Action.EDIT)
-        if not removes or (planned and not planned.undo):
+        if not KINDS[original.action].keeps_trash or (planned and not planned.undo):
             raise Conflict(
                 "Only an edit, a delete or trim that kept its trash, "
                 "or a requeue of hand-made dead letters that kept its copy can be undone."
@@ -373,16 +354,15 @@ class OperationService:
                 return None
             raise
 
-    def _body(self, order: ActionRequest, plan: Plan) -> bytes:
+    def _with_body(self, plan: Plan, request: ActionRequest) -> Plan:
+        """Stores the new message that a request carries, so that any worker can resume the operation."""
         try:
-            if order.body is None:
-                body = from_base64(order.body_base64 or "")
-                if isinstance(layout := LAYOUTS[plan.queue.layout], EditsJobs):
-                    _check_data(layout, body)
-                return body
-            return self.draft(plan).body(order.body) if order.action is Action.EDIT else order.body.encode()
+            body = ACTIONS[request.action].body(self._catalog, request, plan)
         except ValueError as error:
             raise Invalid(str(error)) from None
+        if body is None:
+            return plan
+        return replace(plan, upload=store_lines(self._store.scratch, [ExportLine(body)]))
 
     def _begin(
         self, plan: Plan, actor: str, key: str | None, request: str, undoes: Sequence[str] = ()
@@ -418,21 +398,9 @@ class OperationService:
             summary=wording.summary(plan),
             actor=actor,
             started_at=self._store.clock.now(),
-            total=None if plan.tally else plan.total,
+            total=None if plan.partial_count else plan.total,
             plan=codec.dump(plan),
             progress=codec.dump(Progress()),
             owner=self._executor.owner,
             owned_until=self._store.clock.now() + OWNERSHIP,
         )
-
-
-def _check_data(layout: EditsJobs, data: bytes) -> None:
-    try:
-        layout.check_data(parse_json(data.decode()))
-        json.loads(data, parse_int=str, parse_constant=_refuse_constant)
-    except ValueError as error:
-        raise Invalid(f"A job's data must be valid JSON: {error}.") from None
-
-
-def _refuse_constant(name: str) -> None:
-    raise ValueError(f"{name} is no number that a worker can read")

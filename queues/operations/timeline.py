@@ -12,7 +12,7 @@ from queues.messages.render import one_line
 from queues.model.queue import Queue
 from queues.monitor.shifts import PAUSED, RESUMED
 from queues.operations import wording
-from queues.operations.request import OF_A_QUEUE
+from queues.operations.actions.registry import KINDS
 from queues.store import Store
 from queues.store.alerts import family_id
 from queues.store.changes import AuditEntry, Subject
@@ -83,7 +83,7 @@ def _events(
         if each.scheduled:
             continue
         text = f"{each.summary}. {'Still running.' if each.running else wording.outcome(each)}"
-        kind: Literal["pause", "operation"] = "pause" if each.action in OF_A_QUEUE else "operation"
+        kind: Literal["pause", "operation"] = "pause" if KINDS[each.action].switches_workers else "operation"
         yield TimelineEvent(each.started_at, kind, each.server, each.queue, text, each.actor)
     for shift in store.shifts.between(servers, start, end, id, most):
         paused = shift.kind in (PAUSED, RESUMED)

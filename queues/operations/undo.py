@@ -27,7 +27,7 @@ def plan_undo(catalog: Catalog, operation: Operation, pop: str | None = None) ->
         original.state,
         span.count,
         strategy=Strategy.JOIN if bare else original.undo,
-        legs=(KeyRange(0, span),),
+        key_ranges=(KeyRange(0, span),),
         ttls=codec.load(Progress, operation.progress).ttls,
     )
     bin = original.bins[0]

@@ -1,77 +1,26 @@
 """Operations in words, the same on a button, in the log and in a terminal."""
 
-from collections.abc import Sequence
-
 from queues.messages.causes import field_of
 from queues.messages.render import one_line
 from queues.messages.search import Filter
 from queues.model.keys import key_text
 from queues.model.outcome import Outcomes
-from queues.model.queue import Pausing, State
+from queues.operations.actions import registry
+from queues.operations.actions.registry import KINDS
 from queues.operations.caps import room_below
-from queues.operations.plan import UNDO, Plan
-from queues.operations.request import OF_A_QUEUE, Action
-from queues.phrases import counted, duration, utc
-from queues.store.operations import Operation, Status
+from queues.operations.plan import Plan
+from queues.phrases import duration, utc
+from queues.store.operations import Operation
 
-EXPORT, REVEAL, DOWNLOAD = "export", "reveal", "download"
+EXPORT, REVEAL, DOWNLOAD = registry.EXPORT, registry.REVEAL, registry.DOWNLOAD
 """Ways of seeing unmasked messages. They change nothing, but are logged."""
 
 HELD_BY_SWITCH = "It waits, since all policies are stopped."
 
-_PAST = {
-    Action.REQUEUE: "Requeued",
-    Action.DELETE: "Deleted",
-    Action.TRIM: "Trimmed",
-    Action.MOVE: "Moved",
-    Action.PARK: "Parked",
-    Action.EDIT: "Edited",
-    Action.ADD: "Added",
-    Action.CLAIM: "Claimed",
-    UNDO: "Restored",
-    EXPORT: "Exported",
-    REVEAL: "Revealed",
-    DOWNLOAD: "Downloaded",
-}
-
 
 def label(plan: Plan) -> str:
-    """What a plan will do, as in "Requeue 400 dead letters"."""
-    if plan.action in OF_A_QUEUE:
-        whole = f"all {plan.queue.layout} queues" if plan.queue.pausing is Pausing.ALL else "the queue"
-        return f"{plan.action.capitalize()} {whole}" + (
-            f" for {duration(plan.resume_after)}" if plan.resume_after else ""
-        )
-    what = counted(plan.moving, plan.state, plan.queue.layout)
-    if plan.tally:
-        what = counted(0, plan.state).replace("0", "the matching", 1)
-    front = ", to the front" if plan.front else ""
-    if plan.action == Action.REQUEUE:
-        verbs = {
-            State.DELAYED: f"Run {what} now{front}",
-            State.WAITING: f"Move {what} to the {'front' if plan.front else 'back'}",
-            State.PARKED: f"Return {what}{front}",
-        }
-        return verbs.get(plan.state, f"Requeue {what}{front}")
-    if plan.action == Action.MOVE and plan.target:
-        state = "dead letters" if plan.target.state is State.DEAD else f"{plan.target.state} messages"
-        place = (
-            f"the {state}" if plan.target.queue.id == plan.queue.id else one_line(plan.target.queue.name, 60)
-        )
-        return f"Move {what} to {place}{front}"
-    if plan.action == Action.EDIT:
-        return f"Edit {'' if plan.state is State.WAITING else 'and requeue '}{what}{front}"
-    if plan.action == Action.ADD:
-        return f"Add {what}{front}"
-    if plan.action == EXPORT:
-        return "Export " + counted(0, plan.state).removeprefix("0 ")
-    if plan.action in (REVEAL, DOWNLOAD, Action.PARK):
-        return f"{plan.action.capitalize()} {what}"
-    if plan.action == Action.CLAIM:
-        return f"Claim {what} for {one_line(plan.consumer or '', 60)}"
-    if plan.action == UNDO:
-        return f"Restore {'up to ' * plan.total_is_bound}{what}"
-    return f"{plan.action.capitalize()} {what}" + ("" if plan.undo else " for good")
+    """Says what a plan will do, as in "Requeue 400 dead letters"."""
+    return KINDS[plan.action].label(plan)
 
 
 def chosen(filter: Filter) -> str:
@@ -111,14 +60,6 @@ def staying(plan: Plan) -> list[str]:
     return lines
 
 
-def unknown_consumer(name: str, known: Sequence[str]) -> str:
-    names = ", ".join(one_line(each, 60) for each in known[:5]) + (", …" if len(known) > 5 else "")
-    return (
-        f"The group has no consumer named “{one_line(name, 60)}”, so nobody gets these entries until one of "
-        f"that name starts. {f'It has: {names}.' if known else 'It has none.'}"
-    )
-
-
 def summary(plan: Plan) -> str:
     """The label, with how the messages were chosen and paced."""
     pace = f"at {plan.rate:g} a second" if plan.rate else ""
@@ -128,36 +69,7 @@ def summary(plan: Plan) -> str:
 
 
 def outcome(operation: Operation) -> str:
-    if operation.action in OF_A_QUEUE:
-        return _pause_outcome(operation)
-    returned = (operation.action, operation.state) == (Action.REQUEUE, State.PARKED)
-    verb = "Returned" if returned else _PAST[operation.action]
-    parts = [f"{verb} {counted(operation.changed, operation.state, operation.layout)}."]
-    if not operation.changed and operation.action not in (EXPORT, REVEAL, DOWNLOAD):
-        parts = ["Nothing was changed."]
-    if operation.gone:
-        parts.append(f"{operation.gone:,} already gone.")
-        if not operation.changed and not operation.refused:
-            parts = ["Already gone: nothing was changed."]
-    if operation.refused:
-        parts.append(f"{operation.refused:,} left in place.")
-    if operation.status == Status.CANCELLED:
-        parts.insert(0, "Cancelled.")
-    if operation.status == Status.FAILED:
-        parts = ["Failed.", *parts[: len(parts) if operation.changed else 0]]
-    return " ".join([*parts, operation.note or ""]).strip()
-
-
-def _pause_outcome(operation: Operation) -> str:
-    if operation.status == Status.DONE and not operation.changed:
-        return (
-            "It was paused already, and has its new end."
-            if operation.action == Action.PAUSE
-            else "It was not paused."
-        )
-    done = f"{operation.action.capitalize()}d." if operation.changed else ""
-    ending = "" if operation.status == Status.DONE else f"{operation.status.capitalize()}."
-    return " ".join(filter(None, (ending, done, operation.note)))
+    return KINDS[operation.action].outcome(operation)
 
 
 def returns(operation: Operation) -> str:
@@ -203,7 +115,7 @@ def may_be_dead_twice(count: int) -> str:
 
 
 def below_cap(plan: Plan) -> str | None:
-    """For the confirmation."""
+    """Explains in a confirmation how qdeck stays below the target's cap, if it has one."""
     if not (plan.cap and plan.target):
         return None
     return (

@@ -2,7 +2,7 @@
 
 from queues.model.queue import State
 from queues.model.sample import QueueStats
-from queues.operations.request import OF_A_QUEUE, Action
+from queues.operations.actions.registry import KINDS
 from queues.store import Store
 
 LONG_BACKLOG = 10_000
@@ -28,7 +28,6 @@ def was_disturbed(store: Store, server_id: str, queue_id: str, since: float, pol
         each.policy_id != policy_id
         and each.queue_id == queue_id
         and (each.changed or each.running)
-        and each.action not in (*OF_A_QUEUE, Action.ADD, Action.CLAIM)
-        and (each.action != Action.REQUEUE or each.state == State.DEAD)
+        and KINDS[each.action].disturbs_retries(State(each.state))
         for each in store.operations.changed_since(server_id, since, queue_id)
     )

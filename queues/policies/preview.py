@@ -9,9 +9,9 @@ from queues.layouts import layout_of
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
-from queues.policies.allowance import TIMES_MAX_ATTEMPTS
+from queues.policies.budget import TIMES_MAX_ATTEMPTS
 from queues.policies.policy import Policy, PolicyKind
-from queues.policies.runs import Services, check_not_stopped, check_one_group, check_route, order_for
+from queues.policies.runs import Services, check_not_stopped, check_one_group, check_route, request_for
 from queues.policies.state import Batch
 
 MOST_QUEUES, SAMPLE, SECONDS = 8, 50, 1.5
@@ -97,7 +97,7 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
             check_not_stopped(services.store)
         else:
             check_one_group(services.catalog, queue)
-        caveats += check_route(services.operations, policy, order_for(policy, queue, Batch("preview")))
+        caveats += check_route(services.operations, policy, request_for(policy, queue, Batch("preview")))
     except Problem as problem:
         obstacle = problem
     return QueuePreview(queue, count, complete, first.messages[:3], obstacle, tuple(caveats))

@@ -9,9 +9,9 @@ from queues.browse.selection import Selection
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
 from queues.model.sample import QueueStats
+from queues.operations.fields import MAX_REFS
 from queues.operations.outcomes.ledger import IN_THE_QUEUE
 from queues.operations.outcomes.tracer import WATCHED_FOR, Tracer
-from queues.operations.request import MAX_REFS
 from queues.policies import wording
 from queues.policies.policy import Policy
 from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group

@@ -108,14 +108,14 @@ class RetryRun(PolicyRun):
     def _take_stock(self, pile: Candidates) -> None:
         state, now, most = self.state, self._clock.now(), self.policy.max_attempts
         untried = sum(not each.attempts for each in pile.candidates) + pile.unread
-        allowance = state.allowance.counted(untried, len(pile.candidates) + pile.unread, most, now)
+        budget = state.budget.counted(untried, len(pile.candidates) + pile.unread, most, now)
         breaker = state.breaker
         if not pile.candidates and breaker.phase is Phase.WAITING:
             recent = now - state.facts.began_at < LONGEST_WINDOW
             breaker = Breaker(failure_time=breaker.failure_time if recent else None)
         state = replace(
             state,
-            allowance=allowance,
+            budget=budget,
             breaker=breaker,
             gave_up=pile.given_up.total() + pile.exhausted.total(),
             left_alone=dict(pile.left_alone),
@@ -166,7 +166,7 @@ class RetryRun(PolicyRun):
             return 0, problem
         if not layout_of(self.queue).hand_made:
             return due, None
-        left = max(0, self.state.allowance.left)
+        left = max(0, self.state.budget.left)
         return min(due, left), wording.BOUND_REACHED if due and not left else None
 
     def _see_between_rounds(self, now: float) -> RoundCounts:
@@ -292,7 +292,7 @@ class RetryRun(PolicyRun):
             self._pile = None
         return replace(
             state,
-            allowance=state.allowance.spent(moved, not state.facts.attempts, self._clock.now()),
+            budget=state.budget.spent(moved, not state.facts.attempts, self._clock.now()),
             facts=replace(state.facts, cut_short=not operation or operation.status != Status.DONE),
             last_failure=operation.note if operation and not moved else None,
         )

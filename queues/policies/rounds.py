@@ -34,8 +34,8 @@ def count_returns(state: RunState, outcomes: Mapping[str, Outcomes]) -> Returns:
             late += more if batch.passed else 0
             times += [] if now.failure_time is None else [now.failure_time]
     facts = replace(state.facts, late=state.facts.late + late)
-    allowance = state.allowance.returned(back)
-    state = replace(state, recent=tuple(recent), facts=facts, allowance=allowance)
+    budget = state.budget.returned(back)
+    state = replace(state, recent=tuple(recent), facts=facts, budget=budget)
     return Returns(state, batches, max(times, default=None))
 
 

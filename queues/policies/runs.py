@@ -18,7 +18,9 @@ from queues.model.message import Ref
 from queues.model.outcome import Outcomes
 from queues.model.queue import Kind, Queue, State
 from queues.model.sample import QueueStats
-from queues.operations.request import Action, ActionRequest
+from queues.operations.actions.move import Move
+from queues.operations.actions.requeue import Requeue
+from queues.operations.request import ActionRequest
 from queues.operations.service import OperationService, PolicyOrigin
 from queues.policies.pile import attempts_of
 from queues.policies.policy import Policy
@@ -42,21 +44,21 @@ class Services:
     operations: OperationService
 
 
-def order_for(policy: Policy, queue: Queue, batch: Batch) -> ActionRequest:
+def request_for(policy: Policy, queue: Queue, batch: Batch) -> ActionRequest:
     place = {"queue": queue.name, "server": queue.server, "layout": queue.layout, "state": policy.state}
-    route: dict[str, object] = {"action": Action.REQUEUE, "front": batch.front}
+    route: dict[str, object] = {"action": Requeue.name, "front": batch.front}
     if batch.to_dead:
-        route = {"action": Action.MOVE, "target_state": State.DEAD, "confirm_target": True}
+        route = {"action": Move.name, "target_state": State.DEAD, "confirm_target": True}
     selection = {"refs": list(batch.refs)} if batch.refs else {"all": True, "limit": 1}
-    order = ActionRequest.model_validate({**place, **route, **selection, "key": batch.key})
+    request = ActionRequest.model_validate({**place, **route, **selection, "key": batch.key})
     # With this, the script checks that a stream's entry has not been delivered again meanwhile.
-    return order.model_copy(update={"held_for": policy.filter.held_for}) if batch.refs else order
+    return request.model_copy(update={"held_for": policy.filter.held_for}) if batch.refs else request
 
 
-def check_route(operations: OperationService, policy: Policy, order: ActionRequest) -> tuple[str, ...]:
+def check_route(operations: OperationService, policy: Policy, request: ActionRequest) -> tuple[str, ...]:
     """Raises whatever would stop the order. Otherwise it returns the caveats."""
-    plan = operations.preview(order, dry_run=True, origin=PolicyOrigin(policy.id))
-    if plan.target and plan.target_unseen and not order.confirm_target:
+    plan = operations.preview(request, dry_run=True, origin=PolicyOrigin(policy.id))
+    if plan.target and plan.target_unseen and not request.confirm_target:
         raise TargetUnseen(plan.target.bin.key)
     return plan.caveats
 
@@ -117,7 +119,7 @@ class PolicyRun(ABC):
     ) -> Batch:
         """It is checked first, so that the policy says at once what stands in its way."""
         batch = Batch(secrets.token_hex(16), tuple(map(codec.ref_token, refs)), dict(copies), front, to_dead)
-        check_route(self._operations, self.policy, order_for(self.policy, self.queue, batch))
+        check_route(self._operations, self.policy, request_for(self.policy, self.queue, batch))
         return batch
 
     def _follow(self, batch: Batch) -> float:
@@ -184,8 +186,8 @@ class PolicyRun(ABC):
         if batch.operation_id:
             return self._store.operations.get(batch.operation_id)
         origin = PolicyOrigin(self.policy.id, self.policy.filter if self.state.has_others else NO_FILTER)
-        order = order_for(self.policy, self.queue, batch)
-        return self._operations.start(order, self.policy.signature, origin=origin)
+        request = request_for(self.policy, self.queue, batch)
+        return self._operations.start(request, self.policy.signature, origin=origin)
 
     def _tell(self, text: str) -> None:
         """In the activity, on the timeline and, unless the queue is muted, in a notice."""

@@ -19,10 +19,10 @@ from queues.model.queue import Queue, State
 from queues.operations.activity import record_settings
 from queues.operations.plan import Plan
 from queues.policies import wording
-from queues.policies.allowance import RetryBudget
+from queues.policies.budget import RetryBudget
 from queues.policies.policy import Policy, PolicyKind, all_policies
 from queues.policies.preview import PolicyPreview, preview
-from queues.policies.runs import Services, check_not_stopped, check_route, order_for
+from queues.policies.runs import Services, check_not_stopped, check_route, request_for
 from queues.policies.state import Batch, RunState
 from queues.store.changes import AuditEntry, Subject
 from queues.store.operations import Operation
@@ -212,7 +212,7 @@ class PolicyService:
         with self._store.database.together():
             self._store.attempts(server_id, queue.id, State.DEAD).forget_given_up()
             for run in self._records.runs([server_id], queue.id):
-                state = replace(codec.load(RunState, run.body), allowance=RetryBudget(), problem=None)
+                state = replace(codec.load(RunState, run.body), budget=RetryBudget(), problem=None)
                 self._records.save_run(run, codec.dump(state))
             summary = "Retry the dead letters that policies gave up on"
             self._store.changes.add(
@@ -243,9 +243,9 @@ class PolicyService:
         )
 
     def _check_route(self, policy: Policy, queue: Queue, confirm_target: bool) -> None:
-        order = order_for(policy, queue, Batch("check"))
+        request = request_for(policy, queue, Batch("check"))
         check_route(
-            self._services.operations, policy, order.model_copy(update={"confirm_target": confirm_target})
+            self._services.operations, policy, request.model_copy(update={"confirm_target": confirm_target})
         )
         if confirm_target and queue.needs_confirmation:
             key = key_text(queue.bins[queue.home][0].key)

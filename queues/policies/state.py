@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from queues.policies.allowance import RetryBudget
 from queues.policies.breaker import Breaker
+from queues.policies.budget import RetryBudget
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class RunState:
     problem: str | None = None
     """Why nothing is being sent. The rest is only for a retry policy."""
     breaker: Breaker = field(default_factory=Breaker)
-    allowance: RetryBudget = field(default_factory=RetryBudget)
+    budget: RetryBudget = field(default_factory=RetryBudget)
     facts: RoundFacts = field(default_factory=RoundFacts)
     rounds: int = 0
     pending: int = 0

@@ -13,9 +13,10 @@ from queues.errors import Conflict, CopyTooLarge, DeadOrderUnknown, EndUnknown, 
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
 from queues.operations import wording
+from queues.operations.actions.registry import ACTIONS
 from queues.operations.examples import examples_of, how_it_was_read
-from queues.operations.plan import Confirmation, Plan
-from queues.operations.request import OF_A_QUEUE, Action, ActionRequest
+from queues.operations.plan import Confirmation, Plan, Strategy
+from queues.operations.request import ActionRequest
 from queues.store.operations import Operation
 from queues.web.context import actor, asked_queue, deck, decrypted, validated
 
@@ -60,7 +61,7 @@ class DialogCount:
     """What a dialog counted, and with which choices."""
 
     choices: str
-    bounds: Confirmation
+    confirmation: Confirmation
 
 
 @blueprint.errorhandler(EndUnknown)
@@ -82,24 +83,28 @@ def ask_for_the_group(problem: GroupUnknown) -> tuple[str, dict[str, str]]:
 
 @blueprint.post("/confirm")
 def confirm() -> str:
-    order = _order()
+    action_request = _action_request()
     # A filter's count, under way or done, still holds. Any other is cheap, and is made afresh.
-    return _confirmation(order, _bounds(order) if "keep_count" in request.form else None)
+    return _confirmation_dialog(
+        action_request, _counted_before(action_request) if "keep_count" in request.form else None
+    )
 
 
 @blueprint.post("/compose")
 def compose() -> str:
-    order, body = _order(body="?"), request.form.get("body")
-    plan = deck().operations.preview(decrypted(order))
+    action_request, body = _action_request(body="?"), request.form.get("body")
+    plan = deck().operations.preview(decrypted(action_request))
     values: dict[str, Any] = {}
-    if order.action is Action.EDIT:
+    if plan.refs:
         draft = deck().operations.draft(plan)
         body = draft.text if body is None else body
         try:
             values["diff"] = draft.diff(body)
         except Invalid as problem:
             values["problem"] = problem
-    return _dialog("compose", order.model_copy(update={"body": body or ""}), plan, **values)
+    return _dialog(
+        ["dialogs/compose.html"], action_request.model_copy(update={"body": body or ""}), plan, **values
+    )
 
 
 @blueprint.get("/choose")
@@ -122,21 +127,21 @@ def upload() -> str:
     form = validated(ImportForm, request.form)
     file, place = MessageFile(request.files["file"].stream, form.format), form.model_dump(exclude={"format"})
     try:
-        order = deck().operations.upload(file, place)
+        action_request = deck().operations.upload(file, place)
     except EndUnknown:
         # The import's own form asks, so that it keeps its file.
         raise Invalid("pop: say which, since the order of these messages depends on it.") from None
-    return _confirmation(order, None, how_read=how_it_was_read(deck().catalog, file, place))
+    return _confirmation_dialog(action_request, None, how_read=how_it_was_read(deck().catalog, file, place))
 
 
 @blueprint.post("/operations")
 def start() -> ResponseReturnValue:
     """It takes the dialog's fields as they stand. If they are not those that were counted, it asks again."""
-    order = _order()
-    if (bounds := _bounds(order)) is None:
-        return _confirmation(order, None), _IN_THE_DIALOG
+    action_request = _action_request()
+    if (confirmation := _counted_before(action_request)) is None:
+        return _confirmation_dialog(action_request, None), _IN_THE_DIALOG
     try:
-        return _notice(deck().operations.start(decrypted(order), actor(), bounds))
+        return _notice(deck().operations.start(decrypted(action_request), actor(), confirmation))
     except KeyUsed as used:
         # The reply to an earlier confirmation was lost, and a field has changed since.
         return _notice(deck().store.operations.get(used.operation_id))
@@ -202,7 +207,7 @@ def _end_dialog(queue: Queue, **values: Any) -> str:
     return render_template("dialogs/end.html", queue=queue, seen=deck().catalog.stored(queue), **values)
 
 
-def _order(**more: object) -> ActionRequest:
+def _action_request(**more: object) -> ActionRequest:
     given = {name: value for name, value in request.values.items() if name in ActionRequest.model_fields}
     refs, for_good = request.values.getlist("refs"), request.values.get("for_good")
     if "asks_to_stop" in request.values:
@@ -211,35 +216,40 @@ def _order(**more: object) -> ActionRequest:
     return validated(ActionRequest, given | {"refs": refs or None, "undo": not for_good} | more)
 
 
-def _choices(order: ActionRequest) -> str:
+def _choices(action_request: ActionRequest) -> str:
     """Those of a dialog's fields that decide which messages are taken."""
-    return repr((order.limit, order.keep, order.drop, order.held_for))
+    return repr((action_request.limit, action_request.keep, action_request.drop, action_request.held_for))
 
 
-def _bounds(order: ActionRequest) -> Confirmation | None:
+def _counted_before(action_request: ActionRequest) -> Confirmation | None:
     counted = deck().cipher.value(DialogCount, request.form["counted"], "confirmation")
-    return counted.bounds if counted.choices == _choices(order) else None
+    return counted.confirmation if counted.choices == _choices(action_request) else None
 
 
-def _dialog(name: str, order: ActionRequest, plan: Plan, **values: Any) -> str:
+def _dialog(templates: list[str], action_request: ActionRequest, plan: Plan, **values: Any) -> str:
+    """Renders the first of `templates` that exists."""
     # A dialog keeps its key, so that it is one operation however often it is confirmed.
-    order = order.model_copy(update={"key": order.key or secrets.token_hex(16)})
-    counted = DialogCount(_choices(order), plan.bounds)
-    return render_template(f"dialogs/{name}.html", order=order, plan=plan, counted=counted, **values)
+    action_request = action_request.model_copy(update={"key": action_request.key or secrets.token_hex(16)})
+    counted = DialogCount(_choices(action_request), plan.confirmation)
+    values |= {"action_request": action_request, "takes": ACTIONS[plan.action].fields}
+    return render_template([*templates], plan=plan, counted=counted, **values)
 
 
-def _confirmation(order: ActionRequest, bounds: Confirmation | None, how_read: str | None = None) -> str:
+def _confirmation_dialog(
+    action_request: ActionRequest, confirmation: Confirmation | None, how_read: str | None = None
+) -> str:
     no_room = None
     try:
-        plan = deck().operations.preview(decrypted(order), bounds)
+        plan = deck().operations.preview(decrypted(action_request), confirmation)
     except CopyTooLarge as problem:
         no_room = problem.reason
-        plan = deck().operations.preview(decrypted(order.model_copy(update={"undo": False})), bounds)
-    if order.action in OF_A_QUEUE:
-        return _dialog("pause", order, plan)
+        plan = deck().operations.preview(
+            decrypted(action_request.model_copy(update={"undo": False})), confirmation
+        )
+    general = "control" if plan.strategy is Strategy.CONTROL else "confirm"
     return _dialog(
-        "confirm",
-        order,
+        [f"dialogs/actions/{plan.action}.html", f"dialogs/{general}.html"],
+        action_request,
         plan,
         no_room=no_room,
         unready=bool(no_room),

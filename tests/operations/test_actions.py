@@ -104,20 +104,20 @@ def test_undo_puts_ticked_messages_back_where_they_stood(line):
 def test_what_arrives_after_the_confirmation_stays(line, action):
     line.push("mail:dead", numbered(1200))
     order = ActionRequest(action=action, queue="mail", state="dead", all=True)
-    bounds = line.deck.operations.preview(order).bounds
+    confirmation = line.deck.operations.preview(order).confirmation
     line.push("mail:dead", numbered(5, "late"))
-    assert finished(line.deck, line.deck.operations.start(order, "tester", bounds)).changed == 1200
+    assert finished(line.deck, line.deck.operations.start(order, "tester", confirmation)).changed == 1200
     assert line.read("mail:dead") == numbered(5, "late")
 
 
 def test_stuck_messages_are_returned_though_those_in_flight_have_finished(line):
     line.push("mail:processing", numbered(20, "stuck") + numbered(30, "busy"))
     order = ActionRequest(action="requeue", queue="mail", state="active", all=True)
-    bounds = line.deck.operations.preview(order).bounds
+    confirmation = line.deck.operations.preview(order).confirmation
     for busy in numbered(30, "busy"):
         line.r.lrem("mail:processing", 1, busy)
     line.push("mail:processing", [b"fresh"])
-    done = finished(line.deck, line.deck.operations.start(order, "tester", bounds))
+    done = finished(line.deck, line.deck.operations.start(order, "tester", confirmation))
     assert (done.changed, done.gone) == (20, 30)
     assert (line.read("mail"), line.read("mail:processing")) == (numbered(20, "stuck"), [b"fresh"])
 

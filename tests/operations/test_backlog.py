@@ -141,13 +141,13 @@ def test_an_outcome_says_when_equal_bodies_leave_it_unsure(r, deck):
     order = ActionRequest(action="park", queue="mail", match="acme")
     plan = deck.operations.preview(order)
     r.rpop("mail", 4)
-    done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
     assert (done.changed, done.gone, done.note) == (8, 2, None)
     r.lpush("mail", *["acme", "other"] * 10)
     plan = deck.operations.preview(order)
     r.rpop("mail", 4)
     r.lpush("mail", "acme", "other")
-    done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
     assert r.lrange("mail", 0, 1) == [b"other", b"acme"] and done.changed
     assert "may still be there" in done.note
 

@@ -24,7 +24,7 @@ def confirmed(deck, action, **order):
     """The plan that was shown, and the operation that followed."""
     plan = preview(deck, action, **order)
     started = deck.operations.start(
-        ActionRequest(action=action, queue="mail", **order), "tester", plan.bounds
+        ActionRequest(action=action, queue="mail", **order), "tester", plan.confirmation
     )
     return plan, finished(deck, started)
 
@@ -180,5 +180,5 @@ def test_no_more_move_than_were_confirmed_though_more_have_become_free_to(r, str
     order = ActionRequest(action="claim", queue="mail", all=True, consumer="live")
     plan = deck.operations.preview(order)
     r.xclaim("mail", "senders", "stuck", 0, ids[13:], idle=120_000)
-    done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
     assert (plan.moving, done.changed, done.refused, done.gone) == (3, 3, 87, 0)

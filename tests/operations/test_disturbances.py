@@ -177,8 +177,8 @@ class Machine(RuleBasedStateMachine):
             ActionRequest(queue="mail", state="dead", **given),
             Watched(given, Counter(self.selection(given))),
         )
-        bounds = self.deck.operations.preview(order).bounds
-        self.watch(watched, steps, lambda: self.deck.operations.start(order, "tester", bounds))
+        confirmation = self.deck.operations.preview(order).confirmation
+        self.watch(watched, steps, lambda: self.deck.operations.start(order, "tester", confirmation))
         if watched.done.undoable and watched.done.changed and watched.done.action != "requeue":
             self.undoable.append(watched)
 

@@ -42,7 +42,7 @@ def mail(request, r):
 def confirmed(deck, action, **order):
     """Runs an operation as a page does: bounded by what its confirmation counted."""
     order = ActionRequest(action=action, queue="mail", **order)
-    return finished(deck, deck.operations.start(order, "tester", deck.operations.preview(order).bounds))
+    return finished(deck, deck.operations.start(order, "tester", deck.operations.preview(order).confirmation))
 
 
 def test_a_requeue_is_resumed_after_kill_9(mail, proxy, serve):

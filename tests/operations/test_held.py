@@ -27,7 +27,7 @@ def test_an_entry_that_is_claimed_after_the_count_stays_with_its_new_consumer(r,
     order = ActionRequest(action="requeue", queue="mail", **selection)
     plan = deck.operations.preview(order)
     r.xclaim("mail", "workers", "alive", 0, ids[:1])
-    done = finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
     assert (plan.total, done.changed, r.xlen("mail")) == (4, 3, 7)
     assert r.xpending("mail", "workers")["consumers"] == [{"name": b"alive", "pending": 1}]
 

@@ -20,10 +20,10 @@ PURGE = {"action": "delete", "state": "waiting"}
 def confirmed_after(deck, change, **order):
     order = ActionRequest(**{"queue": "mail"} | order)
     plan = deck.operations.preview(order)
-    while plan.tally:
-        plan = deck.operations.preview(order, plan.bounds)
+    while plan.partial_count:
+        plan = deck.operations.preview(order, plan.confirmation)
     change()
-    return finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    return finished(deck, deck.operations.start(order, "tester", plan.confirmation))
 
 
 class Traffic:

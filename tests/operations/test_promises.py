@@ -71,10 +71,10 @@ def test_a_trim_of_a_stream_or_of_jobs_stops_at_what_it_keeps(server, r, proxy, 
 def test_orders_that_arrive_among_pings_stay(r, deck, pace, older):
     r.lpush("mail", *older, *[b"ping"] * 300)
     order = ActionRequest(action="delete", queue="mail", state="waiting", all=True, **pace)
-    bounds = deck.operations.preview(order).bounds
+    confirmation = deck.operations.preview(order).confirmation
     r.lpush("mail", *numbered(20, "order"), *[b"ping"] * 8)
     r.rpop("mail", 28)
-    finished(deck, deck.operations.start(order, "tester", bounds))
+    finished(deck, deck.operations.start(order, "tester", confirmation))
     assert [body for body in waiting(r) if body.startswith(b"order")] == numbered(20, "order")
 
 
@@ -156,7 +156,7 @@ def confirmed_after(deck, change, **order):
     order = ActionRequest(**{"queue": "mail"} | order)
     plan = deck.operations.preview(order)
     change()
-    return finished(deck, deck.operations.start(order, "tester", plan.bounds))
+    return finished(deck, deck.operations.start(order, "tester", plan.confirmation))
 
 
 @pytest.mark.parametrize("at_batch", [None, 1, 2])

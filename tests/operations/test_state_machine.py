@@ -27,8 +27,8 @@ from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.messages.causes import Symptom
 from queues.messages.particulars import parse
+from queues.operations.actions.registry import ACTIONS
 from queues.operations.plan import UNDO, Plan
-from queues.operations.request import OF_A_QUEUE, Action
 from queues.store.operations import Operation
 from tests.support.operations import MAIL, act, messages, refs, shrink_batches, undo
 
@@ -236,7 +236,7 @@ class Machine(RuleBasedStateMachine):
         line = self.lines[state]
         chosen = line[keep:] if newest else line[: max(0, len(line) - keep)]
         drop = "newest" if newest else "oldest"
-        # Consumers could bring it to its floor, which the other machine checks.
+        # Consumers could bring it to its minimum, which the other machine checks.
         traffic = [(0, arriving) for _, arriving in traffic]
         self.perform("trim", state, chosen, traffic, keep=keep, drop=drop, undo=keep_trash)
 
@@ -433,7 +433,7 @@ def test_every_message_is_always_in_exactly_one_place(
     )
     plans = [codec.load(Plan, each.plan) for each in deck.store.operations.recent(1000)]
     # Only a stream has claims, and only a framework a pause.
-    assert {plan.action for plan in plans} == {*Action, UNDO} - {Action.CLAIM, *OF_A_QUEUE}
+    assert {plan.action for plan in plans} == {*ACTIONS, UNDO} - {"claim", "pause", "resume"}
     assert any(plan.strategy == "rotate" for plan in plans) == rotating
 
 

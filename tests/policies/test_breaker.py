@@ -6,8 +6,8 @@ from random import Random
 
 import pytest
 
-from queues.policies.allowance import TIMES_MAX_ATTEMPTS, RetryBudget
 from queues.policies.breaker import LARGEST_BATCH, LONGEST_WAIT, PROBE, Breaker, Phase, RoundCounts, decide
+from queues.policies.budget import TIMES_MAX_ATTEMPTS, RetryBudget
 
 TICK = 0.25
 
@@ -137,13 +137,13 @@ def test_failures_of_messages_that_were_tried_before_do_not_hold_up_new_ones():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_messages_that_always_come_back_as_new_ones_use_up_the_allowance(seed):
+def test_messages_that_always_come_back_as_new_ones_use_up_the_budget(seed):
     random = Random(seed)
     pile, most = random.randint(1, 300), random.randint(1, 6)
-    allowance, now, sent = RetryBudget(), 10_000, 0
-    while (allowance := allowance.counted(pile, pile, most, now)).left:
-        count = random.randint(1, min(pile, allowance.left))
-        allowance, sent = allowance.spent(count, True, now), sent + count
+    budget, now, sent = RetryBudget(), 10_000, 0
+    while (budget := budget.counted(pile, pile, most, now)).left:
+        count = random.randint(1, min(pile, budget.left))
+        budget, sent = budget.spent(count, True, now), sent + count
         now += random.uniform(0, 800)
     assert sent == TIMES_MAX_ATTEMPTS * most * pile
-    assert allowance.counted(pile + 1, pile + 1, most, now).left == TIMES_MAX_ATTEMPTS * most
+    assert budget.counted(pile + 1, pile + 1, most, now).left == TIMES_MAX_ATTEMPTS * most

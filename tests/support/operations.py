@@ -31,9 +31,11 @@ def finished(deck, operation):
     return eventually(lambda: not (now := deck.operations.wait(operation.id, 1)).running and now, 60)
 
 
-def act(deck, action, queue="mail", **order):
+def act(deck, action, queue="mail", **request):
     """Runs an operation to its end."""
-    return finished(deck, deck.operations.start(ActionRequest(action=action, queue=queue, **order), "tester"))
+    return finished(
+        deck, deck.operations.start(ActionRequest(action=action, queue=queue, **request), "tester")
+    )
 
 
 def undo(deck, operation, **options):
@@ -64,8 +66,8 @@ def numbered(count, prefix="m"):
     return [f"{prefix}{at}".encode() for at in range(count)]
 
 
-def start(deck, action, queue="mail", **order):
-    return deck.operations.start(ActionRequest(action=action, queue=queue, **order), "tester")
+def start(deck, action, queue="mail", **request):
+    return deck.operations.start(ActionRequest(action=action, queue=queue, **request), "tester")
 
 
 def shrink_batches(monkeypatch, size):

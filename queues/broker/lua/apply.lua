@@ -3,8 +3,8 @@
 -- request.items    for each message:
 --   value, score     as they were read; for a list also depth and length; for a stream only id
 --   guards, refusal, writes, stays, replacement, stash, restore, restore_guards   see model/change.py
---   far_writes       the writes for another slot of a Cluster, which go to request.outbox
--- request.floor    for a trim: see removal.lua; with floor.depth, no element nearer the head may go
+--   far_writes       the writes for another slot of a Cluster, which go to request.transfer_list
+-- request.minimum  for a trim: see removal.lua; with minimum.depth, no element nearer the head may go
 -- request.trash    where to record what is removed, if anywhere: {key, newest_first, neighbours, followers}
 -- request.freeing  the batch only frees memory
 --include batch
@@ -120,13 +120,13 @@ return run_batch(function(request, progress)
   if request.freeing then
     ignore_memory_limit(request)
   end
-  local room, least_depth = room_above_floor(request), request.floor and request.floor.depth or 0
+  local room, least_depth = room_above_minimum(request), request.minimum and request.minimum.depth or 0
   local taken = {}
   for _, item in ipairs(request.items) do
     if not is_there(item, request.source) then
       progress.gone = progress.gone + 1
     elseif #taken >= room or (item.place and item.place < least_depth) then
-      progress.at_floor = true
+      progress.at_minimum = true
       break
     elseif admit(item, progress) == 'ok' then
       if request.trash then

@@ -4,7 +4,7 @@
 -- request.copy      if given, the key of a list that gets each element too
 -- request.most      the most elements to move
 -- request.counted   if given, the digests of the only bodies that may move
--- request.floor     for a trim: see removal.lua
+-- request.minimum   for a trim: see removal.lua
 --include batch
 --include anchors
 --include removal
@@ -65,7 +65,7 @@ return run_batch(function(request, progress)
     return nil
   end
   local left = math.min(span.count, list.length - arrivals)
-  local first, room = list.length - arrivals - left, room_above_floor(request)
+  local first, room = list.length - arrivals - left, room_above_minimum(request)
   local foreign = count_foreign(list, span, first, left, request)
   first, left = first + foreign, left - foreign
   local count = math.min(left, request.most, room, affordable(list, first, request))
@@ -82,7 +82,7 @@ return run_batch(function(request, progress)
     end
     span.upcoming = table.concat(upcoming)
   end
-  progress.at_floor, progress.trims = room == 0, (progress.trims or 0) + (list.trims or 0)
+  progress.at_minimum, progress.trims = room == 0, (progress.trims or 0) + (list.trims or 0)
   span.arrivals, span.length, span.count = arrivals, list.length, left - count
   if span.count == 0 then
     progress.span = nil

@@ -4,7 +4,7 @@
 -- request.ids       oldest first. Those that consumers have taken are counted as gone.
 -- request.highest   for a sorted set: the score of the last
 -- request.template  see model/template.py; an argument that is a table stands for [1] .. id .. [2]
--- request.floor     for a trim: see removal.lua
+-- request.minimum   for a trim: see removal.lua
 -- request.trash     the key of the records, if there is an undo
 -- The jobs' keys are made here, so they are not among KEYS. In a Cluster they share the bin's {tag}.
 --include batch
@@ -145,7 +145,7 @@ return run_batch(function(request, progress)
   local template, source = request.template, request.source
   local ids, scores = head_of(source, #request.ids, request)
   local gone, count = overlap(request.ids, ids)
-  count = math.min(count, room_above_floor(request))
+  count = math.min(count, room_above_minimum(request))
   if count == 0 or obstacle(template) then
     return nil
   end

@@ -24,11 +24,12 @@ from queues.model.outcome import Fingerprint, Outcome, Outcomes
 from queues.model.queue import Kind, Queue, State
 from queues.monitor.own_moves import effects
 from queues.monitor.vitals import read_calls
+from queues.operations.actions.registry import KINDS
 from queues.operations.caps import CapWatch, lower_cap, shown_cap
 from queues.operations.outcomes.dead_letters import MOST_READ, SEARCHED, NewestDead
 from queues.operations.outcomes.ledger import Ledger
 from queues.operations.outcomes.whereabouts import Whereabouts
-from queues.operations.plan import REMOVALS, UNDO, Plan
+from queues.operations.plan import UNDO, Plan
 from queues.store import Store
 from queues.store.followed import FollowedBatch
 from queues.store.operations import OperationMoves, Requeue, Status
@@ -142,7 +143,7 @@ class Tracer:
 
     def _removed_by_operators(self) -> Iterator[Fingerprint]:
         for each in self._moves:
-            if each.action in REMOVALS and each.queue_id == self._queue.id and each.state != State.DEAD:
+            if KINDS[each.action].removes and each.queue_id == self._queue.id and each.state != State.DEAD:
                 removed = self._store.followed.fingerprints(each.id, self._changed[each.id])
                 yield from removed[self._last.changed.get(each.id, 0) :]
 

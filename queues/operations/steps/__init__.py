@@ -1,1 +1,1 @@
-"""The strategies by which a plan is carried out, one in each file."""
+"""How plans are carried out. registry.py puts together the steps of each strategy."""

@@ -1,13 +1,12 @@
 """What every strategy gives the runner."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
 
 from queues.broker.batches import Batches
 from queues.broker.progress import Progress
 from queues.broker.trash import TrashBins
 from queues.catalog.catalog import Catalog
-from queues.layouts import LAYOUTS
+from queues.layouts import layout_of
 from queues.operations.copies import POLICY_COPY_KEPT, Copy
 from queues.operations.plan import Plan
 from queues.store import Store
@@ -17,12 +16,15 @@ TRASH_GRACE = 86400
 """Expiry is only a backstop: it frees a big key on Redis's main thread, so qdeck unlinks the trash first."""
 
 
-@dataclass(frozen=True)
 class Execution:
-    catalog: Catalog
-    store: Store
-    operation: Operation
-    plan: Plan
+    """One worker's attempt to carry out an operation, with what all its steps share."""
+
+    def __init__(self, catalog: Catalog, store: Store, operation: Operation, plan: Plan) -> None:
+        self.catalog, self.store, self.operation, self.plan = catalog, store, operation, plan
+        self.client, self.layout = catalog.clients[plan.queue.server], layout_of(plan.queue)
+        target = plan.target.bin.key if plan.target else None
+        self.batches = Batches(self.client, operation.id, plan.source.key, target)
+        self.trash = TrashBins.of(plan.bins[0], operation.undoes or operation.id)
 
 
 def undo_window(catalog: Catalog, plan: Plan) -> float:
@@ -40,14 +42,9 @@ class Steps(ABC):
     """Each step is bounded, and may be repeated after any failure: the progress is all that it relies on."""
 
     def __init__(self, execution: Execution) -> None:
-        self.execution, self.plan, operation = execution, execution.plan, execution.operation
-        self.client, self.layout = (
-            execution.catalog.clients[self.plan.queue.server],
-            LAYOUTS[self.plan.queue.layout],
-        )
-        target = self.plan.target.bin.key if self.plan.target else None
-        self.batches = Batches(self.client, operation.id, self.plan.source.key, target)
-        self.trash = TrashBins.of(self.plan.bins[0], operation.undoes or operation.id)
+        self.execution, self.plan = execution, execution.plan
+        self.client, self.layout = execution.client, execution.layout
+        self.batches, self.trash = execution.batches, execution.trash
         self.note: str | None = None
         """What it is waiting for, if anything."""
 
@@ -75,7 +72,3 @@ class Steps(ABC):
             return {}
         seconds = int(undo_window(self.execution.catalog, plan)) + TRASH_GRACE
         return dict.fromkeys(trash_keys(plan, operation.undoes or operation.id), seconds)
-
-    def _finished(self, progress: Progress) -> Progress:
-        gone = max(0, self.plan.total - progress.changed - progress.refused)
-        return replace(progress, finished=True, span=None, gone=gone)

@@ -13,7 +13,7 @@ from queues.operations.steps.undoing import UndoSteps
 class JoinSteps(UndoSteps):
     def next(self, progress: Progress) -> Progress:
         bin, trash = self.plan.bins[0], self.trash.bare
-        if progress.leg:
+        if progress.position:
             return self._merge(progress) if progress.span else self._finished(progress)
         if not self.client.call("EXISTS", trash.key):
             return self._finished(progress)
@@ -26,6 +26,6 @@ class JoinSteps(UndoSteps):
     def _merge(self, progress: Progress) -> Progress:
         """Beside arrivals, a sorted set goes back member by member."""
         page, entries = self._next_page(progress, self.trash.bare, backward=False)
-        after = replace(progress, leg=1, span=page.rest(len(entries), len(entries)))
+        after = replace(progress, position=1, span=page.rest(len(entries), len(entries)))
         changes = [add_member(self.plan.bins[0], entry.value, entry.score or "0") for entry in entries]
         return self.batches.apply(after, Removal(self.trash.bare, private=True), entries, changes) or progress

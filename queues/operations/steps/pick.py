@@ -1,7 +1,8 @@
 """Reads the selection page by page, and takes each of its messages from where it stands."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from queues.broker.progress import Progress
 from queues.broker.readers.base import Page, Reader
@@ -9,9 +10,8 @@ from queues.broker.readers.spans import ListSpan, Span, ZsetSpan, tail_of
 from queues.model.message import Entry
 from queues.model.queue import Bin, End, Kind
 from queues.operations.manifest import ANY_COUNT, Manifest, names_of
-from queues.operations.plan import Strategy
-from queues.operations.steps.base import Execution
-from queues.operations.steps.removing import RemovingSteps
+from queues.operations.plan import KeyRange, Strategy
+from queues.operations.steps.remover import Remover
 
 REACH = 5000
 """How far a list's anchor is searched for. Beyond that it is quicker to read the list again."""
@@ -26,76 +26,94 @@ class _OpenPage:
     picks: Sequence[int]
     """Those that are still to do."""
     span: Span | None
-    """What is left of the leg. The page is of use only while the progress says the same."""
+    """What is left of the key range. The page is of use only while the progress says the same."""
     removed: int = 0
 
 
-class PickSteps(RemovingSteps):
-    def __init__(self, execution: Execution) -> None:
-        super().__init__(execution)
-        self._legs = self.plan.legs[:: -1 if self.plan.backward else 1]
+class Picker:
+    """The general path. The manifest of what was counted decides which messages it takes."""
+
+    def __init__(
+        self,
+        remover: Remover,
+        key_ranges: Sequence[KeyRange] | None = None,
+        *,
+        manifest: Callable[[Progress], Manifest | None] = lambda _: None,
+        reader: Callable[[int], Reader[Any]] | None = None,
+    ) -> None:
+        """A fast path may give its own key ranges, its own list of what is selected, and a reader by part."""
+        self._remover, self._plan, self._selection = remover, remover.plan, remover.selection
+        self._layout, self._given_manifest = remover.execution.layout, manifest
+        self._reader = reader or self._selection.reader
+        self._key_ranges = key_ranges or self._plan.key_ranges[:: -1 if self._plan.backward else 1]
         self._manifest: Manifest | None = None
         self._open: _OpenPage | None = None
         self._restarts = 0
         self._forgot_moves = False
         """The manifest was loaded after some of its messages had been taken, so it still names those."""
 
+    @property
+    def is_between_pages(self) -> bool:
+        """It has its manifest, and holds no page that a move of the list would spoil."""
+        return self._manifest is not None and self._open is None
+
     def reset(self) -> None:
-        super().reset()
         self._manifest = self._open = None
 
     def prepare(self) -> None:
         self._load_manifest(Progress())
 
-    def _batch(self, progress: Progress, room: int) -> Progress:
+    def step(self, progress: Progress, room: int) -> Progress:
         if self._manifest is None:
             self._manifest, self._forgot_moves = self._load_manifest(progress), progress.changed > 0
             return replace(progress, lost_place=progress.lost_place or not self._manifest.complete)
         if progress.span is None:
-            return self._next_leg(progress)
-        part = self._legs[progress.leg - 1].part
+            return self._next_key_range(progress)
+        part = self._key_ranges[progress.position - 1].part
         if self._open is None or self._open.span != progress.span:
             self._open = self._read(part, progress.span, self._manifest)
         if self._open.page.lost and tail_of(progress.span):
             progress = replace(progress, lost_place=True)
         elif self._open.page.lost and not self._open.page.values:
-            return self._restart(progress, part)
+            return self.restart(progress, part)
         if self._open.picks:
             return self._take(progress, part, self._open, room)
         page, self._open = self._open.page, None
         return replace(progress, span=page.rest(len(page.values), 0))
 
     def _load_manifest(self, progress: Progress) -> Manifest:
-        """It is stored, so that a worker that resumes takes nothing that has arrived meanwhile."""
-        scratch, id = self.execution.store.scratch, self.execution.operation.id
+        """The manifest is stored, so that a worker that resumes takes nothing that has arrived meanwhile."""
+        if (given := self._given_manifest(progress)) is not None:
+            return given
+        scratch, id = self._remover.execution.store.scratch, self._remover.execution.operation.id
         if scratch.has_manifest(id):
             return Manifest(scratch.manifest(id))
-        legs = list(self._legs[max(0, progress.leg - 1) :])
-        if progress.span and legs[0].older and not legs[0].newest:
-            legs[0] = replace(legs[0], older=progress.span)
-        manifest = Manifest.of(self.selection, legs, self.plan.drops_newest, scratch)
-        if any(leg.older for leg in legs):
+        key_ranges = list(self._key_ranges[max(0, progress.position - 1) :])
+        if progress.span and key_ranges[0].older and not key_ranges[0].newest:
+            key_ranges[0] = replace(key_ranges[0], older=progress.span)
+        manifest = Manifest.of(self._selection, key_ranges, self._plan.drops_newest, scratch)
+        if any(key_range.older for key_range in key_ranges):
             scratch.save_manifest(id, manifest.chunks())
         return manifest
 
-    def _next_leg(self, progress: Progress) -> Progress:
-        if progress.leg >= len(self._legs):
-            return self._finished(progress)
-        span = _loose(self._legs[progress.leg].span)
-        if self.plan.backward and isinstance(span, ListSpan) and not span.tail:
+    def _next_key_range(self, progress: Progress) -> Progress:
+        if progress.position >= len(self._key_ranges):
+            return self._plan.finished(progress)
+        span = _loose(self._key_ranges[progress.position].span)
+        if self._plan.backward and isinstance(span, ListSpan) and not span.tail:
             # Insertions push selected messages toward the head.
             span = replace(span, count=span.count + span.ahead)
-        return replace(progress, leg=progress.leg + 1, span=span)
+        return replace(progress, position=progress.position + 1, span=span)
 
-    def _restart(self, progress: Progress, part: int) -> Progress:
-        """The list's anchor has gone. The manifest alone then says which of its elements to take.
+    def restart(self, progress: Progress, part: int) -> Progress:
+        """Reads a list again from its head, after the markers of the selection's end have gone.
 
-        It cannot say that of a body that repeats, since more of those may have arrived.
+        The manifest alone then says what to take. Bodies that repeat are left, since more may have arrived.
         """
         self._open, self._restarts = None, self._restarts + 1
         if self._manifest and self._manifest.drop_repeated(self._load_manifest(progress)):
             progress = replace(progress, lost_place=True)
-        if self.plan.to_the_back and self._forgot_moves:
+        if self._plan.to_the_back and self._forgot_moves:
             # Those that have been moved are in the list still, and would be moved again.
             return replace(progress, span=None, lost_place=True)
         span = self._reader(part).open() if self._restarts <= MOST_RESTARTS else None
@@ -105,26 +123,23 @@ class PickSteps(RemovingSteps):
             lost_place=progress.lost_place or self._restarts > MOST_RESTARTS,
         )
 
-    def _reader(self, part: int) -> Reader[Span]:
-        return self.selection.reader(part)
-
     def _read(self, part: int, span: Span, manifest: Manifest) -> _OpenPage:
-        bin, backward = self.plan.bins[part], self.plan.backward
+        bin, backward = self._plan.bins[part], self._plan.backward
         if bin.kind is Kind.STREAM:
-            selected = self.selection.read(part, span, backward=backward, bodies=False)
+            selected = self._selection.read(part, span, backward=backward, bodies=False)
             return _OpenPage(selected.page, selected.picks, span)
-        if self.plan.filter and self.layout.by_id:
+        if self._plan.filter and self._layout.by_id:
             # An id may have gone to another job since it was listed.
-            selected = self.selection.read(part, span, backward=backward, bodies=False)
+            selected = self._selection.read(part, span, backward=backward, bodies=False)
             picks = manifest.select(names_of(selected.page, selected.picks, bin))
             return _OpenPage(selected.page, [selected.picks[at] for at in picks], span)
         page = self._reader(part).read(span, backward=backward)
         return _OpenPage(page, manifest.select(names_of(page, range(len(page.values)), bin)), span)
 
     def _take(self, progress: Progress, part: int, open_: _OpenPage, room: int) -> Progress:
-        page, picks, bin = open_.page, open_.picks[:room], self.plan.bins[part]
+        page, picks, bin = open_.page, open_.picks[:room], self._plan.bins[part]
         entries = [self._as_it_stands(bin, page.entry(at), open_.removed) for at in picks]
-        entries = list(self._one_batch(part, entries, self._neighbour_sizes(bin, page, picks)))
+        entries = list(self._remover.one_batch(part, entries, self._neighbour_sizes(bin, page, picks)))
         done, later = open_.picks[: len(entries)], open_.picks[len(entries) :]
         visited = later[0] if later else len(page.values)
         self._open = None
@@ -132,7 +147,7 @@ class PickSteps(RemovingSteps):
         if expected is None and whole and tail_of(whole):
             # The script finds its entries by the span's tail, so even the last batch needs a span.
             expected = replace(whole, count=0)
-        after = self._apply(replace(progress, span=expected), part, entries)
+        after = self._remover.apply(replace(progress, span=expected), part, entries)
         if after is None:
             return progress
         if self._manifest and bin.kind is not Kind.STREAM:
@@ -151,13 +166,13 @@ class PickSteps(RemovingSteps):
         return after
 
     def _stays_in(self, bin: Bin) -> bool:
-        target = self.plan.target
-        return self.plan.to_the_back or (target is not None and target.bin.key == bin.key)
+        target = self._plan.target
+        return self._plan.to_the_back or (target is not None and target.bin.key == bin.key)
 
     def _rest(self, bin: Bin, page: Page[Span], visited: int, removed: int) -> Span | None:
         span = page.rest(visited, removed)
         if isinstance(span, ListSpan) and self._stays_in(bin):
-            arrivals = span.arrivals + (removed if self.plan.to_the_back else 0)
+            arrivals = span.arrivals + (removed if self._plan.to_the_back else 0)
             return replace(span, length=span.length + removed, arrivals=arrivals)
         return span
 
@@ -166,18 +181,18 @@ class PickSteps(RemovingSteps):
         if bin.kind is not Kind.LIST or not removed:
             return entry
         depth, length = entry.depth(bin), entry.length - removed
-        if self.plan.to_the_back:
+        if self._plan.to_the_back:
             depth, length = depth - removed, entry.length
         elif self._stays_in(bin):
             depth, length = depth + removed, entry.length
-        elif not self.plan.backward:
+        elif not self._plan.backward:
             depth -= removed
         return entry._replace(index=length - 1 - depth if bin.head is End.RIGHT else depth, length=length)
 
     def _neighbour_sizes(self, bin: Bin, page: Page[Span], picks: Sequence[int]) -> list[int]:
-        if self.plan.undo is not Strategy.REINSERT or bin.kind is not Kind.LIST:
+        if self._plan.undo is not Strategy.REINSERT or bin.kind is not Kind.LIST:
             return []
-        unpicked, step = set(range(len(page.values))) - set(picks), 1 if self.plan.backward else -1
+        unpicked, step = set(range(len(page.values))) - set(picks), 1 if self._plan.backward else -1
         return [len(page.values[at + step]) if at + step in unpicked else 0 for at in picks]
 
 

@@ -7,55 +7,46 @@ from queues.broker.progress import Progress
 from queues.broker.readers.spans import ListSpan, ZsetSpan
 from queues.broker.readers.zsets import ZsetReader
 from queues.broker.requests import Fields
-from queues.model.queue import Kind
 from queues.operations.plan import KeyRange
-from queues.operations.steps.base import Execution, Steps
-from queues.operations.steps.pick import PickSteps
-from queues.operations.steps.shift import ShiftSteps
+from queues.operations.steps.removal import FastPath
+from queues.operations.steps.remover import Remover
 
 
-class PurgeSteps(Steps):
-    """Beside arrivals it goes batch by batch, as any other delete does."""
+class PurgePath(FastPath):
+    """It tries once, before any other path has begun, and declines if messages may have arrived."""
 
-    def __init__(self, execution: Execution) -> None:
-        super().__init__(execution)
-        self._bin = self.plan.bins[0]
-        shifts = self._bin.kind is Kind.LIST and self.plan.legs
-        self._in_batches = ShiftSteps(execution) if shifts else PickSteps(execution)
+    def __init__(self, remover: Remover) -> None:
+        self._execution, self._plan, self._bin = remover.execution, remover.plan, remover.plan.bins[0]
         self._tried = False
 
-    def next(self, progress: Progress) -> Progress:
-        if not (progress.leg or self._tried or self.plan.notes_removals):
-            taken, self._tried = self._take(progress), True
-            if taken:
-                return taken
-        return self._in_batches.next(progress)
-
-    def wind_up(self, progress: Progress) -> Progress | None:
-        return self._in_batches.wind_up(progress)
+    def step(self, progress: Progress, room: int) -> Progress | None:
+        """The key is renamed or unlinked whatever its size, so `room` does not apply."""
+        if progress.position or self._tried or self._plan.notes_removals:
+            return None
+        taken, self._tried = self._take(progress), True
+        return taken
 
     def reset(self) -> None:
         self._tried = False
-        self._in_batches.reset()
 
     def _take(self, progress: Progress) -> Progress | None:
-        bounds: Fields | None = None
-        for leg in self.plan.legs:
-            if (bounds := self._bounds(leg)) is None:
+        counted: Fields | None = None
+        for key_range in self._plan.key_ranges:
+            if (counted := self._as_counted(key_range)) is None:
                 return None
-        removal = Removal(self._bin, undoable=self.plan.undo is not None)
-        trash = self.trash.bare if self.plan.undo else None
-        return self.batches.take(replace(progress, finished=True), removal, bounds, trash)
+        removal = Removal(self._bin, undoable=self._plan.undo is not None)
+        trash = self._execution.trash.bare if self._plan.undo else None
+        return self._execution.batches.take(replace(progress, finished=True), removal, counted, trash)
 
-    def _bounds(self, leg: KeyRange) -> Fields | None:
+    def _as_counted(self, key_range: KeyRange) -> Fields | None:
         """How the script is to tell that nothing has arrived. None if it cannot."""
-        span = leg.span
+        span = key_range.span
         if isinstance(span, ListSpan):
-            older, whole = leg.older and asdict(leg.older), span.tail and asdict(span)
-            return {"count": span.count, "newest": leg.newest, "older": older, "span": whole}
+            older, whole = key_range.older and asdict(key_range.older), span.tail and asdict(span)
+            return {"count": span.count, "newest": key_range.newest, "older": older, "span": whole}
         assert isinstance(span, ZsetSpan)
-        if not ZsetReader(self.client, self._bin).covers(span):
+        if not ZsetReader(self._execution.client, self._bin).covers(span):
             return None
-        if self.plan.in_arrival_order:
+        if self._plan.in_arrival_order:
             return {"count": span.count, "low": span.low.score, "high": span.high.score}
-        return {"count": span.count, "writes": asdict(leg.writes)} if leg.writes else None
+        return {"count": span.count, "writes": asdict(key_range.writes)} if key_range.writes else None

@@ -34,7 +34,7 @@ _LOST_PLACES = 20
 
 
 class RecallSteps(Steps):
-    """`leg` is the number of the requeue. Each restored message is noted, so a new start repeats none."""
+    """It undoes one requeue after another. Each restored message is noted, so a new start repeats none."""
 
     def __init__(self, execution: Execution) -> None:
         super().__init__(execution)
@@ -49,19 +49,19 @@ class RecallSteps(Steps):
 
     def next(self, progress: Progress) -> Progress:
         self._follower.settle(progress)
-        if progress.changed >= self.plan.total or progress.leg >= len(self.plan.recalls):
+        if progress.changed >= self.plan.total or progress.position >= len(self.plan.recalls):
             self._look()
-            finished = self._finished(progress)
+            finished = self.plan.finished(progress)
             return replace(finished, gone=0) if self.plan.total_is_bound else finished
         if not progress.batch:
             # An empty batch comes first, so that an evicted receipt is never taken for "not begun".
             return self.batches.add(progress, self._home, []) or progress
         self._progress, work, self._work = progress, self._work, None
-        work = work or self._undo(self.plan.recalls[progress.leg])
+        work = work or self._undo(self.plan.recalls[progress.position])
         for _ in work:
             self._work = work
             return self._progress
-        return replace(self._progress, leg=progress.leg + 1)
+        return replace(self._progress, position=progress.position + 1)
 
     def wind_up(self, progress: Progress) -> Progress | None:
         self._follower.settle(progress)
@@ -92,7 +92,7 @@ class RecallSteps(Steps):
     def _undo(self, id: str) -> Iterator[None]:
         """It yields after each bounded step."""
         takes_back = layout_of(self.plan.queue).hand_made
-        if not self._progress.changed and not self._progress.leg:
+        if not self._progress.changed and not self._progress.position:
             if takes_back and self.plan.restores_taken:
                 yield from self._find_new_keys()
             yield from self._await_a_look(again=self.plan.recalls)

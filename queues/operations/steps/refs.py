@@ -9,37 +9,49 @@ from queues.broker.readers.spans import BATCH, fitting
 from queues.model.keys import digest
 from queues.model.message import Entry, Ref
 from queues.model.queue import End, Kind
-from queues.operations.steps.removing import RemovingSteps
+from queues.operations.steps.remover import Remover
 
 _NEAR_THE_HEAD = 2000
 
 
-class RefsSteps(RemovingSteps):
-    def _batch(self, progress: Progress, room: int) -> Progress:
-        waiting = self.plan.refs[progress.handled :]
+class RefTaker:
+    """The general path for refs. The plan holds all that it needs, so it stores and remembers nothing."""
+
+    def __init__(self, remover: Remover) -> None:
+        self._remover, self._plan, self._selection = remover, remover.plan, remover.selection
+        self._layout = remover.execution.layout
+
+    def prepare(self) -> None:
+        pass
+
+    def reset(self) -> None:
+        pass
+
+    def step(self, progress: Progress, room: int) -> Progress:
+        waiting = self._plan.refs[progress.handled :]
         part = waiting[0].part
-        source = self.selection.reader(part)
-        most = fitting(source.measure()[1], min(room, self.layout.batch))
+        source = self._selection.reader(part)
+        most = fitting(source.measure()[1], min(room, self._layout.batch))
         refs = list(takewhile(lambda ref: ref.part == part, waiting[:most]))
-        if self.plan.bins[part].may_rotate and not self.plan.backward:
+        if self._plan.bins[part].may_rotate and not self._plan.backward:
             refs = [self._nearer_the_head(ref, progress.changed) for ref in refs]
-        if self.plan.policy_id and self.plan.bins[part].may_rotate:
+        if self._plan.policy_id and self._plan.bins[part].may_rotate:
             refs = self._oldest_copies(part, refs)
-        found = {ref: entry for ref, entry in source.find(refs).items() if self.selection.own(part, entry)}
-        if self.plan.filter.held_for and self.plan.bins[part].kind is Kind.LIST:
+        found = {ref: entry for ref, entry in source.find(refs).items() if self._selection.own(part, entry)}
+        if self._plan.filter.held_for and self._plan.bins[part].kind is Kind.LIST:
             # A ref also fits an equal message that has taken the place of the one that was held.
-            found = dict(compress(found.items(), self.selection.still_held(part, list(found.values()))))
+            found = dict(compress(found.items(), self._selection.still_held(part, list(found.values()))))
         present = [ref for ref in refs if ref in found]
         if not present:
             return replace(progress, gone=progress.gone + len(refs))
-        entries = self._one_batch(part, self._close_together(part, [found[ref] for ref in present]))
+        entries = self._remover.one_batch(part, self._close_together(part, [found[ref] for ref in present]))
         covered = refs.index(present[len(entries)]) if len(entries) < len(present) else len(refs)
         after = replace(progress, gone=progress.gone + covered - len(entries))
-        return self._apply(after, part, entries) or progress
+        return self._remover.apply(after, part, entries) or progress
 
     def _nearer_the_head(self, ref: Ref, removed: int) -> Ref:
         """Earlier batches have removed so many ahead of it. A new dead letter must not pass for it."""
-        index = ref.index if self.plan.bins[ref.part].head is End.RIGHT else ref.index - removed
+        index = ref.index if self._plan.bins[ref.part].head is End.RIGHT else ref.index - removed
         return replace(ref, index=index, length=ref.length - removed)
 
     def _oldest_copies(self, part: int, refs: list[Ref]) -> list[Ref]:
@@ -50,16 +62,16 @@ class RefsSteps(RemovingSteps):
         wanted = defaultdict[str, list[int]](list)
         for at in reversed(range(len(refs))):
             wanted[refs[at].digest].append(at)
-        source, oldest, left = self.selection.reader(part), list(refs), len(refs)
+        source, oldest, left = self._selection.reader(part), list(refs), len(refs)
         for entry in islice(source.walk(source.open()), _NEAR_THE_HEAD):
             if places := wanted.get(digest(entry.value)):
-                oldest[places.pop()] = self.selection.ref(part, entry)
+                oldest[places.pop()] = self._selection.ref(part, entry)
                 if not (left := left - 1):
                     break
         return oldest
 
     def _close_together(self, part: int, entries: list[Entry]) -> list[Entry]:
         """What a batch costs in a list is judged by its first element."""
-        if self.plan.bins[part].kind is not Kind.LIST:
+        if self._plan.bins[part].kind is not Kind.LIST:
             return entries
         return list(takewhile(lambda entry: abs(entry.index - entries[0].index) < 5 * BATCH, entries))

@@ -18,13 +18,13 @@ ID_TAKEN = "a new job has taken its id"
 
 class RestoreSteps(UndoSteps):
     def next(self, progress: Progress) -> Progress:
-        if progress.leg and progress.span is None:
+        if progress.position and progress.span is None:
             return self._finished(progress)
         page, entries = self._next_page(
             progress, self.trash.records, self._newest_first() != self.plan.mirrored
         )
         if not entries:
-            return replace(progress, leg=1, span=page.rest(0, 0))
+            return replace(progress, position=1, span=page.rest(0, 0))
         records = [Record.unpack(entry.value) for entry in entries]
         records = list(takewhile(lambda record: record.part == records[0].part, records))
         records = records[: fit_in_budget(record.expanded for record in records)]
@@ -36,7 +36,7 @@ class RestoreSteps(UndoSteps):
             for entry, record in zip(entries, records, strict=False)
         ]
         items, after = self._arranged(bin, items, records, progress)
-        after = replace(after, leg=1, span=page.rest(len(items), len(items)))
+        after = replace(after, position=1, span=page.rest(len(items), len(items)))
         if (done := self.batches.restore(after, self.trash.records, bin, items)) is None:
             return progress
         return replace(done, span=page.rest(len(items), len(items) - (done.refused - progress.refused)))

@@ -1,4 +1,4 @@
-"""Moves the oldest elements of a list as they are, without bringing them here."""
+"""Moves the oldest elements of a list as they are, without bringing them out of Redis."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,64 +11,80 @@ from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin
 from queues.operations.manifest import Manifest
-from queues.operations.steps.base import Execution
-from queues.operations.steps.pick import REACH, PickSteps
-
-OLDER, NEWEST = 1, 2
-"""The progress's `leg` while it moves each part of the plan's one leg."""
+from queues.operations.steps.pick import REACH, Picker
+from queues.operations.steps.removal import FastPath
+from queues.operations.steps.remover import Remover
 
 
-class ShiftSteps(PickSteps):
-    """Where the list is not as it was counted, what is left of its newest elements is picked."""
+class BareRemover(Remover):
+    """It puts what it deletes in the trash as it is, since the shift script writes no records."""
 
-    def __init__(self, execution: Execution) -> None:
-        super().__init__(execution)
-        (self._leg,) = self.plan.legs
-        self._bin = self.plan.bins[self._leg.part]
-        self._legs = (self._leg, self._leg, replace(self._leg, older=None))
-        self._target = self.trash.bare if self.plan.undo else None
+    @property
+    def target(self) -> Bin | None:
         if self.plan.target:
-            self._target = self.plan.target.bin
+            return self.plan.target.bin
+        return self.execution.trash.bare if self.plan.undo else None
 
-    def _batch(self, progress: Progress, room: int) -> Progress:
-        if progress.leg > NEWEST:
-            return super()._batch(progress, room)
-        if isinstance(progress.span, ListSpan):
-            return self._shift(progress, progress.span, room)
-        if not progress.leg:
-            return replace(progress, leg=OLDER, span=self._leg.older)
-        span = self._leg.span
-        assert isinstance(span, ListSpan)
-        if progress.leg == OLDER and self._leg.newest:
-            count, length = sum(self._leg.newest.values()), max(0, span.length - progress.changed)
-            return replace(progress, leg=NEWEST, span=replace(span, count=count, length=length))
-        return self._finished(progress)
-
-    def _shift(self, progress: Progress, span: ListSpan, room: int) -> Progress:
-        reader = ListReader(self.client, self._bin)
-        if self._tracing.follows(progress):
-            entries = reader.read(span, min(room, BATCH)).entries
-            self._tracing.expect(progress, self._leg.part, entries)
-            room = max(1, len(entries))
-        elif self._target is None:
-            # What is dropped is not read, so the script cannot weigh it.
-            room = fitting(span.size, room)
-        counted = self._leg.newest if progress.leg == NEWEST else None
-        removal, copy = self._removal(self._leg.part), self._copy.bin if self._copy else None
-        if after := self.batches.shift(progress, removal, self._target, room, counted, copy):
-            return after
-        if progress.leg == NEWEST:
-            return replace(progress, leg=NEWEST + 1, span=replace(span, reach=REACH))
-        settled, guessed = reader.settle(span)
-        return replace(progress, span=settled, lost_place=progress.lost_place or bool(settled and guessed))
-
-    def _load_manifest(self, progress: Progress) -> Manifest:
-        return Manifest.of(self.selection, self._legs[-1:])
-
-    def _recording(self, bin: Bin) -> None:
+    def recording(self, bin: Bin) -> None:
         return None
 
     def _changes(self, bin: Bin, entries: Sequence[Entry]) -> list[Change]:
-        if self._target is None:
+        if self.target is None:
             return [Change()] * len(entries)
-        return place(self.client, self._target, [entry.value for entry in entries], front=False)
+        return place(self.execution.client, self.target, [entry.value for entry in entries], front=False)
+
+
+class ShiftPath(FastPath):
+    """It works through two key ranges: the plan's older messages, and then its newest.
+
+    The script checks the newest by their digests. If they are not as counted, the rest of them are picked.
+    """
+
+    def __init__(self, remover: BareRemover) -> None:
+        self._remover, self._plan = remover, remover.plan
+        (self._whole,) = self._plan.key_ranges
+        self._key_ranges = (replace(self._whole, newest={}), replace(self._whole, older=None))
+        self._reader = ListReader(remover.execution.client, self._plan.bins[self._whole.part])
+
+    def picker(self) -> Picker:
+        """Returns the general path that goes on where this one declines."""
+        selection, newest = self._remover.selection, self._key_ranges[1:]
+        return Picker(self._remover, self._key_ranges, manifest=lambda _: Manifest.of(selection, newest))
+
+    def step(self, progress: Progress, room: int) -> Progress | None:
+        if progress.position > len(self._key_ranges):
+            # A receipt of release 0.2.0 has a third position in place of `picking`.
+            return replace(progress, position=len(self._key_ranges), picking=True)
+        if progress.picking:
+            return None
+        if isinstance(progress.span, ListSpan):
+            return self._shift(progress, progress.span, room)
+        return self._open_next_key_range(progress)
+
+    def _open_next_key_range(self, progress: Progress) -> Progress:
+        if progress.position == 0:
+            return replace(progress, position=1, span=self._whole.older)
+        span, count = self._whole.span, sum(self._whole.newest.values())
+        assert isinstance(span, ListSpan)
+        if progress.position == 1 and self._whole.newest:
+            length = max(0, span.length - progress.changed)
+            return replace(progress, position=2, span=replace(span, count=count, length=length))
+        return self._plan.finished(progress)
+
+    def _shift(self, progress: Progress, span: ListSpan, room: int) -> Progress:
+        remover, part = self._remover, self._whole.part
+        if remover.tracing.follows(progress):
+            entries = self._reader.read(span, min(room, BATCH)).entries
+            remover.tracing.expect(progress, part, entries)
+            room = max(1, len(entries))
+        elif remover.target is None:
+            # What is dropped is not read, so the script cannot weigh it.
+            room = fitting(span.size, room)
+        digests = self._key_ranges[progress.position - 1].newest or None
+        copy, batches = remover.copy.bin if remover.copy else None, remover.execution.batches
+        if after := batches.shift(progress, remover.removal(part), remover.target, room, digests, copy):
+            return after
+        if digests:
+            return replace(progress, picking=True, span=replace(span, reach=REACH))
+        settled, guessed = self._reader.settle(span)
+        return replace(progress, span=settled, lost_place=progress.lost_place or bool(settled and guessed))

@@ -18,7 +18,7 @@ class UndoSteps(Steps):
     def _next_page(self, progress: Progress, trash: Bin, backward: bool) -> tuple[Page[Span], list[Entry]]:
         """The next records, as many as one batch holds."""
         page = reader(self.client, trash).read(
-            progress.span or self.plan.legs[0].span, self._page_size, backward=backward
+            progress.span or self.plan.key_ranges[0].span, self._page_size, backward=backward
         )
         entries = page.entries[: self.layout.batch]
         return page, entries[: fit_in_budget(len(entry.value) for entry in entries)]

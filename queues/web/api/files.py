@@ -35,8 +35,8 @@ def export(query: ExportQuery) -> Response:
 def import_(query: ImportQuery) -> OperationSchema:
     """Adds the messages of the file that is the request's body, if every one is good."""
     file = MessageFile(request.stream, query.format)
-    order = deck().operations.upload(file, query.model_dump(exclude={"format"}))
+    action_request = deck().operations.upload(file, query.model_dump(exclude={"format"}))
     try:
-        return OperationSchema.of(deck().operations.start(order, actor()))
+        return OperationSchema.of(deck().operations.start(action_request, actor()))
     finally:
-        deck().operations.discard(order)
+        deck().operations.discard(action_request)

@@ -37,7 +37,7 @@ local function run_writes(writes)
 end
 
 -- `done` are those of request.items whose writes have run, in order. It notes the others in the receipt,
--- and puts the writes for another slot of a Cluster in request.outbox.
+-- and puts the writes for another slot of a Cluster in request.transfer_list.
 local function note_done(done, request, progress)
   local far_writes, skipped, next_done = {}, {}, 1
   for at, item in ipairs(request.items) do
@@ -53,7 +53,7 @@ local function note_done(done, request, progress)
   progress.skipped = #skipped > 0 and skipped or nil
   if #far_writes > 0 then
     local stage = {ticket = progress.stamp, writes = far_writes, changed = progress.changed + #done}
-    redis.call('RPUSH', request.outbox, cmsgpack.pack(stage))
+    redis.call('RPUSH', request.transfer_list, cmsgpack.pack(stage))
     progress.staged, progress.ticket = (progress.staged or 0) + 1, progress.stamp
   end
 end

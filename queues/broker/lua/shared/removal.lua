@@ -1,15 +1,15 @@
 -- What holds for every script that takes messages out of a bin.
 
--- How many more may go. request.floor is a trim's promise: {keep, lengths: commands that count the state}.
-local function room_above_floor(request)
-  if not request.floor then
+-- How many more may go. request.minimum is a trim's promise: {keep, lengths: commands that count the state}.
+local function room_above_minimum(request)
+  if not request.minimum then
     return math.huge
   end
   local held = 0
-  for _, command in ipairs(request.floor.lengths) do
+  for _, command in ipairs(request.minimum.lengths) do
     held = held + redis.call(unpack(command))
   end
-  return math.max(0, held - request.floor.keep)
+  return math.max(0, held - request.minimum.keep)
 end
 
 -- Runs `take`. Redis deletes a key that it leaves empty, so the key's time to live is noted for the undo.

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from typing import Any
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, Text, text
@@ -42,6 +43,30 @@ def upgrade() -> None:
     op.drop_column("attempts", "awaited")
     _convert_batches()
     _rename_classifications()
+    _rename_in_plans()
+
+
+def _rename_in_plans() -> None:
+    connection, last = op.get_bind(), ""
+    page = text("SELECT id, plan FROM operations WHERE plan != '' AND id > :last ORDER BY id LIMIT 500")
+    while rows := connection.execute(page, {"last": last}).all():
+        plans = [{"id": row.id, "plan": json.dumps(_with_new_names(json.loads(row.plan)))} for row in rows]
+        connection.execute(text("UPDATE operations SET plan = :plan WHERE id = :id"), plans)
+        last = rows[-1].id
+
+
+def _with_new_names(plan: dict[str, Any]) -> dict[str, Any]:
+    _rename(plan, "legs", "key_ranges")
+    _rename(plan, "tally", "partial_count")
+    _rename(plan.get("partial_count") or {}, "leg", "position")
+    if plan.get("strategy") == "pause":
+        plan["strategy"] = "control"
+    return plan
+
+
+def _rename(fields: dict[str, Any], old: str, new: str) -> None:
+    if old in fields:
+        fields[new] = fields.pop(old)
 
 
 def _rename_classifications() -> None:
@@ -61,9 +86,9 @@ def _convert_batches() -> None:
     connection = op.get_bind()
     for run in connection.execute(text("SELECT * FROM policy_runs")).mappings().all():
         state = json.loads(run["body"])
-        if not (batch := state.pop("batch", None)):
-            continue
-        if not batch.get("ended"):
+        _rename(state, "allowance", "budget")
+        batch = state.pop("batch", None)
+        if batch and not batch.get("ended"):
             state["batch"] = batch | {"copies": dict.fromkeys(batch["identities"], 1)}
             _uncount(run["server_id"], run["queue_id"], batch)
         connection.execute(
