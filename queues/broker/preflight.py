@@ -69,7 +69,7 @@ class Preflight:
         request = {name: value for name, value in request.items() if value is not None} | {
             "types": [{"key": key, "type": kind} for key, kind in types.items()],
             "permissions": permissions,
-            "marker": secrets.token_bytes(16),
+            "tombstone": secrets.token_bytes(16),
             "absent": absent,
         }
         keys: dict[Any, None] = dict.fromkeys([self._receipt, *types, *(key for _, key in distinct)])

@@ -3,16 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from pydantic import AliasChoices, Field
-
-from queues.broker.readers.spans import Span
+from queues.broker.readers.spans import Span, also_read_as
 from queues.errors import Conflict
 from queues.model.message import Ref
-
-
-def _also_read_as(name: str, released_name: str) -> object:
-    """Receipts are in Redis, where no migration of the store can rename their fields."""
-    return Field(validation_alias=AliasChoices(name, released_name))
 
 
 @dataclass(frozen=True)
@@ -34,7 +27,7 @@ class Progress:
     batch: int = 0
     stamp: str = ""
     """Random for each batch, so that two histories with the same number of batches differ."""
-    position: Annotated[int, _also_read_as("position", "leg")] = 0
+    position: Annotated[int, also_read_as("position", "leg")] = 0
     """How many of its key ranges have been opened. For the undo of requeues: how many of those are done."""
     span: Span | None = None
     """What is left of the key range that was opened last."""
@@ -51,7 +44,7 @@ class Progress:
     """Which of the messages of the last batch stayed where they were, or had gone."""
     trims: int = 0
     """How often its scripts have run LTRIM, which must not pass for the application's."""
-    at_minimum: Annotated[bool, _also_read_as("at_minimum", "at_floor")] = False
+    at_minimum: Annotated[bool, also_read_as("at_minimum", "at_floor")] = False
     """A trim has stopped so as not to leave fewer than it keeps."""
     lost_place: bool = False
     """Others removed the messages that marked the selection's end, so some may not have been reached."""

@@ -21,6 +21,7 @@ from queues.messages.content import Content
 from queues.messages.mask.mask import Mask
 from queues.messages.render import one_line, preview
 from queues.messages.search import Filter, Matcher, Sifted
+from queues.model.identity import MessageIdentity
 from queues.model.keys import digest
 from queues.model.message import Entry, Message, Ref
 from queues.model.queue import Bin, Kind, Queue, Scores, State
@@ -212,24 +213,21 @@ class Selection:
         bodies = self.layout.bodies(self.client, self.queue, self.bin(part), entries)
         return [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
 
-    def identities(self, part: int, entries: Sequence[Entry]) -> list[str]:
-        """What each is known by, in any state and if it comes back: "i" and its id, or "b" and its bytes."""
+    def identities(self, part: int, entries: Sequence[Entry]) -> list[MessageIdentity]:
         bin = self.bin(part)
         if self.layout.by_id:
             keys = (self.layout.body_key(self.queue, bin, entry.value) or entry.value for entry in entries)
-            return [f"i{digest(key)}" for key in keys]
-        names = [self._identity(part, entry) for entry in self.loaded(part, entries)]
-        if bin.kind is not Kind.STREAM:
-            return names
-        # An entry gets another stream id each time it is added.
-        return [
-            name if name.startswith("i") else f"b{digest(repr(Item.of(entry.value).fields).encode())}"
-            for name, entry in zip(names, entries, strict=True)
-        ]
+            return list(map(MessageIdentity.of_id, keys))
+        return [self._identity(part, entry) for entry in self.loaded(part, entries)]
 
-    def _identity(self, part: int, entry: Entry) -> str:
-        lasting = self.layout.lasting_id(entry.value if entry.body is None else entry.body)
-        return f"i{digest(lasting)}" if lasting else self.content(part, entry).identity
+    def _identity(self, part: int, entry: Entry) -> MessageIdentity:
+        if lasting := self.layout.lasting_id(entry.value if entry.body is None else entry.body):
+            return MessageIdentity.of_id(lasting)
+        identity = MessageIdentity(self.content(part, entry).identity)
+        if identity.is_id or self.bins[part].kind is not Kind.STREAM:
+            return identity
+        # An entry gets another stream id each time it is added, so only its fields count.
+        return MessageIdentity.of_body(repr(Item.of(entry.value).fields).encode())
 
     def keeps(self, part: int, entries: Sequence[Entry]) -> list[int]:
         """Which of some entries the filter's text, cause and times keep."""

@@ -17,6 +17,8 @@ _NODE = 100
 _BLOCKED_WORKERS = 50
 """Redis may count a blocking pop long before its message comes, so a few messages can leave with no pop."""
 _LEAST_ROOM = 50
+_LEAST_CAP = 2 * _LEAST_ROOM
+"""A shorter list does not show its cap, since workers may have taken most of what the trim left."""
 
 
 class StreamInfo(NamedTuple):
@@ -85,6 +87,18 @@ def _length_if_trimmed(client: Client, key: bytes) -> int | None:
     return info.length if keeps_done and (info.deleted < info.first or info.removed >= _NODE) else None
 
 
+class ListLook(NamedTuple):
+    """A list now, with what qdeck has added, removed and trimmed since the last look."""
+
+    length: int
+    calls: Calls | None
+    added: int
+    removed: int
+    own_trims: int
+    holds_requeued: bool
+    """Some requeued message still waits in it."""
+
+
 @dataclass(frozen=True)
 class CapWatch:
     """What the looks at one queue have shown. A list shows its cap only as it is trimmed."""
@@ -92,24 +106,34 @@ class CapWatch:
     cap: SeenCap | None = None
     length: int = 0
     calls: Calls | None = None
-    """As `length` was read. None if no requeued message was waiting then."""
+    """The server's counts of commands when `length` was read. None if no requeued message was waiting."""
     just_trimmed: bool = False
     read_in_batches: bool = False
     """Workers take from the list by LTRIM, so a trim shows no cap."""
 
-    def after(
-        self, length: int, calls: Calls | None, added: int, removed: int, own_trims: int, now: float
-    ) -> "CapWatch":
-        """A list's length now, with what qdeck has added, removed and trimmed since the last look."""
-        seen = replace(self, length=length, calls=calls, just_trimmed=False)
-        if not _fell_by_trimming(self.length + added - removed - length, self.calls, calls, own_trims):
+    def after(self, look: ListLook, now: float) -> "CapWatch":
+        seen = replace(self, length=look.length, calls=look.calls, just_trimmed=False)
+        left = self.length + look.added - look.removed - look.length
+        if self.cap and self.calls and left < 0:
+            # The application has pushed, and has let the list stay this long, so its cap is no lower.
+            reached = min(look.length - look.added, self.cap.length - left)
+            return replace(seen, cap=replace(self.cap, length=max(self.cap.length, reached)))
+        if not _fell_by_trimming(left, self.calls, look.calls, look.own_trims):
             return seen
-        if self.read_in_batches or (self.cap and not added and self.length <= self.cap.length):
+        if self.read_in_batches or (self.cap and not look.added and self.length <= self.cap.length):
             # A cap would not have been trimmed again from below.
             return replace(seen, cap=None, read_in_batches=True)
-        # Workers may have taken most of what the trim left, so a short list is no figure.
-        figure = max(length, 2 * _LEAST_ROOM) if length else None
-        return replace(seen, cap=lower_cap(self.cap, figure, now), just_trimmed=length > 0)
+        return replace(seen, cap=lower_cap(self.cap, _cap_shown_by(look), now), just_trimmed=look.length > 0)
+
+
+def _cap_shown_by(look: ListLook) -> int | None:
+    """Returns the cap to assume for a list that seems to have been trimmed.
+
+    A trim keeps the newest messages. A short list that has none of those has been emptied instead.
+    """
+    if look.length >= _LEAST_CAP:
+        return look.length
+    return _LEAST_CAP if look.length and look.holds_requeued else None
 
 
 def _fell_by_trimming(left: int, before: Calls | None, after: Calls | None, own_trims: int) -> bool:
@@ -128,7 +152,7 @@ def room_below(cap: int, kind: Kind) -> int:
     return min(half, max(_LEAST_ROOM, cap // 20)) if kind is Kind.LIST else half
 
 
-class PendingStretch:
+class PendingCounter:
     """Counts a stream's delivered entries from its oldest pending one on. A trim goes by place."""
 
     def __init__(self, client: Client, key: bytes) -> None:

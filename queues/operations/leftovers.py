@@ -1,4 +1,4 @@
-"""Messages that an operation of store format 0004 left in keys of its own, when it was stopped half way."""
+"""Messages that an operation of release 0.1.0 left in keys of its own, if it was stopped half way."""
 
 import secrets
 from collections.abc import Iterable
@@ -19,13 +19,28 @@ from queues.model.queue import Bin, End, Kind, Queue, State
 from queues.operations.plan import Plan
 
 
+class LeftoverSearch:
+    """Only 0.1.0 wrote such keys, so a process looks for them once in each queue."""
+
+    def __init__(self) -> None:
+        self._searched: set[str] = set()
+
+    def restore(self, client: Client, queues: Iterable[Queue]) -> bool:
+        """Tells whether it has put any messages back."""
+        new = [queue for queue in queues if State.DEAD in queue.bins and queue.id not in self._searched]
+        restored = bool(new) and _restore_aside(client, new)
+        self._searched.update(queue.id for queue in new)
+        return restored
+
+
 def restore_leftovers(client: Client, operation_id: str, plan: Plan) -> None:
-    restore_aside(client, [plan.queue])
+    """Call it before an operation is resumed."""
+    _restore_aside(client, [plan.queue])
     if plan.target and client.apart(plan.bins[0].key, plan.target.bin.key):
         _deliver_stage(client, operation_id, plan.bins[0].key, plan.target.bin.key)
 
 
-def restore_aside(client: Client, queues: Iterable[Queue]) -> bool:
+def _restore_aside(client: Client, queues: Iterable[Queue]) -> bool:
     """Puts the unselected dead letters of a filtered action back in front. Tells whether there were any."""
     lists = [
         bin
@@ -45,7 +60,7 @@ def restore_aside(client: Client, queues: Iterable[Queue]) -> bool:
 
 
 def _deliver_stage(client: Client, operation_id: str, source: bytes, target: bytes) -> None:
-    """A batch on its way to another slot. Its ticket becomes the receipt of the delivery."""
+    """Delivers a batch that was on its way to another slot. Its ticket becomes the receipt."""
     stage = own_key(source, operation_id, "stage")
     if not (packed := client.call("GET", stage)):
         return

@@ -1,6 +1,6 @@
 """Which bodies an operation counted. A place in a list or a sorted set can mislead; bytes cannot.
 
-A confirmation carries the digests of the newest messages (fingerprints.py). The operation lists the older
+A confirmation carries the digests of the newest messages (confirmation.py). The operation lists the older
 ones before its first write.
 """
 
@@ -81,7 +81,7 @@ class Manifest:
             )
             for name, times in key_range.newest.items():
                 manifest.add(name, times)
-            # A list's span is counted from its anchor, and a sorted set's from where the plan begins.
+            # A list's span is counted from its marker, and a sorted set's from where the plan begins.
             from_the_end = backward and isinstance(key_range.older, ZsetSpan)
             for selected in pages_of(selection, key_range.part, older, from_the_end):
                 consumed = not selected.page.values

@@ -14,8 +14,8 @@ from queues.model.queue import End, Kind, State
 from queues.operations.actions.base import Planning
 from queues.operations.actions.messages import SelectionAction
 from queues.operations.actions.registry import ACTIONS, selection_action
+from queues.operations.confirmation import with_newest
 from queues.operations.fields import RequestFields
-from queues.operations.fingerprints import with_newest
 from queues.operations.manifest import ANY_COUNT, Manifest, picked_names
 from queues.operations.plan import COSTLY, MOST_IN_BULK, Confirmation, KeyRange, PartialCount, Plan, Strategy
 from queues.store.scratch import ScratchRecords

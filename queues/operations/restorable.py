@@ -10,17 +10,18 @@ from queues.browse.selection import Selection
 from queues.browse.tracing import fingerprints_in
 from queues.catalog.catalog import Catalog
 from queues.layouts import layout_of
+from queues.model.identity import MessageIdentity
 from queues.model.message import Entry
 from queues.model.outcome import Outcome
 from queues.model.queue import State
 from queues.operations.copies import Copied, Copy, body_digest
 from queues.operations.manifest import Manifest
-from queues.operations.outcomes.stream_entries import IdRange
+from queues.operations.outcomes.stream_entries import StreamEntries, range_of
 from queues.operations.outcomes.tracer import MOST_TRACED
 from queues.operations.outcomes.whereabouts import LOOKED_AT, Whereabouts
 from queues.operations.plan import Plan
 from queues.store import Store
-from queues.store.followed import FollowedBatch
+from queues.store.followed import FollowedBatch, IdRange
 from queues.store.operations import Operation
 
 _ACCOUNTED = (Outcome.DEAD, Outcome.FINISHED, Outcome.HELD, Outcome.REMOVED)
@@ -29,7 +30,7 @@ _STEP = 1000
 
 @dataclass
 class Restorable:
-    """By `body_digest`."""
+    """The messages of a copy that may be restored, each counted under its `body_digest`."""
 
     missing: Manifest = field(default_factory=Manifest)
     """Those that are not known to be held, dead again, finished or restored."""
@@ -48,19 +49,19 @@ class Restorable:
 
 
 class _Identities:
-    """A multiset of identities that is used up."""
+    """A multiset of identities, from which each is taken at most as often as it was added."""
 
     def __init__(self) -> None:
         self._manifest, self.total = Manifest(), 0
 
     def add(self, identity: str) -> None:
-        self._manifest.add(identity[1:], 1)
+        self._manifest.add(MessageIdentity(identity).digest, 1)
         self.total += 1
 
     def take(self, identity: str) -> bool:
-        if not (self.total and self._manifest.count(identity[1:])):
+        if not (self.total and self._manifest.count(MessageIdentity(identity).digest)):
             return False
-        self._manifest.add(identity[1:], -1)
+        self._manifest.add(MessageIdentity(identity).digest, -1)
         self.total -= 1
         return True
 
@@ -109,7 +110,7 @@ def read_restorable(
         yield
     for batch in undone:
         for fingerprint in batch.fingerprints:
-            restorable.remove(fingerprint.identity)
+            restorable.remove(MessageIdentity(fingerprint.identity).digest)
         yield
     return restorable
 
@@ -126,13 +127,9 @@ def _read_outcomes(
     for batch in store.followed.batches(operation.id, operation.changed):
         outcomes: Sequence[str] = batch.outcomes
         if stream:
-            last_range = IdRange.of(batch)
-        if stream and Outcome.WAITING in outcomes:
-            pairs = zip(outcomes, stream.outcomes(batch, outcomes), strict=True)
-            outcomes = [before if before == Outcome.HELD else now for before, now in pairs]
-            restorable.ranges.append(last_range)
+            last_range, outcomes = range_of(batch), _outcomes_in_stream(stream, batch, restorable)
+        followed += len(outcomes)
         for fingerprint, outcome in zip(batch.fingerprints, outcomes, strict=True):
-            followed += 1
             if outcome in settled:
                 accounted.add(fingerprint.identity)
                 known.add(fingerprint.identity)
@@ -147,12 +144,25 @@ def _read_outcomes(
         start = last_range.before if last_range.last == "+" else last_range.last
         restorable.ranges.append(IdRange(start))
         found = chain(found, (each.identity for each in stream.read_after(start)))
+    yield from _add_unknown(found, known, accounted)
+    return accounted, departed
+
+
+def _outcomes_in_stream(stream: StreamEntries, batch: FollowedBatch, restorable: Restorable) -> Sequence[str]:
+    """Reads a batch's outcomes afresh if some of it was waiting, and notes where those entries stand."""
+    if Outcome.WAITING not in batch.outcomes:
+        return batch.outcomes
+    restorable.ranges.append(range_of(batch))
+    pairs = zip(batch.outcomes, stream.outcomes(batch, batch.outcomes), strict=True)
+    return [before if before == Outcome.HELD else now for before, now in pairs]
+
+
+def _add_unknown(found: Iterable[str], known: _Identities, accounted: _Identities) -> Iterator[None]:
     for at, identity in enumerate(found):
         if not known.take(identity):
             accounted.add(identity)
         if not at % _STEP:
             yield
-    return accounted, departed
 
 
 def _is_located(operation: Operation) -> bool:
@@ -173,5 +183,5 @@ def _found_since(
         yield from (each.identity for each in fingerprints if unfollowed or each.has_id)
 
 
-def _identities(dead: Selection, part: int, copied: list[Copied]) -> list[str]:
+def _identities(dead: Selection, part: int, copied: list[Copied]) -> list[MessageIdentity]:
     return dead.identities(part, [Entry(each.value, 0, 1, each.score) for each in copied])

@@ -9,7 +9,7 @@ from queues.layouts import LAYOUTS, layout_of
 from queues.model.queue import Kind, State
 from queues.monitor.sampler import read_queue
 from queues.operations.actions.registry import KINDS
-from queues.operations.caps import PendingStretch, room_below
+from queues.operations.caps import PendingCounter, room_below
 from queues.operations.copies import check_room
 from queues.operations.outcomes.tracer import known_cap
 from queues.operations.outcomes.whereabouts import LOOKED_AT
@@ -73,7 +73,7 @@ def check_undo_fits(catalog: Catalog, store: Store, plan: Plan) -> None:
     counts = read_queue(catalog.clients[queue.server], queue).counts
     present = counts.get(queue.home, 0)
     if plan.bins[0].kind is Kind.STREAM:
-        present += PendingStretch(catalog.clients[queue.server], plan.bins[0].key).count(cap)
+        present += PendingCounter(catalog.clients[queue.server], plan.bins[0].key).count(cap)
     if present and present + plan.total > cap:
         raise Conflict(
             f"The application trims this queue to about {cap:,}, and {present:,} are still to be done, "

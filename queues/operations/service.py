@@ -26,8 +26,8 @@ from queues.operations.actions.claim import consumers_of
 from queues.operations.actions.edit import draft_of
 from queues.operations.actions.registry import ACTIONS, KINDS
 from queues.operations.activity import record_intervention, record_settings
+from queues.operations.confirmation import as_of_now, for_confirmation, rechecked
 from queues.operations.executor import Executor
-from queues.operations.fingerprints import as_of_now, for_confirmation, rechecked
 from queues.operations.forecast import check_target_type, forecast_of
 from queues.operations.pauses import RESUME, due_pauses
 from queues.operations.plan import Confirmation, Plan

@@ -7,7 +7,7 @@ from queues.broker.client import Client
 from queues.broker.readers.bins import length_command
 from queues.model.queue import Kind
 from queues.monitor.sampler import read_queue
-from queues.operations.caps import PendingStretch, room_below
+from queues.operations.caps import PendingCounter, room_below
 from queues.operations.plan import Plan, Target
 
 BEAT = 0.1
@@ -18,7 +18,7 @@ class Throttle:
         self._client, self._plan = client, plan
         self._due_at = time.monotonic()
         self.cap = plan.cap
-        self._pending: PendingStretch | None = None
+        self._pending: PendingCounter | None = None
         self.note: str | None = None
 
     def room(self) -> int:
@@ -60,5 +60,5 @@ class Throttle:
     def _from_the_oldest_pending(self, target: Target, most: int) -> int:
         if self._plan.max_depth or target.bin.kind is not Kind.STREAM:
             return 0
-        self._pending = self._pending or PendingStretch(self._client, target.bin.key)
+        self._pending = self._pending or PendingCounter(self._client, target.bin.key)
         return self._pending.count(most)

@@ -68,16 +68,7 @@ def _events(
     store: Store, names: dict[str, str], queue: Queue | None, start: float, end: float
 ) -> Iterator[TimelineEvent]:
     servers, id, most = list(names), queue.id if queue else None, MOST_EVENTS + 1
-    # The server's own alerts have no queue, and concern every one.
-    subjects = [queue.id, "", *([family_id(queue.family)] if queue.family else [])] if queue else None
-    for alert in store.alerts.between(servers, start, end, subjects, most):
-        if alert.fired_at:
-            yield TimelineEvent(
-                alert.fired_at, "alert", alert.server, alert.queue, f"Firing: {alert.summary}"
-            )
-        if alert.resolved_at:
-            text = f"{alert.status.capitalize()}: {alert.summary}"
-            yield TimelineEvent(alert.resolved_at, "recovery", alert.server, alert.queue, text)
+    yield from _alert_events(store, servers, queue, start, end)
     operations = store.operations.between(servers, start, end, id, most)
     for each in operations:
         if each.scheduled:
@@ -96,6 +87,23 @@ def _events(
             yield TimelineEvent(
                 change.at, "change", change.server, change.queue, change.summary, change.actor
             )
+
+
+def _alert_events(
+    store: Store, servers: list[str], queue: Queue | None, start: float, end: float
+) -> Iterator[TimelineEvent]:
+    subjects = None
+    if queue:
+        # The server's own alerts have no queue, and concern every one.
+        subjects = [queue.id, "", *([family_id(queue.family)] if queue.family else [])]
+    for alert in store.alerts.between(servers, start, end, subjects, MOST_EVENTS + 1):
+        if alert.fired_at:
+            yield TimelineEvent(
+                alert.fired_at, "alert", alert.server, alert.queue, f"Firing: {alert.summary}"
+            )
+        if alert.resolved_at:
+            text = f"{alert.status.capitalize()}: {alert.summary}"
+            yield TimelineEvent(alert.resolved_at, "recovery", alert.server, alert.queue, text)
 
 
 def _explains(operation: Operation, shift: Shift) -> bool:

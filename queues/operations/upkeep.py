@@ -13,7 +13,7 @@ from queues.catalog.catalog import Catalog
 from queues.loops import logging_failure
 from queues.model.queue import Queue, State
 from queues.operations.executor import Executor
-from queues.operations.leftovers import restore_aside
+from queues.operations.leftovers import LeftoverSearch
 from queues.operations.outcomes.watch import OutcomeWatch
 from queues.operations.plan import Plan
 from queues.store import Store
@@ -26,6 +26,7 @@ class Upkeep:
     def __init__(self, catalog: Catalog, store: Store, executor: Executor) -> None:
         self._catalog, self._store, self._records, self._executor = catalog, store, store.operations, executor
         self._outcomes = OutcomeWatch(catalog, store)
+        self._leftovers = LeftoverSearch()
         self._swept_at: dict[str, float] = {}
 
     def tend(self, client: Client) -> None:
@@ -44,7 +45,7 @@ class Upkeep:
             self._store.scratch.sweep()
             self._store.followed.sweep()
             if writable:
-                restore_aside(client, self._catalog.queues(client))
+                self._leftovers.restore(client, self._catalog.queues(client))
             self._swept_at[client.id] = client.clock.monotonic()
 
     def free_old_trash(self, client: Client) -> None:
@@ -72,7 +73,7 @@ class Upkeep:
     def finish_interrupted(self, queue: Queue, seconds: float) -> bool:
         """Completes what a dead process left half done in a queue. Tells whether its order changed."""
         client = self._catalog.clients[queue.server]
-        changed = restore_aside(client, [queue])
+        changed = self._leftovers.restore(client, [queue])
         keys = [turn_key(bin) for bin in queue.bins.get(State.DEAD, ()) if bin.may_rotate]
         holders = [
             TurnHolder.parse(text)

@@ -1,1 +1,1 @@
-"""Automatic retry and recovery. Policies only read, and place orders."""
+"""Automatic retry and recovery. Policies only read, and make requests."""

@@ -10,13 +10,13 @@ from queues.model.queue import KeyUse
 from queues.model.sample import QueueStats, Sample
 from queues.monitor.leader import LEASE
 from queues.operations.routing import check_writable
+from queues.policies.controller import PolicyController, Services
 from queues.policies.policy import Policy, PolicyKind, all_policies
-from queues.policies.recover import RecoverRun
-from queues.policies.retry import RetryRun
-from queues.policies.runs import PolicyRun, Services
+from queues.policies.recover import RecoverController
+from queues.policies.retry import RetryController
 from queues.policies.wording import obstacle
 from queues.store.attempts import sweep_attempts
-from queues.store.policies import ALL, Overtaken, StoredPolicyRun
+from queues.store.policies import ALL, Overtaken, StoredPolicyState
 
 AFTER_FAILURE = 2
 SWEEP_EVERY = 3600
@@ -29,7 +29,7 @@ class PolicyEngine:
         self._services, self._client, self._holder = services, client, holder
         self._catalog, self._store = services.catalog, services.store
         self._clock = client.clock
-        self._runs: dict[Key, PolicyRun] = {}
+        self._controllers: dict[Key, PolicyController] = {}
         self._matched: tuple[Sample | None, list[Policy]] = (None, [])
         self._renewed_at = self._swept_at = -inf
 
@@ -38,18 +38,18 @@ class PolicyEngine:
         policies = self._in_force()
         sample = self._store.samples.latest(self._client.id) if policies and self._holds_the_lease() else None
         if sample is None:
-            self._runs, self._matched = {}, (None, [])
+            self._controllers, self._matched = {}, (None, [])
             return min(1, 5 * self._catalog.settings.poll)
         if self._matched[0] is not sample or self._matched[1] != policies:
             self._match(sample, policies)
         began = time.monotonic()
-        for run in sorted(self._runs.values(), key=lambda each: each.wake_at):
+        for controller in sorted(self._controllers.values(), key=lambda each: each.wake_at):
             # The switches and the lease are looked at again before long.
-            if run.wake_at > self._clock.monotonic() or time.monotonic() - began > 0.25:
+            if controller.wake_at > self._clock.monotonic() or time.monotonic() - began > 0.25:
                 break
-            self._step(run, sample.by_id[run.queue.id])
+            self._step(controller, sample.by_id[controller.queue.id])
         self._sweep()
-        wake_at = min((run.wake_at for run in self._runs.values()), default=inf)
+        wake_at = min((controller.wake_at for controller in self._controllers.values()), default=inf)
         return max(0.01, min(wake_at - self._clock.monotonic(), self._catalog.settings.poll, 1))
 
     def _in_force(self) -> list[Policy]:
@@ -68,40 +68,50 @@ class PolicyEngine:
         return self._renewed_at > -inf
 
     def _match(self, sample: Sample, policies: list[Policy]) -> None:
-        """A queue gets a run once it has messages of the policy's state, and keeps it."""
-        stored = {(run.policy_id, run.queue_id): run for run in self._store.policies.runs([self._client.id])}
-        known, runs = self._catalog.known(self._client).by_id, {}
+        """A queue gets a controller once it has messages of the policy's state, and keeps it."""
+        stored = {
+            (controller.policy_id, controller.queue_id): controller
+            for controller in self._store.policies.states([self._client.id])
+        }
+        known, controllers = self._catalog.known(self._client).by_id, {}
         for policy in policies:
             for stats in sample.readings:
                 key, queue = (policy.id, stats.id), known.get(stats.id)
                 wanted = stats.counts.get(policy.state) or key in stored or policy.only_queue
                 if not (wanted and queue and queue.use is not KeyUse.OTHER and policy.covers(stats)):
                     continue
-                run, row = self._runs.get(key), stored.get(key) or StoredPolicyRun(self._client.id, *key)
-                if not run or run.policy != policy or run.run.version != row.version:
-                    kind = RetryRun if policy.kind is PolicyKind.RETRY else RecoverRun
-                    run = kind(self._services, policy, queue, row)
-                run.queue, runs[key] = queue, run
-        self._runs, self._matched = runs, (sample, policies)
+                controller, row = (
+                    self._controllers.get(key),
+                    stored.get(key) or StoredPolicyState(self._client.id, *key),
+                )
+                if not controller or controller.policy != policy or controller.stored.version != row.version:
+                    kind = RetryController if policy.kind is PolicyKind.RETRY else RecoverController
+                    controller = kind(self._services, policy, queue, row)
+                controller.queue, controllers[key] = queue, controller
+        self._controllers, self._matched = controllers, (sample, policies)
 
-    def _step(self, run: PolicyRun, stats: QueueStats) -> None:
-        others = (each for each in self._runs.values() if each.queue.id == run.queue.id and each is not run)
+    def _step(self, controller: PolicyController, stats: QueueStats) -> None:
+        others = (
+            each
+            for each in self._controllers.values()
+            if each.queue.id == controller.queue.id and each is not controller
+        )
         rest: float = AFTER_FAILURE
         try:
             try:
-                check_writable(run.queue)
-                if run.policy.state not in run.queue.bins:
-                    raise NotFound(f"The queue has no {run.policy.state} messages any more.")
-                rest = run.step(stats, not any(each.state.breaker.round for each in others))
+                check_writable(controller.queue)
+                if controller.policy.state not in controller.queue.bins:
+                    raise NotFound(f"The queue has no {controller.policy.state} messages any more.")
+                rest = controller.step(stats, not any(each.state.breaker.round for each in others))
             except (Overtaken, StoreFailed):
                 raise
             except Exception as error:
-                log_failure(f"{run.policy.signature} on {run.queue.name!r}", error)
-                run.report(obstacle(error))
+                log_failure(f"{controller.policy.signature} on {controller.queue.name!r}", error)
+                controller.report(obstacle(error))
         except Overtaken:
             self._matched = (None, [])
         finally:
-            run.wake_at = self._clock.monotonic() + rest
+            controller.wake_at = self._clock.monotonic() + rest
 
     def _sweep(self) -> None:
         if self._clock.monotonic() - self._swept_at > SWEEP_EVERY:

@@ -7,11 +7,12 @@ from queues.browse.selection import Selection
 from queues.errors import Problem, TargetUnseen
 from queues.layouts import layout_of
 from queues.layouts.shared.doubts import DoubtsFailures
+from queues.model.identity import MessageIdentity
 from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
 from queues.policies.budget import TIMES_MAX_ATTEMPTS
+from queues.policies.controller import Services, check_not_stopped, check_one_group, check_route, request_for
 from queues.policies.policy import Policy, PolicyKind
-from queues.policies.runs import Services, check_not_stopped, check_one_group, check_route, request_for
 from queues.policies.state import Batch
 
 MOST_QUEUES, SAMPLE, SECONDS = 8, 50, 1.5
@@ -26,7 +27,7 @@ BY_ID = "Attempts go by id. A message that gets a new id each time it fails is s
 
 @dataclass(frozen=True)
 class QueuePreview:
-    """Of one queue."""
+    """What a policy would take in one queue."""
 
     queue: Queue
     count: int = 0
@@ -48,7 +49,7 @@ class PolicyPreview:
     occupied: int
     """Of those, how many have messages of its state."""
     shares: list[QueuePreview]
-    """Of the fullest."""
+    """The previews of the fullest queues."""
 
     @property
     def caveats(self) -> list[str]:
@@ -82,9 +83,9 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
     except Problem as problem:
         return QueuePreview(queue, complete=False, problem=problem)
     caveats, obstacle = list[str](), None
-    names = Counter(message.identity or "" for message in first.messages)
+    names = Counter(MessageIdentity(message.identity) for message in first.messages if message.identity)
     if policy.kind is PolicyKind.RETRY and layout_of(queue).hand_made:
-        unsure = not names or any(name.startswith("b") or times > 1 for name, times in names.items())
+        unsure = not names or any(not name.is_id or times > 1 for name, times in names.items())
         caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]
     if policy.kind is PolicyKind.RETRY and isinstance(layout := selection.layout, DoubtsFailures):
         doubts = (

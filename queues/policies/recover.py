@@ -1,6 +1,5 @@
 """A recover policy on one queue: it requeues what a worker has held for too long."""
 
-import time
 from collections import Counter
 from collections.abc import Generator
 from dataclasses import replace
@@ -13,42 +12,36 @@ from queues.operations.fields import MAX_REFS
 from queues.operations.outcomes.ledger import IN_THE_QUEUE
 from queues.operations.outcomes.tracer import WATCHED_FOR, Tracer
 from queues.policies import wording
+from queues.policies.controller import DUTY, PolicyController, Services, check_one_group
 from queues.policies.policy import Policy
-from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
-from queues.policies.state import Batch, RunState
+from queues.policies.sliced import SLICE, SlicedRead
+from queues.policies.state import Batch, PolicyState
 from queues.store.attempts import Attempts
 from queues.store.operations import Operation
-from queues.store.policies import StoredPolicyRun
+from queues.store.policies import StoredPolicyState
 
-SLICE = 0.2
 AFTER_REFUSAL = 3600
-"""Seconds for which the messages of an order that moved none are left alone."""
+"""Seconds for which the messages of a request that moved none are left alone."""
 Overdue = list[tuple[Ref, Attempts]]
 
 
-class RecoverRun(PolicyRun):
-    def __init__(self, services: Services, policy: Policy, queue: Queue, run: StoredPolicyRun) -> None:
-        super().__init__(services, policy, queue, run)
+class RecoverController(PolicyController):
+    def __init__(self, services: Services, policy: Policy, queue: Queue, stored: StoredPolicyState) -> None:
+        super().__init__(services, policy, queue, stored)
         self._held_for = policy.filter.held_for or 0
-        self._reading: Generator[None, None, Overdue] | None = None
-        self._read_for = 0.0
+        self._reading = SlicedRead[Overdue]()
 
     def _look(self, stats: QueueStats, may_begin: bool) -> float:
-        if not self._reading:
+        if not self._reading.under_way:
             self._forget_finished()
-        began, search, self._reading = time.monotonic(), self._reading or self._read(), None
-        try:
-            while time.monotonic() - began < SLICE:
-                next(search)
-        except StopIteration as end:
-            took, self._read_for = self._read_for + time.monotonic() - began, 0
-            if end.value:
-                self._send(end.value)
-                return 0
-            self.save(replace(self.state, problem=None))
-            return max(self._catalog.settings.poll, min(self._held_for / 10, 30), DUTY * took)
-        self._reading, self._read_for = search, self._read_for + time.monotonic() - began
-        return SLICE
+            self._reading.begin(self._read())
+        if (overdue := self._reading.read_on()) is None:
+            return SLICE
+        if overdue:
+            self._send(overdue)
+            return 0
+        self.save(replace(self.state, problem=None))
+        return max(self._catalog.settings.poll, min(self._held_for / 10, 30), DUTY * self._reading.took)
 
     def _forget_finished(self) -> None:
         """A message's attempts end once it is neither waiting nor held. An equal one later is another."""
@@ -96,7 +89,7 @@ class RecoverRun(PolicyRun):
         with self._saving(replace(self.state, batch=batch, problem=None)):
             self._attempts.forget_unseen()
 
-    def _ended(self, batch: Batch, operation: Operation | None) -> RunState:
+    def _ended(self, batch: Batch, operation: Operation | None) -> PolicyState:
         moved = operation.changed if operation else 0
         if not moved:
             self._put_off(batch.copies, AFTER_REFUSAL if operation and operation.refused else 0)

@@ -1,7 +1,7 @@
 """A retry policy on one queue: it gathers the counts, asks the breaker, and sends what that decides."""
 
 import time
-from collections.abc import Generator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from queues.browse.selection import Selection
@@ -12,50 +12,50 @@ from queues.model.sample import QueueStats
 from queues.operations.outcomes.tracer import OLDER, WATCHED_FOR, Tracer
 from queues.policies import wording
 from queues.policies.breaker import LONGEST_WINDOW, Breaker, Phase, Round, RoundCounts, decide
+from queues.policies.candidates import Candidate, CandidateReader, Candidates, attempts_of, probe_of
+from queues.policies.controller import DUTY, PolicyController, Services, check_one_group
 from queues.policies.obstacles import is_trimmed, reason_to_hold, was_disturbed
-from queues.policies.pile import Candidate, CandidateReader, Candidates, attempts_of, probe_of
 from queues.policies.policy import Policy
 from queues.policies.rounds import count_returns, of_the_round, see_round
-from queues.policies.runs import DUTY, PolicyRun, Services, check_one_group
-from queues.policies.state import Batch, RoundFacts, RunState, SentBatch
+from queues.policies.sliced import SlicedRead
+from queues.policies.state import Batch, PolicyState, RoundFacts, SentBatch
 from queues.store.attempts import Attempts
 from queues.store.followed import FollowedBatch
 from queues.store.operations import Operation, Status
-from queues.store.policies import StoredPolicyRun
+from queues.store.policies import StoredPolicyState
 
 LOOK = 0.2
-"""Seconds between two looks during a round, and the longest that one step reads the dead letters."""
+"""Seconds between two looks during a round."""
 READ_AGAIN = 300
 OLDER_AT_THE_END = 5000
 """How many older dead letters the look that ends a round reads too."""
 _FAILED = (Outcome.DEAD, Outcome.MAYBE_DEAD)
 
 
-class RetryRun(PolicyRun):
-    def __init__(self, services: Services, policy: Policy, queue: Queue, run: StoredPolicyRun) -> None:
-        super().__init__(services, policy, queue, run)
-        self._pile: Candidates | None = None
-        self._reading: Generator[None, None, Candidates] | None = None
-        self._read_for = 0.0
+class RetryController(PolicyController):
+    def __init__(self, services: Services, policy: Policy, queue: Queue, stored: StoredPolicyState) -> None:
+        super().__init__(services, policy, queue, stored)
+        self._dead: Candidates | None = None
+        self._reading = SlicedRead[Candidates]()
         self._signature: object = None
         """What the sample said of the dead letters when they were read. None if they have changed since."""
 
     def _look(self, stats: QueueStats, may_begin: bool) -> float:
         if not (may_begin or self.state.breaker.round):
             # The other policy's messages are on their way, so the dead letters would be read wrongly.
-            self._pile = self._reading = None
+            self._dead = None
+            self._reading.abandon()
             return min(1, self._catalog.settings.poll)
         signature = (stats.counts.get(State.DEAD), stats.deaths and stats.deaths.last_at)
-        if not self._reading and self._should_read(signature, self._clock.now()):
+        if not self._reading.under_way and self._should_read(signature, self._clock.now()):
             self._begin_reading(signature)
-        if self._reading and not self._read_on(self._reading):
+        if self._reading.under_way and not self._read_on():
             return LOOK
-        assert self._pile
+        assert self._dead
         began, before = time.monotonic(), self.state.breaker
-        self._decide(self._pile, stats)
-        if self.state.breaker.phase is not before.phase or bool(self.state.breaker.round) != bool(
-            before.round
-        ):
+        self._decide(self._dead, stats)
+        after = self.state.breaker
+        if after.phase is not before.phase or bool(after.round) != bool(before.round):
             return 0
         if before.round:
             return max(LOOK, DUTY / 4 * (time.monotonic() - began))
@@ -68,97 +68,92 @@ class RetryRun(PolicyRun):
         return selection
 
     def _should_read(self, signature: object, now: float) -> bool:
-        pile, breaker = self._pile, self.state.breaker
-        if pile is None or breaker.round:
-            return pile is None
-        if breaker.phase is Phase.DRAINING and pile.due(now):
+        dead, breaker = self._dead, self.state.breaker
+        if dead is None or breaker.round:
+            return dead is None
+        if breaker.phase is Phase.DRAINING and dead.due(now):
             return False
-        if pile.unread and not pile.candidates:
+        if dead.unread and not dead.candidates:
             return True
-        if now - pile.read_at < DUTY * self._read_for:
+        if now - dead.read_at < DUTY * self._reading.took:
             return False
-        soonest = min(self.policy.after / 4, 30) if pile.candidates else 0
-        return now - pile.read_at > (READ_AGAIN if signature == self._signature else soonest)
+        soonest = min(self.policy.after / 4, 30) if dead.candidates else 0
+        return now - dead.read_at > (READ_AGAIN if signature == self._signature else soonest)
 
     def _begin_reading(self, signature: object) -> None:
         self.queue = self._catalog.examined(self.queue)
-        last = self._pile
-        known_since = (
-            self.state.read_at if last is None else last.read_at - self.policy.after if last.unread else None
-        )
+        last = self._dead
+        known_since = self.state.read_at
+        if last is not None:
+            known_since = last.read_at - self.policy.after if last.unread else None
         settings = self._catalog.settings
         reader = CandidateReader(self._selection(), self._attempts, self.policy, settings, last, known_since)
-        self._reading = reader.read()
-        self._signature, self._read_for = signature, 0
+        self._reading.begin(reader.read())
+        self._signature = signature
 
-    def _read_on(self, stats: Generator[None, None, Candidates]) -> bool:
-        """Whether it has reached the end. After a failure it starts again."""
-        began, signature = time.monotonic(), self._signature
-        self._reading = self._signature = None
-        try:
-            while time.monotonic() - began < LOOK:
-                next(stats)
-        except StopIteration as end:
-            self._take_stock(end.value)
-        else:
-            self._reading = stats
-        self._signature, self._read_for = signature, self._read_for + time.monotonic() - began
-        return not self._reading
+    def _read_on(self) -> bool:
+        """Reads for one slice, and tells whether it has reached the end."""
+        # After a failure there is no signature, so the dead letters are soon read again.
+        signature, self._signature = self._signature, None
+        if (dead := self._reading.read_on()) is not None:
+            self._take_stock(dead)
+        self._signature = signature
+        return dead is not None
 
-    def _take_stock(self, pile: Candidates) -> None:
+    def _take_stock(self, dead: Candidates) -> None:
         state, now, most = self.state, self._clock.now(), self.policy.max_attempts
-        untried = sum(not each.attempts for each in pile.candidates) + pile.unread
-        budget = state.budget.counted(untried, len(pile.candidates) + pile.unread, most, now)
+        untried = sum(not each.attempts for each in dead.candidates) + dead.unread
+        budget = state.budget.counted(untried, len(dead.candidates) + dead.unread, most, now)
         breaker = state.breaker
-        if not pile.candidates and breaker.phase is Phase.WAITING:
+        if not dead.candidates and breaker.phase is Phase.WAITING:
             recent = now - state.facts.began_at < LONGEST_WINDOW
             breaker = Breaker(failure_time=breaker.failure_time if recent else None)
         state = replace(
             state,
             budget=budget,
             breaker=breaker,
-            gave_up=pile.given_up.total() + pile.exhausted.total(),
-            left_alone=dict(pile.left_alone),
-            has_others=pile.has_others,
+            gave_up=dead.given_up.total() + dead.exhausted.total(),
+            left_alone=dict(dead.left_alone),
+            has_others=dead.has_others,
             read_at=now,
         )
         with self._saving(state):
-            self._mark_given_up(pile, now)
-            if pile.exhausted:
-                self._tell(wording.gave_up(pile.exhausted.total(), most))
-            if not pile.unread:
+            self._mark_given_up(dead, now)
+            if dead.exhausted:
+                self._tell(wording.gave_up(dead.exhausted.total(), most))
+            if not dead.unread:
                 self._attempts.forget_unseen()
-        self._pile = pile
+        self._dead = dead
 
-    def _mark_given_up(self, pile: Candidates, now: float) -> None:
+    def _mark_given_up(self, dead: Candidates, now: float) -> None:
         """If all dead letters were read, the marks of those that have left are dropped too."""
-        if not (pile.unread or pile.has_others or self.policy.only_queue):
-            left = [name for name, count in self._attempts.given_up().items() if pile.given_up[name] < count]
+        if not (dead.unread or dead.has_others or self.policy.only_queue):
+            left = [name for name, count in self._attempts.given_up().items() if dead.given_up[name] < count]
             self._attempts.save(
-                replace(row, gave_up=pile.given_up[name]) for name, row in self._attempts.of(left).items()
+                replace(row, gave_up=dead.given_up[name]) for name, row in self._attempts.of(left).items()
             )
         self._attempts.save(
-            Attempts(name).afresh(now, pile.given_up[name] + count) for name, count in pile.exhausted.items()
+            Attempts(name).afresh(now, dead.given_up[name] + count) for name, count in dead.exhausted.items()
         )
 
-    def _decide(self, pile: Candidates, stats: QueueStats) -> None:
+    def _decide(self, dead: Candidates, stats: QueueStats) -> None:
         now, round = self._clock.now(), self.state.breaker.round
-        seen = self._see_round(pile, stats, round, now) if round else self._see_between_rounds(now)
+        seen = self._see_round(dead, stats, round, now) if round else self._see_between_rounds(now)
         if seen is None:
             return
-        due = pile.due(now, self.state.facts.attempts if round else None, self.state.causes)
+        due = dead.due(now, self.state.facts.attempts if round else None, self.state.causes)
         allowed, problem = self._allowed(len(due), stats)
         seen = replace(seen, due=allowed, first_tries=not (due and due[0].attempts))
         breaker, count = decide(self.state.breaker, seen, self.policy.after, now)
-        decided = replace(self.state, breaker=breaker, problem=problem if pile.candidates else None)
+        decided = replace(self.state, breaker=breaker, problem=problem if dead.candidates else None)
         if count:
             in_a_round = decided if round else self._opened(decided, due[0].attempts, stats, now)
-            self._send(pile, in_a_round, _choose(in_a_round, due, count))
+            self._send(dead, in_a_round, _choose(in_a_round, due, count))
         elif round and not breaker.round:
             self._signature = None
-            self._rest(self._closed(decided, seen), pile)
+            self._rest(self._closed(decided, seen), dead)
         else:
-            self._rest(decided, pile)
+            self._rest(decided, dead)
 
     def _allowed(self, due: int, stats: QueueStats) -> tuple[int, str | None]:
         """How many of those that are due may be sent, and the reason if none may."""
@@ -176,7 +171,7 @@ class RetryRun(PolicyRun):
         self.save(replace(self.state, recent=recent))
         return RoundCounts(failure_time=failure_time)
 
-    def _see_round(self, pile: Candidates, stats: QueueStats, round: Round, now: float) -> RoundCounts | None:
+    def _see_round(self, dead: Candidates, stats: QueueStats, round: Round, now: float) -> RoundCounts | None:
         """None if the look must be made again."""
         window = self.state.breaker.window(self.policy.after)
         ripe = round.taken_at is not None and now - round.taken_at >= window
@@ -190,11 +185,13 @@ class RetryRun(PolicyRun):
         self.save(state)
         facts = state.facts
         working = set() if seen.held or seen.back > facts.back else facts.working_causes
-        others = was_disturbed(self._store, self.run.server_id, self.queue.id, facts.began_at, self.policy.id)
+        others = was_disturbed(
+            self._store, self.stored.server_id, self.queue.id, facts.began_at, self.policy.id
+        )
         return replace(
             seen,
             failure_time=failure_time,
-            working=len(pile.due(now, None, working)) if working else 0,
+            working=len(dead.due(now, None, working)) if working else 0,
             disturbed=seen.disturbed or others or is_trimmed(stats),
         )
 
@@ -231,34 +228,36 @@ class RetryRun(PolicyRun):
         for each in sent:
             yield from self._store.followed.batches(each.operation_id, each.count)
 
-    def _opened(self, state: RunState, attempts: int, stats: QueueStats, now: float) -> RunState:
+    def _opened(self, state: PolicyState, attempts: int, stats: QueueStats, now: float) -> PolicyState:
         if _probes(state):
             state = replace(state, death_rate=((stats.deaths and stats.deaths.rate) or 0) / 60)
         facts = RoundFacts(now, attempts)
         return replace(state, facts=facts, rounds=state.rounds + 1, next_at=None, told_of_bound=False)
 
-    def _send(self, pile: Candidates, state: RunState, chosen: list[Candidate]) -> None:
-        copies = {each.identity: pile.copies[each.identity] for each in chosen}
+    def _send(self, dead: Candidates, state: PolicyState, chosen: list[Candidate]) -> None:
+        copies = {each.identity: dead.copies[each.identity] for each in chosen}
         rows = attempts_of(self._attempts, self.policy, copies)
-        if any(_is_stale(each, rows[each.identity], pile) for each in chosen if each.identity in rows):
+        if any(_is_stale(each, rows[each.identity], dead) for each in chosen if each.identity in rows):
             # One of them has been tried since they were read.
-            self._pile = None
+            self._dead = None
             return
         if not self.policy.only_queue:
             check_one_group(self._catalog, self.queue)
         front = _probes(state) and not self.queue.refusals.get("front")
-        batch = self._batch_of([each.ref for each in chosen], copies, front=front, to_dead=False)
+        batch = self._batch_of(
+            [each.ref for each in chosen], dict(copies.items()), front=front, to_dead=False
+        )
         facts = replace(
             state.facts,
-            unique=tuple(name for name in copies if pile.is_unique(name)),
-            has_ids=state.facts.has_ids and all(Fingerprint(name).has_id for name in copies),
+            unique=tuple(name for name in copies if dead.is_unique(name)),
+            has_ids=state.facts.has_ids and all(name.is_id for name in copies),
             causes={each.identity: each.cause for each in chosen} if _probes(state) else {},
         )
-        pending = len(pile.candidates) - len(chosen) + pile.unread
+        pending = len(dead.candidates) - len(chosen) + dead.unread
         self.save(replace(state, batch=batch, facts=facts, pending=pending))
-        pile.remove(chosen)
+        dead.remove(chosen)
 
-    def _closed(self, state: RunState, seen: RoundCounts) -> RunState:
+    def _closed(self, state: PolicyState, seen: RoundCounts) -> PolicyState:
         """The messages of the round that have stayed away start afresh if they ever die again."""
         sent = of_the_round(state)
         if not (seen.disturbed or seen.held or seen.back >= seen.sent):
@@ -270,11 +269,11 @@ class RetryRun(PolicyRun):
         working = tuple(sorted(state.facts.working_causes))
         return replace(state, causes=state.causes or working, facts=replace(state.facts, unique=()))
 
-    def _rest(self, state: RunState, pile: Candidates) -> None:
-        starts = (max(each.due_at, state.breaker.probes_from(not each.attempts)) for each in pile.candidates)
+    def _rest(self, state: PolicyState, dead: Candidates) -> None:
+        starts = (max(each.due_at, state.breaker.probes_from(not each.attempts)) for each in dead.candidates)
         next_at = None if state.breaker.round else min(starts, default=None)
         causes = state.causes if state.breaker.narrow else ()
-        state = replace(state, causes=causes, next_at=next_at, pending=len(pile.candidates) + pile.unread)
+        state = replace(state, causes=causes, next_at=next_at, pending=len(dead.candidates) + dead.unread)
         if state.problem == wording.BOUND_REACHED and not (state.told_of_bound or state.breaker.round):
             with self._saving(replace(state, told_of_bound=True)):
                 self._tell(wording.bound_reached(state.pending))
@@ -284,12 +283,12 @@ class RetryRun(PolicyRun):
         if self.policy.only_queue and settled and (not state.pending or self.state.told_of_bound):
             self._store.policies.end(self.policy.id)
 
-    def _ended(self, batch: Batch, operation: Operation | None) -> RunState:
+    def _ended(self, batch: Batch, operation: Operation | None) -> PolicyState:
         state, moved = self.state, operation.changed if operation else 0
         if operation and operation.refused:
             self._put_off_unsent(batch, operation)
         if not moved:
-            self._pile = None
+            self._dead = None
         return replace(
             state,
             budget=state.budget.spent(moved, not state.facts.attempts, self._clock.now()),
@@ -303,11 +302,11 @@ class RetryRun(PolicyRun):
         self._put_off(batch.copies.keys() - sent, READ_AGAIN)
 
 
-def _probes(state: RunState) -> bool:
+def _probes(state: PolicyState) -> bool:
     return state.breaker.phase is Phase.PROBING
 
 
-def _choose(state: RunState, due: list[Candidate], count: int) -> list[Candidate]:
+def _choose(state: PolicyState, due: list[Candidate], count: int) -> list[Candidate]:
     return probe_of(due, count, state.rounds - 1) if _probes(state) else due[:count]
 
 
@@ -316,6 +315,6 @@ def _messages(batches: list[FollowedBatch]) -> Iterator[tuple[Fingerprint, str]]
         yield from zip(batch.fingerprints, batch.outcomes, strict=True)
 
 
-def _is_stale(candidate: Candidate, row: Attempts, pile: Candidates) -> bool:
-    given_up = pile.given_up[row.identity] + pile.exhausted[row.identity]
+def _is_stale(candidate: Candidate, row: Attempts, dead: Candidates) -> bool:
+    given_up = dead.given_up[row.identity] + dead.exhausted[row.identity]
     return row.attempts > candidate.attempts or row.gave_up > given_up

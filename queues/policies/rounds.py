@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 from queues.model.outcome import Outcomes
 from queues.policies.breaker import RoundCounts
-from queues.policies.state import RunState, SentBatch
+from queues.policies.state import PolicyState, SentBatch
 
 ENOUGH_TO_TRUST = 3
 """So many returns are no accident."""
 
 
 class Returns(NamedTuple):
-    state: RunState
+    state: PolicyState
     batches: list[SentBatch]
     """Those of which more messages have come back since the last look."""
     failure_time: float | None
 
 
-def count_returns(state: RunState, outcomes: Mapping[str, Outcomes]) -> Returns:
+def count_returns(state: PolicyState, outcomes: Mapping[str, Outcomes]) -> Returns:
     recent, batches, times, back, late = [], [], [], 0, 0
     for before in state.recent:
         now = outcomes[before.operation_id]
@@ -39,19 +39,19 @@ def count_returns(state: RunState, outcomes: Mapping[str, Outcomes]) -> Returns:
     return Returns(state, batches, max(times, default=None))
 
 
-def _back(state: RunState, batch: SentBatch) -> int:
+def _back(state: PolicyState, batch: SentBatch) -> int:
     """After its round, a batch is thought to have come back changed only if most of it may have."""
     plausible = not batch.passed or 2 * batch.maybe_dead > batch.count
     return batch.dead + (batch.maybe_dead if plausible and not state.unchanged else 0)
 
 
-def of_the_round(state: RunState) -> list[SentBatch]:
+def of_the_round(state: PolicyState) -> list[SentBatch]:
     return [batch for batch in state.recent if batch.round == state.rounds]
 
 
 def see_round(
-    state: RunState, outcomes: Mapping[str, Outcomes], hand_made: bool, now: float
-) -> tuple[RunState, RoundCounts]:
+    state: PolicyState, outcomes: Mapping[str, Outcomes], hand_made: bool, now: float
+) -> tuple[PolicyState, RoundCounts]:
     """In doubt, a message counts as one that has failed."""
     batches = of_the_round(state)
     each = [outcomes[batch.operation_id] for batch in batches]
@@ -76,7 +76,7 @@ def see_round(
     return replace(state, facts=replace(state.facts, sent=sent, back=dead, held=held)), seen
 
 
-def _unusual(state: RunState, unmatched: int, now: float) -> int:
+def _unusual(state: PolicyState, unmatched: int, now: float) -> int:
     """A worker may give a message a new id. That is assumed only if far more die than did before."""
     usual = state.death_rate * (now - state.facts.began_at)
     return max(0, unmatched - int(1.5 * usual + 3 * sqrt(usual)))

@@ -20,13 +20,13 @@ from queues.operations.activity import record_settings
 from queues.operations.plan import Plan
 from queues.policies import wording
 from queues.policies.budget import RetryBudget
+from queues.policies.controller import Services, check_not_stopped, check_route, request_for
 from queues.policies.policy import Policy, PolicyKind, all_policies
 from queues.policies.preview import PolicyPreview, preview
-from queues.policies.runs import Services, check_not_stopped, check_route, request_for
-from queues.policies.state import Batch, RunState
+from queues.policies.state import Batch, PolicyState
 from queues.store.changes import AuditEntry, Subject
 from queues.store.operations import Operation
-from queues.store.policies import ALL, Stop, StoredPolicy, StoredPolicyRun
+from queues.store.policies import ALL, Stop, StoredPolicy, StoredPolicyState
 
 MAX_POLICIES = 200
 
@@ -38,7 +38,7 @@ class Standing:
     policy: Policy
     queue: Queue | None
     """None for a policy that has had nothing to do."""
-    state: RunState
+    state: PolicyState
     words: wording.Words
     taken: int = 0
     """How many of the messages that it sent left the queue with no record, and can still be restored."""
@@ -70,35 +70,39 @@ class PolicyService:
         return sorted(self._store.operations.scheduled(self._server_ids), key=lambda each: each.start_at or 0)
 
     def listed(self) -> list[Listed]:
-        stops, runs, listed = self._records.stops(), self._records.runs(self._server_ids), []
+        stops, states, listed = self._records.stops(), self._records.states(self._server_ids), []
         taken = Counter[tuple[str | None, str | None]]()
         for batch in self._store.operations.restorable(self._server_ids):
             taken[batch.policy_id, batch.queue_id] += batch.taken
         for policy in all_policies(self._settings, self._store):
             standings = [
                 each
-                for run in runs
-                if run.policy_id == policy.id and (each := self._standing(policy, run, stops))
+                for stored in states
+                if stored.policy_id == policy.id and (each := self._standing(policy, stored, stops))
             ]
             standings = [
                 replace(each, taken=taken[policy.id, each.queue.id if each.queue else None])
                 for each in standings
             ]
             standings.sort(key=lambda each: (each.words.level == "ok", -each.state.pending))
-            idle = Standing(policy, None, RunState(), self._not_running(policy, stops) or self._idle(policy))
+            idle = Standing(
+                policy, None, PolicyState(), self._not_running(policy, stops) or self._idle(policy)
+            )
             listed.append(Listed(policy, stops.get(policy.id), standings or [idle]))
         return listed
 
     def at_work_on(self, queue: Queue) -> list[Standing]:
         """Nothing while the store fails, since a queue's page does without it."""
         try:
-            runs = self._records.runs([self._catalog.clients[queue.server].id], queue.id)
-            policies = {each.id: each for each in all_policies(self._settings, self._store)} if runs else {}
-            stops = self._records.stops() if runs else {}
+            states = self._records.states([self._catalog.clients[queue.server].id], queue.id)
+            policies = {each.id: each for each in all_policies(self._settings, self._store)} if states else {}
+            stops = self._records.stops() if states else {}
         except StoreFailed:
             return []
         found = (
-            self._standing(policies[run.policy_id], run, stops) for run in runs if run.policy_id in policies
+            self._standing(policies[stored.policy_id], stored, stops)
+            for stored in states
+            if stored.policy_id in policies
         )
         return [each for each in found if each and each.words.level != "ok" and not each.policy.ended_at]
 
@@ -211,9 +215,9 @@ class PolicyService:
         server_id = self._catalog.clients[queue.server].id
         with self._store.database.together():
             self._store.attempts(server_id, queue.id, State.DEAD).forget_given_up()
-            for run in self._records.runs([server_id], queue.id):
-                state = replace(codec.load(RunState, run.body), budget=RetryBudget(), problem=None)
-                self._records.save_run(run, codec.dump(state))
+            for stored in self._records.states([server_id], queue.id):
+                state = replace(codec.load(PolicyState, stored.body), budget=RetryBudget(), problem=None)
+                self._records.save_state(stored, codec.dump(state))
             summary = "Retry the dead letters that policies gave up on"
             self._store.changes.add(
                 AuditEntry(actor, Subject.POLICY, summary, queue.server, queue.layout, queue.name)
@@ -266,12 +270,14 @@ class PolicyService:
         server = None if policy.server == "*" else policy.server
         self._store.changes.add(AuditEntry(actor, Subject.POLICY, summary, server, None, policy.queue))
 
-    def _standing(self, policy: Policy, run: StoredPolicyRun, stops: Mapping[str, Stop]) -> Standing | None:
-        client = next(each for each in self._catalog.clients.values() if each.id == run.server_id)
-        queue = self._catalog.known(client).by_id.get(run.queue_id)
+    def _standing(
+        self, policy: Policy, stored: StoredPolicyState, stops: Mapping[str, Stop]
+    ) -> Standing | None:
+        client = next(each for each in self._catalog.clients.values() if each.id == stored.server_id)
+        queue = self._catalog.known(client).by_id.get(stored.queue_id)
         if not (queue and policy.runs_on(client) and policy.covers(queue)):
             return None
-        state = codec.load(RunState, run.body)
+        state = codec.load(PolicyState, stored.body)
         words = self._not_running(policy, stops) or wording.standing(policy, state, self._store.clock.now())
         return Standing(policy, queue, state, words)
 
@@ -299,7 +305,7 @@ class PolicyService:
             queue for client in clients for queue in self._catalog.queues(client) if policy.covers(queue)
         ]
         if any(policy.state in queue.bins for queue in queues):
-            return wording.standing(policy, RunState(), self._store.clock.now())
+            return wording.standing(policy, PolicyState(), self._store.clock.now())
         lacking = "dead letters" if policy.kind is PolicyKind.RETRY else "a processing list"
         why = (
             f"No queue of that name has {lacking} yet."

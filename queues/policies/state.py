@@ -8,7 +8,7 @@ from queues.policies.budget import RetryBudget
 
 @dataclass(frozen=True)
 class Batch:
-    """One order. It is stored before it is placed, and its key makes it one operation however often it is."""
+    """One request. It is stored first, and its key makes it one operation however often it is made."""
 
     key: str
     refs: tuple[str, ...] = ()
@@ -21,7 +21,7 @@ class Batch:
 
 @dataclass(frozen=True)
 class SentBatch:
-    """A recent operation, with the counts that the run has taken into account so far."""
+    """A recent operation, with the counts that the policy has taken into account so far."""
 
     operation_id: str
     count: int
@@ -60,7 +60,7 @@ class RoundFacts:
 
 
 @dataclass(frozen=True)
-class RunState:
+class PolicyState:
     batch: Batch | None = None
     recent: tuple[SentBatch, ...] = ()
     requeued: int = 0
@@ -87,5 +87,5 @@ class RunState:
     causes: tuple[str, ...] = ()
     """Those that a narrow drain takes."""
     last_failure: str | None = None
-    """Why the last order moved nothing."""
+    """Why the last request moved nothing."""
     told_of_bound: bool = False

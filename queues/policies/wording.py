@@ -8,7 +8,7 @@ from queues.operations.wording import chosen
 from queues.phrases import counted, duration, relative, setting
 from queues.policies.breaker import PROBE, Phase, Round
 from queues.policies.policy import Policy, PolicyKind
-from queues.policies.state import RunState
+from queues.policies.state import PolicyState
 
 BOUND_REACHED = "It has used up its attempts as a whole, since the same messages may be coming back changed."
 SEVERAL_GROUPS = (
@@ -37,7 +37,7 @@ def terms(policy: Policy) -> str:
 
 
 def obstacle(error: Exception) -> str:
-    """The usual advice is for an order, and names fields that a policy does not have."""
+    """The usual advice is for a request, and names fields that a policy does not have."""
     if isinstance(error, EndUnknown):
         return "qdeck does not know which end workers take from. Set the pop direction on the queue's page."
     if isinstance(error, TargetUnseen):
@@ -68,13 +68,13 @@ def taken(count: int) -> str:
     )
 
 
-def _left_alone(state: RunState) -> str:
+def _left_alone(state: PolicyState) -> str:
     return "".join(
         f" It leaves {counted(count, 'dead')} alone: {reason}." for reason, count in state.left_alone.items()
     )
 
 
-def standing(policy: Policy, state: RunState, now: float) -> Words:
+def standing(policy: Policy, state: PolicyState, now: float) -> Words:
     if policy.ended_at:
         left = (
             f" {counted(state.gave_up + state.pending, 'dead')} stayed dead."
@@ -106,7 +106,7 @@ def _on_its_own(policy: Policy) -> str:
     return f"It probes {setting(policy.after)} after a message dies."
 
 
-def _between_rounds(policy: Policy, state: RunState, now: float) -> Words:
+def _between_rounds(policy: Policy, state: PolicyState, now: float) -> Words:
     given_up = f" It gave up on {counted(state.gave_up, 'dead')}." if state.gave_up else ""
     given_up += _left_alone(state)
     if state.breaker.phase is Phase.DRAINING:
@@ -124,7 +124,7 @@ def _between_rounds(policy: Policy, state: RunState, now: float) -> Words:
     return Words("busy", waiting, f"It probes with {min(PROBE, state.pending)} {when}.")
 
 
-def _in_a_round(policy: Policy, state: RunState, round: Round, now: float) -> Words:
+def _in_a_round(policy: Policy, state: PolicyState, round: Round, now: float) -> Words:
     facts, probing = state.facts, state.breaker.phase is Phase.PROBING
     doing = f"Probing with {round.asked}" if probing else f"Draining: {round.asked:,} sent in this round"
     back = f", {facts.back:,} came back" if facts.back else ""

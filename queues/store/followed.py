@@ -7,11 +7,34 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sql
 
+from queues import codec
 from queues.model.outcome import Fingerprint
 from queues.store.database import Database
 from queues.store.tables import followed_batches, operations, trace_cursors
 
 _ROWS_AT_ONCE = 100
+
+
+class IdRange(NamedTuple):
+    """A stream's last id before a batch, and after it. The end is "+" while it is not known."""
+
+    before: str
+    last: str = "+"
+
+
+@dataclass(frozen=True)
+class BatchMarker:
+    """What tells a batch's messages from equal ones. At most one field is set."""
+
+    id_range: IdRange | None = None
+    """For a requeue to a stream: where its entries stand."""
+    length_before: int | None = None
+    """For a requeue to the front of a list: the list's length before the batch."""
+    requeue_id: str | None = None
+    """For an undo: the requeue whose messages it restored."""
+
+
+NO_MARKER = BatchMarker()
 
 
 @dataclass(frozen=True)
@@ -26,11 +49,7 @@ class FollowedBatch:
     """One Outcome for each."""
     renamed: dict[int, str] = field(default_factory=dict)
     """By index: the identity of the dead letter that a message came back as, if it was another."""
-    marker: str = ""
-    """Of a requeue to a stream: an IdRange. Of one to the front of a list: the list's length before it.
-
-    Of an undo: the requeue's id.
-    """
+    marker: BatchMarker = NO_MARKER
 
     @property
     def end(self) -> int:
@@ -55,7 +74,7 @@ class FollowedRecords:
             "first": batch.first,
             "size": len(batch.outcomes),
             "fingerprints": " ".join(names),
-            "marker": batch.marker,
+            "marker": codec.dump(batch.marker),
         }
         with self._database.transaction() as connection:
             connection.execute(table.delete().where(*_of(batch.operation_id), table.c.first >= batch.first))
@@ -63,7 +82,7 @@ class FollowedRecords:
 
     def save_marker(self, batch: FollowedBatch) -> None:
         same = (*_of(batch.operation_id), followed_batches.c.first == batch.first)
-        self._database.change(followed_batches.update().where(*same).values(marker=batch.marker))
+        self._database.change(followed_batches.update().where(*same).values(marker=codec.dump(batch.marker)))
 
     def save_outcomes(self, batch: FollowedBatch) -> None:
         table = followed_batches
@@ -130,4 +149,6 @@ def _results(batch: FollowedBatch) -> dict[str, str]:
 def _batch(row: Any) -> FollowedBatch:
     fingerprints = [Fingerprint(*each.split(":")) for each in row.fingerprints.split()]
     renamed = {int(at): identity for at, identity in json.loads(row.renamed).items()}
-    return FollowedBatch(row.operation_id, row.first, fingerprints, row.outcomes, renamed, row.marker)
+    return FollowedBatch(
+        row.operation_id, row.first, fingerprints, row.outcomes, renamed, codec.load(BatchMarker, row.marker)
+    )

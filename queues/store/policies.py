@@ -15,7 +15,7 @@ ENDED_KEPT, UNTOUCHED_KEPT = 86400, 30 * 86400
 
 
 class Overtaken(Busy):
-    """Another worker has saved the run since it was read."""
+    """Another worker has saved the state since it was read."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Stop:
 
 
 @dataclass(frozen=True)
-class StoredPolicyRun:
+class StoredPolicyState:
     """One policy on one queue."""
 
     server_id: str
@@ -82,17 +82,17 @@ class PolicyRecords:
         """Tells whether it was stopped."""
         return bool(self._database.change(policy_stops.delete().where(policy_stops.c.scope == scope)))
 
-    def runs(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[StoredPolicyRun]:
+    def states(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[StoredPolicyState]:
         query = policy_runs.select().where(policy_runs.c.server_id.in_(server_ids))
         if queue_id:
             query = query.where(policy_runs.c.queue_id == queue_id)
-        return [StoredPolicyRun(**row._mapping) for row in self._database.rows(query)]
+        return [StoredPolicyState(**row._mapping) for row in self._database.rows(query)]
 
-    def save_run(self, run: StoredPolicyRun, body: str) -> StoredPolicyRun:
+    def save_state(self, stored: StoredPolicyState, body: str) -> StoredPolicyState:
         """Only if nobody has saved it since it was read, so that each decision is taken once."""
-        saved = replace(run, version=run.version + 1, at=self._database.clock.now(), body=body)
-        write: sql.Insert | sql.Update = policy_runs.update().where(*_is(run)).values(vars(saved))
-        if not run.version:
+        saved = replace(stored, version=stored.version + 1, at=self._database.clock.now(), body=body)
+        write: sql.Insert | sql.Update = policy_runs.update().where(*_is(stored)).values(vars(saved))
+        if not stored.version:
             write = self._database.insert(policy_runs).values(vars(saved)).on_conflict_do_nothing()
         if not self._database.rows(write.returning(policy_runs.c.version)):
             raise Overtaken("Another worker is running this policy.")
@@ -106,6 +106,6 @@ class PolicyRecords:
         self._database.change(policy_runs.delete().where(policy_runs.c.at < now - UNTOUCHED_KEPT))
 
 
-def _is(run: StoredPolicyRun) -> list[sql.ColumnElement[bool]]:
+def _is(stored: StoredPolicyState) -> list[sql.ColumnElement[bool]]:
     names = ("server_id", "policy_id", "queue_id", "version")
-    return [policy_runs.c[name] == getattr(run, name) for name in names]
+    return [policy_runs.c[name] == getattr(stored, name) for name in names]

@@ -107,9 +107,9 @@ def test_an_edit_crosses_slots_and_its_undo_restores_the_dead_letter(cluster, de
 @pytest.mark.parametrize(
     ("action", "order", "left"), [("delete", {"all": True}, 0), ("trim", {"keep": 7}, 7)]
 )
-def test_a_purge_and_a_trim_are_undone(cluster, deck, kind, action, order, left):
+def test_a_purge_and_a_trim_are_undone(cluster, deck, kind, action, asked, left):
     fill(cluster, "mail:dead", numbered(2500), kind)
-    operation = act(deck, action, state="dead", **order)
+    operation = act(deck, action, state="dead", **asked)
     assert held(cluster, "mail:dead") == numbered(2500)[2500 - left :]
     undo(deck, operation)
     assert held(cluster, "mail:dead") == numbered(2500)

@@ -80,14 +80,14 @@ def test_the_watching_user_selects_a_database_and_follows_channels(r, deck_of):
 
 def test_the_acting_user_runs_every_action_on_plain_queues(r, filled, deck_of):
     deck, before = deck_of(ACTING), snapshot(r)
-    for order in (
+    for asked in (
         {"action": "delete", "state": "dead", "all": True},
         {"action": "delete", "state": "delayed", "all": True},
         {"action": "delete", "state": "dead", "match": "b"},
         {"action": "delete", "refs": refs(messages(deck))[1:2]},
         {"action": "trim", "keep": 1},
     ):
-        done = act(deck, **order)
+        done = act(deck, **asked)
         assert undo(deck, done).changed == done.changed > 0
     assert snapshot(r) == before
     assert act(deck, "edit", refs=refs(messages(deck))[:1], body="new").changed == 1
@@ -130,9 +130,9 @@ def test_the_two_users_watch_and_retry_real_rq_jobs(server, r, deck_of):
     assert denials(r) == []
 
 
-def failure(deck, action, **order):
+def failure(deck, action, **asked):
     try:
-        return act(deck, action, **order).note
+        return act(deck, action, **asked).note
     except Refused as refusal:
         return str(refusal)
 

@@ -70,17 +70,17 @@ def test_a_message_that_has_shifted_at_both_ends_is_found(line):
 
 @pytest.mark.parametrize("arrivals", [0, 3, 1500])
 @pytest.mark.parametrize(
-    ("order", "stay"),
+    ("asked", "stay"),
     [
         ({"action": "delete", "all": True}, slice(0)),
         ({"action": "trim", "keep": 700}, slice(-700, None)),
         ({"action": "trim", "keep": 700, "drop": "newest"}, slice(700)),
     ],
 )
-def test_undo_restores_the_order_around_later_arrivals(line, order, stay, arrivals):
+def test_undo_restores_the_order_around_later_arrivals(line, asked, stay, arrivals):
     original, late = AWKWARD + numbered(3000), numbered(arrivals, "late")
     line.push("mail", original)
-    done = act(line.deck, state="waiting", **order)
+    done = act(line.deck, state="waiting", **asked)
     assert line.read("mail") == original[stay]
     if late:
         line.push("mail", late)
@@ -103,21 +103,21 @@ def test_undo_puts_ticked_messages_back_where_they_stood(line):
 @pytest.mark.parametrize("action", ["delete", "requeue"])
 def test_what_arrives_after_the_confirmation_stays(line, action):
     line.push("mail:dead", numbered(1200))
-    order = ActionRequest(action=action, queue="mail", state="dead", all=True)
-    confirmation = line.deck.operations.preview(order).confirmation
+    asked = ActionRequest(action=action, queue="mail", state="dead", all=True)
+    confirmation = line.deck.operations.preview(asked).confirmation
     line.push("mail:dead", numbered(5, "late"))
-    assert finished(line.deck, line.deck.operations.start(order, "tester", confirmation)).changed == 1200
+    assert finished(line.deck, line.deck.operations.start(asked, "tester", confirmation)).changed == 1200
     assert line.read("mail:dead") == numbered(5, "late")
 
 
 def test_stuck_messages_are_returned_though_those_in_flight_have_finished(line):
     line.push("mail:processing", numbered(20, "stuck") + numbered(30, "busy"))
-    order = ActionRequest(action="requeue", queue="mail", state="active", all=True)
-    confirmation = line.deck.operations.preview(order).confirmation
+    asked = ActionRequest(action="requeue", queue="mail", state="active", all=True)
+    confirmation = line.deck.operations.preview(asked).confirmation
     for busy in numbered(30, "busy"):
         line.r.lrem("mail:processing", 1, busy)
     line.push("mail:processing", [b"fresh"])
-    done = finished(line.deck, line.deck.operations.start(order, "tester", confirmation))
+    done = finished(line.deck, line.deck.operations.start(asked, "tester", confirmation))
     assert (done.changed, done.gone) == (20, 30)
     assert (line.read("mail"), line.read("mail:processing")) == (numbered(20, "stuck"), [b"fresh"])
 
@@ -153,12 +153,12 @@ def test_a_requeue_into_a_priority_set_joins_the_back_and_never_merges(r, open_d
     assert r.lrange("mail:dead", 0, -1) == [b"there", b"z"]
 
 
-@pytest.mark.parametrize("order", [{"action": "delete", "all": True}, {"action": "trim", "keep": 5}])
-def test_undo_of_a_sorted_set_restores_exact_scores_beside_arrivals(r, deck, order):
+@pytest.mark.parametrize("asked", [{"action": "delete", "all": True}, {"action": "trim", "keep": 5}])
+def test_undo_of_a_sorted_set_restores_exact_scores_beside_arrivals(r, deck, asked):
     r.zadd("mail:dead", {value: 1.7e9 + at // 900 / 3 for at, value in enumerate(AWKWARD + numbered(2500))})
     before = r.zrange("mail:dead", 0, -1, withscores=True)
-    done = act(deck, state="dead", **order)
-    assert r.zrange("mail:dead", 0, -1, withscores=True) == before[len(before) - order.get("keep", 0) :]
+    done = act(deck, state="dead", **asked)
+    assert r.zrange("mail:dead", 0, -1, withscores=True) == before[len(before) - asked.get("keep", 0) :]
     r.zadd("mail:dead", {b"late": 1.8e9})
     undo(deck, done)
     assert r.zrange("mail:dead", 0, -1, withscores=True) == [*before, (b"late", 1.8e9)]

@@ -24,12 +24,12 @@ def counts(deck):
 
 
 @pytest.mark.parametrize("pop", ["left", "right"])
-@pytest.mark.parametrize("order", [{"match": "acme"}, {"all": True, "limit": 4321}, {"all": True}])
-def test_messages_go_to_the_back_in_their_order(r, open_deck, pop, order):
+@pytest.mark.parametrize("asked", [{"match": "acme"}, {"all": True, "limit": 4321}, {"all": True}])
+def test_messages_go_to_the_back_in_their_order(r, open_deck, pop, asked):
     line, deck = flood(6000), open_deck(MAIL.replace("right", pop))
     r.rpush("mail", *line[:: 1 if pop == "left" else -1])
-    moved = [body for body in line if order.get("match", "").encode() in body][: order.get("limit")]
-    done = act(deck, "requeue", state="waiting", **order)
+    moved = [body for body in line if asked.get("match", "").encode() in body][: asked.get("limit")]
+    done = act(deck, "requeue", state="waiting", **asked)
     assert (done.changed, done.target_state) == (len(moved), "waiting")
     assert "to the back" in done.summary
     stayed = sorted(set(line) - set(moved), key=lambda body: int(body.split(b"-")[1]))
@@ -138,16 +138,16 @@ def test_a_stream_says_why_its_entries_keep_their_places(r, open_deck):
 
 def test_an_outcome_says_when_equal_bodies_leave_it_unsure(r, deck):
     r.lpush("mail", *["acme", "other"] * 10)
-    order = ActionRequest(action="park", queue="mail", match="acme")
-    plan = deck.operations.preview(order)
+    asked = ActionRequest(action="park", queue="mail", match="acme")
+    plan = deck.operations.preview(asked)
     r.rpop("mail", 4)
-    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
+    done = finished(deck, deck.operations.start(asked, "tester", plan.confirmation))
     assert (done.changed, done.gone, done.note) == (8, 2, None)
     r.lpush("mail", *["acme", "other"] * 10)
-    plan = deck.operations.preview(order)
+    plan = deck.operations.preview(asked)
     r.rpop("mail", 4)
     r.lpush("mail", "acme", "other")
-    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
+    done = finished(deck, deck.operations.start(asked, "tester", plan.confirmation))
     assert r.lrange("mail", 0, 1) == [b"other", b"acme"] and done.changed
     assert "may still be there" in done.note
 

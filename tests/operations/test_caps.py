@@ -175,10 +175,29 @@ def test_a_worker_that_pops_many_at_once_shows_no_cap(r, deck):
     assert (traced(deck, done).outcomes.taken, deck.operations.preview(ALL).cap) == (200, None)
 
 
-def test_a_list_that_was_emptied_at_once_gets_no_tiny_cap_and_keeps_its_undos(r, deck):
+def test_a_list_that_was_emptied_while_another_was_trimmed_shows_no_cap(r, deck):
+    r.lpush("mail:dead", *numbered(2000))
+    done = act(deck, "requeue", all=True, limit=1000)
+    r.pipeline().unlink("mail").lpush("mail", "live").lpush("feed", "item").ltrim("feed", 0, 9).execute()
+    assert (traced(deck, done).outcomes.taken, deck.operations.preview(ALL).cap) == (1000, None)
+    assert act(deck, "requeue", all=True).changed == 1000
+
+
+def test_a_cap_rises_to_the_length_that_the_application_lets_the_list_reach(r, deck):
     r.lpush("mail:dead", *numbered(1000))
     done = act(deck, "requeue", all=True)
-    r.pipeline().delete("mail").lpush("mail", "live").lpush("feed", "item").ltrim("feed", 0, 9).execute()
+    r.pipeline().rpop("mail", 800).lpush("feed", "item").ltrim("feed", 0, 9).execute()
+    traced(deck, done)
+    assert deck.operations.preview(ALL).cap == 200
+    r.lpush("mail", *numbered(5000, "live"))
+    traced(deck, done)
+    assert deck.operations.preview(ALL).cap == 5200
+
+
+def test_a_list_that_was_trimmed_to_a_few_gets_no_tiny_cap_and_keeps_its_undos(r, deck):
+    r.lpush("mail:dead", *numbered(1000))
+    done = act(deck, "requeue", all=True)
+    r.ltrim("mail", 0, 0)
     traced(deck, done)
     assert deck.operations.preview(ALL).cap == 100
     r.lpush("mail", *numbered(500, "live"))

@@ -16,15 +16,15 @@ from tests.support.operations import act, finished, messages, numbered, refs, un
 UNKNOWN_ORDER = '[[queue]]\nname = "mail"\npop = "right"\ndead = "mail:dead"'
 
 
-def preview(deck, action, **order):
-    return deck.operations.preview(ActionRequest(action=action, queue="mail", **order))
+def preview(deck, action, **asked):
+    return deck.operations.preview(ActionRequest(action=action, queue="mail", **asked))
 
 
-def confirmed(deck, action, **order):
+def confirmed(deck, action, **asked):
     """The plan that was shown, and the operation that followed."""
-    plan = preview(deck, action, **order)
+    plan = preview(deck, action, **asked)
     started = deck.operations.start(
-        ActionRequest(action=action, queue="mail", **order), "tester", plan.confirmation
+        ActionRequest(action=action, queue="mail", **asked), "tester", plan.confirmation
     )
     return plan, finished(deck, started)
 
@@ -43,7 +43,7 @@ def stream(r, open_deck):
 
 
 @pytest.mark.parametrize(
-    "order",
+    "asked",
     [
         {"action": "trim", "keep": 0},
         {"action": "delete", "state": "done", "all": True},
@@ -51,9 +51,9 @@ def stream(r, open_deck):
         {"action": "move", "state": "waiting", "all": True, "target_state": "dead", "confirm_target": True},
     ],
 )
-def test_entries_that_are_pending_in_any_group_keep_their_fields(r, stream, order):
+def test_entries_that_are_pending_in_any_group_keep_their_fields(r, stream, asked):
     deck, ids = stream
-    plan, done = confirmed(deck, **order)
+    plan, done = confirmed(deck, **asked)
     assert (plan.moving, done.changed, done.refused) == (10, 10, 90)
     assert wording.staying(plan) == [
         "90 of the 100 selected will stay. "
@@ -166,8 +166,8 @@ def test_an_export_in_an_assumed_order_is_imported_in_the_real_one(r, open_deck,
     before = r.lrange("mail:dead", 0, -1)
     r.delete("mail:dead")
     deck.operations.set_ends(queue, "tester", None, real)
-    order = deck.operations.upload(MessageFile(io.BytesIO(file)), {"queue": "mail", "state": state})
-    assert finished(deck, deck.operations.start(order, "tester")).changed == 2500
+    asked = deck.operations.upload(MessageFile(io.BytesIO(file)), {"queue": "mail", "state": state})
+    assert finished(deck, deck.operations.start(asked, "tester")).changed == 2500
     if state == "dead":
         assert r.lrange("mail:dead", 0, -1) == before
     else:
@@ -177,8 +177,8 @@ def test_an_export_in_an_assumed_order_is_imported_in_the_real_one(r, open_deck,
 def test_no_more_move_than_were_confirmed_though_more_have_become_free_to(r, stream):
     deck, ids = stream
     r.xclaim("mail", "senders", "stuck", 0, ids[10:13], idle=120_000)
-    order = ActionRequest(action="claim", queue="mail", all=True, consumer="live")
-    plan = deck.operations.preview(order)
+    asked = ActionRequest(action="claim", queue="mail", all=True, consumer="live")
+    plan = deck.operations.preview(asked)
     r.xclaim("mail", "senders", "stuck", 0, ids[13:], idle=120_000)
-    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
+    done = finished(deck, deck.operations.start(asked, "tester", plan.confirmation))
     assert (plan.moving, done.changed, done.refused, done.gone) == (3, 3, 87, 0)

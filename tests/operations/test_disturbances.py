@@ -60,7 +60,7 @@ disturbances = st.lists(st.lists(by_the_application | others, max_size=2), max_s
 class Watched:
     """What one operation has done to the dead letters, as far as Redis still holds it."""
 
-    order: dict
+    asked: dict
     selected: Counter
     removed: Counter = field(default_factory=Counter)
     added: Counter = field(default_factory=Counter)
@@ -133,11 +133,11 @@ class Machine(RuleBasedStateMachine):
             self.server.start()
             self.running[0].removed, self.running[0].added = copy.deepcopy(self.saved)
 
-    def operate(self, order):
+    def operate(self, asked):
         """A second operation, which runs whole between two batches of the first."""
         if len(self.running) < 2 and not self.r.keys("qdeck:*:turn"):
             steps, self.steps, self.saved = self.steps, [], None
-            self.carry_out(order, [])
+            self.carry_out(asked, [])
             self.steps = steps
 
     def disturb(self):
@@ -158,11 +158,11 @@ class Machine(RuleBasedStateMachine):
             watched.least_left = min(watched.least_left, after.total())
         return reply
 
-    def selection(self, order):
+    def selection(self, asked):
         held = self.held()
-        if "keep" in order:
-            return held[order["keep"] :] if order["drop"] == "newest" else held[: -order["keep"]]
-        return [body for body in held if order.get("match", "").encode() in body][: order.get("limit")]
+        if "keep" in asked:
+            return held[asked["keep"] :] if asked["drop"] == "newest" else held[: -asked["keep"]]
+        return [body for body in held if asked.get("match", "").encode() in body][: asked.get("limit")]
 
     def watch(self, watched, steps, begin):
         self.running.append(watched)
@@ -173,12 +173,12 @@ class Machine(RuleBasedStateMachine):
         self.saved = None
 
     def carry_out(self, given, steps):
-        order, watched = (
+        asked, watched = (
             ActionRequest(queue="mail", state="dead", **given),
             Watched(given, Counter(self.selection(given))),
         )
-        confirmation = self.deck.operations.preview(order).confirmation
-        self.watch(watched, steps, lambda: self.deck.operations.start(order, "tester", confirmation))
+        confirmation = self.deck.operations.preview(asked).confirmation
+        self.watch(watched, steps, lambda: self.deck.operations.start(asked, "tester", confirmation))
         if watched.done.undoable and watched.done.changed and watched.done.action != "requeue":
             self.undoable.append(watched)
 
@@ -190,14 +190,14 @@ class Machine(RuleBasedStateMachine):
     def produce(self, kinds):
         self.push(kinds)
 
-    @rule(order=orders, steps=disturbances)
-    def act(self, order, steps):
-        self.carry_out(order, steps)
+    @rule(asked=orders, steps=disturbances)
+    def act(self, asked, steps):
+        self.carry_out(asked, steps)
 
-    @rule(order=orders, before=st.integers(0, 2))
-    def act_while_redis_goes_back(self, order, before):
+    @rule(asked=orders, before=st.integers(0, 2))
+    def act_while_redis_goes_back(self, asked, before):
         self.push(["unique", "smtp"] * 20)
-        self.carry_out(order, [[]] * before + [[("snapshot", None)], [], [("restart", None)]])
+        self.carry_out(asked, [[]] * before + [[("snapshot", None)], [], [("restart", None)]])
 
     @rule(steps=disturbances)
     def restore(self, steps):
@@ -216,17 +216,17 @@ class Machine(RuleBasedStateMachine):
     @invariant()
     def nothing_outside_the_selection_is_removed(self):
         for each in self.watched:
-            assert not each.removed - each.selected, each.order
+            assert not each.removed - each.selected, each.asked
 
     @invariant()
     def a_trim_never_leaves_fewer_than_it_keeps(self):
         for each in self.watched:
-            assert each.least_left >= each.order.get("keep", 0), each.order
+            assert each.least_left >= each.asked.get("keep", 0), each.asked
 
     @invariant()
     def the_reported_counts_are_what_redis_holds(self):
         for each in self.watched:
-            assert each.done.changed == (each.removed + each.added).total(), (each.order, each.done.note)
+            assert each.done.changed == (each.removed + each.added).total(), (each.asked, each.done.note)
             assert each.done.status == "done" or "went back" in each.done.note
 
 
@@ -249,7 +249,7 @@ def test_an_operation_does_only_what_was_confirmed_and_reports_what_it_did(
     if variant == "rotating":
         monkeypatch.setattr("queues.operations.planner.COSTLY", 1)
     elif variant:
-        monkeypatch.setattr("queues.operations.fingerprints.NEWEST", 5)
+        monkeypatch.setattr("queues.operations.confirmation.NEWEST", 5)
     deck = open_deck(MAIL.replace("right", pop))
     run_state_machine_as_test(
         lambda: Machine(server, deck, hook, pop, kind),

@@ -158,13 +158,15 @@ def test_writes_are_seen_on_every_node_of_a_cluster(tmp_path, watch):
 
 
 @pytest.mark.parametrize(("replaced", "requeued"), [(False, 1), (True, 0)])
-def test_a_policys_order_that_runs_late_leaves_an_equal_message_that_came_since(r, watch, replaced, requeued):
+def test_a_policys_request_that_runs_late_leaves_an_equal_message_that_came_since(
+    r, watch, replaced, requeued
+):
     r.lpush(OWN, "tick")
     mail = watch()
     mail.run(69)
-    order = ActionRequest(action="requeue", queue="mail", refs=refs(messages(mail.deck, state="active")))
+    asked = ActionRequest(action="requeue", queue="mail", refs=refs(messages(mail.deck, state="active")))
     mail.run(1, *[next_tick(r, OWN)] * replaced)
     done = finished(
-        mail.deck, mail.deck.operations.start(order.model_copy(update={"held_for": 300}), "policy")
+        mail.deck, mail.deck.operations.start(asked.model_copy(update={"held_for": 300}), "policy")
     )
     assert (done.changed, r.llen(OWN)) == (requeued, 1 - requeued)

@@ -30,9 +30,9 @@ def test_a_key_that_has_never_been_seen_is_written_only_once_it_is_confirmed(r, 
     discovering.monitor.look_now()
     with pytest.raises(EndUnknown, match="confirm_target"):
         act(discovering, "requeue", "shop", all=True)
-    for order in ({"action": "requeue", "all": True}, {"action": "add", "body": "z"}):
+    for asked in ({"action": "requeue", "all": True}, {"action": "add", "body": "z"}):
         with pytest.raises(TargetUnseen, match="confirm_target"):
-            act(discovering, queue="shop", pop="left", **order)
+            act(discovering, queue="shop", pop="left", **asked)
     assert r.keys() == [b"shop:failed"]
     act(discovering, "requeue", "shop", all=True, limit=1, pop="left", confirm_target=True)
     assert r.lpop("shop") == b"x"
@@ -56,11 +56,11 @@ def test_an_undo_asks_for_the_end_if_it_matters_and_restores_in_front(r, discove
     pop = "right" if push == "lpush" else "left"
     getattr(r, push)("q", *numbered(5))
     discovering.monitor.look_now()
-    order = {"all": True, "state": "waiting", "rate": 1000 if how == "paced" else None}
+    asked = {"all": True, "state": "waiting", "rate": 1000 if how == "paced" else None}
     if how == "ticked":
-        order = {"refs": refs(messages(discovering, "q", "waiting"))}
-    assert undo(discovering, act(discovering, "delete", "q", **order)).changed == 5, "nothing has arrived"
-    done = act(discovering, "delete", "q", **order)
+        asked = {"refs": refs(messages(discovering, "q", "waiting"))}
+    assert undo(discovering, act(discovering, "delete", "q", **asked)).changed == 5, "nothing has arrived"
+    done = act(discovering, "delete", "q", **asked)
     getattr(r, push)("q", *numbered(2, "late"))
     with pytest.raises(EndUnknown):
         undo(discovering, done)

@@ -39,10 +39,10 @@ def mail(request, r):
     return Mail(r, request.param)
 
 
-def confirmed(deck, action, **order):
+def confirmed(deck, action, **asked):
     """Runs an operation as a page does: bounded by what its confirmation counted."""
-    order = ActionRequest(action=action, queue="mail", **order)
-    return finished(deck, deck.operations.start(order, "tester", deck.operations.preview(order).confirmation))
+    asked = ActionRequest(action=action, queue="mail", **asked)
+    return finished(deck, deck.operations.start(asked, "tester", deck.operations.preview(asked).confirmation))
 
 
 def test_a_requeue_is_resumed_after_kill_9(mail, proxy, serve):
@@ -257,7 +257,7 @@ def test_an_operation_goes_on_when_redis_forgets_its_scripts(mail, r, proxy, pro
 
 
 @pytest.mark.parametrize(
-    "order",
+    "asked",
     [
         {"action": "requeue", "all": True},
         {"action": "requeue", "all": True, "front": True},
@@ -265,10 +265,10 @@ def test_an_operation_goes_on_when_redis_forgets_its_scripts(mail, r, proxy, pro
         {"action": "trim", "keep": 5, "drop": "newest"},
     ],
 )
-def test_a_user_who_may_add_but_not_remove_changes_nothing(mail, r, server, open_deck, order):
+def test_a_user_who_may_add_but_not_remove_changes_nothing(mail, r, server, open_deck, asked):
     r.execute_command("ACL", "SETUSER", "limited", "on", ">secret", "~*", "+@all", "-ltrim", "-zrem")
     mail.add(numbered(50))
-    done = act(open_deck(url=server.url.replace("//", "//limited:secret@")), state="dead", **order)
+    done = act(open_deck(url=server.url.replace("//", "//limited:secret@")), state="dead", **asked)
     assert (done.status, ("ZREM" if mail.sorted else "LTRIM") in done.note) == ("failed", True)
     assert (r.keys(), mail.dead) == ([b"mail:dead"], numbered(50))
 

@@ -88,7 +88,7 @@ def rotating(monkeypatch):
     monkeypatch.setattr("queues.operations.planner.COSTLY", 1)
 
 
-def requeue_under_traffic(mail, proxy, deck, **order):
+def requeue_under_traffic(mail, proxy, deck, **asked):
     original, late, consumed = letters(range(4500)), [], []
     mail.add(original)
 
@@ -99,7 +99,7 @@ def requeue_under_traffic(mail, proxy, deck, **order):
 
     for batch in range(1, 5):
         proxy.before(batch, traffic)
-    done = act(deck, "requeue", match="smtp", **order)
+    done = act(deck, "requeue", match="smtp", **asked)
     stayed = [body for body in original if body not in consumed]
     assert (len(consumed), done.status) == (28, "done")
     assert (mail.waiting, mail.dead) == (smtp(stayed), junk(stayed) + late)
@@ -339,10 +339,10 @@ def test_a_dead_letter_added_by_hand_neither_hides_a_return_nor_feigns_one(r, ma
 def test_a_poison_head_goes_to_new_dead_letters_from_which_it_can_be_requeued(mail, open_deck):
     deck = open_deck(f'[[queue]]\nname = "mail"\npop = "{"left" if mail.left else "right"}"')
     mail.add([b"poison", b"a", b"b"], "mail")
-    order = {"refs": refs(messages(deck, state="waiting"))[:1], "target_state": "dead"}
+    asked = {"refs": refs(messages(deck, state="waiting"))[:1], "target_state": "dead"}
     with pytest.raises(TargetUnseen, match="mail:dead"):
-        act(deck, "move", **order)
-    done = act(deck, "move", confirm_target=True, **order)
+        act(deck, "move", **asked)
+    done = act(deck, "move", confirm_target=True, **asked)
     assert (done.changed, mail.waiting, mail.dead) == (1, [b"a", b"b"], [b"poison"])
     act(deck, "requeue", all=True)
     assert (mail.waiting, mail.dead) == ([b"a", b"b", b"poison"], [])
@@ -367,15 +367,15 @@ def test_an_edit_of_a_message_that_a_worker_takes_first_writes_nothing(mail, pro
 
 
 @pytest.mark.parametrize(
-    ("order", "numbers"),
+    ("asked", "numbers"),
     [
         ({"all": True, "since": EPOCH + 7}, [7, 8, 9]),
         ({"all": True, "until": EPOCH + 2}, [0, 1, 2]),
         ({"match": "smtp", "since": EPOCH + 1, "until": EPOCH + 8}, [3, 6]),
     ],
 )
-def test_since_and_until_bound_a_delete_by_the_time_of_failure(mail, deck, order, numbers):
+def test_since_and_until_bound_a_delete_by_the_time_of_failure(mail, deck, asked, numbers):
     mail.add(original := letters(range(10)))
-    done = act(deck, "delete", state="dead", **order)
+    done = act(deck, "delete", state="dead", **asked)
     assert mail.dead == letters(n for n in range(10) if n not in numbers)
     assert (undo(deck, done).changed, mail.dead) == (len(numbers), original)

@@ -24,10 +24,10 @@ def pending(r, open_deck):
 @pytest.mark.parametrize("selection", [{"worker": "gone"}, {"held_for": "10m"}])
 def test_an_entry_that_is_claimed_after_the_count_stays_with_its_new_consumer(r, pending, selection):
     deck, ids = pending
-    order = ActionRequest(action="requeue", queue="mail", **selection)
-    plan = deck.operations.preview(order)
+    asked = ActionRequest(action="requeue", queue="mail", **selection)
+    plan = deck.operations.preview(asked)
     r.xclaim("mail", "workers", "alive", 0, ids[:1])
-    done = finished(deck, deck.operations.start(order, "tester", plan.confirmation))
+    done = finished(deck, deck.operations.start(asked, "tester", plan.confirmation))
     assert (plan.total, done.changed, r.xlen("mail")) == (4, 3, 7)
     assert r.xpending("mail", "workers")["consumers"] == [{"name": b"alive", "pending": 1}]
 

@@ -17,13 +17,13 @@ BODIES = [b"ping", b"pong", b"sync"]
 PURGE = {"action": "delete", "state": "waiting"}
 
 
-def confirmed_after(deck, change, **order):
-    order = ActionRequest(**{"queue": "mail"} | order)
-    plan = deck.operations.preview(order)
+def confirmed_after(deck, change, **asked):
+    asked = ActionRequest(**{"queue": "mail"} | asked)
+    plan = deck.operations.preview(asked)
     while plan.partial_count:
-        plan = deck.operations.preview(order, plan.confirmation)
+        plan = deck.operations.preview(asked, plan.confirmation)
     change()
-    return finished(deck, deck.operations.start(order, "tester", plan.confirmation))
+    return finished(deck, deck.operations.start(asked, "tester", plan.confirmation))
 
 
 class Traffic:
@@ -130,7 +130,7 @@ def test_no_later_arrival_is_taken_among_few_bodies_whatever_workers_and_produce
         return reply
 
     monkeypatch.setattr(Client, "script", script)
-    for order in ORDERS:
+    for asked in ORDERS:
         r.flushall()
         bodies = chance.choice(
             [
@@ -145,10 +145,10 @@ def test_no_later_arrival_is_taken_among_few_bodies_whatever_workers_and_produce
         mail = Traffic(r, "mail", left, bodies, length := chance.choice([60, 900, 5000]))
         lengths = [length]
         before = chance.choice([length // 3, length])
-        done = confirmed_after(deck, lambda: traffic(before), state="waiting", confirm_target=True, **order)  # noqa: B023
-        assert done.status == "done", (order, done.note)
-        assert mail.spared, order
-        assert done.changed + len(mail.popped) + len(mail.held) == length + len(mail.arrivals), order
+        done = confirmed_after(deck, lambda: traffic(before), state="waiting", confirm_target=True, **asked)  # noqa: B023
+        assert done.status == "done", (asked, done.note)
+        assert mail.spared, asked
+        assert done.changed + len(mail.popped) + len(mail.held) == length + len(mail.arrivals), asked
         taken += done.changed
     assert taken > 1000 and len(batches) > len(ORDERS)
 
@@ -273,7 +273,7 @@ def test_with_no_confirmation_a_set_is_bounded_by_what_it_held_at_the_start(
     assert (done.total, done.changed, set(r.zrange("mail", 0, -1))) == (count, count, set(late))
 
 
-def test_once_a_lists_anchor_has_gone_a_body_that_repeats_is_left(r, proxy, proxied):
+def test_once_a_lists_marker_has_gone_a_body_that_repeats_is_left(r, proxy, proxied):
     r.lpush("mail", "ping", "ping", *numbered(40))
 
     def change():

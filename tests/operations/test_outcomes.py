@@ -157,6 +157,6 @@ def test_a_policy_takes_the_oldest_of_equal_dead_letters_so_that_each_death_is_c
     a = refs(messages(deck))[2:3]
     first = act(deck, "requeue", all=True, limit=2)
     r.lpush("mail:dead", "a")
-    order = ActionRequest(action="requeue", queue="mail", refs=a)
-    finished(deck, deck.operations.start(order, "policy", origin=PolicyOrigin("p")))
+    asked = ActionRequest(action="requeue", queue="mail", refs=a)
+    finished(deck, deck.operations.start(asked, "policy", origin=PolicyOrigin("p")))
     assert (first.changed, [each.body for each in messages(deck)]) == (2, [b"b", b"a"])

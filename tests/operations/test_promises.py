@@ -70,11 +70,11 @@ def test_a_trim_of_a_stream_or_of_jobs_stops_at_what_it_keeps(server, r, proxy, 
 @pytest.mark.parametrize("older", [[], numbered(3000)], ids=["alone", "behind others"])
 def test_orders_that_arrive_among_pings_stay(r, deck, pace, older):
     r.lpush("mail", *older, *[b"ping"] * 300)
-    order = ActionRequest(action="delete", queue="mail", state="waiting", all=True, **pace)
-    confirmation = deck.operations.preview(order).confirmation
+    asked = ActionRequest(action="delete", queue="mail", state="waiting", all=True, **pace)
+    confirmation = deck.operations.preview(asked).confirmation
     r.lpush("mail", *numbered(20, "order"), *[b"ping"] * 8)
     r.rpop("mail", 28)
-    finished(deck, deck.operations.start(order, "tester", confirmation))
+    finished(deck, deck.operations.start(asked, "tester", confirmation))
     assert [body for body in waiting(r) if body.startswith(b"order")] == numbered(20, "order")
 
 
@@ -113,16 +113,16 @@ def test_no_script_moves_more_than_its_budget_and_one_message(r, proxy, proxied)
 @pytest.mark.parametrize("kind", ["list", "zset"])
 @pytest.mark.parametrize("arrivals", [0, 2])
 @pytest.mark.parametrize(
-    "order", [{"action": "delete", "all": True}, {"action": "trim", "keep": 0}, {"action": "trim", "keep": 2}]
+    "asked", [{"action": "delete", "all": True}, {"action": "trim", "keep": 0}, {"action": "trim", "keep": 2}]
 )
-def test_a_keys_time_to_live_is_kept_through_an_undo(r, deck, kind, arrivals, order):
+def test_a_keys_time_to_live_is_kept_through_an_undo(r, deck, kind, arrivals, asked):
     def add(bodies):
         for body in bodies:
             r.lpush("mail:dead", body) if kind == "list" else r.zadd("mail:dead", {body: time.time()})
 
     add(numbered(5))
     r.expire("mail:dead", 5000)
-    done = act(deck, state="dead", **order)
+    done = act(deck, state="dead", **asked)
     add(numbered(arrivals, "late"))
     undo(deck, done)
     assert 4900 < r.ttl("mail:dead") <= 5000
@@ -151,12 +151,12 @@ def test_a_command_of_unknown_type_is_not_sent(r, deck):
     assert r.dbsize() == 0
 
 
-def confirmed_after(deck, change, **order):
-    """Runs an order, with a change between its confirmation and its start."""
-    order = ActionRequest(**{"queue": "mail"} | order)
-    plan = deck.operations.preview(order)
+def confirmed_after(deck, change, **asked):
+    """Runs a request, with a change between its confirmation and its start."""
+    asked = ActionRequest(**{"queue": "mail"} | asked)
+    plan = deck.operations.preview(asked)
     change()
-    return finished(deck, deck.operations.start(order, "tester", plan.confirmation))
+    return finished(deck, deck.operations.start(asked, "tester", plan.confirmation))
 
 
 @pytest.mark.parametrize("at_batch", [None, 1, 2])

@@ -11,7 +11,7 @@ from tests.support.processes import eventually
 def test_a_later_requeue_outlives_its_process_and_takes_only_what_was_counted(r, open_deck, background):
     r.lpush("mail:dead", *numbered(3000))
     terminal = open_deck()
-    order = start(terminal, "requeue", all=True, at="5m")
+    asked = start(terminal, "requeue", all=True, at="5m")
     eventually(lambda: not terminal.executor.at_work)
     terminal.close()
     r.lpush("mail:dead", *numbered(7000, "later"))
@@ -19,18 +19,18 @@ def test_a_later_requeue_outlives_its_process_and_takes_only_what_was_counted(r,
     background.stays(lambda: not r.llen("mail"), 5)
     dashboard.clock.advance(300)
     background.run(3)
-    done = finished(dashboard, order)
-    assert (done.status, done.changed, done.started_at >= order.start_at) == ("done", 3000, True)
+    done = finished(dashboard, asked)
+    assert (done.status, done.changed, done.started_at >= asked.start_at) == ("done", 3000, True)
     assert (r.lrange("mail", 0, -1), r.llen("mail:dead")) == (numbered(3000)[::-1], 7000)
 
 
 def test_until_then_it_moves_nothing_and_can_be_cancelled(r, deck):
     r.lpush("mail:dead", "a")
-    order = start(deck, "requeue", all=True, at="1h")
-    eventually(lambda: not deck.executor.is_running(order.id))
-    assert [each.id for each in deck.policies.scheduled()] == [order.id]
-    assert deck.store.operations.moves(order.server_id, 0) == []
-    assert finished(deck, deck.operations.cancel(order.id, "ann")).status == "cancelled"
+    asked = start(deck, "requeue", all=True, at="1h")
+    eventually(lambda: not deck.executor.is_running(asked.id))
+    assert [each.id for each in deck.policies.scheduled()] == [asked.id]
+    assert deck.store.operations.moves(asked.server_id, 0) == []
+    assert finished(deck, deck.operations.cancel(asked.id, "ann")).status == "cancelled"
     assert (r.lrange("mail:dead", 0, -1), deck.policies.scheduled()) == ([b"a"], [])
 
 
@@ -38,12 +38,12 @@ def test_the_switch_that_stops_policies_holds_it_too(r, deck, background):
     r.lpush("mail:dead", "a")
     background.start(deck)
     deck.policies.set_stopped(None, True, "ann")
-    order = start(deck, "requeue", all=True, at="5s")
-    background.until(lambda: "stopped" in (deck.store.operations.get(order.id).note or ""))
+    asked = start(deck, "requeue", all=True, at="5s")
+    background.until(lambda: "stopped" in (deck.store.operations.get(asked.id).note or ""))
     background.stays(lambda: not r.llen("mail"), 10)
     deck.policies.set_stopped(None, False, "ann")
     background.run(3)
-    assert finished(deck, order).changed == 1
+    assert finished(deck, asked).changed == 1
 
 
 def test_a_start_is_a_wait_a_time_of_day_or_a_date():

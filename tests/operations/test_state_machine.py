@@ -131,9 +131,9 @@ class Machine(RuleBasedStateMachine):
         assert (done.status, done.refused) == ("done", 0), done.note
         return done
 
-    def perform(self, action, state, chosen, traffic, **order):
+    def perform(self, action, state, chosen, traffic, **asked):
         """Runs an action, and answers those of the chosen that nobody else took first."""
-        done = self.run(state, traffic, lambda: act(self.deck, action, state=state, **order))
+        done = self.run(state, traffic, lambda: act(self.deck, action, state=state, **asked))
         before = self.lines[state]
         taken = [body for body in chosen if body in before]
         assert (done.changed, done.gone) == (len(taken), len(chosen) - len(taken))
@@ -141,13 +141,13 @@ class Machine(RuleBasedStateMachine):
         self.versions[state] += 1
         if action == "park":
             self.parked += taken
-        elif "target" in order:
-            self.spare = taken + self.spare if order["front"] else self.spare + taken
+        elif "target" in asked:
+            self.spare = taken + self.spare if asked["front"] else self.spare + taken
         elif action in ("requeue", "move"):
-            self.arrive(order.get("target_state", "waiting"), taken, order["front"])
-        elif order["undo"] and taken:
-            filtered = "match" in order or "cause" in order
-            in_place = "refs" in order or order.get("drop") == "newest" or (filtered and not self.rotating)
+            self.arrive(asked.get("target_state", "waiting"), taken, asked["front"])
+        elif asked["undo"] and taken:
+            filtered = "match" in asked or "cause" in asked
+            in_place = "refs" in asked or asked.get("drop") == "newest" or (filtered and not self.rotating)
             bodies = [body for body in before if body in taken]
             self.removals.append(Removal(done, state, bodies, before, in_place, self.versions[state]))
         else:
@@ -242,10 +242,10 @@ class Machine(RuleBasedStateMachine):
 
     @rule(state=sources, filter=filters, limit=limits, front=st.booleans(), traffic=traffics)
     def requeue_filtered(self, state, filter, limit, front, traffic):
-        order, mark = filter
+        asked, mark = filter
         traffic = self.beside_a_rotation(state, traffic)
         self.perform(
-            "requeue", state, self.matching(state, mark, limit), traffic, limit=limit, front=front, **order
+            "requeue", state, self.matching(state, mark, limit), traffic, limit=limit, front=front, **asked
         )
 
     @rule(
@@ -256,49 +256,49 @@ class Machine(RuleBasedStateMachine):
         traffic=traffics,
     )
     def delete_filtered(self, state, filter, limit, keep_trash, traffic):
-        order, mark = filter
+        asked, mark = filter
         traffic = self.beside_a_rotation(state, traffic)
         self.perform(
-            "delete", state, self.matching(state, mark, limit), traffic, limit=limit, undo=keep_trash, **order
+            "delete", state, self.matching(state, mark, limit), traffic, limit=limit, undo=keep_trash, **asked
         )
 
     @rule(state=states, selection=selections, limit=limits, front=st.booleans(), traffic=traffics)
     def move_to_another_queue(self, state, selection, limit, front, traffic):
-        order, mark = selection
+        asked, mark = selection
         chosen, traffic = self.matching(state, mark, limit), self.beside_a_rotation(state, traffic)
-        self.perform("move", state, chosen, traffic, target="spare", limit=limit, front=front, **order)
+        self.perform("move", state, chosen, traffic, target="spare", limit=limit, front=front, **asked)
 
     @rule(state=st.sampled_from(["waiting", "active"]), selection=selections, limit=limits, traffic=traffics)
     def move_to_the_dead_letters(self, state, selection, limit, traffic):
-        order, mark = selection
+        asked, mark = selection
         chosen = self.matching(state, mark, limit)
-        self.perform("move", state, chosen, traffic, target_state="dead", limit=limit, front=False, **order)
+        self.perform("move", state, chosen, traffic, target_state="dead", limit=limit, front=False, **asked)
 
     @rule(selection=st.none() | selections, picks=picks, stale=st.booleans(), limit=limits, traffic=traffics)
     def move_to_the_front(self, selection, picks, stale, limit, traffic):
         # After the first batch a consumer would take one that has been moved, and is not "gone".
         traffic = traffic[:1] + [(0, arriving) for _, arriving in traffic[1:]]
         if selection:
-            chosen, order = self.matching("waiting", selection[1], limit), {"limit": limit, **selection[0]}
+            chosen, asked = self.matching("waiting", selection[1], limit), {"limit": limit, **selection[0]}
         else:
             chosen, tokens = self.ticked("waiting", picks, stale)
-            order = {"refs": tokens}
+            asked = {"refs": tokens}
         if selection or chosen:
-            self.perform("requeue", "waiting", chosen, traffic, front=True, **order)
+            self.perform("requeue", "waiting", chosen, traffic, front=True, **asked)
 
     @rule(selection=st.none() | selections, picks=picks, stale=st.booleans(), limit=limits, traffic=traffics)
     def move_to_the_back(self, selection, picks, stale, limit, traffic):
         if selection:
-            chosen, order = self.matching("waiting", selection[1], limit), {"limit": limit, **selection[0]}
+            chosen, asked = self.matching("waiting", selection[1], limit), {"limit": limit, **selection[0]}
         else:
             chosen, tokens = self.ticked("waiting", picks, stale)
-            order = {"refs": tokens}
+            asked = {"refs": tokens}
         if not chosen:
             return
         # After the first batch a consumer could take one that has been moved, and is not "gone".
         traffic = traffic[:1] + [(0, arriving) for _, arriving in traffic[1:]]
         before = list(self.lines["waiting"])
-        done = self.run("waiting", traffic, lambda: act(self.deck, "requeue", state="waiting", **order))
+        done = self.run("waiting", traffic, lambda: act(self.deck, "requeue", state="waiting", **asked))
         line, held = self.lines["waiting"], self.held("waiting")
         moved = [body for body in chosen if body in line]
         passed = [body for body in line if body in before and body not in moved]
@@ -318,10 +318,10 @@ class Machine(RuleBasedStateMachine):
     @precondition(lambda self: self.parked)
     @rule(selection=selections, limit=limits, front=st.booleans())
     def return_the_parked(self, selection, limit, front):
-        order, mark = selection
+        asked, mark = selection
         assert [message.body for message in messages(self.deck, state="parked")] == self.parked
         chosen = [body for body in self.parked if mark in body][:limit]
-        done = act(self.deck, "requeue", state="parked", limit=limit, front=front, **order)
+        done = act(self.deck, "requeue", state="parked", limit=limit, front=front, **asked)
         assert (done.status, done.changed) == ("done", len(chosen))
         self.parked = [body for body in self.parked if body not in chosen]
         self.arrive("waiting", chosen, front)
@@ -332,8 +332,8 @@ class Machine(RuleBasedStateMachine):
         if not tokens:
             return
         (old,), (new,) = bodies, self.fresh(1)
-        order = {"refs": tokens, "body_base64": b64encode(new).decode(), "front": front}
-        done = self.run(state, traffic, lambda: act(self.deck, "edit", **order))
+        asked = {"refs": tokens, "body_base64": b64encode(new).decode(), "front": front}
+        done = self.run(state, traffic, lambda: act(self.deck, "edit", **asked))
         before = self.lines[state]
         assert (done.changed, done.gone) == (old in before, old not in before)
         if old not in before:
@@ -352,8 +352,8 @@ class Machine(RuleBasedStateMachine):
     @rule(state=st.sampled_from(["waiting", "dead"]), front=st.booleans(), traffic=traffics)
     def add_one(self, state, front, traffic):
         (body,), front = self.fresh(1), front and state not in self.sorted
-        order = {"state": state, "body_base64": b64encode(body).decode(), "front": front}
-        assert self.run(state, traffic, lambda: act(self.deck, "add", **order)).changed == 1
+        asked = {"state": state, "body_base64": b64encode(body).decode(), "front": front}
+        assert self.run(state, traffic, lambda: act(self.deck, "add", **asked)).changed == 1
         self.arrive(state, [body], front)
 
     @precondition(lambda self: self.removals)

@@ -29,8 +29,8 @@ def exported(deck, state="waiting", limit=None):
 
 
 def imported(deck, file, state="waiting"):
-    order = deck.operations.upload(MessageFile(io.BytesIO(file)), {"queue": "mail", "state": state})
-    return finished(deck, deck.operations.start(order, "tester"))
+    asked = deck.operations.upload(MessageFile(io.BytesIO(file)), {"queue": "mail", "state": state})
+    return finished(deck, deck.operations.start(asked, "tester"))
 
 
 @pytest.mark.parametrize(("state", "key"), [("waiting", "mail"), ("dead", "mail:dead")])

@@ -4,12 +4,18 @@ Each queue began with the same 60 dead letters. Three operations were stopped ha
 process: a paced requeue, an undo, and a filtered requeue that had set other dead letters aside.
 """
 
+import json
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
+from queues import codec
+from queues.broker.keys import own_key
 from queues.messages.files import MessageFile
-from tests.support.operations import finished, undo
+from queues.operations.executor import Executor
+from queues.operations.plan import Plan
+from tests.support.operations import MAIL, finished, numbered, start, undo
 from tests.support.released import load_released
 
 RELEASED = Path(__file__).parent / "released/0.1.0"
@@ -60,6 +66,23 @@ def test_messages_in_an_aside_key_go_back_though_no_operation_is_left(r, deck):
 
 def test_an_export_file_is_imported(r, deck):
     with (RELEASED / "export.jsonl").open("rb") as file:
-        order = deck.operations.upload(MessageFile(file), {"queue": "purged"})
-    finished(deck, deck.operations.start(order, "tester"))
+        asked = deck.operations.upload(MessageFile(file), {"queue": "purged"})
+    finished(deck, deck.operations.start(asked, "tester"))
     assert held(r, "purged") == LETTERS
+
+
+def test_a_requeue_whose_fast_path_had_given_up_in_0_2_0_picks_the_rest(r, open_deck, monkeypatch):
+    r.lpush("mail:dead", *numbered(10))
+    deck = open_deck(MAIL)
+    with monkeypatch.context() as patch:
+        patch.setattr(Executor, "run", lambda *arguments: None)
+        stopped = start(deck, "requeue", all=True)
+    span = asdict(codec.load(Plan, stopped.plan).key_ranges[0].span)
+    span["anchor"], span["landmarks"] = span.pop("marker"), span.pop("spare_markers")
+    r.lmove("mail:dead", "mail", "RIGHT", "LEFT")
+    receipt = {"batch": 1, "stamp": "released", "leg": 3, "span": span, "changed": 1}
+    r.set(own_key(b"mail:dead", stopped.id, "receipt"), json.dumps(receipt))
+    r.lpush("mail:dead", "later")
+    deck.executor.run(stopped, resumed=True)
+    assert finished(deck, stopped).changed == 10
+    assert (held(r, "mail"), held(r, "mail:dead")) == (numbered(10), [b"later"])

@@ -1,10 +1,14 @@
 """What the leading worker does with operations that nobody is running."""
 
+import threading
 from dataclasses import replace
 
 import pytest
 
 from queues.errors import Conflict
+from queues.operations.executor import Executor
+from queues.operations.request import ActionRequest
+from queues.operations.service import OperationService
 from tests.support.operations import MAIL, act, finished, numbered, start, undo
 from tests.support.processes import eventually
 
@@ -70,10 +74,14 @@ def test_a_trash_that_cannot_be_freed_is_logged_and_the_others_are_freed(server,
     assert purges[1].id in caplog.text
 
 
-def test_an_operation_whose_thread_ends_before_the_deck_closes_is_handed_over_too(r, deck, open_deck):
+def test_an_operation_whose_thread_has_ended_before_the_handover_is_handed_over_too(r, deck):
     r.lpush("mail:dead", "a", "b")
-    running = start(deck, "requeue", all=True, max_depth=1)
-    deck._stopping.set()
-    eventually(lambda: not deck.executor.at_work)
-    deck.close()
-    assert open_deck().store.operations.get(running.id).owned_until <= deck.clock.now()
+    stopping = threading.Event()
+    executor = Executor(deck.catalog, deck.store, "leaving", stopping, lambda queue: None)
+    service = OperationService(deck.catalog, deck.store, executor, deck.upkeep)
+    running = service.start(ActionRequest(action="requeue", queue="mail", all=True, max_depth=1), "tester")
+    stopping.set()
+    eventually(lambda: not executor.at_work)
+    executor.hand_over()
+    handed_over = deck.store.operations.get(running.id)
+    assert handed_over.running and handed_over.owned_until <= deck.clock.now()

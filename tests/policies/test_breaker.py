@@ -71,7 +71,7 @@ def world(seed, **fixed):
 @pytest.mark.parametrize("seed", range(20))
 def test_an_outage_costs_only_probes_whose_waits_double_and_its_end_drains_everything(seed):
     model, random = world(seed)
-    pile, end = model.dead, random.uniform(10, 1500)
+    dead, end = model.dead, random.uniform(10, 1500)
     model.down = [(0, end)]
     model.run(20_000)
     during = [each for each in model.sends if each[0] < end - TICK]
@@ -79,7 +79,7 @@ def test_an_outage_costs_only_probes_whose_waits_double_and_its_end_drains_every
     for number, (earlier, later) in enumerate(pairwise(during), 1):
         wait = min(model.after * 2**number, LONGEST_WAIT)
         assert wait <= later[0] - earlier[0] <= wait + model.failure_takes + 4 * TICK
-    assert (model.succeeded, model.dead) == (pile, 0) and model.failed <= 0.02 * pile + PROBE
+    assert (model.succeeded, model.dead) == (dead, 0) and model.failed <= 0.02 * dead + PROBE
     drained_at = next(at for at, _, phase in model.sends if phase is Phase.DRAINING)
     wait, probe = model.after * 2 ** len(during), max(2 * model.failure_takes + 2, model.after) + 4 * TICK
     assert drained_at - end <= wait + probe + model.failure_takes + 4 * TICK
@@ -139,11 +139,11 @@ def test_failures_of_messages_that_were_tried_before_do_not_hold_up_new_ones():
 @pytest.mark.parametrize("seed", range(20))
 def test_messages_that_always_come_back_as_new_ones_use_up_the_budget(seed):
     random = Random(seed)
-    pile, most = random.randint(1, 300), random.randint(1, 6)
+    dead, most = random.randint(1, 300), random.randint(1, 6)
     budget, now, sent = RetryBudget(), 10_000, 0
-    while (budget := budget.counted(pile, pile, most, now)).left:
-        count = random.randint(1, min(pile, budget.left))
+    while (budget := budget.counted(dead, dead, most, now)).left:
+        count = random.randint(1, min(dead, budget.left))
         budget, sent = budget.spent(count, True, now), sent + count
         now += random.uniform(0, 800)
-    assert sent == TIMES_MAX_ATTEMPTS * most * pile
-    assert budget.counted(pile + 1, pile + 1, most, now).left == TIMES_MAX_ATTEMPTS * most
+    assert sent == TIMES_MAX_ATTEMPTS * most * dead
+    assert budget.counted(dead + 1, dead + 1, most, now).left == TIMES_MAX_ATTEMPTS * most

@@ -106,7 +106,7 @@ local function take_out(list, taken, request)
   for at = 1, #places do
     places[at] = places[at] + pushed
   end
-  remove(list, places, request.marker)
+  remove(list, places, request.tombstone)
 end
 
 return run_batch(function(request, progress)

@@ -16,9 +16,9 @@ local function insert(list, gap, values, request)
     return push_back(list, values)
   end
   local pivot = element(list, gap - 1)
-  redis.call('LSET', list.key, index_of(list, gap - 1), request.marker)
+  redis.call('LSET', list.key, index_of(list, gap - 1), request.tombstone)
   for at = #values, 1, -1 do
-    redis.call('LINSERT', list.key, list.head_left and 'AFTER' or 'BEFORE', request.marker, values[at])
+    redis.call('LINSERT', list.key, list.head_left and 'AFTER' or 'BEFORE', request.tombstone, values[at])
   end
   resized(list, #values)
   redis.call('LSET', list.key, index_of(list, gap - 1), pivot)
@@ -104,6 +104,6 @@ return run_batch(function(request, progress)
     insert_runs(list, runs, request)
   end
   table.sort(used)
-  remove(trash, used, request.marker)
+  remove(trash, used, request.tombstone)
   return changed
 end)

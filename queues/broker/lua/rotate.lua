@@ -4,7 +4,7 @@
 -- request.turn_key   is set to request.holder during the turn, so that readers and other operations wait
 -- request.finishing  rotate all that is left; otherwise only what stands ahead of progress.span
 --include batch
---include anchors
+--include markers
 
 local function begin_turn(list, progress)
   local newest = element(list, list.length - 1)
@@ -13,7 +13,7 @@ end
 
 local function count_arrivals(list, turn, request, progress)
   local length = turn.length - (progress.changed - turn.changed)
-  local seam = {anchor = turn.seam, count = 1, arrivals = turn.arrivals, length = length}
+  local seam = {marker = turn.seam, count = 1, arrivals = turn.arrivals, length = length}
   local arrivals = find_arrivals(list, seam, request) or turn.arrivals + math.max(0, list.length - length)
   if turn.rotated > 0 and list.length - arrivals ~= length - turn.arrivals then
     progress.disturbed = true

@@ -6,7 +6,7 @@
 -- request.counted   if given, the digests of the only bodies that may move
 -- request.minimum   for a trim: see removal.lua
 --include batch
---include anchors
+--include markers
 --include removal
 
 -- Seeks stay short if the list is trimmed after every few elements.
@@ -30,7 +30,7 @@ local function remove_run(list, first, count, request)
   for at = 1, count do
     depths[at] = first + at - 1
   end
-  remove(list, depths, request.marker)
+  remove(list, depths, request.tombstone)
 end
 
 -- Returns how many it moved.

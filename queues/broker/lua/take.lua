@@ -7,7 +7,7 @@
 --   for a sorted set  low and high: the scores that its members lie between, if arrivals have later ones;
 --                     or writes: Redis's count of writes as the set was counted
 --include batch
---include anchors
+--include markers
 --include removal
 
 -- The length alone cannot tell: a consumer may have taken one message for each that has arrived.
@@ -40,7 +40,7 @@ local function holds_only(bounds, request)
     return list.length <= window
   end
   local head_known = older.upcoming == '' or is_upcoming(older, element(list, 0))
-  return head_known and list.length <= window + older.count and anchored(list, older, window)
+  return head_known and list.length <= window + older.count and marker_fits(list, older, window)
 end
 
 return run_batch(function(request, progress)

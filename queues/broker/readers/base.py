@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Generic, TypeVar
 
 from queues.broker.client import Client
@@ -80,25 +80,10 @@ class Reader(ABC, Generic[S]):
         for ref in refs:
             if entry := at.pop((self._place(ref), ref.digest, ref.score), None):
                 found[ref] = entry
-        # A member with another score has been added anew.
-        wanted: dict[tuple[str, str | None], list[Ref]] = {}
-        for ref in refs:
-            if ref not in found:
-                wanted.setdefault((ref.digest, ref.score), []).append(ref)
-        if not wanted:
-            return found
-        taken = {entry.index for entry in found.values()}
-        some = next(iter(wanted.values()))[0]
-        for entries in (at.values(), self._everywhere(some) if thorough else self._nearby(some)):
-            for entry in entries:
-                name = (digest(entry.value), entry.score)
-                if name in wanted and entry.index not in taken:
-                    found[wanted[name].pop()] = entry
-                    taken.add(entry.index)
-                    if not wanted[name]:
-                        del wanted[name]
-                    if not wanted:
-                        return found
+        if missing := [ref for ref in refs if ref not in found]:
+            search = self._everywhere(missing[0]) if thorough else self._nearby(missing[0])
+            taken = {entry.index for entry in found.values()}
+            found |= _match_by_bytes(missing, chain(at.values(), search), taken)
         return found
 
     def _place(self, message: Ref | Entry) -> int:
@@ -122,3 +107,20 @@ class Reader(ABC, Generic[S]):
 
     def _too_busy(self) -> Unreachable:
         return Unreachable("The queue changes faster than it can be read. Try again.")
+
+
+def _match_by_bytes(refs: Sequence[Ref], entries: Iterable[Entry], taken: set[int]) -> dict[Ref, Entry]:
+    """Gives each ref an equal entry whose index is not yet `taken`. It stops once all are found."""
+    # A member with another score has been added anew, so the score is compared too.
+    wanted: dict[tuple[str, str | None], list[Ref]] = {}
+    for ref in refs:
+        wanted.setdefault((ref.digest, ref.score), []).append(ref)
+    found, left = {}, len(refs)
+    for entry in entries:
+        equal = wanted.get((digest(entry.value), entry.score))
+        if equal and entry.index not in taken:
+            found[equal.pop()] = entry
+            taken.add(entry.index)
+            if not (left := left - 1):
+                break
+    return found

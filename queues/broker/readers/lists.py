@@ -1,4 +1,4 @@
-"""Reading a list that shifts at both ends. Positions count from the tail; see anchors.py."""
+"""Reading a list that shifts at both ends. Positions count from the tail; see markers.py."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -6,19 +6,19 @@ from itertools import chain
 from math import ceil, inf
 
 from queues.broker.client import Client
-from queues.broker.readers.anchors import (
-    ANCHOR,
+from queues.broker.readers.base import NEARBY, Page, Reader
+from queues.broker.readers.markers import (
     DIGEST,
+    MARKER_LENGTH,
     ListView,
-    anchor_of,
-    anchored,
     digests,
-    landmarks_of,
-    marks_of,
+    marker_fields,
+    marker_fits,
     settle,
+    spare_marker_fields,
+    spare_markers_of,
     split,
 )
-from queues.broker.readers.base import NEARBY, Page, Reader
 from queues.broker.readers.spans import BATCH, ListSpan, Tail, fitting, next_size
 from queues.broker.readers.tails import follow, newest_elements
 from queues.model.keys import digest
@@ -38,7 +38,7 @@ class ListReader(Reader[ListSpan]):
         length, size = self.measure()
         if length <= skip:
             return None
-        length, (newest,) = self._view.read(None, (skip, fitting(size, ANCHOR)))
+        length, (newest,) = self._view.read(None, (skip, fitting(size, MARKER_LENGTH)))
         if not newest:
             return None
         return ListSpan(
@@ -48,14 +48,14 @@ class ListReader(Reader[ListSpan]):
             length=length,
             turn=self._view.turn,
             mean=size,
-            **anchor_of(newest),
+            **marker_fields(newest),
         )
 
-    def with_landmarks(self, span: ListSpan) -> ListSpan:
+    def with_spare_markers(self, span: ListSpan) -> ListSpan:
         """Adds marks from all along the span, so that it outlasts the removal of its newest elements."""
         most, slack = fitting(span.size, 256) // 4, fitting(span.size * 4, 256)
         offsets = range(0, span.count, ceil(span.count / most)) if most else range(0)
-        near = (span.arrivals, len(span.anchor) // DIGEST + slack)
+        near = (span.arrivals, len(span.marker) // DIGEST + slack)
         length, (window, *spread) = self._view.read(
             span.turn, near, *((span.arrivals + at, 1) for at in offsets)
         )
@@ -66,7 +66,7 @@ class ListReader(Reader[ListSpan]):
             for at, each in zip(offsets, spread, strict=True)
             if each and at >= shift
         ]
-        return replace(span, **landmarks_of([*marks_of(span), *marks]))
+        return replace(span, **spare_marker_fields([*spare_markers_of(span), *marks]))
 
     def with_tail(self, span: ListSpan, *, consumed: bool) -> ListSpan:
         """The span, to be found again by the list's newest elements. `consumed` if workers take from it."""
@@ -90,9 +90,9 @@ class ListReader(Reader[ListSpan]):
         for _ in range(20):
             wanted = min(fitting(span.size, count), span.count)
             start = span.arrivals if backward else span.arrivals + span.count - wanted
-            beyond = fitting(span.size, ANCHOR) if backward else int(cheap and bool(span.visited))
+            beyond = fitting(span.size, MARKER_LENGTH) if backward else int(cheap and bool(span.visited))
             inset = span.inset if span.inset < span.count else 0
-            width = min(len(span.anchor) // DIGEST, span.count) - inset
+            width = min(len(span.marker) // DIGEST, span.count) - inset
             length, (window, values) = self._view.read(
                 span.turn, (span.arrivals + inset, width + slack), (start, wanted + beyond + slack)
             )
@@ -143,7 +143,7 @@ class ListReader(Reader[ListSpan]):
         raise self._too_busy()
 
     def settle(self, span: ListSpan, backward: bool = False) -> tuple[ListSpan | None, bool]:
-        """As anchors.settle, with more ways for a span that is only read, and so may take in too much."""
+        """As markers.settle, with more ways for a span that is only read, and so may take in too much."""
         if span.tail:
             return follow(self._view, span, span.tail)
         settled, guessed = settle(self._view, span)
@@ -156,7 +156,7 @@ class ListReader(Reader[ListSpan]):
         if place is not None:
             return self._ending_before(span, place[0]), False
         if self.bin.head is None and (fresh := self.open()):
-            # The anchor may have stood at the consuming end. Keep the place counted from the left.
+            # The marker may have stood at the consuming end. Keep the place counted from the left.
             count = fresh.count - span.ahead
             return (replace(fresh, count=min(count, span.count)) if count > 0 else None), False
         return self._without_its_newest(span), False
@@ -168,12 +168,12 @@ class ListReader(Reader[ListSpan]):
         return fresh and replace(fresh, count=count, visited=span.visited)
 
     def _without_its_newest(self, span: ListSpan) -> ListSpan | None:
-        """For an anchor of which only bodies that repeat are left."""
-        for removed in range(1, min(len(span.anchor) // DIGEST, span.count)):
+        """For a marker of which only bodies that repeat are left."""
+        for removed in range(1, min(len(span.marker) // DIGEST, span.count)):
             shorter = replace(
                 span,
                 count=span.count - removed,
-                anchor=span.anchor[removed * DIGEST :],
+                marker=span.marker[removed * DIGEST :],
                 inset=0,
                 length=span.length - removed,
             )
@@ -182,7 +182,7 @@ class ListReader(Reader[ListSpan]):
         return None
 
     def _at_its_place(self, span: ListSpan, ahead: int, beyond: Sequence[bytes]) -> ListSpan:
-        """A span is counted from its anchor, so removals and insertions inside it move its other end.
+        """A span is counted from its marker, so removals and insertions inside it move its other end.
 
         `ahead` is how many elements stood before that end at the last look; `beyond` has the one there now.
         """
@@ -220,11 +220,11 @@ class ListReader(Reader[ListSpan]):
 
         def through(origin: ListSpan, count: int, picks: Sequence[int]) -> ListSpan:
             last = picks[-1]
-            # Another operation may remove what does not match, so the matches make the best landmarks.
-            marks = landmarks_of((last - at, digest(visiting[at])) for at in picks[-64:])
-            anchor = anchor_of(visiting[max(0, last + 1 - ANCHOR) : last + 1][::-1])
+            # Another operation may remove what does not match, so the matches make the best spare markers.
+            marks = spare_marker_fields((last - at, digest(visiting[at])) for at in picks[-64:])
+            marker = marker_fields(visiting[max(0, last + 1 - MARKER_LENGTH) : last + 1][::-1])
             now = replace(origin, count=count, arrivals=position(last), length=span.length, tail=span.tail)
-            return replace(now, **anchor, **marks)
+            return replace(now, **marker, **marks)
 
         def rest(visited: int, removed: int) -> ListSpan | None:
             if visited >= span.count:
@@ -234,13 +234,15 @@ class ListReader(Reader[ListSpan]):
                 return left
             if not backward:
                 return replace(left, visited="" if removed else _last_visited(visiting, visited))
-            marks = landmarks_of(
-                (at - visited, name) for at, name in marks_of(span) if span.landmarks and at >= visited
+            marks = spare_marker_fields(
+                (at - visited, name)
+                for at, name in spare_markers_of(span)
+                if span.spare_markers and at >= visited
             )
-            anchor = {} if span.tail else anchor_of(values[visited : visited + ANCHOR])
+            marker = {} if span.tail else marker_fields(values[visited : visited + MARKER_LENGTH])
             passed = "" if removed else _last_visited(visiting, visited)
             return replace(
-                left, arrivals=span.arrivals + visited - removed, visited=passed, **anchor, **marks
+                left, arrivals=span.arrivals + visited - removed, visited=passed, **marker, **marks
             )
 
         return Page(visiting, entry, rest, through)
@@ -283,7 +285,7 @@ class ListReader(Reader[ListSpan]):
 def _shift(span: ListSpan, window: str, inset: int, length: int, slack: int) -> int | None:
     """How many elements have arrived since the last look, if the window's digests show it."""
     shifts = _likeliest_first(length - span.length, slack)
-    return next((shift for shift in shifts if anchored(span, window[shift * DIGEST :], inset)), None)
+    return next((shift for shift in shifts if marker_fits(span, window[shift * DIGEST :], inset)), None)
 
 
 def _shift_of(names: str, window: str, grown: int, slack: int) -> int | None:
@@ -302,5 +304,5 @@ def _likeliest_first(grown: int, slack: int) -> Iterable[int]:
 
 def _last_visited(values: Sequence[bytes], visited: int) -> str:
     """A body that repeats marks no place."""
-    last = values[max(0, visited - ANCHOR) : visited][::-1]
+    last = values[max(0, visited - MARKER_LENGTH) : visited][::-1]
     return "" if values.count(last[0]) > 1 else digests(value for value in last if last.count(value) == 1)

@@ -9,13 +9,18 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AliasChoices, Field
 
 BATCH = 1000
 BATCH_BYTES = 1_000_000
 
 Count = Annotated[int, Field(ge=0, lt=2**40)]
 StreamId = Annotated[str, Field(pattern=r"^(-|\(?\d+-\d+)$")]
+
+
+def also_read_as(name: str, released_name: str) -> object:
+    """Lets a field be read under its released name. Receipts are in Redis, where no migration reaches."""
+    return Field(validation_alias=AliasChoices(name, released_name))
 
 
 @dataclass(frozen=True)
@@ -49,17 +54,17 @@ class ListSpan:
     count: Count
     size: Count
     """A generous guess at the bytes in one element."""
-    anchor: Annotated[str, Field(min_length=16, max_length=128)]
+    marker: Annotated[str, Field(min_length=16, max_length=128), also_read_as("marker", "anchor")]
     """Digests of the newest elements, newest first."""
     arrivals: Count
     """How many elements stood behind the span at the last look."""
     length: Count
     inset: Count = 0
-    """So many of the anchor's elements are large, and are not read while the others are there."""
-    landmarks: str = ""
-    """Digests of more elements, newest first, for when somebody removes the anchor."""
+    """So many of the marker's elements are large, and are not read while the others are there."""
+    spare_markers: Annotated[str, also_read_as("spare_markers", "landmarks")] = ""
+    """Digests of more elements, newest first, for when somebody removes the marker."""
     offsets: tuple[Count, ...] = ()
-    """How far each landmark stands from the newest element."""
+    """How far each spare marker stands from the newest element."""
     visited: str = ""
     """Digests of the elements that a walk read last, the very last first."""
     firm: bool = False
@@ -69,13 +74,13 @@ class ListSpan:
     busy: bool = False
     """It has had arrivals, so each read allows for more."""
     reach: Count = 0
-    """How far to search for an anchor that has moved. 0 is the whole list."""
+    """How far to search for a marker that has moved. 0 is the whole list."""
     turn: str = ""
     """The holder of the stalled rotation during which it was opened, if any."""
     mean: Count = 0
     """The bytes in an average element, below which `size` never falls."""
     tail: Tail | None = None
-    """If given, the span is found again by this and not by its anchor."""
+    """If given, the span is found again by this and not by its marker."""
 
     @property
     def ahead(self) -> int:

@@ -1,4 +1,4 @@
-"""Counting the arrivals in a list whose bodies repeat, where a span's short anchor would fit in many places.
+"""Counting the arrivals in a list whose bodies repeat, where a span's short marker would fit in many places.
 
 The span remembers the list's newest elements instead, and how many stand behind those tells how many have
 arrived. If even that many could fit by chance, as when all bodies are equal, Redis's count of its writes
@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from queues.broker.readers.anchors import DIGEST, ListView, digests, split
+from queues.broker.readers.markers import DIGEST, ListView, digests, split
 from queues.broker.readers.spans import ListSpan, Tail, WriteCount, fitting
 
 REMEMBERED = 500

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from queues.broker.progress import Progress
 from queues.model.outcome import Fingerprint, Outcome
-from queues.operations.outcomes.stream_entries import IdRange
-from queues.store.followed import FollowedBatch, FollowedRecords
+from queues.store.followed import NO_MARKER, BatchMarker, FollowedBatch, FollowedRecords, IdRange
 
 
 class Follower:
@@ -20,7 +19,9 @@ class Follower:
     def reset(self) -> None:
         self._knows_last = False
 
-    def expect(self, progress: Progress, fingerprints: Sequence[Fingerprint], marker: str = "") -> None:
+    def expect(
+        self, progress: Progress, fingerprints: Sequence[Fingerprint], marker: BatchMarker = NO_MARKER
+    ) -> None:
         outcomes = Outcome.WAITING * len(fingerprints)
         self._last = FollowedBatch(self._id, progress.changed, fingerprints, outcomes, marker=marker)
         self._records.add(self._last)
@@ -42,6 +43,7 @@ class Follower:
     def end_range(self, progress: Progress, last_id: Callable[[], str]) -> None:
         """After `settle`: notes the stream's last id, if the last batch has run and has none yet."""
         last = self._last
-        if last and last.first < progress.changed and IdRange.of(last).last == "+":
-            self._last = replace(last, marker=f"{IdRange.of(last).before} {last_id()}")
+        id_range = last.marker.id_range if last else None
+        if last and last.first < progress.changed and id_range and id_range.last == "+":
+            self._last = replace(last, marker=BatchMarker(IdRange(id_range.before, last_id())))
             self._records.save_marker(self._last)

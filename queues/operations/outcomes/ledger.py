@@ -4,7 +4,7 @@ Equal messages cannot be told apart, so they are counted: each that is found sta
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -82,20 +82,20 @@ class Ledger:
         ahead, possible = Counter[int](), []
         for at in reversed(places):
             # Of those sent to the front, no more can wait than the line has grown by since.
-            before, start = self.batch_at[at].marker, self.start_at[at]
-            if before and (copies[self.fingerprints[at].identity] > 1 or not self.is_unique(at)):
+            before, start = self.batch_at[at].marker.length_before, self.start_at[at]
+            if before is not None and (copies[self.fingerprints[at].identity] > 1 or not self.is_unique(at)):
                 ahead[start] += 1
-                if ahead[start] > len(line) - int(before):
+                if ahead[start] > len(line) - before:
                     continue
             possible.append(at)
         found = set(possible).difference(self.assign(possible[::-1], line, Outcome.WAITING))
         # One that had left has been put back by a worker, or is another's. An undo must not take it.
-        self.decide(found.intersection(taken), lambda _: Outcome.HELD)
+        self.decide(found.intersection(taken), Outcome.HELD)
         return [at for at in places if at not in found]
 
-    def decide(self, places: Iterable[int], outcome_of: Callable[[int], Outcome]) -> None:
+    def decide(self, places: Iterable[int], outcome: Outcome) -> None:
         for place in places:
-            self.outcomes[place] = outcome_of(place)
+            self.outcomes[place] = outcome
 
     def count_matches(self, deaths: Iterable[Fingerprint]) -> int:
         return sum(self._alive[each.identity] > 0 for each in deaths)

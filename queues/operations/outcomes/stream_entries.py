@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple, Self
 
 from queues.broker.readers.spans import StreamSpan
 from queues.broker.readers.streams import Item, order, read_groups
@@ -11,22 +10,17 @@ from queues.browse.selection import Selection
 from queues.browse.tracing import fingerprints_of, selected_among
 from queues.model.outcome import Fingerprint, Outcome
 from queues.operations.caps import stream_info
-from queues.store.followed import FollowedBatch
+from queues.store.followed import FollowedBatch, IdRange
 
 _ABSENT = (Outcome.TAKEN, Outcome.TRIMMED, Outcome.REMOVED)
 _OTHERS = 20_000
 """How many entries of others may stand in the range of one batch, if its end is not known."""
 
 
-class IdRange(NamedTuple):
-    """The stream's last id before a batch, and after it. It is stored as the batch's marker."""
-
-    before: str
-    last: str = "+"
-
-    @classmethod
-    def of(cls, batch: FollowedBatch) -> Self:
-        return cls(*batch.marker.split())
+def range_of(batch: FollowedBatch) -> IdRange:
+    """Returns where the entries of a batch that was requeued to a stream stand."""
+    assert batch.marker.id_range
+    return batch.marker.id_range
 
 
 def is_in_any(ranges: Sequence[IdRange], id: bytes) -> bool:
@@ -39,7 +33,7 @@ def is_in_any(ranges: Sequence[IdRange], id: bytes) -> bool:
 
 
 class StreamEntries:
-    """One look at a stream. `stream` selects all its entries."""
+    """Reads a stream for one look. `stream` selects all its entries."""
 
     def __init__(self, stream: Selection) -> None:
         self._stream, self._key = stream, stream.bins[0].key
@@ -49,13 +43,13 @@ class StreamEntries:
 
     def is_surely_unread(self, batch: FollowedBatch) -> bool:
         """Whether all of it waits, as far as that can be told without reading it."""
-        before = order(IdRange.of(batch).before.encode())
+        before = order(range_of(batch).before.encode())
         counts_removals = self._info.removed is not None
         return counts_removals and order(self._delivered) <= before and self._info.holds_all_after(before)
 
     def outcomes(self, batch: FollowedBatch, before: Sequence[str]) -> list[str]:
         """`before` has the outcomes so far. Those that were waiting or held are decided anew."""
-        span, outcomes = IdRange.of(batch), list(before)
+        span, outcomes = range_of(batch), list(before)
         # In this order, an entry that a worker acknowledges and deletes meanwhile is never a finished one.
         pending = self._pending(span, len(before) + _OTHERS)
         found = self._ids_of(batch, span)

@@ -4,35 +4,30 @@ Any worker may look: the leader's upkeep, a policy, or an operation between two 
 if no other has been stored since it began, so each new dead letter is counted once.
 """
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 
 from queues import codec
-from queues.broker.client import Client
-from queues.broker.keys import own_key
-from queues.broker.progress import Progress
-from queues.broker.receipts import REVIEWED_FOR
-from queues.broker.replies import info_fields
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
-from queues.errors import Conflict, Refused
+from queues.errors import Conflict
 from queues.layouts import layout_of
-from queues.model.outcome import Fingerprint, Outcome, Outcomes
+from queues.model.outcome import Outcome, Outcomes
 from queues.model.queue import Kind, Queue, State
-from queues.monitor.own_moves import effects
 from queues.monitor.vitals import read_calls
-from queues.operations.actions.registry import KINDS
-from queues.operations.caps import CapWatch, lower_cap, shown_cap
-from queues.operations.outcomes.dead_letters import MOST_READ, SEARCHED, NewestDead
+from queues.operations.caps import CapWatch, ListLook, lower_cap, shown_cap
+from queues.operations.outcomes.cursor import TraceCursor
+from queues.operations.outcomes.dead_letters import NewestDead
+from queues.operations.outcomes.deaths import count_deaths, recount_deaths
 from queues.operations.outcomes.ledger import Ledger
+from queues.operations.outcomes.recent import RecentOperations
 from queues.operations.outcomes.whereabouts import Whereabouts
-from queues.operations.plan import UNDO, Plan
+from queues.operations.plan import Plan
 from queues.store import Store
 from queues.store.followed import FollowedBatch
-from queues.store.operations import OperationMoves, Requeue, Status
+from queues.store.operations import Requeue
 
 WATCHED_FOR = 900
 """Seconds for which a message may still come back dead, after it was last seen in its queue."""
@@ -42,23 +37,6 @@ MOST_TRACED = 50_000
 """Of a queue's followed messages, a look considers the newest so many."""
 OLDER = 100
 """How many older dead letters a look reads too, since others may remove some as new ones arrive."""
-_CLOCKS_DIFFER = 5
-
-
-@dataclass(frozen=True)
-class TraceCursor:
-    """A queue as the last look found it."""
-
-    at: float = 0
-    dead: int = 0
-    changed: dict[str, int] = field(default_factory=dict)
-    """How far each recent operation had got, so that its moves are not taken for the application's."""
-    run_ids: tuple[str, ...] = ()
-    """Of the Redis processes. After a restart or a failover, Redis may have gone back in time."""
-    caps: CapWatch = field(default_factory=CapWatch)
-    newest_dead: tuple[str, ...] = ()
-    trims: dict[str, int] = field(default_factory=dict)
-    """How often each recent operation had run LTRIM."""
 
 
 def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
@@ -71,26 +49,16 @@ def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
 
 
 class Tracer:
-    """Make one for each look."""
+    """Takes one look at a queue. Make a new one for each look."""
 
     def __init__(self, catalog: Catalog, store: Store, queue: Queue) -> None:
         self._catalog, self._store, self._queue = catalog, store, queue
         self._client, self._whereabouts = catalog.clients[queue.server], Whereabouts(catalog, queue)
         self._version, body = store.followed.cursor(self._client.id, queue.id)
         self._last, self._now = codec.load(TraceCursor, body), store.clock.now()
-        self._requeues = {each.id: each for each in store.operations.traced(self._client.id, queue.id)}
-        self._run_ids = _run_ids(self._client)
-        self._restarted = bool(self._requeues and self._last.run_ids not in ((), self._run_ids))
-        since = self._last.at if self._requeues and self._version else self._now
-        if self._restarted:
-            since = min(since, *(each.started_at for each in self._requeues.values()))
-        self._moves = [
-            each
-            for each in store.operations.moves(self._client.id, since - _CLOCKS_DIFFER)
-            if queue.id in (each.queue_id, each.target_id)
-        ]
-        self._trims = {each.id: codec.load(Progress, each.progress or "{}").trims for each in self._moves}
-        self._changed = self._read_changed()
+        self._recent = RecentOperations(self._client, store, queue, self._last, self._now)
+        self._requeues, self._changed = self._recent.requeues, self._recent.changed
+        self._hand_made = layout_of(queue).hand_made
         self._cursor, self._located, self._unmatched = self._last, True, 0
         self._beginning = False
         self._cut_short = False
@@ -103,18 +71,18 @@ class Tracer:
     def look(
         self, *, again: Collection[str] = (), unique: Collection[str] = (), older: int = OLDER
     ) -> dict[str, Outcomes] | None:
-        """By operation id. None if an operation moved messages meanwhile, so that the look proves nothing.
+        """Returns the outcomes by operation id, or None if an operation moved messages meanwhile.
 
         The operations in `again` are looked for in the queue even if their messages have left it. The
         identities in `unique` are known to have no copies, so they are dead again wherever they are found.
         """
-        if self._restarted and self._awaits_review():
+        if self._recent.awaits_review():
             return None
-        if again or any(map(self._is_in_the_queue, self._requeues.values())):
+        if again or self._recent.any_in_the_queue():
             self._locate(again)
         if not self._read_lengths(unique, older):
             return None
-        held = self._whereabouts.count_held() if again and layout_of(self._queue).hand_made else 0
+        held = self._whereabouts.count_held() if again and self._hand_made else 0
         return {id: self._outcomes(each, held if id in again else 0) for id, each in self._requeues.items()}
 
     def update(
@@ -129,7 +97,7 @@ class Tracer:
         self._beginning = True
         with suppress(Conflict):
             self.update()
-        held = self._whereabouts.count_held() if layout_of(self._queue).hand_made else 0
+        held = self._whereabouts.count_held() if self._hand_made else 0
         traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
         self._store.operations.update(operation_id, tracing=True, traced=traced)
 
@@ -139,25 +107,7 @@ class Tracer:
             return
         self._located = self._whereabouts.locate(ledger, places)
         gone = [at for at in places if ledger.outcomes[at] in (Outcome.TAKEN, Outcome.TRIMMED)]
-        ledger.assign(gone, self._removed_by_operators(), Outcome.REMOVED)
-
-    def _removed_by_operators(self) -> Iterator[Fingerprint]:
-        for each in self._moves:
-            if KINDS[each.action].removes and each.queue_id == self._queue.id and each.state != State.DEAD:
-                removed = self._store.followed.fingerprints(each.id, self._changed[each.id])
-                yield from removed[self._last.changed.get(each.id, 0) :]
-
-    def _awaits_review(self) -> bool:
-        """Until the leader has compared the operations with their receipts, their counts may be wrong."""
-        settled = self._store.operations.run_ids(self._client.id, self._now - REVIEWED_FOR)
-        return any(each.unsettled for each in self._moves) or any(
-            settled[id] not in self._run_ids for id in self._requeues if id in settled
-        )
-
-    def _is_in_the_queue(self, requeue: Requeue) -> bool:
-        outcomes, changed = requeue.outcomes, self._changed[requeue.id]
-        is_new = changed != self._last.changed.get(requeue.id, 0)
-        return bool(outcomes.waiting or outcomes.held or is_new or self._restarted)
+        ledger.assign(gone, self._recent.removed_by_operators(), Outcome.REMOVED)
 
     @cached_property
     def _ledger(self) -> Ledger:
@@ -171,100 +121,65 @@ class Tracer:
                     return Ledger(batches[::-1])
         return Ledger(batches[::-1])
 
-    def _read_changed(self) -> dict[str, int]:
-        """The store runs a little behind an operation that is at work, so its receipt is read."""
-        changed = {id: each.changed for id, each in self._requeues.items()}
-        changed |= {each.id: each.changed for each in self._moves}
-        for each in self._moves:
-            recalls = each.action == UNDO and each.target_id
-            bins = self._queue.bins.get(self._queue.home if recalls else State(each.state))
-            if each.status == Status.RUNNING and each.queue_id == self._queue.id and bins:
-                receipt = self._client.call("GET", own_key(bins[0].key, each.id, "receipt"))
-                if receipt or self._restarted:
-                    progress = codec.load(Progress, receipt or "{}")
-                    changed[each.id], self._trims[each.id] = progress.changed, progress.trims
-        return changed
-
     def _read_lengths(self, unique: Collection[str], older: int) -> bool:
+        """Makes the new cursor, and matches the new dead letters. Returns whether the look is valid."""
+        recent = self._recent
         dead = NewestDead(self._whereabouts.select(State.DEAD)) if State.DEAD in self._queue.bins else None
-        caps = self._watch_cap() if layout_of(self._queue).hand_made else CapWatch()
-        self._cursor = TraceCursor(self._now, dead.length if dead else 0, self._changed, self._run_ids, caps)
-        self._cursor = replace(self._cursor, newest_dead=dead.newest() if dead else (), trims=self._trims)
+        caps = self._watch_cap() if self._hand_made else CapWatch()
+        self._cursor = TraceCursor(self._now, 0, self._changed, recent.run_ids, caps, trims=recent.trims)
+        if dead:
+            self._cursor = replace(self._cursor, dead=dead.length, newest_dead=dead.newest())
         if not (self._requeues and self._version):
             return True
-        if dead and self._is_unchanged():
-            self._match(dead, unique, older)
-        return self._is_unchanged() and not self._cut_short
+        if dead and recent.is_unchanged():
+            arrived = self._match_new_deaths(dead)
+            self._match_older_deaths(dead, unique, arrived + older)
+        return recent.is_unchanged() and not self._cut_short
 
-    def _is_unchanged(self) -> bool:
-        """Whether no operation has moved a message, and Redis has not restarted, since this look began."""
-        return self._read_changed() == self._changed and _run_ids(self._client) == self._run_ids
-
-    def _match(self, dead: NewestDead, unique: Collection[str], older: int) -> None:
-        added, removed = self._own_moves(State.DEAD)
-        arrived = dead.length - self._last.dead - added + removed
-        # What qdeck has added may stand among the new deaths.
-        among_them = max(0, added)
-        if self._restarted:
-            # A name proves nothing of equal dead letters, so their deaths are counted again by place.
-            distinct = Counter(name for name, count in dead.identities(MOST_READ).items() if count == 1)
-            arrived += self._ledger.reopen(distinct, -arrived)
-            among_them += min(len(distinct), self._ledger.outcomes.count(Outcome.DEAD))
-        elif self._last.newest_dead and self._cursor.newest_dead not in ((), self._last.newest_dead):
-            # Where the application trims its dead letters, their number does not show a death.
-            behind = dead.arrived_behind(self._last.newest_dead)
-            if behind is None and not removed and arrived >= 0:
-                behind = min(dead.length, SEARCHED)
-            arrived = max(arrived, (behind or 0) - added)
-        arrived, hand_made = max(0, arrived), layout_of(self._queue).hand_made
-        if (arrived and hand_made) or self._restarted:
+    def _match_new_deaths(self, dead: NewestDead) -> int:
+        """Returns how many dead letters have arrived."""
+        own, restarted, hand_made = self._recent.moved(State.DEAD), self._recent.restarted, self._hand_made
+        if restarted:
+            new = recount_deaths(dead, self._last, own, self._ledger)
+        else:
+            new = count_deaths(dead, self._last, self._cursor, own)
+        if (new.arrived and hand_made) or restarted:
             # One that has died since it was located may have changed, and is then told only by its absence.
             self._locate()
-        if arrived:
-            deaths = dead.deaths(self._ledger, arrived + among_them, self._expected)
+        if new.arrived:
+            deaths = dead.deaths(self._ledger, new.to_read, self._expected)
             located = hand_made and self._located
-            self._unmatched = self._ledger.match_deaths(deaths, arrived, guess=hand_made, located=located)
-        by_id = not layout_of(self._queue).hand_made and self._whereabouts.select(State.DEAD).layout.by_id
-        found = set(dead.identities(arrived + older)) if unique or by_id else set()
-        if found := found if by_id else found.intersection(unique):
+            self._unmatched = self._ledger.match_deaths(deaths, new.arrived, guess=hand_made, located=located)
+        return new.arrived
+
+    def _match_older_deaths(self, dead: NewestDead, unique: Collection[str], count: int) -> None:
+        """A message that has no equal is dead again wherever it stands among the newest `count`."""
+        all_unique = not self._hand_made and self._whereabouts.select(State.DEAD).layout.by_id
+        if not (all_unique or unique):
+            return
+        unique = set(unique)
+        if found := {each for each in dead.identities(count) if all_unique or each in unique}:
             self._ledger.match_older(found)
 
     def _expected(self) -> Selection:
-        plan = self._store.operations.get(next(reversed(self._requeues))).plan
+        plan = self._store.operations.get(self._recent.latest_requeue).plan
         filter = codec.load(Plan, plan).expected if plan else NO_FILTER
         return Selection(self._client, self._queue, State.DEAD, self._catalog.mask, filter)
 
-    def _own_moves(self, state: State) -> tuple[int, int]:
-        """How many messages qdeck has added to a state since the last look, and how many it has removed."""
-        counts = Counter[bool]()
-        for each in self._moves:
-            for adds in _directions(each, self._queue, state):
-                ended_before = (each.ended_at or self._now) < self._last.at - _CLOCKS_DIFFER
-                known = self._last.changed.get(each.id, each.changed if ended_before else 0)
-                counts[adds] += self._changed[each.id] - known
-        return counts[True], counts[False]
-
     def _watch_cap(self) -> CapWatch:
-        queue, watch = self._queue, self._last.caps
-        watch = replace(
-            watch, cap=lower_cap(watch.cap, shown_cap(self._client, self._store, queue), self._now)
-        )
+        queue, recent = self._queue, self._recent
+        shown = shown_cap(self._client, self._store, queue)
+        watch = replace(self._last.caps, cap=lower_cap(self._last.caps.cap, shown, self._now))
         if queue.bins[queue.home][0].kind is not Kind.LIST:
             return watch
-        if self._restarted or not self._requeues:
+        if recent.restarted or not self._requeues:
             watch = replace(watch, calls=None)
-        length = self._whereabouts.select(queue.home).length()
-        idle = (
-            self._requeues
-            and not self._beginning
-            and not any(map(self._is_in_the_queue, self._requeues.values()))
-        )
+        length, in_the_queue = self._whereabouts.select(queue.home).length(), recent.any_in_the_queue()
+        idle = self._requeues and not (self._beginning or in_the_queue)
         calls = None if idle else read_calls(self._client)
-        return watch.after(length, calls, *self._own_moves(queue.home), self._own_trims(), self._now)
-
-    def _own_trims(self) -> int:
-        moved = (id for id, count in self._changed.items() if count != self._last.changed.get(id, 0))
-        return sum(self._trims.get(id, 0) - self._last.trims.get(id, 0) for id in moved)
+        survivors = in_the_queue and Outcome.WAITING in self._ledger.outcomes
+        look = ListLook(length, calls, *recent.moved(queue.home), recent.own_trims(), survivors)
+        return watch.after(look, self._now)
 
     @cached_property
     def _changed_batches(self) -> list[FollowedBatch]:
@@ -279,10 +194,10 @@ class Tracer:
         if fresh or changed != before.total:
             letters = self._store.followed.outcomes(requeue.id, changed) | fresh
             outcomes = before.counted("".join(text[: changed - first] for first, text in letters.items()))
-        if self._is_in_the_queue(requeue):
+        if self._recent.may_be_in_the_queue(requeue):
             cap = caps.length if caps.just_trimmed else outcomes.cap
             outcomes = replace(outcomes, located=self._located, cap=cap)
-        if requeue.id == next(reversed(self._requeues)):
+        if requeue.id == self._recent.latest_requeue:
             outcomes = replace(outcomes, unmatched=outcomes.unmatched + self._unmatched)
         maybe_held = min(self._taken_without_id(requeue.id), held - outcomes.held_before) if held else 0
         cap = None if caps.read_in_batches else outcomes.cap
@@ -298,7 +213,8 @@ class Tracer:
 
     def _timed(self, before: Outcomes, now: Outcomes) -> Outcomes:
         """A failure is timed up to the previous look, so that time without looks does not count."""
-        left_at = None if now.waiting or not now.total else now.left_at or self._now
+        all_have_left = now.total and not now.waiting
+        left_at = (now.left_at or self._now) if all_have_left else None
         if now.waiting or now.held or before.waiting or before.held or not before.total:
             now = replace(now, busy_at=self._now)
         if left_at and now.dead + now.maybe_dead > before.dead + before.maybe_dead:
@@ -326,19 +242,3 @@ class Tracer:
             self._store.operations.update(requeue.id, traced=codec.dump(outcomes), **values)
         if ended and not requeue._replace(outcomes=outcomes).unaccounted:
             self._store.operations.give_up_undo(requeue.id)
-
-
-def _directions(moves: OperationMoves, queue: Queue, state: State) -> Iterable[bool]:
-    """True where an operation adds to a state of a queue, and False where it removes.
-
-    The undo of a requeue names no state, since it takes only some of its messages from the queue.
-    """
-    return (adds for id, named, adds in effects(moves) if (id, named or queue.home) == (queue.id, state))
-
-
-def _run_ids(client: Client) -> tuple[str, ...]:
-    with suppress(Refused):
-        return tuple(
-            sorted(info_fields(each).get("run_id", "") for each in client.everywhere("INFO", "server"))
-        )
-    return ()

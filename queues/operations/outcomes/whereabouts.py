@@ -1,6 +1,6 @@
 """Looking for requeued messages among those that wait, those that workers hold, and those that are done."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from queues.browse.selection import Selection
@@ -38,9 +38,9 @@ class Whereabouts:
         places = ledger.assign(places, _fingerprints(self.held(), most), Outcome.HELD)
         if not searched:
             held = (at for at in places if ledger.outcomes[at] == Outcome.HELD)
-            ledger.decide(held, lambda _: Outcome.WAITING)
+            ledger.decide(held, Outcome.WAITING)
         elif places:
-            ledger.decide(places, self._as_recorded(ledger, places))
+            self._locate_finished(ledger, places)
         return searched
 
     def stream_entries(self) -> StreamEntries | None:
@@ -60,12 +60,14 @@ class Whereabouts:
         selection.patience = 0
         return selection
 
-    def _as_recorded(self, ledger: Ledger, places: Sequence[int]) -> Callable[[int], Outcome]:
-        finished = set()
+    def _locate_finished(self, ledger: Ledger, places: Sequence[int]) -> None:
+        """Each record of a finish stands for one message. Those that have none count as taken."""
         if State.DONE in self._queue.bins:
             most = min(LOOKED_AT, len(places) + _OTHERS_DONE)
-            finished = {each.identity for each in fingerprints_in(self.select(State.DONE), most, True)}
-        return lambda at: Outcome.FINISHED if ledger.fingerprints[at].identity in finished else Outcome.TAKEN
+            places = ledger.assign(
+                places, fingerprints_in(self.select(State.DONE), most, True), Outcome.FINISHED
+            )
+        ledger.decide(places, Outcome.TAKEN)
 
     def _locate_entries(self, ledger: Ledger, places: Sequence[int], most: int) -> None:
         stream = StreamEntries(self.select(State.DONE))

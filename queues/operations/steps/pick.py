@@ -14,7 +14,7 @@ from queues.operations.plan import KeyRange, Strategy
 from queues.operations.steps.remover import Remover
 
 REACH = 5000
-"""How far a list's anchor is searched for. Beyond that it is quicker to read the list again."""
+"""How far a list's marker is searched for. Beyond that it is quicker to read the list again."""
 MOST_RESTARTS = 3
 
 
@@ -199,5 +199,5 @@ class Picker:
 def _loose(span: Span) -> Span:
     """With a manifest, a span only has to take in the selection, and may take in more."""
     if isinstance(span, ListSpan):
-        return replace(span, landmarks="", offsets=(), reach=REACH)
+        return replace(span, spare_markers="", offsets=(), reach=REACH)
     return replace(span, count=ANY_COUNT) if isinstance(span, ZsetSpan) else span

@@ -18,6 +18,7 @@ from queues.layouts.base import Intent
 from queues.layouts.capabilities import MovesMessages
 from queues.layouts.shared.enqueue import add_member, push
 from queues.model.change import Change
+from queues.model.identity import MessageIdentity
 from queues.model.message import Entry
 from queues.model.outcome import Fingerprint
 from queues.model.queue import Kind, State
@@ -28,7 +29,7 @@ from queues.operations.outcomes.tracer import Tracer
 from queues.operations.restorable import Restorable, read_restorable, restored_by_undos
 from queues.operations.steps.base import Execution, Steps
 from queues.operations.throttle import BEAT
-from queues.store.followed import FollowedBatch
+from queues.store.followed import BatchMarker, FollowedBatch
 
 _LOST_PLACES = 20
 
@@ -65,9 +66,9 @@ class RecallSteps(Steps):
 
     def wind_up(self, progress: Progress) -> Progress | None:
         self._follower.settle(progress)
-        counts = Counter[str]()
+        counts = Counter[str | None]()
         for batch in self._restored(progress):
-            counts[batch.marker] += len(batch.fingerprints)
+            counts[batch.marker.requeue_id] += len(batch.fingerprints)
         for id in self.plan.recalls:
             self._store.operations.update(id, restored=counts[id])
         return None
@@ -114,7 +115,7 @@ class RecallSteps(Steps):
                 yield
 
     def _read_restorable(self, id: str, takes_back: bool) -> Generator[None, None, Restorable]:
-        undone = (each for each in self._restored(self._progress) if each.marker == id)
+        undone = (each for each in self._restored(self._progress) if each.marker.requeue_id == id)
         return read_restorable(
             self.execution.catalog, self._store, id, undone, self._progress.changed, takes_back=takes_back
         )
@@ -149,7 +150,7 @@ class RecallSteps(Steps):
 
     def _move_back(self, id: str, restorable: Restorable, entries: Sequence[Entry]) -> bool:
         names = [body_digest(self._home, each.value) for each in entries]
-        self._follower.expect(self._progress, list(map(Fingerprint, names)), id)
+        self._note_restored(id, names)
         changes = self._changes_back(restorable, entries, names)
         after = self.batches.apply(self._progress, Removal(self._home), entries, changes)
         if after is None:
@@ -160,6 +161,11 @@ class RecallSteps(Steps):
         # One that a worker took first is counted with the others at the end.
         self._progress = replace(after, gone=0)
         return True
+
+    def _note_restored(self, requeue_id: str, digests: Sequence[str]) -> None:
+        """A copy is matched by its bytes, so these are noted by their bodies even if they have ids."""
+        fingerprints = [Fingerprint(MessageIdentity.of_body_digest(each)) for each in digests]
+        self._follower.expect(self._progress, fingerprints, BatchMarker(requeue_id=requeue_id))
 
     def _changes_back(
         self, restorable: Restorable, entries: Sequence[Entry], names: Sequence[str]
@@ -184,7 +190,7 @@ class RecallSteps(Steps):
             copied = list(map(copy.unpack, page.values))
             names = [body_digest(self.plan.bins[each.part], each.value) for each in copied]
             if picks := restorable.missing.select(names)[: self._room]:
-                self._follower.expect(self._progress, [Fingerprint(names[at]) for at in picks], id)
+                self._note_restored(id, [names[at] for at in picks])
                 changes = [self._as_dead(copied[at]) for at in picks]
                 self._progress = self.batches.add(self._progress, self._home, changes) or self._progress
                 for at in picks:

@@ -33,10 +33,8 @@ class RefTaker:
         source = self._selection.reader(part)
         most = fitting(source.measure()[1], min(room, self._layout.batch))
         refs = list(takewhile(lambda ref: ref.part == part, waiting[:most]))
-        if self._plan.bins[part].may_rotate and not self._plan.backward:
-            refs = [self._nearer_the_head(ref, progress.changed) for ref in refs]
-        if self._plan.policy_id and self._plan.bins[part].may_rotate:
-            refs = self._oldest_copies(part, refs)
+        if self._plan.bins[part].may_rotate:
+            refs = self._in_dead_list(part, refs, progress.changed)
         found = {ref: entry for ref, entry in source.find(refs).items() if self._selection.own(part, entry)}
         if self._plan.filter.held_for and self._plan.bins[part].kind is Kind.LIST:
             # A ref also fits an equal message that has taken the place of the one that was held.
@@ -49,15 +47,22 @@ class RefTaker:
         after = replace(progress, gone=progress.gone + covered - len(entries))
         return self._remover.apply(after, part, entries) or progress
 
+    def _in_dead_list(self, part: int, refs: list[Ref], removed: int) -> list[Ref]:
+        """Points the refs at where their messages stand now, and not at equal ones that have died since."""
+        if not self._plan.backward:
+            refs = [self._nearer_the_head(ref, removed) for ref in refs]
+        return self._oldest_copies(part, refs) if self._plan.policy_id else refs
+
     def _nearer_the_head(self, ref: Ref, removed: int) -> Ref:
-        """Earlier batches have removed so many ahead of it. A new dead letter must not pass for it."""
+        """Allows for the messages that this operation's earlier batches have removed ahead of it."""
         index = ref.index if self._plan.bins[ref.part].head is End.RIGHT else ref.index - removed
         return replace(ref, index=index, length=ref.length - removed)
 
     def _oldest_copies(self, part: int, refs: list[Ref]) -> list[Ref]:
-        """A policy's refs are older than its last batches, and may point at equal messages that just died.
+        """Points each ref at the oldest equal message near the head.
 
-        To take one of those would hide its death, so each is pointed at the oldest copy near the head.
+        A policy's refs are older than its last operations, so their places say little. To take an equal
+        message that has just died would hide that death. A person's refs keep their exact places.
         """
         wanted = defaultdict[str, list[int]](list)
         for at in reversed(range(len(refs))):

@@ -19,6 +19,7 @@ from queues.operations.outcomes.tracer import Tracer
 from queues.operations.safeguards import with_cap
 from queues.operations.steps.base import Execution
 from queues.operations.throttle import Throttle
+from queues.store.followed import NO_MARKER, BatchMarker, IdRange
 
 ALL_UP_TO = 10_000
 ELSE_FIRST = 1000
@@ -61,15 +62,15 @@ class Tracing:
         if bin and bin.kind is Kind.STREAM and not client.apart(plan.source.key, bin.key):
             self._follower.end_range(progress, lambda: stream_info(client, bin.key).last)
 
-    def _marker(self) -> str:
+    def _marker(self) -> BatchMarker:
         plan, client = self._plan, self._selection.client
         if not (plan.requeues and plan.target):
-            return ""
+            return NO_MARKER
         bin = plan.target.bin
         if bin.kind is Kind.STREAM:
-            return stream_info(client, bin.key).last
+            return BatchMarker(IdRange(stream_info(client, bin.key).last))
         to_the_front = plan.front and bin.kind is Kind.LIST and layout_of(plan.queue).hand_made
-        return str(client.call("LLEN", bin.key)) if to_the_front else ""
+        return BatchMarker(length_before=client.call("LLEN", bin.key)) if to_the_front else NO_MARKER
 
     def check(self, progress: Progress) -> None:
         """Between two batches. A slow requeue looks for itself, since its batches spoil others' looks."""

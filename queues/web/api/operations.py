@@ -13,7 +13,7 @@ from queues.web.context import actor, deck, decrypted, validated
 
 class UndoQuery(Strict):
     pop: Pop | None = Field(
-        None, description="The consuming end, if it is unknown and the order depends on it."
+        None, description="The consuming end, if it is unknown and the request depends on it."
     )
     taken: bool = Field(
         False,
@@ -36,7 +36,7 @@ def operation(id: str) -> OperationSchema:
 @api.route("POST", "/operations/<id>/undo")
 def undo(id: str, query: UndoQuery) -> OperationSchema:
     """Starts the operation that restores what this one removed."""
-    # As for an order, each may also stand in a JSON body.
+    # As for a request, each may also stand in a JSON body.
     body = validated(UndoQuery, request.get_json(silent=True) or {})
     return OperationSchema.of(
         deck().operations.undo(id, actor(), query.pop or body.pop, query.taken or body.taken)

@@ -96,8 +96,8 @@ local function trim(list, at_head, count)
 end
 
 -- Removes the elements at some ascending depths. LREM by value would walk the list once for each,
--- so they are marked and removed in one walk. The marker never outlives the script.
-local function remove(list, depths, marker)
+-- so they are marked and removed in one walk. The tombstone never outlives the script.
+local function remove(list, depths, tombstone)
   local count, first, last = #depths, depths[1], depths[#depths]
   if count == 0 then
     return
@@ -105,9 +105,9 @@ local function remove(list, depths, marker)
     return trim(list, last == count - 1, count)
   end
   for _, depth in ipairs(depths) do
-    redis.call('LSET', list.key, index_of(list, depth), marker)
+    redis.call('LSET', list.key, index_of(list, depth), tombstone)
   end
   local from_head = last < list.length - first
-  redis.call('LREM', list.key, from_head == list.head_left and count or -count, marker)
+  redis.call('LREM', list.key, from_head == list.head_left and count or -count, tombstone)
   resized(list, -count)
 end

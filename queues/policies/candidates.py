@@ -10,6 +10,7 @@ from queues.browse.tracing import payload_of
 from queues.config.schema import Settings
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.messages.causes import symptom_of
+from queues.model.identity import MessageIdentity
 from queues.model.message import Entry, Ref
 from queues.policies.breaker import LONGEST_WINDOW
 from queues.policies.policy import Policy
@@ -21,7 +22,7 @@ MOST_LISTED = 20_000
 @dataclass(frozen=True, slots=True)
 class Candidate:
     ref: Ref
-    identity: str
+    identity: MessageIdentity
     cause: str
     payload: str | None
     attempts: int
@@ -93,23 +94,23 @@ class CandidateReader:
         """`known_since` is when those that `last` lacks may have been dead already."""
         self._selection, self._records, self._policy, self._settings = selection, records, policy, settings
         self._first_seen, self._known_since = last.first_seen if last else {}, known_since
-        self._pile = Candidates(selection.client.clock.now())
+        self._dead = Candidates(selection.client.clock.now())
 
     def read(self) -> Generator[None, None, Candidates]:
         """It yields after each page."""
-        pile, scanned = self._pile, 0
+        dead, scanned = self._dead, 0
         source = self._selection.unfiltered() if self._policy.only_queue else self._selection
         source.complete = True
         for selected in source.pages():
             entries = [selected.page.entry(at) for at in selected.picks]
             taken = self._take(selected.part, entries)
             scanned += len(selected.page.values)
-            pile.has_others |= taken < len(selected.page.values)
-            if len(pile.candidates) >= MOST_LISTED:
-                pile.unread = max(0, source.length() - scanned)
+            dead.has_others |= taken < len(selected.page.values)
+            if len(dead.candidates) >= MOST_LISTED:
+                dead.unread = max(0, source.length() - scanned)
                 break
             yield
-        return pile
+        return dead
 
     def _take(self, part: int, entries: list[Entry]) -> int:
         """For one cause, it also takes those that it has sent and that have come back with another."""
@@ -131,13 +132,13 @@ class CandidateReader:
         return len(places)
 
     def _place(self, part: int, entry: Entry, row: Attempts, now: float) -> Attempts:
-        pile, policy, name = self._pile, self._policy, row.identity
-        if pile.given_up[name] < row.gave_up:
-            pile.given_up[name] += 1
+        dead, policy, name = self._dead, self._policy, MessageIdentity(row.identity)
+        if dead.given_up[name] < row.gave_up:
+            dead.given_up[name] += 1
             return row
         layout, body = self._selection.layout, entry.value if entry.body is None else entry.body
         if isinstance(layout, DoubtsFailures) and (reason := layout.doubt(body, self._settings, now)):
-            pile.left_alone[reason] += 1
+            dead.left_alone[reason] += 1
             return row
         content = self._selection.content(part, entry)
         payload = payload_of(self._selection, content)
@@ -146,14 +147,14 @@ class CandidateReader:
             another = payload != row.payload or now - row.passed_at > LONGEST_WINDOW
             row = row.afresh(now, row.gave_up) if another else replace(row, passed_at=None)
         if row.attempts >= policy.max_attempts:
-            pile.exhausted[name] += 1
+            dead.exhausted[name] += 1
             return row
         if row.attempts:
             due_at = row.at + min(policy.after * 2**row.attempts, KEPT)
         else:
-            pile.first_seen[name] = self._first_seen.get(name) or self._known_since or now
-            due_at = max(pile.first_seen[name] + policy.after, row.at)
+            dead.first_seen[name] = self._first_seen.get(name) or self._known_since or now
+            due_at = max(dead.first_seen[name] + policy.after, row.at)
         ref, cause = self._selection.ref(part, entry), symptom_of(content).shape
-        pile.candidates.append(Candidate(ref, name, cause, payload, row.attempts, due_at))
-        pile.copies[name] += 1
+        dead.candidates.append(Candidate(ref, name, cause, payload, row.attempts, due_at))
+        dead.copies[name] += 1
         return row

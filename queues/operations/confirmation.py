@@ -9,8 +9,15 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from itertools import accumulate, islice, pairwise
 
-from queues.broker.readers.anchors import LARGE, anchor_of, digests, landmarks_of, marks_of, split
 from queues.broker.readers.lists import ListReader
+from queues.broker.readers.markers import (
+    LARGE,
+    digests,
+    marker_fields,
+    spare_marker_fields,
+    spare_markers_of,
+    split,
+)
 from queues.broker.readers.spans import BATCH_BYTES, ListSpan, Span, ZsetSpan, fitting
 from queues.broker.readers.tails import is_distinctive
 from queues.browse.selection import SelectedPage, Selection
@@ -49,7 +56,7 @@ def with_newest(selection: Selection, key_range: KeyRange, backward: bool) -> Ke
 
 
 def _with_list_marks(selection: Selection, key_range: KeyRange, span: ListSpan) -> KeyRange:
-    """Where bodies repeat, neither an anchor nor the digests tell a counted message from an arrival."""
+    """Where bodies repeat, neither a marker nor the digests tell a counted message from an arrival."""
     if selection.layout.by_id:
         return _list_with_newest(selection, key_range, span)
     marked = span if span.tail else _with_tail(selection, key_range.part, span)
@@ -62,7 +69,7 @@ def _with_list_marks(selection: Selection, key_range: KeyRange, span: ListSpan) 
         if counted.older is None:
             return replace(counted, span=marked)
         if not distinctive:
-            # The body that anchors the older ones marks a place better than the tail does.
+            # The body that ends the older ones marks a place better than the tail does.
             return counted
     return _with_upcoming(selection, replace(key_range, span=marked), replace(marked, firm=True))
 
@@ -78,7 +85,7 @@ def _repeats(names: Mapping[str, int]) -> bool:
 
 
 def _list_with_newest(selection: Selection, key_range: KeyRange, span: ListSpan) -> KeyRange:
-    """Reads from the newest on, as far as a body that has not come up yet. That one anchors the rest."""
+    """Reads from the newest on, as far as a body that has not come up yet. That one marks the rest."""
     newest: Counter[str] = Counter()
     looked_at = size = 0
     for selected in pages_of(selection, key_range.part, span, backward=True):
@@ -104,9 +111,12 @@ def _older(selection: Selection, selected: SelectedPage, first: int, newest: Col
     page, span = selected.page, selected.page.rest(first, 0)
     assert isinstance(span, ListSpan)
     near = [(at - first, digest(page.values[at])) for at in selected.picks if first <= at < first + 64]
-    span = replace(span, firm=True, visited="", tail=None, **anchor_of(page.values[first:]))
-    span = ListReader(selection.client, selection.bins[selected.part]).with_landmarks(span)
-    return replace(span, **landmarks_of(mark for mark in (*near, *marks_of(span)) if mark[1] not in newest))
+    span = replace(span, firm=True, visited="", tail=None, **marker_fields(page.values[first:]))
+    span = ListReader(selection.client, selection.bins[selected.part]).with_spare_markers(span)
+    return replace(
+        span,
+        **spare_marker_fields(mark for mark in (*near, *spare_markers_of(span)) if mark[1] not in newest),
+    )
 
 
 def _with_upcoming(selection: Selection, key_range: KeyRange, older: ListSpan) -> KeyRange:
@@ -192,7 +202,7 @@ def _rechecked(selection: Selection, key_range: KeyRange) -> tuple[KeyRange, int
         key_range = replace(key_range, span=span)
     if not isinstance(key_range.older, ListSpan) or (older := reader.settle(key_range.older)[0]) is None:
         return key_range, 0
-    marks = [] if older.tail else [mark for mark in marks_of(older) if mark[0] < older.count]
+    marks = [] if older.tail else [mark for mark in spare_markers_of(older) if mark[0] < older.count]
     if not reader.marks_in_place(older, marks):
         _refuse_insertions(reader, older, marks)
     if not key_range.oldest or not older.count:

@@ -1,7 +1,7 @@
 """Finding a span of a list again, after producers, consumers and others have changed the list.
 
 Positions count from the tail, where producers push, so that consumers never change them. Producers do,
-by the same amount for every element, and the span's anchor tells that amount.
+by the same amount for every element, and the span's marker tells that amount.
 """
 
 from collections import Counter
@@ -20,7 +20,7 @@ from queues.model.change import Command
 from queues.model.keys import digest
 from queues.model.queue import Bin, End
 
-ANCHOR = 8
+MARKER_LENGTH = 8
 DIGEST = 16
 LARGE = 16_000
 """Bytes above which an element is not read again and again only to mark a place."""
@@ -59,8 +59,8 @@ class ListView:
         return count_writes(self._client, self._bin.key)
 
     def windows(self, span: ListSpan, start: int, stop: float = inf) -> Iterator[tuple[int, int, str]]:
-        """Each position from `start` toward the head, the list's length, and the anchor that stands there."""
-        step, width = fitting(span.size), fitting(span.size, ANCHOR)
+        """Each position from `start` toward the head, the list's length, and the marker that stands there."""
+        step, width = fitting(span.size), fitting(span.size, MARKER_LENGTH)
         while start < stop:
             step = int(min(step, stop - start))
             length, (values,) = self.read(span.turn, (start, step + width - 1))
@@ -90,61 +90,61 @@ def split(names: str) -> list[str]:
     return [names[at : at + DIGEST] for at in range(0, len(names), DIGEST)]
 
 
-def anchor_of(newest_first: Sequence[bytes]) -> dict[str, Any]:
-    """The `anchor` and `inset` of a span that ends with these elements."""
-    values = newest_first[:ANCHOR]
+def marker_fields(newest_first: Sequence[bytes]) -> dict[str, Any]:
+    """The `marker` and `inset` of a span that ends with these elements."""
+    values = newest_first[:MARKER_LENGTH]
     inset = next((at for at, value in enumerate(values) if len(value) <= LARGE), 0)
     small = len(list(takewhile(lambda value: len(value) <= LARGE, values[inset:])))
-    return {"anchor": digests(values[: inset + max(small, 1)]), "inset": inset}
+    return {"marker": digests(values[: inset + max(small, 1)]), "inset": inset}
 
 
-def landmarks_of(marks: Iterable[tuple[int, str]]) -> dict[str, Any]:
-    """The `landmarks` and `offsets` for some (offset, digest). A body that repeats marks no place."""
+def spare_marker_fields(marks: Iterable[tuple[int, str]]) -> dict[str, Any]:
+    """The `spare_markers` and `offsets` for some (offset, digest). A body that repeats marks no place."""
     distinct = sorted(set(marks))
     times = Counter(name for _, name in distinct)
     unique = [(offset, name) for offset, name in distinct if times[name] == 1]
     return {
-        "landmarks": "".join(name for _, name in unique),
+        "spare_markers": "".join(name for _, name in unique),
         "offsets": tuple(offset for offset, _ in unique),
     }
 
 
-def marks_of(span: ListSpan) -> list[tuple[int, str]]:
-    return [*enumerate(split(span.anchor)), *zip(span.offsets, split(span.landmarks), strict=False)]
+def spare_markers_of(span: ListSpan) -> list[tuple[int, str]]:
+    return [*enumerate(split(span.marker)), *zip(span.offsets, split(span.spare_markers), strict=False)]
 
 
-def anchored(span: ListSpan, names: str, start: int = 0) -> bool:
-    """Whether digests fit the anchor from `start` on, as far as it is unvisited and still there."""
-    expected = span.anchor[start * DIGEST : span.count * DIGEST]
+def marker_fits(span: ListSpan, names: str, start: int = 0) -> bool:
+    """Whether digests fit the marker from `start` on, as far as it is unvisited and still there."""
+    expected = span.marker[start * DIGEST : span.count * DIGEST]
     width = min(len(expected), len(names))
     return width > 0 and names[:width] == expected[:width]
 
 
 def settle(view: ListView, span: ListSpan) -> tuple[ListSpan | None, bool]:
     """The span as it stands now, or None if it has gone; and whether its end had to be guessed."""
-    width = len(span.anchor) // DIGEST
+    width = len(span.marker) // DIGEST
     grown = view.read(span.turn)[0] - span.length
     # The likeliest readings need no consumer: all growth is arrivals, or all shrinking lies behind the span.
     guesses = [span.arrivals + max(0, grown), max(0, span.arrivals + grown)]
-    # An anchor whose bodies repeat may fit by chance. One with a `reach` must fit in only one place.
-    doubtful = span.reach and len(set(split(span.anchor))) < width
+    # A marker whose bodies repeat may fit by chance. One with a `reach` must fit in only one place.
+    doubtful = span.reach and len(set(split(span.marker))) < width
     for guess in dict.fromkeys(guesses[:1] if doubtful else guesses):
         length, (window,) = view.read(span.turn, (guess, width))
-        if anchored(span, digests(window)):
+        if marker_fits(span, digests(window)):
             return _moved(span, guess, length), False
     if doubtful:
         windows = view.windows(span, span.arrivals, span.arrivals + span.reach)
-        fits = list(islice((each for each in windows if each[2] == span.anchor), 2))
+        fits = list(islice((each for each in windows if each[2] == span.marker), 2))
         return (_moved(span, *fits[0][:2]), False) if len(fits) == 1 else (None, True)
-    unique = landmarks_of(mark for mark in marks_of(span) if mark[0] < span.count)
-    offsets = dict(zip(split(unique["landmarks"]), unique["offsets"], strict=True))
+    unique = spare_marker_fields(mark for mark in spare_markers_of(span) if mark[0] < span.count)
+    offsets = dict(zip(split(unique["spare_markers"]), unique["offsets"], strict=True))
     reach, found = span.reach or inf, []
     for start, stop in (
         (span.arrivals, span.arrivals + reach),
         (int(max(0, span.arrivals - reach)), span.arrivals),
     ):
         for at, length, names in view.windows(span, start, stop):
-            if anchored(span, names):
+            if marker_fits(span, names):
                 return _moved(span, at, length), False
             if (offset := offsets.get(names[:DIGEST])) is not None:
                 found.append((offset, -at, length, names))
@@ -152,9 +152,9 @@ def settle(view: ListView, span: ListSpan) -> tuple[ListSpan | None, bool]:
         return None, True
     # The span now ends at the newest mark that is left. Of equal copies, the one that takes in least.
     offset, back, length, names = min(found)
-    later = landmarks_of((each - offset, name) for name, each in offsets.items() if each > offset)
-    shorter = replace(span, count=span.count - offset, anchor=names, inset=0, **later)
-    return _moved(shorter, -back, length), offset > ANCHOR
+    later = spare_marker_fields((each - offset, name) for name, each in offsets.items() if each > offset)
+    shorter = replace(span, count=span.count - offset, marker=names, inset=0, **later)
+    return _moved(shorter, -back, length), offset > MARKER_LENGTH
 
 
 def _moved(span: ListSpan, arrivals: int, length: int) -> ListSpan:

@@ -1,0 +1,123 @@
+"""What qdeck itself has done to a queue since the last look, and whether Redis has restarted meanwhile."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from queues import codec
+from queues.broker.client import Client
+from queues.broker.keys import own_key
+from queues.broker.progress import Progress
+from queues.broker.receipts import REVIEWED_FOR
+from queues.broker.replies import info_fields
+from queues.errors import Refused
+from queues.model.outcome import Fingerprint
+from queues.model.queue import Queue, State
+from queues.monitor.own_moves import effects
+from queues.operations.actions.registry import KINDS
+from queues.operations.outcomes.cursor import TraceCursor
+from queues.operations.plan import UNDO
+from queues.store import Store
+from queues.store.operations import OperationMoves, Requeue, Status
+
+_CLOCKS_DIFFER = 5
+
+
+class MovedCounts(NamedTuple):
+    added: int
+    removed: int
+
+
+class RecentOperations:
+    """The operations on one queue, as they stood when a look began."""
+
+    def __init__(self, client: Client, store: Store, queue: Queue, last: TraceCursor, now: float) -> None:
+        self._client, self._store, self._queue, self._last, self._now = client, store, queue, last, now
+        self.requeues = {each.id: each for each in store.operations.traced(client.id, queue.id)}
+        """Those that are being traced, oldest first."""
+        self.run_ids = _run_ids(client)
+        self.restarted = bool(self.requeues and last.run_ids not in ((), self.run_ids))
+        since = last.at if self.requeues and last.at else now
+        if self.restarted:
+            since = min(since, *(each.started_at for each in self.requeues.values()))
+        moves = store.operations.moves(client.id, since - _CLOCKS_DIFFER)
+        self._moves = [each for each in moves if queue.id in (each.queue_id, each.target_id)]
+        self.trims = {each.id: codec.load(Progress, each.progress or "{}").trims for each in self._moves}
+        self.changed = self._read_changed()
+        """How many messages each operation has changed."""
+
+    @property
+    def latest_requeue(self) -> str:
+        return next(reversed(self.requeues))
+
+    def is_unchanged(self) -> bool:
+        """Tells whether no operation has moved a message, and Redis has not restarted, during the look."""
+        return self._read_changed() == self.changed and _run_ids(self._client) == self.run_ids
+
+    def awaits_review(self) -> bool:
+        """After a restart, the counts may be wrong until the leader has compared them with the receipts."""
+        if not self.restarted:
+            return False
+        settled = self._store.operations.run_ids(self._client.id, self._now - REVIEWED_FOR)
+        return any(each.unsettled for each in self._moves) or any(
+            settled[id] not in self.run_ids for id in self.requeues if id in settled
+        )
+
+    def may_be_in_the_queue(self, requeue: Requeue) -> bool:
+        """Tells whether some of a requeue's messages may be waiting or held."""
+        has_sent_more = self.changed[requeue.id] != self._last.changed.get(requeue.id, 0)
+        return bool(requeue.outcomes.waiting or requeue.outcomes.held or has_sent_more or self.restarted)
+
+    def any_in_the_queue(self) -> bool:
+        return any(map(self.may_be_in_the_queue, self.requeues.values()))
+
+    def moved(self, state: State) -> MovedCounts:
+        """Counts the messages that qdeck has added to a state, and removed from it, since the last look."""
+        counts = Counter[bool]()
+        for each in self._moves:
+            for adds in _directions(each, self._queue, state):
+                ended_before = (each.ended_at or self._now) < self._last.at - _CLOCKS_DIFFER
+                known = self._last.changed.get(each.id, each.changed if ended_before else 0)
+                counts[adds] += self.changed[each.id] - known
+        return MovedCounts(counts[True], counts[False])
+
+    def own_trims(self) -> int:
+        """Counts the LTRIM commands that qdeck has run since the last look."""
+        moved = (id for id, count in self.changed.items() if count != self._last.changed.get(id, 0))
+        return sum(self.trims.get(id, 0) - self._last.trims.get(id, 0) for id in moved)
+
+    def removed_by_operators(self) -> Iterator[Fingerprint]:
+        for each in self._moves:
+            if KINDS[each.action].removes and each.queue_id == self._queue.id and each.state != State.DEAD:
+                removed = self._store.followed.fingerprints(each.id, self.changed[each.id])
+                yield from removed[self._last.changed.get(each.id, 0) :]
+
+    def _read_changed(self) -> dict[str, int]:
+        """The store runs a little behind an operation that is at work, so its receipt is read."""
+        changed = {id: each.changed for id, each in self.requeues.items()}
+        changed |= {each.id: each.changed for each in self._moves}
+        for each in self._moves:
+            recalls = each.action == UNDO and each.target_id
+            bins = self._queue.bins.get(self._queue.home if recalls else State(each.state))
+            if each.status == Status.RUNNING and each.queue_id == self._queue.id and bins:
+                receipt = self._client.call("GET", own_key(bins[0].key, each.id, "receipt"))
+                if receipt or self.restarted:
+                    progress = codec.load(Progress, receipt or "{}")
+                    changed[each.id], self.trims[each.id] = progress.changed, progress.trims
+        return changed
+
+
+def _directions(moves: OperationMoves, queue: Queue, state: State) -> Iterable[bool]:
+    """Yields True where an operation adds to a state of a queue, and False where it removes.
+
+    The undo of a requeue names no state, since it takes only some of its messages from the queue.
+    """
+    return (adds for id, named, adds in effects(moves) if (id, named or queue.home) == (queue.id, state))
+
+
+def _run_ids(client: Client) -> tuple[str, ...]:
+    with suppress(Refused):
+        nodes = client.everywhere("INFO", "server")
+        return tuple(sorted(info_fields(each).get("run_id", "") for each in nodes))
+    return ()
