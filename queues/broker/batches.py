@@ -36,7 +36,7 @@ MOST_SHIFTED = 4000
 
 @dataclass(frozen=True)
 class Removal:
-    """What every batch that takes messages out of one bin is told."""
+    """The bin that a batch takes messages from, and the terms on which it may."""
 
     bin: Bin
     part: int = 0
@@ -66,7 +66,7 @@ class Removal:
 
 @dataclass(frozen=True)
 class Restoration:
-    """One record of the trash on its way back."""
+    """One record of the trash, with the writes that put its message back."""
 
     record: Entry
     change: Change
@@ -83,7 +83,7 @@ class Batches:
     def take(
         self, progress: Progress, removal: Removal, bounds: Fields | None, trash: Bin | None
     ) -> Progress | None:
-        """Takes the whole bin, unless it holds something outside the bounds."""
+        """Takes the whole bin, unless it holds something that was not counted."""
         key = removal.bin.key
         return self.receipt.write(
             "take",
@@ -167,7 +167,7 @@ class Batches:
         template: Template,
         trash: Recording | None,
     ) -> Progress | None:
-        """Takes the first of some ids from the head of their bin. None too if any is not ordinary."""
+        """Takes the first of some ids from the head of their bin. Returns None if any is not ordinary."""
         needs = [*removing(removal.bin), *removal.needs, *template_commands(template, ids[0], bool(trash))]
         return self.receipt.write(
             "template",
@@ -227,7 +227,7 @@ class Batches:
         )
 
     def join(self, progress: Progress, trash: Bin, target: Bin) -> Progress | None:
-        """None beside arrivals in a sorted set, or in a list whose head is unknown."""
+        """Puts the trash back whole. Returns None if a sorted set or a list of unknown head has arrivals."""
         needs = [("RENAME", trash.key, target.key), *examples("PERSIST PTTL EXPIRE", target.key)]
         if target.kind is Kind.LIST:
             needs += [*examples("LPUSH RPUSH", target.key), *removing(trash)]
@@ -256,7 +256,7 @@ class Batches:
         )
 
     def finish(self, progress: Progress, bin: Bin, expire: Mapping[bytes, int]) -> Progress | None:
-        """`expire` gives keys their seconds to live."""
+        """Runs the last batch, which closes the receipt. `expire` gives keys their seconds to live."""
         needs = [each for key in expire for each in examples("PTTL EXPIRE", key)]
         turn = turn_key(bin) if bin.may_rotate else None
         return self.receipt.write(

@@ -34,12 +34,12 @@ class Client:
         self._version = 0
 
     def version(self) -> int:
-        """The major one. 0 where the server does not say."""
+        """The server's major version, or 0 if it does not say."""
         self._router()
         return self._version
 
     def apart(self, one: bytes, other: bytes) -> bool:
-        """Whether one script cannot touch both. Until the server has answered, that must be assumed."""
+        """Tells whether two keys are in different slots. It assumes a Cluster until the server answers."""
         return not isinstance(self._route, Node) and key_slot(one) != key_slot(other)
 
     def call(self, *command: Argument) -> Any:
@@ -58,7 +58,7 @@ class Client:
         return with_problems(commands, self._router().send(commands)) if commands else []
 
     def beside(self, key: bytes, commands: Sequence[Command]) -> list[Any]:
-        """As `each`, on one connection to the primary that holds a key."""
+        """Runs a pipeline as `each` does, on one connection to the primary that holds a key."""
         route = self._router()
         replies = route.send(commands, key) if isinstance(route, Cluster) else route.send(commands)
         return with_problems(commands, replies)
@@ -101,7 +101,7 @@ class Client:
         return replies
 
     def subscribe(self, channel: bytes, *, pattern: bool = False) -> Iterator[tuple[bytes, bytes] | None]:
-        """Each message after its channel, and None in each quiet second, until the iterator is closed."""
+        """Yields (channel, message), and None in each quiet second, until the iterator is closed."""
         command = ("PSUBSCRIBE" if pattern else "SUBSCRIBE", channel)
         with self.primaries()[0].connection() as connection:
             connection.send_command(*command)

@@ -17,7 +17,7 @@ def own_key(beside: bytes, owner: str, purpose: str) -> bytes:
 
 
 def _tag(slot: int) -> int:
-    """The smallest number in a slot. A queue's key may hold braces, so it cannot be the tag itself."""
+    """Returns the smallest number that hashes to a slot. A key may hold braces, so it cannot be the tag."""
     with _SEARCHING:
         while _TAGS[slot] < 0:
             number = next(_NUMBERS)

@@ -159,7 +159,7 @@ class SentinelNode(Node):
 
 
 def _says_read_only(reply: Any) -> bool:
-    """As Redis 6.2 words it from inside a script."""
+    """Recognises a replica's refusal of a write, as Redis 6.2 words it from inside a script."""
     return isinstance(reply, redis.ResponseError) and "-READONLY" in str(reply)
 
 

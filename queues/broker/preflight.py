@@ -32,7 +32,7 @@ _ARGUMENTS = {"LTRIM": 2, "LSET": 2, "LREM": 2, "LINSERT": 3, "RESTORE": 2} | di
 
 
 def examples(names: str, key: Any) -> list[Command]:
-    """Commands that stand for those which a script chooses for itself."""
+    """Returns sample commands for the permission check, where the script chooses the real arguments."""
     return [(name, key, *["0"] * _ARGUMENTS.get(name, 1)) for name in names.split()]
 
 

@@ -59,7 +59,7 @@ class Progress:
     """How many batches have been staged for another slot. `ticket` is the stamp of the last."""
     ticket: str = ""
     run_id: str = ""
-    """Of the Redis process that last showed this receipt."""
+    """The run id of the Redis process that last showed this receipt."""
     target_run_id: str = ""
     finished: bool = False
     """Nothing selected is left."""

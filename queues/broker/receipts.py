@@ -48,7 +48,7 @@ class Receipt:
         return progress if receipt.same_batch(progress) else receipt
 
     def catch_up(self, progress: Progress) -> Progress:
-        """Goes by the receipt, whether it is ahead or behind. It delivers whatever is staged."""
+        """Returns the progress that the receipt shows, and delivers any batch staged for another slot."""
         node, receipt = self.replicas.look(), self.read(progress)
         if receipt is None:
             # A failover may have come between the two reads.

@@ -16,7 +16,7 @@ GRACE = 15
 
 @dataclass(frozen=True)
 class NodeInfo:
-    """Of the primary that holds a key. Where INFO is denied, all is at its default."""
+    """What INFO says of the primary that holds a key. If INFO is denied, the defaults stand."""
 
     run_id: str = ""
     replicas: int = 0
@@ -37,9 +37,9 @@ class Replicas:
     def __init__(self, client: Client, key: bytes) -> None:
         self._client, self._key = client, key
         self.node = NodeInfo()
-        """As of the last look."""
+        """What the primary said when it was last asked."""
         self.caveat: str | None = None
-        """Why the last confirmation is worth less than it should be."""
+        """Why the last wait for replicas does not prove that a failover would keep the writes."""
         self._most = 0
         self._short_since: float | None = None
 
@@ -74,7 +74,7 @@ class Replicas:
         return stored
 
     def _wanted(self) -> int:
-        """A primary that is being replaced still takes writes, and only its missing replica shows it."""
+        """Returns how many replicas to wait for. A missing one may be about to replace this primary."""
         node = self.look()
         listed = self._client.topology(self._key)
         if listed.failing_over:

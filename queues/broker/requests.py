@@ -17,7 +17,7 @@ _REMOVING = {Kind.LIST: "LTRIM LSET LREM", Kind.ZSET: "ZREM", Kind.STREAM: ""}
 
 @dataclass(frozen=True)
 class Minimum:
-    """A trim's promise, which its scripts enforce."""
+    """How many messages a trim must leave. Its scripts enforce this."""
 
     keep: int
     bins: tuple[Bin, ...]
@@ -69,7 +69,7 @@ def template_fields(template: Template) -> Fields:
 
 
 def template_commands(template: Template, id: bytes, undoable: bool) -> list[Command]:
-    """For one job, which stands for all in the checks of types and permissions."""
+    """Returns a template's commands for one job, to check the types and permissions for all."""
 
     def filled(part: Argument | WithId) -> Argument:
         return part.before + id + part.after if isinstance(part, WithId) else part

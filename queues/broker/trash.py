@@ -75,7 +75,7 @@ class Record:
         )
 
     def mirrored(self) -> "Record":
-        """As it would have been recorded with the head at the other end."""
+        """Returns the record as it would have been made with the head at the other end."""
         return replace(self, neighbour=self.follower, depth=self.from_tail or 0)
 
 

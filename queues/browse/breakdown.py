@@ -1,4 +1,4 @@
-"""Counting a bin's messages by cause, a slice of time at each request. The store carries the count on."""
+"""Counts a bin's messages by cause. Each request counts for a short time, and stores how far it got."""
 
 import time
 from collections.abc import Callable
@@ -24,7 +24,7 @@ FRESH = 30
 RECENT = 10
 """Seconds for which an open page takes a count unchecked."""
 LARGE = 20_000
-"""An open page has a larger pile counted again only after an action."""
+"""Above so many messages, an open page has them counted again only after an action."""
 
 
 @dataclass
@@ -42,11 +42,11 @@ class Grouping:
     scanned: int = 0
     untimed: int = 0
     outdated: bool = False
-    """The pile has changed, but is too large to be counted again unasked."""
+    """The messages have changed, but are too many to be counted again unasked."""
 
     @property
     def _pile(self) -> CauseGroups:
-        return next((pile for pile in self.piles if pile.size > 1), self.piles[-1])
+        return next((groups for groups in self.piles if groups.size > 1), self.piles[-1])
 
     @property
     def largest_first(self) -> list[Cause]:
@@ -87,7 +87,7 @@ class Breakdown:
         return self._count_on(grouping) if grouping.cursor else grouping
 
     def refresh(self, patience: float) -> Grouping:
-        """For an open page, which must not keep reading a pile that is large or has not changed."""
+        """Updates the count for an open page, unless the messages are many or have not changed."""
         grouping, self._selection.patience = self._saved(), patience
         if grouping is None or grouping.cursor:
             return self.count(patience)
@@ -101,13 +101,13 @@ class Breakdown:
         return replace(grouping, outdated=length != grouping.length)
 
     def so_far(self) -> Grouping:
-        """What has been counted, without a word to Redis."""
+        """Returns what has been counted so far, and does not read Redis."""
         return self._saved() or Grouping(
             0, self._store.clock.now(), self._selection.start(), self._filter, self._piles()
         )
 
     def _saved(self) -> Grouping | None:
-        """None if an operation has changed the queue since."""
+        """Returns the stored count, or None if an operation has changed the queue since."""
         if not (saved := self._store.scratch.grouping(self._key)):
             return None
         grouping, selection = codec.load(Grouping, saved), self._selection
@@ -151,7 +151,7 @@ class Breakdown:
         except Busy:
             raise
         except Conflict:
-            # Its place in the list is lost. Workers do that to a line, and would do it to every new count.
+            # The count has lost its place. Workers cause that in a waiting list, so a new count would too.
             if self._selection.state is State.DEAD:
                 grouping = self._begin()
             else:
@@ -180,8 +180,8 @@ class Breakdown:
                     symptom_of(content, self._by),
                     partial(_example, selection, selected.part, entry),
                 )
-                for pile in grouping.piles:
-                    pile.add(symptom, content.time, example)
+                for groups in grouping.piles:
+                    groups.add(symptom, content.time, example)
         grouping.ended_at = self._store.clock.now()
 
 

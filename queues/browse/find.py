@@ -44,7 +44,7 @@ class SearchCursor:
     queue_id: str = ""
     """The queues up to this one are done."""
     within: Cursor | None = None
-    """Where it stands in the next."""
+    """How far the search has got in the next queue."""
     found: int = 0
     in_other_keys: bool = False
     given_early: Ref | None = None
@@ -56,7 +56,7 @@ class Hit:
     queue: Queue
     message: Message
     place: int | None = None
-    """In line, from 1."""
+    """Its place in the line, counted from 1."""
     wait: float | None = None
     """Seconds until it runs, at today's pace."""
     wait_is_upper_bound: bool = False
@@ -76,7 +76,7 @@ class SearchResult:
 
 
 class Finder:
-    """For one slice."""
+    """Carries a search on for one slice of time."""
 
     def __init__(
         self, catalog: Catalog, samples: Mapping[str, Sample], search: SearchCursor, most: int
@@ -114,7 +114,7 @@ class Finder:
         return SearchResult(hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
 
     def _go_through(self, queues: list[Queue], deadline: float) -> list[Queue]:
-        """Returns those that are left."""
+        """Searches the queues until the deadline, and returns those that are left."""
         while rest := self._after(queues):
             if len(self._hits) >= self._most or time.monotonic() > deadline:
                 break
@@ -126,7 +126,7 @@ class Finder:
         return rest
 
     def _look_ahead(self, queues: list[Queue], deadline: float) -> None:
-        """Spends what is left of a full first slice on an exact hit, which the others would crowd out."""
+        """When the first results are full, looks on for an exact hit, so that it is not left for later."""
         ahead = Finder(self._catalog, self._samples, self._search, 1)
         ahead._only_exact, ahead._sharers = True, self._sharers
         ahead._go_through(queues, deadline)
@@ -135,7 +135,7 @@ class Finder:
             self._search = replace(self._search, given_early=ahead._hits[0].message.ref)
 
     def _other_keys(self) -> list[Queue]:
-        """Of those whose names discovery has kept, lone keys first."""
+        """Returns the keys that are not queues and whose names discovery has kept, lone keys first."""
         found: list[Queue] = []
         for others in map(self._catalog.others, self._catalog.clients.values()):
             keys = sorted(others.keys, key=lambda key: key.family is not None)[:MOST_OTHER_KEYS]
@@ -196,7 +196,7 @@ class Finder:
                 return
 
     def _read(self, queue: Queue, states: Sequence[State], start: Cursor | None, deadline: float) -> bool:
-        """Tells whether it has come to the queue's end."""
+        """Searches one queue, and tells whether it has come to its end."""
         for state in states:
             sharers = self._sharers.get((queue.server, queue.bins[state][0].key))
             if sharers and sharers[0].id != queue.id:
@@ -295,7 +295,7 @@ class Finder:
 def _contents(
     client: Client, bins: list[Bin], lengths: Mapping[bytes, Any]
 ) -> Iterator[tuple[bytes, list[bytes]]]:
-    """Of those bins that one reply can hold, with as many in each round trip as fit."""
+    """Reads the bins that fit in one reply, with as many in each round trip as fit."""
     sizes = client.each([("MEMORY", "USAGE", bin.key, "SAMPLES", BATCH) for bin in bins])
     asked: list[Command] = []
     held = 0
@@ -333,7 +333,7 @@ def _knows_ids(queue: Queue) -> bool:
 
 
 def _on_one_server(queues: list[Queue]) -> list[Queue]:
-    """The first, and those that follow it on its server."""
+    """Returns the first queue, and those that follow it on the same server."""
     return list(takewhile(lambda each: _order(each)[:2] == _order(queues[0])[:2], queues))
 
 

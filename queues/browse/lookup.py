@@ -17,7 +17,7 @@ REACH = 100_000
 
 
 def look_up(client: Client, queues: Sequence[Queue], id: bytes) -> Iterator[tuple[Queue, State, int, Entry]]:
-    """The queues' elements are ids."""
+    """Yields where a job stands, in queues whose elements are job ids."""
     places = [
         (queue, state, part, bin)
         for queue in queues

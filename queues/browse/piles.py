@@ -1,4 +1,4 @@
-"""Sorting messages into causes. A particular is folded only once the pile shows that it varies."""
+"""Groups messages by cause. A detail of an error is ignored only once it is seen to vary."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ from queues.messages.particulars import MOST_PARTICULARS, Parsed
 
 MOST_CAUSES = 500
 MOST_VALUES = 8
-"""A particular with more values than these is folded."""
+"""A detail of an error that takes more values than these is ignored ("folded") in grouping."""
 MOST_CODES = 100
 """The same for values that may be status or error codes."""
 
@@ -46,11 +46,11 @@ class Shape:
     """The causes whose errors have the same words."""
 
     values: list[dict[str, bool] | None]
-    """For each particular, the gists seen and whether each may be a code. None once it is folded."""
+    """For each detail, the values seen and whether each may be a code. None once it is folded."""
     members: dict[str, Member] = field(default_factory=dict)
 
     def learn(self, parsed: Parsed) -> bool:
-        """Whether a particular has now been folded."""
+        """Notes an error's details, and tells whether one has now been folded."""
         folded = False
         for at, (seen, particular) in enumerate(zip(self.values, parsed.particulars, strict=True)):
             if seen is not None and particular.gist not in seen:
@@ -95,7 +95,7 @@ class CauseGroups:
                 self.others += 1
                 return
             cause = Cause(symptom.cause_id(keeps), symptom.cause_name(keeps), 0, *example())
-            # The value of a field may be long, and has no particulars to fold.
+            # The value of a field may be long, and has no details to fold.
             parsed = symptom.parsed if symptom.parsed.particulars else Parsed((), ())
             shape.members[key], self.shapes[symptom.shape] = Member(cause, parsed), shape
             self.size += 1

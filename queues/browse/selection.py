@@ -67,7 +67,7 @@ class Listing:
 
 
 class Selection:
-    """Nothing here writes to Redis."""
+    """Reads the messages of one state of a queue that match a filter. It never writes."""
 
     def __init__(
         self,
@@ -110,7 +110,7 @@ class Selection:
         return self.layout.reader(self.client, self.queue, self.bin(part))
 
     def length(self) -> int:
-        """Of its bins, whatever else they hold."""
+        """Returns the length of its bins, whatever the filter."""
         return sum(self.client.all([length_command(bin) for bin in self.bins if bin.kind is not Kind.VIEW]))
 
     def read(
@@ -249,7 +249,7 @@ class Selection:
         return self._patiently(partial(self._step, cursor, most))
 
     def spans(self) -> list[Span | None]:
-        """Of all that each bin holds now."""
+        """Returns, for each bin, a span of all that it holds now."""
         return [self._patiently(self.reader(part).open) for part in range(len(self.bins))]
 
     def _patiently(self, read: Callable[[], T]) -> T:

@@ -46,7 +46,7 @@ class Makeup:
     size: int
     """How many messages were sampled."""
     whole: bool
-    """They are all that there were."""
+    """The sample holds every message."""
     spread: bool
     """They are from all along the line. A stream or a view can only be read from its start."""
     suggested: list[str]
@@ -60,7 +60,7 @@ class Makeup:
         return self.splits.get(self.field or "", [])
 
     def percent(self, share: BacklogShare) -> int:
-        """100 only if it is all."""
+        """Rounds to 100 only if the share is the whole sample."""
         return 100 if share.count == self.size else min(99, round(100 * share.count / self.size))
 
 
@@ -97,7 +97,7 @@ class Shares:
 
 
 class _MessageSampler:
-    """Each read opens a span of its own, so it has no place that workers could take away."""
+    """Samples a state. Each read opens a new span, so workers cannot make it lose its place."""
 
     def __init__(self, selection: Selection) -> None:
         self._selection = selection
@@ -129,7 +129,7 @@ class _MessageSampler:
         return contents
 
     def _runs(self, lengths: list[int], run: int) -> list[Content]:
-        """Each place counts the same. Once large messages are met, that is one message from each."""
+        """Reads equally many neighbours at each place, which is one once large messages are met."""
         runs, room = list[dict[int, Content]](), SAMPLE_BYTES
         for part, skip in _places(lengths, run):
             if room > 0 and (span := self._selection.reader(part).open(skip=skip)):
@@ -151,9 +151,9 @@ class _MessageSampler:
 
 
 def _places(lengths: list[int], run: int) -> Iterator[tuple[int, int]]:
-    """One in each equal stretch, at an uneven offset, since producers often go round in a fixed period.
+    """Yields one place in each equal part, at an uneven offset, since producers often repeat a cycle.
 
-    Their order is spread out, wherever the budget of bytes ends it.
+    They come in a scattered order, so a sample that is cut short still covers the whole state.
     """
     total = sum(lengths)
     places = min(SAMPLE // RUN, ceil(total / run))

@@ -12,7 +12,7 @@ from queues.model.outcome import Fingerprint
 def selected_among(
     selection: Selection, part: int, span: Span | None, most: int, backward: bool = False
 ) -> Iterator[list[Entry]]:
-    """Page by page, the selected among a span's first or last `most` entries."""
+    """Yields, page by page, the selected entries among a span's first or last `most`."""
     while span and most > 0:
         selected = selection.read(
             part, span, min(most, BATCH), backward=backward, bodies=not selection.layout.by_id
@@ -23,7 +23,7 @@ def selected_among(
 
 
 def fingerprints_in(selection: Selection, most: int, backward: bool = False) -> Iterator[Fingerprint]:
-    """Of the first or last `most` entries of each bin."""
+    """Yields the fingerprints of the first or last `most` entries of each bin."""
     for part in range(len(selection.bins)):
         for entries in selected_among(selection, part, selection.reader(part).open(), most, backward):
             yield from fingerprints_of(selection, part, entries)

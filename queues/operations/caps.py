@@ -56,7 +56,7 @@ class SeenCap:
 
 
 def lower_cap(seen: SeenCap | None, length: int | None, now: float) -> SeenCap | None:
-    """A requeue lengthens a queue until the application next trims it, so the lower figure holds."""
+    """Returns the lower cap, since a requeue lengthens a queue until the application next trims it."""
     if seen and now - seen.at < REMEMBERED and (length is None or seen.length <= length):
         return seen
     return SeenCap(length, now) if length else None
@@ -153,7 +153,7 @@ def room_below(cap: int, kind: Kind) -> int:
 
 
 class PendingCounter:
-    """Counts a stream's delivered entries from its oldest pending one on. A trim goes by place."""
+    """Counts a stream's delivered entries from its oldest pending one on, which a trim takes first."""
 
     def __init__(self, client: Client, key: bytes) -> None:
         self._client, self._key = client, key
@@ -161,7 +161,7 @@ class PendingCounter:
         """By group: its oldest pending id, the last id that was counted, and the count."""
 
     def count(self, most: int) -> int:
-        """Of the group that is furthest behind. It stops counting at `most`."""
+        """Counts for the group that is furthest behind, and stops at `most`."""
         groups = [each for each in read_groups(self._client, self._key) if each.pending]
         first = stream_info(self._client, self._key).first if groups else None
         return max((self._of_group(each, first, most) for each in groups if first), default=0)

@@ -191,7 +191,7 @@ def rechecked(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan
 
 
 def _rechecked(selection: Selection, key_range: KeyRange) -> tuple[KeyRange, int]:
-    """With it, how many at the head had to be given up."""
+    """Returns the checked key range, and how many messages at its head had to be given up."""
     reader = ListReader(selection.client, selection.bins[key_range.part])
     if isinstance(key_range.span, ListSpan) and key_range.span.tail:
         span, unsure = reader.settle(key_range.span)

@@ -51,7 +51,7 @@ def body_digest(bin: Bin, value: bytes) -> str:
 
 
 def check_room(client: Client, size: int, *, unattended: bool) -> None:
-    """Small copies add up under a policy, so there they must fit unless Redis makes room by evicting."""
+    """Refuses a copy that does not fit. A policy's small ones add up, and must fit unless Redis evicts."""
     vitals = read_vitals(client)
     if not (vitals and vitals.limit) or size <= FULLEST * vitals.limit - vitals.used:
         return

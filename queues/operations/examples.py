@@ -16,7 +16,7 @@ MOST_EXAMPLES = 50
 
 
 def examples_of(catalog: Catalog, plan: Plan) -> list[Message | None]:
-    """Those that were named, with None for each that has gone; or one of those that were chosen."""
+    """Returns the named messages, with None for each that has gone, or else one of the selected."""
     selection = plan.selection(catalog)
     if plan.refs:
         return _named(selection, plan.refs[:MOST_EXAMPLES])

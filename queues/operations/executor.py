@@ -124,7 +124,7 @@ class Executor:
         return steps_for(Execution(self._catalog, self._store, operation, plan))
 
     def _start_now(self, operation: Operation, plan: Plan) -> bool:
-        """Until its time a scheduled operation has no owner and no thread."""
+        """Tells whether a scheduled operation is to start. If not, it is left with no owner and no thread."""
         now, start_at = self._store.clock.now(), operation.start_at or 0
         if now < start_at:
             self._steps(operation, plan).prepare()
@@ -167,7 +167,7 @@ class Executor:
         return plan if self._records.report(operation.id, self.owner, **values) else None
 
     def _read_only(self, plan: Plan) -> str | None:
-        """The config may have changed since the plan was made."""
+        """Returns why the plan may no longer write, if the config has changed since it was made."""
         if self._settings.read_only:
             return "qdeck is in read-only mode"
         queues = [plan.queue, *([plan.target.queue] if plan.target else [])]
@@ -177,7 +177,7 @@ class Executor:
         )
 
     def _halt(self, operation: Operation, plan: Plan, reason: str) -> None:
-        """Nothing may be written, so whatever is left to tidy in Redis waits for a qdeck that may."""
+        """Fails an operation without writing to Redis. A qdeck that may write tidies up after it later."""
         if not operation.running:
             return
         progress, key = codec.load(Progress, operation.progress), plan.source.key
@@ -225,7 +225,7 @@ class Executor:
             self._records.update(original_id, undone_by=None, trash_until=undo_until, prune_at=undo_until)
 
     def _end_recall(self, plan: Plan, ending: Ending, undo_until: float) -> None:
-        """A copy stays for as long as any of its messages is unaccounted for."""
+        """Frees the copies of the undone requeues, except those with messages still unaccounted for."""
         for each in self._records.requeues(plan.recalls):
             original = self._records.get(each.id)
             restored_all = plan.restores_taken and not (each.outcomes.held or ending.progress.refused)

@@ -10,7 +10,7 @@ ADVICE = "The rest are where they were. To go on regardless, turn off “Stop if
 
 
 class FailureGuard:
-    """Workers take the messages in order, so the last to come back shows how many have had their turn."""
+    """Judges the messages up to the last that came back dead, since workers take them in order."""
 
     def __init__(self, records: FollowedRecords, operation_id: str) -> None:
         self._records, self._id = records, operation_id

@@ -52,7 +52,7 @@ def check_target_type(client: Client, plan: Plan) -> None:
 
 
 def _may_refuse(selection: Selection, plan: Plan) -> bool:
-    """A bare message can always be deleted, or pushed to a list."""
+    """Tells whether any change could be refused. A bare message can always be deleted or pushed to a list."""
     return not selection.layout.bare or bool(plan.target and plan.target.bin.kind is not Kind.LIST)
 
 

@@ -41,7 +41,7 @@ class Question:
     """The one that covers the key now."""
     refusal: str | None
     coverage: Coverage
-    """Of the key alone."""
+    """What a decision on this key alone would cover."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class KeyService:
         return self._coverage(queue.server, decision, self._rulings_with(queue, decision))
 
     def decide(self, queue: Queue, pattern: str, answer: KeyAnswer, actor: str) -> None:
-        """For a pattern that covers the queue's main key."""
+        """Stores an operator's answer for a pattern that covers the queue's main key."""
         client, home = self._catalog.clients[queue.server], queue.bins[queue.home][0]
         decision = KeyDecision(pattern, answer, actor, self._store.clock.now())
         self._rulings_with(queue, decision)
@@ -151,7 +151,7 @@ class KeyService:
         return layout_of(queue).bare and queue.use is not KeyUse.OTHER and not (config and config.body_key)
 
     def set_body_key(self, queue: Queue, pattern: str | None, actor: str) -> Queue:
-        """None shows the ids again."""
+        """Sets where the bodies of a queue of ids are read. With None, the ids are shown again."""
         if not self.may_name_bodies(queue):
             raise Conflict("Only a hand-made queue whose config does not set body_key can be given one here.")
         if pattern:
@@ -189,7 +189,7 @@ class KeyService:
         )
 
     def _rulings_with(self, queue: Queue, decision: KeyDecision) -> Rulings:
-        """As they would be after a decision. One that would not hold for the queue is refused."""
+        """Returns the rulings after a decision, and refuses one that would not hold for the queue."""
         known, key = self._known(queue.server), main_key(queue)
         if refusal := _refusal(queue):
             raise Conflict(refusal)

@@ -1,4 +1,4 @@
-"""Which bodies an operation counted. A place in a list or a sorted set can mislead; bytes cannot.
+"""The digests of the bodies that an operation counted. It goes by these, since places can shift.
 
 A confirmation carries the digests of the newest messages (confirmation.py). The operation lists the older
 ones before its first write.
@@ -29,7 +29,7 @@ TOO_OLD = "These messages were counted too long ago. Nothing was changed; ask ag
 
 
 def name_of(value: bytes, score: str | None) -> str:
-    """A member that has been added again with another score is another message."""
+    """Returns a message's digest. It covers the score, since a member added again is another message."""
     return digest(value if score is None else b"%b %b" % (score.encode(), value))
 
 

@@ -49,7 +49,7 @@ def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool)
 
 
 def _restorable(requeue: Requeue, outcomes: Outcomes, taken: bool, takes_back: bool) -> int:
-    """Those that were not followed may be anywhere."""
+    """Counts what an undo could restore. Messages that were not followed may be anywhere, so they count."""
     unfollowed = max(0, requeue.changed - outcomes.total)
     waiting = outcomes.waiting if takes_back else 0
     if taken:

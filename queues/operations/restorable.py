@@ -82,7 +82,7 @@ def read_restorable(
     *,
     takes_back: bool,
 ) -> Generator[None, None, Restorable]:
-    """It yields after each page. Unless the undo `takes_back` those that wait, they are accounted for."""
+    """Finds what may be restored, yielding after each page. Waiting ones count only with `takes_back`."""
     operation = store.operations.get(id)
     operation = replace(operation, restored=(operation.restored or 0) + just_restored)
     plan = codec.load(Plan, operation.plan)
@@ -174,7 +174,7 @@ def _is_located(operation: Operation) -> bool:
 def _found_since(
     whereabouts: Whereabouts, operation: Operation, plan: Plan, unfollowed: bool
 ) -> Iterator[str]:
-    """What is held or has died unseen by any look. Long after, only an id shows which message it is."""
+    """Yields what is held or has died since tracing ended. By then only an id identifies a message."""
     dead = whereabouts.select(State.DEAD)
     left_behind = max(0, plan.dead_before - operation.changed) + (operation.restored or 0)
     most = dead.length() - left_behind

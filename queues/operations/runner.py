@@ -38,7 +38,7 @@ def counts(progress: Progress) -> dict[str, object]:
 
 
 class Runner:
-    """An operation that has ended may be run again, to settle it. It then takes nothing more."""
+    """Runs one operation. One that has ended may be run again to tidy Redis, and then takes nothing more."""
 
     def __init__(self, steps: Steps, stopping: threading.Event) -> None:
         self._steps, self._receipt, self._stopping = steps, steps.batches.receipt, stopping

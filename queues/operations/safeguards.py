@@ -18,7 +18,7 @@ from queues.store import Store
 
 
 def with_copy(catalog: Catalog, plan: Plan) -> Plan:
-    """A person's requeue of a framework's jobs is that framework's own retry, and keeps none."""
+    """Makes a requeue keep a copy, unless a person is using a framework's own retry."""
     layout = plan.queue.layout
     wanted = LAYOUTS[layout].hand_made or (plan.policy_id and LAYOUTS[layout].forgets_taken_jobs)
     if not (wanted and plan.requeues and plan.state is State.DEAD):
@@ -34,7 +34,7 @@ def check_copy_fits(catalog: Catalog, plan: Plan) -> None:
 
 
 def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:
-    """An operator's own `max_depth` overrules it."""
+    """Makes a plan stay below its target's known cap, unless the operator has given a `max_depth`."""
     target = plan.target
     if not (target and plan.fills_queue) or plan.max_depth:
         return plan
@@ -52,7 +52,7 @@ def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:
 
 
 def with_removals_noted(catalog: Catalog, store: Store, plan: Plan) -> Plan:
-    """Otherwise a requeued message that an operator removes would count as taken, and be restored too."""
+    """Makes a removal note its messages, or a requeued one would count as taken and be restored too."""
     from_the_queue = KINDS[plan.action].removes and plan.state is not State.DEAD
     if not (from_the_queue and layout_of(plan.queue).hand_made and plan.total <= LOOKED_AT):
         return plan
@@ -62,7 +62,7 @@ def with_removals_noted(catalog: Catalog, store: Store, plan: Plan) -> Plan:
 
 
 def check_undo_fits(catalog: Catalog, store: Store, plan: Plan) -> None:
-    """The undo of a delete puts back all at once, so it cannot wait for workers as a requeue does."""
+    """Refuses the undo of a delete that would pass the cap. It cannot wait for workers as a requeue does."""
     queue = plan.queue
     if plan.bins[0].key != queue.bins[queue.home][0].key or plan.state is State.ACTIVE:
         return

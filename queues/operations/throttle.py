@@ -51,7 +51,7 @@ class Throttle:
             self._due_at = max(self._due_at, time.monotonic() - BEAT) + count / self._plan.rate
 
     def _depth(self, target: Target) -> int:
-        """One that is unknown is too large to count."""
+        """Returns how many messages the target holds. If that is unknown, it is taken to be too many."""
         bins = target.queue.bins[target.state]
         if not any(bin.shared for bin in bins):
             return sum(self._client.all([length_command(bin) for bin in bins]))

@@ -125,6 +125,6 @@ def _utc(at: float) -> str:
 
 
 def _inert(text: str) -> str:
-    """As one cell of plain text. An address or a mention is broken, so that no viewer makes a link of it."""
+    """Makes text a plain table cell. It breaks addresses and mentions, so no viewer links them."""
     escaped = re.sub(r"[\\`*_\[\]<>|&~$#]", r"\\\g<0>", one_line(text, 2000))
     return re.sub(r"@|:(?=//)|(?<=www)\.", "\\g<0>\u200b", escaped)

@@ -49,7 +49,7 @@ def plan_undo(catalog: Catalog, operation: Operation, pop: str | None = None) ->
 
 
 def _depends_on_the_end(client: Client, bin: Bin, plan: Plan, leftmost: Record | None) -> bool:
-    """It does where the messages would go back to the left end, and others may have arrived there."""
+    """Tells whether the messages would go back to the left end, where others may have arrived."""
     present = client.call("LINDEX", bin.key, 0)
     if present is None:
         return False

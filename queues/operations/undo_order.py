@@ -16,7 +16,7 @@ FRONT = ""
 
 
 def check_undo_order(client: Client, operation: Operation, others: Iterable[Operation]) -> None:
-    """`others` are operations on the same queue, newest first."""
+    """Refuses an undo that must wait for a later one. `others` are on the same queue, newest first."""
     if not any(bin.kind is Kind.LIST for bin in codec.load(Plan, operation.plan).bins):
         return
     for later in others:
@@ -42,7 +42,7 @@ def _interfere(client: Client, earlier: Operation, later: Operation) -> bool:
 
 
 def _records(client: Client, operation: Operation) -> list[Record] | None:
-    """None if they go back to the front, or are more than one read gives."""
+    """Returns the trash's records, or None if they go back to the front or are too many to read at once."""
     plan = codec.load(Plan, operation.plan)
     if plan.undo is not Strategy.REINSERT:
         return None

@@ -65,7 +65,7 @@ class Upkeep:
                 self._stop_reviewing_if_evicted(client, id)
 
     def _stop_reviewing_if_evicted(self, client: Client, id: str) -> None:
-        """After a later restart, the missing receipt would pass for proof that Redis had gone back."""
+        """Stops checking an evicted receipt, whose absence after a restart would look like a rollback."""
         source = codec.load(Plan, self._records.get(id).plan).source.key
         if not client.call("EXISTS", own_key(source, id, "receipt")):
             self._records.update(id, run_id=None)

@@ -53,7 +53,7 @@ def _is_newest_first(line: ExportLine, queue: Queue, state: State) -> bool:
 
 
 def _reversed(lines: Iterable[ExportLine]) -> Iterator[ExportLine]:
-    """By way of a temporary file, so that the messages need not fit in memory."""
+    """Reverses the lines through a temporary file, so that they need not fit in memory."""
     with TemporaryFile() as file:
         sizes = array("I", (file.write(msgpack.packb(astuple(line))) for line in lines))
         end = file.tell()
@@ -83,7 +83,7 @@ def store_lines(records: ScratchRecords, lines: Iterable[ExportLine]) -> str:
 
 
 def stored_lines(records: ScratchRecords, upload: str | None, first: int) -> list[ExportLine]:
-    """From a line to the end of its batch."""
+    """Returns an upload's lines from `first` to the end of the chunk that holds it."""
     if (chunk := records.chunk(upload or "", first)) is None:
         raise Conflict("That upload has been used, or has expired. Send it again.")
     start, body = chunk

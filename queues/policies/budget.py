@@ -23,7 +23,7 @@ class RetryBudget:
     since: float = 0
 
     def counted(self, untried: int, pending: int, max_attempts: int, now: float) -> "RetryBudget":
-        """After the dead letters have been read. Of those still to be tried, some never have been."""
+        """Adds to the budget for new dead letters. `untried` of the `pending` ones have never been sent."""
         aged, each = self._aged(now), TIMES_MAX_ATTEMPTS * max_attempts
         new, unaccounted = max(0, untried - self.untried), aged.recent + aged.earlier
         left = self.left + each * max(0, new - unaccounted)

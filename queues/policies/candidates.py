@@ -47,7 +47,7 @@ class Candidates:
     """By reason, those whose job may be running or may have run."""
 
     def due(self, now: float, attempts: int | None = None, causes: Collection[str] = ()) -> list[Candidate]:
-        """Those with so many attempts, or else with the fewest. So a poison message waits for the others."""
+        """Returns the due ones with so many attempts, or else the fewest, so a poison message goes last."""
         due = [
             each for each in self.candidates if each.due_at <= now and (not causes or each.cause in causes)
         ]
@@ -66,7 +66,7 @@ class Candidates:
 
 
 def probe_of(due: Sequence[Candidate], count: int, turn: int) -> list[Candidate]:
-    """From each cause in turn, and from all along each, since poison messages tend to stand together."""
+    """Picks from each cause in turn, and from all along each, since poison messages tend to be adjacent."""
     causes: defaultdict[str, list[Candidate]] = defaultdict(list)
     for each in due:
         causes[each.cause].append(each)
@@ -76,7 +76,7 @@ def probe_of(due: Sequence[Candidate], count: int, turn: int) -> list[Candidate]
 
 
 def attempts_of(records: AttemptRecords, policy: Policy, identities: Iterable[str]) -> dict[str, Attempts]:
-    """To press "Retry when it works again" starts the count afresh."""
+    """Reads the attempts that count for a policy. "Retry when it works again" ignores those before it."""
     rows = records.of(set(identities))
     return {name: row for name, row in rows.items() if not policy.only_queue or row.at >= policy.created_at}
 
@@ -113,7 +113,7 @@ class CandidateReader:
         return dead
 
     def _take(self, part: int, entries: list[Entry]) -> int:
-        """For one cause, it also takes those that it has sent and that have come back with another."""
+        """Lists a page's candidates. A policy for one cause keeps those it sent, whatever their cause now."""
         selection, now = self._selection, self._selection.client.clock.now()
         identities = selection.identities(part, entries)
         stored = attempts_of(self._records, self._policy, identities)

@@ -75,7 +75,7 @@ def check_one_group(catalog: Catalog, queue: Queue) -> None:
 
 
 class PolicyController(ABC):
-    """One policy on one queue. What it keeps in memory only saves reading."""
+    """Drives one policy on one queue. Its state is stored; what it keeps in memory is only a cache."""
 
     def __init__(self, services: Services, policy: Policy, queue: Queue, stored: StoredPolicyState) -> None:
         self.policy, self.queue, self.stored = policy, queue, stored
@@ -117,7 +117,7 @@ class PolicyController(ABC):
     def _batch_of(
         self, refs: Sequence[Ref], copies: Mapping[str, int], *, front: bool, to_dead: bool
     ) -> Batch:
-        """It is checked first, so that the policy says at once what stands in its way."""
+        """Makes a batch and checks its route, so that the policy reports any obstacle at once."""
         batch = Batch(secrets.token_hex(16), tuple(map(codec.ref_token, refs)), dict(copies), front, to_dead)
         check_route(self._operations, self.policy, request_for(self.policy, self.queue, batch))
         return batch
@@ -158,14 +158,14 @@ class PolicyController(ABC):
         )
 
     def _put_off(self, identities: Collection[str], seconds: float) -> None:
-        """No attempt is counted."""
+        """Leaves some messages alone for a time, and counts no attempt."""
         rows, now = attempts_of(self._attempts, self.policy, identities), self._clock.now()
         self._attempts.save(
             replace(rows.get(name, Attempts(name)), at=now + seconds, seen_at=now) for name in identities
         )
 
     def _outcomes(self) -> dict[str, Outcomes]:
-        """Of the recent batches. Where Redis has gone back on one, the counts are corrected first."""
+        """Returns the recent batches' outcomes, and corrects the counts of any that Redis rolled back."""
         ids = [each.operation_id for each in self.state.recent]
         requeues = {each.id: each for each in self._store.operations.requeues(ids)}
         for batch in self.state.recent:
@@ -190,7 +190,7 @@ class PolicyController(ABC):
         return self._operations.start(request, self.policy.signature, origin=origin)
 
     def _tell(self, text: str) -> None:
-        """In the activity, on the timeline and, unless the queue is muted, in a notice."""
+        """Reports an event in the activity and on the timeline, and notifies unless the queue is muted."""
         queue, store = self.queue, self._store
         store.changes.add(
             AuditEntry(self.policy.signature, Subject.POLICY, text, queue.server, queue.layout, queue.name)

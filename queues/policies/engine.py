@@ -60,7 +60,7 @@ class PolicyEngine:
         return [each for each in policies if each.runs_on(self._client) and not stops.keys() & {ALL, each.id}]
 
     def _holds_the_lease(self) -> bool:
-        """Not the sampler's lease, which a read-only instance may hold."""
+        """Takes or renews the policies' own lease, since a read-only instance may hold the sampler's."""
         now = self._clock.monotonic()
         if now - self._renewed_at > LEASE / 4:
             held = self._store.leases.hold(f"policies:{self._client.id}", self._holder, LEASE)

@@ -56,12 +56,12 @@ class Policy:
 
     @property
     def state(self) -> State:
-        """Of the messages that it takes."""
+        """The state of the messages that it takes."""
         return State.DEAD if self.kind is PolicyKind.RETRY else State.ACTIVE
 
     @property
     def signature(self) -> str:
-        """Who its operations are by."""
+        """The name that the activity gives as the actor of its operations."""
         return f"policy “{self.name}”"
 
     def runs_on(self, client: Client) -> bool:
@@ -82,7 +82,7 @@ def all_policies(settings: Settings, store: Store) -> list[Policy]:
 
 
 def _filed(settings: Settings) -> Iterator[Policy]:
-    """A policy keeps its id, and so its place, when its waits or limits are edited."""
+    """Yields the config file's policies. Each keeps its id and state when its waits or limits change."""
     seen = Counter[str]()
     configs: list[RetryConfig | RecoverConfig] = [*settings.retry, *settings.recover]
     for config in configs:

@@ -297,7 +297,7 @@ class RetryController(PolicyController):
         )
 
     def _put_off_unsent(self, batch: Batch, operation: Operation) -> None:
-        """A message that is refused would otherwise be in every probe."""
+        """Leaves the refused messages alone for a time, since they would otherwise be in every probe."""
         sent = {each.identity for each in self._store.followed.fingerprints(operation.id, operation.changed)}
         self._put_off(batch.copies.keys() - sent, READ_AGAIN)
 

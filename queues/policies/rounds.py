@@ -40,7 +40,7 @@ def count_returns(state: PolicyState, outcomes: Mapping[str, Outcomes]) -> Retur
 
 
 def _back(state: PolicyState, batch: SentBatch) -> int:
-    """After its round, a batch is thought to have come back changed only if most of it may have."""
+    """Counts a batch's failures. After its round, guessed ones count only if they are most of the batch."""
     plausible = not batch.passed or 2 * batch.maybe_dead > batch.count
     return batch.dead + (batch.maybe_dead if plausible and not state.unchanged else 0)
 
@@ -52,7 +52,7 @@ def of_the_round(state: PolicyState) -> list[SentBatch]:
 def see_round(
     state: PolicyState, outcomes: Mapping[str, Outcomes], hand_made: bool, now: float
 ) -> tuple[PolicyState, RoundCounts]:
-    """In doubt, a message counts as one that has failed."""
+    """Sums up the outcomes of the current round. In doubt, a message counts as failed."""
     batches = of_the_round(state)
     each = [outcomes[batch.operation_id] for batch in batches]
     sent, dead = sum(batch.count for batch in batches), sum(batch.dead for batch in batches)
@@ -77,6 +77,6 @@ def see_round(
 
 
 def _unusual(state: PolicyState, unmatched: int, now: float) -> int:
-    """A worker may give a message a new id. That is assumed only if far more die than did before."""
+    """Counts the unmatched deaths far above the usual rate. Those may be sent messages with new ids."""
     usual = state.death_rate * (now - state.facts.began_at)
     return max(0, unmatched - int(1.5 * usual + 3 * sqrt(usual)))

@@ -33,7 +33,7 @@ MAX_POLICIES = 200
 
 @dataclass(frozen=True)
 class Standing:
-    """Of one policy on one queue."""
+    """How one policy stands on one queue."""
 
     policy: Policy
     queue: Queue | None
@@ -92,7 +92,7 @@ class PolicyService:
         return listed
 
     def at_work_on(self, queue: Queue) -> list[Standing]:
-        """Nothing while the store fails, since a queue's page does without it."""
+        """Returns the policies at work on a queue, or none while the store fails, so that its page opens."""
         try:
             states = self._records.states([self._catalog.clients[queue.server].id], queue.id)
             policies = {each.id: each for each in all_policies(self._settings, self._store)} if states else {}

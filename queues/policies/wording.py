@@ -37,7 +37,7 @@ def terms(policy: Policy) -> str:
 
 
 def obstacle(error: Exception) -> str:
-    """The usual advice is for a request, and names fields that a policy does not have."""
+    """Words an error for a policy. Its usual text may name request fields that a policy does not have."""
     if isinstance(error, EndUnknown):
         return "qdeck does not know which end workers take from. Set the pop direction on the queue's page."
     if isinstance(error, TargetUnseen):

@@ -32,14 +32,14 @@ class Attempts:
     seen_at: float = 0
 
     def sent(self, count: int, copies: int, now: float, payload: str | None = None) -> "Attempts":
-        """After `count` of the `copies` that are still to be tried have been sent."""
+        """Returns the row after `count` of the `copies` that are still to be tried have been sent."""
         left = max(0, min(self.copies_left or copies, copies) - count)
         return Attempts(
             self.identity, self.attempts + (not left), left, now, self.gave_up, payload, None, now
         )
 
     def unsent(self, count: int) -> "Attempts":
-        """After Redis has gone back to before `count` of its copies were sent."""
+        """Returns the row after Redis has gone back to before `count` of its copies were sent."""
         attempts = max(0, self.attempts - (not self.copies_left))
         return replace(self, attempts=attempts, copies_left=self.copies_left + count, passed_at=None)
 
@@ -48,7 +48,7 @@ class Attempts:
 
 
 class AttemptRecords:
-    """Those of one state of one queue. All its policies share them, so that two do not double the tries."""
+    """The attempts in one state of one queue. Its policies share them, so two do not double the tries."""
 
     def __init__(self, database: Database, server_id: str, queue_id: str, state: str) -> None:
         self._database, self._scope = database, digest(f"{server_id} {queue_id} {state}".encode())

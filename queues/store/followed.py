@@ -39,7 +39,7 @@ NO_MARKER = BatchMarker()
 
 @dataclass(frozen=True)
 class FollowedBatch:
-    """It is stored before its batch runs, so it counts only as far as its operation's `changed`."""
+    """The messages of one batch. It is stored first, so it counts only up to its operation's `changed`."""
 
     operation_id: str
     first: int
@@ -67,7 +67,7 @@ class FollowedRecords:
         self._database = database
 
     def add(self, batch: FollowedBatch) -> None:
-        """It replaces those from its place on, which never ran or which Redis has gone back on."""
+        """Stores a batch in place of any from its position on, which never ran or were rolled back."""
         table, names = followed_batches, (":".join(filter(None, each)) for each in batch.fingerprints)
         row = {
             "operation_id": batch.operation_id,

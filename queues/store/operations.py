@@ -74,7 +74,7 @@ class Operation:
     prune_at: float | None = None
     """When its plan may be dropped."""
     policy_id: str | None = None
-    """Of the policy that ordered it."""
+    """The id of the policy that started it."""
     tracing: bool | None = None
     """What becomes of its messages is still being looked for."""
     traced: str | None = None
@@ -202,14 +202,14 @@ class OperationRecords:
         return {id for row in self._database.rows(query) for id in row if id}
 
     def moves(self, server_id: str, since: float) -> list[OperationMoves]:
-        """Of the operations that have been at work since then."""
+        """Returns the moves of the operations that have been at work since then."""
         query = sql.select(*(operations.c[name] for name in OperationMoves._fields)).where(
             operations.c.server_id == server_id, _AT_WORK | (operations.c.ended_at >= since)
         )
         return [OperationMoves(*row) for row in self._database.rows(query)]
 
     def traced(self, server_id: str, queue_id: str | None = None) -> list[Requeue]:
-        """Those whose messages are still being looked for."""
+        """Returns the requeues whose messages are still being looked for."""
         mine = [operations.c.server_id == server_id, operations.c.tracing == sql.true()]
         return self._requeues(*mine, *([operations.c.queue_id == queue_id] if queue_id else []))
 
@@ -217,7 +217,7 @@ class OperationRecords:
         return self._requeues(operations.c.id.in_(ids)) if ids else []
 
     def policy_batches(self, server_id: str, since: float, also: Collection[str]) -> list[Requeue]:
-        """Those that are traced, or have been at work since then."""
+        """Returns the policies' requeues that are traced, or have been at work since then."""
         recent = (operations.c.tracing == sql.true()) | (operations.c.ended_at >= since)
         mine = (operations.c.server_id == server_id, operations.c.policy_id.is_not(None))
         return self._requeues(*mine, recent | operations.c.id.in_(also))
@@ -250,14 +250,14 @@ class OperationRecords:
     def between(
         self, server_ids: Sequence[str], start: float, end: float, queue_id: str | None, limit: int
     ) -> list[Operation]:
-        """Those that began in that time. A look at messages has no end, and is not one."""
+        """Returns the operations that began in that time, but no exports, reveals or downloads."""
         mine = [operations.c.server_id.in_(server_ids), _RUNNING | operations.c.ended_at.is_not(None)]
         if queue_id:
             mine.append((operations.c.queue_id == queue_id) | (operations.c.target_id == queue_id))
         return self._where(*mine, operations.c.started_at.between(start, end), limit=limit)
 
     def changed_since(self, server_id: str, start: float, queue_id: str | None = None) -> list[Operation]:
-        """The operations that have been at work since then. A look at messages has no end, and is not one."""
+        """Returns the operations at work since then, but no exports, reveals or downloads."""
         mine = [
             operations.c.server_id == server_id,
             *([operations.c.queue_id == queue_id] if queue_id else []),
@@ -358,7 +358,7 @@ class OperationRecords:
         )
 
     def _operation(self, row: sql.Row[Any]) -> Operation:
-        """Its summary may have been stored before a name was masked."""
+        """Reads a row, and masks its summary, which may be older than the present mask."""
         masked = {
             "summary": self._mask.summary(row.summary),
             "note": row.note and self._mask.keys_in(row.note),

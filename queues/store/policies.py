@@ -35,7 +35,7 @@ class Stop:
 
 @dataclass(frozen=True)
 class StoredPolicyState:
-    """One policy on one queue."""
+    """The stored state of one policy on one queue."""
 
     server_id: str
     policy_id: str

@@ -49,14 +49,14 @@ class Reader(ABC, Generic[S]):
 
     @abstractmethod
     def open(self, *, skip: int = 0) -> S | None:
-        """The span of all that the bin holds now but its `skip` newest."""
+        """Returns a span of all that the bin holds now, except for its `skip` newest."""
 
     @abstractmethod
     def read(self, span: S, count: int = BATCH, *, backward: bool = False) -> Page[S]:
         """Up to `count` entries. A page may be short, or empty, before the span ends."""
 
     def check(self, span: Span | None) -> None:
-        """For a span that comes from a request."""
+        """Refuses a span from a request if it does not fit this kind of bin."""
         if span and not isinstance(span, self.SPAN):
             raise Conflict("The queue has changed its type since this page was read. Load it again.")
 
@@ -87,7 +87,7 @@ class Reader(ABC, Generic[S]):
         return found
 
     def _place(self, message: Ref | Entry) -> int:
-        """What is likeliest to have stayed the same. It decides among equal messages."""
+        """Returns the index that is likeliest to be unchanged, by which equal messages are told apart."""
         return message.index
 
     def _everywhere(self, ref: Ref) -> Iterator[Entry]:

@@ -143,7 +143,7 @@ class ListReader(Reader[ListSpan]):
         raise self._too_busy()
 
     def settle(self, span: ListSpan, backward: bool = False) -> tuple[ListSpan | None, bool]:
-        """As markers.settle, with more ways for a span that is only read, and so may take in too much."""
+        """Finds the span again. One that is only read may be guessed more freely than in markers.settle."""
         if span.tail:
             return follow(self._view, span, span.tail)
         settled, guessed = settle(self._view, span)
@@ -168,7 +168,7 @@ class ListReader(Reader[ListSpan]):
         return fresh and replace(fresh, count=count, visited=span.visited)
 
     def _without_its_newest(self, span: ListSpan) -> ListSpan | None:
-        """For a marker of which only bodies that repeat are left."""
+        """Drops the span's newest elements, when all that is left of its marker is bodies that repeat."""
         for removed in range(1, min(len(span.marker) // DIGEST, span.count)):
             shorter = replace(
                 span,
@@ -270,7 +270,7 @@ class ListReader(Reader[ListSpan]):
                     yield self._entry(values[0], position, length)
 
     def _nearby(self, ref: Ref) -> Iterator[Entry]:
-        """Around where it would stand with no arrivals, and with no departures."""
+        """Yields the entries around where a ref would stand with no arrivals, and with no departures."""
         length, size = self.measure()
         step, was = fitting(size), ref.length - 1 - ref.index if self.from_left else ref.index
         centres = [min(max(0, position), length) // step for position in (was, was + length - ref.length)]
@@ -303,6 +303,6 @@ def _likeliest_first(grown: int, slack: int) -> Iterable[int]:
 
 
 def _last_visited(values: Sequence[bytes], visited: int) -> str:
-    """A body that repeats marks no place."""
+    """Returns the digests of the last visited elements, unless their bodies repeat."""
     last = values[max(0, visited - MARKER_LENGTH) : visited][::-1]
     return "" if values.count(last[0]) > 1 else digests(value for value in last if last.count(value) == 1)

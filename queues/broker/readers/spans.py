@@ -38,7 +38,7 @@ class Tail:
     names: str
     """Their digests, newest first."""
     writes: WriteCount | None = None
-    """As of just before they were read."""
+    """Redis's count of writes just before they were read."""
     behind: Count = 0
     """How many elements stood behind them at the last look."""
     unconsumed: bool = False
@@ -70,7 +70,7 @@ class ListSpan:
     firm: bool = False
     """It is an operation's bound, so it may lose elements but never gain any."""
     upcoming: str = ""
-    """Of a firm span: digests of its oldest elements, by which to tell those that were pushed in front."""
+    """For a firm span: digests of its oldest elements, which tell them from any pushed in front."""
     busy: bool = False
     """It has had arrivals, so each read allows for more."""
     reach: Count = 0
@@ -148,7 +148,7 @@ def fitting(size: int, count: int = BATCH) -> int:
 
 
 def next_size(span: ListSpan | ZsetSpan | StreamSpan, values: Sequence[bytes]) -> int:
-    """Rises at once after large elements, and falls slowly, since more of them may follow."""
+    """Guesses the size of the next elements. The guess rises at once after large ones, and falls slowly."""
     return max(span.mean, span.size * 3 // 4, sum(map(len, values)) // max(len(values), 1))
 
 

@@ -152,7 +152,7 @@ class UnreadReader(StreamReader):
 
 
 class PendingReader(StreamReader):
-    """Group after group, by name. Redis lists pending entries in one direction only."""
+    """Reads pending entries group by group. Redis lists them in one direction only."""
 
     def open(self, *, skip: int = 0) -> StreamSpan | None:
         groups = [group for group in self._groups() if group.pending]

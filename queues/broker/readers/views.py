@@ -13,7 +13,7 @@ Fetch = Callable[[str], tuple[list[bytes], str | None]]
 
 
 class ViewReader(Reader[ViewSpan]):
-    """It has one direction and no length, and no action can be taken on it."""
+    """Reads a view, which has one direction and no length, and allows no action."""
 
     SPAN = ViewSpan
 

@@ -7,7 +7,7 @@ from queues.errors import Unreachable
 
 
 def count_writes(client: Client, key: bytes) -> WriteCount | None:
-    """Of the node that holds a key. None where INFO is denied, or does not say."""
+    """Returns the write count of the node that holds a key, or None if INFO does not give it."""
     (reply,) = client.beside(key, [("INFO", "persistence")])
     if isinstance(reply, Unreachable):
         raise reply

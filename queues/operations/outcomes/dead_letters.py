@@ -24,7 +24,7 @@ class NewestDead:
         self.length = sum(span.count for span in self._spans if span)
 
     def deaths(self, ledger: Ledger, count: int, expected: Callable[[], Selection]) -> list[Death]:
-        """The newest `count` of each key. Where the order is only assumed, those at the likelier end."""
+        """Reads the newest `count` of each key. If its order is unsure, the end with more matches wins."""
         deaths, filtered = [], expected()
         for part, bin in enumerate(self._selection.bins):
             ends = [self._read(part, count, backward) for backward in (True, False)[: 1 + bin.head_assumed]]

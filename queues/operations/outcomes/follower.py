@@ -9,7 +9,7 @@ from queues.store.followed import NO_MARKER, BatchMarker, FollowedBatch, Followe
 
 
 class Follower:
-    """A batch is noted before it runs, and corrected from its receipt. So the record outlasts any crash."""
+    """Notes each batch before it runs, and corrects it from its receipt, so the record outlasts a crash."""
 
     def __init__(self, records: FollowedRecords, operation_id: str) -> None:
         self._records, self._id = records, operation_id

@@ -76,7 +76,7 @@ class Ledger:
         return [at for at in places if at in left]
 
     def assign_waiting(self, places: Sequence[int], line: Sequence[Fingerprint]) -> list[int]:
-        """As `assign`, for all that waits in a list or a sorted set."""
+        """Marks those of `places` that are found in the waiting `line`, and returns the others."""
         taken = [at for at in places if self.outcomes[at] == Outcome.TAKEN]
         copies = Counter(each.identity for each in line)
         ahead, possible = Counter[int](), []
@@ -128,7 +128,7 @@ class Ledger:
         return len(expected) - (self._guess(expected) if guess else 0)
 
     def match_older(self, identities: Collection[str]) -> None:
-        """For dead letters of any age, whose identities no other message has."""
+        """Marks messages as dead, given dead letters of any age whose identities no other message has."""
         latest = {
             each.identity: at for at, each in enumerate(self.fingerprints) if each.identity in identities
         }
@@ -164,7 +164,7 @@ class Ledger:
         return before - self.outcomes.count(Outcome.DEAD)
 
     def _match_payload(self, death: Death, wanted: dict[str, list[int]], left: set[int]) -> bool:
-        """Two messages with different ids may be about the same thing, so there it proves nothing."""
+        """Matches a death by its payload. If the sent message had another id, the match is only a guess."""
         found = death.fingerprint
         gone = {at for at in wanted.get(found.payload or "", ()) if self._may_have_changed(at)} & left
         if (place := max(gone, default=None)) is None:
@@ -175,7 +175,7 @@ class Ledger:
         return True
 
     def _guess(self, deaths: Sequence[Fingerprint]) -> int:
-        """Takes each for a message that has left, unless both have ids. Returns how many it so took."""
+        """Pairs each death with a message that has left, unless both have ids, and counts the pairs."""
         gone = [at for at in range(len(self.outcomes)) if self._may_have_changed(at)]
         without_id, left = [at for at in gone if not self.fingerprints[at].has_id], set(gone)
         count = 0
@@ -206,7 +206,7 @@ class Ledger:
 
 
 def _names_of(found: Fingerprint) -> Iterable[str]:
-    """A message that has another id is another message, whatever its payload."""
+    """Returns what a found message may be matched by. One that has an id is matched by that alone."""
     return [found.identity] if found.has_id else filter(None, found)
 
 

@@ -212,7 +212,7 @@ class Tracer:
         )
 
     def _timed(self, before: Outcomes, now: Outcomes) -> Outcomes:
-        """A failure is timed up to the previous look, so that time without looks does not count."""
+        """Adds times to new outcomes. A failure is timed up to the previous look, so gaps do not count."""
         all_have_left = now.total and not now.waiting
         left_at = (now.left_at or self._now) if all_have_left else None
         if now.waiting or now.held or before.waiting or before.held or not before.total:

@@ -46,7 +46,7 @@ class OutcomeWatch:
         self._due[client.id] = due
 
     def _queue(self, queue_id: str, operation_id: str) -> Queue:
-        """As it is known now, since the order of its dead list may have been observed meanwhile."""
+        """Returns the queue as it is known now, since its dead list's order may have been learnt since."""
         with suppress(NotFound):
             return self._catalog.with_id(queue_id)
         return codec.load(Plan, self._store.operations.get(operation_id).plan).queue

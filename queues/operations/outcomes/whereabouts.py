@@ -18,7 +18,7 @@ _OTHERS_DONE = 1000
 
 
 class Whereabouts:
-    """It reads the states in the order in which a message passes through them, so that none slips past."""
+    """Finds messages in a queue. It reads waiting, held and done in turn, so one that moves on is found."""
 
     def __init__(self, catalog: Catalog, queue: Queue) -> None:
         self._catalog, self._queue, self._client = catalog, queue, catalog.clients[queue.server]
@@ -52,7 +52,7 @@ class Whereabouts:
         return [self.select(each) for each in states if each in self._queue.bins and each != self._queue.home]
 
     def count_held(self) -> int:
-        """In the queue's own keys."""
+        """Counts the held messages, except in keys that other queues share."""
         return sum(each.length() for each in self.held() if not any(bin.shared for bin in each.bins))
 
     def select(self, state: State) -> Selection:

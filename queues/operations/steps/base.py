@@ -28,7 +28,7 @@ class Execution:
 
 
 def undo_window(catalog: Catalog, plan: Plan) -> float:
-    """Nobody may be watching a policy, so what it sent is kept for a day."""
+    """Returns the seconds for which an undo is possible. A policy may run unwatched, so it gets a day."""
     return max(catalog.settings.undo_window, POLICY_COPY_KEPT if plan.policy_id else 0)
 
 
@@ -39,7 +39,7 @@ def trash_keys(plan: Plan, operation_id: str) -> list[bytes]:
 
 
 class Steps(ABC):
-    """Each step is bounded, and may be repeated after any failure: the progress is all that it relies on."""
+    """Carries out a plan in bounded steps. Each relies only on the progress, so it is safe to repeat."""
 
     def __init__(self, execution: Execution) -> None:
         self.execution, self.plan = execution, execution.plan
@@ -65,7 +65,7 @@ class Steps(ABC):
         return self.batches.finish(progress, self.plan.source, self._expiries(progress)) or progress
 
     def _expiries(self, progress: Progress) -> dict[bytes, int]:
-        """A `volatile-*` policy evicts keys that expire, so under one the trash does not."""
+        """Returns the seconds to live of the trash's keys. They get none if Redis evicts keys that expire."""
         plan, operation = self.plan, self.execution.operation
         keeps_trash = plan.undo or plan.keeps_copy or (operation.undoes and not plan.recalls)
         if not keeps_trash or self.batches.receipt.replicas.node.evicts_expiring_keys:

@@ -24,7 +24,7 @@ class JoinSteps(UndoSteps):
         return self._merge(progress)
 
     def _merge(self, progress: Progress) -> Progress:
-        """Beside arrivals, a sorted set goes back member by member."""
+        """Puts a sorted set back member by member, since others have arrived in it."""
         page, entries = self._next_page(progress, self.trash.bare, backward=False)
         after = replace(progress, position=1, span=page.rest(len(entries), len(entries)))
         changes = [add_member(self.plan.bins[0], entry.value, entry.score or "0") for entry in entries]

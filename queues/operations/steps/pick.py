@@ -177,7 +177,7 @@ class Picker:
         return span
 
     def _as_it_stands(self, bin: Bin, entry: Entry, removed: int) -> Entry:
-        """A list element's place, after so many of its page have been taken."""
+        """Returns a list entry with its place corrected for the `removed` that were taken from its page."""
         if bin.kind is not Kind.LIST or not removed:
             return entry
         depth, length = entry.depth(bin), entry.length - removed
@@ -197,7 +197,7 @@ class Picker:
 
 
 def _loose(span: Span) -> Span:
-    """With a manifest, a span only has to take in the selection, and may take in more."""
+    """Widens a span. The manifest decides what is taken, so the span only has to cover the selection."""
     if isinstance(span, ListSpan):
         return replace(span, spare_markers="", offsets=(), reach=REACH)
     return replace(span, count=ANY_COUNT) if isinstance(span, ZsetSpan) else span

@@ -83,7 +83,7 @@ class RecallSteps(Steps):
         return Tracer(catalog, self._store, catalog.with_id(self.plan.queue.id)).update(again=again)
 
     def _await_a_look(self, again: Sequence[str] = ()) -> Iterator[None]:
-        """Older outcomes would make it restore some that have died since, or leave some that were taken."""
+        """Waits for fresh outcomes. Older ones could restore messages that have died, or leave taken ones."""
         while not self._look(again):
             self.note = "It waits until the other operations on this queue have settled."
             time.sleep(BEAT)
@@ -121,7 +121,7 @@ class RecallSteps(Steps):
         )
 
     def _take_back(self, id: str, restorable: Restorable) -> Iterator[None]:
-        """Newest first to the front of the dead letters, which keeps their order. A stream has no front."""
+        """Moves waiting messages back in order: newest first to a list's front, oldest first to a stream."""
         source, backward = self.layout.reader(self.client, self.plan.queue, self._home), not self._to_a_stream
         span, lost = source.open(), 0
         while span and restorable.may_wait and self._room:

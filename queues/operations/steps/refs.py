@@ -76,7 +76,7 @@ class RefTaker:
         return oldest
 
     def _close_together(self, part: int, entries: list[Entry]) -> list[Entry]:
-        """What a batch costs in a list is judged by its first element."""
+        """Keeps the entries near the first, since the cost of a batch in a list is judged by that one."""
         if self._plan.bins[part].kind is not Kind.LIST:
             return entries
         return list(takewhile(lambda entry: abs(entry.index - entries[0].index) < 5 * BATCH, entries))

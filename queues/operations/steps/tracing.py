@@ -1,4 +1,4 @@
-"""An operation's part in finding out what becomes of requeued messages."""
+"""Notes the messages that an operation moves, so that their outcomes can be found later."""
 
 import time
 from collections.abc import Sequence
@@ -49,7 +49,7 @@ class Tracing:
         self._follower.reset()
 
     def expect(self, progress: Progress, part: int, entries: Sequence[Entry]) -> None:
-        """Before the batch that moves them."""
+        """Notes the entries. Call it before the batch that moves them."""
         if self.follows(progress) and entries:
             self._follower.expect(progress, fingerprints_of(self._selection, part, entries), self._marker())
 
@@ -73,7 +73,7 @@ class Tracing:
         return BatchMarker(length_before=client.call("LLEN", bin.key)) if to_the_front else NO_MARKER
 
     def check(self, progress: Progress) -> None:
-        """Between two batches. A slow requeue looks for itself, since its batches spoil others' looks."""
+        """Call it between batches. A slow requeue traces itself, since its batches void others' looks."""
         if not self._plan.requeues:
             self._remember_cap()
             return
