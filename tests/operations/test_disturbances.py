@@ -32,7 +32,7 @@ DEAD = "mail:dead"
 amounts = st.integers(1, 15)
 bodies = st.lists(st.sampled_from(["ping", "ping", "ping", "unique", "smtp"]), min_size=1, max_size=25)
 bursts = bodies | st.integers(8, 30).map(lambda length: ["ping"] * length)
-orders = st.one_of(
+requests = st.one_of(
     st.fixed_dictionaries(
         {"action": st.just("trim"), "keep": st.integers(1, 12), "drop": st.sampled_from(["oldest", "newest"])}
     ),
@@ -49,7 +49,7 @@ by_the_application = st.one_of(
     st.tuples(st.sampled_from(["pop", "ltrim_oldest", "ltrim_newest", "lrem"]), amounts),
     st.tuples(st.just("expire"), st.booleans()),
 )
-others = st.tuples(st.just("operate"), orders) | st.tuples(
+others = st.tuples(st.just("operate"), requests) | st.tuples(
     st.sampled_from(["snapshot", "restart"]), st.none()
 )
 # What happens after the confirmation, and then just before each batch.
@@ -190,11 +190,11 @@ class Machine(RuleBasedStateMachine):
     def produce(self, kinds):
         self.push(kinds)
 
-    @rule(asked=orders, steps=disturbances)
+    @rule(asked=requests, steps=disturbances)
     def act(self, asked, steps):
         self.carry_out(asked, steps)
 
-    @rule(asked=orders, before=st.integers(0, 2))
+    @rule(asked=requests, before=st.integers(0, 2))
     def act_while_redis_goes_back(self, asked, before):
         self.push(["unique", "smtp"] * 20)
         self.carry_out(asked, [[]] * before + [[("snapshot", None)], [], [("restart", None)]])
@@ -230,6 +230,26 @@ class Machine(RuleBasedStateMachine):
             assert each.done.status == "done" or "went back" in each.done.note
 
 
+def watch_scripts(monkeypatch):
+    """Returns a list, whose one function is called around each script. Batches are made small."""
+    hook, send = [], Client.script
+    monkeypatch.setattr(Client, "script", lambda *arguments: hook[0](lambda: send(*arguments)))
+    shrink_batches(monkeypatch, 200)
+    return hook
+
+
+def test_a_repeated_body_does_not_mark_the_end_of_a_selection_that_has_gone(server, open_deck, monkeypatch):
+    monkeypatch.setattr("queues.operations.confirmation.NEWEST", 5)
+    hook = watch_scripts(monkeypatch)
+    machine = Machine(server, open_deck(MAIL.replace("right", "left")), hook, "left", "list")
+    machine.push(["unique", *["ping"] * 14, "unique", "smtp", "smtp", "ping", "smtp", "ping", "ping"])
+    machine.push(["unique", "ping", "unique", "ping", "ping", "ping", "smtp", "unique", "ping"])
+    replaced = [("turn_over", [*["ping"] * 9, "smtp", "unique"])]
+    machine.carry_out({"action": "requeue", "all": True}, [[], [], [], replaced])
+    machine.nothing_outside_the_selection_is_removed()
+    assert machine.watched[0].done.changed >= 22 and machine.held()[0].startswith(b"unique")
+
+
 @pytest.mark.parametrize(
     ("pop", "kind", "variant"),
     [
@@ -243,9 +263,7 @@ class Machine(RuleBasedStateMachine):
 def test_an_operation_does_only_what_was_confirmed_and_reports_what_it_did(
     server, open_deck, monkeypatch, pop, kind, variant
 ):
-    hook, send = [], Client.script
-    monkeypatch.setattr(Client, "script", lambda *arguments: hook[0](lambda: send(*arguments)))
-    shrink_batches(monkeypatch, 200)
+    hook = watch_scripts(monkeypatch)
     if variant == "rotating":
         monkeypatch.setattr("queues.operations.planner.COSTLY", 1)
     elif variant:

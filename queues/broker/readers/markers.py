@@ -136,8 +136,10 @@ def settle(view: ListView, span: ListSpan) -> tuple[ListSpan | None, bool]:
         windows = view.windows(span, span.arrivals, span.arrivals + span.reach)
         fits = list(islice((each for each in windows if each[2] == span.marker), 2))
         return (_moved(span, *fits[0][:2]), False) if len(fits) == 1 else (None, True)
-    unique = spare_marker_fields(mark for mark in spare_markers_of(span) if mark[0] < span.count)
-    offsets = dict(zip(split(unique["spare_markers"]), unique["offsets"], strict=True))
+    # A body that also stood among the elements that have been dealt with repeats, and so marks no place.
+    unique = spare_marker_fields(spare_markers_of(span))
+    pairs = zip(split(unique["spare_markers"]), unique["offsets"], strict=True)
+    offsets = {name: offset for name, offset in pairs if offset < span.count}
     reach, found = span.reach or inf, []
     for start, stop in (
         (span.arrivals, span.arrivals + reach),
