@@ -105,7 +105,7 @@ def test_an_edit_crosses_slots_and_its_undo_restores_the_dead_letter(cluster, de
 
 @pytest.mark.parametrize("kind", ["list", "zset"])
 @pytest.mark.parametrize(
-    ("action", "order", "left"), [("delete", {"all": True}, 0), ("trim", {"keep": 7}, 7)]
+    ("action", "asked", "left"), [("delete", {"all": True}, 0), ("trim", {"keep": 7}, 7)]
 )
 def test_a_purge_and_a_trim_are_undone(cluster, deck, kind, action, asked, left):
     fill(cluster, "mail:dead", numbered(2500), kind)
