@@ -71,7 +71,7 @@ class Manifest:
         backward: bool = False,
         scratch: ScratchRecords | None = None,
     ) -> Self:
-        """`scratch` is needed for legs that have a listing."""
+        """`scratch` is needed for key ranges that have a listing."""
         manifest = cls()
         for key_range in key_ranges:
             listed = cls.listed(scratch, key_range) if scratch else None
