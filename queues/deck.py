@@ -19,6 +19,7 @@ from queues.browse.export import export, line_of
 from queues.browse.find import MOST_HITS, Finder, SearchCursor, SearchResult
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
+from queues.catalog.draft import CatalogDraft
 from queues.config.alerts import CONDITIONS
 from queues.config.schema import Settings
 from queues.cursors import Cipher
@@ -42,8 +43,8 @@ from queues.operations.keys import KeyService
 from queues.operations.service import OperationService
 from queues.operations.upkeep import Upkeep
 from queues.operations.wording import DOWNLOAD, EXPORT, REVEAL
+from queues.policies.controller import Services
 from queues.policies.engine import PolicyEngine
-from queues.policies.runs import Services
 from queues.policies.service import PolicyService
 from queues.store import Store
 from queues.store.operations import Status
@@ -60,7 +61,7 @@ class Deck:
         self.people = People(settings, self.store)
         self.catalog = Catalog(settings, self.store, self._alert_globs, self._holdings)
         if dry_run:
-            self.catalog = self.catalog.draft()
+            self.catalog = CatalogDraft(self.catalog)
         self._id = f"{os.getpid()}-{secrets.token_hex(8)}"
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []

@@ -7,8 +7,8 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from queues.browse.breakdown import Grouping
+from queues.browse.causes import Cause
 from queues.browse.find import SearchResult
-from queues.browse.piles import Cause
 from queues.browse.selection import Listing
 from queues.cursors import Cipher
 from queues.messages.mask import Mask

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from queues import codec
-from queues.browse.piles import Cause, CauseGroups
+from queues.browse.causes import Cause, CauseGroups
 from queues.browse.selection import Cursor, Selection
 from queues.errors import Busy, Conflict, Invalid, StoreFailed
 from queues.messages.causes import field_of, keeps_of, symptom_of

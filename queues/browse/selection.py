@@ -223,7 +223,7 @@ class Selection:
     def _identity(self, part: int, entry: Entry) -> MessageIdentity:
         if lasting := self.layout.lasting_id(entry.value if entry.body is None else entry.body):
             return MessageIdentity.of_id(lasting)
-        identity = MessageIdentity(self.content(part, entry).identity)
+        identity = self.content(part, entry).identity
         if identity.is_id or self.bins[part].kind is not Kind.STREAM:
             return identity
         # An entry gets another stream id each time it is added, so only its fields count.

@@ -1,6 +1,5 @@
 """The known queues of every server. A request can reach these and no other keys."""
 
-import copy
 import threading
 from collections.abc import Callable, Mapping, Sequence
 
@@ -8,7 +7,6 @@ from queues.broker.client import Client
 from queues.catalog import parked
 from queues.catalog.built import Built
 from queues.catalog.dead_order import oldest_by_times
-from queues.catalog.draft import DraftRecords
 from queues.catalog.known import Known
 from queues.catalog.other_keys import OtherKeys
 from queues.config.schema import Settings
@@ -103,19 +101,6 @@ class Catalog:
         others = self.queues(self.clients[queue.server])
         return [each.name for each in others if each.layout == queue.layout and each.id != queue.id][:500]
 
-    def draft(self) -> "Catalog":
-        """A copy that keeps what it learns to itself, until it is told to commit."""
-        draft = copy.copy(self)
-        draft._records, draft._known = DraftRecords(self._records, self.clock), dict(self._known)
-        draft._others = dict(self._others)
-        return draft
-
-    def commit(self) -> list[tuple[Queue, dict[str, str | None]]]:
-        """Returns the settings that it has stored."""
-        assert isinstance(self._records, DraftRecords)
-        self._records.commit()
-        return self._records.given
-
     def is_read_only(self, queue: Queue) -> bool:
         """Whether today's config makes it read-only. The queue may come from an old stored plan."""
         client = self.clients[queue.server]
@@ -169,8 +154,6 @@ class Catalog:
 
     def remember(self, queue: Queue, **values: str | None) -> Queue:
         """Stores some of its QueueSettings. None removes one."""
-        if isinstance(self._records, DraftRecords):
-            self._records.given.append((queue, values))
         for name in {queue.name, queue.real_name}:
             self._records.set(self.clients[queue.server].id, name, **values)
         return self.with_id(queue.id)

@@ -1,16 +1,59 @@
-"""The catalog's records with changes held back, so that planning can learn without writing."""
+"""A view of the catalog that stores nothing, so that planning can return what it would learn."""
 
 import secrets
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
+from queues.catalog.catalog import Catalog
 from queues.model.clock import Clock
 from queues.model.other_keys import KeyDecision, KeyGroup
 from queues.model.queue import DiscoveredKey, Queue, QueueSettings
 from queues.store.catalog import CatalogRecords
 
+Values = Mapping[str, str | None]
 
-class DraftRecords(CatalogRecords):
+
+@dataclass(frozen=True)
+class Learnt:
+    """What a draft has learnt. Nothing of it is stored until `save` is called."""
+
+    keys: Mapping[str, Sequence[DiscoveredKey]]
+    """The new or changed keys, by server id."""
+    settings: Mapping[tuple[str, str], Values]
+    """The changed QueueSettings, by server id and queue name."""
+    remembered: Sequence[tuple[Queue, Values]]
+    """The settings in the order in which they were given, each with its queue, for the activity."""
+
+    def save(self, records: CatalogRecords) -> None:
+        for server_id, keys in self.keys.items():
+            records.save(server_id, keys)
+        for (server_id, name), values in self.settings.items():
+            records.set(server_id, name, **values)
+
+
+class CatalogDraft(Catalog):
+    """It answers as the catalog would if all that it has learnt were stored."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.settings, self.clock, self.clients = catalog.settings, catalog.clock, catalog.clients
+        self.mask, self.holdings, self._alert_globs = catalog.mask, catalog.holdings, catalog._alert_globs
+        self._records = self._overlay = _OverlayRecords(catalog.records, catalog.clock)
+        # It starts from the queues that the catalog has built, and builds anew only if it learns.
+        self._known, self._others = dict(catalog._known), dict(catalog._others)
+        self._building = catalog._building
+        self._remembered: list[tuple[Queue, Values]] = []
+
+    def remember(self, queue: Queue, **values: str | None) -> Queue:
+        self._remembered.append((queue, values))
+        return super().remember(queue, **values)
+
+    def learnt(self) -> Learnt:
+        return Learnt(self._overlay.saved_keys(), self._overlay.saved_settings(), tuple(self._remembered))
+
+
+class _OverlayRecords(CatalogRecords):
+    """The stored records, with changes that are held in memory on top of them."""
+
     def __init__(self, stored: CatalogRecords, clock: Clock) -> None:
         self._stored, self._clock = stored, clock
         self._findings: dict[str, dict[tuple[str, bytes], DiscoveredKey | None]] = {}
@@ -18,8 +61,6 @@ class DraftRecords(CatalogRecords):
         self._settings: dict[tuple[str, str], dict[str, str | None]] = {}
         self._groups: dict[str, Sequence[KeyGroup]] = {}
         self._stamp = ""
-        self.given: list[tuple[Queue, dict[str, str | None]]] = []
-        """The settings, each with its queue, for the activity."""
 
     def revision(self, server_id: str) -> str:
         return self._stored.revision(server_id) + self._stamp
@@ -68,8 +109,8 @@ class DraftRecords(CatalogRecords):
     def forget_unseen(self, server_id: str, since: float) -> None:
         pass
 
-    def commit(self) -> None:
-        for server_id, held in self._findings.items():
-            self._stored.save(server_id, list(filter(None, held.values())))
-        for (server_id, queue), values in self._settings.items():
-            self._stored.set(server_id, queue, **values)
+    def saved_keys(self) -> dict[str, list[DiscoveredKey]]:
+        return {server_id: list(filter(None, held.values())) for server_id, held in self._findings.items()}
+
+    def saved_settings(self) -> dict[tuple[str, str], Values]:
+        return {place: dict(values) for place, values in self._settings.items()}

@@ -6,6 +6,7 @@ from queues.messages import fields
 from queues.messages.decode import Decoded, decode
 from queues.messages.headlines import headline
 from queues.messages.mask.mask import Mask
+from queues.model.identity import MessageIdentity
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
 from queues.model.times import unix_time, unix_time_in_any_unit
@@ -55,10 +56,12 @@ class Content:
         return fields.text_of(self.decoded.value, fields.KIND_FIELDS)
 
     @property
-    def identity(self) -> str:
+    def identity(self) -> MessageIdentity:
         """What the message is known by if it comes back: its id, or else its bytes."""
         id = fields.text_of(self._unmasked.value, fields.ID_FIELDS, self._queue.id_field)
-        return f"i{digest(id.encode(errors='backslashreplace'))}" if id else f"b{digest(self.body)}"
+        if id:
+            return MessageIdentity.of_id(id.encode(errors="backslashreplace"))
+        return MessageIdentity.of_body(self.body)
 
     @property
     def payload(self) -> str | None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from queues.model.identity import MessageIdentity
 from queues.model.queue import Bin, End, State
 from queues.model.worker import Hold
 
@@ -50,5 +51,5 @@ class Message:
     id: str | None
     kind: str | None
     holder: str | None = None
-    identity: str | None = None
+    identity: MessageIdentity | None = None
     """What policies know a dead letter by."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from queues.model.identity import MessageIdentity
+
 
 class Outcome(StrEnum):
     """What became of one requeued message. The values are stored, one letter for each message."""
@@ -28,14 +30,13 @@ class Outcome(StrEnum):
 class Fingerprint(NamedTuple):
     """What a message is recognised by in any state. Equal messages have the same one."""
 
-    identity: str
-    """The letter "i" and a digest of its id, or "b" and a digest of its bytes."""
+    identity: MessageIdentity
     payload: str | None = None
     """A digest of its fields other than the id and what workers note when it fails."""
 
     @property
     def has_id(self) -> bool:
-        return self.identity.startswith("i")
+        return self.identity.is_id
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from queues.store.operations import OperationMoves, Status
 
 DEFERRED_POLLS = 5
 _PUTTING_BACK = ("undo", "add")
-_MOVING_NOTHING = ("claim", "pause", "resume")
+_TAKING_OUT = ("requeue", "move", "park", "delete", "trim")
 
 
 @dataclass(slots=True)
@@ -102,5 +102,5 @@ def effects(each: OperationMoves) -> Iterator[tuple[str, str, bool]]:
         elif each.action == "undo":
             # The undo of a requeue takes some of its messages from the queue, and the rest from its copy.
             yield each.queue_id, "", False
-    elif each.action not in _MOVING_NOTHING and (each.target_id or each.action != "edit"):
+    elif each.target_id or each.action in _TAKING_OUT:
         yield each.queue_id, each.state, False

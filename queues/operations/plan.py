@@ -288,11 +288,3 @@ class Plan:
             filter.worker,
             filter.held_for,
         )
-
-    @property
-    def bounds(self) -> Confirmation:
-        return self.confirmation
-
-    @property
-    def tally(self) -> PartialCount | None:
-        return self.partial_count

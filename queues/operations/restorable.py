@@ -54,14 +54,14 @@ class _Identities:
     def __init__(self) -> None:
         self._manifest, self.total = Manifest(), 0
 
-    def add(self, identity: str) -> None:
-        self._manifest.add(MessageIdentity(identity).digest, 1)
+    def add(self, identity: MessageIdentity) -> None:
+        self._manifest.add(identity.digest, 1)
         self.total += 1
 
-    def take(self, identity: str) -> bool:
-        if not (self.total and self._manifest.count(MessageIdentity(identity).digest)):
+    def take(self, identity: MessageIdentity) -> bool:
+        if not (self.total and self._manifest.count(identity.digest)):
             return False
-        self._manifest.add(MessageIdentity(identity).digest, -1)
+        self._manifest.add(identity.digest, -1)
         self.total -= 1
         return True
 
@@ -110,7 +110,7 @@ def read_restorable(
         yield
     for batch in undone:
         for fingerprint in batch.fingerprints:
-            restorable.remove(MessageIdentity(fingerprint.identity).digest)
+            restorable.remove(fingerprint.identity.digest)
         yield
     return restorable
 
@@ -157,7 +157,9 @@ def _outcomes_in_stream(stream: StreamEntries, batch: FollowedBatch, restorable:
     return [before if before == Outcome.HELD else now for before, now in pairs]
 
 
-def _add_unknown(found: Iterable[str], known: _Identities, accounted: _Identities) -> Iterator[None]:
+def _add_unknown(
+    found: Iterable[MessageIdentity], known: _Identities, accounted: _Identities
+) -> Iterator[None]:
     for at, identity in enumerate(found):
         if not known.take(identity):
             accounted.add(identity)
@@ -173,7 +175,7 @@ def _is_located(operation: Operation) -> bool:
 
 def _found_since(
     whereabouts: Whereabouts, operation: Operation, plan: Plan, unfollowed: bool
-) -> Iterator[str]:
+) -> Iterator[MessageIdentity]:
     """Yields what is held or has died since tracing ended. By then only an id identifies a message."""
     dead = whereabouts.select(State.DEAD)
     left_behind = max(0, plan.dead_before - operation.changed) + (operation.restored or 0)

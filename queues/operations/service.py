@@ -11,6 +11,7 @@ from queues.broker.client import Client
 from queues.broker.progress import Progress
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
+from queues.catalog.draft import CatalogDraft, Learnt
 from queues.errors import Conflict, EndUnknown, Forbidden, Invalid, KeyUsed, NotFound, Refused, TargetUnseen
 from queues.loops import logging_failure
 from queues.messages.edit import Draft
@@ -74,7 +75,7 @@ class OperationService:
 
         The plan of a dry run cannot be confirmed.
         """
-        plan = self._plan(self._catalog.draft(), request, confirmation)
+        plan = self._plan(CatalogDraft(self._catalog), request, confirmation)
         selection = plan.selection(self._catalog)
         plan = count_on(selection, plan, BRIEF, self._store.scratch)
         if plan.partial_count:
@@ -123,18 +124,18 @@ class OperationService:
         return consumers_of(self._catalog.clients[queue.server], queue, bin)
 
     def set_ends(self, queue: Queue, actor: str, pop: str | None, dead_oldest: End | None) -> None:
-        catalog = self._catalog.draft()
+        catalog = CatalogDraft(self._catalog)
         if dead_oldest:
             catalog.remember_dead_order(queue, dead_oldest)
         if pop:
             catalog.remember_end(queue, pop)
-        self._commit(catalog, actor)
+        self._save(catalog.learnt(), actor)
 
     def forget_end(self, queue: Queue, actor: str) -> None:
         """The consuming end is again the one that is observed."""
-        catalog = self._catalog.draft()
+        catalog = CatalogDraft(self._catalog)
         catalog.remember_end(queue, None)
-        self._commit(catalog, actor)
+        self._save(catalog.learnt(), actor)
 
     def current(self, queue: Queue) -> list[Operation]:
         """Oldest first: those that run, and the latest of a person's that can still be undone."""
@@ -177,16 +178,16 @@ class OperationService:
 
     def preview_undo(self, id: str, pop: str | None = None, taken: bool = False) -> Plan | None:
         """None if it has been undone already."""
-        return self._plan_undo(self._catalog.draft(), self._records.get(id), pop, taken)
+        return self._plan_undo(CatalogDraft(self._catalog), self._records.get(id), pop, taken)
 
     def undo(self, id: str, actor: str, pop: str | None = None, taken: bool = False) -> Operation:
         """Asking twice returns the first undo. `taken` is for a requeue: see steps/recall.py."""
         self._check_writable()
         self.recover_operation(id)
-        catalog, original = self._catalog.draft(), self._records.get(id)
+        catalog, original = CatalogDraft(self._catalog), self._records.get(id)
         if (plan := self._plan_undo(catalog, original, pop, taken)) is None:
             return self._records.get(original.undone_by or self._records.recent(1, undoes=id)[0].id)
-        self._commit(catalog, actor)
+        self._save(catalog.learnt(), actor)
         return self.wait(self._begin(plan, actor, None, "", undoes=[id]).id, BRIEF)
 
     def preview_recall(self, ids: Sequence[str], taken: bool) -> Plan:
@@ -278,13 +279,13 @@ class OperationService:
         check_writable(queue)
         if self._upkeep.finish_interrupted(queue, 5) and confirmation:
             raise Conflict("An interrupted operation on these dead letters has now been finished. Ask again.")
-        catalog = self._catalog.draft()
+        catalog = CatalogDraft(self._catalog)
         try:
             plan = self._plan(catalog, request, confirmation)
         except EndUnknown as unknown:
             if unknown.queue.id != queue.id:
                 # `pop` has answered for the source. It is kept, so that the next one answers for the target.
-                self._commit(catalog, actor)
+                self._save(catalog.learnt(), actor)
             raise
         if confirmation:
             plan = rechecked(plan.selection(catalog), plan, self._store.scratch)
@@ -296,7 +297,7 @@ class OperationService:
             if not request.confirm_target:
                 raise TargetUnseen(plan.target.bin.key)
             catalog.remember(plan.target.queue, confirmed_key=key_text(plan.target.bin.key))
-        self._commit(catalog, actor)
+        self._save(catalog.learnt(), actor)
         return plan
 
     def _safeguarded(self, plan: Plan, request: ActionRequest, origin: PolicyOrigin | None) -> Plan:
@@ -306,8 +307,9 @@ class OperationService:
         plan = with_removals_noted(self._catalog, self._store, plan)
         return with_copy(self._catalog, plan) if request.undo else plan
 
-    def _commit(self, draft: Catalog, actor: str) -> None:
-        for queue, settings in draft.commit():
+    def _save(self, learnt: Learnt, actor: str) -> None:
+        learnt.save(self._catalog.records)
+        for queue, settings in learnt.remembered:
             record_settings(self._store, queue, actor, **settings)
 
     def _plan(self, catalog: Catalog, request: ActionRequest, confirmation: Confirmation | None) -> Plan:
@@ -315,7 +317,7 @@ class OperationService:
 
     def _plan_import(self, place: Mapping[str, Any]) -> tuple[ActionRequest, Plan]:
         request = ActionRequest.model_validate({**place, "action": Add.name, "upload": "0" * 16})
-        return request, Add().plan_uncounted(Planning(self._catalog.draft(), self._store, request))
+        return request, Add().plan_uncounted(Planning(CatalogDraft(self._catalog), self._store, request))
 
     def _plan_undo(self, catalog: Catalog, original: Operation, pop: str | None, taken: bool) -> Plan | None:
         if original.undone_by:

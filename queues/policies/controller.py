@@ -178,7 +178,7 @@ class PolicyController(ABC):
         requeued = self.state.requeued - batch.count + changed
         facts = replace(self.state.facts, cut_short=True)
         unsent = self._store.followed.fingerprints(batch.operation_id, batch.count)[changed:]
-        times = Counter(each.identity for each in unsent)
+        times = Counter[str](each.identity for each in unsent)
         with self._saving(replace(self.state, recent=recent, requeued=requeued, facts=facts)):
             self._attempts.save(row.unsent(times[name]) for name, row in self._attempts.of(times).items())
 

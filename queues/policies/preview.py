@@ -7,7 +7,6 @@ from queues.browse.selection import Selection
 from queues.errors import Problem, TargetUnseen
 from queues.layouts import layout_of
 from queues.layouts.shared.doubts import DoubtsFailures
-from queues.model.identity import MessageIdentity
 from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
 from queues.policies.budget import TIMES_MAX_ATTEMPTS
@@ -83,7 +82,7 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
     except Problem as problem:
         return QueuePreview(queue, complete=False, problem=problem)
     caveats, obstacle = list[str](), None
-    names = Counter(MessageIdentity(message.identity) for message in first.messages if message.identity)
+    names = Counter(message.identity for message in first.messages if message.identity)
     if policy.kind is PolicyKind.RETRY and layout_of(queue).hand_made:
         unsure = not names or any(not name.is_id or times > 1 for name, times in names.items())
         caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]

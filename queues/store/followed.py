@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import sqlalchemy as sql
 
 from queues import codec
+from queues.model.identity import MessageIdentity
 from queues.model.outcome import Fingerprint
 from queues.store.database import Database
 from queues.store.tables import followed_batches, operations, trace_cursors
@@ -147,8 +148,13 @@ def _results(batch: FollowedBatch) -> dict[str, str]:
 
 
 def _batch(row: Any) -> FollowedBatch:
-    fingerprints = [Fingerprint(*each.split(":")) for each in row.fingerprints.split()]
+    fingerprints = list(map(_fingerprint, row.fingerprints.split()))
     renamed = {int(at): identity for at, identity in json.loads(row.renamed).items()}
     return FollowedBatch(
         row.operation_id, row.first, fingerprints, row.outcomes, renamed, codec.load(BatchMarker, row.marker)
     )
+
+
+def _fingerprint(text: str) -> Fingerprint:
+    identity, _, payload = text.partition(":")
+    return Fingerprint(MessageIdentity(identity), payload or None)

@@ -200,8 +200,8 @@ def test_a_confirmation_from_before_a_timed_pause_is_refused_and_a_new_one_names
     stale = deck.operations.preview(order)
     timed = act(deck, "pause", all=True, resume_after="1h")
     with pytest.raises(Conflict, match="since you were asked"):
-        deck.operations.start(order, "late", stale.bounds)
+        deck.operations.start(order, "late", stale.confirmation)
     assert deck.operations.pause_end(deck.catalog.find("mail")) == timed.resume_at
     fresh = deck.operations.preview(order)
     assert fresh.caveats[0].startswith("tester has paused it until ")
-    assert deck.operations.start(order, "late", fresh.bounds).status != "failed"
+    assert deck.operations.start(order, "late", fresh.confirmation).status != "failed"

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from queues.browse.piles import MOST_CAUSES, CauseGroups
+from queues.browse.causes import MOST_CAUSES, CauseGroups
 from queues.messages.causes import NO_ERROR, keeps_of, symptom_of
 from queues.messages.search import Filter, Matcher
 from tests.messages.bodies import DEFAULT_MASK, cause_of, content_of

@@ -106,7 +106,7 @@ def test_a_confirmation_and_an_export_name_the_cause(r, client, deck):
     for by, words, name in ((None, "of the cause", "full"), ("shop", "with", "shop=acme")):
         id = deck.causes(deck.catalog.find("mail"), State.DEAD, by).largest_first[0].id
         order = ActionRequest(action="requeue", queue="mail", cause=id)
-        plan = deck.operations.preview(order, deck.operations.preview(order).bounds)
+        plan = deck.operations.preview(order, deck.operations.preview(order).confirmation)
         assert wording.chosen(plan.filter) == f"{words} “{name}”"
         list(deck.export(deck.select(plan.queue, State.DEAD, order.fixed(deck.clock.now())), None, "tester"))
         assert name in deck.store.operations.recent(1)[0].summary
@@ -156,9 +156,9 @@ def test_a_time_filter_says_how_many_had_no_time(r, client, deck):
     assert sum(untimed) == answer(client, **search)["untimed"] == 1200
     order = ActionRequest(action="requeue", queue="mail", **search)
     plan = deck.operations.preview(order)
-    while plan.tally:
-        plan = deck.operations.preview(order, plan.bounds)
-    plan = deck.operations.preview(order, plan.bounds)
+    while plan.partial_count:
+        plan = deck.operations.preview(order, plan.confirmation)
+    plan = deck.operations.preview(order, plan.confirmation)
     assert (plan.total, plan.untimed) == (6, 1200)
 
 
