@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
-from queues.store.notices import About, Announcement, Incident, NotificationKind
+from queues.store.notifications import About, AlertEvent, Incident, NotificationKind
 
 Addressed = tuple[str, About]
 """A target, and the alert as that target knows it."""
@@ -22,7 +22,7 @@ class Incidents:
     def open(self) -> list[Incident]:
         return [each for mine in self._open.values() for each in mine.values()]
 
-    def follow(self, event: Announcement, about: About, routed: Sequence[str]) -> list[Addressed]:
+    def follow(self, event: AlertEvent, about: About, routed: Sequence[str]) -> list[Addressed]:
         """Applies an event, and returns who must be told. `routed` are its routes' present targets."""
         if about.heir:
             return list(self._merge(about, about.heir))

@@ -18,7 +18,7 @@ from queues.errors import Conflict, StoreFailed
 from queues.model.keys import digest
 from queues.model.severity import Severity
 from queues.store import Store
-from queues.store.notices import About, Announcement, Audience, Delivery, Notice, NotificationKind
+from queues.store.notifications import About, AlertEvent, Audience, Delivery, Notification, NotificationKind
 
 RESERVED_FOR = 30
 """Seconds after which a notification is sent again, if its sender has died without saying how it went."""
@@ -36,9 +36,9 @@ _STEP = 1e-5
 
 class Notifier:
     def __init__(self, settings: Settings, store: Store) -> None:
-        self._settings, self._records, self._clock = settings, store.notices, store.clock
+        self._settings, self._records, self._clock = settings, store.notifications, store.clock
         # Outcomes that the store could not take yet. To forget one would be to send its notification again.
-        self._unsettled: dict[str, tuple[Notice, Delivery, float, str | None]] = {}
+        self._unsettled: dict[str, tuple[Notification, Delivery, float, str | None]] = {}
         self._routes = {
             route: [digest(url.encode()) for url in urls] for route, urls in settings.routes.items()
         }
@@ -75,7 +75,7 @@ class Notifier:
         waiting = self._records.waiting()
         if self._redirect(waiting) | self._batch_events(now):
             waiting = self._records.waiting()
-        first: dict[tuple[str, str], Notice] = {}
+        first: dict[tuple[str, str], Notification] = {}
         for notification in waiting:
             first.setdefault(_lane(notification), notification)
         threads, started = [], Counter[str]()
@@ -95,7 +95,7 @@ class Notifier:
             self._records.settle(*self._unsettled[id])
             del self._unsettled[id]
 
-    def _redirect(self, waiting: list[Notice]) -> bool:
+    def _redirect(self, waiting: list[Notification]) -> bool:
         """A notification whose URL has left the config goes to those that have joined its routes since."""
         changed = False
         for notification in waiting:
@@ -117,7 +117,7 @@ class Notifier:
 
     def _batch_events(self, now: float) -> bool:
         """Turns the waiting events into notifications once the oldest has waited. Tells whether it did."""
-        events, wait = self._records.announcements(), self._settings.notify.group_wait
+        events, wait = self._records.events(), self._settings.notify.group_wait
         if wait is None:
             wait = min(10, 2.5 * self._settings.poll)
         if not events or now - events[0].at < wait:
@@ -140,9 +140,9 @@ class Notifier:
         self._records.post(_in_order(notifications, start), events, before, incidents.open)
         return True
 
-    def _texts(self, events: list[Announcement]) -> Iterator[Notice]:
+    def _texts(self, events: list[AlertEvent]) -> Iterator[Notification]:
         """Makes one notification of each kind for each target that takes text."""
-        groups: dict[tuple[str, str], list[Announcement]] = {}
+        groups: dict[tuple[str, str], list[AlertEvent]] = {}
         for each in sorted(events, key=_ends):
             for target in self._targets(json.loads(each.routes)):
                 if target not in self._keyed or each.about is None:
@@ -162,13 +162,13 @@ class Notifier:
 
     def _notification(
         self, target: str, kind: str, text: tuple[str, str], about: About | None = None
-    ) -> Notice:
+    ) -> Notification:
         label = self.labels.get(target, "a former URL")
-        return Notice(
+        return Notification(
             secrets.token_hex(8), 0, target, label, kind, *text, about=about.dump() if about else None
         )
 
-    def _deliver(self, notification: Notice, now: float) -> None:
+    def _deliver(self, notification: Notification, now: float) -> None:
         status, error = Delivery.SENT, None
         try:
             self._send(notification)
@@ -182,7 +182,7 @@ class Notifier:
         except StoreFailed:
             self._unsettled[notification.id] = outcome
 
-    def _send(self, notification: Notice) -> None:
+    def _send(self, notification: Notification) -> None:
         # Loading Apprise is slow, so it waits until there is a notification.
         from queues.alerts.senders.dispatch import send
 
@@ -192,11 +192,11 @@ class Notifier:
         send(self._urls[notification.target], notification, self._settings.base_url)
 
 
-def _ends(event: Announcement) -> bool:
+def _ends(event: AlertEvent) -> bool:
     return NotificationKind(event.kind).ends
 
 
-def _first_batch(events: list[Announcement]) -> list[Announcement]:
+def _first_batch(events: list[AlertEvent]) -> list[AlertEvent]:
     """Cuts the events before the first firing that follows an end, since a batch sends its ends last."""
     ordered = sorted(events, key=lambda each: (each.at, _ends(each)))
     for index in range(1, len(ordered)):
@@ -205,20 +205,20 @@ def _first_batch(events: list[Announcement]) -> list[Announcement]:
     return ordered
 
 
-def _in_order(notifications: list[Notice], start: float) -> list[Notice]:
+def _in_order(notifications: list[Notification], start: float) -> list[Notification]:
     return [replace(each, at=start + order * _STEP) for order, each in enumerate(notifications)]
 
 
-def _lane(notification: Notice) -> tuple[str, str]:
+def _lane(notification: Notification) -> tuple[str, str]:
     """Notifications of one lane are sent in order. Each incident and each test has a lane of its own."""
     if notification.about:
         return notification.target, About.load(notification.about).key
     return notification.target, notification.id if notification.kind == NotificationKind.TEST else ""
 
 
-def _closes(notification: Notice) -> bool:
+def _closes(notification: Notification) -> bool:
     return notification.about is not None and NotificationKind(notification.kind).ends
 
 
-def _patience(notification: Notice) -> float:
+def _patience(notification: Notification) -> float:
     return GIVE_UP_CLOSING_AFTER if _closes(notification) else GIVE_UP_AFTER

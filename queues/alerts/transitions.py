@@ -16,7 +16,7 @@ from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.sample import QueueStats, Sample
 from queues.store.alerts import Alert, AlertPhase, Transition, family_id
-from queues.store.notices import Announcement, NotificationKind
+from queues.store.notifications import AlertEvent, NotificationKind
 
 Key = tuple[str, str]
 """The id of a queue or a family, and a rule's key."""
@@ -135,7 +135,7 @@ class Reconciler:
             summary=self._wording.summary(group[0].evaluation.rule, _troubles(group)),
         )
 
-    def _announce(self, alert: Alert, firing: list[EvaluatedAlert]) -> tuple[Alert, Announcement | None]:
+    def _announce(self, alert: Alert, firing: list[EvaluatedAlert]) -> tuple[Alert, AlertEvent | None]:
         rule = firing[0].evaluation.rule
         unmuted = [
             each for each in firing if not self._mutes.of_queue(self._client.id, each.evaluation.stats)

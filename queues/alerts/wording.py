@@ -21,7 +21,7 @@ from queues.model.severity import Severity
 from queues.monitor.health import health
 from queues.monitor.reasons import reason
 from queues.store.alerts import Alert
-from queues.store.notices import About, Announcement, NotificationKind
+from queues.store.notifications import About, AlertEvent, NotificationKind
 
 MOST_LISTED = 50
 LONGEST_NAME = 120
@@ -67,29 +67,29 @@ class Wording:
 
     def firing(
         self, kind: NotificationKind, alert: Alert, rule: Rule, troubles: Sequence[Trouble], routes: list[str]
-    ) -> Announcement:
+    ) -> AlertEvent:
         stats, _ = _worst(rule, troubles)
         lines = [_numbers(stats)] if stats else []
         about = self._about(alert, rule, stats if len(troubles) == 1 else None)
         return self._event(kind, about, json.dumps(routes), self.summary(rule, troubles), lines)
 
-    def resolved(self, alert: Alert, rule: Rule | None) -> Announcement:
+    def resolved(self, alert: Alert, rule: Rule | None) -> AlertEvent:
         lasted = phrases.duration(self._sample.at - (alert.fired_at or self._sample.at))
         return self._ending(
             NotificationKind.RESOLVED, alert, rule, f"over after {lasted} (was: {alert.summary})"
         )
 
-    def withdrawn(self, alert: Alert, rule: Rule | None, why: str) -> Announcement:
+    def withdrawn(self, alert: Alert, rule: Rule | None, why: str) -> AlertEvent:
         text = f"not seen to recover, but {why} (was: {alert.summary})"
         return self._ending(NotificationKind.WITHDRAWN, alert, rule, text)
 
-    def merged(self, alert: Alert, heir: Alert) -> Announcement:
+    def merged(self, alert: Alert, heir: Alert) -> AlertEvent:
         """The event has no routes, since those that know the alert will be told when its successor ends."""
         text = f"not recovered; it goes on in alert {heir.id} (was: {alert.summary})"
         about = replace(self._about(alert, None, None), ended_at=self._sample.at, heir=heir.id)
         return self._event(NotificationKind.MERGED, about, "[]", text, [])
 
-    def _ending(self, kind: NotificationKind, alert: Alert, rule: Rule | None, text: str) -> Announcement:
+    def _ending(self, kind: NotificationKind, alert: Alert, rule: Rule | None, text: str) -> AlertEvent:
         lines = []
         if stats := self._sample.by_id.get(alert.queue_id):
             lines.append(_numbers(stats))
@@ -103,14 +103,12 @@ class Wording:
 
     def _event(
         self, kind: NotificationKind, about: About, routes: str, text: str, lines: list[str]
-    ) -> Announcement:
+    ) -> AlertEvent:
         headline = f"server {about.server}: {text}"
         if about.queue is not None:
             headline = inert(f"{one_line(about.queue, LONGEST_NAME)} on {about.server}: {text}")
         detail = "\n".join([*lines, about.link])
-        return Announcement(
-            secrets.token_hex(8), self._sample.at, kind, routes, headline, detail, about.dump()
-        )
+        return AlertEvent(secrets.token_hex(8), self._sample.at, kind, routes, headline, detail, about.dump())
 
     def _about(self, alert: Alert, rule: Rule | None, only: QueueStats | None) -> About:
         return About(
@@ -137,22 +135,22 @@ class Wording:
         return f"{base_url}/queue?{urlencode(query)}"
 
 
-def policy_announcement(settings: Settings, queue: Queue, policy: str, text: str, now: float) -> Announcement:
+def policy_event(settings: Settings, queue: Queue, policy: str, text: str, now: float) -> AlertEvent:
     query = {"queue": queue.name, "server": queue.server, "layout": queue.layout, "state": State.DEAD}
     id, link = secrets.token_hex(8), f"{settings.base_url}/queue?{urlencode(query)}"
     about = About(id, Severity.WARNING, "gave-up", link, now, None, queue.server, queue.name, queue.layout)
     headline = inert(f"{one_line(queue.name, LONGEST_NAME)} on {queue.server}: {text}")
     detail = f"{inert(f'Policy: {policy}')}\n{link}"
-    return Announcement(
+    return AlertEvent(
         id, now, NotificationKind.GAVE_UP, json.dumps([DEFAULT_ROUTE]), headline, detail, about.dump()
     )
 
 
-def title_of(event: Announcement) -> str:
+def title_of(event: AlertEvent) -> str:
     return f"[qdeck] {_LABELS[NotificationKind(event.kind)]}: {event.headline}"
 
 
-def compose(kind: str, events: Sequence[Announcement], base_url: str) -> tuple[str, str]:
+def compose(kind: str, events: Sequence[AlertEvent], base_url: str) -> tuple[str, str]:
     """Returns the title and the body of one notification for several events of one kind."""
     title = (
         title_of(events[0])

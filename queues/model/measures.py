@@ -4,17 +4,13 @@ A measure that history keeps is a field of `Point`, and needs a migration that a
 measure is an entry of `LIVE_MEASURES`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from queues.model.queue import State
-
-if TYPE_CHECKING:
-    from queues.model.sample import QueueStats
+from queues.model.sample import QueueStats
 
 
 class Unit(Enum):

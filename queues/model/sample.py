@@ -6,7 +6,6 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from queues.model.keys import key_text
-from queues.model.measures import Point as Point
 from queues.model.queue import KeyUse, Queue, State
 from queues.model.worker import Holding
 

@@ -8,10 +8,10 @@ from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.queue import QueueSettings
 from queues.model.sample import FiringAlert, Sample
+from queues.monitor.flow_changes import FlowChangeDetector
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.repeat_deaths import RepeatDeaths
-from queues.monitor.shifts import FlowChangeDetector
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
@@ -55,7 +55,7 @@ class Recorder:
         self._store.samples.save(self._client.id, sample)
         self._history_writer.note(sample)
         if changes := self._flow_changes.detect(sample):
-            self._store.shifts.save(changes)
+            self._store.flow_changes.save(changes)
         if self.tracker.learnt:
             self._remember(self.tracker.learnt)
             self.tracker.learnt = {}

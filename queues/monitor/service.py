@@ -24,8 +24,8 @@ from queues.monitor.overview import Overview, Row, is_named, worst_first
 from queues.monitor.recorder import Recorder
 from queues.monitor.sampler import Sampler, read_queue
 from queues.monitor.server import ServerMonitor
-from queues.monitor.stretch import Stretch
 from queues.monitor.table import TableView, build_table
+from queues.monitor.time_range import TimeRange
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
@@ -129,7 +129,7 @@ class Monitor:
             client, now = self._clients[queue.server], self._store.clock.now()
             self._store.samples.save(client.id, Sample(now, now, (read_queue(client, queue),)), queue.id)
 
-    def chart(self, queue: Queue, asked: Stretch) -> tuple[Chart, list[Mark]]:
+    def chart(self, queue: Queue, asked: TimeRange) -> tuple[Chart, list[Mark]]:
         id, now = self._clients[queue.server].id, self._store.clock.now()
         seconds, until = asked.back_from(now)
         chart = self.history.chart(id, queue.id, seconds, now, self.servers[queue.server].latest(), until)
@@ -139,7 +139,7 @@ class Monitor:
         marks += [
             Mark(each.started_at, "operation", f"{each.summary}, by {each.actor}") for each in operations
         ]
-        changes = self._store.shifts.between([id], chart.start, chart.end, queue.id, 100)
+        changes = self._store.flow_changes.between([id], chart.start, chart.end, queue.id, 100)
         marks += [Mark(each.at, "flow", each.text) for each in changes]
         return chart, [mark for mark in marks if mark.at <= chart.end]
 

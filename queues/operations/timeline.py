@@ -1,4 +1,4 @@
-"""What happened to one queue or to all: alerts, operations, changes of rules, and shifts in flow."""
+"""What happened to one queue or to all: alerts, operations, changes of rules, and changes in flow."""
 
 import re
 from collections.abc import Iterator
@@ -10,14 +10,14 @@ from queues.catalog.catalog import Catalog
 from queues.config.values import matches
 from queues.messages.render import one_line
 from queues.model.queue import Queue
-from queues.monitor.shifts import PAUSED, RESUMED
+from queues.monitor.flow_changes import PAUSED, RESUMED
 from queues.operations import wording
 from queues.operations.actions.registry import KINDS
 from queues.store import Store
 from queues.store.alerts import family_id
 from queues.store.changes import AuditEntry, Subject
+from queues.store.flow_changes import FlowChange
 from queues.store.operations import Operation
-from queues.store.shifts import Shift
 
 MOST_EVENTS = 1000
 SEEN_WITHIN = 60
@@ -76,11 +76,15 @@ def _events(
         text = f"{each.summary}. {'Still running.' if each.running else wording.outcome(each)}"
         kind: Literal["pause", "operation"] = "pause" if KINDS[each.action].switches_workers else "operation"
         yield TimelineEvent(each.started_at, kind, each.server, each.queue, text, each.actor)
-    for shift in store.shifts.between(servers, start, end, id, most):
-        paused = shift.kind in (PAUSED, RESUMED)
-        if not (paused and any(_explains(each, shift) for each in operations)):
+    for flow_change in store.flow_changes.between(servers, start, end, id, most):
+        paused = flow_change.kind in (PAUSED, RESUMED)
+        if not (paused and any(_explains(each, flow_change) for each in operations)):
             yield TimelineEvent(
-                shift.at, "pause" if paused else "flow", names[shift.server_id], shift.queue, shift.text
+                flow_change.at,
+                "pause" if paused else "flow",
+                names[flow_change.server_id],
+                flow_change.queue,
+                flow_change.text,
             )
     for change in store.changes.recent(most, end, {}, _SUBJECTS):
         if queue is None or _concerns(change, queue):
@@ -106,9 +110,9 @@ def _alert_events(
             yield TimelineEvent(alert.resolved_at, "recovery", alert.server, alert.queue, text)
 
 
-def _explains(operation: Operation, shift: Shift) -> bool:
-    same = (operation.queue_id, f"{operation.action}d") == (shift.queue_id, shift.kind)
-    return same and bool(operation.changed) and abs(shift.at - operation.started_at) < SEEN_WITHIN
+def _explains(operation: Operation, flow_change: FlowChange) -> bool:
+    same = (operation.queue_id, f"{operation.action}d") == (flow_change.queue_id, flow_change.kind)
+    return same and bool(operation.changed) and abs(flow_change.at - operation.started_at) < SEEN_WITHIN
 
 
 def _concerns(change: AuditEntry, queue: Queue) -> bool:

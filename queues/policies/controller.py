@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from queues import codec
 from queues.alerts.mutes import Mutes
-from queues.alerts.wording import policy_announcement
+from queues.alerts.wording import policy_event
 from queues.broker.readers.streams import read_groups
 from queues.browse.selection import NO_FILTER
 from queues.catalog.catalog import Catalog
@@ -196,6 +196,6 @@ class PolicyController(ABC):
             AuditEntry(self.policy.signature, Subject.POLICY, text, queue.server, queue.layout, queue.name)
         )
         if not Mutes(store.alerts.mutes(self._clock.now())).of_queue(self.stored.server_id, queue):
-            store.notices.announce(
-                policy_announcement(self._catalog.settings, queue, self.policy.name, text, self._clock.now())
+            store.notifications.add_event(
+                policy_event(self._catalog.settings, queue, self.policy.name, text, self._clock.now())
             )

@@ -9,16 +9,16 @@ from queues.store.attempts import AttemptRecords
 from queues.store.catalog import CatalogRecords
 from queues.store.changes import ChangeRecords
 from queues.store.database import Database
+from queues.store.flow_changes import FlowChangeRecords
 from queues.store.followed import FollowedRecords
 from queues.store.history import HistoryRecords
 from queues.store.leases import Leases, Secrets
-from queues.store.notices import NoticeRecords
+from queues.store.notifications import NotificationRecords
 from queues.store.operations import OperationRecords
 from queues.store.people import PeopleRecords
 from queues.store.policies import PolicyRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
-from queues.store.shifts import ShiftRecords
 from queues.store.sign_ins import SignInRecords
 
 
@@ -32,7 +32,7 @@ class Store:
         self.alerts = AlertRecords(self.database)
         self.followed = FollowedRecords(self.database)
         self.history = HistoryRecords(self.database)
-        self.notices = NoticeRecords(self.database)
+        self.notifications = NotificationRecords(self.database)
         self.catalog = CatalogRecords(self.database)
         self.changes = ChangeRecords(self.database, mask)
         self.leases = Leases(self.database)
@@ -42,7 +42,7 @@ class Store:
         self.samples = SampleRecords(self.database)
         self.scratch = ScratchRecords(self.database)
         self.secrets = Secrets(self.database)
-        self.shifts = ShiftRecords(self.database)
+        self.flow_changes = FlowChangeRecords(self.database)
         self.sign_ins = SignInRecords(self.database)
 
     def attempts(self, server_id: str, queue_id: str, state: str) -> AttemptRecords:

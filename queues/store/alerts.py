@@ -12,7 +12,7 @@ import sqlalchemy as sql
 from queues.model.keys import digest
 from queues.model.severity import Severity
 from queues.store.database import Database
-from queues.store.notices import Announcement
+from queues.store.notifications import AlertEvent
 from queues.store.tables import alerts, announcements, mutes, rules
 
 KEPT = 90 * 86400
@@ -84,7 +84,7 @@ class Transition:
 
     before: Alert | None
     after: Alert | None
-    event: Announcement | None = None
+    event: AlertEvent | None = None
 
 
 @cache

@@ -54,7 +54,7 @@ def page() -> str:
         rules=deck().alerts.rules(),
         built_in=BUILT_IN,
         targets=deck().notifier.labels.values(),
-        notices=deck().store.notices.recent(15),
+        notices=deck().store.notifications.recent(15),
     )
 
 

@@ -5,14 +5,14 @@ from pydantic import Field
 
 from queues.errors import Invalid
 from queues.model.queue import Queue
-from queues.monitor.stretch import Stretch
+from queues.monitor.time_range import TimeRange
 from queues.operations.timeline import Timeline, read_timeline
 from queues.web.context import deck, live_or_page, validated
 
 blueprint = Blueprint("timeline", __name__)
 
 
-class TimelineQuery(Stretch):
+class TimelineQuery(TimeRange):
     queue: str | None = Field(None, description="By default all queues.")
     server: str | None = None
     layout: str | None = None

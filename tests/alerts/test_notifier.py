@@ -89,7 +89,7 @@ def test_a_webhook_that_is_down_shows_on_the_alerts_page_while_sampling_goes_on(
     config = MAIL + DEEP + notifying(hook)
     background.traffic.append(finish_deliveries)
     deck = background.start(open_deck(config))
-    background.until(lambda: any(each.error for each in deck.store.notices.waiting()))
+    background.until(lambda: any(each.error for each in deck.store.notifications.waiting()))
     r.lpush("mail", "one more")
     background.until(lambda: deck.monitor.overview().rows[0].stats.backlog == 12, seconds=3)
     page = open_client(config, poll="2s").get("/alerts").text
@@ -106,7 +106,7 @@ def test_notices_held_up_for_a_minute_arrive_once_and_in_order(firing, r, hook):
     firing.run(7)
     for _ in range(6):
         firing.deliver()
-    failed = firing.deck.store.notices.waiting()[0]
+    failed = firing.deck.store.notifications.waiting()[0]
     assert "503" in failed.error
     assert SECRET not in repr(failed)
     hook.status = 200
@@ -122,10 +122,10 @@ def test_a_notice_is_not_sent_again_because_the_store_was_locked_when_it_arrived
         hook.before_reply = lambda: store.execute("BEGIN EXCLUSIVE")
         firing.deliver()
         hook.before_reply = lambda: None
-    assert (kinds(hook), len(firing.deck.store.notices.waiting())) == (["Firing"], 1)
+    assert (kinds(hook), len(firing.deck.store.notifications.waiting())) == (["Firing"], 1)
     firing.deliver(after=60)
     assert kinds(hook) == ["Firing"]
-    assert firing.deck.store.notices.waiting() == []
+    assert firing.deck.store.notifications.waiting() == []
 
 
 def test_fifty_queues_that_fire_together_make_one_notice(open_deck, r, hook):
@@ -200,4 +200,6 @@ def test_a_receiver_that_takes_six_seconds_to_answer_gets_one_copy(firing, hook)
     firing.deliver()
     firing.deliver(after=60)
     assert kinds(hook) == ["Firing"]
-    assert [(each.status, each.attempts) for each in firing.deck.store.notices.recent(9)] == [("sent", 1)]
+    assert [(each.status, each.attempts) for each in firing.deck.store.notifications.recent(9)] == [
+        ("sent", 1)
+    ]

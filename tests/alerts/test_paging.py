@@ -13,7 +13,7 @@ from queues.alerts.senders import opsgenie, pagerduty
 from queues.alerts.senders.base import IncidentUpdate
 from queues.model.keys import digest
 from queues.model.severity import Severity
-from queues.store.notices import About, Notice, NotificationKind
+from queues.store.notifications import About, Notification, NotificationKind
 from tests.support.inboxes import Webhook
 from tests.support.judging import member, queue
 from tests.support.operations import MAIL
@@ -176,7 +176,9 @@ def test_an_edited_url_still_closes_its_incident_and_the_former_one_is_reported(
     watch = judging(DEEP + to(pager.url + "&priority=2"))
     see(watch, queue())
     assert (pager.actions, pager.open) == (["open", "close"], {})
-    assert any("Check that its incident" in (each.error or "") for each in watch.deck.store.notices.recent(9))
+    assert any(
+        "Check that its incident" in (each.error or "") for each in watch.deck.store.notifications.recent(9)
+    )
 
 
 @pytest.mark.parametrize("status", [302, 429, 500])
@@ -186,7 +188,7 @@ def test_a_close_waits_for_its_trigger_which_holds_up_no_other_alert(judging, pa
     see(watch, queue("stuck", 50), queue())
     see(watch, queue("stuck"), queue(waiting=50))
     assert pager.events == [("open", *keys(watch))]
-    assert [each.error for each in watch.deck.store.notices.waiting()] == [
+    assert [each.error for each in watch.deck.store.notifications.waiting()] == [
         f"The receiver answered with HTTP status {status}.",
         None,
     ]
@@ -209,7 +211,7 @@ def test_news_that_piles_up_is_told_in_order(judging, pager, start):
 def test_two_workers_that_take_a_turn_at_once_send_one_trigger(judging, pager, monkeypatch, write):
     watch = judging(DEEP + to(pager.url))
     watch.see(queue(waiting=50))
-    records = watch.deck.store.notices
+    records = watch.deck.store.notifications
     real = getattr(records, write)
 
     def after_the_other_workers_turn(*arguments):
@@ -239,12 +241,17 @@ def test_notices_of_a_released_store_page_for_a_firing_and_never_for_an_end(judg
     watch = judging(to(pager.url))
     target, kinds = digest(pager.url.encode()), ("firing", "resolved", "test")
     old = [
-        Notice(kind, watch.now + n, target, "pager", kind, "Title", "Body") for n, kind in enumerate(kinds)
+        Notification(kind, watch.now + n, target, "pager", kind, "Title", "Body")
+        for n, kind in enumerate(kinds)
     ]
-    watch.deck.store.notices.post(old)
+    watch.deck.store.notifications.post(old)
     deliver(watch)
     assert pager.actions == ["open"]
-    assert [each.status for each in watch.deck.store.notices.recent(3)] == ["abandoned", "abandoned", "sent"]
+    assert [each.status for each in watch.deck.store.notifications.recent(3)] == [
+        "abandoned",
+        "abandoned",
+        "sent",
+    ]
 
 
 def test_a_long_and_hostile_name_fits_each_format_and_stays_text(judging, pager):
@@ -319,7 +326,7 @@ def test_a_service_that_reports_success_for_doing_nothing_is_not_counted_as_sent
     cleanup.callback(server.shutdown)
     watch = judging(DEEP + to(f"emby://ada:{API_KEY}@127.0.0.1:{server.server_port}"))
     see(watch, queue(waiting=50))
-    (notice,) = watch.deck.store.notices.recent(9)
+    (notice,) = watch.deck.store.notifications.recent(9)
     assert notice.status == "abandoned" and "nothing to send" in notice.error
 
 

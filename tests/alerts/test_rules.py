@@ -64,7 +64,7 @@ def test_a_list_that_is_not_known_to_be_a_queue_alerts_when_it_keeps_growing_and
             break
     firing_alert = queue.last.concerns[queue.id]["growing"]
     why = reason(queue.last.by_id[queue.id], queue.last.at, 10)
-    (news,) = queue.deck.store.notices.announcements()
+    (news,) = queue.deck.store.notifications.events()
     (alert,) = queue.deck.store.alerts.open()
     assert firing_alert.about_backlog
     assert why not in firing_alert.text

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from queues.deck import Deck
+from queues.model.measures import Point
 from queues.model.queue import KeyUse
-from queues.model.sample import Point
 from queues.store.history import series_of
 from tests.browser.scenes import MARKUP
 from tests.browser.test_accessibility import faults

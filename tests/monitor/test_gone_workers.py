@@ -71,7 +71,7 @@ def test_killing_the_only_worker_in_mid_job_is_a_warning_at_once_and_then_an_ale
     mail.restart()
     assert act(deck, "requeue", held_for="1ms").changed == 1
     mail.run(7)
-    assert [each.kind for each in deck.store.notices.announcements()] == ["firing", "resolved"]
+    assert [each.kind for each in deck.store.notifications.events()] == ["firing", "resolved"]
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_an_empty_queue_whose_workers_end_is_a_warning_at_once_and_pages_nobody(
     until(mail, lambda stats: stats.workers == 0)
     assert (mail.health.level, "No worker is up" in mail.health.summary) == ("warning", True)
     mail.run(200)
-    assert (mail.health.level, deck.store.notices.announcements()) == ("warning", [])
+    assert (mail.health.level, deck.store.notifications.events()) == ("warning", [])
 
 
 @pytest.mark.parametrize("driver", [RQDriver], indirect=True)

@@ -57,7 +57,7 @@ def test_what_redis_loses_is_reported_and_its_alert_is_withdrawn(
     assert (mail.firing, mail.health.level) == ([], "warning")
     assert mail.health.summary.startswith(f"Redis {event} at")
     assert f"lost messages: {lost}" in mail.health.summary
-    news = mail.deck.store.notices.announcements()
+    news = mail.deck.store.notifications.events()
     assert [each.kind for each in news] == ["firing", "withdrawn"]
     assert "Redis lost its messages" in news[1].headline
 

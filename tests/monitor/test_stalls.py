@@ -12,7 +12,7 @@ numbers = count()
 
 
 def announced(watching):
-    return [each.kind for each in watching.deck.store.notices.announcements()]
+    return [each.kind for each in watching.deck.store.notifications.events()]
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from queues.store import Store
 from queues.store.changes import Subject
 from queues.store.database import FORMAT
 from queues.store.history import TIERS, series_of
-from queues.store.notices import About
+from queues.store.notifications import About
 from tests.store.formats.keep import ABOUT, ATTEMPTS, HERE, PASSWORD, settings
 from tests.support.people import begin_sign_in
 
@@ -57,7 +57,7 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
         [policy] = deck.policies.listed()
         assert (policy.policy.after, policy.standings[0].state.pending > 0) == (86400, True)
         assert store.attempts("kept", "mail", "dead").of(["i1"]) == {"i1": ATTEMPTS}
-        assert [About.load(each.about) for each in store.notices.incidents([ABOUT.key])] == [ABOUT]
+        assert [About.load(each.about) for each in store.notifications.incidents([ABOUT.key])] == [ABOUT]
         assert [each.browser for each in deck.people.open_sign_ins("ann")] == ["a browser"]
         assert store.people.overrides()["bob@example.com"].role is None
         changes = store.changes.recent(9, None, {}, list(Subject))

@@ -5,12 +5,13 @@ from dataclasses import replace
 import pytest
 
 from queues.errors import Conflict, NotFound
+from queues.model.measures import Point
 from queues.model.queue import DiscoveredKey, QueueSettings, State
-from queues.model.sample import Point, QueueStats, Sample
+from queues.model.sample import QueueStats, Sample
 from queues.store import tables
 from queues.store.alerts import Alert, AlertPhase, Mute, Transition
 from queues.store.history import DAY, HOUR, TIERS, series_of
-from queues.store.notices import Announcement, Delivery, Notice
+from queues.store.notifications import AlertEvent, Delivery, Notification
 from queues.store.operations import Operation, Status
 from queues.store.people import ApiToken, User
 
@@ -26,11 +27,11 @@ def alert(id, **values):
 
 
 def news(id):
-    return Announcement(id, time.time(), "firing", "[]", "headline", "detail")
+    return AlertEvent(id, time.time(), "firing", "[]", "headline", "detail")
 
 
 def notice(id):
-    return Notice(id, time.time(), "target", "json", "firing", "title", "body")
+    return Notification(id, time.time(), "target", "json", "firing", "title", "body")
 
 
 def operation(id, **values):
@@ -74,7 +75,7 @@ def test_an_alert_opens_fires_and_resolves_once_however_many_samplers_try(store)
     resolved = replace(firing, status=AlertPhase.RESOLVED, open_key=None, resolved_at=time.time())
     at_once(lambda id: store.alerts.apply([Transition(firing, resolved, news(id * 2))]))
     assert (store.alerts.open(), store.alerts.resolved(5)) == ([], [resolved])
-    assert len(store.notices.announcements()) == 2
+    assert len(store.notifications.events()) == 2
 
 
 def test_a_pending_alert_is_listed_last_and_leaves_no_trace(store):
@@ -97,13 +98,13 @@ def test_rules_and_mutes_are_replaced_by_name(store):
 
 def test_a_notice_is_made_once_claimed_once_and_stays_sent(store):
     store.alerts.apply([Transition(None, alert("a"), news("n"))])
-    made_from = store.notices.announcements()
-    at_once(lambda id: store.notices.post([notice(id)], made_from))
-    [only] = store.notices.waiting()
-    assert sum(at_once(lambda _: store.notices.reserve(only, 5))) == 1
-    store.notices.settle(only, Delivery.SENT, 0, None)
-    store.notices.settle(only, Delivery.WAITING, 9, "late")
-    assert store.notices.recent(5) == [replace(only, status=Delivery.SENT, attempts=1)]
+    made_from = store.notifications.events()
+    at_once(lambda id: store.notifications.post([notice(id)], made_from))
+    [only] = store.notifications.waiting()
+    assert sum(at_once(lambda _: store.notifications.reserve(only, 5))) == 1
+    store.notifications.settle(only, Delivery.SENT, 0, None)
+    store.notifications.settle(only, Delivery.WAITING, 9, "late")
+    assert store.notifications.recent(5) == [replace(only, status=Delivery.SENT, attempts=1)]
 
 
 def test_operations_with_one_key_are_one_operation(store):

@@ -68,7 +68,7 @@ class Judging:
 
     @property
     def news(self):
-        return self.deck.store.notices.announcements()
+        return self.deck.store.notifications.events()
 
     @property
     def announced(self):

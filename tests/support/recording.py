@@ -44,7 +44,7 @@ class Recording:
 
     @property
     def announced(self):
-        return [each.kind for each in self.deck.store.notices.announcements()]
+        return [each.kind for each in self.deck.store.notifications.events()]
 
     def chart(self, seconds):
         return self.recorder.history.chart(self.client.id, self.id, seconds, self.last.at, self.last)

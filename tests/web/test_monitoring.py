@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from queues.model.sample import Point
+from queues.model.measures import Point
 from queues.store.history import DAY, series_of
 from tests.support.staged import SELDOM, flowing, stage, tenants
 

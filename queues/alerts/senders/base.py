@@ -5,7 +5,7 @@ from typing import Any
 
 import requests
 
-from queues.store.notices import About, NotificationKind
+from queues.store.notifications import About, NotificationKind
 
 SEND_TIMEOUT = 20
 CONNECT_TIMEOUT = 5

@@ -4,10 +4,10 @@ from queues.alerts.senders import alertmanager, opsgenie, pagerduty, text
 from queues.alerts.senders.base import IncidentUpdate, NothingSent
 from queues.config.receivers import PAGERDUTY, WEBHOOK_PREFIX, keeps_incidents, scheme_of
 from queues.model.severity import Severity
-from queues.store.notices import About, Notice, NotificationKind
+from queues.store.notifications import About, Notification, NotificationKind
 
 
-def send(url: str, notification: Notice, base_url: str) -> None:
+def send(url: str, notification: Notification, base_url: str) -> None:
     """Raises SendFailed unless the receiver took it."""
     if not keeps_incidents(url):
         text.send(url, notification)
@@ -19,7 +19,7 @@ def send(url: str, notification: Notice, base_url: str) -> None:
         opsgenie.request(url, _update(notification, base_url)).send()
 
 
-def _update(notification: Notice, base_url: str) -> IncidentUpdate:
+def _update(notification: Notification, base_url: str) -> IncidentUpdate:
     kind = NotificationKind(notification.kind)
     if notification.about:
         return IncidentUpdate(kind, About.load(notification.about), notification.title, notification.body)

@@ -10,7 +10,7 @@ from queues.alerts.senders.account import Account, prefixed
 from queues.alerts.senders.base import IncidentUpdate, Request, clipped
 from queues.config.receivers import scheme_of
 from queues.model.severity import Severity
-from queues.store.notices import NotificationKind
+from queues.store.notifications import NotificationKind
 
 _PRIORITIES = {Severity.CRITICAL: 1, Severity.ERROR: 2, Severity.WARNING: 3, Severity.INFO: 5}
 _PATHS = {"acknowledge": "/acknowledge", "note": "/notes"}

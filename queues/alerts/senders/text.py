@@ -7,7 +7,7 @@ from typing import Any
 from apprise import Apprise
 
 from queues.alerts.senders.base import SEND_TIMEOUT, NothingSent, SendFailed
-from queues.store.notices import Notice, NotificationKind
+from queues.store.notifications import Notification, NotificationKind
 
 _TYPES = {
     NotificationKind.RESOLVED: "success",
@@ -17,7 +17,7 @@ _TYPES = {
 }
 
 
-def send(url: str, notification: Notice) -> None:
+def send(url: str, notification: Notification) -> None:
     apprise = Apprise(url)
     for service in apprise:
         # Apprise gives up after 4 s. A slow receiver has the notification by then, and would get it again.

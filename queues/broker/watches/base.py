@@ -24,7 +24,7 @@ class Poll(NamedTuple):
     """The largest element that may be remembered."""
 
 
-class Tip(NamedTuple):
+class EndMarker(NamedTuple):
     """The element that a watch remembers at one end of a bin, to tell later what has come and gone."""
 
     value: bytes
@@ -37,14 +37,14 @@ class Tip(NamedTuple):
     def whole(self) -> bool:
         return len(self.value) == self.size
 
-    def follow(self, value: bytes, poll: Poll, score: str | None = None) -> "Tip":
+    def follow(self, value: bytes, poll: Poll, score: str | None = None) -> "EndMarker":
         """Returns this marker if the element is still the same, and otherwise a new one."""
         if score == self.score and (value if self.whole else digest(value).encode()) == self.value:
             return self
-        return Tip.of(value, poll, score)
+        return EndMarker.of(value, poll, score)
 
     @classmethod
-    def of(cls, value: bytes, poll: Poll, score: str | None = None) -> "Tip":
+    def of(cls, value: bytes, poll: Poll, score: str | None = None) -> "EndMarker":
         kept = value if len(value) <= poll.largest else digest(value).encode()
         return cls(kept, len(value), poll.now, score)
 
@@ -63,7 +63,7 @@ class Watch:
         self.delta: Delta | None = None
         self.ends: list[tuple[bytes, str | None]] | None = None
         """The left and right element with their scores, if this poll has read them."""
-        self.tips: tuple[Tip, Tip] | None = None
+        self.markers: tuple[EndMarker, EndMarker] | None = None
         self.read_at: float | None = None
         self.first_read_at: float | None = None
 
@@ -111,7 +111,7 @@ class EndsWatch(Watch, ABC):
         """Ends with `_finish`, or asks for more."""
 
     def _finish_by_length(self, poll: Poll) -> list[Command]:
-        self.tips = None
+        self.markers = None
         return self._finish(poll, Delta.at_least(self._seconds(poll), self.length - self._read_length))
 
     def _finish(self, poll: Poll, delta: Delta) -> list[Command]:
@@ -119,7 +119,7 @@ class EndsWatch(Watch, ABC):
         self._moving = bool(delta.seconds and (delta.arrived or delta.left))
         self.read_at, self._read_length, self._skipped = poll.now, self.length, 0
         self.first_read_at = self.first_read_at or poll.now
-        size = max(self.tips[0].size, self.tips[1].size) if self.tips else 0
+        size = max(self.markers[0].size, self.markers[1].size) if self.markers else 0
         self._rest_until = poll.now + size // BYTES_PER_SECOND if size >= BYTES_PER_SECOND else 0
         return DONE
 

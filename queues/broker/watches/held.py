@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from math import inf
 from typing import Any
 
-from queues.broker.watches.base import BYTES_PER_SECOND, EndsWatch, Poll, Tip
+from queues.broker.watches.base import BYTES_PER_SECOND, EndMarker, EndsWatch, Poll
 from queues.broker.watches.writes import Version
 from queues.model.change import Command
 from queues.model.keys import digest
@@ -76,10 +76,10 @@ class HeldWatch(EndsWatch):
         values = replies[1] + (replies[-1][-rest:] if rest > 0 and len(replies) > 2 else [])
         self._note(list(map(digest, values)), poll.now)
         left, right = (
-            self.tips[end].follow(value, poll) if self.tips else Tip.of(value, poll)
+            self.markers[end].follow(value, poll) if self.markers else EndMarker.of(value, poll)
             for end, value in enumerate((values[0], values[-1]))
         )
-        self.tips = left, right
+        self.markers = left, right
         done = self._finish(poll, Delta(0))
         if rest_for := sum(map(len, values)) // BYTES_PER_SECOND:
             self._rest_until = poll.now + rest_for

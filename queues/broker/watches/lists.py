@@ -6,7 +6,7 @@ follow each other in one pipeline. A transaction would cost more than the rare e
 
 from typing import Any
 
-from queues.broker.watches.base import EndsWatch, Poll, Tip
+from queues.broker.watches.base import EndMarker, EndsWatch, Poll
 from queues.model.change import Command
 from queues.model.queue import Bin, End
 from queues.model.sample import Delta
@@ -43,15 +43,17 @@ class ListWatch(EndsWatch):
         return self._search(poll) if self._moving else self._plain
 
     def _search(self, poll: Poll) -> list[Command]:
-        if not self.tips or poll.now < self._denied_until:
+        if not self.markers or poll.now < self._denied_until:
             return self._plain
-        tips, key, commands = self.tips, self.bin.key, self._plain.copy()
+        markers, key, commands = self.markers, self.bin.key, self._plain.copy()
         self._searched = (LEFT, RIGHT) if self._tail is None else (self._tail,)
-        if not (tips[LEFT].whole and tips[RIGHT].whole):
+        if not (markers[LEFT].whole and markers[RIGHT].whole):
             self._searched = ()
         for end in self._searched:
             rank = -1 if end else 1
-            commands.append(("LPOS", key, tips[end].value, "RANK", rank, "COUNT", 2, "MAXLEN", self._depth))
+            commands.append(
+                ("LPOS", key, markers[end].value, "RANK", rank, "COUNT", 2, "MAXLEN", self._depth)
+            )
         return commands
 
     def _compare(self, replies: list[Any], poll: Poll) -> list[Command]:
@@ -59,36 +61,40 @@ class ListWatch(EndsWatch):
         if not (isinstance(left, bytes) and isinstance(right, bytes)):
             # It was emptied between the commands, or they are denied.
             return self._finish_by_length(poll)
-        old, seconds, change = self.tips, self._seconds(poll), length - self._read_length
+        old, seconds, change = self.markers, self._seconds(poll), length - self._read_length
         if old is None:
-            tips = Tip.of(left, poll), Tip.of(right, poll)
+            markers = EndMarker.of(left, poll), EndMarker.of(right, poll)
         else:
-            tips = old[LEFT].follow(left, poll), old[RIGHT].follow(right, poll)
+            markers = old[LEFT].follow(left, poll), old[RIGHT].follow(right, poll)
         if length > 1 and left == right:
             self._repeats_until = poll.now + DOUBT
         delta = Delta.at_least(seconds, change)
         if old and seconds:
-            counted = self._count_or_search(old, tips, found, poll)
+            counted = self._count_or_search(old, markers, found, poll)
             if not isinstance(counted, Delta):
                 return counted
             delta = counted
         if poll.now < self._repeats_until:
-            delta = self._among_equal_bodies(delta, old, tips, seconds, change)
+            delta = self._among_equal_bodies(delta, old, markers, seconds, change)
             if change < 0:
                 # An element at an end may be another message with the same body.
-                tips = Tip.of(left, poll), Tip.of(right, poll)
+                markers = EndMarker.of(left, poll), EndMarker.of(right, poll)
         else:
             delta = self._allow_for_other_ends(delta, poll.now)
-        self.tips, self.ends = tips, [(left, None), (right, None)]
-        self._depth = min(self._deepest(tips), max(LEAST_DEPTH, 4 * delta.arrived))
+        self.markers, self.ends = markers, [(left, None), (right, None)]
+        self._depth = min(self._deepest(markers), max(LEAST_DEPTH, 4 * delta.arrived))
         return self._finish(poll, delta)
 
     def _count_or_search(
-        self, old: tuple[Tip, Tip], tips: tuple[Tip, Tip], found: list[Any], poll: Poll
+        self,
+        old: tuple[EndMarker, EndMarker],
+        markers: tuple[EndMarker, EndMarker],
+        found: list[Any],
+        poll: Poll,
     ) -> Delta | list[Command]:
         """Returns what came and went, or the commands of a search that is needed to tell."""
         seconds, change = self._seconds(poll), self.length - self._read_length
-        stayed = tips[LEFT] is old[LEFT], tips[RIGHT] is old[RIGHT]
+        stayed = markers[LEFT] is old[LEFT], markers[RIGHT] is old[RIGHT]
         if not found:
             if not change and all(stayed):
                 return Delta(seconds)
@@ -102,12 +108,17 @@ class ListWatch(EndsWatch):
         return self._count_from(distances, stayed, seconds, change, poll.now)
 
     def _among_equal_bodies(
-        self, delta: Delta, old: tuple[Tip, Tip] | None, tips: tuple[Tip, Tip], seconds: float, change: int
+        self,
+        delta: Delta,
+        old: tuple[EndMarker, EndMarker] | None,
+        markers: tuple[EndMarker, EndMarker],
+        seconds: float,
+        change: int,
     ) -> Delta:
         """Reduces a delta to a lower bound, since a search may have found another message with that body."""
         delta = Delta.at_least(seconds, change, delta.left if len(self._searched) == 1 else 0)
         heads = {End.LEFT: (LEFT,), End.RIGHT: (RIGHT,), None: (LEFT, RIGHT)}[self.bin.head]
-        if old and all(tips[end] is not old[end] for end in heads):
+        if old and all(markers[end] is not old[end] for end in heads):
             return delta._replace(taken=True)
         return delta
 
@@ -123,7 +134,7 @@ class ListWatch(EndsWatch):
                     self._repeats_until = now + DOUBT
         return distances
 
-    def _search_further(self, old: tuple[Tip, Tip], poll: Poll) -> list[Command] | None:
+    def _search_further(self, old: tuple[EndMarker, EndMarker], poll: Poll) -> list[Command] | None:
         deepest = self._deepest(old)
         covered = self._tail is None and self._depth >= min(self.length, deepest)
         if covered or not self._searched:
@@ -194,6 +205,6 @@ class ListWatch(EndsWatch):
                 return delta._replace(taken=True)
         return delta
 
-    def _deepest(self, tips: tuple[Tip, Tip]) -> int:
-        size = max(tips[LEFT].size, tips[RIGHT].size, 1)
+    def _deepest(self, markers: tuple[EndMarker, EndMarker]) -> int:
+        size = max(markers[LEFT].size, markers[RIGHT].size, 1)
         return max(LEAST_DEPTH, min(MOST_DEPTH, MOST_BYTES // size))

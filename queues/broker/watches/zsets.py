@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from queues.broker.watches.base import EndsWatch, Poll, Tip
+from queues.broker.watches.base import EndMarker, EndsWatch, Poll
 from queues.model.change import Command
 from queues.model.queue import Bin, End, Scores
 from queues.model.sample import Delta
@@ -31,26 +31,33 @@ class _SetWatch(EndsWatch):
         self.length = first[0]
         if not all(isinstance(each, list) and each for each in first[1:3]):
             return self._finish_by_length(poll)
-        old, ends = self.tips, [(member, score.decode()) for member, score in first[1:3]]
+        old, ends = self.markers, [(member, score.decode()) for member, score in first[1:3]]
         left, right = (
-            old[at].follow(member, poll, score) if old else Tip.of(member, poll, score)
+            old[at].follow(member, poll, score) if old else EndMarker.of(member, poll, score)
             for at, (member, score) in enumerate(ends)
         )
         if self._first is None and (more := self._follow_up(old, (left, right))):
             self._first = replies
             return [self._count, *more]
         delta = self._count_from(old, (left, right), first[3:], replies[1:] if self._first else [], poll)
-        self.tips, self.ends = (left, right), list(ends)
+        self.markers, self.ends = (left, right), list(ends)
         return self._finish(poll, delta)
 
     def _more(self, poll: Poll) -> list[Command]:
         return []
 
-    def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
+    def _follow_up(
+        self, old: tuple[EndMarker, EndMarker] | None, new: tuple[EndMarker, EndMarker]
+    ) -> list[Command]:
         return []
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], poll: Poll
+        self,
+        old: tuple[EndMarker, EndMarker] | None,
+        new: tuple[EndMarker, EndMarker],
+        more: list[Any],
+        later: list[Any],
+        poll: Poll,
     ) -> Delta:
         return Delta.at_least(self._seconds(poll), self.length - self._read_length)
 
@@ -68,14 +75,21 @@ class NewestWatch(EarliestWatch):
     _newest: tuple[str, int] | None = None
     """The highest score at the last poll, and how many members had it."""
 
-    def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
+    def _follow_up(
+        self, old: tuple[EndMarker, EndMarker] | None, new: tuple[EndMarker, EndMarker]
+    ) -> list[Command]:
         scores = [new[1].score or "0"]
         if old and self._newest:
             scores += [self._newest[0], f"({self._newest[0]}"]
         return [("ZCOUNT", self.bin.key, score, "+inf") for score in scores]
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], poll: Poll
+        self,
+        old: tuple[EndMarker, EndMarker] | None,
+        new: tuple[EndMarker, EndMarker],
+        more: list[Any],
+        later: list[Any],
+        poll: Poll,
     ) -> Delta:
         change, before, self._newest = self.length - self._read_length, self._newest, None
         arrived = 0
@@ -91,11 +105,13 @@ class NewestWatch(EarliestWatch):
 class _ConsumedWatch(_SetWatch):
     """A set that workers take members from. It asks what became of each member that has left an end."""
 
-    def _follow_up(self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[Command]:
+    def _follow_up(
+        self, old: tuple[EndMarker, EndMarker] | None, new: tuple[EndMarker, EndMarker]
+    ) -> list[Command]:
         return [("ZSCORE", self.bin.key, old[end].value) for end in _replaced(old, new) if old]
 
     def _fates(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], scores: list[Any]
+        self, old: tuple[EndMarker, EndMarker] | None, new: tuple[EndMarker, EndMarker], scores: list[Any]
     ) -> tuple[list[int], bool]:
         """Returns the ends whose members have gone, and whether one of the members has a new score."""
         fates = list(zip(_replaced(old, new), scores, strict=True))
@@ -123,7 +139,12 @@ class PriorityWatch(_ConsumedWatch):
         return [("ZRANGE", self.bin.key, at, at), *following]
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], poll: Poll
+        self,
+        old: tuple[EndMarker, EndMarker] | None,
+        new: tuple[EndMarker, EndMarker],
+        more: list[Any],
+        later: list[Any],
+        poll: Poll,
     ) -> Delta:
         gone, rescored = self._fates(old, new, later)
         left = min(len(gone), self._read_length)
@@ -158,11 +179,11 @@ class DueWatch(_ConsumedWatch):
         self._next, self._due = (0.0, False), 0
 
     def _finish_by_length(self, poll: Poll) -> list[Command]:
-        gone, self.tips, self._checkpoint, self._due = self._due, None, None, 0
+        gone, self.markers, self._checkpoint, self._due = self._due, None, None, 0
         return self._finish(poll, Delta.at_least(self._seconds(poll), -gone))
 
     def _more(self, poll: Poll) -> list[Command]:
-        earliest = float(self.tips[0].score or 0) / self._unit if self.tips else poll.now
+        earliest = float(self.markers[0].score or 0) / self._unit if self.markers else poll.now
         within = poll.now - earliest > 2 * SKEW
         score = (max(earliest, 0) + poll.now) / 2 if within else poll.now + 2 * self._seconds(poll)
         self._next = score * self._unit, within
@@ -170,7 +191,12 @@ class DueWatch(_ConsumedWatch):
         return [("ZCOUNT", self.bin.key, "-inf", repr(score)) for score in scores]
 
     def _count_from(
-        self, old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], more: list[Any], later: list[Any], poll: Poll
+        self,
+        old: tuple[EndMarker, EndMarker] | None,
+        new: tuple[EndMarker, EndMarker],
+        more: list[Any],
+        later: list[Any],
+        poll: Poll,
     ) -> Delta:
         if not all(isinstance(count, int) for count in more):
             return Delta(0)
@@ -185,15 +211,17 @@ class DueWatch(_ConsumedWatch):
         return Delta.at_least(seconds, change, left, pop=pop, rescored=rescored)
 
 
-def _replaced(old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip]) -> list[int]:
+def _replaced(old: tuple[EndMarker, EndMarker] | None, new: tuple[EndMarker, EndMarker]) -> list[int]:
     return [end for end in (0, 1) if old and old[end] is not new[end] and old[end].whole]
 
 
-def _fate_unknown(old: tuple[Tip, Tip] | None, new: tuple[Tip, Tip], scores: list[Any]) -> bool:
+def _fate_unknown(
+    old: tuple[EndMarker, EndMarker] | None, new: tuple[EndMarker, EndMarker], scores: list[Any]
+) -> bool:
     """Whether an end has changed, and what became of its member is not known."""
     too_large = any(old and old[end] is not new[end] and not old[end].whole for end in (0, 1))
     return too_large or any(isinstance(score, Exception) for score in scores)
 
 
-def _later(one: Tip, other: Tip) -> bool:
+def _later(one: EndMarker, other: EndMarker) -> bool:
     return float(one.score or 0) > float(other.score or 0)

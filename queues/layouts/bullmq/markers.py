@@ -31,7 +31,9 @@ class UnmarkedReader(ListReader):
 def discount_markers(counted: BinCounts) -> bool:
     """Takes a marker off the count of waiting jobs, and returns whether there was one."""
     lists = counted.watches.get(State.WAITING, ())[:2]
-    marked = [each for each in lists if each.length and each.tips and each.tips[1].value.startswith(MARKER)]
+    marked = [
+        each for each in lists if each.length and each.markers and each.markers[1].value.startswith(MARKER)
+    ]
     for watch in marked:
         watch.length -= 1
         counted.counts[State.WAITING] -= 1

@@ -9,7 +9,7 @@ from typing import Any
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
-from queues.broker.watches.base import Tip
+from queues.broker.watches.base import EndMarker
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import CountsKeys
@@ -44,7 +44,7 @@ _find_failures = by_whole_value(queue_of_expiring)
 class _Remembered:
     errors: HashCount = field(default_factory=HashCount)
     deaths: Memory = field(default_factory=Memory)
-    earliest: Tip | None = None
+    earliest: EndMarker | None = None
     due: float = 0
 
 
@@ -140,9 +140,9 @@ class Huey(Framework, CountsKeys):
         kept = context.memory.last = context.memory.last or _Remembered()
         counted = yield from self.count(queue, context, [("HLEN", RESULTS + queue.stem)])
         values: dict[str, Any] = {"due_since": None}
-        if counted.counts.get(State.DELAYED) and (tips := counted.watches[State.DELAYED][0].tips):
-            if tips[0] is not kept.earliest:
-                kept.earliest, kept.due = tips[0], _surely_due(tips[0])
+        if counted.counts.get(State.DELAYED) and (markers := counted.watches[State.DELAYED][0].markers):
+            if markers[0] is not kept.earliest:
+                kept.earliest, kept.due = markers[0], _surely_due(markers[0])
             values["due_since"] = kept.due or None
         if dead := queue.bins.get(State.DEAD):
             yield from kept.errors.step(dead[0].key, counted.more[0], context.now)
@@ -213,10 +213,10 @@ def _probes(name: bytes) -> list[Command]:
     ]
 
 
-def _surely_due(tip: Tip) -> float:
+def _surely_due(marker: EndMarker) -> float:
     """Returns the later of the score and the task's time, since Huey may run on local time or UTC."""
-    task = documents.task_of(tip.value) if tip.whole else None
-    return max(float(tip.score or 0), (task and documents.due_time(task)) or 0)
+    task = documents.task_of(marker.value) if marker.whole else None
+    return max(float(marker.score or 0), (task and documents.due_time(task)) or 0)
 
 
 def _stamped_anew(line: Bin, entry: Entry, stamp: int) -> Change:

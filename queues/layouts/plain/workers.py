@@ -59,8 +59,8 @@ def prepare_holds(queue: Queue, context: SampleContext) -> None:
     """Tells the watch of each processing list what it cannot see in the list itself."""
     writes: WriteTracker = context.prefetched
     watches = context.memory.watch(queue)
-    tips = (tip for state, watch in watches if state is queue.home for tip in watch.tips or ())
-    waiting = {digest(tip.value) if tip.whole else tip.value.decode() for tip in tips}
+    markers = (marker for state, watch in watches if state is queue.home for marker in watch.markers or ())
+    waiting = {digest(marker.value) if marker.whole else marker.value.decode() for marker in markers}
     stored = {each.key: each for each in context.last.holdings} if context.last else {}
     for _, watch in watches:
         if isinstance(watch, HeldWatch):
@@ -85,8 +85,8 @@ def follow_holds(
             if watch.since:
                 writes.follow(watch.bin.key, context.now)
                 heads.append(_longest(queue, watch, seen, context))
-        elif watch.tips and watch.read_at and (at := _scored_time(watch.bin, watch.tips[0].score)):
-            heads.append(Head(digest(watch.tips[0].value), 0, min(at, watch.read_at), watch.read_at))
+        elif watch.markers and watch.read_at and (at := _scored_time(watch.bin, watch.markers[0].score)):
+            heads.append(Head(digest(watch.markers[0].value), 0, min(at, watch.read_at), watch.read_at))
     return min(heads, key=lambda head: (head.since, head.time or context.now), default=None), tuple(holdings)
 
 
@@ -106,9 +106,9 @@ def _longest(queue: Queue, watch: HeldWatch, seen: float, context: SampleContext
     if last and first_seen.get(last.digest) == since:
         return Head(last.digest, 0, since, seen, last.time)
     times = {}
-    for tip in watch.tips or () if since == watch.first_read_at else ():
-        if tip.whole and first_seen.get(name := digest(tip.value)) == since:
-            times[name] = time_of(decode(tip.value).value, queue.time_field)
+    for marker in watch.markers or () if since == watch.first_read_at else ():
+        if marker.whole and first_seen.get(name := digest(marker.value)) == since:
+            times[name] = time_of(decode(marker.value).value, queue.time_field)
     name = min(times or first_seen, key=lambda name: (first_seen[name], times.get(name) or seen))
     return Head(name, 0, since, seen, times.get(name))
 

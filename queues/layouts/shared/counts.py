@@ -37,7 +37,9 @@ class BinCounts:
     @property
     def earliest_scores(self) -> list[float]:
         """The lowest score in each delayed set."""
-        return [float(each.tips[0].score or 0) for each in self.watches.get(State.DELAYED, ()) if each.tips]
+        return [
+            float(each.markers[0].score or 0) for each in self.watches.get(State.DELAYED, ()) if each.markers
+        ]
 
     def stats(self, **values: Any) -> QueueStats:
         """Returns the queue's figures. Any given value replaces what the bins say."""

@@ -29,7 +29,7 @@ def look_at_heads(
     """
     now, before = context.now, context.last.heads if context.last else ()
     if watch.ends is None:
-        return before if watch.tips else ()
+        return before if watch.markers else ()
     heads = []
     for end in _ENDS[watch.bin.head]:
         value, score = watch.ends[end]
@@ -51,8 +51,10 @@ def earliest_at_ends(
 ) -> Generator[list[Command], list[Any], float | None]:
     """Returns the earliest time at either end. With priorities, the last job may be the oldest."""
     times = []
-    for tip in {tip for watch in watches if watch.length for tip in watch.tips or () if tip.whole}:
-        times.append((yield from _time(Entry(tip.value, 0, 1, tip.score), time_of, time_command)))
+    for marker in {
+        marker for watch in watches if watch.length for marker in watch.markers or () if marker.whole
+    }:
+        times.append((yield from _time(Entry(marker.value, 0, 1, marker.score), time_of, time_command)))
     return min(filter(None, times), default=None)
 
 

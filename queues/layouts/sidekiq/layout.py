@@ -109,11 +109,13 @@ class Sidekiq(EditsArguments, HasWorkers):
         with suppress(Refused):
             stems = stems | members(client, prefix + b"queues")
         doubtful, empty = list(stems - proven), set()
-        tips = client.each([("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)])
-        for stem, newest, oldest in zip(doubtful, tips[::2], tips[1::2], strict=True):
+        markers = client.each(
+            [("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)]
+        )
+        for stem, newest, oldest in zip(doubtful, markers[::2], markers[1::2], strict=True):
             if newest is None:
                 empty.add(stem)
-            elif any(isinstance(tip, bytes) and _owner(tip) for tip in (newest, oldest)):
+            elif any(isinstance(marker, bytes) and _owner(marker) for marker in (newest, oldest)):
                 proven.add(stem)
         # Every worker writes these counters, and they outlast both the jobs and the workers.
         worked = client.each([("EXISTS", prefix + b"stat:processed", prefix + b"stat:failed")]) == [2]

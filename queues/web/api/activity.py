@@ -62,7 +62,7 @@ class StrictTimelineQuery(Strict, TimelineQuery):
 
 @api.route("GET", "/timeline")
 def timeline(query: StrictTimelineQuery) -> TimelineSchema:
-    """Alerts, operations, pauses, changes of rules and shifts in flow."""
+    """Alerts, operations, pauses, changes of rules and changes in flow."""
     return TimelineSchema.model_validate(query.read()[0], from_attributes=True)
 
 

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from queues.config.values import Strict
 from queues.model.health import Level
-from queues.monitor.stretch import Stretch
+from queues.monitor.time_range import TimeRange
 from queues.schemas import AlertsSchema, HistorySchema, QueuesSchema, WorkersSchema
 from queues.web.api.base import QueueQuery, api
 from queues.web.context import deck, overview
@@ -16,7 +16,7 @@ class QueuesQuery(Strict):
     all: bool = Field(False, description="Also the keys that are not queues.")
 
 
-class HistoryQuery(QueueQuery, Stretch):
+class HistoryQuery(QueueQuery, TimeRange):
     pass
 
 

@@ -18,7 +18,7 @@ from queues.operations.request import ActionRequest
 from queues.policies.policy import PolicyKind
 from queues.store.attempts import Attempts
 from queues.store.database import FORMAT
-from queues.store.notices import About, Incident
+from queues.store.notifications import About, Incident
 from queues.store.people import Override
 from tests.support.operations import act, settings_for
 from tests.support.people import begin_sign_in
@@ -47,7 +47,7 @@ def fill(deck, r):
     deck.store.people.set_override(Override("bob@example.com", None, "ann", 1))
     deck.people.add_token("ci", Role.VIEWER, "ann")
     deck.alerts.save_rule(None, {"queue": "mail", "depth_above": 2}, "ann")
-    deck.store.notices.post([], are_open=[Incident(ABOUT.key, "pager", ABOUT.dump())])
+    deck.store.notifications.post([], are_open=[Incident(ABOUT.key, "pager", ABOUT.dump())])
     deck.policies.save(deck.policies.parse(PolicyKind.RETRY, {"queue": "mail", "after": "1d"}, "ann"))
     deck.store.attempts("kept", "mail", "dead").save([ATTEMPTS])
     deck.start()

@@ -7,7 +7,7 @@ from queues.model.keys import digest
 from queues.model.sample import QueueStats, Sample, Trend
 from queues.monitor.reasons import reason
 from queues.monitor.stalls import is_stalled
-from queues.store.shifts import Shift
+from queues.store.flow_changes import FlowChange
 
 LASTING = 20
 """A stall or rise is recorded once it has lasted so many polls. By then its rates have been measured."""
@@ -33,8 +33,8 @@ class FlowChangeDetector:
             if last and (trouble := self._trouble(stats, last.at)):
                 self._recorded[stats.id] = trouble.kind
 
-    def detect(self, sample: Sample) -> list[Shift]:
-        found: list[Shift] = []
+    def detect(self, sample: Sample) -> list[FlowChange]:
+        found: list[FlowChange] = []
         for stats in () if sample.error else sample.readings:
             trend = stats.trend
             if len(found) >= MOST_AT_ONCE or trend is None:
@@ -51,7 +51,7 @@ class FlowChangeDetector:
             self._recorded = {id: kind for id, kind in self._recorded.items() if id in self._paused}
         return found
 
-    def _start_or_end(self, stats: QueueStats, trend: Trend, now: float) -> Shift | None:
+    def _start_or_end(self, stats: QueueStats, trend: Trend, now: float) -> FlowChange | None:
         recorded, trouble = self._recorded.get(stats.id), self._trouble(stats, now)
         if trouble and trouble.kind != recorded:
             self._recorded[stats.id] = trouble.kind
@@ -76,6 +76,6 @@ class FlowChangeDetector:
             return _StallOrRise(kind, now, why)
         return _StallOrRise(kind, began, why) if now - began >= LASTING * self._poll else None
 
-    def _change(self, stats: QueueStats, kind: str, at: float, text: str) -> Shift:
+    def _change(self, stats: QueueStats, kind: str, at: float, text: str) -> FlowChange:
         id = digest(f"{self._server_id}{stats.id}{kind}{at}".encode())
-        return Shift(id, at, self._server_id, stats.id, stats.layout, stats.name, kind, text)
+        return FlowChange(id, at, self._server_id, stats.id, stats.layout, stats.name, kind, text)

@@ -21,7 +21,7 @@ def _moment(text: object) -> str:
 _Moment = Annotated[str, BeforeValidator(_moment)]
 
 
-class Stretch(BaseModel):
+class TimeRange(BaseModel):
     range: Duration = Field(
         HOUR, gt=0, le=max(TIERS.values()), description="Such as 15m, 1h or 30d, back from `to`."
     )

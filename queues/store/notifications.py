@@ -77,7 +77,7 @@ class Incident:
 
 
 @dataclass(frozen=True)
-class Announcement:
+class AlertEvent:
     """Something that has happened to one alert. It waits briefly, to be sent with other events."""
 
     id: str
@@ -101,7 +101,7 @@ class Audience:
 
 
 @dataclass(frozen=True)
-class Notice:
+class Notification:
     id: str
     at: float
     target: str
@@ -120,17 +120,17 @@ class Notice:
     """An Audience, unless the notification is a test."""
 
 
-class NoticeRecords:
+class NotificationRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def announcements(self) -> list[Announcement]:
+    def events(self) -> list[AlertEvent]:
         rows = self._database.rows(
             announcements.select().order_by(announcements.c.at, announcements.c.headline)
         )
-        return [Announcement(**row._mapping) for row in rows]
+        return [AlertEvent(**row._mapping) for row in rows]
 
-    def announce(self, event: Announcement) -> None:
+    def add_event(self, event: AlertEvent) -> None:
         self._database.change(announcements.insert().values(vars(event)))
 
     def incidents(self, alert_ids: Collection[str]) -> list[Incident]:
@@ -139,8 +139,8 @@ class NoticeRecords:
 
     def post(
         self,
-        new: Sequence[Notice],
-        made_from: Sequence[Announcement] = (),
+        new: Sequence[Notification],
+        made_from: Sequence[AlertEvent] = (),
         were_open: Sequence[Incident] = (),
         are_open: Sequence[Incident] = (),
     ) -> None:
@@ -159,7 +159,7 @@ class NoticeRecords:
                 connection.execute(notices.insert(), [vars(each) for each in new])
                 connection.execute(notices.delete().where(notices.c.at < new[0].at - KEPT))
 
-    def redirect(self, notification: Notice, copies: Sequence[Notice]) -> None:
+    def redirect(self, notification: Notification, copies: Sequence[Notification]) -> None:
         """Copies a notification and its incident to other targets in its place, unless a worker has."""
         waiting = notices.delete().where(
             notices.c.id == notification.id, notices.c.status == Delivery.WAITING
@@ -180,13 +180,13 @@ class NoticeRecords:
                     for target in {each.target for each in copies} - had:
                         connection.execute(incidents.insert().values({**row._mapping, "target": target}))
 
-    def waiting(self) -> list[Notice]:
+    def waiting(self) -> list[Notification]:
         return self._rows(notices.select().where(notices.c.status == Delivery.WAITING).order_by(notices.c.at))
 
-    def recent(self, limit: int) -> list[Notice]:
+    def recent(self, limit: int) -> list[Notification]:
         return self._rows(notices.select().order_by(notices.c.at.desc()).limit(limit))
 
-    def reserve(self, notification: Notice, until: float) -> bool:
+    def reserve(self, notification: Notification, until: float) -> bool:
         same = (
             notices.c.id == notification.id,
             notices.c.attempts == notification.attempts,
@@ -198,10 +198,10 @@ class NoticeRecords:
             )
         )
 
-    def settle(self, notification: Notice, status: Delivery, next_at: float, error: str | None) -> None:
+    def settle(self, notification: Notification, status: Delivery, next_at: float, error: str | None) -> None:
         """A failure that is reported late never undoes another worker's success."""
         mine = notices.update().where(notices.c.id == notification.id, notices.c.status != Delivery.SENT)
         self._database.change(mine.values(status=status, next_at=next_at, error=error))
 
-    def _rows(self, query: sql.Executable) -> list[Notice]:
-        return [Notice(**row._mapping) for row in self._database.rows(query)]
+    def _rows(self, query: sql.Executable) -> list[Notification]:
+        return [Notification(**row._mapping) for row in self._database.rows(query)]
