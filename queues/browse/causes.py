@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from queues.messages.causes import Keep, Symptom, kept
-from queues.messages.particulars import MOST_PARTICULARS, Parsed
+from queues.messages.variables import MOST_VARIABLES, Parsed
 
 MOST_CAUSES = 500
 MOST_VALUES = 8
@@ -52,9 +52,9 @@ class Shape:
     def learn(self, parsed: Parsed) -> bool:
         """Notes an error's details, and tells whether one has now been folded."""
         folded = False
-        for at, (seen, particular) in enumerate(zip(self.values, parsed.particulars, strict=True)):
-            if seen is not None and particular.gist not in seen:
-                seen[particular.gist] = particular.code
+        for at, (seen, variable) in enumerate(zip(self.values, parsed.variables, strict=True)):
+            if seen is not None and variable.gist not in seen:
+                seen[variable.gist] = variable.code
                 if len(seen) > MOST_CODES or len(seen) - sum(seen.values()) > MOST_VALUES:
                     self.values[at], folded = None, True
         return folded
@@ -85,7 +85,7 @@ class CauseGroups:
 
         Once a message has been left out, nothing is folded or added: that cause's count would lack it.
         """
-        shape = self.shapes.get(symptom.shape) or Shape([{} for _ in symptom.parsed.particulars])
+        shape = self.shapes.get(symptom.shape) or Shape([{} for _ in symptom.parsed.variables])
         if self.opened is None and not self.others and shape.learn(symptom.parsed):
             self._merge(shape)
         keeps = shape.keeps if self.opened is None else self._variant_keeps(self.opened, symptom.parsed)
@@ -96,11 +96,11 @@ class CauseGroups:
                 return
             cause = Cause(symptom.cause_id(keeps), symptom.cause_name(keeps), 0, *example())
             # The value of a field may be long, and has no details to fold.
-            parsed = symptom.parsed if symptom.parsed.particulars else Parsed((), ())
+            parsed = symptom.parsed if symptom.parsed.variables else Parsed((), ())
             shape.members[key], self.shapes[symptom.shape] = Member(cause, parsed), shape
             self.size += 1
         member = shape.members[key]
-        member.take(1, time, time, member.parsed.particulars != symptom.parsed.particulars)
+        member.take(1, time, time, member.parsed.variables != symptom.parsed.variables)
 
     def _merge(self, shape: Shape) -> None:
         keeps, merged = shape.keeps, dict[str, Member]()
@@ -114,7 +114,7 @@ class CauseGroups:
         shape.members = merged
 
     def _variant_keeps(self, opened: str, parsed: Parsed) -> str:
-        pairs = zip(parsed.particulars, opened.ljust(MOST_PARTICULARS, Keep.NOTHING), strict=False)
+        pairs = zip(parsed.variables, opened.ljust(MOST_VARIABLES, Keep.NOTHING), strict=False)
         return "".join(Keep.TEXT if each.place or not self.by_place else keep for each, keep in pairs)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from queues.broker.client import Client
 from queues.catalog import parked
-from queues.catalog.built import Built
+from queues.catalog.assembly import AssembledQueues
 from queues.catalog.dead_order import oldest_by_times
-from queues.catalog.known import Known
+from queues.catalog.inventory import Inventory
 from queues.catalog.other_keys import OtherKeys
 from queues.config.schema import Settings
 from queues.config.values import matches
@@ -49,7 +49,7 @@ class Catalog:
         self.mask = Mask(settings.mask)
         self.holdings, self._alert_globs = holdings, alert_globs
         self._records = store.catalog
-        self._known: dict[str, Known] = {}
+        self._inventory: dict[str, Inventory] = {}
         self._others: dict[str, OtherKeys] = {}
         self._building = threading.Lock()
 
@@ -59,7 +59,7 @@ class Catalog:
 
     def queues(self, client: Client) -> list[Queue]:
         """Returns what is sampled: every queue, and every key that may be one."""
-        return list(self.known(client).queues)
+        return list(self.inventory(client).queues)
 
     def other_keys(self, client: Client) -> list[OtherKey]:
         """Every lone key that is not a queue, and some of each pattern."""
@@ -71,7 +71,7 @@ class Catalog:
     def find(self, name: str, server: str | None = None, layout: str | None = None) -> Queue:
         """A key that is not a queue is found too, and refuses every action."""
         clients = [client for client in self.clients.values() if server in (None, client.name)]
-        found = [queue for client in clients for queue in self.known(client).by_name.get(name, ())]
+        found = [queue for client in clients for queue in self.inventory(client).by_name.get(name, ())]
         found = [queue for queue in found if layout in (None, queue.layout)]
         if not found and len(name) <= 4 * MAX_KEY_BYTES:
             others = (self.others(client).named(name) for client in clients)
@@ -86,7 +86,7 @@ class Catalog:
 
     def with_id(self, queue_id: str) -> Queue:
         for client in self.clients.values():
-            if queue := self.known(client).by_id.get(queue_id):
+            if queue := self.inventory(client).by_id.get(queue_id):
                 return queue
         for client in self.clients.values():
             if queue := self.others(client).with_id(queue_id):
@@ -94,7 +94,7 @@ class Catalog:
         raise NotFound("That queue is no longer known.")
 
     def stored(self, queue: Queue) -> QueueSettings:
-        return self.known(self.clients[queue.server]).stored.get(queue.real_name, QueueSettings())
+        return self.inventory(self.clients[queue.server]).stored.get(queue.real_name, QueueSettings())
 
     def neighbours(self, queue: Queue) -> list[str]:
         """The names of some queues that its messages could be moved to."""
@@ -104,8 +104,8 @@ class Catalog:
     def is_read_only(self, queue: Queue) -> bool:
         """Whether today's config makes it read-only. The queue may come from an old stored plan."""
         client = self.clients[queue.server]
-        if known := self.known(client).by_id.get(queue.id):
-            return known.read_only
+        if current := self.inventory(client).by_id.get(queue.id):
+            return current.read_only
         return client.read_only or matches([queue.real_name], self.settings.read_only_queues)
 
     def examined(self, queue: Queue) -> Queue:
@@ -114,10 +114,10 @@ class Catalog:
             return queue
         client = self.clients[queue.server]
         self.learn(client, layout_of(queue).examine(client, [queue]))
-        known = self.known(client)
+        inventory = self.inventory(client)
         # A configured key may turn out to be a stream, which is another layout.
-        namesakes = (each for each in known.by_name.get(queue.name, ()) if each.configured)
-        queue = known.by_id.get(queue.id) or next(namesakes, queue)
+        namesakes = (each for each in inventory.by_name.get(queue.name, ()) if each.configured)
+        queue = inventory.by_id.get(queue.id) or next(namesakes, queue)
         if (dead := queue.dead_list) and not queue.dead_order_fixed:
             oldest = oldest_by_times(client, queue, dead)
             if oldest and (dead.head_assumed or oldest is not dead.head):
@@ -128,15 +128,15 @@ class Catalog:
         """Stores discovered keys as far as there is room, and returns whether any was new."""
         if not found:
             return False
-        known, stale = self.known(client), self.clock.now() - _TOUCH_AFTER
-        new, changed, room = False, [], known.room
+        inventory, stale = self.inventory(client), self.clock.now() - _TOUCH_AFTER
+        new, changed, room = False, [], inventory.room
         for each in dict.fromkeys(found):
             if each.layout != parked.PARKED and parked.is_parked(each.key):
                 # A layout that examines a queue's keys comes by its parked lists too.
                 continue
-            seen_at = known.findings.get(each)
+            seen_at = inventory.discovered_keys.get(each)
             if seen_at is None and len(each.key) <= MAX_KEY_BYTES:
-                reshaped = is_of_one_key(each) and each.key in known.plain
+                reshaped = is_of_one_key(each) and each.key in inventory.plain
                 if reshaped or room > 0:
                     new, room = True, room - (not reshaped)
                     changed.append(each)
@@ -196,38 +196,46 @@ class Catalog:
             )
         return queue
 
-    def known(self, client: Client) -> Known:
+    def inventory(self, client: Client) -> Inventory:
         """Returns a server's queues. While the store fails, these are the last that were built."""
         try:
             revision = self._records.revision(client.id)
         except StoreFailed:
-            if client.id not in self._known:
+            if client.id not in self._inventory:
                 raise
-            return self._known[client.id]
-        known = self._known.get(client.id)
-        if known and known.revision == revision:
-            return known
+            return self._inventory[client.id]
+        inventory = self._inventory.get(client.id)
+        if inventory and inventory.revision == revision:
+            return inventory
         # The threads of a worker all notice a new revision at once, and one build serves them.
         with self._building:
-            known = self._known.get(client.id)
-            if not known or known.revision != revision:
-                known = self._known[client.id] = self._build(client, revision, known)
-            return known
+            inventory = self._inventory.get(client.id)
+            if not inventory or inventory.revision != revision:
+                inventory = self._inventory[client.id] = self._build(client, revision, inventory)
+            return inventory
 
     def others(self, client: Client) -> OtherKeys:
-        known, others = self.known(client), self._others.get(client.id)
+        inventory, others = self.inventory(client), self._others.get(client.id)
         try:
             revision = self._records.groups_revision(client.id)
-            if not others or others.known is not known or others.revision != revision:
-                others = OtherKeys(client.name, known, revision, self._records.groups(client.id), self.mask)
+            if not others or others.inventory is not inventory or others.revision != revision:
+                others = OtherKeys(
+                    client.name, inventory, revision, self._records.groups(client.id), self.mask
+                )
         except StoreFailed:
-            return others or OtherKeys(client.name, known, "", (), self.mask)
+            return others or OtherKeys(client.name, inventory, "", (), self.mask)
         self._others[client.id] = others
         return others
 
-    def _build(self, client: Client, revision: str, last: Known | None) -> Known:
+    def _build(self, client: Client, revision: str, last: Inventory | None) -> Inventory:
         records, id = self._records, client.id
-        stamp, stored = records.findings_revision(id), records.settings(id)
-        built = last.built.with_settings(stored) if last and last.built.revision == stamp else None
-        built = built or Built(client.name, self.settings, stamp, records.findings(id), stored)
-        return Known(client, revision, built, records.decisions(id), self._alert_globs(), last, self.mask)
+        stamp, stored = records.discovered_revision(id), records.settings(id)
+        assembled = (
+            last.assembled.with_settings(stored) if last and last.assembled.revision == stamp else None
+        )
+        assembled = assembled or AssembledQueues(
+            client.name, self.settings, stamp, records.discovered_keys(id), stored
+        )
+        return Inventory(
+            client, revision, assembled, records.decisions(id), self._alert_globs(), last, self.mask
+        )

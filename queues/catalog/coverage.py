@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from queues.catalog.built import main_key
+from queues.catalog.assembly import main_key
+from queues.catalog.classification.evidence import KeyEvidence
 from queues.catalog.other_keys import OtherKeys
 from queues.catalog.patterns import without_ids
-from queues.catalog.rulings import Rulings
 from queues.layouts import layout_of
 from queues.model.other_keys import KeyAnswer, KeyDecision
 from queues.model.queue import KeyUse, Queue, State
@@ -59,14 +59,16 @@ class Coverage:
         )
 
 
-def coverage(decision: KeyDecision, rulings: Rulings, others: OtherKeys, sample: Sample | None) -> Coverage:
-    """`rulings` includes the decision. A key for which another decision takes precedence is left out."""
+def coverage(
+    decision: KeyDecision, key_evidence: KeyEvidence, others: OtherKeys, sample: Sample | None
+) -> Coverage:
+    """`key_evidence` includes the decision. A key for which another decision takes precedence is left out."""
     covered = []
-    for queue in others.known.queues:
+    for queue in others.inventory.queues:
         if (
             layout_of(queue).hand_made
             and not queue.configured
-            and rulings.decision(main_key(queue)) == decision
+            and key_evidence.decision(main_key(queue)) == decision
         ):
             stats = sample.by_id.get(queue.id) if sample else None
             alerts = len(sample.concerns.get(queue.id, ())) if sample else 0
@@ -74,6 +76,6 @@ def coverage(decision: KeyDecision, rulings: Rulings, others: OtherKeys, sample:
     covered.sort(key=lambda each: (-each.alerts, -each.parked, not each.in_use, each.queue.name))
     other_keys = 0
     for group in others.groups:
-        matching = sum(rulings.decision(each.key) == decision for each in group.examples)
+        matching = sum(key_evidence.decision(each.key) == decision for each in group.examples)
         other_keys += group.count if matching == len(group.examples) else matching
     return Coverage(decision, covered, other_keys)

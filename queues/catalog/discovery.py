@@ -11,7 +11,7 @@ from queues.catalog import parked
 from queues.catalog.catalog import MAX_KEY_BYTES, Catalog
 from queues.catalog.classification.classifier import WHOLE, Classifier
 from queues.catalog.classification.rechecks import GROWS, FoldedKeys, Rechecker
-from queues.catalog.known import MAX_DISCOVERED, Known
+from queues.catalog.inventory import MAX_DISCOVERED, Inventory
 from queues.catalog.other_keys import EXAMPLES, MOST_GROUPS, group_of
 from queues.catalog.patterns import MANY, KeysByPattern, PatternMembers, Patterns
 from queues.errors import Problem, Refused
@@ -78,7 +78,7 @@ class Discovery:
             groups += yield from self._find(kind)
         groups.sort(key=lambda group: (-group.count, group.pattern))
         catalog.records.save_groups(client.id, groups[:MOST_GROUPS])
-        self.limited |= len(self._waiting) > self._known().room
+        self.limited |= len(self._waiting) > self._inventory().room
         changed = catalog.learn(client, self._waiting)
         catalog.records.forget_unseen(client.id, catalog.clock.now() - FORGET_AFTER)
         self._waiting, self.scanned = [], None
@@ -111,26 +111,29 @@ class Discovery:
         for layout in FRAMEWORKS:
             if isinstance(layout, CountsKeys):
                 layout.scan_finished(self._client)
-        changed, known = self._learn(found), self._known()
-        yield self._learn(parked.keeping(parked_keys, known.built.queues, known.findings)) or changed
+        changed, inventory = self._learn(found), self._inventory()
+        yield (
+            self._learn(parked.keeping(parked_keys, inventory.assembled.queues, inventory.discovered_keys))
+            or changed
+        )
 
     def _find(self, kind: Kind) -> Generator[bool, None, list[KeyGroup]]:
         """Scans the keys of one type, and returns the groups of those that are no queues."""
-        known = self._known()
-        by_pattern, saved_at = KeysByPattern(self._patterns[kind], known.plain), time.monotonic()
+        inventory = self._inventory()
+        by_pattern, saved_at = KeysByPattern(self._patterns[kind], inventory.plain), time.monotonic()
         for keys in self._scan(kind):
             # The empty key is legal, but no request could name it.
             keys = [key for key in keys if 0 < len(key) <= MAX_KEY_BYTES and not key.startswith(OWN_PREFIX)]
-            if not (known.settings.discover and known.settings.wants_all):
-                keys = list(filter(known.wanted, keys))
-            keys = known.built.unowned(keys)
+            if not (inventory.settings.discover and inventory.settings.wants_all):
+                keys = list(filter(inventory.wanted, keys))
+            keys = inventory.assembled.unowned(keys)
             patterns = dict(zip(keys, map(self._patterns[kind].of, keys), strict=True))
             # A sorted set with any name may turn out to be a framework's, long after it was first seen.
-            settled = () if kind is Kind.ZSET else known.plain
+            settled = () if kind is Kind.ZSET else inventory.plain
             unknown = [key for key in keys if patterns[key] not in self._others[kind] and key not in settled]
             if changed := self._learn(self._recognise(unknown, kind)):
-                known = self._known()
-                patterns = {key: patterns[key] for key in known.built.unowned(keys)}
+                inventory = self._inventory()
+                patterns = {key: patterns[key] for key in inventory.assembled.unowned(keys)}
             by_pattern.add(patterns)
             if self.scanned is not None and time.monotonic() - saved_at >= SAVE_EVERY:
                 changed |= yield from self._show_early(kind, by_pattern.groups())
@@ -141,30 +144,32 @@ class Discovery:
 
     def _show_early(self, kind: Kind, groups: Mapping[bytes, PatternMembers]) -> Generator[bool, None, bool]:
         """On a large server, lone queues need not wait for the end of the first pass."""
-        known = self._known()
+        inventory = self._inventory()
         lone = {pattern: members for pattern, members in groups.items() if len(members.keys) <= EXAMPLES}
-        result = yield from _quietly(self._classifiers[kind].classify(lone, known))
-        new = [key for key in result.sampled if key not in known.plain]
-        return self._catalog.learn(self._client, (yield from self._with_shapes(kind, new, known)))
+        result = yield from _quietly(self._classifiers[kind].classify(lone, inventory))
+        new = [key for key in result.sampled if key not in inventory.plain]
+        return self._catalog.learn(self._client, (yield from self._with_shapes(kind, new, inventory)))
 
     def _classify(
         self, kind: Kind, groups: Mapping[bytes, PatternMembers]
     ) -> Generator[bool, None, list[KeyGroup]]:
         """Stores the keys that are to be sampled, forgets those that are not, and returns the latter."""
         catalog, client, rechecker = self._catalog, self._client, self._recheckers[kind]
-        known = self._known()
-        result = yield from _quietly(self._classifiers[kind].classify(groups, known))
-        own = known.rulings.own
+        inventory = self._inventory()
+        result = yield from _quietly(self._classifiers[kind].classify(groups, inventory))
+        own = inventory.key_evidence.own
         growing = [key for key in result.sampled if key in own and own[key].evidence == GROWS]
-        rechecked = yield from _quietly(rechecker.recheck(result.folded, known.plain, growing))
+        rechecked = yield from _quietly(rechecker.recheck(result.folded, inventory.plain, growing))
         self._others[kind] = {group.pattern for group in result.folded if len(group.keys) > MANY}
         unfolded = set(rechecked.unfolded)
         for group in result.folded:
             if group.verdict is KeyClass.UNDECIDED:
-                unfolded |= rechecker.likeliest_queues(group, known.plain)
-        dropped = [key for group in result.folded for key in _dropped(group, known) if key not in unfolded]
-        dropped += self._gone(kind, groups, known)
-        found = yield from self._with_shapes(kind, [*unfolded, *result.sampled], known)
+                unfolded |= rechecker.likeliest_queues(group, inventory.plain)
+        dropped = [
+            key for group in result.folded for key in _dropped(group, inventory) if key not in unfolded
+        ]
+        dropped += self._gone(kind, groups, inventory)
+        found = yield from self._with_shapes(kind, [*unfolded, *result.sampled], inventory)
         if dropped:
             catalog.records.forget(client.id, shapes.PLAIN, dropped)
         catalog.doubt(client, rechecked.unfolded | dict.fromkeys(rechecked.refolded))
@@ -180,19 +185,21 @@ class Discovery:
                 others.append(group_of(group.pattern, kind, group.classification, count, examples))
         return others
 
-    def _gone(self, kind: Kind, groups: Mapping[bytes, PatternMembers], known: Known) -> list[bytes]:
+    def _gone(self, kind: Kind, groups: Mapping[bytes, PatternMembers], inventory: Inventory) -> list[bytes]:
         """Returns the absent keys to forget. An empty queue is absent too, so only large patterns go."""
-        present = {key for members in groups.values() for key in members.keys if key in known.plain}
+        present = {key for members in groups.values() for key in members.keys if key in inventory.plain}
         absent = [
             key
-            for key in known.plain.keys() - present - known.queue_keys
-            if shapes.kind_of(known.plain[key].shape) is kind
+            for key in inventory.plain.keys() - present - inventory.queue_keys
+            if shapes.kind_of(inventory.plain[key].shape) is kind
         ]
-        unwanted = {key for key in absent if not known.wanted(key)} if len(absent) > MANY else set()
-        by_pattern = KeysByPattern(self._patterns[kind], known.plain)
-        kept = {key for key, own in known.rulings.own.items() if own.use is not KeyUse.OTHER} | unwanted
+        unwanted = {key for key in absent if not inventory.wanted(key)} if len(absent) > MANY else set()
+        by_pattern = KeysByPattern(self._patterns[kind], inventory.plain)
+        kept = {
+            key for key, own in inventory.key_evidence.own.items() if own.use is not KeyUse.OTHER
+        } | unwanted
         by_pattern.add({key: self._patterns[kind].of(key) for key in absent if key not in kept})
-        most = MANY if kind is Kind.ZSET or known.room < MAX_DISCOVERED // 2 else WHOLE
+        most = MANY if kind is Kind.ZSET or inventory.room < MAX_DISCOVERED // 2 else WHOLE
         crowds = (
             members.keys
             for pattern, members in by_pattern.groups().items()
@@ -201,11 +208,11 @@ class Discovery:
         return [*unwanted, *(key for keys in crowds for key in keys)]
 
     def _with_shapes(
-        self, kind: Kind, keys: Sequence[bytes], known: Known
+        self, kind: Kind, keys: Sequence[bytes], inventory: Inventory
     ) -> Generator[bool, None, list[DiscoveredKey]]:
         same, asked = [], []
         for key in keys:
-            discovered = known.plain.get(key)
+            discovered = inventory.plain.get(key)
             if discovered and shapes.kind_of(discovered.shape) is kind:
                 same.append(discovered)
             else:
@@ -215,7 +222,7 @@ class Discovery:
         self._reshaped = self._reshaped + RESHAPED if self._reshaped + RESHAPED < len(same) else 0
         turn = slice(self._reshaped, self._reshaped + RESHAPED)
         # Ask about a few more keys than there is room for, so that the lack of room is reported.
-        asked = [each.key for each in same[turn]] + asked[: max(0, known.room) + WHOLE]
+        asked = [each.key for each in same[turn]] + asked[: max(0, inventory.room) + WHOLE]
         del same[turn]
         for at in range(0, len(asked), _SETS_A_STEP):
             same += shapes.shapes_of(self._client, asked[at : at + _SETS_A_STEP], kind)
@@ -237,21 +244,21 @@ class Discovery:
         if not found:
             return False
         changed = self._catalog.learn(self._client, found)
-        if self._known().room <= 0 and len(self._waiting) < MAX_DISCOVERED:
-            known = self._known()
-            self._waiting += [each for each in dict.fromkeys(found) if each not in known.findings]
+        if self._inventory().room <= 0 and len(self._waiting) < MAX_DISCOVERED:
+            inventory = self._inventory()
+            self._waiting += [each for each in dict.fromkeys(found) if each not in inventory.discovered_keys]
         return changed
 
-    def _known(self) -> Known:
-        return self._catalog.known(self._client)
+    def _inventory(self) -> Inventory:
+        return self._catalog.inventory(self._client)
 
 
-def _dropped(group: FoldedKeys, known: Known) -> list[bytes]:
+def _dropped(group: FoldedKeys, inventory: Inventory) -> list[bytes]:
     """Returns the keys to forget. A few that evidence folded are kept, to return at once if it changes."""
     by_evidence = group.verdict in (KeyClass.DECLARED, KeyClass.CAPPED, KeyClass.RESCORED)
     if by_evidence and len(group.keys) <= EXAMPLES:
         return []
-    return [key for key in group.keys if key in known.plain]
+    return [key for key in group.keys if key in inventory.plain]
 
 
 def _quietly(steps: Generator[None, None, T]) -> Generator[bool, None, T]:

@@ -39,7 +39,7 @@ class CatalogDraft(Catalog):
         self.mask, self.holdings, self._alert_globs = catalog.mask, catalog.holdings, catalog._alert_globs
         self._records = self._overlay = _OverlayRecords(catalog.records, catalog.clock)
         # It starts from the queues that the catalog has built, and builds anew only if it learns.
-        self._known, self._others = dict(catalog._known), dict(catalog._others)
+        self._inventory, self._others = dict(catalog._inventory), dict(catalog._others)
         self._building = catalog._building
         self._remembered: list[tuple[Queue, Values]] = []
 
@@ -65,12 +65,12 @@ class _OverlayRecords(CatalogRecords):
     def revision(self, server_id: str) -> str:
         return self._stored.revision(server_id) + self._stamp
 
-    def findings_revision(self, server_id: str) -> str:
-        return self._stored.findings_revision(server_id) + (self._stamp if self._findings else "")
+    def discovered_revision(self, server_id: str) -> str:
+        return self._stored.discovered_revision(server_id) + (self._stamp if self._findings else "")
 
-    def findings(self, server_id: str) -> dict[DiscoveredKey, float]:
+    def discovered_keys(self, server_id: str) -> dict[DiscoveredKey, float]:
         held = self._findings.get(server_id, {})
-        stored = self._stored.findings(server_id).items()
+        stored = self._stored.discovered_keys(server_id).items()
         kept = {each: seen_at for each, seen_at in stored if (each.layout, each.key) not in held}
         return kept | dict.fromkeys(filter(None, held.values()), self._clock.now())
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from queues.catalog.classification.evidence import SEVERAL
 from queues.catalog.patterns import Patterns, is_specific, without_ids
-from queues.catalog.rulings import SEVERAL
 from queues.config.schema import POP_ENDS, QueueConfig, Settings
 from queues.config.values import matches
 from queues.layouts.shared import shapes, state_keys

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from queues.catalog.known import NOT_A_QUEUE, Known
+from queues.catalog.inventory import NOT_A_QUEUE, Inventory
 from queues.catalog.patterns import wider, without_ids
 from queues.layouts import layout_for_shape
 from queues.layouts.plain import layout as plain
@@ -31,10 +31,10 @@ def group_of(
 
 class OtherKeys:
     def __init__(
-        self, server: str, known: Known, revision: str, stored: Sequence[KeyGroup], mask: Mask
+        self, server: str, inventory: Inventory, revision: str, stored: Sequence[KeyGroup], mask: Mask
     ) -> None:
         self._mask = mask
-        self.known, self.revision, self._server = known, revision, server
+        self.inventory, self.revision, self._server = inventory, revision, server
         groups = [group for each in stored if (group := self._as_of_now(each))]
         groups += self._folded_since(groups)
         self.count = sum(group.count for group in groups)
@@ -66,7 +66,7 @@ class OtherKeys:
             return None
         if key in self._examples:
             return self._queue(*self._examples[key])
-        if key.startswith(OWN_PREFIX) or not self.known.wanted(key) or self.known.owned(key):
+        if key.startswith(OWN_PREFIX) or not self.inventory.wanted(key) or self.inventory.owned(key):
             return None
         pattern = without_ids(key)
         patterns = set(map(key_text, (pattern, *wider(pattern))))
@@ -112,9 +112,9 @@ class OtherKeys:
         examples = tuple(
             each
             for each in group.examples
-            if each.key not in self.known.sampled_keys
-            and self.known.wanted(each.key)
-            and (not declared or self.known.rulings.decision(each.key))
+            if each.key not in self.inventory.sampled_keys
+            and self.inventory.wanted(each.key)
+            and (not declared or self.inventory.key_evidence.decision(each.key))
         )
         count = group.count - len(group.examples) + len(examples)
         return replace(group, count=count, examples=examples) if examples else None
@@ -123,7 +123,7 @@ class OtherKeys:
         listed = {example.key for group in groups for example in group.examples}
         large = {group.pattern for group in groups if group.count > len(group.examples)}
         fresh: dict[tuple[bytes, Kind, Classification], list[Example]] = defaultdict(list)
-        for queue, classification in self.known.others:
+        for queue, classification in self.inventory.others:
             home = queue.bins[queue.home][0]
             pattern = without_ids(home.key)
             if home.key not in listed and key_text(pattern) not in large:

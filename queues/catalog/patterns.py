@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from queues.catalog import hints
+from queues.catalog.classification import hints
 
 MANY = 200
 """This many names that differ in one segment share a pattern, whatever stands there."""

@@ -1,6 +1,6 @@
-"""A cause: the messages whose errors have the same words, and agree in the particulars that it keeps.
+"""A cause: the messages whose errors have the same words, and agree in the variables that it keeps.
 
-Its id says which particulars those are. So the id alone selects its messages, in any worker and whatever
+Its id says which variables those are. So the id alone selects its messages, in any worker and whatever
 else the pile holds by then.
 """
 
@@ -10,18 +10,18 @@ from functools import cached_property, lru_cache
 
 from queues.messages.content import Content
 from queues.messages.fields import field
-from queues.messages.particulars import ANY, MOST_PARTICULARS, Parsed, Particular, parse
 from queues.messages.render import compact, one_line, printable
+from queues.messages.variables import ANY, MOST_VARIABLES, Parsed, Variable, parse
 from queues.model.keys import digest
 
 NO_ERROR = "(no error)"
 NO_VALUE = "(missing)"
-ID_PATTERN = rf"^[0-9a-f]{{16}}[0-2]{{1,{MOST_PARTICULARS}}}(:.{{1,200}})?$"
-"""A digest, a `Keep` for each particular, and the field that it groups by, if any."""
+ID_PATTERN = rf"^[0-9a-f]{{16}}[0-2]{{1,{MOST_VARIABLES}}}(:.{{1,200}})?$"
+"""A digest, a `Keep` for each variable, and the field that it groups by, if any."""
 
 
 class Keep(StrEnum):
-    """How much of one particular a cause keeps."""
+    """How much of one variable a cause keeps."""
 
     NOTHING = "0"
     GIST = "1"
@@ -38,8 +38,8 @@ class Symptom:
 
     @cached_property
     def shape(self) -> str:
-        """The same for all errors that differ only in their particulars."""
-        places = [each.place for each in self.parsed.particulars]
+        """The same for all errors that differ only in their variables."""
+        places = [each.place for each in self.parsed.variables]
         return digest(ascii((self.parsed.words, places, self.by, self.absent)).encode())
 
     def cause_id(self, keeps: str) -> str:
@@ -53,14 +53,14 @@ class Symptom:
 
 
 def kept(parsed: Parsed, keeps: str) -> list[str]:
-    """Returns what a cause keeps of each particular."""
-    return list(map(_kept_of, parsed.particulars, keeps.ljust(MOST_PARTICULARS, Keep.NOTHING)))
+    """Returns what a cause keeps of each variable."""
+    return list(map(_kept_of, parsed.variables, keeps.ljust(MOST_VARIABLES, Keep.NOTHING)))
 
 
-def _kept_of(particular: Particular, keep: str) -> str:
+def _kept_of(variable: Variable, keep: str) -> str:
     if keep == Keep.NOTHING:
         return ANY
-    return particular.gist if keep == Keep.GIST else particular.text
+    return variable.gist if keep == Keep.GIST else variable.text
 
 
 def symptom_of(content: Content, by: str | None = None) -> Symptom:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import pairwise, takewhile
 
-from queues.messages.particulars import parse
+from queues.messages.variables import parse
 
 MOST_CHARS = 2000
 

@@ -5,7 +5,7 @@ from enum import Enum
 from math import inf
 from typing import NamedTuple
 
-from queues.catalog import hints
+from queues.catalog.classification import hints
 from queues.model.queue import Behaviour, End, KeyUse, State
 from queues.model.sample import Calls, Delta, QueueStats
 from queues.monitor.minima import LEAST_RISE

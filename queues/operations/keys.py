@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from queues.catalog import attachments
-from queues.catalog.built import main_key
+from queues.catalog.assembly import main_key
 from queues.catalog.catalog import Catalog
+from queues.catalog.classification.evidence import KeyEvidence
 from queues.catalog.coverage import Coverage, coverage
-from queues.catalog.known import Known
+from queues.catalog.inventory import Inventory
 from queues.catalog.patterns import is_specific, without_ids
-from queues.catalog.rulings import Rulings
 from queues.config import snippets
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound
@@ -79,20 +79,20 @@ class KeyService:
             # The form must not give the secret away, so only a pattern is offered.
             exact = ""
         shared = pattern if pattern != exact and is_specific(pattern) else None
-        known, alone = self._known(queue.server), KeyDecision(_exactly(key), KeyAnswer.OTHER, "")
-        covered = self._coverage(queue.server, alone, Rulings(known.settings, [alone], {}))
-        return Question(exact, shared, known.rulings.decision(key), _refusal(queue), covered)
+        inventory, alone = self._inventory(queue.server), KeyDecision(_exactly(key), KeyAnswer.OTHER, "")
+        covered = self._coverage(queue.server, alone, KeyEvidence(inventory.settings, [alone], {}))
+        return Question(exact, shared, inventory.key_evidence.decision(key), _refusal(queue), covered)
 
     def preview(self, queue: Queue, pattern: str, answer: KeyAnswer, actor: str) -> Coverage:
         """What `decide` would change. It refuses what that would refuse."""
         decision = KeyDecision(pattern, answer, actor)
-        return self._coverage(queue.server, decision, self._rulings_with(queue, decision))
+        return self._coverage(queue.server, decision, self._evidence_with(queue, decision))
 
     def decide(self, queue: Queue, pattern: str, answer: KeyAnswer, actor: str) -> None:
         """Stores an operator's answer for a pattern that covers the queue's main key."""
         client, home = self._catalog.clients[queue.server], queue.bins[queue.home][0]
         decision = KeyDecision(pattern, answer, actor, self._store.clock.now())
-        self._rulings_with(queue, decision)
+        self._evidence_with(queue, decision)
         found = []
         if answer is KeyAnswer.QUEUE:
             examples = (each for group in self._catalog.others(client).groups for each in group.examples)
@@ -106,7 +106,7 @@ class KeyService:
             self._log(queue.server, pattern, _SUMMARIES[answer].format(pattern), actor)
 
     def take_back(self, server: str, pattern: str, actor: str) -> None:
-        decisions = self._known(server).rulings.decisions
+        decisions = self._inventory(server).key_evidence.decisions
         decision = next((each for each in decisions if each.actor and each.pattern == pattern), None)
         if not decision:
             raise NotFound(f"No operator's decision is about {pattern!r}.")
@@ -116,7 +116,7 @@ class KeyService:
 
     def decisions_toml(self, server: str) -> str:
         """Each setting whole, with what the config has, so that it can replace the line that is there."""
-        decisions = self._known(server).rulings.decisions
+        decisions = self._inventory(server).key_evidence.decisions
         lines = [
             snippets.setting(name, sorted({each.pattern for each in decisions if each.answer is answer}))
             for answer, name in _SETTINGS.items()
@@ -125,20 +125,20 @@ class KeyService:
         return "\n".join(["# Above the first [section]", *lines]) if lines else ""
 
     def attachable(self, queue: Queue) -> list[State]:
-        return list(attachments.attachable(self._known(queue.server), queue))
+        return list(attachments.attachable(self._inventory(queue.server), queue))
 
     def attach(self, queue: Queue, state: State, key: bytes, actor: str) -> Queue:
         client = self._catalog.clients[queue.server]
-        finding = attachments.checked(client, self._known(queue.server), queue, state, key)
-        self._catalog.learn(client, [finding])
-        if finding not in self._known(queue.server).findings:
+        discovered = attachments.checked(client, self._inventory(queue.server), queue, state, key)
+        self._catalog.learn(client, [discovered])
+        if discovered not in self._inventory(queue.server).discovered_keys:
             raise Conflict("Discovery has no room for that key. Name it in the config.")
         return self._set_keys(queue, {state: key_text(key)}, actor)
 
     def name_real_key(self, guessed: Queue, key: bytes, actor: str) -> Queue:
         """Attaches the keys of a queue whose own key has never been seen to the queue of another key."""
         client = self._catalog.clients[guessed.server]
-        real, keys = attachments.real_queue(client, self._known(guessed.server), guessed, key)
+        real, keys = attachments.real_queue(client, self._inventory(guessed.server), guessed, key)
         return self._set_keys(real, {state: key_text(each) for state, each in keys.items()}, actor)
 
     def detach(self, queue: Queue, state: State, actor: str) -> Queue:
@@ -147,7 +147,7 @@ class KeyService:
         return self._set_keys(queue, {state: None}, actor)
 
     def may_name_bodies(self, queue: Queue) -> bool:
-        config = self._known(queue.server).config_of(queue)
+        config = self._inventory(queue.server).config_of(queue)
         return layout_of(queue).bare and queue.use is not KeyUse.OTHER and not (config and config.body_key)
 
     def set_body_key(self, queue: Queue, pattern: str | None, actor: str) -> Queue:
@@ -156,7 +156,7 @@ class KeyService:
             raise Conflict("Only a hand-made queue whose config does not set body_key can be given one here.")
         if pattern:
             attachments.check_body_key(
-                self._catalog.clients[queue.server], self._known(queue.server), queue, pattern
+                self._catalog.clients[queue.server], self._inventory(queue.server), queue, pattern
             )
         with self._store.database.together():
             self._store.catalog.set(self._catalog.clients[queue.server].id, queue.name, body_key=pattern)
@@ -182,36 +182,40 @@ class KeyService:
             record_settings(self._store, queue, actor, **values)
         return self._catalog.with_id(queue.id)
 
-    def _coverage(self, server: str, decision: KeyDecision, rulings: Rulings) -> Coverage:
+    def _coverage(self, server: str, decision: KeyDecision, key_evidence: KeyEvidence) -> Coverage:
         client = self._catalog.clients[server]
         return coverage(
-            decision, rulings, self._catalog.others(client), self._store.samples.latest(client.id)
+            decision, key_evidence, self._catalog.others(client), self._store.samples.latest(client.id)
         )
 
-    def _rulings_with(self, queue: Queue, decision: KeyDecision) -> Rulings:
+    def _evidence_with(self, queue: Queue, decision: KeyDecision) -> KeyEvidence:
         """Returns the rulings after a decision, and refuses one that would not hold for the queue."""
-        known, key = self._known(queue.server), main_key(queue)
+        inventory, key = self._inventory(queue.server), main_key(queue)
         if refusal := _refusal(queue):
             raise Conflict(refusal)
         if not matches([key_text(key)], [decision.pattern]):
             raise Invalid(f"The pattern {decision.pattern} does not match {self._catalog.mask.key(key)}.")
         if not is_specific(decision.pattern) and decision.pattern != _exactly(key):
             raise Invalid("The pattern would cover nearly every key. Spell out a part of the name.")
-        kept = [each for each in known.rulings.decisions if each.actor and each.pattern != decision.pattern]
+        kept = [
+            each
+            for each in inventory.key_evidence.decisions
+            if each.actor and each.pattern != decision.pattern
+        ]
         if len(kept) >= MOST_DECISIONS:
             raise Conflict(
                 f"There are {MOST_DECISIONS:,} decisions already. Take some back, and use patterns."
             )
-        rulings = Rulings(known.settings, [*kept, decision], {})
-        first = rulings.decision(key)
+        key_evidence = KeyEvidence(inventory.settings, [*kept, decision], {})
+        first = key_evidence.decision(key)
         if first and first.answer is not decision.answer:
             where = f"{first.actor}'s decision" if first.actor else "The config's entry"
             raise Conflict(f"{where} for {first.pattern} says otherwise, and comes first.")
-        return rulings
+        return key_evidence
 
     def _queue_toml(self, queue: Queue, keys: dict[State, bytes]) -> str | None:
         """None if a key is not text, which the config cannot name."""
-        config = self._known(queue.server).config_of(queue)
+        config = self._inventory(queue.server).config_of(queue)
         values = config.model_dump(mode="json", exclude_defaults=True) if config else {"name": queue.name}
         main = main_key(queue)
         try:
@@ -228,22 +232,22 @@ class KeyService:
 
     def _report(self, server: str, text: str) -> KeyReport:
         others = self._catalog.others(self._catalog.clients[server])
-        known = others.known
-        extended = (name for name, own in known.stored.items() if own.attached)
-        attached = [self.attached(queue) for name in extended for queue in known.by_name.get(name, ())]
+        inventory = others.inventory
+        extended = (name for name, own in inventory.stored.items() if own.attached)
+        attached = [self.attached(queue) for name in extended for queue in inventory.by_name.get(name, ())]
         return KeyReport(
             server,
             others.count,
             [group for group in others.groups if not text or _mentions(group, text, self._catalog.mask)],
-            known.rulings.decisions,
+            inventory.key_evidence.decisions,
             self.decisions_toml(server),
             [each for each in attached if each.keys],
         )
 
-    def _known(self, server: str) -> Known:
+    def _inventory(self, server: str) -> Inventory:
         if server not in self._catalog.clients:
             raise NotFound(f"No server is named {server[:200]!r}.")
-        return self._catalog.known(self._catalog.clients[server])
+        return self._catalog.inventory(self._catalog.clients[server])
 
     def _log(self, server: str, pattern: str, summary: str, actor: str) -> None:
         self._store.changes.add(AuditEntry(actor, Subject.SETTING, summary, server, queue=pattern))

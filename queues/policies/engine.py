@@ -73,7 +73,7 @@ class PolicyEngine:
             (controller.policy_id, controller.queue_id): controller
             for controller in self._store.policies.states([self._client.id])
         }
-        known, controllers = self._catalog.known(self._client).by_id, {}
+        known, controllers = self._catalog.inventory(self._client).by_id, {}
         for policy in policies:
             for stats in sample.readings:
                 key, queue = (policy.id, stats.id), known.get(stats.id)

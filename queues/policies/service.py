@@ -274,7 +274,7 @@ class PolicyService:
         self, policy: Policy, stored: StoredPolicyState, stops: Mapping[str, Stop]
     ) -> Standing | None:
         client = next(each for each in self._catalog.clients.values() if each.id == stored.server_id)
-        queue = self._catalog.known(client).by_id.get(stored.queue_id)
+        queue = self._catalog.inventory(client).by_id.get(stored.queue_id)
         if not (queue and policy.runs_on(client) and policy.covers(queue)):
             return None
         state = codec.load(PolicyState, stored.body)

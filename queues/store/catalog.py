@@ -31,11 +31,11 @@ class CatalogRecords:
         rows = self._database.rows(revisions.select().where(revisions.c.server_id == server_id))
         return rows[0].stamp if rows else ""
 
-    def findings_revision(self, server_id: str) -> str:
+    def discovered_revision(self, server_id: str) -> str:
         """Changes only with the discovered keys, which are many, and need no reading for a new setting."""
         return self.revision(_findings_of(server_id))
 
-    def findings(self, server_id: str) -> dict[DiscoveredKey, float]:
+    def discovered_keys(self, server_id: str) -> dict[DiscoveredKey, float]:
         """Returns the discovered keys, each with the time when it was last seen."""
         rows = self._database.rows(findings.select().where(findings.c.server_id == server_id))
         return {DiscoveredKey(row.layout, row.key, row.shape): row.seen_at for row in rows}

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from queues.catalog import known
+from queues.catalog import inventory
 from queues.catalog.classification import classifier
 from queues.catalog.classification.rechecks import WATCHED
 from queues.errors import Conflict, NotFound
@@ -100,19 +100,19 @@ def test_rate_limiters_that_come_and_go_stay_within_the_budget(r, passes, name):
     rate_limiters(r, range(6000), name)
     r.rpush("orders", 1)
     passes.run(2)
-    revision = passes.catalog.known(passes.client).revision
+    revision = passes.catalog.inventory(passes.client).revision
     r.delete(*(name.format(at) for at in range(3000)))
     rate_limiters(r, range(6000, 9000), name)
     r.config_resetstat()
     passes.run(2)
     assert commands(r) / 60 < 50
     assert (list(passes.uses), list(passes.others.values())) == (["orders"], [(KeyClass.RATE_LIMITER, 6000)])
-    assert passes.catalog.known(passes.client).revision == revision
+    assert passes.catalog.inventory(passes.client).revision == revision
 
 
 @pytest.mark.parametrize("since", ["kept", "deleted", "excluded"])
 def test_a_store_that_is_full_of_rate_limiters_makes_room_in_one_pass(r, open_deck, monkeypatch, since):
-    monkeypatch.setattr(known, "MAX_DISCOVERED", 1000)
+    monkeypatch.setattr(inventory, "MAX_DISCOVERED", 1000)
     deck = open_deck('exclude = ["ratelimit:*"]' if since == "excluded" else "")
     passes = Passes(deck)
     found = [DiscoveredKey("plain", b"ratelimit:%d" % at, "seconds") for at in range(1000)]
@@ -120,11 +120,11 @@ def test_a_store_that_is_full_of_rate_limiters_makes_room_in_one_pass(r, open_de
     rate_limiters(r, range(1200 if since == "kept" else 0))
     r.rpush("orders", 1)
     assert (list(passes.run().uses), passes.discovery.limited) == (["orders"], False)
-    assert len(deck.store.catalog.findings(passes.client.id)) == 1
+    assert len(deck.store.catalog.discovered_keys(passes.client.id)) == 1
 
 
 def test_discovery_says_when_it_has_no_room(r, passes, monkeypatch):
-    monkeypatch.setattr(known, "MAX_DISCOVERED", 5)
+    monkeypatch.setattr(inventory, "MAX_DISCOVERED", 5)
     lists(r, "q{}", range(8))
     assert (len(passes.run().uses), passes.discovery.limited) == (5, True)
 

@@ -31,7 +31,7 @@ def content_of(body, mask=DEFAULT_MASK, **queue):
 def cause_of(content, by=None):
     """The name of its narrowest variant."""
     symptom = symptom_of(content, by)
-    return symptom.cause_name(Keep.TEXT * len(symptom.parsed.particulars))
+    return symptom.cause_name(Keep.TEXT * len(symptom.parsed.variables))
 
 
 def all_shown(content):

@@ -83,7 +83,7 @@ def test_errors_of_real_libraries_are_grouped_by_their_kind():
         [f"GET https://a.example/api?id={id}&at=2026-01-0{id}T10:00:00Z: failed" for id in (1, 2)],
     ],
 )
-def test_errors_that_differ_in_particulars_are_one_cause(errors):
+def test_errors_that_differ_in_variables_are_one_cause(errors):
     assert len(summaries(errors)) == 1
 
 
@@ -140,7 +140,7 @@ def test_errors_that_differ_in_words_or_codes_are_apart(errors):
     assert len(summaries(errors)) == len(errors)
 
 
-def test_a_particular_is_folded_once_the_pile_shows_that_it_varies():
+def test_a_variable_is_folded_once_the_pile_shows_that_it_varies():
     errors = [f"batch {number}: upstream said {429 if number % 3 else 401}" for number in range(1, 31)]
     assert summaries(errors[:2]) == errors[:2]
     assert summaries(errors) == ["batch #: upstream said 429", "batch #: upstream said 401"]

@@ -109,9 +109,9 @@ def test_a_queue_whose_messages_are_all_parked_is_not_forgotten(r, open_deck, mo
     act(deck, "park", all=True, pop="right")
     monkeypatch.setattr("queues.catalog.catalog._TOUCH_AFTER", 0)
     (client,) = deck.catalog.clients.values()
-    before = dict(deck.catalog.known(client).findings)
+    before = dict(deck.catalog.inventory(client).discovered_keys)
     list(discover(deck.catalog, client))
-    after = deck.catalog.known(client).findings
+    after = deck.catalog.inventory(client).discovered_keys
     assert len(before) == 2
     assert all(after[finding] > seen_at for finding, seen_at in before.items())
 

@@ -26,7 +26,7 @@ from queues import codec
 from queues.broker.client import Client
 from queues.errors import Conflict
 from queues.messages.causes import Symptom
-from queues.messages.particulars import parse
+from queues.messages.variables import parse
 from queues.operations.actions.registry import ACTIONS
 from queues.operations.plan import UNDO, Plan
 from queues.store.operations import Operation

@@ -200,16 +200,16 @@ def test_the_catalog_keeps_any_key_and_revises_at_each_change(store):
     catalog.set("s", "q", pop="left")
     catalog.set("s", "q", pop="right")
     revisions.append(catalog.revision("s"))
-    assert (set(catalog.findings("s")), catalog.findings("t")) == (set(found), {})
+    assert (set(catalog.discovered_keys("s")), catalog.discovered_keys("t")) == (set(found), {})
     catalog.forget_unseen("s", time.time() + 1)
-    assert (catalog.findings("s"), catalog.settings("s")) == ({}, {"q": QueueSettings("right")})
+    assert (catalog.discovered_keys("s"), catalog.settings("s")) == ({}, {"q": QueueSettings("right")})
     assert len({*revisions, catalog.revision("s")}) == 4
 
 
 def test_workers_save_the_same_findings_in_any_order(store):
     found = [DiscoveredKey("plain", b"%d" % n, "list") for n in range(400)]
     at_once(lambda id: store.catalog.save("s", found[:: 1 if id in "uwy" else -1]))
-    assert set(store.catalog.findings("s")) == set(found)
+    assert set(store.catalog.discovered_keys("s")) == set(found)
 
 
 def test_a_fresher_reading_lies_over_the_sample_until_the_next(store):

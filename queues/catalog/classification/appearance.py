@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from queues.broker.client import Client
-from queues.catalog import hints
+from queues.catalog.classification import hints
 from queues.model.other_keys import Classification, KeyClass
 from queues.model.queue import Kind, Scores
 from queues.model.times import SECONDS_RANGE, unix_time, unix_time_in_any_unit

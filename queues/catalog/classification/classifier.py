@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from math import inf
 
 from queues.broker.client import Client
-from queues.catalog import hints, libraries
-from queues.catalog.classification import appearance
+from queues.catalog import libraries
+from queues.catalog.classification import appearance, hints
+from queues.catalog.classification.evidence import UNSURE
 from queues.catalog.classification.rechecks import KEYS_A_STEP, CommandBudget, FoldedKeys
-from queues.catalog.known import Known
+from queues.catalog.inventory import Inventory
 from queues.catalog.other_keys import EXAMPLES
 from queues.catalog.patterns import MANY, PatternMembers
-from queues.catalog.rulings import UNSURE
 from queues.layouts.shared import state_keys
 from queues.model.other_keys import Classification, KeyClass
 from queues.model.queue import KeyUse, Kind
@@ -59,35 +59,35 @@ class Classifier:
         """Each with the time when the pattern was probed."""
 
     def classify(
-        self, groups: Mapping[bytes, PatternMembers], known: Known
+        self, groups: Mapping[bytes, PatternMembers], inventory: Inventory
     ) -> Generator[None, None, ClassifiedKeys]:
         """Yields after each bounded step."""
-        result, undecided = ClassifiedKeys(known.room), {}
+        result, undecided = ClassifiedKeys(inventory.room), {}
         for pattern, members in groups.items():
-            if keys := self._by_evidence(pattern, members, known, result):
+            if keys := self._by_evidence(pattern, members, inventory, result):
                 undecided[pattern] = keys
         if self._kind is Kind.ZSET:
-            yield from self._fold_patterns(undecided, groups, known, result)
-            yield from self._fold_keys(undecided, known, result)
+            yield from self._fold_patterns(undecided, groups, inventory, result)
+            yield from self._fold_keys(undecided, inventory, result)
         # The smallest come first, so that no large pattern takes their room.
         for pattern in sorted(undecided, key=lambda pattern: len(undecided[pattern])):
-            self._by_room(pattern, undecided[pattern], groups[pattern].more, known, result)
+            self._by_room(pattern, undecided[pattern], groups[pattern].more, inventory, result)
         return result
 
     def _by_evidence(
-        self, pattern: bytes, members: PatternMembers, known: Known, result: ClassifiedKeys
+        self, pattern: bytes, members: PatternMembers, inventory: Inventory, result: ClassifiedKeys
     ) -> list[bytes]:
         """Places the keys that there is evidence about, and returns the rest."""
-        rulings = known.rulings
+        key_evidence = inventory.key_evidence
         bookkeeping = libraries.bookkeeping(pattern, self._kind)
-        usual = bookkeeping or rulings.of_pattern(pattern, self._kind) or UNSURE
+        usual = bookkeeping or key_evidence.of_pattern(pattern, self._kind) or UNSURE
         folded: dict[Classification, list[bytes]] = defaultdict(list)
         rest = []
         for key in members.keys:
-            decided = rulings.decided(key) if rulings.decisions else None
-            own = decided or (None if bookkeeping else rulings.own.get(key))
-            named = not decided and rulings.named_by_a_rule(key)
-            if named or key in known.queue_keys or known.in_a_family(key):
+            decided = key_evidence.decided(key) if key_evidence.decisions else None
+            own = decided or (None if bookkeeping else key_evidence.own.get(key))
+            named = not decided and key_evidence.named_by_a_rule(key)
+            if named or key in inventory.queue_keys or inventory.in_a_family(key):
                 result.sampled.append(key)
             elif own is None:
                 rest.append(key)
@@ -109,7 +109,7 @@ class Classifier:
         self,
         undecided: dict[bytes, list[bytes]],
         groups: Mapping[bytes, PatternMembers],
-        known: Known,
+        inventory: Inventory,
         result: ClassifiedKeys,
     ) -> Iterator[None]:
         """Folds each large pattern of sorted sets of which no probed member looks like a queue."""
@@ -117,10 +117,10 @@ class Classifier:
         for pattern, keys in list(undecided.items()):
             classification, probed_at = before.get(pattern, (UNSURE, -inf))
             large, due = len(keys) > EXAMPLES, clock.monotonic() - probed_at >= PROBE_AGAIN
-            if known.rulings.in_doubt(pattern):
+            if inventory.key_evidence.in_doubt(pattern):
                 classification = UNSURE
             elif classification is UNSURE and large and due:
-                classification, probed_at = self._probe(keys, known), clock.monotonic()
+                classification, probed_at = self._probe(keys, inventory), clock.monotonic()
                 yield
             if classification is not UNSURE:
                 result.fold(pattern, classification, undecided.pop(pattern), groups[pattern].more)
@@ -128,19 +128,19 @@ class Classifier:
                 self._of_patterns[pattern] = classification, probed_at
 
     def _fold_keys(
-        self, undecided: dict[bytes, list[bytes]], known: Known, result: ClassifiedKeys
+        self, undecided: dict[bytes, list[bytes]], inventory: Inventory, result: ClassifiedKeys
     ) -> Iterator[None]:
         """Folds the sorted sets of small patterns one by one. One that has gone is dropped."""
         small = {
             pattern: keys
             for pattern, keys in undecided.items()
-            if len(keys) <= MANY and not known.rulings.in_doubt(pattern)
+            if len(keys) <= MANY and not inventory.key_evidence.in_doubt(pattern)
         }
         every = [key for keys in small.values() for key in keys]
         self._of_keys = {key: self._of_keys[key] for key in every if key in self._of_keys}
         new = [key for key in every if key not in self._of_keys]
         for start in range(0, len(new), KEYS_A_STEP):
-            self._of_keys |= self._by_appearance(new[start : start + KEYS_A_STEP], known)
+            self._of_keys |= self._by_appearance(new[start : start + KEYS_A_STEP], inventory)
             yield
         for pattern, keys in small.items():
             alike: dict[Classification, list[bytes]] = defaultdict(list)
@@ -150,17 +150,17 @@ class Classifier:
             for classification, own in alike.items():
                 result.fold(pattern, classification, own)
 
-    def _probe(self, keys: Sequence[bytes], known: Known) -> Classification:
+    def _probe(self, keys: Sequence[bytes], inventory: Inventory) -> Classification:
         some = keys[:: max(1, len(keys) // PROBES)][:PROBES]
-        found = Counter(self._by_appearance(some, known, crowd=len(keys) >= CROWD).values())
+        found = Counter(self._by_appearance(some, inventory, crowd=len(keys) >= CROWD).values())
         return UNSURE if UNSURE in found or not found else found.most_common(1)[0][0]
 
     def _by_appearance(
-        self, keys: Sequence[bytes], known: Known, crowd: bool = False
+        self, keys: Sequence[bytes], inventory: Inventory, crowd: bool = False
     ) -> dict[bytes, Classification]:
         """A key that has gone is left out."""
         found = libraries.bookkeeping_among(self._client, keys)
-        hinted = {key: _suggests_a_queue(key, known) for key in keys if key not in found}
+        hinted = {key: _suggests_a_queue(key, inventory) for key in keys if key not in found}
         asked = [key for key in hinted if appearance.may_fold(key, hinted[key])]
         found |= dict.fromkeys(hinted.keys() - asked, UNSURE)
         self._budget.spend_on(len(asked))
@@ -169,17 +169,17 @@ class Classifier:
         return found
 
     def _by_room(
-        self, pattern: bytes, keys: list[bytes], more: int, known: Known, result: ClassifiedKeys
+        self, pattern: bytes, keys: list[bytes], more: int, inventory: Inventory, result: ClassifiedKeys
     ) -> None:
         """Samples the keys of an undecided pattern as far as discovery's limit allows."""
-        new = [key for key in keys if key not in known.plain]
+        new = [key for key in keys if key not in inventory.plain]
         fits = len(keys) <= WHOLE and (not new or result.room - len(new) >= KEPT_FREE_OF_UNDECIDED)
         if len(keys) <= MANY or fits:
             result.sampled += keys
             result.room -= len(new)
-        elif known.rulings.of_pattern(pattern, self._kind) or _is_a_state_key(keys[0]):
+        elif inventory.key_evidence.of_pattern(pattern, self._kind) or _is_a_state_key(keys[0]):
             fitting = min(len(new), max(0, result.room - KEPT_FREE))
-            result.sampled += [key for key in keys if key in known.plain] + new[:fitting]
+            result.sampled += [key for key in keys if key in inventory.plain] + new[:fitting]
             result.room -= fitting
             result.limited |= fitting < len(new)
             result.fold(pattern, UNDECIDED, new[fitting:], more)
@@ -192,13 +192,13 @@ def _is_a_state_key(key: bytes) -> bool:
     return state_keys.stem(key) != key and bool(hints.QUEUE.search(key))
 
 
-def _suggests_a_queue(key: bytes, known: Known) -> bool:
+def _suggests_a_queue(key: bytes, inventory: Inventory) -> bool:
     """Whether its name holds a word for queues, or ties it to a known queue or framework."""
     stem = state_keys.stem(key)
     return (
         bool(hints.QUEUE.search(key))
-        or key.rpartition(b":")[0] in known.queue_keys
-        or (stem != key and stem in known.plain)
-        or known.built.under_a_framework(key)
-        or not known.configured_names.isdisjoint(key.split(b":"))
+        or key.rpartition(b":")[0] in inventory.queue_keys
+        or (stem != key and stem in inventory.plain)
+        or inventory.assembled.under_a_framework(key)
+        or not inventory.configured_names.isdisjoint(key.split(b":"))
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from math import inf
 
 from queues.broker.client import Client
-from queues.catalog import hints
+from queues.catalog.classification import hints
 from queues.catalog.classification.appearance import CLOCK_SKEW, KeySnapshot, SetEnds
 from queues.model.clock import Clock
 from queues.model.times import unix_time_in_any_unit
@@ -106,12 +106,12 @@ def follow(
 
 def rescored(client: Client, scores: Mapping[bytes, Mapping[bytes, float]]) -> set[bytes]:
     """Returns the sets in which one of the given members no longer has its given score."""
-    asked = {key: known for key, known in scores.items() if known}
-    replies = client.each([("ZMSCORE", key, *known) for key, known in asked.items()])
+    asked = {key: inventory for key, inventory in scores.items() if inventory}
+    replies = client.each([("ZMSCORE", key, *inventory) for key, inventory in asked.items()])
     return {
         key
-        for (key, known), reply in zip(asked.items(), replies, strict=True)
-        if isinstance(reply, list) and _any_new(list(known.values()), reply, client.clock.now())
+        for (key, inventory), reply in zip(asked.items(), replies, strict=True)
+        if isinstance(reply, list) and _any_new(list(inventory.values()), reply, client.clock.now())
     }
 
 

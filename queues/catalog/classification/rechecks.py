@@ -7,12 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from queues.broker.client import Client
-from queues.catalog import hints
-from queues.catalog.classification import growth
+from queues.catalog.classification import growth, hints
 from queues.catalog.classification.appearance import COMMANDS, KeySnapshot, read_snapshots
+from queues.catalog.classification.evidence import MOST_DOUBTS, SEVERAL
 from queues.catalog.classification.growth import FOLLOWED, FOLLOWED_IN_A_CROWD, LEAST_GROWTH, SetGrowth
 from queues.catalog.other_keys import EXAMPLES
-from queues.catalog.rulings import MOST_DOUBTS, SEVERAL
 from queues.model.clock import Clock
 from queues.model.other_keys import Classification, Example, KeyClass
 from queues.model.queue import Kind, Scores

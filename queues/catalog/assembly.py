@@ -25,21 +25,21 @@ _UNDER_A_FRAMEWORK = {
 _NO_SETTINGS = QueueSettings()
 
 
-class Built:
+class AssembledQueues:
     def __init__(
         self,
         server: str,
         settings: Settings,
         revision: str,
-        findings: dict[DiscoveredKey, float],
+        discovered_keys: dict[DiscoveredKey, float],
         stored: Mapping[str, QueueSettings],
     ) -> None:
-        self.revision, self.findings = revision, findings
+        self.revision, self.discovered_keys = revision, discovered_keys
         self.settings = settings.for_server(server)
-        self.plain = {each.key: each for each in findings if is_of_one_key(each)}
+        self.plain = {each.key: each for each in discovered_keys if is_of_one_key(each)}
         self.stored = self._by_real_name(stored)
         self._server = server
-        self._parked = parked.lines_of(each.key for each in findings if each.layout == parked.PARKED)
+        self._parked = parked.lines_of(each.key for each in discovered_keys if each.layout == parked.PARKED)
         self._owned_keys: list[Callable[[bytes], bool]] = []
         self._framework_prefixes: set[bytes] = set()
         self._expanded, self.members = families.with_members(self.settings, list(self.plain.values()))
@@ -52,26 +52,26 @@ class Built:
         ]
         self.patterns = families.patterns_among(self.queues, names)
 
-    def with_settings(self, stored: Mapping[str, QueueSettings]) -> "Built | None":
+    def with_settings(self, stored: Mapping[str, QueueSettings]) -> "AssembledQueues | None":
         """Returns a copy that rebuilds only the queues whose settings differ, or None if a key moves."""
         stored = self._by_real_name(stored)
         names = {name for name in {*stored, *self.stored} if stored.get(name) != self.stored.get(name)}
         for name in names:
             if stored.get(name, _NO_SETTINGS).attached != self.stored.get(name, _NO_SETTINGS).attached:
                 return None
-        built = copy.copy(self)
-        built.stored, built.queues = stored, list(self.queues)
+        assembled = copy.copy(self)
+        assembled.stored, assembled.queues = stored, list(self.queues)
         places = [
             at for at, queue in enumerate(self.queues) if queue.name in names and layout_of(queue).hand_made
         ]
         keys = {key for at in places for key in self.queues[at].keys} & self.plain.keys()
-        fresh = {queue.id: queue for queue in built._hand_made(list(keys))} if places else {}
+        fresh = {queue.id: queue for queue in assembled._hand_made(list(keys))} if places else {}
         for at in places:
             queue = fresh.get(self.queues[at].id)
             if queue is None or queue.keys != self.queues[at].keys:
                 return None
-            built.queues[at] = queue
-        return built
+            assembled.queues[at] = queue
+        return assembled
 
     def unowned(self, keys: Sequence[bytes]) -> list[bytes]:
         """Returns the keys that belong to no framework's queue."""
@@ -102,12 +102,12 @@ class Built:
     def _of_frameworks(self) -> list[Queue]:
         queues, settings = [], self._expanded
         for layout in FRAMEWORKS if settings.discover else ():
-            own = [each for each in self.findings if each.layout == layout.reads]
-            built = layout.queues(self._server, settings, own, self.stored)
-            self._owned_keys.extend(filter(None, [layout.owned_keys(built)] if built else []))
-            self._framework_prefixes |= prefixes_in_use(layout, built)
+            own = [each for each in self.discovered_keys if each.layout == layout.reads]
+            own_queues = layout.queues(self._server, settings, own, self.stored)
+            self._owned_keys.extend(filter(None, [layout.owned_keys(own_queues)] if own_queues else []))
+            self._framework_prefixes |= prefixes_in_use(layout, own_queues)
             queues += [
-                parked.with_parked(queue, self._parked) for queue in built if settings.wants(queue.name)
+                parked.with_parked(queue, self._parked) for queue in own_queues if settings.wants(queue.name)
             ]
         return queues
 

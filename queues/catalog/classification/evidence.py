@@ -34,7 +34,7 @@ _OF_RESCORED = Classification(
 )
 
 
-class Rulings:
+class KeyEvidence:
     def __init__(
         self,
         settings: Settings,

@@ -1,4 +1,4 @@
-"""Splitting an error into its fixed words and its particulars: numbers, ids, addresses and quoted input.
+"""Splitting an error into its fixed words and its variables: numbers, ids, addresses and quoted input.
 
 Stored filters and policies hold the ids of causes, and these rules decide those ids. A change here, or in
 headlines.py, makes such a filter stop matching.
@@ -10,11 +10,11 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 ANY = "#"
-MOST_PARTICULARS = 32
+MOST_VARIABLES = 32
 """Any beyond these count as fixed words."""
 
 
-class Particular(NamedTuple):
+class Variable(NamedTuple):
     text: str
     gist: str
     """What may tell two causes apart. ANY for what never does, such as a duration or a UUID."""
@@ -26,12 +26,12 @@ class Particular(NamedTuple):
 
 class Parsed(NamedTuple):
     words: tuple[str, ...]
-    """The text before each particular, and after the last."""
-    particulars: tuple[Particular, ...]
+    """The text before each variable, and after the last."""
+    variables: tuple[Variable, ...]
 
     @property
     def gist(self) -> tuple[str, ...]:
-        return (*self.words, *(each.gist for each in self.particulars))
+        return (*self.words, *(each.gist for each in self.variables))
 
 
 _THINGS = "user|customer|account|tenant|order|invoice|payment|product|item|record|job|task|session|shop"
@@ -119,32 +119,30 @@ _ID_DIGITS = 8
 @lru_cache(maxsize=2000)
 def parse(error: str) -> Parsed:
     words: list[str] = []
-    particulars: list[Particular] = []
+    variables: list[Variable] = []
     done = at = 0
-    while len(particulars) < MOST_PARTICULARS and (found := _CANDIDATES.search(error, at)):
+    while len(variables) < MOST_VARIABLES and (found := _CANDIDATES.search(error, at)):
         before, at = error[max(0, found.start() - _LABEL_CHARS) : found.start()], found.end()
-        follows_place = (
-            bool(particulars) and particulars[-1].place and error[done : found.start()] in ("", ":")
-        )
-        particular = _particular(found, before, follows_place)
-        if particular:
-            words.append(error[done : at - len(particular.text)])
-            particulars.append(particular)
+        follows_place = bool(variables) and variables[-1].place and error[done : found.start()] in ("", ":")
+        variable = _variable(found, before, follows_place)
+        if variable:
+            words.append(error[done : at - len(variable.text)])
+            variables.append(variable)
             done = at
         elif found.lastgroup in ("quoted", "path"):
             at = found.start() + 1
-    return Parsed((*words, error[done:]), tuple(particulars))
+    return Parsed((*words, error[done:]), tuple(variables))
 
 
-def _particular(found: re.Match[str], before: str, follows_place: bool) -> Particular | None:
+def _variable(found: re.Match[str], before: str, follows_place: bool) -> Variable | None:
     """Returns the part of a candidate that may vary, or None if it is a fixed word."""
     kind, text = found.lastgroup, found[0]
     if text in _STATUSES and _BEFORE_CODE.search(before):
-        return Particular(text, text, code=True)
+        return Variable(text, text, code=True)
     if kind in ("noise", "address"):
-        return Particular(text, ANY, place=kind == "address")
+        return Variable(text, ANY, place=kind == "address")
     if kind == "host":
-        return Particular(text, _DIGITS.sub(ANY, text.lower()), place=True)
+        return Variable(text, _DIGITS.sub(ANY, text.lower()), place=True)
     if kind == "path":
         return _path(text, before, follows_place)
     if kind == "parameter":
@@ -153,86 +151,86 @@ def _particular(found: re.Match[str], before: str, follows_place: bool) -> Parti
         return _quoted(found, before)
     if text.isdecimal() and (follows_place or _BEFORE_PORT.search(before)):
         # From 32768 up, the system picks a port at random.
-        return Particular(text, text if len(text) < 6 and int(text) < 32768 else ANY, place=True)
+        return Variable(text, text if len(text) < 6 and int(text) < 32768 else ANY, place=True)
     return _token(text, before)
 
 
-def _path(text: str, before: str, follows_place: bool) -> Particular | None:
+def _path(text: str, before: str, follows_place: bool) -> Variable | None:
     # A slash in a word, as in "and/or", begins no path.
     if not follows_place and (not before or before[-1].isalnum()):
         return None
     parts = text.split("/")
-    return Particular(text, "/".join(part if _SHORT_WORD.fullmatch(part) else ANY for part in parts))
+    return Variable(text, "/".join(part if _SHORT_WORD.fullmatch(part) else ANY for part in parts))
 
 
-def _quoted(found: re.Match[str], before: str) -> Particular | None:
+def _quoted(found: re.Match[str], before: str) -> Variable | None:
     """Quotes mostly hold a name from the program, such as a key's or a column's. Only input may vary."""
     text = found[0]
     if text[0] == "b" or _BEFORE_INPUT.search(before) or _AFTER_INPUT.match(found.string, found.end()):
-        return Particular(text, ANY if text[1:-1].isdecimal() else text)
+        return Variable(text, ANY if text[1:-1].isdecimal() else text)
     return None
 
 
-def _parameter(text: str) -> Particular:
+def _parameter(text: str) -> Variable:
     """Each value in a query folds by itself, so that a user's name does not take the action with it."""
     name, _, value = text.partition("=")
     if _DIGITS.search(value) and (_BEFORE_ID.search(name) or _BEFORE_NUMBER.search(name)):
-        return Particular(value, ANY)
-    words, particulars = parse(value)
-    gists = (*(each.gist for each in particulars), "")
-    return Particular(value, "".join(word + gist for word, gist in zip(words, gists, strict=True)))
+        return Variable(value, ANY)
+    words, variables = parse(value)
+    gists = (*(each.gist for each in variables), "")
+    return Variable(value, "".join(word + gist for word, gist in zip(words, gists, strict=True)))
 
 
-def _token(text: str, before: str) -> Particular | None:
+def _token(text: str, before: str) -> Variable | None:
     is_hex = _HEX.fullmatch(text)
     if is_hex and len(text) >= 4 and _BEFORE_ID.search(before):
-        return Particular(text, ANY)
+        return Variable(text, ANY)
     if text.isalpha():
         return _letters(text)
     if text.endswith(("Error", "Exception")):
         return None
     if _BEFORE_CODE.search(before) and len(text) <= 10:
-        return Particular(text, text, code=True)
+        return Variable(text, text, code=True)
     if _WINDOWS_CODE.fullmatch(text) and not _BEFORE_NUMBER.search(before):
-        return Particular(text, text, code=True)
+        return Variable(text, text, code=True)
     if text.isdecimal():
         return _number(text, before)
     if _is_random(text, before) or (is_hex and len(text) >= 7):
-        return Particular(text, ANY)
+        return Variable(text, ANY)
     if stem := _STEM.match(text):
         return _after_stem(stem[0], text[stem.end() :], before)
     is_status = text.startswith("0x") or re.fullmatch(r"[245]\.\d\.\d\d?", text)
-    return Particular(text, text, code=bool(is_status))
+    return Variable(text, text, code=bool(is_status))
 
 
-def _letters(text: str) -> Particular | None:
+def _letters(text: str) -> Variable | None:
     """A word with no digits varies only if it is long hex, or has the mixed case of a random id."""
     if _HEX.fullmatch(text):
-        return Particular(text, ANY) if len(text) >= 8 else None
-    return Particular(text, text) if sum(map(str.isupper, text)) >= 3 else None
+        return Variable(text, ANY) if len(text) >= 8 else None
+    return Variable(text, text) if sum(map(str.isupper, text)) >= 3 else None
 
 
-def _after_stem(stem: str, number: str, before: str) -> Particular:
+def _after_stem(stem: str, number: str, before: str) -> Variable:
     """The number in mx2, ORD100234 or AADSTS700016."""
     is_id = _ID_STEM.fullmatch(stem) or _BEFORE_ID.search(before)
     if len(number) >= _ID_DIGITS or _MACHINE.match(stem) or (is_id and len(number) >= 6):
-        return Particular(number, ANY)
+        return Variable(number, ANY)
     is_long_code = len(number) >= 4 and not (is_id or _BEFORE_NUMBER.search(before))
     is_short_code = len(stem) <= 2 and len(number) < 6
-    return Particular(number, number, code=stem.isupper() and (is_short_code or is_long_code))
+    return Variable(number, number, code=stem.isupper() and (is_short_code or is_long_code))
 
 
-def _number(text: str, before: str) -> Particular:
+def _number(text: str, before: str) -> Variable:
     if text in _STATUSES and before.endswith((": ", "(")) and not _BEFORE_ID.search(before):
         # "order 404" names an order, but "order: 404" may be an answer.
-        return Particular(text, text, code=True)
+        return Variable(text, text, code=True)
     if before.endswith("(#") and len(text) < _ID_DIGITS and not _BEFORE_ID.search(before):
-        return Particular(text, text, code=not _BEFORE_NUMBER.search(before))
+        return Variable(text, text, code=not _BEFORE_NUMBER.search(before))
     if len(text) >= _ID_DIGITS or any(
         label.search(before) for label in (_BEFORE_NUMBER, _BEFORE_ID, _MACHINE)
     ):
-        return Particular(text, ANY)
-    return Particular(text, text, code=text in _STATUSES)
+        return Variable(text, ANY)
+    return Variable(text, text, code=text in _STATUSES)
 
 
 def _is_random(text: str, before: str) -> bool:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from queues.broker.client import Client
 from queues.catalog import families, libraries
-from queues.catalog.built import Built, main_key
-from queues.catalog.rulings import UNSURE, Rulings
+from queues.catalog.assembly import AssembledQueues, main_key
+from queues.catalog.classification.evidence import UNSURE, KeyEvidence
 from queues.config.schema import QueueConfig
 from queues.config.values import matches
 from queues.layouts import layout_of
@@ -30,25 +30,25 @@ _Description = tuple[Queue, Classification, str | None]
 """A queue as it was built, its classification and its family."""
 
 
-class Known:
+class Inventory:
     """An immutable view of one server's queues, made once for each revision of the store."""
 
     def __init__(
         self,
         client: Client,
         revision: str,
-        built: Built,
+        assembled: AssembledQueues,
         decisions: Sequence[KeyDecision],
         alert_globs: Sequence[str],
-        last: "Known | None",
+        last: "Inventory | None",
         mask: Mask,
     ) -> None:
         """A queue that is described as it was in `last` stays the same object."""
-        self.revision, self.built, self._client = revision, built, client
+        self.revision, self.assembled, self._client = revision, assembled, client
         self._mask, self._alert_globs = mask, set(alert_globs)
-        self.settings, self.stored = built.settings, built.stored
-        self.findings, self.plain = built.findings, built.plain
-        self.rulings = Rulings(self.settings, decisions, self.stored, alert_globs)
+        self.settings, self.stored = assembled.settings, assembled.stored
+        self.discovered_keys, self.plain = assembled.discovered_keys, assembled.plain
+        self.key_evidence = KeyEvidence(self.settings, decisions, self.stored, alert_globs)
         self.configured_names = {config.name.encode() for config in self.settings.queue}
         self._family_globs = families.family_globs(self.settings)
         self._described: dict[str, tuple[_Description, Queue]] = {}
@@ -68,7 +68,7 @@ class Known:
         self._index()
 
     def owned(self, key: bytes) -> bool:
-        return not self.built.unowned([key])
+        return not self.assembled.unowned([key])
 
     def wanted(self, key: bytes) -> bool:
         """Whether the config lets discovery show it."""
@@ -79,7 +79,7 @@ class Known:
 
     def config_of(self, queue: Queue) -> QueueConfig | None:
         """For a member of a family, this is the family's config with the member's own keys."""
-        return self.built.configs.get(queue.real_name) if queue.configured else None
+        return self.assembled.configs.get(queue.real_name) if queue.configured else None
 
     def _index(self) -> None:
         self.by_id: dict[str, Queue] = {}
@@ -92,14 +92,14 @@ class Known:
         self.sampled_keys = {key for queue in own for key in queue.keys}
         self.queue_keys = {key for queue in own if queue.use is KeyUse.QUEUE for key in queue.keys}
         """The keys of the hand-made queues that are surely queues."""
-        counted = len(self.findings) - len(self.plain) + len(self.sampled_keys & self.plain.keys())
+        counted = len(self.discovered_keys) - len(self.plain) + len(self.sampled_keys & self.plain.keys())
         self.room = MAX_DISCOVERED - counted
         """How many more keys discovery may remember."""
 
     def _descriptions(self) -> list[_Description]:
-        built = self.built
-        classifications = map(self._classify, built.queues, built.patterns)
-        classified = list(zip(built.queues, built.patterns, classifications, strict=True))
+        assembled = self.assembled
+        classifications = map(self._classify, assembled.queues, assembled.patterns)
+        classified = list(zip(assembled.queues, assembled.patterns, classifications, strict=True))
         named = families.family_names(
             [
                 (queue.layout, pattern)
@@ -107,7 +107,7 @@ class Known:
                 if not queue.configured and classification.use is not KeyUse.OTHER
             ]
         )
-        globs = {name: family.keys[0] for name, family in built.members.items()}
+        globs = {name: family.keys[0] for name, family in assembled.members.items()}
         return [
             (
                 queue,
@@ -122,32 +122,32 @@ class Known:
             return _CONFIGURED
         if not layout_of(queue).hand_made:
             return _FRAMEWORK
-        home, rulings = queue.bins[queue.home][0], self.rulings
-        if decided := rulings.decided(home.key):
+        home, key_evidence = queue.bins[queue.home][0], self.key_evidence
+        if decided := key_evidence.decided(home.key):
             return decided
         classification = self._by_evidence(queue, pattern)
         if classification.use is not KeyUse.OTHER:
             return classification
         names = home.key, self._name(queue).encode()
-        return UNSURE if any(map(rulings.named_by_a_rule, names)) else classification
+        return UNSURE if any(map(key_evidence.named_by_a_rule, names)) else classification
 
     def _by_evidence(self, queue: Queue, pattern: bytes) -> Classification:
-        home, rulings = queue.bins[queue.home][0], self.rulings
+        home, key_evidence = queue.bins[queue.home][0], self.key_evidence
         if State.PARKED in queue.bins:
             return _PARKED
         if classification := libraries.bookkeeping(home.key, home.kind):
             return classification
-        foreign = libraries.library_of(home.key) or self.built.under_a_framework(home.key)
+        foreign = libraries.library_of(home.key) or self.assembled.under_a_framework(home.key)
         if foreign and queue.home is State.DELAYED and libraries.is_a_schedule(home.key):
             return _SCHEDULE
         if not queue.seen and (others := [key for key in queue.keys if key != home.key]):
             return _unseen(home.key, others[0])
-        own = rulings.own.get(home.key)
+        own = key_evidence.own.get(home.key)
         if own and own.use is KeyUse.QUEUE:
             return own
         if len(set(queue.keys)) > 1:
             return _HAS_STATE_KEYS
-        return own or rulings.of_pattern(pattern, home.kind) or UNSURE
+        return own or key_evidence.of_pattern(pattern, home.kind) or UNSURE
 
     def _queue(self, queue: Queue, classification: Classification, family: str | None) -> Queue:
         return replace(
@@ -163,7 +163,7 @@ class Known:
 
     def _name(self, queue: Queue) -> str:
         """A name that comes from a key is masked, unless a rule or a policy spells it out."""
-        if not layout_of(queue).hand_made or (queue.configured and queue.name not in self.built.members):
+        if not layout_of(queue).hand_made or (queue.configured and queue.name not in self.assembled.members):
             return queue.name
         masked = self._mask.key(key := main_key(queue))
         if masked == queue.name or queue.name != key_text(key) or queue.name in self._alert_globs:
@@ -178,8 +178,8 @@ class Known:
         if self._client.read_only or (config and config.read_only):
             return True
         names = [queue.name]
-        if config and queue.name in self.built.members:
-            names.append(self.built.members[queue.name].name)
+        if config and queue.name in self.assembled.members:
+            names.append(self.assembled.members[queue.name].name)
         if own := self.stored.get(queue.name):
             names += [key_text(key) for key in own.attached.values()]
         return matches(names, self.settings.read_only_queues)
