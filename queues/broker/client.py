@@ -1,8 +1,9 @@
 """The connection to one server. Replies are raw RESP2, and nothing is ever resent unasked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from typing import Any
+from threading import Lock
+from typing import Any, TypeVar
 
 import redis
 from redis.crc import key_slot
@@ -18,6 +19,8 @@ from queues.model.change import Argument, Command
 from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.model.keys import digest
 
+T = TypeVar("T")
+
 
 class Client:
     """Standalone, behind Sentinel, or a Cluster, which is recognised at the first command."""
@@ -32,6 +35,19 @@ class Client:
         self._node = SentinelNode(config) if config.sentinels else Node(self.address, pool)
         self._route: Node | Cluster | None = None
         self._version = 0
+        self._state: dict[Hashable, Any] = {}
+        self._state_lock = Lock()
+
+    def state(self, make: Callable[..., T], *arguments: Hashable) -> T:
+        """What a layout remembers about this server between polls: its one `make(*arguments)`.
+
+        The arguments identify the object, so none may be a lambda or a partial that is made for the call.
+        """
+        with self._state_lock:
+            if (make, arguments) not in self._state:
+                self._state[make, arguments] = make(*arguments)
+            state: T = self._state[make, arguments]
+            return state
 
     def version(self) -> int:
         """The server's major version, or 0 if it does not say."""

@@ -146,7 +146,7 @@ class Finder:
         clients = self._catalog.clients.values()
         if any(self._catalog.others(client).named(self._text) for client in clients):
             self._skipped.append("The names of keys. One under Other keys has this name.")
-        if (unread := sum(map(self._catalog.other_count, clients)) - searched) > 0:
+        if (unread := sum(self._catalog.others(client).count for client in clients) - searched) > 0:
             self._skipped.append(f"{unread:,} of the keys under Other keys. Open one there to search it.")
 
     def _after(self, queues: list[Queue]) -> list[Queue]:

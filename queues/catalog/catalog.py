@@ -13,15 +13,12 @@ from queues.config.schema import Settings
 from queues.config.values import matches
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
 from queues.layouts import layout_of
-from queues.layouts.shared.server_state import StatefulClient
 from queues.layouts.shared.shapes import PLAIN, is_of_one_key
 from queues.messages.mask.mask import Mask
 from queues.model.keys import key_text
-from queues.model.other_keys import OtherKey
 from queues.model.queue import DiscoveredKey, End, KeyUse, Kind, Queue, QueueSettings, State
 from queues.model.worker import Holding
 from queues.store import Store
-from queues.store.catalog import CatalogRecords
 
 MAX_KEY_BYTES = 500
 _TOUCH_AFTER = 86400
@@ -43,30 +40,17 @@ class Catalog:
         `holdings` gives what the sampler has seen of a queue's processing lists, for selections.
         """
         self.settings, self.clock = settings, store.clock
-        self.clients: dict[str, Client] = {
-            server.name: StatefulClient(server, self.clock) for server in settings.servers
-        }
+        self.clients = {server.name: Client(server, self.clock) for server in settings.servers}
         self.mask = Mask(settings.mask)
         self.holdings, self._alert_globs = holdings, alert_globs
-        self._records = store.catalog
+        self.records = store.catalog
         self._inventory: dict[str, Inventory] = {}
         self._others: dict[str, OtherKeys] = {}
         self._building = threading.Lock()
 
-    @property
-    def records(self) -> CatalogRecords:
-        return self._records
-
     def queues(self, client: Client) -> list[Queue]:
         """Returns what is sampled: every queue, and every key that may be one."""
         return list(self.inventory(client).queues)
-
-    def other_keys(self, client: Client) -> list[OtherKey]:
-        """Every lone key that is not a queue, and some of each pattern."""
-        return self.others(client).keys
-
-    def other_count(self, client: Client) -> int:
-        return self.others(client).count
 
     def find(self, name: str, server: str | None = None, layout: str | None = None) -> Queue:
         """A key that is not a queue is found too, and refuses every action."""
@@ -95,11 +79,6 @@ class Catalog:
 
     def stored(self, queue: Queue) -> QueueSettings:
         return self.inventory(self.clients[queue.server]).stored.get(queue.real_name, QueueSettings())
-
-    def neighbours(self, queue: Queue) -> list[str]:
-        """The names of some queues that its messages could be moved to."""
-        others = self.queues(self.clients[queue.server])
-        return [each.name for each in others if each.layout == queue.layout and each.id != queue.id][:500]
 
     def is_read_only(self, queue: Queue) -> bool:
         """Whether today's config makes it read-only. The queue may come from an old stored plan."""
@@ -143,19 +122,19 @@ class Catalog:
             elif seen_at is not None and seen_at < stale:
                 changed.append(each)
         if changed:
-            self._records.save(client.id, changed)
+            self.records.save(client.id, changed)
         return new
 
     def doubt(self, client: Client, reasons: Mapping[bytes, str | None]) -> None:
         """Unfolds keys, each for a reason, whatever they were seen to do before. None folds one again."""
         for key, reason in reasons.items():
             for name in {key_text(key), self.mask.key(key)}:
-                self._records.set(client.id, name, doubt=reason, behaviour=None)
+                self.records.set(client.id, name, doubt=reason, behaviour=None)
 
     def remember(self, queue: Queue, **values: str | None) -> Queue:
         """Stores some of its QueueSettings. None removes one."""
         for name in {queue.name, queue.real_name}:
-            self._records.set(self.clients[queue.server].id, name, **values)
+            self.records.set(self.clients[queue.server].id, name, **values)
         return self.with_id(queue.id)
 
     def remember_end(self, queue: Queue, pop: str | None) -> Queue:
@@ -199,7 +178,7 @@ class Catalog:
     def inventory(self, client: Client) -> Inventory:
         """Returns a server's queues. While the store fails, these are the last that were built."""
         try:
-            revision = self._records.revision(client.id)
+            revision = self.records.revision(client.id)
         except StoreFailed:
             if client.id not in self._inventory:
                 raise
@@ -217,10 +196,10 @@ class Catalog:
     def others(self, client: Client) -> OtherKeys:
         inventory, others = self.inventory(client), self._others.get(client.id)
         try:
-            revision = self._records.groups_revision(client.id)
+            revision = self.records.groups_revision(client.id)
             if not others or others.inventory is not inventory or others.revision != revision:
                 others = OtherKeys(
-                    client.name, inventory, revision, self._records.groups(client.id), self.mask
+                    client.name, inventory, revision, self.records.groups(client.id), self.mask
                 )
         except StoreFailed:
             return others or OtherKeys(client.name, inventory, "", (), self.mask)
@@ -228,7 +207,7 @@ class Catalog:
         return others
 
     def _build(self, client: Client, revision: str, last: Inventory | None) -> Inventory:
-        records, id = self._records, client.id
+        records, id = self.records, client.id
         stamp, stored = records.discovered_revision(id), records.settings(id)
         assembled = (
             last.assembled.with_settings(stored) if last and last.assembled.revision == stamp else None

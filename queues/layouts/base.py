@@ -75,7 +75,7 @@ class Intent:
 
 
 class Layout(ABC):
-    """One instance serves every server, so it holds no state. That belongs in `state_of(client, ...)`."""
+    """One instance serves every server, so it holds no state. That belongs in `client.state(...)`."""
 
     name: str
     hand_made = False

@@ -112,7 +112,7 @@ class Monitor:
         others = [
             _other_row(name, key)
             for name, client in self._clients.items()
-            for key in self._catalog.other_keys(client)
+            for key in self._catalog.others(client).keys
             if pattern is None or is_named(key.name, key.family, pattern)
         ]
         return rows + sorted(others, key=worst_first)
@@ -120,7 +120,7 @@ class Monitor:
     def other_count(self) -> int:
         """Counts the keys that are not queues. It is 0 while the store fails, so pages still work."""
         with suppress(StoreFailed):
-            return sum(map(self._catalog.other_count, self._clients.values()))
+            return sum(self._catalog.others(client).count for client in self._clients.values())
         return 0
 
     def resample(self, queue: Queue) -> None:

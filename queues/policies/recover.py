@@ -29,7 +29,7 @@ class RecoverController(PolicyController):
     def __init__(self, services: Services, policy: Policy, queue: Queue, stored: StoredPolicyState) -> None:
         super().__init__(services, policy, queue, stored)
         self._held_for = policy.filter.held_for or 0
-        self._reading = SlicedRead[Overdue]()
+        self._reading = SlicedRead[Overdue](self._clock)
 
     def _look(self, stats: QueueStats, may_begin: bool) -> float:
         if not self._reading.under_way:

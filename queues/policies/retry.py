@@ -1,6 +1,5 @@
 """A retry policy on one queue: it gathers the counts, asks the breaker, and sends what that decides."""
 
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -36,7 +35,7 @@ class RetryController(PolicyController):
     def __init__(self, services: Services, policy: Policy, queue: Queue, stored: StoredPolicyState) -> None:
         super().__init__(services, policy, queue, stored)
         self._dead: Candidates | None = None
-        self._reading = SlicedRead[Candidates]()
+        self._reading = SlicedRead[Candidates](self._clock)
         self._signature: object = None
         """What the sample said of the dead letters when they were read. None if they have changed since."""
 
@@ -52,13 +51,13 @@ class RetryController(PolicyController):
         if self._reading.under_way and not self._read_on():
             return LOOK
         assert self._dead
-        began, before = time.monotonic(), self.state.breaker
+        began, before = self._clock.stopwatch(), self.state.breaker
         self._decide(self._dead, stats)
         after = self.state.breaker
         if after.phase is not before.phase or bool(after.round) != bool(before.round):
             return 0
         if before.round:
-            return max(LOOK, DUTY / 4 * (time.monotonic() - began))
+            return max(LOOK, DUTY / 4 * (self._clock.stopwatch() - began))
         soon = (self.state.next_at or 0) - self._clock.now()
         return min(1, soon) if soon > 0 else min(1, self._catalog.settings.poll)
 

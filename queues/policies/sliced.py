@@ -4,13 +4,16 @@ import time
 from collections.abc import Generator
 from typing import Generic, TypeVar
 
+from queues.model.clock import Clock
+
 T = TypeVar("T")
 SLICE = 0.2
 """The seconds that one slice lasts."""
 
 
 class SlicedRead(Generic[T]):
-    def __init__(self) -> None:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
         self._pages: Generator[None, None, T] | None = None
         self.took = 0.0
         """The seconds that the latest read has taken so far."""
@@ -28,15 +31,16 @@ class SlicedRead(Generic[T]):
 
     def read_on(self) -> T | None:
         """Reads for one slice, and returns the result once there is one. A read that raises is abandoned."""
-        began, pages, self._pages = time.monotonic(), self._pages, None
+        began, deadline = self._clock.stopwatch(), time.monotonic() + SLICE
+        pages, self._pages = self._pages, None
         assert pages
         try:
-            while time.monotonic() - began < SLICE:
+            while time.monotonic() < deadline:
                 next(pages)
         except StopIteration as end:
             result: T = end.value
             return result
         finally:
-            self.took += time.monotonic() - began
+            self.took += self._clock.stopwatch() - began
         self._pages = pages
         return None

@@ -117,7 +117,7 @@ def choose() -> str:
         queue=queue,
         step=step,
         formats=Format,
-        targets=deck().catalog.neighbours(queue),
+        targets=_move_targets(queue),
         consumers=deck().operations.consumers(queue, active[0]) if active else [],
     )
 
@@ -261,3 +261,10 @@ def _confirmation_dialog(
 
 def _notice(operation: Operation) -> str:
     return render_template("dialogs/notice.html", operation=operation)
+
+
+def _move_targets(queue: Queue) -> list[str]:
+    """The names of some queues that its messages could be moved to."""
+    catalog = deck().catalog
+    others = catalog.queues(catalog.clients[queue.server])
+    return [each.name for each in others if each.layout == queue.layout and each.id != queue.id][:500]

@@ -50,7 +50,7 @@ def test_a_sorted_set_that_is_no_queue_is_known_at_one_look(r, deck, key, member
     if expires:
         r.expire(key, 60)
     assert not deck.monitor.look_now().readings
-    (other,) = deck.catalog.other_keys(deck.catalog.clients["default"])
+    (other,) = deck.catalog.others(deck.catalog.clients["default"]).keys
     assert (other.name, other.verdict, other.length) == (key, verdict, len(members))
 
 

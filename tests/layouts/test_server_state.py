@@ -3,7 +3,6 @@
 import json
 
 from queues.layouts import LAYOUTS
-from queues.layouts.shared.server_state import state_of
 from queues.model.queue import State
 
 
@@ -40,5 +39,5 @@ def test_two_decks_of_one_server_share_nothing_and_no_layout_holds_state(r, open
 
 def test_a_server_has_one_object_for_each_maker_and_arguments(deck):
     client = deck.catalog.clients["default"]
-    state_of(client, list, "ab").append("c")
-    assert (state_of(client, list, "ab"), state_of(client, list, "a")) == (["a", "b", "c"], ["a"])
+    client.state(list, "ab").append("c")
+    assert (client.state(list, "ab"), client.state(list, "a")) == (["a", "b", "c"], ["a"])

@@ -8,6 +8,7 @@ from queues.config.schema import Settings
 from queues.messages.search import Filter
 from queues.model.queue import State
 from queues.operations.request import ActionRequest
+from queues.operations.upkeep import Upkeep
 from tests.support.processes import TOKEN, eventually
 
 MAIL = """
@@ -43,8 +44,8 @@ def undo(deck, operation, **options):
 
 
 def traced(deck, operation):
-    """The operation, after the leader has looked for its messages."""
-    deck.upkeep.tend(deck.executor.client(operation))
+    """The operation, after a leader has looked for its messages. It is a new one, so it has no rest due."""
+    Upkeep(deck.catalog, deck.store, deck.executor).tend(deck.executor.client(operation))
     return deck.store.operations.get(operation.id)
 
 

@@ -68,7 +68,7 @@ def test_a_pattern_covers_keys_that_come_later(r, start):
     client, deck = start()
     client.post("/keys/decision", data={"queue": "feed:1", "answer": "other", "pattern": "feed:*"})
     r.rpush("feed:new", 1)
-    eventually(lambda: deck.catalog.other_count(deck.catalog.clients["default"]) == 31)
+    eventually(lambda: deck.catalog.others(deck.catalog.clients["default"]).count == 31)
     assert Passes(deck).uses == {}
     client.post("/keys/decision/delete", data={"server": "default", "pattern": "feed:*"})
     eventually(lambda: len(Passes(deck).uses) == 31)

@@ -19,7 +19,6 @@ from queues.layouts.shared.counts import by_counter, count_bins
 from queues.layouts.shared.failed_results import FailedResults, by_whole_value, scan_failures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.refusals import CHANGED, MISSING
-from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change, Guard
 from queues.model.keys import digest
 from queues.model.message import Entry
@@ -60,7 +59,7 @@ class Arq(Framework, CountsKeys):
     def recognise(
         self, client: Client, settings: Settings, keys: Sequence[bytes], kind: Kind | None
     ) -> list[DiscoveredKey]:
-        server = state_of(client, _ArqState)
+        server = client.state(_ArqState)
         if kind is None:
             own = [key for key in keys if key.startswith(PREFIX)]
             server.has_arq |= bool(own)
@@ -78,7 +77,7 @@ class Arq(Framework, CountsKeys):
         ]
 
     def scan_finished(self, client: Client) -> None:
-        state_of(client, _ArqState).failures.end_pass()
+        client.state(_ArqState).failures.end_pass()
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._formats(client, [queue.stem for queue in queues])
@@ -121,7 +120,7 @@ class Arq(Framework, CountsKeys):
         return {ABORTS, *(queue.stem for queue in queues)}.__contains__
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> FailedResults:
-        return state_of(client, _ArqState).failures
+        return client.state(_ArqState).failures
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         whole = replace(queue, bins={State.WAITING: (replace(queue.bins[State.WAITING][0], shared=False),)})

@@ -30,7 +30,6 @@ from queues.layouts.shared.edits import data_in_hash, edit_in_hash
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import earliest_at_ends
 from queues.layouts.shared.refusals import RUNNING
-from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Pausing, Queue, Scores, State
@@ -105,7 +104,7 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
         )
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
-        return state_of(client, _RecentConnections).read(client)
+        return client.state(_RecentConnections).read(client)
 
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HMGET", key_of(queue, id), "timestamp", "atm", "attemptsMade", "opts")

@@ -22,7 +22,6 @@ from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.failed_results import FailedResults, scan_failures
 from queues.layouts.shared.framework import Framework
-from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, State
@@ -124,7 +123,7 @@ class Celery(Framework, CountsKeys, FindsIds):
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> _Shared:
         holds = {
-            prefix: state_of(client, Held, prefix).refresh(client)
+            prefix: client.state(Held, prefix).refresh(client)
             for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
         }
         return _Shared(holds, _failures(client))
@@ -200,7 +199,7 @@ class Celery(Framework, CountsKeys, FindsIds):
 
 
 def _failures(client: Client) -> FailedResults:
-    return state_of(client, FailedResults, failures_among)
+    return client.state(FailedResults, failures_among)
 
 
 def _cursor(after: bytes) -> str | None:

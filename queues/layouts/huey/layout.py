@@ -20,7 +20,6 @@ from queues.layouts.shared.documents import missing
 from queues.layouts.shared.enqueue import add_member, place, push
 from queues.layouts.shared.failed_results import FailedResults, by_whole_value, scan_failures
 from queues.layouts.shared.framework import Framework
-from queues.layouts.shared.server_state import state_of
 from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command
 from queues.model.message import Entry
@@ -62,14 +61,12 @@ class Huey(Framework, CountsKeys):
         starts = (LINE, SCHEDULE, RESULTS)
         names = {key.removeprefix(start) for key in keys for start in starts if key.startswith(start)}
         results = [key for key in keys if key.startswith(EXPIRING)]
-        failing = (
-            state_of(client, FailedResults, _find_failures).look(client, results) if kind is None else ()
-        )
+        failing = client.state(FailedResults, _find_failures).look(client, results) if kind is None else ()
         proven = [self.discovered_key(fact, name) for name in failing for fact in (READABLE, EXPIRES)]
         return proven + self._identify(client, names, known=False)
 
     def scan_finished(self, client: Client) -> None:
-        state_of(client, FailedResults, _find_failures).end_pass()
+        client.state(FailedResults, _find_failures).end_pass()
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._identify(client, [queue.stem for queue in queues], known=True)
@@ -134,7 +131,7 @@ class Huey(Framework, CountsKeys):
         return lambda key: in_bins(key) or (key.startswith(NOTIFY) and key.startswith(notices))
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> FailedResults:
-        return state_of(client, FailedResults, _find_failures)
+        return client.state(FailedResults, _find_failures)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         kept = context.memory.last = context.memory.last or _Remembered()

@@ -10,7 +10,6 @@ from queues.layouts.laravel import horizon
 from queues.layouts.laravel.pairing import CONNECTION, FAILURES, HORIZON, PAIR, fact
 from queues.layouts.shared.counters.base import OwnerCounts
 from queues.layouts.shared.counters.zsets import ZsetCounter, one_message_of
-from queues.layouts.shared.server_state import state_of
 from queues.model.queue import DiscoveredKey
 
 BUDGET = 20_000
@@ -18,7 +17,7 @@ BUDGET = 20_000
 
 
 def count_failures(client: Client, key: bytes) -> OwnerCounts:
-    return state_of(client, _failure_counter, key).count(client)
+    return client.state(_failure_counter, key).count(client)
 
 
 def _failure_counter(key: bytes) -> ZsetCounter:

@@ -20,7 +20,6 @@ from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import Framework
-from queues.layouts.shared.server_state import state_of
 from queues.messages.fields import moment
 from queues.model.change import Change, Command
 from queues.model.message import Entry
@@ -56,7 +55,7 @@ class Laravel(Framework, DoubtsFailures):
     ) -> list[DiscoveredKey]:
         prefixes = self.prefixes(settings)
         found = self._identify(client, {_names(key, prefixes) for key in keys if QUEUES in key})
-        return found + (state_of(client, HorizonFinder).recognise(client, keys) if kind is None else [])
+        return found + (client.state(HorizonFinder).recognise(client, keys) if kind is None else [])
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         return self._identify(client, [(queue.prefix, queue.stem) for queue in queues])
@@ -74,7 +73,7 @@ class Laravel(Framework, DoubtsFailures):
                 ids[prefix] = [*filter(None, map(_id_of, jobs)), *ids.get(prefix, ())][:IDS_TRIED]
             elif token == [TOKEN]:
                 found.append(self.discovered_key(prefix, stem, UNKNOWN if jobs else ""))
-        return found + state_of(client, HorizonFinder).match_jobs(client, ids)
+        return found + client.state(HorizonFinder).match_jobs(client, ids)
 
     def queues(
         self,

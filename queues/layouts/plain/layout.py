@@ -14,7 +14,6 @@ from queues.layouts.plain.workers import holds_of, list_workers
 from queues.layouts.shared import shapes, state_keys
 from queues.layouts.shared.enqueue import place
 from queues.layouts.shared.refusals import NOT_A_STREAM
-from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change, Command
 from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
@@ -66,7 +65,7 @@ class Plain(Layout, HasWorkers, MovesMessages):
         return queues
 
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> WriteTracker:
-        writes = state_of(client, WriteTracker)
+        writes = client.state(WriteTracker)
         writes.refresh(client, now)
         return writes
 

@@ -13,7 +13,6 @@ from queues.layouts.resque.schedule import ScheduleCounter
 from queues.layouts.shared.counters.base import OwnerCounts
 from queues.layouts.shared.counters.lists import ListCounter
 from queues.layouts.shared.framework import members
-from queues.layouts.shared.server_state import state_of
 from queues.model.queue import State
 
 FAILED, OWN_FAILED = b"failed", b"_failed"
@@ -40,14 +39,14 @@ class ResqueTotals:
 def count_totals(client: Client, prefix: bytes) -> ResqueTotals:
     totals = ResqueTotals()
     try:
-        counters = [state_of(client, _failure_counter, prefix, key) for key in failure_lists(client, prefix)]
+        counters = [client.state(_failure_counter, prefix, key) for key in failure_lists(client, prefix)]
         dead = OwnerCounts.combine(each.count(client) for each in counters)
         totals.add(State.DEAD, dead)
         totals.died = dead.added
     except Problem as problem:
         totals.error = str(problem)
     try:
-        delayed = state_of(client, ScheduleCounter, prefix).count(client)
+        delayed = client.state(ScheduleCounter, prefix).count(client)
         totals.add(State.DELAYED, delayed)
         totals.earliest = delayed.lowest
     except Problem as problem:

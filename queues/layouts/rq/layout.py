@@ -26,7 +26,6 @@ from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.pause_flag import TIMED, follow_flag
 from queues.layouts.shared.refusals import RUNNING
-from queues.layouts.shared.server_state import state_of
 from queues.messages.fields import moment
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
@@ -134,7 +133,7 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Any:
         common = {}
         for prefix in {queue.prefix for queue in queues}:
-            crew = state_of(client, WorkerCounter, prefix).count(client)
+            crew = client.state(WorkerCounter, prefix).count(client)
             common[prefix] = crew, client.each([("EXISTS", prefix + b":suspended")]) == [1]
         return common
 

@@ -35,14 +35,14 @@ class FailedResults:
 
     def look(self, client: Client, keys: Sequence[bytes]) -> set[bytes]:
         """Notes the failures among some keys, and returns their queues."""
-        began, names = time.monotonic(), set()
+        began, names = client.clock.stopwatch(), set()
         try:
             for key, name in self._search(client, keys if self._counting else ()):
                 self._found.setdefault(name, set()).add(key)
                 names.add(name)
         except Denied:
             self._denied = True
-        self._spent += time.monotonic() - began
+        self._spent += client.clock.stopwatch() - began
         return names
 
     def end_pass(self) -> None:

@@ -26,7 +26,6 @@ from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
-from queues.layouts.shared.server_state import state_of
 from queues.model.change import Change
 from queues.model.keys import key_text
 from queues.model.message import Entry
@@ -256,7 +255,7 @@ def _owners(client: Client, key: bytes, values: Sequence[bytes]) -> list[dict[by
 
 
 def _count(client: Client, key: bytes) -> OwnerCounts:
-    return state_of(client, ZsetCounter, key, _owners).count(client)
+    return client.state(ZsetCounter, key, _owners).count(client)
 
 
 def _renewed(value: bytes, now: float, refund: bool) -> bytes | None:
