@@ -33,7 +33,8 @@ def _firings(shape: Callable, seed: int, seconds: int) -> list[int]:
     levels = ((start + t, depth(t)) for t in range(0, seconds, POLL))
     each_way = series.FLOW.get(shape)
     points = (
-        Point(at, backlog=level, floor=level, inflow=each_way, outflow=each_way) for at, level in levels
+        Point(at, backlog=level, lowest_backlog=level, inflow=each_way, outflow=each_way)
+        for at, level in levels
     )
     return [at - start for at in firings(RULE, points, POLL)]
 

@@ -54,7 +54,7 @@ def _round_trips(queues: int) -> int:
         (client,) = deck.catalog.clients.values()
         with patch.object(Node, "send", autospec=True, side_effect=Node.send) as send:
             sample = Sampler(deck.catalog, client).take()
-        assert [(each.layout, each.backlog) for each in sample.readings] == [("rq", 1)] * queues
+        assert [(each.layout, each.backlog) for each in sample.queue_stats] == [("rq", 1)] * queues
         return send.call_count
 
 

@@ -94,14 +94,14 @@ def _read(label: str, full: Store, short: Store, server_id: str, id: str, now: f
 def _turns(recorder: Recorder, now: float) -> list[Figure]:
     random, took = Random(0), []
     for at in (now + 2 * turn for turn in range(TURNS + 1)):
-        readings = (
+        queue_stats = (
             replace(
                 series.stats(random.randrange(49_000, 50_000), 1000, f"queue-{number}"),
                 heads=(Head(f"{random.getrandbits(64):016x}", 200, at, at, at - 600),),
             )
             for number in range(QUEUES)
         )
-        sample, started = series.sample(at, *readings), time.process_time()
+        sample, started = series.sample(at, *queue_stats), time.process_time()
         recorder.record(sample)
         took.append((time.process_time() - started) * 1000)
     return [
@@ -124,14 +124,14 @@ def _idle(store: Store, now: float) -> list[Figure]:
         return replace(series.stats(depth, name=f"queue-{number}"), trend=trend, deaths=Deaths(rate=0))
 
     writer, took = HistoryWriter(store.history, "server"), 0.0
-    readings = [looked_at(number, now) for number in range(IDLE_QUEUES)]
-    revisions = {each.id: new_revision() for each in readings}
+    queue_stats = [looked_at(number, now) for number in range(IDLE_QUEUES)]
+    revisions = {each.id: new_revision() for each in queue_stats}
     for turn in range(IDLE_SECONDS // POLL):
         at = now + POLL * turn
         for number in range(turn % 10, IDLE_QUEUES, 10):
-            readings[number] = looked_at(number, at)
-            revisions[readings[number].id] = new_revision()
-        sample, started = replace(series.sample(at, *readings), revisions=revisions), time.process_time()
+            queue_stats[number] = looked_at(number, at)
+            revisions[queue_stats[number].id] = new_revision()
+        sample, started = replace(series.sample(at, *queue_stats), revisions=revisions), time.process_time()
         writer.note(sample)
         took += time.process_time() - started
     note = f"over the first {IDLE_SECONDS // 60} min, at a {POLL} s poll"

@@ -13,7 +13,7 @@ INTERVAL = 0.01
 def peak_megabytes(dashboard: Dashboard, work: Callable[[], object]) -> float:
     """The most that any one worker holds while `work` runs."""
     workers = psutil.Process(dashboard.process.pid).children()
-    readings: list[int] = []
-    with repeating(lambda: readings.extend(worker.memory_info().rss for worker in workers), INTERVAL):
+    queue_stats: list[int] = []
+    with repeating(lambda: queue_stats.extend(worker.memory_info().rss for worker in workers), INTERVAL):
         work()
-    return max(readings) / 1e6
+    return max(queue_stats) / 1e6

@@ -108,12 +108,12 @@ def _memory(server: RedisServer) -> Section:
             stack.enter_context(repeating(partial(_browse, dashboard), 0.5))
         stack.enter_context(repeating(churn, 1))
         workers = [psutil.Process(each.process.pid).children()[0] for each in dashboards]
-        readings = []
-        with repeating(lambda: readings.append([each.memory_info().rss / 1e6 for each in workers]), 0.1):
+        queue_stats = []
+        with repeating(lambda: queue_stats.append([each.memory_info().rss / 1e6 for each in workers]), 0.1):
             time.sleep(RUN)
         assert hook.received, "no notification was sent, so its cost is not in the figures"
     figures = []
-    for name, series in zip(configs, zip(*readings, strict=True), strict=True):
+    for name, series in zip(configs, zip(*queue_stats, strict=True), strict=True):
         third = len(series) // 3
         first, last = median(series[:third]), median(series[-third:])
         note = f"{first:.1f} to {last:.1f} MB"

@@ -12,6 +12,7 @@ from hypothesis import settings
 from queues.deck import Deck
 from queues.store import Store
 from queues.web.app import create_app
+from tests.frameworks.drivers.base import Driver
 from tests.support import caches
 from tests.support.clock import Background, SetClock
 from tests.support.operations import MAIL, settings_for
@@ -27,6 +28,16 @@ settings.register_profile("seeded", derandomize=True, database=None, deadline=No
 settings.load_profile("seeded")
 caches.share_templates()
 caches.share_statements()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that is given the driver of a framework's old version is a slow one."""
+    for item in items:
+        given = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        drivers = [each for each in (getattr(item.cls, "Driver", None), *given) if isinstance(each, type)]
+        if any(issubclass(each, Driver) and each.old for each in drivers):
+            item.add_marker(pytest.mark.slow)
 
 
 def pytest_collection_finish():

@@ -37,12 +37,12 @@ def check_server(
     if sample.error:
         report.unknown.append(sample.error)
         return
-    report.queues += len(sample.readings)
+    report.queues += len(sample.queue_stats)
     rules = Rulebook(settings, store.alerts.rules())
     report.unknown += _uncounted(sample, rules)
     evaluations = Evaluator(settings, last).evaluate(sample, rules, recorder.tracker, sample.by_id)
     lasted = partial(_lasted, history=recorder.history, client=client, now=sample.at)
-    on_dashboard = last.concerns if last and not alone else {}
+    on_dashboard = last.firing_alerts if last and not alone else {}
     firing = {}
     for id, its_own in evaluations.items():
         firing[id] = _firing(its_own, {} if id == SERVER else on_dashboard.get(id, {}), lasted, sample.at)
@@ -55,8 +55,8 @@ def check_server(
 
 def _uncounted(sample: Sample, rules: Rulebook) -> list[str]:
     """Names the queues that cannot be counted, and those whose key may be misspelt and would always pass."""
-    lines = [f"{each.name}: {each.error}" for each in sample.readings if each.error]
-    for stats in sample.readings:
+    lines = [f"{each.name}: {each.error}" for each in sample.queue_stats if each.error]
+    for stats in sample.queue_stats:
         if stats.configured and not stats.error and rules.rules_for(stats) and (text := never_seen(stats)):
             lines.append(f"{stats.name}: {text}, so no rule can judge it")
     return lines

@@ -46,7 +46,7 @@ class AlertEngine:
                 each.evaluation.rule.key: each.firing_alert for each in current if each.queue_alert.firing
             }:
                 firing_alerts[id] = firing
-        judged = replace(sample, concerns=firing_alerts)
+        judged = replace(sample, firing_alerts=firing_alerts)
         if alerts or changes.current:
             mutes = Mutes(self._records.mutes(sample.at))
             reconciler = Reconciler(self._settings, self._client, self._rules, mutes, judged)

@@ -52,7 +52,7 @@ class _QueueMemory:
 class Evaluator:
     def __init__(self, settings: Settings, last: Sample | None) -> None:
         self._settings = settings
-        self._seen = {each.id: _QueueMemory(each) for each in last.readings} if last else {}
+        self._seen = {each.id: _QueueMemory(each) for each in last.queue_stats} if last else {}
         self._rules: Rulebook | None = None
         """The rules by which the queues in `_seen` were last evaluated."""
         wait = UNREACHABLE_POLLS * settings.poll
@@ -82,7 +82,7 @@ class Evaluator:
             self._rules = None
             return found
         same_rules, self._rules = rules is self._rules, rules
-        for stats in sample.readings:
+        for stats in sample.queue_stats:
             seen = self._seen.get(stats.id)
             if seen is None:
                 seen = self._seen[stats.id] = _QueueMemory(stats)
@@ -95,9 +95,9 @@ class Evaluator:
                 found[stats.id] = self._judge(seen, rules.rules_for(stats), tracker, sample.at)
             elif broken := self._broken(seen, rules.rules_for(stats), tracker, sample.at):
                 found[stats.id] = broken
-        if len(self._seen) > len(sample.readings):
-            self._seen = {each.id: self._seen[each.id] for each in sample.readings}
-        rules.forget_beyond(len(sample.readings))
+        if len(self._seen) > len(sample.queue_stats):
+            self._seen = {each.id: self._seen[each.id] for each in sample.queue_stats}
+        rules.forget_beyond(len(sample.queue_stats))
         return found
 
     def _note(self, seen: _QueueMemory, stats: QueueStats, revision: int | None, now: float) -> None:

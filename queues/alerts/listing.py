@@ -35,7 +35,7 @@ def open_alerts(
 ) -> Iterator[OpenAlert]:
     """Adds the present numbers and the mutes to the alerts of the sample's server."""
     troubles: dict[tuple[str, str], list[Trouble]] = {}
-    for id, firing_alerts in sample.concerns.items():
+    for id, firing_alerts in sample.firing_alerts.items():
         stats = sample.by_id.get(id)
         subject = family_id(stats.family) if stats and stats.family else id
         for key, firing_alert in firing_alerts.items():

@@ -44,9 +44,9 @@ def replay(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, Condition
     windows = [rule.window * times for times in WINDOWS] if rule.window else []
     minima = {window: Minima.for_growth(window) for window in windows}
     for point in points:
-        if point.floor is not None:
+        if point.lowest_backlog is not None:
             for each in minima.values():
-                each.add(point.at, point.floor)
+                each.add(point.at, point.lowest_backlog)
         yield point.at, rule.judge(Facts.of_point(point, minima.__getitem__))
 
 
@@ -60,7 +60,7 @@ def preview(
     rule, poll = Rule("", config), catalog.settings.poll
     matching = [
         each
-        for each in overview.readings
+        for each in overview.queue_stats
         if each.use is not KeyUse.OTHER and config.names(each.server, each.name, each.family)
     ]
     likeliest = sorted(matching, key=lambda each: _likelihood(rule, each), reverse=True)

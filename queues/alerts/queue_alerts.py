@@ -107,7 +107,9 @@ def restore(
     firing_alerts = {}
     if last and alert.status == AlertPhase.FIRING:
         ids = _members(alert, last)
-        firing_alerts = {id: each for id in ids if (each := last.concerns.get(id, {}).get(alert.rule_id))}
+        firing_alerts = {
+            id: each for id in ids if (each := last.firing_alerts.get(id, {}).get(alert.rule_id))
+        }
     for id in firing_alerts or _members(alert, sample):
         firing_alert = firing_alerts.get(id)
         queue_alert = QueueAlert(
@@ -125,7 +127,7 @@ def restore(
 def _members(alert: Alert, sample: Sample) -> list[str]:
     if alert.family is None:
         return [alert.queue_id]
-    return [each.id for each in sample.readings if each.family == alert.family]
+    return [each.id for each in sample.queue_stats if each.family == alert.family]
 
 
 def _advance(

@@ -69,7 +69,7 @@ class Reconciler:
 
     @cached_property
     def _with_losses(self) -> list[QueueStats]:
-        return [stats for stats in self._sample.readings if stats.loss]
+        return [stats for stats in self._sample.queue_stats if stats.loss]
 
     def _withdrawn(self, alert: Alert, why: str) -> Alert:
         summary = f"{alert.summary} (withdrawn: {why})"

@@ -46,7 +46,7 @@ class Wording:
 
     @cached_property
     def _family_sizes(self) -> Counter[str | None]:
-        return Counter(stats.family for stats in self._sample.readings)
+        return Counter(stats.family for stats in self._sample.queue_stats)
 
     def summary(self, rule: Rule | None, troubles: Sequence[Trouble]) -> str:
         """Sums up an alert on one queue, or on the members of one family."""

@@ -71,7 +71,7 @@ def coverage(
             and key_evidence.decision(main_key(queue)) == decision
         ):
             stats = sample.by_id.get(queue.id) if sample else None
-            alerts = len(sample.concerns.get(queue.id, ())) if sample else 0
+            alerts = len(sample.firing_alerts.get(queue.id, ())) if sample else 0
             covered.append(Covered(queue, stats.counts if stats else {}, alerts))
     covered.sort(key=lambda each: (-each.alerts, -each.parked, not each.in_use, each.queue.name))
     other_keys = 0

@@ -37,7 +37,7 @@ class CatalogDraft(Catalog):
     def __init__(self, catalog: Catalog) -> None:
         self.settings, self.clock, self.clients = catalog.settings, catalog.clock, catalog.clients
         self.mask, self.holdings, self._alert_globs = catalog.mask, catalog.holdings, catalog._alert_globs
-        self._records = self._overlay = _OverlayRecords(catalog.records, catalog.clock)
+        self.records = self._overlay = _OverlayRecords(catalog.records, catalog.clock)
         # It starts from the queues that the catalog has built, and builds anew only if it learns.
         self._inventory, self._others = dict(catalog._inventory), dict(catalog._others)
         self._building = catalog._building
@@ -56,7 +56,7 @@ class _OverlayRecords(CatalogRecords):
 
     def __init__(self, stored: CatalogRecords, clock: Clock) -> None:
         self._stored, self._clock = stored, clock
-        self._findings: dict[str, dict[tuple[str, bytes], DiscoveredKey | None]] = {}
+        self._discovered: dict[str, dict[tuple[str, bytes], DiscoveredKey | None]] = {}
         """None for one that is to be forgotten."""
         self._settings: dict[tuple[str, str], dict[str, str | None]] = {}
         self._groups: dict[str, Sequence[KeyGroup]] = {}
@@ -66,10 +66,10 @@ class _OverlayRecords(CatalogRecords):
         return self._stored.revision(server_id) + self._stamp
 
     def discovered_revision(self, server_id: str) -> str:
-        return self._stored.discovered_revision(server_id) + (self._stamp if self._findings else "")
+        return self._stored.discovered_revision(server_id) + (self._stamp if self._discovered else "")
 
     def discovered_keys(self, server_id: str) -> dict[DiscoveredKey, float]:
-        held = self._findings.get(server_id, {})
+        held = self._discovered.get(server_id, {})
         stored = self._stored.discovered_keys(server_id).items()
         kept = {each: seen_at for each, seen_at in stored if (each.layout, each.key) not in held}
         return kept | dict.fromkeys(filter(None, held.values()), self._clock.now())
@@ -82,7 +82,7 @@ class _OverlayRecords(CatalogRecords):
         return found
 
     def save(self, server_id: str, found: Sequence[DiscoveredKey]) -> None:
-        self._findings.setdefault(server_id, {}).update(((each.layout, each.key), each) for each in found)
+        self._discovered.setdefault(server_id, {}).update(((each.layout, each.key), each) for each in found)
         self._stamp = secrets.token_hex(8)
 
     def set(self, server_id: str, queue: str, **values: str | None) -> None:
@@ -90,7 +90,7 @@ class _OverlayRecords(CatalogRecords):
         self._stamp = secrets.token_hex(8)
 
     def forget(self, server_id: str, layout: str, keys: Sequence[bytes]) -> None:
-        self._findings.setdefault(server_id, {}).update(((layout, key), None) for key in keys)
+        self._discovered.setdefault(server_id, {}).update(((layout, key), None) for key in keys)
         self._stamp = secrets.token_hex(8)
 
     def decisions(self, server_id: str) -> list[KeyDecision]:
@@ -110,7 +110,7 @@ class _OverlayRecords(CatalogRecords):
         pass
 
     def saved_keys(self) -> dict[str, list[DiscoveredKey]]:
-        return {server_id: list(filter(None, held.values())) for server_id, held in self._findings.items()}
+        return {server_id: list(filter(None, held.values())) for server_id, held in self._discovered.items()}
 
     def saved_settings(self) -> dict[tuple[str, str], Values]:
         return {place: dict(values) for place, values in self._settings.items()}

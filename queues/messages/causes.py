@@ -1,7 +1,7 @@
 """A cause: the messages whose errors have the same words, and agree in the variables that it keeps.
 
 Its id says which variables those are. So the id alone selects its messages, in any worker and whatever
-else the pile holds by then.
+else the queue holds by then.
 """
 
 from dataclasses import dataclass

@@ -217,7 +217,7 @@ class Point:
         metric="dead_per_second",
         chart=ChartLine(ChartPanel.FLOW, "new dead", "bad", "dashed", hidden_if_zero=True),
     )
-    floor: int | None = _stored(
+    lowest_backlog: int | None = _stored(
         Unit.COUNT,
         lambda stats: stats.trend.backlog - stats.trend.shift if stats.trend else None,
         "The backlog without what operators have added or removed. Growth is judged by it.",

@@ -267,11 +267,11 @@ def new_revision() -> int:
 
 @dataclass(frozen=True)
 class Sample:
-    """The queues of one server at one instant. With an error, the readings are the last good ones."""
+    """The queues of one server at one instant. With an error, the figures are the last good ones."""
 
     at: float
     good_at: float | None
-    readings: tuple[QueueStats, ...]
+    queue_stats: tuple[QueueStats, ...]
     error: str | None = None
     notes: tuple[str, ...] = ()
     """Trouble that leaves the counts good."""
@@ -282,7 +282,7 @@ class Sample:
     vitals: Vitals | None = None
     scanned: float | None = None
     """The share of the keys that discovery has been through. None once it has finished a pass."""
-    concerns: dict[str, dict[str, FiringAlert]] = field(default_factory=dict)
+    firing_alerts: dict[str, dict[str, FiringAlert]] = field(default_factory=dict)
     """The alerts that are firing: by queue id, or "" for the server itself; then by rule id."""
     revisions: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
     """By queue id. A queue that has the same revision in two samples was not sampled again in between.
@@ -293,4 +293,4 @@ class Sample:
 
     @cached_property
     def by_id(self) -> dict[str, QueueStats]:
-        return {stats.id: stats for stats in self.readings}
+        return {stats.id: stats for stats in self.queue_stats}

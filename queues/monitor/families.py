@@ -25,12 +25,12 @@ def fold(rows: Iterable[Row], unfolded: Collection[str | None] = ()) -> list[Row
     return sorted(folded, key=lambda row: (row.stats.use is KeyUse.OTHER, worst_first(row)))
 
 
-def total_flow(readings: Sequence[QueueStats]) -> Flow | None:
+def total_flow(queue_stats: Sequence[QueueStats]) -> Flow | None:
     """Sums the flows. The sum is a lower bound if any of them is one, or is unknown."""
-    flows = [each.trend.flow for each in readings if each.trend and each.trend.flow]
+    flows = [each.trend.flow for each in queue_stats if each.trend and each.trend.flow]
     if not flows:
         return None
-    bound = len(flows) < len(readings) or any(flow.lower_bound for flow in flows)
+    bound = len(flows) < len(queue_stats) or any(flow.lower_bound for flow in flows)
     return Flow(sum(flow.inflow for flow in flows), sum(flow.outflow for flow in flows), bound)
 
 
@@ -53,31 +53,31 @@ def _health(members: list[Row]) -> Health:
     return replace(worst.health, summary=f"{share}: {worst.health.summary}", affected=affected)
 
 
-def _totals(pattern: str, readings: list[QueueStats]) -> QueueStats:
-    first = readings[0]
+def _totals(pattern: str, queue_stats: list[QueueStats]) -> QueueStats:
+    first = queue_stats[0]
     counts = {
         state: sum(known)
         for state in SHOWN_STATES
-        if (known := [each.counts[state] for each in readings if state in each.counts])
+        if (known := [each.counts[state] for each in queue_stats if state in each.counts])
     }
-    backlog = sum(each.backlog or 0 for each in readings)
-    if bound := any(each.backlog_is_lower_bound for each in readings):
+    backlog = sum(each.backlog or 0 for each in queue_stats)
+    if bound := any(each.backlog_is_lower_bound for each in queue_stats):
         counts.pop(State.WAITING, None)
-    aged = [each.trend for each in readings if each.trend and each.trend.oldest is not None]
+    aged = [each.trend for each in queue_stats if each.trend and each.trend.oldest is not None]
     trend = Trend(
         backlog,
         oldest=max((each.oldest or 0 for each in aged), default=None),
         oldest_exact=all(each.oldest_exact for each in aged),
-        flow=total_flow(readings),
-        working=any(each.trend and each.trend.working for each in readings),
+        flow=total_flow(queue_stats),
+        working=any(each.trend and each.trend.working for each in queue_stats),
     )
-    dying = [each.deaths.rate for each in readings if each.deaths and each.deaths.rate is not None]
+    dying = [each.deaths.rate for each in queue_stats if each.deaths and each.deaths.rate is not None]
     return QueueStats(
         first.server,
         first.layout,
         pattern,
         digest(f"family\0{first.server}\0{pattern}".encode()),
-        use=KeyUse.QUEUE if any(each.use is KeyUse.QUEUE for each in readings) else KeyUse.UNSURE,
+        use=KeyUse.QUEUE if any(each.use is KeyUse.QUEUE for each in queue_stats) else KeyUse.UNSURE,
         counts=counts,
         backlog=backlog,
         backlog_is_lower_bound=bound,

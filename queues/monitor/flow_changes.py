@@ -28,14 +28,14 @@ class FlowChangeDetector:
         self._recorded: dict[str, str] = {}
         """By queue id, the kind of the stall or rise whose start is on the timeline and whose end is not."""
         self._paused: dict[str, bool] = {}
-        for stats in last.readings if last else ():
+        for stats in last.queue_stats if last else ():
             self._paused[stats.id] = stats.paused
             if last and (trouble := self._trouble(stats, last.at)):
                 self._recorded[stats.id] = trouble.kind
 
     def detect(self, sample: Sample) -> list[FlowChange]:
         found: list[FlowChange] = []
-        for stats in () if sample.error else sample.readings:
+        for stats in () if sample.error else sample.queue_stats:
             trend = stats.trend
             if len(found) >= MOST_AT_ONCE or trend is None:
                 continue
@@ -46,8 +46,8 @@ class FlowChangeDetector:
             may_change = trend.rise or trend.stalled or stats.id in self._recorded
             if may_change and (change := self._start_or_end(stats, trend, sample.at)):
                 found.append(change)
-        if len(self._paused) > 2 * len(sample.readings):
-            self._paused = {each.id: each.paused for each in sample.readings}
+        if len(self._paused) > 2 * len(sample.queue_stats):
+            self._paused = {each.id: each.paused for each in sample.queue_stats}
             self._recorded = {id: kind for id, kind in self._recorded.items() if id in self._paused}
         return found
 

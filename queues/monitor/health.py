@@ -37,7 +37,7 @@ def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
         return Health(Rank.UNKNOWN, "Unknown")
     why = reason(stats, sample.at, poll)
     warnings = [_lost(stats.loss, sample.at)] if stats.loss else []
-    if alerts := sample.concerns.get(stats.id):
+    if alerts := sample.firing_alerts.get(stats.id):
         return _firing(stats, list(alerts.values()), why, warnings)
     if stats.error:
         return Health(Rank.UNKNOWN, stats.error)

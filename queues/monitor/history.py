@@ -59,16 +59,16 @@ class History:
         return Chart(now - seconds, end, step, points)
 
     def sparklines(
-        self, server_id: str, readings: Sequence[QueueStats], now: float
+        self, server_id: str, queue_stats: Sequence[QueueStats], now: float
     ) -> dict[str, list[int | None]]:
         """The backlog in each of the last 30 minutes, then now. Read once for all pages in each step."""
         if self._sparks[0] != int(now) // FINEST:
             self._sparks = (int(now) // FINEST, {})
-        cache, wanted = self._sparks[1], {each.id: series_of(server_id, each.id) for each in readings}
+        cache, wanted = self._sparks[1], {each.id: series_of(server_id, each.id) for each in queue_stats}
         if missing := [series for series in wanted.values() if series not in cache]:
             cache |= self._read(server_id, missing, SPARK_STEP, now - SPARK_SECONDS, now)
         newest, lines = int(now) // SPARK_STEP, {}
-        for stats in readings:
+        for stats in queue_stats:
             known = {point.at // SPARK_STEP: point.backlog for point in cache[wanted[stats.id]]}
             known.setdefault(newest, stats.backlog)  # This minute's first step may still be gathering.
             minutes = range(newest - SPARK_SECONDS // SPARK_STEP + 1, newest + 1)

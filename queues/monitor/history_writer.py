@@ -131,7 +131,7 @@ class HistoryWriter:
     def _new_periods(self, sample: Sample) -> dict[str, _QuietPeriod]:
         """Returns a period for each queue that has changed, appeared or disappeared."""
         periods, revisions, begun, known = self._periods, sample.revisions, {}, 0
-        for stats in sample.readings:
+        for stats in sample.queue_stats:
             revision = revisions.get(stats.id)
             if period := periods.get(stats.id):
                 known += 1

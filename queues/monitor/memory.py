@@ -18,12 +18,12 @@ WEIGHED_JOBS = 2000
 
 
 def memory_by_queue(
-    client: Client, queues: Sequence[Queue], readings: Sequence[QueueStats]
+    client: Client, queues: Sequence[Queue], queue_stats: Sequence[QueueStats]
 ) -> list[tuple[Queue, int]]:
     """Estimates the bytes of the queues that have the most messages, and returns the largest first."""
     known = {queue.id: queue for queue in queues}
     fullest = sorted(
-        (each for each in readings if each.id in known), key=lambda each: -sum(each.counts.values())
+        (each for each in queue_stats if each.id in known), key=lambda each: -sum(each.counts.values())
     )
     counts = {each.id: each.counts for each in fullest[:FULLEST]}
     # The states of a stream are all in one key.

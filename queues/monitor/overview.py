@@ -49,8 +49,8 @@ class Overview:
         return min((share for share in shares if share is not None), default=None)
 
     @property
-    def readings(self) -> list[QueueStats]:
-        return [stats for sample in self.samples.values() for stats in sample.readings]
+    def queue_stats(self) -> list[QueueStats]:
+        return [stats for sample in self.samples.values() for stats in sample.queue_stats]
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -73,7 +73,7 @@ class Overview:
         """The number of firing alerts. A family has one for each rule, however many members break it."""
         alerts = set()
         for name, sample in self.samples.items():
-            for id, rules in sample.concerns.items():
+            for id, rules in sample.firing_alerts.items():
                 stats = sample.by_id.get(id)
                 subject = (stats and stats.family) or id
                 alerts |= {(name, subject, rule) for rule in rules}
@@ -86,7 +86,7 @@ class Overview:
     def _rows_of(self, server: str) -> list[Row]:
         sample, known = self.samples[server], self.ranked.get(server)
         if known is None or known[0] is not sample:
-            rows = (Row(each, health(each, sample, self.poll)) for each in sample.readings)
+            rows = (Row(each, health(each, sample, self.poll)) for each in sample.queue_stats)
             known = self.ranked[server] = (sample, sorted(rows, key=worst_first))
         return known[1]
 

@@ -41,7 +41,7 @@ class Recorder:
     def record(self, sample: Sample) -> Sample:
         sample = self.follow(sample)
         self.tracker.reads_left = HISTORY_READS
-        sample = replace(sample, concerns=self._judge(sample, self.tracker))
+        sample = replace(sample, firing_alerts=self._judge(sample, self.tracker))
         self.keep(sample)
         return sample
 

@@ -63,9 +63,11 @@ class Sampler:
                 if self._catalog.learn(client, self._examine(due)):
                     self._look([self._watched[id] for id in self._update(last)], now)
         except (Unreachable, Refused) as error:
-            return Sample(now, last.good_at if last else None, self._readings(), str(error))
+            return Sample(now, last.good_at if last else None, self._queue_stats(), str(error))
         took, revisions = time.monotonic() - began, self._revisions.copy()
-        return Sample(now, now, self._readings(), took=took, vitals=vitals, calls=calls, revisions=revisions)
+        return Sample(
+            now, now, self._queue_stats(), took=took, vitals=vitals, calls=calls, revisions=revisions
+        )
 
     def _look(self, due: Sequence[_Watched], now: float) -> None:
         holding = sum(1 for each in self._watched.values() if each.stats and each.stats.backlog)
@@ -115,7 +117,7 @@ class Sampler:
                 )
         return found
 
-    def _readings(self) -> tuple[QueueStats, ...]:
+    def _queue_stats(self) -> tuple[QueueStats, ...]:
         return tuple(each.stats or QueueStats.of(each.queue) for each in self._watched.values())
 
 
@@ -134,7 +136,7 @@ def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[Queu
     queues = [each.queue for each in watched]
     shared = {name: _prefetch(client, name, queues, look.now) for name in {queue.layout for queue in queues}}
     samplings = [_sampling(each, look, shared[each.queue.layout]) for each in watched]
-    readings: dict[int, QueueStats] = {}
+    queue_stats: dict[int, QueueStats] = {}
     asked: list[tuple[int, int, int]] = [(at, 0, 0) for at in range(len(queues))]
     replies: list[Any] | None = None
     while asked:
@@ -144,17 +146,17 @@ def _count(client: Client, watched: Sequence[_Watched], look: Poll) -> list[Queu
             try:
                 more = next(samplings[at]) if replies is None else samplings[at].send(replies[first:end])
             except StopIteration as done:
-                readings[at] = done.value
+                queue_stats[at] = done.value
             except Exception as error:
                 problem = _logged(f"sampling {queues[at].name!r}", error)
-                readings[at] = QueueStats.of(queues[at], error=str(problem))
+                queue_stats[at] = QueueStats.of(queues[at], error=str(problem))
             else:
                 asked.append((at, len(commands), len(commands) + len(more)))
                 commands += more
         replies = client.each(commands)
     for each in watched:
         each.memory.forget_bodies()
-    return [readings[at] for at in range(len(queues))]
+    return [queue_stats[at] for at in range(len(queues))]
 
 
 def _sampling(watched: _Watched, look: Poll, prefetched: Any) -> Sampling:

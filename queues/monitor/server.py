@@ -180,7 +180,7 @@ class ServerMonitor:
 
     def _touched(self, status: _SharedState) -> set[str]:
         """Returns the ids of the queues that operations have changed. Even idle ones must be read."""
-        if status.own and len(status.own.readings) > IDLE_AT_ONCE and not status.store_failure:
+        if status.own and len(status.own.queue_stats) > IDLE_AT_ONCE and not status.store_failure:
             with suppress(StoreFailed):
                 return self._store.operations.queues_touched(self.client.id, status.own.at)
         return set()

@@ -143,12 +143,12 @@ class Monitor:
         marks += [Mark(each.at, "flow", each.text) for each in changes]
         return chart, [mark for mark in marks if mark.at <= chart.end]
 
-    def sparklines(self, readings: list[QueueStats]) -> dict[str, list[int | None]]:
+    def sparklines(self, queue_stats: list[QueueStats]) -> dict[str, list[int | None]]:
         lines: dict[str, list[int | None]] = {}
         with suppress(StoreFailed):
             for name, client in self._clients.items():
                 lines |= self.history.sparklines(
-                    client.id, [each for each in readings if each.server == name], self._store.clock.now()
+                    client.id, [each for each in queue_stats if each.server == name], self._store.clock.now()
                 )
         return lines
 
@@ -179,7 +179,7 @@ class Monitor:
                     problem = (
                         "The Redis user lacks the permission for INFO, so memory and persistence are unknown."
                     )
-                memory = memory_by_queue(client, self._catalog.queues(client), sample.readings)
+                memory = memory_by_queue(client, self._catalog.queues(client), sample.queue_stats)
         except Problem as error:
             problem = str(error)
         return ServerReport(client, sample, remarks, memory, problem)
@@ -197,8 +197,10 @@ def _is_live(stored: Sample, now: float, poll: float) -> bool:
 def _with_rates_of(watched: Sample | None, sample: Sample) -> Sample:
     """Copies rates and alerts from a dashboard's sample, since a single sample cannot give them."""
     known = watched.by_id if watched else {}
-    readings = tuple(_with_rates(each, known.get(each.id)) for each in sample.readings)
-    return replace(sample, readings=readings, revisions={}, concerns=watched.concerns if watched else {})
+    queue_stats = tuple(_with_rates(each, known.get(each.id)) for each in sample.queue_stats)
+    return replace(
+        sample, queue_stats=queue_stats, revisions={}, firing_alerts=watched.firing_alerts if watched else {}
+    )
 
 
 def _with_rates(stats: QueueStats, watched: QueueStats | None) -> QueueStats:

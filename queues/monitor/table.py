@@ -76,7 +76,7 @@ def _build(overview: Overview, view: TableView) -> Table:
     members = {
         row.stats.id: _members(row, held) for row in rows if row.members and row.stats.name == view.open
     }
-    readings = [row.stats for row in matching]
+    queue_stats = [row.stats for row in matching]
     return Table(
         rows,
         members,
@@ -84,10 +84,10 @@ def _build(overview: Overview, view: TableView) -> Table:
         len(overview.rows),
         page,
         pages,
-        totals={state: sum(_count(each, state) or 0 for each in readings) for state in SHOWN_STATES},
-        waiting_is_lower_bound=any(each.backlog_is_lower_bound for each in readings),
+        totals={state: sum(_count(each, state) or 0 for each in queue_stats) for state in SHOWN_STATES},
+        waiting_is_lower_bound=any(each.backlog_is_lower_bound for each in queue_stats),
         unsure_waiting=sum(
-            _count(each, State.WAITING) or 0 for each in readings if each.use is KeyUse.UNSURE
+            _count(each, State.WAITING) or 0 for each in queue_stats if each.use is KeyUse.UNSURE
         ),
     )
 

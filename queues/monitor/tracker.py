@@ -45,7 +45,7 @@ class Tracker:
         """The QueueSettings that traffic has revealed, by queue name. Whoever stores them clears it."""
         self.reads_left = inf
         """How many more reads of history this sample may take. A queue whose alert fires never waits."""
-        self._firing: Container[str] = last.concerns if last else ()
+        self._firing: Container[str] = last.firing_alerts if last else ()
         self._tracked: dict[str, _Tracked] = {}
         self._revisions: dict[str, int] = {}
         self._own_moves = OwnMoves()
@@ -68,15 +68,17 @@ class Tracker:
         self._repeats = repeats or {}
         if sample.error:
             before = self.last.by_id if self.last else {}
-            readings = [before.get(each.id, each) for each in sample.readings]
+            queue_stats = [before.get(each.id, each) for each in sample.queue_stats]
         else:
-            readings = self._follow_all(sample, operations)
+            queue_stats = self._follow_all(sample, operations)
         self._all_found = not (sample.error or sample.notes) and sample.scanned is None
         if vitals := sample.vitals:
             self._memory.add(sample.at, vitals.used)
             vitals = replace(vitals, rate=self._memory.rate())
-        self.last = replace(sample, readings=tuple(readings), vitals=vitals, revisions=self._revisions.copy())
-        if len(self._tracked) > len(readings):
+        self.last = replace(
+            sample, queue_stats=tuple(queue_stats), vitals=vitals, revisions=self._revisions.copy()
+        )
+        if len(self._tracked) > len(queue_stats):
             self._tracked = {id: each for id, each in self._tracked.items() if id in self.last.by_id}
             self._revisions = {id: each for id, each in self._revisions.items() if id in self._tracked}
         return self.last
@@ -90,8 +92,8 @@ class Tracker:
             self.reads_left -= 1
             minima = windows[window] = Minima.for_growth(window)
             for point in self._past(stats.id, window * 1.3, now):
-                if point.floor is not None:
-                    minima.add(point.at, point.floor)
+                if point.lowest_backlog is not None:
+                    minima.add(point.at, point.lowest_backlog)
             if stats.trend:
                 minima.add(now, stats.trend.backlog - stats.trend.shift)
         return windows[window]
@@ -107,8 +109,8 @@ class Tracker:
         since = (self.last and self.last.good_at) or sample.at
         owns = self._own_moves.at(sample.at, since, operations)
         restart = OwnEffect(known=False, restarted=True) if self._has_restarted(sample) else None
-        readings, fresh = [], new_revision()
-        for stats in sample.readings:
+        queue_stats, fresh = [], new_revision()
+        for stats in sample.queue_stats:
             tracked, own = self._of(stats, sample.at), restart or owns.get(stats.id)
             revision = sample.revisions.get(stats.id)
             skipped = revision is not None and revision == tracked.revision
@@ -116,8 +118,8 @@ class Tracker:
             if tracked.result is None or not skipped or disturbed:
                 tracked.result = self._follow(tracked, stats, sample, own, skipped)
                 tracked.revision, self._revisions[stats.id] = revision, fresh
-            readings.append(tracked.result)
-        return readings
+            queue_stats.append(tracked.result)
+        return queue_stats
 
     def _has_restarted(self, sample: Sample) -> bool:
         """Tells whether Redis has restarted or failed over since the last sample, and notes its run id."""

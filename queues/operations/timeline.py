@@ -87,7 +87,7 @@ def _events(
                 flow_change.text,
             )
     for change in store.changes.recent(most, end, {}, _SUBJECTS):
-        if queue is None or _concerns(change, queue):
+        if queue is None or _firing_alerts(change, queue):
             yield TimelineEvent(
                 change.at, "change", change.server, change.queue, change.summary, change.actor
             )
@@ -115,7 +115,7 @@ def _explains(operation: Operation, flow_change: FlowChange) -> bool:
     return same and bool(operation.changed) and abs(flow_change.at - operation.started_at) < SEEN_WITHIN
 
 
-def _concerns(change: AuditEntry, queue: Queue) -> bool:
+def _firing_alerts(change: AuditEntry, queue: Queue) -> bool:
     """A change with no layout names its queues by a glob."""
     if change.server and not matches([queue.server], [change.server]):
         return False

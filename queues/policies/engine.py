@@ -75,7 +75,7 @@ class PolicyEngine:
         }
         known, controllers = self._catalog.inventory(self._client).by_id, {}
         for policy in policies:
-            for stats in sample.readings:
+            for stats in sample.queue_stats:
                 key, queue = (policy.id, stats.id), known.get(stats.id)
                 wanted = stats.counts.get(policy.state) or key in stored or policy.only_queue
                 if not (wanted and queue and queue.use is not KeyUse.OTHER and policy.covers(stats)):

@@ -12,7 +12,7 @@ from queues.model.keys import digest
 from queues.model.other_keys import KeyAnswer, KeyDecision, KeyGroup
 from queues.model.queue import DiscoveredKey, QueueSettings
 from queues.store.database import Database
-from queues.store.tables import findings, key_decisions, other_keys, queue_settings, revisions
+from queues.store.tables import discovered_keys, key_decisions, other_keys, queue_settings, revisions
 
 _KEYS_A_STATEMENT = 500
 
@@ -33,11 +33,11 @@ class CatalogRecords:
 
     def discovered_revision(self, server_id: str) -> str:
         """Changes only with the discovered keys, which are many, and need no reading for a new setting."""
-        return self.revision(_findings_of(server_id))
+        return self.revision(_discovery_revision_id(server_id))
 
     def discovered_keys(self, server_id: str) -> dict[DiscoveredKey, float]:
         """Returns the discovered keys, each with the time when it was last seen."""
-        rows = self._database.rows(findings.select().where(findings.c.server_id == server_id))
+        rows = self._database.rows(discovered_keys.select().where(discovered_keys.c.server_id == server_id))
         return {DiscoveredKey(row.layout, row.key, row.shape): row.seen_at for row in rows}
 
     def settings(self, server_id: str) -> dict[str, QueueSettings]:
@@ -54,16 +54,18 @@ class CatalogRecords:
             vars(each) | {"server_id": server_id, "seen_at": self._database.clock.now()} for each in found
         ]
         with self._database.transaction() as connection:
-            self._database.upsert(connection, findings, rows)
-            self._revise(connection, server_id, _findings_of(server_id))
+            self._database.upsert(connection, discovered_keys, rows)
+            self._revise(connection, server_id, _discovery_revision_id(server_id))
 
     def forget(self, server_id: str, layout: str, keys: Sequence[bytes]) -> None:
-        own = findings.delete().where(findings.c.server_id == server_id, findings.c.layout == layout)
+        own = discovered_keys.delete().where(
+            discovered_keys.c.server_id == server_id, discovered_keys.c.layout == layout
+        )
         keys = sorted(keys)
         with self._database.transaction() as connection:
             for at in range(0, len(keys), _KEYS_A_STATEMENT):
-                connection.execute(own.where(findings.c.key.in_(keys[at : at + _KEYS_A_STATEMENT])))
-            self._revise(connection, server_id, _findings_of(server_id))
+                connection.execute(own.where(discovered_keys.c.key.in_(keys[at : at + _KEYS_A_STATEMENT])))
+            self._revise(connection, server_id, _discovery_revision_id(server_id))
 
     def set(self, server_id: str, queue: str, **values: str | None) -> None:
         """Stores some settings of a queue. None removes one."""
@@ -113,10 +115,12 @@ class CatalogRecords:
                 self._database.upsert(connection, other_keys, [row])
 
     def forget_unseen(self, server_id: str, since: float) -> None:
-        unseen = findings.delete().where(findings.c.server_id == server_id, findings.c.seen_at < since)
+        unseen = discovered_keys.delete().where(
+            discovered_keys.c.server_id == server_id, discovered_keys.c.seen_at < since
+        )
         with self._database.transaction() as connection:
             if connection.execute(unseen).rowcount:
-                self._revise(connection, server_id, _findings_of(server_id))
+                self._revise(connection, server_id, _discovery_revision_id(server_id))
 
     def revise(self, server_ids: Sequence[str]) -> None:
         """Makes every worker build its list of queues anew."""
@@ -128,5 +132,5 @@ class CatalogRecords:
         self._database.upsert(connection, revisions, [{"server_id": id, "stamp": stamp} for id in ids])
 
 
-def _findings_of(server_id: str) -> str:
+def _discovery_revision_id(server_id: str) -> str:
     return f"{server_id}/findings"

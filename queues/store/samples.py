@@ -68,24 +68,24 @@ class SampleRecords:
         fresher = {
             each.id: _with_trend(each, sample.by_id[each.id], part.at)
             for part in parts.values()
-            for each in part.readings
+            for each in part.queue_stats
             if each.id in sample.by_id
         }
         if fresher:
-            sample = replace(sample, readings=tuple((sample.by_id | fresher).values()))
+            sample = replace(sample, queue_stats=tuple((sample.by_id | fresher).values()))
         self._cache[server_id] = (version, sample)
         return sample
 
     def _lines(self, server_id: str, sample: Sample) -> list[bytes]:
         """Gives each queue a line of JSON, and reuses the line of one that was not sampled again."""
         before, written, revisions = self._written.get(server_id, {}), {}, sample.revisions
-        for stats in sample.readings:
+        for stats in sample.queue_stats:
             line, revision = before.get(stats.id), revisions.get(stats.id)
             if not (line and revision and line.revision == revision):
                 line = _EncodedStats(revision, codec.dump(stats).encode())
             written[stats.id] = line
         self._written[server_id] = written
-        header = codec.dump(replace(sample, readings=(), revisions={})).encode()
+        header = codec.dump(replace(sample, queue_stats=(), revisions={})).encode()
         return [header, *(line.json for line in written.values())]
 
 
@@ -93,7 +93,8 @@ def _parse(body: bytes) -> Sample:
     first, *lines = zlib.decompress(body).split(b"\n")
     sample = codec.load(Sample, first)
     return replace(
-        sample, readings=sample.readings + codec.load(tuple[QueueStats, ...], b"[%b]" % b",".join(lines))
+        sample,
+        queue_stats=sample.queue_stats + codec.load(tuple[QueueStats, ...], b"[%b]" % b",".join(lines)),
     )
 
 

@@ -33,8 +33,8 @@ leases = Table(
     Column("until", Double, nullable=False),
 )
 
-findings = Table(
-    "findings",
+discovered_keys = Table(
+    "discovered_keys",
     metadata,
     Column("server_id", Text, primary_key=True),
     Column("layout", Text, primary_key=True),

@@ -19,7 +19,7 @@ from queues.web.view import asked_view
 TURN = 1
 """Seconds that a request waits for its turn to count."""
 
-# Tabs that ask together would each count the same pile. In turn, they go on from one another.
+# Tabs that ask together would each count the same messages. In turn, they go on from one another.
 _COUNTING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 blueprint = Blueprint("causes", __name__)

@@ -103,7 +103,7 @@ def _queue_page() -> str:
 
 def memory_warning(sample: Sample) -> str | None:
     """Returns the words that follow a server's name while its memory alert is open."""
-    if "memory" not in sample.concerns.get(SERVER, ()) or not (vitals := sample.vitals):
+    if "memory" not in sample.firing_alerts.get(SERVER, ()) or not (vitals := sample.vitals):
         return None
     if is_short_of_memory(vitals, deck().settings.memory_alert):
         return f"is short of memory: it uses {memory_words(vitals)}"

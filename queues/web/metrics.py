@@ -82,7 +82,7 @@ def _values(row: Row, sample: Sample) -> Iterator[tuple[str, dict[str, str], flo
     if not stats.error:
         yield "paused", {}, stats.paused
     # A queue has no trend if it could not be counted, or if the store failed. Then no rule was applied.
-    if (firing := sample.concerns.get(stats.id, ())) or stats.trend:
+    if (firing := sample.firing_alerts.get(stats.id, ())) or stats.trend:
         yield "alerts_firing", {}, len(firing)
     for name, measure in _EXPORTED.items():
         if (value := measure.read(stats)) is not None:

@@ -55,7 +55,7 @@ def test_held_and_overdue_messages_fire_after_a_minute_and_resolve_when_gone(
     (news,) = watch.news
     assert text in news.headline
     assert news.detail.endswith(f"state={state}")
-    assert not watch.last.concerns[queue().id][watch.firing[0]].about_backlog
+    assert not watch.last.firing_alerts[queue().id][watch.firing[0]].about_backlog
     watch.see(queue(active=1, delayed=9), seconds=400)
     assert watch.announced == ["firing"], "an age that is unknown is no recovery"
     watch.see(queue(), seconds=60)

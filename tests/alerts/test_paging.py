@@ -45,8 +45,8 @@ def deliver(watch, turns=4):
             thread.join()
 
 
-def see(watch, *readings):
-    watch.see(*readings, seconds=100)
+def see(watch, *queue_stats):
+    watch.see(*queue_stats, seconds=100)
     deliver(watch)
 
 

@@ -25,7 +25,7 @@ def watch(open_deck):
 def growth_firings(shape, seed, seconds):
     depth = shape(Random(seed))
     levels = ((t, depth(t)) for t in range(0, seconds, 2))
-    return list(firings(GROWING, (Point(t, backlog=level, floor=level) for t, level in levels), 2))
+    return list(firings(GROWING, (Point(t, backlog=level, lowest_backlog=level) for t, level in levels), 2))
 
 
 @pytest.mark.parametrize("shape", series.RISING)
@@ -47,7 +47,7 @@ def test_one_jump_is_not_growth_even_where_the_level_creeps_on_both_sides():
 def test_growth_is_announced_once_across_a_restart_and_recovers_when_it_levels_off(watch):
     queue = watch()
     queue.feed(int, 900)
-    assert queue.last.concerns[queue.id]["growing"].text.startswith("growing 60/min")
+    assert queue.last.firing_alerts[queue.id]["growing"].text.startswith("growing 60/min")
     queue.restart()
     queue.feed(int, 200)
     assert (queue.firing, queue.announced) == (["growing"], ["firing"])
@@ -62,7 +62,7 @@ def test_a_list_that_is_not_known_to_be_a_queue_alerts_when_it_keeps_growing_and
         queue.feed(int, 10, use=KeyUse.UNSURE)
         if queue.firing:
             break
-    firing_alert = queue.last.concerns[queue.id]["growing"]
+    firing_alert = queue.last.firing_alerts[queue.id]["growing"]
     why = reason(queue.last.by_id[queue.id], queue.last.at, 10)
     (news,) = queue.deck.store.notifications.events()
     (alert,) = queue.deck.store.alerts.open()
@@ -97,7 +97,7 @@ def test_a_rise_that_heavy_traffic_could_give_by_chance_fires_only_once_it_has_l
     def first_firing(flow):
         random = Random(1)
         levels = ((t, max(0, t - 4800) * 2 // 3 + round(random.gauss(500, 30))) for t in range(0, 12_000, 10))
-        points = (Point(t, backlog=n, floor=n, inflow=flow, outflow=flow) for t, n in levels)
+        points = (Point(t, backlog=n, lowest_backlog=n, inflow=flow, outflow=flow) for t, n in levels)
         return next(firings(GROWING, points, 10)) - 4800
 
     assert first_firing(100) <= 900 < first_firing(30_000) <= 4500
@@ -170,7 +170,7 @@ def test_new_dead_letters_fire_and_old_ones_do_not(watch):
     queue.feed(0, 30, dead=400)
     assert queue.firing == []
     queue.feed(0, 30, dead=403)
-    assert queue.last.concerns[queue.id]["new-dead"].text == "3 new dead letters"
+    assert queue.last.firing_alerts[queue.id]["new-dead"].text == "3 new dead letters"
     queue.feed(0, 700, dead=403)
     assert queue.announced == ["firing", "resolved"]
 

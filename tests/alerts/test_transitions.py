@@ -118,7 +118,7 @@ def test_a_family_has_one_alert_that_names_how_many_and_the_worst(judging):
     (news,) = watch.news
     assert news.headline == "jobs:* on default: 3 of 300 queues, worst jobs:7: 900 waiting, limit 10"
     assert news.detail.endswith("https://q.example.com/?q=jobs%3A%2A")
-    assert watch.last.concerns.keys() == {member(number).id for number in (7, 8, 9)}
+    assert watch.last.firing_alerts.keys() == {member(number).id for number in (7, 8, 9)}
 
 
 def test_a_familys_alert_links_to_its_only_broken_member_and_lasts_until_none_is(judging):
@@ -128,7 +128,7 @@ def test_a_familys_alert_links_to_its_only_broken_member_and_lasts_until_none_is
     watch.see(member(1, 50), member(2, 50))
     watch.restart()
     watch.see(member(1), member(2, 50), seconds=100)
-    assert (watch.announced, [*watch.last.concerns]) == (["firing"], [member(2).id])
+    assert (watch.announced, [*watch.last.firing_alerts]) == (["firing"], [member(2).id])
     watch.see(member(1), member(2), seconds=60)
     assert watch.announced == ["firing", "resolved"]
 
@@ -146,7 +146,7 @@ def test_a_familys_alert_goes_on_where_the_last_sample_is_lost(judging):
     watch.last = None
     watch.restart()
     watch.see(member(1, 50), member(2))
-    assert (watch.announced, [*watch.last.concerns]) == (["firing"], [member(1).id])
+    assert (watch.announced, [*watch.last.firing_alerts]) == (["firing"], [member(1).id])
 
 
 @pytest.mark.parametrize("restarts", [False, True])
@@ -154,14 +154,14 @@ def test_queues_that_become_a_family_and_part_again_get_no_all_clear(judging, re
     watch = judging(DEEP)
     together = (member(1, 50), member(2, 60))
     apart = [replace(each, family=None) for each in together]
-    for readings, names in (
+    for queue_stats, names in (
         (apart, {"jobs:1", "jobs:2"}),
         (together, {FAMILY}),
         (apart, {"jobs:1", "jobs:2"}),
     ):
         if restarts:
             watch.restart()
-        watch.see(*readings, seconds=100)
+        watch.see(*queue_stats, seconds=100)
         assert {alert.queue for alert in watch.deck.store.alerts.open()} == names
     assert watch.announced == ["firing", "firing", "merged", "firing"]
 
@@ -195,9 +195,9 @@ def test_a_members_name_cannot_act_in_a_chat(judging):
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_to_rules_and_families_a_backlog_that_stays_never_resolves(judging, seed):
     watch, random, rule = judging(), Random(seed), None
-    readings = [member(number, 50, stalled=400) for number in range(4)]
+    queue_stats = [member(number, 50, stalled=400) for number in range(4)]
     for _ in range(80):
-        number = random.randrange(len(readings))
+        number = random.randrange(len(queue_stats))
         match random.randrange(6):
             case 0:
                 terms = random.choice([{"stalled_for": "1m"}, {"stalled_for": "1h"}, {"depth_above": "9"}])
@@ -205,16 +205,16 @@ def test_whatever_happens_to_rules_and_families_a_backlog_that_stays_never_resol
             case 1 if rule:
                 rule = watch.deck.alerts.delete_rule(rule, "ada")
             case 2 | 3:
-                readings[number] = replace(readings[number], family=random.choice([None, FAMILY, "j*"]))
+                queue_stats[number] = replace(queue_stats[number], family=random.choice([None, FAMILY, "j*"]))
             case 4:
-                readings[number] = replace(readings[number], use=random.choice([*KeyUse, KeyUse.QUEUE]))
+                queue_stats[number] = replace(queue_stats[number], use=random.choice([*KeyUse, KeyUse.QUEUE]))
             case 5:
                 watch.restart()
-        watch.see(*readings, seconds=random.choice([10, 10, 70]))
+        watch.see(*queue_stats, seconds=random.choice([10, 10, 70]))
         by_id = watch.last.by_id
         broken = {
             (by_id[id].family or by_id[id].name, key)
-            for id, keys in watch.last.concerns.items()
+            for id, keys in watch.last.firing_alerts.items()
             for key in keys
         }
         alerts = watch.deck.store.alerts.open()

@@ -78,8 +78,8 @@ def test_queues_are_discovered_on_every_primary(cluster, open_deck):
     for name in "abc":
         fill(cluster, name, numbered(3))
     assert len({cluster.owner(name) for name in "abc"}) == 3
-    readings = open_deck("").monitor.look_now().readings
-    assert {each.name: each.counts[State.WAITING] for each in readings} == dict.fromkeys("abc", 3)
+    queue_stats = open_deck("").monitor.look_now().queue_stats
+    assert {each.name: each.counts[State.WAITING] for each in queue_stats} == dict.fromkeys("abc", 3)
 
 
 @pytest.mark.parametrize("kind", ["list", "zset"])
@@ -218,7 +218,7 @@ def test_a_node_that_is_down_is_an_error_on_its_own_rows_only(tmp_path, cleanup,
     cluster.owner(down).stop()
     sample = Sampler(deck.catalog, deck.catalog.clients["default"]).take()
     assert sample.error is None
-    assert {each.name: (each.counts.get(State.WAITING), bool(each.error)) for each in sample.readings} == {
+    assert {each.name: (each.counts.get(State.WAITING), bool(each.error)) for each in sample.queue_stats} == {
         name: (None, True) if name == down else (3, False) for name in "abc"
     }
 

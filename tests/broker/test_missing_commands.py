@@ -30,6 +30,6 @@ def test_a_delete_that_cannot_keep_its_undo_names_the_command_and_removes_nothin
 
 def test_a_dramatiq_queue_is_still_recognised(server, open_deck):
     DramatiqDriver(server).enqueue("mail", ["a"])
-    assert [(each.name, each.layout) for each in open_deck("").monitor.look_now().readings] == [
+    assert [(each.name, each.layout) for each in open_deck("").monitor.look_now().queue_stats] == [
         ("mail", "dramatiq")
     ]

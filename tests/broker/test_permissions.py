@@ -44,9 +44,9 @@ def filled(r):
 def look_at_everything(deck):
     deck.start()
     eventually(lambda: not deck.monitor.overview().troubled)
-    readings = deck.monitor.look_now().readings
-    assert [each.error for each in readings] == [None] * len(readings)
-    for stats in readings:
+    queue_stats = deck.monitor.look_now().queue_stats
+    assert [each.error for each in queue_stats] == [None] * len(queue_stats)
+    for stats in queue_stats:
         queue = deck.catalog.with_id(stats.id)
         deck.panels(queue)
         deck.workers(queue)
@@ -59,7 +59,7 @@ def look_at_everything(deck):
                 for message in found:
                     deck.content(message.ref)
     assert deck.monitor.server_reports()[0].problem is None
-    return {each.name for each in readings}
+    return {each.name for each in queue_stats}
 
 
 def test_the_watching_user_sees_lists_sorted_sets_and_streams(r, filled, deck_of):
@@ -162,7 +162,7 @@ def test_without_scan_configured_queues_work_and_a_note_says_why_there_are_no_ot
     deck.start()
     (note,) = eventually(lambda: deck.monitor.overview().samples["default"].notes)
     assert "permission for SCAN" in note
-    assert [each.counts[State.DEAD] for each in deck.monitor.overview().readings] == [4]
+    assert [each.counts[State.DEAD] for each in deck.monitor.overview().queue_stats] == [4]
     assert act(deck, "requeue", all=True).changed == 4
 
 

@@ -8,7 +8,7 @@ def test_configured_queues_need_no_scan_and_discovery_goes_in_bounded_steps(r, d
     r.rpush("hidden", 1)
     client = deck.catalog.clients["default"]
     r.config_resetstat()
-    assert [stats.name for stats in Sampler(deck.catalog, client).take().readings] == ["mail"]
+    assert [stats.name for stats in Sampler(deck.catalog, client).take().queue_stats] == ["mail"]
     assert "cmdstat_scan" not in r.info("commandstats")
     steps = len(list(discover(deck.catalog, client)))
     assert r.info("commandstats")["cmdstat_scan"]["calls"] <= steps

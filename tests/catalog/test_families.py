@@ -30,7 +30,7 @@ WORDS = [f"{a}{b}x" for a in "abcdefghijklmno" for b in "abcdefghijklmno"]
 def test_queues_that_differ_only_in_an_id_are_a_family(r, open_deck, name, ids, family):
     lists(r, name, ids)
     r.rpush("mail", 1)
-    found = {each.name: each.family for each in open_deck("").monitor.look_now().readings}
+    found = {each.name: each.family for each in open_deck("").monitor.look_now().queue_stats}
     assert (found.pop("mail"), set(found.values()), len(found)) == (None, {family}, len(ids))
 
 

@@ -58,7 +58,7 @@ def test_a_librarys_key_is_counted_and_takes_no_action(r, open_deck, key, librar
     r.rpush(key, "a") if is_list else r.zadd(key, {"a": time.time() + 600})
     r.rpush("orders", "b")
     deck = open_deck(config.format(key))
-    assert key in [each.name for each in deck.monitor.look_now().readings]
+    assert key in [each.name for each in deck.monitor.look_now().queue_stats]
     with pytest.raises(Conflict, match=library):
         act(
             deck, "delete" if is_list else "requeue", key, state="waiting" if is_list else "delayed", all=True

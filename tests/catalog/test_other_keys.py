@@ -49,7 +49,7 @@ def test_a_sorted_set_that_is_no_queue_is_known_at_one_look(r, deck, key, member
     r.zadd(key, members)
     if expires:
         r.expire(key, 60)
-    assert not deck.monitor.look_now().readings
+    assert not deck.monitor.look_now().queue_stats
     (other,) = deck.catalog.others(deck.catalog.clients["default"]).keys
     assert (other.name, other.verdict, other.length) == (key, verdict, len(members))
 
@@ -217,9 +217,9 @@ def test_a_key_that_a_rule_names_is_sampled_whatever_it_looks_like(r, open_deck,
     deck = open_deck('[[alert]]\nqueue = "scores:*"\ndepth_above = 5\n' * (where == "file"))
     deck.alerts.save_rule(None, {"queue": "*", "depth_above": "9"}, "tester")
     if where == "browser":
-        assert deck.monitor.look_now().readings == []
+        assert deck.monitor.look_now().queue_stats == []
         deck.alerts.save_rule(None, {"queue": "scores:*", "depth_above": "5"}, "tester")
-    assert [each.name for each in deck.monitor.look_now().readings] == ["scores:a"]
+    assert [each.name for each in deck.monitor.look_now().queue_stats] == ["scores:a"]
 
 
 def test_a_long_list_among_capped_ones_of_its_pattern_is_sampled(r, deck, passes):

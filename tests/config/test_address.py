@@ -16,7 +16,7 @@ def test_a_percent_encoded_password_opens_a_real_server(r, server, open_deck, pa
     r.lpush("mail", "a", "b")
     r.config_set("requirepass", password)
     deck = open_deck(url=server.url.replace("//", f"//:{quote(password, safe='')}@"))
-    (stats,) = deck.monitor.look_now().samples["default"].readings
+    (stats,) = deck.monitor.look_now().samples["default"].queue_stats
     assert stats.counts[State.WAITING] == 2
 
 

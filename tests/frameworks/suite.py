@@ -17,7 +17,7 @@ TAGS = ["t1", "t2", "t3"]
 
 
 def stats(deck, name):
-    return next((each for each in deck.monitor.look_now().readings if each.name == name), None)
+    return next((each for each in deck.monitor.look_now().queue_stats if each.name == name), None)
 
 
 def count(deck, name, state):
@@ -62,8 +62,8 @@ class EveryFramework:
         driver.enqueue("mail", TAGS)
         driver.enqueue("mail", ["later"], delay=600)
         driver.enqueue("other", ["o1"])
-        readings = deck.monitor.look_now().readings
-        assert {each.layout for each in readings} == {driver.layout}
+        queue_stats = deck.monitor.look_now().queue_stats
+        assert {each.layout for each in queue_stats} == {driver.layout}
         for name in ("mail", "other"):
             own, found = driver.counts(name), stats(deck, name)
             assert own["waiting"] > 0
@@ -134,7 +134,7 @@ class EveryFramework:
         before = snapshot(driver.r)
         act(deck, "park", all=True)
         assert (count(deck, "mail", State.PARKED), driver.counts("mail")["waiting"]) == (3, 0)
-        assert [each.name for each in deck.monitor.look_now().readings] == ["mail"]
+        assert [each.name for each in deck.monitor.look_now().queue_stats] == ["mail"]
         assert undo(deck, act(deck, "delete", state="parked", all=True)).changed == 3
         assert all(message.kind for message in messages(deck, state="parked"))
         act(deck, "requeue", state="parked", all=True)

@@ -30,7 +30,7 @@ def tags(deck, state):
 
 
 def layouts(deck):
-    return [(each.layout, each.name) for each in deck.monitor.look_now().readings]
+    return [(each.layout, each.name) for each in deck.monitor.look_now().queue_stats]
 
 
 class TestArq(InASortedSet):
@@ -75,7 +75,6 @@ class TestArq(InASortedSet):
             eventually(lambda: driver.order() == list("cdab"), 60)
 
 
-@pytest.mark.slow
 class TestOldArq(TestArq):
     Driver = OldArq
 

@@ -71,7 +71,7 @@ def test_every_state_is_counted_and_listed_and_no_key_shows_as_plain(deck, r):
     deck.catalog.learn(
         deck.catalog.clients["default"], [DiscoveredKey("plain", b"asynq:{mail}:pending", "list")]
     )
-    (mail,) = deck.monitor.look_now().readings
+    (mail,) = deck.monitor.look_now().queue_stats
     assert (mail.layout, mail.name, mail.workers, mail.paused) == ("asynq", "mail", 1, True)
     assert mail.counts == {"waiting": 1, "delayed": 252, "active": 1, "dead": 1, "done": 1}
     for state, number in mail.counts.items():
@@ -137,7 +137,7 @@ def test_the_format_before_0_18_is_counted_and_said_to_be_unrecognised(deck, r):
 def test_a_look_alike_stays_a_plain_list(deck, r):
     r.lpush(f"{MAIL}:pending", "a")
     r.hset(f"{MAIL}:t:a", "msg", "hello")
-    assert {each.layout for each in deck.monitor.look_now().readings} == {"plain"}
+    assert {each.layout for each in deck.monitor.look_now().queue_stats} == {"plain"}
 
 
 def test_protobuf_is_read_whole_or_not_at_all():

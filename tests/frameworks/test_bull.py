@@ -27,7 +27,7 @@ def ranked(*ranks):
 
 
 def layouts(deck):
-    return sorted((each.name, each.layout) for each in deck.monitor.look_now().readings)
+    return sorted((each.name, each.layout) for each in deck.monitor.look_now().queue_stats)
 
 
 class EveryVersion(WithItsOwnRetry):
@@ -51,7 +51,6 @@ class TestBull4(EveryVersion):
     Driver = Bull4
 
 
-@pytest.mark.slow
 class TestOldestBull4(EveryVersion):
     Driver = OldestBull4
 

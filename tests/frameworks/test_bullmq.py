@@ -108,7 +108,6 @@ class EveryVersion(WithItsOwnRetry):
         assert snapshot(r) == before
 
 
-@pytest.mark.slow
 class TestBullMQ5(EveryVersion):
     Driver = BullMQ5
 
@@ -136,7 +135,7 @@ class TestEitherVersion:
             assert messages(deck, state="delayed")[0].time == pytest.approx(time.time() + 600, abs=60)
             act(deck, "requeue", state="delayed", all=True)
             driver.wait_until_ran(["later"])
-        assert [each.name for each in deck.monitor.look_now().readings] == ["mail"]
+        assert [each.name for each in deck.monitor.look_now().queue_stats] == ["mail"]
 
     def test_a_prioritized_job_never_leaves_its_priority_for_the_back(self, driver, deck, r):
         driver.enqueue("mail", TAGS, options=[{"priority": 1}, {"priority": 1}, {"priority": 9}])
@@ -176,7 +175,7 @@ class TestEitherVersion:
         r.set("bull:market:id", 1)
         r.hset("bull:market:meta", "version", "5")
         r.hset("bull:market:1", "data", "{}")
-        assert {each.layout for each in deck.monitor.look_now().readings} == {"plain"}
+        assert {each.layout for each in deck.monitor.look_now().queue_stats} == {"plain"}
 
     def test_clients_are_not_listed_at_every_poll(self, driver, deck, r, monkeypatch):
         monkeypatch.setattr(family, "CLIENTS_EVERY", 3600)

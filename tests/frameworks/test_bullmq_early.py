@@ -136,7 +136,7 @@ def test_the_next_run_of_a_repeatable_job_is_left_alone(driver, deck):
 def test_a_queue_with_no_meta_hash_is_not_taken_for_bulls(driver, deck, r):
     driver.enqueue("mail", TAGS)
     r.delete("bull:mail:meta")
-    assert [each.layout for each in deck.monitor.look_now().readings] == ["bullmq"]
+    assert [each.layout for each in deck.monitor.look_now().queue_stats] == ["bullmq"]
 
 
 def test_the_priority_set_of_bullmq_3_makes_a_queue_read_only(server, deck, r):

@@ -24,7 +24,7 @@ def tags(deck, queue="mail", state="waiting"):
 def sample(deck):
     """With no discovery before it."""
     (client,) = deck.catalog.clients.values()
-    return {each.name: each.counts for each in Sampler(deck.catalog, client).take().readings}
+    return {each.name: each.counts for each in Sampler(deck.catalog, client).take().queue_stats}
 
 
 def calls(r, command):
@@ -43,7 +43,7 @@ class TestCelery(EveryFramework):
     ):
         driver.settings["broker_transport_options"] = options
         driver.enqueue("mail", map(str, range(42)), priorities=[0] * 2 + [3, 5, 6, 9] * 10)
-        (only,) = deck.monitor.look_now().readings
+        (only,) = deck.monitor.look_now().queue_stats
         assert (only.name, only.counts[State.WAITING], driver.counts("mail")["waiting"]) == ("mail", 42, 42)
         before = snapshot(driver.r)
         purge = act(deck, "delete", state="waiting", all=True)
@@ -60,7 +60,7 @@ class TestCelery(EveryFramework):
             driver.settings["broker_transport_options"] = options
             driver.enqueue("mail", "abc", priorities=[0, 3, 9])
         for _ in range(3):
-            (only,) = deck.monitor.look_now().readings
+            (only,) = deck.monitor.look_now().queue_stats
             assert (only.name, only.counts[State.WAITING]) == ("mail", 9)
         assert tags(deck) == list("aaabbbccc")
         act(deck, "requeue", state="waiting", all=True, front=True)
@@ -134,7 +134,7 @@ class TestCelery(EveryFramework):
         driver.enqueue("mail", ["slow"])
         with driver.worker("mail,topical"):
             eventually(lambda: r.hlen("unacked") == 4)
-        assert {each.name: each.counts for each in deck.monitor.look_now().readings} == {
+        assert {each.name: each.counts for each in deck.monitor.look_now().queue_stats} == {
             "mail": {"waiting": 0, "delayed": 2, "active": 1},
             "topical": {"waiting": 0, "delayed": 1, "active": 0},
         }
@@ -193,7 +193,7 @@ class TestCelery(EveryFramework):
         r.rpush("celery", "x")
         r.rpush("celery-task-meta-list", "x")
         r.sadd("_kombu.binding.celery", "celery")
-        assert [each.layout for each in deck.monitor.look_now().readings] == ["plain", "plain"]
+        assert [each.layout for each in deck.monitor.look_now().queue_stats] == ["plain", "plain"]
 
 
 def test_a_new_failure_is_counted_although_an_old_result_has_expired(r, open_deck):

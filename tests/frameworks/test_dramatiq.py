@@ -96,7 +96,7 @@ class TestDramatiq(WithDeadLetters):
     def test_another_namespace_is_found_with_no_config(self, driver, deck):
         driver.namespace = "shop:jobs"
         driver.enqueue("mail.eu", ["later"], delay=600)
-        (found,) = deck.monitor.look_now().readings
+        (found,) = deck.monitor.look_now().queue_stats
         assert (found.layout, found.name, found.counts[State.DELAYED]) == ("dramatiq", "mail.eu", 1)
 
     def test_pickled_jobs_are_counted_but_read_only(self, driver, deck):
@@ -108,7 +108,7 @@ class TestDramatiq(WithDeadLetters):
     def test_a_hand_made_queue_with_like_names_stays_plain(self, deck, r):
         r.rpush("dramatiq:mail", "1")
         r.hset("dramatiq:mail.msgs", "1", '{"to": "ann"}')
-        assert [each.layout for each in deck.monitor.look_now().readings] == ["plain"]
+        assert [each.layout for each in deck.monitor.look_now().queue_stats] == ["plain"]
 
     def test_a_denied_count_is_unknown_and_the_others_stand(self, driver, deck, r):
         driver.enqueue("mail", TAGS)

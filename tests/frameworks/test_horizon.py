@@ -33,7 +33,7 @@ def record_failures(r, number, prefix=HORIZON, queues=("mail",), connection="red
 
 
 def names(deck):
-    return {each.name for each in deck.monitor.look_now().readings}
+    return {each.name for each in deck.monitor.look_now().queue_stats}
 
 
 class TestHorizon(WithDeadLetters):
@@ -130,7 +130,7 @@ def test_another_applications_queue_never_gets_the_retries(server, open_deck, r)
 def test_a_hand_made_set_of_failed_jobs_is_not_taken_for_horizons(deck, r):
     r.zadd("shop:failed_jobs", {"7": time.time()})
     r.hset("shop:7", mapping={"id": 7, "connection": "a", "queue": "mail", "status": "failed"})
-    assert {each.layout for each in deck.monitor.look_now().readings} <= {"plain"}
+    assert {each.layout for each in deck.monitor.look_now().queue_stats} <= {"plain"}
 
 
 def test_a_deadline_is_renewed_and_an_unreadable_job_is_left(deck, r):

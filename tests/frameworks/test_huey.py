@@ -28,7 +28,6 @@ class TestHuey(WithFailedResults):
     Driver = HueyDriver
 
 
-@pytest.mark.slow
 class TestOldHuey(WithFailedResults):
     Driver = OldHuey
 
@@ -62,7 +61,6 @@ class TestPriorityHuey(InASortedSet):
         assert [each.id for each in messages(deck, state="waiting")] == before
 
 
-@pytest.mark.slow
 class TestOldPriorityHueyWithExpiringResults(TestPriorityHuey):
     Driver = OldPriorityHuey
 
@@ -92,7 +90,7 @@ def test_a_serializer_of_its_own_makes_it_read_only(driver, deck):
 
 def test_a_look_alike_stays_a_plain_list(deck, r):
     r.lpush("huey.redis.mail", pickle.dumps(("id", "name")), '{"id": 1, "name": "x"}')
-    assert [(each.layout, each.name) for each in deck.monitor.look_now().readings] == [
+    assert [(each.layout, each.name) for each in deck.monitor.look_now().queue_stats] == [
         ("plain", "huey.redis.mail")
     ]
 
@@ -104,7 +102,7 @@ def test_keys_that_were_stored_as_plain_show_once(driver, deck):
         DiscoveredKey("plain", b"huey.schedule.mail", "seconds"),
     ]
     deck.catalog.learn(deck.catalog.clients["default"], known)
-    assert [(each.layout, each.name) for each in deck.monitor.look_now().readings] == [("huey", "mail")]
+    assert [(each.layout, each.name) for each in deck.monitor.look_now().queue_stats] == [("huey", "mail")]
 
 
 @pytest.mark.parametrize("zone", ["UTC0", "JST-9"])

@@ -80,7 +80,7 @@ class TestLaravel(EveryFramework):
     def test_any_prefix_is_found_and_namesakes_are_kept_apart(self, driver, deck, r):
         for driver.prefix in ("", "shop:", "blog-database-"):
             driver.enqueue("mail:eu", ["t1"])
-        names = {each.name for each in deck.monitor.look_now().readings}
+        names = {each.name for each in deck.monitor.look_now().queue_stats}
         assert names == {"mail:eu", "mail:eu (shop:)", "mail:eu (blog-database-)"}
         act(deck, "delete", "mail:eu (shop:)", state="waiting", all=True)
         assert [r.llen(f"{prefix}queues:mail:eu") for prefix in ("", "shop:")] == [1, 0]
@@ -99,7 +99,7 @@ class TestLaravel(EveryFramework):
     def test_a_hand_made_queue_with_like_names_stays_plain(self, deck, r):
         r.rpush("queues:mail", '{"job": "send", "data": {}, "attempts": 0}')
         r.zadd("queues:mail:delayed", {"later": 2e9})
-        assert [each.layout for each in deck.monitor.look_now().readings] == ["plain"]
+        assert [each.layout for each in deck.monitor.look_now().queue_stats] == ["plain"]
 
     @pytest.mark.parametrize(("action", "state"), [("delete", "waiting"), ("requeue", "delayed")])
     def test_big_jobs_after_many_small_ones_go_in_small_batches(self, driver, deck, r, action, state):

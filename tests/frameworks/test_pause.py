@@ -57,7 +57,7 @@ def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver
         driver.r.delete("test:slow")
         eventually(lambda: driver.ran() and not stats(deck, "mail").counts["active"], 60)
         deck.start()
-        eventually(lambda: deck.monitor.overview().readings)
+        eventually(lambda: deck.monitor.overview().queue_stats)
         assert (stats(deck, "mail").paused, driver.ran()) == (True, {"t1": 1})
         assert act(deck, "pause", all=True, resume_after="1s").started_at > pause.started_at
         driver.wait_until_ran(TAGS)

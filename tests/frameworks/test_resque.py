@@ -95,7 +95,6 @@ class TestNodeResque(WithItsOwnRetry):
         assert (len(driver.ran()), driver.counts("mail")["dead"]) == (2, 0)
 
 
-@pytest.mark.slow
 class TestOldestNodeResque(TestNodeResque):
     Driver = OldestNodeResque
 
@@ -120,28 +119,28 @@ def test_any_namespace_is_found_and_none_of_its_lists_shows_as_plain(driver, dec
     for driver.namespace in ("resque", "shop:jobs"):
         driver.enqueue("mail", ["t1"])
         driver.enqueue("mail", ["t2"], delay=600)
-    assert {each.name for each in deck.monitor.look_now().readings} == {"mail", "mail (shop:jobs:)"}
+    assert {each.name for each in deck.monitor.look_now().queue_stats} == {"mail", "mail (shop:jobs:)"}
 
 
 def test_hand_made_keys_with_like_names_stay_plain(deck, r):
     r.sadd("resque:queues", "mail")
     r.rpush("resque:queue:mail", '{"task": "send", "args": []}')
     r.rpush(FAILED, '{"queue": "mail", "payload": {}, "error": "no"}')
-    assert {each.layout for each in deck.monitor.look_now().readings} == {"plain"}
+    assert {each.layout for each in deck.monitor.look_now().queue_stats} == {"plain"}
 
 
 def test_waiting_jobs_alone_prove_only_a_configured_namespace(open_deck, r):
     r.sadd("shop:queues", "mail")
     r.rpush("shop:queue:mail", '{"class": "Record", "args": []}')
     for config, layout in {"": "plain", '[prefixes]\nresque = ["shop"]': "resque"}.items():
-        assert [each.layout for each in open_deck(config).monitor.look_now().readings] == [layout]
+        assert [each.layout for each in open_deck(config).monitor.look_now().queue_stats] == [layout]
 
 
 def test_a_failed_list_that_was_stored_as_plain_is_no_longer_a_queue(deck, broker, r):
     r.rpush(FAILED, failure("t1"))
     deck.catalog.learn(broker, [DiscoveredKey("plain", FAILED.encode(), "list")])
     r.set("resque:stat:failed", 1)
-    (only,) = deck.monitor.look_now().readings
+    (only,) = deck.monitor.look_now().queue_stats
     assert (only.layout, only.name, only.counts[State.DEAD]) == ("resque", "mail", 1)
 
 
@@ -249,7 +248,7 @@ def test_a_poll_reads_little_of_a_long_failed_list(deck, r):
     r.rpush(FAILED, failure("new", "q0"))
     r.lrem(FAILED, 1, failure(10_001, "q1"))
     watching.look()
-    assert [each.counts[State.DEAD] for each in watching.sample.readings] == [5001, 4999, 5000, 5000]
+    assert [each.counts[State.DEAD] for each in watching.sample.queue_stats] == [5001, 4999, 5000, 5000]
     assert sent(r) - before < r.memory_usage(FAILED, 0) / 10
 
 

@@ -23,12 +23,11 @@ class TestRQ(WithItsOwnRetry):
     def test_a_custom_prefix_is_found_with_or_without_config(self, driver, open_deck, config):
         driver.prefix, deck = "shop:jobs", open_deck(config)
         self.fail(driver, deck, "mail", ["t1"])
-        assert [each.layout for each in deck.monitor.look_now().readings] == ["rq"]
+        assert [each.layout for each in deck.monitor.look_now().queue_stats] == ["rq"]
         assert act(deck, "requeue", all=True).changed == 1
         assert driver.counts("mail")["waiting"] == 1
 
 
-@pytest.mark.slow
 class TestRQ1(WithItsOwnRetry):
     Driver = RQ1Driver
 
@@ -135,7 +134,7 @@ def test_undo_restores_a_jobs_group_and_dependents(deck, mail, r):
     group = Group.create(r)
     (job,) = group.enqueue_many(mail, [Queue.prepare_data("builtins.int")])
     mail.enqueue("builtins.int", depends_on=job)
-    assert [each.name for each in deck.monitor.look_now().readings] == ["mail"]
+    assert [each.name for each in deck.monitor.look_now().queue_stats] == ["mail"]
     before = snapshot(r)
     purge = act(deck, "delete", state="waiting", all=True)
     assert not r.exists(group.key, job.key, job.dependents_key)
@@ -197,7 +196,7 @@ def test_hand_made_keys_with_similar_names_stay_plain(deck, mail, r):
     r.rpush("rq:queue:own", "1")
     r.rpush("app:queue:own", "1")
     r.sadd("app:queues", "app:queue:own")
-    layouts = {each.name: each.layout for each in deck.monitor.look_now().readings}
+    layouts = {each.name: each.layout for each in deck.monitor.look_now().queue_stats}
     assert layouts == {"mail": "rq", "rq:queue:own": "plain", "app:queue:own": "plain"}
 
 

@@ -87,7 +87,7 @@ class TestSidekiq(suite.WithItsOwnRetry):
         with driver.worker("mail"):
             (identity,) = eventually(lambda: r.smembers("processes"), 60)
         r.lpush(identity + b"-signals", "TSTP")
-        assert [each.layout for each in deck.monitor.look_now().readings] == ["sidekiq"]
+        assert [each.layout for each in deck.monitor.look_now().queue_stats] == ["sidekiq"]
         r.hset(identity, "info", json.dumps(json.loads(r.hget(identity, "info")) | {"version": "9.0.0"}))
         with pytest.raises(Conflict, match="Sidekiq 9, an unrecognised version"):
             act(deck, "requeue", all=True)
@@ -105,7 +105,7 @@ class TestSidekiq(suite.WithItsOwnRetry):
         r.sadd("processes", "one")
         r.lpush("queue:mail", '{"class": "Mail", "args": []}')
         r.zadd("schedule", {'{"queue": "mail"}': time.time()})
-        assert {each.layout for each in deck.monitor.look_now().readings} == {"plain"}
+        assert {each.layout for each in deck.monitor.look_now().queue_stats} == {"plain"}
 
     def test_a_denied_command_leaves_its_figures_unknown(self, driver, deck, r):
         driver.kill(["mail"], 1)

@@ -5,7 +5,7 @@ from tests.support.operations import MAIL
 
 
 def counts(deck):
-    return {stats.name: stats.counts for stats in deck.monitor.look_now().readings}
+    return {stats.name: stats.counts for stats in deck.monitor.look_now().queue_stats}
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,9 @@ def test_a_key_of_the_wrong_type_is_an_error_on_its_row_alone(r, open_deck):
     r.set("mail", "text")
     r.zadd("mail:dead", {"a": 1})
     r.rpush("other", 1)
-    mail, other = open_deck(f'discover = false\n{MAIL}[[queue]]\nname = "other"').monitor.look_now().readings
+    mail, other = (
+        open_deck(f'discover = false\n{MAIL}[[queue]]\nname = "other"').monitor.look_now().queue_stats
+    )
     assert ("another type" in mail.error, State.WAITING in mail.counts, mail.counts[State.DEAD]) == (
         True,
         False,

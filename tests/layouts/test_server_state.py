@@ -13,7 +13,7 @@ def bury(r, queue, count):
 
 def dead_counts(deck):
     deck.monitor.look_now()
-    return {each.name: each.counts[State.DEAD] for each in deck.monitor.look_now().readings}
+    return {each.name: each.counts[State.DEAD] for each in deck.monitor.look_now().queue_stats}
 
 
 def remembered(deck):

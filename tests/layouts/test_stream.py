@@ -28,7 +28,7 @@ def ids(r, deck):
 
 
 def counts(deck):
-    (stats,) = deck.monitor.look_now().readings
+    (stats,) = deck.monitor.look_now().queue_stats
     assert (stats.name, stats.layout, stats.error) == ("mail", "stream", None)
     return stats.counts
 
@@ -124,7 +124,7 @@ def test_a_configured_key_that_is_absent_is_a_stream_if_its_dead_letters_are(r, 
 def test_a_list_that_is_named_like_a_streams_dead_letters_is_not_hidden(r, deck):
     r.xadd("mail", {"n": 1})
     r.rpush("mail:dead", "a")
-    found = {(each.name, each.layout) for each in deck.monitor.look_now().readings}
+    found = {(each.name, each.layout) for each in deck.monitor.look_now().queue_stats}
     assert found == {("mail", "stream"), ("mail:dead", "plain")}
 
 

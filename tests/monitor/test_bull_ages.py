@@ -11,7 +11,7 @@ THREE_DAYS = 3 * 86400
 
 
 def oldest(deck):
-    (stats,) = deck.monitor.look_now().readings
+    (stats,) = deck.monitor.look_now().queue_stats
     assert stats.backlog == 1
     return stats.trend.oldest, stats.trend.oldest_exact
 

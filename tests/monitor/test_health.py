@@ -93,7 +93,7 @@ def test_the_first_dead_letters_of_a_queue_are_new_although_their_key_is(r, watc
     mail = watch("")
     r.lpush("mail:dead", "x", "y")
     mail.discover()
-    assert (mail.run(1).deaths.new, list(mail.sample.concerns)) == (2, [mail.stats.id])
+    assert (mail.run(1).deaths.new, list(mail.sample.firing_alerts)) == (2, [mail.stats.id])
 
 
 def test_a_stream_with_no_group_is_meant_to_grow(r, watch):

@@ -27,7 +27,10 @@ def test_a_spike_of_one_sample_survives_at_every_resolution(queue):
     queue.feed(lambda t: 9000 if t == 34 else 5, 80)
     for seconds in TIERS.values():
         points = queue.chart(seconds).points
-        assert (max(each.backlog for each in points), min(each.floor for each in points)) == (9000, 5)
+        assert (max(each.backlog for each in points), min(each.lowest_backlog for each in points)) == (
+            9000,
+            5,
+        )
 
 
 def test_an_outage_is_a_gap_and_not_a_zero(queue):
@@ -50,7 +53,9 @@ def test_steady_sampling_leaves_no_gap(open_deck, poll):
 
 def test_a_sparkline_breaks_at_an_outage_and_not_at_the_turn_of_a_minute(queue):
     def line():
-        [values] = queue.recorder.history.sparklines(queue.client.id, queue.last.readings, queue.now).values()
+        [values] = queue.recorder.history.sparklines(
+            queue.client.id, queue.last.queue_stats, queue.now
+        ).values()
         return values[values.index(7) :]
 
     for _ in range(30):

@@ -50,7 +50,11 @@ def test_every_tier_reads_as_the_peaks_of_all_samples(deck, seed, poll):
         assert read.keys() == steps.keys()
         for at, points in steps.items():
             depths, got = [each.backlog for each in points], read[at]
-            assert (got.backlog, got.floor, got.inflow) == (max(depths), min(depths), 2 * max(depths))
+            assert (got.backlog, got.lowest_backlog, got.inflow) == (
+                max(depths),
+                min(depths),
+                2 * max(depths),
+            )
             oldest = max(each.oldest or 0 for each in points)
             assert abs((got.oldest or 0) - oldest) <= max(poll, min(step, CHECKPOINT))
 

@@ -9,9 +9,9 @@ from queues.monitor.memory import memory_by_queue
 def memory(deck):
     deck.monitor.look_now()
     client = deck.catalog.clients["default"]
-    readings = deck.monitor.look_now().readings
+    queue_stats = deck.monitor.look_now().queue_stats
     return {
-        queue.name: size for queue, size in memory_by_queue(client, deck.catalog.queues(client), readings)
+        queue.name: size for queue, size in memory_by_queue(client, deck.catalog.queues(client), queue_stats)
     }
 
 

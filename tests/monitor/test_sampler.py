@@ -22,8 +22,8 @@ def test_a_queue_whose_sample_raises_fails_alone_and_is_logged(r, open_deck, mon
         return 1 / 0 if queue.name == "b" else real(queue, bin, entry)
 
     monkeypatch.setattr(sampling, "_time", failing)
-    readings = open_deck("").monitor.look_now().readings
-    assert [(each.counts.get(State.WAITING), bool(each.error)) for each in readings] == [
+    queue_stats = open_deck("").monitor.look_now().queue_stats
+    assert [(each.counts.get(State.WAITING), bool(each.error)) for each in queue_stats] == [
         (1, False),
         (None, True),
         (1, False),
@@ -39,7 +39,7 @@ def test_many_idle_queues_take_turns_and_one_that_wakes_is_looked_at_every_poll(
     def lengths_asked(**more):
         r.config_resetstat()
         sample = looking.take(**more)
-        return r.info("commandstats")["cmdstat_llen"]["calls"], sample.readings[39].backlog
+        return r.info("commandstats")["cmdstat_llen"]["calls"], sample.queue_stats[39].backlog
 
     assert [lengths_asked()[0] for _ in range(4)] == [40, 40, 4, 4]
     r.lpush("q39", "a")
@@ -68,4 +68,4 @@ def test_a_queue_that_is_not_sampled_is_not_tracked_evaluated_or_encoded_again(f
     queues_encoded = sum(isinstance(call.args[0], QueueStats) for call in encoded.call_args_list)
     assert (tracked.call_count, evaluated.call_count, queues_encoded) == (4, 4, 4)
     stored = four_at_a_time.deck.store.samples.whole(four_at_a_time.client.id)
-    assert (stored.readings, stored.revisions) == (four_at_a_time.sample.readings, {})
+    assert (stored.queue_stats, stored.revisions) == (four_at_a_time.sample.queue_stats, {})

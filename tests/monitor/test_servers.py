@@ -20,8 +20,8 @@ def test_queues_of_the_same_name_stay_apart_on_one_overview(server, start_redis,
     server.client.lpush("mail:dead", "a")
     second.client.lpush("mail:dead", "b", "c")
     deck = open_deck(mail_on("default", "eu"), server=[{"name": "eu", "url": second.url}])
-    readings = deck.monitor.look_now().readings
-    assert {each.server: each.counts[State.DEAD] for each in readings} == {"default": 1, "eu": 2}
+    queue_stats = deck.monitor.look_now().queue_stats
+    assert {each.server: each.counts[State.DEAD] for each in queue_stats} == {"default": 1, "eu": 2}
     with pytest.raises(Problem, match="server"):
         act(deck, "requeue", all=True)
     act(deck, "requeue", all=True, server="eu")
@@ -42,10 +42,10 @@ def test_a_server_that_is_down_or_hangs_does_not_hold_up_the_others(r, open_deck
 
         for depth in (1, 2, 3):
             r.lpush("mail:dead", "a")
-            eventually(lambda depth=depth: sample("default").readings[0].counts.get(State.DEAD) == depth)
+            eventually(lambda depth=depth: sample("default").queue_stats[0].counts.get(State.DEAD) == depth)
         eventually(lambda: "Cannot reach" in sample("down").error)
         assert sample("hung").error
-        assert sample("hung").readings[0].counts == sample("down").readings[0].counts == {}
+        assert sample("hung").queue_stats[0].counts == sample("down").queue_stats[0].counts == {}
         assert act(deck, "requeue", all=True, server="default").changed == 3
 
 

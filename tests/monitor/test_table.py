@@ -13,8 +13,8 @@ FAMILY = "jobs:tenant:*"
 BROKEN = ["jobs:tenant:7", "jobs:tenant:23"]
 
 
-def overview(*readings, firing=()):
-    return Overview({"default": sample_of(readings, firing)})
+def overview(*queue_stats, firing=()):
+    return Overview({"default": sample_of(queue_stats, firing)})
 
 
 def table(of, **view):

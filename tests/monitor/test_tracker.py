@@ -26,7 +26,7 @@ def follow(open_deck):
         def look(at):
             deck.clock.set(at)
             look.sample = recorder.record(sampler.take())
-            return look.sample.readings[0].trend
+            return look.sample.queue_stats[0].trend
 
         look.deck = deck
         return look
@@ -81,7 +81,7 @@ def test_a_queue_that_is_only_pushed_to_is_stalled(r, follow, config, push):
         getattr(r, push)("mail", minute)
         trend = look(SENT + minute * 60)
     assert trend.stalled == 300
-    assert list(look.sample.concerns[look.sample.readings[0].id]) == ["stalled"]
+    assert list(look.sample.firing_alerts[look.sample.queue_stats[0].id]) == ["stalled"]
 
 
 @pytest.mark.parametrize("config", [MAIL, UNKNOWN_END], ids=["known", "unknown"])

@@ -20,7 +20,7 @@ def flood(size):
 
 
 def counts(deck):
-    return {each.name: each.counts for each in deck.monitor.look_now().readings}
+    return {each.name: each.counts for each in deck.monitor.look_now().queue_stats}
 
 
 @pytest.mark.parametrize("pop", ["left", "right"])

@@ -102,7 +102,7 @@ def test_the_order_of_a_dead_list_is_observed(r, open_deck):
     deck = open_deck(POP_ONLY, poll="100ms")
     r.rpush("mail:dead", *numbered(9))
     deck.start()
-    eventually(lambda: any(each.counts for each in deck.monitor.overview().readings))
+    eventually(lambda: any(each.counts for each in deck.monitor.overview().queue_stats))
     r.rpush("mail:dead", b"m9")
     eventually(lambda: not deck.catalog.find("mail").dead_list.head_assumed)
     act(deck, "trim", state="dead", keep=3)

@@ -133,7 +133,7 @@ def test_probes_that_die_again_are_no_new_dead_letters_and_others_are(r, backgro
     deck = healing(retry(match="timeout"))
 
     def new():
-        [stats] = deck.monitor.overview().readings
+        [stats] = deck.monitor.overview().queue_stats
         return stats.deaths.new if stats.deaths else 0
 
     background.until(lambda: standing(deck).state.breaker.backoff.failures == 3)

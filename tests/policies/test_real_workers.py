@@ -1,6 +1,6 @@
 import pytest
 
-from tests.frameworks.drivers.bullmq import BullMQ5
+from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.dramatiq import DramatiqDriver
 from tests.frameworks.drivers.hand_made import ListDriver, StreamDriver
 from tests.frameworks.drivers.rq import RQDriver
@@ -8,7 +8,7 @@ from tests.frameworks.drivers.sidekiq import SidekiqDriver
 from tests.support.policies import keep_pace, retry, settled, standing
 
 
-@pytest.mark.parametrize("kind", [ListDriver, StreamDriver, RQDriver, BullMQ5, SidekiqDriver, DramatiqDriver])
+@pytest.mark.parametrize("kind", [ListDriver, StreamDriver, RQDriver, BullMQ6, SidekiqDriver, DramatiqDriver])
 def test_an_outage_is_healed(server, r, background, healing, kind):
     driver, tags = kind(server), [f"job-{at}" for at in range(30)]
     r.set("test:failing", 1)

@@ -43,7 +43,7 @@ def test_a_kept_store_opens_and_all_of_it_reads_back(name, postgres, server, tmp
 
     assert (mail.bins[State.WAITING][0].head, mail.bins[State.DEAD][0].key) == (End.RIGHT, b"mail:dead")
     sample = store.samples.latest(server_id)
-    assert sample.by_id[mail.id].counts[State.WAITING] >= 3 and sample.vitals.used and sample.concerns
+    assert sample.by_id[mail.id].counts[State.WAITING] >= 3 and sample.vitals.used and sample.firing_alerts
     for step in TIERS:
         [points] = store.history.read(
             [series_of(server_id, mail.id)], step, sample.at - 60, sample.at

@@ -41,8 +41,10 @@ def operation(id, **values):
 
 
 def sample(at, **depths):
-    readings = [QueueStats("default", "plain", id, id, counts={State.WAITING: n}) for id, n in depths.items()]
-    return Sample(at, at, tuple(readings))
+    queue_stats = [
+        QueueStats("default", "plain", id, id, counts={State.WAITING: n}) for id, n in depths.items()
+    ]
+    return Sample(at, at, tuple(queue_stats))
 
 
 def at_once(call):
@@ -51,12 +53,17 @@ def at_once(call):
 
 
 def test_history_keeps_the_peak_and_the_floor_in_every_tier(store):
-    store.history.add({SERIES: Point(LATER, waiting=2**40, floor=5)})
-    store.history.add({SERIES: Point(LATER, waiting=1, dead=3, floor=7)})
-    store.history.add({SERIES: Point(LATER + 10, waiting=2, floor=-4), 1: Point(LATER + 10, dead=99)})
+    store.history.add({SERIES: Point(LATER, waiting=2**40, lowest_backlog=5)})
+    store.history.add({SERIES: Point(LATER, waiting=1, dead=3, lowest_backlog=7)})
+    store.history.add(
+        {SERIES: Point(LATER + 10, waiting=2, lowest_backlog=-4), 1: Point(LATER + 10, dead=99)}
+    )
     read = {step: store.history.read([SERIES], step, LATER, LATER + 10)[SERIES] for step in TIERS}
-    assert read.pop(10) == [Point(LATER, 2**40, dead=3, floor=5), Point(LATER + 10, 2, floor=-4)]
-    assert list(read.values()) == [[Point(LATER, 2**40, dead=3, floor=-4)]] * 3
+    assert read.pop(10) == [
+        Point(LATER, 2**40, dead=3, lowest_backlog=5),
+        Point(LATER + 10, 2, lowest_backlog=-4),
+    ]
+    assert list(read.values()) == [[Point(LATER, 2**40, dead=3, lowest_backlog=-4)]] * 3
 
 
 def test_history_ages_out_of_the_fine_tiers_first(store):

@@ -44,12 +44,12 @@ class Judging:
     def restart(self):
         self.engine = AlertEngine(self.deck.settings, self.deck.store.alerts, self.client, self.last)
 
-    def see(self, *readings, seconds=POLL, error=None):
+    def see(self, *queue_stats, seconds=POLL, error=None):
         for _ in range(seconds // POLL):
             self.clock.advance(POLL)
-            revisions = {each.id: self._revision(each) for each in readings}
-            sample = Sample(self.now, self.now, readings, error, revisions=revisions)
-            self.last = replace(sample, concerns=self.engine.judge(sample, self.tracker))
+            revisions = {each.id: self._revision(each) for each in queue_stats}
+            sample = Sample(self.now, self.now, queue_stats, error, revisions=revisions)
+            self.last = replace(sample, firing_alerts=self.engine.judge(sample, self.tracker))
 
     def _revision(self, stats):
         """Stats that equal the last sample's count as not sampled again, as those of an idle queue do."""

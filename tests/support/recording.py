@@ -40,7 +40,7 @@ class Recording:
 
     @property
     def firing(self):
-        return sorted(rule for rules in self.last.concerns.values() for rule in rules)
+        return sorted(rule for rules in self.last.firing_alerts.values() for rule in rules)
 
     @property
     def announced(self):

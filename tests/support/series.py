@@ -89,5 +89,5 @@ def stats(depth, dead=0, name="mail", server="default", use=KeyUse.QUEUE, **more
     return QueueStats(server, "plain", name, digest(name.encode()), False, use, counts, backlog=depth, **more)
 
 
-def sample(at, *readings):
-    return Sample(at, at, readings)
+def sample(at, *queue_stats):
+    return Sample(at, at, queue_stats)

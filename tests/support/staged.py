@@ -20,14 +20,16 @@ def tenants(many):
     return [flowing(f"jobs:tenant:{at}", at, 10, 10, family="jobs:tenant:*") for at in range(1, many + 1)]
 
 
-def sample_of(readings, firing=(), **more):
+def sample_of(queue_stats, firing=(), **more):
     """An alert fires for each queue that `firing` names."""
     now = time.time()
-    concerns = {each.id: {"depth": FiringAlert("too deep", now)} for each in readings if each.name in firing}
-    return Sample(now, now, tuple(readings), concerns=concerns, **more)
+    firing_alerts = {
+        each.id: {"depth": FiringAlert("too deep", now)} for each in queue_stats if each.name in firing
+    }
+    return Sample(now, now, tuple(queue_stats), firing_alerts=firing_alerts, **more)
 
 
-def stage(deck, readings, firing=(), **more):
+def stage(deck, queue_stats, firing=(), **more):
     (client,) = deck.catalog.clients.values()
     eventually(lambda: deck.store.samples.whole(client.id))
-    deck.store.samples.save(client.id, sample_of(readings, firing, **more))
+    deck.store.samples.save(client.id, sample_of(queue_stats, firing, **more))

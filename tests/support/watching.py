@@ -36,7 +36,7 @@ class Watching:
 
     def look(self):
         sample = self._sampler.take(self.sample)
-        for each in sample.readings:
+        for each in sample.queue_stats:
             if each.name == self.name and (moved := each.delta):
                 self.counted = self.counted[0] + moved.arrived, self.counted[1] + moved.left
         self.sample = self.recorder.record(sample)
@@ -53,7 +53,7 @@ class Watching:
 
     @property
     def stats(self):
-        return next((each for each in self.sample.readings if each.name == self.name), None)
+        return next((each for each in self.sample.queue_stats if each.name == self.name), None)
 
     @property
     def flow(self):
@@ -65,7 +65,7 @@ class Watching:
 
     @property
     def firing(self):
-        return sorted(self.sample.concerns.get(self.stats.id, ()))
+        return sorted(self.sample.firing_alerts.get(self.stats.id, ()))
 
     @property
     def learnt(self):

@@ -14,7 +14,7 @@ from queues.model.sample import FiringAlert, Sample, Vitals
 def test_it_gives_the_present_figures_above_the_limit_and_below(open_app, used, sentence):
     vitals = Vitals("Redis 7", used * 10**6, 10**8, "noeviction", 0, 0, False, False)
     sample = Sample(
-        1, 1, (), vitals=vitals, concerns={"": {"memory": FiringAlert("recovering from: memory", 1)}}
+        1, 1, (), vitals=vitals, firing_alerts={"": {"memory": FiringAlert("recovering from: memory", 1)}}
     )
     app = open_app()
     with app.test_request_context():

@@ -36,7 +36,9 @@ def write_past(settings: Settings) -> None:
 
     def payments(at: int) -> Point:
         dead = max(0, round(DEAD_PAYMENTS - (now - at) / 6))
-        return Point(at, 0, dead=dead, backlog=0, floor=0, flow_bound=1, dead_rate=about(10) if dead else 0)
+        return Point(
+            at, 0, dead=dead, backlog=0, lowest_backlog=0, flow_bound=1, dead_rate=about(10) if dead else 0
+        )
 
     def level(waiting: int, per_minute: float) -> Callable[[int], Point]:
         return lambda at: _point(at, waiting, about(per_minute), about(per_minute))
@@ -66,5 +68,5 @@ def _point(at: int, waiting: float, inflow: float, outflow: float) -> Point:
         inflow=inflow,
         outflow=outflow,
         flow_bound=0,
-        floor=count,
+        lowest_backlog=count,
     )

@@ -88,7 +88,7 @@ def _plain(escape: str) -> str:
 
 
 def base64_runs(text: str) -> Iterator[tuple[Span, list[bytes]]]:
-    """Each stretch that may be base64, with what it may stand for: other text may be joined to its start."""
+    """Each span that may be base64, with what it may stand for: other text may be joined to its start."""
     for run in _BASE64.finditer(text):
         digits = "".join(run[0].split()).rstrip("=")
         if digits not in (digits.lower(), digits.upper()):

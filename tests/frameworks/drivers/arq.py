@@ -15,3 +15,4 @@ class ArqDriver(PinnedDriver):
 
 class OldArq(ArqDriver):
     pins = "arq-0.25"
+    old = True

@@ -24,6 +24,8 @@ class Driver(ABC):
     layout: str
     libraries = ("redis",)
     """What a launcher that forks loads beforehand."""
+    old = False
+    """It is not the framework's current version, so its tests run only with --slow."""
     config = ""
     keeps_dead = True
     runs_delayed_now = True

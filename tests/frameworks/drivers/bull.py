@@ -4,6 +4,7 @@ from tests.frameworks.drivers.bullmq import BullMQ5
 class Bull4(BullMQ5):
     layout = "bull"
     package = "bull4"
+    old = False
 
     def app_command(self):
         return ["node", "bull_app.js", self.package, self.prefix]
@@ -17,3 +18,4 @@ class Bull4(BullMQ5):
 
 class OldestBull4(Bull4):
     package = "bull4-oldest"
+    old = True

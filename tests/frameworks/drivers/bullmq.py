@@ -8,6 +8,7 @@ from tests.support.processes import ROOT
 class BullMQ5(Driver):
     layout = "bullmq"
     package = "bullmq5"
+    old = True
     prefix = "bull"
 
     def app_command(self):
@@ -23,6 +24,7 @@ class BullMQ5(Driver):
 
 class BullMQ6(BullMQ5):
     package = "bullmq6"
+    old = False
 
 
 class UnversionedBullMQ5(BullMQ5):

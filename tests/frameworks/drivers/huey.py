@@ -19,6 +19,7 @@ class HueyDriver(PinnedDriver):
 
 class OldHuey(HueyDriver):
     pins = "huey-2.4"
+    old = True
 
 
 class PriorityHuey(HueyDriver):

@@ -18,3 +18,4 @@ class NodeResque(Driver):
 
 class OldestNodeResque(NodeResque):
     package = "node-resque-oldest"
+    old = True

@@ -26,6 +26,8 @@ class RQDriver(Driver):
 
 
 class RQ1Driver(RQDriver):
+    old = True
+
     def worker_command(self, queue):
         return [sys.executable, str(ROOT / ".tools/rq-1.16/bin/rq"), *super().worker_command(queue)[3:]]
 

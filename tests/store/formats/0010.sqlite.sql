@@ -23,7 +23,7 @@ CREATE TABLE alerts (
 	PRIMARY KEY (id), 
 	UNIQUE (open_key)
 );
-INSERT INTO "alerts" VALUES('c3e93ac3844050c3','5c6e219fde7953aa:dff08c896aa91f5f:d7e0b7ce3365:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','d7e0b7ce3365:292c904d7cb52cce','["default"]','firing',1.79874750219057607651e+09,1.79874750219057607651e+09,NULL,1.79874750219057607651e+09,'3 waiting, limit 2','critical');
+INSERT INTO "alerts" VALUES('4e5b825136e5101e','5c6e219fde7953aa:dff08c896aa91f5f:24b93349b92f:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','24b93349b92f:292c904d7cb52cce','["default"]','firing',1.79874835126588726044e+09,1.79874835126588726044e+09,NULL,1.79874835126588726044e+09,'3 waiting, limit 2','critical');
 CREATE TABLE announcements (
 	id TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -60,11 +60,11 @@ CREATE TABLE changes (
 	queue TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "changes" VALUES('cdaf9424bd901099',1.79874750177782130241e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('c9dc37655766a382',1.79874750183460974693e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('cf9d69e76ca3ea3e',1.79874750183735823631e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
-INSERT INTO "changes" VALUES('e745ac418672b234',1.79874750184371089935e+09,'ann','policy','Add the policy “retry mail”. Retries dead letters after 1 day, up to 5 times each.',NULL,NULL,'mail');
-CREATE TABLE findings (
+INSERT INTO "changes" VALUES('2be906beada98406',1.79874835099439287186e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('4ec726449f8379da',1.79874835103431844711e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('b295b35ada4d9ac7',1.79874835103684258461e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
+INSERT INTO "changes" VALUES('484754d9e97d1fd9',1.79874835104333424568e+09,'ann','policy','Add the policy “retry mail”. Retries dead letters after 1 day, up to 5 times each.',NULL,NULL,'mail');
+CREATE TABLE "discovered_keys" (
 	server_id TEXT NOT NULL, 
 	layout TEXT NOT NULL, 
 	"key" BLOB NOT NULL, 
@@ -72,8 +72,8 @@ CREATE TABLE findings (
 	seen_at DOUBLE NOT NULL, 
 	PRIMARY KEY (server_id, layout, "key")
 );
-INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.79874750201114749908e+09);
-INSERT INTO "findings" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.79874750201114845276e+09);
+INSERT INTO "discovered_keys" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.79874835112923526764e+09);
+INSERT INTO "discovered_keys" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.79874835112923622131e+09);
 CREATE TABLE followed_batches (
 	operation_id TEXT NOT NULL, 
 	first BIGINT NOT NULL, 
@@ -84,7 +84,7 @@ CREATE TABLE followed_batches (
 	marker TEXT NOT NULL, 
 	PRIMARY KEY (operation_id, first)
 );
-INSERT INTO "followed_batches" VALUES('13b280ffcb54',0,1,'bb1d5781111d84f7b','w','{}','{}');
+INSERT INTO "followed_batches" VALUES('28bcff62b7da',0,1,'bb1d5781111d84f7b','w','{}','{}');
 CREATE TABLE groupings (
 	"key" TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -108,18 +108,18 @@ CREATE TABLE history (
 	backlog BIGINT, 
 	oldest BIGINT, 
 	stalled BIGINT, 
-	floor BIGINT, workers BIGINT, held BIGINT, overdue_for BIGINT, flow_bound BIGINT, inflow DOUBLE, outflow DOUBLE, dead_rate DOUBLE, 
+	lowest_backlog BIGINT, workers BIGINT, held BIGINT, overdue_for BIGINT, flow_bound BIGINT, inflow DOUBLE, outflow DOUBLE, dead_rate DOUBLE, 
 	PRIMARY KEY (step, at, series)
 )
  WITHOUT ROWID
 
 ;
-INSERT INTO "history" VALUES(10,1798747500,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(10,1798747500,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
-INSERT INTO "history" VALUES(60,1798747500,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(60,1798747500,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
-INSERT INTO "history" VALUES(300,1798747500,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(300,1798747500,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(10,1798748350,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(10,1798748350,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(60,1798748340,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(60,1798748340,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(300,1798748100,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(300,1798748100,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
 INSERT INTO "history" VALUES(3600,1798747200,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "history" VALUES(3600,1798747200,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
 CREATE TABLE incidents (
@@ -201,8 +201,8 @@ CREATE TABLE operations (
 	PRIMARY KEY (id), 
 	UNIQUE ("key")
 );
-INSERT INTO "operations" VALUES('8570f1516f90','8570f1516f90','b5e6084504df88b9','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79874750232964253426e+09,1.79874750235511851311e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","key_ranges":[{"part":0,"span":{"count":10,"size":4,"marker":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"b21b2c20674e","position":2,"changed":10,"trims":1,"run_id":"bc8787fbebf6d97b274604a0d7279d2d718c3f74","finished":true,"closed":true}',0,'7574-96d95beaef7ca29e',1.79874750735511851311e+09,1.83028350235511851311e+09,NULL,NULL,NULL,NULL,NULL,0,'bc8787fbebf6d97b274604a0d7279d2d718c3f74',1.83028350235511851311e+09,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "operations" VALUES('13b280ffcb54','13b280ffcb54','43f2e1ad927be4f5','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.7987475023719933033e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","key_ranges":[{"part":0,"span":{"count":40,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"stop_if_failing":true,"idle":60.0,"keeps_copy":true,"dead_before":40}','{"batch":1,"stamp":"48e8b5d91701","position":1,"span":{"count":39,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"trims":1,"run_id":"bc8787fbebf6d97b274604a0d7279d2d718c3f74"}',0,'7574-96d95beaef7ca29e',1.79874750293358421326e+09,NULL,NULL,NULL,'dff08c896aa91f5f',1,0,NULL,NULL,NULL,'waiting',0,NULL,NULL,NULL,1,'{"waiting":1,"busy_at":1798747502.8229108}',NULL);
+INSERT INTO "operations" VALUES('057562b704cc','057562b704cc','b5e6084504df88b9','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79874835146536111832e+09,1.79874835150056362152e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","key_ranges":[{"part":0,"span":{"count":10,"size":4,"marker":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"fa12904b6db6","position":2,"changed":10,"trims":1,"run_id":"6a20423441da77ab99f95a0004e0ab93899b7f0e","finished":true,"closed":true}',0,'20926-0d785d45605809ec',1.79874835650056362152e+09,1.83028435150056362152e+09,NULL,NULL,NULL,NULL,NULL,0,'6a20423441da77ab99f95a0004e0ab93899b7f0e',1.83028435150056362152e+09,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "operations" VALUES('28bcff62b7da','28bcff62b7da','43f2e1ad927be4f5','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.79874835152030873299e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","key_ranges":[{"part":0,"span":{"count":40,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"stop_if_failing":true,"idle":60.0,"keeps_copy":true,"dead_before":40}','{"batch":1,"stamp":"ad241f0fcf62","position":1,"span":{"count":39,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"trims":1,"run_id":"6a20423441da77ab99f95a0004e0ab93899b7f0e"}',0,'20926-0d785d45605809ec',1.7987483520658967495e+09,NULL,NULL,NULL,'dff08c896aa91f5f',1,0,NULL,NULL,NULL,'waiting',0,NULL,NULL,NULL,1,'{"waiting":1,"busy_at":1798748351.9572244}',NULL);
 CREATE TABLE other_keys (
 	server_id TEXT NOT NULL, 
 	stamp TEXT NOT NULL, 
@@ -223,7 +223,7 @@ CREATE TABLE policies (
 	ended_at DOUBLE, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "policies" VALUES('508539a8d5ddd8e6','{"id":"508539a8d5ddd8e6","kind":"retry","name":"retry mail","queue":"mail","server":"*","filter":{},"max_attempts":5,"after":86400.0,"typed":{"queue":"mail","after":"1d"},"server_ids":["5c6e219fde7953aa"],"actor":"ann","created_at":1798747501.8406315}',NULL);
+INSERT INTO "policies" VALUES('508539a8d5ddd8e6','{"id":"508539a8d5ddd8e6","kind":"retry","name":"retry mail","queue":"mail","server":"*","filter":{},"max_attempts":5,"after":86400.0,"typed":{"queue":"mail","after":"1d"},"server_ids":["5c6e219fde7953aa"],"actor":"ann","created_at":1798748351.0403388}',NULL);
 CREATE TABLE policy_runs (
 	server_id TEXT NOT NULL, 
 	policy_id TEXT NOT NULL, 
@@ -233,7 +233,7 @@ CREATE TABLE policy_runs (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (server_id, policy_id, queue_id)
 );
-INSERT INTO "policy_runs" VALUES('5c6e219fde7953aa','508539a8d5ddd8e6','dff08c896aa91f5f',2,1.79874750230864715576e+09,'{"budget":{"left":750,"untried":50,"since":1798747502.3062634},"pending":50,"next_at":1798833902.3029933,"read_at":1798747502.3062634}');
+INSERT INTO "policy_runs" VALUES('5c6e219fde7953aa','508539a8d5ddd8e6','dff08c896aa91f5f',2,1.79874835144137597084e+09,'{"budget":{"left":750,"untried":50,"since":1798748351.43828},"pending":50,"next_at":1798834751.4338353,"read_at":1798748351.43828}');
 CREATE TABLE policy_stops (
 	scope TEXT NOT NULL, 
 	actor TEXT NOT NULL, 
@@ -254,8 +254,8 @@ CREATE TABLE revisions (
 	stamp TEXT NOT NULL, 
 	PRIMARY KEY (server_id)
 );
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa','94a176ff0b2edb27');
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','5b6dfe3d70e98396');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa','efff693a0f048181');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','b0a7bfe47c4d11c7');
 CREATE TABLE rules (
 	id TEXT NOT NULL, 
 	body TEXT NOT NULL, 
@@ -263,7 +263,7 @@ CREATE TABLE rules (
 	saved_at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "rules" VALUES('d7e0b7ce3365','{"queue": "mail", "depth_above": 2}','ann',1.79874750183606982231e+09);
+INSERT INTO "rules" VALUES('24b93349b92f','{"queue": "mail", "depth_above": 2}','ann',1.79874835103568768501e+09);
 CREATE TABLE samples (
 	server_id TEXT NOT NULL, 
 	queue_id TEXT NOT NULL, 
@@ -271,7 +271,7 @@ CREATE TABLE samples (
 	body BLOB NOT NULL, 
 	PRIMARY KEY (server_id, queue_id)
 );
-INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79874750279325628281e+09,X'78017D52DDAEDB200CBEDF5354BE46152101923CC6B99DA6CA21A6454D431448B7B3AAEF3E1355D3A6A373B80263FBFBB11F8019FACA76AD6DAC96EA68BB5A69530B38C7389E3EFB5C09C7309F13F4DF7F0870384DE5AA841492DF39C62BF4F22865A3542B952C4759ABB5807BC858921F70A7358538430F6F348674B04779AC3408D8128DCC491BA36523600AB7C01CA580254EC1BD73C11CE91E5C2ED502F66BA9E08C618AEEFABAE3B2D05C5842EF19920424BCD3C963984AC62BB66EF329F0133AAB7C6B2A6C4663480F0E9E2C2CCE8ED679A73B7A2F5BD77606B1ABBCF645C268490ED6515D1BDDAB4EB94E36A3758356CE5149C8F48BA94373F88921331571D8D51C14F34E819BFFE77DD5496D8D001CE2964F03BAEB14997D5E37268FDE93CB8579F3E4F3ED018956F690DB8FE4719B32F79CF09D4B39B44C188A3933DE18036E2C9A5FBBD00F428ACE6DCEBBCA174F0611DC1619ADEED888BF5C387CE1709936CB0F674A05AD35DE52535B8FA8D17AB7ABFB5DC47D253311F1F43FEEDEB3ACD0CAB32B0EFE8B9C2EC1331C378DD3B823CBA391CA941533AA6B5BD516405EB07DC25F7C9E3E37FF4698B6B5F85C7C67ED6C43BEECE6AC985913EF354797B8B0F0359C2F199E7F007D48F660');
+INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79874835188431024551e+09,X'78017D52D1AEDB200C7DDF57547E46152110423EE3BE4E53E410685169C812D2EDAEEABFCF64D554695A790263FBF81C9F3B6086AED2A6D5B2AD55756C5B59575C3038A534F6FFFBFCBEB9CDF56BC6BC42F7F51B038B3196AB609C717AE7942ED0F123E7956EAAB63674B4944A096A7D0B194BF61D6E6E59439AA0830F3786F5A08FFC582960B0AD6EA4B954A394940C62B8069A933398530CF6930AA6E46EC1E652CD60BF960ACA1862B297E71DE7D94D63984ED07982740C56BCB9DE638825E3195BB6A90FF404DF5483F10EF538548336153C18F8B0507D8FD12D85EC1D46EF796B5BD3209ACA2B5F62420EA6AEA5198CF09D30C21A2E476D0725AC752521BB9F343FC8C30F0C99FAB1C34EE92068F8354C25E96509A2516DAB6B0638A42DF703DA4B4CC4212F1B5140EF9DCD657EF9A0F3E50EAB5B4849EA3F3A8F5BCCD434E2279552688E188A44135E0904AE449D5E3BDD7F98D01ED336FDA1F91C944018B54542AB0DC9F177160A9F295C964E9A84935B0B5ADB78ED64AD3DA242EDED4EEF5761F796E7EA1C99E04581A70D1FC54A0BADB068F80ABD9E83273CEA9AE2B843F323F94C0A615AC57543FA937C64D0B82FFACD67FF46FEABC3755B8AD24579624F42E4F3EE820533B1228353744E33515FC2E99CE1F11BF95FFAE9');
 CREATE TABLE secrets (
 	name TEXT NOT NULL, 
 	value TEXT NOT NULL, 
@@ -299,7 +299,7 @@ CREATE TABLE sign_ins (
 	ended BOOLEAN NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "sign_ins" VALUES('2959dc1812e2dacb59cdede98248ab7902b263f04ee21678ddb4ca9e415f669a','ann','0cbe95b69cdde1c4','127.0.0.1','a browser',1.79874750183101153374e+09,2.79874750183096694946e+09,0);
+INSERT INTO "sign_ins" VALUES('ef52ca91f23c309380f45a91fe1219eb0a90129035d50232878b82642dd14f25','ann','f72908bb4fc3a080','127.0.0.1','a browser',1.79874835103126430511e+09,2.79874835103122091293e+09,0);
 CREATE TABLE tokens (
 	name TEXT NOT NULL, 
 	role TEXT NOT NULL, 
@@ -309,7 +309,7 @@ CREATE TABLE tokens (
 	PRIMARY KEY (name), 
 	UNIQUE (hash)
 );
-INSERT INTO "tokens" VALUES('ci','viewer','c4f7df3fa70d69bc91d8faa5e59bdfda09e4eb4436b53cb3f068e5490ac78a1c','ann',1.79874750183347415924e+09);
+INSERT INTO "tokens" VALUES('ci','viewer','b3a965449fe8199acd4adc77070b5ec2c5f9ac616f3fc66376b54414d4bbd086','ann',1.7987483510334584713e+09);
 CREATE TABLE trace_cursors (
 	server_id TEXT NOT NULL, 
 	queue_id TEXT NOT NULL, 
@@ -317,7 +317,7 @@ CREATE TABLE trace_cursors (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (server_id, queue_id)
 );
-INSERT INTO "trace_cursors" VALUES('5c6e219fde7953aa','dff08c896aa91f5f',3,'{"at":1798747502.8229108,"dead":39,"changed":{"13b280ffcb54":1,"8570f1516f90":10},"run_ids":["bc8787fbebf6d97b274604a0d7279d2d718c3f74"],"caps":{"length":4,"calls":[2,0,0]},"newest_dead":["2e01e17467891f7c","64e095fe763fc624","827bfc458708f0b4","fe2ef495a1152561","fb644351560d8296","98fbc42faedc0249","0286dd552c9bea9a","92cfceb39d57d914"],"trims":{"13b280ffcb54":1,"8570f1516f90":1}}');
+INSERT INTO "trace_cursors" VALUES('5c6e219fde7953aa','dff08c896aa91f5f',3,'{"at":1798748351.9572244,"dead":39,"changed":{"28bcff62b7da":1,"057562b704cc":10},"run_ids":["6a20423441da77ab99f95a0004e0ab93899b7f0e"],"caps":{"length":4,"calls":[2,0,0]},"newest_dead":["2e01e17467891f7c","64e095fe763fc624","827bfc458708f0b4","fe2ef495a1152561","fb644351560d8296","98fbc42faedc0249","0286dd552c9bea9a","92cfceb39d57d914"],"trims":{"28bcff62b7da":1,"057562b704cc":1}}');
 CREATE TABLE uploads (
 	id TEXT NOT NULL, 
 	first BIGINT NOT NULL, 
@@ -334,19 +334,19 @@ CREATE TABLE users (
 	created_at DOUBLE NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$vOO/263Brb/KCxScJvax8Q$Z98U8l0zYnUF9Z5Qlr00tlGZGN9msZwLQKlAh93c1H0','0cbe95b69cdde1c4',1.79874750177465105057e+09);
-CREATE INDEX ix_operations_ended_at ON operations (ended_at);
+INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$83FCm0Fbjrr8F4d9BOf9gg$QrkrhNoFF4RPkDDEozOL2TiFX+Paye0USzPkjWXfZjs','f72908bb4fc3a080',1.7987483509906129837e+09);
 CREATE INDEX ix_operations_status ON operations (status);
 CREATE INDEX ix_operations_started_at ON operations (started_at);
 CREATE INDEX ix_operations_trash_until ON operations (trash_until);
-CREATE INDEX ix_alerts_fired_at ON alerts (fired_at);
+CREATE INDEX ix_operations_ended_at ON operations (ended_at);
 CREATE INDEX ix_alerts_queue_id ON alerts (queue_id);
+CREATE INDEX ix_alerts_fired_at ON alerts (fired_at);
 CREATE INDEX ix_notices_at ON notices (at);
 CREATE INDEX ix_notices_status ON notices (status);
 CREATE INDEX ix_operations_unsettled ON operations (unsettled);
 CREATE INDEX ix_operations_prune_at ON operations (prune_at);
-CREATE INDEX ix_sign_ins_until ON sign_ins (until);
 CREATE INDEX ix_sign_ins_name ON sign_ins (name);
+CREATE INDEX ix_sign_ins_until ON sign_ins (until);
 CREATE INDEX ix_changes_at ON changes (at);
 CREATE INDEX ix_operations_resume_at ON operations (resume_at);
 CREATE INDEX ix_shifts_at ON shifts (at);

@@ -1,4 +1,4 @@
-"""What became of each requeued message, and which policy sent it."""
+"""What became of each requeued message, which policy sent it, and new names for what is stored."""
 
 import json
 import zlib
@@ -44,6 +44,23 @@ def upgrade() -> None:
     _convert_batches()
     _rename_classifications()
     _rename_in_plans()
+    _rename_in_samples()
+    op.rename_table("findings", "discovered_keys")
+    op.execute("ALTER TABLE history RENAME COLUMN floor TO lowest_backlog")
+
+
+def _rename_in_samples() -> None:
+    """The first line is the sample. Each further line is one of its queues."""
+    connection = op.get_bind()
+    for row in connection.execute(text("SELECT server_id, queue_id, body FROM samples")).mappings().all():
+        first, *queues = zlib.decompress(row["body"]).split(b"\n")
+        sample = json.loads(first)
+        _rename(sample, "readings", "queue_stats")
+        _rename(sample, "concerns", "firing_alerts")
+        connection.execute(
+            text("UPDATE samples SET body = :body WHERE server_id = :server_id AND queue_id = :queue_id"),
+            {**row, "body": zlib.compress(b"\n".join([json.dumps(sample).encode(), *queues]))},
+        )
 
 
 def _rename_in_plans() -> None:
