@@ -33,3 +33,16 @@ def test_every_link_leads_somewhere(page):
         if anchor:
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_the_architecture_names_only_files_and_classes_that_exist():
+    text = (ROOT / "docs/architecture.md").read_text()
+    folders = [ROOT / name for name in ("queues", "static/js", "tests/support")]
+    files = [path for folder in folders for path in folder.rglob("*") if "__pycache__" not in path.parts]
+    paths = [path.as_posix() + "/" * path.is_dir() for path in [*files, *folders, ROOT / "tests"]]
+    source = "".join(path.read_text() for path in files if path.suffix == ".py")
+    named = re.findall(r"`([\w/]+(?:/|\.py|\.js|\.lua))`", text)
+    classes = re.findall(r"`([A-Z][a-z]\w+)[`.]", text)
+    assert len(named) > 50 and len(classes) > 10
+    assert [name for name in named if not any(path.endswith(f"/{name}") for path in paths)] == []
+    assert [name for name in classes if not re.search(rf"^class {name}\b", source, re.MULTILINE)] == []
