@@ -27,6 +27,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
 settings.load_profile("seeded")
 caches.share_templates()
+caches.share_routes()
 caches.share_statements()
 
 

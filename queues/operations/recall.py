@@ -13,7 +13,7 @@ from queues.operations.copies import Copy
 from queues.operations.outcomes.tracer import Tracer
 from queues.operations.plan import UNDO, Plan, Strategy, Target
 from queues.store import Store
-from queues.store.operations import Requeue
+from queues.store.operations import RequeueRecord
 
 _LOOKS = 3
 
@@ -48,7 +48,7 @@ def plan_recall(catalog: Catalog, store: Store, ids: Sequence[str], taken: bool)
     )
 
 
-def _restorable(requeue: Requeue, outcomes: Outcomes, taken: bool, takes_back: bool) -> int:
+def _restorable(requeue: RequeueRecord, outcomes: Outcomes, taken: bool, takes_back: bool) -> int:
     """Counts what an undo could restore. Messages that were not followed may be anywhere, so they count."""
     unfollowed = max(0, requeue.changed - outcomes.total)
     waiting = outcomes.waiting if takes_back else 0

@@ -15,6 +15,7 @@ from queues.store.database import Database
 from queues.store.tables import discovered_keys, key_decisions, other_keys, queue_settings, revisions
 
 _KEYS_A_STATEMENT = 500
+_REVISION = revisions.select().where(revisions.c.server_id == sql.bindparam("server_id"))
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class CatalogRecords:
 
     def revision(self, server_id: str) -> str:
         """Changes whenever a server's discovered keys, settings or decisions do."""
-        rows = self._database.rows(revisions.select().where(revisions.c.server_id == server_id))
+        rows = self._database.rows(_REVISION, server_id=server_id)
         return rows[0].stamp if rows else ""
 
     def discovered_revision(self, server_id: str) -> str:

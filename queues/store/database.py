@@ -79,9 +79,9 @@ class Database:
         if self._silent_until:
             self._silent_until = self.clock.monotonic() + _REST
 
-    def rows(self, query: sql.Executable) -> Sequence[Any]:
+    def rows(self, query: sql.Executable, **parameters: object) -> Sequence[Any]:
         with self.transaction() as connection:
-            return connection.execute(query).all()
+            return connection.execute(query, parameters).all()
 
     def change(self, statement: sql.Executable) -> int:
         """How many rows it changed."""

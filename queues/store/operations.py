@@ -119,7 +119,7 @@ class OperationMoves(NamedTuple):
     progress: str = ""
 
 
-class Requeue(NamedTuple):
+class RequeueRecord(NamedTuple):
     """An operation whose messages are followed, without its plan, which may be large."""
 
     id: str
@@ -171,7 +171,7 @@ class OperationRecords:
         return operation if added else self._where(operations.c.key == operation.key)[0]
 
     def get(self, id: str) -> Operation:
-        if found := id.isalnum() and self._where(operations.c.id == id):
+        if found := id.isalnum() and self._operations(_BY_ID, id=id):
             return found[0]
         raise NotFound("There is no operation with that id.")
 
@@ -203,26 +203,22 @@ class OperationRecords:
 
     def moves(self, server_id: str, since: float) -> list[OperationMoves]:
         """Returns the moves of the operations that have been at work since then."""
-        query = sql.select(*(operations.c[name] for name in OperationMoves._fields)).where(
-            operations.c.server_id == server_id, _AT_WORK | (operations.c.ended_at >= since)
-        )
-        return [OperationMoves(*row) for row in self._database.rows(query)]
+        return [OperationMoves(*row) for row in self._database.rows(_MOVES, server=server_id, since=since)]
 
-    def traced(self, server_id: str, queue_id: str | None = None) -> list[Requeue]:
+    def traced(self, server_id: str, queue_id: str | None = None) -> list[RequeueRecord]:
         """Returns the requeues whose messages are still being looked for."""
-        mine = [operations.c.server_id == server_id, operations.c.tracing == sql.true()]
-        return self._requeues(*mine, *([operations.c.queue_id == queue_id] if queue_id else []))
+        if queue_id:
+            return self._requeues(_TRACED_IN_QUEUE, server=server_id, queue=queue_id)
+        return self._requeues(_TRACED, server=server_id)
 
-    def requeues(self, ids: Collection[str]) -> list[Requeue]:
-        return self._requeues(operations.c.id.in_(ids)) if ids else []
+    def requeues(self, ids: Collection[str]) -> list[RequeueRecord]:
+        return self._requeues(_REQUEUES_BY_ID, ids=list(ids)) if ids else []
 
-    def policy_batches(self, server_id: str, since: float, also: Collection[str]) -> list[Requeue]:
+    def policy_batches(self, server_id: str, since: float, also: Collection[str]) -> list[RequeueRecord]:
         """Returns the policies' requeues that are traced, or have been at work since then."""
-        recent = (operations.c.tracing == sql.true()) | (operations.c.ended_at >= since)
-        mine = (operations.c.server_id == server_id, operations.c.policy_id.is_not(None))
-        return self._requeues(*mine, recent | operations.c.id.in_(also))
+        return self._requeues(_POLICY_BATCHES, server=server_id, since=since, ids=list(also))
 
-    def restorable(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[Requeue]:
+    def restorable(self, server_ids: Sequence[str], queue_id: str | None = None) -> list[RequeueRecord]:
         """The batches of policies whose copies are still kept."""
         kept = (
             operations.c.trash_until > self._database.clock.now(),
@@ -230,7 +226,9 @@ class OperationRecords:
             ~_RUNNING,
         )
         mine = [operations.c.server_id.in_(server_ids), operations.c.policy_id.is_not(None), *kept]
-        return self._requeues(*mine, *([operations.c.queue_id == queue_id] if queue_id else []))
+        if queue_id:
+            mine.append(operations.c.queue_id == queue_id)
+        return self._requeues(_REQUEUES.where(*mine))
 
     def undos(self, queue_id: str, since: float) -> dict[str, int]:
         """How many messages each undo on a queue has restored, of those that began since then."""
@@ -242,7 +240,7 @@ class OperationRecords:
         return {row.id: row.changed for row in self._database.rows(query)}
 
     def timed_pauses(self, server_id: str) -> list[Operation]:
-        return self._where(operations.c.server_id == server_id, operations.c.resume_at > 0, ~_RUNNING)
+        return self._operations(_TIMED_PAUSES, server=server_id)
 
     def scheduled(self, server_ids: Sequence[str]) -> list[Operation]:
         return self._where(operations.c.server_id.in_(server_ids), _RUNNING, ~_AT_WORK)
@@ -311,14 +309,7 @@ class OperationRecords:
 
     def run_ids(self, server_id: str, since: float) -> dict[str, str]:
         """For each settled operation that has ended since then, the process that held its result."""
-        query = sql.select(operations.c.id, operations.c.run_id).where(
-            operations.c.server_id == server_id,
-            operations.c.ended_at >= since,
-            operations.c.run_id != "",
-            operations.c.plan != "",
-            operations.c.unsettled == sql.false(),
-        )
-        return {row.id: row.run_id for row in self._database.rows(query)}
+        return {row.id: row.run_id for row in self._database.rows(_RUN_IDS, server=server_id, since=since)}
 
     def unsettle(self, ids: Sequence[str]) -> None:
         if ids:
@@ -329,17 +320,10 @@ class OperationRecords:
 
     def prune(self) -> None:
         """Drops the plans that nothing needs any more. The rest of each row is the audit log."""
-        lapsed = (
-            operations.c.prune_at < self._database.clock.now(),
-            operations.c.trash_until.is_(None),
-            operations.c.resume_at.is_(None),
-            operations.c.unsettled.is_not(sql.true()),
-            operations.c.tracing.is_not(sql.true()),
-        )
-        if self._database.rows(sql.select(operations.c.id).where(*lapsed).limit(1)):
-            self._database.change(
-                operations.update().where(*lapsed).values(plan="", progress="", prune_at=None)
-            )
+        now = self._database.clock.now()
+        if self._database.rows(_ANY_LAPSED, now=now):
+            lapsed = operations.update().where(_LAPSED.params(now=now))
+            self._database.change(lapsed.values(plan="", progress="", prune_at=None))
 
     def give_up_undo(self, id: str) -> bool:
         """Ends the undo window now, unless an undo has begun."""
@@ -351,11 +335,7 @@ class OperationRecords:
         return bool(self._database.change(operations.update().where(*open_, ~_RUNNING).values(trash_until=0)))
 
     def expired_trash(self, server_id: str) -> list[Operation]:
-        return self._where(
-            operations.c.server_id == server_id,
-            operations.c.trash_until < self._database.clock.now(),
-            operations.c.undone_by.is_(None),
-        )
+        return self._operations(_EXPIRED_TRASH, server=server_id, now=self._database.clock.now())
 
     def _operation(self, row: sql.Row[Any]) -> Operation:
         """Reads a row, and masks its summary, which may be older than the present mask."""
@@ -367,20 +347,60 @@ class OperationRecords:
             **{**row._mapping, **masked}, has_trash=(row.trash_until or 0) > self._database.clock.now()
         )
 
-    def _requeues(self, *conditions: sql.ColumnElement[bool]) -> list[Requeue]:
-        """Oldest first."""
-        columns = [operations.c[name] for name in Requeue._fields if name != "outcomes"]
-        query = sql.select(*columns, operations.c.traced).where(*conditions).order_by(operations.c.started_at)
+    def _requeues(self, query: sql.Executable, **parameters: object) -> list[RequeueRecord]:
         return [
-            Requeue._make((*row[:-2], row.restored or 0, codec.load(Outcomes, row.traced or "{}")))
-            for row in self._database.rows(query)
+            RequeueRecord._make((*row[:-2], row.restored or 0, codec.load(Outcomes, row.traced or "{}")))
+            for row in self._database.rows(query, **parameters)
         ]
 
+    def _operations(self, query: sql.Executable, **parameters: object) -> list[Operation]:
+        return [self._operation(row) for row in self._database.rows(query, **parameters)]
+
     def _where(self, *conditions: sql.ColumnElement[bool], limit: int | None = None) -> list[Operation]:
-        query = operations.select().where(*conditions).order_by(operations.c.started_at.desc()).limit(limit)
-        return [self._operation(row) for row in self._database.rows(query)]
+        return self._operations(_NEWEST_FIRST.where(*conditions).limit(limit))
 
 
 _RUNNING = operations.c.status == Status.RUNNING.value
 _AT_WORK = _RUNNING & operations.c.start_at.is_(None)
 _UNSETTLED = operations.c.unsettled == sql.true()
+
+# The leader runs these every second or at every poll. Building a query costs more than running it.
+_OF_SERVER = operations.c.server_id == sql.bindparam("server")
+_ENDED_SINCE = operations.c.ended_at >= sql.bindparam("since")
+_AMONG_IDS = operations.c.id.in_(sql.bindparam("ids", expanding=True))
+_TRACING = operations.c.tracing == sql.true()
+_LAPSED = sql.and_(
+    operations.c.prune_at < sql.bindparam("now"),
+    operations.c.trash_until.is_(None),
+    operations.c.resume_at.is_(None),
+    operations.c.unsettled.is_not(sql.true()),
+    operations.c.tracing.is_not(sql.true()),
+)
+_ANY_LAPSED = sql.select(operations.c.id).where(_LAPSED).limit(1)
+_MOVES = sql.select(*(operations.c[name] for name in OperationMoves._fields)).where(
+    _OF_SERVER, _AT_WORK | _ENDED_SINCE
+)
+_RUN_IDS = sql.select(operations.c.id, operations.c.run_id).where(
+    _OF_SERVER,
+    _ENDED_SINCE,
+    operations.c.run_id != "",
+    operations.c.plan != "",
+    operations.c.unsettled == sql.false(),
+)
+
+_NEWEST_FIRST = operations.select().order_by(operations.c.started_at.desc())
+_BY_ID = operations.select().where(operations.c.id == sql.bindparam("id"))
+_TIMED_PAUSES = _NEWEST_FIRST.where(_OF_SERVER, operations.c.resume_at > 0, ~_RUNNING)
+_EXPIRED_TRASH = _NEWEST_FIRST.where(
+    _OF_SERVER, operations.c.trash_until < sql.bindparam("now"), operations.c.undone_by.is_(None)
+)
+
+_REQUEUES = sql.select(
+    *(operations.c[name] for name in RequeueRecord._fields if name != "outcomes"), operations.c.traced
+).order_by(operations.c.started_at)
+_REQUEUES_BY_ID = _REQUEUES.where(_AMONG_IDS)
+_TRACED = _REQUEUES.where(_OF_SERVER, _TRACING)
+_TRACED_IN_QUEUE = _TRACED.where(operations.c.queue_id == sql.bindparam("queue"))
+_POLICY_BATCHES = _REQUEUES.where(
+    _OF_SERVER, operations.c.policy_id.is_not(None), _TRACING | _ENDED_SINCE | _AMONG_IDS
+)

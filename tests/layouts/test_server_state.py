@@ -17,7 +17,7 @@ def dead_counts(deck):
 
 
 def remembered(deck):
-    return {id(each) for each in deck.catalog.clients["default"].state.values()}
+    return {id(each) for each in deck.catalog.clients["default"]._state.values()}
 
 
 def test_servers_with_the_same_keys_are_counted_apart(r, start_redis, open_deck):

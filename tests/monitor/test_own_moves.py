@@ -62,6 +62,7 @@ def test_what_the_application_does_beside_a_fast_operation_is_kept(r, watch):
     assert (stats.trend.backlog - stats.trend.shift, stats.deaths.new) == (3, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dying", [0, 3])
 def test_other_traffic_stays_visible_while_a_paced_requeue_runs(r, watch, dying):
     line, numbers = Line(r), count()

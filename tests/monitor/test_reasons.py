@@ -62,6 +62,7 @@ def test_a_change_is_a_warning_within_90_seconds_that_names_its_cause_and_time(
         assert mail.health.rank <= Rank.BACKING_UP
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize(("arriving", "leaving", "cause"), [(15, 10, "In rose"), (10, 5, "Out fell")])
 def test_random_traffic_gives_the_right_cause(r, watch, seed, arriving, leaving, cause):
@@ -116,6 +117,7 @@ def test_workers_that_take_a_minute_for_each_job_have_not_stopped(r, watch, line
     assert mail.health.summary.startswith("Consumers stopped")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_a_backlog_that_only_wanders_is_seldom_a_warning(r, watch, seed):
     line = Line(r, seed=seed)

@@ -178,6 +178,7 @@ def test_a_rotation_and_its_undo_survive_the_loss_of_every_reply(mail, proxy, pr
     assert (undo(proxied, done).changed, mail.dead) == (1000, smtp(original) + junk(original))
 
 
+@pytest.mark.slow
 @one_list
 def test_after_kill_9_every_dead_letter_is_in_its_key_and_the_turn_is_finished_later(mail, proxy, serve):
     # Large enough to be rotated by a process whose limit the test cannot lower.

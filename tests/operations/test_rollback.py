@@ -185,6 +185,7 @@ def test_a_sentinel_failover_loses_nothing(tmp_path, cleanup, open_deck, work):
     assert (done.status, done.changed, held(pair.primary.client)) == ("done", 13_000, numbered(13_000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["mail", "mail:dead"])
 def test_a_failover_on_either_side_of_a_requeue_across_slots_loses_and_doubles_nothing(
     tmp_path, cleanup, open_deck, key

@@ -1,4 +1,4 @@
-"""Compiled templates and SQL, shared by all the apps and stores that the tests open.
+"""Compiled templates, routes and SQL, shared by all the apps and stores that the tests open.
 
 Each would otherwise compile its own, which takes longer than most tests do.
 """
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
+from werkzeug.routing import Rule
 
 from queues.store import database
 
@@ -27,6 +28,19 @@ def share_templates():
     """Jinja compiles a template again if its text has changed."""
     TEMPLATES.mkdir(parents=True, exist_ok=True)
     Flask.jinja_options = {"bytecode_cache": FileSystemBytecodeCache(str(TEMPLATES))}
+
+
+def share_routes():
+    """Werkzeug compiles a function for each route, which builds its URLs. It depends only on the route."""
+    compile_builder, builders = Rule._compile_builder, {}
+
+    def shared_builder(rule, append_unknown):
+        key = (rule.rule, repr(rule.defaults), append_unknown)
+        if key not in builders:
+            builders[key] = compile_builder(rule, append_unknown)
+        return builders[key]
+
+    Rule._compile_builder = shared_builder
 
 
 def share_statements():

@@ -90,6 +90,7 @@ def test_pages_are_served_while_many_clients_stall(r, serve, send):
     assert dashboard.get("/").ok
 
 
+@pytest.mark.slow
 def test_every_client_that_stalls_is_hung_up_on_without_a_fuss(r, impatient, send):
     fill(r)
     clients, unread = [send(impatient, text) for text in STALLS.values()], send(impatient, EXPORT)

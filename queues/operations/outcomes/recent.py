@@ -19,7 +19,7 @@ from queues.operations.actions.registry import KINDS
 from queues.operations.outcomes.cursor import TraceCursor
 from queues.operations.plan import UNDO
 from queues.store import Store
-from queues.store.operations import OperationMoves, Requeue, Status
+from queues.store.operations import OperationMoves, RequeueRecord, Status
 
 _CLOCKS_DIFFER = 5
 
@@ -64,7 +64,7 @@ class RecentOperations:
             settled[id] not in self.run_ids for id in self.requeues if id in settled
         )
 
-    def may_be_in_the_queue(self, requeue: Requeue) -> bool:
+    def may_be_in_the_queue(self, requeue: RequeueRecord) -> bool:
         """Tells whether some of a requeue's messages may be waiting or held."""
         has_sent_more = self.changed[requeue.id] != self._last.changed.get(requeue.id, 0)
         return bool(requeue.outcomes.waiting or requeue.outcomes.held or has_sent_more or self.restarted)

@@ -27,7 +27,7 @@ from queues.operations.outcomes.whereabouts import Whereabouts
 from queues.operations.plan import Plan
 from queues.store import Store
 from queues.store.followed import FollowedBatch
-from queues.store.operations import Requeue
+from queues.store.operations import RequeueRecord
 
 WATCHED_FOR = 900
 """Seconds for which a message may still come back dead, after it was last seen in its queue."""
@@ -185,7 +185,7 @@ class Tracer:
     def _changed_batches(self) -> list[FollowedBatch]:
         return list(self._ledger.changed_batches()) if "_ledger" in vars(self) else []
 
-    def _outcomes(self, requeue: Requeue, held: int) -> Outcomes:
+    def _outcomes(self, requeue: RequeueRecord, held: int) -> Outcomes:
         before, changed = requeue.outcomes, self._changed[requeue.id]
         fresh = {
             each.first: each.outcomes for each in self._changed_batches if each.operation_id == requeue.id
@@ -233,7 +233,7 @@ class Tracer:
                 self._save_outcomes(self._requeues[id], each)
         return True
 
-    def _save_outcomes(self, requeue: Requeue, outcomes: Outcomes) -> None:
+    def _save_outcomes(self, requeue: RequeueRecord, outcomes: Outcomes) -> None:
         quiet = self._now - outcomes.busy_at > WATCHED_FOR
         too_old = not requeue.policy_id and self._now - requeue.started_at > LONGEST_TRACE
         ended = not requeue.running and (quiet or too_old)
