@@ -83,10 +83,10 @@ class Database:
         with self.transaction() as connection:
             return connection.execute(query, parameters).all()
 
-    def change(self, statement: sql.Executable) -> int:
+    def change(self, statement: sql.Executable, **parameters: object) -> int:
         """How many rows it changed."""
         with self.transaction() as connection:
-            return connection.execute(statement).rowcount
+            return connection.execute(statement, parameters).rowcount
 
     def insert(self, table: sql.Table) -> sqlite.Insert:
         """An insert that can say what to do on a conflict."""

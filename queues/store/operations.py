@@ -322,8 +322,7 @@ class OperationRecords:
         """Drops the plans that nothing needs any more. The rest of each row is the audit log."""
         now = self._database.clock.now()
         if self._database.rows(_ANY_LAPSED, now=now):
-            lapsed = operations.update().where(_LAPSED.params(now=now))
-            self._database.change(lapsed.values(plan="", progress="", prune_at=None))
+            self._database.change(_PRUNE, now=now)
 
     def give_up_undo(self, id: str) -> bool:
         """Ends the undo window now, unless an undo has begun."""
@@ -377,6 +376,7 @@ _LAPSED = sql.and_(
     operations.c.tracing.is_not(sql.true()),
 )
 _ANY_LAPSED = sql.select(operations.c.id).where(_LAPSED).limit(1)
+_PRUNE = operations.update().where(_LAPSED).values(plan="", progress="", prune_at=None)
 _MOVES = sql.select(*(operations.c[name] for name in OperationMoves._fields)).where(
     _OF_SERVER, _AT_WORK | _ENDED_SINCE
 )
