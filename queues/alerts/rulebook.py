@@ -55,7 +55,7 @@ class Rulebook:
 
 
 def _built_in(stats: QueueStats) -> list[Rule]:
-    """A key that is not known to be a queue may be a feed. A stream with no group is meant to grow."""
+    """Returns a key's built-in rules, without those that would misjudge a feed or a stream with no group."""
     if stats.use is KeyUse.QUEUE:
         return BUILT_IN
     return [] if layout_of(stats).has_groups else [GROWING]

@@ -126,7 +126,7 @@ class Catalog:
         return new
 
     def doubt(self, client: Client, reasons: Mapping[bytes, str | None]) -> None:
-        """Unfolds keys, each for a reason, whatever they were seen to do before. None folds one again."""
+        """Has folded keys sampled again, and stores why. A reason of None folds the key again."""
         for key, reason in reasons.items():
             for name in {key_text(key), self.mask.key(key)}:
                 self.records.set(client.id, name, doubt=reason, behaviour=None)

@@ -108,7 +108,7 @@ def family_names(members: Sequence[tuple[str, bytes]]) -> dict[tuple[str, bytes]
 
 
 def with_shared_ends(queues: Sequence[Queue], stored: Mapping[str, QueueSettings]) -> list[Queue]:
-    """A member with no known end takes one that several were seen to have, and none contradicts."""
+    """Gives a member with no known consuming end the end on which its family's other members agree."""
     seen: dict[str, Counter[str]] = defaultdict(Counter)
     for queue in queues:
         if queue.family and queue.pop_source and (own := stored.get(queue.real_name)):

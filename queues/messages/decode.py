@@ -12,12 +12,11 @@ from typing import Any
 
 import msgpack
 
-from queues.messages.pickles import NotAPickle, TooLarge, is_pickle, read_pickle
+from queues.messages.pickles import NotAPickle, TooLarge, is_pickle, loose_values, read_pickle
 
 MAX_DECODED_BYTES = 2_000_000
 MAX_DEPTH = 64
 MAX_LAYERS = 6
-UNREADABLE_PICKLE = "A pickle that is too large or too unusual to show"
 
 EMBEDDED_BASE64 = ("eyJ", "H4sI")
 """How base64 of a JSON object, and of gzip, begins. Only such fields are decoded."""
@@ -175,9 +174,11 @@ def _pickle(data: bytes, layers: tuple[str, ...]) -> Decoded | None:
     if not is_pickle(data):
         return None
     try:
-        return Decoded(data, json.dumps(read_pickle(data), ensure_ascii=False), layers=(*layers, "pickle"))
+        value, cut = read_pickle(data), False
     except (NotAPickle, TooLarge):
-        return Decoded(data, UNREADABLE_PICKLE, layers=(*layers, "pickle"), cut=True)
+        value, cut = loose_values(data), True
+    text = json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace").decode()
+    return Decoded(data, text, layers=(*layers, "pickle"), cut=cut)
 
 
 def _msgpack(data: bytes, layers: tuple[str, ...], keep_repeats: bool) -> Decoded | None:

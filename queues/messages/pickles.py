@@ -1,10 +1,8 @@
-"""Reads a pickle's opcodes as plain data. Nothing is imported or called: a class stays a name.
-
-A pickle is read whole or not at all, since the part left out could name a secret in the part shown.
-"""
+"""Reads a pickle's opcodes as plain data. Nothing is imported or called: a class stays a name."""
 
 import json
 import pickletools
+import re
 from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,6 +22,7 @@ TOO_LARGE = "Too large or too deeply nested to show"
 
 _BROKEN = (ValueError, OverflowError, LookupError, TypeError, AttributeError, DeprecationWarning)
 _IGNORED = ("PROTO", "FRAME", "STOP", "READONLY_BUFFER")
+_FRAMING = re.compile("PROTO|FRAME|PUT|GET")
 _CHECKED_OPCODES = 5000
 _WRAPPERS = ("builtins.set", "builtins.frozenset", "__builtin__.set", "decimal.Decimal")
 _MAPPINGS = ("", "collections.OrderedDict", "collections.defaultdict")
@@ -86,6 +85,20 @@ def first_texts(data: bytes) -> list[str]:
             if isinstance(argument, str):
                 texts += argument.split(" ") if opcode.name == "GLOBAL" else [argument]
     return texts
+
+
+def loose_values(data: bytes) -> list[Any]:
+    """Returns the first texts and numbers of a pickle that cannot be read whole, without their structure."""
+    opcodes = islice(pickletools.genops(data), _CHECKED_OPCODES)
+    values = (value for opcode, value, _ in opcodes if value is not None and not _FRAMING.search(opcode.name))
+    return list(map(_json_scalar, values))
+
+
+def _json_scalar(value: Any) -> Any:
+    if isinstance(value, bytes | bytearray):
+        return bytes_as_text(value)
+    # Python refuses to write so many decimal digits.
+    return hex(value) if isinstance(value, int) and value.bit_length() > 10_000 else value
 
 
 def bytes_as_text(data: bytes | bytearray) -> str:
@@ -229,11 +242,7 @@ class _Flattener:
             raise TooLarge
 
     def _scalar(self, value: Any) -> Any:
-        if isinstance(value, bytes | bytearray):
-            value = bytes_as_text(value)
-        elif isinstance(value, int) and value.bit_length() > 10_000:
-            # Python refuses to write so many decimal digits.
-            value = hex(value)
+        value = _json_scalar(value)
         self._spend(len(json.dumps(value) if isinstance(value, str) else str(value)) + 2)
         return str(value) if isinstance(value, _Name) else value
 

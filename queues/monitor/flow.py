@@ -45,7 +45,7 @@ class Streak(NamedTuple):
         return Streak(self.seconds + delta.seconds, self.arrived + delta.arrived, self.left + delta.left)
 
     def is_flood(self, poll: float, usual_pause: float) -> bool:
-        """Workers that take a batch now and then are given twice their usual pause."""
+        """Tells whether far more arrive than leave, for longer than twice the workers' usual pause."""
         gain, chance = self.arrived - self.left, BEYOND_CHANCE * sqrt(max(0, self.arrived + self.left))
         lasts = self.seconds >= max((FLOOD_POLLS - 0.5) * poll, 2 * usual_pause)
         return lasts and gain >= max(FLOOD_GAIN, chance, self.left)

@@ -114,14 +114,10 @@ class CapWatch:
     def after(self, look: ListLook, now: float) -> "CapWatch":
         seen = replace(self, length=look.length, calls=look.calls, just_trimmed=False)
         left = self.length + look.added - look.removed - look.length
-        if self.cap and self.calls and left < 0:
-            # The application has pushed, and has let the list stay this long, so its cap is no lower.
-            reached = min(look.length - look.added, self.cap.length - left)
-            return replace(seen, cap=replace(self.cap, length=max(self.cap.length, reached)))
         if not _fell_by_trimming(left, self.calls, look.calls, look.own_trims):
             return seen
         if self.read_in_batches or (self.cap and not look.added and self.length <= self.cap.length):
-            # A cap would not have been trimmed again from below.
+            # The list was trimmed while it was within its cap, so workers must be reading it with LTRIM.
             return replace(seen, cap=None, read_in_batches=True)
         return replace(seen, cap=lower_cap(self.cap, _cap_shown_by(look), now), just_trimmed=look.length > 0)
 

@@ -176,7 +176,7 @@ def _short(values: Iterable[bytes]) -> str:
 
 
 def rechecked(selection: Selection, plan: Plan, scratch: ScratchRecords) -> Plan:
-    """The plan less what has been pushed in front of it since it was counted. It refuses insertions."""
+    """Leaves out the messages that were pushed in front since the count. Raises if any were inserted."""
     key_ranges, unsure = [], 0
     for key_range in plan.key_ranges:
         if key_range.listing and not scratch.upload_length(key_range.listing):
@@ -227,7 +227,7 @@ def _count_foreign(reader: ListReader, span: ListSpan, oldest: str) -> int | Non
 
 
 def _refuse_insertions(reader: ListReader, span: ListSpan, marks: list[tuple[int, str]]) -> None:
-    """Removals bring the marks closer together. Only insertions move them apart."""
+    """Raises if messages were inserted among the counted ones, which shows as marks that moved apart."""
     offsets, places = {name: offset for offset, name in marks}, defaultdict(list)
     for place, entry in enumerate(reader.walk(replace(span, count=span.count + span.ahead), backward=True)):
         if (name := digest(entry.value)) in offsets:

@@ -27,10 +27,12 @@ class LeftoverSearch:
 
     def restore(self, client: Client, queues: Iterable[Queue]) -> bool:
         """Tells whether it has put any messages back."""
-        new = [queue for queue in queues if State.DEAD in queue.bins and queue.id not in self._searched]
-        restored = bool(new) and _restore_aside(client, new)
-        self._searched.update(queue.id for queue in new)
-        return restored
+        writable = (queue for queue in queues if State.DEAD in queue.bins and not queue.read_only)
+        new = [queue for queue in writable if queue.id not in self._searched]
+        present = _restore_aside(client, new) if new else []
+        if all(isinstance(reply, int) for reply in present):
+            self._searched.update(queue.id for queue in new)
+        return 1 in present
 
 
 def restore_leftovers(client: Client, operation_id: str, plan: Plan) -> None:
@@ -40,8 +42,8 @@ def restore_leftovers(client: Client, operation_id: str, plan: Plan) -> None:
         _deliver_stage(client, operation_id, plan.bins[0].key, plan.target.bin.key)
 
 
-def _restore_aside(client: Client, queues: Iterable[Queue]) -> bool:
-    """Puts the unselected dead letters of a filtered action back in front. Tells whether there were any."""
+def _restore_aside(client: Client, queues: Iterable[Queue]) -> list[object]:
+    """Puts the unselected dead letters of a filtered action back in front. Returns each EXISTS reply."""
     lists = [
         bin
         for queue in queues
@@ -56,7 +58,7 @@ def _restore_aside(client: Client, queues: Iterable[Queue]) -> bool:
             while not progress.finished:
                 progress = batches.join(progress, aside, replace(bin, head=bin.head or End.LEFT)) or progress
             batches.receipt.close()
-    return 1 in present
+    return present
 
 
 def _deliver_stage(client: Client, operation_id: str, source: bytes, target: bytes) -> None:

@@ -68,7 +68,7 @@ def _own_pause(store: Store, client: Client, queue: Queue) -> Operation | None:
 
 
 def _followed(client: Client, pause: Operation, plan: Plan) -> str | None:
-    """The pause's next mark. None if it is not, or is no longer, all that keeps the queue paused."""
+    """Returns the pause's updated mark, or None if the queue is not paused by this pause alone."""
     took_effect = pause.status == Status.DONE and (pause.changed or plan.pause_found)
     if not took_effect or plan.pause_mark == _NOT_OURS:
         return None

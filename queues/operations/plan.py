@@ -120,7 +120,7 @@ class Target:
 
     @property
     def is_unseen(self) -> bool:
-        """Workers should take from it, but its key has never been seen."""
+        """Tells whether the target is a key of waiting messages that qdeck has never seen in Redis."""
         return self.state is self.queue.home and self.queue.needs_confirmation
 
 
@@ -218,7 +218,7 @@ class Plan:
 
     @property
     def expected(self) -> Filter:
-        """What its messages are likely to match if they die again."""
+        """Returns the filter that these messages would probably match if they died again."""
         return self.policy_filter if self.policy_id else self.filter
 
     @property

@@ -118,7 +118,7 @@ def read_restorable(
 def _read_outcomes(
     catalog: Catalog, store: Store, operation: Operation, plan: Plan, restorable: Restorable, takes_back: bool
 ) -> Generator[None, None, tuple[_Identities, _Identities]]:
-    """The identities that are accounted for, and of the others those that have left the queue."""
+    """Returns the identities that have a known outcome, and those that left the queue without one."""
     accounted, departed, known, followed = _Identities(), _Identities(), _Identities(), 0
     whereabouts = Whereabouts(catalog, catalog.with_id(plan.queue.id))
     stream, last_range = whereabouts.stream_entries(), IdRange("0-0")

@@ -215,7 +215,7 @@ class OperationService:
         self._upkeep.finish_interrupted(queue, seconds)
 
     def recover_operation(self, id: str) -> None:
-        """Finds out whether Redis has gone back on an operation or its undo, before one is planned."""
+        """Checks, before an undo is planned, whether a restart or failover has rolled back the operation."""
         operation = self._records.get(id)
         self._check_still_writable(operation)
         with suppress(NotFound, Refused):

@@ -87,7 +87,7 @@ def _events(
                 flow_change.text,
             )
     for change in store.changes.recent(most, end, {}, _SUBJECTS):
-        if queue is None or _firing_alerts(change, queue):
+        if queue is None or _is_about(change, queue):
             yield TimelineEvent(
                 change.at, "change", change.server, change.queue, change.summary, change.actor
             )
@@ -115,8 +115,8 @@ def _explains(operation: Operation, flow_change: FlowChange) -> bool:
     return same and bool(operation.changed) and abs(flow_change.at - operation.started_at) < SEEN_WITHIN
 
 
-def _firing_alerts(change: AuditEntry, queue: Queue) -> bool:
-    """A change with no layout names its queues by a glob."""
+def _is_about(change: AuditEntry, queue: Queue) -> bool:
+    """Tells whether an audit entry is about this queue. One with no layout names its queues by a glob."""
     if change.server and not matches([queue.server], [change.server]):
         return False
     if change.layout:

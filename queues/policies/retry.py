@@ -257,7 +257,7 @@ class RetryController(PolicyController):
         dead.remove(chosen)
 
     def _closed(self, state: PolicyState, seen: RoundCounts) -> PolicyState:
-        """The messages of the round that have stayed away start afresh if they ever die again."""
+        """Ends the round, and resets the attempts of the messages that did not die again."""
         sent = of_the_round(state)
         if not (seen.disturbed or seen.held or seen.back >= seen.sent):
             messages = list(_messages(list(self._followed(sent))))

@@ -12,6 +12,7 @@ from queues.layouts import LAYOUTS
 from queues.layouts.resque import schedule
 from queues.layouts.resque.jobs import owner_of_failure
 from queues.layouts.resque.retries import MAY_BE_RETRIED
+from queues.layouts.resque.totals import count_totals
 from queues.layouts.shared.counters import zsets
 from queues.layouts.shared.counters.lists import ListCounter
 from queues.layouts.shared.doubts import MAY_BE_RUNNING
@@ -383,3 +384,24 @@ def test_the_flag_that_pauses_all_of_rubys_workers_shows_unless_one_of_nodes_is_
         assert stats(deck, "mail").paused is paused
     with driver.worker("mail"):
         eventually(lambda: not stats(deck, "mail").paused, 60)
+
+
+def test_a_long_schedule_stays_counted_at_a_small_cost_while_jobs_join_it_everywhere(r, deck):
+    job, random, first = json.dumps({"class": "A", "args": [], "queue": "mail"}), Random(1), 2 * 10**9
+
+    def schedule(seconds):
+        pipeline = r.pipeline(transaction=False)
+        for second in seconds:
+            pipeline.rpush(f"resque:delayed:{second}", job)
+        pipeline.zadd("resque:delayed_queue_schedule", {second: second for second in seconds}).execute()
+
+    def delayed():
+        return count_totals(deck.catalog.clients["default"], b"resque:").counts[State.DELAYED][b"mail"]
+
+    schedule(range(first, first + 300_000, 100))
+    assert delayed() == 3000
+    schedule([first + random.randrange(300_000) for _ in range(40)])
+    r.config_resetstat()
+    assert 3000 <= delayed() <= 3040
+    assert r.info("commandstats")["cmdstat_llen"]["calls"] <= 510
+    assert [delayed() for _ in range(12)][-1] == 3040

@@ -94,7 +94,9 @@ def test_one_member_that_loses_its_owner_has_every_block_read_in_that_poll(r, cl
     fill(r, 6 * BLOCK, float)
     retried = set()
     counter = ZsetCounter(
-        b"set", lambda client, key, members: [{} if each in retried else {b"a": 1} for each in members]
+        b"set",
+        lambda client, key, members: [{} if each in retried else {b"a": 1} for each in members],
+        owners_lapse=True,
     )
     assert counts(counter, client) == {b"a": 6 * BLOCK}
     retried.update(r.zrange("set", 0, 0), r.zrange("set", -1, -1))

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from queues.messages.decode import decode
-from queues.messages.mask.mask import Mask
+from queues.messages.mask import Mask
 from queues.messages.pickles import CYCLE, NotAPickle, TooLarge, read_pickle
 from queues.messages.render import compact
 
@@ -114,3 +114,26 @@ def test_masking_finds_a_secret_in_what_is_shown(value):
     plain = decode(json.dumps(read_pickle(pickle.dumps(value))).encode())
     masked = Mask(["password", "token", "authorization"]).apply(plain)
     assert masked is not plain and SECRET not in compact(masked.value)
+
+
+UNREADABLE = {
+    "Python 2 instance": b"(i__main__\nJob\np0\n(dp1\nS'name'\np2\nS'mail'\np3\nsb.",
+    "repeats": pickle.dumps(["mail", *["x" * 5000] * 50]),
+    "long": pickle.dumps({"job": "mail", "ids": list(range(200_000))}),
+}
+
+
+@pytest.mark.parametrize("name", UNREADABLE)
+def test_a_pickle_that_cannot_be_read_whole_shows_its_first_values(name):
+    shown = Mask(["password"]).apply(decode(UNREADABLE[name]))
+    assert shown.cut and "mail" in json.loads(shown.text)
+
+
+@pytest.mark.parametrize("ids", [0, 200_000])
+def test_a_short_secret_is_hidden_where_it_stands_before_its_name(ids):
+    body = pickle.dumps({"a": "pw1", "password": "pw1", "ids": list(range(ids))})
+    assert "pw1" in decode(body).text and "pw1" not in Mask(["password"]).apply(decode(body)).text
+
+
+def test_a_lone_surrogate_in_a_pickle_is_shown_as_its_escape():
+    assert decode(pickle.dumps(["a\udcffb"])).text == '["a\\udcffb"]'

@@ -183,15 +183,14 @@ def test_a_list_that_was_emptied_while_another_was_trimmed_shows_no_cap(r, deck)
     assert act(deck, "requeue", all=True).changed == 1000
 
 
-def test_a_cap_rises_to_the_length_that_the_application_lets_the_list_reach(r, deck):
-    r.lpush("mail:dead", *numbered(1000))
-    done = act(deck, "requeue", all=True)
-    r.pipeline().rpop("mail", 800).lpush("feed", "item").ltrim("feed", 0, 9).execute()
-    traced(deck, done)
-    assert deck.operations.preview(ALL).cap == 200
-    r.lpush("mail", *numbered(5000, "live"))
-    traced(deck, done)
-    assert deck.operations.preview(ALL).cap == 5200
+def test_a_list_that_is_trimmed_only_now_and_then_keeps_its_cap(r, deck):
+    r.lpush("mail:dead", *numbered(2000))
+    done, caps = act(deck, "requeue", all=True, limit=1000), []
+    for command in (("LTRIM", "mail", 0, 199), ("LPUSH", "mail", *numbered(100, "live"))) * 2:
+        r.execute_command(*command)
+        traced(deck, done)
+        caps.append(deck.operations.preview(ALL).cap)
+    assert caps == [200] * 4
 
 
 def test_a_list_that_was_trimmed_to_a_few_gets_no_tiny_cap_and_keeps_its_undos(r, deck):

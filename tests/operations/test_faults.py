@@ -45,7 +45,6 @@ def confirmed(deck, action, **asked):
     return finished(deck, deck.operations.start(asked, "tester", deck.operations.preview(asked).confirmation))
 
 
-@pytest.mark.slow
 def test_a_requeue_is_resumed_after_kill_9(mail, proxy, serve):
     mail.add(numbered(4500))
     hold = proxy.hold(2)

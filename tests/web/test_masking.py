@@ -61,7 +61,6 @@ def test_no_page_answer_search_or_grouping_gives_a_secret_away(r, client):
     assert listed(client, match="refused")
 
 
-@pytest.mark.slow
 def test_a_planted_secret_is_in_nothing_that_a_viewer_can_fetch(r, client):
     random, viewer = Random(11), user(client.application, "vi", "viewer")
     plants = [planted(random, carrier) for carrier in CARRIERS]

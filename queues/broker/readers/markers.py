@@ -114,7 +114,7 @@ def spare_markers_of(span: ListSpan) -> list[tuple[int, str]]:
 
 
 def marker_fits(span: ListSpan, names: str, start: int = 0) -> bool:
-    """Whether digests fit the marker from `start` on, as far as it is unvisited and still there."""
+    """Tells whether the digests match the marker from `start` on, as far as both go and it is unread."""
     expected = span.marker[start * DIGEST : span.count * DIGEST]
     width = min(len(expected), len(names))
     return width > 0 and names[:width] == expected[:width]

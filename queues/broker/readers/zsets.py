@@ -82,7 +82,7 @@ class ZsetReader(Reader[ZsetSpan]):
             scores = [score for score in scores[1:] if float(score) >= reached]
 
     def _from(self, bound: Bound, rank: int, count: int, rising: bool) -> list[Entry]:
-        """The `count` entries beyond a point. One read shows an entry on its other side, as proof."""
+        """Reads `count` entries past a point, and one before it to confirm the position."""
         slack = 1
         for _ in range(20):
             if rising:

@@ -51,7 +51,7 @@ class HeldWatch(EndsWatch):
         return bool(now and before and now != before and now.tracking == before.tracking is not None)
 
     def tell(self, version: Version | None, waiting: Collection[str], *, of_one_worker: bool) -> None:
-        """Call it before each poll. `waiting` has the digests of some messages that waited at the last."""
+        """Notes, before each poll, the list's version and the digests of messages that were waiting."""
         self._version, self._of_one_worker = version, of_one_worker
         self._twins.update(name for name in waiting if name in self.since)
         self._moving = self._surely_written

@@ -42,7 +42,7 @@ class KeyEvidence:
         stored: Mapping[str, QueueSettings],
         alert_globs: Sequence[str] = (),
     ) -> None:
-        """`ruled` holds the names and globs of the alert rules that were made in the browser."""
+        """`alert_globs` holds the names and globs of the alert rules that were made in the browser."""
         names = [*alert_globs, *(rule.queue for rule in settings.alert if rule.conditions)]
         self._alerted = re.compile("|".join(_expression(name) for name in names if re.search(r"\w", name)))
         configured = [

@@ -300,7 +300,7 @@ def _has_halved(before: KeySnapshot | None, now: KeySnapshot) -> bool:
 
 
 def _should_keep_its_members(verdict: KeyClass, key: bytes) -> bool:
-    """Applications clean up sets that are plainly no queues, so a member that leaves one shows nothing."""
+    """Tells whether a member that leaves this set suggests a queue, and not just a clean-up."""
     if verdict is KeyClass.RATE_LIMITER:
         return False
     if hints.QUEUE.search(key):

@@ -21,7 +21,7 @@ def count_failures(client: Client, key: bytes) -> OwnerCounts:
 
 
 def _failure_counter(key: bytes) -> ZsetCounter:
-    return ZsetCounter(key, _owners, BUDGET, negated=True)
+    return ZsetCounter(key, _owners, BUDGET, negated=True, owners_lapse=True)
 
 
 def _owners(client: Client, key: bytes, ids: Sequence[bytes]) -> list[dict[bytes, int]]:

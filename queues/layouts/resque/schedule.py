@@ -3,63 +3,93 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import compress
-from math import inf
+from dataclasses import dataclass, field
+from threading import Lock
 
 from queues.broker.client import Client
 from queues.errors import Invalid
 from queues.layouts.resque.jobs import owner_of_delayed
+from queues.layouts.shared.counters.base import OwnerCounts
 from queues.layouts.shared.counters.lists import BLOCK, ListCounter
-from queues.layouts.shared.counters.zsets import ZsetCounter
 from queues.layouts.shared.documents import rewritten
 
 SCHEDULE = b"delayed_queue_schedule"
-BUDGET = 10_000
-"""Seconds whose lists one poll may measure."""
+STEP = 250
+"""Seconds whose lists one step measures. A poll takes a step at the start, and one further along."""
+FIRST_STEPS = 40
+"""Until all have been read once, a poll takes so many."""
 
 
-class ScheduleCounter(ZsetCounter):
-    """Counts the sorted set of seconds, in which each member stands for the jobs of its list."""
+class ScheduleCounter:
+    """Counts each queue's delayed jobs. Threads may share it.
+
+    A job that joins a second changes nothing in the sorted set, so the lists themselves are measured in turn.
+    A list is read again only when its length has changed.
+    """
 
     def __init__(self, prefix: bytes) -> None:
-        super().__init__(prefix + SCHEDULE, self._owners_of_seconds, BUDGET)
-        self._prefix = prefix
-        self._short: dict[int, tuple[int, Counter[bytes]]] = {}
-        """The length and the counts of each short list, which is read again only when its length changes."""
+        self._prefix, self._lock = prefix, Lock()
+        self._lists: dict[int, tuple[int, Counter[bytes]]] = {}
+        """The length and the counts of each second's list."""
         self._long: dict[int, ListCounter] = {}
         self._unfinished: set[int] = set()
         """The long lists that have not yet been read to their end."""
+        self._counts: Counter[bytes] = Counter()
+        self._passed = False
+        self._earliest: dict[bytes, int] = {}
+        """Each queue's first second, as of the last complete pass."""
+        self._pass = _SchedulePass()
 
-    def _refresh(self, client: Client) -> bool:
-        more = super()._refresh(client)
-        # The scheduler takes from the start, so the lists before the first second have gone.
-        first = min((second for block in self._blocks for second in block.lowest.values()), default=inf)
-        if self._complete:
-            self._short = {second: each for second, each in self._short.items() if second >= first}
-            self._long = {second: each for second, each in self._long.items() if second >= first}
-        if self._unfinished:
-            lengths = _lengths(client, self._prefix, seconds := list(self._unfinished))
-            self._unfinished = set(compress(seconds, lengths))
-            self._complete = self._complete and not self._unfinished
-        return more
+    def count(self, client: Client) -> OwnerCounts:
+        with self._lock:
+            soonest, following = _seconds(client, self._prefix, 0, STEP)
+            # The scheduler takes from the start, so that is where lists go.
+            early = {second for second in self._lists if following is None or second < following}
+            self._forget(early - set(soonest))
+            self._measure(client, soonest)
+            self._go_on(client, following)
+            earliest = {stem: second for stem, second in self._earliest.items() if second in self._lists}
+            earliest |= {stem: second for second in reversed(soonest) for stem in self._owners(second)}
+            complete = self._passed and not self._unfinished
+            return OwnerCounts(self._counts.copy(), complete, Counter(), dict(earliest))
 
-    def _owners_of_seconds(
-        self, client: Client, key: bytes, members: Sequence[bytes]
-    ) -> list[Counter[bytes]]:
-        seconds = [int(member) for member in members if _is_a_second(member)]
-        owners, changed = {}, []
+    def _go_on(self, client: Client, following: int | None) -> None:
+        """Measures the pass's next seconds. `following` is the first second after the soonest, if any."""
+        for _ in range(1 if self._passed else FIRST_STEPS):
+            if following is not None:
+                seconds, self._pass.next = _seconds(client, self._prefix, self._pass.next or following, STEP)
+                self._measure(client, seconds)
+            if following is None or self._pass.next is None:
+                self._forget(self._lists.keys() - self._pass.seen)
+                self._earliest, self._pass, self._passed = self._pass.earliest, _SchedulePass(), True
+                return
+
+    def _owners(self, second: int) -> Counter[bytes]:
+        return self._lists[second][1] if second in self._lists else Counter()
+
+    def _forget(self, seconds: set[int]) -> None:
+        for second in seconds:
+            self._counts -= self._lists.pop(second)[1]
+            self._long.pop(second, None)
+            self._unfinished.discard(second)
+
+    def _measure(self, client: Client, seconds: Sequence[int]) -> None:
+        short = []
         for second, length in zip(seconds, _lengths(client, self._prefix, seconds), strict=True):
+            if second in self._lists and self._lists[second][0] == length and second not in self._unfinished:
+                continue
             self._unfinished.discard(second)
             if length > BLOCK:
-                owners[second] = self._count_long(client, second)
-            elif second in self._short and self._short[second][0] == length:
-                owners[second] = self._short[second][1]
+                self._note(second, length, self._count_long(client, second))
             else:
-                changed.append((second, 0, length))
-        for second, jobs in _read(client, self._prefix, changed):
-            owners[second] = Counter(filter(None, map(owner_of_delayed, jobs)))
-            self._short[second] = len(jobs), owners[second]
-        return [owners[int(member)] if _is_a_second(member) else Counter() for member in members]
+                self._long.pop(second, None)
+                short.append((second, 0, length))
+        for second, jobs in _read(client, self._prefix, short):
+            self._note(second, len(jobs), Counter(filter(None, map(owner_of_delayed, jobs))))
+        self._pass.seen.update(seconds)
+        for second in seconds:
+            for stem in self._owners(second):
+                self._pass.earliest.setdefault(stem, second)
 
     def _count_long(self, client: Client, second: int) -> Counter[bytes]:
         if second not in self._long:
@@ -68,6 +98,20 @@ class ScheduleCounter(ZsetCounter):
         if not counted.complete:
             self._unfinished.add(second)
         return counted.counts
+
+    def _note(self, second: int, length: int, owners: Counter[bytes]) -> None:
+        self._counts -= self._owners(second)
+        self._counts += owners
+        self._lists[second] = length, owners
+
+
+@dataclass
+class _SchedulePass:
+    """One pass over all the seconds, which may take many polls."""
+
+    next: int | None = None
+    seen: set[int] = field(default_factory=set)
+    earliest: dict[bytes, int] = field(default_factory=dict)
 
 
 def _owners_of_jobs(client: Client, jobs: Sequence[bytes]) -> list[bytes | None]:

@@ -39,7 +39,10 @@ class ResqueTotals:
 def count_totals(client: Client, prefix: bytes) -> ResqueTotals:
     totals = ResqueTotals()
     try:
-        counters = [client.state(_failure_counter, prefix, key) for key in failure_lists(client, prefix)]
+        # A list stays in the total once it has been seen, or its failures would be new again if it returned.
+        lists = client.state(_failure_lists_seen, prefix)
+        lists.update(failure_lists(client, prefix))
+        counters = [client.state(_failure_counter, prefix, key) for key in lists.copy()]
         dead = OwnerCounts.combine(each.count(client) for each in counters)
         totals.add(State.DEAD, dead)
         totals.died = dead.added
@@ -67,3 +70,7 @@ def _owners_of_failures(prefix: bytes, client: Client, records: Sequence[bytes])
 
 def _failure_counter(prefix: bytes, key: bytes) -> ListCounter:
     return ListCounter(key, partial(_owners_of_failures, prefix))
+
+
+def _failure_lists_seen(prefix: bytes) -> set[bytes]:
+    return {prefix + FAILED}

@@ -108,10 +108,8 @@ class Sidekiq(EditsArguments, HasWorkers):
         with suppress(Refused):
             stems = stems | members(client, prefix + b"queues")
         doubtful, empty = list(stems - proven), set()
-        markers = client.each(
-            [("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)]
-        )
-        for stem, newest, oldest in zip(doubtful, markers[::2], markers[1::2], strict=True):
+        ends = client.each([("LINDEX", prefix + b"queue:" + stem, at) for stem in doubtful for at in (0, -1)])
+        for stem, newest, oldest in zip(doubtful, ends[::2], ends[1::2], strict=True):
             if newest is None:
                 empty.add(stem)
             elif any(isinstance(marker, bytes) and _owner(marker) for marker in (newest, oldest)):

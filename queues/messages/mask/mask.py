@@ -139,11 +139,15 @@ def _pickled(decoded: Decoded, names: Names, redaction: Redaction) -> str:
     if not name:
         redaction.read(text)
         return str(redaction.masked(text))
-    if _VALUE_KEY.search(text, 0, name.start()):
+    # The value may stand before its name: in {"value": ..., "name": ...}, or anywhere among loose values.
+    if decoded.cut or _VALUE_KEY.search(text, 0, name.start()):
         return MASK
     scalars = [each for each in _SCALAR.finditer(text) if each.end() > name.start()]
     for scalar in scalars[1:]:
         redaction.add_secret(scalar[0].removeprefix('"').removesuffix('"'))
     before = text[: scalars[0].end() if scalars else name.end()]
+    if len(scalars) > 1 and scalars[1][0].startswith('"'):
+        # A short secret is not looked for elsewhere, but an exact copy of it is hidden.
+        before = before.replace(scalars[1][0], f'"{MASK}"')
     redaction.read(before)
     return f"{redaction.masked(before)} {MASK}"

@@ -42,7 +42,7 @@ class NewestDead:
         return tuple(digest(entry.value) for entry in self._read(0, _REMEMBERED, True))
 
     def arrived_behind(self, newest: Collection[str]) -> int | None:
-        """At least so many have arrived since those were the newest. None if they have all gone."""
+        """Returns how many dead letters are newer than all the given digests, or None if those are gone."""
         pages = selected_among(self._selection, 0, self._spans[0], SEARCHED, True)
         entries = (entry for page in pages for entry in page)
         return next((at for at, entry in enumerate(entries) if digest(entry.value) in newest), None)

@@ -49,7 +49,7 @@ class Ledger:
                 yield replace(batch, outcomes=outcomes, renamed=batch.renamed | renamed)
 
     def to_locate(self, again: Collection[str]) -> list[int]:
-        """Those last seen in the queue, and of the operations in `again` those that may be back in it."""
+        """Returns the messages to look for: those last seen in the queue, and those of `again` once taken."""
         return [
             at
             for at, outcome in enumerate(self.outcomes)

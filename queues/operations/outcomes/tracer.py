@@ -153,7 +153,7 @@ class Tracer:
         return new.arrived
 
     def _match_older_deaths(self, dead: NewestDead, unique: Collection[str], count: int) -> None:
-        """A message that has no equal is dead again wherever it stands among the newest `count`."""
+        """Marks a message as dead again if its identity is unique, and among the newest `count` dead."""
         all_unique = not self._hand_made and self._whereabouts.select(State.DEAD).layout.by_id
         if not (all_unique or unique):
             return

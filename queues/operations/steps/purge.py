@@ -39,7 +39,7 @@ class PurgePath(FastPath):
         return self._execution.batches.take(replace(progress, finished=True), removal, counted, trash)
 
     def _as_counted(self, key_range: KeyRange) -> Fields | None:
-        """How the script is to tell that nothing has arrived. None if it cannot."""
+        """Returns the fields by which the script checks that nothing has arrived, or None if it cannot."""
         span = key_range.span
         if isinstance(span, ListSpan):
             older, whole = key_range.older and asdict(key_range.older), span.tail and asdict(span)

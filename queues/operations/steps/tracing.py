@@ -73,7 +73,7 @@ class Tracing:
         return BatchMarker(length_before=client.call("LLEN", bin.key)) if to_the_front else NO_MARKER
 
     def check(self, progress: Progress) -> None:
-        """Call it between batches. A slow requeue traces itself, since its batches void others' looks."""
+        """Updates a slow requeue's outcomes between batches, since each batch outdates the leader's look."""
         if not self._plan.requeues:
             self._remember_cap()
             return

@@ -13,7 +13,7 @@ from queues.web.context import actor, deck, decrypted, validated
 
 class UndoQuery(Strict):
     pop: Pop | None = Field(
-        None, description="The consuming end, if it is unknown and the request depends on it."
+        None, description="The consuming end, if it is unknown and the order depends on it."
     )
     taken: bool = Field(
         False,

@@ -41,13 +41,24 @@ class ZsetCounter(KeyCounter):
 
     _blocks: list[_ScoreBlock]
 
-    def __init__(self, key: bytes, owners: Owners, budget: int = BUDGET, negated: bool = False) -> None:
-        """With `negated`, the newest member has the lowest score."""
+    def __init__(
+        self,
+        key: bytes,
+        owners: Owners,
+        budget: int = BUDGET,
+        *,
+        negated: bool = False,
+        owners_lapse: bool = False,
+    ) -> None:
+        """With `negated`, the newest member has the lowest score.
+
+        With `owners_lapse`, a member can lose its owner and stay, as a retried job does in Horizon.
+        """
         super().__init__(key, budget)
         self._owners, self._sign = owners, -1 if negated else 1
         self._blocks = [_ScoreBlock("-inf")]
         self._credit = self._stale_before = 0
-        self._unowned = inf
+        self._unowned, self._owners_lapse = inf, owners_lapse
         self._newest, self._new_above = -inf, inf
 
     def _refresh(self, client: Client) -> bool:
@@ -56,9 +67,9 @@ class ZsetCounter(KeyCounter):
         if not self._complete:
             return False
         self._new_above = self._newest
-        # A member can lose its owner and stay, as a retried job does in Horizon. Others will have, too.
+        # If one member has lost its owner, others will have too.
         unowned = sum(block.unowned for block in self._blocks)
-        if unowned > self._unowned:
+        if self._owners_lapse and unowned > self._unowned:
             self._stale_before = self._refreshes
         self._unowned = unowned
         return any(block.read_in < self._stale_before for block in self._blocks)
