@@ -66,6 +66,14 @@ class Listing:
     """How many of those scanned a time filter left out only because they have no time."""
 
 
+def bins_of_state(queue: Queue, state: State) -> tuple[Bin, ...]:
+    """Refuses a state that the queue does not have."""
+    if state not in queue.bins:
+        why = "That state is not kept in Redis. " * (state in queue.elsewhere)
+        raise Invalid(f"{why}The queue {queue.name!r} has no {state} state. It has: {', '.join(queue.bins)}.")
+    return queue.bins[state]
+
+
 class Selection:
     """Reads the messages of one state of a queue that match a filter. It never writes."""
 
@@ -80,13 +88,8 @@ class Selection:
     ) -> None:
         if (filter.worker or filter.held_for) and state is not State.ACTIVE:
             raise Invalid("`worker` and `held_for` select only active messages.")
-        if state not in queue.bins:
-            why = "That state is not kept in Redis. " * (state in queue.elsewhere)
-            raise Invalid(
-                f"{why}The queue {queue.name!r} has no {state} state. It has: {', '.join(queue.bins)}."
-            )
         self.client, self.queue, self.state, self.mask, self.filter = client, queue, state, mask, filter
-        self.bins = queue.bins[state]
+        self.bins = bins_of_state(queue, state)
         self.layout = layout_for_reading(queue)
         self._has_bodies = self.layout.by_id or not self.layout.bare
         self.filtered = bool(filter) or any(bin.shared for bin in self.bins)

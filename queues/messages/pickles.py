@@ -243,7 +243,7 @@ class _Flattener:
 
     def _scalar(self, value: Any) -> Any:
         value = _json_scalar(value)
-        self._spend(len(json.dumps(value) if isinstance(value, str) else str(value)) + 2)
+        self._spend(len(json.dumps(value, ensure_ascii=False) if isinstance(value, str) else str(value)) + 2)
         return str(value) if isinstance(value, _Name) else value
 
     def _object(self, value: _Object, depth: int) -> Any:
@@ -255,7 +255,8 @@ class _Flattener:
             while name in fields:
                 name = self._scalar(f"{name} {len(fields)}")
             fields[name] = self.plain(child, depth)
-        if value.name in _MAPPINGS:
+        # Python 2 passes an OrderedDict its pairs as an argument, which is shown as any object's is.
+        if value.name in _MAPPINGS and not any(isinstance(each, list) and each for each in value.arguments):
             return fields
         parts = {"args": value.arguments, "state": value.state, "items": value.items}
         shown = {name: self.plain(part, depth + 1) for name, part in parts.items() if part not in (None, [])}

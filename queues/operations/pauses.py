@@ -14,8 +14,6 @@ from queues.store import Store
 from queues.store.operations import Operation, Status
 
 PAUSE, RESUME = "pause", "resume"
-TRY_AGAIN = 300
-"""Seconds after a resume has failed."""
 _NOT_OURS = "not ours"
 """In place of a mark, for a pause that was made over one of the application's. qdeck never ends it."""
 
@@ -86,7 +84,6 @@ def due_pauses(store: Store, client: Client) -> Iterator[Operation]:
             forgotten = codec.dump(replace(plan, pause_mark=_NOT_OURS))
             store.operations.update(pause.id, resume_at=None, plan=forgotten)
         elif due:
-            store.operations.update(pause.id, resume_at=store.clock.now() + TRY_AGAIN)
             yield pause
         elif mark != plan.pause_mark:
             store.operations.update(pause.id, plan=codec.dump(replace(plan, pause_mark=mark)))

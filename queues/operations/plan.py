@@ -6,7 +6,7 @@ from enum import StrEnum
 from queues.broker.client import Client
 from queues.broker.progress import Progress
 from queues.broker.readers.spans import Count, Span, WriteCount
-from queues.browse.selection import NO_FILTER, Selection
+from queues.browse.selection import NO_FILTER, Selection, bins_of_state
 from queues.catalog.catalog import Catalog
 from queues.layouts.base import Intent
 from queues.messages.search import Filter
@@ -193,7 +193,7 @@ class Plan:
 
     @property
     def bins(self) -> tuple[Bin, ...]:
-        return self.queue.bins[self.state]
+        return bins_of_state(self.queue, self.state)
 
     @property
     def paced(self) -> bool:

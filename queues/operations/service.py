@@ -1,5 +1,6 @@
 """Where operations are previewed, started, undone and cancelled."""
 
+import json
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -58,6 +59,10 @@ class PolicyOrigin:
     filter: Filter = NO_FILTER
 
 
+RESUME_AGAIN = 300
+"""Seconds after which a resume that has failed is tried again."""
+
+
 class OperationService:
     def __init__(self, catalog: Catalog, store: Store, executor: Executor, upkeep: Upkeep) -> None:
         self._upkeep = upkeep
@@ -100,7 +105,9 @@ class OperationService:
         origin: PolicyOrigin | None = None,
     ) -> Operation:
         self._check_writable()
-        request_digest = digest(request.model_dump_json().encode())
+        # Without its defaults, a request keeps its digest in a release that has more fields.
+        given = request.model_dump(mode="json", exclude_defaults=True)
+        request_digest = digest(json.dumps(given, sort_keys=True).encode())
         # Dashboards of different servers may share a store, and must not answer for each other.
         servers = sorted(client.id for client in self._catalog.clients.values())
         key = request.upload or (
@@ -111,7 +118,7 @@ class OperationService:
             plan = self._confirmed_plan(request, confirmation, actor, origin)
             plan = self._with_body(plan, request)
             operation = self._begin(plan, actor, key, request_digest)
-        if operation.request != request_digest:
+        if operation.request and operation.request != request_digest:
             raise KeyUsed(operation.id)
         return self.wait(operation.id, BRIEF)
 
@@ -152,11 +159,14 @@ class OperationService:
     def end_pauses(self, client: Client) -> None:
         """For the leader to call every second."""
         for pause in () if self._catalog.settings.read_only else due_pauses(self._store, client):
+            resume_at: float | None = self._store.clock.now() + RESUME_AGAIN
             with logging_failure(f"resuming {pause.queue!r}"):
                 place = {"queue": pause.queue, "server": pause.server, "layout": pause.layout}
                 request = ActionRequest.model_validate({**place, "action": RESUME, "all": True})
                 if self.start(request, f"{pause.actor} (end of the pause)").status != Status.FAILED:
-                    self._records.update(pause.id, resume_at=None)
+                    resume_at = None
+            # It is stored last, so after a crash the next leader resumes at once.
+            self._records.update(pause.id, resume_at=resume_at)
 
     def upload(self, file: MessageFile, place: Mapping[str, Any]) -> ActionRequest:
         """Checks a whole import file, keeps it, and returns the request that adds it to a place."""

@@ -31,7 +31,7 @@ class Operation:
     key: str
     """Two requests with the same key are one operation."""
     request: str
-    """A digest of what was asked, to notice a key that is used again for something else."""
+    """A digest of what was asked, to notice a key that is used again for something else. Empty if unknown."""
     server_id: str
     server: str
     layout: str

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import pytest
 from rq.suspension import suspend
@@ -205,3 +206,17 @@ def test_a_confirmation_from_before_a_timed_pause_is_refused_and_a_new_one_names
     fresh = deck.operations.preview(order)
     assert fresh.caveats[0].startswith("tester has paused it until ")
     assert deck.operations.start(order, "late", fresh.confirmation).status != "failed"
+
+
+def test_a_crash_as_a_timed_pause_ends_does_not_put_off_the_resume(server, deck, clock, monkeypatch):
+    BullMQ6(server).enqueue("mail", TAGS)
+    stats(deck, "mail")
+    act(deck, "pause", all=True, resume_after="1h")
+    client = deck.catalog.clients["default"]
+    clock.advance(3601)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(deck.operations, "start", lambda *_: sys.exit())
+        deck.operations.end_pauses(client)
+    assert stats(deck, "mail").paused
+    deck.operations.end_pauses(client)
+    eventually(lambda: not stats(deck, "mail").paused)

@@ -137,3 +137,12 @@ def test_a_short_secret_is_hidden_where_it_stands_before_its_name(ids):
 
 def test_a_lone_surrogate_in_a_pickle_is_shown_as_its_escape():
     assert decode(pickle.dumps(["a\udcffb"])).text == '["a\\udcffb"]'
+
+
+def test_python_2s_ordered_dict_shows_its_pairs():
+    body = b"ccollections\nOrderedDict\n((l(lS'to'\naS'ann'\naatR."
+    assert json.loads(decode(body).text) == {"collections.OrderedDict": [[["to", "ann"]]]}
+
+
+def test_a_long_text_in_another_script_is_read_whole():
+    assert not decode(pickle.dumps({"text": "队" * 260_000})).cut

@@ -227,3 +227,20 @@ def test_decks_of_two_servers_that_share_a_store_never_answer_for_each_other(r, 
         assert client.llen("mail") == 1
     with pytest.raises(Conflict, match="not connected"):
         decks[0].operations.cancel(done.id, "tester")
+
+
+@pytest.mark.parametrize(
+    "asked",
+    [
+        {"action": "requeue", "all": True},
+        {"action": "requeue", "state": "parked", "all": True},
+        {"action": "delete", "state": "dead", "all": True, "limit": 1},
+        {"action": "move", "state": "delayed", "all": True, "target_state": "waiting"},
+        {"action": "trim", "state": "dead", "keep": 1},
+    ],
+)
+def test_an_action_on_a_state_that_the_queue_lacks_names_those_that_it_has(r, open_deck, asked):
+    r.lpush("mail", "a")
+    deck = open_deck('[[queue]]\nname = "mail"\npop = "right"')
+    with pytest.raises(Invalid, match=r"has no \w+ state. It has: waiting"):
+        act(deck, **asked)

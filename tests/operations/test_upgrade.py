@@ -13,6 +13,7 @@ import pytest
 from queues import codec
 from queues.broker.keys import own_key
 from queues.messages.files import MessageFile
+from queues.model.keys import digest
 from queues.operations.executor import Executor
 from queues.operations.plan import Plan
 from tests.support.operations import MAIL, finished, numbered, start, undo
@@ -86,3 +87,10 @@ def test_a_requeue_whose_fast_path_had_given_up_in_0_2_0_picks_the_rest(r, open_
     deck.executor.run(stopped, resumed=True)
     assert finished(deck, stopped).changed == 10
     assert (held(r, "mail"), held(r, "mail:dead")) == (numbered(10), [b"later"])
+
+
+def test_a_request_that_is_sent_again_with_its_key_finds_the_operation_of_an_earlier_release(deck):
+    earlier = newest(deck, "purged")
+    key = f"given:{digest(repr(([earlier.server_id], 'k')).encode())}"
+    deck.store.operations.update(earlier.id, key=key)
+    assert start(deck, "delete", "purged", state="dead", all=True, key="k").id == earlier.id

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from queues import codec
 from queues.broker.client import Client
-from queues.browse.selection import Selection
+from queues.browse.selection import Selection, bins_of_state
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, DeadOrderUnknown, EndUnknown, Invalid
 from queues.layouts import layout_of
@@ -165,8 +165,7 @@ class SelectionAction(MessageAction):
 
 
 def target_in(queue: Queue, state: State) -> Target:
-    if state not in queue.bins:
-        raise Invalid(f"The queue {queue.name!r} has no {state} state. It has: {', '.join(queue.bins)}.")
+    bins_of_state(queue, state)
     return Target(queue, state)
 
 

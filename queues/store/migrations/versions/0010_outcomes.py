@@ -45,6 +45,8 @@ def upgrade() -> None:
     _rename_classifications()
     _rename_in_plans()
     _rename_in_samples()
+    # These digests covered every field of a request, so no later release can compute them again.
+    op.execute("UPDATE operations SET request = ''")
     op.rename_table("findings", "discovered_keys")
     op.execute("ALTER TABLE history RENAME COLUMN floor TO lowest_backlog")
 
