@@ -28,6 +28,8 @@ from queues.store.operations import Operation, Status
 
 _Schema = TypeVar("_Schema", bound=BaseModel)
 _QUEUE_MEASURES = {each.api: each for each in MEASURES.values() if each.api and not each.history_only}
+_READERS = [(name, each.read) for name, each in _QUEUE_MEASURES.items()]
+_FLAGS = [name for name, each in _QUEUE_MEASURES.items() if each.unit is Unit.FLAG]
 _POINT_MEASURES = {each.api: each for each in STORED_MEASURES if each.api}
 
 
@@ -82,10 +84,9 @@ class QueueSchema(BaseModel):
     def of(cls, row: Row, server_error: str | None, mask: Mask) -> Self:
         stats = row.stats
         counts, trend = ({}, None) if server_error else (stats.counts, stats.trend)
-        measures = {}
-        for name, measure in _QUEUE_MEASURES.items():
-            value = None if server_error else measure.read(stats)
-            measures[name] = bool(value) if measure.unit is Unit.FLAG else value
+        measures: dict[str, Any] = {name: None if server_error else read(stats) for name, read in _READERS}
+        for name in _FLAGS:
+            measures[name] = bool(measures[name])
         return cls(
             server=stats.server,
             name=stats.name,

@@ -87,6 +87,8 @@ class _GunicornApplication(BaseApplication):  # type: ignore[misc]
         app = self._build()
         # What has been imported lives for good. A full collection that walks it stops a request for 50 ms.
         gc.freeze()
+        # A sample makes thousands of short-lived objects. At the default of 700, each would be walked.
+        gc.set_threshold(10_000)
         return app
 
 

@@ -29,6 +29,7 @@ class Launched:
             )
         self.http = requests.Session()
         self.http.trust_env = False
+        self.http.headers["Connection"] = "close"
         self.family = []
 
     def __enter__(self):

@@ -157,6 +157,11 @@ class Dashboard:
 class ForkedDashboard(Dashboard):
     """It starts sooner. A benchmark cannot use it, since it shares memory with the process that forked it."""
 
+    def start(self):
+        # gunicorn closes a connection that has been idle for 2 s, which could cross with the next request.
+        self.http.headers["Connection"] = "close"
+        super().start()
+
     def _launch(self):
         if self.command[0] != QDECK:
             return super()._launch()
