@@ -60,7 +60,7 @@ def test_two_instances_act_as_one_and_outlive_either(serve, r, shared, hook):
     second = serve(config, environment=shared)
 
     browser = requests.Session()
-    browser.trust_env = False
+    browser.trust_env, browser.headers["Connection"] = False, "close"
     browser.get(f"{first.url}/signin", params={"token": TOKEN})
     csrf = re.search(r'name="csrf_token" value="(.*?)"', browser.get(first.url).text)[1]
     form = {"csrf_token": csrf, "queue": "mail", "state": "dead", "action": "delete", "all": "1"}

@@ -1,6 +1,5 @@
 """Counts a bin's messages by cause. Each request counts for a short time, and stores how far it got."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -166,9 +165,9 @@ class Breakdown:
         grouping.ended_at = self._store.clock.now()
 
     def _count_slice(self, grouping: Grouping) -> None:
-        selection, deadline = self._select(grouping.filter), time.monotonic() + SLICE
+        selection, deadline = self._select(grouping.filter), self._store.clock.stopwatch() + SLICE
         selection.complete, selection.patience = True, self._selection.patience
-        while grouping.cursor and time.monotonic() < deadline:
+        while grouping.cursor and self._store.clock.stopwatch() < deadline:
             selected, visited, grouping.cursor = selection.step(grouping.cursor)
             grouping.scanned += visited
             if selected is None:

@@ -1,7 +1,6 @@
 """Finding a message in any state of any queue of any server, a bounded slice at a time."""
 
 import json
-import time
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -92,7 +91,7 @@ class Finder:
 
     def run(self, seconds: float) -> SearchResult:
         others, clients = self._other_keys(), self._catalog.clients
-        deadline = time.monotonic() + seconds
+        deadline = self._catalog.clock.stopwatch() + seconds
         queues = sorted(
             (each for client in clients.values() for each in self._catalog.queues(client)), key=_order
         )
@@ -116,7 +115,7 @@ class Finder:
     def _go_through(self, queues: list[Queue], deadline: float) -> list[Queue]:
         """Searches the queues until the deadline, and returns those that are left."""
         while rest := self._after(queues):
-            if len(self._hits) >= self._most or time.monotonic() > deadline:
+            if len(self._hits) >= self._most or self._catalog.clock.stopwatch() > deadline:
                 break
             try:
                 self._step(rest, deadline)
@@ -192,7 +191,7 @@ class Finder:
             return
         some = _on_one_server(rest[:QUEUES_AT_ONCE])
         for queue, states in self._worth_reading(self._catalog.clients[first.server], some):
-            if not self._read(queue, states, None, deadline) or time.monotonic() > deadline:
+            if not self._read(queue, states, None, deadline) or self._catalog.clock.stopwatch() > deadline:
                 return
 
     def _read(self, queue: Queue, states: Sequence[State], start: Cursor | None, deadline: float) -> bool:
@@ -205,7 +204,7 @@ class Finder:
             cursor: Cursor | None = start if start and start.state is state else selection.start()
             try:
                 while cursor:
-                    if len(self._hits) >= self._most or time.monotonic() > deadline:
+                    if len(self._hits) >= self._most or self._catalog.clock.stopwatch() > deadline:
                         self._search = replace(self._search, within=cursor)
                         return False
                     wanted = BATCH if self._only_exact else self._most - len(self._hits)

@@ -299,7 +299,8 @@ class Selection:
     def listing(self, limit: int | None, cursor: Cursor | None, seconds: float = inf) -> Listing:
         """A page of messages, short if time runs out. With no limit it only counts."""
         messages: list[Message] = []
-        deadline, matched, scanned, untimed, size = time.monotonic() + seconds, 0, 0, 0, 0
+        stopwatch = self.client.clock.stopwatch
+        deadline, matched, scanned, untimed, size = stopwatch() + seconds, 0, 0, 0, 0
         while cursor and (limit is None or matched < limit) and size < PAGE_BYTES:
             selected, visited, cursor = self.step(cursor, BATCH if limit is None else limit - matched)
             scanned += visited
@@ -311,7 +312,7 @@ class Selection:
                         self.message(selected.part, selected.page.entry(at)) for at in selected.picks
                     ]
                     size = sum(len(message.body) for message in messages)
-            if time.monotonic() > deadline:
+            if stopwatch() > deadline:
                 break
         return Listing(messages, cursor, matched, scanned, untimed)
 

@@ -4,10 +4,7 @@ import time
 
 
 class Clock:
-    """It says when something happened, is due or expires. Tests pass one that they can set.
-
-    How long real work may take, such as one slice of a search, is measured with `time.monotonic` instead.
-    """
+    """It says when something happened, is due or expires. Tests pass one that they can set."""
 
     def now(self) -> float:
         """Unix time, for whatever is stored, shown, or compared with another process."""
@@ -18,7 +15,7 @@ class Clock:
         return time.monotonic()
 
     def stopwatch(self) -> float:
-        """Seconds by which background work is timed, so that it can rest in proportion to what it cost."""
+        """Seconds by which work is timed, to cut it into slices or to rest in proportion to its cost."""
         return time.monotonic()
 
 

@@ -1,6 +1,5 @@
 """Which of a plan's messages would not move, found beforehand by the action's own checks."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -29,12 +28,12 @@ def forecast_of(selection: Selection, plan: Plan) -> Forecast:
         return Forecast()
     reasons: Counter[str] = Counter()
     members: set[Command] = set()
-    deadline, checked, unchecked = time.monotonic() + SECONDS, 0, 0
+    deadline, checked, unchecked = selection.client.clock.stopwatch() + SECONDS, 0, 0
     for part, entries in _named(selection, plan) if plan.refs else _selected(selection, plan):
         changes = action.changes(plan, plan.intent(selection.client, plan.bins[part]), entries)
         reasons.update(_obstacles(selection, changes, members))
         checked += len(entries)
-        if not plan.refs and time.monotonic() > deadline:
+        if not plan.refs and selection.client.clock.stopwatch() > deadline:
             unchecked = max(0, plan.total - checked)
             break
     missing = plan.total - checked if plan.refs else 0

@@ -1,6 +1,5 @@
 """Turns a request into a plan: its action routes it, and this counts the messages and picks a strategy."""
 
-import time
 from dataclasses import replace
 
 from queues import codec
@@ -65,12 +64,12 @@ def count_on(selection: Selection, plan: Plan, seconds: float, scratch: ScratchR
     """Goes on counting a filter's matches. Once it is done, each key range ends at its last match."""
     if plan.partial_count is None:
         return plan
-    deadline = time.monotonic() + seconds
+    deadline = selection.client.clock.stopwatch() + seconds
     listings = [Manifest.listed(scratch, key_range) for key_range in plan.key_ranges]
     count = plan.partial_count
     while count.position < len(plan.key_ranges) and plan.total != plan.limit:
         plan, count = _count_page(selection, plan, count, listings[count.position])
-        if time.monotonic() > deadline:
+        if selection.client.clock.stopwatch() > deadline:
             return replace(plan, partial_count=count)
     return _counted(replace(plan, key_ranges=count.narrowed, partial_count=None), selection)
 

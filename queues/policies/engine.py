@@ -1,6 +1,5 @@
 """Running the policies of one server. A lease picks the worker, and versions keep each decision single."""
 
-import time
 from math import inf
 
 from queues.broker.client import Client
@@ -42,10 +41,10 @@ class PolicyEngine:
             return min(1, 5 * self._catalog.settings.poll)
         if self._matched[0] is not sample or self._matched[1] != policies:
             self._match(sample, policies)
-        began = time.monotonic()
+        began = self._clock.stopwatch()
         for controller in sorted(self._controllers.values(), key=lambda each: each.wake_at):
             # The switches and the lease are looked at again before long.
-            if controller.wake_at > self._clock.monotonic() or time.monotonic() - began > 0.25:
+            if controller.wake_at > self._clock.monotonic() or self._clock.stopwatch() - began > 0.25:
                 break
             self._step(controller, sample.by_id[controller.queue.id])
         self._sweep()

@@ -1,6 +1,5 @@
 """A long read that is done in slices of time, so that one policy does not hold up the others."""
 
-import time
 from collections.abc import Generator
 from typing import Generic, TypeVar
 
@@ -31,11 +30,10 @@ class SlicedRead(Generic[T]):
 
     def read_on(self) -> T | None:
         """Reads for one slice, and returns the result once there is one. A read that raises is abandoned."""
-        began, deadline = self._clock.stopwatch(), time.monotonic() + SLICE
-        pages, self._pages = self._pages, None
+        began, pages, self._pages = self._clock.stopwatch(), self._pages, None
         assert pages
         try:
-            while time.monotonic() < deadline:
+            while self._clock.stopwatch() - began < SLICE:
                 next(pages)
         except StopIteration as end:
             result: T = end.value

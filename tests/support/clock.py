@@ -8,6 +8,7 @@ from queues.model.clock import Clock
 from tests.support.processes import eventually
 
 TICK = 1
+SPEED_OF_WORK = 1000
 
 
 class SetClock(Clock):
@@ -23,8 +24,8 @@ class SetClock(Clock):
         return self.now() + self._rested
 
     def stopwatch(self):
-        """Work costs nothing, so no rest depends on how busy the machine is."""
-        return 0
+        """Work costs next to nothing, so a busy machine neither cuts a result short nor lengthens a rest."""
+        return time.monotonic() / SPEED_OF_WORK
 
     def set(self, at):
         """With None it follows the real time again."""

@@ -9,6 +9,7 @@ from queues.messages.columns import cells_of
 from queues.messages.mask.mask import Mask
 from queues.messages.search import TypedFilter
 from queues.model.queue import State
+from tests.support.clock import SPEED_OF_WORK
 from tests.support.operations import act
 from tests.support.processes import eventually
 
@@ -105,7 +106,7 @@ def test_a_delayed_set_and_a_stream_are_broken_down_too(r, open_deck):
 
 def test_an_exact_count_ends_when_workers_overtake_it(r, deck, monkeypatch):
     r.lpush("mail", *jobs(30_000))
-    monkeypatch.setattr("queues.browse.breakdown.SLICE", 0.001)
+    monkeypatch.setattr("queues.browse.breakdown.SLICE", 0.001 / SPEED_OF_WORK)
     count = partial(deck.causes, deck.catalog.find("mail"), State.WAITING, "tenant")
     assert count().cursor
     r.lpush("mail", "new")
