@@ -35,6 +35,8 @@ class Candidates:
     candidates: list[Candidate] = field(default_factory=list)
     """Oldest first."""
     copies: Counter[str] = field(default_factory=Counter)
+    sent: Counter[str] = field(default_factory=Counter)
+    """Those that have been taken out of `copies` since they were read."""
     first_seen: dict[str, float] = field(default_factory=dict)
     """Of those that have never been tried."""
     given_up: Counter[str] = field(default_factory=Counter)
@@ -54,15 +56,16 @@ class Candidates:
         fewest = min((each.attempts for each in due), default=0) if attempts is None else attempts
         return [each for each in due if each.attempts == fewest]
 
-    def is_unique(self, identity: str) -> bool:
-        """Whether no other dead letter is known to have it."""
-        copies = self.copies[identity] + self.given_up[identity] + self.exhausted[identity]
-        return copies == 1 and not self.unread
+    def is_unique(self, identity: MessageIdentity) -> bool:
+        """Whether it is an id that only one message has. A body may have copies that are with the workers."""
+        copies = sum(each[identity] for each in (self.copies, self.sent, self.given_up, self.exhausted))
+        return identity.is_id and copies == 1 and not self.unread
 
     def remove(self, taken: Sequence[Candidate]) -> None:
         refs = {each.ref for each in taken}
         self.candidates = [each for each in self.candidates if each.ref not in refs]
         self.copies.subtract(each.identity for each in taken)
+        self.sent.update(each.identity for each in taken)
 
 
 def probe_of(due: Sequence[Candidate], count: int, turn: int) -> list[Candidate]:

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 from itertools import count
 
@@ -44,8 +45,10 @@ def test_it_stops_when_failures_begin_later(r, deck, worker):
     r.lpush("mail:dead", *(job(at) for at in range(1, 3001)))
     worker.is_poison = lambda body: worker.tried.total() > 500
     worker.start()
-    stopped = act(deck, "requeue", all=True, rate=400.0)
-    assert "of the last 200 came back dead" in stopped.note and stopped.changed < 1500
+    stopped = act(deck, "requeue", all=True, rate=400.0, max_depth=100)
+    # It judges more than the latest 200 if more have come back between two looks.
+    judged = int(re.search(r"of the last (\d+) came back dead", stopped.note)[1])
+    assert 200 <= judged <= stopped.changed - 300 and stopped.changed < 1500
 
 
 def test_some_poison_and_other_new_dead_letters_do_not_stop_it(r, deck, worker, cleanup):

@@ -80,12 +80,14 @@ class Tracing:
         if not self._begun:
             Tracer(self._catalog, self._store, self._plan.queue).begin(self._id)
             self._begun = True
-        if not self._is_slow or (began := time.monotonic()) < self._look_at:
+        if not self._is_slow or time.monotonic() < self._look_at:
             return
+        stopwatch = self._catalog.clock.stopwatch
+        began = stopwatch()
         with suppress(Conflict):
             Tracer(self._catalog, self._store, self._plan.queue).update()
             self._throttle.cap = with_cap(self._catalog, self._store, replace(self._plan, cap=None)).cap
-        self._look_at = time.monotonic() + max(LOOK_EVERY, DUTY * (time.monotonic() - began))
+        self._look_at = time.monotonic() + max(LOOK_EVERY, DUTY * (stopwatch() - began))
         if self._guard:
             self._guard.check(progress.changed)
 
