@@ -158,3 +158,18 @@ def test_retry_when_it_works_again_is_refused_while_all_policies_are_stopped(r, 
     assert "All policies are stopped" in str(deck.policies.preview(policy).shares[0].problem)
     with pytest.raises(Conflict, match="All policies are stopped"):
         deck.policies.save(policy)
+
+
+def test_the_last_of_some_equal_messages_is_restored_although_another_has_come_back(r, background, healing):
+    r.lpush("mail:dead", *["ping"] * (PROBE + 1))
+    deck = healing(retry(max_attempts=1))
+    background.until(lambda: r.llen("mail") == PROBE)
+    r.delete("mail")
+    background.until(lambda: r.llen("mail") == 1)
+    r.lpush("mail:dead", "ping")
+    background.run(2)
+    r.delete("mail")
+    background.run(10)
+    [policy] = deck.policies.listed()
+    finished(deck, deck.policies.restore(policy.policy.id, deck.catalog.find("mail"), "tester"))
+    assert r.llen("mail:dead") == PROBE + 1

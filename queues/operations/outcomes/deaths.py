@@ -1,6 +1,5 @@
 """Counting the dead letters that have arrived since the last look."""
 
-from collections import Counter
 from typing import NamedTuple
 
 from queues.model.outcome import Outcome
@@ -28,13 +27,17 @@ def count_deaths(dead: NewestDead, last: TraceCursor, now: TraceCursor, own: Mov
     return NewDeaths(arrived, arrived + max(0, own.added))
 
 
-def recount_deaths(dead: NewestDead, last: TraceCursor, own: MovedCounts, ledger: Ledger) -> NewDeaths:
-    """For after a restart. It also takes back from the ledger the deaths that Redis no longer shows."""
-    growth = _growth(dead, last, own)
-    # An identity proves nothing of equal dead letters, so their deaths are counted again by place.
-    distinct = Counter(name for name, count in dead.identities(MOST_READ).items() if count == 1)
-    arrived = max(0, growth + ledger.reopen(distinct, -growth))
-    still_dead = min(len(distinct), ledger.outcomes.count(Outcome.DEAD))
+def recount_deaths(
+    dead: NewestDead, last: TraceCursor, own: MovedCounts, ledger: Ledger, unsent: int
+) -> NewDeaths:
+    """For after a restart. It also takes back from the ledger the deaths that Redis no longer shows.
+
+    `unsent` deaths have left the ledger already, since the requeue of their messages was rolled back.
+    """
+    growth, present = _growth(dead, last, own) + unsent, dead.identities(MOST_READ)
+    arrived = max(0, growth + ledger.reopen(present, -growth))
+    distinct = sum(count == 1 for count in present.values())
+    still_dead = min(distinct, ledger.outcomes.count(Outcome.DEAD))
     return NewDeaths(arrived, arrived + max(0, own.added) + still_dead)
 
 

@@ -4,7 +4,7 @@ Equal messages cannot be told apart, so they are counted: each that is found sta
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -142,26 +142,39 @@ class Ledger:
         `present` are the identities of the dead letters, and there are `missing` fewer than was expected.
         Returns how many deaths it has taken back.
         """
-        dead, sent_again, operation = [], Counter[str](), None
-        before = self.outcomes.count(Outcome.DEAD)
-        for at in reversed(range(len(self.outcomes))):
-            if self.batch_at[at].operation_id != operation:
-                # What a later operation sent had been among the dead letters.
-                present, sent_again, operation = (
-                    present + sent_again,
-                    Counter(),
-                    self.batch_at[at].operation_id,
-                )
-            identity = self.fingerprints[at].identity
-            sent_again[identity] += 1
-            if self.outcomes[at] == Outcome.DEAD and present[identity]:
-                present[identity] -= 1
+        before, equal = self.outcomes.count(Outcome.DEAD), self._equal(present)
+        # An identity proves nothing of equal messages, so their deaths are taken back, to be counted again.
+        # Those that the dead letters are too few to hold have been sent again since, and stay.
+        room, dead = present.total() + missing, []
+        for at, is_proven in self._newest_first(present):
+            if self.outcomes[at] != Outcome.DEAD:
+                stays = False
+            elif self.fingerprints[at].identity in equal:
+                stays, room = room <= 0, room - 1
+            else:
+                stays = is_proven
+            if stays:
                 dead.append(at)
             else:
                 self.outcomes[at] = Outcome.WAITING
         for at in dead[: max(0, missing - before + len(dead))]:
             self.outcomes[at] = Outcome.WAITING
         return before - self.outcomes.count(Outcome.DEAD)
+
+    def _equal(self, present: Counter[str]) -> set[str]:
+        """Returns the identities that several dead letters have, or several messages of one operation."""
+        pairs = zip(self.batch_at, self.fingerprints, strict=True)
+        sent = Counter((batch.operation_id, each.identity) for batch, each in pairs)
+        repeated = {identity for (_, identity), count in sent.items() if count > 1}
+        return repeated | {identity for identity, count in present.items() if count > 1}
+
+    def _newest_first(self, present: Counter[str]) -> Iterator[tuple[int, bool]]:
+        """Yields each place, and whether its identity is among the dead letters or was sent again later."""
+        proven = set(present)
+        for at in reversed(range(len(self.outcomes))):
+            identity = self.fingerprints[at].identity
+            yield at, identity in proven
+            proven.add(identity)
 
     def _match_payload(self, death: Death, wanted: dict[str, list[int]], left: set[int]) -> bool:
         """Matches a death by its payload. If the sent message had another id, the match is only a guess."""

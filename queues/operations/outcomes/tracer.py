@@ -140,7 +140,7 @@ class Tracer:
         """Returns how many dead letters have arrived."""
         own, restarted, hand_made = self._recent.moved(State.DEAD), self._recent.restarted, self._hand_made
         if restarted:
-            new = recount_deaths(dead, self._last, own, self._ledger)
+            new = recount_deaths(dead, self._last, own, self._ledger, self._unsent_deaths())
         else:
             new = count_deaths(dead, self._last, self._cursor, own)
         if (new.arrived and hand_made) or restarted:
@@ -151,6 +151,15 @@ class Tracer:
             located = hand_made and self._located
             self._unmatched = self._ledger.match_deaths(deaths, new.arrived, guess=hand_made, located=located)
         return new.arrived
+
+    def _unsent_deaths(self) -> int:
+        """Counts the deaths that the last look knew, of messages whose requeue has since been rolled back."""
+        unsent = 0
+        for id, requeue in self._requeues.items():
+            changed = self._changed[id]
+            letters = "".join(self._store.followed.outcomes(id, changed).values())[:changed]
+            unsent += max(0, requeue.outcomes.dead - letters.count(Outcome.DEAD))
+        return unsent
 
     def _match_older_deaths(self, dead: NewestDead, unique: Collection[str], count: int) -> None:
         """Marks a message as dead again if its identity is unique, and among the newest `count` dead."""
