@@ -164,7 +164,8 @@ class ServerMonitor:
             self._sampler = None
             self._update(own=None)
             return self._parse_ahead()
-        if now >= status.sample_due:
+        scan_has_ended = status.own and status.own.scanned is not None and self._discovery.scanned is None
+        if now >= status.sample_due or scan_has_ended:
             # On a small server the first sample is worth the moment that discovery takes.
             self._discovered.wait(max(0, self._started_at + FIRST_DISCOVERY - self._clock.now()))
             self._update(sample_due=now + self._poll)
@@ -242,6 +243,7 @@ class ServerMonitor:
             return 30
         finally:
             self._discovered.set()
+            self._wake_sampler.set()
         note = None
         if self._discovery.limited:
             note = "Discovery has reached its limit of keys. Narrow it with exclude."

@@ -79,3 +79,14 @@ def test_a_stale_sample_is_flagged_on_every_page_and_its_lag_is_a_metric(
     deck.store.database.change(leases.values(holder=deck._id))
     background.run(3)
     assert flagged() == []
+
+
+def test_the_end_of_a_slow_first_scan_shows_at_once_and_not_a_poll_later(open_deck, background):
+    deck = open_deck(poll="1m")
+    background.run(1)
+    for loop in deck.monitor.servers["default"].loops:
+        if not loop.name.startswith("discovery"):
+            loop.turn()
+    assert deck.monitor.overview().scanned == 0
+    background.start(deck)
+    assert deck.monitor.overview().scanned is None
