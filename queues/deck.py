@@ -111,8 +111,9 @@ class Deck:
                 for server in self.monitor.servers.values():
                     server.finish()
                 self.monitor.release_leases()
-        for client in self.catalog.clients.values():
-            client.close()
+        for server in self.monitor.servers.values():
+            server.stop_listening()
+            server.client.close()
         self.store.database.engine.dispose()
 
     def select(self, queue: Queue, state: State | None = None, filter: Filter = NO_FILTER) -> Selection:

@@ -111,6 +111,7 @@ class Settings(Strict):
     read_only_queues: list[str] = []
     poll: Duration = 2
     undo_window: Duration = 3600
+    keep_runs: Duration = 86400
     mask: list[Name] = [
         "password",
         "passwd",
@@ -200,6 +201,8 @@ class Settings(Strict):
     def _hold_usable_values(self) -> Self:
         if self.poll < 0.1:
             raise ValueError('poll: should be at least "100ms"')
+        if self.keep_runs > 30 * 86400:
+            raise ValueError('keep_runs: should be at most "30d"')
         if self.database_url and not self.database_url.startswith(("postgresql://", "postgres://")):
             raise ValueError("database_url: should start with postgresql://")
         if both := set(self.watch) & set(self.not_queues):

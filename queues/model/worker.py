@@ -28,6 +28,8 @@ class Worker:
     """Of those that it holds, the jobs that nobody is running. An earlier worker of its name left them."""
     processes: int = 1
     """How many workers are connected under this name, where a framework lets them share one."""
+    queues: tuple[str, ...] | None = None
+    """The names of the queues that it serves, or None if it does not say."""
 
     @property
     def stranded(self) -> int:

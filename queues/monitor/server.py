@@ -16,6 +16,7 @@ from queues.loops import Loop
 from queues.model.sample import QueueStats, Sample
 from queues.monitor.leader import LEASE, Leadership
 from queues.monitor.recorder import Recorder
+from queues.monitor.runs.recorder import RunRecorder
 from queues.monitor.sampler import IDLE_AT_ONCE, Sampler
 from queues.store import Store
 
@@ -63,10 +64,11 @@ class ServerMonitor:
         self._prepare, self._clock = prepare, client.clock
         self._sampler: Sampler | None = None
         self._discovery = Discovery(catalog, client)
+        self._runs = RunRecorder(catalog, store, client, self.leadership)
         self._started_at = self._clock.now()
         self._status, self._lock = _SharedState(), threading.Lock()
         self._wake_sampler, self._wake_discovery = threading.Event(), threading.Event()
-        self._wake_recorder = threading.Event()
+        self._wake_recorder, self._wake_runs = threading.Event(), threading.Event()
         self._discovered, self._recorded = threading.Event(), threading.Event()
         self._unrecorded: deque[Sample | None] = deque(maxlen=UNRECORDED)
         """The samples that wait for the recorder. None marks a time when this worker did not lead."""
@@ -80,6 +82,7 @@ class ServerMonitor:
         return [
             Loop(f"lease for {name}", self._hold_lease),
             Loop(f"discovery for {name}", self._discover, self._wake_discovery),
+            Loop(f"runs for {name}", self._runs.turn, self._wake_runs),
             Loop(f"sampler for {name}", self._sample, self._wake_sampler),
             Loop(f"recorder for {name}", self._record, self._wake_recorder),
         ]
@@ -87,6 +90,9 @@ class ServerMonitor:
     def finish(self) -> None:
         if self._recorder:
             self._recorder.flush()
+
+    def stop_listening(self) -> None:
+        self._runs.stop()
 
     def wait_for_a_sample(self, deadline: float) -> None:
         """Waits for a fresh sample, so that the first request already gets the present numbers."""
@@ -155,6 +161,7 @@ class ServerMonitor:
         elif not led:
             self._wake_sampler.set()
             self._wake_discovery.set()
+            self._wake_runs.set()
         return LEASE / 4
 
     def _sample(self) -> float:
@@ -234,6 +241,7 @@ class ServerMonitor:
                 if changed:
                     self._update(sample_due=0)
                     self._wake_sampler.set()
+                    self._wake_runs.set()
                 rest = min(0.1, (self._clock.stopwatch() - step_began) * (1 / DISCOVERY_SHARE - 1))
                 if self._stopping.wait(rest):
                     break

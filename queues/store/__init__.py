@@ -17,6 +17,9 @@ from queues.store.notifications import NotificationRecords
 from queues.store.operations import OperationRecords
 from queues.store.people import PeopleRecords
 from queues.store.policies import PolicyRecords
+from queues.store.run_figures import RunFigureRecords
+from queues.store.run_sources import RunSourceRecords
+from queues.store.runs import RunRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
 from queues.store.sign_ins import SignInRecords
@@ -39,6 +42,9 @@ class Store:
         self.operations = OperationRecords(self.database, mask)
         self.people = PeopleRecords(self.database)
         self.policies = PolicyRecords(self.database)
+        self.runs = RunRecords(self.database)
+        self.run_figures = RunFigureRecords(self.database)
+        self.run_sources = RunSourceRecords(self.database)
         self.samples = SampleRecords(self.database)
         self.scratch = ScratchRecords(self.database)
         self.secrets = Secrets(self.database)

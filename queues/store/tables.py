@@ -1,6 +1,17 @@
 """Today's tables. A change here needs a migration; a test compares the two."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Integer, LargeBinary, MetaData, Table, types
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    types,
+)
 from sqlalchemy.engine import Dialect
 
 from queues.model.measures import STORED_MEASURES, Unit
@@ -389,4 +400,97 @@ attempts = Table(
     Column("passed_at", Double),
     Column("seen_at", Double, nullable=False),
     sqlite_with_rowid=False,
+)
+
+job_types = Table(
+    "job_types",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("server_id", Text, nullable=False),
+    Column("layout", Text, nullable=False),
+    Column("queue_id", Text, nullable=False),
+    Column("queue", Text),
+    Column("name", Text, nullable=False),
+    Column("first_at", Double, nullable=False),
+    Column("last_at", Double, nullable=False),
+)
+
+run_figures = Table(
+    "run_figures",
+    metadata,
+    Column("step", Integer, primary_key=True),
+    Column("at", BigInteger, primary_key=True),
+    Column("type_id", BigInteger, primary_key=True),
+    Column("succeeded", BigInteger, nullable=False),
+    Column("failed", BigInteger, nullable=False),
+    Column("retried", BigInteger, nullable=False),
+    Column("unknown", BigInteger, nullable=False),
+    Column("arrived", BigInteger, nullable=False),
+    Column("durations", LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    # SQLite numbers rows itself only in a column of the type INTEGER.
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("type_id", BigInteger, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("at", Double, nullable=False, index=True),
+    Column("ended_at", Double, nullable=False),
+    Column("run_seconds", Double),
+    Column("wait_seconds", Double),
+    Column("worker", Text),
+    Column("error", Text),
+    Column("preview", Text),
+    Column("result", Text),
+    Index("ix_runs_type", "type_id", "outcome", "at"),
+)
+
+run_progress = Table(
+    "run_progress",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("version", BigInteger, nullable=False),
+    Column("through", Double, nullable=False),
+    Column("skipped", Text, nullable=False),
+)
+
+run_cursors = Table(
+    "run_cursors",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("layout", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+run_coverage = Table(
+    "run_coverage",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("layout", Text, primary_key=True),
+    Column("queue_id", Text, primary_key=True),
+    Column("since", Double, nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+run_gaps = Table(
+    "run_gaps",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("layout", Text, primary_key=True),
+    Column("queue_id", Text, primary_key=True),
+    Column("start_at", Double, primary_key=True),
+    Column("end_at", Double, nullable=False, index=True),
+)
+
+heard_workers = Table(
+    "heard_workers",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("layout", Text, primary_key=True),
+    Column("body", Text, nullable=False),
 )

@@ -1,0 +1,1 @@
+"""Recording the runs of jobs, and reading their figures by job type."""
