@@ -21,6 +21,25 @@ def duration(seconds: float) -> str:
     return f"{round(seconds)} s"
 
 
+def run_time(seconds: float) -> str:
+    """Gives a duration that may be far under a second to two digits, such as "45 ms" or "0.8 s"."""
+    if seconds >= 119.5:
+        return duration(seconds)
+    if seconds < 0.0001:
+        return "0 ms"
+    value, unit = (seconds * 1000, "ms") if seconds < 0.0995 else (seconds, "s")
+    return f"{value:.0f} {unit}" if value >= 9.95 else f"{value:.2g} {unit}"
+
+
+def share(part: float) -> str:
+    """Gives a share in percent. Only nothing is 0%, and only the whole is 100%."""
+    if 0 < part < 0.001:
+        return "under 0.1%"
+    if 0.995 <= part < 1:
+        return "over 99%"
+    return f"{part:.0%}" if part >= 0.0995 else f"{part * 100:.2g}%"
+
+
 def setting(seconds: float) -> str:
     """A duration that somebody has typed, which is not to be rounded."""
     size, unit = next(
