@@ -1,5 +1,7 @@
 """Runs for tests: writing them as a source would, and reading back what a deck has recorded."""
 
+from collections import Counter
+
 from queues.model.run import Run, RunBatch, RunCoverage, RunFigures, RunOutcome
 from queues.monitor.runs.writer import RunWriter
 from queues.store.runs import RunQuery
@@ -40,3 +42,11 @@ def stored_runs(deck, limit=1000, **asked):
 def gaps(deck):
     found = (deck.store.run_sources.gaps(client.id, 0, 2**40) for client in deck.catalog.clients.values())
     return [gap for by_layout in found for gaps in by_layout.values() for gap in gaps]
+
+
+def counted(deck):
+    """The recorded runs by type and outcome."""
+    counts = Counter()
+    for (_, name), each in figures(deck).items():
+        counts.update({(name, outcome.value): getattr(each, outcome) for outcome in RunOutcome})
+    return +counts

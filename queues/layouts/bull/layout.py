@@ -7,6 +7,7 @@ from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.bull import actions, templates
 from queues.layouts.bull.pause import pausing, read_line
+from queues.layouts.bull.runs import BullRuns
 from queues.layouts.bullmq.detection import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
 from queues.layouts.bullmq.flow import delta_of
@@ -14,6 +15,7 @@ from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.workers import Connection, connections_of
 from queues.layouts.capabilities import RanksInList
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.pause_flag import TIMED, follow_flag
 from queues.model.change import Change, Command, Guard
@@ -24,7 +26,7 @@ from queues.model.template import Template
 _SIGNS = (b":wait", b":paused", b":active", b":delayed", b":failed", b":completed", b":stalled-check")
 
 
-class Bull(BullFamily, RanksInList, DoubtsFailures):
+class Bull(BullFamily, RanksInList, DoubtsFailures, RecordsRuns):
     name = "bull"
     waiting_bins = (b"wait", b"paused")
 
@@ -93,6 +95,9 @@ class Bull(BullFamily, RanksInList, DoubtsFailures):
     def unrank(self, queue: Queue, id: bytes) -> Command:
         """Bull finds a new job's place by counting this set, whose members must stand at the head."""
         return ("ZREM", key_of(queue, b"priority"), id)
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return BullRuns(context)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return self.sparing_running(intent, entries, actions.requeue(intent, entries))

@@ -17,7 +17,9 @@ from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.markers import UnmarkedReader, discount_markers
 from queues.layouts.bullmq.meta import VERSIONS, read_meta, unrecognised
+from queues.layouts.bullmq.runs import BullMQRuns
 from queues.layouts.bullmq.workers import connections_of
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
@@ -25,7 +27,7 @@ from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, S
 from queues.model.template import Template
 
 
-class BullMQ(BullFamily, DoubtsFailures):
+class BullMQ(BullFamily, DoubtsFailures, RecordsRuns):
     name = "bullmq"
     waiting_bins = (b"wait", b"paused", b"prioritized", b"waiting-children")
 
@@ -86,6 +88,9 @@ class BullMQ(BullFamily, DoubtsFailures):
             marked: Reader[Any] = UnmarkedReader(client, bin)
             return marked
         return super().reader(client, queue, bin)
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return BullMQRuns(context)
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return self.sparing_running(intent, entries, actions.requeue(intent, entries))
