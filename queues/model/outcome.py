@@ -18,7 +18,7 @@ class Outcome(StrEnum):
     MAYBE_DEAD = "m"
     """It was taken, and a dead letter arrived that may be it, changed by the worker."""
     FINISHED = "f"
-    """Redis holds a record that a worker completed it."""
+    """Redis holds a record that a worker completed it, or qdeck has recorded such a run."""
     TAKEN = "t"
     """It has left the queue, and nothing says what became of it."""
     TRIMMED = "x"

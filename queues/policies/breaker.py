@@ -1,7 +1,8 @@
 """When a retry policy sends, and how many: a pure function of a clock and counts.
 
 Messages go in rounds. A round is sent in batches, each once workers have taken the one before. It is judged
-when they have taken the last, and a failure has had the time to come back. The first round is a probe.
+when each message has a recorded outcome, or else once a failure has had the time to come back. The first
+round is a probe.
 """
 
 from dataclasses import dataclass, replace
@@ -85,6 +86,8 @@ class RoundCounts:
     sent: int = 0
     """This and the rest are of the round."""
     back: int = 0
+    finished: int = 0
+    """So many are on record as having succeeded, and cannot come back."""
     in_line: bool = False
     """Some have yet to be taken."""
     held: int = 0
@@ -141,7 +144,7 @@ def _within(breaker: Breaker, round: Round, seen: RoundCounts, after: float, now
         return _send(breaker, round, seen, now)
     windows = (now - taken_at) / breaker.window(after)
     undecided = seen.held and not _most_stayed_away(seen) and (windows < HELD_WINDOWS or seen.stuck)
-    if seen.back < seen.sent and (windows < 1 or undecided):
+    if seen.back + seen.finished < seen.sent and (windows < 1 or undecided):
         return BreakerDecision(breaker)
     return BreakerDecision(_judged(breaker, round, seen, after, now))
 

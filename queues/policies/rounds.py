@@ -68,6 +68,8 @@ def see_round(
     seen = RoundCounts(
         sent=sent,
         back=back,
+        # A stream's worker may acknowledge an entry before it adds the dead letter.
+        finished=0 if hand_made else sum(one.finished for one in each),
         in_line=any(one.waiting for one in each),
         held=held + maybe_held,
         disturbed=trimmed or state.facts.cut_short or state.facts.late >= ENOUGH_TO_TRUST,

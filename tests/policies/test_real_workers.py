@@ -5,7 +5,8 @@ from tests.frameworks.drivers.dramatiq import DramatiqDriver
 from tests.frameworks.drivers.hand_made import ListDriver, StreamDriver
 from tests.frameworks.drivers.rq import RQDriver
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
-from tests.support.policies import keep_pace, retry, settled, standing
+from tests.support.policies import keep_pace, retry, runs, settled, standing
+from tests.support.processes import eventually
 
 
 @pytest.mark.parametrize("kind", [ListDriver, StreamDriver, RQDriver, BullMQ6, SidekiqDriver, DramatiqDriver])
@@ -24,3 +25,24 @@ def test_an_outage_is_healed(server, r, background, healing, kind):
         background.until(lambda: driver.ran().keys() >= set(tags))
         settled(background, deck)
     assert driver.ran() == dict.fromkeys(tags, 1)
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_recorded_successes_end_a_round_before_its_window(server, r, background, healing, clock, removed):
+    driver, tags = BullMQ6(server), [f"job-{at}" for at in range(30)]
+    r.set("test:failing", 1)
+    driver.enqueue("mail", tags, options=[{"removeOnComplete": removed}] * 30)
+    with driver.worker("mail"):
+        eventually(lambda: r.zcard("bull:mail:failed") == 30, 60)
+        r.delete("test:failing")
+        # Runs have real times, so the clock stays behind those.
+        clock.advance(-100)
+        deck = healing(retry("20s"), queues="")
+        keep_pace(background, deck, driver, len(tags))
+        background.traffic.append(lambda: eventually(lambda: not r.llen("bull:mail:active"), 60))
+        background.until(
+            lambda: sum(each.outcomes.finished for each in runs(deck) if each.outcomes) == 30, 90
+        )
+    first, *_, last = runs(deck)
+    assert last.started_at - first.started_at < 20
+    assert driver.ran() == dict.fromkeys(tags, 1) and r.zcard("bull:mail:completed") == 30 * (not removed)

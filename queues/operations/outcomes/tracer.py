@@ -14,6 +14,7 @@ from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict
 from queues.layouts import layout_of
+from queues.layouts.runs import RecordsRuns
 from queues.model.outcome import Outcome, Outcomes
 from queues.model.queue import Kind, Queue, State
 from queues.monitor.vitals import read_calls
@@ -23,6 +24,7 @@ from queues.operations.outcomes.dead_letters import NewestDead
 from queues.operations.outcomes.deaths import count_deaths, recount_deaths
 from queues.operations.outcomes.ledger import Ledger
 from queues.operations.outcomes.recent import RecentOperations
+from queues.operations.outcomes.recorded_runs import RECORDED_WITHIN, finish_by_runs
 from queues.operations.outcomes.whereabouts import Whereabouts
 from queues.operations.plan import Plan
 from queues.store import Store
@@ -82,6 +84,7 @@ class Tracer:
             self._locate(again)
         if not self._read_lengths(unique, older):
             return None
+        self._consult_runs()
         held = self._whereabouts.count_held() if again and self._hand_made else 0
         return {id: self._outcomes(each, held if id in again else 0) for id, each in self._requeues.items()}
 
@@ -108,6 +111,17 @@ class Tracer:
         self._located = self._whereabouts.locate(ledger, places)
         gone = [at for at in places if ledger.outcomes[at] in (Outcome.TAKEN, Outcome.TRIMMED)]
         ledger.assign(gone, self._recent.removed_by_operators(), Outcome.REMOVED)
+
+    def _consult_runs(self) -> None:
+        if self._hand_made or not isinstance(layout_of(self._queue), RecordsRuns):
+            return
+        awaited = any(
+            each.outcomes.taken and self._now - each.outcomes.busy_at < RECORDED_WITHIN
+            for each in self._requeues.values()
+        )
+        if awaited or self._recent.any_in_the_queue():
+            began = {id: each.started_at for id, each in self._requeues.items()}
+            finish_by_runs(self._store, self._client.id, self._queue, self._ledger, began)
 
     @cached_property
     def _ledger(self) -> Ledger:
