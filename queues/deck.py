@@ -36,6 +36,7 @@ from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
 from queues.model.worker import Holding, Worker
+from queues.monitor.runs.report import JobReports
 from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
 from queues.operations.executor import Executor
@@ -67,6 +68,7 @@ class Deck:
         self._threads: list[threading.Thread] = []
         make_recorder = partial(judging_recorder, settings, self.store)
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping, make_recorder)
+        self.jobs = JobReports(self.catalog, self.store)
         self.alerts = AlertService(self.catalog, self.store, self.monitor)
         self.notifier = Notifier(settings, self.store)
         self.executor = Executor(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)

@@ -6,11 +6,13 @@ import click
 
 from queues import phrases
 from queues.browse.find import Hit, SearchCursor
+from queues.cli.jobs import run_line
 from queues.cli.options import valid, with_deck
 from queues.cli.output import print_json, progress_bar
 from queues.deck import Deck
 from queues.messages.render import printable
 from queues.messages.search import TypedFilter
+from queues.monitor.runs.search import FoundRuns
 from queues.schemas import SearchSchema
 
 PARTLY = 3
@@ -22,7 +24,7 @@ PARTLY = 3
 @click.option("--as-text", is_flag=True, help="Read a framework's jobs even if one has this id.")
 @with_deck
 def find(deck: Deck, text: str, limit: int, as_text: bool, as_json: bool) -> None:
-    """Find a job by its id or text, in every queue and state. Exits 3 if a part could not be read."""
+    """Find a job by its id or text, in all queues and runs. Exits 3 if a part could not be read."""
     valid(TypedFilter, match=text)
     skipped = [sample.error for sample in deck.monitor.look_now().samples.values() if sample.error]
     search, hits = SearchCursor(text, () if as_text else None), list[Hit]()
@@ -35,13 +37,12 @@ def find(deck: Deck, text: str, limit: int, as_text: bool, as_json: bool) -> Non
             if found.finished or len(hits) >= limit:
                 break
     hits = sorted(hits, key=lambda hit: not hit.exact)[:limit]
-    for hit in () if as_json else hits:
-        click.echo(_line(hit, len(deck.catalog.clients) > 1))
+    ran, with_server = deck.jobs.find(text), len(deck.catalog.clients) > 1
+    ran = replace(ran, runs=ran.runs[:limit], more=ran.more or len(ran.runs) > limit)
     if as_json:
-        print_json(SearchSchema.of(replace(found, hits=hits, skipped=skipped), deck.cipher))
-    elif not hits:
-        click.echo("No message matches.")
-        click.echo("Of jobs that succeeded, only those in a queue's done state were searched.", err=True)
+        print_json(SearchSchema.of(replace(found, hits=hits, skipped=skipped), ran, deck.cipher))
+    else:
+        _print(hits, ran, with_server)
     for each in skipped:
         click.echo(printable(f"Not searched: {each}"), err=True)
     if not found.finished:
@@ -51,6 +52,21 @@ def find(deck: Deck, text: str, limit: int, as_text: bool, as_json: bool) -> Non
             "It is a job's id, so that framework's other jobs were not read. --as-text reads them.", err=True
         )
     raise SystemExit(PARTLY if skipped else 0)
+
+
+def _print(hits: list[Hit], ran: FoundRuns, with_server: bool) -> None:
+    for hit in hits:
+        click.echo(_line(hit, with_server))
+    for run in ran.runs:
+        click.echo(run_line(run, with_server))
+    if ran.more:
+        click.echo("More runs may match. `qdeck runs --match` lists them.", err=True)
+    if not hits and not ran.runs:
+        click.echo("No message matches.")
+        click.echo(f"No run matches. {ran.reach}", err=True)
+        click.echo(
+            "Of other jobs that succeeded, only those in a queue's done state were searched.", err=True
+        )
 
 
 def _line(hit: Hit, with_server: bool) -> str:

@@ -7,14 +7,23 @@ from typing import Any
 
 import click
 
-from queues.cli import actions, check, files, find, messages, policies, status, users
+from queues.cli import actions, check, files, find, jobs, messages, policies, status, users
 from queues.cli.options import source_options
 from queues.cli.progress import INTERRUPTED
 from queues.config.load import load_settings
 from queues.errors import Problem
 from queues.messages.render import printable
 
-_READS = [status.ls, check.check, messages.peek, messages.causes, find.find, files.export]
+_READS = [
+    status.ls,
+    check.check,
+    messages.peek,
+    messages.causes,
+    find.find,
+    jobs.jobs,
+    jobs.runs,
+    files.export,
+]
 _ACTIONS = [
     actions.requeue,
     actions.move,

@@ -17,6 +17,7 @@ from queues.messages.prefilter import Prefilter
 from queues.messages.render import compact
 from queues.model.times import DAY, time_today
 
+FIELD_AND_VALUE = re.compile(r"\s*([\w.-]+)\s*=\s*(.*?)\s*", re.DOTALL)
 _PUNCTUATION = re.compile(r'[][{}",:\\]')
 
 
@@ -103,7 +104,7 @@ class Matcher:
     def __init__(self, filter: Filter, mask: Mask) -> None:
         self._filter, self._mask = filter, mask
         self._needle = _lower(filter.match or "")
-        pair = re.fullmatch(r"\s*([\w.-]+)\s*=\s*(.*?)\s*", filter.match or "", re.DOTALL)
+        pair = FIELD_AND_VALUE.fullmatch(filter.match or "")
         self._field = (pair[1], _lower(pair[2].strip('"'))) if pair else None
         self._prefilter = Prefilter(self._field[1] if self._field else self._needle)
         self.cause_name = filter.cause_name

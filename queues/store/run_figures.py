@@ -43,6 +43,10 @@ class RunFigureRecords:
             query = query.where(job_types.c.queue_id == queue_id)
         return [JobType(*row) for row in self._database.rows(query)]
 
+    def type_with_id(self, id: int) -> JobType | None:
+        rows = self._database.rows(job_types.select().where(job_types.c.id == id))
+        return JobType(*rows[0]) if rows else None
+
     def save_types(self, types: Sequence[JobType]) -> None:
         with self._database.transaction() as connection:
             self._database.upsert(connection, job_types, [vars(each) for each in types])
@@ -74,6 +78,20 @@ class RunFigureRecords:
             for step, times in _covering(start, end, self._database.clock.now()):
                 for row in connection.execute(_select(type_ids, step, times, durations)):
                     totals[row.type_id].merge(_figures(row))
+        return dict(totals)
+
+    def counts(
+        self, type_ids: Collection[int], start: float, end: float | None = None
+    ) -> dict[int, RunFigures]:
+        """Returns `totals` with no durations. The database adds them up, which is far faster."""
+        columns, totals = run_figures.c, defaultdict[int, RunFigures](RunFigures)
+        sums = sql.select(columns.type_id, *map(sql.func.sum, _COUNT_COLUMNS)).group_by(columns.type_id)
+        mine = sums.where(columns.type_id.in_(list(type_ids)))
+        with self._database.transaction() as connection:
+            for step, times in _covering(start, end, self._database.clock.now()):
+                rows = connection.execute(mine.where(columns.step == step, columns.at.in_(times)))
+                for id, *counts in rows:
+                    totals[id].merge(_figures([*map(int, counts), None, id, None]))
         return dict(totals)
 
     def series(

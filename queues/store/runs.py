@@ -28,6 +28,8 @@ class RunQuery:
     """It stands in the id, data, result, error or worker, in either letter case."""
     before: tuple[float, int] | None = None
     """The `at` and the `number` of the last run of the page before."""
+    named: Collection[int] = ()
+    """The types in whose names the text stands, so that all their runs have it."""
 
 
 class RunRecords:
@@ -48,11 +50,18 @@ class RunRecords:
         if asked.id is not None:
             query = query.where(runs.c.id == asked.id)
         if asked.text:
-            query = query.where(sql.or_(*(_contains(column, asked.text) for column in _SEARCHED)))
+            in_texts = (_contains(column, asked.text) for column in _SEARCHED)
+            query = query.where(sql.or_(runs.c.type_id.in_(list(asked.named)), *in_texts))
         if asked.before:
             query = query.where(sql.tuple_(runs.c.at, runs.c.number) < asked.before)
         rows = self._database.rows(query.order_by(runs.c.at.desc(), runs.c.number.desc()).limit(limit))
         return [StoredRun(row[0], row[1], RunOutcome(row[2]), *row[3:]) for row in rows]
+
+    def extent(self, type_ids: Collection[int]) -> tuple[int, float | None]:
+        """Returns how many runs of some types are kept, and the `at` of the oldest."""
+        query = sql.select(sql.func.count(), sql.func.min(runs.c.at))
+        ((count, oldest),) = self._database.rows(query.where(runs.c.type_id.in_(list(type_ids))))
+        return count, oldest
 
     def succeeded_since(
         self, server_id: str, queue_id: str, since: float, limit: int

@@ -24,6 +24,7 @@ from queues.web import (
     find,
     formats,
     guard,
+    jobs,
     keys,
     logs,
     metrics,
@@ -74,7 +75,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False, clock: C
         module.install(app)
     for views in (signin, pages, activity, queue, causes, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
-    for views in (keys, find, timeline, policies):
+    for views in (keys, find, jobs, timeline, policies):
         app.register_blueprint(views.blueprint)
     deck.start()
     return app

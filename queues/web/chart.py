@@ -1,4 +1,4 @@
-"""The panels and lines of a queue's chart, as static/js/chart.js reads them."""
+"""The panels and lines of a queue's and a job type's chart, as static/js/chart.js reads them."""
 
 from dataclasses import asdict
 from typing import Any
@@ -9,6 +9,39 @@ _HEIGHTS = {ChartPanel.DEPTH: 5, ChartPanel.FLOW: 4}
 _USUAL_HEIGHT = 2.5
 """Heights are relative to each other."""
 _SUFFIXES = {Unit.PER_MINUTE: "/min", Unit.AGE: " s"}
+
+_RATE = {"unit": "/min", "dotted_by": "is_lower_bound"}
+_MEDIAN = {"is_time": True, "colour": "accent"}
+_P95 = {"is_time": True, "colour": "warn", "style": "dashed"}
+JOB_PANELS = [
+    {
+        "weight": 4,
+        "lines": [
+            {"field": "runs_per_minute", "label": "Runs", "colour": "accent", "style": "filled", **_RATE},
+            {
+                "field": "failures_per_minute",
+                "label": "Failures",
+                "colour": "bad",
+                "hidden_if_zero": True,
+                **_RATE,
+            },
+        ],
+    },
+    {
+        "weight": 4,
+        "lines": [
+            {"field": "run_p50", "label": "Run, median", **_MEDIAN},
+            {"field": "run_p95", "label": "Run, p95", **_P95},
+        ],
+    },
+    {
+        "weight": 3,
+        "lines": [
+            {"field": "wait_p50", "label": "Wait, median", **_MEDIAN},
+            {"field": "wait_p95", "label": "Wait, p95", **_P95},
+        ],
+    },
+]
 
 
 def chart_panels() -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 from queues.browse.find import SearchCursor, SearchResult
 from queues.errors import Invalid
 from queues.messages.search import Text
+from queues.monitor.runs.search import FoundRuns
 from queues.web.context import deck, validated
 
 SLICE = 0.3
@@ -27,6 +28,10 @@ class FindQuery(BaseModel):
                 raise Invalid("The cursor belongs to another search.")
         return deck().find(search, seconds)
 
+    def runs(self) -> FoundRuns | None:
+        """Only the first page of a search has them."""
+        return None if self.cursor else deck().jobs.find(self.match)
+
 
 @blueprint.get("/find")
 def page() -> str:
@@ -42,4 +47,5 @@ def more() -> str:
 
 def _render(name: str) -> str:
     query = validated(FindQuery, request.args)
-    return render_template(f"find/{name}.html", query=query, found=query.run(SLICE), most=MOST_SHOWN)
+    values = {"found": query.run(SLICE), "ran": query.runs(), "most": MOST_SHOWN}
+    return render_template(f"find/{name}.html", query=query, **values)

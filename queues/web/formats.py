@@ -15,13 +15,14 @@ from queues.alerts.evaluator import SERVER
 from queues.alerts.rules import state_of_rule
 from queues.layouts import layout_for_shape, layout_of
 from queues.messages import render
+from queues.messages.endings import ending_of
 from queues.model.keys import digest
 from queues.model.queue import Queue, State
 from queues.model.sample import QueueStats, Sample
 from queues.monitor import cell_text
 from queues.monitor.vitals import is_short_of_memory, memory_words
 from queues.operations import wording
-from queues.web.chart import chart_panels
+from queues.web.chart import JOB_PANELS, chart_panels
 from queues.web.context import deck, has_role, may_act, overview
 from queues.web.sparkline import sparkline
 
@@ -41,6 +42,7 @@ def install(app: Flask) -> None:
     app.jinja_env.globals |= {
         "settings": app.extensions["deck"].settings,
         "chart_panels": chart_panels(),
+        "job_chart_panels": JOB_PANELS,
         "has_role": has_role,
         "may_act": may_act,
         "latest": overview,
@@ -64,6 +66,10 @@ def install(app: Flask) -> None:
         "state_of_rule": state_of_rule,
         "sparkline": sparkline,
         "duration": phrases.duration,
+        "run_time": phrases.run_time,
+        "setting": phrases.setting,
+        "share": phrases.share,
+        "ending": ending_of,
         "key": mask.key,
         "keys_masked": mask.keys_in,
         "one_line": render.one_line,

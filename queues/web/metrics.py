@@ -1,16 +1,20 @@
-"""Prometheus metrics. They come from the stored sample, so every worker gives the same ones."""
+"""Prometheus metrics. They come from the store, so every worker gives the same ones."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from flask import Blueprint, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import GaugeMetricFamily as Gauge
+from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
+from queues.errors import StoreFailed
 from queues.model.measures import MEASURES, Unit
 from queues.model.sample import Sample
 from queues.monitor.overview import Overview, Row
 from queues.web.context import deck
+from queues.web.job_metrics import job_metrics
 
 _EXPORTED = {each.metric: each for each in MEASURES.values() if each.metric}
 QUEUE_GAUGES = {
@@ -37,7 +41,7 @@ class _Metrics(Collector):
     def __init__(self, overview: Overview) -> None:
         self._samples, self._rows = overview.samples, overview.rows
 
-    def collect(self) -> Iterator[Gauge]:
+    def collect(self) -> Iterator[Metric]:
         yield from self._servers()
         gauges = {name: Gauge(f"qdeck_queue_{name}", text) for name, text in QUEUE_GAUGES.items()}
         for row in self._rows:
@@ -50,6 +54,8 @@ class _Metrics(Collector):
             for name, more, value in _values(row, sample):
                 gauges[name].add_sample(gauges[name].name, labels | more, value)
         yield from gauges.values()
+        with suppress(StoreFailed):
+            yield from job_metrics(deck().jobs.all_time())
 
     def _servers(self) -> Iterator[Gauge]:
         up = Gauge("qdeck_server_up", "Whether the latest sample is good and fresh.", labels=["server"])

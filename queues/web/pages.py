@@ -17,7 +17,8 @@ def overview() -> str:
         view = validated(TableView, request.args)
         table = build_table(context.overview(), view)
         sparklines, others = deck().monitor.sparklines(table.queues), deck().monitor.other_count()
-        return live_or_page("overview", view=view, table=table, sparklines=sparklines, others=others)
+        values = {"sparklines": sparklines, "others": others, "ran": deck().jobs.last_hour()}
+        return live_or_page("overview", view=view, table=table, **values)
 
     return shared(render) if htmx_flask.request.htmx else render()
 

@@ -131,7 +131,7 @@ def _first_slice(view: QueueView, selection: Selection, values: dict[str, Any]) 
     if error := values["sample"].error:
         raise Unreachable(error)
     given = view.cursor or view.hold
-    start = deck().cipher.value(Cursor, given, "cursor") if given else _start(selection, view.backward)
+    start = deck().cipher.value(Cursor, given, "cursor") if given else _start(selection, bool(view.backward))
     found = _search_on(selection, PageCursor(start))
     if found["search"].cursor and found["search"].next_page:
         # The page is full. On a short list the count ends at once too, and the page can stay live.

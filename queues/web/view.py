@@ -7,6 +7,7 @@ from flask import request
 from pydantic import Field, ValidationError, field_validator
 
 from queues.browse.selection import Selection
+from queues.layouts import layout_of
 from queues.messages.columns import cells_of, parse_columns
 from queues.messages.search import TypedFilter
 from queues.model.health import Health, Rank
@@ -23,7 +24,8 @@ class QueueView(TypedFilter):
     cursor: str | None = None
     hold: str | None = None
     """The cursor at which the rows on screen begin, while they are in use."""
-    backward: bool = False
+    backward: bool | None = None
+    """By default only finished jobs are listed from the other end, which has the newest."""
     range: Literal["15m", "1h", "6h", "24h", "7d", "30d"] = "1h"
     by: str | None = Field(None, max_length=200)
     columns: str | None = Field(None, max_length=1000)
@@ -69,6 +71,8 @@ def asked_page() -> tuple[QueueView, dict[str, Any]]:
     mistakes = _mistakes(typed)
     search = {name: "" if name in mistakes else typed.get(name, "") for name in SEARCH_FIELDS}
     queue, view = asked_queue(), validated(QueueView, request.args.to_dict() | search)
+    if view.backward is None:
+        view.backward = view.state is State.DONE and not layout_of(queue).has_groups
     sample = overview().samples[queue.server]
     stats = sample.by_id.get(queue.id)
     health = overview().health(stats) if stats else None

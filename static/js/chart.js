@@ -1,9 +1,9 @@
-// The chart on a queue's page: panels with their own scales, over one time axis and with one cursor.
+// The chart on a queue's or a job type's page: panels with their own scales, over one time axis and with one cursor.
 (() => {
   const box = document.getElementById("chart");
   if (!box) return;
   const [plot, legend, ranges] = [".plot", ".legend", ".segments"].map((part) => box.querySelector(part));
-  // The server lists the panels and their lines, from queues/model/measures.py.
+  // The server lists the panels and their lines, in queues/web/chart.py.
   const PANELS = JSON.parse(document.currentScript.dataset.panels);
   const valueOf = (line, point) => (line.hidden_by && point[line.hidden_by] !== null ? null : point[line.field]);
   const [DAY, AXIS_HEIGHT, LEAST_ZOOM] = [86400, 22, 60];
@@ -35,6 +35,7 @@
     for (const [name, value] of Object.entries(asked)) address.searchParams.set(name, value);
     window.history.replaceState(null, "", address);
     load();
+    if (box.closest(".of-type")) document.dispatchEvent(new CustomEvent("qdeck:range"));
   }
 
   function zoom(u) {
@@ -44,8 +45,14 @@
     show({ from: Math.min(from, to - LEAST_ZOOM), to });
   }
 
+  function runTime(seconds) {
+    const [size, unit] = [[7200, 3600, "h"], [120, 60, "min"], [1, 1, "s"], [0, 0.001, "ms"]].find(([least]) => seconds >= least).slice(1);
+    return `${Number((seconds / size).toPrecision(2))} ${unit}`;
+  }
+
   function figure(line, point) {
     const value = valueOf(line, point);
+    if (line.is_time) return value === null ? "none" : runTime(value);
     const bound = line.dotted_by && point[line.dotted_by];
     if (value === null) return bound && !point.backlog ? "none seen" : "?";
     return `${bound ? "≥ " : ""}${value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 1 : 0 })}${line.unit}`;
@@ -58,6 +65,8 @@
     return element("span", swatch, `${line.label} `, element("b", point ? figure(line, point) : ""));
   }
 
+  const isEverBound = (line) => history.points.some((point) => point[line.dotted_by] && valueOf(line, point) !== null);
+
   function describe(u) {
     const point = history.points[u.cursor.idx];
     const mark = point && history.marks.find(({ at }) => Math.abs(u.valToPos(at, "x") - u.cursor.left) < 6);
@@ -66,7 +75,7 @@
     if (mark) notes = [when(mark.at), `${mark.kind === "alert" ? "Alert: " : ""}${mark.text}`];
     else if (point) notes = [when(point.at)];
     else {
-      if (history.points.some((each) => each.flow_is_lower_bound && each.in_per_minute !== null)) notes.push("Dotted: at least");
+      if (PANELS.some(({ lines }) => lines.some(isEverBound))) notes.push("Dotted: at least");
       if (box.dataset.sampleUntil > history.start) notes.push("Shaded: sample data");
     }
     legend.replaceChildren(...notes.map((note) => element("span", note)));
@@ -95,8 +104,11 @@
   // A line that may be a lower bound is drawn dotted, and then solid over that where it is exact.
   function strokes(line) {
     const { points } = history;
-    const style = { stroke: colour(line.colour), width: line.style === "thick" ? 2.5 : 1.5, points: { show: points.length < 3 } };
+    const style = { stroke: colour(line.colour), width: line.style === "thick" ? 2.5 : 1.5, points: { show: points.length < 3, size: 4, fill: colour(line.colour) } };
     const values = points.map((point) => valueOf(line, point));
+    // A value between two gaps has no line to stand on.
+    const lone = [...values.keys()].filter((at) => values[at] !== null && (values[at - 1] ?? values[at + 1] ?? null) === null);
+    if (lone.length) style.points.filter = () => lone;
     if (line.style === "dashed") style.dash = [6, 3];
     if (line.style === "filled") style.fill = faint(line.colour);
     if (!line.dotted_by) return [{ values, style }];
@@ -114,6 +126,8 @@
     const { points, start } = history;
     const axis = { stroke: colour("muted"), font: "11px Inter, system-ui, sans-serif", ticks: { show: false } };
     const drawn = lines.flatMap(strokes);
+    const isTime = lines[0]?.is_time;
+    const tickLabel = (tick) => (isTime ? (tick ? runTime(tick) : "0") : tick % 1 ? "" : compact.format(tick));
     const label = (u) => {
       key.replaceChildren(...lines.map((line) => keyItem(line, points[u.cursor.idx] ?? points.at(-1))));
       if (at === 0) describe(u);
@@ -126,11 +140,11 @@
       cursor: { y: false, drag: { x: true, setScale: false }, sync: { key: "chart" } },
       scales: {
         x: { range: [start, Math.max(history.end, points.at(-1)?.at ?? 0)] },
-        y: { range: (u, low, high) => [0, Math.max(4, high * 1.1)] },
+        y: { range: (u, low, high) => [0, Math.max(isTime ? 0.004 : 4, high * 1.1)] },
       },
       axes: [
         { ...axis, show: at === panels.length - 1, size: AXIS_HEIGHT, gap: 6, space: 90, grid: { show: false }, values: timeLabels },
-        { ...axis, size: 46, space: 18, grid: { stroke: colour("line"), width: 1 }, values: (u, ticks) => ticks.map((tick) => (tick % 1 ? "" : compact.format(tick))) },
+        { ...axis, size: 52, space: 18, grid: { stroke: colour("line"), width: 1 }, values: (u, ticks) => ticks.map(tickLabel) },
       ],
       series: [{}, ...drawn.map(({ style }) => style)],
       hooks: { drawClear: [shadeSampleData], draw: [(u) => drawMarks(u, at === 0)], setCursor: [label], ready: [label], setSelect: [zoom] },
@@ -163,7 +177,7 @@
     const fresh = await answer?.json().catch(() => null);
     if (String(asked) !== String(askedRange())) return;
     if (!fresh?.points) return legend.replaceChildren(answer?.status === 400 ? fresh.error : "The history cannot be read right now.");
-    history = fresh;
+    history = { marks: [], ...fresh };
     draw();
   }
 

@@ -113,10 +113,11 @@ qdeck.failure = ({ xhr }) => {
   filter?.addEventListener("input", ({ target }) => {
     const address = new URL(location.href);
     address.searchParams.set(target.name, target.value);
-    for (const name of ["page", "before"]) address.searchParams.delete(name);
+    for (const name of ["page", "before", "cursor"]) address.searchParams.delete(name);
     history.replaceState(null, "", address);
     markChanged([document.getElementById("live")]);
   });
+  document.addEventListener("qdeck:range", () => markChanged([document.getElementById("live")]));
 })();
 
 // A time's tooltip gives UTC; add the reader's own zone.

@@ -45,8 +45,8 @@ def messages(query: MessagesQuery) -> MessagesSchema:
 
 @api.route("GET", "/search")
 def search(query: SearchQuery) -> SearchSchema:
-    """Messages in any state of any queue. Ask again with the cursor until it is null."""
-    return SearchSchema.of(query.run(1), deck().cipher)
+    """Messages in any state of any queue, and runs. Ask again with the cursor until it is null."""
+    return SearchSchema.of(query.run(1), query.runs(), deck().cipher)
 
 
 @api.route("GET", "/messages/raw")

@@ -1,0 +1,81 @@
+"""For which times a queue's runs are recorded, and what its source can tell."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from queues.broker.client import Client
+from queues.model.run import NO_QUEUE, JobType, RunCoverage, RunGap
+from queues.store import Store
+from queues.store.run_figures import MINUTE
+
+STOPPED_AFTER = 30
+"""Seconds. The recorder saves every two, and a new leader takes over well within this time."""
+
+Period = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """How one queue's runs are recorded, or those that a layout reports with no queue."""
+
+    coverage: RunCoverage
+    since: float
+    through: float
+    stopped: bool
+    gaps: tuple[RunGap, ...]
+    """Oldest first."""
+
+    def misses(self, start: float, end: float) -> bool:
+        """Tells whether runs of a time may be missing, so that its figures are lower bounds."""
+        if self.stopped and end > self.through:
+            return True
+        return any(gap.end > start and gap.start <= end for gap in self.gaps)
+
+    def periods(self, start: float, end: float) -> list[Period]:
+        """Returns the parts of a time in which every run was recorded."""
+        start, end, found = max(start, self.since), min(end, self.through), []
+        for gap in self.gaps:
+            found.append((start, min(gap.start, end)))
+            start = max(start, gap.end)
+        return [(first, last) for first, last in [*found, (start, end)] if first < last]
+
+
+class ServerRecordings:
+    """The recordings of one server, with their gaps in one range of time."""
+
+    def __init__(
+        self, store: Store, client: Client, types: Iterable[JobType], start: float, end: float
+    ) -> None:
+        self.client = client
+        self.progress = store.run_sources.progress(client.id)
+        self.coverage = store.run_sources.coverage(client.id)
+        self.through = self.progress.through or 0
+        # The recorder goes on while Redis does not answer, but it reads nothing.
+        if self.through and (sample := store.samples.latest(client.id)) and sample.error and sample.good_at:
+            self.through = min(self.through, sample.good_at)
+        self.stopped = store.clock.now() - self.through > STOPPED_AFTER
+        self._gaps: dict[tuple[str, str], list[RunGap]] = defaultdict(list)
+        for layout, gaps in store.run_sources.gaps(client.id, start, end).items():
+            for gap in gaps:
+                self._gaps[layout, gap.queue_id].append(gap)
+        # A source may look back to before qdeck first asked it. The first minute of that is not whole.
+        self._since = {key: each.since for key, each in self.coverage.items()}
+        for each in types:
+            key, whole_from = (each.layout, each.queue_id), each.first_at + MINUTE
+            self._since[key] = min(whole_from, self._since.get(key, whole_from))
+        self._made: dict[tuple[str, str], Recording] = {}
+
+    def of(self, layout: str, queue_id: str) -> Recording:
+        key = (layout, queue_id)
+        if key not in self._made:
+            stored = self.coverage.get(key) or self.coverage.get((layout, NO_QUEUE))
+            gaps = {*self._gaps.get(key, ()), *self._gaps.get((layout, NO_QUEUE), ())}
+            self._made[key] = Recording(
+                stored.coverage if stored else RunCoverage(),
+                self._since.get(key, self.through),
+                self.through,
+                self.stopped,
+                tuple(sorted(gaps, key=lambda gap: gap.start)),
+            )
+        return self._made[key]

@@ -1,0 +1,246 @@
+"""What pages, API and commands ask about jobs that have run. It reads only the store."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import inf
+
+from queues.catalog.catalog import Catalog
+from queues.errors import NotFound, StoreFailed
+from queues.model.queue import Queue
+from queues.model.run import NO_QUEUE, JobType, RunFigures
+from queues.monitor.runs.harm import harm_by_type
+from queues.monitor.runs.notes import RecordingNote, recording_notes
+from queues.monitor.runs.rates import RunPoint, run_points, runs_per_minute, step_for_points
+from queues.monitor.runs.recording import Recording, ServerRecordings
+from queues.monitor.runs.scope import RunScope, find_scope
+from queues.monitor.runs.search import FoundRuns, RunCursor, RunPage, RunsQuery, find_runs, list_runs
+from queues.monitor.runs.table import JobRow, JobTable, JobTypesQuery, row_order
+from queues.monitor.time_range import TimeRange
+from queues.store import Store
+from queues.store.history import HOUR
+from queues.store.run_figures import KEPT, MINUTE
+
+CHART_POINTS, SPARK_POINTS = 750, 61
+NOTICEABLE, REUSED_FOR = 0.002, 500
+"""Totals that took longer than so many seconds are reused for so many times that, to spare the overview."""
+
+
+@dataclass(frozen=True)
+class RunTotals:
+    runs: int
+    failures: int | None
+    """The attempts that did not succeed. None if no outcome is known."""
+    runs_is_lower_bound: bool
+    failures_is_lower_bound: bool
+    since: float | None
+    """When recording began, if that was within the time."""
+
+
+@dataclass(frozen=True)
+class RunChart:
+    start: float
+    end: float
+    step: int
+    points: list[RunPoint]
+
+
+class JobReports:
+    def __init__(self, catalog: Catalog, store: Store) -> None:
+        self._catalog, self._store, self._figures = catalog, store, store.run_figures
+        self._last_hour: tuple[float, RunTotals | None] = (-inf, None)
+
+    def table(self, asked: JobTypesQuery, size: int | None = None, page: int = 1) -> JobTable:
+        """Lists the types that have figures in the range. Only those on the page have their times read."""
+        scope = self._scope(asked.queue, asked.server, asked.layout)
+        start, end = self._range(asked)
+        servers = self._recordings(scope, start, end)
+        types = [each for each in scope.types if each.last_at >= start - HOUR and asked.keeps(each)]
+        rows = self._rows(scope, types, servers, start, end)
+        if by_times := asked.sort in ("wait", "run"):
+            self._add_times(rows, start, end)
+        rows.sort(key=row_order(asked.sort))
+        size = size or max(1, len(rows))
+        pages = max(1, -(-len(rows) // size))
+        page = min(page, pages)
+        shown = rows[(page - 1) * size : page * size]
+        if not by_times:
+            self._add_times(shown, start, end)
+        self._add_rates(shown, start, end)
+        queues = list(scope.queues(self._catalog))
+        notes = recording_notes(servers, queues, start, named=scope.queue is None)
+        counted = self._counted(scope, servers)
+        has_server_figures = any(id == NO_QUEUE for id, _ in counted) and scope.queue is not None
+        is_recorded = any(scope.queue is None or id != NO_QUEUE for id, _ in counted)
+        return JobTable(
+            start, end, shown, len(rows), page, pages, notes, scope.queue, is_recorded, has_server_figures
+        )
+
+    def sparklines(self, table: JobTable) -> dict[int, list[float | None]]:
+        """Returns the runs a minute of each row, step by step. A step that is not recorded has None."""
+        start, end = table.start, table.end
+        step = step_for_points(start, end, self._store.clock.now(), SPARK_POINTS)
+        series = self._figures.series([row.type.id for row in table.rows], step, start, end, durations=False)
+        return {
+            row.type.id: [
+                each.figures.runs / each.minutes if each.figures else None
+                for each in run_points(series[row.type.id], row.recording, step, start, end)
+            ]
+            for row in table.rows
+        }
+
+    def job_type(self, id: int, asked: TimeRange) -> tuple[JobRow, list[RecordingNote], Queue | None]:
+        """Returns one type's row, even with no runs in the range, the notes on it, and its queue if known."""
+        scope, job_type = self._scope_of_type(id)
+        start, end = self._range(asked)
+        servers = self._recordings(scope, start, end)
+        rows = self._rows(scope, [job_type], servers, start, end, with_idle=True)
+        self._add_times(rows, start, end)
+        self._add_rates(rows, start, end)
+        queues = [each for each in scope.queues(self._catalog) if job_type.queue_id in (NO_QUEUE, each.id)]
+        own = queues[0] if queues and job_type.queue_id != NO_QUEUE else None
+        return rows[0], recording_notes(servers, queues[:1], start, named=False), own
+
+    def chart(self, id: int, asked: TimeRange) -> RunChart:
+        scope, job_type = self._scope_of_type(id)
+        start, end = self._range(asked)
+        step = step_for_points(start, end, self._store.clock.now(), CHART_POINTS)
+        (server,) = self._recordings(scope, start - step, end + step).values()
+        series = self._figures.series([id], step, start, end)[id]
+        points = run_points(series, server.of(job_type.layout, job_type.queue_id), step, start, end)
+        return RunChart(start, end, step, list(points))
+
+    def runs(self, asked: RunsQuery, cursor: RunCursor | None) -> RunPage:
+        return list_runs(
+            self._store.runs, self._scope(asked.queue, asked.server, asked.layout), asked, cursor
+        )
+
+    def runs_of_type(self, id: int, asked: RunsQuery, cursor: RunCursor | None) -> RunPage:
+        scope, job_type = self._scope_of_type(id)
+        return list_runs(self._store.runs, replace(scope, types=[job_type]), asked, cursor)
+
+    def find(self, text: str) -> FoundRuns:
+        """Answers "did it run?". A failing store does not keep anybody from searching the queues."""
+        try:
+            scope = self._scope()
+            found = find_runs(self._store.runs, scope, text, self._catalog.settings.keep_runs)
+            if found.oldest and not found.runs and self._misses(scope, found.oldest):
+                return replace(found, reach=f"{found.reach} Some runs of that time may have been missed.")
+        except StoreFailed as problem:
+            return FoundRuns([], False, None, f"Runs were not searched: {problem}")
+        return found
+
+    def last_hour(self) -> RunTotals | None:
+        """Sums all types. It is None where nothing is recorded, and while the store fails."""
+        stopwatch = self._store.clock.stopwatch
+        if (began := stopwatch()) < self._last_hour[0]:
+            return self._last_hour[1]
+        totals = None
+        with suppress(StoreFailed):
+            totals = self._totals(HOUR)
+        took = stopwatch() - began
+        if took > NOTICEABLE:
+            self._last_hour = (began + min(REUSED_FOR * took, 10), totals)
+        return totals
+
+    def all_time(self) -> list[tuple[str, JobType, RunFigures]]:
+        """Returns each type with its server's name, and figures that only grow."""
+        scope = self._scope()
+        figures = self._figures.all_time([each.id for each in scope.types])
+        return [(scope.server_of(each), each, figures[each.id]) for each in scope.types if each.id in figures]
+
+    def _scope(
+        self, queue: str | None = None, server: str | None = None, layout: str | None = None
+    ) -> RunScope:
+        return find_scope(self._catalog, self._store, queue, server, layout)
+
+    def _scope_of_type(self, id: int) -> tuple[RunScope, JobType]:
+        clients = {each.id: each for each in self._catalog.clients.values()}
+        job_type = self._figures.type_with_id(id) if 0 <= id < 2**63 else None
+        if job_type is None or job_type.server_id not in clients:
+            raise NotFound("No job type has that id. A type is forgotten a month after its last run.")
+        client = clients[job_type.server_id]
+        siblings = self._figures.types([client.id], job_type.queue_id)
+        return RunScope({client.id: client}, siblings, layout=job_type.layout), job_type
+
+    def _range(self, asked: TimeRange) -> tuple[float, float]:
+        now = self._store.clock.now()
+        seconds, until = asked.back_from(now)
+        end = min(until or now, now)
+        return min(max(now - seconds, now - KEPT), end), end
+
+    def _recordings(self, scope: RunScope, start: float, end: float) -> dict[str, ServerRecordings]:
+        """Returns them by server name."""
+        return {
+            client.name: ServerRecordings(
+                self._store, client, (each for each in scope.types if each.server_id == id), start, end
+            )
+            for id, client in scope.clients.items()
+        }
+
+    def _counted(self, scope: RunScope, servers: dict[str, ServerRecordings]) -> list[tuple[str, Recording]]:
+        """Returns the queue id and the recording of each source that counts runs within a scope."""
+        ids = (NO_QUEUE, scope.queue.id) if scope.queue else None
+        return [
+            (id, server.of(layout, id))
+            for server in servers.values()
+            for (layout, id), stored in server.coverage.items()
+            if stored.coverage.counts and scope.layout in (None, layout) and (ids is None or id in ids)
+        ]
+
+    def _misses(self, scope: RunScope, start: float) -> bool:
+        now = self._store.clock.now()
+        counted = self._counted(scope, self._recordings(scope, start, now))
+        return any(recording.misses(start, now) for _, recording in counted)
+
+    def _rows(
+        self,
+        scope: RunScope,
+        types: Sequence[JobType],
+        servers: dict[str, ServerRecordings],
+        start: float,
+        end: float,
+        with_idle: bool = False,
+    ) -> list[JobRow]:
+        now = self._store.clock.now()
+        counts = self._figures.counts([each.id for each in types], start, end)
+        harm = harm_by_type(self._figures, types, now) if end > now - MINUTE else {}
+        rows = []
+        for each in types:
+            if with_idle or each.id in counts:
+                server = scope.server_of(each)
+                recording = servers[server].of(each.layout, each.queue_id)
+                figures, missed = counts.get(each.id, RunFigures()), recording.misses(start, end)
+                rows.append(JobRow(each, server, figures, recording, missed, harm.get(each.id)))
+        return rows
+
+    def _add_times(self, rows: list[JobRow], start: float, end: float) -> None:
+        totals = self._figures.totals([row.type.id for row in rows], start, end)
+        for row in rows:
+            row.figures = totals.get(row.type.id, row.figures)
+
+    def _add_rates(self, rows: list[JobRow], start: float, end: float) -> None:
+        recordings = {row.type.id: row.recording for row in rows}
+        rates = runs_per_minute(self._figures, recordings, start, end, self._store.clock.now())
+        for row in rows:
+            row.per_minute = rates.get(row.type.id)
+
+    def _totals(self, seconds: float) -> RunTotals | None:
+        scope, now = self._scope(), self._store.clock.now()
+        start = now - seconds
+        counted = self._counted(scope, self._recordings(scope, start, now))
+        recordings = [recording for _, recording in counted]
+        if not any(each.through > start for each in recordings):
+            return None
+        ids = [each.id for each in scope.types if each.last_at >= start - MINUTE]
+        total = RunFigures.total(self._figures.counts(ids, start).values())
+        missed = any(each.misses(start, now) for each in recordings)
+        has_outcomes = total.judged or (not total.unknown and any(r.coverage.outcomes for r in recordings))
+        since = min(each.since for each in recordings)
+        return RunTotals(
+            total.runs,
+            total.failed + total.retried if has_outcomes else None,
+            missed,
+            missed or bool(total.unknown),
+            since if since > start else None,
+        )
