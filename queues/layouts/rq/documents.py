@@ -36,7 +36,7 @@ def _is_whole_call(description: bytes) -> bool:
     return bool(re.match(rb"[^\s(]+\(", description)) and b"..." not in description
 
 
-def _traceback(result: Any, in_the_hash: bytes | None) -> str:
+def traceback_of(result: Any, in_the_hash: bytes | None) -> str:
     """From the newest result. A job that failed without one may have it in its hash."""
     fields = result[0][1] if isinstance(result, list) and result else []
     encoded = pairs(fields).get(b"exc_string")
@@ -80,7 +80,7 @@ def documents(client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) 
         results = client.each([("XREVRANGE", key, "+", "-", "COUNT", 1) for key in keys])
         runs = client.each([("XLEN", key) for key in keys])
         for job, result, count in zip(jobs, results, runs, strict=True):
-            job["traceback"] = _traceback(result, job["exc_info"])
+            job["traceback"] = traceback_of(result, job["exc_info"])
             job["failed_at"] = job.pop("ended_at")
             job["recorded_runs"] = count if isinstance(count, int) else None
     return [

@@ -14,6 +14,7 @@ from queues.layouts.rq import actions
 from queues.layouts.rq.documents import documents
 from queues.layouts.rq.keys import job_id, key_of, without_execution
 from queues.layouts.rq.orphans import doubt_abandoned
+from queues.layouts.rq.runs.source import RQSource
 from queues.layouts.rq.workers import (
     WorkerCounter,
     holds_of,
@@ -22,6 +23,7 @@ from queues.layouts.rq.workers import (
     read_processes,
     serving,
 )
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.pause_flag import TIMED, follow_flag
@@ -53,7 +55,7 @@ _OTHER_KEYS = (b"results:", b"executions:", b"rl:", b"cron_job", b"cron_schedule
 _ID_HOLDER = re.compile(rb"(.+?):(?:queue|%b):." % b"|".join((*_REGISTRIES.values(), *_UNLISTED)), re.DOTALL)
 
 
-class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
+class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures, RecordsRuns):
     name = "rq"
     usual_prefix = b"rq"
     by_id = True
@@ -136,6 +138,9 @@ class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures):
             crew = client.state(WorkerCounter, prefix).count(client)
             common[prefix] = crew, client.each([("EXISTS", prefix + b":suspended")]) == [1]
         return common
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return RQSource(context)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         # RQ drops expired ids before it counts. Looking must not write, so they are subtracted.
