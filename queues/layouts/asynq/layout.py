@@ -14,7 +14,9 @@ from queues.config.schema import Settings
 from queues.errors import Refused
 from queues.layouts.asynq import documents
 from queues.layouts.asynq.protobuf import map_at, read_fields
+from queues.layouts.asynq.runs import AsynqSource
 from queues.layouts.base import Intent, SampleContext, Sampling
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.framework import Framework, members
 from queues.model.change import Change, Command
 from queues.model.message import Entry
@@ -40,7 +42,7 @@ _SERVED_QUEUES = 5
 """The field of ServerInfo in asynq.proto."""
 
 
-class Asynq(Framework):
+class Asynq(Framework, RecordsRuns):
     name = "asynq"
     usual_prefix = PREFIX
     by_id = True
@@ -113,6 +115,9 @@ class Asynq(Framework):
         if len(keys) == MOST_SERVERS:
             return None
         return Counter(name for each in servers if each for name in map_at(read_fields(each), _SERVED_QUEUES))
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return AsynqSource(context)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         main, (*timed, groups) = _main(queue.stem), queue.bins[State.DELAYED]

@@ -14,6 +14,8 @@ from queues.layouts.laravel import horizon
 from queues.layouts.laravel.bookkeeping import BY_NAME, PREFIX, by_content
 from queues.layouts.laravel.discovery import HorizonFinder, count_failures
 from queues.layouts.laravel.pairing import connections, is_fact, pair
+from queues.layouts.laravel.runs import HorizonSource
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.counters.base import OwnerCounts
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import fields_of, parsed
@@ -43,7 +45,7 @@ _LOCK_STAYS = (
 )
 
 
-class Laravel(Framework, DoubtsFailures):
+class Laravel(Framework, DoubtsFailures, RecordsRuns):
     name = "laravel"
     usual_prefix = b""
     whole_jobs = True
@@ -129,6 +131,9 @@ class Laravel(Framework, DoubtsFailures):
             except Problem as problem:
                 dead[key] = problem
         return dead
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return HorizonSource(context)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         due = ("ZCOUNT", _main(queue) + DELAYED, "-inf", int(context.now))

@@ -16,9 +16,11 @@ from queues.errors import Conflict, Refused
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers
 from queues.layouts.resque import jobs, retries
+from queues.layouts.resque.runs import ResqueSource
 from queues.layouts.resque.schedule import SCHEDULE, delayed_jobs, first_job
 from queues.layouts.resque.totals import FAILED, OWN_FAILED, ResqueTotals, count_totals, failure_lists
 from queues.layouts.resque.workers import WORKERS, ResqueProcess, read_processes
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import rewritten
 from queues.layouts.shared.doubts import DoubtsFailures
@@ -52,7 +54,7 @@ _ATTEMPTS_TOO = (
 _LOCK_STAYS = "A plugin's uniqueness lock on a deleted job stays, and may keep new jobs of that kind out."
 
 
-class Resque(EditsArguments, HasWorkers, DoubtsFailures):
+class Resque(EditsArguments, HasWorkers, DoubtsFailures, RecordsRuns):
     name = "resque"
     forgets_taken_jobs = True
     usual_prefix = b"resque:"
@@ -126,6 +128,9 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures):
                 live = [each for each in processes if each.alive(now) is not False]
             common[prefix] = totals, live, _is_paused(client, prefix, live)
         return common
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return ResqueSource(context)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         totals, live, paused = context.prefetched[queue.prefix]

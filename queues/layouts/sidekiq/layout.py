@@ -18,6 +18,7 @@ from queues.config.schema import Settings
 from queues.errors import Problem, Refused
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.counters.base import OwnerCounts
 from queues.layouts.shared.counters.zsets import ZsetCounter, one_message_of
 from queues.layouts.shared.counts import by_counter
@@ -26,6 +27,7 @@ from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.sidekiq.runs import SidekiqSource
 from queues.model.change import Change
 from queues.model.keys import key_text
 from queues.model.message import Entry
@@ -71,7 +73,7 @@ class _Common:
     error: str | None = None
 
 
-class Sidekiq(EditsArguments, HasWorkers):
+class Sidekiq(EditsArguments, HasWorkers, RecordsRuns):
     name = "sidekiq"
     forgets_taken_jobs = True
     usual_prefix = b""
@@ -167,6 +169,9 @@ class Sidekiq(EditsArguments, HasWorkers):
             common.workers = Counter(stem for each in processes if not each.quiet for stem in each.queues)
             common.counts[State.ACTIVE] = Counter(each.stem for each in _running(client, prefix, processes))
         return common
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return SidekiqSource(context)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         common: _Common = context.prefetched[queue.prefix]

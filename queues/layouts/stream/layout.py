@@ -19,9 +19,11 @@ from queues.broker.replies import pairs
 from queues.config.schema import QueueConfig, Settings
 from queues.layouts.base import Intent, Layout, Panel, SampleContext, Sampling
 from queues.layouts.capabilities import Claims, HasWorkers, MovesMessages, RepeatsStates
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared import shapes, state_keys
 from queues.layouts.shared.refusals import CHANGED
 from queues.layouts.stream.consumers import consumer_names, holds_of, list_consumers, not_pending, still_held
+from queues.layouts.stream.runs import StreamSource
 from queues.layouts.stream.sampling import lag_of, sample_stream
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
@@ -46,7 +48,7 @@ REFUSALS = {
 }
 
 
-class Stream(Layout, HasWorkers, MovesMessages, Claims, RepeatsStates):
+class Stream(Layout, HasWorkers, MovesMessages, Claims, RepeatsStates, RecordsRuns):
     name = "stream"
     reads = shapes.PLAIN
     hand_made = has_groups = True
@@ -83,6 +85,9 @@ class Stream(Layout, HasWorkers, MovesMessages, Claims, RepeatsStates):
         if bin.pending:
             return PendingReader(client, bin)
         return UnreadReader(client, bin) if bin.shared else StreamReader(client, bin)
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return StreamSource(context)
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         return sample_stream(queue, context)
