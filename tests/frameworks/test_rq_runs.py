@@ -92,12 +92,29 @@ def test_a_run_has_its_worker_times_and_result_or_error_and_no_secret(deck, mail
     assert gaps(deck) == []
 
 
+def test_a_secret_that_rq_has_cut_short_is_masked(deck, mail, recording):
+    mail.enqueue("builtins.dict", token="hunter2 " * 20)
+    run(mail, {"customer": 7, "password": "hunter3 " * 20}, function="builtins.len")
+    recording.reaches({("mail", "builtins.dict"): (1, 0, 0), ("mail", "builtins.len"): (1, 0, 0)})
+    assert "customer" in repr(stored_runs(deck)) and "hunter" not in repr(stored_runs(deck))
+
+
 def test_a_new_job_is_found_wherever_its_expiry_puts_it(mail, recording, monkeypatch):
     monkeypatch.setattr(registries, "RANGE_SIZE", 1)
+    monkeypatch.setattr(registries, "BLOCK", 2)
     for ttl in (-1, 90_000, 80_000, 70_000, 600, 75_000, 300, -1):
         run(mail, "1", "x", result_ttl=ttl, failure_ttl=ttl)
         recording.catch_up()
     recording.reaches({INT: (8, 8, 0)})
+
+
+def test_a_new_job_costs_few_commands_however_large_its_registry_is(r, mail, recording, monkeypatch):
+    monkeypatch.setattr(registries, "MOST_AT_ONCE", 10)
+    r.zadd("rq:finished:mail", {f"old{at}": int(time.time()) + 1000 + at for at in range(50_000)})
+    recording.catch_up()
+    run(mail, "1")
+    assert commands_during(r, recording.catch_up) < 150
+    recording.reaches({INT: (1, 0, 0)})
 
 
 def test_each_run_of_one_id_is_counted(mail, recording):

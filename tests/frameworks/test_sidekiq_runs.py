@@ -7,7 +7,7 @@ import pytest
 
 from queues.layouts.sidekiq import runs
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
-from tests.frameworks.recording import RunRecording
+from tests.frameworks.recording import RunRecording, commands_during
 from tests.support.runs import figures, gaps
 
 NOW = datetime(2026, 3, 4, 8, 5, 30, tzinfo=UTC).timestamp()
@@ -81,8 +81,16 @@ def test_bad_figures_are_skipped_and_an_absence_past_their_expiry_is_a_gap(r, de
     recording.reaches({("mail", "Report"): (2, 0, 0)})
     assert recording.skipped()["sidekiq"].keys() == {"malformed", "in a key of another type"}
     clock.advance(10 * 3600)
+    r.incr("stat:processed")
     recording.catch_up()
     assert [(gap.start, round((gap.end - gap.start) / 3600)) for gap in gaps(deck)] == [(NOW, 2)]
+
+
+def test_the_hashes_are_left_alone_while_the_totals_stand_still(r, deck, flush):
+    flush("Report", 2)
+    recording = RunRecording(deck).catch_up()
+    recording.turn(100)
+    assert 0 < commands_during(r, lambda: [recording.turn(2) for _ in range(10)]) <= 20
 
 
 @pytest.mark.slow

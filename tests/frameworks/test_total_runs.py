@@ -55,6 +55,7 @@ def test_rubys_resque_counts_a_failed_job_as_processed(r, deck):
     recording.reaches({UNTYPED: (3, 2, 0)})
 
 
+@pytest.mark.slow
 def test_node_resque_does_not(server, r, deck):
     driver = NodeResque(server)
     driver.enqueue("mail", ["t1", "t2"])

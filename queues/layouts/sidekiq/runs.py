@@ -4,10 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from queues.layouts.runs import RunContext
 from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.polled_runs import PolledSource, allowed
-from queues.layouts.shared.run_totals import TOTALS_ONLY, count_gain, cover, gain_of, sole_queue_id
+from queues.layouts.shared.run_totals import (
+    TOTALS_ONLY,
+    TotalsGain,
+    count_gain,
+    cover,
+    gain_of,
+    sole_queue_id,
+)
 from queues.layouts.sidekiq.metrics import KEPT_FOR, MOST_FIELDS, gained, keys_of, read_minute
 from queues.model.keys import key_text
 from queues.model.queue import Queue
@@ -16,8 +24,8 @@ from queues.model.run import RunBatch, RunCount, RunCoverage, RunGap
 OPEN_MINUTES = 3
 """A worker names a minute by its own clock, so one may still grow for this long."""
 MINUTES_AT_ONCE, HASHES_AT_ONCE = 250, 20
-REST = 5
-"""Seconds between looks at hashes while the totals stand still. A worker adds to both every 10."""
+FLUSH_TAKES = 10
+"""Seconds. A worker adds to the totals and then to the hashes, so these are read for so long after a gain."""
 
 _FAILED = "An attempt that is retried counts as failed."
 BY_CLASS = RunCoverage(
@@ -29,17 +37,18 @@ TOTALS = replace(TOTALS_ONLY, note=f"Sidekiq keeps figures by class only from ve
 
 
 class SidekiqSource(PolledSource):
-    _hashes_due = 0.0
+    def __init__(self, context: RunContext) -> None:
+        super().__init__(context)
+        self._flushed_by: dict[bytes, float] = {}
+
+    def forget(self) -> None:
+        self._flushed_by.clear()
 
     def fill(self, batch: RunBatch, queues: Sequence[Queue], now: float) -> None:
-        ticks = self.client.clock.monotonic()
-        is_due = ticks >= self._hashes_due
         for prefix in {queue.prefix for queue in queues}:
-            self._fill_prefix(batch, [queue for queue in queues if queue.prefix == prefix], now, is_due)
-        if is_due or batch.more:
-            self._hashes_due = ticks if batch.more else ticks + REST
+            self._fill_prefix(batch, [queue for queue in queues if queue.prefix == prefix], now)
 
-    def _fill_prefix(self, batch: RunBatch, queues: list[Queue], now: float, is_due: bool) -> None:
+    def _fill_prefix(self, batch: RunBatch, queues: list[Queue], now: float) -> None:
         prefix, name = queues[0].prefix, key_text(queues[0].prefix)
         asked = [("GET", prefix + b"stat:processed"), ("GET", prefix + b"stat:failed")]
         *totals, listed = allowed(self.client.each([*asked, ("SCARD", prefix + b"queues")]))
@@ -51,14 +60,26 @@ class SidekiqSource(PolledSource):
             if len(kinds) > 1:
                 batch.gaps.append(RunGap(queue_id, self.looked_at or now, now))
         # Until a worker is seen, only the hashes can tell. No worker has run where there is no total.
-        if by_class is not False and totals[0] is not None and (is_due or not gain.is_empty):
+        if by_class is not False and totals[0] is not None and self._may_have_grown(prefix, gain):
             by_class = self._read_minutes(batch, prefix, queue_id, now) or by_class
-            if not by_class and not batch.more:
+            if batch.more:
+                self._flushed_by.pop(prefix, None)
+            elif not by_class:
                 by_class = False
         if not by_class:
             count_gain(self, batch, name, gain, queue_id, now)
         self.move(batch, f"by class {name}", by_class)
         cover(batch, queues, queue_id, BY_CLASS if by_class else TOTALS)
+
+    def _may_have_grown(self, prefix: bytes, gain: TotalsGain) -> bool:
+        """The hashes are read at the start, after a gain, and until a reading has followed its flush."""
+        ticks = self.client.clock.monotonic()
+        if not gain.is_empty or prefix not in self._flushed_by:
+            self._flushed_by[prefix] = ticks + FLUSH_TAKES
+        flushed_by = self._flushed_by[prefix]
+        if ticks >= flushed_by:
+            self._flushed_by[prefix] = 0
+        return bool(flushed_by)
 
     def _keeping_figures(self, prefix: bytes) -> set[bool]:
         """Tells of each live worker whether it keeps figures by class. Older ones name no version."""

@@ -22,7 +22,7 @@ from queues.layouts.rq.runs.counters import (
     counter_of,
     read_totals,
 )
-from queues.layouts.rq.runs.registries import RegistryIndex
+from queues.layouts.rq.runs.registries import NewMembers, RegistryIndex
 from queues.layouts.rq.workers import members_of
 from queues.layouts.runs import RunContext
 from queues.layouts.shared.polled_runs import (
@@ -41,7 +41,6 @@ JOBS_AT_ONCE, REGISTRIES_AT_ONCE, ROUNDS_AT_ONCE = 250, 20, 20
 LISTED_PER_SECOND = 10_000
 """A pass that lists many members is followed by a rest, which holds the average to this."""
 USUAL_RESULT_TTL = 500
-LONGEST_ID = 1000
 _SAME_SCORE = 1500
 """Milliseconds. A job that ends again so soon may keep its score, so it is read again."""
 _REMEMBERED = 31 * 86_400_000
@@ -209,33 +208,36 @@ class _RQReader:
             for word in _ENDED if queue.stem in sound else (_SCHEDULED, *_ENDED):
                 key = key_of(queue, word, queue.stem)
                 update = self._indexes.setdefault(key, RegistryIndex(key)).update()
-                waiting[update] = queue, word, next(update)
+                waiting[update] = queue, next(update)
         jobs: list[ListedJob] = []
         listed = rounds = 0
         while waiting:
             some = list(islice(waiting.items(), REGISTRIES_AT_ONCE))
-            replies = iter(allowed(self._client.each([each for _, (_, _, asked) in some for each in asked])))
-            for update, (queue, word, asked) in some:
+            replies = iter(allowed(self._client.each([each for _, (_, asked) in some for each in asked])))
+            for update, (queue, asked) in some:
                 own = list(islice(replies, len(asked)))
                 del waiting[update]
                 if any(isinstance(reply, WrongType) for reply in own):
                     self._batch.skip(WRONG_TYPE)
                     continue
                 try:
-                    waiting[update] = queue, word, update.send(own)
+                    waiting[update] = queue, update.send(own)
                 except StopIteration as end:
-                    new, is_complete, length = end.value
-                    listed += length
-                    jobs += [ListedJob(id, queue, score) for id, score in new if len(id) <= LONGEST_ID]
-                    if too_long := sum(len(id) > LONGEST_ID for id, _ in new):
-                        self._batch.skip(TOO_LARGE, too_long)
-                    if not is_complete and queue.id not in self.cursor.through:
-                        self._gap([queue], 0, self._now)
+                    listed += end.value.listed
+                    jobs += self._jobs_among(queue, end.value)
             if (rounds := rounds + 1) % ROUNDS_AT_ONCE == 0:
                 yield True
         if listed > LISTED_PER_SECOND:
             self._due = self._client.clock.monotonic() + listed / LISTED_PER_SECOND
         return jobs
+
+    def _jobs_among(self, queue: Queue, new: NewMembers) -> list[ListedJob]:
+        """Once a queue is followed, its workers' counters make up for members that are left out."""
+        if new.too_long:
+            self._batch.skip(TOO_LARGE, new.too_long)
+        if not new.is_complete and queue.id not in self.cursor.through:
+            self._gap([queue], 0, self._now)
+        return [ListedJob(id, queue, score) for id, score in new.members]
 
     def _settle(
         self,
