@@ -4,7 +4,10 @@ import time
 from datetime import UTC, datetime
 
 from queues.model.queue import State
+from queues.model.run import NO_TYPE, OTHER_TYPES
 from queues.model.sample import Flow, Trend
+
+NOW_TAKES = " now takes "
 
 
 def counted(count: int, state: str, layout: str = "") -> str:
@@ -38,6 +41,20 @@ def share(part: float) -> str:
     if 0.995 <= part < 1:
         return "over 99%"
     return f"{part:.0%}" if part >= 0.0995 else f"{part * 100:.2g}%"
+
+
+def job_type(name: str) -> str:
+    """Names a type as the subject of a sentence. The marks keep its first letter from being capitalised."""
+    unnamed = {NO_TYPE: "a job", OTHER_TYPES: "a job of the types beyond the limit"}
+    return unnamed.get(name) or "`{}`".format(name.replace("`", "'"))
+
+
+def slower(subject: str, before: float, now: float) -> str:
+    return f"{subject}{NOW_TAKES}{run_time(now)}, was {run_time(before)}"
+
+
+def steady_deaths(rate: float) -> str:
+    return f"it fails steadily, at about {per_minute(rate)}"
 
 
 def setting(seconds: float) -> str:

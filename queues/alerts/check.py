@@ -9,6 +9,7 @@ from queues.alerts.engine import judging_recorder
 from queues.alerts.evaluator import SERVER, Evaluation, Evaluator
 from queues.alerts.preview import replay
 from queues.alerts.rulebook import Rulebook
+from queues.alerts.type_evaluator import TypeEvaluator
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
@@ -43,6 +44,9 @@ def check_server(
     evaluations = Evaluator(settings, last).evaluate(sample, rules, recorder.tracker, sample.by_id)
     lasted = partial(_lasted, history=recorder.history, client=client, now=sample.at)
     on_dashboard = last.firing_alerts if last and not alone else {}
+    TypeEvaluator().add_to(evaluations, sample, rules, recorder.tracker, on_dashboard)
+    if recorder.runs.through is None:
+        report.unknown += _without_runs(sample, rules, client.name)
     firing = {}
     for id, its_own in evaluations.items():
         firing[id] = _firing(its_own, {} if id == SERVER else on_dashboard.get(id, {}), lasted, sample.at)
@@ -62,6 +66,14 @@ def _uncounted(sample: Sample, rules: Rulebook) -> list[str]:
     return lines
 
 
+def _without_runs(sample: Sample, rules: Rulebook, server: str) -> list[str]:
+    return [
+        f"server {server}: no runs are being recorded, which takes a dashboard, to judge {rule.terms}"
+        for rule in rules.own
+        if rule.of_types and rule.config and any(rule.config.covers([each]) for each in sample.queue_stats)
+    ]
+
+
 def _firing(
     evaluations: list[Evaluation],
     on_dashboard: dict[str, FiringAlert],
@@ -71,9 +83,9 @@ def _firing(
     """Returns one queue's alerts by rule key: those broken now, and a dashboard's that are not over."""
     firing = dict(on_dashboard)
     for each in evaluations:
-        if each.result is ConditionState.BROKEN and lasted(each):
+        if each.result is ConditionState.BROKEN and not each.over and lasted(each):
             firing[each.rule.key] = FiringAlert(each.text, now, each.rule.about_backlog)
-        elif _is_over(each):
+        elif each.over or _is_over(each):
             firing.pop(each.rule.key, None)
     return firing
 

@@ -1,7 +1,7 @@
 """The conditions that a rule can have.
 
-To add one, write its class here, and give its key a field in `AlertConfig`. The config is a lower layer, and
-checks the file without these classes.
+To add one, write its class here or in type_conditions.py, and give its key a field in `AlertConfig`. The
+config is a lower layer, and checks the file without these classes.
 """
 
 from abc import ABC, abstractmethod
@@ -21,6 +21,8 @@ CLEAR_BELOW = 0.8
 """An alert on a limit clears below this share of it."""
 WINDOWS = (1, 3, 12)
 """Growth is also judged over these multiples of a rule's window, to catch a slow or stepwise rise."""
+SURGE_MEASURED_FOR = 60
+"""Seconds from finding a surge of deaths to its alert. Sooner, its rate would be partly the old one."""
 
 
 class ConditionState(IntEnum):
@@ -47,6 +49,8 @@ class Condition(ABC):
     expected_while_paused: ClassVar[bool] = False
     told_by_reason: ClassVar[bool] = False
     """Whether the sentence on why a backlog stands or grows already says all that its alert would."""
+    of_types: ClassVar[bool] = False
+    """Whether it is judged for each job type, and not for the queue."""
 
     @property
     @abstractmethod
@@ -63,6 +67,10 @@ class Condition(ABC):
     @abstractmethod
     def extent(self, stats: QueueStats) -> float:
         """Says how badly a queue breaks it, so that the worst of several queues can be named."""
+
+    def why_over(self, facts: Facts) -> str | None:
+        """Says why its alert ends although nothing has recovered, if it does."""
+        return None
 
     def may_be_broken(self, stats: QueueStats) -> bool:
         """A cheap test that spares most queues a full evaluation. It must be true for every broken one."""
@@ -109,12 +117,12 @@ KINDS: dict[str, type[Condition]] = {}
 _Kind = TypeVar("_Kind", bound=Condition)
 
 
-def _register(kind: type[_Kind]) -> type[_Kind]:
+def register(kind: type[_Kind]) -> type[_Kind]:
     KINDS[kind.key] = kind
     return kind
 
 
-@_register
+@register
 class NoWorkers(BacklogCondition):
     key = "no_workers"
     expected_while_paused = told_by_reason = True
@@ -136,7 +144,7 @@ class NoWorkers(BacklogCondition):
         return stats.workers is not None
 
 
-@_register
+@register
 class WorkerGone(Condition):
     key, state = "worker_gone", State.ACTIVE
     terms = "a worker gone with its jobs"
@@ -153,7 +161,7 @@ class WorkerGone(Condition):
     extent = affected
 
 
-@_register
+@register
 class Stalled(BacklogCondition):
     key = "stalled_for"
     expected_while_paused = told_by_reason = True
@@ -175,7 +183,7 @@ class Stalled(BacklogCondition):
         return f"stalled: no message was taken for {phrases.duration(facts.stalled or 0)}"
 
 
-@_register
+@register
 class Growing(BacklogCondition):
     key, told_by_reason = "growing_for", True
 
@@ -215,7 +223,7 @@ class Growing(BacklogCondition):
         return {each: facts.minima(each).growth(backlog, facts.traffic) for each in windows}
 
 
-@_register
+@register
 class DepthAbove(BacklogCondition):
     key = "depth_above"
 
@@ -231,7 +239,7 @@ class DepthAbove(BacklogCondition):
         return f"{_waiting(facts)}, limit {self.limit:,}" if self.limit else _waiting(facts)
 
 
-@_register
+@register
 class DeadAbove(Condition):
     key, state = "dead_above", State.DEAD
 
@@ -258,7 +266,14 @@ class NewDead(Condition):
     terms = "new dead letters"
 
     def judge(self, facts: Facts) -> ConditionState:
-        return self._against(None if facts.dead is None else facts.new_dead)
+        if facts.dead is None:
+            return ConditionState.UNKNOWN
+        return self._against(0 if facts.pace and facts.pace.steady_rate else facts.new_dead)
+
+    def why_over(self, facts: Facts) -> str | None:
+        if not (facts.new_dead and facts.pace and facts.pace.steady_rate):
+            return None
+        return f"{phrases.steady_deaths(facts.pace.steady_rate)}, which now counts as usual"
 
     def describe(self, facts: Facts) -> str:
         return phrases.counted(facts.new_dead, State.DEAD).replace(" ", " new ", 1)
@@ -269,7 +284,39 @@ class NewDead(Condition):
     extent = affected
 
 
-@_register
+class DeadSurge(Condition):
+    """Only a built-in rule has it."""
+
+    key, state = "dead_surge", State.DEAD
+    terms = "far more dead letters than usual"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        if facts.dead is None:
+            return ConditionState.UNKNOWN
+        if not (facts.pace and facts.pace.surge):
+            return ConditionState.CLEAR
+        is_measured = facts.pace.at - facts.pace.surge.found_at >= SURGE_MEASURED_FOR
+        return ConditionState.BROKEN if is_measured else ConditionState.HOLDING
+
+    def describe(self, facts: Facts) -> str:
+        surge = facts.pace.surge if facts.pace else None
+        assert surge
+        before = phrases.per_minute(surge.before).removesuffix("/min")
+        return f"new dead letters rose from {before} to {phrases.per_minute(surge.now)}"
+
+    def why_over(self, facts: Facts) -> str | None:
+        lasted = facts.pace and facts.pace.became_usual
+        return "it has been so for a day, and no longer counts as a surge" if lasted else None
+
+    def affected(self, stats: QueueStats) -> int:
+        return stats.deaths.new if stats.deaths else 0
+
+    def extent(self, stats: QueueStats) -> float:
+        pace = stats.deaths.pace if stats.deaths else None
+        return pace.surge.now if pace and pace.surge else 0
+
+
+@register
 class OldestAbove(Condition):
     key = "oldest_above"
 
@@ -287,7 +334,7 @@ class OldestAbove(Condition):
         return (stats.backlog and stats.trend and stats.trend.oldest) or 0
 
 
-@_register
+@register
 class HeldAbove(Condition):
     key, state = "held_above", State.ACTIVE
 
@@ -312,7 +359,7 @@ class HeldAbove(Condition):
         return (stats.trend and stats.trend.held) or 0
 
 
-@_register
+@register
 class OverdueAbove(Condition):
     key, state = "overdue_above", State.DELAYED
     expected_while_paused = True

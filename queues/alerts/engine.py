@@ -7,6 +7,7 @@ from queues.alerts.mutes import Mutes
 from queues.alerts.queue_alerts import QueueAlerts, follow, restore
 from queues.alerts.rulebook import Rulebook
 from queues.alerts.transitions import Reconciler
+from queues.alerts.type_evaluator import TypeEvaluator
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.sample import FiringAlert, Sample
@@ -23,7 +24,7 @@ class AlertEngine:
         self, settings: Settings, records: AlertRecords, client: Client, last: Sample | None
     ) -> None:
         self._settings, self._records, self._client, self._last = settings, records, client, last
-        self._evaluator = Evaluator(settings, last)
+        self._evaluator, self._type_evaluator = Evaluator(settings, last), TypeEvaluator()
         self._rules = Rulebook(settings, {})
         self._queue_alerts: QueueAlerts = {}
 
@@ -39,6 +40,7 @@ class AlertEngine:
             queue_alerts, firing_alerts = _frozen(before)
             before = {SERVER: before.get(SERVER, {})}
         evaluations = self._evaluator.evaluate(sample, self._rules, tracker, before)
+        self._type_evaluator.add_to(evaluations, sample, self._rules, tracker, before)
         changes = follow(before, evaluations, sample, self._settings.poll)
         for id, current in changes.current.items():
             queue_alerts[id] = {each.evaluation.rule.key: each.queue_alert for each in current}
@@ -83,7 +85,7 @@ def _frozen(before: QueueAlerts) -> tuple[QueueAlerts, dict[str, dict[str, Firin
                 state = replace(queue_alert.state, under_since=None, clear_since=None)
                 queue_alerts.setdefault(id, {})[key] = replace(queue_alert, state=state)
                 firing_alerts.setdefault(id, {})[key] = FiringAlert(
-                    queue_alert.text, queue_alert.fired_at or state.since
+                    queue_alert.text, queue_alert.fired_at or state.since, type_id=queue_alert.type_id
                 )
     return queue_alerts, firing_alerts
 

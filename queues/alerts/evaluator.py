@@ -4,6 +4,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from functools import partial
 from math import inf
+from typing import Self
 
 from queues.alerts.conditions import ConditionState
 from queues.alerts.facts import Facts
@@ -26,13 +27,22 @@ UNRECORDED_POLLS = 300
 
 @dataclass(frozen=True, slots=True)
 class Evaluation:
-    """The result of one rule for one queue or, with no stats, for the server."""
+    """The result of one rule for one queue or, with no stats, for the server or a type with no queue."""
 
     stats: QueueStats | None
     rule: Rule
     result: ConditionState
     text: str
     """What is wrong, in words. It is empty for a result below HOLDING."""
+    over: str | None = None
+    """Why the rule's alert ends although nothing has recovered, if it does."""
+    type_id: int | None = None
+
+    @classmethod
+    def of(cls, stats: QueueStats | None, rule: Rule, facts: Facts, type_id: int | None = None) -> Self:
+        result = rule.judge(facts)
+        text = rule.describe(facts) if result >= ConditionState.HOLDING else ""
+        return cls(stats, rule, result, text, rule.why_over(facts), type_id)
 
 
 @dataclass(slots=True)
@@ -130,12 +140,7 @@ class Evaluator:
         stats = seen.stats
         facts = Facts.of(stats, partial(tracker.minima, stats, now=now))
         seen.in_grace = self._apply_grace(facts, seen, now)
-        evaluations = []
-        for rule in rules:
-            result = rule.judge(facts)
-            text = rule.describe(facts) if result >= ConditionState.HOLDING else ""
-            evaluations.append(Evaluation(stats, rule, result, text))
-        return evaluations
+        return [Evaluation.of(stats, rule, facts) for rule in rules]
 
     def _apply_grace(self, facts: Facts, seen: _QueueMemory, now: float) -> bool:
         """Adjusts the facts for a recent pause or a recently taken message, and tells whether it did."""

@@ -1,12 +1,31 @@
 """The figures that conditions are judged on. They come from a sample or, for a preview, from history."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from queues.model.measures import MEASURES, Point
 from queues.model.queue import State
-from queues.model.sample import QueueStats
+from queues.model.sample import ChangeKind, DeathPace, QueueStats, TypeChange
 from queues.monitor.minima import Minima
+from queues.monitor.runs.latest import LatestRuns
+
+
+@dataclass(frozen=True, slots=True)
+class TypeFacts:
+    """What is known of one job type."""
+
+    name: str = ""
+    is_known: bool = False
+    """Whether runs are being recorded."""
+    is_compared: bool = False
+    """Whether its latest runs have been compared with its past."""
+    is_idle: bool = False
+    """Whether it has not run for a day."""
+    changes: Mapping[ChangeKind, TypeChange] = field(default_factory=dict)
+    latest: LatestRuns | None = None
+
+
+_NO_RUNS = TypeFacts()
 
 
 @dataclass(slots=True, kw_only=True)
@@ -33,6 +52,9 @@ class Facts:
     traffic: float | None = None
     """Messages in plus out, in a minute."""
     capped: bool = False
+    pace: DeathPace | None = None
+    runs: TypeFacts = _NO_RUNS
+    """For a rule on job types, those of the type that is being judged."""
 
     def measure(self, name: str) -> float | None:
         """Returns one of `MEASURES`. In a preview, one that history does not keep is unknown."""
@@ -45,9 +67,12 @@ class Facts:
         counts, trend = stats.counts, stats.trend
         dead = counts.get(State.DEAD, None if stats.error else 0)
         new_dead = stats.deaths.new if stats.deaths else 0
+        pace = stats.deaths.pace if stats.deaths else None
         stranded = None if stats.error else stats.stranded
         if trend is None:
-            return cls(source=stats, minima=minima, dead=dead, new_dead=new_dead, stranded=stranded)
+            return cls(
+                source=stats, minima=minima, dead=dead, new_dead=new_dead, pace=pace, stranded=stranded
+            )
         flow = trend.flow
         overdue = counts.get(State.DELAYED) if stats.overdue is None else stats.overdue
         return cls(
@@ -66,6 +91,7 @@ class Facts:
             leaving=bool(flow and flow.outflow),
             traffic=flow.inflow + flow.outflow if flow and not flow.lower_bound else None,
             capped=trend.capped,
+            pace=pace,
         )
 
     @classmethod

@@ -11,7 +11,7 @@ from queues.config.schema import Settings
 from queues.layouts import layout_of
 from queues.model.sample import QueueStats, Sample
 from queues.monitor.overview import Overview
-from queues.store.alerts import Alert, AlertPhase, Mute, family_id
+from queues.store.alerts import Alert, AlertPhase, Mute, family_id, unqueued_layout
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,8 @@ class OpenAlert:
     mute: Mute | None
     discovered: QueueStats | None
     """One of its keys that neither the config nor a framework makes a queue."""
+    type_id: int | None = None
+    """The job type that it is about. For a family, it is that of the one member that breaks the rule."""
 
     @property
     def has_own_mute(self) -> bool:
@@ -46,11 +48,13 @@ def open_alerts(
         summary = wording.summary(rules.get(alert.rule_id), mine) if mine else alert.summary
         only = mine[0][0] if len(mine) == 1 else sample.by_id.get(alert.queue_id)
         keys = [stats for stats, _ in mine] or [only]
-        mute = mutes.of_alert(alert)
-        if mute is None and mine:
+        mute = mutes.of_alert(alert, sample)
+        if mute is None and mine and alert.queue is not None:
             each = [found for stats, _ in mine if (found := mutes.of_queue(alert.server_id, stats))]
             mute = min(each, key=lambda found: found.until) if len(each) == len(mine) else None
-        yield OpenAlert(replace(alert, summary=summary), only, mute, next(filter(_is_discovered, keys), None))
+        discovered = next(filter(_is_discovered, keys), None)
+        type_id = mine[0][1].type_id if len(mine) == 1 else None
+        yield OpenAlert(replace(alert, summary=summary), only, mute, discovered, type_id)
 
 
 def _is_discovered(stats: QueueStats | None) -> bool:
@@ -67,6 +71,8 @@ def named(mute: Mute, catalog: Catalog, overview: Overview) -> Mute | None:
     queue_id = mute.scope.removeprefix(client.id)
     if mute.queue or not queue_id:
         return replace(mute, server=client.name)
+    if layout := unqueued_layout(queue_id):
+        return replace(mute, server=client.name, layout=layout, queue=f"{layout} jobs with no known queue")
     if stats := overview.samples[client.name].by_id.get(queue_id):
         return replace(mute, server=client.name, layout=stats.layout, queue=stats.name)
     return replace(mute, server=client.name, layout="", queue="a queue that is no longer watched")

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from queues import phrases
 from queues.model.keys import digest
 from queues.model.queue import Queue
-from queues.model.sample import QueueStats
+from queues.model.sample import QueueStats, Sample
 from queues.monitor.overview import is_named
 from queues.store.alerts import Alert, Mute
 
@@ -68,11 +68,19 @@ class Mutes:
             return self._by_scope.get(server_id)
         return self._last(server_id + queue.id, queue.server, queue.name, queue.family)
 
-    def of_alert(self, alert: Alert) -> Mute | None:
-        """Returns the alert's mute. For a family, that is one which covers all its members."""
-        if alert.queue is None:
-            return self._by_scope.get(alert.server_id)
-        return self._last(alert.server_id + alert.queue_id, alert.server, alert.queue, None)
+    def of_alert(self, alert: Alert, sample: Sample) -> Mute | None:
+        """Returns the alert's mute. For a family, that is one which covers all its members.
+
+        A job type with no known queue is also muted while all the queues of its layout are.
+        """
+        if alert.queue is not None:
+            return self._last(alert.server_id + alert.queue_id, alert.server, alert.queue, None)
+        own, layout = self._by_scope.get(alert.server_id + alert.queue_id), alert.unqueued_layout
+        if own or layout is None:
+            return own
+        queues = sample.of_layout(layout)
+        found = [mute for each in queues if (mute := self.of_queue(alert.server_id, each))]
+        return min(found, key=lambda mute: mute.until) if queues and len(found) == len(queues) else None
 
     def _last(self, scope: str, server: str, name: str, family: str | None) -> Mute | None:
         found = [

@@ -38,6 +38,8 @@ class RulePreview:
     """The most history of one queue on which the rule could be judged."""
     firings: list[tuple[float, str]]
     """The time and the queue's name of each firing, newest first."""
+    noun: str = "queue"
+    """What `matching` counts."""
 
 
 def replay(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, ConditionState]]:
@@ -51,7 +53,7 @@ def replay(rule: Rule, points: Iterable[Point]) -> Iterator[tuple[int, Condition
 
 
 def firings(rule: Rule, points: Iterable[Point], poll: float) -> Iterator[int]:
-    return _firings(replay(rule, points), rule.wait, poll)
+    return firing_times(replay(rule, points), rule.wait, poll)
 
 
 def preview(
@@ -72,7 +74,7 @@ def preview(
         if not overview.samples[stats.server].error:
             points.append(point_of(stats, ceil(now)))
         judged = list(replay(rule, _usable_points(rule, stats, points, now)))
-        times = list(_firings(judged, rule.wait, poll))
+        times = list(firing_times(judged, rule.wait, poll))
         found += [(min(at, now), stats.name) for at in times]
         seconds = _known_seconds(judged, poll)
         if times or seconds >= rule.wait + rule.warm_up + LEAST_HISTORY:
@@ -107,7 +109,7 @@ def _known_seconds(judged: list[tuple[int, ConditionState]], poll: float) -> flo
     return sum(step for step in steps if step <= longest_step)
 
 
-def _firings(judged: Iterable[tuple[int, ConditionState]], wait: float, poll: float) -> Iterator[int]:
+def firing_times(judged: Iterable[tuple[int, ConditionState]], wait: float, poll: float) -> Iterator[int]:
     state: AlertState | None = None
     for at, result in judged:
         was_firing = state is not None and state.phase is AlertPhase.FIRING

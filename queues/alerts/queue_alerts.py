@@ -9,11 +9,12 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.rules import BUILT_IN, GROWING, Rule
 from queues.alerts.state import AlertState, advance
 from queues.model.queue import KeyUse
-from queues.model.sample import FiringAlert, QueueStats, Sample
-from queues.store.alerts import Alert, AlertPhase
+from queues.model.sample import FiringAlert, Sample
+from queues.store.alerts import Alert, AlertPhase, unqueued_layout
 
 RECOVERING = "recovering from: "
 UNWATCHED = "it is no longer watched as a queue"
+_RULE_GONE = "its rule was changed, turned off or deleted"
 
 
 @dataclass(slots=True)
@@ -30,6 +31,7 @@ class QueueAlert:
     """Whether its stored alert was announced while this queue was part of it and not muted."""
     presumed: bool = False
     """Whether it is only assumed to fire, because its family's alert does and the members are not known."""
+    type_id: int | None = None
 
     @property
     def firing(self) -> bool:
@@ -62,7 +64,9 @@ class EvaluatedAlert:
             queue_alert.fired_at or queue_alert.state.since,
             rule.affected(stats) if stats else 0,
         )
-        return FiringAlert(text, since, rule.about_backlog, rule.told_by_reason, affected)
+        return FiringAlert(
+            text, since, rule.about_backlog, rule.told_by_reason, affected, queue_alert.type_id
+        )
 
 
 @dataclass
@@ -75,6 +79,8 @@ class AlertChanges:
     """The ids of the stored alerts of which a queue has recovered."""
     uncovered: dict[str, str] = field(default_factory=dict)
     """For each stored alert with a queue that no rule covers any more, the reason in words."""
+    type_ids: dict[str, int] = field(default_factory=dict)
+    """For each stored alert about a job type, the type's id."""
 
 
 def follow(
@@ -86,14 +92,14 @@ def follow(
         mine = evaluations.get(id, [])
         earlier: dict[str, list[QueueAlert]] = {evaluation.rule.key: [] for evaluation in mine}
         for key, queue_alert in before.get(id, {}).items():
+            if queue_alert.type_id is not None:
+                changes.type_ids[queue_alert.alert_id] = queue_alert.type_id
             if key in earlier:
                 earlier[key].insert(0, queue_alert)
             elif queue_alert.firing and (successor := _successor(queue_alert, mine)):
                 earlier[successor.key].append(queue_alert)
             elif queue_alert.firing:
-                changes.uncovered[queue_alert.alert_id] = _why_uncovered(
-                    queue_alert.rule, sample.by_id.get(id)
-                )
+                changes.uncovered[queue_alert.alert_id] = _why_uncovered(queue_alert.rule, id, sample)
         for evaluation in mine:
             if current := _advance(evaluation, earlier[evaluation.rule.key], changes, sample.at, poll):
                 changes.current.setdefault(id, []).append(current)
@@ -120,6 +126,7 @@ def restore(
             alert.id,
             told=alert.announced_at is not None,
             presumed=bool(alert.family and not firing_alert),
+            type_id=firing_alert.type_id if firing_alert else None,
         )
         yield id, queue_alert
 
@@ -136,15 +143,17 @@ def _advance(
     firing = [each for each in earlier if each.firing]
     last = next(iter(firing or earlier), None)
     origins = [each.alert_id for each in firing]
+    if evaluation.over:
+        changes.uncovered |= dict.fromkeys(origins, evaluation.over)
+        return None
     state = advance(last.state if last else None, evaluation.result, now, evaluation.rule.wait, poll)
     presumed = bool(last and last.presumed and evaluation.result < ConditionState.HOLDING)
     presumed_wrongly = presumed and evaluation.result <= ConditionState.NEAR
     if state is None or state.phase is AlertPhase.RESOLVED or presumed_wrongly:
         changes.recovered.update(origins)
         return None
-    queue_alert = QueueAlert(
-        evaluation.rule, state, evaluation.text or (last.text if last else ""), presumed=presumed
-    )
+    text = evaluation.text or (last.text if last else "")
+    queue_alert = QueueAlert(evaluation.rule, state, text, presumed=presumed, type_id=evaluation.type_id)
     if queue_alert.firing:
         queue_alert.fired_at = firing[0].fired_at if firing else now
         queue_alert.told = any(each.told for each in firing)
@@ -153,16 +162,20 @@ def _advance(
 
 def _successor(queue_alert: QueueAlert, evaluations: list[Evaluation]) -> Rule | None:
     """Finds a broken rule that watches for the same trouble, and so can take the alert over."""
-    topics = queue_alert.rule.topics if queue_alert.rule else frozenset()
+    if (ended := queue_alert.rule) is None:
+        return None
     broken = (each.rule for each in evaluations if each.result >= ConditionState.HOLDING)
-    return next((rule for rule in broken if rule.topics & topics), None)
+    return next(
+        (rule for rule in broken if rule.topics & ended.topics and rule.type_name == ended.type_name), None
+    )
 
 
-def _why_uncovered(rule: Rule | None, stats: QueueStats | None) -> str:
+def _why_uncovered(rule: Rule | None, id: str, sample: Sample) -> str:
+    stats, layout = sample.by_id.get(id), unqueued_layout(id)
     if stats is None:
-        return UNWATCHED
+        return _RULE_GONE if layout and sample.of_layout(layout) else UNWATCHED
     if rule and rule.rests_while_paused and stats.paused:
         return "the queue was paused"
     if stats.use is KeyUse.UNSURE and rule in BUILT_IN and rule is not GROWING:
         return "the key is not known to be a queue"
-    return "its rule was changed, turned off or deleted"
+    return _RULE_GONE

@@ -1,34 +1,58 @@
 """An alert rule, and the built-in ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from queues import phrases
-from queues.alerts.conditions import Condition, ConditionState, DepthAbove, NewDead, conditions_of
+from queues.alerts.conditions import Condition, ConditionState, DeadSurge, DepthAbove, NewDead, conditions_of
 from queues.alerts.facts import Facts
-from queues.config.alerts import ALL, BUILT_IN_NAMES, DEFAULT_ROUTE, AlertConfig
+from queues.alerts.type_conditions import Failing, RunLimit, Slow
+from queues.config.alerts import ALL, BUILT_IN_NAMES, BUILT_IN_ON_TYPES, DEFAULT_ROUTE, AlertConfig
 from queues.model.queue import State
 from queues.model.sample import QueueStats
 from queues.model.severity import Severity
+
+_BEFORE_TYPE = "@"
+"""In a rule's key, it stands before the name of a job type."""
 
 
 @dataclass(frozen=True)
 class Rule:
     id: str
     config: AlertConfig | None
-    """None for the rule on new dead letters, which has nothing to set."""
+    """None for a built-in rule that has nothing to set."""
     typed: dict[str, Any] | None = None
     """What was entered in the browser. A rule from the file has none."""
+    fixed: Condition | None = None
+    """The condition of a rule with no config."""
+    type_name: str | None = None
+    """The one job type that this copy of a rule is for."""
+
+    def for_type(self, name: str) -> "Rule":
+        return replace(self, type_name=name)
 
     @cached_property
     def key(self) -> str:
         """The key of its alerts. It changes with the conditions, so an edit never looks like a recovery."""
-        return f"{self.id}:{self.config.fingerprint}" if self.typed and self.config else self.id
+        key = f"{self.id}:{self.config.fingerprint}" if self.typed and self.config else self.id
+        return key if self.type_name is None else f"{key}{_BEFORE_TYPE}{self.type_name}"
 
     @cached_property
     def conditions(self) -> tuple[Condition, ...]:
-        return conditions_of(self.config) if self.config else (NewDead(),)
+        if self.config:
+            return conditions_of(self.config)
+        return (self.fixed,) if self.fixed else ()
+
+    @cached_property
+    def of_types(self) -> bool:
+        """Whether it is judged for each job type, and not once for a queue."""
+        return any(each.of_types for each in self.conditions)
+
+    @cached_property
+    def only_of_limits(self) -> bool:
+        """Whether its result changes only when a type runs."""
+        return all(isinstance(each, RunLimit) for each in self.conditions)
 
     @cached_property
     def _main_conditions(self) -> tuple[Condition, ...]:
@@ -54,11 +78,15 @@ class Rule:
     @cached_property
     def turns_off(self) -> tuple[str, ...]:
         names = self.config.built_in_off if self.config else []
-        return tuple(name for name in BUILT_IN_NAMES if name in names or ALL in names)
+        if "new-dead" in names:
+            # Whoever wants no alert on dead letters wants none on more of them either.
+            names = [*names, "dead-surge"]
+        known = BUILT_IN_ON_TYPES if self.config and self.config.type else BUILT_IN_NAMES
+        return tuple(name for name in known if name in names or ALL in names)
 
     @cached_property
     def about_backlog(self) -> bool:
-        return any(each.state is None for each in self.conditions)
+        return any(each.state is None and not each.of_types for each in self.conditions)
 
     @cached_property
     def told_by_reason(self) -> bool:
@@ -104,6 +132,9 @@ class Rule:
     def judge(self, facts: Facts) -> ConditionState:
         return min(each.judge(facts) for each in self.conditions)
 
+    def why_over(self, facts: Facts) -> str | None:
+        return next(filter(None, (each.why_over(facts) for each in self.conditions)), None)
+
     def may_be_broken(self, stats: QueueStats) -> bool:
         # This runs for every rule and queue in each sample, where `all` with a generator is slower.
         for each in self.conditions:  # noqa: SIM110
@@ -138,12 +169,25 @@ GROWING = _built_in("growing", {"growing_for": "10m", "severity": "warning"})
 BUILT_IN = [
     GROWING,
     _built_in("stalled", {"stalled_for": "5m"}),
-    Rule("new-dead", None),
+    Rule("new-dead", None, fixed=NewDead()),
+    Rule("dead-surge", None, fixed=DeadSurge()),
     _built_in("no-workers", {"no_workers": True, "depth_above": 0, "for": "1m"}),
     _built_in("worker-gone", {"worker_gone": True, "for": "10s", "severity": "warning"}),
     _built_in("held", {"held_above": "30m", "for": "1m", "severity": "warning"}),
     _built_in("overdue", {"overdue_above": "15m", "for": "1m", "severity": "warning"}),
+    Rule("failing", None, fixed=Failing()),
+    Rule("slow", None, fixed=Slow()),
 ]
+
+
+def type_name_in(key: str) -> str | None:
+    """Returns the name of the job type that a rule's key is for, if it is for one."""
+    _, found, name = key.partition(_BEFORE_TYPE)
+    return name if found else None
+
+
+def without_type(key: str) -> str:
+    return key.partition(_BEFORE_TYPE)[0]
 
 
 def state_of_rule(key: str, own: list[Rule]) -> State | None:

@@ -10,6 +10,7 @@ from queues.alerts.mutes import MutePreview, Mutes, for_alert, for_glob, preview
 from queues.alerts.preview import RulePreview, preview
 from queues.alerts.rulebook import Rulebook, parse_rule
 from queues.alerts.rules import Rule
+from queues.alerts.type_preview import preview_types
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Invalid, NotFound, StoreFailed
@@ -117,13 +118,10 @@ class AlertService:
         return rules
 
     def preview_rule(self, typed: dict[str, Any]) -> RulePreview:
-        return preview(
-            parse_rule(self._settings, typed),
-            self._catalog,
-            self._monitor.overview(),
-            self._monitor.history,
-            self._store.clock.now(),
-        )
+        config, overview = parse_rule(self._settings, typed), self._monitor.overview()
+        if config.type or Rule("", config).of_types:
+            return preview_types(config, self._catalog, overview, self._store)
+        return preview(config, self._catalog, overview, self._monitor.history, self._store.clock.now())
 
     def save_rule(self, id: str | None, typed: dict[str, Any], actor: str) -> None:
         parse_rule(self._settings, typed)

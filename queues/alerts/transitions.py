@@ -53,17 +53,17 @@ class Reconciler:
         return sorted(changes, key=_write_order)
 
     def _end(self, alert: Alert, outcome: AlertChanges) -> Transition:
-        rule = self._rules.get(alert.rule_id)
+        rule, type_id = self._rules.get(alert.rule_id), outcome.type_ids.get(alert.id)
         lost = any(
             each.id == alert.queue_id or (alert.family and each.family == alert.family)
             for each in self._with_losses
         )
         if alert.id in outcome.recovered and alert.id not in outcome.uncovered and not lost:
             ended = replace(alert, status=AlertPhase.RESOLVED, open_key=None, resolved_at=self._now)
-            event = self._wording.resolved(alert, rule)
+            event = self._wording.resolved(alert, rule, type_id)
         else:
             why = outcome.uncovered.get(alert.id, "Redis lost its messages" if lost else UNWATCHED)
-            ended, event = self._withdrawn(alert, why), self._wording.withdrawn(alert, rule, why)
+            ended, event = self._withdrawn(alert, why), self._wording.withdrawn(alert, rule, why, type_id)
         # The end is sent to whoever was told of the alert, even if it is muted now.
         return Transition(alert, ended, event if alert.announced_at else None)
 
@@ -135,11 +135,14 @@ class Reconciler:
             summary=self._wording.summary(group[0].evaluation.rule, _troubles(group)),
         )
 
+    def _is_muted(self, alert: Alert, stats: QueueStats | None) -> bool:
+        if stats is None:
+            return self._mutes.of_alert(alert, self._sample) is not None
+        return self._mutes.of_queue(self._client.id, stats) is not None
+
     def _announce(self, alert: Alert, firing: list[EvaluatedAlert]) -> tuple[Alert, AlertEvent | None]:
         rule = firing[0].evaluation.rule
-        unmuted = [
-            each for each in firing if not self._mutes.of_queue(self._client.id, each.evaluation.stats)
-        ]
+        unmuted = [each for each in firing if not self._is_muted(alert, each.evaluation.stats)]
         broken = [each for each in unmuted if each.evaluation.result >= ConditionState.HOLDING]
         if not broken:
             return alert, None

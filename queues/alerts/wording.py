@@ -10,7 +10,7 @@ from functools import cached_property
 from urllib.parse import urlencode
 
 from queues import phrases
-from queues.alerts.rules import Rule
+from queues.alerts.rules import Rule, type_name_in, without_type
 from queues.config.alerts import DEFAULT_ROUTE
 from queues.config.schema import Settings
 from queues.messages.render import one_line
@@ -68,28 +68,29 @@ class Wording:
     def firing(
         self, kind: NotificationKind, alert: Alert, rule: Rule, troubles: Sequence[Trouble], routes: list[str]
     ) -> AlertEvent:
-        stats, _ = _worst(rule, troubles)
+        stats, firing_alert = _worst(rule, troubles)
         lines = [_numbers(stats)] if stats else []
-        about = self._about(alert, rule, stats if len(troubles) == 1 else None)
+        about = self._about(alert, rule, stats if len(troubles) == 1 else None, firing_alert.type_id)
         return self._event(kind, about, json.dumps(routes), self.summary(rule, troubles), lines)
 
-    def resolved(self, alert: Alert, rule: Rule | None) -> AlertEvent:
+    def resolved(self, alert: Alert, rule: Rule | None, type_id: int | None) -> AlertEvent:
         lasted = phrases.duration(self._sample.at - (alert.fired_at or self._sample.at))
-        return self._ending(
-            NotificationKind.RESOLVED, alert, rule, f"over after {lasted} (was: {alert.summary})"
-        )
+        text = f"over after {lasted} (was: {alert.summary})"
+        return self._ending(NotificationKind.RESOLVED, alert, rule, text, type_id)
 
-    def withdrawn(self, alert: Alert, rule: Rule | None, why: str) -> AlertEvent:
+    def withdrawn(self, alert: Alert, rule: Rule | None, why: str, type_id: int | None) -> AlertEvent:
         text = f"not seen to recover, but {why} (was: {alert.summary})"
-        return self._ending(NotificationKind.WITHDRAWN, alert, rule, text)
+        return self._ending(NotificationKind.WITHDRAWN, alert, rule, text, type_id)
 
     def merged(self, alert: Alert, heir: Alert) -> AlertEvent:
         """The event has no routes, since those that know the alert will be told when its successor ends."""
         text = f"not recovered; it goes on in alert {heir.id} (was: {alert.summary})"
-        about = replace(self._about(alert, None, None), ended_at=self._sample.at, heir=heir.id)
+        about = replace(self._about(alert, None, None, None), ended_at=self._sample.at, heir=heir.id)
         return self._event(NotificationKind.MERGED, about, "[]", text, [])
 
-    def _ending(self, kind: NotificationKind, alert: Alert, rule: Rule | None, text: str) -> AlertEvent:
+    def _ending(
+        self, kind: NotificationKind, alert: Alert, rule: Rule | None, text: str, type_id: int | None
+    ) -> AlertEvent:
         lines = []
         if stats := self._sample.by_id.get(alert.queue_id):
             lines.append(_numbers(stats))
@@ -98,34 +99,40 @@ class Wording:
                 lines.append(f"Another alert still fires: {inert(now.summary)}")
             elif now.rank <= Rank.NEEDS_ATTENTION:
                 lines.append(f"Warning: {inert(now.summary)}")
-        about = replace(self._about(alert, rule, None), ended_at=self._sample.at)
+        about = replace(self._about(alert, rule, None, type_id), ended_at=self._sample.at)
         return self._event(kind, about, alert.routes, text, lines)
 
     def _event(
         self, kind: NotificationKind, about: About, routes: str, text: str, lines: list[str]
     ) -> AlertEvent:
         headline = f"server {about.server}: {text}"
+        if about.type is not None:
+            headline = inert(headline)
         if about.queue is not None:
             headline = inert(f"{one_line(about.queue, LONGEST_NAME)} on {about.server}: {text}")
         detail = "\n".join([*lines, about.link])
         return AlertEvent(secrets.token_hex(8), self._sample.at, kind, routes, headline, detail, about.dump())
 
-    def _about(self, alert: Alert, rule: Rule | None, only: QueueStats | None) -> About:
+    def _about(self, alert: Alert, rule: Rule | None, only: QueueStats | None, type_id: int | None) -> About:
+        link = (
+            self._link(alert, rule, only) if type_id is None else f"{self._settings.base_url}/jobs/{type_id}"
+        )
         return About(
             key=alert.id,
             severity=Severity(alert.severity),
-            rule=rule.name if rule else alert.rule_id,
-            link=self._link(alert, rule, only),
+            rule=rule.name if rule else without_type(alert.rule_id),
+            link=link,
             started_at=alert.fired_at or self._sample.at,
             server=alert.server,
             queue=alert.queue,
-            layout=alert.layout,
+            layout=alert.layout or alert.unqueued_layout,
+            type=type_name_in(alert.rule_id),
         )
 
     def _link(self, alert: Alert, rule: Rule | None, only: QueueStats | None) -> str:
         base_url = self._settings.base_url
         if alert.queue is None:
-            return f"{base_url}/servers"
+            return f"{base_url}/jobs" if alert.unqueued_layout else f"{base_url}/servers"
         if alert.family and only is None:
             return f"{base_url}/?{urlencode({'q': alert.family})}"
         name, layout = (only.name, only.layout) if only else (alert.queue, alert.layout)

@@ -1,6 +1,7 @@
 """What the sampler finds out about a server and its queues."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cached_property
 from itertools import count
 from typing import Any, NamedTuple
@@ -72,6 +73,26 @@ class Flow:
         return self.lower_bound and not (self.inflow or self.outflow)
 
 
+class CulpritKind(StrEnum):
+    """Which figure of a job type has risen."""
+
+    RUN_TIME = "run_time"
+    RUN_TIME_ANYWHERE = "run_time_anywhere"
+    """The type's queue is not known, though its workers are likely to serve this one."""
+    ARRIVALS = "arrivals"
+    SHARE_OF_RUNS = "share_of_runs"
+
+
+@dataclass(frozen=True, slots=True)
+class Culprit:
+    """A job type that explains why a backlog grows."""
+
+    name: str
+    kind: CulpritKind
+    before: float
+    now: float
+
+
 @dataclass(frozen=True, slots=True)
 class Rise:
     """A backlog that is growing."""
@@ -79,6 +100,8 @@ class Rise:
     since: float
     before: Flow | None = None
     """None if it began before qdeck was watching, or too gradually to tell when."""
+    slower: Culprit | None = None
+    surged: Culprit | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +156,32 @@ class Trend:
 
 
 @dataclass(frozen=True, slots=True)
+class DeathSurge:
+    """Far more die in a minute than did before."""
+
+    since: float
+    found_at: float
+    before: float
+    now: float
+
+
+@dataclass(frozen=True, slots=True)
+class DeathPace:
+    """How a queue's messages have died since a time before which none did."""
+
+    since: float
+    at: float
+    minutes: tuple[float, ...]
+    """The deaths in each of the latest minutes, counted from `since`. The last is the one that holds `at`."""
+    seen_to_begin: bool = False
+    steady_rate: float | None = None
+    """How many die in a minute, if that is a steady trickle."""
+    surge: DeathSurge | None = None
+    became_usual: bool = False
+    """The last surge ended only because it had lasted so long."""
+
+
+@dataclass(frozen=True, slots=True)
 class Deaths:
     """A queue's new dead letters, without qdeck's own moves."""
 
@@ -141,6 +190,7 @@ class Deaths:
     last_at: float | None = None
     rate: float | None = None
     """How many die in a minute. None with too few samples."""
+    pace: DeathPace | None = None
 
 
 @dataclass(frozen=True)
@@ -255,6 +305,35 @@ class FiringAlert:
     """Whether that reason already says all that the text does."""
     affected: int = 0
     """How many messages it is about."""
+    type_id: int | None = None
+    """The job type that it is about."""
+
+
+class ChangeKind(StrEnum):
+    FAILING = "failing"
+    SLOW = "slow"
+
+
+@dataclass(frozen=True, slots=True)
+class TypeChange:
+    """A job type has become worse than its own past. A level is a share of failures, or a run's seconds."""
+
+    type_id: int
+    kind: ChangeKind
+    since: float
+    """The start of the minute in which it began."""
+    before: float
+    now: float
+    runs_to_tell: int
+    """How many runs at the earlier level show that it is over."""
+    until: float | None = None
+    became_usual: bool = False
+    """It ended only because it had lasted so long."""
+
+    def covers(self, minute: float) -> bool:
+        """Tells whether a minute says nothing of the type's usual level."""
+        begun = self.became_usual or minute >= self.since
+        return begun and (self.until is None or minute < self.until)
 
 
 _REVISIONS = count(1)
@@ -283,7 +362,11 @@ class Sample:
     scanned: float | None = None
     """The share of the keys that discovery has been through. None once it has finished a pass."""
     firing_alerts: dict[str, dict[str, FiringAlert]] = field(default_factory=dict)
-    """The alerts that are firing: by queue id, or "" for the server itself; then by rule id."""
+    """The alerts that are firing: by queue id, or "" for the server itself; then by rule id.
+
+    Those on job types whose queue is not known are under the `unqueued_id` of their layout.
+    """
+    type_changes: tuple[TypeChange, ...] = ()
     revisions: dict[str, int] = field(default_factory=dict, compare=False, repr=False)
     """By queue id. A queue that has the same revision in two samples was not sampled again in between.
 
@@ -294,3 +377,6 @@ class Sample:
     @cached_property
     def by_id(self) -> dict[str, QueueStats]:
         return {stats.id: stats for stats in self.queue_stats}
+
+    def of_layout(self, layout: str) -> list[QueueStats]:
+        return [stats for stats in self.queue_stats if stats.layout == layout]

@@ -5,6 +5,7 @@ from collections import deque
 from queues.layouts import layout_of
 from queues.model.queue import State
 from queues.model.sample import Deaths, Delta, QueueStats
+from queues.monitor.death_pace import follow_pace
 from queues.monitor.flow import LEAST_POLLS, RECENT, SLICE
 from queues.monitor.own_moves import OwnEffect
 from queues.monitor.repeat_deaths import PendingDeaths
@@ -24,10 +25,12 @@ class DeathCount:
         "_touched_at",
         "_uncounted",
         "_unexplained",
+        "_watched_before",
     )
 
     def __init__(self, poll: float, now: float, before: QueueStats | None) -> None:
         self._poll, self._began = poll, now
+        self._watched_before = bool(before and before.deaths and before.deaths.rate is not None)
         self._count = before.counts.get(State.DEAD) if before else None
         self._recent: deque[tuple[float, int]] | None = None
         self._pending: PendingDeaths | None = None
@@ -76,7 +79,11 @@ class DeathCount:
         if fresh := self._without_repeats(fresh, returned, now):
             new, last_at = new + fresh, now
         new = min(dead, new) if last_at is not None and now - last_at < NEW_FOR else 0
-        return Deaths(new, last_at if new else None, self._rate(now))
+        pace = last.pace if last else None
+        if pace or fresh:
+            watched = self._watched_before or now - self._began >= NEW_FOR
+            pace = follow_pace(pace, fresh, now, stats.trend.flow if stats.trend else None, watched)
+        return Deaths(new, last_at if new else None, self._rate(now), pace)
 
     def _without_repeats(self, died: int, returned: int | None, now: float) -> int:
         if returned is None and self._pending is None:

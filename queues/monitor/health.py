@@ -53,10 +53,16 @@ def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
 
 
 def _firing(stats: QueueStats, alerts: list[FiringAlert], why: str | None, losses: list[_Warning]) -> Health:
-    texts = [each.text for each in alerts if not (why and each.told_by_reason)]
+    texts = [each.text for each in alerts if not (why and _is_told(each, why))]
     summary = _sentences(why, stats.error, *texts, *(each.text for each in losses))
     affected = [each.affected for each in alerts] + [each.affected for each in losses]
     return Health(Rank.FIRING, summary, max(_coming_backlog(stats.trend) if why else 0, *affected))
+
+
+def _is_told(alert: FiringAlert, why: str) -> bool:
+    """A slow type's alert and the reason measure over different times, so one of the two is enough."""
+    name, takes, _ = alert.text.partition(phrases.NOW_TAKES)
+    return alert.told_by_reason or bool(takes and name + takes in why)
 
 
 def _troubled(stats: QueueStats, why: str | None, warnings: list[_Warning]) -> Health | None:
@@ -120,6 +126,8 @@ def _of_messages(stats: QueueStats, poll: float) -> Iterator[_Warning]:
         yield _Warning(f"A message has been held for {phrases.duration(trend.held or 0)}", stats.stuck)
     if trend and (trend.overdue_for or 0) >= OVERDUE_WARNING and not stats.paused:
         yield _Warning(_overdue(trend), stats.overdue or 1)
+    if (pace := stats.deaths and stats.deaths.pace) and pace.steady_rate and not pace.surge:
+        yield _Warning(phrases.steady_deaths(pace.steady_rate))
     if parked := stats.counts.get(State.PARKED):
         yield _Warning(phrases.counted(parked, State.PARKED))
     if stats.contradiction:

@@ -3,9 +3,9 @@
 from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.queue import KeyUse
-from queues.model.sample import Flow, QueueStats, Rise, Trend
+from queues.model.sample import Culprit, CulpritKind, Flow, QueueStats, Rise, Trend
 from queues.monitor.stalls import is_stalled
-from queues.phrases import change, clock, per_minute
+from queues.phrases import change, clock, job_type, per_minute, share, slower
 
 CHANGED = 0.15
 """A rate has changed if it differs by this share, and explains enough of the growth."""
@@ -82,44 +82,66 @@ def _arriving(flow: Flow | None) -> str:
 
 def _growing(trend: Trend, rise: Rise, now: float) -> str:
     flow, before, at = trend.flow, rise.before, clock(rise.since, now)
+    either = _because(rise.slower, rise.surged)
     if trend.rate is not None and trend.rate <= 0:
         return f"It has grown since {at}{'' if before else ' or earlier'}, and is now {change(trend)}."
     if flow is None or flow.lower_bound or flow.inflow <= flow.outflow:
         pace = f" {per_minute(trend.rate)}" if trend.rate and trend.rate > 0 else ""
         unmeasured = " In and out cannot be measured exactly." if flow and flow.lower_bound else ""
-        return f"Growing{pace} since {at}{'' if before else ' or earlier'}.{unmeasured}"
+        return f"Growing{pace} since {at}{'' if before else ' or earlier'}{either}.{unmeasured}"
     rates = f"In is {per_minute(flow.inflow)} and out {_number(flow.outflow)}"
     if before is None:
-        cause = f"{rates}; the time before {at} is unknown."
+        cause = f"{rates}{either}; the time before {at} is unknown."
     elif not before.lower_bound:
-        cause = _change(before, flow, at) or f"{rates} since {at}; neither has clearly changed."
+        unchanged = f"{rates} since {at}{either or '; neither has clearly changed'}."
+        cause = _change(rise, before, flow, at) or unchanged
     elif flow.outflow < (1 - 2 * CHANGED) * before.outflow:
         fall = f"from at least {_number(before.outflow)} to {per_minute(flow.outflow)}"
-        cause = f"Out fell {fall} at {at}; in is {_number(flow.inflow)}."
+        cause = _joined(f"Out fell {fall} at {at}", _because(rise.slower), f"in is {_number(flow.inflow)}")
     else:
-        cause = f"{rates} since {at}. Before that it kept up, at rates that are unknown."
+        cause = f"{rates} since {at}{either}. Before that it kept up, at rates that are unknown."
     if not flow.outflow or (times := flow.inflow / flow.outflow) < 1.1:
         return cause
     factor = f"{times:,.0f}" if times >= 2.75 else f"{times:.2g}"
     return f"{cause} Keeping up takes {factor} times the consumers."
 
 
-def _change(before: Flow, flow: Flow, at: str) -> str | None:
+def _change(rise: Rise, before: Flow, flow: Flow, at: str) -> str | None:
     more, fewer = flow.inflow - before.inflow, before.outflow - flow.outflow
     whole = max(0, more) + max(0, fewer)
     rose = more > CHANGED * before.inflow and more >= EXPLAINS * whole
     fell = fewer > CHANGED * before.outflow and fewer >= EXPLAINS * whole
     if rose:
-        rise = f"In rose from {_number(before.inflow)} to {per_minute(flow.inflow)} at {at}"
+        surge = f"In rose from {_number(before.inflow)} to {per_minute(flow.inflow)} at {at}"
         if fell:
-            return f"{rise}, and out fell from {_number(before.outflow)} to {_number(flow.outflow)}."
-        return f"{rise}; out {_level(before.outflow, flow.outflow)}."
+            fall = f"out fell from {_number(before.outflow)} to {_number(flow.outflow)}"
+            return f"{surge}, and {fall}{_because(rise.surged, rise.slower)}."
+        return _joined(surge, _because(rise.surged), f"out {_level(before.outflow, flow.outflow)}")
     if fell:
-        share = fewer / before.outflow
-        words = next((f" by {words}," for part, words in _FRACTIONS.items() if abs(share - part) < 0.04), "")
+        lost = fewer / before.outflow
+        words = next((f" by {words}," for part, words in _FRACTIONS.items() if abs(lost - part) < 0.04), "")
         fall = f"Out fell{words} from {_number(before.outflow)} to {per_minute(flow.outflow)} at {at}"
-        return f"{fall}; in {_level(before.inflow, flow.inflow)}."
+        return _joined(fall, _because(rise.slower), f"in {_level(before.inflow, flow.inflow)}")
     return None
+
+
+def _joined(what: str, because: str, other_rate: str) -> str:
+    return f"{what}{because}. {other_rate.capitalize()}." if because else f"{what}; {other_rate}."
+
+
+def _because(*culprits: Culprit | None) -> str:
+    named = [_culprit(each) for each in culprits if each]
+    return f": {', and '.join(named)}" if named else ""
+
+
+def _culprit(culprit: Culprit) -> str:
+    name, before, now = job_type(culprit.name), culprit.before, culprit.now
+    if culprit.kind is CulpritKind.ARRIVALS:
+        return f"{name} now arrives at {per_minute(now)}, was {_number(before)}"
+    if culprit.kind is CulpritKind.SHARE_OF_RUNS:
+        return f"{name} is now {share(now)} of the runs, was {share(before)}"
+    where = ", whose queue is not known," if culprit.kind is CulpritKind.RUN_TIME_ANYWHERE else ""
+    return slower(name + where, before, now)
 
 
 def _level(before: float, now: float) -> str:

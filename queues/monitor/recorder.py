@@ -12,11 +12,14 @@ from queues.monitor.flow_changes import FlowChangeDetector
 from queues.monitor.history import History
 from queues.monitor.history_writer import HistoryWriter
 from queues.monitor.repeat_deaths import RepeatDeaths
+from queues.monitor.runs.watch import RunWatch
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
 HISTORY_READS = 100
 """The most reads of history for one sample, so that a start with many busy queues does not hold it up."""
+RUN_ROWS = 1500
+"""Likewise, the rows of job types' pasts that are read for each second between two samples."""
 
 Judge = Callable[[Sample, Tracker], dict[str, dict[str, FiringAlert]]]
 """Applies the alert rules to a sample, and returns the alerts that are firing."""
@@ -28,9 +31,9 @@ class Recorder:
     def __init__(self, settings: Settings, store: Store, client: Client, judge: Judge) -> None:
         self._store, self._client = store, client
         self.history = History(store.history, settings.poll)
-        self.tracker = Tracker(
-            settings.poll, store.samples.whole(client.id), partial(self.history.past, client.id)
-        )
+        last, self._poll = store.samples.whole(client.id), settings.poll
+        self.runs = RunWatch(store, client.id, last.type_changes if last else ())
+        self.tracker = Tracker(settings.poll, last, partial(self.history.past, client.id), self.runs)
         self._judge, self._flow_changes = (
             judge,
             FlowChangeDetector(client.id, settings.poll, self.tracker.last),
@@ -39,6 +42,7 @@ class Recorder:
         self._history_writer = HistoryWriter(store.history, client.id)
 
     def record(self, sample: Sample) -> Sample:
+        self.runs.rows_at_once = RUN_ROWS * self._poll
         sample = self.follow(sample)
         self.tracker.reads_left = HISTORY_READS
         sample = replace(sample, firing_alerts=self._judge(sample, self.tracker))

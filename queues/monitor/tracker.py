@@ -14,6 +14,8 @@ from queues.monitor.deaths import DeathCount
 from queues.monitor.evidence import EndEvidence
 from queues.monitor.minima import Minima
 from queues.monitor.own_moves import OwnEffect, OwnMoves
+from queues.monitor.runs.trends import with_runs
+from queues.monitor.runs.watch import RunWatch
 from queues.monitor.trend_tracker import TrendTracker
 from queues.store.operations import OperationMoves
 
@@ -39,8 +41,8 @@ class _Tracked:
 class Tracker:
     """Adds trends, new dead letters and losses to samples. Each queue that it updates gets a new revision."""
 
-    def __init__(self, poll: float, last: Sample | None, past: Past) -> None:
-        self.last, self._past, self._poll = last, past, poll
+    def __init__(self, poll: float, last: Sample | None, past: Past, runs: RunWatch | None = None) -> None:
+        self.last, self._past, self._poll, self.runs = last, past, poll, runs
         self.learnt: dict[str, dict[str, str]] = {}
         """The QueueSettings that traffic has revealed, by queue name. Whoever stores them clears it."""
         self.reads_left = inf
@@ -66,6 +68,8 @@ class Tracker:
         `repeats` is the result of `RepeatDeaths.since`.
         """
         self._repeats = repeats or {}
+        if self.runs:
+            sample = replace(sample, type_changes=self.runs.follow(sample.at))
         if sample.error:
             before = self.last.by_id if self.last else {}
             queue_stats = [before.get(each.id, each) for each in sample.queue_stats]
@@ -142,12 +146,15 @@ class Tracker:
         if stats.backlog is not None:
             cap = tracked.evidence.cap(stats.backlog) if sample.calls and tracked.evidence else None
             trend = tracked.trend.follow(stats, stats.backlog, now, own, cap)
+        stats = replace(stats, trend=trend)
+        if self.runs:
+            stats = with_runs(stats, last.trend if last else None, self.runs, self._poll)
         appeared = self._all_found and not stats.dead_attached
         returned = self._repeats.get(stats.id)
         deaths = tracked.deaths.follow(stats, last.deaths if last else None, now, own, appeared, returned)
         tracked.calls = sample.calls
         loss = loss or losses.still_shown(last, now)
-        return replace(stats, trend=trend, deaths=deaths, loss=loss, delta=None, dead_delta=None)
+        return replace(stats, deaths=deaths, loss=loss, delta=None, dead_delta=None)
 
     def _learn(self, tracked: _Tracked, stats: QueueStats, sample: Sample) -> None:
         """Gathers evidence of whether a key is a queue, and of which end is which."""

@@ -16,6 +16,7 @@ from queues.store.notifications import AlertEvent
 from queues.store.tables import alerts, announcements, mutes, rules
 
 KEPT = 90 * 86400
+_UNQUEUED = "jobs:"
 _NEWEST_FIRST = alerts.select().order_by(alerts.c.fired_at.desc().nulls_last())
 _RULES = rules.select().order_by(rules.c.saved_at)
 
@@ -31,6 +32,16 @@ class AlertPhase(StrEnum):
 def family_id(pattern: str) -> str:
     """Returns the queue id under which a family's alerts are stored."""
     return f"family:{digest(pattern.encode())}"
+
+
+def unqueued_id(layout: str) -> str:
+    """Returns the queue id for the alerts on those job types of a layout that have no known queue."""
+    return f"{_UNQUEUED}{layout}"
+
+
+def unqueued_layout(queue_id: str) -> str | None:
+    """Returns the layout of an `unqueued_id`, and None for any other id."""
+    return queue_id.removeprefix(_UNQUEUED) if queue_id.startswith(_UNQUEUED) else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +71,11 @@ class Alert:
     @property
     def family(self) -> str | None:
         return self.queue if self.layout is None else None
+
+    @property
+    def unqueued_layout(self) -> str | None:
+        """The layout, if it is about a job type whose queue is not known."""
+        return unqueued_layout(self.queue_id)
 
 
 @dataclass(frozen=True)

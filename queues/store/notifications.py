@@ -57,6 +57,7 @@ class About:
     layout: str | None = None
     heir: str | None = None
     """The key of the alert that it was merged into."""
+    type: str | None = None
 
     def dump(self) -> str:
         return codec.dump(self)

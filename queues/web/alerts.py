@@ -146,7 +146,7 @@ def _mute_form() -> GlobMuteForm:
 
 
 def _typed() -> dict[str, Any]:
-    names = ("queue", "server", *CONDITIONS, "for", "remind", "severity")
+    names = ("queue", "server", "type", *CONDITIONS, "for", "remind", "severity")
     typed: dict[str, Any] = {name: text for name in names if (text := request.values.get(name, "").strip())}
     if off := request.values.getlist("built_in_off"):
         typed["built_in_off"] = off

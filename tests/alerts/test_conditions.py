@@ -19,10 +19,12 @@ BROKEN_BY = {
     "worker_gone": (True, {"active": 1, "stranded": 1}),
 }
 """A limit, and the least that breaks it. Growth takes a history, and has tests of its own."""
+ON_TYPES = ("failure_rate_above", "run_time_above", "wait_above")
+"""These are tested in test_job_types.py."""
 
 
 def test_every_key_of_the_config_has_a_class_and_a_row_in_the_manual():
-    assert KINDS.keys() == CONDITIONS.keys() == {*BROKEN_BY, "growing_for"}
+    assert KINDS.keys() == CONDITIONS.keys() == {*BROKEN_BY, "growing_for", *ON_TYPES}
     manual = (Path(__file__).parents[2] / "docs/alerts.md").read_text()
     assert [key for key in CONDITIONS if f"`{key}`" not in manual] == []
 

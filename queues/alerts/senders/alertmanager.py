@@ -16,6 +16,7 @@ def request(url: str, update: IncidentUpdate, base_url: str) -> Request:
         "server": about.server,
         "queue": about.queue,
         "layout": about.layout,
+        "type": about.type,
         "key": about.key,
     }
     labels = {name: value for name, value in named.items() if value}

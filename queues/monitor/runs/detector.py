@@ -1,0 +1,141 @@
+"""Finding when one job type begins to fail more or to run longer than it did, and when that ends."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import accumulate
+
+from queues.model.sample import ChangeKind, TypeChange
+from queues.monitor.runs.comparisons import COMPARISONS, CONVINCING, FAILURE_SHARE, Comparison
+from queues.monitor.runs.tallies import NO_SUMS, Sums, Tally
+from queues.store.history import DAY
+from queues.store.run_figures import MINUTE
+
+RECENT = 15
+"""So many of the latest minutes with runs are kept apart. A change may have begun in any of them."""
+FADING = 1 - 1 / 180
+"""The weight that the past keeps with each further minute of runs. A rare type so remembers for longer."""
+SETTLED = 90
+"""Seconds from the start of a type's latest minute, after which no more of its runs are awaited."""
+USUAL_AFTER = DAY
+"""A change that lasts so long becomes the type's usual level."""
+ONE_JOBS_RETRIES = 10
+"""Where single runs are not kept, so many retries may all be those of one job."""
+
+AttemptsPerJob = Callable[[float], float | None]
+"""Given a time, it tells how often each job that has failed since then has failed, if that is known."""
+
+
+class ChangeDetector:
+    """It is given one type's minutes in order. The minutes of a change never become part of the past."""
+
+    __slots__ = ("_earlier", "_type_id", "changes", "recent")
+
+    def __init__(self, type_id: int, changes: Iterable[TypeChange] = ()) -> None:
+        self._type_id = type_id
+        self.changes = {each.kind: each for each in changes}
+        """The latest change of each kind. It may have ended."""
+        self.recent: list[Tally] = []
+        self._earlier = dict.fromkeys(ChangeKind, NO_SUMS)
+
+    def add(self, tallies: list[Tally]) -> None:
+        """Takes minutes, oldest first, in place of those that it has from the first of them on."""
+        if not tallies:
+            return
+        minutes = [each for each in self.recent if each.at < tallies[0].at] + tallies
+        self.recent = minutes[-RECENT:]
+        for comparison in COMPARISONS:
+            for each in self._usual(comparison, minutes[:-RECENT]):
+                kind = comparison.kind
+                self._earlier[kind] = self._earlier[kind].plus(comparison.sums(each), FADING)
+
+    def past(self, comparison: Comparison, end: float) -> Sums:
+        """Sums up the minutes that began before `end`. The older ones are always among them."""
+        minutes = (comparison.sums(each) for each in self.recent if each.at < end)
+        return self._earlier[comparison.kind].plus(Sums.of(minutes))
+
+    def judge(self, now: float, attempts_per_job: AttemptsPerJob) -> None:
+        for comparison in COMPARISONS:
+            change = self.changes.get(comparison.kind)
+            if change and change.until is None:
+                self.changes[comparison.kind] = self._followed(comparison, change, now)
+            elif found := self._found(comparison, now, attempts_per_job):
+                self.changes[comparison.kind] = found
+
+    def _usual(self, comparison: Comparison, minutes: list[Tally]) -> list[Tally]:
+        """Returns the minutes that have such figures, and are no part of a change."""
+        change = self.changes.get(comparison.kind)
+        return [
+            each for each in minutes if comparison.sums(each).runs and not (change and change.covers(each.at))
+        ]
+
+    def _found(self, comparison: Comparison, now: float, attempts: AttemptsPerJob) -> TypeChange | None:
+        minutes = self._usual(comparison, self.recent)
+        best, most = None, float(CONVINCING)
+        for start, past, window in self._worse_windows(comparison, minutes):
+            if (evidence := comparison.evidence(past, window)) >= most:
+                best, most = (start, past, window), evidence
+        if best is None:
+            return None
+        start, past, window = best
+        # The change began within the first minute, so only the later ones show its size, and that it lasts.
+        present = Sums.of(map(comparison.sums, minutes[start + 1 :]))
+        if present.runs < comparison.least_now:
+            if now - minutes[-1].at < SETTLED:
+                return None
+            present = window
+        before, level = comparison.level(past), comparison.level(present)
+        if not comparison.is_worse(before, level):
+            return None
+        if comparison is FAILURE_SHARE:
+            by_job = _by_job(window, minutes[start:], attempts)
+            if comparison.evidence(past, by_job) < CONVINCING:
+                return None
+        needs = comparison.runs_to_tell(past, window)
+        change = TypeChange(self._type_id, comparison.kind, minutes[start].at, before, level, needs)
+        return change if self._followed(comparison, change, now).until is None else None
+
+    def _worse_windows(
+        self, comparison: Comparison, minutes: list[Tally]
+    ) -> Iterator[tuple[int, Sums, Sums]]:
+        """Yields each index from which the minutes are worse, with the sums before it and from it on."""
+        sums = [comparison.sums(each) for each in minutes]
+        pasts = list(accumulate(sums[:-1], Sums.plus, initial=self._earlier[comparison.kind]))
+        window = NO_SUMS
+        for start in reversed(range(len(sums))):
+            past, window = pasts[start], window.plus(sums[start])
+            if past.runs < comparison.least_past:
+                return
+            if comparison.is_worse(comparison.level(past), comparison.level(window)):
+                yield start, past, window
+
+    def _followed(self, comparison: Comparison, change: TypeChange, now: float) -> TypeChange:
+        """Returns a change with the present level, or as ended."""
+        minutes = [each for each in self.recent if each.at > change.since and comparison.sums(each).runs]
+        latest, sums = _latest(comparison, minutes, change.runs_to_tell)
+        enough = sums.runs >= change.runs_to_tell or len(latest) == RECENT
+        if enough and not comparison.is_back(change.before, comparison.level(sums)):
+            change = replace(change, now=comparison.level(sums))
+        elif enough and not any(each.has_gap for each in latest):
+            return replace(change, until=latest[0].at)
+        if now - change.since < USUAL_AFTER:
+            return change
+        self._earlier[comparison.kind] = NO_SUMS
+        return replace(change, until=latest[0].at if latest else now, became_usual=True)
+
+
+def _latest(comparison: Comparison, minutes: list[Tally], runs: int) -> tuple[list[Tally], Sums]:
+    """Returns the last three minutes, and as many before them as it takes to have so many runs."""
+    start, sums = len(minutes), NO_SUMS
+    while start and (sums.runs < runs or minutes[start - 1].at >= minutes[-1].at - 2 * MINUTE):
+        start -= 1
+        sums = sums.plus(comparison.sums(minutes[start]))
+    return minutes[start:], sums
+
+
+def _by_job(window: Sums, minutes: list[Tally], attempts_per_job: AttemptsPerJob) -> Sums:
+    """Counts each job's failures once, since one job that fails again and again says little of its type."""
+    if attempts := attempts_per_job(minutes[0].at):
+        repeats = window.total - window.total / attempts
+    else:
+        repeats = min(ONE_JOBS_RETRIES, sum(each.retried for each in minutes))
+    return window._replace(runs=window.runs - repeats, total=window.total - repeats)
