@@ -35,7 +35,7 @@ from queues.messages.search import Filter, TypedFilter
 from queues.model.clock import SYSTEM_CLOCK, Clock
 from queues.model.message import Ref
 from queues.model.queue import Queue, State
-from queues.model.worker import Holding, Worker
+from queues.model.worker import Holding, Worker, heard_for
 from queues.monitor.runs.report import JobReports
 from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
@@ -143,9 +143,12 @@ class Deck:
 
     def workers(self, queue: Queue) -> list[Worker]:
         """Those that have gone or have held a message longest come first."""
-        if not isinstance(layout := layout_of(queue), HasWorkers):
-            return []
-        workers = layout.workers(self.catalog.clients[queue.server], queue, self._holdings(queue))
+        layout, client = layout_of(queue), self.catalog.clients[queue.server]
+        if isinstance(layout, HasWorkers):
+            workers = layout.workers(client, queue, self._holdings(queue))
+        else:
+            heard = self.store.run_sources.workers(client.id).get(layout.name)
+            workers = heard_for(queue, heard.workers, self.clock.now() - heard.at) if heard else []
         return sorted(
             workers, key=lambda each: (each.alive is not False, not each.held, each.held_since or inf)
         )

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from queues.broker.client import Client
 from queues.errors import Conflict
+from queues.model.keys import digest
 
 MOST_CHANNELS = 20_000
 MOST_SHOWN = 200
 INVALIDATIONS = b"__redis__:invalidate"
 """Redis's own channel for CLIENT TRACKING, on which qdeck listens too. Nobody publishes there."""
+_MARKER = b"__qdeck__:pattern:"
 TAIL_MESSAGES, TAIL_BYTES, TAIL_SECONDS = 500, 20_000_000, 300
 
 
@@ -27,6 +29,11 @@ class Published(bytes):
     channel: bytes
 
 
+def pattern_marker(pattern: bytes) -> bytes:
+    """Redis lists no patterns, so qdeck subscribes to a channel for each of its own, to leave them out."""
+    return _MARKER + digest(pattern).encode()
+
+
 def list_channels(client: Client, wanted: Callable[[bytes], bool] = lambda name: True) -> Channels:
     """Redis walks all its channels to list any, so a server with very many is not asked."""
     (info,) = client.each([("INFO", "stats")])
@@ -36,14 +43,22 @@ def list_channels(client: Client, wanted: Callable[[bytes], bool] = lambda name:
             f"There are {int(count[0]):,} channels. Listing more than {MOST_CHANNELS:,} would stall Redis."
         )
     listed = {name for names in client.everywhere("PUBSUB", "CHANNELS") for name in names}
-    names = sorted(filter(wanted, listed - {INVALIDATIONS}))
+    markers = {name for name in listed if name.startswith(_MARKER)}
+    names = sorted(filter(wanted, listed - markers - {INVALIDATIONS}))
     shown = names[:MOST_SHOWN]
     counts = [reply[1::2] for reply in client.everywhere("PUBSUB", "NUMSUB", *shown)]
     return Channels(
         list(zip(shown, map(sum, zip(*counts, strict=True)), strict=True)),
         len(names),
-        sum(client.everywhere("PUBSUB", "NUMPAT")),
+        max(0, sum(client.everywhere("PUBSUB", "NUMPAT")) - _own_patterns(client, markers)),
     )
+
+
+def _own_patterns(client: Client, markers: set[bytes]) -> int:
+    """From Redis 7 on, a pattern counts once however many subscribe to it."""
+    replies = client.everywhere("PUBSUB", "NUMSUB", *list(markers)[:MOST_SHOWN]) if markers else []
+    counts = [count for reply in replies for count in reply[1::2]]
+    return sum(map(bool, counts)) if client.version() >= 7 else sum(counts)
 
 
 def tail(client: Client, channel: bytes, *, pattern: bool = False) -> Iterator[Published | None]:

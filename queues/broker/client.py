@@ -25,14 +25,18 @@ T = TypeVar("T")
 class Client:
     """Standalone, behind Sentinel, or a Cluster, which is recognised at the first command."""
 
-    def __init__(self, config: ServerConfig, clock: Clock = SYSTEM_CLOCK) -> None:
-        self.clock = clock
+    def __init__(
+        self, config: ServerConfig, clock: Clock = SYSTEM_CLOCK, database: int | None = None
+    ) -> None:
+        self.clock, self._config = clock, config
         self.name, self.address, self.read_only = config.name, config.shown, config.read_only
         # Two servers that are both called "default" must never share stored data.
         self.id = digest(f"{self.name}\0{config.id or self.address}".encode())
-        self._options = config.url.options
+        self._options = config.url.options | ({} if database is None else {"db": database})
+        self.database = int(self._options.get("db", 0))
+        self._databases: dict[int, Client] = {}
         pool = redis.ConnectionPool(**connection_options(self._options))
-        self._node = SentinelNode(config) if config.sentinels else Node(self.address, pool)
+        self._node = SentinelNode(config, self._options) if config.sentinels else Node(self.address, pool)
         self._route: Node | Cluster | None = None
         self._version = 0
         self._state: dict[Hashable, Any] = {}
@@ -48,6 +52,27 @@ class Client:
                 self._state[make, arguments] = make(*arguments)
             state: T = self._state[make, arguments]
             return state
+
+    def in_database(self, database: int | None) -> "Client":
+        """Returns a client for another database of the same server, or with None this one."""
+        if database is None or database == self.database:
+            return self
+        with self._state_lock:
+            if database not in self._databases:
+                self._databases[database] = Client(self._config, self.clock, database)
+            return self._databases[database]
+
+    def other_database(self, server: ServerConfig) -> int | None:
+        """Returns a configured server's database, if that is another one at this client's address."""
+        options = server.url.options
+        same = all(options.get(name) == self._options.get(name) for name in ("host", "path"))
+        same &= options.get("port", 6379) == self._options.get("port", 6379)
+        database = int(options.get("db", 0))
+        return database if same and database != self.database else None
+
+    @property
+    def is_cluster(self) -> bool:
+        return isinstance(self._router(), Cluster)
 
     def version(self) -> int:
         """The server's major version, or 0 if it does not say."""
@@ -131,6 +156,8 @@ class Client:
 
     def close(self) -> None:
         (self._route or self._node).close()
+        for client in list(self._databases.values()):
+            client.close()
 
     def primaries(self) -> list[Node]:
         route = self._router()

@@ -17,7 +17,7 @@ from queues.config.servers import ServerConfig
 from queues.errors import Unreachable
 from queues.model.change import Command
 
-_pack: Callable[[Any], bytes] = hiredis.pack_command
+pack_command: Callable[[Any], bytes] = hiredis.pack_command
 
 
 def connection_options(given: dict[str, Any]) -> dict[str, Any]:
@@ -53,7 +53,7 @@ class Node:
         """An error that Redis answers stands in the place of its reply."""
         with self.connection() as connection:
             # redis-py would first pass every argument through Python, which doubles the cost of a sample.
-            connection.send_packed_command([b"".join(map(_pack, commands))])
+            connection.send_packed_command([b"".join(map(pack_command, commands))])
             replies = []
             for _ in commands:
                 try:
@@ -110,13 +110,13 @@ class Node:
 class SentinelNode(Node):
     """Whichever process the sentinels say is the primary."""
 
-    def __init__(self, config: ServerConfig) -> None:
+    def __init__(self, config: ServerConfig, given: dict[str, Any]) -> None:
         self._sentinels = sentinels = Sentinel([])
         sentinels.sentinels = [
             redis.Redis(connection_pool=redis.ConnectionPool(**connection_options(each.options)))
             for each in config.sentinels
         ]
-        options = connection_options(config.url.options)
+        options = connection_options(given)
         del options["host"]
         options.pop("port", None)
         self._followed = SentinelConnectionPool(

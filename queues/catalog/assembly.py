@@ -53,11 +53,12 @@ class AssembledQueues:
         self.patterns = families.patterns_among(self.queues, names)
 
     def with_settings(self, stored: Mapping[str, QueueSettings]) -> "AssembledQueues | None":
-        """Returns a copy that rebuilds only the queues whose settings differ, or None if a key moves."""
+        """Returns a copy that rebuilds only the queues whose settings differ, or None if more must be."""
         stored = self._by_real_name(stored)
         names = {name for name in {*stored, *self.stored} if stored.get(name) != self.stored.get(name)}
         for name in names:
-            if stored.get(name, _NO_SETTINGS).attached != self.stored.get(name, _NO_SETTINGS).attached:
+            new, old = stored.get(name, _NO_SETTINGS), self.stored.get(name, _NO_SETTINGS)
+            if new.attached != old.attached or new.events != old.events:
                 return None
         assembled = copy.copy(self)
         assembled.stored, assembled.queues = stored, list(self.queues)

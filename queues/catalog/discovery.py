@@ -111,11 +111,17 @@ class Discovery:
         for layout in FRAMEWORKS:
             if isinstance(layout, CountsKeys):
                 layout.scan_finished(self._client)
-        changed, inventory = self._learn(found), self._inventory()
-        yield (
-            self._learn(parked.keeping(parked_keys, inventory.assembled.queues, inventory.discovered_keys))
-            or changed
-        )
+        yield self._learn(found)
+        yield from self._scan_other_databases()
+        inventory = self._inventory()
+        yield self._learn(parked.keeping(parked_keys, inventory.assembled.queues, inventory.discovered_keys))
+
+    def _scan_other_databases(self) -> Iterator[bool]:
+        elsewhere = [queue for queue in self._inventory().queues if queue.database is not None]
+        for layout in FRAMEWORKS:
+            if isinstance(layout, CountsKeys):
+                own = [queue for queue in elsewhere if queue.layout == layout.name]
+                yield from map(self._learn, layout.scan_other_databases(self._client, own))
 
     def _find(self, kind: Kind) -> Generator[bool, None, list[KeyGroup]]:
         """Scans the keys of one type, and returns the groups of those that are no queues."""

@@ -177,3 +177,19 @@ def pause(deck: Deck, asking: Asking, **given: Any) -> None:
 def resume(deck: Deck, asking: Asking, **given: Any) -> None:
     """Let workers take jobs again."""
     carry_out(deck, _request(deck, "resume", **given), asking)
+
+
+@click.command("enable-events")
+@queue_options
+@asks_first
+def enable_events(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Have Celery's workers send task events. A running dashboard keeps them on."""
+    carry_out(deck, _request(deck, "enable_events", **given), asking)
+
+
+@click.command("disable-events")
+@queue_options
+@asks_first
+def disable_events(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Have Celery's workers stop sending task events."""
+    carry_out(deck, _request(deck, "disable_events", **given), asking)

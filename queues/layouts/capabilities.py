@@ -1,15 +1,17 @@
 """What only some layouts can do. A layout declares each by inheriting from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from queues.broker.client import Client
 from queues.layouts.base import Intent
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
-from queues.model.queue import Bin, Queue, State
+from queues.model.queue import Bin, DiscoveredKey, Queue, State
 from queues.model.template import Template
 from queues.model.worker import Hold, Holding, Worker
+
+ENABLE_EVENTS, DISABLE_EVENTS = "enable_events", "disable_events"
 
 
 class HasWorkers(ABC):
@@ -46,6 +48,18 @@ class Pauses(ABC):
     def undo_target(self, client: Client, queue: Queue, bin: Bin) -> tuple[Bin, tuple[Guard, ...]]:
         """Where an undo puts what was deleted from a bin that a pause renames, and what must hold."""
         return bin, ()
+
+
+class SwitchesEvents(ABC):
+    """Its workers can be told to send an event for each job. Those of one key prefix are told together."""
+
+    @abstractmethod
+    def switch_events(self, client: Client, queue: Queue, on: bool) -> str:
+        """Tells the workers, and returns sentences on what they answered."""
+
+    @abstractmethod
+    def event_caveats(self, on: bool) -> list[str]:
+        """Returns what will be sent, for the operator to confirm."""
 
 
 class MovesMessages(ABC):
@@ -117,6 +131,10 @@ class CountsKeys(ABC):
     @abstractmethod
     def scan_finished(self, client: Client) -> None:
         """Is called when a pass of discovery has scanned every key."""
+
+    def scan_other_databases(self, client: Client, queues: Sequence[Queue]) -> Iterator[list[DiscoveredKey]]:
+        """Counts those of its queues that lie in another database. It yields after each bounded step."""
+        return iter(())
 
 
 class RepeatsStates(ABC):

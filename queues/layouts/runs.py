@@ -1,12 +1,12 @@
 """How a layout reports the runs of its jobs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.model.queue import Queue
+from queues.model.queue import DiscoveredKey, Queue
 from queues.model.run import RunBatch
 
 
@@ -19,6 +19,8 @@ class RunContext(NamedTuple):
     """Its cursors, as they were stored with the last batch."""
     through: float | None
     """When this server's runs were last recorded, if ever. A source that cannot look back has a gap since."""
+    learn: Callable[[Sequence[DiscoveredKey]], object] = lambda found: None
+    """Adds to the catalog what only the runs show, such as results in another database."""
 
 
 class RunSource(ABC):

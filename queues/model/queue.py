@@ -151,6 +151,10 @@ class Queue:
     """An operator has given it a dead key, which may be old."""
     connections: tuple[str, ...] = ()
     """The application's names for this database, where its failures may also come from others."""
+    database: int | None = None
+    """Where its keys are, if that is another database of its server."""
+    keeps_events_on: bool = False
+    """An operator has asked that its workers send an event for each job."""
 
     def refusal(self, state: str, action: str) -> str | None:
         if self.read_only:
@@ -250,6 +254,8 @@ class QueueSettings:
     """This and the next two are keys that an operator has attached."""
     active_key: str | None = None
     delayed_key: str | None = None
+    events: str | None = None
+    """It is "on" once an operator has asked that the workers of the queue's application send events."""
 
     @property
     def attached(self) -> dict[State, bytes]:

@@ -4,6 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from queues.model.queue import Queue, State
+
+HEARD_FOR = 60
+"""Seconds after which what the leader last heard of workers is out of date."""
+
 
 class Hold(NamedTuple):
     """Who has an active message, and since when. What is not known is None."""
@@ -30,6 +35,8 @@ class Worker:
     """How many workers are connected under this name, where a framework lets them share one."""
     queues: tuple[str, ...] | None = None
     """The names of the queues that it serves, or None if it does not say."""
+    heard: bool = False
+    """It is known only by what it publishes, so the jobs that it runs cannot be listed or requeued."""
 
     @property
     def stranded(self) -> int:
@@ -42,6 +49,13 @@ class Worker:
     ) -> "Worker":
         own = [hold.since for hold in holds if hold.worker == name]
         return cls(name, len(own), min(filter(None, own), default=None), moved_at, alive, details)
+
+
+def heard_for(queue: Queue, heard: Iterable[Worker], age: float) -> list[Worker]:
+    """Returns those that serve a queue or may, among the workers that were heard so many seconds ago."""
+    if age > HEARD_FOR or State.WAITING not in queue.bins:
+        return []
+    return [each for each in heard if each.queues is None or queue.name in each.queues]
 
 
 @dataclass(frozen=True, slots=True)

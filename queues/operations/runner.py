@@ -164,7 +164,10 @@ class Runner:
         progress, notes = self._progress, [self._note]
         if self._status is Status.DONE and self._operation.running:
             notes.append(progress.reason and f"Reason: {progress.reason}.")
-            notes += self._steps.plan.caveats if progress.changed else ()
+            if self._steps.outcome:
+                notes.append(self._steps.outcome)
+            elif progress.changed:
+                notes += self._steps.plan.caveats
             if progress.at_minimum:
                 left = self._steps.plan.selection(self._steps.execution.catalog).length()
                 notes.append(f"It stopped at {left:,}, since others removed messages too.")

@@ -1,6 +1,7 @@
 """The messages that Celery's workers have taken, which all queues keep in one hash."""
 
 import threading
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -11,6 +12,7 @@ from queues.broker.client import Client
 from queues.errors import Problem, Refused
 from queues.layouts.celery.bindings import BINDING, read_bindings
 from queues.layouts.celery.envelopes import job_of
+from queues.layouts.celery.events import LONGEST_NAME
 from queues.layouts.shared.documents import parsed
 from queues.messages.fields import moment
 
@@ -24,6 +26,7 @@ class HeldMessage(NamedTuple):
     has_eta: bool
     since: float
     """When its worker could first have run it: when it was taken, or its ETA if that is later."""
+    id: str = ""
 
 
 @dataclass
@@ -47,6 +50,11 @@ class Held:
     """The index's size and newest member when the last pass began."""
     holds: dict[bytes, Holds] | None = None
     """By queue, as of the last complete pass."""
+    new_ids: deque[str] = field(default_factory=lambda: deque(maxlen=5000))
+
+    def take_ids(self) -> list[str]:
+        """Returns the ids of the tasks that were first seen since the last call."""
+        return [self.new_ids.popleft() for _ in range(len(self.new_ids))]
 
     def refresh(self, client: Client) -> dict[bytes, Holds] | None:
         with self.lock:
@@ -74,7 +82,9 @@ class Held:
             new = {
                 tag: at for tag, at in taken.items() if tag not in self.known or self.known[tag].since < at
             }
-            self.known |= read_held(client, self.prefix, new)
+            found = read_held(client, self.prefix, new)
+            self.known |= found
+            self.new_ids.extend(each.id for each in found.values())
             if self.cursor == b"0":
                 self.known = {tag: self.known[tag] for tag in self.seen & self.known.keys()}
                 self.holds = {}
@@ -110,6 +120,8 @@ def read_held(client: Client, prefix: bytes, taken: Mapping[bytes, float]) -> di
             match parsed(text or b""):
                 case [dict() as envelope, exchange, route]:
                     names = (str(each or "").encode(errors="replace") for each in (exchange, route))
-                    eta = moment(job_of(envelope).get("eta"), assume_utc=True)
-                    places[tag] = HeldMessage(queue_of(*names), eta is not None, max(eta or 0, taken[tag]))
+                    job = job_of(envelope)
+                    eta, id = moment(job.get("eta"), assume_utc=True), str(job.get("id"))[:LONGEST_NAME]
+                    since = max(eta or 0, taken[tag])
+                    places[tag] = HeldMessage(queue_of(*names), eta is not None, since, id)
     return places

@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -11,23 +12,36 @@ from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
+from queues.errors import Problem
 from queues.layouts.base import Bookkeeping, Intent, SampleContext, Sampling
-from queues.layouts.capabilities import CountsKeys, FindsIds
+from queues.layouts.capabilities import CountsKeys, FindsIds, SwitchesEvents
 from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
 from queues.layouts.celery.envelopes import in_a_chord, show_job
+from queues.layouts.celery.event_switch import switch_events
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, Holds, read_held, times_taken
-from queues.layouts.celery.results import RESULT, failures_among, prefixes_among, show_result, status_of
+from queues.layouts.celery.results import (
+    IN_DATABASE,
+    RESULT,
+    RESULTS,
+    failures_among,
+    prefixes_among,
+    results_key,
+    show_result,
+    status_of,
+)
+from queues.layouts.celery.routes import RouteReader
+from queues.layouts.celery.runs import CeleryRuns, WorkerCounts
+from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
-from queues.layouts.shared.failed_results import FailedResults, scan_failures
+from queues.layouts.shared.failed_results import FailedResults, scan_failures, starting_with
 from queues.layouts.shared.framework import Framework
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, State
 from queues.model.sample import Head, QueueStats
 
-RESULTS = "results"
 _NAMED = {"usual": USUAL, "colon": b":"}
 """A discovered key's version is RESULTS, the name of a separator, or a separator in hex."""
 
@@ -38,15 +52,28 @@ _COLLECTS = "Celery collects the results of a chord here."
 _REMOTE_CONTROL = "Celery's workers reply to remote control here."
 _IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
 _CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Celery"
+_TURNING_ON = [
+    "qdeck will send the commands enable_events and active_queues to the workers of all this "
+    "application's queues. It sends them again to each new worker, and to all once a minute, "
+    "until you turn this off. Their answers pass through a list in Redis that expires.",
+    "Each worker then publishes about three small messages for each task, with its arguments. "
+    "Any client that may subscribe can read them. qdeck masks secrets before it stores a run.",
+]
+_TURNING_OFF = [
+    "qdeck will send the command disable_events to the workers of all this application's queues, and "
+    "nothing after that. Any other monitor loses their task events too, until it turns them on again."
+]
 
 
 @dataclass(frozen=True)
 class _Shared:
     holds: dict[bytes, dict[bytes, Holds] | None]
-    failures: FailedResults
+    failures: dict[int | None, FailedResults]
+    """By database."""
+    workers: WorkerCounts
 
 
-class Celery(Framework, CountsKeys, FindsIds):
+class Celery(Framework, CountsKeys, FindsIds, RecordsRuns, SwitchesEvents):
     name = "celery"
     usual_prefix = b""
     whole_jobs = True
@@ -63,16 +90,22 @@ class Celery(Framework, CountsKeys, FindsIds):
         if kind is not None:
             return []
         tables = [key for key in keys if BINDING in key and not _CONTROL.search(key.partition(BINDING)[2])]
+        now = client.clock.now()
+        bindings = [
+            (key.partition(BINDING)[0], binding)
+            for key, own in read_bindings(client, tables).items()
+            for binding in own
+        ]
+        client.state(RouteReader).note(bindings, now)
         found = [
-            self._discovered_key_of(key.partition(BINDING)[0], binding)
-            for key, bindings in read_bindings(client, tables).items()
-            for binding in bindings
+            self._discovered_key_of(prefix, binding)
+            for prefix, binding in bindings
             # A broadcast queue is a Pub/Sub channel, with a new name for each worker.
             if not binding.queue.startswith(b"bcast.")
         ]
         results = [key for key in keys if RESULT in key]
         prefixes = _failures(client).look(client, results) | prefixes_among(client, results)
-        return found + [self.discovered_key(each, b"celery results", RESULTS) for each in prefixes]
+        return found + [results_key(each) for each in prefixes]
 
     def _discovered_key_of(self, prefix: bytes, binding: Binding) -> DiscoveredKey:
         """A queue whose separator was changed is stored once for each, as jobs may wait under either."""
@@ -93,15 +126,45 @@ class Celery(Framework, CountsKeys, FindsIds):
             key = b"\0".join(each.key.split(b"\0")[:2])
             versions.setdefault(key, set()).add(each.shape)
         merged = [DiscoveredKey(self.name, key, " ".join(sorted(own))) for key, own in versions.items()]
-        return super().queues(server, settings, merged, stored)
+        queues = super().queues(server, settings, merged, stored)
+        on = {each.prefix for each in queues if each.name in stored and stored[each.name].events}
+        return [
+            replace(each, keeps_events_on=True) if each.prefix in on and State.WAITING in each.bins else each
+            for each in queues
+        ]
 
     def scan_finished(self, client: Client) -> None:
         _failures(client).end_pass()
+        client.state(RouteReader).end_pass()
+
+    def scan_other_databases(self, client: Client, queues: Sequence[Queue]) -> Iterator[list[DiscoveredKey]]:
+        for database in {queue.database for queue in queues} - {None}:
+            other = client.in_database(database)
+            failures = _failures(other)
+            prefixes = [each.prefix for each in queues if each.database == database and failures.is_counting]
+            # A database that cannot be read must not stop discovery in this one.
+            with suppress(Problem):
+                for prefix in prefixes:
+                    for keys in other.scan("MATCH", starting_with(prefix + RESULT)):
+                        failures.look(other, keys)
+                        yield [results_key(prefix, database)] if keys else []
+                failures.end_pass()
+
+    def run_source(self, context: RunContext) -> RunSource:
+        return CeleryRuns(context)
+
+    def switch_events(self, client: Client, queue: Queue, on: bool) -> str:
+        return switch_events(client, queue.prefix, on)
+
+    def event_caveats(self, on: bool) -> list[str]:
+        return _TURNING_ON if on else _TURNING_OFF
 
     def build(self, queue: Queue, version: str) -> Queue:
         if RESULTS in version.split():
+            database = version.partition(IN_DATABASE)[2]
             return replace(
                 queue,
+                database=int(database) if database else None,
                 bins={State.DEAD: (Bin(queue.prefix + RESULT, Kind.VIEW, End.LEFT),)},
                 refusals={"*": "a result is only a record of a failure, and Celery keeps no job to retry"},
             )
@@ -126,22 +189,25 @@ class Celery(Framework, CountsKeys, FindsIds):
             prefix: client.state(Held, prefix).refresh(client)
             for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
         }
-        return _Shared(holds, _failures(client))
+        failures = {queue.database: _failures(client.in_database(queue.database)) for queue in queues}
+        return _Shared(holds, failures, client.state(WorkerCounts))
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         if State.WAITING not in queue.bins:
-            failures: FailedResults = context.prefetched.failures
+            failures: FailedResults = context.prefetched.failures[queue.database]
             if (failed := failures.count(queue.prefix)) is None:
                 return QueueStats.of(queue)
             died = by_counter(context, failures.added[queue.prefix])
             return QueueStats.of(queue, counts={State.DEAD: failed}, dead_delta=died)
         counted = yield from self.count(queue, context)
+        workers = context.prefetched.workers.of(queue, context.now)
         if (held := context.prefetched.holds[queue.prefix]) is None:
-            return counted.stats()
+            return counted.stats(workers=workers)
         own = held.get(queue.stem, Holds())
         counted.counts |= {State.DELAYED: len(own.delayed), State.ACTIVE: len(own.active)}
         # A worker lets go of a task as it starts it, so one that is still held after its ETA is late.
         return counted.stats(
+            workers=workers,
             overdue=bisect_right(own.delayed, context.now),
             due_since=own.delayed[0] if own.delayed else None,
             held=Head("", 0, min(own.active[0], context.now), context.now) if own.active else None,
@@ -151,7 +217,9 @@ class Celery(Framework, CountsKeys, FindsIds):
         """Celery records no such time."""
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
-        failed = partial(scan_failures, client, bin.key, queue.prefix, failures_among)
+        failed = partial(
+            scan_failures, client.in_database(queue.database), bin.key, queue.prefix, failures_among
+        )
 
         def held(cursor: str) -> tuple[list[bytes], str | None]:
             after, pairs = client.call("ZSCAN", queue.prefix + HELD_INDEX, cursor or 0, "COUNT", 200)
@@ -168,7 +236,7 @@ class Celery(Framework, CountsKeys, FindsIds):
         if bin.kind is not Kind.VIEW:
             return values
         read = ("GET",) if State.DEAD in queue.bins else ("HGET", bin.key)
-        stored = client.all([(*read, value) for value in values])
+        stored = client.in_database(queue.database).all([(*read, value) for value in values])
         return [body or missing(value) for value, body in zip(values, stored, strict=True)]
 
     def having(self, client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
@@ -176,7 +244,7 @@ class Celery(Framework, CountsKeys, FindsIds):
         return [queue for queue in queues if State.DEAD in queue.bins]
 
     def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
-        status = status_of(client, queue.prefix + RESULT + id)
+        status = status_of(client.in_database(queue.database), queue.prefix + RESULT + id)
         return None if status in (None, b"FAILURE") else (status or b"").decode()
 
     def shown(self, body: bytes) -> bytes:

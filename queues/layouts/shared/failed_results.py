@@ -33,6 +33,11 @@ class FailedResults:
         self.added: Counter[bytes] = Counter()
         """How many have been new since the first count. Results expire, so a count alone would hide them."""
 
+    @property
+    def is_counting(self) -> bool:
+        """Whether this pass of discovery counts, or leaves the results alone."""
+        return self._counting
+
     def look(self, client: Client, keys: Sequence[bytes]) -> set[bytes]:
         """Notes the failures among some keys, and returns their queues."""
         began, names = client.clock.stopwatch(), set()
@@ -82,11 +87,15 @@ def _failures_among(judge: Judge, client: Client, keys: Sequence[bytes]) -> Iter
                 yield key, name
 
 
+def starting_with(prefix: bytes) -> bytes:
+    """Returns the pattern for SCAN."""
+    return re.sub(rb"[\\*?\[\]]", rb"\\\g<0>", prefix) + b"*"
+
+
 def scan_failures(
     client: Client, prefix: bytes, name: bytes, search: Search, cursor: str
 ) -> tuple[list[bytes], str | None]:
     """One step of a view of a queue's failures, whose values are their keys."""
-    pattern = re.sub(rb"[\\*?\[\]]", rb"\\\g<0>", prefix) + b"*"
-    after, keys = client.call("SCAN", cursor or 0, "MATCH", pattern, "COUNT", 1000)
+    after, keys = client.call("SCAN", cursor or 0, "MATCH", starting_with(prefix), "COUNT", 1000)
     own = sorted(key for key, owner in search(client, keys) if owner == name)
     return own, None if after == b"0" else after.decode()

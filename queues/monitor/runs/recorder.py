@@ -1,6 +1,7 @@
 """The background work that records one server's runs. Only the leader does it."""
 
 from collections import defaultdict
+from functools import partial
 
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
@@ -71,7 +72,8 @@ class RunRecorder:
         assert isinstance(layout, RecordsRuns)
         if layout.name not in self._sources:
             cursors = self._store.run_sources.cursors(client.id, layout.name)
-            context = RunContext(client, self._catalog.settings, cursors, self._through)
+            learn = partial(self._catalog.learn, client)
+            context = RunContext(client, self._catalog.settings, cursors, self._through, learn)
             self._sources[layout.name] = layout.run_source(context)
         now = client.clock.now()
         try:

@@ -114,6 +114,21 @@ class ControlAction(Action):
         return False
 
 
+class WorkerCommand(ControlAction):
+    """An action that sends workers a command, and changes no key. Sending it twice does no harm."""
+
+    @abstractmethod
+    def send(self, catalog: Catalog, plan: Plan) -> str:
+        """Returns the outcome in sentences."""
+
+    def changes(self, client: Client, plan: Plan) -> list[Change]:
+        return [Change()]
+
+    def outcome(self, operation: Operation) -> str:
+        ending = "" if operation.status == Status.DONE else f"{operation.status.capitalize()}."
+        return " ".join(filter(None, (ending, operation.note)))
+
+
 def messages_of(plan: Plan) -> str:
     """Names a plan's messages, as in "400 dead letters"."""
     if plan.partial_count:

@@ -1,6 +1,6 @@
 """Every action, by the name that requests and stored operations use."""
 
-from queues.operations.actions import add, claim, delete, edit, move, park, pause, requeue, trim
+from queues.operations.actions import add, claim, delete, edit, events, move, park, pause, requeue, trim
 from queues.operations.actions.base import Action, OperationKind
 from queues.operations.actions.logged import Disclosure, Export, Undo
 from queues.operations.actions.messages import SelectionAction
@@ -19,6 +19,8 @@ _ACTIONS = (
     claim.Claim(),
     pause.Pause(),
     pause.Resume(),
+    events.EnableEvents(),
+    events.DisableEvents(),
 )
 _LOGGED = (
     Undo(),

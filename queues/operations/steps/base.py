@@ -47,6 +47,8 @@ class Steps(ABC):
         self.batches, self.trash = execution.batches, execution.trash
         self.note: str | None = None
         """What it is waiting for, if anything."""
+        self.outcome: str | None = None
+        """What has come of it, where counts cannot say that. It takes the place of the plan's caveats."""
 
     @abstractmethod
     def next(self, progress: Progress) -> Progress: ...

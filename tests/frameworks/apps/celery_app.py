@@ -2,15 +2,18 @@
 
 import json
 import os
+import signal
 import sys
+import time
 
 import redis
-from celery import Celery, chord
+from celery import Celery, chain, chord
+from celery.exceptions import Ignore, Reject
 from kombu import Exchange, Queue
 
 URL = os.environ["TEST_REDIS_URL"]
 r = redis.Redis.from_url(URL)
-app = Celery("celery_app", broker=URL, backend=URL)
+app = Celery("celery_app", broker=URL, backend=os.environ.get("TEST_CELERY_RESULTS", URL))
 app.conf.update(json.loads(os.environ["TEST_CELERY"]))
 app.conf.task_queues = [Queue("topical", Exchange("topics", "topic"), "news.#")]
 
@@ -23,6 +26,31 @@ def record(tag, **ignored):
     r.hincrby("test:ran", tag, 1)
     if tag == "slow":
         r.blpop("test:release")
+
+
+@app.task(name="play", bind=True)
+def play(self, part, seconds=0, **ignored):
+    """Ends as its part says. A part that is tried again succeeds then."""
+    time.sleep(seconds)
+    first = r.hincrby("test:attempts", self.request.id) == 1
+    if part == "fail":
+        raise RuntimeError("boom")
+    if part == "retry" and first:
+        raise self.retry(countdown=0)
+    if part == "reject" and first:
+        raise Reject("later", requeue=True)
+    if part == "ignore":
+        raise Ignore
+    if part == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    return part
+
+
+def send(queue, parts, kwargs=None, chained=False, **options):
+    if chained:
+        chain(play.si(part).set(queue=queue) for part in parts)()
+        return
+    print(json.dumps([play.apply_async([part], kwargs, queue=queue, **options).id for part in parts]))
 
 
 def enqueue(queue, tags, delay, priorities=(), kwargs=None, in_chord=False, **options):
@@ -44,4 +72,4 @@ def counts(queue):
 
 if __name__ == "__main__":
     call = json.loads(sys.argv[1])
-    {"enqueue": enqueue, "counts": counts}[call.pop("call")](**call)
+    {"enqueue": enqueue, "counts": counts, "send": send}[call.pop("call")](**call)
