@@ -1,5 +1,6 @@
 """What recorded runs add to a queue's stats: true rates, signs of work, and the type behind a rise."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil
 from typing import NamedTuple
@@ -66,9 +67,9 @@ def _explained(stats: QueueStats, rise: Rise, last: Rise | None, watch: RunWatch
     return Rise(rise.since, before, slower, surged)
 
 
-def _tallies(stats: QueueStats, queue_id: str, watch: RunWatch, start: float, end: float) -> list[Tally]:
+def _tallies(stats: QueueStats, queue_id: str, watch: RunWatch, start: float, end: float) -> Iterator[Tally]:
     detectors = watch.detectors_of(stats.layout, queue_id)
-    return [each for _, detector in detectors for each in detector.recent if start <= each.at < end]
+    return (each for _, detector in detectors for each in detector.recent if start <= each.at < end)
 
 
 def _rate(stats: QueueStats, watch: RunWatch, start: float, end: float) -> _Rate | None:

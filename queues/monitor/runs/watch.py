@@ -17,8 +17,8 @@ from queues.store.run_sources import LayoutAnd, StoredCoverage
 from queues.store.runs import RunQuery
 
 READ_EVERY = 4
-TYPES_A_SECOND = 100
-"""Figures are read so many seconds apart, or less often where more types than this allows are running."""
+RUNNING_A_SECOND, LISTED_A_SECOND = 100, 500
+"""Figures are read so many seconds apart, or less often if more types run, or more types and queues exist."""
 LATE = 2 * MINUTE
 """A minute is read again for so long after its start, since runs reach the store a little late."""
 STALE_AFTER = 5 * MINUTE
@@ -153,7 +153,8 @@ class RunWatch:
             found = self._store.run_figures.series([each.id for each in types], MINUTE, start, end)
             for each in types:
                 self._judge(each, self._detectors[each.id], self._tallies(each, found[each.id], through), now)
-        self._rest = max(READ_EVERY, sum(map(len, by_start.values())) / TYPES_A_SECOND)
+        running, listed = sum(map(len, by_start.values())), len(self.types) + len(self._coverage)
+        self._rest = max(READ_EVERY, running / RUNNING_A_SECOND, listed / LISTED_A_SECOND)
 
     def _read_gaps(self, now: float) -> None:
         self._gaps = {}
