@@ -51,8 +51,10 @@ def jobs(deck: Deck, as_json: bool, queue: str | None, named: str | None, **give
         return
     if table.rows:
         _print_rows(table.rows, len(deck.catalog.clients) > 1)
-    else:
-        click.echo("No job has run in this time." if table.is_recorded else "No runs are recorded.")
+    elif not table.has_server_figures:
+        click.echo("No runs were seen in this time." if table.is_recorded else "No runs are recorded.")
+    if table.queue and table.has_server_figures:
+        click.echo(f"Runs are recorded with no queue: see `qdeck jobs --layout {table.queue.layout}`.")
     for note in table.notes:
         click.echo(printable(str(note)), err=True)
 

@@ -10,10 +10,12 @@ from queues.layouts import layout_of
 from queues.layouts.runs import RecordsRuns
 from queues.model.queue import KeyUse, Queue
 from queues.model.run import NO_TYPE, JobType
+from queues.monitor.runs.notes import RecordingNote
 from queues.monitor.runs.search import RunCursor, RunsQuery
 from queues.monitor.runs.table import JobTypesQuery
 from queues.monitor.time_range import TimeRange
 from queues.operations.actions.registry import ACTIONS
+from queues.operations.plan import Plan
 from queues.web.cache import shared
 from queues.web.context import deck, live_or_page, validated
 
@@ -39,8 +41,11 @@ def type_name(job_type: JobType) -> str:
 
 
 @blueprint.app_template_filter()
-def remedy_label(name: str) -> str | None:
-    return f"{name.replace('_', ' ').capitalize()}…" if name in ACTIONS else None
+def remedy_label(note: RecordingNote) -> str | None:
+    """Returns the words with which the action's own dialog begins."""
+    if not note.queue or note.remedy not in ACTIONS:
+        return None
+    return ACTIONS[note.remedy].label(Plan(note.remedy, note.queue, note.queue.home)) + "…"
 
 
 def run_cursor(query: RunsQuery) -> RunCursor | None:
@@ -63,7 +68,7 @@ def of_queue() -> str:
 @blueprint.get("/jobs/<int:id>")
 def job_type(id: int) -> str:
     def render() -> str:
-        began, query = deck().clock.stopwatch(), validated(RunsQuery, request.args)
+        began, query = deck().clock.stopwatch(), _runs_query()
         row, notes, queue = deck().jobs.job_type(id, validated(TimeRange, request.args))
         listed = deck().jobs.runs_of_type(id, query, run_cursor(query))
         values = {"row": row, "notes": notes, "queue": queue, "query": query, "listed": listed}
@@ -75,11 +80,16 @@ def job_type(id: int) -> str:
 @blueprint.get("/runs")
 def runs() -> str:
     def render() -> str:
-        began, query = deck().clock.stopwatch(), validated(RunsQuery, request.args)
+        began, query = deck().clock.stopwatch(), _runs_query()
         listed = deck().jobs.runs(query, run_cursor(query))
         return live_or_page("runs", query=query, listed=listed, every=_every(began))
 
     return shared(render) if htmx_flask.request.htmx else render()
+
+
+def _runs_query() -> RunsQuery:
+    """A filter that is being typed may hold only a space."""
+    return validated(RunsQuery, request.args.to_dict() | {"match": request.args.get("match", "").strip()})
 
 
 def _table(size: int) -> dict[str, Any]:

@@ -21,6 +21,7 @@ LOOKING = """
     api.policies policies.confirm_delete policies.form policies.page policies.preview
     keys.ask keys.ask_key keys.ask_real_key keys.page
     causes.panel causes.shares queue.message queue.page queue.panels queue.search
+    api.job_history api.job_types api.runs jobs.job_type jobs.of_queue jobs.page jobs.runs
 """
 ACTING = """
     actions.choose_for_ticked
@@ -45,7 +46,7 @@ REFUSED = {"viewer": f"{ACTING} {MANAGING}", "operator": MANAGING, "admin": ""}
 def routes(app):
     for rule in app.url_map.iter_rules():
         for method in rule.methods - {"HEAD", "OPTIONS"}:
-            yield rule.endpoint, method, re.sub(r"<.*?>", "x", rule.rule)
+            yield rule.endpoint, method, re.sub(r"<.*?>", "1", rule.rule)
 
 
 def test_every_route_but_the_public_ones_needs_a_sign_in(open_app):

@@ -4,6 +4,7 @@ import re
 import pytest
 import rq
 from prometheus_client.parser import text_string_to_metric_families
+from rq.timeouts import TimerDeathPenalty
 
 from queues.model.run import NO_QUEUE, NO_TYPE, RunCount, RunCoverage, RunFigures, RunGap
 from queues.monitor.runs.search import RunsQuery
@@ -32,6 +33,15 @@ def steady(queue, type, start, end, every=6, **more):
 
 def rows(deck, **asked):
     return deck.jobs.table(JobTypesQuery(**asked)).rows
+
+
+def run_rq_job(r, **options):
+    """RQ's own worker runs it in this process, with no subscription and no signal handler."""
+    queue = rq.Queue("reports", connection=r)
+    job, worker = queue.enqueue(len, "", **options), rq.SimpleWorker([queue], connection=r)
+    worker.death_penalty_class = TimerDeathPenalty
+    queue.remove(job)
+    worker.execute_job(job, queue)
 
 
 def words(response):
@@ -175,7 +185,7 @@ def test_find_answers_from_runs_with_that_id_first_also_without_redis(recorded, 
 
 def test_the_pages_show_the_figures_and_a_types_name_stays_text(recorded):
     id = recorded.get("/api/v1/job-types").json["types"][0]["id"]
-    assert re.search(r"Runs , last \d+ \w+ 7 Failures , last \d+ \w+ ≥ 2", words(recorded.get("/")))
+    assert re.search(r"Runs, last \d+ \w+ 7 Failures, last \d+ \w+ ≥ 2", words(recorded.get("/")))
     assert "1 failed, 1 retried" in words(recorded.get("/jobs"))
     assert "SMTP down" in words(recorded.get(f"/jobs/{id}?outcome=failed&range=7d"))
     for path in ("/jobs", f"/jobs/{id}", "/runs", "/find?match=send", "/queue/jobs?queue=mail"):
@@ -192,7 +202,7 @@ def test_where_nothing_is_recorded_the_pages_say_so_and_show_no_zeros(client):
     coverage = {mail.id: RunCoverage(counts=False, note="Events are off.", remedy="pause")}
     record(deck, mail, coverage=coverage, skipped={"malformed": 3})
     page = client.get("/jobs")
-    assert "Events are off. Pause…" in words(page) and "action=pause" in page.text
+    assert "Events are off. Pause" in words(page) and "action=pause" in page.text
     assert "3 malformed" in words(page)
     assert "Runs" not in words(client.get("/"))
 
@@ -213,10 +223,8 @@ def test_prometheus_gets_counters_and_histograms_by_type(recorded):
 
 
 def test_a_done_list_is_newest_first_with_durations_and_the_api_keeps_its_order(r, open_client):
-    reports = rq.Queue("reports", connection=r)
     for id, kept in (("older", 500), ("newer", 600)):
-        reports.enqueue(len, "", job_id=id, result_ttl=kept)
-    rq.SimpleWorker([reports], connection=r).work(burst=True)
+        run_rq_job(r, job_id=id, result_ttl=kept)
     client = open_client()
 
     def order(query=""):
@@ -227,3 +235,12 @@ def test_a_done_list_is_newest_first_with_durations_and_the_api_keeps_its_order(
     assert (order(), order("&backward=0")) == (["newer", "older"], ["older", "newer"])
     messages = client.get("/api/v1/messages?queue=reports&state=done").json["messages"]
     assert [(each["id"], each["run_seconds"] >= 0) for each in messages] == [("older", True), ("newer", True)]
+
+
+def test_a_queue_whose_runs_name_no_queue_leads_to_those_of_the_server(client):
+    deck = client.application.extensions["deck"]
+    mail, counted = deck.catalog.find("mail"), RunCount(NO_QUEUE, "Bill", deck.clock.now(), RunFigures(3))
+    record(deck, mail, counts=[counted], coverage=dict.fromkeys((NO_QUEUE, mail.id), RunCoverage()))
+    panel = client.get("/queue/jobs?queue=mail")
+    assert "recorded for the whole server" in words(panel) and 'href="/jobs?layout=plain"' in panel.text
+    assert "Bill all of plain" in words(client.get("/jobs?layout=plain"))

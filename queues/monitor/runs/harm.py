@@ -10,7 +10,8 @@ from queues.store.run_figures import MINUTE, RunFigureRecords
 
 ENOUGH_RUNS = 20
 """A type is judged by the shortest of its recent times that has so many runs, or else by the longest."""
-LEAST_FAILURES, LEAST_SHARE, ALWAYS_FAILING, MORE_FAILURES = 3, 0.1, 0.5, 2
+LEAST_FAILURES, LEAST_SHARE, ALWAYS_FAILING, MORE_FAILURES = 3, 0.1, 0.25, 2
+"""A tenth of the runs must fail, and that must be twice the usual share. A quarter always counts."""
 LEAST_TIMED, SLOWER, LEAST_LOSS = 5, 3, 0.02
 """A median that has tripled counts, unless it has grown by only a few milliseconds."""
 

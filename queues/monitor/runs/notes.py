@@ -33,9 +33,16 @@ class RecordingNote:
 
 
 def recording_notes(
-    servers: Mapping[str, ServerRecordings], queues: Sequence[Queue], start: float, named: bool = True
+    servers: Mapping[str, ServerRecordings],
+    queues: Sequence[Queue],
+    start: float,
+    only: Sequence[str] | None = None,
 ) -> list[RecordingNote]:
-    """Takes recordings by server name. With `named`, each note says which queues it is about."""
+    """Takes recordings by server name. A page about one queue or type gives the queue ids that it shows.
+
+    Otherwise each note says which queues it is about.
+    """
+    named = only is None
     recordable: dict[tuple[str, str], list[Queue]] = defaultdict(list)
     others = []
     for queue in queues:
@@ -47,7 +54,7 @@ def recording_notes(
     notes: list[RecordingNote] = []
     for (server, layout), own in recordable.items():
         subject = f"{layout} on {server}" if len(servers) > 1 else layout
-        notes += _LayoutNotes(servers[server], own, subject if named else None).all(start)
+        notes += _LayoutNotes(servers[server], own, subject if named else None, only).all(start)
     if others:
         which = _names(others) if named else "this queue"
         notes.append(RecordingNote(f"No runs are recorded for {which}: Redis holds no record of them."))
@@ -57,11 +64,13 @@ def recording_notes(
 class _LayoutNotes:
     """The notes about some queues of one layout on one server."""
 
-    def __init__(self, server: ServerRecordings, queues: list[Queue], subject: str | None) -> None:
+    def __init__(
+        self, server: ServerRecordings, queues: list[Queue], subject: str | None, only: Sequence[str] | None
+    ) -> None:
         self._server, self._queues, self._subject = server, queues, subject
         self._layout = queues[0].layout
         self._by_id = {queue.id: queue for queue in queues}
-        ids = [id for id in (NO_QUEUE, *self._by_id) if (self._layout, id) in server.coverage]
+        ids = [id for id in only or (NO_QUEUE, *self._by_id) if (self._layout, id) in server.coverage]
         self._recordings = {id: server.of(self._layout, id) for id in ids}
 
     def all(self, start: float) -> Iterator[RecordingNote]:

@@ -1,8 +1,11 @@
 """For which times a queue's runs are recorded, and what its source can tell."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from operator import itemgetter
 
 from queues.broker.client import Client
 from queues.model.run import NO_QUEUE, JobType, RunCoverage, RunGap
@@ -13,6 +16,7 @@ STOPPED_AFTER = 30
 """Seconds. The recorder saves every two, and a new leader takes over well within this time."""
 
 Period = tuple[float, float]
+_START, _END = itemgetter(0), itemgetter(1)
 
 
 @dataclass(frozen=True)
@@ -30,15 +34,30 @@ class Recording:
         """Tells whether runs of a time may be missing, so that its figures are lower bounds."""
         if self.stopped and end > self.through:
             return True
-        return any(gap.end > start and gap.start <= end for gap in self.gaps)
+        return bool(self._touching(start, end))
 
     def periods(self, start: float, end: float) -> list[Period]:
         """Returns the parts of a time in which every run was recorded."""
         start, end, found = max(start, self.since), min(end, self.through), []
-        for gap in self.gaps:
-            found.append((start, min(gap.start, end)))
-            start = max(start, gap.end)
+        for gap_start, gap_end in self._touching(start, end):
+            found.append((start, gap_start))
+            start = gap_end
         return [(first, last) for first, last in [*found, (start, end)] if first < last]
+
+    def _touching(self, start: float, end: float) -> list[Period]:
+        joined = self._joined
+        return joined[bisect_right(joined, start, key=_END) : bisect_right(joined, end, key=_START)]
+
+    @cached_property
+    def _joined(self) -> list[Period]:
+        """Returns the gaps with those that overlap joined, so that their ends are in order too."""
+        joined: list[Period] = []
+        for _, start, end in self.gaps:
+            if joined and start <= joined[-1][1]:
+                joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
+            else:
+                joined.append((start, end))
+        return joined
 
 
 class ServerRecordings:

@@ -21,7 +21,7 @@ from queues.store import Store
 from queues.store.history import HOUR
 from queues.store.run_figures import KEPT, MINUTE
 
-CHART_POINTS, SPARK_POINTS = 750, 61
+CHART_POINTS, SPARK_POINTS = 750, 170
 NOTICEABLE, REUSED_FOR = 0.002, 500
 """Totals that took longer than so many seconds are reused for so many times that, to spare the overview."""
 
@@ -67,11 +67,13 @@ class JobReports:
         if not by_times:
             self._add_times(shown, start, end)
         self._add_rates(shown, start, end)
-        queues = list(scope.queues(self._catalog))
-        notes = recording_notes(servers, queues, start, named=scope.queue is None)
-        counted = self._counted(scope, servers)
-        has_server_figures = any(id == NO_QUEUE for id, _ in counted) and scope.queue is not None
-        is_recorded = any(scope.queue is None or id != NO_QUEUE for id, _ in counted)
+        counted = {id for id, _ in self._counted(scope, servers)}
+        is_recorded, has_server_figures, only = bool(counted), False, None
+        if queue := scope.queue:
+            is_recorded = queue.id in counted
+            has_server_figures = NO_QUEUE in counted and (not is_recorded or self._has_unplaced(scope, start))
+            only = [queue.id] if is_recorded and not has_server_figures else [NO_QUEUE, queue.id]
+        notes = recording_notes(servers, list(scope.queues(self._catalog)), start, only)
         return JobTable(
             start, end, shown, len(rows), page, pages, notes, scope.queue, is_recorded, has_server_figures
         )
@@ -99,7 +101,7 @@ class JobReports:
         self._add_rates(rows, start, end)
         queues = [each for each in scope.queues(self._catalog) if job_type.queue_id in (NO_QUEUE, each.id)]
         own = queues[0] if queues and job_type.queue_id != NO_QUEUE else None
-        return rows[0], recording_notes(servers, queues[:1], start, named=False), own
+        return rows[0], recording_notes(servers, queues[:1], start, [job_type.queue_id]), own
 
     def chart(self, id: int, asked: TimeRange) -> RunChart:
         scope, job_type = self._scope_of_type(id)
@@ -187,6 +189,11 @@ class JobReports:
             for (layout, id), stored in server.coverage.items()
             if stored.coverage.counts and scope.layout in (None, layout) and (ids is None or id in ids)
         ]
+
+    def _has_unplaced(self, scope: RunScope, start: float) -> bool:
+        """Tells whether a scope's layout has had runs whose queue is not known."""
+        types = self._figures.types(list(scope.clients), NO_QUEUE)
+        return any(each.layout == scope.layout and each.last_at >= start - MINUTE for each in types)
 
     def _misses(self, scope: RunScope, start: float) -> bool:
         now = self._store.clock.now()

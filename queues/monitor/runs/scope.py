@@ -20,6 +20,8 @@ class RunScope:
     queue: Queue | None = None
     """The one queue that was asked for, if it is still known."""
     layout: str | None = None
+    is_gone: bool = False
+    """One queue was asked for, and only its figures are left."""
 
     def server_of(self, job_type: JobType) -> str:
         return self.clients[job_type.server_id].name
@@ -28,7 +30,7 @@ class RunScope:
         if self.queue:
             yield self.queue
             return
-        for client in self.clients.values():
+        for client in () if self.is_gone else self.clients.values():
             for queue in catalog.queues(client):
                 if queue.use is KeyUse.QUEUE and self.layout in (None, queue.layout):
                     yield queue
@@ -60,4 +62,4 @@ def find_scope(
     ]
     if unknown and not types:
         raise unknown
-    return RunScope(clients, types, layout=layout)
+    return RunScope(clients, types, layout=layout, is_gone=unknown is not None)
