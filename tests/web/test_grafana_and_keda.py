@@ -10,6 +10,7 @@ import rq.suspension
 
 from tests.support.operations import MAIL
 from tests.support.processes import ROOT, TOKEN, eventually, free_port
+from tests.web.test_jobs import run_rq_job
 from tests.web.test_metrics import series
 
 BOARD = json.loads((ROOT / "docs/grafana-dashboard.json").read_text())
@@ -67,6 +68,8 @@ def test_every_query_of_the_grafana_dashboard_has_data_on_a_real_prometheus(prom
 
     def has_data(query):
         r.lpush("mail", next(numbers))
+        if "qdeck_job_" in query:
+            run_rq_job(r)
         data = prometheus("query", {"query": filled(query)})
         return data and data["result"]
 
