@@ -1,13 +1,16 @@
-"""The demo's RQ queue, with a real worker. It is left out if RQ is not installed."""
+"""The demo's RQ queues, with real workers. They are left out if RQ is not installed."""
 
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 
 import redis
+
+from queues.cli.demo import deploy
 
 
 def render_invoice(number: int, fails_until: float) -> None:
@@ -16,7 +19,7 @@ def render_invoice(number: int, fails_until: float) -> None:
 
 
 @contextmanager
-def rq_queue(client: redis.Redis, url: str) -> Iterator[None]:
+def rq_queues(client: redis.Redis, url: str) -> Iterator[None]:
     if not find_spec("rq"):
         yield
         return
@@ -25,18 +28,16 @@ def rq_queue(client: redis.Redis, url: str) -> Iterator[None]:
     queue = Queue("invoices", connection=client)
     for number in range(2001, 2041):
         queue.enqueue(render_invoice, number, time.time() + 10 if number % 3 == 0 else 0)
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "rq.cli",
-        "worker",
-        "invoices",
-        "--url",
-        url,
-        "-w",
-        "rq.SimpleWorker",
-    ]
+    with _worker("invoices", url), _worker(deploy.QUEUE, url):
+        # The queue must be known before its made-up past is written.
+        Queue(deploy.QUEUE, connection=client).enqueue(deploy.send_receipt, invoice=7000, release="bad")
+        threading.Thread(target=deploy.enqueue_forever, args=(client,), daemon=True).start()
+        yield
+
+
+@contextmanager
+def _worker(queue: str, url: str) -> Iterator[None]:
+    command = [sys.executable, "-P", "-m", "rq.cli", "worker", queue, "--url", url, "-w", "rq.SimpleWorker"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as worker:
         try:
             yield

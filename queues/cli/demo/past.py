@@ -7,11 +7,16 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
+from queues.broker.client import Client
+from queues.catalog.discovery import discover
+from queues.cli.demo import deploy
 from queues.cli.demo.scenes import EXPORTS, NOTIFICATIONS, STANDING
 from queues.cli.demo.traffic import DEAD_PAYMENTS, THUMBNAILS, TICK
 from queues.config.schema import Settings
 from queues.deck import Deck
 from queues.model.measures import Point
+from queues.model.run import RunBatch, RunCoverage
+from queues.monitor.runs.writer import RunWriter
 from queues.store.history import DAY, HOUR, series_of
 
 
@@ -55,6 +60,25 @@ def write_past(settings: Settings) -> None:
         (client,) = deck.catalog.clients.values()
         for name, past in pasts.items():
             deck.store.history.fill(series_of(client.id, deck.catalog.find(name).id), now, past)
+        _write_runs(deck, client, level(1, 60 * len(deploy.USUAL_SECONDS)))
+
+
+def _write_runs(deck: Deck, client: Client, flow: Callable[[int], Point]) -> None:
+    """Gives the bad deploy's queue its past, and its types a day of figures. Without RQ it is absent."""
+    for _ in discover(deck.catalog, client):
+        pass
+    now = deck.clock.now()
+    for queue in deck.catalog.inventory(client).by_name.get(deploy.QUEUE, ()):
+        writer, names = (
+            RunWriter(deck.settings, deck.store, client.id, deck.catalog.mask),
+            {queue.id: queue.name},
+        )
+        writer.add(queue.layout, RunBatch(coverage={queue.id: RunCoverage()}), names, now - DAY)
+        writer.add(
+            queue.layout, RunBatch(counts=list(deploy.past_counts(queue.id, now - DAY, now))), names, now
+        )
+        writer.save(now)
+        deck.store.history.fill(series_of(client.id, queue.id), now, flow)
 
 
 def _point(at: int, waiting: float, inflow: float, outflow: float) -> Point:
