@@ -207,7 +207,7 @@ class JobTypeSchema(BaseModel):
     run_seconds: PercentilesSchema
     wait_seconds: PercentilesSchema
     is_lower_bound: bool = Field(description="Runs of this range may have been missed.")
-    trouble: str | None = Field(description="Says so if the type is now failing, or much slower than usual.")
+    trouble: str | None = Field(description="Says so if the type has an alert, is failing or is much slower.")
 
     @classmethod
     def of(cls, row: JobRow) -> Self:

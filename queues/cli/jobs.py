@@ -77,7 +77,7 @@ def _print_rows(rows: list[JobRow], with_server: bool) -> None:
         )
         if row.harm:
             troubles.append(
-                Text.assemble((name, "red" if row.harm.failing else "yellow"), ": ", row.harm.words)
+                Text.assemble((name, "red" if row.harm.is_severe else "yellow"), ": ", row.harm.words)
             )
     console.print(table)
     if troubles:

@@ -33,6 +33,8 @@ _ACTIONS = [
     actions.undo,
     actions.pause,
     actions.resume,
+    actions.enable_events,
+    actions.disable_events,
     files.import_,
 ]
 

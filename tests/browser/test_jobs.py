@@ -5,7 +5,10 @@ from playwright.sync_api import expect
 
 from queues.deck import Deck
 from tests.browser.test_accessibility import faults
+from tests.browser.test_actions import press
+from tests.frameworks.drivers.celery import CeleryDriver
 from tests.support.operations import MAIL, settings_for
+from tests.support.processes import eventually
 from tests.support.runs import record, run_of
 
 
@@ -52,3 +55,18 @@ def test_the_pages_of_jobs_pass_axe_and_fit_a_phone(page):
     found += faults(page, "one type")
     page.goto("/find?match=b1")
     assert found + faults(page, "a run that was found") == []
+
+
+@pytest.mark.slow
+def test_one_button_turns_on_celerys_events_and_its_tasks_get_their_names(server, visit):
+    celery = CeleryDriver(server)
+    celery.settings = {}
+    celery.send("mail", ["ok"])
+    with celery.worker("mail"):
+        page = visit("/queue?queue=mail", "")
+        press(page, "Turn on task events…")
+        page.locator("#go").click()
+        expect(page.locator("#notices")).to_contain_text("Task events are kept on")
+        page.goto("/jobs")
+        named = page.locator("#types").get_by_role("link", name="play")
+        eventually(lambda: celery.send("mail", ["ok"]) and named.count(), 60)

@@ -50,7 +50,7 @@ def test_the_demo_shows_its_own_queues_and_touches_nothing_of_the_users(demo, r,
     eventually(lambda: "dead letters to retry" in running.get("/policies").text)
     assert "thumbnails" in running.get("/").text
     eventually(lambda: running.counts()["thumbnails"]["waiting"] > counts["thumbnails"]["waiting"])
-    eventually(lambda: "Slower: now takes" in (jobs := running.get("/jobs").text) and "Failing" in jobs)
+    eventually(lambda: "now takes" in running.get("/jobs").text)
     assert r.info()["total_connections_received"] == connections
     assert not (tmp_path / "data").exists()
 

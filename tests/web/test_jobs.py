@@ -10,6 +10,7 @@ from queues.model.run import NO_QUEUE, NO_TYPE, RunCount, RunCoverage, RunFigure
 from queues.monitor.runs.search import RunsQuery
 from queues.monitor.runs.table import JobTypesQuery
 from queues.monitor.time_range import TimeRange
+from tests.support.job_traffic import POLL, Jobs, JobTraffic
 from tests.support.runs import record, run_of
 from tests.web.test_metrics import promtool
 
@@ -68,6 +69,16 @@ def test_failing_types_lead_then_slower_ones_and_a_steady_trickle_is_neither(dec
     ]
     assert [row.type.name for row in rows(deck, sort="run")][:2] == ["pdf", "busy"]
     assert [row.type.name for row in rows(deck, q="C*E")] == ["charge"]
+
+
+def test_a_type_with_a_firing_alert_leads_in_the_words_of_the_alert(open_deck):
+    rule = '[[alert]]\nqueue = "mail"\nrun_time_above = "2s"'
+    traffic = JobTraffic(open_deck(rule, poll=f"{POLL}s"))
+    traffic.run(4, Jobs("pdf", seconds=4), Jobs("bill", failures=0.5))
+    first, second = rows(traffic.deck)
+    assert (first.type.name, second.type.name) == ("pdf", "bill")
+    assert first.summary.startswith("Alert: ") and "`" not in first.summary
+    assert second.summary.startswith("Failing: 50%")
 
 
 @pytest.mark.parametrize("range", ["1h", "24h", "30d"])

@@ -1,10 +1,13 @@
-"""Which job types are failing, or much slower than usual. It orders a table, and raises no alert."""
+"""Which job types have an alert, are failing, or are much slower than usual. It only orders a table."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from queues import phrases
 from queues.model.run import JobType, RunFigures
+from queues.model.sample import Sample
 from queues.store.history import DAY, HOUR
 from queues.store.run_figures import MINUTE, RunFigureRecords
 
@@ -16,12 +19,23 @@ LEAST_TIMED, SLOWER, LEAST_LOSS = 5, 3, 0.02
 """A median that has tripled counts, unless it has grown by only a few milliseconds."""
 
 
+class HarmLevel(IntEnum):
+    """The worst comes first."""
+
+    ALERT = 0
+    FAILING = 1
+    SLOWER = 2
+
+
 class Harm(NamedTuple):
-    failing: bool
-    """If not, the type is only slower."""
+    level: HarmLevel
     amount: float
     """The runs that failed, or the seconds that were lost, in each minute."""
     words: str
+
+    @property
+    def is_severe(self) -> bool:
+        return self.level is not HarmLevel.SLOWER
 
 
 def harm_by_type(records: RunFigureRecords, types: Sequence[JobType], now: float) -> dict[int, Harm]:
@@ -39,6 +53,24 @@ def harm_by_type(records: RunFigureRecords, types: Sequence[JobType], now: float
     return {id: harm for id, harm in judged.items() if harm}
 
 
+def with_alerts(
+    harm: dict[int, Harm], samples: Iterable[Sample], types: Sequence[JobType]
+) -> dict[int, Harm]:
+    """Puts a firing alert in place of any other harm, so that the page says what the notice did."""
+    names, texts = {each.id: each.name for each in types}, defaultdict[int, list[str]](list)
+    for sample in samples:
+        for alerts in sample.firing_alerts.values():
+            for alert in alerts.values():
+                if alert.type_id is not None and alert.type_id in names:
+                    texts[alert.type_id].append(alert.text.removeprefix(f"`{names[alert.type_id]}` "))
+    alerted = {}
+    for id, own in texts.items():
+        # Lost seconds do not compare with failures, so only the failures order these.
+        failures = harm[id].amount if id in harm and harm[id].is_severe else 0
+        alerted[id] = Harm(HarmLevel.ALERT, failures, "Alert: " + "; ".join(own))
+    return harm | alerted
+
+
 def _harm(recent: RunFigures, usual: RunFigures, minutes: float) -> Harm | None:
     failing, slower = _failing(recent, usual, minutes), _slower(recent, usual, minutes)
     if failing and slower:
@@ -52,8 +84,8 @@ def _failing(recent: RunFigures, usual: RunFigures, minutes: float) -> Harm | No
         return None
     words = f"Failing: {phrases.share(share)} of its last {recent.judged:,} runs"
     if usual_share and share >= MORE_FAILURES * usual_share:
-        return Harm(True, failures / minutes, f"{words}, usually {phrases.share(usual_share)}")
-    return Harm(True, failures / minutes, words) if share >= ALWAYS_FAILING else None
+        return Harm(HarmLevel.FAILING, failures / minutes, f"{words}, usually {phrases.share(usual_share)}")
+    return Harm(HarmLevel.FAILING, failures / minutes, words) if share >= ALWAYS_FAILING else None
 
 
 def _slower(recent: RunFigures, usual: RunFigures, minutes: float) -> Harm | None:
@@ -62,4 +94,4 @@ def _slower(recent: RunFigures, usual: RunFigures, minutes: float) -> Harm | Non
     if timed < LEAST_TIMED or median < max(SLOWER * usual_median, usual_median + LEAST_LOSS):
         return None
     words = f"Slower: now takes {phrases.run_time(median)}, usually {phrases.run_time(usual_median)}"
-    return Harm(False, (median - usual_median) * timed / minutes, words)
+    return Harm(HarmLevel.SLOWER, (median - usual_median) * timed / minutes, words)

@@ -9,10 +9,10 @@ from queues.catalog.catalog import Catalog
 from queues.errors import NotFound, StoreFailed
 from queues.model.queue import Queue
 from queues.model.run import NO_QUEUE, JobType, RunFigures
-from queues.monitor.runs.harm import harm_by_type
+from queues.monitor.runs.harm import harm_by_type, with_alerts
 from queues.monitor.runs.notes import RecordingNote, recording_notes
 from queues.monitor.runs.rates import RunPoint, run_points, runs_per_minute, step_for_points
-from queues.monitor.runs.recording import Recording, ServerRecordings
+from queues.monitor.runs.recording import STOPPED_AFTER, Recording, ServerRecordings
 from queues.monitor.runs.scope import RunScope, find_scope
 from queues.monitor.runs.search import FoundRuns, RunCursor, RunPage, RunsQuery, find_runs, list_runs
 from queues.monitor.runs.table import JobRow, JobTable, JobTypesQuery, row_order
@@ -211,7 +211,13 @@ class JobReports:
     ) -> list[JobRow]:
         now = self._store.clock.now()
         counts = self._figures.counts([each.id for each in types], start, end)
-        harm = harm_by_type(self._figures, types, now) if end > now - MINUTE else {}
+        harm = {}
+        if end > now - MINUTE:
+            samples = filter(None, map(self._store.samples.latest, scope.clients))
+            fresh = (
+                each for each in samples if now - each.at < STOPPED_AFTER + 2 * self._catalog.settings.poll
+            )
+            harm = with_alerts(harm_by_type(self._figures, types, now), fresh, types)
         rows = []
         for each in types:
             if with_idle or each.id in counts:

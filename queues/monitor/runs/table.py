@@ -9,7 +9,7 @@ from pydantic import Field
 
 from queues.model.queue import Queue
 from queues.model.run import JobType, RunFigures
-from queues.monitor.runs.harm import Harm
+from queues.monitor.runs.harm import Harm, HarmLevel
 from queues.monitor.runs.notes import RecordingNote
 from queues.monitor.runs.recording import Recording
 from queues.monitor.time_range import TimeRange
@@ -87,8 +87,8 @@ def row_order(sort: str) -> Callable[[JobRow], Any]:
 
 def _harm_order(row: JobRow) -> tuple[float, ...]:
     if row.harm:
-        return 0 if row.harm.failing else 1, -row.harm.amount
-    return 2, -row.figures.failed, -row.figures.retried, -row.figures.runs
+        return row.harm.level, -row.harm.amount
+    return len(HarmLevel), -row.figures.failed, -row.figures.retried, -row.figures.runs
 
 
 def _figure(figures: RunFigures, column: str) -> float | None:
