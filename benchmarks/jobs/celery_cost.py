@@ -83,7 +83,7 @@ def cpu(recording: Recording, tasks: int = 30_000, rate: float = 500) -> Section
     )
 
 
-def memory(recording: Recording, tasks: int = 1_000_000, rate: float = 2500) -> Section:
+def memory(recording: Recording, tasks: int = 1_000_000, rate: float = 2000) -> Section:
     with own_redis() as server, _qdeck(server) as side:
         readings, runs = [], 0
         for runs in _replay(server, recording, tasks, rate, results=True):
@@ -103,7 +103,7 @@ def memory(recording: Recording, tasks: int = 1_000_000, rate: float = 2500) -> 
 def install() -> None:
     pins = [
         "flower==2.2.0",
-        *(f"{name}=={version(name)}" for name in ("celery", "kombu", "redis", "hiredis")),
+        *(f"{name}=={version(name)}" for name in ("celery", "kombu", "packaging", "redis", "hiredis")),
     ]
     pip = [FLOWER / "bin/pip", "install", "--quiet", "--disable-pip-version-check", *pins]
     rivals._install(FLOWER, "\n".join(pins), [sys.executable, "-m", "venv", FLOWER], pip)
@@ -177,8 +177,12 @@ def _qdeck(server: RedisServer) -> Iterator[Side]:
         closing(Deck(settings_for(server.url, dashboard.folder / "data", ""))) as onlooker,
     ):
         eventually(server.client.pubsub_numpat, 60)
-        yield Side(dashboard.process.pid, lambda: total(onlooker).runs)
-        assert not gaps(onlooker)
+
+        def counted() -> int:
+            assert not gaps(onlooker), "qdeck has fallen behind the replay, and has dropped events"
+            return total(onlooker).runs
+
+        yield Side(dashboard.process.pid, counted)
 
 
 @contextmanager

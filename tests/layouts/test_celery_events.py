@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import random
 
 import msgpack
 import pytest
@@ -57,6 +58,31 @@ def test_bad_events_are_counted_and_skipped_and_the_good_ones_among_them_are_kep
     assert listener.outcomes() == {("mail", ""): (0, 2, 0, 0)}
     assert listener.skipped() == {"malformed": 7, "too large": 1, "out of order": 1, "from a skewed clock": 1}
     assert (listener.unreadable(), (tmp_path / "unpickled").exists()) == (2, False)
+
+
+def test_no_value_in_any_field_stops_the_recording(listener, r, caplog):
+    values = [
+        None,
+        True,
+        -1,
+        1e308,
+        10**400,
+        float("nan"),
+        "",
+        "\ud800\0",
+        "9999-12-31T23:59:60",
+        [{}],
+        {"a": 1},
+    ]
+    fields = "name args kwargs eta retries runtime result exception routing_key pid freq sw_ver worker queue"
+    kinds = "sent received started succeeded failed retried revoked rejected cancelled"
+    choose = random.Random(1).choice
+    for number in range(300):
+        odd = {name: choose(values) for name in fields.split()}
+        listener.event(f"task-{choose(kinds.split())}", uuid=str(number // 4), **odd)
+        listener.beat(number, active=choose([0, *values]), **odd)
+        store_result(r, f"r{number}", choose(["SUCCESS", "FAILURE", "RETRY"]), **odd)
+    assert (listener.settle().judged > 100, caplog.records) == (True, [])
 
 
 def test_a_run_is_counted_once_if_only_some_workers_send_events_or_an_event_is_late(listener, r):
@@ -142,7 +168,8 @@ def test_a_failure_in_another_database_is_found_by_its_id_after_a_restart(listen
     listener.settle()
     listener.deck.monitor.release_leases()
     listener.clock.set(None)
-    assert "celery results in db 1" in open_client("").get("/find?q=task-4711").text
+    found = open_client("").get("/api/v1/search?match=task-4711").text
+    assert "celery results in db 1" in found
 
 
 def test_a_queue_is_never_guessed_and_one_that_is_discovered_later_loses_no_run(listener, r):

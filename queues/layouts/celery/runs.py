@@ -23,6 +23,7 @@ from queues.layouts.celery.tasks import RESULT_WAIT, TaskAttempt, Tasks, add_res
 from queues.layouts.celery.workers import FORGET_AFTER, SETTLE, Beat, HeardWorker, Workers
 from queues.layouts.runs import RunContext, RunSource
 from queues.loops import logging_failure
+from queues.messages.mask import Mask
 from queues.model.keys import key_bytes, key_text
 from queues.model.queue import Queue, State
 from queues.model.run import (
@@ -82,6 +83,7 @@ class CeleryRuns(RunSource):
     def __init__(self, context: RunContext) -> None:
         self._context, self._client = context, context.client
         self._settings = context.settings.for_server(context.client.name)
+        self._mask = Mask(context.settings.mask)
         self._may_ask = not (context.settings.read_only or context.client.read_only)
         patterns = {
             b"*/%d.celeryev*" % self._client.database: LARGEST_EVENTS,
@@ -257,7 +259,7 @@ class CeleryRuns(RunSource):
             self._doubtful.popleft()
 
     def _take_doubtful(self, beat: Beat) -> list[TaskAttempt]:
-        """Returns results for a heartbeat's untold runs, but none that its worker's events would have told."""
+        """Returns results for a heartbeat's untold runs, but none that an event would have told."""
         worker = beat.worker
         earlier = takewhile(lambda each: each.heard_at <= beat.at, self._doubtful)
         possible = (
@@ -380,7 +382,7 @@ class CeleryRuns(RunSource):
                 counts.update(keys)
                 uncertain |= {heard.prefix} if served is None else set()
             queue_names = None if served is None else tuple(names[key] for key in keys if key in names)
-            listed.append(_worker(heard, running[heard.prefix, heard.name], queue_names, now))
+            listed.append(_worker(heard, running[heard.prefix, heard.name], queue_names, self._mask, now))
         shared = self._client.state(WorkerCounts)
         shared.by_queue = Counter({key: count for key, count in counts.items() if key[0] not in uncertain})
         shared.at = now
@@ -425,19 +427,19 @@ class CeleryRuns(RunSource):
 
 
 def _worker(
-    heard: HeardWorker, running: Sequence[TaskAttempt], queues: tuple[str, ...] | None, now: float
+    heard: HeardWorker, running: Sequence[TaskAttempt], queues: tuple[str, ...] | None, mask: Mask, now: float
 ) -> Worker:
     alive = heard.is_alive(now)
     active = heard.active if alive else 0
     started = [each.started_at for each in running[:active] if each.started_at]
     names = ", ".join(sorted({each.name for each in running[:active] if each.name}))
     return Worker(
-        heard.name,
+        mask.keys_in(heard.name),
         active,
         min(started) if started and len(started) == active else None,
         heard.heard_at,
         alive,
-        f"{heard.software}, running {names[:200]}" if names else heard.software,
+        f"{heard.software}, running {mask.keys_in(names)[:200]}" if names else heard.software,
         queues=queues,
         heard=True,
     )

@@ -17,6 +17,8 @@ from queues.store import Store
 
 LONGEST_REST = 2
 """Seconds. Some sources keep only their latest records, so they are read this often even with a slow poll."""
+BUSY_REST = 0.25
+"""Seconds after catching up. At such a rate, a subscription's buffer could fill during a longer rest."""
 
 
 class RunRecorder:
@@ -26,6 +28,7 @@ class RunRecorder:
         self._sources: dict[str, RunSource] = {}
         self._through: float | None = None
         """When runs were last recorded before this worker began to."""
+        self._behind = False
 
     def turn(self) -> float:
         if not self._leadership.held:
@@ -37,7 +40,10 @@ class RunRecorder:
             # The sources are ahead of the store, so new ones start from its cursors.
             self.stop()
             raise
-        return 0 if more else min(self._catalog.settings.poll, LONGEST_REST)
+        was_behind, self._behind = self._behind, more
+        if more:
+            return 0
+        return min(self._catalog.settings.poll, BUSY_REST if was_behind else LONGEST_REST)
 
     def stop(self) -> None:
         sources, self._sources, self._writer = self._sources, {}, None
