@@ -9,8 +9,9 @@ from queues.model.queue import State
 from queues.operations.wording import outcome
 from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.suite import count, stats
-from tests.support.celery_events import Heartbeats, Listener, bind
+from tests.support.celery_events import Heartbeats, Listener, bind, envelope
 from tests.support.operations import act, messages
+from tests.support.processes import eventually
 from tests.support.runs import figures, gaps, stored_runs, total
 
 PARTS = ["ok"] * 5 + ["fail"] * 3 + ["retry"] * 2
@@ -188,3 +189,12 @@ def test_the_dialog_says_what_will_be_sent_and_the_api_takes_the_action(open_cli
     started = client.post("/api/v1/operations", json={"action": "enable_events", "queue": "mail"}).json
     assert client.application.extensions["deck"].operations.wait(started["id"], 30).status == "done"
     assert "Turn on task events" in client.get("/activity").text
+    beat = envelope({"type": "worker-heartbeat", "hostname": "celery@one", "processed": 1, "active": 1})
+    page = eventually(
+        lambda: (
+            r.publish("/0.celeryev/worker.heartbeat", beat)
+            and "celery@one" in (text := client.get("/queue/panels?queue=mail").text)
+            and text
+        )
+    )
+    assert "Turn off task events" in page and "Requeue its" not in page
