@@ -6,7 +6,7 @@ from math import ceil
 from typing import NamedTuple
 
 from queues.model.run import RunFigures
-from queues.monitor.runs.recording import Period, Recording
+from queues.monitor.runs.recording import Period, RunRecording
 from queues.store.run_figures import MINUTE, RUN_TIERS, RunFigureRecords, run_step_for
 
 MOST_PERIODS = 5
@@ -26,7 +26,7 @@ class RunPoint(NamedTuple):
 
 
 def runs_per_minute(
-    records: RunFigureRecords, recordings: Mapping[int, Recording], start: float, end: float, now: float
+    records: RunFigureRecords, recordings: Mapping[int, RunRecording], start: float, end: float, now: float
 ) -> dict[int, float]:
     """Takes recordings by type id. A type is left out if too little of the time is recorded with no gap."""
     asked: dict[tuple[float, float, bool], list[int]] = defaultdict(list)
@@ -62,7 +62,7 @@ def step_for_points(start: float, end: float, now: float, most: int) -> int:
 
 
 def run_points(
-    series: Mapping[int, RunFigures], recording: Recording, step: int, start: float, end: float
+    series: Mapping[int, RunFigures], recording: RunRecording, step: int, start: float, end: float
 ) -> Iterator[RunPoint]:
     """A recorded step with no runs has empty figures. One that has only just begun is left out."""
     for at in range(int(start) // step * step, ceil(end), step):

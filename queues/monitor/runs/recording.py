@@ -20,7 +20,7 @@ _START, _END = itemgetter(0), itemgetter(1)
 
 
 @dataclass(frozen=True)
-class Recording:
+class RunRecording:
     """How one queue's runs are recorded, or those that a layout reports with no queue."""
 
     coverage: RunCoverage
@@ -83,14 +83,14 @@ class ServerRecordings:
         for each in types:
             key, whole_from = (each.layout, each.queue_id), each.first_at + MINUTE
             self._since[key] = min(whole_from, self._since.get(key, whole_from))
-        self._made: dict[tuple[str, str], Recording] = {}
+        self._made: dict[tuple[str, str], RunRecording] = {}
 
-    def of(self, layout: str, queue_id: str) -> Recording:
+    def of(self, layout: str, queue_id: str) -> RunRecording:
         key = (layout, queue_id)
         if key not in self._made:
             stored = self.coverage.get(key) or self.coverage.get((layout, NO_QUEUE))
             gaps = {*self._gaps.get(key, ()), *self._gaps.get((layout, NO_QUEUE), ())}
-            self._made[key] = Recording(
+            self._made[key] = RunRecording(
                 stored.coverage if stored else RunCoverage(),
                 self._since.get(key, self.through),
                 self.through,

@@ -12,7 +12,7 @@ from queues.model.run import NO_QUEUE, JobType, RunFigures
 from queues.monitor.runs.harm import harm_by_type, with_alerts
 from queues.monitor.runs.notes import RecordingNote, recording_notes
 from queues.monitor.runs.rates import RunPoint, run_points, runs_per_minute, step_for_points
-from queues.monitor.runs.recording import STOPPED_AFTER, Recording, ServerRecordings
+from queues.monitor.runs.recording import STOPPED_AFTER, RunRecording, ServerRecordings
 from queues.monitor.runs.scope import RunScope, find_scope
 from queues.monitor.runs.search import FoundRuns, RunCursor, RunPage, RunsQuery, find_runs, list_runs
 from queues.monitor.runs.table import JobRow, JobTable, JobTypesQuery, row_order
@@ -180,7 +180,9 @@ class JobReports:
             for id, client in scope.clients.items()
         }
 
-    def _counted(self, scope: RunScope, servers: dict[str, ServerRecordings]) -> list[tuple[str, Recording]]:
+    def _counted(
+        self, scope: RunScope, servers: dict[str, ServerRecordings]
+    ) -> list[tuple[str, RunRecording]]:
         """Returns the queue id and the recording of each source that counts runs within a scope."""
         ids = (NO_QUEUE, scope.queue.id) if scope.queue else None
         return [

@@ -11,7 +11,7 @@ from queues.model.queue import Queue
 from queues.model.run import JobType, RunFigures
 from queues.monitor.runs.harm import Harm, HarmLevel
 from queues.monitor.runs.notes import RecordingNote
-from queues.monitor.runs.recording import Recording
+from queues.monitor.runs.recording import RunRecording
 from queues.monitor.time_range import TimeRange
 
 
@@ -35,7 +35,7 @@ class JobRow:
     type: JobType
     server: str
     figures: RunFigures
-    recording: Recording
+    recording: RunRecording
     is_lower_bound: bool
     harm: Harm | None
     per_minute: float | None = None
