@@ -43,7 +43,7 @@ class Changed(TypeCondition):
     def why_over(self, facts: Facts) -> str | None:
         change = facts.runs.changes.get(self.kind)
         if change and change.became_usual and not facts.runs.is_idle:
-            return "it has been so for a day, which now counts as usual"
+            return "a day has passed, so its present level counts as usual"
         return super().why_over(facts)
 
     @abstractmethod

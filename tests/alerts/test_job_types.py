@@ -74,12 +74,12 @@ def test_one_job_that_fails_again_and_again_is_no_failing_type(traffic):
     assert jobs.firing == ["failing@send"]
 
 
-def test_failures_that_are_found_in_a_gap_fire_nothing(traffic):
+def test_failures_in_a_gap_fire_only_if_successes_are_found_beside_them(traffic):
     jobs = traffic()
     jobs.run(3, MAIL, sampled=False)
-    jobs.run(2, FAILING, gap=True)
+    jobs.run(2, MAIL._replace(rate=18, failures=1), gap=True)
     assert jobs.firing == []
-    jobs.run(2, FAILING)
+    jobs.run(2, FAILING, gap=True)
     assert jobs.firing == ["failing@send"]
 
 

@@ -83,10 +83,13 @@ def touches(gaps: Sequence[RunGap], start: float, end: float) -> bool:
 
 
 def trusted(figures: RunFigures, at: int, gaps: Sequence[RunGap], through: float) -> RunFigures:
-    """Takes the outcomes of a minute that lies mostly in a gap for unknown.
+    """Takes the outcomes of a minute for unknown if it lies mostly in a gap, and has only failures.
 
-    Frameworks keep failures for longer than successes, so the runs that are found in a gap are no fair share.
+    Frameworks keep failures for longer than successes. Where both are found, they are taken for a fair share
+    of the runs, since a source that always misses some must not silence the alerts.
     """
+    if figures.succeeded:
+        return figures
     end = min(at + MINUTE, through)
     missed = sum(max(0, min(gap.end, end) - max(gap.start, at)) for gap in gaps)
     if not missed or missed <= (end - at) / 2:
