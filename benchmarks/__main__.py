@@ -19,6 +19,7 @@ NAMES = [
     "history",
     "faults",
     "healing",
+    "jobs",
 ]
 """Modules of this package. Each has a `run()` that yields sections. The soak runs only if it is named."""
 
