@@ -25,7 +25,7 @@ Followed = Mapping[str, Collection[str]]
 """The keys of the rules that are pending or firing, by the id under which their alerts are filed."""
 
 
-class _Candidate(NamedTuple):
+class _TypeAndRule(NamedTuple):
     job_type: JobType
     stats: QueueStats | None
     rules: list[Rule]
@@ -74,7 +74,9 @@ class TypeEvaluator:
                     found.setdefault(subject_of(job_type), []).append(evaluation)
 
 
-def _candidates(sample: Sample, rules: Rulebook, watch: RunWatch, followed: Followed) -> Iterator[_Candidate]:
+def _candidates(
+    sample: Sample, rules: Rulebook, watch: RunWatch, followed: Followed
+) -> Iterator[_TypeAndRule]:
     """Yields the types that have changed, that have an alert, or that have run under a rule with a limit."""
     named = {(id, name) for id, keys in followed.items() for name in map(type_name_in, keys)}
     if not (watch.changes or rules.has_limits_on_types or any(name is not None for _, name in named)):
@@ -96,7 +98,7 @@ def _candidates(sample: Sample, rules: Rulebook, watch: RunWatch, followed: Foll
             for rule in (rules.rules_for_type(job_type, queues) if queues else ())
             if rule.key in keys or (is_fresh if rule.config else is_suspect)
         ]
-        yield _Candidate(job_type, stats, mine, keys)
+        yield _TypeAndRule(job_type, stats, mine, keys)
 
 
 def _facts(

@@ -1,4 +1,4 @@
-"""A histogram of durations that can be merged, and whose percentiles are within 4% of the true ones."""
+"""A histogram of durations that can be merged, and whose percentiles are within 3% of the true ones."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -6,8 +6,8 @@ from math import ceil, log
 
 SHORTEST = 0.0001
 """Seconds. A duration up to this one counts as 0."""
-GROWTH = 1.08
-"""Each bucket ends so many times later than the one before. Its middle is then within 4% of its values."""
+GROWTH = 1.06
+"""Each bucket ends so many times later than the one before. Its middle is then within 3% of its values."""
 _LOG_GROWTH = log(GROWTH)
 
 

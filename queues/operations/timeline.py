@@ -14,7 +14,7 @@ from queues.monitor.flow_changes import PAUSED, RESUMED
 from queues.operations import wording
 from queues.operations.actions.registry import KINDS
 from queues.store import Store
-from queues.store.alerts import family_id
+from queues.store.alerts import family_id, unqueued_id
 from queues.store.changes import AuditEntry, Subject
 from queues.store.flow_changes import FlowChange
 from queues.store.operations import Operation
@@ -99,7 +99,12 @@ def _alert_events(
     subjects = None
     if queue:
         # The server's own alerts have no queue, and concern every one.
-        subjects = [queue.id, "", *([family_id(queue.family)] if queue.family else [])]
+        subjects = [
+            queue.id,
+            "",
+            unqueued_id(queue.layout),
+            *([family_id(queue.family)] if queue.family else []),
+        ]
     for alert in store.alerts.between(servers, start, end, subjects, MOST_EVENTS + 1):
         if alert.fired_at:
             yield TimelineEvent(

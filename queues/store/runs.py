@@ -98,10 +98,11 @@ def _types_of(server_id: str) -> sql.Select[Any]:
 
 
 def _contains(column: sql.Column[str], text: str) -> sql.ColumnElement[bool]:
-    # SQLite's LIKE knows the letter case of ASCII alone. A regular expression knows all, but is slower.
     if text.isascii():
         return column.icontains(text, autoescape=True)
-    return column.regexp_match(f"(?i){re.escape(text)}")
+    # Either database may know the letter case of ASCII alone, so each letter's forms are spelt out.
+    forms = ({form for form in (each, each.lower(), each.upper()) if len(form) == 1} for each in text)
+    return column.regexp_match("".join(f"[{re.escape(''.join(sorted(each)))}]" for each in forms))
 
 
 def _fair_share(counts: list[int], most: int) -> int:

@@ -30,7 +30,7 @@ class OpenJob:
     """It has finished, and a later job has its id."""
 
 
-class Ending(NamedTuple):
+class AttemptEnd(NamedTuple):
     """A job has left its worker."""
 
     id: bytes
@@ -69,7 +69,7 @@ class EventPage:
 
     def __init__(self, jobs: OpenJobs, queue_id: str) -> None:
         self._jobs, self._queue_id = jobs, queue_id
-        self.endings: list[Ending] = []
+        self.endings: list[AttemptEnd] = []
         self.added: list[tuple[bytes, float]] = []
         """The name and the time of each new job."""
         self.running: dict[bytes, OpenJob] = {}
@@ -129,7 +129,7 @@ class EventPage:
     def _end(self, id: bytes, how: bytes, at: float, text: bytes | None = None) -> OpenJob:
         job = self._jobs.of(self._queue_id, id)
         self._last_ending[id] = len(self.endings)
-        self.endings.append(Ending(id, job, how, at, job.ready_at, job.started_at, text))
+        self.endings.append(AttemptEnd(id, job, how, at, job.ready_at, job.started_at, text))
         self.running.pop(id, None)
         job.ready_at = job.started_at = None
         return job

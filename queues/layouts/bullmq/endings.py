@@ -10,7 +10,7 @@ from queues.layouts.bullmq.attempts import (
     LONGEST_NAME,
     RETURNED,
     STALLED,
-    Ending,
+    AttemptEnd,
     EventPage,
     OpenJob,
     OpenJobs,
@@ -124,7 +124,9 @@ def _has_run(record: JobRecord) -> bool:
     return any(number(record.small[name]) for name in ("processedOn", "atm", "attemptsMade"))
 
 
-def _run(queue: Queue, ending: Ending, record: JobRecord | None, latest: bool, later_failures: int) -> Run:
+def _run(
+    queue: Queue, ending: AttemptEnd, record: JobRecord | None, latest: bool, later_failures: int
+) -> Run:
     job, started_at, ready_at = ending.job, ending.started_at, ending.ready_at
     if ready_at is None and record and ending.how in (COMPLETED, FAILED) and _ran_once(record):
         ready_at = record.first_due_at
@@ -149,7 +151,7 @@ def _ran_once(record: JobRecord) -> bool:
     return number(record.small["atm"] or record.small["attemptsMade"]) == 1
 
 
-def _error(ending: Ending, record: JobRecord | None, later_failures: int) -> str | None:
+def _error(ending: AttemptEnd, record: JobRecord | None, later_failures: int) -> str | None:
     if ending.how == STALLED:
         return _STALL
     if ending.how == FAILED:

@@ -29,7 +29,7 @@ Event = tuple[bytes, list[bytes]]
 
 
 @dataclass
-class _Followed:
+class _EventStream:
     queue: Queue
     counted: bytes
     """The id of the last event that has been counted."""
@@ -48,9 +48,9 @@ class BullMQRuns(RunSource):
     def __init__(self, context: RunContext) -> None:
         self._client, self._cursors = context.client, context.cursors
         self._with_data = context.settings.keep_runs > 0
-        self._followed: dict[str, _Followed] = {}
+        self._followed: dict[str, _EventStream] = {}
         self._jobs = OpenJobs()
-        self._due: list[_Followed] = []
+        self._due: list[_EventStream] = []
 
     def read(self, queues: Sequence[Queue], now: float) -> RunBatch:
         batch = RunBatch()
@@ -77,20 +77,22 @@ class BullMQRuns(RunSource):
         batch.more |= bool(self._due)
         return batch
 
-    def _follow(self, queue: Queue) -> _Followed:
+    def _follow(self, queue: Queue) -> _EventStream:
         if queue.id not in self._followed:
-            self._followed[queue.id] = _Followed(queue, self._cursors.get(queue.id, _START.decode()).encode())
+            self._followed[queue.id] = _EventStream(
+                queue, self._cursors.get(queue.id, _START.decode()).encode()
+            )
         return self._followed[queue.id]
 
-    def _take_due(self) -> list[_Followed]:
+    def _take_due(self) -> list[_EventStream]:
         """Takes the next few queues in turn, so that a batch is bounded and no queue waits for another."""
-        due, room = list[_Followed](), EVENTS_AT_ONCE
+        due, room = list[_EventStream](), EVENTS_AT_ONCE
         while self._due and room > 0 and len(due) < QUEUES_AT_ONCE:
             due.append(self._due.pop(0))
             room -= due[-1].page
         return due
 
-    def _read_page(self, followed: _Followed, events: list[Event], batch: RunBatch) -> None:
+    def _read_page(self, followed: _EventStream, events: list[Event], batch: RunBatch) -> None:
         queue, full = followed.queue, len(events) >= followed.page
         if full and events[-1][1][:2] == [b"event", b"waiting"]:
             # The next event may say that this job has stalled.
@@ -117,7 +119,7 @@ class BullMQRuns(RunSource):
         followed.page = max(SMALLEST_PAGE, min(LARGEST_PAGE, 4 * len(events) + FIRST_PAGE, fitting))
         batch.more |= full
 
-    def _gap_before(self, followed: _Followed, first: bytes) -> RunGap | None:
+    def _gap_before(self, followed: _EventStream, first: bytes) -> RunGap | None:
         """Tells whether events were trimmed before they were counted."""
         if followed.counted == _START:
             trimmed = _was_trimmed(self._client, followed)
@@ -128,7 +130,7 @@ class BullMQRuns(RunSource):
         return RunGap(followed.queue.id, _time(followed.counted), _time(first)) if trimmed else None
 
 
-def _with_new_events(client: Client, queues: list[_Followed]) -> list[_Followed]:
+def _with_new_events(client: Client, queues: list[_EventStream]) -> list[_EventStream]:
     """Asks of many streams in one command. Where that cannot be done, each is taken to have new events."""
     groups = [queues[at : at + STREAMS_IN_A_COMMAND] for at in range(0, len(queues), STREAMS_IN_A_COMMAND)]
     if len(queues) < 2 or any(client.apart(queues[0].key, each.key) for each in queues):
@@ -144,7 +146,7 @@ def _with_new_events(client: Client, queues: list[_Followed]) -> list[_Followed]
     return due
 
 
-def _was_trimmed(client: Client, followed: _Followed) -> bool:
+def _was_trimmed(client: Client, followed: _EventStream) -> bool:
     """Before Redis 7 a stream does not count the entries that it has had, so its length must tell."""
     asked: list[Command] = [
         ("XINFO", "STREAM", followed.key),

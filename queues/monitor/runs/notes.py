@@ -98,7 +98,8 @@ class _LayoutNotes:
             elif not coverage.counts and NO_QUEUE not in self._recordings:
                 alike["No runs are recorded.", None].append(id)
         for (text, remedy), ids in alike.items():
-            queue = self._by_id.get(ids[0], self._queues[0])
+            writable = (each for each in self._queues if "*" not in each.refusals)
+            queue = self._by_id.get(ids[0]) or next(writable, self._queues[0])
             yield RecordingNote(self._about(text, ids), remedy=remedy, queue=queue)
 
     def _gaps(self) -> Iterator[RecordingNote]:

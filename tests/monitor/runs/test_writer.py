@@ -32,13 +32,13 @@ def mail(deck, clock):
     st.integers(0, 60),
     st.sampled_from([50, 95, 99]),
 )
-def test_a_percentile_of_merged_and_stored_histograms_is_within_4_percent(durations, split, percent):
+def test_a_percentile_of_merged_and_stored_histograms_is_within_3_percent(durations, split, percent):
     first, second = Histogram(), Histogram()
     for at, seconds in enumerate(durations):
         (first if at < split else second).add(seconds)
     first.merge(Histogram.unpack(second.pack()))
     true = sorted(durations)[ceil(len(durations) * percent / 100 - 1e-9) - 1]
-    assert first.percentile(percent) == pytest.approx(true, rel=0.04) and first.count == len(durations)
+    assert first.percentile(percent) == pytest.approx(true, rel=0.03) and first.count == len(durations)
 
 
 def test_ids_in_names_are_folded_and_can_still_be_found(deck, mail):
