@@ -30,6 +30,8 @@ class RunQuery:
     """The `at` and the `number` of the last run of the page before."""
     named: Collection[int] = ()
     """The types in whose names the text stands, so that all their runs have it."""
+    pattern: str | None = None
+    """A regular expression that one of the searched texts matches. Both databases must read it alike."""
 
 
 class RunRecords:
@@ -52,6 +54,8 @@ class RunRecords:
         if asked.text:
             in_texts = (_contains(column, asked.text) for column in _SEARCHED)
             query = query.where(sql.or_(runs.c.type_id.in_(list(asked.named)), *in_texts))
+        if asked.pattern:
+            query = query.where(sql.or_(*(column.regexp_match(asked.pattern) for column in _SEARCHED)))
         if asked.before:
             query = query.where(sql.tuple_(runs.c.at, runs.c.number) < asked.before)
         rows = self._database.rows(query.order_by(runs.c.at.desc(), runs.c.number.desc()).limit(limit))

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from queues.model.run import JobType, RunFigures, RunOutcome, StoredRun
+from queues.monitor.runs.search import name_beside_value
 from queues.store import Store
 from queues.store.history import DAY, HOUR
 from queues.store.run_sources import RunProgress
@@ -66,6 +67,14 @@ def test_pages_of_runs_with_equal_times_miss_none(store):
 def test_a_text_is_searched_as_it_is_in_either_case(store, text, count):
     store.runs.add([stored(1, NOW, preview=each) for each in ("invoice 100%", "Invoice 1000 MÜLLER (x")])
     assert len(store.runs.latest(RunQuery([1], text=text), 9)) == count
+
+
+def test_both_databases_read_the_pattern_of_a_field_search_alike(store):
+    texts = ['{"Größe":"a+b (1)"}', "f(größe='A+B (1)')", '{"größe":"a+b (1)x"}', '{"xgröße":"a+b (1)"}']
+    store.runs.add([stored(1, NOW - at, preview=each) for at, each in enumerate([*texts, "[5,6]"])])
+    for path, value, found in (("größe", "a+b (1)", texts[:2]), ("args.1", "6", ["[5,6]"])):
+        runs = store.runs.latest(RunQuery([1], pattern=name_beside_value(path, value)), 9)
+        assert [run.preview for run in runs] == found
 
 
 def test_of_two_workers_that_record_from_the_same_progress_only_one_is_stored(store):

@@ -1,9 +1,11 @@
 """Listing and searching single runs. They are masked as they are stored, so no secret can be found."""
 
+import fnmatch
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -17,14 +19,16 @@ from queues.store.runs import MOST_RUNS, RunQuery, RunRecords
 
 MOST_FOUND = 20
 MOST_SIFTED = 2000
-"""A search by field reads so many of the runs that hold its value, for one page."""
+"""A search by field reads so many of the runs that hold its name beside its value, for one page."""
 
 
 class RunsQuery(BaseModel):
     queue: str | None = Field(None, description="By default all queues.")
     server: str | None = None
     layout: str | None = None
-    type: Annotated[str, Field(max_length=1000)] | None = Field(None, description="A job type's whole name.")
+    type: Annotated[str, Field(max_length=1000)] | None = Field(
+        None, description="A job type's name, or a glob."
+    )
     outcome: RunOutcome | None = None
     match: Text | None = Field(
         None, description="Text in the id, type, data, result, error or worker, in any case; or `path=value`."
@@ -65,7 +69,7 @@ class FoundRuns:
 
 
 def list_runs(records: RunRecords, scope: RunScope, asked: RunsQuery, cursor: RunCursor | None) -> RunPage:
-    types = [each for each in scope.types if asked.type in (None, each.name)]
+    types = _named(scope.types, asked.type)
     before = (cursor.at, cursor.number) if cursor else None
     query = RunQuery([each.id for each in types], asked.outcome, before=before)
     text = _as_stored(asked.match or "")
@@ -73,8 +77,9 @@ def list_runs(records: RunRecords, scope: RunScope, asked: RunsQuery, cursor: Ru
     value = pair[2].strip('"') if pair else text
     named = [each.id for each in types if text.casefold() in each.name.casefold()]
     most = MOST_SIFTED if pair else asked.limit + 1
-    read = records.latest(replace(query, text=value, named=named), most)
-    kept = [run for run in read if _has_field(run, pair[1], value, text)] if pair else read
+    pattern = name_beside_value(pair[1], value) if pair else None
+    read = records.latest(replace(query, text=value, named=named, pattern=pattern), most)
+    kept = [run for run in read if _has_field(run, pair[1], value)] if pair else read
     last = None
     if len(kept) > asked.limit:
         last = kept[asked.limit - 1]
@@ -93,6 +98,14 @@ def find_runs(records: RunRecords, scope: RunScope, text: str, kept_for: float) 
     return FoundRuns(runs[:MOST_FOUND], more, oldest, _reach(count, oldest, kept_for))
 
 
+def _named(types: list[JobType], name: str | None) -> list[JobType]:
+    """A name may hold a star of its own, so it is a glob only if no type has it."""
+    if name is None:
+        return types
+    exact = [each for each in types if each.name == name]
+    return exact or [each for each in types if fnmatch.fnmatchcase(each.name, name)]
+
+
 def _reach(count: int, oldest: float | None, kept_for: float) -> str:
     if not kept_for:
         return "Single runs are not kept, since keep_runs is 0."
@@ -109,18 +122,49 @@ def _as_stored(text: str) -> str:
     return one_line(text, len(text))
 
 
-def _has_field(run: StoredRun, path: str, value: str, typed: str) -> bool:
-    """Data that was cut, or is not JSON, is searched for the field's last name beside the value."""
-    texts = [each for each in (run.preview, run.result, run.error, run.id) if each]
+def name_beside_value(path: str, value: str) -> str:
+    """Returns a pattern for a field's last name beside its value. An index stands for any item of a list."""
+    name = path.rpartition(".")[2]
+    item = r"[\[,]|" if name.isdecimal() else ""
+    return rf"""(?i)({item}(^|\W){re.escape(name)}["']? ?[:=]) ?["']?{re.escape(value)}(?![\w-]|\.\w)"""
+
+
+def _has_field(run: StoredRun, path: str, value: str) -> bool:
+    """The data's own field decides. Without one, the path may begin at any depth of data or result."""
+    data = _parsed(run.preview)
+    if (found := field(data, path)) is not None:
+        return _is_value(found, value)
+    if isinstance(data, str):
+        # It was cut, or is not JSON, so the name beside the value is all that can be asked for.
+        return True
+    return any(
+        f"{path}={value}".lower() in each.lower()
+        if isinstance(each, str)
+        else _is_value(field(each, path), value)
+        for each in _parts([data, _parsed(run.result), run.error, run.id])
+    )
+
+
+def _parsed(text: str | None) -> Any:
     try:
-        found = field(json.loads(run.preview or ""), path)
+        return text and json.loads(text)
     except (ValueError, RecursionError):
-        name = re.escape(path.rpartition(".")[2])
-        beside = re.compile(rf"""(?i)\b{name}["']? ?[:=] ?["']?{re.escape(value)}(?![\w.-])""")
-        return any(beside.search(each) for each in texts)
-    if found is None:
-        return any(typed.lower() in each.lower() for each in texts)
-    return (found if isinstance(found, str) else json.dumps(found)).lower() == value.lower()
+        return text
+
+
+def _parts(values: list[Any]) -> Iterator[Any]:
+    """Yields some JSON values, and all that they hold."""
+    while values:
+        yield (value := values.pop())
+        if isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+
+
+def _is_value(found: Any, value: str) -> bool:
+    return (
+        found is not None
+        and (found if isinstance(found, str) else json.dumps(found)).lower() == value.lower()
+    )
 
 
 def _listed(runs: list[StoredRun], scope: RunScope) -> list[ListedRun]:
