@@ -222,7 +222,7 @@ class JobTypeSchema(BaseModel):
             succeeded=figures.succeeded if known else None,
             failed=figures.failed if known else None,
             retried=figures.retried if known else None,
-            failure_share=figures.failure_share,
+            failure_share=row.failure_share,
             runs_per_minute=row.per_minute,
             run_seconds=PercentilesSchema.of(figures.run_time),
             wait_seconds=PercentilesSchema.of(figures.wait),

@@ -9,9 +9,10 @@ from queues.alerts.facts import Facts
 from queues.model.histogram import Histogram
 from queues.model.run import RunFigures
 from queues.model.sample import ChangeKind, QueueStats, TypeChange
+from queues.monitor.runs.latest import LEAST_JUDGED
 
-LEAST_JUDGED, LEAST_FAILURES = 5, 3
-"""A share of failures is judged on at least so many runs, and fires only with so many failures."""
+LEAST_FAILURES = 3
+"""A limit on the share of failures fires only with so many."""
 
 
 class TypeCondition(Condition):
@@ -56,6 +57,8 @@ class Failing(Changed):
 
     def _describe_change(self, name: str, change: TypeChange) -> str:
         now, before = phrases.share(change.now), phrases.share(change.before)
+        if change.from_the_start:
+            return f"{name} fails in {now} of its runs, and has no better past"
         return f"{name} now fails in {now} of its runs, was {before}"
 
 

@@ -65,7 +65,7 @@ def _print_rows(rows: list[JobRow], with_server: bool) -> None:
     console, troubles = Console(), []
     console.width = console.width if console.is_terminal else 10_000
     for row in rows:
-        name, share = printable(row.type.name or "(unnamed)"), row.figures.failure_share
+        name, share = printable(row.type.name or "(unnamed)"), row.failure_share
         table.add_row(
             Text(name),
             Text(printable(_place(row.type.queue or row.type.layout, row.server, with_server))),
@@ -91,7 +91,7 @@ def _times(histogram: Histogram) -> str:
 
 @click.command()
 @_scope_options
-@click.option("--type", metavar="NAME", help="One job type, as `qdeck jobs` lists them.")
+@click.option("--type", metavar="NAME", help="A job type, as `qdeck jobs` lists them, or a glob.")
 @click.option("--outcome", type=click.Choice([each.value for each in RunOutcome]))
 @click.option("--match", metavar="TEXT", help="An id, text to contain, or path=value.")
 @click.option("--limit", type=click.IntRange(1, 1000), default=20, show_default=True, metavar="N")

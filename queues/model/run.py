@@ -71,6 +71,10 @@ class RunFigures:
         """The share of attempts that did not succeed, whether or not another followed."""
         return (self.failed + self.retried) / self.judged if self.judged else None
 
+    @property
+    def has_only_failures(self) -> bool:
+        return bool(self.judged) and not self.succeeded
+
     def add(self, run: Run) -> None:
         if run.outcome is RunOutcome.SUCCEEDED:
             self.succeeded += 1

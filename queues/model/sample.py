@@ -329,6 +329,8 @@ class TypeChange:
     until: float | None = None
     became_usual: bool = False
     """It ended only because it had lasted so long."""
+    from_the_start: bool = False
+    """The type has no better past, so `before` is only assumed."""
 
     def covers(self, minute: float) -> bool:
         """Tells whether a minute says nothing of the type's usual level."""

@@ -8,6 +8,8 @@ from queues.alerts.check import CheckResult, check_server
 from queues.config.alerts import AlertConfig
 from queues.errors import Invalid
 from queues.model.keys import digest
+from queues.model.run import NO_TYPE
+from queues.monitor.runs.table import JobTypesQuery
 from queues.store.notifications import About
 from tests.support.job_traffic import POLL, Jobs, JobTraffic
 from tests.support.runs import job_types
@@ -65,6 +67,50 @@ def test_after_a_day_a_change_is_withdrawn_and_not_called_resolved(traffic, then
     jobs.run(2, *then)
     assert [each.kind for each in jobs.news] == ["firing", "withdrawn"]
     assert why in jobs.headlines[1]
+
+
+def test_a_type_that_fails_from_its_first_run_is_announced_and_its_fix_is_no_slowdown(traffic):
+    jobs = traffic()
+    jobs.run(2, MAIL._replace(failures=1, seconds=0.01), Jobs("flaky", failures=0.4))
+    assert jobs.headlines == [
+        "firing: mail on default: `send` fails in 100% of its runs, and has no better past"
+    ]
+    jobs.run(4, MAIL)
+    assert [each.kind for each in jobs.news] == ["firing", "resolved"]
+    jobs.run(2, MAIL._replace(failures=0.6))
+    assert jobs.firing == ["failing@send"]
+
+
+def test_a_bad_deploy_is_found_with_one_minute_of_past(traffic):
+    jobs = traffic()
+    jobs.run(1, MAIL._replace(rate=48), sampled=False)
+    jobs.run(3, FAILING, sampled=False)
+    jobs.run(0.5, FAILING)
+    assert jobs.firing == ["failing@send"]
+
+
+@pytest.mark.parametrize(("failed", "succeeded"), [("send", NO_TYPE), (NO_TYPE, "send")])
+def test_failures_whose_successes_have_another_name_are_not_all_of_a_types_runs(traffic, failed, succeeded):
+    jobs = traffic('[[alert]]\nqueue = "*"\nfailure_rate_above = 0.2', queues=("mail", "other"))
+    jobs.run(1, Jobs(failed, 24, failures=1), Jobs(succeeded, 240), Jobs("bad", failures=1, queue="other"))
+    assert [each.partition("@")[2] for each in jobs.firing] == ["bad", "bad"]
+    rows = jobs.deck.jobs.table(JobTypesQuery()).rows
+    assert [(row.type.name, row.failure_share) for row in rows] == [
+        ("bad", 1),
+        (failed, None),
+        (succeeded, 0),
+    ]
+    assert rows[1].summary == "24 failed"
+
+
+def test_a_limit_on_failures_fires_for_a_type_that_runs_once_an_hour(traffic):
+    jobs = traffic('[[alert]]\nqueue = "mail"\nfailure_rate_above = 0.2')
+    for _ in range(5):
+        jobs.clock.advance(3600)
+        jobs.run(POLL / 60, Jobs("hourly", 60 / POLL, failures=1))
+    assert jobs.headlines == [
+        "firing: mail on default: `hourly` failed in 100% of its last 5 runs, limit 20%"
+    ]
 
 
 def test_one_job_that_fails_again_and_again_is_no_failing_type(traffic):

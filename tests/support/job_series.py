@@ -78,7 +78,7 @@ def alerts(shape, random, seconds, change=None):
         if figures.runs:
             detector.add([Tally.of(minute, figures)])
         if detector.recent and now - detector.recent[-1].at <= 2 * MINUTE:
-            detector.judge(now, partial(_attempts_per_job, failed))
+            detector.judge(now, partial(_attempts_per_job, failed), lambda since: 0)
             before, firing = firing, {kind for kind, each in detector.changes.items() if each.until is None}
             yield from ((now, kind) for kind in firing - before)
 

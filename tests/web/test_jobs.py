@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from rq.timeouts import TimerDeathPenalty
 
 from queues.model.run import NO_QUEUE, NO_TYPE, RunCount, RunCoverage, RunFigures, RunGap
-from queues.monitor.runs.search import RunsQuery
+from queues.monitor.runs.search import MOST_SIFTED, RunsQuery
 from queues.monitor.runs.table import JobTypesQuery
 from queues.monitor.time_range import TimeRange
 from tests.support.job_traffic import POLL, Jobs, JobTraffic
@@ -63,7 +63,7 @@ def test_failing_types_lead_then_slower_ones_and_a_steady_trickle_is_neither(dec
     record(deck, mail, runs)
     assert [(row.type.name, row.summary) for row in rows(deck)] == [
         ("charge", "Failing: 25% of its last 40 runs, usually 0.66%"),
-        ("pdf", "Slower: now takes 9.2 s, usually 0.78 s"),
+        ("pdf", "Slower: now takes 8.9 s, usually 0.81 s"),
         ("trickle", "300 failed"),
         ("busy", None),
     ]
@@ -131,6 +131,34 @@ def test_a_field_search_takes_only_that_value_at_that_path(deck, mail):
     )
     found = deck.jobs.runs(RunsQuery(match="customer.id=42"), None)
     assert [each.run.id for each in found.runs] == ["j0", "j3"]
+
+
+def test_a_field_is_found_at_any_depth_and_behind_many_runs_that_hold_its_value(deck, mail):
+    wanted = [
+        {"data": {"args": [1], "kwargs": {"invoice": 7}}},
+        {"result": {"invoice": 7}},
+        {"data": ["?invoice=7"]},
+    ]
+    runs = [run_of(mail, "bill", NOON - 900 - at, id=f"j{at}", **each) for at, each in enumerate(wanted)]
+    others = [run_of(mail, "bill", NOON, data={"invoice": 70})] * MOST_SIFTED
+    record(
+        deck, mail, [*runs, *others, run_of(mail, "bill", NOON, data={"invoice": 8, "old": {"invoice": 7}})]
+    )
+    assert [each.run.id for each in deck.jobs.find("invoice=7").runs] == ["j0", "j1", "j2"]
+    assert [each.run.id for each in deck.jobs.find("args.0=1").runs] == ["j0"]
+
+
+def test_runs_are_listed_by_a_glob_unless_a_type_has_that_name(deck, mail):
+    record(deck, mail, [run_of(mail, name, NOON) for name in ("sync:*", "sync:all", "send")])
+    for asked, count in (("sync:*", 1), ("sync*", 2), ("sync", 0)):
+        assert len(deck.jobs.runs(RunsQuery(type=asked), None).runs) == count
+
+
+def test_failures_that_are_all_that_a_gap_has_left_have_no_share(deck, mail):
+    record(deck, mail, steady(mail, "send", NOON - 900, NOON, outcome="failed"))
+    assert (rows(deck)[0].failure_share, rows(deck)[0].summary[:13]) == (1, "Failing: 100%")
+    record(deck, mail, gaps=[RunGap(mail.id, NOON - 3000, NOON)])
+    assert (rows(deck)[0].failure_share, rows(deck)[0].summary) == (None, "150 failed")
 
 
 @pytest.fixture

@@ -9,6 +9,8 @@ from queues.monitor.runs.tallies import Sums, Tally
 
 CONVINCING = 14
 """The log of a likelihood ratio. 50 types have half a million minutes in a week, which is e to the 13th."""
+CONVINCING_AT_FIRST = 9
+"""A short past cannot give that much, and is short for only a few comparisons in a type's life."""
 
 
 class Comparison(ABC):
@@ -120,6 +122,11 @@ class RunTime(Comparison):
 
 FAILURE_SHARE, RUN_TIME = FailureShare(), RunTime()
 COMPARISONS = (FAILURE_SHARE, RUN_TIME)
+
+
+def evidence_needed(past: Sums) -> float:
+    """The chance of a false alert falls with the square of the past's minutes, so its sum stays small."""
+    return min(CONVINCING, CONVINCING_AT_FIRST + 2 * log(past.minutes))
 
 
 def _with_odds_times(factor: float, share: float) -> float:

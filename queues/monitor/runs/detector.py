@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from queues.model.sample import ChangeKind, TypeChange
-from queues.monitor.runs.comparisons import COMPARISONS, CONVINCING, FAILURE_SHARE, Comparison
+from queues.monitor.runs.comparisons import COMPARISONS, FAILURE_SHARE, Comparison, evidence_needed
 from queues.monitor.runs.tallies import NO_SUMS, Sums, Tally
 from queues.store.history import DAY
 from queues.store.run_figures import MINUTE
@@ -20,20 +20,26 @@ USUAL_AFTER = DAY
 """A change that lasts so long becomes the type's usual level."""
 ONE_JOBS_RETRIES = 10
 """Where single runs are not kept, so many retries may all be those of one job."""
+ASSUMED_PAST = Sums(minutes=RECENT, runs=3000, total=1000)
+"""A type with no past is compared with one that fails in a third of its runs, so it takes 60% to be worse."""
 
 AttemptsPerJob = Callable[[float], float | None]
 """Given a time, it tells how often each job that has failed since then has failed, if that is known."""
+UnnamedSuccesses = Callable[[float], int]
+"""Given a time, it counts the successes since then that may be the type's, though they lack its name."""
 
 
 class ChangeDetector:
     """It is given one type's minutes in order. The minutes of a change never become part of the past."""
 
-    __slots__ = ("_earlier", "_type_id", "changes", "recent")
+    __slots__ = ("_earlier", "_replaced", "_type_id", "changes", "recent")
 
     def __init__(self, type_id: int, changes: Iterable[TypeChange] = ()) -> None:
         self._type_id = type_id
         self.changes = {each.kind: each for each in changes}
         """The latest change of each kind. It may have ended."""
+        self._replaced: tuple[TypeChange, ...] = ()
+        """The changes before those, while some of their minutes may be recent."""
         self.recent: list[Tally] = []
         self._earlier = dict.fromkeys(ChangeKind, NO_SUMS)
 
@@ -45,34 +51,48 @@ class ChangeDetector:
         self.recent = minutes[-RECENT:]
         for comparison in COMPARISONS:
             for each in self._usual(comparison, minutes[:-RECENT]):
-                kind = comparison.kind
-                self._earlier[kind] = self._earlier[kind].plus(comparison.sums(each), FADING)
+                if (sums := self._as_past(comparison, each)).runs:
+                    self._earlier[comparison.kind] = self._earlier[comparison.kind].plus(sums, FADING)
 
     def past(self, comparison: Comparison, end: float) -> Sums:
         """Sums up the minutes that began before `end`. The older ones are always among them."""
-        minutes = (comparison.sums(each) for each in self.recent if each.at < end)
+        minutes = (self._as_past(comparison, each) for each in self.recent if each.at < end)
         return self._earlier[comparison.kind].plus(Sums.of(minutes))
 
-    def judge(self, now: float, attempts_per_job: AttemptsPerJob) -> None:
+    def judge(self, now: float, attempts_per_job: AttemptsPerJob, unnamed: UnnamedSuccesses) -> None:
         for comparison in COMPARISONS:
             change = self.changes.get(comparison.kind)
             if change and change.until is None:
                 self.changes[comparison.kind] = self._followed(comparison, change, now)
-            elif found := self._found(comparison, now, attempts_per_job):
+                continue
+            found = self._found(comparison, now, attempts_per_job)
+            if found is None and comparison is FAILURE_SHARE:
+                found = self._failing_from_the_start(now, attempts_per_job, unnamed)
+            if found:
+                earlier = filter(None, (*self._replaced, change))
+                self._replaced = tuple(each for each in earlier if (each.until or now) > self.recent[0].at)
                 self.changes[comparison.kind] = found
+
+    def _is_in_change(self, kind: ChangeKind, minute: Tally) -> bool:
+        if not self.changes:
+            return False
+        changes = (*self.changes.values(), *self._replaced)
+        return any(each.kind == kind and each.covers(minute.at) for each in changes)
+
+    def _as_past(self, comparison: Comparison, minute: Tally) -> Sums:
+        """Runs that fail often end early, so the fix of a failing type would look like a slowdown."""
+        return NO_SUMS if self._is_in_change(ChangeKind.FAILING, minute) else comparison.sums(minute)
 
     def _usual(self, comparison: Comparison, minutes: list[Tally]) -> list[Tally]:
         """Returns the minutes that have such figures, and are no part of a change."""
-        change = self.changes.get(comparison.kind)
-        return [
-            each for each in minutes if comparison.sums(each).runs and not (change and change.covers(each.at))
-        ]
+        kind = comparison.kind
+        return [each for each in minutes if comparison.sums(each).runs and not self._is_in_change(kind, each)]
 
     def _found(self, comparison: Comparison, now: float, attempts: AttemptsPerJob) -> TypeChange | None:
         minutes = self._usual(comparison, self.recent)
-        best, most = None, float(CONVINCING)
+        best, most = None, 0.0
         for start, past, window in self._worse_windows(comparison, minutes):
-            if (evidence := comparison.evidence(past, window)) >= most:
+            if (evidence := comparison.evidence(past, window)) >= max(most, evidence_needed(past)):
                 best, most = (start, past, window), evidence
         if best is None:
             return None
@@ -88,18 +108,41 @@ class ChangeDetector:
             return None
         if comparison is FAILURE_SHARE:
             by_job = _by_job(window, minutes[start:], attempts)
-            if comparison.evidence(past, by_job) < CONVINCING:
+            if comparison.evidence(past, by_job) < evidence_needed(past):
                 return None
         needs = comparison.runs_to_tell(past, window)
         change = TypeChange(self._type_id, comparison.kind, minutes[start].at, before, level, needs)
         return change if self._followed(comparison, change, now).until is None else None
+
+    def _failing_from_the_start(
+        self, now: float, attempts: AttemptsPerJob, unnamed: UnnamedSuccesses
+    ) -> TypeChange | None:
+        """Finds a new type that mostly fails. A gap may hide its successes, so only whole minutes count."""
+        if self._earlier[ChangeKind.FAILING].runs or any(each.became_usual for each in self.changes.values()):
+            return None
+        usual = self._usual(FAILURE_SHARE, self.recent)
+        minutes = [each for each in usual if not each.has_gap]
+        window = Sums.of(each.outcomes for each in minutes)._replace(runs=sum(each.runs for each in minutes))
+        needed = evidence_needed(ASSUMED_PAST)
+        if FAILURE_SHARE.evidence(ASSUMED_PAST, window) < needed:
+            return None
+        by_job = _by_job(window, minutes, attempts)
+        with_unnamed = by_job._replace(runs=by_job.runs + unnamed(minutes[0].at))
+        if FAILURE_SHARE.evidence(ASSUMED_PAST, with_unnamed) < needed:
+            return None
+        needs = FAILURE_SHARE.runs_to_tell(ASSUMED_PAST, window)
+        since, before = usual[0].at, ASSUMED_PAST.mean
+        change = TypeChange(self._type_id, ChangeKind.FAILING, since, before, window.mean, needs)
+        is_over = self._followed(FAILURE_SHARE, change, now).until is not None
+        return None if is_over else replace(change, from_the_start=True)
 
     def _worse_windows(
         self, comparison: Comparison, minutes: list[Tally]
     ) -> Iterator[tuple[int, Sums, Sums]]:
         """Yields each index from which the minutes are worse, with the sums before it and from it on."""
         sums = [comparison.sums(each) for each in minutes]
-        pasts = list(accumulate(sums[:-1], Sums.plus, initial=self._earlier[comparison.kind]))
+        earlier = (self._as_past(comparison, each) for each in minutes[:-1])
+        pasts = list(accumulate(earlier, Sums.plus, initial=self._earlier[comparison.kind]))
         window = NO_SUMS
         for start in reversed(range(len(sums))):
             past, window = pasts[start], window.plus(sums[start])
@@ -116,7 +159,8 @@ class ChangeDetector:
         if enough and not comparison.is_back(change.before, comparison.level(sums)):
             change = replace(change, now=comparison.level(sums))
         elif enough and not any(each.has_gap for each in latest):
-            return replace(change, until=latest[0].at)
+            # The earlier of these minutes may still hold runs of the change.
+            return replace(change, until=latest[-1].at)
         if now - change.since < USUAL_AFTER:
             return change
         self._earlier[comparison.kind] = NO_SUMS

@@ -57,12 +57,12 @@ def with_alerts(
     harm: dict[int, Harm], samples: Iterable[Sample], types: Sequence[JobType]
 ) -> dict[int, Harm]:
     """Puts a firing alert in place of any other harm, so that the page says what the notice did."""
-    names, texts = {each.id: each.name for each in types}, defaultdict[int, list[str]](list)
+    names, texts = {each.id: phrases.job_type(each.name) for each in types}, defaultdict[int, list[str]](list)
     for sample in samples:
         for alerts in sample.firing_alerts.values():
             for alert in alerts.values():
                 if alert.type_id is not None and alert.type_id in names:
-                    texts[alert.type_id].append(alert.text.removeprefix(f"`{names[alert.type_id]}` "))
+                    texts[alert.type_id].append(alert.text.removeprefix(f"{names[alert.type_id]} "))
     alerted = {}
     for id, own in texts.items():
         # Lost seconds do not compare with failures, so only the failures order these.

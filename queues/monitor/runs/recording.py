@@ -36,6 +36,11 @@ class RunRecording:
             return True
         return bool(self._touching(start, end))
 
+    def misses_most(self, start: float, end: float) -> bool:
+        """Tells whether more than half of a time, as far as it was recorded at all, lies in gaps."""
+        whole = min(end, self.through) - max(start, self.since)
+        return sum(last - first for first, last in self.periods(start, end)) < whole / 2
+
     def periods(self, start: float, end: float) -> list[Period]:
         """Returns the parts of a time in which every run was recorded."""
         start, end, found = max(start, self.since), min(end, self.through), []

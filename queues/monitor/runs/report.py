@@ -9,13 +9,14 @@ from queues.catalog.catalog import Catalog
 from queues.errors import NotFound, StoreFailed
 from queues.model.queue import Queue
 from queues.model.run import NO_QUEUE, JobType, RunFigures
-from queues.monitor.runs.harm import harm_by_type, with_alerts
+from queues.monitor.runs.harm import HarmLevel, harm_by_type, with_alerts
 from queues.monitor.runs.notes import RecordingNote, recording_notes
 from queues.monitor.runs.rates import RunPoint, run_points, runs_per_minute, step_for_points
 from queues.monitor.runs.recording import STOPPED_AFTER, RunRecording, ServerRecordings
 from queues.monitor.runs.scope import RunScope, find_scope
 from queues.monitor.runs.search import FoundRuns, RunCursor, RunPage, RunsQuery, find_runs, list_runs
 from queues.monitor.runs.table import JobRow, JobTable, JobTypesQuery, row_order
+from queues.monitor.runs.unnamed import unnamed_successes
 from queues.monitor.time_range import TimeRange
 from queues.store import Store
 from queues.store.history import HOUR
@@ -227,7 +228,18 @@ class JobReports:
                 recording = servers[server].of(each.layout, each.queue_id)
                 figures, missed = counts.get(each.id, RunFigures()), recording.misses(start, end)
                 rows.append(JobRow(each, server, figures, recording, missed, harm.get(each.id)))
+        self._mark_lacking_successes(rows, scope, start, end)
         return rows
+
+    def _mark_lacking_successes(self, rows: list[JobRow], scope: RunScope, start: float, end: float) -> None:
+        """Frameworks keep more of their failures, which must not make a type look as if it always failed."""
+        doubtful = [row for row in rows if row.figures.has_only_failures]
+        types = self._figures.types(list(scope.clients)) if doubtful else []
+        for row in doubtful:
+            unnamed = row.figures.unknown + unnamed_successes(self._figures, row.type, types, start, end)
+            row.lacks_successes = unnamed >= row.figures.judged or row.recording.misses_most(start, end)
+            if row.lacks_successes and row.harm and row.harm.level is HarmLevel.FAILING:
+                row.harm = None
 
     def _add_times(self, rows: list[JobRow], start: float, end: float) -> None:
         totals = self._figures.totals([row.type.id for row in rows], start, end)

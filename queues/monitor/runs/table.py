@@ -39,6 +39,12 @@ class JobRow:
     is_lower_bound: bool
     harm: Harm | None
     per_minute: float | None = None
+    lacks_successes: bool = False
+    """Only its failures are on record, and its successes are likely to be missing or to have no name."""
+
+    @property
+    def failure_share(self) -> float | None:
+        return None if self.lacks_successes else self.figures.failure_share
 
     @property
     def has_outcomes(self) -> bool:
@@ -79,7 +85,7 @@ def row_order(sort: str) -> Callable[[JobRow], Any]:
             return name
         if sort == "harm":
             return _harm_order(row), name
-        figure = _figure(row.figures, sort)
+        figure = _figure(row, sort)
         return 1 if figure is None else -figure, name
 
     return key
@@ -91,9 +97,10 @@ def _harm_order(row: JobRow) -> tuple[float, ...]:
     return len(HarmLevel), -row.figures.failed, -row.figures.retried, -row.figures.runs
 
 
-def _figure(figures: RunFigures, column: str) -> float | None:
+def _figure(row: JobRow, column: str) -> float | None:
+    figures = row.figures
     if column == "runs":
         return figures.runs
     if column == "failures":
-        return figures.failure_share
+        return row.failure_share
     return (figures.wait if column == "wait" else figures.run_time).percentile(95)

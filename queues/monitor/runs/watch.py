@@ -8,8 +8,17 @@ from math import inf
 from queues.model.run import NO_QUEUE, JobType, RunFigures, RunGap, RunOutcome
 from queues.model.sample import ChangeKind, TypeChange
 from queues.monitor.runs.detector import RECENT, ChangeDetector
-from queues.monitor.runs.latest import ENOUGH_RUNS, LONGEST_WINDOW, SHORTEST_WINDOW, LatestRuns, latest_runs
+from queues.monitor.runs.latest import (
+    ENOUGH_RUNS,
+    LEAST_JUDGED,
+    LONGEST_WINDOW,
+    RAREST_WINDOW,
+    SHORTEST_WINDOW,
+    LatestRuns,
+    latest_runs,
+)
 from queues.monitor.runs.tallies import Tally, touches, trusted
+from queues.monitor.runs.unnamed import unnamed_successes
 from queues.store import Store
 from queues.store.history import DAY, HOUR
 from queues.store.run_figures import MINUTE, RUN_TIERS
@@ -96,14 +105,29 @@ class RunWatch:
             if each.id not in self._latest:
                 by_minute[int(each.last_at)].append(each.id)
         for last, ids in by_minute.items():
-            for window in (SHORTEST_WINDOW, LONGEST_WINDOW):
+            for window, enough in (
+                (SHORTEST_WINDOW, ENOUGH_RUNS),
+                (LONGEST_WINDOW, LEAST_JUDGED),
+                (RAREST_WINDOW, 0),
+            ):
                 found = self._store.run_figures.series(ids, MINUTE, last + MINUTE - window, last)
                 for id, minutes in found.items():
-                    gaps = self.gaps(self.types[id].layout, self.types[id].queue_id)
-                    self._latest[id] = latest_runs(minutes, last, gaps, self.through or inf)
-                if not (ids := [id for id in ids if self._latest[id].figures.runs < ENOUGH_RUNS]):
+                    self._latest[id] = self._latest_of(self.types[id], minutes, last)
+                if not (ids := [id for id in ids if self._latest[id].figures.runs < enough]):
                     break
         return {each.id: self._latest[each.id] for each in types}
+
+    def _latest_of(self, job_type: JobType, minutes: dict[int, RunFigures], last: int) -> LatestRuns:
+        """A type with only failures is given the successes that may be its own, so its share is the least."""
+        latest = latest_runs(
+            minutes, last, self.gaps(job_type.layout, job_type.queue_id), self.through or inf
+        )
+        if latest.figures.has_only_failures:
+            latest.figures.succeeded = self._unnamed_successes(job_type, latest.start, last)
+        return latest
+
+    def _unnamed_successes(self, job_type: JobType, start: float, end: float | None = None) -> int:
+        return unnamed_successes(self._store.run_figures, job_type, self.types.values(), start, end)
 
     def _read(self, now: float) -> None:
         sources, before = self._store.run_sources, self.through
@@ -187,7 +211,9 @@ class RunWatch:
 
     def _judge(self, job_type: JobType, detector: ChangeDetector, tallies: list[Tally], now: float) -> None:
         detector.add(tallies)
-        detector.judge(now, partial(self._attempts_per_job, job_type.id))
+        detector.judge(
+            now, partial(self._attempts_per_job, job_type.id), partial(self._unnamed_successes, job_type)
+        )
         self._latest.pop(job_type.id, None)
         if any(now - (each.until or now) < 2 * HOUR for each in detector.changes.values()):
             self.changes[job_type.id] = detector.changes
