@@ -30,6 +30,8 @@ _ID = re.compile(
 )
 """A UUID, a date, an e-mail address, a digest, a long token or a long number."""
 _NUMBER = re.compile(r"(?<![A-Za-z0-9])\d++(?![A-Za-z0-9])")
+_PLAIN = re.compile(r"[\w.:/-]*+")
+"""In a name such as password:reset, the second word is no secret unless it looks like one."""
 
 
 class JobTypes:
@@ -66,6 +68,8 @@ class JobTypes:
             self._sizes = Counter(key[:2] for key in self._types)
 
     def _cleaned(self, name: str) -> str:
+        if not _PLAIN.fullmatch(name):
+            name = self._mask.text(name)
         return one_line(self._mask.keys_in(_ID.sub("*", name)), LONGEST_NAME)
 
     def _within_limits(self, layout: str, queue_id: str, name: str) -> str:

@@ -73,6 +73,8 @@ def test_names_without_end_fill_a_bounded_number_of_types_and_leave_room_for_a_r
         {"data": json.dumps({"secret": SECRET}), "result": f"used {SECRET}"},
         {"type": "reset_password", "data": ["ann", "Zk81hQ2mP0xT7vLs93Ab" + SECRET]},
         {"type": f"rotate:token:Zk81hQ2mP0x{SECRET}"},
+        {"type": f"hook redis://:{SECRET}@localhost/0"},
+        {"type": f"call Bearer {SECRET}"},
         {"data": json.loads("[" * 200 + f'{{"password": "{SECRET}"}}' + "]" * 200), "error": SECRET},
     ],
 )
@@ -81,6 +83,12 @@ def test_no_secret_of_a_run_reaches_the_store(deck, mail, fields):
     [run] = stored_runs(deck)
     assert SECRET not in f"{run} {figures(deck)}" and len(run.preview or "") <= PREVIEW_CHARS + 1
     assert MASK in f"{run} {figures(deck)}"
+
+
+def test_a_type_hides_a_secret_that_its_name_holds_and_keeps_a_name_that_only_mentions_one(deck, mail):
+    kept = ["password:reset", "token:refresh", "Send password reset email", "refresh token (daily)"]
+    record(deck, mail, [run_of(mail, name, NOW) for name in (*kept, "login password=hunter")])
+    assert {name for _, name in figures(deck)} == {*kept, f"login password={MASK}"}
 
 
 def test_times_that_cannot_be_true_are_left_out(deck, mail):
