@@ -7,7 +7,9 @@ import pytest
 from queues.broker.channels import list_channels, tail
 from queues.errors import Refused
 from queues.model.queue import State
+from tests.frameworks.drivers.bull_runs import TypedBull, TypedBullMQ, job
 from tests.frameworks.drivers.rq import RQDriver
+from tests.frameworks.recording import RunRecording
 from tests.frameworks.suite import WithDeadLetters, count, snapshot
 from tests.support.operations import MAIL, act, messages, refs, undo
 from tests.support.processes import ROOT, eventually
@@ -127,6 +129,18 @@ def test_the_two_users_watch_and_retry_real_rq_jobs(server, r, deck_of):
     assert act(deck, "requeue", state="delayed", all=True).changed == 1
     with driver.worker("mail"):
         driver.wait_until_ran(["t1", "t2", "later"])
+    assert denials(r) == []
+
+
+@pytest.mark.parametrize("Driver", [TypedBull, TypedBullMQ])
+def test_the_watching_user_records_the_runs_of_bull_and_bullmq(Driver, server, r, deck_of):
+    driver = Driver(server)
+    for queue in ("jobs", "idle"):
+        driver.add(queue, [job("mail")])
+    driver.finish("jobs")
+    recording = RunRecording(deck_of(WATCHING, ""))
+    eventually(lambda: recording.catch_up().counts().get(("jobs", "mail")) == (1, 0, 0))
+    assert RunRecording(recording.deck).catch_up().counts()["jobs", "mail"] == (1, 0, 0)
     assert denials(r) == []
 
 

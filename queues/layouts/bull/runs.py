@@ -94,7 +94,8 @@ class BullRuns(RunSource):
         before, gaps = len(batch.runs), len(batch.gaps)
         for ended, page in zip(followed.sets, pages, strict=True):
             self._read_set(followed, ended, _members(page), batch, now)
-        ended_some, added_some = len(batch.runs) > before, followed.last_id not in (None, last_id)
+        ended_some = len(batch.runs) > before
+        added_some = last_id is not None and followed.last_id not in (None, last_id)
         if added_some and not ended_some:
             followed.removes = self._leaves_no_record(followed, last_id) or followed.removes
         if followed.removes and (added_some or ended_some) and len(batch.gaps) == gaps:
@@ -145,7 +146,7 @@ class BullRuns(RunSource):
 def _first_look(followed: _FollowedQueue, now: float) -> list[Command]:
     """A job that is dated ahead is left until its time, so that the cursor never passes the present."""
     pages: list[Command] = [
-        ("ZRANGEBYSCORE", each.key, each.high, int(now * 1000), "WITHSCORES", "LIMIT", 0, PAGE)
+        ("ZRANGE", each.key, each.high, int(now * 1000), "BYSCORE", "LIMIT", 0, PAGE, "WITHSCORES")
         for each in followed.sets
     ]
     return [("GET", key_of(followed.queue, b"id")), *pages]
@@ -156,8 +157,8 @@ def _members(reply: list[bytes]) -> list[Member]:
 
 
 def _window(client: Client, ended: _EndedSet) -> list[Member]:
-    bounds = (ended.high, ended.high - LATE)
-    return _members(client.call("ZREVRANGEBYSCORE", ended.key, *bounds, "WITHSCORES", "LIMIT", 0, MOST_LATE))
+    bounds = (ended.high, ended.high - LATE, "BYSCORE", "REV")
+    return _members(client.call("ZRANGE", ended.key, *bounds, "LIMIT", 0, MOST_LATE, "WITHSCORES"))
 
 
 def _late(client: Client, ended: _EndedSet, now: float) -> list[Member]:
