@@ -187,3 +187,23 @@ def test_bull_counts_a_job_of_a_worker_whose_clock_is_behind(server, watch, back
     r.zadd("bull:jobs:completed", {"1": ended - 10_000})
     background.until(lambda: total(deck).succeeded == 2, 10)
     background.stays(lambda: total(deck).succeeded == 2, 4)
+
+
+def test_a_bull_queue_whose_keys_have_gone_has_no_gap_and_is_followed_again(server, watch, background, r):
+    driver = TypedBull(server)
+    driver.add("jobs", [job("mail")])
+    deck = watch()
+    r.flushall()
+    background.run(6)
+    driver.add("jobs", [job("mail")])
+    driver.finish("jobs")
+    background.until(lambda: total(deck).succeeded == 1, 90)
+    assert gaps(deck) == []
+
+
+def test_a_large_result_is_not_searched_for_secrets_and_is_left_out(driver, watch, r):
+    driver.add("jobs", [job("mail")])
+    result = json.dumps({"token": SECRET, "rows": list(range(10_000))})
+    r.xadd("bull:jobs:events", {"event": "completed", "jobId": "1", "returnvalue": result})
+    [run] = stored_runs(watch())
+    assert run.result == f"({len(result):,} bytes, not read)"

@@ -10,7 +10,7 @@ from queues.layouts.shared.documents import fields_of, parsed
 from queues.model.queue import Queue
 
 LARGEST_FIELD = 16_000
-"""Larger data is not read for a run."""
+"""Larger data, or a larger result, is left out of a run, since masking it would hold up the others."""
 LARGEST_OF_A_FAILURE, BYTES_OF_FAILURES = 1_000_000, 8_000_000
 """An error may quote a secret of the data, so more of a failure is read: of one, and of all in a call."""
 
@@ -42,14 +42,14 @@ class JobRecord:
     def value(self, name: str) -> Any:
         """Returns a large field as parsed JSON or as text, or else a few words on its size."""
         if name in self.large:
-            return json_or_text(self.large[name])
+            return json_or_text(self.large[name], LARGEST_OF_A_FAILURE)
         return f"({self.sizes[name]:,} bytes, not read)" if self.sizes.get(name) else None
 
 
-def json_or_text(text: bytes | None) -> Any:
+def json_or_text(text: bytes | None, largest: int = LARGEST_FIELD) -> Any:
     if not text or text == b"null":
         return None
-    if len(text) > LARGEST_OF_A_FAILURE:
+    if len(text) > largest:
         return f"({len(text):,} bytes, not read)"
     value = parsed(text)
     return text.decode(errors="replace") if value is None else value
