@@ -99,6 +99,29 @@ def test_a_run_is_counted_once_if_only_some_workers_send_events_or_an_event_is_l
     assert listener.outcomes() == {("mail", "add"): (1, 0, 0, 0), ("mail", ""): (2, 0, 0, 2)}
 
 
+def test_a_run_is_counted_once_if_events_come_on_in_steady_traffic(listener, r):
+    for number in range(1, 21):
+        store_result(r, str(number))
+        if number > 3:
+            listener.run(str(number))
+        listener.beat(number)
+        listener.catch_up()
+        listener.clock.advance(2)
+    assert listener.outcomes() == {("mail", "add"): (17, 0, 0, 0), ("mail", ""): (3, 0, 0, 0)}
+
+
+def test_a_worker_whose_first_event_follows_its_heartbeat_takes_no_result_of_another(listener, r):
+    listener.beat(0, "worker-online", hostname="w2")
+    store_result(r, "of-w2")
+    listener.beat(1)
+    listener.beat(1, hostname="w2")
+    ended_at = listener.clock.now()
+    listener.catch_up()
+    listener.clock.advance(1)
+    listener.event("task-succeeded", uuid="of-w1", timestamp=ended_at)
+    assert listener.outcomes() == {("mail", ""): (2, 0, 0, 0)}
+
+
 def test_a_retry_may_be_received_before_its_cause_is_told_and_a_time_limit_is_told_twice(listener, r):
     at = listener.clock.now() - 3
     listener.event("task-received", uuid="a", name="add", timestamp=at)

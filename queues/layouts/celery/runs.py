@@ -213,7 +213,7 @@ class CeleryRuns(RunSource):
 
     def _count(self, attempt: TaskAttempt) -> None:
         if attempt.was_accepted:
-            self._workers.counted(attempt.worker, attempt.heard_at)
+            self._workers.counted(attempt.worker, attempt.heard_at, attempt.ended_at)
         self._unplaced.append(attempt)
 
     def _keep_events_on(self, queues: Sequence[Queue], now: float) -> None:

@@ -128,10 +128,11 @@ class Workers:
             if worker.finished is None:
                 worker.heard_at = at
 
-    def counted(self, name: str | None, at: float) -> None:
+    def counted(self, name: str | None, heard_at: float, ended_at: float) -> None:
         """Notes a run that a result or an event has told."""
-        if at >= self._comparable_from and (name in self._counted or len(self._counted) <= MOST_WORKERS):
-            self._counted[name].append(at)
+        has_room = name in self._counted or len(self._counted) <= MOST_WORKERS
+        if heard_at >= self._comparable_from and has_room:
+            self._counted[name].append(ended_at)
 
     def start_again(self) -> None:
         """After an outage, a heartbeat would put all the missed runs in one minute."""
@@ -143,6 +144,9 @@ class Workers:
         untold = []
         while self._beats and not 0 <= now - self._beats[0].at < SETTLE:
             at, worker, runs = self._beats.popleft()
+            # The likeliest come first, or a heartbeat would take the next one's runs and leave its own.
+            runs = self._take_off(runs, worker.name, at)
+            runs = self._take_off(runs, None, min(at, worker.events_from))
             runs = self._take_off(runs, worker.name, at + _LATE)
             if runs := self._take_off(runs, None, at):
                 untold.append(Beat(at, worker, runs))
