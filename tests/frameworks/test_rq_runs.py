@@ -99,6 +99,16 @@ def test_a_secret_that_rq_has_cut_short_is_masked(deck, mail, recording):
     assert "customer" in repr(stored_runs(deck)) and "hunter" not in repr(stored_runs(deck))
 
 
+@pytest.mark.parametrize("description", [None, "Log in"])
+def test_a_secret_that_the_description_leaves_out_is_masked_in_the_error(deck, mail, recording, description):
+    account = {"note": "n " * 50, "password": "hunter-two"}
+    mail.enqueue("builtins.eval", "int(list(vars().values())[1])", {}, account, description=description)
+    work(mail)
+    recording.reaches({("mail", "builtins.eval"): (0, 1, 0)})
+    (stored,) = stored_runs(deck)
+    assert stored.error.startswith("ValueError") and "hunter" not in repr(stored)
+
+
 def test_a_new_job_is_found_wherever_its_expiry_puts_it(mail, recording, monkeypatch):
     monkeypatch.setattr(registries, "RANGE_SIZE", 1)
     monkeypatch.setattr(registries, "BLOCK", 2)

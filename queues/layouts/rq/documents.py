@@ -32,7 +32,7 @@ _SHOWN = (
 )
 
 
-def _is_whole_call(description: bytes) -> bool:
+def is_whole_call(description: bytes) -> bool:
     return bool(re.match(rb"[^\s(]+\(", description)) and b"..." not in description
 
 
@@ -71,7 +71,7 @@ def documents(client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) 
     rows = client.all([("HMGET", key_of(queue, b"job", id), *_SHOWN) for id in ids])
     jobs = [dict(zip(_SHOWN, row, strict=True)) for row in rows]
     # A description is the call itself, unless it is the application's own or was cut short.
-    vague = [at for at, job in enumerate(jobs) if not _is_whole_call(job["description"] or b"")]
+    vague = [at for at, job in enumerate(jobs) if not is_whole_call(job["description"] or b"")]
     calls = client.all([("HGET", key_of(queue, b"job", ids[at]), "data") for at in vague])
     for at, data in zip(vague, calls, strict=True):
         jobs[at]["data"] = data and decode(data).text

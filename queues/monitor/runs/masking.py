@@ -16,10 +16,14 @@ _to_json = json.JSONEncoder(ensure_ascii=False, default=str, separators=(",", ":
 
 def stored_run(run: Run, job_type: JobType, mask: Mask) -> StoredRun:
     """Masks all parts of a run together, so that a secret of its data is also hidden in its error."""
+    if run.whole_data is not None and run.error is None and run.result is None:
+        # Only an error or a result quotes the data, and masking all of it is costly.
+        run = run._replace(whole_data=None)
     try:
         data, result = _text(run.data), _text(run.result)
         parts = (run.type, run.id, data, result, run.error)
-        if mask.may_hide("\n".join(filter(None, parts)).lower().encode(errors="backslashreplace")):
+        text = "\n".join(filter(None, (*parts, _text(run.whole_data))))
+        if mask.may_hide(text.lower().encode(errors="backslashreplace")):
             parts = _masked(run, mask)
     except (ValueError, TypeError, RecursionError):
         parts = (job_type.name, run.id, MASK, None, run.error and MASK)
@@ -53,14 +57,15 @@ def _masked(run: Run, mask: Mask) -> tuple[str, str, str | None, str | None, str
         "data": run.data,
         "result": run.result,
         "error": run.error,
+        "whole_data": run.whole_data,
     }
     body = json.dumps(fields, default=str).encode()
     shown = mask.apply(decode(body)).value
     if not isinstance(shown, dict) or shown.keys() != fields.keys():
         raise ValueError("it is too large or too deep to be masked part by part")
-    name, _, data, result, error = (
+    name, data, result, error = (
         each if each is None or isinstance(each, str) else compact(each, 2 * PREVIEW_CHARS)
-        for each in shown.values()
+        for each in map(shown.get, ("job_name", "data", "result", "error"))
     )
     id = mask.id(run.id.encode(errors="backslashreplace"), body).decode(errors="replace")
     return mask.keys_in(name or ""), id, data, result, error

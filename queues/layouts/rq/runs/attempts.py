@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from queues.broker.client import Client
 from queues.broker.readers.spans import BATCH_BYTES, fit_in_budget
 from queues.broker.replies import pairs
-from queues.layouts.rq.documents import traceback_of
+from queues.layouts.rq.documents import is_whole_call, traceback_of
 from queues.layouts.rq.keys import key_of
 from queues.layouts.shared.documents import parsed
 from queues.layouts.shared.polled_runs import MALFORMED, WRONG_TYPE, allowed, text_of
@@ -85,13 +85,13 @@ def read_attempts(client: Client, jobs: Sequence[ListedJob], batch: RunBatch) ->
         commands.append(("XREVRANGE", _key(job, b"results"), "+", "-", "COUNT", count))
     replies = allowed(client.each(commands))
     rows = [row if isinstance(row, list) else [None] * (len(_JobHash._fields) + 1) for row in replies[::2]]
-    names = _names(client, jobs, [row[-1] for row in rows])
+    calls = _calls(client, jobs, [row[-1] or b"" for row in rows])
     found = []
-    for job, row, name, results in zip(jobs, rows, names, replies[1::2], strict=False):
+    for at, (job, row, results) in enumerate(zip(jobs, rows, replies[1::2], strict=False)):
         if not isinstance(results, list | None):
             batch.skip(WRONG_TYPE)
             results = None
-        run = Run(job.queue.id, name, text_of(job.id), RunOutcome.FAILED, 0, data=text_of(row[-1]) or None)
+        run = _blank_run(job, row[-1] or b"", calls.get(at))
         found.append(_attempts(job, run, _JobHash(*row[:-1]), results or [], batch))
     return found
 
@@ -100,18 +100,28 @@ def _key(job: ListedJob, word: bytes = b"job") -> bytes:
     return key_of(job.queue, word, job.id)
 
 
-def _names(client: Client, jobs: Sequence[ListedJob], descriptions: Sequence[bytes | None]) -> list[str]:
-    """A description is the call, unless the application gave its own. Then the pickle has the name."""
-    calls = [_CALL.fullmatch(each or b"") for each in descriptions]
-    names = [text_of(call[1]) if call else NO_TYPE for call in calls]
-    vague = [at for at, call in enumerate(calls) if not call]
+def _calls(client: Client, jobs: Sequence[ListedJob], descriptions: Sequence[bytes]) -> dict[int, str | None]:
+    """Returns, by its place, the pickled call of each job whose description is its own or was cut short."""
+    vague = [
+        at for at, each in enumerate(descriptions) if not (_CALL.fullmatch(each) and is_whole_call(each))
+    ]
     sizes = client.each([("HSTRLEN", _key(jobs[at]), "data") for at in vague])
     small = [at for at, size in zip(vague, sizes, strict=True) if size in range(1, MOST_TEXT)]
-    for at, data in zip(small, client.each([("HGET", _key(jobs[at]), "data") for at in small]), strict=True):
-        match parsed(decode(data).text or "") if isinstance(data, bytes) else None:
-            case [str(name), *_]:
-                names[at] = name
-    return names
+    replies = client.each([("HGET", _key(jobs[at]), "data") for at in small])
+    return {at: decode(data).text for at, data in zip(small, replies, strict=True) if isinstance(data, bytes)}
+
+
+def _blank_run(job: ListedJob, description: bytes, call: str | None) -> Run:
+    """Returns what all of a job's runs have in common."""
+    name = NO_TYPE
+    if described := _CALL.fullmatch(description):
+        name = text_of(described[1])
+    else:
+        match parsed(call or ""):
+            case [str(function), *_]:
+                name = function
+    data = text_of(description) or None
+    return Run(job.queue.id, name, text_of(job.id), RunOutcome.FAILED, 0, data=data, whole_data=call)
 
 
 def _attempts(
