@@ -42,7 +42,7 @@ class Run(NamedTuple):
     """The job's arguments or data, as text or as parsed JSON. So is the result."""
     result: Any = None
     whole_data: Any = None
-    """All the data, where `data` is only a summary. It is not kept, but its secrets are hidden in the rest."""
+    """All the data, where `data` is a summary. It is not kept, but its secrets are hidden in the rest."""
 
 
 @dataclass(slots=True)

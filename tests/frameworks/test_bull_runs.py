@@ -177,6 +177,22 @@ def test_bull_says_that_runs_are_missing_where_it_removes_jobs(limit, server, wa
     assert ("runs are missing" in coverage(deck).note) == (limit is True)
 
 
+@pytest.mark.parametrize(
+    ("options", "missed"), [({"removeOnComplete": True}, True), ({"jobId": "own"}, False)]
+)
+def test_bull_has_a_gap_where_only_some_jobs_are_removed(options, missed, server, watch, background, clock):
+    driver = TypedBull(server)
+    driver.add("jobs", [job("mail")])
+    driver.finish("jobs")
+    deck = watch()
+    background.until(lambda: total(deck).succeeded == 1, 90)
+    driver.add("jobs", [job("mail"), job("ping", **options), job("mail")])
+    driver.finish("jobs")
+    clock.advance(60)
+    background.until(lambda: counted(deck)["mail", "succeeded"] == 3, 90)
+    assert bool(gaps(deck)) == missed
+
+
 def test_bull_counts_a_job_of_a_worker_whose_clock_is_behind(server, watch, background, r):
     driver = TypedBull(server)
     driver.add("jobs", [job("mail")] * 2)

@@ -1,5 +1,6 @@
 """Bull's runs, from its completed and failed jobs. Each is scored by when it ended, on its worker's clock."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,11 +14,12 @@ from queues.model.change import Command
 from queues.model.queue import Queue
 from queues.model.run import Run, RunBatch, RunCount, RunCoverage, RunFigures, RunGap, RunOutcome
 
-PAGE, MOST_LATE, SETS_AT_ONCE = 500, 5000, 20
+PAGE, MOST_LATE, SETS_AT_ONCE, IDS_AT_ONCE = 500, 5000, 20, 200
 LATE = 30_000
 """Milliseconds. A job is still found if its worker's clock is so far behind that of another."""
 UNNAMED = b"__default__"
 _SETS = {b"completed": RunOutcome.SUCCEEDED, b"failed": RunOutcome.FAILED}
+_NUMBERED = re.compile(r"[0-9]{1,15}")
 _UNFINISHED = (b"wait", b"paused", b"active", b"delayed")
 
 _COVERED = RunCoverage(note="Bull records a job only when it has ended, so its retries are counted then.")
@@ -47,6 +49,9 @@ class _FollowedQueue:
     read_at: float = 0
     removes: bool = False
     """Whether its latest jobs were seen to leave no record."""
+    highest_ended: int | None = None
+    """The highest id of a job that has ended."""
+    has_custom_ids: bool = False
 
 
 class BullRuns(RunSource):
@@ -96,7 +101,11 @@ class BullRuns(RunSource):
             self._read_set(followed, ended, _members(page), batch, now)
         ended_some = len(batch.runs) > before
         added_some = last_id is not None and followed.last_id not in (None, last_id)
-        if added_some and not ended_some:
+        if ended_some:
+            some_are_gone = self._passed_over_some(followed, batch.runs[before:])
+            # A gap by now comes from a limit on the age or the number of ended jobs, which explains that.
+            followed.removes |= some_are_gone and len(batch.gaps) == gaps
+        elif added_some:
             followed.removes = self._leaves_no_record(followed, last_id) or followed.removes
         if followed.removes and (added_some or ended_some) and len(batch.gaps) == gaps:
             batch.gaps.append(RunGap(followed.queue.id, followed.read_at, now))
@@ -129,6 +138,19 @@ class BullRuns(RunSource):
         ended.seen = {each for each in (*ended.seen, *new) if each[1] >= ended.high - LATE}
         batch.cursors[f"{queue.id} {ended.outcome}"] = str(ended.high)
         batch.more |= len(page) >= PAGE
+
+    def _passed_over_some(self, followed: _FollowedQueue, runs: list[Run]) -> bool:
+        """Tells whether jobs between those that have ended are gone. A custom id uses up a number too."""
+        followed.has_custom_ids |= not all(_NUMBERED.fullmatch(run.id) for run in runs)
+        if followed.has_custom_ids:
+            return False
+        before, highest = followed.highest_ended, max(int(run.id) for run in runs)
+        followed.highest_ended = max(highest, before or 0)
+        ids = range((before or highest) + 1, highest)[-IDS_AT_ONCE:]
+        if not ids:
+            return False
+        (found,) = self._client.each([("EXISTS", *(key_of(followed.queue, b"%d" % id) for id in ids))])
+        return isinstance(found, int) and found < len(ids)
 
     def _leaves_no_record(self, followed: _FollowedQueue, last_id: bytes) -> bool:
         """Jobs were added and none has ended. Either they are unfinished, or they were removed."""
