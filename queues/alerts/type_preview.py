@@ -32,7 +32,8 @@ def preview_types(config: AlertConfig, catalog: Catalog, overview: Overview, sto
     found: list[tuple[float, str]] = []
     untold, longest = 0, 0.0
     for job_type in replayed:
-        judged = list(_replay(rule, job_type, store, now))
+        # Conditions on the queue are not replayed with a type, and may have held whenever its limits did.
+        judged = list(_replay(rule, job_type, store, now)) if rule.only_of_limits else []
         times = list(firing_times(judged, rule.wait, catalog.settings.poll))
         name = phrases.job_type(job_type.name) + (f" on {job_type.queue}" if job_type.queue else "")
         found += [(min(at, now), name) for at in times]
@@ -70,7 +71,7 @@ def _likeliest(types: Sequence[JobType], limit: RunLimit, store: Store, now: flo
 
 
 def _replay(rule: Rule, job_type: JobType, store: Store, now: float) -> Iterator[tuple[int, ConditionState]]:
-    """A result holds until the type runs again. Conditions on its queue are unknown here."""
+    """A result holds until the type runs again."""
     minutes = store.run_figures.series([job_type.id], MINUTE, now - DAY, now)[job_type.id]
     of_layout = store.run_sources.gaps(job_type.server_id, now - DAY, now).get(job_type.layout, [])
     gaps = [each for each in of_layout if each.queue_id in (NO_QUEUE, job_type.queue_id)]

@@ -22,6 +22,8 @@ WANDERING = 0.15
 """Random traffic often leaves this share of a minute's arrivals waiting. If that lasts, it is a rise."""
 MINUTES_AHEAD = 10
 """A growing backlog is ranked by the size that it will have by then."""
+MOST_ON_TYPES = 3
+"""An outage may break every job type of a queue, and the sentence tells only so many of their alerts."""
 
 _UNSURE = Health(Rank.UNSURE, "Not known to be a queue")
 _HEALTHY = Health(Rank.OK, "Healthy")
@@ -53,7 +55,11 @@ def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
 
 
 def _firing(stats: QueueStats, alerts: list[FiringAlert], why: str | None, losses: list[_Warning]) -> Health:
-    texts = [each.text for each in alerts if not (why and _is_told(each, why))]
+    untold = [each for each in alerts if not (why and _is_told(each, why))]
+    on_types = [each.text for each in untold if each.type_id is not None]
+    texts = [each.text for each in untold if each.type_id is None] + on_types[:MOST_ON_TYPES]
+    if more := len(on_types[MOST_ON_TYPES:]):
+        texts.append(f"Job types have {more:,} more alert{'s' * (more > 1)}")
     summary = _sentences(why, stats.error, *texts, *(each.text for each in losses))
     affected = [each.affected for each in alerts] + [each.affected for each in losses]
     return Health(Rank.FIRING, summary, max(_coming_backlog(stats.trend) if why else 0, *affected))

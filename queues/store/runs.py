@@ -104,9 +104,13 @@ def _types_of(server_id: str) -> sql.Select[Any]:
 def _contains(column: sql.Column[str], text: str) -> sql.ColumnElement[bool]:
     if text.isascii():
         return column.icontains(text, autoescape=True)
-    # Either database may know the letter case of ASCII alone, so each letter's forms are spelt out.
+    return column.regexp_match(in_any_case(text))
+
+
+def in_any_case(text: str) -> str:
+    """Returns a pattern with each letter's forms, since a database may know the case of ASCII alone."""
     forms = ({form for form in (each, each.lower(), each.upper()) if len(form) == 1} for each in text)
-    return column.regexp_match("".join(f"[{re.escape(''.join(sorted(each)))}]" for each in forms))
+    return "".join(f"[{re.escape(''.join(sorted(each)))}]" for each in forms)
 
 
 def _fair_share(counts: list[int], most: int) -> int:

@@ -113,6 +113,13 @@ def test_a_limit_on_failures_fires_for_a_type_that_runs_once_an_hour(traffic):
     ]
 
 
+def test_a_queues_health_tells_only_a_few_alerts_when_many_types_go_bad(traffic):
+    jobs = traffic()
+    jobs.run(0.5, *(Jobs(name, failures=1) for name in "abcde"))
+    assert (len(jobs.firing), jobs.health.summary.count("fails in 100%")) == (5, 3)
+    assert jobs.health.summary.endswith("Job types have 2 more alerts.")
+
+
 def test_one_job_that_fails_again_and_again_is_no_failing_type(traffic):
     jobs = traffic()
     jobs.run(3, PDF, MAIL, sampled=False)
@@ -215,12 +222,14 @@ def test_a_limit_ignores_one_failure_and_is_not_resolved_by_silence_or_a_gap(tra
 
 def test_the_form_previews_and_saves_a_rule_on_types(traffic, client):
     jobs = traffic()
-    jobs.run(3, PDF, MAIL, sampled=False)
-    jobs.run(1, SLOW, MAIL)
+    jobs.run(7, PDF, MAIL, sampled=False)
+    jobs.run(1.5, SLOW, MAIL)
     typed = {"queue": "mail", "type": "render_*", "run_time_above": "2s"}
     preview = client.get("/alerts/rule/preview", query_string=typed).text
     assert "Would have fired once" in preview and "`render_pdf` on mail" in preview
     assert "No such job type" in client.get("/alerts/rule/preview", query_string=typed | {"type": "x"}).text
+    mixed = client.get("/alerts/rule/preview", query_string=typed | {"depth_above": 0}).text
+    assert "Cannot tell" in mixed and "Would not" not in mixed
     client.post("/alerts/rule", data=typed)
     assert "type <code>render_*</code>" in client.get("/alerts").text
 

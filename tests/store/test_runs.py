@@ -72,7 +72,7 @@ def test_a_text_is_searched_as_it_is_in_either_case(store, text, count):
 def test_both_databases_read_the_pattern_of_a_field_search_alike(store):
     texts = ['{"Größe":"a+b (1)"}', "f(größe='A+B (1)')", '{"größe":"a+b (1)x"}', '{"xgröße":"a+b (1)"}']
     store.runs.add([stored(1, NOW - at, preview=each) for at, each in enumerate([*texts, "[5,6]"])])
-    for path, value, found in (("größe", "a+b (1)", texts[:2]), ("args.1", "6", ["[5,6]"])):
+    for path, value, found in (("GRÖßE", "a+b (1)", texts[:2]), ("args.1", "6", ["[5,6]"])):
         runs = store.runs.latest(RunQuery([1], pattern=name_beside_value(path, value)), 9)
         assert [run.preview for run in runs] == found
 

@@ -118,6 +118,15 @@ def test_a_chart_tells_a_quiet_minute_from_a_gap(deck, mail):
     ]
 
 
+def test_a_sparkline_does_not_rise_from_a_first_minute_that_was_recorded_in_part(deck, clock):
+    clock.set(NOON - 125)
+    record(deck, mail := deck.catalog.find("mail"))
+    clock.set(NOON)
+    record(deck, mail, steady(mail, "send", NOON - 125, NOON, 1))
+    (line,) = deck.jobs.sparklines(deck.jobs.table(JobTypesQuery())).values()
+    assert [each for each in line if each is not None] == [60, 60]
+
+
 def test_a_field_search_takes_only_that_value_at_that_path(deck, mail):
     data = [
         {"customer": {"id": 42}},
@@ -145,7 +154,8 @@ def test_a_field_is_found_at_any_depth_and_behind_many_runs_that_hold_its_value(
         deck, mail, [*runs, *others, run_of(mail, "bill", NOON, data={"invoice": 8, "old": {"invoice": 7}})]
     )
     assert [each.run.id for each in deck.jobs.find("invoice=7").runs] == ["j0", "j1", "j2"]
-    assert [each.run.id for each in deck.jobs.find("args.0=1").runs] == ["j0"]
+    for text in ("args.0=1", "data.kwargs.invoice=7"):
+        assert [each.run.id for each in deck.jobs.find(text).runs] == ["j0"]
 
 
 def test_runs_are_listed_by_a_glob_unless_a_type_has_that_name(deck, mail):

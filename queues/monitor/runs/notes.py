@@ -125,7 +125,7 @@ class _LayoutNotes:
 def _gap_words(gap: RunGap) -> str:
     length = gap.end - gap.start
     lasting = f"for {phrases.duration(length)}" if length >= 1 else "for a moment"
-    return f"Runs may have been missed {lasting}, so the counts are lower bounds. That ended"
+    return f"Runs may have been missed {lasting}, so the counts are lower bounds. The last time was"
 
 
 def _names(queues: Sequence[Queue]) -> str:

@@ -24,6 +24,11 @@ class RunPoint(NamedTuple):
     """How much of the step has been recorded."""
     is_lower_bound: bool = False
 
+    def rate_for_sparkline(self, recording: RunRecording) -> float | None:
+        """A sparkline cannot mark a lower bound, and a first minute of few seconds would look like a lull."""
+        is_first = self.at < recording.since and self.minutes <= 1
+        return None if self.figures is None or is_first else self.figures.runs / self.minutes
+
 
 def runs_per_minute(
     records: RunFigureRecords, recordings: Mapping[int, RunRecording], start: float, end: float, now: float

@@ -86,7 +86,7 @@ class JobReports:
         series = self._figures.series([row.type.id for row in table.rows], step, start, end, durations=False)
         return {
             row.type.id: [
-                each.figures.runs / each.minutes if each.figures else None
+                each.rate_for_sparkline(row.recording)
                 for each in run_points(series[row.type.id], row.recording, step, start, end)
             ]
             for row in table.rows

@@ -2,7 +2,6 @@
 
 import fnmatch
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
@@ -15,7 +14,7 @@ from queues.messages.render import one_line
 from queues.messages.search import FIELD_AND_VALUE, Text
 from queues.model.run import JobType, RunOutcome, StoredRun
 from queues.monitor.runs.scope import RunScope
-from queues.store.runs import MOST_RUNS, RunQuery, RunRecords
+from queues.store.runs import MOST_RUNS, RunQuery, RunRecords, in_any_case
 
 MOST_FOUND = 20
 MOST_SIFTED = 2000
@@ -126,7 +125,7 @@ def name_beside_value(path: str, value: str) -> str:
     """Returns a pattern for a field's last name beside its value. An index stands for any item of a list."""
     name = path.rpartition(".")[2]
     item = r"[\[,]|" if name.isdecimal() else ""
-    return rf"""(?i)({item}(^|\W){re.escape(name)}["']? ?[:=]) ?["']?{re.escape(value)}(?![\w-]|\.\w)"""
+    return rf"""({item}(^|\W){in_any_case(name)}["']? ?[:=]) ?["']?{in_any_case(value)}(?![\w-]|\.\w)"""
 
 
 def _has_field(run: StoredRun, path: str, value: str) -> bool:
@@ -141,7 +140,7 @@ def _has_field(run: StoredRun, path: str, value: str) -> bool:
         f"{path}={value}".lower() in each.lower()
         if isinstance(each, str)
         else _is_value(field(each, path), value)
-        for each in _parts([data, _parsed(run.result), run.error, run.id])
+        for each in _parts([{"data": data, "result": _parsed(run.result)}, run.error, run.id])
     )
 
 
