@@ -69,6 +69,17 @@ def test_after_a_day_a_change_is_withdrawn_and_not_called_resolved(traffic, then
     assert why in jobs.headlines[1]
 
 
+def test_the_alert_of_a_type_that_runs_seldom_ends_after_a_day_too(traffic):
+    jobs, broken = traffic(), Jobs("nightly", 12, failures=1)
+    jobs.run(2, broken._replace(failures=0), sampled=False)
+    jobs.run(2, broken)
+    jobs.run(12, broken, sampled=False)
+    jobs.clock.advance(86400)
+    jobs.run(1, broken, sampled=False)
+    jobs.run(2, broken)
+    assert [each.kind for each in jobs.news] == ["firing", "withdrawn"]
+
+
 def test_a_type_that_fails_from_its_first_run_is_announced_and_its_fix_is_no_slowdown(traffic):
     jobs = traffic()
     jobs.run(2, MAIL._replace(failures=1, seconds=0.01), Jobs("flaky", failures=0.4))

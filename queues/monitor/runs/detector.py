@@ -164,7 +164,7 @@ class ChangeDetector:
         if now - change.since < USUAL_AFTER:
             return change
         self._earlier[comparison.kind] = NO_SUMS
-        return replace(change, until=latest[0].at if latest else now, became_usual=True)
+        return replace(change, until=latest[-1].at if latest else now, became_usual=True)
 
 
 def _latest(comparison: Comparison, minutes: list[Tally], runs: int) -> tuple[list[Tally], Sums]:

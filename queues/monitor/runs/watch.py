@@ -215,7 +215,8 @@ class RunWatch:
             now, partial(self._attempts_per_job, job_type.id), partial(self._unnamed_successes, job_type)
         )
         self._latest.pop(job_type.id, None)
-        if any(now - (each.until or now) < 2 * HOUR for each in detector.changes.values()):
+        is_recent = any(now - (each.until or now) < 2 * HOUR for each in detector.changes.values())
+        if is_recent or job_type.id in self.changes:
             self.changes[job_type.id] = detector.changes
 
     def _attempts_per_job(self, type_id: int, since: float) -> float | None:
