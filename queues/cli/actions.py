@@ -193,3 +193,14 @@ def enable_events(deck: Deck, asking: Asking, **given: Any) -> None:
 def disable_events(deck: Deck, asking: Asking, **given: Any) -> None:
     """Have Celery's workers stop sending task events."""
     carry_out(deck, _request(deck, "disable_events", **given), asking)
+
+
+@click.command("add-job")
+@queue_options
+@click.argument("job_name", metavar="NAME")
+@click.argument("body", metavar="[DATA]", required=False)
+@click.option("--front", is_flag=True, help="To the front of the line.")
+@asks_first
+def add_job(deck: Deck, asking: Asking, **given: Any) -> None:
+    """Add a job to a queue of Celery, BullMQ, Bull or Sidekiq. DATA is JSON."""
+    carry_out(deck, _request(deck, "add_job", **given), asking)

@@ -31,6 +31,7 @@ _ACTIONS = [
     actions.purge,
     actions.trim,
     actions.undo,
+    actions.add_job,
     actions.pause,
     actions.resume,
     actions.enable_events,

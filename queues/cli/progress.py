@@ -37,7 +37,7 @@ def operator() -> str:
 
 def carry_out(deck: Deck, request: ActionRequest, asking: Asking) -> None:
     if not asking.dry_run:
-        deck.operations.recover(deck.catalog.find(request.queue, request.server, request.layout))
+        deck.operations.recover(deck.operations.named_queue(request))
     plan = deck.operations.preview(request, dry_run=asking.dry_run)
     with progress_bar() as bar:
         task = bar.add_task("Counting", total=plan.scope)

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, StrictBool, StrictFloat, StrictInt
 
 from queues.config.schema import Pop
-from queues.config.values import AnyCase, Duration, Strict
+from queues.config.values import AnyCase, Duration, Name, Strict
 from queues.messages.search import TypedFilter
 from queues.model.queue import End, State
 from queues.model.times import DAY
@@ -27,7 +27,7 @@ class RequestFields(Strict, TypedFilter):
     """A request before its action has checked it. Callers build an ActionRequest."""
 
     action: str
-    queue: str = Field(max_length=4000)
+    queue: str = Field("", max_length=4000, description="Required, unless a worker or a schedule is named.")
     server: str | None = Field(None, description="Needed only where the queue's name is ambiguous.")
     layout: str | None = Field(None, description="Needed only where the queue's name is ambiguous.")
     state: State | None = Field(None, description="By default that of the refs; else `dead` for a requeue.")
@@ -51,7 +51,9 @@ class RequestFields(Strict, TypedFilter):
     front: StrictBool = Field(False, description="To the front of the line, not the back.")
     target: str | None = Field(None, max_length=4000, description="For a move: a queue of the same server.")
     target_state: State | None = None
-    body: str | None = Field(None, description="For an edit or an add. An edit keeps what is left masked.")
+    job_name: Name | None = Field(None, description="For add_job: the task, class or name of the new job.")
+    schedule: Name | None = Field(None, description="For run_schedule: the schedule's name.")
+    body: str | None = Field(None, description="A message, or a job's data. What is left masked is kept.")
     body_base64: str | None = Field(None, description="In place of `body`: exact bytes.")
     upload: str | None = Field(
         None, pattern="^[0-9a-f]{16}$", description="For an add: a checked import file."

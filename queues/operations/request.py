@@ -23,6 +23,8 @@ class ActionRequest(RequestFields):
     @model_validator(mode="after")
     def _fit_the_action(self) -> Self:
         action = ACTIONS[self.action]
+        if not (self.queue or action.finds_its_queue):
+            raise ValueError("queue: is required; add it")
         if stray := (self.given & _OF_SOME_ACTIONS) - action.fields:
             raise ValueError(f"`{min(stray)}` does not go with the action {self.action}")
         action.check(self)

@@ -126,6 +126,9 @@ class OperationService:
         """The message of an edit, or a job's data, as text."""
         return draft_of(self._catalog, plan)
 
+    def named_queue(self, request: ActionRequest) -> Queue:
+        return ACTIONS[request.action].named_queue(self._catalog, self._store, request)
+
     def consumers(self, queue: Queue, bin: Bin) -> list[str]:
         """Those that a claim could hand the bin's messages to."""
         return consumers_of(self._catalog.clients[queue.server], queue, bin)
@@ -285,7 +288,7 @@ class OperationService:
         origin: PolicyOrigin | None,
     ) -> Plan:
         """What planning learns is stored only for a request that is carried out."""
-        queue = self._catalog.find(request.queue, request.server, request.layout)
+        queue = self.named_queue(request)
         check_writable(queue)
         if self._upkeep.finish_interrupted(queue, 5) and confirmation:
             raise Conflict("An interrupted operation on these dead letters has now been finished. Ask again.")

@@ -12,7 +12,10 @@ from queues.config.schema import Pop
 from queues.errors import Conflict, CopyTooLarge, DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
+from queues.model.run import NO_TYPE, OTHER_TYPES
 from queues.operations import wording
+from queues.operations.actions.add_job import adder_of, copy_to_edit
+from queues.operations.actions.bodies import check_job_data
 from queues.operations.actions.registry import ACTIONS
 from queues.operations.examples import examples_of, how_it_was_read
 from queues.operations.plan import Confirmation, Plan, Strategy
@@ -105,6 +108,32 @@ def compose() -> str:
     return _dialog(
         ["dialogs/compose.html"], action_request.model_copy(update={"body": body or ""}), plan, **values
     )
+
+
+@blueprint.post("/compose/job")
+def compose_job() -> str:
+    """The name may still be empty, so another stands in for it while the dialog is planned."""
+    name, body = request.form.get("job_name") or None, request.form.get("body")
+    action_request = _action_request(job_name=None if request.values.get("refs") else name or "?")
+    catalog, plan = deck().catalog, deck().operations.preview(decrypted(action_request))
+    values: dict[str, Any] = {}
+    if plan.refs:
+        job, draft = copy_to_edit(catalog, plan)
+        values["copied_name"], first_text = catalog.mask.keys_in(job.name), draft.text
+    else:
+        types = deck().store.run_figures.types([catalog.clients[plan.queue.server].id], plan.queue.id)
+        values["job_names"] = sorted({each.name for each in types} - {NO_TYPE, OTHER_TYPES})
+        first_text = adder_of(plan.queue).empty_data
+    body = first_text if body is None else body
+    try:
+        if plan.refs:
+            values["diff"] = draft.diff(body)
+        else:
+            check_job_data(adder_of(plan.queue), body.encode())
+    except Invalid as problem:
+        values["problem"] = problem
+    typed = action_request.model_copy(update={"body": body, "job_name": name})
+    return _dialog(["dialogs/add_job.html"], typed, plan, **values)
 
 
 @blueprint.get("/choose")

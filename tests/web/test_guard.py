@@ -20,11 +20,11 @@ LOOKING = """
     actions.confirm_recall policies.confirm_restore
     api.policies policies.confirm_delete policies.form policies.page policies.preview
     keys.ask keys.ask_key keys.ask_real_key keys.page
-    causes.panel causes.shares queue.message queue.page queue.panels queue.search
+    api.due causes.panel causes.shares queue.due queue.message queue.page queue.panels queue.search
     api.job_history api.job_types api.runs jobs.job_type jobs.of_queue jobs.page jobs.runs
 """
 ACTING = """
-    actions.choose_for_ticked
+    actions.choose_for_ticked actions.compose_job
     actions.cancel actions.compose actions.confirm actions.free actions.set_end actions.start
     actions.undo actions.upload alerts.delete_rule alerts.mute alerts.save_rule alerts.send_test
     alerts.mute_glob alerts.unmute

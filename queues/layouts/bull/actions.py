@@ -4,11 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from queues.broker.client import Client
 from queues.layouts.base import Intent
 from queues.layouts.bull.pause import read_line, still_bull
 from queues.layouts.bull.priorities import placings
 from queues.layouts.bullmq.jobs import LIFO, LOCKED, SCHEDULED, still_abandoned, unique_keys
 from queues.layouts.bullmq.keys import key_of, number
+from queues.layouts.bullmq.new_jobs import stored_job
+from queues.layouts.new_jobs import NewJob
 from queues.layouts.shared.refusals import CHANGED, MISSING
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
@@ -87,6 +90,14 @@ def requeue(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
             writes.append(("PUBLISH", waiting_channel(queue), job.id))
         changes.append(Change(tuple(writes), guards))
     return changes
+
+
+def add(client: Client, queue: Queue, job: NewJob, front: bool) -> Change:
+    stored, line = stored_job(client, queue, job, attempts=1), read_line(client, queue)
+    joining = ("RPUSH" if front else "LPUSH", line.key, job.id)
+    return Change(
+        (*stored.writes, joining, ("PUBLISH", waiting_channel(queue), job.id)), stored.guards + line.guards
+    )
 
 
 def delete(intent: Intent, entries: Sequence[Entry]) -> list[Change]:

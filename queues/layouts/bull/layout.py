@@ -15,6 +15,7 @@ from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.workers import Connection, connections_of
 from queues.layouts.capabilities import RanksInList
+from queues.layouts.new_jobs import NewJob
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.pause_flag import TIMED, follow_flag
@@ -107,6 +108,9 @@ class Bull(BullFamily, RanksInList, DoubtsFailures, RecordsRuns):
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return actions.delete(intent, entries)
+
+    def add_job(self, client: Client, queue: Queue, job: NewJob, front: bool) -> Change:
+        return actions.add(client, queue, job, front)
 
     def requeue_template(self, intent: Intent) -> Template | None:
         return templates.requeue(intent)

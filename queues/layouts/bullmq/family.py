@@ -12,6 +12,7 @@ from queues.layouts.base import Intent
 from queues.layouts.bullmq.detection import versions
 from queues.layouts.bullmq.documents import documents
 from queues.layouts.bullmq.keys import key_of, number
+from queues.layouts.bullmq.new_jobs import AddsBullJobs
 from queues.layouts.bullmq.workers import (
     MAY_BE_RUNNING,
     Connection,
@@ -66,7 +67,7 @@ class _RecentConnections:
         return last[1]
 
 
-class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates):
+class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates, AddsBullJobs):
     """Bull and BullMQ share their discovered keys, so a queue that moves between them stays one."""
 
     usual_prefix = b"bull:"

@@ -17,8 +17,10 @@ from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.markers import UnmarkedReader, discount_markers
 from queues.layouts.bullmq.meta import VERSIONS, read_meta, unrecognised
+from queues.layouts.bullmq.new_jobs import add_to_bullmq
 from queues.layouts.bullmq.runs import BullMQRuns
 from queues.layouts.bullmq.workers import connections_of
+from queues.layouts.new_jobs import NewJob
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.change import Change, Command, Guard
@@ -97,6 +99,9 @@ class BullMQ(BullFamily, DoubtsFailures, RecordsRuns):
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         return actions.delete(intent, entries)
+
+    def add_job(self, client: Client, queue: Queue, job: NewJob, front: bool) -> Change:
+        return add_to_bullmq(client, queue, job, front)
 
     def requeue_template(self, intent: Intent) -> Template | None:
         return templates.requeue(intent)

@@ -9,7 +9,7 @@ from queues.layouts.shared.documents import document, fields_of, parsed
 from queues.messages.decode import MAX_DECODED_BYTES, decode
 
 
-def _payload(envelope: dict[str, Any]) -> Any:
+def json_body(envelope: dict[str, Any]) -> Any:
     """Returns the message's body if it is plain JSON, and otherwise None."""
     if envelope.get("content-type") != "application/json":
         return None
@@ -33,7 +33,7 @@ def _expanded(envelope: dict[str, Any]) -> bytes:
 def job_of(envelope: dict[str, Any]) -> dict[str, Any]:
     """Protocol 2 describes a job in the headers, and protocol 1 in the body."""
     headers = fields_of(envelope.get("headers"))
-    return headers if "task" in headers else fields_of(_payload(envelope))
+    return headers if "task" in headers else fields_of(json_body(envelope))
 
 
 def in_a_chord(value: bytes) -> bool:
@@ -60,7 +60,7 @@ def in_a_chord(value: bytes) -> bool:
 
 def show_job(envelope: dict[str, Any]) -> bytes:
     job = job_of(envelope)
-    match payload := _payload(envelope):
+    match payload := json_body(envelope):
         case [args, kwargs, dict() as links] if job:
             payload = {name: link for name, link in links.items() if link} or None
         case _ if "task" in job:

@@ -19,6 +19,7 @@ from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_binding
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.event_switch import switch_events
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, Holds, read_held, times_taken
+from queues.layouts.celery.new_jobs import AddsCeleryTasks
 from queues.layouts.celery.results import (
     IN_DATABASE,
     RESULT,
@@ -73,7 +74,7 @@ class _Shared:
     workers: WorkerCounts
 
 
-class Celery(Framework, CountsKeys, FindsIds, RecordsRuns, SwitchesEvents):
+class Celery(Framework, CountsKeys, FindsIds, RecordsRuns, SwitchesEvents, AddsCeleryTasks):
     name = "celery"
     usual_prefix = b""
     whole_jobs = True

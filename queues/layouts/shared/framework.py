@@ -13,6 +13,7 @@ from queues.broker.readers.spans import Span
 from queues.config.schema import Settings
 from queues.layouts.base import Layout, SampleContext, Sampling
 from queues.layouts.capabilities import EditsJobs
+from queues.layouts.new_jobs import AddsJobs
 from queues.layouts.shared.byte_budget import BudgetedReader
 from queues.layouts.shared.counts import BinCounts, count_bins
 from queues.layouts.shared.heads import look_at_heads
@@ -25,6 +26,7 @@ from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, Queue, QueueSettings
 
 _REFUSALS = dict.fromkeys(("move", "add"), OWN_FORMAT) | {"claim": NOT_A_STREAM}
+_USE_ADD_JOB = f"{OWN_FORMAT}; use add_job"
 _EDIT_REFUSALS = {"active:edit": RUNNING, "parked:edit": "return it first"}
 _ONLY_IDS = {"park": "the queue holds only ids, and a parked job's data could expire or be removed"}
 
@@ -61,6 +63,7 @@ class Framework(Layout):
         found = sorted((each.key.partition(b"\0"), each.shape) for each in discovered_keys)
         namesakes, queues = Counter(stem for (_, _, stem), _ in found), []
         refusals = _REFUSALS | (_EDIT_REFUSALS if isinstance(self, EditsJobs) else {"edit": OWN_FORMAT})
+        refusals |= {"add": _USE_ADD_JOB} if isinstance(self, AddsJobs) else {"add_job": OWN_FORMAT}
         refusals |= {} if self.whole_jobs else _ONLY_IDS
         for (prefix, _, stem), version in found:
             name = key_text(stem)

@@ -27,6 +27,7 @@ from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.sidekiq.new_jobs import AddsSidekiqJobs
 from queues.layouts.sidekiq.runs import SidekiqSource
 from queues.model.change import Change
 from queues.model.keys import key_text
@@ -73,7 +74,7 @@ class _Common:
     error: str | None = None
 
 
-class Sidekiq(EditsArguments, HasWorkers, RecordsRuns):
+class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
     name = "sidekiq"
     forgets_taken_jobs = True
     usual_prefix = b""

@@ -81,6 +81,12 @@ class Action(OperationKind, ABC):
 
     fields: frozenset[str]
     """The fields of a request that it takes, besides those that every action takes."""
+    finds_its_queue = False
+    """A request may leave the queue out, since it names something else that leads to one."""
+
+    def named_queue(self, catalog: Catalog, store: Store, request: RequestFields) -> Queue:
+        """Returns the queue under which the operation is logged."""
+        return catalog.find(request.queue, request.server, request.layout)
 
     def check(self, request: RequestFields) -> None:
         """Raises ValueError if the request's fields do not fit together. It does not read Redis."""

@@ -5,6 +5,7 @@ import json
 from queues.errors import Invalid
 from queues.layouts import layout_of
 from queues.layouts.capabilities import EditsJobs
+from queues.layouts.new_jobs import AddsJobs
 from queues.messages.decode import parse_json
 from queues.messages.jsonl import from_base64
 from queues.model.queue import Queue
@@ -24,7 +25,7 @@ def exact_body(request: RequestFields, queue: Queue) -> bytes:
     return body
 
 
-def check_job_data(layout: EditsJobs, data: bytes) -> None:
+def check_job_data(layout: EditsJobs | AddsJobs, data: bytes) -> None:
     try:
         layout.check_data(parse_json(data.decode()))
         json.loads(data, parse_int=str, parse_constant=_refuse_constant)

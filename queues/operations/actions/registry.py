@@ -1,6 +1,18 @@
 """Every action, by the name that requests and stored operations use."""
 
-from queues.operations.actions import add, claim, delete, edit, events, move, park, pause, requeue, trim
+from queues.operations.actions import (
+    add,
+    add_job,
+    claim,
+    delete,
+    edit,
+    events,
+    move,
+    park,
+    pause,
+    requeue,
+    trim,
+)
 from queues.operations.actions.base import Action, OperationKind
 from queues.operations.actions.logged import Disclosure, Export, Undo
 from queues.operations.actions.messages import SelectionAction
@@ -16,6 +28,7 @@ _ACTIONS = (
     park.Park(),
     edit.Edit(),
     add.Add(),
+    add_job.AddJob(),
     claim.Claim(),
     pause.Pause(),
     pause.Resume(),

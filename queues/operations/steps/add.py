@@ -3,7 +3,10 @@
 from dataclasses import replace
 from itertools import groupby
 
+from queues import codec
 from queues.broker.progress import Progress
+from queues.layouts import layout_of
+from queues.layouts.new_jobs import AddsJobs, NewJob
 from queues.layouts.shared.enqueue import add_member, place
 from queues.model.change import Change
 from queues.model.queue import End, Kind
@@ -22,6 +25,8 @@ class AddSteps(Steps):
         if not progress.batch:
             # An empty batch comes first, so that an evicted receipt is never taken for "not begun".
             return self.batches.add(progress, bin, []) or progress
+        if isinstance(layout := layout_of(plan.queue), AddsJobs):
+            return self._add_job(layout, progress)
         if progress.handled >= plan.total:
             return replace(progress, finished=True)
         room, self.note = self._throttle.room(), self._throttle.note
@@ -42,3 +47,13 @@ class AddSteps(Steps):
                 for line, change in zip(lines, changes, strict=True)
             ]
         return self.batches.add(progress, bin, changes) or progress
+
+    def _add_job(self, layout: AddsJobs, progress: Progress) -> Progress:
+        """The upload is one line, which describes the job."""
+        plan = self.plan
+        job = codec.load(NewJob, stored_lines(self.execution.store.scratch, plan.upload, 0)[0].body)
+        if progress.handled:
+            self.outcome = f"Its id is {job.id}." if progress.changed else None
+            return replace(progress, finished=True)
+        change = layout.add_job(self.client, plan.queue, job, plan.front)
+        return self.batches.add(progress, plan.bins[0], [change]) or progress
