@@ -15,6 +15,7 @@ from queues.alerts.notifier import Notifier
 from queues.alerts.service import AlertService
 from queues.auth.people import People
 from queues.browse.breakdown import Breakdown, Grouping
+from queues.browse.due import DueChart, DueRange, due_chart
 from queues.browse.export import export, line_of
 from queues.browse.find import MOST_HITS, Finder, SearchCursor, SearchResult
 from queues.browse.selection import NO_FILTER, Selection
@@ -137,6 +138,10 @@ class Deck:
         self.operations.log_sight(selection, DOWNLOAD, actor, 1)
         line = line_of(selection.bins[ref.part], entry)
         return line.body if line.fields is None else write_line(line)
+
+    def due(self, queue: Queue, range: DueRange | None) -> DueChart:
+        client = self.catalog.clients[queue.server]
+        return due_chart(client, queue, self.catalog.queues(client), range)
 
     def panels(self, queue: Queue) -> list[Panel]:
         return layout_of(queue).panels(self.catalog.clients[queue.server], queue)

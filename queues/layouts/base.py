@@ -15,7 +15,7 @@ from queues.config.schema import Settings
 from queues.layouts.shared.watches import Memory
 from queues.model.change import Change, Command
 from queues.model.message import Entry
-from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, State
+from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, Scores, State
 from queues.model.sample import QueueStats
 
 Sampling = Generator[list[Command], list[Any], QueueStats]
@@ -143,6 +143,10 @@ class Layout(ABC):
     @abstractmethod
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
         """Counts a queue, and looks at the message that is next."""
+
+    def scores_a_second(self, bin: Bin) -> float | None:
+        """Returns a delayed job's score divided by the Unix time when it is due, if it is scored so."""
+        return {Scores.SECONDS: 1, Scores.MILLISECONDS: 1000}.get(bin.scores) if bin.scores else None
 
     def panels(self, client: Client, queue: Queue) -> list[Panel]:
         return []

@@ -8,6 +8,7 @@ from flask import Blueprint, render_template, request
 from pydantic import BaseModel
 
 from queues.broker.readers.spans import BATCH, BATCH_BYTES
+from queues.browse.due import DUE_RANGES, DueRange, timed_bins
 from queues.browse.selection import Cursor, Selection
 from queues.errors import NotFound, Problem, Unreachable
 from queues.messages import render
@@ -24,10 +25,15 @@ SLICE = 0.3
 
 
 blueprint = Blueprint("queue", __name__)
+blueprint.add_app_template_global(timed_bins)
 
 
 class PanelsView(BaseModel):
     state: State | None = None
+
+
+class DueView(BaseModel):
+    range: DueRange | None = None
 
 
 class MessageView(BaseModel):
@@ -99,6 +105,20 @@ def panels() -> str:
         return render_template("queue/panels.html", queue=queue, state=state, stats=stats, **values)
 
     return shared(both)
+
+
+@blueprint.get("/queue/due")
+def due() -> str:
+    queue, asked = asked_queue(), validated(DueView, request.args).range
+
+    def chart() -> str:
+        stats = overview().samples[queue.server].by_id.get(queue.id)
+        flow = stats.trend.flow if stats and stats.trend else None
+        outflow = flow.outflow if flow and not flow.lower_bound else None
+        values = {"chart": deck().due(queue, asked), "outflow": outflow, "ranges": DUE_RANGES}
+        return render_template("queue/due.html", queue=queue, asked=asked, **values)
+
+    return shared(chart)
 
 
 @blueprint.get("/message")

@@ -107,6 +107,9 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates, AddsBul
     def prefetch(self, client: Client, queues: Sequence[Queue], now: float) -> Connections | None:
         return client.state(_RecentConnections).read(client)
 
+    def scores_a_second(self, bin: Bin) -> float:
+        return 1000 * 4096
+
     def time_command(self, queue: Queue, id: bytes) -> Command:
         return ("HMGET", key_of(queue, id), "timestamp", "atm", "attemptsMade", "opts")
 

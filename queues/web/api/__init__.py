@@ -1,6 +1,16 @@
 """The JSON API. Each module adds its calls to the one blueprint."""
 
-from queues.web.api import activity, files, jobs, messages, monitoring, operations, policies
+from queues.web.api import activity, due, files, jobs, messages, monitoring, operations, policies
 from queues.web.api.base import blueprint
 
-__all__ = ["activity", "blueprint", "files", "jobs", "messages", "monitoring", "operations", "policies"]
+__all__ = [
+    "activity",
+    "blueprint",
+    "due",
+    "files",
+    "jobs",
+    "messages",
+    "monitoring",
+    "operations",
+    "policies",
+]
