@@ -38,6 +38,7 @@ from queues.model.message import Ref
 from queues.model.queue import Queue, State
 from queues.model.worker import Holding, Worker, heard_for
 from queues.monitor.runs.report import JobReports
+from queues.monitor.schedules.service import ScheduleService
 from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
 from queues.operations.executor import Executor
@@ -70,6 +71,7 @@ class Deck:
         make_recorder = partial(judging_recorder, settings, self.store)
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping, make_recorder)
         self.jobs = JobReports(self.catalog, self.store)
+        self.schedules = ScheduleService(self.catalog, self.store, self.monitor)
         self.alerts = AlertService(self.catalog, self.store, self.monitor)
         self.notifier = Notifier(settings, self.store)
         self.executor = Executor(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
@@ -79,6 +81,7 @@ class Deck:
         services = Services(self.catalog, self.store, self.operations)
         self.policies = PolicyService(services)
         self._watching = [loop for server in self.monitor.servers.values() for loop in server.loops]
+        self._watching += self.schedules.loops
         self._acting = [Loop("operations", self._keep_own), Loop("notices", self._deliver)]
         for name, server in self.monitor.servers.items():
             self._acting.append(Loop(f"upkeep for {name}", partial(self._tend, server)))

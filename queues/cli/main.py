@@ -7,7 +7,19 @@ from typing import Any
 
 import click
 
-from queues.cli import actions, check, files, find, jobs, messages, policies, status, users
+from queues.cli import (
+    actions,
+    check,
+    files,
+    find,
+    jobs,
+    messages,
+    policies,
+    schedules,
+    status,
+    users,
+    workers,
+)
 from queues.cli.options import source_options
 from queues.cli.progress import INTERRUPTED
 from queues.config.load import load_settings
@@ -58,7 +70,18 @@ class _CommandGroup(click.Group):
         raise error
 
 
-@click.group(cls=_CommandGroup, commands=[*_READS, *_ACTIONS, policies.policies, users.user, users.token])
+@click.group(
+    cls=_CommandGroup,
+    commands=[
+        *_READS,
+        *_ACTIONS,
+        *workers.COMMANDS,
+        *schedules.COMMANDS,
+        policies.policies,
+        users.user,
+        users.token,
+    ],
+)
 @click.version_option(package_name="qdeck")
 def main() -> None:
     """The dashboard to open when a Redis queue backs up."""

@@ -154,6 +154,8 @@ class Plan:
     start_at: float | None = None
     consumer: str | None = None
     idle: float = 0
+    subject: str | None = None
+    """The name of the worker or the schedule that it is about."""
     resume_after: float | None = None
     pause_mark: str = ""
     pause_found: str = ""

@@ -23,6 +23,7 @@ from queues.store.runs import RunRecords
 from queues.store.samples import SampleRecords
 from queues.store.scratch import ScratchRecords
 from queues.store.sign_ins import SignInRecords
+from queues.store.snapshots import SnapshotRecords
 
 
 class Store:
@@ -47,6 +48,7 @@ class Store:
         self.run_sources = RunSourceRecords(self.database)
         self.samples = SampleRecords(self.database)
         self.scratch = ScratchRecords(self.database)
+        self.snapshots = SnapshotRecords(self.database)
         self.secrets = Secrets(self.database)
         self.flow_changes = FlowChangeRecords(self.database)
         self.sign_ins = SignInRecords(self.database)

@@ -494,3 +494,12 @@ heard_workers = Table(
     Column("layout", Text, primary_key=True),
     Column("body", Text, nullable=False),
 )
+
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("server_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("at", Double, nullable=False),
+    Column("body", Text, nullable=False),
+)

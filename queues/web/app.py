@@ -34,8 +34,10 @@ from queues.web import (
     provider,
     proxy,
     queue,
+    schedules,
     signin,
     timeline,
+    workers,
 )
 
 MAX_REQUEST_BYTES = 1_000_000
@@ -75,7 +77,7 @@ def create_app(settings: Settings | None = None, *, demo: bool = False, clock: C
         module.install(app)
     for views in (signin, pages, activity, queue, causes, actions, alerts, channels, people, api, metrics):
         app.register_blueprint(views.blueprint)
-    for views in (keys, find, jobs, timeline, policies):
+    for views in (keys, find, jobs, workers, schedules, timeline, policies):
         app.register_blueprint(views.blueprint)
     deck.start()
     return app

@@ -16,6 +16,7 @@ from queues.errors import Problem
 from queues.layouts.base import Bookkeeping, Intent, SampleContext, Sampling
 from queues.layouts.capabilities import CountsKeys, FindsIds, SwitchesEvents
 from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
+from queues.layouts.celery.commands import CommandsCeleryWorkers
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.event_switch import switch_events
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, Holds, read_held, times_taken
@@ -74,7 +75,9 @@ class _Shared:
     workers: WorkerCounts
 
 
-class Celery(Framework, CountsKeys, FindsIds, RecordsRuns, SwitchesEvents, AddsCeleryTasks):
+class Celery(
+    Framework, CountsKeys, FindsIds, RecordsRuns, SwitchesEvents, AddsCeleryTasks, CommandsCeleryWorkers
+):
     name = "celery"
     usual_prefix = b""
     whole_jobs = True

@@ -11,7 +11,9 @@ from queues.operations.actions import (
     park,
     pause,
     requeue,
+    schedules,
     trim,
+    workers,
 )
 from queues.operations.actions.base import Action, OperationKind
 from queues.operations.actions.logged import Disclosure, Export, Undo
@@ -34,6 +36,8 @@ _ACTIONS = (
     pause.Resume(),
     events.EnableEvents(),
     events.DisableEvents(),
+    *workers.ACTIONS,
+    *schedules.ACTIONS,
 )
 _LOGGED = (
     Undo(),

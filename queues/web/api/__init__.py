@@ -1,6 +1,17 @@
 """The JSON API. Each module adds its calls to the one blueprint."""
 
-from queues.web.api import activity, due, files, jobs, messages, monitoring, operations, policies
+from queues.web.api import (
+    activity,
+    due,
+    files,
+    jobs,
+    messages,
+    monitoring,
+    operations,
+    policies,
+    schedules,
+    workers,
+)
 from queues.web.api.base import blueprint
 
 __all__ = [
@@ -13,4 +24,6 @@ __all__ = [
     "monitoring",
     "operations",
     "policies",
+    "schedules",
+    "workers",
 ]

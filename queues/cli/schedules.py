@@ -1,0 +1,5 @@
+"""Commands on schedules."""
+
+import click
+
+COMMANDS: list[click.Command] = []

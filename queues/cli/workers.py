@@ -1,0 +1,5 @@
+"""Commands on workers."""
+
+import click
+
+COMMANDS: list[click.Command] = []

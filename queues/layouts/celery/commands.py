@@ -1,0 +1,5 @@
+"""Stopping Celery's tasks, and draining its workers."""
+
+
+class CommandsCeleryWorkers:
+    pass

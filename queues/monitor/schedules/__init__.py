@@ -1,0 +1,1 @@
+"""Watching the schedules that add jobs."""

@@ -1,0 +1,5 @@
+"""Actions on workers."""
+
+from queues.operations.actions.base import Action
+
+ACTIONS: tuple[Action, ...] = ()
