@@ -78,6 +78,10 @@ class WorkerCounts:
     def of(self, queue: Queue, now: float) -> int | None:
         return self.by_queue.get((queue.prefix, queue.stem)) if now - self.at < SETTLE else None
 
+    def stats_of(self, queue: Queue, now: float) -> dict[str, Any]:
+        """Returns the fields of a queue's stats that tell of its workers."""
+        return {"workers": self.of(queue, now)}
+
 
 class CeleryRuns(RunSource):
     def __init__(self, context: RunContext) -> None:
