@@ -204,14 +204,14 @@ class Celery(
             died = by_counter(context, failures.added[queue.prefix])
             return QueueStats.of(queue, counts={State.DEAD: failed}, dead_delta=died)
         counted = yield from self.count(queue, context)
-        workers = context.prefetched.workers.of(queue, context.now)
+        workers = context.prefetched.workers.stats_of(queue, context.now)
         if (held := context.prefetched.holds[queue.prefix]) is None:
-            return counted.stats(workers=workers)
+            return counted.stats(**workers)
         own = held.get(queue.stem, Holds())
         counted.counts |= {State.DELAYED: len(own.delayed), State.ACTIVE: len(own.active)}
         # A worker lets go of a task as it starts it, so one that is still held after its ETA is late.
         return counted.stats(
-            workers=workers,
+            **workers,
             overdue=bisect_right(own.delayed, context.now),
             due_since=own.delayed[0] if own.delayed else None,
             held=Head("", 0, min(own.active[0], context.now), context.now) if own.active else None,
