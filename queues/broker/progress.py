@@ -33,6 +33,8 @@ class Progress:
     """What is left of the key range that was opened last."""
     picking: bool = False
     """A fast path has declined for good, so the rest of the messages are picked one by one."""
+    listed_done: int = 0
+    """How many of its listed ids the bulk path had handled when it declined."""
     repeats: bool = False
     """An action that moves no messages needs another batch."""
     changed: int = 0
