@@ -14,11 +14,13 @@ from benchmarks.slowlog import Slowlog
 from queues.broker.nodes import Node
 from queues.deck import Deck
 from queues.monitor.sampler import Sampler
+from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
 from tests.support.operations import settings_for
 from tests.support.processes import Dashboard, RedisServer, eventually
 
 DEAD = 100_000
+BESIDE_A_FLOW = 10_000
 FEW, MANY = 10, 1000
 SHARERS = ["mail", "billing", "search", "reports"]
 PATIENCE = 300
@@ -43,6 +45,33 @@ def run() -> Iterator[Section]:
             f"Longest command: one queue's {own:,} jobs in a Sidekiq dead set of {DEAD:,}",
             _longest_commands(server, own),
         )
+    yield _beside_a_flow(BESIDE_A_FLOW)
+
+
+def _beside_a_flow(jobs: int) -> Section:
+    alone, beside = _requeue_rate(jobs, flow=False), _requeue_rate(jobs, flow=True)
+    return Section(
+        f"Requeue all: {jobs:,} failed BullMQ jobs",
+        [Figure("no flow", alone, "jobs/s"), Figure("the first is a flow's child", beside, "jobs/s")],
+    )
+
+
+def _requeue_rate(jobs: int, flow: bool) -> float:
+    """The child has ignoreDependencyOnFailure, so its retry must also write its parent's keys."""
+    with own_redis() as server:
+        driver, r = BullMQ6(server), server.client
+        if flow:
+            child = {"tag": "child", "opts": {"ignoreDependencyOnFailure": True}}
+            driver.call("tree", "mail", tree={"tag": "parent", "queue": "reports", "children": [child]})
+        driver.enqueue("mail", map(str, range(jobs - flow)))
+        r.set("test:failing", 1)
+        with driver.worker("mail"):
+            eventually(lambda: r.zcard("bull:mail:failed") == jobs, PATIENCE)
+        with own_dashboard(server, "") as dashboard:
+            eventually(lambda: _dead(dashboard) == jobs, PATIENCE)
+            started = time.perf_counter()
+            operate(dashboard, jobs, action="requeue", queue="mail", state="dead", all=True)
+            return jobs / (time.perf_counter() - started)
 
 
 def _round_trips(queues: int) -> int:

@@ -21,12 +21,12 @@ class Field:
     one_of: tuple[bytes | None, ...] = ()
     """None stands for no such field. If it is empty, the field must be there."""
     without: bytes | None = None
-    """Text that it does not contain."""
+    """Any value that does not contain this text is ordinary too, and no other."""
 
 
 @dataclass(frozen=True)
 class Template:
-    """If a job of the batch is not ordinary, nothing is written, and each job gets a Change of its own."""
+    """If a job of the batch is not ordinary, nothing is written, and its jobs get a Change each."""
 
     job: WithId
     """The key of a job's hash."""

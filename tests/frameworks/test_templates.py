@@ -92,13 +92,27 @@ def test_jobs_that_a_worker_takes_meanwhile_are_counted_as_gone_and_keep_their_d
     assert all(r.exists(f"rq:job:{id}", f"bull:mail:{id}") for id in taken)
 
 
-def test_from_a_job_that_is_not_ordinary_the_rest_are_picked(r, driver, deck, batches):
+def test_the_template_goes_on_after_a_job_that_is_not_ordinary(r, driver, deck, batches):
     WithDeadLetters().fail(driver, deck, "mail", TAGS)
     ids = [each.id for each in messages(deck)]
     r.delete(f"rq:job:{ids[5]}", f"bull:mail:{ids[5]}")
     done = act(deck, "requeue", all=True)
-    assert (done.changed, done.refused, batches[1]) == (11, 1, None)
+    assert (done.changed, done.refused) == (11, 1)
+    assert [each and each.changed for each in batches] == [4, None, 11]
     assert waiting_ids(deck) == ids[:5] + ids[6:]
+
+
+def test_a_purge_goes_on_behind_a_flow_and_is_undone(r, server, deck, batches, monkeypatch):
+    monkeypatch.setattr(bulk, "IDS_AT_ONCE", 4)
+    BullMQ6(server).call("flow", "mail")
+    BullMQ6(server).enqueue("mail", TAGS)
+    stats(deck, "mail")
+    child, *others, parent = waiting_ids(deck)
+    done = act(deck, "delete", state="waiting", all=True)
+    assert (done.changed, done.refused, waiting_ids(deck)) == (12, 2, [child, parent])
+    assert [each and each.changed for each in batches] == [None, 7, 11, 12]
+    assert undo(deck, done).changed == 12
+    assert [id for id in waiting_ids(deck) if id not in (child, parent)] == others
 
 
 def test_another_process_goes_on_with_the_ids_that_were_listed(r, driver, open_deck, deck, batches):
@@ -115,6 +129,24 @@ def test_another_process_goes_on_with_the_ids_that_were_listed(r, driver, open_d
     assert (finished(heir, purge).changed, len(waiting_ids(heir))) == (12, 1)
     undo(heir, purge)
     assert waiting_ids(heir)[:12] == before
+
+
+@pytest.mark.slow
+def test_another_process_goes_on_behind_a_job_that_was_refused(r, driver, open_deck, deck, monkeypatch):
+    WithDeadLetters().fail(driver, deck, "mail", TAGS)
+    ids, apply = [each.id for each in messages(deck)], Batches.apply
+    r.delete(f"rq:job:{ids[1]}", f"bull:mail:{ids[1]}")
+    monkeypatch.setattr(
+        Batches, "apply", lambda *given, **more: deck._stopping.set() or apply(*given, **more)
+    )
+    requeue = start(deck, "requeue", all=True)
+    assert deck._stopping.wait(60)
+    deck.close()
+    deck.store.operations.update(requeue.id, owned_until=0)
+    heir = open_deck("")
+    heir.start()
+    done = finished(heir, requeue)
+    assert (done.changed, done.refused, waiting_ids(heir)) == (11, 1, ids[:1] + ids[2:])
 
 
 def test_a_trim_keeps_the_newest(driver, deck, batches):

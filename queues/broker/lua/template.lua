@@ -1,5 +1,5 @@
 -- Takes ids from the head of a bin, and applies one template to each. All reads come before the first write,
--- and it writes nothing unless every job is ordinary.
+-- and it writes nothing unless every job is ordinary. Jobs that the operation has refused may stand ahead.
 -- request.source    {key, kind, head_left}; request.part is its number among the state's bins
 -- request.ids       oldest first. Those that consumers have taken are counted as gone.
 -- request.highest   for a sorted set: the score of the last
@@ -12,6 +12,9 @@
 --include removal
 
 local call, pcall_redis = redis.call, redis.pcall
+
+-- Taking an id from behind others in a list costs a step for each of them.
+local MOST_PASSED = 1000
 
 local function head_of(source, count, request)
   local ids, scores = {}, {}
@@ -28,6 +31,29 @@ local function head_of(source, count, request)
     local backward = call('LRANGE', source.key, -count, -1)
     for at = 1, #backward do
       ids[at] = backward[#backward + 1 - at]
+    end
+  end
+  return ids, scores
+end
+
+-- As head_of, but from the first wanted id on, if no more stand ahead of it than have been refused.
+local function behind_refused(source, request, refused)
+  local first, count, ids, scores = request.ids[1], #request.ids, {}, {}
+  if source.kind == 'zset' then
+    local rank = tonumber(pcall_redis('ZRANK', source.key, first))
+    local flat = rank and call('ZRANGE', source.key, rank, rank + count - 1, 'WITHSCORES') or {}
+    for at = 1, #flat / 2 do
+      if tonumber(flat[2 * at]) <= tonumber(request.highest) then
+        ids[at], scores[at] = flat[2 * at - 1], flat[2 * at]
+      end
+    end
+    return ids, scores
+  end
+  local most = math.min(refused, MOST_PASSED)
+  local head = head_of(source, most + count, request)
+  for at = 1, most + 1 do
+    if head[at] == first then
+      return {unpack(head, at, math.min(#head, at + count - 1))}, scores
     end
   end
   return ids, scores
@@ -78,11 +104,13 @@ local function are_ordinary(template, keys)
     end
     for place = 1, #rules do
       local value, field = values[place], rules[place]
-      if field.allowed then
-        if not field.allowed[value] then
-          return false
-        end
-      elseif not value or (field.without and string.find(value, field.without, 1, true)) then
+      local ordinary = value
+      if value and field.without then
+        ordinary = not string.find(value, field.without, 1, true)
+      elseif field.allowed then
+        ordinary = field.allowed[value]
+      end
+      if not ordinary then
         return false
       end
     end
@@ -131,9 +159,13 @@ local function write_for_each(write, ids, keys, count, job)
   end
 end
 
-local function take_out(source, ids, count)
+local function take_out(source, ids, count, at_head)
   if source.kind == 'zset' then
     call('ZREM', source.key, unpack(ids, 1, count))
+  elseif not at_head then
+    for at = 1, count do
+      call('LREM', source.key, source.head_left and 1 or -1, ids[at])
+    end
   elseif source.head_left then
     call('LTRIM', source.key, count, -1)
   else
@@ -145,6 +177,11 @@ return run_batch(function(request, progress)
   local template, source = request.template, request.source
   local ids, scores = head_of(source, #request.ids, request)
   local gone, count = overlap(request.ids, ids)
+  local at_head = count > 0 or progress.refused == 0
+  if not at_head then
+    ids, scores = behind_refused(source, request, progress.refused)
+    gone, count = overlap(request.ids, ids)
+  end
   count = math.min(count, room_above_minimum(request))
   if count == 0 or obstacle(template) then
     return nil
@@ -182,7 +219,7 @@ return run_batch(function(request, progress)
   for _, names in ipairs(stashes) do
     call('UNLINK', unpack(names, 1, count))
   end
-  keeping_ttl(request, progress, function() take_out(source, ids, count) end)
+  keeping_ttl(request, progress, function() take_out(source, ids, count, at_head) end)
   progress.gone = progress.gone + gone
   return count
 end)

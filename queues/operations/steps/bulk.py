@@ -1,7 +1,8 @@
 """Applies a layout's template to the ids at the head of a bin. No job is read here.
 
-The ids are listed and stored before the first write, as a manifest is. From the first job that is not
-ordinary, or not in its place, the rest are picked one by one.
+The ids are listed and stored before the first write, as a manifest is. Where a job is not ordinary, the next
+batch gets a change for each job, and then the template is tried again. Once a list's ids are not in their
+place, the rest are picked one by one.
 """
 
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from queues.broker.progress import Progress
 from queues.broker.readers.spans import ListSpan
 from queues.layouts.capabilities import HasTemplates
 from queues.model.message import Entry
-from queues.model.queue import Kind
+from queues.model.queue import End, Kind
 from queues.model.template import Template
 from queues.operations.manifest import Manifest, name_of, names_of
 from queues.operations.plan import KeyRange
@@ -24,6 +25,8 @@ from queues.operations.steps.remover import Remover
 
 IDS_AT_ONCE = 500
 MOST_BEHIND = 10_000
+MOST_PASSED = 1000
+"""How many refused ids may stand at the head of a list, as in template.lua."""
 MARK = b"ids"
 """The first chunk of a stored listing."""
 
@@ -49,6 +52,8 @@ class BulkPath(FastPath):
         self._pages: Iterator[_IdPage] | None = None
         self._page: _IdPage | None = None
         self._templates: dict[int, Template | None] = {}
+        self._declined = False
+        """The template has just been tried on the next ids, in vain."""
 
     def reset(self) -> None:
         self._pages = self._page = None
@@ -66,24 +71,62 @@ class BulkPath(FastPath):
             self._page = next(self._pages, None)
         if self._page is None:
             return self._plan.finished(progress)
-        after = self._apply_template(progress, self._page, min(room, IDS_AT_ONCE))
-        return after or replace(progress, picking=True)
-
-    def _apply_template(self, progress: Progress, id_page: _IdPage, most: int) -> Progress | None:
-        ids, recording = id_page.ids[:most], self._remover.recording(self._plan.bins[id_page.part])
+        ids = self._page.ids[: min(room, IDS_AT_ONCE)]
         # Only one copy of a repeated id may take the job's data to the trash.
-        if not (template := self._template(id_page.part)) or len(set(ids)) < len(ids):
-            return None
+        if len(set(ids)) < len(ids):
+            return _picking(progress)
+        if (template := self._template(self._page.part)) and not self._declined:
+            after = self._apply_template(progress, self._page, ids, template)
+            self._declined = after is None
+        elif after := self._apply_changes(progress, self._page, ids):
+            self._declined = False
+        else:
+            return _picking(progress)
+        if after:
+            self._page = self._page.after(after.handled - progress.handled)
+        return after or progress
+
+    def _apply_template(
+        self, progress: Progress, id_page: _IdPage, ids: list[bytes], template: Template
+    ) -> Progress | None:
+        removal = self._remover.removal(id_page.part)
         highest = id_page.scores[len(ids) - 1] if id_page.scores else None
         self._remover.tracing.expect(progress, id_page.part, [Entry(id, 0, 0) for id in ids])
         after = self._batches.apply_template(
-            progress, self._remover.removal(id_page.part), ids, highest, template, recording
+            replace(progress, skipped=()),
+            removal,
+            ids,
+            highest,
+            template,
+            self._remover.recording(removal.bin),
         )
-        if after:
-            gone, handled = after.gone - progress.gone, after.handled - progress.handled
-            after = replace(after, skipped=tuple(range(gone)))
-            self._page = id_page.after(handled)
-        return after
+        return after and replace(after, skipped=tuple(range(after.gone - progress.gone)))
+
+    def _apply_changes(self, progress: Progress, id_page: _IdPage, ids: list[bytes]) -> Progress | None:
+        """Takes the first ids as the picker would. Returns None if they are not in their place."""
+        if id_page.scores:
+            entries = [Entry(id, 0, 0, score) for id, score in zip(ids, id_page.scores, strict=False)]
+        else:
+            entries = self._in_list(id_page.part, ids, min(progress.refused, MOST_PASSED))
+        if not entries:
+            return None
+        return self._remover.apply(progress, id_page.part, self._remover.one_batch(id_page.part, entries))
+
+    def _in_list(self, part: int, ids: list[bytes], ahead: int) -> list[Entry]:
+        """Returns the first ids that stand side by side, behind at most `ahead` others."""
+        bin, count = self._plan.bins[part], ahead + len(ids)
+        from_right = bin.head is End.RIGHT
+        window = (-count, -1) if from_right else (0, count - 1)
+        length, values = self._client.all([("LLEN", bin.key), ("LRANGE", bin.key, *window)])
+        head = values[::-1] if from_right else values
+        if ids[0] not in head[: ahead + 1]:
+            return []
+        entries = []
+        for depth, id in enumerate(ids, head.index(ids[0])):
+            if depth >= min(length, len(head)) or head[depth] != id:
+                break
+            entries.append(Entry(id, length - 1 - depth if from_right else depth, length))
+        return entries
 
     def _template(self, part: int) -> Template | None:
         if part not in self._templates:
@@ -97,7 +140,7 @@ class BulkPath(FastPath):
         if next(self._scratch.manifest(self._id), None) != MARK:
             return None
         manifest = Manifest()
-        for id_page in self._stored(0 if progress.position else progress.handled):
+        for id_page in self._stored(progress.listed_done if progress.position else progress.handled):
             for at, id in enumerate(id_page.ids):
                 manifest.add(name_of(id, id_page.scores[at] if id_page.scores else None), 1)
         return manifest
@@ -113,9 +156,11 @@ class BulkPath(FastPath):
         """Lists and stores the ids, unless that is done. Returns False if templates cannot be used."""
         if first := next(self._scratch.manifest(self._id), None):
             return first == MARK
+        if not any(self._template(key_range.part) for key_range in self._plan.key_ranges):
+            return False
         chunks = [MARK]
         for key_range in self._plan.key_ranges:
-            if not self._template(key_range.part) or (behind := self._ids_behind(key_range)) is None:
+            if (behind := self._ids_behind(key_range)) is None:
                 return False
             for id_page in self._counted(key_range):
                 if id_page is None or not behind.isdisjoint(id_page.ids):
@@ -150,3 +195,7 @@ class BulkPath(FastPath):
         if behind > MOST_BEHIND:
             return None
         return {entry.value for entry in reader.walk(replace(whole, count=behind) if behind else None)}
+
+
+def _picking(progress: Progress) -> Progress:
+    return replace(progress, picking=True, listed_done=progress.handled)

@@ -33,6 +33,7 @@ const calls = {
     return { waiting, delayed: own.delayed, active: own.active, dead: own.failed, done: own.completed };
   },
   retry: each("failed", "retry"),
+  rerun: async (queue) => (await queue.getJob("good")).retry("completed"),
   remove: each("failed", "remove"),
   promote: each("delayed", "promote"),
   pause: (queue) => queue.pause(),
@@ -46,6 +47,12 @@ const calls = {
   async flow(queue) {
     const job = (tag) => ({ name: "send", queueName: queue.name, data: { tag } });
     await new FlowProducer(options).add({ ...job("parent"), children: [job("child")] });
+  },
+  // A job of `order.tree` is {tag, queue, opts, children}.
+  async tree(queue) {
+    const job = ({ tag, queue: queueName = queue.name, opts, children }) => (
+      { name: "send", queueName, data: { tag, ...order.data }, opts: { jobId: tag, ...opts }, children: children?.map(job) });
+    await new FlowProducer(options).add(job(order.tree));
   },
 };
 
