@@ -193,6 +193,14 @@ class Deaths:
     pace: DeathPace | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class StuckParents:
+    """Jobs that wait for a child which will never complete by itself."""
+
+    count: int
+    is_lower_bound: bool = False
+
+
 @dataclass(frozen=True)
 class QueueStats:
     """One queue in a sample. A state that is unknown or does not apply has no count."""
@@ -241,6 +249,7 @@ class QueueStats:
     contradiction: str | None = None
     """A warning that Redis shows something other than the config, or a framework's own record, says."""
     dead_attached: bool = False
+    stuck_parents: StuckParents | None = None
 
     @property
     def stuck(self) -> int:

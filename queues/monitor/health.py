@@ -8,7 +8,7 @@ from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
-from queues.model.sample import FiringAlert, Loss, QueueStats, Sample, Trend
+from queues.model.sample import FiringAlert, Loss, QueueStats, Sample, StuckParents, Trend
 from queues.monitor.flow import RECENT, SLICE
 from queues.monitor.reasons import reason, stranded_words
 from queues.monitor.stalls import is_stalled
@@ -39,6 +39,8 @@ def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
         return Health(Rank.UNKNOWN, "Unknown")
     why = reason(stats, sample.at, poll)
     warnings = [_lost(stats.loss, sample.at)] if stats.loss else []
+    if stats.stuck_parents:
+        warnings.append(_stuck(stats.stuck_parents))
     if alerts := sample.firing_alerts.get(stats.id):
         return _firing(stats, list(alerts.values()), why, warnings)
     if stats.error:
@@ -54,14 +56,14 @@ def health(stats: QueueStats, sample: Sample, poll: float) -> Health:
     return _without_warnings(stats, sample.at, poll)
 
 
-def _firing(stats: QueueStats, alerts: list[FiringAlert], why: str | None, losses: list[_Warning]) -> Health:
+def _firing(stats: QueueStats, alerts: list[FiringAlert], why: str | None, others: list[_Warning]) -> Health:
     untold = [each for each in alerts if not (why and _is_told(each, why))]
     on_types = [each.text for each in untold if each.type_id is not None]
     texts = [each.text for each in untold if each.type_id is None] + on_types[:MOST_ON_TYPES]
     if more := len(on_types[MOST_ON_TYPES:]):
         texts.append(f"Job types have {more:,} more alert{'s' * (more > 1)}")
-    summary = _sentences(why, stats.error, *texts, *(each.text for each in losses))
-    affected = [each.affected for each in alerts] + [each.affected for each in losses]
+    summary = _sentences(why, stats.error, *texts, *(each.text for each in others))
+    affected = [each.affected for each in alerts] + [each.affected for each in others]
     return Health(Rank.FIRING, summary, max(_coming_backlog(stats.trend) if why else 0, *affected))
 
 
@@ -138,6 +140,12 @@ def _of_messages(stats: QueueStats, poll: float) -> Iterator[_Warning]:
         yield _Warning(phrases.counted(parked, State.PARKED))
     if stats.contradiction:
         yield _Warning(stats.contradiction)
+
+
+def _stuck(parents: StuckParents) -> _Warning:
+    least, count = "At least " * parents.is_lower_bound, parents.count
+    text = f"{least}{count:,} parent{'s' * (count > 1)} can never run, as a child has failed or is gone"
+    return _Warning(f"{text}; see the end of Waiting", count)
 
 
 def _overdue(trend: Trend) -> str:

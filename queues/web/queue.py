@@ -1,5 +1,6 @@
 """A queue's page: its messages, search, causes, and one opened message."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 
 from queues.broker.readers.spans import BATCH, BATCH_BYTES
 from queues.browse.due import DUE_RANGES, DueRange, timed_bins
+from queues.browse.flows import flow_of, with_waits
 from queues.browse.selection import Cursor, Selection
 from queues.errors import NotFound, Problem, Unreachable
 from queues.messages import render
@@ -40,6 +42,8 @@ class MessageView(BaseModel):
     ref: str
     form: Literal["json", "text", "hex"] | None = None
     reveal: bool = False
+    flow: bool = False
+    """Only the tree of its flow is asked for."""
 
 
 @dataclass(frozen=True)
@@ -129,9 +133,16 @@ def message() -> str:
         require(Role.ADMIN)
     queue = deck().catalog.with_id(ref.queue_id)
     values: dict[str, Any] = {"queue": queue, "ref": ref, "view": view}
+    if view.flow:
+        with suppress(NotFound):
+            values["flow"] = flow_of(deck().catalog, ref)
+        return render_template("message/flow.html", **values)
     try:
         values["ref"], values["content"] = deck().content(ref, actor() if view.reveal else None)
         values["shown"] = render.show(values["content"], view.form)
+        # A page's refresh keeps the opened message, whose tree refreshes itself.
+        if htmx.target != "live":
+            values["flow"] = flow_of(deck().catalog, values["ref"])
     except NotFound as gone:
         values["gone"] = gone
     except Unreachable as problem:
@@ -187,7 +198,7 @@ def _search_on(selection: Selection, search: PageCursor) -> dict[str, Any]:
         next_page = listing.cursor
     cursor = listing.cursor if selection.filter or not next_page else None
     return {
-        "messages": listing.messages,
+        "messages": with_waits(selection, listing.messages),
         "cause_name": selection.filter.cause_name,
         "search": PageCursor(
             cursor, matched, search.scanned + listing.scanned, next_page, search.untimed + listing.untimed

@@ -1,9 +1,11 @@
 """What came to a queue of Bull or BullMQ, and left it."""
 
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from queues.layouts.base import SampleContext
 from queues.layouts.bullmq.keys import number
+from queues.layouts.bullmq.stuck_parents import ParentWatch
 from queues.layouts.shared.counts import BinCounts
 from queues.model.queue import State
 from queues.model.sample import Delta
@@ -19,6 +21,20 @@ class _EventTotals(NamedTuple):
     irregular: bool
 
 
+@dataclass
+class BullMemory:
+    """What is remembered of one queue between polls."""
+
+    totals: _EventTotals | None = None
+    parents: ParentWatch = field(default_factory=ParentWatch)
+
+
+def memory_of(context: SampleContext) -> BullMemory:
+    memory: BullMemory = context.memory.last or BullMemory()
+    context.memory.last = memory
+    return memory
+
+
 def delta_of(counted: BinCounts, context: SampleContext, irregular: bool) -> Delta | None:
     """Measures flow by the list while all jobs stand in it, and otherwise by the counter of new jobs.
 
@@ -32,7 +48,8 @@ def delta_of(counted: BinCounts, context: SampleContext, irregular: bool) -> Del
     now = _EventTotals(
         context.now, int(number(counted.more[0]) or 0), wait.length + others, others, not_ready, irregular
     )
-    before, context.memory.last = context.memory.last, now
+    memory = memory_of(context)
+    before, memory.totals = memory.totals, now
     if before is None or now.at <= before.at or now.added < before.added:
         return None
     if wait.delta and wait.delta.exact and not (others or before.others or irregular or before.irregular):

@@ -10,18 +10,23 @@ from queues.broker.readers.spans import Span
 from queues.config.schema import Settings
 from queues.layouts.base import Intent, SampleContext, Sampling
 from queues.layouts.bullmq import actions, pause, templates
+from queues.layouts.bullmq.children import read_children, run
 from queues.layouts.bullmq.detection import BULL, TYPED_ENDINGS, names_of, versions
 from queues.layouts.bullmq.family import BullFamily, due_since
-from queues.layouts.bullmq.flow import delta_of
+from queues.layouts.bullmq.flow import delta_of, memory_of
 from queues.layouts.bullmq.jobs import doubt_stalled
 from queues.layouts.bullmq.keys import key_of
 from queues.layouts.bullmq.markers import UnmarkedReader, discount_markers
 from queues.layouts.bullmq.meta import VERSIONS, read_meta, unrecognised
 from queues.layouts.bullmq.new_jobs import add_to_bullmq
 from queues.layouts.bullmq.runs import BullMQRuns
+from queues.layouts.bullmq.stuck_parents import CHILDREN_READ, DEPTH
+from queues.layouts.bullmq.tree import read_tree
 from queues.layouts.bullmq.workers import connections_of
+from queues.layouts.flows import ChildCounts, FlowJob, HasFlows
 from queues.layouts.new_jobs import NewJob
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
+from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
@@ -29,7 +34,7 @@ from queues.model.queue import Bin, DiscoveredKey, Kind, Queue, QueueSettings, S
 from queues.model.template import Template
 
 
-class BullMQ(BullFamily, DoubtsFailures, RecordsRuns):
+class BullMQ(BullFamily, DoubtsFailures, HasFlows, RecordsRuns):
     name = "bullmq"
     waiting_bins = (b"wait", b"paused", b"prioritized", b"waiting-children")
 
@@ -76,7 +81,10 @@ class BullMQ(BullFamily, DoubtsFailures, RecordsRuns):
             workers = None
         ranked = any(each.length for each in counted.watches.get(State.WAITING, ())[2:3])
         earliest = yield from self.earliest(counted, ranked)
+        parents = sum(each.length for each in counted.watches.get(State.WAITING, ()) if each.bin.blocked)
+        stuck = yield from memory_of(context).parents.look(queue, parents, context.now)
         return counted.stats(
+            stuck_parents=stuck,
             earliest=earliest,
             delta=delta_of(counted, context, marked),
             heads=counted.heads if counted.backlog else (),
@@ -90,6 +98,14 @@ class BullMQ(BullFamily, DoubtsFailures, RecordsRuns):
             marked: Reader[Any] = UnmarkedReader(client, bin)
             return marked
         return super().reader(client, queue, bin)
+
+    def child_counts(self, client: Client, queue: Queue, bodies: Sequence[bytes]) -> list[ChildCounts | None]:
+        keys = [key_of(queue, str(fields_of(parsed(body)).get("job_id")).encode()) for body in bodies]
+        found = run(client, read_children(keys, CHILDREN_READ, DEPTH))
+        return [found[key].counts if key in found else None for key in keys]
+
+    def flow(self, client: Client, queues: Sequence[Queue], queue: Queue, id: bytes) -> FlowJob | None:
+        return run(client, read_tree(queues, key_of(queue, id)))
 
     def run_source(self, context: RunContext) -> RunSource:
         return BullMQRuns(context)
