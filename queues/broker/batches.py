@@ -18,6 +18,7 @@ from queues.broker.requests import (
     bin_fields,
     change_fields,
     commands_of,
+    database_fields,
     entry_fields,
     removing,
     template_commands,
@@ -78,6 +79,7 @@ class Restoration:
 class Batches:
     def __init__(self, client: Client, operation_id: str, source: bytes, target: bytes | None = None) -> None:
         self._clock, self._operation_id = client.clock, operation_id
+        self._database = client.database
         self.receipt = Receipt(client, operation_id, source, target or source)
 
     def take(
@@ -151,6 +153,7 @@ class Batches:
             items=[entry_fields(bin, entry) | item for entry, item in zip(entries, items, strict=True)],
             trash=trash and asdict(trash),
             transfer_list=cross_slot and cross_slot.transfer_list,
+            database=database_fields(bin, self._database),
             freeing=freeing or bool(cross_slot),
             **removal.fields,
         )
@@ -223,6 +226,7 @@ class Batches:
             source=bin_fields(trash),
             length=items[0].record.length,
             target=bin_fields(target) if in_place else None,
+            database=database_fields(target, self._database),
             items=packed,
         )
 

@@ -155,6 +155,10 @@ class Client:
                 yield tuple(connection.read_response()[-2:]) if connection.can_read(timeout=1) else None
 
     def close(self) -> None:
+        """Closes its connections, and any state that has a `close` of its own."""
+        for state in list(self._state.values()):
+            if close := getattr(state, "close", None):
+                close()
         (self._route or self._node).close()
         for client in list(self._databases.values()):
             client.close()

@@ -21,12 +21,12 @@ _TYPE_NEEDED: dict[object, str] = {
         "set": "SADD SREM",
         "stream": "XADD XDEL XACK XCLAIM XRANGE XPENDING",
         "string": "GET INCR",
-        ANY_TYPE: "SET UNLINK EXISTS EXPIRE PERSIST PTTL RENAME DUMP RESTORE",
+        ANY_TYPE: "SET UNLINK EXISTS EXPIRE PERSIST PTTL RENAME DUMP RESTORE GETRANGE",
     }.items()
     for command in commands.split()
 }
 # How many arguments after the key a permission check needs, where that is not one.
-_ARGUMENTS = {"LTRIM": 2, "LSET": 2, "LREM": 2, "LINSERT": 3, "RESTORE": 2} | dict.fromkeys(
+_ARGUMENTS = {"LTRIM": 2, "LSET": 2, "LREM": 2, "LINSERT": 3, "RESTORE": 2, "GETRANGE": 2} | dict.fromkeys(
     ("UNLINK", "PERSIST", "DUMP", "PTTL", "EXISTS", "GET", "LLEN"), 0
 )
 
@@ -62,7 +62,7 @@ class Preflight:
         types: dict[Any, str] = {
             key: _TYPE_NEEDED[name] for name, key in distinct if _TYPE_NEEDED[name] != ANY_TYPE
         }
-        types |= {bin.key: bin.kind.value for bin in bins}
+        types |= {bin.key: bin.kind.value for bin in bins if not bin.keyed}
         # Redis checks each key's access, since all are declared. That leaves one check for each command.
         permissions = list(map(_without_body, {name: each for (name, _), each in distinct.items()}.values()))
         self._try_on_old_redis(permissions)

@@ -12,7 +12,7 @@ from queues.model.queue import Bin, End, Kind
 from queues.model.template import Template, WithId
 
 Fields = dict[str, Any]
-_REMOVING = {Kind.LIST: "LTRIM LSET LREM", Kind.ZSET: "ZREM", Kind.STREAM: ""}
+_REMOVING = {Kind.LIST: "LTRIM LSET LREM", Kind.ZSET: "ZREM", Kind.STREAM: "", Kind.VIEW: ""}
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,16 @@ def bin_fields(bin: Bin) -> Fields:
     return {"key": bin.key, "kind": bin.kind.value, "head_left": bin.head is not End.RIGHT, "unread": unread}
 
 
+def database_fields(bin: Bin, home: int) -> Fields | None:
+    return None if bin.database is None else {"start": bin.key, "number": bin.database, "home": home}
+
+
 def entry_fields(bin: Bin, entry: Entry) -> Fields:
     if bin.kind is Kind.LIST:
         return {"value": entry.value, "depth": entry.depth(bin), "length": entry.length}
-    return {"value": entry.value, "score": entry.score} if bin.kind is Kind.ZSET else {"id": entry.score}
+    return (
+        {"value": entry.value, "score": entry.score} if bin.kind is not Kind.STREAM else {"id": entry.score}
+    )
 
 
 def change_fields(change: Change) -> Fields:
@@ -46,13 +52,14 @@ def change_fields(change: Change) -> Fields:
     fields: Fields = {
         "writes": change.writes,
         "guards": list(map(_guard_fields, change.guards)),
-        "refusal": change.refusal,
         "stays": change.stays,
         "stash": change.stash,
         "restore": change.restore,
         "restore_guards": list(map(_guard_fields, change.restore_guards)),
     }
     fields = {name: value for name, value in fields.items() if value}
+    if change.refusal is not None:
+        fields["refusal"] = change.refusal
     if change.replacement is not None:
         fields["replacement"] = change.replacement
     return fields

@@ -4,8 +4,9 @@ import socket
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from math import inf
 from typing import Any, NamedTuple
 
 import hiredis
@@ -45,9 +46,19 @@ class MissedTime(NamedTuple):
 class Subscription:
     """A thread drains the socket into a bounded buffer, and connects again after a failure."""
 
-    def __init__(self, client: Client, patterns: Mapping[bytes, int]) -> None:
-        """Each pattern comes with the size of the largest message that is kept whole."""
-        self._client, self._patterns = client, patterns
+    def __init__(
+        self,
+        client: Client,
+        patterns: Mapping[bytes, int],
+        wanted: Callable[[bytes, bytes], bool] = lambda channel, body: True,
+        unread_for: float = inf,
+    ) -> None:
+        """Each pattern comes with the size of the largest message that is kept whole.
+
+        It closes itself once nothing has been taken for `unread_for` seconds.
+        """
+        self._client, self._patterns, self._wanted = client, patterns, wanted
+        self._unread_for, self._taken_at = unread_for, time.monotonic()
         self._buffer: deque[Publication | MissedTime] = deque()
         self._bytes = 0
         self._lock, self._closed, self._tried = threading.Lock(), threading.Event(), threading.Event()
@@ -62,6 +73,7 @@ class Subscription:
     def take(self, most: int) -> list[Publication | MissedTime]:
         """Returns the oldest of what was received. An outage that lasts is reported at every call."""
         with self._lock:
+            self._taken_at = time.monotonic()
             if not self._listening:
                 self._note_outage(self._heard_at, self._client.clock.now())
             taken = [self._buffer.popleft() for _ in range(min(most, len(self._buffer)))]
@@ -71,6 +83,12 @@ class Subscription:
                 if isinstance(each, Publication)
             )
         return taken
+
+    @property
+    def is_closed(self) -> bool:
+        if time.monotonic() - self._taken_at > self._unread_for:
+            self._closed.set()
+        return self._closed.is_set()
 
     def close(self) -> None:
         self._closed.set()
@@ -103,7 +121,7 @@ class Subscription:
         self._socket, reader, pinged = connected, hiredis.Reader(), False
         connected.settimeout(QUIET)
         connected.sendall(pack_command(("PSUBSCRIBE", *self._patterns)))
-        while not self._closed.is_set():
+        while not self.is_closed:
             try:
                 data = connected.recv(_READ_BYTES)
             except TimeoutError:
@@ -134,7 +152,7 @@ class Subscription:
                 self._listening, self.refusal = True, None
                 self._tried.set()
             for reply in replies:
-                if isinstance(reply, list) and reply[0] == b"pmessage":
+                if isinstance(reply, list) and reply[0] == b"pmessage" and self._wanted(*reply[2:]):
                     self._keep(now, *reply[1:])
             self._heard_at = now
 

@@ -19,7 +19,8 @@ class TrashBins(NamedTuple):
 
     @classmethod
     def of(cls, source: Bin, operation_id: str) -> "TrashBins":
-        bare = Bin(own_key(source.key, operation_id, "trash"), source.kind, source.head, source.scores)
+        kind = Kind.LIST if source.keyed else source.kind
+        bare = Bin(own_key(source.key, operation_id, "trash"), kind, source.head, source.scores)
         return cls(bare, Bin(own_key(source.key, operation_id, "records"), Kind.LIST, End.LEFT))
 
 

@@ -114,7 +114,9 @@ class Selection:
 
     def length(self) -> int:
         """Returns the length of its bins, whatever the filter."""
-        return sum(self.client.all([length_command(bin) for bin in self.bins if bin.kind is not Kind.VIEW]))
+        stored = self.client.all([length_command(bin) for bin in self.bins if bin.kind is not Kind.VIEW])
+        keyed = (self.reader(part).measure()[0] for part, bin in enumerate(self.bins) if bin.keyed)
+        return sum((*stored, *keyed))
 
     def read(
         self,

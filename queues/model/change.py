@@ -34,7 +34,7 @@ class Change:
     stays: bool = False
     """The writes alter the message in place, so it is not removed."""
     refusal: str | None = None
-    """Why the message must be left alone."""
+    """Why the message must be left alone. It may be `Guard.GONE`."""
     stash: tuple[bytes, ...] = ()
     """A deleted job's own keys. They go to the trash with it, and come back with it."""
     restore: tuple[Command, ...] = ()

@@ -29,7 +29,7 @@ class Kind(StrEnum):
     ZSET = "zset"
     STREAM = "stream"
     VIEW = "view"
-    """No type: messages that a layout gathers from wherever they are, only to be looked at."""
+    """No type: messages that a layout gathers from wherever they are. See `Bin.keyed`."""
 
 
 class End(StrEnum):
@@ -106,6 +106,12 @@ class Bin:
     """Its messages wait for other jobs, so they are no part of the backlog."""
     may_rotate: bool = False
     """An operation may rotate it, and whoever reads it must then wait."""
+    keyed: bool = False
+    """Of a view: each message is a key of its own that starts with `key`. Only such a view allows actions."""
+    database: int | None = None
+    """Where those keys are, if that is another database of the server."""
+    routes: tuple[bytes, ...] = ()
+    """The names by which the layout tells which of those keys are this queue's."""
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def forecast_of(selection: Selection, plan: Plan) -> Forecast:
     deadline, checked, unchecked = selection.client.clock.stopwatch() + SECONDS, 0, 0
     for part, entries in _named(selection, plan) if plan.refs else _selected(selection, plan):
         changes = action.changes(plan, plan.intent(selection.client, plan.bins[part]), entries)
-        reasons.update(_obstacles(selection, changes, members))
+        reasons.update(_obstacles(selection.client.in_database(plan.bins[part].database), changes, members))
         checked += len(entries)
         if not plan.refs and selection.client.clock.stopwatch() > deadline:
             unchecked = max(0, plan.total - checked)
@@ -71,13 +71,13 @@ def _selected(selection: Selection, plan: Plan) -> Iterator[tuple[int, Sequence[
                 yield key_range.part, entries
 
 
-def _obstacles(selection: Selection, changes: Sequence[Change], members: set[Command]) -> Iterator[str]:
+def _obstacles(client: Client, changes: Sequence[Change], members: set[Command]) -> Iterator[str]:
     """The reason for each change that a script would not apply.
 
     `members` gathers those that the changes so far would have added to a sorted set.
     """
     reads = list({guard.command: None for change in changes for guard in change.guards})
-    replies = dict(zip(reads, selection.client.each(reads), strict=True))
+    replies = dict(zip(reads, client.each(reads), strict=True))
     for change in changes:
         failures = (_failure(guard, replies[guard.command], members) for guard in change.guards)
         reason = next((each for each in failures if each is not None), change.refusal)

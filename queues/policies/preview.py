@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from queues.browse.selection import Selection
 from queues.errors import Problem, TargetUnseen
 from queues.layouts import layout_of
-from queues.layouts.shared.doubts import DoubtsFailures
 from queues.model.message import Message
 from queues.model.queue import KeyUse, Queue
 from queues.policies.budget import TIMES_MAX_ATTEMPTS
+from queues.policies.candidates import doubt_of
 from queues.policies.controller import Services, check_not_stopped, check_one_group, check_route, request_for
 from queues.policies.policy import Policy, PolicyKind
 from queues.policies.state import Batch
@@ -86,9 +86,11 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
     if policy.kind is PolicyKind.RETRY and layout_of(queue).hand_made:
         unsure = not names or any(not name.is_id or times > 1 for name, times in names.items())
         caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]
-    if policy.kind is PolicyKind.RETRY and isinstance(layout := selection.layout, DoubtsFailures):
+    if policy.kind is PolicyKind.RETRY:
         doubts = (
-            layout.doubt(each.body, services.catalog.settings, services.store.clock.now())
+            doubt_of(
+                selection, each.ref.part, each.body, services.catalog.settings, services.store.clock.now()
+            )
             for each in first.messages
         )
         caveats += [f"It leaves a dead letter alone if {reason}." for reason in set(doubts) if reason]

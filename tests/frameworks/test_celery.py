@@ -169,7 +169,7 @@ class TestCelery(EveryFramework):
         assert stats(deck, "mail").counts == {"waiting": 0}
         assert sample(deck)["mail"]["delayed"] == 1200
 
-    def test_failed_results_are_a_read_only_queue_that_costs_a_sample_no_scan(self, driver, deck):
+    def test_failures_are_dead_letters_that_cost_a_sample_and_a_page_no_scan(self, driver, deck):
         r, driver.settings = driver.r, {"result_extended": True}
         driver.enqueue("mail", ["fine"])
         with driver.worker("mail"):
@@ -177,11 +177,14 @@ class TestCelery(EveryFramework):
             r.set("test:failing", 1)
             driver.enqueue("mail", TAGS)
             eventually(lambda: len(r.keys("celery-task-meta-*")) == 4)
-        assert stats(deck, "celery results").counts == {"dead": 3}
+        assert [count(deck, "mail", State.DEAD) for _ in range(2)] == [3, 3]
         r.config_resetstat()
-        assert sample(deck)["celery results"] == {"dead": 3}
+        assert {name: counts["dead"] for name, counts in sample(deck).items()} == {
+            "mail": 3,
+            "celery results": 0,
+        }
+        failed = messages(deck)
         assert calls(r, "scan") + calls(r, "getrange") == 0
-        failed = messages(deck, "celery results")
         assert sorted(each.error for each in failed) == [f"RuntimeError: boom {tag}" for tag in TAGS]
         assert all(each.time and each.kind == "record" and b"Traceback" in each.body for each in failed)
         with pytest.raises(Conflict, match="only a record"):

@@ -6,6 +6,7 @@
 --   far_writes       the writes for another slot of a Cluster, which go to request.transfer_list
 -- request.minimum  for a trim: see removal.lua; with minimum.depth, no element nearer the head may go
 -- request.trash    where to record what is removed, if anywhere: {key, newest_first, neighbours, followers}
+-- request.database where the keys of a view lie, if in another database: see changes.lua
 -- request.freeing  the batch only frees memory
 --include batch
 --include locate
@@ -15,7 +16,7 @@
 local function dumps(keys)
   local found = {}
   for _, key in ipairs(keys or {}) do
-    found[#found + 1] = dump_of(key)
+    found[#found + 1] = where_it_lies(key, dump_of, key)
   end
   return found
 end
@@ -67,14 +68,14 @@ local function read_by_all(key)
   return least
 end
 
--- A stream's entries are found by their guards. A member with another score has been added anew.
+-- A stream's entries and a view's keys are found by their guards. A member with another score has been added anew.
 local function is_there(item, source)
   if source.kind == 'zset' then
     return redis.call('ZSCORE', source.key, item.value) == item.score
   elseif source.kind == 'stream' then
     return not source.read_to or comes_after(item.id, source.read_to)
   end
-  return item.place
+  return item.place or source.kind == 'view'
 end
 
 -- How many elements the writes have put ahead of all others. Those at the back shift no depth.
@@ -110,6 +111,7 @@ local function take_out(list, taken, request)
 end
 
 return run_batch(function(request, progress)
+  use_database(request.database)
   local list = request.source.kind == 'list' and open_list(request.source)
   if list and not locate(list, request.items, request) then
     return nil
@@ -137,13 +139,13 @@ return run_batch(function(request, progress)
       end
       run_writes(item.writes)
       for _, key in ipairs(item.stash or {}) do
-        redis.call('UNLINK', key)
+        where_it_lies(key, redis.call, 'UNLINK', key)
       end
       taken[#taken + 1] = item
     end
   end
   note_done(taken, request, progress)
-  if request.source.kind ~= 'stream' then
+  if list or request.source.kind == 'zset' then
     keeping_ttl(request, progress, function() take_out(list, taken, request) end)
   end
   progress.trims = (progress.trims or 0) + (list and list.trims or 0)

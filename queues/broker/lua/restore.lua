@@ -4,6 +4,7 @@
 --   value    the message
 --   behind   {value, depth, length} of the element to put it behind; with none it follows the item before
 -- request.target  that list
+-- request.database  where the keys of a view lie, if in another database: see changes.lua
 --include batch
 --include locate
 --include changes
@@ -78,6 +79,7 @@ local function insert_runs(list, runs, request)
 end
 
 return run_batch(function(request, progress)
+  use_database(request.database)
   local trash, list, neighbours = open_list(request.source), request.target and open_list(request.target), {}
   for _, item in ipairs(request.items) do
     neighbours[#neighbours + 1] = item.behind

@@ -39,7 +39,7 @@ class ZsetReader(Reader[ZsetSpan]):
         found = self._from(span.low if rising else span.high, span.rank, wanted + 1, rising)
         # They are in order, and all beyond the near point, so only their end needs finding.
         far = span.high if rising else span.low
-        inside = found[: bisect_left(found, True, key=lambda entry: _before(entry, far) != rising)]
+        inside = found[: bisect_left(found, True, key=lambda entry: is_before(entry, far) != rising)]
         size = next_size(span, [entry.value for entry in inside])
 
         def rest(visited: int, removed: int) -> ZsetSpan | None:
@@ -114,7 +114,7 @@ class ZsetReader(Reader[ZsetSpan]):
             return int(high if bound.member is None else low)
         while low < high:
             middle = (low + high) // 2
-            if any(_before(entry, bound) for entry in self._ranks(middle, middle)):
+            if any(is_before(entry, bound) for entry in self._ranks(middle, middle)):
                 low = middle + 1
             else:
                 high = middle
@@ -139,14 +139,14 @@ def _score(bound: Bound) -> float:
     raise Invalid("The cursor is not one that qdeck gave out.")
 
 
-def _before(entry: Entry, bound: Bound) -> bool:
+def is_before(entry: Entry, bound: Bound) -> bool:
     score, limit = float(entry.score or 0), _score(bound)
     return score < limit or (score == limit and (bound.member is None or entry.value < bound.member))
 
 
 def _cut(entries: Sequence[Entry], bound: Bound) -> int:
     """How many of some ascending entries come before a point."""
-    return bisect_left(entries, True, key=lambda entry: not _before(entry, bound))
+    return bisect_left(entries, True, key=lambda entry: not is_before(entry, bound))
 
 
 def _between(lower: Entry, upper: Entry) -> Bound:

@@ -11,14 +11,16 @@ from typing import Any, NamedTuple
 from queues.broker.client import Client
 from queues.errors import Problem, Refused
 from queues.layouts.celery.bindings import BINDING, read_bindings
-from queues.layouts.celery.envelopes import job_of
+from queues.layouts.celery.envelopes import has_callbacks, job_of
 from queues.layouts.celery.events import LONGEST_NAME
+from queues.layouts.celery.failures import Failures
 from queues.layouts.shared.documents import parsed
 from queues.messages.fields import moment
 
 HELD, HELD_INDEX = b"unacked", b"unacked_index"
 HELD_STEPS = 5
 """Steps of about a thousand held messages in one sample."""
+_MOST_REFRESHES = 200
 
 
 class HeldMessage(NamedTuple):
@@ -66,6 +68,15 @@ class Held:
                 self.cursor, self.holds = b"0", None
                 raise
             return self.holds
+
+    def ids(self, client: Client) -> set[str] | None:
+        """Returns the ids of all tasks that are held now, or None if they cannot be read."""
+        for _ in range(_MOST_REFRESHES):
+            holds = self.refresh(client)
+            with self.lock:
+                if self.cursor == b"0":
+                    return None if holds is None else {each.id for each in self.known.values()}
+        return None
 
     def _scan(self, client: Client) -> None:
         index = self.prefix + HELD_INDEX
@@ -121,6 +132,8 @@ def read_held(client: Client, prefix: bytes, taken: Mapping[bytes, float]) -> di
                 case [dict() as envelope, exchange, route]:
                     names = (str(each or "").encode(errors="replace") for each in (exchange, route))
                     job = job_of(envelope)
+                    if has_callbacks(envelope):
+                        Failures.of(client).note_linked(str(job.get("task")))
                     eta, id = moment(job.get("eta"), assume_utc=True), str(job.get("id"))[:LONGEST_NAME]
                     since = max(eta or 0, taken[tag])
                     places[tag] = HeldMessage(queue_of(*names), eta is not None, since, id)

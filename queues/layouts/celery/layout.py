@@ -5,39 +5,52 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
 from queues.broker.readers.views import ViewReader
 from queues.config.schema import Settings
-from queues.errors import Problem
+from queues.errors import Problem, Refused
 from queues.layouts.base import Bookkeeping, Intent, SampleContext, Sampling
 from queues.layouts.capabilities import CountsKeys, FindsIds, SwitchesEvents
 from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
 from queues.layouts.celery.commands import CommandsCeleryWorkers
+from queues.layouts.celery.dead_letters import (
+    NOT_EXTENDED,
+    count_dead,
+    dead_reader,
+    results_bin,
+    with_dead_letters,
+)
 from queues.layouts.celery.envelopes import in_a_chord, show_job
 from queues.layouts.celery.event_switch import switch_events
+from queues.layouts.celery.failures import READ_A_POLL, Failures
 from queues.layouts.celery.held import HELD, HELD_INDEX, Held, Holds, read_held, times_taken
 from queues.layouts.celery.new_jobs import AddsCeleryTasks
 from queues.layouts.celery.results import (
+    EXTENDED,
     IN_DATABASE,
     RESULT,
     RESULTS,
-    failures_among,
+    extended_key,
     prefixes_among,
     results_key,
     show_result,
     status_of,
 )
+from queues.layouts.celery.retries import (
+    DoubtsCeleryFailures,
+    delete_failures,
+    requeue_caveats,
+    requeue_failures,
+)
 from queues.layouts.celery.routes import RouteReader
 from queues.layouts.celery.runs import CeleryRuns, WorkerCounts
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
-from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
-from queues.layouts.shared.failed_results import FailedResults, scan_failures, starting_with
+from queues.layouts.shared.failed_results import starting_with
 from queues.layouts.shared.framework import Framework
 from queues.model.change import Change
 from queues.model.message import Entry
@@ -54,6 +67,8 @@ _COLLECTS = "Celery collects the results of a chord here."
 _REMOTE_CONTROL = "Celery's workers reply to remote control here."
 _IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
 _CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Celery"
+_ONLY_A_RECORD = f"a result that names no queue is only a record of a failure. {NOT_EXTENDED}"
+_FORGETS = "A deleted result is forgotten, so the application sees its task as PENDING."
 _TURNING_ON = [
     "qdeck will send the commands enable_events and active_queues to the workers of all this "
     "application's queues. It sends them again to each new worker, and to all once a minute, "
@@ -70,13 +85,19 @@ _TURNING_OFF = [
 @dataclass(frozen=True)
 class _Shared:
     holds: dict[bytes, dict[bytes, Holds] | None]
-    failures: dict[int | None, FailedResults]
-    """By database."""
+    failures: Failures
     workers: WorkerCounts
 
 
 class Celery(
-    Framework, CountsKeys, FindsIds, RecordsRuns, SwitchesEvents, AddsCeleryTasks, CommandsCeleryWorkers
+    Framework,
+    CountsKeys,
+    FindsIds,
+    RecordsRuns,
+    SwitchesEvents,
+    AddsCeleryTasks,
+    CommandsCeleryWorkers,
+    DoubtsCeleryFailures,
 ):
     name = "celery"
     usual_prefix = b""
@@ -108,8 +129,22 @@ class Celery(
             if not binding.queue.startswith(b"bcast.")
         ]
         results = [key for key in keys if RESULT in key]
-        prefixes = _failures(client).look(client, results) | prefixes_among(client, results)
-        return found + [results_key(each) for each in prefixes]
+        index = Failures.of(client).index(None)
+        index.look(results)
+        prefixes = prefixes_among(client, results) | {
+            key.partition(RESULT)[0] for key in results if key in index.known
+        }
+        return [*found, *map(results_key, prefixes), *map(extended_key, prefixes & index.extended)]
+
+    def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
+        """Finds out whether results have become extended, which allows a requeue."""
+        found = []
+        for bin in {bin for queue in queues if not queue.requeues for bin in queue.bins.get(State.DEAD, ())}:
+            index, prefix = Failures.of(client).index(bin.database), bin.key.removesuffix(RESULT)
+            with suppress(Refused):
+                index.refresh(READ_A_POLL)
+            found += [extended_key(prefix, bin.database)] * (prefix in index.extended)
+        return found
 
     def _discovered_key_of(self, prefix: bytes, binding: Binding) -> DiscoveredKey:
         """A queue whose separator was changed is stored once for each, as jobs may wait under either."""
@@ -129,8 +164,10 @@ class Celery(
         for each in discovered_keys:
             key = b"\0".join(each.key.split(b"\0")[:2])
             versions.setdefault(key, set()).add(each.shape)
-        merged = [DiscoveredKey(self.name, key, " ".join(sorted(own))) for key, own in versions.items()]
-        queues = super().queues(server, settings, merged, stored)
+        shapes = {key: " ".join(sorted(own - {EXTENDED})) for key, own in versions.items()}
+        merged = [DiscoveredKey(self.name, key, shape) for key, shape in shapes.items() if shape]
+        extended = {key.partition(b"\0")[::2] for key, own in versions.items() if EXTENDED in own}
+        queues = with_dead_letters(super().queues(server, settings, merged, stored), extended)
         on = {each.prefix for each in queues if each.name in stored and stored[each.name].events}
         return [
             replace(each, keeps_events_on=True) if each.prefix in on and State.WAITING in each.bins else each
@@ -138,21 +175,22 @@ class Celery(
         ]
 
     def scan_finished(self, client: Client) -> None:
-        _failures(client).end_pass()
+        Failures.of(client).index(None).end_pass()
         client.state(RouteReader).end_pass()
 
     def scan_other_databases(self, client: Client, queues: Sequence[Queue]) -> Iterator[list[DiscoveredKey]]:
         for database in {queue.database for queue in queues} - {None}:
             other = client.in_database(database)
-            failures = _failures(other)
-            prefixes = [each.prefix for each in queues if each.database == database and failures.is_counting]
+            index = Failures.of(client).index(database)
+            prefixes = [each.prefix for each in queues if each.database == database and index.is_counting]
             # A database that cannot be read must not stop discovery in this one.
             with suppress(Problem):
                 for prefix in prefixes:
                     for keys in other.scan("MATCH", starting_with(prefix + RESULT)):
-                        failures.look(other, keys)
-                        yield [results_key(prefix, database)] if keys else []
-                failures.end_pass()
+                        index.look(keys)
+                        extended = [extended_key(prefix, database)] * (prefix in index.extended)
+                        yield [results_key(prefix, database), *extended] if keys else []
+                index.end_pass()
 
     def run_source(self, context: RunContext) -> RunSource:
         return CeleryRuns(context)
@@ -165,13 +203,10 @@ class Celery(
 
     def build(self, queue: Queue, version: str) -> Queue:
         if RESULTS in version.split():
-            database = version.partition(IN_DATABASE)[2]
-            return replace(
-                queue,
-                database=int(database) if database else None,
-                bins={State.DEAD: (Bin(queue.prefix + RESULT, Kind.VIEW, End.LEFT),)},
-                refusals={"*": "a result is only a record of a failure, and Celery keeps no job to retry"},
-            )
+            number = version.partition(IN_DATABASE)[2]
+            database = int(number) if number else None
+            dead = (results_bin(queue.prefix, database),)
+            return replace(queue, database=database, bins={State.DEAD: dead}, refusals={"*": _ONLY_A_RECORD})
         # Any of the ten priorities may be one of the application's steps.
         main = queue.prefix + queue.stem
         separators = sorted({_NAMED.get(each) or bytes.fromhex(each) for each in version.split()})
@@ -193,25 +228,31 @@ class Celery(
             prefix: client.state(Held, prefix).refresh(client)
             for prefix in {queue.prefix for queue in queues if State.WAITING in queue.bins}
         }
-        failures = {queue.database: _failures(client.in_database(queue.database)) for queue in queues}
+        failures = Failures.of(client)
+        if places := {(bin.database, bin.key) for queue in queues for bin in queue.bins.get(State.DEAD, ())}:
+            failures.catch_up({start for _, start in places})
+        for database, _ in places:
+            # The next pass of discovery is refused too, and makes the count unknown.
+            with suppress(Refused):
+                failures.index(database).refresh(READ_A_POLL)
         return _Shared(holds, failures, client.state(WorkerCounts))
 
     def sample(self, queue: Queue, context: SampleContext) -> Sampling:
+        failed, died = count_dead(context.prefetched.failures, queue, context)
+        dead = {} if failed is None else {State.DEAD: failed}
         if State.WAITING not in queue.bins:
-            failures: FailedResults = context.prefetched.failures[queue.database]
-            if (failed := failures.count(queue.prefix)) is None:
-                return QueueStats.of(queue)
-            died = by_counter(context, failures.added[queue.prefix])
-            return QueueStats.of(queue, counts={State.DEAD: failed}, dead_delta=died)
+            return QueueStats.of(queue, counts=dead, dead_delta=died)
         counted = yield from self.count(queue, context)
+        counted.counts |= dead
         workers = context.prefetched.workers.stats_of(queue, context.now)
         if (held := context.prefetched.holds[queue.prefix]) is None:
-            return counted.stats(**workers)
+            return counted.stats(**workers, dead_delta=died)
         own = held.get(queue.stem, Holds())
         counted.counts |= {State.DELAYED: len(own.delayed), State.ACTIVE: len(own.active)}
         # A worker lets go of a task as it starts it, so one that is still held after its ETA is late.
         return counted.stats(
             **workers,
+            dead_delta=died,
             overdue=bisect_right(own.delayed, context.now),
             due_since=own.delayed[0] if own.delayed else None,
             held=Head("", 0, min(own.active[0], context.now), context.now) if own.active else None,
@@ -221,10 +262,6 @@ class Celery(
         """Celery records no such time."""
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
-        failed = partial(
-            scan_failures, client.in_database(queue.database), bin.key, queue.prefix, failures_among
-        )
-
         def held(cursor: str) -> tuple[list[bytes], str | None]:
             after, pairs = client.call("ZSCAN", queue.prefix + HELD_INDEX, cursor or 0, "COUNT", 200)
             places = read_held(client, queue.prefix, times_taken(pairs)).items()
@@ -233,19 +270,23 @@ class Celery(
 
         if bin.kind is not Kind.VIEW:
             return super().reader(client, queue, bin)
-        return ViewReader(client, bin, failed if State.DEAD in queue.bins else held)
+        return dead_reader(client, queue, bin) if bin.keyed else ViewReader(client, bin, held)
+
+    def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
+        known = Failures.of(client).index(bin.database).known if bin.keyed else {}
+        return [each.size if (each := known.get(value)) else 0 for value in values] if known else []
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         values = [entry.value for entry in entries]
         if bin.kind is not Kind.VIEW:
             return values
-        read = ("GET",) if State.DEAD in queue.bins else ("HGET", bin.key)
-        stored = client.in_database(queue.database).all([(*read, value) for value in values])
+        read = ("GET",) if bin.keyed else ("HGET", bin.key)
+        stored = client.in_database(bin.database).all([(*read, value) for value in values])
         return [body or missing(value) for value, body in zip(values, stored, strict=True)]
 
     def having(self, client: Client, queues: Sequence[Queue], id: bytes) -> list[Queue]:
         """Only a result is stored under its task's id."""
-        return [queue for queue in queues if State.DEAD in queue.bins]
+        return [queue for queue in queues if State.WAITING not in queue.bins]
 
     def unlisted(self, client: Client, queue: Queue, id: bytes) -> str | None:
         status = status_of(client.in_database(queue.database), queue.prefix + RESULT + id)
@@ -261,17 +302,22 @@ class Celery(
                 return show_result(result)
         return body
 
+    def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
+        if (state, action) == (State.DEAD, "requeue"):
+            return requeue_caveats(client, queue)
+        return [_FORGETS] if (state, action) == (State.DEAD, "delete") else []
+
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         """Moves jobs to the front of the main list, which workers serve before any priority's list."""
+        if intent.source.keyed:
+            return requeue_failures(intent, entries)
         assert intent.target
         return [Change((push(intent.target, entry.value, front=intent.front),)) for entry in entries]
 
     def delete(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:
+        if intent.source.keyed:
+            return delete_failures(intent, entries)
         return [Change(refusal=_CHORD if in_a_chord(entry.value) else None) for entry in entries]
-
-
-def _failures(client: Client) -> FailedResults:
-    return client.state(FailedResults, failures_among)
 
 
 def _cursor(after: bytes) -> str | None:

@@ -2,12 +2,14 @@
 
 import base64
 import json
+from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
 from queues.broker.client import Client
 from queues.errors import Conflict, Invalid
 from queues.layouts.celery.envelopes import job_of, json_body
+from queues.layouts.celery.results import StoredResult
 from queues.layouts.new_jobs import AddsJobs, NewJob
 from queues.layouts.shared.documents import fields_of, parsed
 from queues.layouts.shared.enqueue import push
@@ -19,6 +21,9 @@ from queues.model.queue import Bin, Kind, Queue, State
 _REPEATABLE = {"timelimit", "ignore_result"}
 _NO_LINKS = dict.fromkeys(("callbacks", "errbacks", "chain", "chord"))
 _LONGEST_REPR = 1024
+_COPIED = "copied"
+_HIDDEN = {"argsrepr": "(...)", "kwargsrepr": "{...}"}
+"""Workers log these and send them in events. The first sender may have kept a secret out of them."""
 
 
 class AddsCeleryTasks(AddsJobs):
@@ -34,7 +39,7 @@ class AddsCeleryTasks(AddsJobs):
     def copy_of(self, client: Client, queue: Queue, bin: Bin, entry: Entry) -> NewJob:
         match parsed(entry.body or b"" if bin.kind is Kind.VIEW else entry.value):
             case {"status": str(), "name": str(name), "args": list(args), "kwargs": dict(kwargs)}:
-                return NewJob(name, _data(args, kwargs))
+                return NewJob(name, _data(args, kwargs), {_COPIED: True})
             case {"status": str()}:
                 raise Conflict(
                     "Its result does not hold its arguments. Set result_extended = True in Celery."
@@ -46,17 +51,23 @@ class AddsCeleryTasks(AddsJobs):
                         "task" in job
                     ):
                         options = {name: value for name, value in job.items() if name in _REPEATABLE}
-                        return NewJob(str(job["task"]), _data(args, kwargs), options)
+                        return NewJob(str(job["task"]), _data(args, kwargs), options | {_COPIED: True})
         raise Conflict("That task cannot be run again: its arguments are not plain JSON.")
 
     def add_job(self, client: Client, queue: Queue, job: NewJob, front: bool) -> Change:
         return Change((push(queue.bins[State.WAITING][0], envelope_of(job, queue), front=front),))
 
 
-def envelope_of(job: NewJob, queue: Queue) -> bytes:
+def copy_of_result(result: StoredResult) -> NewJob:
+    """Returns the task of a result that has its arguments, under its own id."""
+    fields = result.fields
+    return NewJob(fields["name"], _data(fields["args"], fields["kwargs"]), {_COPIED: True}, result.id)
+
+
+def envelope_of(job: NewJob, queue: Queue, more_headers: Mapping[str, object] | None = None) -> bytes:
     data = fields_of(parsed(job.data))
     args, kwargs = data.get("args", []), data.get("kwargs", {})
-    headers = {
+    headers: dict[str, object] = {
         "lang": "py",
         "task": job.name,
         "id": job.id,
@@ -69,6 +80,8 @@ def envelope_of(job: NewJob, queue: Queue) -> bytes:
         "kwargsrepr": repr(kwargs)[:_LONGEST_REPR],
         "origin": "qdeck",
     }
+    headers |= _HIDDEN if job.options.get(_COPIED) else {}
+    headers.update(more_headers or {})
     properties = {
         "correlation_id": job.id,
         "reply_to": "",

@@ -78,12 +78,14 @@ class ResultPlaces:
         for database in likely:
             if self._existing(database, [result.key]):
                 return database
-        others = (each for each in self._databases() if each not in likely)
+        others = (each for each in databases_of(self._client) if each not in likely)
         return next((each for each in others if self._existing(each, [result.key])), None)
 
-    def _databases(self) -> Sequence[int]:
-        (reply,) = self._client.each([("INFO", "keyspace")])
-        if not isinstance(reply, bytes):
-            return _USUAL_DATABASES
-        numbers = (name.removeprefix("db") for name in info_fields(reply))
-        return [int(each) for each in numbers if each.isdigit()][:MOST_DATABASES]
+
+def databases_of(client: Client) -> Sequence[int]:
+    """Returns the numbers of the server's databases that hold keys."""
+    (reply,) = client.each([("INFO", "keyspace")])
+    if not isinstance(reply, bytes):
+        return _USUAL_DATABASES
+    numbers = (name.removeprefix("db") for name in info_fields(reply))
+    return [int(each) for each in numbers if each.isdigit()][:MOST_DATABASES]

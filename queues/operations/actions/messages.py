@@ -83,7 +83,7 @@ class MessageAction(Action):
             return reason
         if request.front and (reason := queue.refusals.get("front")):
             return reason
-        if any(bin.kind is Kind.VIEW for bin in queue.bins.get(state, ())):
+        if any(bin.kind is Kind.VIEW and not bin.keyed for bin in queue.bins.get(state, ())):
             return "they can only be looked at"
         return None
 

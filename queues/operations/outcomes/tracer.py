@@ -177,7 +177,8 @@ class Tracer:
 
     def _match_older_deaths(self, dead: NewestDead, unique: Collection[str], count: int) -> None:
         """Marks a message as dead again if its identity is unique, and among the newest `count` dead."""
-        all_unique = not self._hand_made and self._whereabouts.select(State.DEAD).layout.by_id
+        selection = self._whereabouts.select(State.DEAD)
+        all_unique = not self._hand_made and (selection.layout.by_id or selection.bins[0].keyed)
         if not (all_unique or unique):
             return
         unique = set(unique)

@@ -5,9 +5,12 @@ import os
 import signal
 import sys
 import time
+from datetime import UTC, datetime
+from decimal import Decimal
+from uuid import UUID
 
 import redis
-from celery import Celery, chain, chord
+from celery import Celery, chain, chord, group
 from celery.exceptions import Ignore, Reject
 from kombu import Exchange, Queue
 
@@ -46,6 +49,58 @@ def play(self, part, seconds=0, **ignored):
     return part
 
 
+@app.task(name="typed")
+def typed(*args, **kwargs):
+    r.rpush("test:typed", repr((args, kwargs)))
+    if r.exists("test:failing"):
+        raise RuntimeError("boom")
+
+
+@app.task(name="spawn")
+def spawn(queue):
+    play.apply_async(["ok"], queue=queue)
+    raise RuntimeError("boom")
+
+
+def send_typed(queue):
+    args = [
+        datetime(2030, 1, 2, 3, 4, 5, 6, UTC),
+        b"\xff",
+        b"a",
+        UUID(int=7),
+        Decimal("0.10"),
+        2**70,
+        0.1,
+        "Zoë",
+    ]
+    print(json.dumps(typed.apply_async(args, {"password": "hunter2"}, queue=queue, kwargsrepr="{}").id))
+
+
+def send_canvases(queue):
+    """Each `record` is named after its place."""
+
+    def step(tag):
+        return record.si(tag).set(queue=queue)
+
+    ok = play.si("ok").set(queue=queue)
+    chain(step("first"), ok.clone())()
+    chain(ok.clone(), step("middle"), ok.clone())()
+    chain(ok.clone(), step("last"))()
+    chain(step("before a group"), group(ok.clone(), ok.clone()))()
+    chain(step("before a chord"), chord([ok.clone(), ok.clone()], ok.clone()))()
+    chord([step("member"), ok.clone()])(ok.clone())
+    spawn.apply_async([queue], queue=queue)
+    step("alone").delay()
+
+
+def send_linked(queue, tag):
+    record.apply_async([tag], queue=queue, link=play.si("ok").set(queue=queue))
+
+
+def state(queue, id):
+    print(json.dumps(app.AsyncResult(id).state))
+
+
 def send(queue, parts, kwargs=None, chained=False, **options):
     if chained:
         chain(play.si(part).set(queue=queue) for part in parts)()
@@ -72,4 +127,5 @@ def counts(queue):
 
 if __name__ == "__main__":
     call = json.loads(sys.argv[1])
-    {"enqueue": enqueue, "counts": counts, "send": send}[call.pop("call")](**call)
+    calls = (enqueue, counts, send, send_typed, send_canvases, send_linked, state)
+    {each.__name__: each for each in calls}[call.pop("call")](**call)

@@ -1,8 +1,31 @@
 -- Guards and writes, as model/change.py describes them.
 
+local other_database
+
+-- database  {start, number, home}: keys that begin with `start` lie in the database `number`
+-- It is selected once here, so that a user who may not do that is refused before the first write.
+local function use_database(database)
+  other_database = database
+  if database then
+    redis.call('SELECT', database.number)
+    redis.call('SELECT', database.home)
+  end
+end
+
+-- Calls `run` in the database of a key. A script is atomic across databases.
+local function where_it_lies(key, run, ...)
+  if not (other_database and string.sub(key, 1, #other_database.start) == other_database.start) then
+    return run(...)
+  end
+  redis.call('SELECT', other_database.number)
+  local reply = run(...)
+  redis.call('SELECT', other_database.home)
+  return reply
+end
+
 local function obstacle(item)
   for _, guard in ipairs(item.guards or {}) do
-    local reply = redis.pcall(unpack(guard.command))
+    local reply = where_it_lies(guard.command[2], redis.pcall, unpack(guard.command))
     if type(reply) == 'table' and reply.err then
       return 'Redis refused the check ' .. guard.command[1]
     elseif (type(reply) == 'table' and #reply or reply) ~= guard.expect then
@@ -32,7 +55,7 @@ end
 
 local function run_writes(writes)
   for _, write in ipairs(writes or {}) do
-    runner_of(write)(unpack(write))
+    where_it_lies(write[2], runner_of(write), unpack(write))
   end
 end
 

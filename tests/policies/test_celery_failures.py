@@ -1,0 +1,46 @@
+"""Retry policies on Celery's failures, with a real worker."""
+
+import pytest
+
+from tests.frameworks.drivers.celery import CeleryDriver
+from tests.support.policies import keep_pace, retry, runs, settled, standing
+from tests.support.processes import eventually
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def driver(server):
+    driver = CeleryDriver(server)
+    driver.settings = {"result_extended": True}
+    return driver
+
+
+def test_a_policy_heals_an_outage(driver, r, background, healing):
+    tags = [f"job-{at}" for at in range(30)]
+    r.set("test:failing", 1)
+    driver.enqueue("mail", tags)
+    with driver.worker("mail"):
+        deck = healing(retry(), queues="")
+        keep_pace(background, deck, driver, len(tags))
+        background.traffic.append(lambda: eventually(lambda: not r.exists("unacked"), 60))
+        background.until(
+            lambda: (state := standing(deck).state).breaker.backoff.failures > 1 and state.pending == 30
+        )
+        assert standing(deck).state.requeued <= 30
+        r.delete("test:failing")
+        background.until(lambda: driver.ran().keys() >= set(tags))
+        settled(background, deck)
+    assert driver.ran() == dict.fromkeys(tags, 1)
+
+
+def test_a_policy_leaves_alone_a_task_that_has_been_seen_with_a_callback(driver, r, background, healing):
+    driver.call("send_linked", "mail", tag="fine")
+    with driver.worker("mail"):
+        eventually(lambda: len(r.keys("celery-task-meta-*")) == 2, 60)
+        r.set("test:failing", 1)
+        driver.call("send_linked", "mail", tag="failed")
+        eventually(lambda: len(r.keys("celery-task-meta-*")) == 3, 60)
+    deck = healing(retry(), queues="")
+    background.until(lambda: "may have a callback" in str(standing(deck).state.left_alone))
+    assert not runs(deck)
