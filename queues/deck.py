@@ -41,6 +41,9 @@ from queues.monitor.runs.report import JobReports
 from queues.monitor.schedules.service import ScheduleService
 from queues.monitor.server import ServerMonitor
 from queues.monitor.service import Monitor
+from queues.monitor.workers.drains import Drains
+from queues.monitor.workers.reading import with_drain
+from queues.monitor.workers.service import WorkerService
 from queues.operations.executor import Executor
 from queues.operations.keys import KeyService
 from queues.operations.service import OperationService
@@ -72,6 +75,7 @@ class Deck:
         self.monitor = Monitor(self.catalog, self.store, self._id, self._stopping, make_recorder)
         self.jobs = JobReports(self.catalog, self.store)
         self.schedules = ScheduleService(self.catalog, self.store, self.monitor)
+        self.roster = WorkerService(self.catalog, self.store, self.monitor)
         self.alerts = AlertService(self.catalog, self.store, self.monitor)
         self.notifier = Notifier(settings, self.store)
         self.executor = Executor(self.catalog, self.store, self._id, self._stopping, self.monitor.resample)
@@ -81,7 +85,7 @@ class Deck:
         services = Services(self.catalog, self.store, self.operations)
         self.policies = PolicyService(services)
         self._watching = [loop for server in self.monitor.servers.values() for loop in server.loops]
-        self._watching += self.schedules.loops
+        self._watching += [*self.roster.loops, *self.schedules.loops]
         self._acting = [Loop("operations", self._keep_own), Loop("notices", self._deliver)]
         for name, server in self.monitor.servers.items():
             self._acting.append(Loop(f"upkeep for {name}", partial(self._tend, server)))
@@ -156,7 +160,9 @@ class Deck:
             workers = layout.workers(client, queue, self._holdings(queue))
         else:
             heard = self.store.run_sources.workers(client.id).get(layout.name)
-            workers = heard_for(queue, heard.workers, self.clock.now() - heard.at) if heard else []
+            drains = Drains(self.store, client.id)
+            own = [with_drain(drains, layout.name, each) for each in heard.workers] if heard else []
+            workers = heard_for(queue, own, self.clock.now() - heard.at) if heard else []
         return sorted(
             workers, key=lambda each: (each.alive is not False, not each.held, each.held_since or inf)
         )

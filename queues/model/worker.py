@@ -1,13 +1,19 @@
 """A queue's workers, and the messages that they hold."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from math import inf
 from typing import NamedTuple
 
+from queues.model.keys import key_text
 from queues.model.queue import Queue, State
 
 HEARD_FOR = 60
 """Seconds after which what the leader last heard of workers is out of date."""
+GONE_FOR = 3600
+"""Seconds for which a worker that has died is listed."""
+MOST_JOBS = 100
+"""Of one worker's running jobs, only so many are named."""
 
 
 class Hold(NamedTuple):
@@ -15,6 +21,53 @@ class Hold(NamedTuple):
 
     worker: str | None = None
     since: float | None = None
+
+
+@dataclass(frozen=True)
+class RunningJob:
+    id: str | None
+    type: str | None = None
+    since: float | None = None
+    queue: str | None = None
+
+
+@dataclass(frozen=True)
+class JobRef:
+    """Names a job that a worker has, also one that is in no bin. Its id and its worker are not masked."""
+
+    server: str
+    layout: str
+    prefix: str
+    queue: str | None
+    id: str
+    type: str | None
+    worker: str | None
+    """The worker that was running it, if that is known."""
+
+    @classmethod
+    def on(cls, queue: Queue, id: str, type: str | None, worker: str | None) -> "JobRef":
+        return cls(queue.server, queue.layout, key_text(queue.prefix), queue.name, id, type, worker)
+
+
+@dataclass(frozen=True)
+class ServedQueue:
+    """A queue, and how a worker had bound it."""
+
+    name: str
+    exchange: str | None = None
+    kind: str | None = None
+    routing_key: str | None = None
+
+
+@dataclass(frozen=True)
+class WorkerDrain:
+    """The queues that an operator has taken from a worker, for an undrain."""
+
+    layout: str
+    prefix: str
+    worker: str
+    at: float
+    queues: tuple[ServedQueue, ...]
 
 
 @dataclass(frozen=True)
@@ -37,6 +90,24 @@ class Worker:
     """The names of the queues that it serves, or None if it does not say."""
     heard: bool = False
     """It is known only by what it publishes, so the jobs that it runs cannot be listed or requeued."""
+    jobs: tuple[RunningJob, ...] = ()
+    """Those of its held jobs that can be named, the longest running first."""
+    prefix: str = ""
+    """The key prefix of its application."""
+    instance: str = ""
+    """Tells it from other workers of its name."""
+    started_at: float | None = None
+    draining: bool = False
+    silent: bool = False
+    """A sign of life is overdue, but it is not known to have gone."""
+    expired: bool = False
+    """It has died, and only its name is left."""
+
+    def running(self, jobs: Iterable[RunningJob]) -> "Worker":
+        """Returns it with these jobs as all that it holds."""
+        ordered = sorted(jobs, key=lambda each: each.since or inf)
+        since = ordered[0].since if ordered else None
+        return replace(self, held=len(ordered), held_since=since, jobs=tuple(ordered[:MOST_JOBS]))
 
     @property
     def stranded(self) -> int:
@@ -51,11 +122,30 @@ class Worker:
         return cls(name, len(own), min(filter(None, own), default=None), moved_at, alive, details)
 
 
+def merged(workers: Iterable[Worker]) -> list[Worker]:
+    """Makes one worker of those that were read for different queues, and have one name."""
+    by_name: dict[tuple[str, str | None, str], list[Worker]] = {}
+    for worker in workers:
+        by_name.setdefault((worker.name, worker.group, worker.instance), []).append(worker)
+    return [
+        replace(
+            own[0].running(job for each in own for job in each.jobs),
+            held=sum(each.held for each in own),
+            held_since=min(filter(None, (each.held_since for each in own)), default=None),
+            moved_at=max(filter(None, (each.moved_at for each in own)), default=None),
+            processes=max(each.processes for each in own),
+            queues=tuple(name for each in own for name in each.queues or ()),
+        )
+        for own in by_name.values()
+    ]
+
+
 def heard_for(queue: Queue, heard: Iterable[Worker], age: float) -> list[Worker]:
     """Returns those that serve a queue or may, among the workers that were heard so many seconds ago."""
     if age > HEARD_FOR or State.WAITING not in queue.bins:
         return []
-    return [each for each in heard if each.queues is None or queue.name in each.queues]
+    own = (each for each in heard if each.prefix == key_text(queue.prefix))
+    return [each for each in own if each.queues is None or queue.name in each.queues]
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,6 +70,8 @@ def with_gone_workers(
     for queue, check in (*urgent, *routine):
         check.run(client, queue, poll)
     return [
-        replace(stats, gone=check.gone, stranded=check.stranded) if check.gone or check.stranded else stats
+        replace(stats, gone=check.gone, stranded=check.stranded)
+        if (check.gone or check.stranded) and isinstance(LAYOUTS[stats.layout], HasWorkers)
+        else stats
         for _, stats, check in queues
     ]

@@ -11,6 +11,7 @@ from queues.config.values import matches
 from queues.messages.render import one_line
 from queues.model.queue import Queue
 from queues.monitor.flow_changes import PAUSED, RESUMED
+from queues.monitor.workers.deaths import DIED
 from queues.operations import wording
 from queues.operations.actions.registry import KINDS
 from queues.store import Store
@@ -27,7 +28,7 @@ _SUBJECTS = set(Subject) - {Subject.USER, Subject.TOKEN}
 @dataclass(frozen=True)
 class TimelineEvent:
     at: float
-    kind: Literal["alert", "recovery", "operation", "pause", "change", "flow"]
+    kind: Literal["alert", "recovery", "operation", "pause", "change", "flow", "worker"]
     server: str | None
     queue: str | None
     text: str
@@ -76,9 +77,16 @@ def _events(
         text = f"{each.summary}. {'Still running.' if each.running else wording.outcome(each)}"
         kind: Literal["pause", "operation"] = "pause" if KINDS[each.action].switches_workers else "operation"
         yield TimelineEvent(each.started_at, kind, each.server, each.queue, text, each.actor)
-    for flow_change in store.flow_changes.between(servers, start, end, id, most):
+    flow_changes = store.flow_changes.between(servers, start, end, id, most)
+    if queue:
+        # A worker whose queues are unknown may have served this one.
+        flow_changes += store.flow_changes.between(servers, start, end, unqueued_id(queue.layout), most)
+    for flow_change in flow_changes:
         paused = flow_change.kind in (PAUSED, RESUMED)
-        if not (paused and any(_explains(each, flow_change) for each in operations)):
+        if flow_change.kind == DIED:
+            server = names[flow_change.server_id]
+            yield TimelineEvent(flow_change.at, "worker", server, flow_change.queue or None, flow_change.text)
+        elif not (paused and any(_explains(each, flow_change) for each in operations)):
             yield TimelineEvent(
                 flow_change.at,
                 "pause" if paused else "flow",

@@ -2,8 +2,9 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from queues.broker.client import Client
 from queues.errors import Problem
@@ -11,7 +12,7 @@ from queues.layouts.bullmq.keys import key_of, number
 from queues.model.keys import key_text
 from queues.model.queue import Queue
 from queues.model.times import unix_time
-from queues.model.worker import Hold, Worker
+from queues.model.worker import Hold, RunningJob, Worker, merged
 
 UNNAMED = "unnamed"
 """Stands for all workers that have no name, since nothing tells them apart."""
@@ -88,6 +89,63 @@ def list_workers(
         worker = Worker.holding(name, held, max(signs) or None, alive, _details(own, connections is not None))
         workers.append(replace(worker, abandoned=left, processes=1 if connections is None else len(own)))
     return workers
+
+
+class _ActiveJob(NamedTuple):
+    job: RunningJob
+    hold: Hold
+    has_lapsed: bool
+
+
+def all_workers(
+    client: Client,
+    queues: Sequence[Queue],
+    busy: Collection[str],
+    connections: Connections | None,
+    of_workers: Callable[[list[Connection]], list[Connection]],
+) -> list[Worker]:
+    """Abandoned jobs are listed under a gone worker, also where others of its name are still connected."""
+    active = _active_jobs(client, [queue for queue in queues if queue.id in busy])
+    lapsed = {(id, each.job.id) for id, own in active.items() for each in own if each.has_lapsed}
+    if doubtful := {id for id, _ in lapsed}:
+        # A job that has finished meanwhile has no lock either, so it must be found twice.
+        connections = named_connections(client)
+        active |= _active_jobs(client, [queue for queue in queues if queue.id in doubtful])
+    now, workers = client.clock.now(), []
+    for queue in queues:
+        own = of_workers(connections_of(queue, connections or {}))
+        jobs: dict[tuple[str, bool], list[RunningJob]] = {(_name_of(each), False): [] for each in own}
+        for job, hold, has_lapsed in active.get(queue.id, ()):
+            is_gone = has_lapsed and (queue.id, job.id) in lapsed and not may_be_running(hold, own, now)
+            jobs.setdefault((hold.worker or UNNAMED, is_gone and connections is not None), []).append(job)
+        for (name, is_gone), running in jobs.items():
+            named = [] if is_gone else [each for each in own if _name_of(each) == name]
+            worker = Worker(
+                name,
+                moved_at=max((now - (number(each.get(b"idle")) or 0) for each in named), default=None),
+                alive=bool(named) if named or is_gone else None,
+                details=_details(named, connections is not None),
+                processes=len(named),
+                queues=(queue.name,),
+                instance=f"{queue.id if name == UNNAMED else ''} {'gone' if is_gone else ''}",
+                silent=connections is not None and not (named or is_gone),
+            )
+            workers.append(worker.running(running))
+    return merged(workers)
+
+
+def _active_jobs(client: Client, queues: Sequence[Queue]) -> dict[str, list[_ActiveJob]]:
+    """Returns them by queue id."""
+    pages = client.all([("LRANGE", key_of(queue, b"active"), -MOST_RUNNING, -1) for queue in queues])
+    ids = [(queue, id) for queue, page in zip(queues, pages, strict=True) for id in page]
+    rows = client.all([("HMGET", key_of(queue, id), "pb", "processedOn", "name") for queue, id in ids])
+    locks = client.all([("EXISTS", key_of(queue, id) + b":lock") for queue, id in ids])
+    active: dict[str, list[_ActiveJob]] = {queue.id: [] for queue in queues}
+    for (queue, id), (worker, started, name), lock in zip(ids, rows, locks, strict=True):
+        hold = Hold(key_text(worker or b"") or UNNAMED, unix_time(number(started) or 0))
+        job = RunningJob(key_text(id), key_text(name[:200]) if name else None, hold.since, queue.name)
+        active[queue.id].append(_ActiveJob(job, hold, bool(hold.since and not lock)))
+    return active
 
 
 def may_be_running(hold: Hold, connections: Sequence[Connection], now: float) -> bool:

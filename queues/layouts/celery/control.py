@@ -81,11 +81,15 @@ class RemoteControl:
         return replies
 
     def call(
-        self, method: str, arguments: Mapping[str, Any] | None = None, to: Sequence[str] | None = None
+        self,
+        method: str,
+        arguments: Mapping[str, Any] | None = None,
+        to: Sequence[str] | None = None,
+        patience: float | None = None,
     ) -> tuple[list[WorkerReply], int]:
         """Asks and waits. Returns the answers, and how many workers have given none."""
         expected, replies = self.ask(method, arguments, to), []
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + (patience or PATIENCE)
         while self._awaited and time.monotonic() < deadline:
             time.sleep(0.1)
             replies += self.replies()

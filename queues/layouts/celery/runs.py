@@ -1,6 +1,6 @@
 """Celery's runs, from the heartbeats, results and task events that its workers publish."""
 
-from collections import Counter, OrderedDict, defaultdict, deque
+from collections import Counter, OrderedDict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,6 +11,7 @@ from typing import Any
 from queues import codec
 from queues.broker.subscription import MissedTime, Publication, Subscription, buffers_without_limit
 from queues.errors import Problem
+from queues.layouts.celery.connections import WorkerConnections
 from queues.layouts.celery.event_switch import EventKeeper
 from queues.layouts.celery.events import CHANNEL, HUGE, MALFORMED, UnusableEvent, payload_of, text
 from queues.layouts.celery.held import Held
@@ -18,9 +19,11 @@ from queues.layouts.celery.levels import Levels, RunSign
 from queues.layouts.celery.placement import Placement, Placements
 from queues.layouts.celery.result_places import ResultPlace, ResultPlaces
 from queues.layouts.celery.results import RESULT, HeardResult, heard_result, results_key
+from queues.layouts.celery.roster import HeardRoster
+from queues.layouts.celery.roster import WorkerCounts as WorkerCounts
 from queues.layouts.celery.routes import RouteReader
 from queues.layouts.celery.tasks import RESULT_WAIT, TaskAttempt, Tasks, add_result
-from queues.layouts.celery.workers import FORGET_AFTER, SETTLE, Beat, HeardWorker, Workers
+from queues.layouts.celery.workers import FORGET_AFTER, SETTLE, Beat, Workers
 from queues.layouts.runs import RunContext, RunSource
 from queues.loops import logging_failure
 from queues.messages.mask import Mask
@@ -68,21 +71,6 @@ class _CeleryCursor:
     """The ids of the queues whose runs can be told from those of others."""
 
 
-@dataclass
-class WorkerCounts:
-    """How many workers are known to serve each queue, for the sampler. One may be unheard, so none is 0."""
-
-    at: float = -inf
-    by_queue: Counter[tuple[bytes, bytes]] = field(default_factory=Counter)
-
-    def of(self, queue: Queue, now: float) -> int | None:
-        return self.by_queue.get((queue.prefix, queue.stem)) if now - self.at < SETTLE else None
-
-    def stats_of(self, queue: Queue, now: float) -> dict[str, Any]:
-        """Returns the fields of a queue's stats that tell of its workers."""
-        return {"workers": self.of(queue, now)}
-
-
 class CeleryRuns(RunSource):
     def __init__(self, context: RunContext) -> None:
         self._context, self._client = context, context.client
@@ -99,7 +87,8 @@ class CeleryRuns(RunSource):
         self._levels, self._placed = remembered.levels, set(remembered.placed)
         known = (ResultPlace(database, key_bytes(prefix)) for database, prefix in remembered.places)
         self._places = ResultPlaces(self._client, known)
-        self._tasks, self._workers = Tasks(), Workers()
+        self._tasks, self._workers = Tasks(), Workers(self._client.clock.now())
+        self._connections = WorkerConnections(self._client, self._workers)
         self._keepers: dict[bytes, EventKeeper] = {}
         self._unplaced: list[TaskAttempt | Beat] = []
         self._arrivals: list[TaskAttempt] = []
@@ -129,7 +118,7 @@ class CeleryRuns(RunSource):
         routes = self._client.state(RouteReader).routes
         placements = Placements(queues, routes, self._workers, self._settings, set(self._keepers))
         self._report(placements, heard_through, batch)
-        batch.workers = self._listed_workers(queues, placements, now)
+        batch.workers = self._listed_workers(queues, placements, heard_through)
         batch.coverage = self._coverage(queues, placements)
         batch.cursors = {"state": self._cursor(heard_through)}
         return batch
@@ -161,7 +150,8 @@ class CeleryRuns(RunSource):
     def _hear(self, message: Publication | MissedTime, batch: RunBatch) -> None:
         if isinstance(message, MissedTime):
             self._outage = message
-            self._workers.start_again()
+            self._workers.start_again(message.end)
+            self._connections.start_again()
             batch.gaps.append(RunGap(NO_QUEUE, *message))
         elif message.pattern == _RESULTS:
             self._hear_result(message)
@@ -199,6 +189,8 @@ class CeleryRuns(RunSource):
                     add_result(attempt, result)
                     self._places.note_own(result)
                 self._count(attempt)
+            if kind == "task-started" or (ended and ended[0].was_accepted):
+                self._workers.note_task(prefix, event, -1 if ended else 1)
         elif kind in ("worker-heartbeat", "worker-online", "worker-offline"):
             if self._workers.hear(prefix, event, at):
                 start, end = self._outage
@@ -225,7 +217,7 @@ class CeleryRuns(RunSource):
         wanted = {queue.prefix for queue in queues if queue.keeps_events_on and self._may_ask}
         wanted -= {queue.prefix for queue in queues if queue.read_only}
         self._keepers = {
-            prefix: self._keepers.get(prefix) or EventKeeper(self._client, prefix, self._workers)
+            prefix: self._keepers.get(prefix) or EventKeeper(self._client, prefix, self._workers, self._tasks)
             for prefix in wanted
         }
         for keeper in self._keepers.values():
@@ -373,24 +365,14 @@ class CeleryRuns(RunSource):
                 batch.gaps.append(RunGap(id, at, at))
 
     def _listed_workers(self, queues: Sequence[Queue], placements: Placements, now: float) -> list[Worker]:
-        names = {(queue.prefix, queue.stem): queue.name for queue in queues}
-        running = defaultdict(list)
-        for attempt in self._tasks.running():
-            running[attempt.prefix, attempt.worker].append(attempt)
-        listed, counts = [], Counter[tuple[bytes, bytes]]()
-        uncertain = set()
-        for heard in self._workers.listed():
-            served = placements.served_by(heard)
-            keys = [(heard.prefix, stem) for stem in sorted(served or ())]
-            if heard.is_alive(now) and now - heard.heard_at <= heard.usual_silence:
-                counts.update(keys)
-                uncertain |= {heard.prefix} if served is None else set()
-            queue_names = None if served is None else tuple(names[key] for key in keys if key in names)
-            listed.append(_worker(heard, running[heard.prefix, heard.name], queue_names, self._mask, now))
-        shared = self._client.state(WorkerCounts)
-        shared.by_queue = Counter({key: count for key, count in counts.items() if key[0] not in uncertain})
-        shared.at = now
-        return listed
+        self._connections.find_gone(now)
+        running = self._tasks.running()
+        for attempt in running:
+            if attempt.route is None and (sent := self._tasks.sent(attempt)):
+                attempt.route = sent.route
+        asked = [prefix for prefix, keeper in self._keepers.items() if now - keeper.asking_since >= SETTLE]
+        roster = HeardRoster(self._workers, queues, placements, self._mask, now)
+        return roster.listed(running, self._client.state(WorkerCounts), self._connections.most_workers, asked)
 
     def _coverage(self, queues: Sequence[Queue], placements: Placements) -> dict[str, RunCoverage]:
         ids = {queue.id for queue in queues}
@@ -428,22 +410,3 @@ class CeleryRuns(RunSource):
         through = min(heard_through, self._tasks.unsettled_since, self._workers.unsettled_since, *waiting)
         places = [(database, key_text(prefix)) for database, prefix in self._places.known]
         return codec.dump(_CeleryCursor(through, self._levels, places, sorted(self._placed)))
-
-
-def _worker(
-    heard: HeardWorker, running: Sequence[TaskAttempt], queues: tuple[str, ...] | None, mask: Mask, now: float
-) -> Worker:
-    alive = heard.is_alive(now)
-    active = heard.active if alive else 0
-    started = [each.started_at for each in running[:active] if each.started_at]
-    names = ", ".join(sorted({each.name for each in running[:active] if each.name}))
-    return Worker(
-        mask.keys_in(heard.name),
-        active,
-        min(started) if started and len(started) == active else None,
-        heard.heard_at,
-        alive,
-        f"{heard.software}, running {mask.keys_in(names)[:200]}" if names else heard.software,
-        queues=queues,
-        heard=True,
-    )

@@ -15,6 +15,7 @@ from queues.layouts.celery.events import (
     text,
 )
 from queues.layouts.celery.results import HeardResult, error_of
+from queues.layouts.shared.documents import fields_of
 from queues.messages.fields import moment
 from queues.model.run import NO_TYPE, RunOutcome
 
@@ -112,6 +113,17 @@ class Tasks:
     def running(self) -> list[TaskAttempt]:
         """Newest first. A task that ends by raising Ignore sends no event, so it stays among them."""
         return list(reversed(self._running))
+
+    def hear_running(self, prefix: bytes, worker: str, task: dict[str, Any], now: float) -> None:
+        """Takes a task that a worker says it runs, unless its own events have told of it, or yet may."""
+        id, started_at = text(task.get("id")), number(task.get("time_start"))
+        if not id or id in self._held or started_at is None or not 0 < started_at < now - RESULT_WAIT:
+            return
+        if id in self._ends and self._ends[id].heard_at > started_at:
+            return
+        route = text(fields_of(task.get("delivery_info")).get("routing_key"))
+        self._hold(TaskAttempt(id, prefix, worker, text(task.get("name")) or NO_TYPE, route=route))
+        self._start(id, prefix, worker, started_at)
 
     def sent(self, attempt: TaskAttempt) -> SentTask | None:
         return self._sent.get((attempt.id, attempt.retries))

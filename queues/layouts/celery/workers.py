@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import Any, NamedTuple
 
@@ -48,10 +48,24 @@ class HeardWorker:
     events_until: float = -inf
     """The latest time in which it has sent task events with no long pause."""
 
+    pid: float | None = None
+    beats: bool = False
+    beats_while_busy: bool = False
+    """It has, so its pool is not solo."""
+    online_stamp: float = -inf
+    beat_stamp: float = -inf
+    """The times of its start and of its last heartbeat, by its own clock."""
+    gone: bool = False
+    disconnected: bool = False
+    """It has stopped in order, and its connections were seen to close."""
+
+    def is_silent(self, now: float) -> bool:
+        return now - self.heard_at > self.usual_silence
+
     @property
     def usual_silence(self) -> float:
         """For so many seconds after a sign of life, it is surely up."""
-        return GONE_AFTER if self.finished is None else max(SETTLE, 3 * self.interval)
+        return max(SETTLE, 3 * self.interval) if self.beats else GONE_AFTER
 
     def note_events(self, at: float) -> None:
         if at - self.events_until > GONE_AFTER:
@@ -71,7 +85,11 @@ class Beat(NamedTuple):
 class Workers:
     """A heartbeat counts all of a worker's runs. Those that results or events have told are taken off."""
 
-    def __init__(self) -> None:
+    def __init__(self, now: float) -> None:
+        self.listening_since = self.changed_at = now
+        """Since when nothing has been missed, and when a worker last came or stopped."""
+        self._replaced: deque[HeardWorker] = deque(maxlen=MOST_WORKERS)
+        """Those that died, and whose successor has the same name and process id, as in a container."""
         self._by_name: dict[tuple[bytes, str], dict[float | None, HeardWorker]] = {}
         """Processes may share a name, so each has its own counts, by its process id."""
         self._size = 0
@@ -103,12 +121,23 @@ class Workers:
         if processed is None or active is None or min(processed, active) < 0:
             raise UnusableEvent(MALFORMED)
         worker = self._worker(prefix, name_in(event, "hostname"), number(event.get("pid")), at)
+        if event["type"] == "worker-online" and processed < worker.processed and not worker.stopped:
+            if worker.heard_at >= self.listening_since:
+                self._replaced.append(replace(worker, gone=True))
+            worker.beats_while_busy = False
+        if event["type"] != "worker-heartbeat" or not worker.beats:
+            self.changed_at = at
         worker.heard_at, worker.stopped = at, event["type"] == "worker-offline"
+        worker.gone = worker.disconnected = False
         if "processed" not in event:
             # A heartbeat that remote control has asked for has no counts.
             return False
+        worker.beats, worker.beat_stamp = True, number(event.get("timestamp")) or at
+        worker.beats_while_busy |= active > 0
         if event["type"] == "worker-online":
             worker.started_at, worker.queues, worker.asked = at, None, 0
+            # A worker that has only connected again may still be running tasks.
+            worker.online_stamp = worker.online_stamp if active else worker.beat_stamp
             if processed < worker.processed:
                 worker.finished = None
         elif processed < worker.processed and worker.finished is not None:
@@ -118,6 +147,13 @@ class Workers:
         worker.software = f"Celery {text(event.get('sw_ver'), 40) or ''}".strip()
         return self._count(worker, max(0, worker.processed - worker.active), at)
 
+    def note_task(self, prefix: bytes, event: dict[str, Any], change: int) -> None:
+        """Takes a task's start or end into the count of running tasks, unless a heartbeat already has it."""
+        own = [each for each in self.named(prefix, str(event.get("hostname"))) if not each.gone]
+        worker = max(own, key=lambda each: each.heard_at, default=None)
+        if worker and (number(event.get("timestamp")) or 0) > worker.beat_stamp:
+            worker.active = max(0, worker.active + change)
+
     def serves(self, prefix: bytes, name: str, queues: frozenset[bytes], at: float) -> None:
         """Takes an answer on a worker's queues. It cannot be told which of two namesakes gave one."""
         known = [each for each in self.named(prefix, name) if each.is_alive(at)]
@@ -125,7 +161,7 @@ class Workers:
             known = [self._worker(prefix, name, None, at)]
         for worker in known:
             worker.queues = queues if len(known) == 1 else queues | (worker.queues or frozenset())
-            if worker.finished is None:
+            if not worker.beats:
                 worker.heard_at = at
 
     def counted(self, name: str | None, heard_at: float, ended_at: float) -> None:
@@ -134,8 +170,9 @@ class Workers:
         if heard_at >= self._comparable_from and has_room:
             self._counted[name].append(ended_at)
 
-    def start_again(self) -> None:
+    def start_again(self, at: float) -> None:
         """After an outage, a heartbeat would put all the missed runs in one minute."""
+        self.listening_since = at
         for worker in self:
             worker.finished = None
 
@@ -181,6 +218,7 @@ class Workers:
         self._size += None not in own
         # One that has answered a command before its first heartbeat had no process id yet.
         own[pid] = own.pop(None) if None in own else HeardWorker(prefix, name, at)
+        own[pid].pid = pid
         return own[pid]
 
     def _forget(self, now: float) -> None:
@@ -204,14 +242,24 @@ class Workers:
             if not counted:
                 del self._counted[name]
 
-    def listed(self) -> list[HeardWorker]:
-        """Leaves out those that have stopped in order, or have been started again."""
-        return [
-            worker
-            for own in self._by_name.values()
-            for worker in own.values()
-            if not worker.stopped and not _has_restarted(worker, own)
-        ]
+    def may_run(self, worker: HeardWorker, started_at: float | None) -> bool:
+        """Tells whether a task of a worker's name may be its own, and not an earlier or later process's."""
+        starts = (each.online_stamp for each in self.named(worker.prefix, worker.name) if worker.gone)
+        until = min((start for start in starts if start > worker.beat_stamp), default=inf)
+        return started_at is not None and worker.online_stamp <= started_at < until
+
+    def has_restarted(self, worker: HeardWorker) -> bool:
+        return _has_restarted(worker, self._by_name.get((worker.prefix, worker.name), {}))
+
+    def listed(self, now: float) -> list[HeardWorker]:
+        """Leaves out those that have stopped in order, or may have while nothing was heard."""
+        replaced = [each for each in self._replaced if now - each.heard_at < FORGET_AFTER]
+        return replaced + [each for each in self if each.gone or self._may_be_up(each, now)]
+
+    def _may_be_up(self, worker: HeardWorker, now: float) -> bool:
+        if worker.stopped or self.has_restarted(worker):
+            return False
+        return worker.is_alive(now) or (worker.beats and worker.heard_at >= self.listening_since)
 
 
 def _has_restarted(worker: HeardWorker, namesakes: dict[float | None, HeardWorker]) -> bool:

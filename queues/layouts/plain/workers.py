@@ -1,7 +1,7 @@
 """The workers of a hand-made queue: each has a list named x:processing:WORKER, or all share one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from queues.broker.client import Client
 from queues.broker.watches.base import Watch
@@ -17,7 +17,7 @@ from queues.model.message import Entry
 from queues.model.queue import Bin, Kind, Queue, Scores, State
 from queues.model.sample import Head
 from queues.model.times import unix_time
-from queues.model.worker import Hold, Holding, Worker
+from queues.model.worker import Hold, Holding, Worker, merged
 
 READ_WITHIN = 0.05
 """A sample bears the time of its start, and reads a list about this many seconds later."""
@@ -29,15 +29,27 @@ def worker_of(bin: Bin) -> str | None:
 
 
 def list_workers(client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
+    return all_workers(client, [queue], {queue.id: holdings})
+
+
+def all_workers(
+    client: Client, queues: Sequence[Queue], holdings: Mapping[str, Sequence[Holding]]
+) -> list[Worker]:
     """Redis deletes an empty list, so a worker that holds nothing is listed only if it was seen to move."""
-    bins = [bin for bin in queue.bins.get(State.ACTIVE, ()) if bin.kind is Kind.LIST and worker_of(bin)]
-    seen, workers = {each.key: each for each in holdings}, []
-    for bin, held in zip(bins, client.all([("LLEN", bin.key) for bin in bins]), strict=True):
+    bins = [
+        (queue, bin)
+        for queue in queues
+        for bin in queue.bins.get(State.ACTIVE, ())
+        if bin.kind is Kind.LIST and worker_of(bin)
+    ]
+    seen, workers = {each.key: each for own in holdings.values() for each in own}, []
+    for (queue, bin), held in zip(bins, client.all([("LLEN", bin.key) for _, bin in bins]), strict=True):
         holding = seen.get(digest(bin.key))
         if held or holding:
             since = min(holding.since.values(), default=None) if holding and held else None
-            workers.append(Worker(worker_of(bin) or "", held, since, holding.moved_at if holding else None))
-    return workers
+            moved_at = holding.moved_at if holding else None
+            workers.append(Worker(worker_of(bin) or "", held, since, moved_at, queues=(queue.name,)))
+    return merged(workers)
 
 
 def holds_of(bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding], now: float) -> list[Hold]:

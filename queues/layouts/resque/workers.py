@@ -1,6 +1,7 @@
 """Resque's workers, each of which runs one job at a time."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -10,7 +11,8 @@ from queues.layouts.shared.framework import members
 from queues.messages.fields import moment
 from queues.model.change import Command
 from queues.model.keys import key_text
-from queues.model.worker import Hold
+from queues.model.queue import Queue
+from queues.model.worker import Hold, RunningJob, Worker
 
 WORKERS = b"workers"
 SILENT_FOR = 300
@@ -51,6 +53,22 @@ def read_processes(client: Client, prefix: bytes) -> list[ResqueProcess]:
     ids = sorted(members(client, prefix + WORKERS))
     replies = client.all([command for id in ids for command in _asking(prefix, id)])
     return [_process(id, *replies[3 * at : 3 * at + 3]) for at, id in enumerate(ids)]
+
+
+def all_workers(client: Client, queues: Sequence[Queue]) -> list[Worker]:
+    """The queues share one key prefix."""
+    names, now, workers = {queue.stem: queue.name for queue in queues}, client.clock.now(), []
+    served: dict[bytes, tuple[str, ...]] = {}
+    for each in read_processes(client, queues[0].prefix):
+        if (patterns := b",".join(each.patterns)) not in served:
+            served[patterns] = tuple(name for stem, name in names.items() if each.serves(stem))
+        kind = object_of(each.job).get("class")
+        job = RunningJob(
+            None, kind if isinstance(kind, str) else None, each.since, names.get(each.stem or b"")
+        )
+        worker = Worker(each.name, 0, None, each.beat, each.alive(now), queues=served[patterns])
+        workers.append(worker.running([job] if each.stem else []))
+    return workers
 
 
 def _split(id: bytes) -> tuple[bytes, bytes]:

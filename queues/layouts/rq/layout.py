@@ -11,6 +11,7 @@ from queues.config.schema import Settings
 from queues.layouts.base import Bookkeeping, Intent, Panel, SampleContext, Sampling
 from queues.layouts.capabilities import FindsIds, HasTemplates, HasWorkers, Pauses
 from queues.layouts.rq import actions
+from queues.layouts.rq.commands import CommandsRQWorkers
 from queues.layouts.rq.documents import documents
 from queues.layouts.rq.keys import job_id, key_of, without_execution
 from queues.layouts.rq.orphans import doubt_abandoned
@@ -55,7 +56,9 @@ _OTHER_KEYS = (b"results:", b"executions:", b"rl:", b"cron_job", b"cron_schedule
 _ID_HOLDER = re.compile(rb"(.+?):(?:queue|%b):." % b"|".join((*_REGISTRIES.values(), *_UNLISTED)), re.DOTALL)
 
 
-class RQ(Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures, RecordsRuns):
+class RQ(
+    Framework, HasWorkers, Pauses, FindsIds, HasTemplates, DoubtsFailures, RecordsRuns, CommandsRQWorkers
+):
     name = "rq"
     usual_prefix = b"rq"
     by_id = True

@@ -4,7 +4,8 @@ A worker shows two signs of life. It listens on its command channel, though RQ 1
 that connection has dropped. And each heartbeat keeps its hash from expiring until after the next is due.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from queues.layouts.shared.framework import members
 from queues.messages.fields import moment
 from queues.model.keys import key_bytes, key_text
 from queues.model.queue import Queue, State
-from queues.model.worker import Hold, Worker
+from queues.model.worker import Hold, RunningJob, Worker
 
 MOST_RUNNING = 1000
 _BEAT = ("last_heartbeat", "death")
@@ -32,6 +33,7 @@ class RQProcess(NamedTuple):
     state: bytes
     last_heartbeat: bytes
     death: bytes
+    shutdown_requested_date: bytes
 
 
 def members_of(client: Client, key: bytes) -> set[bytes] | None:
@@ -42,8 +44,11 @@ def members_of(client: Client, key: bytes) -> set[bytes] | None:
 
 def read_processes(client: Client, prefix: bytes) -> list[RQProcess] | None:
     """Returns the workers whose hash has not expired, or None if they cannot be read."""
-    if (keys := members_of(client, prefix + b":workers")) is None:
-        return None
+    keys = members_of(client, prefix + b":workers")
+    return None if keys is None else _processes_among(client, keys)
+
+
+def _processes_among(client: Client, keys: Collection[bytes]) -> list[RQProcess] | None:
     rows = client.each([("HMGET", key, *RQProcess._fields[1:]) for key in keys])
     if not all(isinstance(row, list) for row in rows):
         return None
@@ -97,18 +102,72 @@ def list_workers(client: Client, queue: Queue) -> list[Worker]:
         for each in serving(read_processes(client, queue.prefix) or (), queue.stem)
     }
     names = sorted(processes.keys() | {hold.worker for hold in holds if hold.worker})
-    workers = []
-    for name, alive in zip(names, are_alive(client, queue.prefix, names), strict=True):
-        beat, details = None, ""
-        if each := processes.get(name):
-            beat = moment(key_text(each.last_heartbeat), assume_utc=True)
-            details = ", ".join(key_text(part) for part in (each.state, each.hostname, each.version) if part)
-            details = f"{SILENT}; {details}" if alive is None else details
-        elif alive:
-            details = "its heartbeat has run out, but its job's process is still connected"
-        worker = Worker.holding(name, holds, beat, alive, details)
-        workers.append(worker if each else replace(worker, processes=0))
+    return [
+        _worker(name, processes.get(name), alive, holds)
+        for name, alive in zip(names, are_alive(client, queue.prefix, names), strict=True)
+    ]
+
+
+def _worker(name: str, process: RQProcess | None, alive: bool | None, holds: Sequence[Hold]) -> Worker:
+    if process is None:
+        details = "its heartbeat has run out, but its job's process is still connected" if alive else ""
+        return replace(Worker.holding(name, holds, None, alive, details), processes=0)
+    beat = moment(key_text(process.last_heartbeat), assume_utc=True)
+    details = ", ".join(key_text(part) for part in (process.state, process.hostname, process.version) if part)
+    worker = Worker.holding(name, holds, beat, alive, f"{SILENT}; {details}" if alive is None else details)
+    return replace(worker, draining=bool(process.shutdown_requested_date), silent=alive is None)
+
+
+def all_workers(client: Client, queues: Sequence[Queue], busy: Collection[str]) -> list[Worker]:
+    """The queues share one key prefix. A worker that stops in order takes itself out of RQ's set."""
+    prefix, start = queues[0].prefix, key_of(queues[0], b"worker:")
+    keys = members(client, prefix + b":workers")
+    if (found := _processes_among(client, keys)) is None:
+        raise Refused("Redis does not let qdeck read RQ's workers.")
+    processes = {key_text(each.key.removeprefix(start)): each for each in found}
+    jobs = _running_jobs(client, [queue for queue in queues if queue.id in busy])
+    names = sorted({key_text(key.removeprefix(start)) for key in keys} | jobs.keys())
+    shown, workers = {queue.stem: queue.name for queue in queues}, []
+    for name, alive in zip(names, are_alive(client, prefix, names), strict=True):
+        process, own = processes.get(name), jobs.get(name, [])
+        if process:
+            served = tuple(shown[stem] for stem in process.queues.split(b",") if stem in shown)
+        else:
+            served = tuple(dict.fromkeys(job.queue or "" for job in own))
+        worker = _worker(name, process, alive, ()).running(own)
+        if process or own or alive is False:
+            workers.append(replace(worker, queues=served, expired=not (process or own)))
+    # One that was stopping while it was read has left the set by now.
+    if doubtful := [each for each in workers if each.alive is False]:
+        left = {key_text(key.removeprefix(start)) for key in keys - members(client, prefix + b":workers")}
+        workers = [each for each in workers if not (each in doubtful and each.name in left)]
     return workers
+
+
+def _running_jobs(client: Client, queues: Sequence[Queue]) -> dict[str, list[RunningJob]]:
+    """Returns them by worker."""
+    bins = [queue.bins[State.ACTIVE][0] for queue in queues]
+    pages = client.all([("ZRANGE", bin.key, 0, MOST_RUNNING - 1) for bin in bins])
+    running = [
+        (queue, job_id(queue, bin, value))
+        for queue, bin, page in zip(queues, bins, pages, strict=True)
+        for value in page
+    ]
+    fields = ("status", "worker_name", "started_at", "description")
+    rows = client.all([("HMGET", key_of(queue, b"job", id), *fields) for queue, id in running])
+    jobs: dict[str, list[RunningJob]] = {}
+    for (queue, id), (status, worker, started, call) in zip(running, rows, strict=True):
+        if worker and status == b"started":
+            since = moment(key_text(started or b""), assume_utc=True)
+            job = RunningJob(key_text(id), type_of(call), since, queue.name)
+            jobs.setdefault(key_text(worker), []).append(job)
+    return jobs
+
+
+def type_of(description: bytes | None) -> str | None:
+    """A description is the call, unless the application has given one of its own."""
+    call = re.match(rb"([^\s(]{1,200})\(", description or b"")
+    return key_text(call[1]) if call else None
 
 
 def holds_of(client: Client, queue: Queue, values: Sequence[bytes]) -> list[Hold]:

@@ -5,10 +5,10 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from queues.broker.client import Client
 from queues.broker.readers.base import Reader
@@ -22,13 +22,15 @@ from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.counters.base import OwnerCounts
 from queues.layouts.shared.counters.zsets import ZsetCounter, one_message_of
 from queues.layouts.shared.counts import by_counter
-from queues.layouts.shared.documents import fields_of, parsed, rewritten
+from queues.layouts.shared.documents import rewritten
 from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.sidekiq.commands import QuietsSidekiq
 from queues.layouts.sidekiq.new_jobs import AddsSidekiqJobs
 from queues.layouts.sidekiq.runs import SidekiqSource
+from queues.layouts.sidekiq.workers import SidekiqProcess, object_of, read_processes, read_running, stem_of
 from queues.model.change import Change
 from queues.model.keys import key_text
 from queues.model.message import Entry
@@ -40,25 +42,6 @@ NEWEST_MAJOR = 8
 _SETS = {State.DELAYED: (b"retry", b"schedule"), State.DEAD: (b"dead",)}
 _SHARED = [name for names in _SETS.values() for name in names]
 _SIGNALS = re.compile(rb".*:\d+:[0-9a-f]{12}-signals", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class _SidekiqProcess:
-    identity: bytes
-    info: dict[str, Any]
-    beat: float
-    quiet: bool
-
-    @property
-    def queues(self) -> set[bytes]:
-        names = self.info.get("queues")
-        return set(map(_stem, names)) if isinstance(names, list) else set()
-
-
-class _Work(NamedTuple):
-    stem: bytes
-    job: bytes
-    hold: Hold
 
 
 @dataclass
@@ -74,7 +57,7 @@ class _Common:
     error: str | None = None
 
 
-class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
+class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs, QuietsSidekiq):
     name = "sidekiq"
     forgets_taken_jobs = True
     usual_prefix = b""
@@ -90,15 +73,15 @@ class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
                 {key[len(start) :] for key in keys if key.startswith(start)} if kind is Kind.LIST else set()
             )
             if stems or any(prefix + name in keys for name in (b"queues", b"processes", *_SHARED)):
-                processes: list[_SidekiqProcess] = []
+                processes: list[SidekiqProcess] = []
                 with suppress(Refused):
-                    processes = _processes(client, prefix)
+                    processes = read_processes(client, prefix)
                 names = self._names(client, prefix, stems, processes)
                 found += [self.discovered_key(prefix, stem, _newer(processes)) for stem in names]
         return found
 
     def _names(
-        self, client: Client, prefix: bytes, stems: set[bytes], processes: list[_SidekiqProcess]
+        self, client: Client, prefix: bytes, stems: set[bytes], processes: list[SidekiqProcess]
     ) -> set[bytes]:
         """Finds queues by what their keys hold, since any application might choose the same names."""
         proven = {stem for process in processes for stem in process.queues}
@@ -123,7 +106,9 @@ class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
 
     def examine(self, client: Client, queues: Sequence[Queue]) -> list[DiscoveredKey]:
         with suppress(Refused):
-            versions = {prefix: _newer(_processes(client, prefix)) for prefix in {q.prefix for q in queues}}
+            versions = {
+                prefix: _newer(read_processes(client, prefix)) for prefix in {q.prefix for q in queues}
+            }
             return [self.discovered_key(queue.prefix, queue.stem, versions[queue.prefix]) for queue in queues]
         return []
 
@@ -166,9 +151,11 @@ class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
             else:
                 common.earliest = counted.lowest
         with suppress(Refused):
-            processes = _processes(client, prefix)
+            processes = read_processes(client, prefix)
             common.workers = Counter(stem for each in processes if not each.quiet for stem in each.queues)
-            common.counts[State.ACTIVE] = Counter(each.stem for each in _running(client, prefix, processes))
+            common.counts[State.ACTIVE] = Counter(
+                each.stem for each in read_running(client, prefix, processes)
+            )
         return common
 
     def run_source(self, context: RunContext) -> RunSource:
@@ -186,14 +173,21 @@ class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
         )
 
     def queued_at(self, entry: Entry) -> float | None:
-        stamp = _object(entry.value).get("enqueued_at")
+        stamp = object_of(entry.value).get("enqueued_at")
         return unix_time(stamp) if isinstance(stamp, int | float) else None
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
-        processes = [each for each in _processes(client, queue.prefix) if queue.stem in each.queues]
-        holds = [each.hold for each in _running(client, queue.prefix, processes) if each.stem == queue.stem]
+        processes = [each for each in read_processes(client, queue.prefix) if queue.stem in each.queues]
+        holds = [
+            each.hold for each in read_running(client, queue.prefix, processes) if each.stem == queue.stem
+        ]
         return [
-            Worker.holding(key_text(each.identity), holds, each.beat, None, "quiet" if each.quiet else "")
+            replace(
+                Worker.holding(
+                    key_text(each.identity), holds, each.beat, None, "quiet" if each.quiet else ""
+                ),
+                draining=each.quiet,
+            )
             for each in processes
         ]
 
@@ -201,13 +195,14 @@ class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]
     ) -> list[Hold]:
         running = {
-            each.job: each.hold for each in _running(client, queue.prefix, _processes(client, queue.prefix))
+            each.job: each.hold
+            for each in read_running(client, queue.prefix, read_processes(client, queue.prefix))
         }
         return [running.get(entry.value, Hold()) for entry in entries]
 
     def reader(self, client: Client, queue: Queue, bin: Bin) -> Reader[Any]:
         def fetch(cursor: str) -> tuple[list[bytes], None]:
-            running = _running(client, queue.prefix, _processes(client, queue.prefix))
+            running = read_running(client, queue.prefix, read_processes(client, queue.prefix))
             return sorted(each.job for each in running if each.stem == queue.stem), None
 
         return ViewReader(client, bin, fetch) if bin.kind is Kind.VIEW else super().reader(client, queue, bin)
@@ -240,18 +235,10 @@ class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs):
         return changes
 
 
-def _object(text: bytes | None) -> dict[str, Any]:
-    return fields_of(parsed((text or b"").decode(errors="surrogateescape")))
-
-
-def _stem(name: object) -> bytes:
-    return str(name).encode(errors="backslashreplace")
-
-
 def _owner(value: bytes) -> bytes | None:
     """The job's queue. It takes a full parse, since the arguments may have a "queue" of their own."""
-    job = _object(value)
-    return _stem(job["queue"]) if "jid" in job and "class" in job and job.get("queue") else None
+    job = object_of(value)
+    return stem_of(job["queue"]) if "jid" in job and "class" in job and job.get("queue") else None
 
 
 def _owners(client: Client, key: bytes, values: Sequence[bytes]) -> list[dict[bytes, int]]:
@@ -264,7 +251,7 @@ def _count(client: Client, key: bytes) -> OwnerCounts:
 
 def _renewed(value: bytes, now: float, refund: bool) -> bytes | None:
     """Version 8 writes whole milliseconds, and earlier ones seconds. A job keeps the unit that it has."""
-    job = _object(value)
+    job = object_of(value)
     stamp, attempts = job.get("enqueued_at") or job.get("created_at") or now, job.get("retry_count")
     if not (isinstance(stamp, int | float) and unix_time(stamp) and isinstance(attempts, int | None)):
         return None
@@ -276,39 +263,14 @@ def _renewed(value: bytes, now: float, refund: bool) -> bytes | None:
 
 def _with_backtrace(value: bytes) -> bytes:
     """A backtrace is stored as base64 of compressed JSON."""
-    if b'"error_backtrace"' in value and isinstance(packed := _object(value).get("error_backtrace"), str):
+    if b'"error_backtrace"' in value and isinstance(packed := object_of(value).get("error_backtrace"), str):
         with suppress(ValueError, RecursionError, zlib.error):
             lines = json.loads(zlib.decompressobj().decompress(base64.b64decode(packed), BATCH_BYTES))
             return rewritten(value, {"error_backtrace": lines})
     return value
 
 
-def _processes(client: Client, prefix: bytes) -> list[_SidekiqProcess]:
-    """Returns the live processes. A killed one's hash expires a minute after its last heartbeat."""
-    identities = sorted(members(client, prefix + b"processes"))
-    replies = client.all([("HMGET", prefix + identity, "info", "beat", "quiet") for identity in identities])
-    processes = []
-    for identity, (text, beat, quiet) in zip(identities, replies, strict=True):
-        if "identity" in (info := _object(text)):
-            with suppress(ValueError):
-                processes.append(_SidekiqProcess(identity, info, float(beat or 0), quiet == b"true"))
-    return processes
-
-
-def _running(client: Client, prefix: bytes, processes: list[_SidekiqProcess]) -> Iterator[_Work]:
-    """Yields what each busy thread did at its last heartbeat. The hash has had two names."""
-    hashes = [(each.identity, name) for each in processes for name in (b":workers", b":work")]
-    replies = client.all([("HVALS", prefix + identity + name) for identity, name in hashes])
-    for (identity, _), threads in zip(hashes, replies, strict=True):
-        for work in map(_object, threads):
-            job, began = work.get("payload"), work.get("run_at")
-            hold = Hold(key_text(identity), unix_time(began) if isinstance(began, int | float) else None)
-            yield _Work(
-                _stem(work.get("queue")), _stem(job if isinstance(job, str) else json.dumps(job)), hold
-            )
-
-
-def _newer(processes: list[_SidekiqProcess]) -> str:
+def _newer(processes: list[SidekiqProcess]) -> str:
     """The major version of a live worker, if it is later than any that this layout knows."""
     majors = (re.match(r"\d{1,4}", str(each.info.get("version"))) for each in processes)
     newest = max((int(major[0]) for major in majors if major), default=0)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
+from queues.layouts.commands import CommandOutcome
 from queues.model.change import Change
 from queues.model.queue import Queue, State
 from queues.operations.fields import RequestFields
@@ -129,6 +130,23 @@ class WorkerCommand(ControlAction):
 
     def changes(self, client: Client, plan: Plan) -> list[Change]:
         return [Change()]
+
+    def outcome(self, operation: Operation) -> str:
+        ending = "" if operation.status == Status.DONE else f"{operation.status.capitalize()}."
+        return " ".join(filter(None, (ending, operation.note)))
+
+
+class ObservedCommand(ControlAction):
+    """A command to workers that counts as a change only if they answer so, or are seen to obey."""
+
+    finds_its_queue = True
+
+    @abstractmethod
+    def perform(self, catalog: Catalog, store: Store, plan: Plan) -> list[CommandOutcome]:
+        """Returns an outcome for each job or worker. After a crash it is called again."""
+
+    def changes(self, client: Client, plan: Plan) -> list[Change]:
+        return []
 
     def outcome(self, operation: Operation) -> str:
         ending = "" if operation.status == Status.DONE else f"{operation.status.capitalize()}."

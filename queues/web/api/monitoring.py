@@ -5,7 +5,7 @@ from pydantic import Field
 from queues.config.values import Strict
 from queues.model.health import Level
 from queues.monitor.time_range import TimeRange
-from queues.schemas import AlertsSchema, HistorySchema, QueuesSchema, WorkersSchema
+from queues.schemas import AlertsSchema, HistorySchema, QueuesSchema
 from queues.web.api.base import QueueQuery, api
 from queues.web.context import deck, overview
 
@@ -31,12 +31,6 @@ def queues(query: QueuesQuery) -> QueuesSchema:
 def history(query: HistoryQuery) -> HistorySchema:
     """A queue's counts and flow over time, with marks for its alerts and operations."""
     return HistorySchema.of(*deck().monitor.chart(query.find(), query))
-
-
-@api.route("GET", "/workers")
-def workers(query: QueueQuery) -> WorkersSchema:
-    """A queue's workers, and what each holds."""
-    return WorkersSchema.of(deck().workers(query.find()), deck().clock.now())
 
 
 @api.route("GET", "/alerts")

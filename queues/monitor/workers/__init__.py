@@ -1,0 +1,1 @@
+"""Every worker of every server, and those that have died."""

@@ -1,0 +1,354 @@
+"""The list of all workers, their deaths, and the commands to them, with real workers."""
+
+import json
+import os
+import signal
+import time
+
+import pytest
+from click.testing import CliRunner
+
+from queues import codec
+from queues.cli.workers import COMMANDS
+from queues.errors import Conflict, Forbidden, NotFound
+from queues.model.queue import State
+from queues.model.worker import GONE_FOR
+from queues.operations.request import ActionRequest
+from queues.operations.timeline import read_timeline
+from queues.operations.wording import outcome
+from tests.frameworks.drivers.bullmq import BullMQ6
+from tests.frameworks.drivers.celery import CeleryDriver
+from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
+from tests.frameworks.drivers.sidekiq import SidekiqDriver
+from tests.frameworks.recording import commands_during
+from tests.frameworks.suite import stats
+from tests.support.celery_events import Listener, bind
+from tests.support.operations import act
+from tests.support.processes import eventually
+
+slow = pytest.mark.slow
+PREFORK, THREADS = (["--pool=" + pool, "--concurrency=1"] for pool in ("prefork", "threads"))
+
+
+class HangingCelery(CeleryDriver):
+    def worker_command(self, queue):
+        return [each.replace("celery_app", "celery_hanging_app") for each in super().worker_command(queue)]
+
+
+class Roster(Listener):
+    """A leader that is turned by hand."""
+
+    def turn(self, names=("lease", "discovery", "runs", "sampler", "recorder", "workers")):
+        self.clock.rest(self.deck.settings.poll)
+        super().turn(names)
+
+    def rows(self):
+        return self.deck.roster.listing(self.deck.monitor.look_now().samples, 60).rows
+
+    def only(self, check=lambda row: True):
+        (row,) = self.until(lambda: [row for row in self.rows() if check(row)])
+        return row
+
+    def deaths(self):
+        timeline = read_timeline(self.deck.catalog, self.deck.store, None, 0, self.clock.now() + 1)
+        return [(each.queue, each.text) for each in timeline.events if each.kind == "worker"]
+
+    def counts(self, queue="mail"):
+        found = stats(self.deck, queue)
+        return found.workers, found.gone, found.stranded
+
+    def wait(self, seconds):
+        """Lets time pass after all that was published has been heard."""
+        self.catch_up()
+        self.clock.advance(seconds)
+        self.turn()
+
+    def act(self, action, **request):
+        operation = act(self.deck, action, "", **request)
+        return operation.changed, outcome(operation)
+
+    def preview(self, action, **request):
+        return self.deck.operations.preview(ActionRequest(action=action, **request))
+
+    def ref(self, state):
+        selection = self.deck.select(self.deck.catalog.find("mail"), state)
+        (message,) = self.until(lambda: selection.listing(10, selection.start()).messages)
+        return codec.ref_token(message.ref)
+
+
+@pytest.fixture
+def watch(open_deck, r):
+    return lambda config="", **more: Roster(open_deck(config, **more), r)
+
+
+@pytest.fixture
+def celery(server):
+    driver = HangingCelery(server)
+    driver.settings = {}
+    driver.options = ["--heartbeat-interval=1", "--hostname=w1@test"]
+    return driver
+
+
+def is_busy(row):
+    return row.worker.jobs
+
+
+@pytest.mark.parametrize("kind", [RQDriver, pytest.param(RQ1Driver, marks=slow)])
+def test_an_rq_job_is_stopped_and_its_worker_is_shut_down_warmly(kind, server, r, watch):
+    driver = kind(server)
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["hung", "next"])
+    roster = watch()
+    with driver.worker("mail") as process:
+        eventually(lambda: r.hexists("test:pids", "hung"), 60)
+        row = roster.only(is_busy)
+        assert (row.status, row.worker.queues, row.worker.jobs[0].type) == ("up", ("mail",), "rq_app.send")
+        assert "RQ does not retry it" in " ".join(roster.preview("stop", refs=list(row.refs)).caveats)
+        changed, text = roster.act("stop", refs=[roster.ref(State.ACTIVE)])
+        assert (changed, "was stopped by its worker" in text) == (1, True)
+        eventually(lambda: r.hexists("test:pids", "next"), 60)
+        with pytest.raises(Conflict, match="no longer running"):
+            roster.act("stop", refs=list(row.refs))
+        name = row.worker.name
+        assert roster.act("drain", worker=name) == (
+            1,
+            f"The worker {name} is finishing its job, and will then shut down.",
+        )
+        assert roster.only().status == "draining"
+        for action, reason in (("drain", "draining already"), ("undrain", "no command for that")):
+            with pytest.raises(Conflict, match=reason):
+                roster.preview(action, worker=name)
+        r.delete("test:slow")
+        process.wait()
+    roster.until(lambda: not roster.rows())
+    roster.turn()
+    assert (driver.ran(), roster.deaths()) == ({"next": 1}, [])
+
+
+def test_a_death_is_recorded_once_across_leaders_and_the_worker_ages_out(server, r, watch, clock):
+    driver = RQDriver(server)
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["lost"], job_id="job-1")
+    roster = watch()
+    with driver.worker("mail"):
+        pid = int(eventually(lambda: r.hget("test:pids", "lost"), 60))
+        name = roster.only(is_busy).worker.name
+    os.kill(pid, signal.SIGKILL)
+    roster.only(lambda row: row.status == "silent")
+    r.delete(f"rq:worker:{name}")
+    ((queue, text),) = roster.until(roster.deaths)
+    assert (queue, f"{name} is gone. It was running rq_app.send job-1 (started" in text) == ("mail", True)
+    with pytest.raises(Conflict, match="is gone"):
+        roster.preview("drain", worker=name)
+    roster.deck.monitor.release_leases()
+    roster.deck.close()
+    roster = watch()
+    r.delete("rq:wip:mail")
+    roster.until(lambda: roster.counts() == (0, 0, 0))
+    assert (roster.only().worker.jobs[0].id, len(roster.deaths())) == ("job-1", 1)
+    clock.advance(GONE_FOR + 1)
+    roster.turn()
+    assert (roster.rows(), len(roster.deaths())) == ([], 1)
+
+
+@slow
+def test_a_sidekiq_process_goes_quiet_and_its_death_names_its_job(server, r, watch):
+    driver = SidekiqDriver(server)
+    driver.enqueue("mail", ["endless"])
+    roster = watch()
+    with driver.worker("mail"):
+        row = roster.only(is_busy)
+        name = row.worker.name
+        with pytest.raises(Conflict, match="no command for that"):
+            roster.preview("stop", refs=[roster.ref(State.ACTIVE)])
+        assert "cannot be undone" in roster.preview("drain", worker=name).caveats[-1]
+        changed, text = roster.act("drain", worker=name)
+        assert (changed, "reports that it is quiet" in text, roster.only().status) == (1, True, "draining")
+        roster.until(lambda: roster.counts()[0] == 0)
+    r.delete(name, f"{name}:workers")
+    roster.clock.rest(300)
+    ((queue, text),) = roster.until(roster.deaths)
+    assert (queue, f"last seen running TagJob {row.worker.jobs[0].id}" in text) == ("mail", True)
+
+
+@slow
+def test_a_bullmq_worker_is_listed_takes_no_command_and_is_found_dead(server, r, watch):
+    driver = BullMQ6(server)
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["lost"])
+    roster = watch()
+    with driver.worker("mail", TEST_OPTIONS='{"name": "w1", "skipStalledCheck": true}'):
+        row = roster.only(lambda row: is_busy(row) and row.status == "up")
+        assert (row.worker.name, row.worker.jobs[0].id, row.refs) == ("w1", "1", (None,))
+        for request in ({"worker": "w1"}, {"refs": [roster.ref(State.ACTIVE)]}):
+            with pytest.raises(Conflict, match="no command for that"):
+                roster.preview("stop" if "refs" in request else "drain", **request)
+    r.delete("bull:mail:1:lock")
+    assert [queue for queue, _ in roster.until(roster.deaths)] == ["mail"]
+    assert roster.only().status == "gone"
+
+
+@slow
+@pytest.mark.parametrize("prefix", ["", "app:"])
+def test_a_prefork_task_is_terminated_and_a_held_one_revoked(prefix, celery, r, watch):
+    celery.settings = {"broker_transport_options": {"global_keyprefix": prefix}}
+    celery.options += [*PREFORK, "--task-events"]
+    celery.enqueue("mail", ["slow", "held"])
+    roster = watch()
+    with celery.worker("mail"):
+        row = roster.only(is_busy)
+        assert (row.worker.jobs[0].type, row.worker.queues) == ("record", ("mail",))
+        eventually(lambda: r.hlen(f"{prefix}unacked") == 1, 60)
+        changed, text = roster.act("stop", refs=[roster.ref(State.ACTIVE)])
+        assert (changed, "w1@test, which holds it, will discard it" in text) == (1, True)
+        changed, text = roster.act("stop", refs=list(row.refs))
+        assert (changed, "w1@test answered that it terminated it" in text) == (1, True)
+        celery.enqueue("mail", ["after"])
+        celery.wait_until_ran(["after"])
+        with pytest.raises(Conflict, match="no longer running"):
+            roster.preview("stop", refs=list(row.refs))
+    assert celery.ran() == {"slow": 1, "after": 1}
+
+
+@slow
+def test_a_threads_pool_refuses_a_stop_and_is_drained_and_undrained(celery, r, watch):
+    celery.options += THREADS
+    celery.enqueue("mail", ["slow"])
+    roster = watch()
+    with celery.worker("mail,topical"):
+        row = roster.only(lambda row: row.worker.held)
+        assert (row.worker.jobs, row.worker.queues) == ((), None)
+        act(roster.deck, "enable_events")
+        row = roster.only(lambda row: is_busy(row) and row.worker.queues)
+        with pytest.raises(Conflict, match="threads pool cannot terminate"):
+            eventually(lambda: not roster.preview("stop", refs=list(row.refs)), 60)
+        r.rpush("test:release", 1)
+        bindings = r.smembers("_kombu.binding.topics")
+        left = "The worker w1@test answered that it has left mail, topical."
+        assert roster.act("drain", worker="w1@test") == (1, left)
+        celery.enqueue("mail", ["later"])
+        roster.until(lambda: roster.counts()[0] == 0)
+        assert (roster.only().status, "later" in celery.ran()) == ("draining", False)
+        assert roster.act("undrain", worker="w1@test")[0] == 1
+        celery.wait_until_ran(["later"])
+        assert (roster.only().status, r.smembers("_kombu.binding.topics")) == ("up", bindings)
+
+
+@slow
+def test_a_killed_celery_worker_is_gone_with_its_task_and_a_stopped_one_is_not(celery, r, watch):
+    celery.options += [*THREADS, "--task-events"]
+    celery.enqueue("mail", ["slow"], task_id="t1")
+    roster = watch()
+    with celery.worker("mail"):
+        roster.only(is_busy)
+        roster.wait(3)
+    eventually(lambda: len(r.client_list("pubsub")) == 1)
+    roster.wait(11)
+    assert roster.counts() == (0, 1, 1)
+    roster.turn()
+    ((queue, text),) = roster.deaths()
+    assert (queue, "w1@test is gone. It was running record t1" in text) == ("mail", True)
+    with celery.worker("mail") as process:
+        roster.only(lambda row: row.status == "up")
+        os.kill(process.pid, signal.SIGTERM)
+        process.wait()
+    roster.wait(120)
+    assert (roster.counts(), len(roster.deaths())) == ((0, 0, 0), 1)
+
+
+@slow
+@pytest.mark.parametrize("options", [["--pool=solo"], [*THREADS, "--without-heartbeat", "--without-gossip"]])
+def test_a_celery_worker_that_is_connected_but_unheard_raises_no_alarm(options, celery, r, watch):
+    celery.options += options
+    bind(r, "mail")
+    roster = watch()
+    with celery.worker("mail"):
+        celery.enqueue("mail", ["slow"])
+        roster.until(celery.ran)
+        for seconds in (11, 200):
+            roster.wait(seconds)
+            assert (roster.counts(), roster.deaths()) == ((None, 0, 0), [])
+    eventually(lambda: len(r.client_list("pubsub")) == 1)
+    roster.wait(20)
+    assert roster.counts()[0] == 0
+
+
+def test_a_worker_that_falls_silent_while_qdeck_hears_nothing_has_not_died(r, watch):
+    bind(r, "mail")
+    roster = watch()
+    roster.beat(0, active=1)
+    roster.only()
+    r.client_kill_filter(_type="pubsub")
+    eventually(r.pubsub_numpat)
+    roster.wait(200)
+    assert (roster.rows(), roster.deaths(), roster.counts()) == ([], [], (0, 0, 0))
+
+
+def test_a_celery_worker_that_starts_anew_under_its_process_id_has_died(r, watch):
+    bind(r, "mail")
+    roster = watch()
+    roster.event("task-received", uuid="a", name="charge")
+    roster.event("task-started", uuid="a")
+    roster.beat(5, active=1)
+    roster.beat(0, "worker-online")
+    ((_, text),) = roster.until(roster.deaths)
+    assert ("running charge a" in text, [row.status for row in roster.rows()]) == (True, ["gone", "up"])
+
+
+def test_a_worker_that_does_not_answer_is_not_reported_as_drained(r, watch, monkeypatch):
+    monkeypatch.setattr("queues.layouts.celery.commands._served.__defaults__", (0.2,))
+    bind(r, "mail")
+    roster = watch()
+    roster.beat(0)
+    roster.only()
+    with r.pubsub() as deaf:
+        deaf.psubscribe("/0.celery.pidbox")
+        assert roster.act("drain", worker="w1") == (
+            0,
+            "The worker w1 did not answer, so nothing was changed.",
+        )
+    with pytest.raises(NotFound):
+        roster.preview("drain", worker="nobody")
+    with pytest.raises(Forbidden):
+        watch(read_only=True).preview("drain", worker="w1")
+
+
+def plant_rq_worker(r, queues):
+    r.sadd("rq:queues", *(f"rq:queue:{name}" for name in queues))
+    r.sadd("rq:workers", "rq:worker:w1")
+    r.hset("rq:worker:w1", mapping={"queues": ",".join(queues), "last_heartbeat": "2026-01-01T00:00:00Z"})
+    r.zadd(f"rq:wip:{queues[0]}", {"j1": time.time() + 60})
+    job = {"status": "started", "worker_name": "w1", "description": "<b>pay(password='hunter2')"}
+    r.hset("rq:job:j1", mapping=job | {"origin": queues[0], "started_at": "2026-01-01T00:00:00Z"})
+
+
+def test_a_worker_of_many_queues_is_one_row_and_idle_queues_cost_no_command(r, watch):
+    plant_rq_worker(r, [f"q{number}" for number in range(200)])
+    roster = watch()
+    samples = roster.deck.monitor.look_now().samples
+    listings = []
+    assert commands_during(r, lambda: listings.append(roster.deck.roster.listing(samples, 60))) < 12
+    assert [len(row.worker.queues) for row in listings[0].rows] == [200]
+
+
+def test_the_page_the_api_and_the_command_list_all_workers(r, server, open_client, tmp_path):
+    plant_rq_worker(r, ["mail", "sms"])
+    r.lpush("jobs:processing:hand", "x")
+    client = open_client('[[queue]]\nname = "jobs"\nactive = "jobs:processing:hand"')
+    listed = eventually(lambda: (all := client.get("/api/v1/workers").json["workers"])[1:] and all)
+    assert [listed[0][name] for name in ("name", "layout", "queues")] == ["w1", "rq", ["mail", "sms"]]
+    (job,) = listed[0]["jobs"]
+    refusal = client.post("/api/v1/operations", json={"action": "stop", "refs": [job["ref"]]})
+    assert (refusal.status_code, "does not listen" in refusal.json["error"]) == (409, True)
+    assert client.get("/api/v1/workers?queue=sms").json["workers"][0]["held"] == 0
+    page = client.get("/workers").text
+    assert ("&lt;b&gt;pay" in page, "hunter2" in page, "no command to stop a job" in page) == (
+        True,
+        False,
+        True,
+    )
+    arguments = ["w1", "--json", "--redis", server.url, "--data", str(tmp_path / "data")]
+    printed = json.loads(CliRunner().invoke(COMMANDS[0], arguments).stdout)
+    assert [each["jobs"][0]["id"] for each in printed["workers"]] == ["j1"]
+    server.stop()
+    eventually(lambda: "cannot be read" in client.get("/workers").text, 60)
