@@ -14,6 +14,7 @@ from tests.frameworks.drivers.celery import CeleryDriver
 from tests.frameworks.suite import TAGS, count, snapshot, stats
 from tests.frameworks.test_celery import calls, sample
 from tests.support.celery_events import bind
+from tests.support.cluster import RedisCluster
 from tests.support.operations import act, finished, messages, refs, start, traced, undo
 from tests.support.processes import eventually
 from tests.support.watching import Watching
@@ -165,9 +166,13 @@ def test_a_failure_is_no_queues_if_two_applications_could_own_it(r, deck):
     bind(r, "mail")
     r.sadd("shop:_kombu.binding.mail", "mail\x06\x16\x06\x16mail")
     store_failures(r, ["whose"])
-    store_failures(r, ["shops"], prefix="shop:")
-    dead = {each.name: each.counts.get("dead") for each in deck.monitor.look_now().queue_stats}
-    assert dead == {"mail": None, "mail (shop:)": 1, "celery results": 1, "celery results (shop:)": 0}
+
+    def dead():
+        return {each.name: each.counts.get("dead") for each in deck.monitor.look_now().queue_stats}
+
+    assert dead() == {"mail": None, "mail (shop:)": None, "celery results": 1}
+    store_failures(r, ["shop-1", "shop-2"], prefix="shop:")
+    assert dead() == {"mail": 1, "mail (shop:)": 2, "celery results": 0, "celery results (shop:)": 0}
 
 
 def test_the_confirmation_warns_of_another_broker_that_may_share_the_results(r, other, deck):
@@ -200,6 +205,21 @@ def test_with_no_subscription_a_page_scans_and_an_expired_result_leaves_the_coun
     r.delete("celery-task-meta-old")
     clock.advance(86401)
     assert sample(deck)["mail"]["dead"] == 1
+
+
+@slow
+def test_a_cluster_requeues_only_where_the_results_share_the_queues_slot(tmp_path, cleanup, open_deck):
+    cluster = RedisCluster(tmp_path / "cluster", cleanup)
+    for prefix, queue in (("{shop}", "mail"), ("", "other")):
+        key = f"{prefix}_kombu.binding.{queue}"
+        cluster[key].sadd(key, f"{queue}\x06\x16\x06\x16{queue}")
+        store_failures(cluster[f"{prefix}celery-task-meta-t1"], ["t1"], queue, prefix)
+    deck = open_deck("", url=cluster.url)
+    assert [count(deck, name, State.DEAD) for name in ("mail", "other")] == [1, 1]
+    assert act(deck, "requeue", all=True).changed == 1
+    assert waiting_ids(cluster["{shop}mail"], "{shop}mail") == ["t1"]
+    plan = deck.operations.preview(ActionRequest(action="requeue", queue="other", all=True))
+    assert plan.moving == 0 and "another slot" in str(plan.forecast.refused)
 
 
 @slow

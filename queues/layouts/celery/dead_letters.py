@@ -26,10 +26,13 @@ def with_dead_letters(queues: Sequence[Queue], extended: Collection[tuple[bytes,
     working = [queue for queue in queues if State.WAITING in queue.bins]
     bins: dict[str, tuple[Bin, ...]] = {}
     can_requeue = set()
-    for place in (queue for queue in queues if State.WAITING not in queue.bins):
+    places = [queue for queue in queues if State.WAITING not in queue.bins]
+    for place in places:
         (bin,) = place.bins[State.DEAD]
-        owners = _owners(place.prefix, working)
-        unnamed = (NO_ROUTE,) if len(owners) == len(_candidates(place.prefix, working)) == 1 else ()
+        candidates = _candidates(place, places, working)
+        namesakes = Counter(queue.stem for queue in candidates)
+        owners = [queue for queue in candidates if namesakes[queue.stem] == 1]
+        unnamed = (NO_ROUTE,) if len(candidates) == 1 else ()
         for queue in owners:
             bins[queue.id] = (*bins.get(queue.id, ()), replace(bin, routes=(queue.stem, *unnamed)))
         bins[place.id] = (replace(bin, routes=(*(queue.stem for queue in owners), *unnamed)),)
@@ -41,16 +44,15 @@ def with_dead_letters(queues: Sequence[Queue], extended: Collection[tuple[bytes,
     ]
 
 
-def _candidates(prefix: bytes, queues: Sequence[Queue]) -> Sequence[Queue]:
-    """Results have a `global_keyprefix` of their own, so those with none may be of any application."""
-    same = [queue for queue in queues if prefix and prefix in (queue.prefix, queue.prefix + b"_")]
-    return same or queues
+def _candidates(place: Queue, places: Sequence[Queue], queues: Sequence[Queue]) -> list[Queue]:
+    """Results have a `global_keyprefix` of their own, which need not be that of any broker."""
+    same = [queue for queue in queues if _share_a_prefix(place, queue)]
+    return same or [queue for queue in queues if not any(_share_a_prefix(each, queue) for each in places)]
 
 
-def _owners(prefix: bytes, queues: Sequence[Queue]) -> list[Queue]:
-    candidates = _candidates(prefix, queues)
-    namesakes = Counter(queue.stem for queue in candidates)
-    return [queue for queue in candidates if namesakes[queue.stem] == 1]
+def _share_a_prefix(place: Queue, queue: Queue) -> bool:
+    """The result backend ends its prefix with "_", unless that ends in a separator already."""
+    return bool(queue.prefix) and place.prefix in (queue.prefix, queue.prefix + b"_")
 
 
 def _with_bins(queue: Queue, bins: tuple[Bin, ...], can_requeue: bool) -> Queue:
@@ -89,4 +91,4 @@ def count_dead(failures: Failures, queue: Queue, context: SampleContext) -> tupl
         # The queue was watched before it had a count. Those that have failed since then are new.
         members = (each for index, start, routes in places for each in index.listed(start, routes).members)
         context.memory.last = (last, added - sum(at > last for at, _ in members))
-    return sum(filter(None, counts)), by_counter(context, added)
+    return sum(filter(None, counts)), by_counter(context, added, leads=True)

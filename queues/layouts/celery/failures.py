@@ -32,7 +32,8 @@ TRUSTED_FOR = 4 * LONGEST_REST
 """Seconds after a scan. Nothing is published when an application forgets a result."""
 COPIED_WITHIN = 5
 """Seconds within which a worker has copied a failure to the later tasks of its chain."""
-READ_A_POLL = 2000
+READ_A_POLL, _MOST_UNREAD = 10_000, 2000
+"""How many changed results one poll reads, and how many more make the count unknown."""
 _SUCCESSES_A_STEP, _SUCCESS_BYTES, _MOST_NAMES = 20, 65_536, 5000
 
 
@@ -139,6 +140,8 @@ class FailureIndex:
 
     def count(self, start: bytes, routes: Collection[bytes]) -> int | None:
         if self._scan is None or time.monotonic() - self._scan.began > TRUSTED_FOR:
+            return None
+        if len(self.changed) > _MOST_UNREAD:
             return None
         return sum(self._counts[start, route] for route in routes)
 

@@ -69,6 +69,8 @@ _IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
 _CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Celery"
 _ONLY_A_RECORD = f"a result that names no queue is only a record of a failure. {NOT_EXTENDED}"
 _FORGETS = "A deleted result is forgotten, so the application sees its task as PENDING."
+_LEAST_SIZE = 4000
+"""A failure takes six commands in a script, so a small one counts as so many bytes of its batch."""
 _TURNING_ON = [
     "qdeck will send the commands enable_events and active_queues to the workers of all this "
     "application's queues. It sends them again to each new worker, and to all once a minute, "
@@ -273,8 +275,10 @@ class Celery(
         return dead_reader(client, queue, bin) if bin.keyed else ViewReader(client, bin, held)
 
     def body_sizes(self, client: Client, queue: Queue, bin: Bin, values: Sequence[bytes]) -> list[int]:
-        known = Failures.of(client).index(bin.database).known if bin.keyed else {}
-        return [each.size if (each := known.get(value)) else 0 for value in values] if known else []
+        if not bin.keyed:
+            return []
+        known = Failures.of(client).index(bin.database).known
+        return [max(_LEAST_SIZE, each.size if (each := known.get(value)) else 0) for value in values]
 
     def bodies(self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry]) -> list[bytes]:
         values = [entry.value for entry in entries]
