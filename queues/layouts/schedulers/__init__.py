@@ -1,0 +1,1 @@
+"""How each scheduler keeps its schedules in Redis."""
