@@ -5,8 +5,8 @@ from itertools import groupby
 
 from queues import codec
 from queues.broker.progress import Progress
-from queues.layouts import layout_of
 from queues.layouts.new_jobs import AddsJobs, NewJob
+from queues.layouts.schedulers.registry import job_writer
 from queues.layouts.shared.enqueue import add_member, place
 from queues.model.change import Change
 from queues.model.queue import End, Kind
@@ -25,7 +25,7 @@ class AddSteps(Steps):
         if not progress.batch:
             # An empty batch comes first, so that an evicted receipt is never taken for "not begun".
             return self.batches.add(progress, bin, []) or progress
-        if isinstance(layout := layout_of(plan.queue), AddsJobs):
+        if layout := job_writer(plan.queue):
             return self._add_job(layout, progress)
         if progress.handled >= plan.total:
             return replace(progress, finished=True)
