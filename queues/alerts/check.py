@@ -1,7 +1,7 @@
 """Evaluating the rules once, for cron and Nagios."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from queues.alerts.conditions import ConditionState
@@ -9,6 +9,7 @@ from queues.alerts.engine import judging_recorder
 from queues.alerts.evaluator import SERVER, Evaluation, Evaluator
 from queues.alerts.preview import replay
 from queues.alerts.rulebook import Rulebook
+from queues.alerts.schedule_evaluator import WatchedSchedule, add_schedules
 from queues.alerts.type_evaluator import TypeEvaluator
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
@@ -16,6 +17,7 @@ from queues.catalog.catalog import Catalog
 from queues.model.sample import FiringAlert, Sample
 from queues.monitor.health import never_seen
 from queues.monitor.history import History
+from queues.monitor.schedules.service import read_now
 from queues.store import Store
 
 
@@ -45,6 +47,10 @@ def check_server(
     lasted = partial(_lasted, history=recorder.history, client=client, now=sample.at)
     on_dashboard = last.firing_alerts if last and not alone else {}
     TypeEvaluator().add_to(evaluations, sample, rules, recorder.tracker, on_dashboard)
+    if alone:
+        schedules = read_now(catalog, store, client, sample).schedules
+        watched = [WatchedSchedule(replace(each, confirmed=True), is_fresh=True) for each in schedules]
+        add_schedules(evaluations, watched, sample, rules, {})
     if recorder.runs.through is None:
         report.unknown += _without_runs(sample, rules, client.name)
     firing = {}

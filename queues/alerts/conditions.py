@@ -381,6 +381,25 @@ class OverdueAbove(Condition):
         return (stats.trend and stats.trend.overdue_for) or 0
 
 
+class MissedSchedule(Condition):
+    """Only a built-in rule has it. schedule_evaluator.py judges each schedule; a queue never breaks it."""
+
+    key, state = "missed_schedule", State.DELAYED
+    terms = "a schedule that is overdue or has no next job"
+
+    def judge(self, facts: Facts) -> ConditionState:
+        return ConditionState.CLEAR
+
+    def describe(self, facts: Facts) -> str:
+        return self.terms
+
+    def affected(self, stats: QueueStats) -> int:
+        return 1
+
+    def extent(self, stats: QueueStats) -> float:
+        return 0
+
+
 def conditions_of(config: AlertConfig) -> tuple[Condition, ...]:
     given = config.conditions
     values = ((kind, getattr(config, key)) for key, kind in KINDS.items() if key in given)

@@ -1,17 +1,20 @@
 """Applying the rules to each sample of one server, and storing the alerts that begin and end."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from queues.alerts.evaluator import SERVER, Evaluator
 from queues.alerts.mutes import Mutes
 from queues.alerts.queue_alerts import QueueAlerts, follow, restore
 from queues.alerts.rulebook import Rulebook
+from queues.alerts.schedule_evaluator import add_schedules, alerted_on
 from queues.alerts.transitions import Reconciler
 from queues.alerts.type_evaluator import TypeEvaluator
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.sample import FiringAlert, Sample
 from queues.monitor.recorder import Recorder
+from queues.monitor.schedules.schedule import ServerSchedules, stored_schedules
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 from queues.store.alerts import Alert, AlertPhase, AlertRecords
@@ -21,11 +24,16 @@ class AlertEngine:
     """Alerts live in the store, so another worker goes on where this one stops."""
 
     def __init__(
-        self, settings: Settings, records: AlertRecords, client: Client, last: Sample | None
+        self,
+        settings: Settings,
+        records: AlertRecords,
+        client: Client,
+        last: Sample | None,
+        schedules: Callable[[], list[ServerSchedules]] = list,
     ) -> None:
         self._settings, self._records, self._client, self._last = settings, records, client, last
         self._evaluator, self._type_evaluator = Evaluator(settings, last), TypeEvaluator()
-        self._rules = Rulebook(settings, {})
+        self._rules, self._schedules = Rulebook(settings, {}), schedules
         self._queue_alerts: QueueAlerts = {}
 
     def judge(self, sample: Sample, tracker: Tracker) -> dict[str, dict[str, FiringAlert]]:
@@ -41,6 +49,9 @@ class AlertEngine:
             before = {SERVER: before.get(SERVER, {})}
         evaluations = self._evaluator.evaluate(sample, self._rules, tracker, before)
         self._type_evaluator.add_to(evaluations, sample, self._rules, tracker, before)
+        if not sample.error:
+            watched = alerted_on(self._client.name, self._schedules(), sample.at)
+            add_schedules(evaluations, watched, sample, self._rules, before)
         changes = follow(before, evaluations, sample, self._settings.poll)
         for id, current in changes.current.items():
             queue_alerts[id] = {each.evaluation.rule.key: each.queue_alert for each in current}
@@ -92,5 +103,11 @@ def _frozen(before: QueueAlerts) -> tuple[QueueAlerts, dict[str, dict[str, Firin
 
 def judging_recorder(settings: Settings, store: Store, client: Client) -> Recorder:
     """A recorder that applies the alert rules to each sample."""
-    engine = AlertEngine(settings, store.alerts, client, store.samples.whole(client.id))
+    others = (server for server in settings.servers if client.other_database(server) is not None)
+    ids = [client.id, *(Client(server).id for server in others)]
+
+    def schedules() -> list[ServerSchedules]:
+        return [found for id in ids if (found := stored_schedules(store, id))]
+
+    engine = AlertEngine(settings, store.alerts, client, store.samples.whole(client.id), schedules)
     return Recorder(settings, store, client, engine.judge)

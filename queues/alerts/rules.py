@@ -5,7 +5,15 @@ from functools import cached_property
 from typing import Any
 
 from queues import phrases
-from queues.alerts.conditions import Condition, ConditionState, DeadSurge, DepthAbove, NewDead, conditions_of
+from queues.alerts.conditions import (
+    Condition,
+    ConditionState,
+    DeadSurge,
+    DepthAbove,
+    MissedSchedule,
+    NewDead,
+    conditions_of,
+)
 from queues.alerts.facts import Facts
 from queues.alerts.type_conditions import Failing, RunLimit, Slow
 from queues.config.alerts import ALL, BUILT_IN_NAMES, BUILT_IN_ON_TYPES, DEFAULT_ROUTE, AlertConfig
@@ -27,7 +35,7 @@ class Rule:
     fixed: Condition | None = None
     """The condition of a rule with no config."""
     type_name: str | None = None
-    """The one job type that this copy of a rule is for."""
+    """The one job type or schedule that this copy of a rule is for."""
 
     def for_type(self, name: str) -> "Rule":
         return replace(self, type_name=name)
@@ -166,6 +174,7 @@ def _built_in(id: str, terms: dict[str, object]) -> Rule:
 
 
 GROWING = _built_in("growing", {"growing_for": "10m", "severity": "warning"})
+MISSED_SCHEDULE = Rule("missed-schedule", None, fixed=MissedSchedule())
 BUILT_IN = [
     GROWING,
     _built_in("stalled", {"stalled_for": "5m"}),
@@ -177,6 +186,7 @@ BUILT_IN = [
     _built_in("overdue", {"overdue_above": "15m", "for": "1m", "severity": "warning"}),
     Rule("failing", None, fixed=Failing()),
     Rule("slow", None, fixed=Slow()),
+    MISSED_SCHEDULE,
 ]
 
 

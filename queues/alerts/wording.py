@@ -10,7 +10,7 @@ from functools import cached_property
 from urllib.parse import urlencode
 
 from queues import phrases
-from queues.alerts.rules import Rule, type_name_in, without_type
+from queues.alerts.rules import MISSED_SCHEDULE, Rule, type_name_in, without_type
 from queues.config.alerts import DEFAULT_ROUTE
 from queues.config.schema import Settings
 from queues.messages.render import one_line
@@ -131,6 +131,8 @@ class Wording:
 
     def _link(self, alert: Alert, rule: Rule | None, only: QueueStats | None) -> str:
         base_url = self._settings.base_url
+        if without_type(alert.rule_id) == MISSED_SCHEDULE.id:
+            return f"{base_url}/schedules"
         if alert.queue is None:
             return f"{base_url}/jobs" if alert.unqueued_layout else f"{base_url}/servers"
         if alert.family and only is None:

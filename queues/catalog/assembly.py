@@ -9,6 +9,7 @@ from functools import cached_property
 from queues.catalog import families, libraries, parked
 from queues.config.schema import Settings
 from queues.layouts import FRAMEWORKS, LAYOUTS, layout_of
+from queues.layouts.schedulers import registry as schedulers
 from queues.layouts.shared import state_keys
 from queues.layouts.shared.framework import prefixes_in_use
 from queues.layouts.shared.shapes import is_of_one_key
@@ -40,7 +41,9 @@ class AssembledQueues:
         self.stored = self._by_real_name(stored)
         self._server = server
         self._parked = parked.lines_of(each.key for each in discovered_keys if each.layout == parked.PARKED)
-        self._owned_keys: list[Callable[[bytes], bool]] = []
+        self.schedule_indexes = schedulers.indexes_among(discovered_keys) if self.settings.discover else {}
+        """The keys in which schedulers list their schedules, by the scheduler's name."""
+        self._owned_keys: list[Callable[[bytes], bool]] = schedulers.owned_keys(self.schedule_indexes)
         self._framework_prefixes: set[bytes] = set()
         self._expanded, self.members = families.with_members(self.settings, list(self.plain.values()))
         self.configs = {config.name: config for config in self._expanded.queue}

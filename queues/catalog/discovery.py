@@ -17,6 +17,7 @@ from queues.catalog.patterns import MANY, KeysByPattern, PatternMembers, Pattern
 from queues.errors import Problem, Refused
 from queues.layouts import FRAMEWORKS
 from queues.layouts.capabilities import CountsKeys
+from queues.layouts.schedulers.registry import IndexFinder
 from queues.layouts.shared import shapes
 from queues.loops import log_failure
 from queues.model.keys import OWN_PREFIX
@@ -48,6 +49,7 @@ class Discovery:
         self._patterns = {kind: Patterns() for kind in KINDS}
         self._recheckers = {kind: Rechecker(client, kind) for kind in KINDS}
         self._classifiers = {kind: Classifier(client, kind, self._recheckers[kind].budget) for kind in KINDS}
+        self._index_finder = IndexFinder(client)
         self._others: dict[Kind, set[bytes]] = {kind: set() for kind in KINDS}
         """The large patterns of other keys, which the frameworks need not be asked about again."""
         self._waiting: list[DiscoveredKey] = []
@@ -94,7 +96,7 @@ class Discovery:
     def _find_frameworks(self) -> Iterator[bool]:
         found: list[DiscoveredKey] = []
         parked_keys: list[bytes] = []
-        saved_at, count = time.monotonic(), 0
+        saved_at, count, known = time.monotonic(), 0, self._inventory().discovered_keys
         for keys in self._scan(None):
             count += len(keys)
             # A parked list's name ends in its queue's key, which a framework could take for its own.
@@ -102,6 +104,8 @@ class Discovery:
                 parked_keys += own
                 keys = [key for key in keys if key not in own]
             found += self._recognise(keys, None)
+            if self._catalog.settings.discover:
+                found += self._index_finder.among(keys, known)
             if time.monotonic() - saved_at < SAVE_EVERY and len(found) < 20_000:
                 yield False
                 continue

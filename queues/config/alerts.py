@@ -19,6 +19,7 @@ BUILT_IN_ON_TYPES = ("failing", "slow")
 BUILT_IN_NAMES = (
     *("growing", "stalled", "new-dead", "dead-surge", "no-workers", "worker-gone", "held", "overdue"),
     *BUILT_IN_ON_TYPES,
+    "missed-schedule",
 )
 ALL = "all"
 

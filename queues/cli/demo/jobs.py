@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 
 import redis
@@ -32,7 +32,24 @@ def rq_queues(client: redis.Redis, url: str) -> Iterator[None]:
         # The queue must be known before its made-up past is written.
         Queue(deploy.QUEUE, connection=client).enqueue(deploy.send_receipt, invoice=7000, release="bad")
         threading.Thread(target=deploy.enqueue_forever, args=(client,), daemon=True).start()
+        threading.Thread(target=_run_cron, args=(client,), daemon=True).start()
         yield
+
+
+def _run_cron(client: redis.Redis) -> None:
+    """Does what `rq cron` does, whose own loop needs the main thread."""
+    from rq.cron import CronScheduler
+
+    cron = CronScheduler(client, logging_level="ERROR")
+    cron.register(render_invoice, "invoices", (1, 0), cron="*/15 * * * *", name="reminders")
+    cron.register(render_invoice, "invoices", (2, 0), cron="0 6 1 * *", name="monthly statements")
+    with suppress(redis.RedisError):
+        cron.register_birth()
+        while True:
+            time.sleep(5)
+            cron.enqueue_jobs()
+            cron.save()
+            cron.heartbeat()
 
 
 @contextmanager

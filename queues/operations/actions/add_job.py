@@ -9,6 +9,7 @@ from queues.catalog.catalog import Catalog
 from queues.errors import Conflict, Invalid
 from queues.layouts import layout_of
 from queues.layouts.new_jobs import AddsJobs, NewJob
+from queues.layouts.schedulers.registry import job_writer
 from queues.messages.edit import Draft
 from queues.model.queue import Queue, State
 from queues.operations.actions.base import Action, Planning, to_the_front
@@ -32,7 +33,7 @@ class AddsOneJob(Action):
 
     def _plan_one_job(self, queue: Queue, front: bool = False) -> Plan:
         check_writable(queue)
-        target, caveats = Target(queue, State.WAITING), (adder_of(queue).new_job_note,)
+        target, caveats = Target(queue, State.WAITING), (_writer_of(queue).new_job_note,)
         return Plan(
             self.name,
             queue,
@@ -45,7 +46,7 @@ class AddsOneJob(Action):
         )
 
     def _stored(self, plan: Plan, job: NewJob) -> bytes:
-        return codec.dump(replace(job, id=adder_of(plan.queue).new_job_id())).encode()
+        return codec.dump(replace(job, id=_writer_of(plan.queue).new_job_id())).encode()
 
 
 class AddJob(AddsOneJob):
@@ -63,6 +64,7 @@ class AddJob(AddsOneJob):
     def plan(self, planning: Planning) -> Plan:
         request = planning.request
         plan = self._plan_one_job(planning.find_queue(), request.front)
+        adder_of(plan.queue)
         refs = tuple(map(codec.parse_ref, request.refs or ()))
         if refs and refs[0].queue_id != plan.queue.id:
             raise Invalid(f"The ref does not belong to {plan.queue.name!r}.")
@@ -78,6 +80,10 @@ class AddJob(AddsOneJob):
         data = (request.body or layout.empty_data).encode()
         check_job_data(layout, data)
         return self._stored(plan, NewJob(request.job_name or "", data))
+
+
+def _writer_of(queue: Queue) -> AddsJobs:
+    return (State.WAITING in queue.bins and job_writer(queue)) or adder_of(queue)
 
 
 def adder_of(queue: Queue) -> AddsJobs:
