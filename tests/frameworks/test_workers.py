@@ -3,7 +3,10 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -271,6 +274,43 @@ def test_a_celery_worker_that_is_connected_but_unheard_raises_no_alarm(options, 
     eventually(lambda: len(r.client_list("pubsub")) == 1)
     roster.wait(20)
     assert roster.counts()[0] == 0
+
+
+@slow
+def test_worker_gone_and_no_workers_fire_only_on_the_queue_of_a_killed_workers_task(celery, r, watch):
+    celery.settings = {"task_acks_late": True}
+    celery.options += [*THREADS, "--task-events"]
+    bind(r, "other")
+    celery.enqueue("mail", ["slow"])
+    roster = watch()
+    with celery.worker("mail"):
+        assert roster.only(is_busy).worker.queues is None
+        roster.wait(3)
+    eventually(lambda: len(r.client_list("pubsub")) == 1)
+    celery.enqueue("mail", ["waiting"])
+    for _ in range(60):
+        roster.clock.advance(2)
+        roster.turn()
+    sample = roster.deck.store.samples.latest(roster.client.id)
+    firing = {sample.by_id[id].name: set(rules) for id, rules in sample.firing_alerts.items() if rules}
+    assert (list(firing), firing["mail"] >= {"worker-gone", "no-workers"}) == (["mail"], True)
+
+
+@slow
+def test_the_commands_revoke_drain_and_undrain_with_no_dashboard(celery, server, r, tmp_path):
+    def qdeck(*arguments):
+        command = [Path(sys.executable).with_name("qdeck"), *arguments, "--yes", "--redis", server.url]
+        done = subprocess.run([*command, "--data", tmp_path / "data"], capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    celery.options += THREADS
+    celery.enqueue("mail", ["later"], delay=3600, task_id="t1")
+    with celery.worker("mail"):
+        eventually(lambda: r.hlen("unacked"), 60)
+        assert "record t1 was revoked" in qdeck("stop", "t1", "--queue", "mail")
+        assert "has left mail" in qdeck("drain", "w1@test")
+        assert "serves mail again" in qdeck("undrain", "w1@test")
 
 
 def test_a_worker_that_falls_silent_while_qdeck_hears_nothing_has_not_died(r, watch):

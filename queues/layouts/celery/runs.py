@@ -370,9 +370,23 @@ class CeleryRuns(RunSource):
         for attempt in running:
             if attempt.route is None and (sent := self._tasks.sent(attempt)):
                 attempt.route = sent.route
+        self._route_stranded(running)
         asked = [prefix for prefix, keeper in self._keepers.items() if now - keeper.asking_since >= SETTLE]
         roster = HeardRoster(self._workers, queues, placements, self._mask, now)
         return roster.listed(running, self._client.state(WorkerCounts), self._connections.most_workers, asked)
+
+    def _route_stranded(self, running: Sequence[TaskAttempt]) -> None:
+        """With acks_late, a gone worker's task is still among the held messages, which name its queue."""
+        gone = {
+            (each.prefix, each.name) for each in self._workers.listed(self._client.clock.now()) if each.gone
+        }
+        stranded = {
+            each.id: each for each in running if not each.route and (each.prefix, each.worker) in gone
+        }
+        for prefix in {each.prefix for each in stranded.values()}:
+            for held in list(self._client.state(Held, prefix).known.values()):
+                if held.id in stranded:
+                    stranded[held.id].route = key_text(held.queue)
 
     def _coverage(self, queues: Sequence[Queue], placements: Placements) -> dict[str, RunCoverage]:
         ids = {queue.id for queue in queues}

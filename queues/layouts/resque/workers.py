@@ -63,9 +63,8 @@ def all_workers(client: Client, queues: Sequence[Queue]) -> list[Worker]:
         if (patterns := b",".join(each.patterns)) not in served:
             served[patterns] = tuple(name for stem, name in names.items() if each.serves(stem))
         kind = object_of(each.job).get("class")
-        job = RunningJob(
-            None, kind if isinstance(kind, str) else None, each.since, names.get(each.stem or b"")
-        )
+        kind = key_text(kind[:200].encode(errors="replace")) if isinstance(kind, str) else None
+        job = RunningJob(None, kind, each.since, names.get(each.stem or b""))
         worker = Worker(each.name, 0, None, each.beat, each.alive(now), queues=served[patterns])
         workers.append(worker.running([job] if each.stem else []))
     return workers

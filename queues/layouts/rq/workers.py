@@ -138,9 +138,9 @@ def all_workers(client: Client, queues: Sequence[Queue], busy: Collection[str]) 
         if process or own or alive is False:
             workers.append(replace(worker, queues=served, expired=not (process or own)))
     # One that was stopping while it was read has left the set by now.
-    if doubtful := [each for each in workers if each.alive is False]:
+    if any(each.alive is False for each in workers):
         left = {key_text(key.removeprefix(start)) for key in keys - members(client, prefix + b":workers")}
-        workers = [each for each in workers if not (each in doubtful and each.name in left)]
+        workers = [each for each in workers if each.name not in left]
     return workers
 
 
