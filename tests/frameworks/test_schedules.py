@@ -181,6 +181,20 @@ def test_built_in_off_silences_the_alert_and_check_needs_no_dashboard(server, r,
     assert stored(deck)["digest"].confirmed
 
 
+@slow
+def test_a_muted_queues_missed_schedule_is_announced_only_once_the_mute_is_lifted(
+    server, r, deck, background
+):
+    upsert(server, "digest", HOURLY)
+    remove_next_job(r)
+    deck.alerts.mute_glob("mail", None, 3600, "tester")
+    background.start(deck)
+    background.until(lambda: alerts(deck))
+    background.stays(lambda: alerts(deck)[0].announced_at is None, 5)
+    deck.alerts.mute_glob("mail", None, 0, "tester")
+    background.until(lambda: alerts(deck)[0].announced_at)
+
+
 def test_an_ambiguous_name_is_refused_and_a_bad_entry_stops_no_other(server, r, deck):
     for queue in ("mail", "billing"):
         upsert(server, "digest", HOURLY, queue)

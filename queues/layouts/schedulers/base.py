@@ -31,7 +31,7 @@ class ScheduleState(StrEnum):
     UNREADABLE = "unreadable"
 
 
-class Member(NamedTuple):
+class IndexMember(NamedTuple):
     """An element of an index, which is the key in which a scheduler lists its schedules."""
 
     index_key: bytes
@@ -100,13 +100,15 @@ class Scheduler(ABC):
         """The earliest come first, so a run that is overdue is never beyond the limit."""
         return ("ZRANGE", index, 0, most, "WITHSCORES")
 
-    def members(self, index: bytes, reply: Any, most: int) -> tuple[list[Member], bool]:
+    def members(self, index: bytes, reply: Any, most: int) -> tuple[list[IndexMember], bool]:
         """Returns what a listing holds, and whether that is all."""
-        found = [Member(index, value, float(at)) for value, at in zip(reply[::2], reply[1::2], strict=True)]
+        found = [
+            IndexMember(index, value, float(at)) for value, at in zip(reply[::2], reply[1::2], strict=True)
+        ]
         return found[:most], len(found) <= most
 
     @abstractmethod
-    def read(self, client: Client, members: Sequence[Member]) -> Iterator[ScheduleEntry]: ...
+    def read(self, client: Client, members: Sequence[IndexMember]) -> Iterator[ScheduleEntry]: ...
 
 
 class Unreadable(ValueError):
@@ -152,7 +154,7 @@ def _is_over(size: object, largest: int) -> bool:
     return isinstance(size, int) and size > largest
 
 
-def unreadable(member: Member, error: Exception, name: bytes | None = None) -> ScheduleEntry:
+def unreadable(member: IndexMember, error: Exception, name: bytes | None = None) -> ScheduleEntry:
     why = str(error) if isinstance(error, Unreadable) else "it is not in its scheduler's format"
     return ScheduleEntry(
         index=member.index_key,

@@ -17,7 +17,7 @@ from queues.layouts.new_jobs import NewJob
 from queues.layouts.schedulers.base import (
     BAD_ENTRY,
     HASHES_AT_ONCE,
-    Member,
+    IndexMember,
     ScheduleEntry,
     Scheduler,
     ScheduleState,
@@ -45,7 +45,7 @@ _DIGEST = re.compile(rb"[0-9a-f]{32}|[0-9a-f]{64}")
 
 @dataclass
 class _Series:
-    member: Member
+    member: IndexMember
     stored: StoredHash
     job: StoredHash = field(default_factory=lambda: StoredHash({}))
     is_delayed: bool = False
@@ -103,7 +103,7 @@ class BullSchedules(Scheduler):
             if isinstance(size, int) and isinstance(counter, bytes) and counter.isdigit()
         ]
 
-    def read(self, client: Client, members: Sequence[Member]) -> Iterator[ScheduleEntry]:
+    def read(self, client: Client, members: Sequence[IndexMember]) -> Iterator[ScheduleEntry]:
         for start in range(0, len(members), HASHES_AT_ONCE):
             for series in _read_series(client, members[start : start + HASHES_AT_ONCE]):
                 try:
@@ -112,7 +112,7 @@ class BullSchedules(Scheduler):
                     yield unreadable(series.member, error)
 
 
-def _read_series(client: Client, members: Sequence[Member]) -> list[_Series]:
+def _read_series(client: Client, members: Sequence[IndexMember]) -> list[_Series]:
     keys = [each.index_key + b":" + each.value for each in members]
     hashes = read_hashes(client, keys, _RULE_FIELDS, ("data", "opts"))
     found = [_Series(*each) for each in zip(members, hashes, strict=True)]

@@ -14,7 +14,7 @@ from queues.broker.client import Client
 from queues.layouts.new_jobs import NewJob
 from queues.layouts.schedulers.base import (
     BAD_ENTRY,
-    Member,
+    IndexMember,
     ScheduleEntry,
     Scheduler,
     ScheduleState,
@@ -47,7 +47,7 @@ class RedBeat(Scheduler):
         entries = [each for each in first_members(client, keys, 3) if each[1].startswith(_prefix(each[0]))]
         return having_a_field(client, entries, "definition")
 
-    def read(self, client: Client, members: Sequence[Member]) -> Iterator[ScheduleEntry]:
+    def read(self, client: Client, members: Sequence[IndexMember]) -> Iterator[ScheduleEntry]:
         indexes = list({each.index_key for each in members})
         locks = client.each([("EXISTS", _prefix(index) + b":lock") for index in indexes])
         locked = {index for index, exists in zip(indexes, locks, strict=True) if exists == 1}
@@ -63,7 +63,7 @@ def _prefix(index: bytes) -> bytes:
     return index.removesuffix(_ENDING)
 
 
-def _entry(member: Member, fields: dict[str, bytes], is_locked: bool, now: float) -> ScheduleEntry:
+def _entry(member: IndexMember, fields: dict[str, bytes], is_locked: bool, now: float) -> ScheduleEntry:
     if "definition" not in fields:
         raise Unreadable("its definition is gone")
     definition, meta = json.loads(fields["definition"]), json.loads(fields.get("meta", b"{}"))

@@ -8,7 +8,7 @@ from typing import Any
 from queues.broker.client import Client
 from queues.layouts.schedulers.base import (
     BAD_ENTRY,
-    Member,
+    IndexMember,
     ScheduleEntry,
     Scheduler,
     read_hashes,
@@ -46,10 +46,10 @@ class RQCron(Scheduler):
     def listing(self, index: bytes, most: int) -> Command:
         return ("ZREVRANGE", index, 0, _MOST_PROCESSES - 1, "WITHSCORES")
 
-    def members(self, index: bytes, reply: Any, most: int) -> tuple[list[Member], bool]:
+    def members(self, index: bytes, reply: Any, most: int) -> tuple[list[IndexMember], bool]:
         return super().members(index, reply, _MOST_PROCESSES)
 
-    def read(self, client: Client, members: Sequence[Member]) -> Iterator[ScheduleEntry]:
+    def read(self, client: Client, members: Sequence[IndexMember]) -> Iterator[ScheduleEntry]:
         keys = [each.index_key.removesuffix(b"s") + b":" + each.value for each in members]
         hashes = read_hashes(client, keys, ("config_file",), ("cron_jobs",), _LARGEST_LIST)
         seen = set()
@@ -63,7 +63,7 @@ class RQCron(Scheduler):
             seen |= {(each.index, each.identity) for each in entries}
 
 
-def _entries(member: Member, fields: dict[str, bytes]) -> Iterator[ScheduleEntry]:
+def _entries(member: IndexMember, fields: dict[str, bytes]) -> Iterator[ScheduleEntry]:
     # A deploy may put the same file in another folder.
     process, namesakes = key_text(fields.get("config_file", b"")).rpartition("/")[2], Counter[bytes]()
     for place, job in enumerate(json.loads(fields.get("cron_jobs", b"[]")), 1):

@@ -14,7 +14,7 @@ from queues.layouts.new_jobs import AddsJobs, NewJob
 from queues.layouts.rq.keys import key_of
 from queues.layouts.schedulers.base import (
     BAD_ENTRY,
-    Member,
+    IndexMember,
     ScheduleEntry,
     Scheduler,
     first_members,
@@ -58,7 +58,7 @@ class RQScheduler(Scheduler):
         jobs = [(key, _JOB + id) for key, id in first_members(client, keys, 20)]
         return having_a_field(client, jobs, "origin")
 
-    def read(self, client: Client, members: Sequence[Member]) -> Iterator[ScheduleEntry]:
+    def read(self, client: Client, members: Sequence[IndexMember]) -> Iterator[ScheduleEntry]:
         keys = [_JOB + each.value for each in members]
         hashes = read_hashes(client, keys, ("origin", "description", "enqueued_at"), ("meta",))
         one_offs: dict[bytes | None, list[float]] = {}
@@ -91,7 +91,7 @@ def _meta(stored: bytes) -> dict[str, Any]:
     return fields_of(read_pickle(stored) if stored and is_pickle(stored) else parsed(stored))
 
 
-def _recurring(member: Member, fields: dict[str, bytes], meta: dict[str, Any]) -> ScheduleEntry:
+def _recurring(member: IndexMember, fields: dict[str, bytes], meta: dict[str, Any]) -> ScheduleEntry:
     if meta.get("interval"):
         timing = by_interval(meta["interval"])
     else:

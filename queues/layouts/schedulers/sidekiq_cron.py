@@ -15,7 +15,7 @@ from queues.broker.client import Client
 from queues.layouts.new_jobs import NewJob
 from queues.layouts.schedulers.base import (
     BAD_ENTRY,
-    Member,
+    IndexMember,
     ScheduleEntry,
     Scheduler,
     ScheduleState,
@@ -67,10 +67,10 @@ class SidekiqCron(Scheduler):
     def listing(self, index: bytes, most: int) -> Command:
         return ("SSCAN", index, 0, "COUNT", most)
 
-    def members(self, index: bytes, reply: Any, most: int) -> tuple[list[Member], bool]:
-        return [Member(index, value) for value in reply[1]], reply[0] == b"0"
+    def members(self, index: bytes, reply: Any, most: int) -> tuple[list[IndexMember], bool]:
+        return [IndexMember(index, value) for value in reply[1]], reply[0] == b"0"
 
-    def read(self, client: Client, members: Sequence[Member]) -> Iterator[ScheduleEntry]:
+    def read(self, client: Client, members: Sequence[IndexMember]) -> Iterator[ScheduleEntry]:
         keys = [_prefix(each.index_key) + each.value for each in members]
         times = client.each([("ZREVRANGE", key + b":enqueued", 0, _TIMES_READ - 1) for key in keys])
         hashes = read_hashes(client, keys, _FIELDS, ("args", "message"))
@@ -87,7 +87,7 @@ def _prefix(index: bytes) -> bytes:
     return found[1] if found else b""
 
 
-def _entry(member: Member, fields: dict[str, bytes], ticks: list[float], now: float) -> ScheduleEntry:
+def _entry(member: IndexMember, fields: dict[str, bytes], ticks: list[float], now: float) -> ScheduleEntry:
     pattern, message = key_text(fields["cron"]), json.loads(fields.get("message", b"{}"))
     cron, zone_name = parse_rule(pattern)
     is_enabled, task = fields.get("status", b"enabled") == b"enabled", key_text(fields["klass"])

@@ -7,7 +7,7 @@ from queues.layouts.schedulers.registry import SCHEDULERS
 from queues.model.queue import State
 from queues.model.sample import QueueStats, Sample
 from queues.model.times import DAY
-from queues.monitor.schedules.reader import Listing
+from queues.monitor.schedules.reader import ScheduleListing
 from queues.monitor.schedules.schedule import Schedule, ServerSchedules
 
 BUSY_GRACE = 900
@@ -20,7 +20,7 @@ _RESTING = (ScheduleState.DISABLED, ScheduleState.PAUSED)
 
 
 def compare(
-    listing: Listing, last: ServerSchedules | None, sample: Sample | None, now: float
+    listing: ScheduleListing, last: ServerSchedules | None, sample: Sample | None, now: float
 ) -> tuple[list[Schedule], list[Schedule]]:
     """Returns the schedules that there are, and those that have been removed."""
     before = {each.id: each for each in last.schedules} if last else {}

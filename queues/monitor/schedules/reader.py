@@ -9,7 +9,7 @@ from typing import NamedTuple
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.errors import Problem
-from queues.layouts.schedulers.base import Member, ScheduleEntry, Scheduler
+from queues.layouts.schedulers.base import IndexMember, ScheduleEntry, Scheduler
 from queues.layouts.schedulers.registry import SCHEDULERS
 from queues.layouts.schedulers.timing import Timing
 from queues.messages.decode import decode
@@ -34,7 +34,7 @@ class FoundSchedule(NamedTuple):
 
 
 @dataclass
-class Listing:
+class ScheduleListing:
     found: list[FoundSchedule] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     failed: set[str] = field(default_factory=set)
@@ -51,9 +51,9 @@ class ScheduleReader:
     def __init__(self, catalog: Catalog, client: Client, keep_jobs_named: str | None = None) -> None:
         """A job may be large, so only those of the schedules with one name are kept."""
         self._catalog, self._client, self._kept = catalog, client, keep_jobs_named
-        self._listing = Listing()
+        self._listing = ScheduleListing()
 
-    def read(self) -> Listing:
+    def read(self) -> ScheduleListing:
         listing, inventory = self._listing, self._catalog.inventory(self._client)
         indexes, found = inventory.assembled.schedule_indexes, dict[str, FoundSchedule]()
         most = max(2, min(MOST_OF_AN_INDEX, MOST_OF_A_SERVER // max(1, sum(map(len, indexes.values())))))
@@ -68,7 +68,7 @@ class ScheduleReader:
         listing.found = _with_distinct_names(list(found.values()))
         return listing
 
-    def _members(self, scheduler: Scheduler, keys: list[bytes], most: int) -> Iterator[Member]:
+    def _members(self, scheduler: Scheduler, keys: list[bytes], most: int) -> Iterator[IndexMember]:
         listing = self._listing
         replies = self._client.each([scheduler.listing(key, most) for key in keys])
         for key, reply in zip(keys, replies, strict=True):

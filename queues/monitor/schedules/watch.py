@@ -5,7 +5,7 @@ from queues.catalog.catalog import Catalog
 from queues.layouts.schedulers.registry import SCHEDULES
 from queues.model.keys import digest
 from queues.monitor.schedules.comparison import compare
-from queues.monitor.schedules.reader import Listing, ScheduleReader
+from queues.monitor.schedules.reader import ScheduleListing, ScheduleReader
 from queues.monitor.schedules.schedule import SNAPSHOT, Schedule, ServerSchedules, stored_schedules
 from queues.monitor.server import ServerMonitor
 from queues.store import Store
@@ -73,7 +73,7 @@ class ScheduleWatch:
             f"The schedule “{schedule.name}” {how}. Its rule was: {schedule.every}.",
         )
 
-    def _forget_empty(self, listing: Listing, schedules: list[Schedule], now: float) -> None:
+    def _forget_empty(self, listing: ScheduleListing, schedules: list[Schedule], now: float) -> None:
         in_use = {each.index_id for each in schedules}
         self._empty_since = {
             key: self._empty_since.get(key, now) for key in listing.empty if digest(key) not in in_use
