@@ -182,7 +182,7 @@ def test_results_in_another_database_count_only_once_an_id_shows_that_they_are_t
     store_result(r, "not ours")
     listener.beat(3)
     assert listener.outcomes() == {("mail", ""): (1, 1, 0, 1)}
-    assert count(listener.deck, "celery results in db 1", State.DEAD) == 2
+    assert count(listener.deck, "mail", State.DEAD) == 2
 
 
 def test_a_failure_in_another_database_is_found_by_its_id_after_a_restart(listener, other, open_client):
@@ -191,8 +191,8 @@ def test_a_failure_in_another_database_is_found_by_its_id_after_a_restart(listen
     listener.settle()
     listener.deck.monitor.release_leases()
     listener.clock.set(None)
-    found = open_client("").get("/api/v1/search?match=task-4711").text
-    assert "celery results in db 1" in found
+    found = open_client("").get("/api/v1/search?match=task-4711").json
+    assert [(hit["queue"], hit["state"]) for hit in found["hits"]] == [("mail", "dead")]
 
 
 def test_a_queue_is_never_guessed_and_one_that_is_discovered_later_loses_no_run(listener, r):

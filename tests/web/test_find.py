@@ -176,7 +176,7 @@ def test_a_failed_celery_result_is_found_and_a_successful_one_is_named(server, r
             eventually(lambda id=id: r.exists(f"celery-task-meta-{id}-1"), 60)
             r.set("test:failing", 1)
     deck.monitor.look_now()
-    assert places(found(deck, "bad-1")) == [("celery results", "dead")]
+    assert places(found(deck, "bad-1")) == [("mail", "dead")]
     assert deck.find(SearchCursor("good-1"), 60).skipped == [
         "The SUCCESS jobs of celery results. One of them has this id."
     ]

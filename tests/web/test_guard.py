@@ -21,7 +21,7 @@ LOOKING = """
     api.policies policies.confirm_delete policies.form policies.page policies.preview
     keys.ask keys.ask_key keys.ask_real_key keys.page
     api.due causes.panel causes.shares queue.due queue.message queue.page queue.panels queue.search
-    api.schedules schedules.page workers.page
+    api.flow api.schedules schedules.page workers.page
     api.job_history api.job_types api.runs jobs.job_type jobs.of_queue jobs.page jobs.runs
 """
 ACTING = """
