@@ -166,8 +166,11 @@ class Celery(
         for each in discovered_keys:
             key = b"\0".join(each.key.split(b"\0")[:2])
             versions.setdefault(key, set()).add(each.shape)
-        shapes = {key: " ".join(sorted(own - {EXTENDED})) for key, own in versions.items()}
-        merged = [DiscoveredKey(self.name, key, shape) for key, shape in shapes.items() if shape]
+        merged = [
+            DiscoveredKey(self.name, key, " ".join(sorted(own - {EXTENDED})))
+            for key, own in versions.items()
+            if own != {EXTENDED}
+        ]
         extended = {key.partition(b"\0")[::2] for key, own in versions.items() if EXTENDED in own}
         queues = with_dead_letters(super().queues(server, settings, merged, stored), extended)
         on = {each.prefix for each in queues if each.name in stored and stored[each.name].events}
