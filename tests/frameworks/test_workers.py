@@ -1,11 +1,13 @@
 """The list of all workers, their deaths, and the commands to them, with real workers."""
 
+import base64
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -25,7 +27,7 @@ from tests.frameworks.drivers.rq import RQ1Driver, RQDriver
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
 from tests.frameworks.recording import commands_during
 from tests.frameworks.suite import stats
-from tests.support.celery_events import Listener, bind
+from tests.support.celery_events import Listener, bind, envelope
 from tests.support.operations import act
 from tests.support.processes import eventually
 
@@ -351,6 +353,50 @@ def test_a_worker_that_does_not_answer_is_not_reported_as_drained(r, watch, monk
         roster.preview("drain", worker="nobody")
     with pytest.raises(Forbidden):
         watch(read_only=True).preview("drain", worker="w1")
+
+
+@slow
+@pytest.mark.parametrize(
+    "answer", [None, "x", 7, [1, None], {"a": 1}, {"a": ["active"], "ok": 3, "pool": []}]
+)
+def test_a_worker_that_answers_nonsense_is_not_reported_as_obeying(answer, r, watch, cleanup):
+    def reply(message):
+        command = json.loads(base64.b64decode(json.loads(message["data"])["body"]))
+        if "reply_to" in command:
+            r.lpush(command["reply_to"]["routing_key"], envelope({"w1": answer}))
+
+    bind(r, "mail")
+    roster = watch()
+    subscription = r.pubsub()
+    subscription.psubscribe(**{"/0.celery.pidbox": reply})
+    thread = subscription.run_in_thread(0.01, daemon=True)
+    cleanup.callback(thread.join)
+    cleanup.callback(thread.stop)
+    roster.event("task-started", uuid="a")
+    roster.beat(1, active=1)
+    refs = list(roster.only(is_busy).refs)
+    assert roster.act("drain", worker="w1")[0] == 0
+    with suppress(Conflict):
+        changed, text = roster.act("stop", refs=refs)
+        assert (changed, "may still be running" in text) == (0, True)
+
+
+@slow
+def test_a_celery_worker_in_a_long_warm_shutdown_has_not_died(celery, r, watch):
+    celery.options += [*PREFORK, "--task-events"]
+    celery.enqueue("mail", ["slow"])
+    roster = watch()
+    with celery.worker("mail") as process:
+        roster.only(is_busy)
+        roster.wait(3)
+        os.kill(process.pid, signal.SIGTERM)
+        roster.until(lambda: not roster.rows())
+        roster.wait(200)
+        assert process.poll() is None
+        r.set("test:release", 1)
+        process.wait()
+    roster.wait(20)
+    assert (roster.deaths(), roster.rows()) == ([], [])
 
 
 def plant_rq_worker(r, queues):
