@@ -102,6 +102,13 @@ def test_forgotten_jobs_that_were_removed_have_no_type_and_are_a_gap(driver, wat
     assert total(deck).succeeded == 10 and counted(deck)["", "succeeded"] >= 6 and gaps(deck)
 
 
+def test_a_job_whose_name_is_empty_is_no_gap(driver, watch):
+    driver.add("jobs", [job("")])
+    driver.finish("jobs")
+    deck = watch()
+    assert (total(deck).succeeded, gaps(deck)) == (1, [])
+
+
 def test_a_job_that_puts_itself_off_has_not_failed(driver, watch):
     jobs = [job("poll", {"puts_off": 3}), job("flaky", {"fails": 2, "password": SECRET}, attempts=3)]
     driver.add("jobs", jobs)

@@ -105,6 +105,14 @@ def test_figures_are_lower_bounds_in_a_gap_of_the_layout_and_once_recording_has_
     assert deck.jobs.last_hour().runs_is_lower_bound
 
 
+@pytest.mark.parametrize(("place", "doubted"), [("own", True), (NO_QUEUE, True), ("another queue", False)])
+def test_a_type_is_a_lower_bound_beside_runs_with_no_name_that_may_be_its_own(deck, mail, place, doubted):
+    unnamed = RunCount(mail.id if place == "own" else place, NO_TYPE, NOON - 1800, RunFigures(retried=5))
+    record(deck, mail, steady(mail, "send", NOON - 900, NOON), counts=[unnamed])
+    assert {row.type.name: row.is_lower_bound for row in rows(deck)} == {"send": doubted, NO_TYPE: False}
+    assert not rows(deck, range="15m")[0].is_lower_bound
+
+
 def test_a_chart_tells_a_quiet_minute_from_a_gap(deck, mail):
     runs = [run_of(mail, "send", NOON - 290, run_seconds=2)]
     record(deck, mail, runs, gaps=[RunGap(mail.id, NOON - 180, NOON - 90)])

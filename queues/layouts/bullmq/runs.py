@@ -108,7 +108,7 @@ class BullMQRuns(RunSource):
         batch.runs += runs
         batch.counts += _arrivals(queue, page)
         batch.gaps += [gap] if gap else []
-        if unnamed := [run.ended_at for run in runs if not run.type]:
+        if unnamed := [each.at for each in page.endings if each.job.name is None]:
             batch.gaps.append(RunGap(queue.id, unnamed[0], unnamed[-1]))
         followed.read = events[-1][0]
         if _ordered(followed.read) > counted:

@@ -1,5 +1,6 @@
 """What pages, API and commands ask about jobs that have run. It reads only the store."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from math import inf
 from queues.catalog.catalog import Catalog
 from queues.errors import NotFound, StoreFailed
 from queues.model.queue import Queue
-from queues.model.run import NO_QUEUE, JobType, RunFigures
+from queues.model.run import NO_QUEUE, NO_TYPE, JobType, RunFigures
 from queues.monitor.runs.harm import HarmLevel, harm_by_type, with_alerts
 from queues.monitor.runs.notes import RecordingNote, recording_notes
 from queues.monitor.runs.rates import RunPoint, run_points, runs_per_minute, step_for_points
@@ -229,6 +230,7 @@ class JobReports:
                 figures, missed = counts.get(each.id, RunFigures()), recording.misses(start, end)
                 rows.append(JobRow(each, server, figures, recording, missed, harm.get(each.id)))
         self._mark_lacking_successes(rows, scope, start, end)
+        self._mark_beside_unnamed(rows, scope, start, end)
         return rows
 
     def _mark_lacking_successes(self, rows: list[JobRow], scope: RunScope, start: float, end: float) -> None:
@@ -240,6 +242,19 @@ class JobReports:
             row.lacks_successes = unnamed >= row.figures.judged or row.recording.misses_most(start, end)
             if row.lacks_successes and row.harm and row.harm.level is HarmLevel.FAILING:
                 row.harm = None
+
+    def _mark_beside_unnamed(self, rows: list[JobRow], scope: RunScope, start: float, end: float) -> None:
+        """A run with no name may be of any type of its queue, so the counts of those are lower bounds."""
+        unnamed = [each for each in self._figures.types(list(scope.clients)) if each.name == NO_TYPE]
+        counts = self._figures.counts([each.id for each in unnamed], start, end) if unnamed else {}
+        queues: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for each in unnamed:
+            if each.id in counts and counts[each.id].runs:
+                queues[each.server_id, each.layout].add(each.queue_id)
+        for row in rows:
+            ids = queues.get((row.type.server_id, row.type.layout))
+            if ids and row.type.name != NO_TYPE:
+                row.is_lower_bound |= row.type.queue_id in (NO_QUEUE, *ids) or NO_QUEUE in ids
 
     def _add_times(self, rows: list[JobRow], start: float, end: float) -> None:
         totals = self._figures.totals([row.type.id for row in rows], start, end)
