@@ -1,13 +1,14 @@
 """What only some layouts can do. A layout declares each by inheriting from it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from queues.broker.client import Client
 from queues.layouts.base import Intent
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, Queue, State
+from queues.model.sample import QueueStats
 from queues.model.template import Template
 from queues.model.worker import Hold, Holding, Worker
 
@@ -18,6 +19,12 @@ class HasWorkers(ABC):
     @abstractmethod
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
         """`holdings` is what the sampler has seen of the queue's processing lists."""
+
+    @abstractmethod
+    def all_workers(
+        self, client: Client, queues: Sequence[Queue], stats: Collection[QueueStats]
+    ) -> list[Worker]:
+        """Lists the workers of all its queues, in round trips that do not grow with their number."""
 
     @abstractmethod
     def holds(

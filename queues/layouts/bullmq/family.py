@@ -2,7 +2,7 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -17,6 +17,7 @@ from queues.layouts.bullmq.workers import (
     MAY_BE_RUNNING,
     Connection,
     Connections,
+    all_workers,
     connections_of,
     holds_of,
     list_workers,
@@ -31,9 +32,11 @@ from queues.layouts.shared.edits import data_in_hash, edit_in_hash
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.heads import earliest_at_ends
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.shared.rosters import busy_ids
 from queues.model.change import Change, Command, Guard
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Pausing, Queue, Scores, State
+from queues.model.sample import QueueStats
 from queues.model.times import unix_time
 from queues.model.worker import Hold, Holding, Worker
 
@@ -155,6 +158,12 @@ class BullFamily(Framework, HasWorkers, Pauses, EditsJobs, HasTemplates, AddsBul
     def of_workers(self, connections: list[Connection]) -> list[Connection]:
         """Keeps, of the connections that bear a queue's name, those of workers."""
         return connections
+
+    def all_workers(
+        self, client: Client, queues: Sequence[Queue], stats: Collection[QueueStats]
+    ) -> list[Worker]:
+        connections = self.prefetch(client, queues, client.clock.now())
+        return all_workers(client, queues, busy_ids(stats), connections, self.of_workers)
 
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]

@@ -45,8 +45,9 @@ from queues.layouts.celery.retries import (
     requeue_caveats,
     requeue_failures,
 )
+from queues.layouts.celery.roster import WorkerCounts
 from queues.layouts.celery.routes import RouteReader
-from queues.layouts.celery.runs import CeleryRuns, WorkerCounts
+from queues.layouts.celery.runs import CeleryRuns
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.documents import missing, parsed
 from queues.layouts.shared.enqueue import push
@@ -65,7 +66,7 @@ _REPLIES = re.compile(rb"\.reply\.[^.]+\.pidbox(?:.{1,8}\d)?$", re.DOTALL)
 _CHORD_RESULTS = re.compile(rb"celery-taskset-meta-")
 _COLLECTS = "Celery collects the results of a chord here."
 _REMOTE_CONTROL = "Celery's workers reply to remote control here."
-_IN_MEMORY = "a worker holds them in its memory; revoke them through Celery"
+_IN_MEMORY = "a worker holds them in its memory; open one to revoke it"
 _CHORD = "it is or may be part of a chord, which would wait for it for ever; revoke it through Celery"
 _ONLY_A_RECORD = f"a result that names no queue is only a record of a failure. {NOT_EXTENDED}"
 _FORGETS = "A deleted result is forgotten, so the application sees its task as PENDING."
@@ -74,7 +75,8 @@ _LEAST_SIZE = 4000
 _TURNING_ON = [
     "qdeck will send the commands enable_events and active_queues to the workers of all this "
     "application's queues. It sends them again to each new worker, and to all once a minute, "
-    "until you turn this off. Their answers pass through a list in Redis that expires.",
+    "until you turn this off. Their answers pass through a list in Redis that expires. "
+    "It also sends active to a worker that runs a task that no event has named.",
     "Each worker then publishes about three small messages for each task, with its arguments. "
     "Any client that may subscribe can read them. qdeck masks secrets before it stores a run.",
 ]

@@ -19,8 +19,7 @@ from queues.layouts.celery.levels import Levels, RunSign
 from queues.layouts.celery.placement import Placement, Placements
 from queues.layouts.celery.result_places import ResultPlace, ResultPlaces
 from queues.layouts.celery.results import RESULT, HeardResult, heard_result, results_key
-from queues.layouts.celery.roster import HeardRoster
-from queues.layouts.celery.roster import WorkerCounts as WorkerCounts
+from queues.layouts.celery.roster import HeardRoster, WorkerCounts
 from queues.layouts.celery.routes import RouteReader
 from queues.layouts.celery.tasks import RESULT_WAIT, TaskAttempt, Tasks, add_result
 from queues.layouts.celery.workers import FORGET_AFTER, SETTLE, Beat, Workers

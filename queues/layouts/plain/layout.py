@@ -1,6 +1,6 @@
 """Which keys make a hand-made queue, and how its messages are requeued."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from queues.broker.client import Client
@@ -10,7 +10,7 @@ from queues.layouts.base import Intent, Layout, SampleContext, Sampling
 from queues.layouts.capabilities import HasWorkers, MovesMessages
 from queues.layouts.plain.ends import ends_of
 from queues.layouts.plain.sampling import sample_plain
-from queues.layouts.plain.workers import holds_of, list_workers
+from queues.layouts.plain.workers import all_workers, holds_of, list_workers
 from queues.layouts.shared import shapes, state_keys
 from queues.layouts.shared.enqueue import place
 from queues.layouts.shared.refusals import NOT_A_STREAM
@@ -18,6 +18,7 @@ from queues.model.change import Change, Command
 from queues.model.keys import key_bytes, key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, Scores, Source, State
+from queues.model.sample import QueueStats
 from queues.model.times import SECONDS_RANGE, unix_time
 from queues.model.worker import Hold, Holding, Worker
 
@@ -74,6 +75,11 @@ class Plain(Layout, HasWorkers, MovesMessages):
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
         return list_workers(client, queue, holdings)
+
+    def all_workers(
+        self, client: Client, queues: Sequence[Queue], stats: Collection[QueueStats]
+    ) -> list[Worker]:
+        return all_workers(client, queues, {each.id: each.holdings for each in stats})
 
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]

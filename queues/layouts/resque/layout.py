@@ -19,7 +19,7 @@ from queues.layouts.resque import jobs, retries
 from queues.layouts.resque.runs import ResqueSource
 from queues.layouts.resque.schedule import SCHEDULE, delayed_jobs, first_job
 from queues.layouts.resque.totals import FAILED, OWN_FAILED, ResqueTotals, count_totals, failure_lists
-from queues.layouts.resque.workers import WORKERS, ResqueProcess, read_processes
+from queues.layouts.resque.workers import WORKERS, ResqueProcess, all_workers, read_processes
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared.counts import by_counter
 from queues.layouts.shared.documents import rewritten
@@ -28,9 +28,11 @@ from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.shared.rosters import by_prefix
 from queues.model.change import Change
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, State
+from queues.model.sample import QueueStats
 from queues.model.worker import Hold, Holding, Worker
 
 QUEUE, QUEUES = b"queue:", b"queues"
@@ -166,6 +168,11 @@ class Resque(EditsArguments, HasWorkers, DoubtsFailures, RecordsRuns):
             for each in processes
             if each.stem == queue.stem or each.serves(queue.stem)
         ]
+
+    def all_workers(
+        self, client: Client, queues: Sequence[Queue], stats: Collection[QueueStats]
+    ) -> list[Worker]:
+        return by_prefix(queues, lambda own: all_workers(client, own))
 
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]

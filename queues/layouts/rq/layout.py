@@ -1,7 +1,7 @@
 """RQ. Its list and registries hold ids, and each job is a hash."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from math import ceil
 from typing import Any
@@ -18,6 +18,7 @@ from queues.layouts.rq.orphans import doubt_abandoned
 from queues.layouts.rq.runs.source import RQSource
 from queues.layouts.rq.workers import (
     WorkerCounter,
+    all_workers,
     holds_of,
     list_workers,
     members_of,
@@ -29,11 +30,13 @@ from queues.layouts.shared.doubts import DoubtsFailures
 from queues.layouts.shared.framework import Framework
 from queues.layouts.shared.pause_flag import TIMED, follow_flag
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.shared.rosters import busy_ids, by_prefix
 from queues.messages.fields import moment
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Pausing, Queue, Scores, State
+from queues.model.sample import QueueStats
 from queues.model.template import Template
 from queues.model.worker import Hold, Holding, Worker
 
@@ -182,6 +185,11 @@ class RQ(
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
         return list_workers(client, queue)
+
+    def all_workers(
+        self, client: Client, queues: Sequence[Queue], stats: Collection[QueueStats]
+    ) -> list[Worker]:
+        return by_prefix(queues, lambda own: all_workers(client, own, busy_ids(stats)))
 
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]

@@ -5,7 +5,7 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,14 +27,23 @@ from queues.layouts.shared.edits import EditsArguments
 from queues.layouts.shared.enqueue import push
 from queues.layouts.shared.framework import members
 from queues.layouts.shared.refusals import RUNNING
+from queues.layouts.shared.rosters import by_prefix
 from queues.layouts.sidekiq.commands import QuietsSidekiq
 from queues.layouts.sidekiq.new_jobs import AddsSidekiqJobs
 from queues.layouts.sidekiq.runs import SidekiqSource
-from queues.layouts.sidekiq.workers import SidekiqProcess, object_of, read_processes, read_running, stem_of
+from queues.layouts.sidekiq.workers import (
+    SidekiqProcess,
+    all_workers,
+    object_of,
+    read_processes,
+    read_running,
+    stem_of,
+)
 from queues.model.change import Change
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, Scores, State
+from queues.model.sample import QueueStats
 from queues.model.times import SECONDS_RANGE, unix_time
 from queues.model.worker import Hold, Holding, Worker
 
@@ -190,6 +199,11 @@ class Sidekiq(EditsArguments, HasWorkers, RecordsRuns, AddsSidekiqJobs, QuietsSi
             )
             for each in processes
         ]
+
+    def all_workers(
+        self, client: Client, queues: Sequence[Queue], stats: Collection[QueueStats]
+    ) -> list[Worker]:
+        return by_prefix(queues, lambda own: all_workers(client, own))
 
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]

@@ -84,14 +84,16 @@ def all_workers(client: Client, queues: Sequence[Queue]) -> list[Worker]:
         jobs.setdefault(work.hold.worker, []).append(running)
     # A record's expiry tells its age by Redis's clock, which a worker's own may differ from.
     identities = sorted(members(client, prefix + b"processes"))
-    expiries = dict(zip(identities, client.all([("TTL", prefix + each) for each in identities]), strict=True))
+    expiries = dict(
+        zip(identities, client.all([("PTTL", prefix + each) for each in identities]), strict=True)
+    )
     workers = []
     for each in processes:
         if (left := expiries.pop(each.identity, None)) is not None:
             worker = Worker(
                 key_text(each.identity),
                 moved_at=unix_time(each.beat),
-                alive=left == -1 or RECORD_LASTS - left < GONE_AFTER,
+                alive=left == -1 or RECORD_LASTS - left / 1000 < GONE_AFTER,
                 details=f"Sidekiq {_text(each.info.get('version')) or ''}".strip(),
                 queues=tuple(shown[stem] for stem in sorted(each.queues) if stem in shown),
                 draining=each.quiet,

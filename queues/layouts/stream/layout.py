@@ -1,7 +1,7 @@
 """Redis Streams. Waiting is what the slowest group has yet to read, and active what is pending."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,13 +22,16 @@ from queues.layouts.capabilities import Claims, HasWorkers, MovesMessages, Repea
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.layouts.shared import shapes, state_keys
 from queues.layouts.shared.refusals import CHANGED
+from queues.layouts.shared.rosters import busy_ids
 from queues.layouts.stream.consumers import consumer_names, holds_of, list_consumers, not_pending, still_held
 from queues.layouts.stream.runs import StreamSource
 from queues.layouts.stream.sampling import lag_of, sample_stream
+from queues.layouts.stream.workers import all_workers
 from queues.model.change import Change, Command, Guard
 from queues.model.keys import key_text
 from queues.model.message import Entry
 from queues.model.queue import Bin, DiscoveredKey, End, Kind, Queue, QueueSettings, State
+from queues.model.sample import QueueStats
 from queues.model.worker import Hold, Holding, Worker
 
 MOST_FIELDS = 3000
@@ -102,6 +105,12 @@ class Stream(Layout, HasWorkers, MovesMessages, Claims, RepeatsStates, RecordsRu
 
     def workers(self, client: Client, queue: Queue, holdings: Sequence[Holding]) -> list[Worker]:
         return list_consumers(client, queue.bins[State.DONE][0].key)
+
+    def all_workers(
+        self, client: Client, queues: Sequence[Queue], stats: Collection[QueueStats]
+    ) -> list[Worker]:
+        busy = busy_ids(stats)
+        return all_workers(client, sorted(queues, key=lambda each: each.id not in busy))
 
     def holds(
         self, client: Client, queue: Queue, bin: Bin, entries: Sequence[Entry], holdings: Sequence[Holding]

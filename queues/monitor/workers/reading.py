@@ -9,8 +9,8 @@ from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
 from queues.errors import Refused
 from queues.layouts import LAYOUTS
+from queues.layouts.capabilities import HasWorkers
 from queues.layouts.commands import DrainsWorkers, StopsJobs, UndrainsWorkers
-from queues.layouts.roster import read_roster
 from queues.messages.mask import Mask
 from queues.model.keys import digest
 from queues.model.queue import KeyUse, Queue
@@ -116,7 +116,8 @@ def read_workers(
             listing.notes.append(f"Only a running dashboard hears the {layout} workers of {client.name}.")
         stats = [each for each in sample.queue_stats if each.layout == layout] if sample else []
         try:
-            workers += read_roster(client, queues, stats)
+            if isinstance(reader := LAYOUTS[layout], HasWorkers):
+                workers += reader.all_workers(client, queues, stats)
         except Refused as refusal:
             listing.unread.add(layout)
             listing.notes.append(f"The {layout} workers of {client.name} cannot be read. {refusal}")
