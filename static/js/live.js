@@ -19,6 +19,8 @@ qdeck.failure = ({ xhr }) => {
 
   // An inner region comes anew with the outer one, unless it is one that somebody has opened.
   const standsAlone = (region) => !region.parentNode.closest("[data-live]") || region.closest("details");
+  // htmx finds the place for an answer from the button that asked, so that button must stay until then.
+  const awaitsAnswer = (region) => region.querySelector("button.htmx-request");
   let morphing, leaving;
 
   const typed = new WeakSet();
@@ -37,7 +39,7 @@ qdeck.failure = ({ xhr }) => {
 
   function isDue(region) {
     const { busy, changed, answeredAt } = stateOf(region);
-    if (leaving || busy || region.closest("details:not([open])")) return false;
+    if (leaving || busy || awaitsAnswer(region) || region.closest("details:not([open])")) return false;
     const waited = Date.now() - answeredAt;
     // A hidden tab only looks now and then, so that its title and icon stay true.
     if (document.hidden) return region.id === "live" && waited >= HIDDEN_POLL;
@@ -94,6 +96,10 @@ qdeck.failure = ({ xhr }) => {
     const region = detail.requestConfig.elt;
     if (!qdeck.isRefresh(region) || detail.isError) return;
     const state = stateOf(region);
+    if (awaitsAnswer(region)) {
+      state.changed ||= !state.holding;
+      return (detail.shouldSwap = false);
+    }
     // An answer from before an action, or for a region that has been stopped, would show the past.
     if (state.changed || !("live" in region.dataset)) return (detail.shouldSwap = false);
     [state.answered, morphing] = [true, region];

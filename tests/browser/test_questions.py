@@ -2,9 +2,11 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import confirm, press
+from tests.support.processes import eventually
 
 
 def answer(page, name):
@@ -21,6 +23,23 @@ def test_a_key_that_has_never_been_seen_takes_a_tick(r, visit):
     page.get_by_label("Create this key").check()
     confirm(page, "Requeue 1 dead letter", "Requeued 1")
     assert r.lrange("shop", 0, -1) == [b"x"]
+
+
+@pytest.mark.slow
+def test_a_question_opens_although_a_refresh_would_have_removed_its_button(r, visit, serve):
+    r.rpush("shop:failed", "x")
+    dashboard, held = serve(""), []
+    page = visit("/", dashboard=dashboard)
+    page.route("**/confirm?*", lambda route: held.append((route, route.fetch())))
+    page.get_by_role("button", name="Requeue").click()
+    eventually(lambda: page.wait_for_timeout(20) or held)
+    r.delete("shop:failed")
+    eventually(lambda: not dashboard.queues()["shop"]["counts"]["dead"])
+    page.wait_for_timeout(600)
+    [(route, response)] = held
+    route.fulfill(response=response)
+    expect(page.get_by_role("dialog").get_by_role("button", name="The left")).to_be_visible()
+    expect(page.locator("#live").get_by_role("button", name="Requeue")).to_have_count(0)
 
 
 def test_an_undo_beside_arrivals_asks_for_the_end(r, visit):
