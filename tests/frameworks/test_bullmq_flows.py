@@ -16,6 +16,7 @@ from tests.frameworks.suite import stats
 from tests.frameworks.test_bullmq import as_its_own_call
 from tests.support.cluster import RedisCluster
 from tests.support.operations import act, messages, refs, undo
+from tests.support.policies import retry, runs
 from tests.support.processes import eventually
 from tests.support.watching import Watching
 
@@ -97,6 +98,9 @@ def watching(deck, name):
 def test_a_child_is_retried_as_its_own_call_retries_it(server, deck, kind, option):
     driver = kind(server)
     run_flow(driver, child("good"), child("bad", option))
+    if option in (IGNORE, CONTINUE):
+        with driver.worker("reports"):
+            eventually(lambda: driver.r.zcard("bull:reports:completed"), 60)
     stats(deck, "mail")
     assert as_its_own_call(driver, "retry", lambda: act(deck, "requeue", all=True)).changed == 1
 
@@ -109,6 +113,30 @@ def test_a_completed_child_is_run_again_as_its_own_call_runs_it(driver, deck, r,
         r.delete("bull:reports:top")
     stats(deck, "mail")
     assert as_its_own_call(driver, "rerun", lambda: act(deck, "requeue", state="done", all=True)).changed == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("option", [IGNORE, CONTINUE])
+def test_a_parent_that_has_gone_on_without_a_child_completes_though_that_is_retried(driver, deck, r, option):
+    run_flow(driver, child("good"), child("bad", option))
+    stats(deck, "mail")
+    assert act(deck, "requeue", all=True).changed == 1
+    with driver.worker("reports"):
+        eventually(lambda: r.exists("bull:reports:completed", "bull:reports:failed"), 60)
+    assert r.zrange("bull:reports:completed", 0, -1) == [b"top"]
+    with driver.worker("mail"):
+        eventually(lambda: r.zcard("bull:mail:completed") == 2, 60)
+    assert driver.ran() == {"good": 1, "bad": 1, "top": 1}
+
+
+@pytest.mark.slow
+def test_a_policy_retries_a_child_and_its_parent_completes(driver, r, open_deck, background):
+    run_flow(driver, child("good"), child("bad"))
+    deck = background.start(open_deck(retry(), poll="1s"))
+    background.until(lambda: runs(deck) and r.exists("bull:mail:wait"))
+    with driver.worker("mail"), driver.worker("reports"):
+        eventually(lambda: r.zcard("bull:reports:completed"), 60)
+    assert driver.ran() == {"good": 1, "bad": 1, "top": 1}
 
 
 def test_a_nested_flow_is_unhealthy_until_its_failed_child_is_retried_and_then_completes(driver, deck, r):
@@ -264,7 +292,7 @@ def test_a_child_whose_parent_must_be_written_in_another_slot_is_refused(tmp_pat
     for id in ("plain", "ignored"):
         near.hset(f"{{a}}:mail:{id}", mapping={"timestamp": 1, "finishedOn": 2, "parentKey": parent})
         near.zadd("{a}:mail:failed", {id: 2})
-    far.hset(parent, "timestamp", 1)
+    far.hset(parent, mapping={"timestamp": 1, "finishedOn": 3})
     far.hset(f"{parent}:failed", "{a}:mail:ignored", "boom")
     deck = open_deck("", url=cluster.primaries[0].url)
     stats(deck, "mail")

@@ -30,18 +30,18 @@ def rejoin_parents(intent: Intent, version: str, parents: Mapping[bytes, bytes])
     """Returns what makes each parent depend again on a child that is retried. Both are given by their keys.
 
     A child that failed with none of the options is still among its parent's dependencies, and needs nothing.
+    A parent that is on its way to a worker, or running, is left alone: with a dependency it would fail.
     """
     if intent.state not in (State.DEAD, State.DONE) or version == "4":
         return {}
     record = IGNORED if intent.state is State.DEAD else PROCESSED
     asked: list[Command] = []
     for child, parent in parents.items():
-        queue, _, id = parent.rpartition(b":")
         asked += [
-            ("EXISTS", parent),
+            ("HMGET", parent, "timestamp", "finishedOn"),
             ("ZSCORE", parent + UNSUCCESSFUL, child),
             ("HEXISTS", parent + record, child),
-            ("ZSCORE", queue + b":waiting-children", id),
+            _since_when_it_waits(parent),
         ]
     replies = intent.client.each(asked)
     return {
@@ -55,22 +55,31 @@ def _rejoin(
 ) -> Change:
     if any(isinstance(reply, Problem) for reply in replies):
         return Change(refusal=PARENT_UNREADABLE)
-    exists, failed_it_at, recorded, waits_since = replies
+    (exists, finished_at), failed_it_at, recorded, waits_since = replies
     leave: Command
+    guards = [Guard(("EXISTS", parent), 1, CHANGED)]
     if exists and failed_it_at and intent.state is State.DEAD:
         leave = ("ZREM", parent + UNSUCCESSFUL, child)
-        still = Guard(("ZSCORE", parent + UNSUCCESSFUL, child), failed_it_at, CHANGED)
+        guards.append(Guard(("ZSCORE", parent + UNSUCCESSFUL, child), failed_it_at, CHANGED))
     # Early versions leave this record, and late ones do not. A parent that still waits works with either.
-    elif exists and recorded and (version != UNVERSIONED or waits_since):
+    elif exists and recorded and (waits_since or (finished_at and version != UNVERSIONED)):
         leave = ("HDEL", parent + record, child)
-        still = Guard(("HEXISTS", parent + record, child), 1, CHANGED)
+        guards.append(Guard(("HEXISTS", parent + record, child), 1, CHANGED))
+        guards.append(
+            Guard(_since_when_it_waits(parent), waits_since, CHANGED)
+            if waits_since
+            else Guard(("HGET", parent, "finishedOn"), finished_at, CHANGED)
+        )
     else:
         return Change()
     if intent.client.apart(child, parent):
         return Change(refusal=OTHER_SLOT)
-    return Change(
-        (leave, ("SADD", parent + DEPENDENCIES, child)), (Guard(("EXISTS", parent), 1, CHANGED), still)
-    )
+    return Change((leave, ("SADD", parent + DEPENDENCIES, child)), tuple(guards))
+
+
+def _since_when_it_waits(parent: bytes) -> Command:
+    queue, _, id = parent.rpartition(b":")
+    return ("ZSCORE", queue + b":waiting-children", id)
 
 
 def leave_parent(intent: Intent, child: bytes, parent: bytes) -> Change:
