@@ -16,6 +16,7 @@ from click.testing import CliRunner
 from queues import codec
 from queues.cli.workers import COMMANDS
 from queues.errors import Conflict, Forbidden, NotFound
+from queues.layouts.celery import commands as celery_commands
 from queues.model.queue import State
 from queues.model.worker import GONE_FOR
 from queues.operations.request import ActionRequest
@@ -237,6 +238,42 @@ def test_a_threads_pool_refuses_a_stop_and_is_drained_and_undrained(celery, r, w
         assert roster.act("undrain", worker="w1@test")[0] == 1
         celery.wait_until_ran(["later"])
         assert (roster.only().status, r.smembers("_kombu.binding.topics")) == ("up", bindings)
+
+
+@slow
+def test_a_task_that_waits_in_a_threads_pool_is_not_reported_as_revoked(celery, r, watch):
+    celery.options += THREADS
+    celery.enqueue("mail", ["slow", "held"])
+    celery.enqueue("mail", ["later"], delay=3600)
+    roster = watch()
+    with celery.worker("mail"):
+        roster.until(lambda: celery.ran() and r.hlen("unacked") == 2 and stats(roster.deck, "mail"))
+        with pytest.raises(Conflict, match="runs it even if it is revoked"):
+            eventually(lambda: not roster.preview("stop", refs=[roster.ref(State.ACTIVE)]), 60)
+        assert roster.act("stop", refs=[roster.ref(State.DELAYED)])[0] == 1
+
+
+@slow
+@pytest.mark.parametrize(("tag", "said"), [("slow", "has just started"), ("quick", "may have run")])
+def test_a_held_task_that_starts_just_before_its_revoke_is_not_reported_as_revoked(
+    tag, said, celery, r, watch, monkeypatch
+):
+    def revoke_late(client, queue, *more):
+        celery_commands._terminate(client, queue, "w1@test", ["first"])
+        eventually(lambda: sum(celery.ran().values()) == 2, 60)
+        eventually(lambda: tag == "slow" or r.exists("celery-task-meta-second"), 60)
+        return revoke(client, queue, *more)
+
+    revoke = celery_commands._revoke
+    monkeypatch.setattr(celery_commands, "_revoke", revoke_late)
+    celery.options += PREFORK
+    celery.enqueue("mail", ["slow"], task_id="first")
+    celery.enqueue("mail", [tag], task_id="second")
+    roster = watch()
+    with celery.worker("mail"):
+        roster.until(lambda: celery.ran() and r.hlen("unacked") == 1 and stats(roster.deck, "mail"))
+        changed, text = roster.act("stop", refs=[roster.ref(State.ACTIVE)])
+    assert (changed, said in text) == (0, True)
 
 
 @slow

@@ -19,7 +19,9 @@ from queues.model.worker import JobRef, ServedQueue, Worker, WorkerDrain
 BEFORE_CONFIRMING = 1.5
 """Seconds for which a confirmation waits for the workers' answers."""
 _MOST_QUEUES = 1000
-_CANNOT_TERMINATE = {"celery.concurrency.thread": "threads", "celery.concurrency.solo": "solo"}
+_POOLS = {"thread": "threads", "solo": "solo", "gevent": "gevent", "eventlet": "eventlet"}
+"""By their modules, the pools that get a task as soon as it is due. Celery looks for a revoke only before."""
+_CANNOT_TERMINATE = ("threads", "solo")
 
 _TERMINATING = (
     "A task that is running is revoked and terminated: a prefork worker sends its process SIGTERM and starts "
@@ -43,6 +45,8 @@ _DRAINING = [
 class _TaskPlace(NamedTuple):
     worker: str
     is_running: bool
+    is_due: bool
+    """It is running, or waits only for room in the pool."""
 
 
 class CommandsCeleryWorkers(StopsJobs, UndrainsWorkers):
@@ -60,7 +64,8 @@ class CommandsCeleryWorkers(StopsJobs, UndrainsWorkers):
         for job in jobs:
             if obstacle := _obstacle(job, places.get(job.id), answered, pools):
                 raise Conflict(f"The task {job.id} {obstacle}")
-        may_wait = any(not (job.worker or places.get(job.id, ("", False))[1]) for job in jobs)
+        running = {id for id, place in places.items() if place.is_running}
+        may_wait = any(not (job.worker or job.id in running) for job in jobs)
         return [*([_DISCARDING] if may_wait else []), _TERMINATING, _REVOKED]
 
     def stop(self, client: Client, queue: Queue, jobs: Sequence[JobRef]) -> list[CommandOutcome]:
@@ -135,29 +140,35 @@ def _answers(
 def _locate(
     client: Client, queue: Queue, jobs: Sequence[JobRef], patience: float
 ) -> tuple[dict[str, _TaskPlace], set[str]]:
-    """Returns where each task is that a worker says it has, and the workers that have answered."""
     to = sorted({job.worker or "" for job in jobs}) if all(job.worker for job in jobs) else None
-    answers = _answers(client, queue, "query_task", {"ids": [job.id for job in jobs]}, to, patience)
+    return _ask_for_tasks(client, queue, [job.id for job in jobs], to, patience)
+
+
+def _ask_for_tasks(
+    client: Client, queue: Queue, ids: list[str], to: Sequence[str] | None, patience: float
+) -> tuple[dict[str, _TaskPlace], set[str]]:
+    """Returns where each task is that a worker says it has, and the workers that have answered."""
+    answers = _answers(client, queue, "query_task", {"ids": ids}, to, patience)
     places, answered = {}, set()
     for worker, answer in answers.items():
         if isinstance(answer, dict) and "error" not in answer:
             answered.add(worker)
             for id, found in answer.items():
                 if isinstance(found, list) and found:
-                    places[id] = _TaskPlace(worker, found[0] == "active")
+                    places[id] = _TaskPlace(worker, found[0] == "active", found[0] in ("active", "reserved"))
     return places, answered
 
 
 def _limited_pools(
     client: Client, queue: Queue, places: Mapping[str, _TaskPlace], patience: float
 ) -> dict[str, str]:
-    """Returns the pools that cannot terminate, by worker, among the workers that run one of the tasks."""
-    runners = sorted({each.worker for each in places.values() if each.is_running})
+    """Returns the pools other than prefork, by worker, among the workers that have a task that is due."""
+    runners = sorted({each.worker for each in places.values() if each.is_due})
     pools = {}
     for worker, stats in _answers(client, queue, "stats", {}, runners, patience).items() if runners else ():
         module = str(fields_of(fields_of(stats).get("pool")).get("implementation")).partition(":")[0]
-        if module in _CANNOT_TERMINATE:
-            pools[worker] = _CANNOT_TERMINATE[module]
+        if pool := _POOLS.get(module.removeprefix("celery.concurrency.")):
+            pools[worker] = pool
     return pools
 
 
@@ -166,9 +177,13 @@ def _obstacle(
 ) -> str | None:
     if job.worker in answered and not (place and place.is_running):
         return f"is no longer running, as {job.worker} answered."
-    if place and place.is_running and place.worker in pools:
+    if not (place and place.is_due and (pool := pools.get(place.worker))):
+        return None
+    if not place.is_running:
+        return f"already waits in the {pool} pool of {place.worker}, which runs it even if it is revoked."
+    if pool in _CANNOT_TERMINATE:
         return (
-            f"runs on {place.worker}, whose {pools[place.worker]} pool cannot terminate a task. "
+            f"runs on {place.worker}, whose {pool} pool cannot terminate a task. "
             "Drain that worker and restart it."
         )
     return None
@@ -199,10 +214,17 @@ def _revoke(
     """All workers are told, since another gets a held task if its worker stops."""
     answers = _answers(client, queue, "revoke", {"task_id": ids}, None)
     agreed = {worker for worker, answer in answers.items() if "revoked" in str(fields_of(answer).get("ok"))}
+    after, answered = _ask_for_tasks(client, queue, ids, sorted(agreed), PATIENCE) if agreed else ({}, set())
     outcomes = {}
     for id in ids:
         holder = places[id].worker if id in places else None
-        if holder in agreed:
+        if id in after and after[id].is_running:
+            late = f"has just started on {after[id].worker}, before the revoke came. Stop it again to end it."
+            outcomes[id] = CommandOutcome(False, late)
+        elif holder in answered and id not in after:
+            unsure = f"may have run: its turn on {holder} came just before the revoke, or just after."
+            outcomes[id] = CommandOutcome(False, unsure)
+        elif holder in agreed:
             outcomes[id] = CommandOutcome(True, f"was revoked: {holder}, which holds it, will discard it.")
         elif agreed and not holder:
             who = "1 worker has" if len(agreed) == 1 else f"{len(agreed):,} workers have"
