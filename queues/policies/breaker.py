@@ -86,8 +86,6 @@ class RoundCounts:
     sent: int = 0
     """This and the rest are of the round."""
     back: int = 0
-    finished: int = 0
-    """So many are on record as having succeeded, and cannot come back."""
     in_line: bool = False
     """Some have yet to be taken."""
     held: int = 0
@@ -100,6 +98,8 @@ class RoundCounts:
     """Their absence proves nothing: others have removed messages, or failures outlast the window."""
     stuck: bool = False
     """Several are surely held. More would only be stranded with them, so the round waits for as long."""
+    finished: int = 0
+    """So many are on record as having succeeded, and cannot come back."""
 
 
 class BreakerDecision(NamedTuple):

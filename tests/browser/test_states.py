@@ -14,7 +14,7 @@ def test_the_totals_stay_while_one_of_two_servers_answers(server, start_redis, v
     servers = {"default": server, "eu": other}
     page = visit("/", "".join(f'[[server]]\nname = "{n}"\nurl = "{s.url}"\n' for n, s in servers.items()))
     waiting = page.locator(".tiles div", has_text="Waiting").locator("dd")
-    expect(page.get_by_role("link", name="jobs")).to_be_visible()
+    expect(page.get_by_role("link", name="jobs", exact=True)).to_be_visible()
     expect(waiting).to_have_text("5")
     other.stop()
     expect(page.get_by_text("include the last known counts of eu")).to_be_visible()
