@@ -4,6 +4,9 @@ from random import Random
 
 import pytest
 
+from queues.model.run import RunFigures
+from queues.monitor.runs.detector import ChangeDetector
+from queues.monitor.runs.tallies import Tally
 from tests.support.job_series import DAY, HOUR, MINUTE, STEADY, Shape, alerts
 
 CHANGES = {"slow": {"seconds": 4}, "failing": {"failures": 0.3}}
@@ -35,3 +38,16 @@ def test_a_steady_type_has_no_change_in_a_day_and_a_gross_one_is_then_found(name
     broken = shape._replace(rate=60, failures=1, burst=(1, 1))
     found = list(alerts(shape, random, DAY + 5 * MINUTE, (DAY, broken)))
     assert found and all(at > DAY for at, _ in found)
+
+
+@pytest.mark.parametrize(("seconds_after", "expected"), [(0.1, []), (5, ["slow"])])
+def test_the_end_of_a_short_outage_is_no_slowdown_but_a_real_one_after_it_is(seconds_after, expected):
+    detector = ChangeDetector(1)
+    for minute, (succeeded, failed, seconds) in enumerate([(40, 26, 0.1), *[(40, 0, seconds_after)] * 4]):
+        figures = RunFigures(succeeded=succeeded, failed=failed)
+        figures.run_time.add(seconds, succeeded)
+        if failed:
+            figures.run_time.add(0.001, failed)
+        detector.add([Tally.of(60 * minute, figures)])
+        detector.judge(60 * minute + 60, lambda since: 1, lambda since: 0)
+    assert list(detector.changes) == expected

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from queues.model.sample import ChangeKind, TypeChange
-from queues.monitor.runs.comparisons import COMPARISONS, FAILURE_SHARE, Comparison, evidence_needed
+from queues.monitor.runs.comparisons import COMPARISONS, FAILURE_SHARE, RUN_TIME, Comparison, evidence_needed
 from queues.monitor.runs.tallies import NO_SUMS, Sums, Tally
 from queues.store.history import DAY
 from queues.store.run_figures import MINUTE
@@ -20,6 +20,8 @@ USUAL_AFTER = DAY
 """A change that lasts so long becomes the type's usual level."""
 ONE_JOBS_RETRIES = 10
 """Where single runs are not kept, so many retries may all be those of one job."""
+FAILS_SOONER = 1000
+"""A run that fails may end so many times sooner than one that succeeds."""
 ASSUMED_PAST = Sums(minutes=RECENT, runs=3000, total=1000)
 """A type with no past is compared with one that fails in a third of its runs, so it takes 60% to be worse."""
 
@@ -106,6 +108,10 @@ class ChangeDetector:
         before, level = comparison.level(past), comparison.level(present)
         if not comparison.is_worse(before, level):
             return None
+        if comparison is RUN_TIME and not comparison.is_worse(
+            before * self._by_fewer_failures(minutes[start:]), level
+        ):
+            return None
         if comparison is FAILURE_SHARE:
             by_job = _by_job(window, minutes[start:], attempts)
             if comparison.evidence(past, by_job) < evidence_needed(past):
@@ -113,6 +119,13 @@ class ChangeDetector:
         needs = comparison.runs_to_tell(past, window)
         change = TypeChange(self._type_id, comparison.kind, minutes[start].at, before, level, needs)
         return change if self._followed(comparison, change, now).until is None else None
+
+    def _by_fewer_failures(self, minutes: list[Tally]) -> float:
+        """Returns how much slower a type may seem after an outage that was too short to be a change."""
+        past, window = self.past(FAILURE_SHARE, minutes[0].at), Sums.of(each.outcomes for each in minutes)
+        if past.runs and window.runs and FAILURE_SHARE.is_worse(window.mean, past.mean):
+            return float(FAILS_SOONER ** (past.mean - window.mean))
+        return 1
 
     def _failing_from_the_start(
         self, now: float, attempts: AttemptsPerJob, unnamed: UnnamedSuccesses
