@@ -255,6 +255,8 @@ def test_redbeats_entries_are_listed_and_run_now_and_a_stopped_beat_is_noticed(
     # A restart of beat can leave a score that lies long before the run.
     r.zadd(f"{prefix}:schedule", {f"{prefix}unlucky": 1000})
     clock.advance(120)
+    # It gives an overdue entry the present as its score, and may then wait for a dead beat's lock.
+    r.zadd(f"{prefix}:schedule", {f"{prefix}often": clock.now() - 1})
     assert {name: each.missed for name, each in listed(deck).items()} == {
         "often": True,
         "off": False,

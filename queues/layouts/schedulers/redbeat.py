@@ -76,7 +76,10 @@ def _entry(member: IndexMember, fields: dict[str, bytes], is_locked: bool, now: 
         state = ScheduleState.DISABLED
     elif member.score < 0:
         state = ScheduleState.FINISHED
-    elif due or member.score > now or not is_locked:
+    elif due and member.score <= now:
+        # A beat that starts gives overdue entries the present as their score, even if it then runs nothing.
+        next_at = due
+    elif member.score > now or not is_locked:
         next_at = max(due or 0, member.score)
     is_frequent = bool(began and due and due - began.timestamp() <= _ON_TIME)
     options, task = definition.get("options") or {}, definition["task"]

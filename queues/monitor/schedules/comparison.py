@@ -89,7 +89,7 @@ def _state(new: Schedule, old: Schedule | None, is_paused: bool) -> ScheduleStat
 
 
 def _excused_at(new: Schedule, entry: ScheduleEntry, old: Schedule | None, now: float) -> float | None:
-    if old and (old.state in _RESTING or old.pattern != new.pattern):
+    if old and (old.state in _RESTING or (old.pattern, old.every) != (new.pattern, new.every)):
         return now
     earlier = old.excused_at if old else None
     return earlier or (now if entry.next_after and entry.next_at is None else None)
