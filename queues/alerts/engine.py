@@ -10,6 +10,7 @@ from queues.alerts.rulebook import Rulebook
 from queues.alerts.schedule_evaluator import add_schedules, alerted_on
 from queues.alerts.transitions import Reconciler
 from queues.alerts.type_evaluator import TypeEvaluator
+from queues.alerts.worker_evaluator import add_workers
 from queues.broker.client import Client
 from queues.config.schema import Settings
 from queues.model.sample import FiringAlert, Sample
@@ -18,6 +19,7 @@ from queues.monitor.schedules.schedule import ServerSchedules, stored_schedules
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 from queues.store.alerts import Alert, AlertPhase, AlertRecords
+from queues.store.run_sources import HeardWorkers
 
 
 class AlertEngine:
@@ -30,10 +32,11 @@ class AlertEngine:
         client: Client,
         last: Sample | None,
         schedules: Callable[[], list[ServerSchedules]] = list,
+        workers: Callable[[], dict[str, HeardWorkers]] = dict,
     ) -> None:
         self._settings, self._records, self._client, self._last = settings, records, client, last
         self._evaluator, self._type_evaluator = Evaluator(settings, last), TypeEvaluator()
-        self._rules, self._schedules = Rulebook(settings, {}), schedules
+        self._rules, self._schedules, self._workers = Rulebook(settings, {}), schedules, workers
         self._queue_alerts: QueueAlerts = {}
 
     def judge(self, sample: Sample, tracker: Tracker) -> dict[str, dict[str, FiringAlert]]:
@@ -52,6 +55,7 @@ class AlertEngine:
         if not sample.error:
             watched = alerted_on(self._client.name, self._schedules(), sample.at)
             add_schedules(evaluations, watched, sample, self._rules, before)
+            add_workers(evaluations, self._workers(), sample, self._rules, before)
         changes = follow(before, evaluations, sample, self._settings.poll)
         for id, current in changes.current.items():
             queue_alerts[id] = {each.evaluation.rule.key: each.queue_alert for each in current}
@@ -109,5 +113,8 @@ def judging_recorder(settings: Settings, store: Store, client: Client) -> Record
     def schedules() -> list[ServerSchedules]:
         return [found for id in ids if (found := stored_schedules(store, id))]
 
-    engine = AlertEngine(settings, store.alerts, client, store.samples.whole(client.id), schedules)
+    def workers() -> dict[str, HeardWorkers]:
+        return store.run_sources.workers(client.id)
+
+    engine = AlertEngine(settings, store.alerts, client, store.samples.whole(client.id), schedules, workers)
     return Recorder(settings, store, client, engine.judge)

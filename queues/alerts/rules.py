@@ -10,8 +10,10 @@ from queues.alerts.conditions import (
     ConditionState,
     DeadSurge,
     DepthAbove,
+    HeldAbove,
     MissedSchedule,
     NewDead,
+    WorkerGone,
     conditions_of,
 )
 from queues.alerts.facts import Facts
@@ -35,7 +37,7 @@ class Rule:
     fixed: Condition | None = None
     """The condition of a rule with no config."""
     type_name: str | None = None
-    """The one job type or schedule that this copy of a rule is for."""
+    """The one job type, schedule or worker that this copy of a rule is for."""
 
     def for_type(self, name: str) -> "Rule":
         return replace(self, type_name=name)
@@ -72,6 +74,11 @@ class Rule:
     @cached_property
     def topics(self) -> frozenset[str]:
         return frozenset(each.key for each in self._main_conditions)
+
+    @property
+    def worker_name(self) -> str | None:
+        """The one worker that this copy of a rule is for, if it is for one."""
+        return self.type_name if self.topics in ({WorkerGone.key}, {HeldAbove.key}) else None
 
     @cached_property
     def _leading(self) -> Condition:
@@ -198,6 +205,12 @@ def type_name_in(key: str) -> str | None:
 
 def without_type(key: str) -> str:
     return key.partition(_BEFORE_TYPE)[0]
+
+
+def worker_of_rule(key: str, own: list[Rule]) -> str | None:
+    name = type_name_in(key)
+    rule = next((each for each in (*BUILT_IN, *own) if each.key == without_type(key)), None)
+    return rule.for_type(name).worker_name if rule and name else None
 
 
 def state_of_rule(key: str, own: list[Rule]) -> State | None:

@@ -133,6 +133,8 @@ class Wording:
         base_url = self._settings.base_url
         if without_type(alert.rule_id) == MISSED_SCHEDULE.id:
             return f"{base_url}/schedules"
+        if rule and rule.worker_name:
+            return f"{base_url}/workers?{urlencode({'q': rule.worker_name})}"
         if alert.queue is None:
             return f"{base_url}/jobs" if alert.unqueued_layout else f"{base_url}/servers"
         if alert.family and only is None:

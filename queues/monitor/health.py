@@ -62,7 +62,8 @@ def _firing(stats: QueueStats, alerts: list[FiringAlert], why: str | None, other
     texts = [each.text for each in untold if each.type_id is None] + on_types[:MOST_ON_TYPES]
     if more := len(on_types[MOST_ON_TYPES:]):
         texts.append(f"Job types have {more:,} more alert{'s' * (more > 1)}")
-    summary = _sentences(why, stats.error, *texts, *(each.text for each in others))
+    paused = "Paused" if stats.paused else None
+    summary = sentences(why or paused, stats.error, *texts, *(each.text for each in others))
     affected = [each.affected for each in alerts] + [each.affected for each in others]
     return Health(Rank.FIRING, summary, max(_coming_backlog(stats.trend) if why else 0, *affected))
 
@@ -77,16 +78,16 @@ def _troubled(stats: QueueStats, why: str | None, warnings: list[_Warning]) -> H
     """Returns the health of a queue that backs up, is paused, or has warnings or dead letters."""
     texts, affected = [each.text for each in warnings], max((each.affected for each in warnings), default=0)
     if why:
-        return Health(Rank.BACKING_UP, _sentences(why, *texts), max(_coming_backlog(stats.trend), affected))
+        return Health(Rank.BACKING_UP, sentences(why, *texts), max(_coming_backlog(stats.trend), affected))
     if stats.paused:
-        summary = _sentences("Paused", *texts) if texts else "Paused"
+        summary = sentences("Paused", *texts) if texts else "Paused"
         return Health(Rank.NEEDS_ATTENTION, summary, max(stats.backlog or 0, affected))
     dead, unseen = stats.counts.get(State.DEAD, 0), never_seen(stats)
     letters = phrases.counted(dead, State.DEAD) if dead else None
     if warnings:
-        return Health(Rank.NEEDS_ATTENTION, _sentences(*texts, letters, unseen), affected)
+        return Health(Rank.NEEDS_ATTENTION, sentences(*texts, letters, unseen), affected)
     if letters:
-        return Health(Rank.OLD_DEAD_LETTERS, _sentences(letters, unseen) if unseen else letters, dead)
+        return Health(Rank.OLD_DEAD_LETTERS, sentences(letters, unseen) if unseen else letters, dead)
     return None
 
 
@@ -205,8 +206,8 @@ def _neutral(summary: str) -> Health:
     return Health(Rank.OK, summary, neutral=True)
 
 
-def _sentences(*texts: str | None) -> str:
-    return " ".join(_capitalised(text).removesuffix(".") + "." for text in texts if text)
+def sentences(*texts: str | None) -> str:
+    return " ".join(_capitalised(text) + "." * (text[-1] not in ".?") for text in texts if text)
 
 
 def _capitalised(text: str) -> str:

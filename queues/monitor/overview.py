@@ -8,8 +8,9 @@ from typing import Any
 from queues.config.values import matches
 from queues.model.health import Health, Level
 from queues.model.queue import State
-from queues.model.sample import QueueStats, Sample
+from queues.model.sample import FiringAlert, QueueStats, Sample
 from queues.monitor.health import health
+from queues.store.alerts import unqueued_layout
 
 SHOWN_STATES = (State.WAITING, State.DELAYED, State.ACTIVE, State.DEAD)
 
@@ -78,6 +79,12 @@ class Overview:
                 subject = (stats and stats.family) or id
                 alerts |= {(name, subject, rule) for rule in rules}
         return len(alerts)
+
+    @property
+    def unqueued_alerts(self) -> list[FiringAlert]:
+        """The alerts on job types, schedules and workers whose queue is not known, which no row shows."""
+        by_id = (each for sample in self.samples.values() for each in sample.firing_alerts.items())
+        return [alert for id, alerts in by_id if unqueued_layout(id) for alert in alerts.values()]
 
     @property
     def troubled(self) -> bool:

@@ -12,7 +12,7 @@ from markupsafe import Markup
 
 from queues import phrases
 from queues.alerts.evaluator import SERVER
-from queues.alerts.rules import state_of_rule
+from queues.alerts.rules import state_of_rule, worker_of_rule
 from queues.layouts import layout_for_shape, layout_of
 from queues.messages import render
 from queues.messages.endings import ending_of
@@ -20,6 +20,7 @@ from queues.model.keys import digest
 from queues.model.queue import Queue, State
 from queues.model.sample import QueueStats, Sample
 from queues.monitor import cell_text
+from queues.monitor.health import sentences
 from queues.monitor.vitals import is_short_of_memory, memory_words
 from queues.operations import wording
 from queues.web.chart import JOB_PANELS, chart_panels
@@ -63,7 +64,9 @@ def install(app: Flask) -> None:
         "per_minute": phrases.per_minute,
         "time_to_drain": cell_text.time_to_drain,
         "sentence": lambda text: text[:1].upper() + text[1:],
+        "as_sentences": sentences,
         "state_of_rule": state_of_rule,
+        "worker_of_rule": worker_of_rule,
         "sparkline": sparkline,
         "duration": phrases.duration,
         "run_time": phrases.run_time,

@@ -374,6 +374,88 @@ def test_a_celery_worker_that_starts_anew_under_its_process_id_has_died(r, watch
     assert ("running charge a" in text, [row.status for row in roster.rows()]) == (True, ["gone", "up"])
 
 
+def firing(roster):
+    """Lets 20 seconds pass, and returns the alerts that then fire."""
+    for _ in range(4):
+        roster.wait(5)
+    alerts = roster.deck.store.alerts.open(roster.client.id)
+    return [(each.queue, each.summary) for each in alerts if each.status == "firing"]
+
+
+def start_a_task(roster, seconds_between_beats=2):
+    roster.event("task-received", uuid="a", name="charge")
+    roster.event("task-started", uuid="a")
+    roster.beat(1, active=1, freq=seconds_between_beats)
+    roster.only(is_busy)
+
+
+def test_a_death_in_a_task_of_an_unknown_queue_is_an_alert_that_the_overview_shows(r, watch, open_client):
+    bind(r, "mail")
+    bind(r, "other")
+    roster = watch()
+    start_a_task(roster)
+    roster.wait(100)
+    assert firing(roster) == [(None, "the worker w1 died while it ran `charge`")]
+    (event,) = roster.deck.store.notifications.events()
+    assert event.detail.endswith("/workers?q=w1")
+    pages = open_client("")
+    assert "The worker w1 died while it ran `charge`." in pages.get("/").text
+    assert '<a href="/workers?q=w1">Workers of celery</a>' in pages.get("/alerts").text
+    roster.wait(900)
+    assert firing(roster) == []
+    assert [each.kind for each in roster.deck.store.notifications.events()] == ["firing", "withdrawn"]
+
+
+@slow
+def test_the_death_of_a_worker_of_two_queues_is_one_alert_and_strands_nothing_in_either(celery, r, watch):
+    celery.options += THREADS
+    bind(r, "mail")
+    bind(r, "other")
+    roster = watch()
+    with celery.worker("mail,other"):
+        roster.only()
+        act(roster.deck, "enable_events")
+        roster.only(lambda row: row.worker.queues == ("mail", "other"))
+        celery.enqueue("mail", ["slow"])
+        roster.only(is_busy)
+        roster.wait(3)
+    eventually(lambda: len(r.client_list("pubsub")) == 1)
+    roster.wait(11)
+    assert firing(roster) == [(None, "the worker w1@test died while it ran `record`")]
+    assert (roster.counts("mail")[1:], roster.counts("other")[1:]) == ((1, 0), (1, 0))
+
+
+def test_a_death_in_a_task_is_an_alert_although_the_worker_is_restarted_at_once(r, watch):
+    bind(r, "mail")
+    roster = watch()
+    start_a_task(roster)
+    roster.wait(3)
+    roster.beat(0, "worker-online")
+    assert firing(roster) == [("mail", "the worker w1 died while it ran `charge`")]
+
+
+@slow
+@pytest.mark.parametrize(
+    ("rule", "fires"),
+    [("depth_above = 9", True), ('held_above = "2h"', False), ('built_in_off = ["held"]', False)],
+)
+def test_a_celery_task_that_runs_for_too_long_is_an_alert_until_it_ends(rule, fires, r, watch):
+    bind(r, "mail")
+    roster = watch(f'[[alert]]\nqueue = "mail"\n{rule}')
+    start_a_task(roster, seconds_between_beats=300)
+    for _ in range(8):
+        assert roster.deck.store.alerts.open(roster.client.id) == []
+        roster.wait(230)
+        roster.beat(1, active=1, freq=300)
+    roster.wait(65)
+    expected = [("mail", "the worker w1 has run `charge` for 32 min, limit 30 min")] * fires
+    assert (firing(roster), roster.only(is_busy).status) == (expected, "up")
+    roster.event("task-succeeded", uuid="a")
+    roster.beat(1, freq=300)
+    firing(roster)
+    assert [each.kind for each in roster.deck.store.notifications.events()] == ["firing", "resolved"] * fires
+
+
 def test_a_worker_that_does_not_answer_is_not_reported_as_drained(r, watch, monkeypatch):
     monkeypatch.setattr("queues.layouts.celery.commands._served.__defaults__", (0.2,))
     bind(r, "mail")

@@ -5,6 +5,8 @@ import time
 import pytest
 
 from queues.model.health import Rank
+from queues.model.sample import FiringAlert, QueueStats, Sample
+from queues.monitor.health import health
 from tests.support.watching import Line
 
 YESTERDAY = time.time() - 86400
@@ -101,3 +103,10 @@ def test_a_stream_with_no_group_is_meant_to_grow(r, watch):
     events = watch("", "events", poll="10s")
     events.run(90, lambda _: r.xadd("events", {"a": 1}))
     assert (events.firing, events.health.rank) == ([], Rank.UNSURE)
+
+
+def test_a_queue_with_an_alert_still_says_that_it_is_paused_and_a_question_gets_no_full_stop():
+    stats = QueueStats("default", "bullmq", "mail", "id", paused=True)
+    alerts = {"id": {"missed-schedule@a": FiringAlert("is a worker taking jobs?", 0)}}
+    sample = Sample(0, 0, (stats,), firing_alerts=alerts)
+    assert health(stats, sample, 2).summary == "Paused. Is a worker taking jobs?"

@@ -138,8 +138,9 @@ class HeardRoster:
 def _count_gone(
     heard: HeardWorker, served: Sequence[Queue], places: Sequence[Queue | None], counts: _QueueCounts
 ) -> None:
-    """A task whose queue is unknown counts for each queue that its worker is known to have served."""
+    """A task whose queue is unknown counts only if its worker is known to have served just one."""
     known = [queue.id for queue in places if queue]
     counts.gone.update({*known, *(queue.id for queue in served)})
     counts.stranded.update(known)
-    counts.stranded.update({queue.id: heard.active - len(known) for queue in served})
+    if len(served) == 1:
+        counts.stranded[served[0].id] += heard.active - len(known)
