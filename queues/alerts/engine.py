@@ -17,6 +17,7 @@ from queues.model.sample import FiringAlert, Sample
 from queues.monitor.recorder import Recorder
 from queues.monitor.schedules.schedule import ServerSchedules, stored_schedules
 from queues.monitor.tracker import Tracker
+from queues.monitor.workers.deaths import at_work
 from queues.store import Store
 from queues.store.alerts import Alert, AlertPhase, AlertRecords
 from queues.store.run_sources import HeardWorkers
@@ -114,7 +115,7 @@ def judging_recorder(settings: Settings, store: Store, client: Client) -> Record
         return [found for id in ids if (found := stored_schedules(store, id))]
 
     def workers() -> dict[str, HeardWorkers]:
-        return store.run_sources.workers(client.id)
+        return at_work(store, client.id) | store.run_sources.workers(client.id)
 
     engine = AlertEngine(settings, store.alerts, client, store.samples.whole(client.id), schedules, workers)
     return Recorder(settings, store, client, engine.judge)

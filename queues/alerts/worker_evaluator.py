@@ -69,7 +69,7 @@ def _is_uncounted(gone: Worker, workers: Sequence[Worker]) -> bool:
 
 
 def _held(worker: Worker, served: Sequence[QueueStats], rules: Rulebook, now: float) -> Iterator[Evaluation]:
-    """A job that is acknowledged as it starts is no longer among its queue's active messages."""
+    """Most frameworks' queues do not show for how long a job has run."""
     longest = {job.queue: job for job in reversed(worker.jobs) if job.since}
     for name, job in longest.items():
         queues, seconds = [each for each in served if name in (None, each.name)], now - (job.since or now)
@@ -93,7 +93,7 @@ def _ended(stats: QueueStats | None, rule: Rule, fresh: Mapping[str, Sequence[Wo
     if rule.topics == {WorkerGone.key}:
         return Evaluation(stats, rule, ConditionState.UNKNOWN, "", _UNLISTED)
     namesakes = (each for own in fresh.values() for each in own if each.name == rule.type_name)
-    is_unknown = not fresh or any(each.alive and each.held and not each.jobs for each in namesakes)
+    is_unknown = any(each.alive and each.held and not each.jobs for each in namesakes)
     return Evaluation(stats, rule, ConditionState.UNKNOWN if is_unknown else ConditionState.CLEAR, "")
 
 

@@ -377,7 +377,10 @@ def test_a_celery_worker_that_starts_anew_under_its_process_id_has_died(r, watch
 def firing(roster):
     """Lets 20 seconds pass, and returns the alerts that then fire."""
     for _ in range(4):
-        roster.wait(5)
+        if roster.r.pubsub_numpat():
+            roster.catch_up()
+        roster.clock.advance(5)
+        roster.turn()
     alerts = roster.deck.store.alerts.open(roster.client.id)
     return [(each.queue, each.summary) for each in alerts if each.status == "firing"]
 
@@ -454,6 +457,21 @@ def test_a_celery_task_that_runs_for_too_long_is_an_alert_until_it_ends(rule, fi
     roster.beat(1, freq=300)
     firing(roster)
     assert [each.kind for each in roster.deck.store.notifications.events()] == ["firing", "resolved"] * fires
+
+
+@slow
+def test_a_bullmq_job_that_runs_for_too_long_is_an_alert_until_its_worker_is_dead(server, r, watch):
+    driver = BullMQ6(server)
+    r.set("test:slow", 1)
+    driver.enqueue("mail", ["hung"])
+    roster = watch('[[alert]]\nqueue = "mail"\nheld_above = "10m"')
+    with driver.worker("mail"):
+        roster.only(is_busy)
+        assert firing(roster) == []
+        roster.clock.advance(600)
+        ((queue, text),) = firing(roster)
+        assert (queue, "has run `" in text, text.endswith("min, limit 10 min")) == ("mail", True, True)
+    roster.until(lambda: not any("has run" in text for _, text in firing(roster)))
 
 
 def test_a_worker_that_does_not_answer_is_not_reported_as_drained(r, watch, monkeypatch):

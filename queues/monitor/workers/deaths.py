@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import inf
 
 from queues import codec, phrases
@@ -13,13 +14,14 @@ from queues.layouts.commands import UndrainsWorkers
 from queues.messages.render import one_line
 from queues.model.keys import digest
 from queues.model.queue import State
-from queues.model.worker import GONE_FOR, RunningJob
+from queues.model.worker import GONE_FOR, RunningJob, Worker
 from queues.monitor.leader import LEASE, Leadership
 from queues.monitor.workers.drains import Drains
 from queues.monitor.workers.reading import WorkerListing, WorkerRow, read_workers
 from queues.store import Store
 from queues.store.alerts import unqueued_id
 from queues.store.flow_changes import FlowChange
+from queues.store.run_sources import HeardWorkers
 
 DIED = "died"
 EVERY_BUSY, EVERY_IDLE, AT_MOST_EVERY = 15, 300, 2
@@ -36,7 +38,23 @@ class _StoredWorkers:
 def remembered(store: Store, server_id: str) -> tuple[WorkerRow, ...]:
     """Returns the workers as the leader last saw them, masked, with those that have died."""
     stored = store.snapshots.get(server_id, _SNAPSHOT)
-    return codec.load(_StoredWorkers, stored.body).rows if stored else ()
+    return _loaded(stored.body) if stored else ()
+
+
+def at_work(store: Store, server_id: str) -> dict[str, HeardWorkers]:
+    """Returns by layout the workers that the leader last read from Redis, without those that have died."""
+    if (stored := store.snapshots.get(server_id, _SNAPSHOT)) is None:
+        return {}
+    by_layout: dict[str, list[Worker]] = defaultdict(list)
+    for row in _loaded(stored.body):
+        if row.worker.alive and not (row.worker.heard or row.worker.abandoned):
+            by_layout[row.layout].append(row.worker)
+    return {layout: HeardWorkers(stored.at, tuple(own)) for layout, own in by_layout.items()}
+
+
+@lru_cache(maxsize=16)
+def _loaded(body: str) -> tuple[WorkerRow, ...]:
+    return codec.load(_StoredWorkers, body).rows
 
 
 class DeathWatch:
@@ -71,7 +89,10 @@ class DeathWatch:
             listing = read_workers(self._catalog, self._store, client, sample, hand_made=False)
             self._record(listing)
             self._read_at, self._counts = client.clock.monotonic(), counts
-            self._in_doubt = any(row.worker.silent for row in listing.rows)
+            workers = [row.worker for row in listing.rows]
+            self._in_doubt = any(
+                each.silent or (each.alive and each.held and not each.heard) for each in workers
+            )
         return rest
 
     def _follow_drains(self, heard: Sequence[WorkerRow]) -> None:
