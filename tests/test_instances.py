@@ -83,6 +83,7 @@ def test_two_instances_act_as_one_and_outlive_either(serve, r, shared, hook):
     assert [title.split()[1].rstrip(":").lower() for title in hook.titles] == ["firing", "resolved"]
 
 
+@pytest.mark.slow
 def test_sigterm_gives_up_the_lease_and_hands_over_an_operation(serve, r, shared):
     first = serve(environment=shared)
     eventually(lambda: rows(shared, "SELECT 1 FROM leases"))
@@ -150,6 +151,7 @@ def test_a_request_over_a_limit_is_refused_with_the_limit(serve):
         assert answer.status_code == 400 and re.match(f"{name}: .*1000", answer.json()["error"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("section", "limit"), [("queue", 20_000), ("server", 100)])
 def test_a_config_over_a_limit_is_refused_with_the_limit(server, tmp_path, section, limit):
     url = f'url = "{server.url}"\n' if section == "server" else ""

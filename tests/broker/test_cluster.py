@@ -166,6 +166,7 @@ def test_a_target_that_refuses_moves_nothing(cluster, deck, trouble):
     assert not cluster.keys("*:outbox")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", ["mail", "mail:dead"])
 def test_a_requeue_follows_a_slot_that_migrates_under_it(tmp_path, cleanup, open_deck, key):
     cluster = RedisCluster(tmp_path / "own", cleanup)
@@ -194,6 +195,7 @@ def test_no_script_is_cut_short_in_a_migrating_slot(cluster, open_deck):
     assert (operation.status, operation.changed, operation.note) == ("done", 100, None)
 
 
+@pytest.mark.slow
 def test_a_requeue_follows_a_failover(tmp_path, cleanup, open_deck):
     cluster = RedisCluster(tmp_path / "own", cleanup)
     primary = cluster.owner("mail:dead")
@@ -208,6 +210,7 @@ def test_a_requeue_follows_a_failover(tmp_path, cleanup, open_deck):
     assert (taken + held(cluster, "mail"), held(cluster, "mail:dead")) == (numbered(300), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("down", "abc")
 def test_a_node_that_is_down_is_an_error_on_its_own_rows_only(tmp_path, cleanup, open_deck, down):
     cluster = RedisCluster(tmp_path / "own", cleanup)

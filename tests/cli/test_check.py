@@ -89,6 +89,7 @@ def test_it_works_beside_a_running_dashboard(check, serve, r):
     assert dashboard.get("/api/v1/alerts").json()["alerts"] == []
 
 
+@pytest.mark.slow
 def test_it_is_critical_while_the_dashboards_alert_on_a_short_growth_fires(check, serve, r):
     rule = 'growing_for = "4s"'
     dashboard = serve(RULE + rule)

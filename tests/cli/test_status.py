@@ -84,6 +84,7 @@ def test_ls_says_what_to_do_when_there_are_no_queues(qdeck):
     assert "name an idle queue in qdeck.toml" in qdeck("ls", config="").stdout
 
 
+@pytest.mark.slow
 def test_ls_escapes_a_name_that_the_terminal_cannot_show(qdeck, r):
     r.lpush("队列", "a")
     assert rows(qdeck("ls", config="", PYTHONIOENCODING="latin-1"))[1][0] == r"\u961f\u5217"

@@ -79,6 +79,7 @@ class TestOldArq(TestArq):
     Driver = OldArq
 
 
+@pytest.mark.slow
 def test_long_states_are_acted_on_whole_and_apart(driver, deck):
     now, later = [f"n{at}" for at in range(1100)], [f"l{at}" for at in range(450)]
     driver.enqueue("mail", now)

@@ -46,6 +46,7 @@ def test_a_pause_and_a_resume_leave_the_keys_that_bullmqs_own_calls_do(r, bullmq
         assert snapshot(r) == own
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("Driver", [Bull4, BullMQ5, BullMQ6, RQDriver])
 def test_a_worker_takes_nothing_until_the_pause_has_run_out(server, deck, Driver):
     driver = Driver(server)

@@ -253,6 +253,7 @@ def test_a_poll_reads_little_of_a_long_failed_list(deck, r):
     assert sent(r) - before < r.memory_usage(FAILED, 0) / 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bodies", [3, 10**9])
 def test_the_counts_follow_whatever_is_done_to_the_list(broker, r, bodies):
     random, counter = Random(1), ListCounter(FAILED.encode(), owners)

@@ -205,6 +205,7 @@ def test_each_of_many_secrets_is_masked_in_its_copy():
     assert shown == [{"token": MASK, "error": f"no {MASK}!"}] * 300
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unit", ["token=", 'token="', "token=[", "<token>", "token:\n ", "token: expired "])
 def test_two_megabytes_of_names_are_hidden_whole(unit):
     assert content_of(unit.encode() * (2_000_000 // len(unit))).decoded.text == MASK

@@ -153,6 +153,7 @@ def test_a_list_with_any_name_is_a_feed_where_nothing_is_popped(r, watch):
     assert behaviour(wall) == "capped"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kind", ["recently viewed", "trimmed now and then", "ring"])
 def test_lists_that_lose_elements_to_no_worker_are_not_taken_for_queues(r, watch, kind, seed):
@@ -195,6 +196,7 @@ def test_workers_that_keep_exact_pace_after_a_pause_are_no_cap(r, watch):
     assert (mail.health.summary, mail.flow.outflow) == ("Healthy", 60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "alerts"), [("ratelimit:acme", []), ("exchange_rates", ["stalled"])])
 def test_a_rate_limiter_whose_old_requests_are_popped_pages_nobody_once_its_client_rests(
     r, watch, name, alerts

@@ -92,6 +92,7 @@ def test_a_flood_ranks_above_lesser_warnings_whatever_its_name(r, watch):
     assert {row.health.level for row in rows} == {"warning"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("growing_polls", [15, 90, 450])
 def test_net_change_and_time_to_drain_agree_with_in_and_out_as_growth_turns_to_draining(
     watch, line, growing_polls

@@ -19,6 +19,7 @@ def line(r):
     return Line(r)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arriving", "leaving", "sentence"),
     [

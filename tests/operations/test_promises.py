@@ -91,6 +91,7 @@ def test_an_arrival_in_a_delayed_set_does_not_take_the_place_of_a_counted_messag
     assert r.zrange("mail:delayed", 0, -1) == [b"late"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("big_matches", [False, True])
 def test_a_few_very_large_messages_are_not_read_again_and_again(r, deck, big_matches):
     for block in range(6):

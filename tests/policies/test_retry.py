@@ -90,6 +90,7 @@ def test_a_probe_that_is_trimmed_from_a_stream_unread_is_no_success(r, backgroun
     assert (runs(deck)[0].outcomes.trimmed, standing(deck).taken) == (PROBE, PROBE)
 
 
+@pytest.mark.slow
 def test_failures_that_take_longer_than_the_window_lengthen_it(r, background, healing, working):
     r.lpush("mail:dead", *(job(at) for at in range(1, 2001)))
     working.seconds, working.down = 12, True

@@ -40,6 +40,7 @@ def test_a_store_from_a_newer_qdeck_is_refused(store, open_store, database_url):
         open_store(database_url)
 
 
+@pytest.mark.slow
 def test_processes_that_migrate_at_once_all_open_the_same_store(tmp_path, database_url, cleanup):
     command = [sys.executable, "-c", OPEN_ON_CUE, tmp_path / "data", database_url or ""]
     processes = [

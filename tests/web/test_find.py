@@ -49,6 +49,7 @@ def test_every_state_of_every_queue_is_searched_and_each_hit_can_be_acted_on(r, 
     assert client.post("/api/v1/operations", json=order).json["changed"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seconds", [0.002, 5])
 def test_slices_find_each_message_once(r, open_deck, seconds):
     for number in range(70):

@@ -60,6 +60,7 @@ def prometheus(busy, tmp_path, cleanup):
     return ask
 
 
+@pytest.mark.slow
 def test_every_query_of_the_grafana_dashboard_has_data_on_a_real_prometheus(prometheus, r):
     numbers = count()
 

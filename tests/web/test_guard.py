@@ -183,6 +183,7 @@ def test_a_new_token_ends_old_sign_ins(open_app):
         assert later.get("/").status_code == status
 
 
+@pytest.mark.slow
 def test_a_made_token_and_its_sign_in_are_good_on_four_workers_and_after_a_restart(serve):
     dashboard = serve("", "--workers", "4", environment={"QDECK_TOKEN": ""})
     browser = requests.Session()

@@ -9,6 +9,7 @@ ROOT = Path(__file__).parents[2]
 EVERY_URL = "--access-logformat '%(U)s %(q)s %({raw_uri}e)s %({query_string}e)s %({location}o)s %({none}i)s'"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["", EVERY_URL])
 def test_an_access_log_that_the_host_turns_on_has_no_query_string(serve, format):
     dashboard = serve()

@@ -103,6 +103,7 @@ def test_every_client_that_stalls_is_hung_up_on_without_a_fuss(r, impatient, sen
     assert "Traceback" not in impatient.log.read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hangs_up", [False, True])
 def test_an_import_that_stops_between_two_lines_adds_nothing(r, impatient, send, hangs_up):
     line = write_line(ExportLine(b"a")).decode()
