@@ -113,7 +113,7 @@ def compose() -> str:
 @blueprint.post("/compose/job")
 def compose_job() -> str:
     """The name may still be empty, so another stands in for it while the dialog is planned."""
-    name, body = request.form.get("job_name") or None, request.form.get("body")
+    name, body = request.form.get("job_name", "").strip() or None, request.form.get("body")
     action_request = _action_request(job_name=None if request.values.get("refs") else name or "?")
     catalog, plan = deck().catalog, deck().operations.preview(decrypted(action_request))
     values: dict[str, Any] = {}

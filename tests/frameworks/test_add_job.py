@@ -82,6 +82,8 @@ def test_data_that_a_worker_could_not_run_is_refused(server, deck, open_deck, ki
     for body in bodies:
         with pytest.raises(Invalid, match="JSON"):
             act(deck, "add_job", job_name="any", body=body)
+    with pytest.raises(ValueError, match="blank"):
+        act(deck, "add_job", job_name=" ")
     with pytest.raises(Forbidden):
         act(open_deck("", read_only=True), "add_job", job_name="any")
     assert driver.counts("mail")["waiting"] == 1

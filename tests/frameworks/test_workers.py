@@ -105,7 +105,7 @@ def test_an_rq_job_is_stopped_and_its_worker_is_shut_down_warmly(kind, server, r
     r.set("test:slow", 1)
     driver.enqueue("mail", ["hung", "next"])
     roster = watch()
-    with driver.worker("mail") as process:
+    with driver.worker("mail"):
         eventually(lambda: r.hexists("test:pids", "hung"), 60)
         row = roster.only(is_busy)
         assert (row.status, row.worker.queues, row.worker.jobs[0].type) == ("up", ("mail",), "rq_app.send")
@@ -116,6 +116,7 @@ def test_an_rq_job_is_stopped_and_its_worker_is_shut_down_warmly(kind, server, r
         with pytest.raises(Conflict, match="no longer running"):
             roster.act("stop", refs=list(row.refs))
         name = row.worker.name
+        assert "the only worker of mail" in " ".join(roster.preview("drain", worker=name).caveats)
         assert roster.act("drain", worker=name) == (
             1,
             f"The worker {name} is finishing its job, and will then shut down.",
@@ -125,7 +126,8 @@ def test_an_rq_job_is_stopped_and_its_worker_is_shut_down_warmly(kind, server, r
             with pytest.raises(Conflict, match=reason):
                 roster.preview(action, worker=name)
         r.delete("test:slow")
-        process.wait()
+        # Its process may linger for a minute after this, until RQ's Pub/Sub thread next wakes.
+        eventually(lambda: r.hexists(f"rq:worker:{name}", "death"), 60)
     roster.until(lambda: not roster.rows())
     roster.turn()
     assert (driver.ran(), roster.deaths()) == ({"next": 1}, [])

@@ -65,6 +65,8 @@ class StopJobs(ObservedCommand):
         found = (_job_of(catalog, layout, text, own[0]) for text, own in refs.items())
         jobs = tuple({job.id: job for job in found}.values())
         caveats = layout.check_stop(catalog.clients[first.server], first, jobs)
+        if any(len(own) > 1 for own in refs.values()):
+            caveats = [*caveats, f"The job's queue is not known, so this is logged under {first.name}."]
         mask = catalog.mask
         names = (mask.keys_in(mask.text(f"{job.type or 'the job'} {job.id}")) for job in jobs)
         subject = codec.dump(_JobsToStop(jobs, tuple(one_line(name, 120) for name in names)))
@@ -122,7 +124,7 @@ class DrainWorker(_WorkerAction):
         if worker.draining:
             raise Conflict(f"The worker {worker.name} is draining already.")
         caveats = layout.check_drain(planning.catalog.clients[queues[0].server], queues[0], worker)
-        return _plan(self.name, queues[0], worker.name, caveats)
+        return _plan(self.name, queues[0], worker.name, [*_left_unserved(planning, worker, queues), *caveats])
 
     def perform(self, catalog: Catalog, store: Store, plan: Plan) -> list[CommandOutcome]:
         layout, client = layout_of(plan.queue), catalog.clients[plan.queue.server]
@@ -161,6 +163,14 @@ def _plan(action: str, queue: Queue, subject: str, caveats: Sequence[str], total
     return Plan(
         action, queue, queue.home, total, strategy=Strategy.CONTROL, subject=subject, caveats=tuple(caveats)
     )
+
+
+def _left_unserved(planning: Planning, worker: Worker, queues: Sequence[Queue]) -> list[str]:
+    """Returns a warning if the worker is known to be the only one of any queue."""
+    sample = planning.store.samples.latest(planning.catalog.clients[queues[0].server].id)
+    served = (sample.by_id.get(each.id) for each in queues) if sample and worker.queues else ()
+    names = one_line(", ".join(stats.name for stats in served if stats and stats.workers == 1), 300)
+    return [f"It is the only worker of {names}, so no job will be taken there."] if names else []
 
 
 def _subject(plan: Plan) -> _JobsToStop:
