@@ -29,6 +29,9 @@ from queues.monitor.time_range import TimeRange
 from queues.monitor.tracker import Tracker
 from queues.store import Store
 
+FIRST_SAMPLE = 1.5
+"""Seconds for which a worker that starts waits for a fresh sample."""
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -65,7 +68,7 @@ class Monitor:
         self._overview = Overview({}, self._settings.poll)
 
     def wait_for_samples(self) -> None:
-        deadline = time.monotonic() + 1.5
+        deadline = time.monotonic() + FIRST_SAMPLE
         for server in self.servers.values():
             server.wait_for_a_sample(deadline)
 

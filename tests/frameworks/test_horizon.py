@@ -39,6 +39,15 @@ def names(deck):
 class TestHorizon(WithDeadLetters):
     Driver = HorizonDriver
 
+    def fail(self, driver, deck, queue, tags, **more):
+        """Only a job that qdeck sees in its queue shows the prefix, so it looks before the worker starts."""
+        driver.r.set("test:failing", 1)
+        driver.enqueue(queue, tags, **more)
+        stats(deck, queue)
+        with driver.worker(queue):
+            eventually(lambda: count(deck, queue, State.DEAD) == len(tags), 60)
+        driver.r.delete("test:failing")
+
     def test_a_new_dead_letter_is_counted_although_an_old_one_made_room_for_it(self, driver, deck, r):
         self.fail(driver, deck, "mail", ["t1", "t2"])
         mail = Watching(deck)

@@ -204,7 +204,8 @@ def test_a_prefork_task_is_terminated_and_a_held_one_revoked(prefix, celery, r, 
     celery.enqueue("mail", ["slow", "held"])
     roster = watch()
     with celery.worker("mail"):
-        row = roster.only(is_busy)
+        # Its queue is known only once discovery has read the bindings since the worker started.
+        row = roster.only(lambda row: is_busy(row) and row.worker.queues)
         assert (row.worker.jobs[0].type, row.worker.queues) == ("record", ("mail",))
         eventually(lambda: r.hlen(f"{prefix}unacked") == 1, 60)
         changed, text = roster.act("stop", refs=[roster.ref(State.ACTIVE)])

@@ -432,14 +432,9 @@ def test_every_message_is_always_in_exactly_one_place(
         ),
     )
     plans = [codec.load(Plan, each.plan) for each in deck.store.operations.recent(1000)]
-    # Only a stream has claims, and only a framework a pause.
-    assert {plan.action for plan in plans} == {*ACTIONS, UNDO} - {
-        "claim",
-        "pause",
-        "resume",
-        "enable_events",
-        "disable_events",
-    }
+    # Only a stream has claims, and only a framework has the others.
+    elsewhere = "claim pause resume enable_events disable_events add_job run_schedule stop drain undrain"
+    assert {plan.action for plan in plans} == {*ACTIONS, UNDO} - set(elsewhere.split())
     assert any(plan.strategy == "rotate" for plan in plans) == rotating
 
 

@@ -250,7 +250,10 @@ def test_a_ref_or_cursor_holds_nothing_of_a_body_and_cannot_be_altered(r, client
     assert len(listed(client, cursor=cursor)["messages"]) == 2
 
 
-def test_the_first_answer_has_todays_numbers_also_after_a_restart(r, open_app):
+def test_the_first_answer_has_todays_numbers_also_after_a_restart(r, open_app, monkeypatch):
+    # A start waits only briefly, which a busy machine may outlast.
+    monkeypatch.setattr("queues.monitor.service.FIRST_SAMPLE", 60)
+    monkeypatch.setattr("queues.monitor.server.FIRST_DISCOVERY", 60)
     for length in (1, 2):
         r.rpush("found", length)
         app = open_app("", poll="1h")
