@@ -26,7 +26,10 @@ class LedgerRQ(TypedBullMQ):
         return [sys.executable, "ledger_app.py", self.layout]
 
     def worker_command(self, queue):
-        options = ["--url", self.server.url, "--worker-class", "rq.worker.SimpleWorker", "--quiet"]
+        """The worker loads the jobs' module as it starts. RQ would count that in its first job's time."""
+        # As if it had had a job before, so that qdeck knows the queue before the first run.
+        self.r.sadd("rq:queues", f"rq:queue:{queue}")
+        options = ["--url", self.server.url, "--worker-class", "ledger_app.Worker", "--quiet"]
         return [sys.executable, "-m", "rq.cli", "worker", *options, queue]
 
 
@@ -75,8 +78,7 @@ def _compare(driver: TypedBullMQ, dashboard: Dashboard, jobs: list[dict]) -> lis
     with ExitStack() as workers:
         for _ in range(getattr(driver, "workers", 1)):
             workers.enter_context(driver.worker("jobs", TEST_CONCURRENCY="40"))
-        # RQ registers a queue only with its first job. It keeps the records of the runs until then.
-        eventually(lambda: driver.layout == "rq" or "jobs" in dashboard.queues(), 60)
+        eventually(lambda: "jobs" in dashboard.queues(), 60)
         time.sleep(5)
         for start in range(0, len(jobs), 500):
             driver.add("jobs", jobs[start : start + 500])

@@ -15,7 +15,7 @@ from queues.store.history import DAY, HOUR
 from queues.store.tables import job_types, run_figures
 
 MINUTE = 60
-RUN_TIERS = {MINUTE: DAY, 600: 7 * DAY, HOUR: 30 * DAY, DAY: 30 * DAY}
+RUN_TIERS = {MINUTE: DAY, 600: 3 * DAY, HOUR: 30 * DAY, DAY: 30 * DAY}
 """For each step in seconds, how long its figures are kept. Each step is a multiple of the one before."""
 KEPT = max(RUN_TIERS.values())
 _ALL_TIME = 0

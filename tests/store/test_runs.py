@@ -33,7 +33,7 @@ def test_totals_over_any_range_count_each_minute_once_until_it_ages_out(store, c
     store.run_figures.add({(1, minute): RunFigures(succeeded=1) for minute in minutes})
     store.run_figures.add({(1, minute): RunFigures(failed=2) for minute in minutes})
     store.run_figures.prune("s")
-    for back, step in ((900, 60), (HOUR, 60), (DAY, 60), (7 * DAY, 600), (30 * DAY, HOUR)):
+    for back, step in ((900, 60), (HOUR, 60), (DAY, 60), (3 * DAY, 600), (7 * DAY, HOUR), (30 * DAY, HOUR)):
         for end in (None, NOW - back * 0.3):
             first, last = (NOW - back) // step * step, (end or NOW) // step * step + step
             count = sum(first <= minute < last for minute in minutes)

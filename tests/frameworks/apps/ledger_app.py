@@ -10,7 +10,7 @@ import time
 
 import redis
 from celery import Celery
-from rq import Queue, Retry, get_current_job
+from rq import Queue, Retry, SimpleWorker, get_current_job
 
 URL = os.environ["TEST_REDIS_URL"]
 TYPES = ("mail", "charge", "render")
@@ -40,6 +40,7 @@ def for_celery(type):
     return task
 
 
+Worker = SimpleWorker
 mail, charge, render = map(for_rq, TYPES)
 TASKS = {type: for_celery(type) for type in TYPES}
 
