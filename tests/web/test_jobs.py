@@ -113,6 +113,11 @@ def test_a_type_is_a_lower_bound_beside_runs_with_no_name_that_may_be_its_own(de
     assert not rows(deck, range="15m")[0].is_lower_bound
 
 
+def test_a_type_whose_runs_are_all_in_a_gap_has_no_rate(deck, mail):
+    record(deck, mail, [run_of(mail, "send", NOON - 600)], gaps=[RunGap(mail.id, NOON - 700, NOON - 500)])
+    assert [(row.figures.runs, row.per_minute) for row in rows(deck)] == [(1, None)]
+
+
 def test_a_chart_tells_a_quiet_minute_from_a_gap(deck, mail):
     runs = [run_of(mail, "send", NOON - 290, run_seconds=2)]
     record(deck, mail, runs, gaps=[RunGap(mail.id, NOON - 180, NOON - 90)])

@@ -265,7 +265,9 @@ class JobReports:
         recordings = {row.type.id: row.recording for row in rows}
         rates = runs_per_minute(self._figures, recordings, start, end, self._store.clock.now())
         for row in rows:
-            row.per_minute = rates.get(row.type.id)
+            rate = rates.get(row.type.id)
+            # If all its runs fell in minutes that are only partly recorded, its rate is unknown and not 0.
+            row.per_minute = None if row.figures.runs and not rate else rate
 
     def _totals(self, seconds: float) -> RunTotals | None:
         scope, now = self._scope(), self._store.clock.now()
