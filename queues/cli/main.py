@@ -34,6 +34,8 @@ _READS = [
     find.find,
     jobs.jobs,
     jobs.runs,
+    workers.workers,
+    schedules.schedules,
     files.export,
 ]
 _ACTIONS = [
@@ -48,6 +50,10 @@ _ACTIONS = [
     actions.resume,
     actions.enable_events,
     actions.disable_events,
+    workers.stop,
+    workers.drain,
+    workers.undrain,
+    schedules.run_schedule,
     files.import_,
 ]
 
@@ -72,15 +78,7 @@ class _CommandGroup(click.Group):
 
 @click.group(
     cls=_CommandGroup,
-    commands=[
-        *_READS,
-        *_ACTIONS,
-        *workers.COMMANDS,
-        *schedules.COMMANDS,
-        policies.policies,
-        users.user,
-        users.token,
-    ],
+    commands=[*_READS, *_ACTIONS, policies.policies, users.user, users.token],
 )
 @click.version_option(package_name="qdeck")
 def main() -> None:

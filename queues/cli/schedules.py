@@ -69,6 +69,3 @@ def run_schedule(deck: Deck, asking: Asking, queue: str | None, **given: Any) ->
     request = valid(ActionRequest, action="run_schedule", queue=queue or "", **given)
     deck.monitor.sample_all()
     carry_out(deck, request, asking)
-
-
-COMMANDS: list[click.Command] = [schedules, run_schedule]

@@ -146,6 +146,3 @@ def drain(deck: Deck, asking: Asking, **given: str | None) -> None:
 def undrain(deck: Deck, asking: Asking, **given: str | None) -> None:
     """Give a drained Celery worker its queues again."""
     _command_worker(deck, asking, "undrain", given)
-
-
-COMMANDS: list[click.Command] = [workers, stop, drain, undrain]

@@ -14,7 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from queues import codec
-from queues.cli.workers import COMMANDS
+from queues.cli.workers import workers as workers_command
 from queues.errors import Conflict, Forbidden, NotFound
 from queues.layouts.celery import commands as celery_commands
 from queues.model.queue import State
@@ -574,7 +574,7 @@ def test_the_page_the_api_and_the_command_list_all_workers(r, server, open_clien
         True,
     )
     arguments = ["w1", "--json", "--redis", server.url, "--data", str(tmp_path / "data")]
-    printed = json.loads(CliRunner().invoke(COMMANDS[0], arguments).stdout)
+    printed = json.loads(CliRunner().invoke(workers_command, arguments).stdout)
     assert [each["jobs"][0]["id"] for each in printed["workers"]] == ["j1"]
     server.stop()
     eventually(lambda: "cannot be read" in client.get("/workers").text, 60)

@@ -229,23 +229,27 @@ class JobReports:
                 recording = servers[server].of(each.layout, each.queue_id)
                 figures, missed = counts.get(each.id, RunFigures()), recording.misses(start, end)
                 rows.append(JobRow(each, server, figures, recording, missed, harm.get(each.id)))
-        self._mark_lacking_successes(rows, scope, start, end)
-        self._mark_beside_unnamed(rows, scope, start, end)
+        all_types = self._figures.types(list(scope.clients))
+        self._mark_lacking_successes(rows, all_types, start, end)
+        self._mark_beside_unnamed(rows, all_types, start, end)
         return rows
 
-    def _mark_lacking_successes(self, rows: list[JobRow], scope: RunScope, start: float, end: float) -> None:
+    def _mark_lacking_successes(
+        self, rows: list[JobRow], types: list[JobType], start: float, end: float
+    ) -> None:
         """Frameworks keep more of their failures, which must not make a type look as if it always failed."""
         doubtful = [row for row in rows if row.figures.has_only_failures]
-        types = self._figures.types(list(scope.clients)) if doubtful else []
         for row in doubtful:
             unnamed = row.figures.unknown + unnamed_successes(self._figures, row.type, types, start, end)
             row.lacks_successes = unnamed >= row.figures.judged or row.recording.misses_most(start, end)
             if row.lacks_successes and row.harm and row.harm.level is HarmLevel.FAILING:
                 row.harm = None
 
-    def _mark_beside_unnamed(self, rows: list[JobRow], scope: RunScope, start: float, end: float) -> None:
+    def _mark_beside_unnamed(
+        self, rows: list[JobRow], types: list[JobType], start: float, end: float
+    ) -> None:
         """A run with no name may be of any type of its queue, so the counts of those are lower bounds."""
-        unnamed = [each for each in self._figures.types(list(scope.clients)) if each.name == NO_TYPE]
+        unnamed = [each for each in types if each.name == NO_TYPE]
         counts = self._figures.counts([each.id for each in unnamed], start, end) if unnamed else {}
         queues: dict[tuple[str, str], set[str]] = defaultdict(set)
         for each in unnamed:

@@ -36,8 +36,10 @@ _ACTIONS = (
     pause.Resume(),
     events.EnableEvents(),
     events.DisableEvents(),
-    *workers.ACTIONS,
-    *schedules.ACTIONS,
+    workers.StopJobs(),
+    workers.DrainWorker(),
+    workers.UndrainWorker(),
+    schedules.RunSchedule(),
 )
 _LOGGED = (
     Undo(),

@@ -7,7 +7,7 @@ from queues.errors import Conflict, Invalid, NotFound, Unreachable
 from queues.model.queue import Queue
 from queues.monitor.schedules.reader import FoundSchedule, ScheduleReader
 from queues.operations.actions.add_job import AddsOneJob
-from queues.operations.actions.base import Action, Planning
+from queues.operations.actions.base import Planning
 from queues.operations.fields import RequestFields
 from queues.operations.plan import Plan
 from queues.store import Store
@@ -91,6 +91,3 @@ def _fits(found: FoundSchedule, request: RequestFields) -> bool:
         and request.layout in (None, schedule.layout)
         and request.queue in ("", schedule.queue, *(each.name for each in found.queues))
     )
-
-
-ACTIONS: tuple[Action, ...] = (RunSchedule(),)

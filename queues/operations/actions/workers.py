@@ -16,7 +16,7 @@ from queues.model.queue import Queue, State
 from queues.model.worker import JobRef, Worker, WorkerDrain
 from queues.monitor.workers.drains import Drains
 from queues.monitor.workers.reading import JOB_REF, read_workers
-from queues.operations.actions.base import Action, ObservedCommand, Planning
+from queues.operations.actions.base import ObservedCommand, Planning
 from queues.operations.fields import RequestFields
 from queues.operations.plan import Plan, Strategy
 from queues.operations.routing import check_writable
@@ -265,6 +265,3 @@ def _ask_for_worker(catalog: Catalog, queues: Sequence[Queue], name: str) -> lis
 def _with_queues(worker: Worker, queues: list[Queue]) -> _FoundWorker:
     served = set(worker.queues or ())
     return _FoundWorker(worker, [each for each in queues if each.name in served] or queues)
-
-
-ACTIONS: tuple[Action, ...] = (StopJobs(), DrainWorker(), UndrainWorker())
