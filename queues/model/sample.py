@@ -118,7 +118,7 @@ class Loss:
         return sum(before - after for before, after in self.counts.values())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Trend:
     """What successive samples show about a queue. It also holds what the next leader needs to go on."""
 
@@ -201,7 +201,7 @@ class StuckParents:
     is_lower_bound: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class QueueStats:
     """One queue in a sample. A state that is unknown or does not apply has no count."""
 
@@ -325,7 +325,7 @@ class Calls(NamedTuple):
     flushes: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FiringAlert:
     """A rule that is firing for one queue, described with the present numbers."""
 
