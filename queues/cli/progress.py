@@ -53,6 +53,8 @@ def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:
     text = printable(f"{summary}, in {queue.name} on {queue.server}")
     for caveat in filter(None, (*wording.staying(plan), *plan.caveats, wording.below_cap(plan))):
         click.echo(printable(caveat), err=True)
+    if plan.forecast.risks and not plan.accepts_risk:
+        click.echo("To accept that risk, give --accept-risk.", err=True)
     if asking.dry_run:
         if plan.target and plan.target_unseen:
             click.echo(printable(_unseen(deck.catalog.mask.key(plan.target.bin.key))), err=True)

@@ -43,5 +43,5 @@ class Change:
     """What must hold for that."""
     replacement: bytes | None = None
     """What takes the place of a list element that stays."""
-    warning: str | None = None
-    """A risk that a confirmation names and counts. It follows "3 of the 10 selected"."""
+    risk: str | None = None
+    """Why the message is left alone unless the request accepts the risk."""

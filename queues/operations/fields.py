@@ -79,6 +79,9 @@ class RequestFields(Strict, TypedFilter):
         None, description="The end of the dead list where the oldest stands, if unknown. It is remembered."
     )
     confirm_target: StrictBool = Field(False, description="Allows a write to a key that has never been seen.")
+    accept_risk: StrictBool = Field(
+        False, description="A requeue also sends the failed tasks that may start other tasks a second time."
+    )
     key: str | None = Field(
         None, min_length=1, max_length=200, description="The same key is the same operation."
     )

@@ -27,20 +27,20 @@ def forecast_of(selection: Selection, plan: Plan) -> Forecast:
     if not (plan.refs or _may_refuse(selection, plan)):
         return Forecast()
     reasons: Counter[str] = Counter()
-    warned: Counter[str] = Counter()
+    risks: Counter[str] = Counter()
     members: set[Command] = set()
     deadline, checked, unchecked = selection.client.clock.stopwatch() + SECONDS, 0, 0
     for part, entries in _named(selection, plan) if plan.refs else _selected(selection, plan):
         changes = action.changes(plan, plan.intent(selection.client, plan.bins[part]), entries)
         reasons.update(_obstacles(selection.client.in_database(plan.bins[part].database), changes, members))
-        warned.update(change.warning for change in changes if change.warning)
+        risks.update(change.risk for change in changes if change.risk)
         checked += len(entries)
         if not plan.refs and selection.client.clock.stopwatch() > deadline:
             unchecked = max(0, plan.total - checked)
             break
     missing = plan.total - checked if plan.refs else 0
     gone = reasons.pop(Guard.GONE, 0) + missing
-    return Forecast(dict(reasons.most_common()), gone, unchecked, dict(warned))
+    return Forecast(dict(reasons.most_common()), gone, unchecked, dict(risks))
 
 
 def check_target_type(client: Client, plan: Plan) -> None:

@@ -81,8 +81,8 @@ class Forecast:
     gone: Count = 0
     unchecked: Count = 0
     """How many there was no time to check."""
-    warned: dict[str, int] = field(default_factory=dict)
-    """How many have each warning."""
+    risks: dict[str, int] = field(default_factory=dict)
+    """How many have each risk, accepted or not."""
 
     @property
     def staying(self) -> int:
@@ -153,6 +153,7 @@ class Plan:
     rate: float | None = None
     max_depth: int | None = None
     stop_if_failing: bool = False
+    accepts_risk: bool = False
     start_at: float | None = None
     consumer: str | None = None
     idle: float = 0

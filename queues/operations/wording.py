@@ -49,8 +49,8 @@ def staying(plan: Plan) -> list[str]:
     """Says which of the selected messages move at a risk, and why others do not move."""
     forecast, lines = plan.forecast, []
     at_least = "At least " if forecast.unchecked else ""
-    for warning, count in forecast.warned.items():
-        lines.append(f"{at_least}{count:,} of the {plan.total:,} selected {warning}.")
+    for risk, count in forecast.risks.items() if plan.accepts_risk else ():
+        lines.append(f"{at_least}{count:,} of the {plan.total:,} selected will go at a risk: {risk}.")
     for reason, count in forecast.refused.items():
         lines.append(f"{count:,} of the {plan.total:,} selected will stay. Reason: {reason}.")
     if forecast.gone:

@@ -247,7 +247,7 @@ def _action_request(**more: object) -> ActionRequest:
 
 def _choices(action_request: ActionRequest) -> str:
     """Those of a dialog's fields that decide which messages are taken."""
-    return repr((action_request.limit, action_request.keep, action_request.drop, action_request.held_for))
+    return action_request.model_dump_json(include={"limit", "keep", "drop", "held_for", "accept_risk"})
 
 
 def _counted_before(action_request: ActionRequest) -> Confirmation | None:

@@ -1,9 +1,14 @@
 """A dialog counts what will move, and its questions leave the typing alone."""
 
+import re
+
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.test_actions import confirm, press
 from tests.browser.test_questions import answer
+from tests.frameworks.test_celery_retries import store_failures, waiting_ids
+from tests.support.celery_events import bind
 from tests.support.operations import numbered
 
 EVENTS = '[[queue]]\nname = "events"'
@@ -58,3 +63,17 @@ def test_a_stuck_consumers_entries_go_to_the_dead_letters_in_one_action(r, visit
     page.get_by_label("Create this key").check()
     confirm(page, "Move 300 active messages to the dead letters", "Moved 300")
     assert (r.xlen("events:dead"), r.xpending("events", "senders")["pending"]) == (300, 0)
+
+
+@pytest.mark.slow
+def test_a_failure_that_may_start_other_tasks_twice_is_requeued_only_once_the_box_is_ticked(r, visit):
+    bind(r, "mail")
+    store_failures(r, ["ordinary"])
+    store_failures(r, ["lost"], traceback=None)
+    page = visit("/queue?queue=mail&state=dead", "")
+    page.get_by_role("button", name=re.compile("^Requeue (2 dead letters|all…)$")).click()
+    expect(page.get_by_role("dialog")).to_contain_text("1 of the 2 selected will stay")
+    page.get_by_label("Accept the risk").check()
+    expect(page.get_by_role("dialog")).to_contain_text("1 of the 2 selected will go at a risk")
+    confirm(page, "Requeue 2 dead letters", "Requeued 2")
+    assert waiting_ids(r) == ["ordinary", "lost"]

@@ -184,14 +184,16 @@ def test_the_confirmation_warns_of_another_broker_that_may_share_the_results(r, 
     assert "Database 1 has a Celery queue" in preview(deck, all=True).caveats[1]
 
 
-@slow
-def test_a_large_requeue_warns_of_unknown_children_that_it_may_have_no_time_to_find(r, deck):
+def test_a_failure_with_unknown_children_stays_unless_the_request_accepts_the_risk(r, deck):
     bind(r, "mail")
-    store_failures(r, [f"t{at}" for at in range(1001)])
-    stats(deck, "mail")
-    assert len(preview(deck, all=True).caveats) == 1
+    store_failures(r, ["ordinary"])
     store_failures(r, ["lost"], traceback=None)
-    eventually(lambda: "In the whole queue, 1 ended by" in preview(deck, all=True).caveats[-1])
+    stats(deck, "mail")
+    assert preview(deck, all=True).moving == 1
+    assert (act(deck, "requeue", all=True).refused, waiting_ids(r)) == (1, ["ordinary"])
+    assert act(deck, "requeue", refs=refs(*messages(deck))).refused == 1
+    assert act(deck, "requeue", all=True, accept_risk=True).changed == 1
+    assert waiting_ids(r) == ["ordinary", "lost"]
 
 
 def test_a_user_who_may_not_select_in_a_script_changes_nothing(r, other, proxy, open_deck):

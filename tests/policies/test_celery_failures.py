@@ -49,7 +49,23 @@ def test_a_policy_leaves_alone_a_task_that_has_been_seen_with_a_callback(driver,
     assert not runs(deck)
 
 
-def test_only_a_person_who_is_told_sends_a_task_whose_children_are_not_recorded(
+def test_a_policy_waits_until_it_has_seen_a_task_of_that_name_with_no_callback(
+    driver, r, background, healing
+):
+    r.set("test:failing", 1)
+    driver.enqueue("mail", ["failed"])
+    with driver.worker("mail"):
+        eventually(lambda: r.keys("celery-task-meta-*") and not r.exists("unacked"), 60)
+        deck = healing(retry(), queues="")
+        background.until(lambda: "has been seen without a callback" in str(standing(deck).state.left_alone))
+        assert not runs(deck)
+        r.delete("test:failing")
+        driver.enqueue("mail", ["fine"])
+        background.until(lambda: "failed" in driver.ran())
+    assert driver.ran() == {"fine": 1, "failed": 1}
+
+
+def test_only_a_person_who_accepts_the_risk_sends_a_task_whose_children_are_not_recorded(
     driver, r, background, healing
 ):
     driver.options = ["--pool=prefork", "--concurrency=2"]
@@ -63,7 +79,10 @@ def test_only_a_person_who_is_told_sends_a_task_whose_children_are_not_recorded(
     background.until(lambda: standing(deck).state.requeued == 1)
     ((reason, count),) = standing(deck).state.left_alone.items()
     assert (count, r.llen("mail")) == (3, 1) and "may have started other tasks" in reason
-    plan = deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True))
+    left = act(deck, "requeue", all=True)
+    assert (left.changed, left.refused, r.llen("mail")) == (0, 3, 1)
+    assert "started twice, and that risk was not accepted" in wording.outcome(left)
+    plan = deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True, accept_risk=True))
     (warning,) = wording.staying(plan)
-    assert warning.startswith("3 of the 3 selected ended by") and warning.endswith("will be started again.")
-    assert act(deck, "requeue", all=True).changed == 3
+    assert warning.startswith("3 of the 3 selected will go at a risk: it ended by")
+    assert act(deck, "requeue", all=True, accept_risk=True).changed == 3

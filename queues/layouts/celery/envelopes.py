@@ -58,11 +58,12 @@ def in_a_chord(value: bytes) -> bool:
     return bool(job.get("group")) or b"group_id" in decoded.data or b"chord_size" in decoded.data
 
 
-def has_callbacks(envelope: dict[str, Any]) -> bool:
+def has_callbacks(envelope: dict[str, Any]) -> bool | None:
+    """Returns None for a body that is not JSON."""
     match json_body(envelope):
         case [_, _, dict() as links] | (dict() as links):
             return bool(links.get("callbacks"))
-    return False
+    return None
 
 
 def show_job(envelope: dict[str, Any]) -> bytes:

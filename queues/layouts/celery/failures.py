@@ -6,13 +6,13 @@ checks the result itself.
 """
 
 import heapq
+import random
 import threading
 import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -21,6 +21,7 @@ from queues.broker.keys import own_key
 from queues.broker.readers.keyed import IndexedKeys
 from queues.broker.subscription import MissedTime, Subscription
 from queues.errors import Denied
+from queues.layouts.celery.callbacks import SeenCallbacks
 from queues.layouts.celery.results import LONGEST_RESULT, RESULT, StoredResult, read_results, statuses
 from queues.layouts.shared.failed_results import LONGEST_REST, REST, starting_with
 from queues.model.change import Command
@@ -34,7 +35,7 @@ COPIED_WITHIN = 5
 """Seconds within which a worker has copied a failure to the later tasks of its chain."""
 READ_A_POLL, _MOST_UNREAD = 10_000, 2000
 """How many changed results one poll reads, and how many more make the count unknown."""
-_SUCCESSES_A_STEP, _SUCCESS_BYTES, _MOST_NAMES = 20, 65_536, 5000
+_SUCCESSES_A_STEP, _SUCCESS_BYTES = 20, 65_536
 
 
 def journal_writes(start: bytes, key: bytes) -> tuple[Command, ...]:
@@ -55,7 +56,6 @@ class _Failure(NamedTuple):
     route: bytes
     size: int
     copied_cause: int | None
-    omits_children: bool
 
 
 @dataclass
@@ -161,11 +161,6 @@ class FailureIndex:
                 self._sorted[start, wanted] = IndexedKeys(members, size)
             return self._sorted[start, wanted]
 
-    def count_omitting_children(self, start: bytes, routes: Collection[bytes]) -> int:
-        with self._lock:
-            own = (each for each in self.known.values() if each.start == start and each.route in routes)
-            return sum(each.omits_children for each in own)
-
     def was_copied(self, result: StoredResult) -> bool:
         """Tells whether Celery stored the same failure, just afterwards, for a task that never ran."""
         with self._lock:
@@ -196,10 +191,11 @@ class FailureIndex:
             scan.seen |= failed
             self.changed.update(failed - self.known.keys() if self._is_current else failed)
             self.refresh()
-            succeeded = (key for key, status in found.items() if status == b"SUCCESS")
-            some = list(islice(succeeded, _SUCCESSES_A_STEP))
+            succeeded = [key for key, status in found.items() if status == b"SUCCESS"]
+            # Each pass takes others, so that a rare task is found too.
+            some = random.sample(succeeded, min(len(succeeded), _SUCCESSES_A_STEP))
             for result in read_results(self._client, some, _SUCCESS_BYTES):
-                self._listener.note_success(result)
+                self._listener.callbacks.note_success(result)
                 self.extended.update([result.prefix] * result.is_extended)
         except Denied:
             scan.denied = True
@@ -231,7 +227,7 @@ class FailureIndex:
         if result.is_failure:
             cause = result.cause if result.is_copy else None
             start, size = result.prefix + RESULT, len(result.body)
-            new = _Failure(result.at, start, result.route, size, cause, result.omits_children)
+            new = _Failure(result.at, start, result.route, size, cause)
             self.extended.update([result.prefix] * result.is_extended)
         if old != new:
             self._sorted, self._copies = {}, None
@@ -256,8 +252,7 @@ class Failures:
         """The last id that was read of each journal."""
         self.missed_at = inf
         """On the monotonic clock: changes before this time may have gone unheard."""
-        self.linked_names: set[str] = set()
-        """The tasks that have been seen to be followed by others, as a task with a callback is."""
+        self.callbacks = SeenCallbacks()
 
     @classmethod
     def of(cls, client: Client) -> "Failures":
@@ -294,23 +289,14 @@ class Failures:
                 for index in self._indexes.values():
                     index.changed.update(keys)
 
-    def note_success(self, result: StoredResult) -> None:
-        name = result.fields.get("name")
-        if isinstance(name, str) and result.fields.get("children"):
-            self.note_linked(name)
-
-    def note_linked(self, name: str) -> None:
-        if len(self.linked_names) < _MOST_NAMES:
-            self.linked_names.add(name[:400])
-
     def close(self) -> None:
         if self._subscription:
             self._subscription.close()
 
     def _matters(self, channel: bytes, body: bytes) -> bool:
         """It runs in the subscription's thread, so that ordinary results take no room in its buffer."""
-        if len(body) <= _SUCCESS_BYTES and b"SUCCESS" in body[:48] and b'"children": [[' in body:
-            self.note_success(StoredResult(channel, body))
+        if len(body) <= _SUCCESS_BYTES and b"SUCCESS" in body[:48] and b"worker" in body:
+            self.callbacks.note_success(StoredResult(channel, body))
         indexes = list(self._indexes.values())
         return b"FAILURE" in body[:48] or any(channel in each.known for each in indexes)
 

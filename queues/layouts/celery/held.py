@@ -132,8 +132,8 @@ def read_held(client: Client, prefix: bytes, taken: Mapping[bytes, float]) -> di
                 case [dict() as envelope, exchange, route]:
                     names = (str(each or "").encode(errors="replace") for each in (exchange, route))
                     job = job_of(envelope)
-                    if has_callbacks(envelope):
-                        Failures.of(client).note_linked(str(job.get("task")))
+                    if (is_linked := has_callbacks(envelope)) is not None:
+                        Failures.of(client).callbacks.note(str(job.get("task")), is_linked=is_linked)
                     eta, id = moment(job.get("eta"), assume_utc=True), str(job.get("id"))[:LONGEST_NAME]
                     since = max(eta or 0, taken[tag])
                     places[tag] = HeldMessage(queue_of(*names), eta is not None, since, id)

@@ -316,7 +316,7 @@ class Celery(
 
     def caveats(self, client: Client, queue: Queue, state: State, action: str, total: int) -> list[str]:
         if (state, action) == (State.DEAD, "requeue"):
-            return requeue_caveats(client, queue, total)
+            return requeue_caveats(client, queue)
         return [_FORGETS] if (state, action) == (State.DEAD, "delete") else []
 
     def requeue(self, intent: Intent, entries: Sequence[Entry]) -> list[Change]:

@@ -40,17 +40,12 @@ _UNKNOWN_CHILDREN = (
     "it ended by a hard time limit, a lost process or a Reject, so it may have started other tasks, "
     "which would be started twice"
 )
-_MAY_REPEAT_CHILDREN = (
-    "ended by a hard time limit, a lost process or a Reject. Celery does not record which tasks such a task "
-    "had started, so any that it had will be started again"
-)
 _LINKED = "it is a task that others have been seen to follow, so it may have a callback, which would be lost"
+_MAYBE_LINKED = "no task of its name has been seen without a callback, which would be lost if it has one"
 _TOO_NEW = "it failed too recently to tell whether it is part of a chain; try again"
 _IN_BROKER = "its message is still waiting or held by a worker, so Celery may run it again by itself"
 _HELD_UNKNOWN = "qdeck cannot read what workers hold, so Celery may run it again by itself"
 _APART = "its result is in another slot of the Cluster; give broker and results one global_keyprefix {tag}"
-_SURELY_CHECKED = 1000
-"""A confirmation may have no time to check more, so it also counts the whole queue's risky failures."""
 _NEXT_IN_LINE, _AFTER_A_TIMEOUT = 100, 5000
 """How many waiting messages are searched. A worker gives a message back at the front, but at a time limit at
 the back."""
@@ -65,19 +60,16 @@ class DoubtsCeleryFailures(DoubtsFailures):
         failures, result = Failures.of(client), StoredResult(b"", body)
         if failures.index(bin.database).was_copied(result):
             return _CHAIN
-        return _LINKED if result.fields.get("name") in failures.linked_names else None
+        name = str(result.fields.get("name"))
+        if failures.callbacks.is_linked(name):
+            return _LINKED
+        return None if failures.callbacks.is_known(name) else _MAYBE_LINKED
 
 
-def requeue_caveats(client: Client, queue: Queue, total: int) -> list[str]:
+def requeue_caveats(client: Client, queue: Queue) -> list[str]:
     caveats = [_NO_OPTIONS]
     if rivals := _rival_databases(client, queue):
         caveats.append(_SAME_NAME.format(", ".join(rivals)))
-    if total > _SURELY_CHECKED:
-        failures, bins = Failures.of(client), queue.bins[State.DEAD]
-        if count := sum(
-            failures.index(bin.database).count_omitting_children(bin.key, bin.routes) for bin in bins
-        ):
-            caveats.append(f"In the whole queue, {count:,} {_MAY_REPEAT_CHILDREN}.")
     return caveats
 
 
@@ -107,8 +99,8 @@ def requeue_failures(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         retried = result.body.replace(b'"FAILURE"', b'"RETRY"', 1)
         writes = (push(target, message, front=intent.front), ("SET", result.key, retried, "KEEPTTL"))
         noted = journal_writes(source.key, result.key)
-        warning = _MAY_REPEAT_CHILDREN if result.omits_children else None
-        return Change((*writes, *noted), _is_unchanged(result), warning=warning)
+        risk = _UNKNOWN_CHILDREN if result.omits_children else None
+        return Change((*writes, *noted), _is_unchanged(result), risk=risk)
 
     return [change(result) if result else Change(refusal=Guard.GONE) for result in results]
 

@@ -28,7 +28,7 @@ LOSES_PRIORITY = "it could not keep its priority"
 
 class Requeue(SelectionAction):
     name, past = "requeue", "Requeued"
-    fields = SELECTION_FIELDS | {"front", "max_depth", "group", "stop_if_failing", "at"}
+    fields = SELECTION_FIELDS | {"front", "max_depth", "group", "stop_if_failing", "at", "accept_risk"}
     needs_one_group = has_template = True
 
     def label(self, plan: Plan) -> str:
@@ -49,7 +49,8 @@ class Requeue(SelectionAction):
             return _to_the_back(layout, intent, entries)
         if plan.state is State.PARKED:
             return _unpark(layout, intent, entries)
-        return layout.requeue(intent, entries)
+        changes = layout.requeue(intent, entries)
+        return changes if plan.accepts_risk else list(map(_without_risk, changes))
 
     def template(self, layout: HasTemplates, intent: Intent) -> Template | None:
         return layout.requeue_template(intent)
@@ -77,7 +78,13 @@ class Requeue(SelectionAction):
         request = planning.request
         stops = request.stop_if_failing and plan.state is State.DEAD and plan.paced
         start_at = _start_at(request.at, plan.state, planning.catalog.clock.now()) if request.at else None
-        return replace(plan, stop_if_failing=stops, start_at=start_at)
+        return replace(plan, stop_if_failing=stops, start_at=start_at, accepts_risk=request.accept_risk)
+
+
+def _without_risk(change: Change) -> Change:
+    if not change.risk:
+        return change
+    return Change(refusal=f"{change.risk}, and that risk was not accepted", risk=change.risk)
 
 
 def _start_at(text: str, state: State, now: float) -> float:
