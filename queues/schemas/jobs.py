@@ -14,7 +14,7 @@ from queues.monitor.runs.table import JobRow, JobTable
 
 
 class PercentilesSchema(BaseModel):
-    """Seconds, within 4% of the true values. They are null where no run was timed."""
+    """Seconds, within 3% of the true values. They are null where no run was timed."""
 
     p50: float | None
     p95: float | None
