@@ -43,10 +43,10 @@ class EndUnknown(Conflict):
         choices = '"left" or "right"' if queue.bins[queue.home][0].kind is Kind.LIST else '"min" or "max"'
         text = (
             f"qdeck does not know which end of {queue.name!r} workers take from. "
-            f"Give pop = {choices}, in the config or with this action."
+            f"Give pop = {choices}, in the config or with this action (--pop in a command)."
         )
         if queue.needs_confirmation:
-            text += " Its key has never been seen, so a write to it also takes confirm_target."
+            text += " Its key has never been seen, so a write to it also takes confirm_target (--confirm-target)."
         super().__init__(text)
         self.queue = queue
 
@@ -58,7 +58,7 @@ class DeadOrderUnknown(Conflict):
         super().__init__(
             f"qdeck does not know which end of the dead letters of {queue.name!r} is the oldest. "
             'Give dead_oldest = "left" (workers RPUSH them) or "right" (LPUSH), '
-            "in the config or with this action."
+            "in the config or with this action (--dead-oldest in a command)."
         )
         self.queue = queue
 

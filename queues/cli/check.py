@@ -38,4 +38,6 @@ def check(deck: Deck, as_json: bool) -> None:
         lines = [*checked.broken, *checked.unknown] or [f"no rule is broken in {queues}"]
         # Nagios reads what follows a bar as performance data.
         click.echo(printable(f"QDECK {status}: " + "\n".join(lines)).replace("|", "¦"))
+    for warning in deck.monitor.role_warnings(checked.samples):
+        click.echo(printable(warning), err=True)
     raise SystemExit(code)

@@ -51,7 +51,8 @@ def confirm(deck: Deck, plan: Plan, asking: Asking) -> None:
     """Returns only if the change is to be made."""
     summary, queue = deck.catalog.mask.summary(wording.summary(plan)), plan.queue
     text = printable(f"{summary}, in {queue.name} on {queue.server}")
-    for caveat in filter(None, (*wording.staying(plan), *plan.caveats, wording.below_cap(plan))):
+    untimed = wording.untimed(plan.untimed) if plan.untimed else None
+    for caveat in filter(None, (untimed, *wording.staying(plan), *plan.caveats, wording.below_cap(plan))):
         click.echo(printable(caveat), err=True)
     if plan.forecast.risks and not plan.accepts_risk:
         click.echo("To accept that risk, give --accept-risk.", err=True)

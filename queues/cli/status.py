@@ -30,7 +30,7 @@ def ls(deck: Deck, as_json: bool, pattern: str | None, everything: bool) -> None
     if errors := [sample.error for sample in overview.samples.values() if sample.error]:
         raise Unreachable("\n".join(errors))
     notes = [note for sample in overview.samples.values() for note in sample.notes] if rows else []
-    for warning in (*notes, *deck.monitor.role_warnings(overview)):
+    for warning in (*notes, *deck.monitor.role_warnings(overview.samples)):
         click.echo(printable(warning), err=True)
     if rows or as_json:
         return

@@ -146,8 +146,8 @@ class Monitor:
             return sum(self._catalog.others(client).count for client in self._clients.values())
         return 0
 
-    def role_warnings(self, overview: Overview) -> list[str]:
-        warnings = (vitals.role_warning(self._clients[name], each) for name, each in overview.samples.items())
+    def role_warnings(self, samples: dict[str, Sample]) -> list[str]:
+        warnings = (vitals.role_warning(self._clients[name], each) for name, each in samples.items())
         return list(filter(None, warnings))
 
     def denial_warnings(self, overview: Overview) -> list[str]:

@@ -66,7 +66,7 @@ def _about_servers() -> dict[str, object]:
     overview, monitor = context.overview(), deck().monitor
     denials = monitor.denial_warnings(overview) if overview.queue_stats else []
     return {
-        "warnings": monitor.role_warnings(overview) + denials,
+        "warnings": monitor.role_warnings(overview.samples) + denials,
         "unwatched": deck().databases.unwatched(overview.samples),
         "causes": {} if overview.queue_stats else monitor.why_no_queues(overview.samples),
     }

@@ -152,3 +152,13 @@ def test_a_configured_key_that_has_never_been_seen_is_unknown_until_it_is(check,
     assert check("depth_above = 9")[0] == 0
     r.delete("mail")
     assert check("depth_above = 9")[0] == 0
+
+
+@pytest.mark.slow
+def test_a_replica_is_judged_and_named(r, server, start_redis, check):
+    r.config_set("repl-diskless-sync-delay", 0)
+    r.lpush("mail", "a")
+    replica = start_redis("--replicaof", "127.0.0.1", str(server.port))
+    eventually(lambda: replica.client.info("replication")["master_link_status"] == "up")
+    code, output = check("depth_above = 5", "--redis", replica.url)
+    assert code == 0 and output.startswith("QDECK OK") and "is a replica of 127.0.0.1" in output

@@ -202,3 +202,10 @@ def test_messages_are_parked_counted_returned_and_moved(r, qdeck):
     assert "Returned 2 parked messages." in qdeck("requeue", "mail", "--state", "parked", "--yes")
     qdeck("move", "mail", "--to", "slow", "--match", "acme", "--pop", "right", "--yes")
     assert r.rpop("slow", 9) == [b"old", b"acme-1", b"acme-2"]
+
+
+@pytest.mark.slow
+def test_a_filter_by_time_says_how_many_it_left_out_for_having_none(r, launch):
+    r.lpush("mail:dead", *DEAD)
+    _, err = launch("requeue", "mail", "--since", "1h", "--dry-run").communicate(timeout=60)
+    assert "3 messages have no time, and are left out." in err

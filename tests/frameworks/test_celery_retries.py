@@ -191,7 +191,7 @@ def test_a_failure_with_unknown_children_stays_unless_the_request_accepts_the_ri
     stats(deck, "mail")
     assert preview(deck, all=True).moving == 1
     assert (act(deck, "requeue", all=True).refused, waiting_ids(r)) == (1, ["ordinary"])
-    assert act(deck, "requeue", refs=refs(*messages(deck))).refused == 1
+    assert act(deck, "requeue", refs=refs(messages(deck))).refused == 1
     assert act(deck, "requeue", all=True, accept_risk=True).changed == 1
     assert waiting_ids(r) == ["ordinary", "lost"]
 
