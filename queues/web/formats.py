@@ -1,5 +1,6 @@
 """What templates use to show numbers, times and links."""
 
+import re
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -8,7 +9,7 @@ from urllib.parse import urlencode
 
 import humanize
 from flask import Flask, g, url_for
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from werkzeug.local import LocalProxy
 
 from queues import phrases
@@ -66,6 +67,7 @@ def install(app: Flask) -> None:
         "time_to_drain": cell_text.time_to_drain,
         "sentence": lambda text: text[:1].upper() + text[1:],
         "as_sentences": sentences,
+        "with_code": with_code,
         "state_of_rule": state_of_rule,
         "worker_of_rule": worker_of_rule,
         "sparkline": sparkline,
@@ -118,6 +120,11 @@ def memory_warning(sample: Sample) -> str | None:
     if is_short_of_memory(vitals, deck().settings.memory_alert):
         return f"is short of memory: it uses {memory_words(vitals)}"
     return f"was short of memory, and now uses {memory_words(vitals)}"
+
+
+def with_code(text: str) -> Markup:
+    """Sets as code the names of job types, which a sentence has between backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def when(moment: float) -> Markup:

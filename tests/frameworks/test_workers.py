@@ -410,7 +410,7 @@ def test_a_death_in_a_task_of_an_unknown_queue_is_an_alert_that_the_overview_sho
     assert roster.deck.workers(mail) == []
     (event,) = roster.deck.store.notifications.events()
     assert event.detail.endswith("/workers?q=w1")
-    assert "The worker w1 died while it ran `charge`." in passive_client.get("/").text
+    assert "The worker w1 died while it ran <code>charge</code>." in passive_client.get("/").text
     assert '<a href="/workers?q=w1">Workers of celery</a>' in passive_client.get("/alerts").text
     roster.wait(900)
     assert firing(roster) == []

@@ -306,3 +306,8 @@ def test_a_queue_whose_runs_name_no_queue_leads_to_those_of_the_server(client):
     panel = client.get("/queue/jobs?queue=mail")
     assert "recorded for the whole server" in words(panel) and 'href="/jobs?layout=plain"' in panel.text
     assert "Bill all of plain" in words(client.get("/jobs?layout=plain"))
+
+
+def test_a_sentence_shows_a_types_name_as_code_and_as_text(open_client):
+    render = open_client().application.jinja_env.from_string("{{ text|with_code }}").render
+    assert render(text="`<b>` fails <i> `") == "<code>&lt;b&gt;</code> fails &lt;i&gt; `"
