@@ -89,7 +89,7 @@ class Sampler:
     def take(
         self, last: Sample | None = None, touched: Callable[[], Iterable[str]] = tuple, *, viewed: bool = True
     ) -> Sample:
-        """`touched` gives the ids of queues that operations have changed. Unless `viewed`, idle ones rest."""
+        """`touched` gives the ids of queues that have surely changed. Unless `viewed`, idle ones rest."""
         now, client, began = self._client.clock.now(), self._client, time.monotonic()
         self._poll += 1
         changed = self._update(last)

@@ -205,11 +205,12 @@ class ServerMonitor:
         return min(rest, VIEWER_CHECK) if self._status.own and self._status.own.resting else rest
 
     def _touched(self) -> set[str]:
-        """Returns the ids of the queues that operations have changed. Even idle ones must be read."""
+        """Returns the ids of the queues that operations or failures have changed. Even idle ones are read."""
+        touched = set(self._runs.take_queues_with_failures())
         if (status := self._status).own and not status.store_failure:
             with suppress(StoreFailed):
-                return self._store.operations.queues_touched(self.client.id, status.own.at - self._poll)
-        return set()
+                touched |= self._store.operations.queues_touched(self.client.id, status.own.at - self._poll)
+        return touched
 
     def _parse_ahead(self) -> float:
         """While pages are open, the leader's next sample is parsed here and not in a request."""

@@ -230,3 +230,22 @@ def test_a_large_result_is_not_searched_for_secrets_and_is_left_out(driver, watc
     r.xadd("bull:jobs:events", {"event": "completed", "jobId": "1", "returnvalue": result})
     [run] = stored_runs(watch())
     assert run.result == f"({len(result):,} bytes, not read)"
+
+
+@pytest.mark.slow
+def test_a_death_in_a_dead_set_held_at_one_length_is_seen_though_its_queue_has_no_turn(
+    driver, watch, background, monkeypatch
+):
+    def die():
+        driver.add("jobs", [job("charge", {"fails": 1}, removeOnFail=1)])
+        driver.finish("jobs")
+
+    def sample():
+        return deck.store.samples.latest(deck.catalog.clients["default"].id)
+
+    monkeypatch.setattr("queues.monitor.sampler.READ_AFTER_A_REST", 0)
+    die()
+    deck = watch()
+    background.until(lambda: sample().resting)
+    die()
+    background.until(lambda: sample().queue_stats[0].deaths.new == 1, 30)

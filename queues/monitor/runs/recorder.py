@@ -10,7 +10,7 @@ from queues.layouts import layout_of
 from queues.layouts.runs import RecordsRuns, RunContext, RunSource
 from queues.loops import log_failure
 from queues.model.queue import KeyUse, Queue
-from queues.model.run import NO_QUEUE, RunBatch, RunGap
+from queues.model.run import NO_QUEUE, RunBatch, RunGap, RunOutcome
 from queues.monitor.leader import LEASE, Leadership
 from queues.monitor.runs.writer import RunWriter
 from queues.store import Store
@@ -29,6 +29,11 @@ class RunRecorder:
         self._through: float | None = None
         """When runs were last recorded before this worker began to."""
         self._behind = False
+        self._with_failures: set[str] = set()
+
+    def take_queues_with_failures(self) -> list[str]:
+        """Returns the ids of the queues in which a run has failed since the last call."""
+        return [self._with_failures.pop() for _ in range(len(self._with_failures))]
 
     def turn(self) -> float:
         if not self._leadership.held:
@@ -65,6 +70,7 @@ class RunRecorder:
         for layout, queues in by_layout.items():
             batch = self._read(queues, writer)
             writer.add(layout, batch, {queue.id: queue.name for queue in queues}, clock.now())
+            self._with_failures |= {run.queue_id for run in batch.runs if run.outcome is RunOutcome.FAILED}
             more |= batch.more
         if by_layout and not writer.save(clock.now()):
             self.stop()
