@@ -48,6 +48,7 @@ class Upkeep:
         if client.clock.monotonic() - self._swept_at.get(client.id, -inf) > SWEEP_EVERY:
             self._store.scratch.sweep()
             self._store.followed.sweep()
+            self._store.delete_runs_of_removed_servers()
             if writable:
                 self._leftovers.restore(client, self._catalog.queues(client))
             self._swept_at[client.id] = client.clock.monotonic()

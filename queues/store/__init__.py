@@ -17,7 +17,7 @@ from queues.store.notifications import NotificationRecords
 from queues.store.operations import OperationRecords
 from queues.store.people import PeopleRecords
 from queues.store.policies import PolicyRecords
-from queues.store.run_figures import RunFigureRecords
+from queues.store.run_figures import TYPES_KEPT, RunFigureRecords
 from queues.store.run_sources import RunSourceRecords
 from queues.store.runs import RunRecords
 from queues.store.samples import SampleRecords
@@ -55,3 +55,11 @@ class Store:
 
     def attempts(self, server_id: str, queue_id: str, state: str) -> AttemptRecords:
         return AttemptRecords(self.database, server_id, queue_id, state)
+
+    def delete_runs_of_removed_servers(self) -> None:
+        """A server's own recorder prunes its runs, so those of a server that nobody records would stay."""
+        for server_id in self.run_sources.servers_not_recorded_since(self.clock.now() - TYPES_KEPT):
+            with self.database.together():
+                self.runs.prune(server_id, kept=0)
+                self.run_figures.prune(server_id)
+                self.run_sources.forget(server_id)

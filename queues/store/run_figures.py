@@ -18,6 +18,8 @@ MINUTE = 60
 RUN_TIERS = {MINUTE: DAY, 600: 3 * DAY, HOUR: 30 * DAY, DAY: 30 * DAY}
 """For each step in seconds, how long its figures are kept. Each step is a multiple of the one before."""
 KEPT = max(RUN_TIERS.values())
+TYPES_KEPT = KEPT + 2 * DAY
+"""After a type's last run. By then even its figures of a whole day have aged out."""
 _ALL_TIME = 0
 """The step, and the time, of the row that holds a type's figures since it was first seen."""
 
@@ -113,7 +115,7 @@ class RunFigureRecords:
     def prune(self, server_id: str) -> list[int]:
         """Drops the figures that have aged out, and returns the ids of the types dropped with them."""
         now, step_is = self._database.clock.now(), run_figures.c.step
-        stale = (job_types.c.server_id == server_id, job_types.c.last_at < now - KEPT - 2 * DAY)
+        stale = (job_types.c.server_id == server_id, job_types.c.last_at < now - TYPES_KEPT)
         with self._database.transaction() as connection:
             for step, kept in RUN_TIERS.items():
                 old = run_figures.c.at < int(now) - kept - step

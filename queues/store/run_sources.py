@@ -139,5 +139,14 @@ class RunSourceRecords:
         with self._database.transaction() as connection:
             self._database.upsert(connection, heard_workers, rows)
 
+    def servers_not_recorded_since(self, since: float) -> list[str]:
+        query = sql.select(run_progress.c.server_id).where(run_progress.c.through < since)
+        return [row.server_id for row in self._database.rows(query)]
+
+    def forget(self, server_id: str) -> None:
+        with self._database.transaction() as connection:
+            for table in (run_progress, run_cursors, run_coverage, run_gaps, heard_workers):
+                connection.execute(table.delete().where(table.c.server_id == server_id))
+
     def prune(self) -> None:
         self._database.change(run_gaps.delete().where(run_gaps.c.end_at < self._database.clock.now() - KEPT))

@@ -82,3 +82,18 @@ def test_of_two_workers_that_record_from_the_same_progress_only_one_is_stored(st
         assert store.run_sources.advance("s", RunProgress(version, NOW))
         assert not store.run_sources.advance("s", RunProgress(version, NOW + 1))
     assert store.run_sources.progress("s") == RunProgress(2, NOW)
+
+
+def test_all_runs_of_a_server_go_once_nobody_has_recorded_it_for_as_long_as_any_is_kept(store, clock):
+    store.runs.add([stored(1, NOW)])
+    for server in ("s", "other"):
+        store.run_sources.advance(server, RunProgress(1, NOW))
+        store.run_sources.save_cursors(server, {("rq", "rq"): "1"})
+    clock.advance(31 * DAY)
+    store.delete_runs_of_removed_servers()
+    assert len(store.runs.latest(RunQuery([1]), 9)) == 1
+    store.run_sources.advance("other", RunProgress(2, clock.now()))
+    clock.advance(2 * DAY)
+    store.delete_runs_of_removed_servers()
+    assert store.runs.latest(RunQuery([1]), 9) == store.run_figures.types(["s"]) == []
+    assert [store.run_sources.cursors(server, "rq") for server in ("s", "other")] == [{}, {"rq": "1"}]
