@@ -15,7 +15,7 @@ from queues.layouts.bullmq.attempts import EventPage, OpenJobs
 from queues.layouts.bullmq.endings import RunReader
 from queues.layouts.bullmq.keys import key_of, number
 from queues.layouts.runs import RunContext, RunSource
-from queues.layouts.shared.polled_runs import IDLE_AFTER, IDLE_REST
+from queues.layouts.shared.polled_runs import LookTimer
 from queues.model.change import Command
 from queues.model.queue import Queue
 from queues.model.run import RunBatch, RunCount, RunCoverage, RunFigures, RunGap
@@ -41,16 +41,12 @@ class _EventStream:
     page: int = FIRST_PAGE
     reader: RunReader = field(default_factory=RunReader)
     coverage: RunCoverage = _COVERED
-    idle_from: float = inf
-    asked_at: float = -inf
+    timer: LookTimer = field(default_factory=LookTimer)
+    """Tells when to ask for its events in a command of its own."""
 
     @cached_property
     def key(self) -> bytes:
         return key_of(self.queue, b"events")
-
-    def is_due(self, ticks: float) -> bool:
-        """Tells whether to ask for its events in a command of its own."""
-        return ticks < self.idle_from or ticks - self.asked_at >= IDLE_REST
 
 
 class BullMQRuns(RunSource):
@@ -74,9 +70,8 @@ class BullMQRuns(RunSource):
                 followed.coverage = RunCoverage(counts=False, note=f"Its events cannot be read. {events}")
                 batch.gaps.append(RunGap(followed.queue.id, _time(followed.counted), now))
                 continue
-            followed.coverage, followed.asked_at = _COVERED, self._client.clock.monotonic()
-            if events or followed.idle_from == inf:
-                followed.idle_from = followed.asked_at + IDLE_AFTER
+            followed.coverage, timer = _COVERED, followed.timer
+            timer.note_look(self._client.clock.monotonic(), is_busy=bool(events) or timer.looked_at == -inf)
             if events:
                 try:
                     self._read_page(followed, events, batch)
@@ -148,7 +143,7 @@ def _with_new_events(client: Client, queues: list[_EventStream]) -> list[_EventS
     if len(queues) < 2:
         return queues
     if client.is_cluster and any(client.apart(queues[0].key, each.key) for each in queues):
-        return [each for each in queues if each.is_due(ticks)]
+        return [each for each in queues if each.timer.is_due(ticks)]
     commands: list[Command] = [
         ("XREAD", "COUNT", 1, "STREAMS", *(each.key for each in group), *(each.read for each in group))
         for group in groups
@@ -156,7 +151,9 @@ def _with_new_events(client: Client, queues: list[_EventStream]) -> list[_EventS
     due = []
     for group, reply in zip(groups, client.each(commands), strict=True):
         changed = None if isinstance(reply, Problem) else {key for key, _ in reply or ()}
-        due += [each for each in group if (each.is_due(ticks) if changed is None else each.key in changed)]
+        due += [
+            each for each in group if (each.timer.is_due(ticks) if changed is None else each.key in changed)
+        ]
     return due
 
 

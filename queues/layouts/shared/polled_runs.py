@@ -3,6 +3,8 @@
 import json
 from abc import abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from queues.broker.client import Client
@@ -22,6 +24,27 @@ LONGEST_ABSENCE = 60
 """Seconds. What a counter gains over a longer time belongs to no one minute, so it is a gap."""
 MALFORMED, TOO_LARGE, WRONG_TYPE = "malformed", "too large", "in a key of another type"
 _CLOCK_MARGIN = 5
+_EARLY = 0.5
+"""Seconds by which a look may come early, so that one timer inside another misses no turn."""
+
+
+@dataclass(slots=True)
+class LookTimer:
+    """When to look for runs: at every turn while there have been some of late, and otherwise seldom."""
+
+    looked_at: float = -inf
+    busy_at: float = -inf
+
+    def is_idle(self, ticks: float) -> bool:
+        return ticks - self.busy_at >= IDLE_AFTER
+
+    def is_due(self, ticks: float) -> bool:
+        return not self.is_idle(ticks) or ticks - self.looked_at >= IDLE_REST - _EARLY
+
+    def note_look(self, ticks: float, *, is_busy: bool = False) -> None:
+        self.looked_at = ticks
+        if is_busy:
+            self.busy_at = ticks
 
 
 class PolledSource(RunSource):
@@ -33,7 +56,7 @@ class PolledSource(RunSource):
         """When the records were last read."""
         self._cursors = dict(context.cursors)
         self._queue_ids: list[str] = []
-        self._due = self._idle_from = 0.0
+        self._timer = LookTimer()
 
     @abstractmethod
     def fill(self, batch: RunBatch, queues: Sequence[Queue], now: float) -> None:
@@ -44,9 +67,10 @@ class PolledSource(RunSource):
 
     def read(self, queues: Sequence[Queue], now: float) -> RunBatch:
         batch, ids, ticks = RunBatch(), [queue.id for queue in queues], self.client.clock.monotonic()
-        if ticks < self._due and ids == self._queue_ids:
+        if not self._timer.is_due(ticks) and ids == self._queue_ids:
             return batch
-        self._queue_ids, self._due = ids, ticks + IDLE_REST
+        self._queue_ids = ids
+        self._timer.note_look(ticks)
         try:
             self.fill(batch, queues, now)
         except Problem as problem:
@@ -59,10 +83,7 @@ class PolledSource(RunSource):
                 self._cursors.pop(name, None)
             else:
                 self._cursors[name] = body
-        if batch.cursors or batch.more:
-            self._idle_from = ticks + IDLE_AFTER
-        if ticks < self._idle_from:
-            self._due = ticks
+        self._timer.note_look(ticks, is_busy=bool(batch.cursors or batch.more))
         self.looked_at = now
         return batch
 

@@ -5,6 +5,7 @@ and the earlier one is taken, so that a wait is never overstated.
 """
 
 from collections.abc import Sequence
+from math import inf
 from typing import Any, NamedTuple
 
 from queues.broker.readers.spans import fitting
@@ -12,9 +13,8 @@ from queues.broker.readers.streams import ConsumerGroup, order, parse_groups
 from queues.errors import Refused
 from queues.layouts.runs import RunContext
 from queues.layouts.shared.polled_runs import (
-    IDLE_AFTER,
-    IDLE_REST,
     LONGEST_ABSENCE,
+    LookTimer,
     PolledSource,
     redis_time,
     unreadable,
@@ -56,13 +56,13 @@ class StreamSource(PolledSource):
     def __init__(self, context: RunContext) -> None:
         super().__init__(context)
         self._started_from = context.through or 0
-        self._looks: dict[str, float] = {}
-        self._read_at: dict[str, float] = {}
-        """By queue id, when it was last looked at, and when a group of it had last read."""
+        self._timers: dict[str, LookTimer] = {}
+        """By queue id."""
 
     def fill(self, batch: RunBatch, queues: Sequence[Queue], now: float) -> None:
         ticks = self.client.clock.monotonic()
-        due = [queue for queue in queues if self._is_due(queue.id, ticks)]
+        timers = self._timers = {queue.id: self._timers.get(queue.id) or LookTimer() for queue in queues}
+        due = [queue for queue in queues if timers[queue.id].is_due(ticks)]
         replies = self.client.each([("XINFO", "GROUPS", _key(queue)) for queue in due])
         coverage = batch.coverage = {}
         advances: list[_GroupAdvance] = []
@@ -73,20 +73,15 @@ class StreamSource(PolledSource):
                 coverage[queue.id] = unreadable(problem)
                 continue
             coverage[queue.id] = COVERAGE if groups else _NO_GROUPS
-            seconds = ticks - self._looks[queue.id] if queue.id in self._looks else now - self._started_from
+            last = timers[queue.id].looked_at
+            seconds = now - self._started_from if last == -inf else ticks - last
             advances += self._advances(batch, queue, groups, seconds, now)
         for at in range(0, len(advances), GROUPS_AT_ONCE):
             self._count(batch, advances[at : at + GROUPS_AT_ONCE], now)
-        ids = {queue.id for queue in queues}
-        looks = self._looks | {queue.id: ticks for queue in due}
-        read_at = self._read_at | dict.fromkeys(batch.cursors, ticks)
-        self._looks, self._read_at = ({id: each[id] for id in ids & each.keys()} for each in (looks, read_at))
-        for name in set(self.cursor_names("")) - ids:
+        for queue in due:
+            timers[queue.id].note_look(ticks, is_busy=queue.id in batch.cursors)
+        for name in set(self.cursor_names("")) - timers.keys():
             self.move(batch, name, None)
-
-    def _is_due(self, id: str, ticks: float) -> bool:
-        is_busy = id in self._read_at and ticks - self._read_at[id] < IDLE_AFTER
-        return is_busy or id not in self._looks or ticks - self._looks[id] >= IDLE_REST - 1
 
     def _advances(
         self, batch: RunBatch, queue: Queue, groups: list[ConsumerGroup], seconds: float, now: float

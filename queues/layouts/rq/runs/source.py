@@ -26,11 +26,11 @@ from queues.layouts.rq.runs.registries import NewMembers, RegistryIndex
 from queues.layouts.rq.workers import members_of
 from queues.layouts.runs import RunContext
 from queues.layouts.shared.polled_runs import (
-    IDLE_AFTER,
     IDLE_REST,
     LONG_REST,
     TOO_LARGE,
     WRONG_TYPE,
+    LookTimer,
     PolledSource,
     allowed,
     redis_time,
@@ -110,7 +110,8 @@ class _RQReader:
         self._recent: list[ListedJob] = []
         """The jobs to read again in the next pass."""
         self._pass: Iterator[bool] | None = None
-        self._due = self._all_due = self._idle_from = self._now = 0.0
+        self._due = self._all_due = self._now = 0.0
+        self._timer = LookTimer()
         self._batch = RunBatch()
 
     def advance(self, batch: RunBatch, queues: list[Queue], now: float) -> None:
@@ -166,10 +167,9 @@ class _RQReader:
         self._ends = known | {queue.id: replies[4 * at : 4 * at + 4] for at, queue in enumerate(asked)}
         stems = stems | {job.queue.stem for job in self._recent}
         changed = [q for q in queues if q.stem in stems or self._ends[q.id] != known.get(q.id)]
-        if changed:
-            self._idle_from = ticks + IDLE_AFTER
+        self._timer.note_look(ticks, is_busy=bool(changed))
         if is_due:
-            self._all_due = ticks + (IDLE_REST if ticks < self._idle_from else LONG_REST)
+            self._all_due = ticks + (LONG_REST if self._timer.is_idle(ticks) else IDLE_REST)
         return changed
 
     def _count(self, queues: list[Queue], sound: set[bytes]) -> Generator[bool, None, Counter[str]]:
