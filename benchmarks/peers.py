@@ -9,7 +9,7 @@ from statistics import median
 
 from benchmarks import rivals
 from benchmarks.report import Figure, Section
-from benchmarks.rig import operate, own_dashboard, own_redis, seconds, wait_for_queues
+from benchmarks.rig import operate, own_dashboard, own_redis, seconds, wait_for_queues, wait_until_idle
 from benchmarks.rivals import BULL_BOARD, RQ_DASHBOARD, Rival
 from benchmarks.slowlog import Slowlog
 from queues.deck import Deck
@@ -78,9 +78,11 @@ def retry(rival: Rival, target: float) -> Section:
             with rival.serve(server, ["mail"]) as ask:
                 return seconds(partial(ask, *rival.retry))
 
-        def ours() -> float:
+        def ours(at_its_start: bool) -> float:
             with own_dashboard(server, "") as dashboard:
                 wait_for_queues(dashboard, 1)
+                if not at_its_start:
+                    wait_until_idle(dashboard)
                 return seconds(partial(operate, dashboard, FAILED, action="requeue", queue="mail", all=True))
 
         def checked(work: Callable[[], float]) -> float:
@@ -90,8 +92,13 @@ def retry(rival: Rival, target: float) -> Section:
             assert not client.exists(rival.dead_key)
             return took
 
-        sides = (theirs, ours, partial(_bare_lua, server, rival, "retry"))
-        peer, qdeck, bare = map(
+        sides = (
+            theirs,
+            partial(ours, False),
+            partial(ours, True),
+            partial(_bare_lua, server, rival, "retry"),
+        )
+        peer, qdeck, starting, bare = map(
             median, zip(*([checked(side) for side in sides] for _ in range(TURNS)), strict=True)
         )
     return Section(
@@ -99,6 +106,7 @@ def retry(rival: Rival, target: float) -> Section:
         [
             Figure(rival.name, peer, "s"),
             Figure("speed of qdeck", peer / qdeck, "×", at_least=target, note=f"{qdeck:.2f} s"),
+            Figure("  just after its start", peer / starting, "×", note=f"{starting:.2f} s"),
             Figure("speed of bare Lua", peer / bare, "×", note=f"{bare:.2f} s"),
         ],
     )

@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from tests.support.processes import Dashboard, RedisServer, eventually
 
 
@@ -55,6 +57,12 @@ def wait_for_queues(dashboard: Dashboard, count: int) -> None:
         return sum(each["counts"]["waiting"] is not None for each in dashboard.queues().values()) == count
 
     eventually(sampled, 120)
+
+
+def wait_until_idle(dashboard: Dashboard) -> None:
+    """Until it has done the work of its start, such as recording the runs of the jobs that it found."""
+    (worker,) = psutil.Process(dashboard.process.pid).children()
+    eventually(lambda: worker.cpu_percent(0.5) < 20, 120)
 
 
 def seconds(work: Callable[[], object]) -> float:
