@@ -46,7 +46,7 @@ class EndUnknown(Conflict):
             f"Give pop = {choices}, in the config or with this action (--pop in a command)."
         )
         if queue.needs_confirmation:
-            text += " Its key has never been seen, so a write to it also takes confirm_target (--confirm-target)."
+            text += " Its key has never been seen, so a write also takes confirm_target (--confirm-target)."
         super().__init__(text)
         self.queue = queue
 
