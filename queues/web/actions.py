@@ -12,12 +12,10 @@ from queues.config.schema import Pop
 from queues.errors import Conflict, CopyTooLarge, DeadOrderUnknown, EndUnknown, GroupUnknown, Invalid, KeyUsed
 from queues.messages.files import Format, MessageFile
 from queues.model.queue import End, Queue, State
-from queues.model.run import NO_TYPE, OTHER_TYPES
 from queues.operations import wording
-from queues.operations.actions.add_job import adder_of, copy_to_edit
-from queues.operations.actions.bodies import check_job_data
 from queues.operations.actions.registry import ACTIONS
 from queues.operations.examples import examples_of, how_it_was_read
+from queues.operations.job_form import job_form
 from queues.operations.plan import Confirmation, Plan, Strategy
 from queues.operations.request import ActionRequest
 from queues.store.operations import Operation
@@ -113,27 +111,12 @@ def compose() -> str:
 @blueprint.post("/compose/job")
 def compose_job() -> str:
     """The name may still be empty, so another stands in for it while the dialog is planned."""
-    name, body = request.form.get("job_name", "").strip() or None, request.form.get("body")
+    name = request.form.get("job_name", "").strip() or None
     action_request = _action_request(job_name=None if request.values.get("refs") else name or "?")
-    catalog, plan = deck().catalog, deck().operations.preview(decrypted(action_request))
-    values: dict[str, Any] = {}
-    if plan.refs:
-        job, draft = copy_to_edit(catalog, plan)
-        values["copied_name"], first_text = catalog.mask.keys_in(job.name), draft.text
-    else:
-        types = deck().store.run_figures.types([catalog.clients[plan.queue.server].id], plan.queue.id)
-        values["job_names"] = sorted({each.name for each in types} - {NO_TYPE, OTHER_TYPES})
-        first_text = adder_of(plan.queue).empty_data
-    body = first_text if body is None else body
-    try:
-        if plan.refs:
-            values["diff"] = draft.diff(body)
-        else:
-            check_job_data(adder_of(plan.queue), body.encode())
-    except Invalid as problem:
-        values["problem"] = problem
-    typed = action_request.model_copy(update={"body": body, "job_name": name})
-    return _dialog(["dialogs/add_job.html"], typed, plan, **values)
+    plan = deck().operations.preview(decrypted(action_request))
+    form = job_form(deck().catalog, deck().store, plan, request.form.get("body"))
+    typed = action_request.model_copy(update={"body": form.body, "job_name": name})
+    return _dialog(["dialogs/add_job.html"], typed, plan, **vars(form))
 
 
 @blueprint.get("/choose")
