@@ -31,6 +31,8 @@ from queues.model.message import Entry
 from queues.model.queue import Bin, End, Kind
 from queues.model.template import Template
 
+MOST_PASSED = 1000
+"""How many refused ids may stand at the head of a list. Taking one from behind them costs a step for each."""
 MOST_SHIFTED = 4000
 """List elements in one batch that never leave Redis."""
 
@@ -180,6 +182,7 @@ class Batches:
             [trash.key] if trash else [],
             ids=ids,
             highest=highest,
+            most_passed=MOST_PASSED,
             template=template_fields(template),
             trash=trash and trash.key,
             **removal.fields,

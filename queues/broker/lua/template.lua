@@ -3,6 +3,7 @@
 -- request.source    {key, kind, head_left}; request.part is its number among the state's bins
 -- request.ids       oldest first. Those that consumers have taken are counted as gone.
 -- request.highest   for a sorted set: the score of the last
+-- request.most_passed  in a list: how many refused jobs may stand ahead
 -- request.template  see model/template.py; an argument that is a table stands for [1] .. id .. [2]
 -- request.minimum   for a trim: see removal.lua
 -- request.trash     the key of the records, if there is an undo
@@ -12,9 +13,6 @@
 --include removal
 
 local call, pcall_redis = redis.call, redis.pcall
-
--- Taking an id from behind others in a list costs a step for each of them.
-local MOST_PASSED = 1000
 
 local function head_of(source, count, request)
   local ids, scores = {}, {}
@@ -49,7 +47,7 @@ local function behind_refused(source, request, refused)
     end
     return ids, scores
   end
-  local most = math.min(refused, MOST_PASSED)
+  local most = math.min(refused, request.most_passed)
   local head = head_of(source, most + count, request)
   for at = 1, most + 1 do
     if head[at] == first then

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import msgpack
 
+from queues.broker.batches import MOST_PASSED
 from queues.broker.progress import Progress
 from queues.broker.readers.spans import ListSpan
 from queues.layouts.capabilities import HasTemplates
@@ -25,8 +26,6 @@ from queues.operations.steps.remover import Remover
 
 IDS_AT_ONCE = 500
 MOST_BEHIND = 10_000
-MOST_PASSED = 1000
-"""How many refused ids may stand at the head of a list, as in template.lua."""
 MARK = b"ids"
 """The first chunk of a stored listing."""
 
