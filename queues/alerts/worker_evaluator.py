@@ -11,6 +11,7 @@ from queues.alerts.rules import Rule
 from queues.alerts.type_evaluator import Followed
 from queues.messages.render import one_line
 from queues.model.queue import State
+from queues.model.run import NO_TYPE
 from queues.model.sample import QueueStats, Sample
 from queues.model.worker import HEARD_FOR, MOST_JOBS, RunningJob, Worker
 from queues.store.alerts import unqueued_id
@@ -106,4 +107,4 @@ def _death(worker: Worker) -> str:
 
 
 def _named(job: RunningJob) -> str:
-    return f"`{one_line(job.type, LONGEST_NAME)}`" if job.type else "a job"
+    return phrases.job_type(one_line(job.type or NO_TYPE, LONGEST_NAME))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import nullcontext, suppress
-from threading import Lock
+from threading import RLock
 from typing import Any, TypeVar
 
 import redis
@@ -47,7 +47,7 @@ class Client:
         self._route: Node | Cluster | None = None
         self._version = 0
         self._state: dict[Hashable, Any] = {}
-        self._state_lock = Lock()
+        self._state_lock = RLock()
 
     def state(self, make: Callable[..., T], *arguments: Hashable) -> T:
         """What a layout remembers about this server between polls: its one `make(*arguments)`.

@@ -63,7 +63,7 @@ def _request(deck: Deck, action: str, **given: Any) -> ActionRequest:
 @rate_option
 @click.option("--max-depth", type=int, metavar="N", help="Pause while the queue holds N or more.")
 @click.option("--keep-going", is_flag=True, help="With a pace: do not stop if most come back dead.")
-@click.option("--accept-risk", is_flag=True, help="Also send failures that may start other tasks twice.")
+@click.option("--accept-risk", is_flag=True, help="Also send failures that may repeat or lose other tasks.")
 @click.option("--at", metavar="TIME", help="Later: after a wait such as 30m, or at a UTC time.")
 @click.option("--front", is_flag=True, help="To the front of the line.")
 @click.option("--no-undo", is_flag=True, help="Keep no copy of hand-made dead letters.")

@@ -173,6 +173,8 @@ class Queue:
     """Where its keys are, if that is another database of its server."""
     keeps_events_on: bool = False
     """An operator has asked that its workers send an event for each job."""
+    types_with_callbacks: frozenset[str] = frozenset()
+    """Digests of the names of job types that have been seen with a callback. A failure shows none."""
 
     def refusal(self, state: str, action: str) -> str | None:
         if self.read_only:

@@ -80,7 +80,7 @@ class RequestFields(Strict, TypedFilter):
     )
     confirm_target: StrictBool = Field(False, description="Allows a write to a key that has never been seen.")
     accept_risk: StrictBool = Field(
-        False, description="A requeue also sends the failed tasks that may start other tasks a second time."
+        False, description="A requeue also sends the failed tasks that may repeat or lose other tasks."
     )
     key: str | None = Field(
         None, min_length=1, max_length=200, description="The same key is the same operation."

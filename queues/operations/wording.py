@@ -68,7 +68,8 @@ def summary(plan: Plan) -> str:
     pace = f"at {plan.rate:g} a second" if plan.rate else ""
     group = f"in the group {one_line(key_text(name), 60)}" if (name := plan.bins[0].group) else ""
     start = f"starting {utc(plan.start_at)}" if plan.start_at else ""
-    return ", ".join(part for part in (label(plan), group, chosen(plan.filter), pace, start) if part)
+    risk = "accepting the risk" if plan.accepts_risk else ""
+    return ", ".join(part for part in (label(plan), group, chosen(plan.filter), pace, start, risk) if part)
 
 
 def outcome(operation: Operation) -> str:

@@ -125,12 +125,13 @@ def attempts_of(records: AttemptRecords, policy: Policy, identities: Iterable[st
     return {name: row for name, row in rows.items() if not policy.only_queue or row.at >= policy.created_at}
 
 
-def doubt_of(selection: Selection, part: int, body: bytes, settings: Settings, now: float) -> str | None:
+def doubt_of(selection: Selection, part: int, entry: Entry, settings: Settings, now: float) -> str | None:
     """Returns why no policy may send a dead letter now, if there is a reason."""
     if not isinstance(layout := selection.layout, DoubtsFailures):
         return None
-    client, bin = selection.client, selection.bins[part]
-    return layout.doubt(body, settings, now) or layout.doubt_by_other_jobs(client, bin, body)
+    client, queue, bin = selection.client, selection.queue, selection.bins[part]
+    body = entry.value if entry.body is None else entry.body
+    return layout.doubt(body, settings, now) or layout.doubt_by_other_jobs(client, queue, bin, body)
 
 
 class CandidateReader:
@@ -194,8 +195,7 @@ class CandidateReader:
         if dead.given_up[name] < row.gave_up:
             dead.given_up[name] += 1
             return row
-        body = entry.value if entry.body is None else entry.body
-        if reason := doubt_of(self._selection, part, body, self._settings, now):
+        if reason := doubt_of(self._selection, part, entry, self._settings, now):
             dead.left_alone[reason] += 1
             return row
         content = self._selection.content(part, entry)

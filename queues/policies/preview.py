@@ -1,12 +1,14 @@
 """What a policy would take if it were saved now. It only reads."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from queues.browse.selection import Selection
 from queues.errors import Problem, TargetUnseen
 from queues.layouts import layout_of
-from queues.model.message import Message
+from queues.layouts.shared.doubts import DoubtsFailures
+from queues.model.message import Message, Ref
 from queues.model.queue import KeyUse, Queue
 from queues.policies.budget import TIMES_MAX_ATTEMPTS
 from queues.policies.candidates import doubt_of
@@ -86,15 +88,10 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
     if policy.kind is PolicyKind.RETRY and layout_of(queue).hand_made:
         unsure = not names or any(not name.is_id or times > 1 for name, times in names.items())
         caveats += [(NO_IDS if unsure else BY_ID).format(TIMES_MAX_ATTEMPTS * policy.max_attempts)]
-    if policy.kind is PolicyKind.RETRY:
-        doubts = (
-            doubt_of(
-                selection, each.ref.part, each.body, services.catalog.settings, services.store.clock.now()
-            )
-            for each in first.messages
-        )
-        caveats += [f"It leaves a dead letter alone if {reason}." for reason in set(doubts) if reason]
     try:
+        if policy.kind is PolicyKind.RETRY:
+            reasons = set(_doubts(services, selection, [each.ref for each in first.messages]))
+            caveats += [f"It leaves a dead letter alone if {reason}." for reason in reasons if reason]
         if policy.only_queue:
             check_not_stopped(services.store)
         else:
@@ -103,3 +100,12 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
     except Problem as problem:
         obstacle = problem
     return QueuePreview(queue, count, complete, first.messages[:3], obstacle, tuple(caveats))
+
+
+def _doubts(services: Services, selection: Selection, refs: list[Ref]) -> Iterator[str | None]:
+    """A layout judges a message as it is stored, which a listing does not keep."""
+    settings, now = services.catalog.settings, services.store.clock.now()
+    for part in {ref.part for ref in refs} if isinstance(selection.layout, DoubtsFailures) else ():
+        found = selection.reader(part).find([ref for ref in refs if ref.part == part], thorough=False)
+        for entry in selection.loaded(part, list(found.values())):
+            yield doubt_of(selection, part, entry, settings, now)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from queues.browse.selection import Selection
 from queues.layouts import layout_of
+from queues.layouts.shared.doubts import MAY_BE_RUNNING
 from queues.model.outcome import Fingerprint, Outcome, Outcomes
 from queues.model.queue import Queue, State
 from queues.model.sample import QueueStats
@@ -328,7 +329,8 @@ class RetryController(PolicyController):
         else:
             self.save(state)
         settled = state.breaker.phase is Phase.WAITING and self._signature is not None
-        if self.policy.only_queue and settled and (not state.pending or self.state.told_of_bound):
+        has_more = state.pending or dead.left_alone[MAY_BE_RUNNING]
+        if self.policy.only_queue and settled and (not has_more or self.state.told_of_bound):
             self._store.policies.end(self.policy.id)
 
     def _ended(self, batch: Batch, operation: Operation | None) -> PolicyState:

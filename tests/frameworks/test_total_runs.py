@@ -8,7 +8,7 @@ from tests.frameworks.drivers.resque import NodeResque
 from tests.frameworks.recording import RunRecording
 from tests.frameworks.test_asynq import MAIL, add
 from tests.support.processes import eventually
-from tests.support.runs import gaps
+from tests.support.runs import gaps, total
 
 UNTYPED = ("mail", "")
 
@@ -66,3 +66,24 @@ def test_node_resque_does_not(server, r, deck):
         driver.enqueue("mail", ["t3"])
         eventually(lambda: r.get("resque:stat:failed") and r.keys("resque:worker:ping:*"), 60)
         recording.reaches({UNTYPED: (2, 1, 0)})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("restarts", [False, True])
+def test_what_a_total_gains_while_redis_is_out_of_reach_is_a_gap(server, r, open_deck, background, restarts):
+    add(r, "a")
+    r.mset({f"{MAIL}:processed": 100, f"{MAIL}:failed": 0})
+    deck = background.start(open_deck(""))
+    background.run(15)
+    r.incrby(f"{MAIL}:processed", 5000)
+    r.save()
+    server.stop()
+    background.run(90)
+    if restarts:
+        background.stop(deck)
+        deck = background.start(open_deck(""))
+        background.run(10)
+    server.start()
+    background.until(lambda: gaps(deck), 30)
+    r.incrby(f"{MAIL}:processed", 2)
+    background.until(lambda: total(deck).runs == 2, 30)

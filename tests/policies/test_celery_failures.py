@@ -4,7 +4,10 @@ import pytest
 
 from queues.operations import wording
 from queues.operations.request import ActionRequest
+from queues.policies.policy import PolicyKind
 from tests.frameworks.drivers.celery import CeleryDriver
+from tests.frameworks.test_celery_retries import store_failures
+from tests.support.celery_events import bind
 from tests.support.operations import act
 from tests.support.policies import keep_pace, retry, runs, settled, standing
 from tests.support.processes import eventually
@@ -49,20 +52,35 @@ def test_a_policy_leaves_alone_a_task_that_has_been_seen_with_a_callback(driver,
     assert not runs(deck)
 
 
-def test_a_policy_waits_until_it_has_seen_a_task_of_that_name_with_no_callback(
-    driver, r, background, healing
-):
+def test_a_callback_that_a_held_message_showed_is_known_after_a_restart(driver, r, background, healing):
     r.set("test:failing", 1)
-    driver.enqueue("mail", ["failed"])
     with driver.worker("mail"):
-        eventually(lambda: r.keys("celery-task-meta-*") and not r.exists("unacked"), 60)
+        driver.call("send_linked", "mail", tag="failed", countdown=3600)
+        eventually(lambda: r.exists("unacked"), 60)
         deck = healing(retry(), queues="")
-        background.until(lambda: "has been seen without a callback" in str(standing(deck).state.left_alone))
-        assert not runs(deck)
-        r.delete("test:failing")
-        driver.enqueue("mail", ["fine"])
-        background.until(lambda: "failed" in driver.ran())
-    assert driver.ran() == {"fine": 1, "failed": 1}
+        background.run(10)
+        background.stop(deck)
+        driver.call("send_linked", "mail", tag="failed")
+        eventually(lambda: r.keys("celery-task-meta-*"), 60)
+    r.delete("mail", "unacked", "unacked_index")
+    deck = healing(retry(), queues="")
+    background.until(lambda: "has been seen with a callback" in str(standing(deck).state.left_alone))
+    assert not runs(deck)
+    assert act(deck, "requeue", all=True).refused == 1
+    accepted = act(deck, "requeue", all=True, accept_risk=True)
+    assert accepted.changed == 1 and accepted.summary.endswith("accepting the risk")
+
+
+def test_a_preview_gives_the_reasons_that_the_policy_will_have(r, background, healing):
+    bind(r, "mail")
+    store_failures(r, ["ordinary"])
+    store_failures(r, ["lost"], traceback=None)
+    deck = healing("", queues="")
+    background.run(5)
+    policy = deck.policies.parse(PolicyKind.RETRY, {"queue": "mail", "after": "2s"}, "ann")
+    caveats = deck.policies.preview(policy).caveats
+    (reason,) = (each for each in caveats if "alone" in each)
+    assert "may have started other tasks" in reason and any("link, link_error" in each for each in caveats)
 
 
 def test_only_a_person_who_accepts_the_risk_sends_a_task_whose_children_are_not_recorded(

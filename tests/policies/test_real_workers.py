@@ -1,5 +1,7 @@
 import pytest
 
+from queues.layouts.shared.doubts import USUAL_LIMIT
+from queues.messages.search import Filter
 from tests.frameworks.drivers.bullmq import BullMQ6
 from tests.frameworks.drivers.dramatiq import DramatiqDriver
 from tests.frameworks.drivers.hand_made import ListDriver, StreamDriver
@@ -46,3 +48,22 @@ def test_recorded_successes_end_a_round_before_its_window(server, r, background,
     first, *_, last = runs(deck)
     assert last.started_at - first.started_at < 20
     assert driver.ran() == dict.fromkeys(tags, 1) and r.zcard("bull:mail:completed") == 30 * (not removed)
+
+
+@pytest.mark.slow
+def test_retry_when_it_works_again_waits_for_a_job_that_may_still_be_running(
+    server, r, background, healing, clock
+):
+    driver = BullMQ6(server)
+    driver.enqueue("mail", ["stalled"])
+    id = r.rpop("bull:mail:wait")
+    failure = {"failedReason": "job stalled more than allowable limit", "finishedOn": int(clock.now() * 1000)}
+    r.hset(b"bull:mail:" + id, mapping=failure)
+    r.zadd("bull:mail:failed", {id: failure["finishedOn"]})
+    deck = healing("", queues="")
+    background.run(5)
+    deck.policies.save(deck.policies.until_it_works(deck.catalog.find("mail"), Filter(), {}, "ann"))
+    background.until(lambda: standing(deck).state.left_alone)
+    background.stays(lambda: not (standing(deck).policy.ended_at or r.llen("bull:mail:wait")))
+    clock.advance(USUAL_LIMIT)
+    background.until(lambda: r.llen("bull:mail:wait"))

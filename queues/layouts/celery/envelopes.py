@@ -58,12 +58,11 @@ def in_a_chord(value: bytes) -> bool:
     return bool(job.get("group")) or b"group_id" in decoded.data or b"chord_size" in decoded.data
 
 
-def has_callbacks(envelope: dict[str, Any]) -> bool | None:
-    """Returns None for a body that is not JSON."""
+def has_callbacks(envelope: dict[str, Any]) -> bool:
     match json_body(envelope):
         case [_, _, dict() as links] | (dict() as links):
             return bool(links.get("callbacks"))
-    return None
+    return False
 
 
 def show_job(envelope: dict[str, Any]) -> bytes:

@@ -252,7 +252,7 @@ class Failures:
         """The last id that was read of each journal."""
         self.missed_at = inf
         """On the monotonic clock: changes before this time may have gone unheard."""
-        self.callbacks = SeenCallbacks()
+        self.callbacks = client.state(SeenCallbacks)
 
     @classmethod
     def of(cls, client: Client) -> "Failures":
@@ -295,7 +295,7 @@ class Failures:
 
     def _matters(self, channel: bytes, body: bytes) -> bool:
         """It runs in the subscription's thread, so that ordinary results take no room in its buffer."""
-        if len(body) <= _SUCCESS_BYTES and b"SUCCESS" in body[:48] and b"worker" in body:
+        if len(body) <= _SUCCESS_BYTES and b"SUCCESS" in body[:48] and b'"children": [[' in body:
             self.callbacks.note_success(StoredResult(channel, body))
         indexes = list(self._indexes.values())
         return b"FAILURE" in body[:48] or any(channel in each.known for each in indexes)

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 from queues.broker.client import Client
 from queues.errors import Problem, Refused
 from queues.layouts.celery.bindings import BINDING, read_bindings
+from queues.layouts.celery.callbacks import SeenCallbacks
 from queues.layouts.celery.envelopes import has_callbacks, job_of
 from queues.layouts.celery.events import LONGEST_NAME
-from queues.layouts.celery.failures import Failures
 from queues.layouts.shared.documents import parsed
 from queues.messages.fields import moment
 
@@ -132,8 +132,8 @@ def read_held(client: Client, prefix: bytes, taken: Mapping[bytes, float]) -> di
                 case [dict() as envelope, exchange, route]:
                     names = (str(each or "").encode(errors="replace") for each in (exchange, route))
                     job = job_of(envelope)
-                    if (is_linked := has_callbacks(envelope)) is not None:
-                        Failures.of(client).callbacks.note(str(job.get("task")), is_linked=is_linked)
+                    if has_callbacks(envelope):
+                        client.state(SeenCallbacks).note_linked(job.get("task"))
                     eta, id = moment(job.get("eta"), assume_utc=True), str(job.get("id"))[:LONGEST_NAME]
                     since = max(eta or 0, taken[tag])
                     places[tag] = HeldMessage(queue_of(*names), eta is not None, since, id)

@@ -15,6 +15,7 @@ from queues.errors import Problem, Refused
 from queues.layouts.base import Bookkeeping, Intent, SampleContext, Sampling
 from queues.layouts.capabilities import CountsKeys, FindsIds, SwitchesEvents
 from queues.layouts.celery.bindings import BINDING, USUAL, Binding, read_bindings
+from queues.layouts.celery.callbacks import LINKED
 from queues.layouts.celery.commands import CommandsCeleryWorkers
 from queues.layouts.celery.dead_letters import (
     NOT_EXTENDED,
@@ -165,9 +166,11 @@ class Celery(
         stored: Mapping[str, QueueSettings],
     ) -> list[Queue]:
         versions: dict[bytes, set[str]] = {}
+        linked = frozenset(each.key.decode() for each in discovered_keys if each.shape == LINKED)
         for each in discovered_keys:
-            key = b"\0".join(each.key.split(b"\0")[:2])
-            versions.setdefault(key, set()).add(each.shape)
+            if each.shape != LINKED:
+                key = b"\0".join(each.key.split(b"\0")[:2])
+                versions.setdefault(key, set()).add(each.shape)
         merged = [
             DiscoveredKey(self.name, key, " ".join(sorted(own - {EXTENDED})))
             for key, own in versions.items()
@@ -177,7 +180,9 @@ class Celery(
         queues = with_dead_letters(super().queues(server, settings, merged, stored), extended)
         on = {each.prefix for each in queues if each.name in stored and stored[each.name].events}
         return [
-            replace(each, keeps_events_on=True) if each.prefix in on and State.WAITING in each.bins else each
+            replace(each, keeps_events_on=each.prefix in on, types_with_callbacks=linked)
+            if State.WAITING in each.bins
+            else each
             for each in queues
         ]
 

@@ -8,6 +8,7 @@ from queues.broker.readers.bins import reader
 from queues.config.schema import Settings
 from queues.layouts.base import Intent
 from queues.layouts.celery.bindings import BINDING
+from queues.layouts.celery.callbacks import SeenCallbacks
 from queues.layouts.celery.dead_letters import NOT_EXTENDED
 from queues.layouts.celery.envelopes import job_of
 from queues.layouts.celery.failures import FailureIndex, Failures, journal_writes
@@ -40,8 +41,10 @@ _UNKNOWN_CHILDREN = (
     "it ended by a hard time limit, a lost process or a Reject, so it may have started other tasks, "
     "which would be started twice"
 )
-_LINKED = "it is a task that others have been seen to follow, so it may have a callback, which would be lost"
-_MAYBE_LINKED = "no task of its name has been seen without a callback, which would be lost if it has one"
+_LINKED = "a task of its name has been seen with a callback, so it may have one too, which would be lost"
+_FOLLOWED = (
+    "it is a task that others have been seen to follow, so it may have a callback, which would be lost"
+)
 _TOO_NEW = "it failed too recently to tell whether it is part of a chain; try again"
 _IN_BROKER = "its message is still waiting or held by a worker, so Celery may run it again by itself"
 _HELD_UNKNOWN = "qdeck cannot read what workers hold, so Celery may run it again by itself"
@@ -56,14 +59,13 @@ class DoubtsCeleryFailures(DoubtsFailures):
         result = StoredResult(b"", body)
         return _shown_obstacle(result) or (_UNKNOWN_CHILDREN if result.omits_children else None)
 
-    def doubt_by_other_jobs(self, client: Client, bin: Bin, body: bytes) -> str | None:
-        failures, result = Failures.of(client), StoredResult(b"", body)
-        if failures.index(bin.database).was_copied(result):
+    def doubt_by_other_jobs(self, client: Client, queue: Queue, bin: Bin, body: bytes) -> str | None:
+        result, callbacks = StoredResult(b"", body), client.state(SeenCallbacks)
+        if Failures.of(client).index(bin.database).was_copied(result):
             return _CHAIN
-        name = str(result.fields.get("name"))
-        if failures.callbacks.is_linked(name):
+        if callbacks.is_linked(queue, result.fields.get("name")):
             return _LINKED
-        return None if failures.callbacks.is_known(name) else _MAYBE_LINKED
+        return _FOLLOWED if callbacks.is_followed(result.fields.get("name")) else None
 
 
 def requeue_caveats(client: Client, queue: Queue) -> list[str]:
@@ -99,8 +101,7 @@ def requeue_failures(intent: Intent, entries: Sequence[Entry]) -> list[Change]:
         retried = result.body.replace(b'"FAILURE"', b'"RETRY"', 1)
         writes = (push(target, message, front=intent.front), ("SET", result.key, retried, "KEEPTTL"))
         noted = journal_writes(source.key, result.key)
-        risk = _UNKNOWN_CHILDREN if result.omits_children else None
-        return Change((*writes, *noted), _is_unchanged(result), risk=risk)
+        return Change((*writes, *noted), _is_unchanged(result), risk=_risk(intent, result))
 
     return [change(result) if result else Change(refusal=Guard.GONE) for result in results]
 
@@ -158,6 +159,13 @@ def _other_obstacle(result: StoredResult, index: FailureIndex, in_broker: set[st
     if in_broker is None:
         return _HELD_UNKNOWN
     return _IN_BROKER if result.id in in_broker else None
+
+
+def _risk(intent: Intent, result: StoredResult) -> str | None:
+    if result.omits_children:
+        return _UNKNOWN_CHILDREN
+    is_linked = intent.client.state(SeenCallbacks).is_linked(intent.queue, result.fields.get("name"))
+    return _LINKED if is_linked else None
 
 
 def _kept_headers(result: StoredResult) -> dict[str, object]:

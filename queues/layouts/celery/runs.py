@@ -8,6 +8,7 @@ from typing import Any
 from queues import codec
 from queues.broker.subscription import MissedTime, Publication, Subscription, buffers_without_limit
 from queues.errors import Problem
+from queues.layouts.celery.callbacks import SeenCallbacks
 from queues.layouts.celery.connections import WorkerConnections
 from queues.layouts.celery.event_switch import EventKeeper
 from queues.layouts.celery.events import CHANNEL, HUGE, MALFORMED, UnusableEvent, payload_of
@@ -55,7 +56,7 @@ class _CeleryCursor:
 
 class CeleryRuns(RunSource):
     def __init__(self, context: RunContext) -> None:
-        self._client = context.client
+        self._client, self._learn = context.client, context.learn
         self._settings = context.settings.for_server(context.client.name)
         self._mask = Mask(context.settings.mask)
         self._may_ask = not (context.settings.read_only or context.client.read_only)
@@ -86,6 +87,7 @@ class CeleryRuns(RunSource):
         queues = [queue for queue in queues if State.WAITING in queue.bins]
         batch = RunBatch(gaps=self._gaps)
         self._gaps = []
+        self._learn(self._client.state(SeenCallbacks).discovered_keys())
         self._results.note_held_ids(queues)
         heard_through = self._hear_all(batch, now)
         self._keep_events_on(queues, now)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 from queues.broker.client import Client
 from queues.config.schema import Settings
-from queues.model.queue import Bin
+from queues.model.queue import Bin, Queue
 
 USUAL_LIMIT = 3600
 """Seconds for which a job with no known time limit is taken to go on after its worker was lost."""
@@ -18,7 +18,7 @@ class DoubtsFailures(ABC):
     def doubt(self, body: bytes, settings: Settings, now: float) -> str | None:
         """Why no policy may send this dead letter now, if there is a reason. A reason may lapse with time."""
 
-    def doubt_by_other_jobs(self, client: Client, bin: Bin, body: bytes) -> str | None:
+    def doubt_by_other_jobs(self, client: Client, queue: Queue, bin: Bin, body: bytes) -> str | None:
         """Returns such a reason that only other jobs show. It sends no command."""
         return None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from queues.broker.client import Client
 from queues.broker.replies import info_fields
-from queues.errors import Problem, Refused, WrongType
+from queues.errors import Problem, Refused, Unreachable, WrongType
 from queues.layouts.runs import RunContext, RunSource
 from queues.model.queue import Queue
 from queues.model.run import RunBatch, RunCoverage
@@ -23,6 +23,8 @@ LONG_REST = 30
 LONGEST_ABSENCE = 60
 """Seconds. What a counter gains over a longer time belongs to no one minute, so it is a gap."""
 MALFORMED, TOO_LARGE, WRONG_TYPE = "malformed", "too large", "in a key of another type"
+_LAST_READ = "(last read)"
+"""A cursor that is stored while reads fail, since the recorder's own time of its last turn goes on."""
 _CLOCK_MARGIN = 5
 _EARLY = 0.5
 """Seconds by which a look may come early, so that one timer inside another misses no turn."""
@@ -52,9 +54,11 @@ class PolledSource(RunSource):
 
     def __init__(self, context: RunContext) -> None:
         self.client = context.client
-        self.looked_at = context.through
-        """When the records were last read."""
         self._cursors = dict(context.cursors)
+        last_read = self._cursors.pop(_LAST_READ, None)
+        self.looked_at = context.through if last_read is None else float(last_read)
+        """When the records were last read."""
+        self._has_failed = last_read is not None
         self._queue_ids: list[str] = []
         self._timer = LookTimer()
 
@@ -75,16 +79,24 @@ class PolledSource(RunSource):
             self.fill(batch, queues, now)
         except Problem as problem:
             self.forget()
-            if not isinstance(problem, Refused):
+            if not isinstance(problem, Refused | Unreachable):
                 raise
-            return RunBatch(coverage=dict.fromkeys(ids, unreadable(problem)))
+            return self._after_a_failure(problem, ids)
         for name, body in batch.cursors.items():
             if body is None:
                 self._cursors.pop(name, None)
             else:
                 self._cursors[name] = body
         self._timer.note_look(ticks, is_busy=bool(batch.cursors or batch.more))
-        self.looked_at = now
+        if self._has_failed:
+            batch.cursors[_LAST_READ] = None
+        self.looked_at, self._has_failed = now, False
+        return batch
+
+    def _after_a_failure(self, problem: Problem, queue_ids: list[str]) -> RunBatch:
+        batch, self._has_failed = RunBatch(cursors={_LAST_READ: str(self.looked_at or 0)}), True
+        if isinstance(problem, Refused):
+            batch.coverage = dict.fromkeys(queue_ids, unreadable(problem))
         return batch
 
     def cursor(self, name: str) -> Any:

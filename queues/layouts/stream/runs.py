@@ -55,7 +55,7 @@ class _GroupAdvance(NamedTuple):
 class StreamSource(PolledSource):
     def __init__(self, context: RunContext) -> None:
         super().__init__(context)
-        self._started_from = context.through or 0
+        self._started_from = self.looked_at or 0
         self._timers: dict[str, LookTimer] = {}
         """By queue id."""
 

@@ -109,8 +109,8 @@ def send_canvases(queue):
     step("alone").delay()
 
 
-def send_linked(queue, tag):
-    record.apply_async([tag], queue=queue, link=play.si("ok").set(queue=queue))
+def send_linked(queue, tag, **options):
+    record.apply_async([tag], queue=queue, link=play.si("ok").set(queue=queue), **options)
 
 
 def state(queue, id):
