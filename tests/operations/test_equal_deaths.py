@@ -59,3 +59,31 @@ def test_messages_that_die_in_place_of_others_after_a_rollback_are_the_ones_that
     restart()
     work_off(r, "c", "c")
     assert restore_all(r, deck, [first, second]) == Counter(BODIES)
+
+
+@pytest.mark.parametrize("earlier", ["x", "a"])
+def test_deaths_that_were_purged_long_before_a_restart_are_not_counted_against_a_later_requeue(
+    r, deck, restart, earlier
+):
+    r.lpush("mail:dead", *[earlier] * 9)
+    first = act(deck, "requeue", all=True)
+    work_off(r, *[earlier] * 9)
+    assert traced(deck, first).outcomes.dead == 9
+    act(deck, "delete", state="dead", all=True)
+    r.lpush("mail:dead", *BODIES)
+    second = act(deck, "requeue", all=True, limit=21)
+    work_off(r, "c", "c")
+    r.save()
+    restart()
+    assert restore_all(r, deck, [second]) == Counter(BODIES)
+    assert [traced(deck, each).outcomes.dead for each in (first, second)] == [9, 2]
+
+
+def test_messages_that_died_again_and_were_purged_with_no_look_between_are_not_taken(r, deck):
+    r.lpush("mail:dead", *BODIES)
+    requeue = act(deck, "requeue", all=True)
+    work_off(r, *BODIES[:50])
+    purge = act(deck, "delete", state="dead", all=True)
+    assert undo(deck, requeue, taken=True).changed == 10
+    undo(deck, purge)
+    assert Counter(r.lrange("mail:dead", 0, -1)) == Counter(BODIES)

@@ -1,5 +1,6 @@
 """Counting the dead letters that have arrived since the last look."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from queues.model.outcome import Outcome
@@ -28,14 +29,20 @@ def count_deaths(dead: NewestDead, last: TraceCursor, now: TraceCursor, own: Mov
 
 
 def recount_deaths(
-    dead: NewestDead, last: TraceCursor, own: MovedCounts, ledger: Ledger, unsent: int
+    dead: NewestDead,
+    last: TraceCursor,
+    own: MovedCounts,
+    ledger: Ledger,
+    unsent: int,
+    spared: Collection[str],
 ) -> NewDeaths:
     """For after a restart. It also takes back from the ledger the deaths that Redis no longer shows.
 
     `unsent` deaths have left the ledger already, since the requeue of their messages was rolled back.
+    The outcomes of the `spared` operations stand.
     """
     growth, present = _growth(dead, last, own) + unsent, dead.identities(MOST_READ)
-    arrived = max(0, growth + ledger.reopen(present, -growth))
+    arrived = max(0, growth + ledger.reopen(present, -growth, spared))
     distinct = sum(count == 1 for count in present.values())
     still_dead = min(distinct, ledger.outcomes.count(Outcome.DEAD))
     return NewDeaths(arrived, arrived + max(0, own.added) + still_dead)

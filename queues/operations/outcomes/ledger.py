@@ -136,17 +136,19 @@ class Ledger:
             if self.outcomes[place] in _MAY_DIE:
                 self.outcomes[place] = Outcome.DEAD
 
-    def reopen(self, present: Counter[str], missing: int) -> int:
+    def reopen(self, present: Counter[str], missing: int, spared: Collection[str]) -> int:
         """After Redis has gone back in time, every message may be waiting again, unless it is still dead.
 
         `present` are the identities of the dead letters, and there are `missing` fewer than was expected.
-        Returns how many deaths it has taken back.
+        The messages of the `spared` operations are left as they are. Returns how many deaths it took back.
         """
         before, equal = self.outcomes.count(Outcome.DEAD), self._equal(present)
         # An identity proves nothing of equal messages, so their deaths are taken back, to be counted again.
         # Those that the dead letters are too few to hold have been sent again since, and stay.
         room, dead = present.total() + missing, []
         for at, is_proven in self._newest_first(present):
+            if self.batch_at[at].operation_id in spared:
+                continue
             if self.outcomes[at] != Outcome.DEAD:
                 stays = False
             elif self.fingerprints[at].identity in equal:
@@ -157,7 +159,8 @@ class Ledger:
                 dead.append(at)
             else:
                 self.outcomes[at] = Outcome.WAITING
-        for at in dead[: max(0, missing - before + len(dead))]:
+        taken_back = before - self.outcomes.count(Outcome.DEAD)
+        for at in dead[: max(0, missing - taken_back)]:
             self.outcomes[at] = Outcome.WAITING
         return before - self.outcomes.count(Outcome.DEAD)
 

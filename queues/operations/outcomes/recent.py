@@ -64,6 +64,21 @@ class RecentOperations:
             settled[id] not in self.run_ids for id in self.requeues if id in settled
         )
 
+    def spared_by_the_restart(self) -> set[str]:
+        """Returns the requeues that had ended in every way before a later one began, which Redis still has.
+
+        Redis cannot have gone back to before that one, so their outcomes stand.
+        """
+        starts = (each.outcomes.began_at for id, each in self.requeues.items() if self.changed[id])
+        latest = max((at for at in starts if at <= self._last.at), default=0)
+        return {
+            id
+            for id, each in self.requeues.items()
+            if each.outcomes.began_at < latest
+            and max(each.outcomes.busy_at, each.outcomes.died_at) <= latest
+            and not (each.running or each.outcomes.waiting or each.outcomes.held)
+        }
+
     def may_be_in_the_queue(self, requeue: RequeueRecord) -> bool:
         """Tells whether some of a requeue's messages may be waiting or held."""
         has_sent_more = self.changed[requeue.id] != self._last.changed.get(requeue.id, 0)

@@ -75,7 +75,7 @@ class Tracing:
     def check(self, progress: Progress) -> None:
         """Updates a slow requeue's outcomes between batches, since each batch outdates the leader's look."""
         if not self._plan.requeues:
-            self._remember_cap()
+            self._look_before_removing()
             return
         if not self._begun:
             Tracer(self._catalog, self._store, self._plan.queue).begin(self._id)
@@ -91,10 +91,16 @@ class Tracing:
         if self._guard:
             self._guard.check(progress.changed)
 
-    def _remember_cap(self) -> None:
-        """Once qdeck has deleted an entry, a stream no longer shows that it has been trimmed."""
+    def _look_before_removing(self) -> None:
+        """A removal destroys evidence: that a stream was trimmed, or that requeued messages died again."""
         plan = self._plan
-        if not self._begun and plan.state is not State.DEAD and plan.source.kind is Kind.STREAM:
+        if self._begun:
+            return
+        if plan.state is State.DEAD:
+            has_evidence = bool(self._store.operations.traced(self._selection.client.id, plan.queue.id))
+        else:
+            has_evidence = plan.source.kind is Kind.STREAM
+        if has_evidence:
             with suppress(Conflict):
                 Tracer(self._catalog, self._store, plan.queue).update()
         self._begun = True
