@@ -224,3 +224,15 @@ def test_ids_and_words_that_only_resemble_a_vendors_token_stay_readable():
     words = [f"{prefix}_{TOKEN}" for prefix in ("ch", "pi", "cus", "pk_live", "task_live", "cs_test")]
     words += ["ASIA", "ASIAPACIFICREGIONALOFFICE", "sk-SK", "npm_package_version", "risk-" + "a" * 40]
     assert content_of({"args": words}).decoded.value == {"args": words}
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda secret: {"columns": ["name", "password"], "rows": [["bob", secret]]},
+        lambda secret: {"change": {"field": "password"}, "new": secret},
+    ],
+    ids=["columns", "change"],
+)
+def test_a_token_is_masked_where_the_secrets_name_stands_one_level_down(shape):
+    assert content_of(shape("Zx9Qw7Lm2Kp4vB")).decoded.value == shape(MASK)

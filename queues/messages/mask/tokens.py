@@ -94,9 +94,19 @@ def names_a_secret(value: dict[str, Any] | list[Any], names: Names) -> bool:
     return any(
         names_a_secret(child, names)
         if name in _ABOUT_THE_JOB and isinstance(child, dict)
-        else _is_label(child, names) and not is_error_field(name) and not names.pattern.search(name)
+        else _has_a_label(child, names) and not is_error_field(name) and not names.pattern.search(name)
         for name, child in value.items()
     )
+
+
+def _has_a_label(value: Any, names: Names) -> bool:
+    """A list or object of mere words, such as a table's columns, describes the values that are beside it."""
+    if not isinstance(value, dict | list):
+        return _is_label(value, names)
+    words = value.values() if isinstance(value, dict) else value
+    if not (all(type(each) is str for each in words) and names_a_secret(value, names)):
+        return False
+    return not any(next(token_spans(each, 0, len(each)), None) for each in words)
 
 
 def _is_label(value: Any, names: Names) -> bool:
