@@ -149,7 +149,10 @@ class Deck:
         lines = []
         for name, causes in self.monitor.why_no_queues(samples).items():
             lines += [f"server {name}: {each}" for each in (*samples[name].notes, *causes)]
-        return lines + [
+        return lines + self.other_database_lines(samples)
+
+    def other_database_lines(self, samples: dict[str, Sample]) -> list[str]:
+        return [
             f"server {each.server}: Database {each.number} holds {each.keys:,} key{'s' * (each.keys > 1)}. "
             f"To watch it, end the URL in /{each.number}, or add it in the dashboard."
             for each in self.databases.unwatched(samples)

@@ -14,7 +14,8 @@ from queues.alerts.type_evaluator import TypeEvaluator
 from queues.alerts.wording import Trouble, Wording
 from queues.broker.client import Client
 from queues.catalog.catalog import Catalog
-from queues.model.sample import FiringAlert, Sample
+from queues.model.queue import KeyUse
+from queues.model.sample import FiringAlert, QueueStats, Sample
 from queues.monitor.health import never_seen
 from queues.monitor.history import History
 from queues.monitor.schedules.service import read_now
@@ -24,6 +25,8 @@ from queues.store import Store
 @dataclass
 class CheckResult:
     queues: int = 0
+    only_unsure: bool = True
+    """No key is known to be a queue, and none has a rule of the user's."""
     broken: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
     samples: dict[str, Sample] = field(default_factory=dict, repr=False, compare=False)
@@ -45,6 +48,7 @@ def check_server(
         return
     report.queues += len(sample.queue_stats)
     rules = Rulebook(settings, store.alerts.rules())
+    report.only_unsure &= all(_is_unsure(each, rules) for each in sample.queue_stats)
     report.unknown += _uncounted(sample, rules)
     evaluations = Evaluator(settings, last).evaluate(
         sample, rules, recorder.tracker, dict.fromkeys(sample.by_id, ())
@@ -66,6 +70,11 @@ def check_server(
             if each.rule in rules.own and each.rule.key not in firing[id]:
                 report.unknown += _doubts(each)
     report.broken += _summaries(firing, sample, rules, Wording(settings, sample), client.name)
+
+
+def _is_unsure(stats: QueueStats, rules: Rulebook) -> bool:
+    has_a_rule = any(rule in rules.own for rule in rules.rules_for(stats))
+    return stats.use is KeyUse.UNSURE and not (stats.acts_as_queue or has_a_rule)
 
 
 def _uncounted(sample: Sample, rules: Rulebook) -> list[str]:

@@ -24,6 +24,8 @@ def check(deck: Deck, as_json: bool) -> None:
             "no queue was found, so nothing was judged",
             *deck.no_queue_lines(checked.samples),
         ]
+    elif checked.only_unsure and (elsewhere := deck.other_database_lines(checked.samples)):
+        checked.unknown += ["no key is known to be a queue; name yours in a [[queue]]", *elsewhere]
     checked.unknown[:] = map(deck.catalog.mask.keys_in, checked.unknown)
     status, code = "OK", 0
     if checked.broken:

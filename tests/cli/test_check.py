@@ -162,3 +162,16 @@ def test_a_replica_is_judged_and_named(r, server, start_redis, check):
     eventually(lambda: replica.client.info("replication")["master_link_status"] == "up")
     code, output = check("depth_above = 5", "--redis", replica.url)
     assert code == 0 and output.startswith("QDECK OK") and "is a replica of 127.0.0.1" in output
+
+
+def test_a_stray_list_is_no_reason_to_be_ok_while_another_database_holds_keys(r, server, tmp_path):
+    def check():
+        done = CliRunner().invoke(main, ["check", "--redis", server.url, "--data", str(tmp_path / "data")])
+        return done.exit_code, done.output
+
+    r.lpush("recent_searches", "a")
+    assert check()[0] == 0
+    r.lpush("mail:dead", "a")
+    r.move("mail:dead", 3)
+    code, output = check()
+    assert code == 3 and "Database 3 holds 1 key." in output
