@@ -106,16 +106,25 @@ class Rise:
 
 @dataclass(frozen=True, slots=True)
 class Loss:
-    """Messages that vanished as Redis restarted, failed over or was flushed."""
+    """Messages that vanished as Redis restarted, failed over, was flushed or evicted keys."""
 
     at: float
     counts: dict[State, tuple[int, int]]
     """Before and after, for each state that lost some."""
     flushed: bool = False
+    evicted: bool = False
 
     @property
     def messages(self) -> int:
         return sum(before - after for before, after in self.counts.values())
+
+
+@dataclass(frozen=True, slots=True)
+class SeenCap:
+    """A length to which the application was seen to trim a queue."""
+
+    length: int
+    at: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +158,8 @@ class Trend:
     rise: Rise | None = None
     capped: bool = False
     """Whether messages keep arriving while trimming holds the queue at one length."""
+    seen_cap: SeenCap | None = None
+    """The length at which it was last held so."""
     held: float | None = None
     """Seconds for which the oldest active message has been held, at least. None where that is not known."""
     overdue_for: float | None = None

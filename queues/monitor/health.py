@@ -108,6 +108,8 @@ def _lost(loss: Loss, now: float) -> _Warning:
         f"{before:,} {state} became {after:,}" for state, (before, after) in loss.counts.items()
     )
     text = f"Redis {event} at {phrases.clock(loss.at, now)} and lost messages: {falls}"
+    if loss.evicted:
+        text = f"messages vanished at {phrases.clock(loss.at, now)} while Redis was evicting keys: {falls}"
     return _Warning(text, loss.messages)
 
 

@@ -27,6 +27,8 @@ class OwnEffect:
     deferred: bool = False
     """Whether the counts are held back until a later poll, because an operation has only just begun."""
     running: bool = False
+    is_exact: bool = True
+    """Whether the counts are right to the message. One that was read while its operation ran may not be."""
     known: bool = True
     """Whether the counts are complete."""
     front: bool = False
@@ -59,6 +61,7 @@ class OwnMoves:
             for id, _, _ in effects(each):
                 own = owns.setdefault(id, OwnEffect())
                 own.running |= running
+                own.is_exact &= not (running or self._followed[each.id].counted)
                 own.deferred |= running and self._followed[each.id].polls <= DEFERRED_POLLS
         for each in operations:
             self._count(each, owns)

@@ -16,7 +16,7 @@ def is_stalled(stood: float, usual_pause: float, poll: float) -> bool:
 def seems_taken(stats: QueueStats, last: Trend, change: int, now: float, own: OwnEffect | None) -> bool:
     """Infers whether workers took a message, for a poll with no delta. `change` leaves out operations."""
     if own:
-        return own.known and not own.deferred and change < 0
+        return own.known and own.is_exact and not own.deferred and change < 0
     return change < 0 or bool(last.backlog and stats.heads and all(head.since == now for head in stats.heads))
 
 

@@ -36,6 +36,8 @@ class _Tracked:
     evidence: EndEvidence | None = None
     """It is made when the first message comes or goes."""
     calls: Calls | None = None
+    evicted: int | None = None
+    """Like `calls`, it is the server's count as of the queue's last sample."""
 
 
 class Tracker:
@@ -152,7 +154,7 @@ class Tracker:
         appeared = self._all_found and not stats.dead_attached
         returned = self._repeats.get(stats.id)
         deaths = tracked.deaths.follow(stats, last.deaths if last else None, now, own, appeared, returned)
-        tracked.calls = sample.calls
+        tracked.calls, tracked.evicted = sample.calls, sample.vitals.evicted if sample.vitals else None
         loss = loss or losses.still_shown(last, now)
         return replace(stats, deaths=deaths, loss=loss, delta=None, dead_delta=None)
 
@@ -184,5 +186,11 @@ def _loss(tracked: _Tracked, stats: QueueStats, sample: Sample, own: OwnEffect |
         return None
     if own:
         return losses.after_restart(tracked.result, stats, sample.at) if own.restarted else None
-    flushed = sample.calls and tracked.calls and sample.calls.flushes > tracked.calls.flushes
-    return losses.after_flush(tracked.result, stats, sample.at) if flushed else None
+    calls = Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else Calls(0, 0)
+    if calls.flushes > 0:
+        return losses.after_flush(tracked.result, stats, sample.at)
+    vitals = sample.vitals
+    evicts_queues = vitals and vitals.policy.startswith("allkeys")
+    if vitals and evicts_queues and tracked.evicted is not None and vitals.evicted > tracked.evicted:
+        return losses.after_eviction(tracked.result, stats, sample.at, calls.pops)
+    return None

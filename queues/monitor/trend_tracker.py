@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from queues.layouts import layout_of
 from queues.model.queue import State
-from queues.model.sample import Delta, Flow, QueueStats, Rise, Trend
+from queues.model.sample import Delta, Flow, QueueStats, Rise, SeenCap, Trend
 from queues.monitor import stalls
 from queues.monitor.evidence import Cap
 from queues.monitor.flow import KEPT, RECENT, SLICE, Meter, Streak
@@ -86,6 +86,7 @@ class TrendTracker:
         left_at = now if step.taken else last.left_at
         oldest, exact = stalls.oldest(stats, now, left_at)
         recent = RECENT * SLICE * self._poll
+        capped = step.capped or now - self._dropped_at < recent
         self.trend = Trend(
             backlog=backlog,
             shift=adjustment,
@@ -102,7 +103,8 @@ class TrendTracker:
             measured=step.delta.exact if step.delta else last.measured,
             flow=flow,
             rise=rise,
-            capped=step.capped or now - self._dropped_at < recent,
+            capped=capped,
+            seen_cap=_seen_cap(stats, last, now) if capped else last.seen_cap,
             held=self._held(stats, now, oldest or 0),
             overdue_for=_overdue_for(stats, now),
         )
@@ -189,14 +191,15 @@ class TrendTracker:
         if not (own.known and _counts_apply(stats, own)):
             return change, None
         net = own.net(State.WAITING)
-        if delta is None or deferred is not None or not own.running:
+        if delta is None or deferred is not None or own.is_exact:
             return net - (deferred or 0), None
         # Taking messages from a line, or adding some at its front, moves the elements that are watched.
         if own.front or own.removed[State.WAITING]:
             # Workers cannot be seen meanwhile, so they count as working unless the queue was already stalled.
             was_stalled = self.trend and is_stalled(self.trend.stalled, 0, self._poll)
             taken = not was_stalled or net - change > abs(net) + 2
-            return net, Delta.at_least(delta.seconds, change - net, taken=taken)
+            traffic = change - net if taken else max(0, change - net)
+            return net, Delta.at_least(delta.seconds, traffic, taken=taken)
         arrived = delta.arrived - (0 if delta.by_counter else net)
         return net, delta._replace(arrived=arrived, left=arrived - change + net, dropped=0)
 
@@ -257,6 +260,13 @@ def _stall(stats: QueueStats, last: Trend, taken: bool, now: float) -> _Stall:
     ended = taken and seconds <= last.stalled
     usual_pause = max(last.stalled, 0.9 * last.usual_pause) if ended else last.usual_pause
     return _Stall(since, seconds, usual_pause, ended)
+
+
+def _seen_cap(stats: QueueStats, last: Trend, now: float) -> SeenCap | None:
+    """A stream counts as capped for a while after its last trim, during which its workers may empty it."""
+    before = last.seen_cap.length if last.capped and last.seen_cap else 0
+    length = max(before, stats.counts.get(State.DONE, stats.backlog) or 0)
+    return SeenCap(length, now) if length else last.seen_cap
 
 
 def _finished_any(step: _Step, more_held: int) -> bool:

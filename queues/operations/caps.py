@@ -6,8 +6,8 @@ from typing import NamedTuple
 from queues.broker.client import Client
 from queues.broker.readers.streams import ConsumerGroup, order, read_groups
 from queues.broker.replies import pairs
-from queues.model.queue import Kind, Queue, State
-from queues.model.sample import Calls
+from queues.model.queue import Kind, Queue
+from queues.model.sample import Calls, SeenCap
 from queues.store import Store
 
 REMEMBERED = 7 * 86400
@@ -50,12 +50,6 @@ def stream_info(client: Client, key: bytes) -> StreamInfo:
     )
 
 
-@dataclass(frozen=True)
-class SeenCap:
-    length: int
-    at: float
-
-
 def lower_cap(seen: SeenCap | None, length: int | None, now: float) -> SeenCap | None:
     """Returns the lower cap, since a requeue lengthens a queue until the application next trims it."""
     if seen and now - seen.at < REMEMBERED and (length is None or seen.length <= length):
@@ -63,14 +57,16 @@ def lower_cap(seen: SeenCap | None, length: int | None, now: float) -> SeenCap |
     return SeenCap(length, now) if length else None
 
 
-def shown_cap(client: Client, store: Store, queue: Queue) -> int | None:
-    """The cap that a hand-made queue shows now, by itself or to the sampler."""
+def shown_cap(client: Client, store: Store, queue: Queue, watch: "CapWatch") -> int | None:
+    """The cap that a hand-made queue shows now, or has lately shown to the sampler."""
     sample = store.samples.latest(client.id)
     stats = sample.by_id.get(queue.id) if sample else None
-    if stats and stats.trend and stats.trend.capped:
-        return stats.counts.get(State.DONE, stats.backlog) or None
-    home = queue.bins[queue.home][0]
-    return _length_if_trimmed(client, home.key) if home.kind is Kind.STREAM else None
+    trend, home = stats.trend if stats else None, queue.bins[queue.home][0]
+    seen = lower_cap(trend.seen_cap, None, client.clock.now()) if trend else None
+    if seen and trend and trend.capped:
+        return seen.length
+    length = _length_if_trimmed(client, home.key) if home.kind is Kind.STREAM else None
+    return length or (seen.length if seen and not watch.read_in_batches else None)
 
 
 def _length_if_trimmed(client: Client, key: bytes) -> int | None:
@@ -81,11 +77,20 @@ def _length_if_trimmed(client: Client, key: bytes) -> int | None:
         return info.length
     # Workers that delete what they have done leave only entries that are unread or pending.
     groups = read_groups(client, key)
+    if any(_has_missed_entries(each, info) for each in groups):
+        return info.length
     keeps_done = (
         bool(groups) and info.first <= order(groups[0].delivered) and 2 * groups[0].pending < info.length
     )
     # Redis has one count for deletions and trims. A few deletions alone show no cap.
     return info.length if keeps_done and (info.deleted < info.first or info.removed >= _NODE) else None
+
+
+def _has_missed_entries(group: ConsumerGroup, info: StreamInfo) -> bool:
+    """Tells whether entries went that the group never got, though XDEL has only taken ones that it got."""
+    return (
+        group.read is not None and info.deleted <= order(group.delivered) and (info.removed or 0) > group.read
+    )
 
 
 class ListLook(NamedTuple):

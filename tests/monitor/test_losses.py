@@ -1,6 +1,7 @@
 """Messages that vanish with Redis's data are lost. Their alerts are withdrawn, never resolved."""
 
 import time
+from itertools import count
 
 import pytest
 
@@ -84,3 +85,47 @@ def test_a_flush_of_another_database_loses_nothing(r, watch):
     r.pipeline().select(1).flushdb().select(0).rpop("mail", 2).execute()
     mail.run(1)
     assert (mail.sample.calls.flushes, mail.stats.backlog, mail.stats.loss) == (1, 18, None)
+
+
+def evict(r, *keys):
+    """Fills a cache until Redis has evicted those keys, or with none any key."""
+    r.config_set("maxmemory-policy", "allkeys-random")
+    r.config_set("maxmemory", r.info()["used_memory"] + 500_000)
+    before = r.info()["evicted_keys"]
+    for number in count():
+        r.set(f"cache:{number}", "x" * 50_000)
+        if r.info()["evicted_keys"] > before and not (keys and r.exists(*keys)):
+            break
+    r.config_set("maxmemory", 0)
+
+
+def backlog(r):
+    r.lpush("mail", *range(50))
+
+
+@pytest.mark.parametrize(
+    ("config", "fill", "lost"),
+    [
+        (MAIL + '[[alert]]\nqueue = "mail"\ndepth_above = 9\n', backlog, "50 waiting became 0"),
+        ("", pending_entries, "2 active became 0"),
+    ],
+    ids=["list", "stream"],
+)
+def test_a_queue_that_redis_evicts_is_reported_and_its_alert_is_withdrawn(r, watch, config, fill, lost):
+    fill(r)
+    mail = watch(config)
+    mail.run(35)
+    evict(r, "mail")
+    mail.run(20)
+    assert mail.health.summary.endswith(f"while Redis was evicting keys: {lost}.")
+    assert [each.kind for each in mail.deck.store.notifications.events()] == ["firing", "withdrawn"]
+
+
+def test_a_backlog_that_a_worker_takes_at_once_while_a_cache_evicts_is_no_loss(r, watch):
+    backlog(r)
+    mail = watch()
+    mail.run(5)
+    while r.rpop("mail"):
+        pass
+    evict(r)
+    assert (mail.run(1).backlog, mail.stats.loss) == (0, None)

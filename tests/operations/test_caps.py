@@ -6,9 +6,11 @@ import pytest
 
 from queues.errors import Conflict
 from queues.operations import wording
+from queues.operations.caps import REMEMBERED
 from queues.operations.request import ActionRequest
 from tests.support.operations import act, finished, numbered, start, traced, undo
 from tests.support.processes import eventually
+from tests.support.watching import Line, Watching
 
 ALL = ActionRequest(action="requeue", queue="mail", all=True)
 
@@ -214,3 +216,32 @@ def test_a_requeue_goes_on_once_the_cap_turns_out_to_be_a_worker_that_trims(r, d
     eventually(lambda: "Paused" in (deck.store.operations.get(running.id).note or ""))
     r.ltrim("mail", 0, -501)
     assert finished(deck, running).changed == 1000
+
+
+def test_a_cap_that_the_sampler_saw_in_an_outage_holds_once_workers_are_back(r, deck):
+    mail, line = Watching(deck), Line(r)
+
+    def produce(seconds):
+        line.fill(40)
+        r.ltrim("mail", 0, 499)
+
+    assert mail.run(40, produce).trend.capped
+    mail.restart()
+    assert not mail.run(30, produce, lambda seconds: r.rpop("mail", 120)).trend.capped
+    r.lpush("mail:dead", *numbered(1000))
+    requeue = ActionRequest(action="requeue", queue="mail", all=True)
+    assert deck.operations.preview(requeue).cap == 500
+    mail.now += REMEMBERED
+    assert deck.operations.preview(requeue).cap is None
+
+
+def test_a_stream_whose_workers_delete_shows_its_cap_once_it_has_dropped_unread_entries(r, open_deck):
+    r.xgroup_create("events", "workers", mkstream=True)
+    r.xadd("events", {"n": 0})
+    ((_, [(id, _)]),) = r.xreadgroup("workers", "one", {"events": ">"})
+    r.pipeline().xack("events", "workers", id).xdel("events", id).execute()
+    for number in range(210):
+        r.xadd("events", {"n": number}, maxlen=200, approximate=False)
+    r.xadd("events:dead", {"n": 0})
+    deck = open_deck('[[queue]]\nname = "events"\ndead = "events:dead"\n')
+    assert deck.operations.preview(ActionRequest(action="requeue", queue="events", all=True)).cap == 200

@@ -46,7 +46,7 @@ def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
         return None
     client = catalog.clients[queue.server]
     cursor = codec.load(TraceCursor, store.followed.cursor(client.id, queue.id).body)
-    cap = lower_cap(cursor.caps.cap, shown_cap(client, store, queue), store.clock.now())
+    cap = lower_cap(cursor.caps.cap, shown_cap(client, store, queue, cursor.caps), store.clock.now())
     return cap.length if cap else None
 
 
@@ -101,7 +101,7 @@ class Tracer:
         with suppress(Conflict):
             self.update()
         held = self._whereabouts.count_held() if self._hand_made else 0
-        traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
+        traced = codec.dump(Outcomes(held_before=held, began_at=self._now, busy_at=self._now))
         self._store.operations.update(operation_id, tracing=True, traced=traced)
 
     def _locate(self, again: Collection[str] = ()) -> None:
@@ -154,7 +154,8 @@ class Tracer:
         """Returns how many dead letters have arrived."""
         own, restarted, hand_made = self._recent.moved(State.DEAD), self._recent.restarted, self._hand_made
         if restarted:
-            new = recount_deaths(dead, self._last, own, self._ledger, self._unsent_deaths())
+            unsent, spared = self._unsent_deaths(), self._recent.spared_by_the_restart()
+            new = recount_deaths(dead, self._last, own, self._ledger, unsent, spared)
         else:
             new = count_deaths(dead, self._last, self._cursor, own)
         if (new.arrived and hand_made) or restarted:
@@ -192,7 +193,7 @@ class Tracer:
 
     def _watch_cap(self) -> CapWatch:
         queue, recent = self._queue, self._recent
-        shown = shown_cap(self._client, self._store, queue)
+        shown = shown_cap(self._client, self._store, queue, self._last.caps)
         watch = replace(self._last.caps, cap=lower_cap(self._last.caps.cap, shown, self._now))
         if queue.bins[queue.home][0].kind is not Kind.LIST:
             return watch
@@ -241,8 +242,9 @@ class Tracer:
         left_at = (now.left_at or self._now) if all_have_left else None
         if now.waiting or now.held or before.waiting or before.held or not before.total:
             now = replace(now, busy_at=self._now)
-        if left_at and now.dead + now.maybe_dead > before.dead + before.maybe_dead:
-            now = replace(now, failure_time=max(0, self._last.at - left_at))
+        if now.dead + now.maybe_dead > before.dead + before.maybe_dead:
+            failure_time = max(0, self._last.at - left_at) if left_at else now.failure_time
+            now = replace(now, died_at=self._now, failure_time=failure_time)
         return replace(now, left_at=left_at)
 
     def _save(self, outcomes: Mapping[str, Outcomes]) -> bool:
