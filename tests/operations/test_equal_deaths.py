@@ -87,3 +87,28 @@ def test_messages_that_died_again_and_were_purged_with_no_look_between_are_not_t
     assert undo(deck, requeue, taken=True).changed == 10
     undo(deck, purge)
     assert Counter(r.lrange("mail:dead", 0, -1)) == Counter(BODIES)
+
+
+def test_the_undo_of_a_later_requeue_leaves_the_equal_messages_of_an_earlier_one_waiting(r, deck):
+    r.lpush("mail:dead", *BODIES)
+    first, second = (act(deck, "requeue", all=True, limit=limit) for limit in (9, 21))
+    undo(deck, second)
+    assert traced(deck, first).outcomes.waiting == 9
+    undo(deck, first, taken=True)
+    assert (r.llen("mail"), Counter(r.lrange("mail:dead", 0, -1))) == (0, Counter(BODIES))
+
+
+@pytest.mark.parametrize("state", ["waiting", "dead"])
+def test_what_was_purged_before_a_restart_that_lost_nothing_is_not_taken(r, deck, restart, state):
+    r.lpush("mail:dead", *range(10))
+    requeue = act(deck, "requeue", all=True)
+    if state == "dead":
+        r.rename("mail", "mail:dead")
+    purge = act(deck, "delete", state=state, all=True)
+    before = traced(deck, requeue).outcomes
+    r.save()
+    restart()
+    eventually(lambda: not any(traced(deck, each).unsettled for each in (requeue, purge)))
+    after = traced(deck, requeue).outcomes
+    assert (after.taken, after.removed, after.dead) == (0, before.removed, before.dead)
+    assert after.removed + after.dead == 10

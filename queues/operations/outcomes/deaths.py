@@ -1,12 +1,11 @@
 """Counting the dead letters that have arrived since the last look."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
 from queues.model.outcome import Outcome
 from queues.operations.outcomes.cursor import TraceCursor
 from queues.operations.outcomes.dead_letters import MOST_READ, SEARCHED, NewestDead
-from queues.operations.outcomes.ledger import Ledger
+from queues.operations.outcomes.ledger import Ledger, SparedOutcomes
 from queues.operations.outcomes.recent import MovedCounts
 
 
@@ -34,12 +33,11 @@ def recount_deaths(
     own: MovedCounts,
     ledger: Ledger,
     unsent: int,
-    spared: Collection[str],
+    spared: SparedOutcomes,
 ) -> NewDeaths:
     """For after a restart. It also takes back from the ledger the deaths that Redis no longer shows.
 
     `unsent` deaths have left the ledger already, since the requeue of their messages was rolled back.
-    The outcomes of the `spared` operations stand.
     """
     growth, present = _growth(dead, last, own) + unsent, dead.identities(MOST_READ)
     arrived = max(0, growth + ledger.reopen(present, -growth, spared))

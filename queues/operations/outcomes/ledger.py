@@ -26,6 +26,15 @@ class Death(NamedTuple):
     """The filter of the latest requeue would select it."""
 
 
+class SparedOutcomes(NamedTuple):
+    """The outcomes that a restart of Redis cannot have undone."""
+
+    requeues: Collection[str]
+    """All outcomes of these."""
+    removals: bool
+    """Whether every message that an operation has removed is still removed."""
+
+
 class Ledger:
     """The followed messages of one queue. A place is the index of one of them, in the order of sending."""
 
@@ -136,18 +145,19 @@ class Ledger:
             if self.outcomes[place] in _MAY_DIE:
                 self.outcomes[place] = Outcome.DEAD
 
-    def reopen(self, present: Counter[str], missing: int, spared: Collection[str]) -> int:
+    def reopen(self, present: Counter[str], missing: int, spared: SparedOutcomes) -> int:
         """After Redis has gone back in time, every message may be waiting again, unless it is still dead.
 
         `present` are the identities of the dead letters, and there are `missing` fewer than was expected.
-        The messages of the `spared` operations are left as they are. Returns how many deaths it took back.
+        Returns how many deaths it has taken back.
         """
         before, equal = self.outcomes.count(Outcome.DEAD), self._equal(present)
         # An identity proves nothing of equal messages, so their deaths are taken back, to be counted again.
         # Those that the dead letters are too few to hold have been sent again since, and stay.
         room, dead = present.total() + missing, []
         for at, is_proven in self._newest_first(present):
-            if self.batch_at[at].operation_id in spared:
+            stays_removed = spared.removals and self.outcomes[at] == Outcome.REMOVED
+            if stays_removed or self.batch_at[at].operation_id in spared.requeues:
                 continue
             if self.outcomes[at] != Outcome.DEAD:
                 stays = False

@@ -17,6 +17,7 @@ from queues.model.queue import Queue, State
 from queues.monitor.own_moves import effects
 from queues.operations.actions.registry import KINDS
 from queues.operations.outcomes.cursor import TraceCursor
+from queues.operations.outcomes.ledger import SparedOutcomes
 from queues.operations.plan import UNDO
 from queues.store import Store
 from queues.store.operations import OperationMoves, RequeueRecord, Status
@@ -64,20 +65,30 @@ class RecentOperations:
             settled[id] not in self.run_ids for id in self.requeues if id in settled
         )
 
-    def spared_by_the_restart(self) -> set[str]:
-        """Returns the requeues that had ended in every way before a later one began, which Redis still has.
-
-        Redis cannot have gone back to before that one, so their outcomes stand.
-        """
+    def spared_by_the_restart(self) -> SparedOutcomes:
+        """Redis cannot have gone back to before an operation that it still has, so earlier outcomes stand."""
+        removals = [each for each in self._moves if self._removes(each)]
+        kept = [each for each in removals if each.status in (Status.DONE, Status.CANCELLED)]
+        times = [each.ended_at or 0 for each in kept if each.changed and each.started_at <= self._last.at]
         starts = (each.outcomes.began_at for id, each in self.requeues.items() if self.changed[id])
-        latest = max((at for at in starts if at <= self._last.at), default=0)
-        return {
+        latest = max([0, *times, *(at for at in starts if at <= self._last.at)])
+        requeues = {
             id
             for id, each in self.requeues.items()
             if each.outcomes.began_at < latest
             and max(each.outcomes.busy_at, each.outcomes.died_at) <= latest
             and not (each.running or each.outcomes.waiting or each.outcomes.held)
         }
+        return SparedOutcomes(requeues, removals=len(kept) == len(removals))
+
+    def undone(self) -> set[str]:
+        """Returns the requeues of which an undo has restored some messages."""
+        undos = (each for each in self._moves if each.action == UNDO and each.status == Status.RUNNING)
+        batches = (
+            one for each in undos for one in self._store.followed.batches(each.id, self.changed[each.id])
+        )
+        restored = {id for id, each in self.requeues.items() if each.restored}
+        return restored | {each.marker.requeue_id for each in batches if each.marker.requeue_id}
 
     def may_be_in_the_queue(self, requeue: RequeueRecord) -> bool:
         """Tells whether some of a requeue's messages may be waiting or held."""
@@ -104,9 +115,12 @@ class RecentOperations:
 
     def removed_by_operators(self) -> Iterator[Fingerprint]:
         for each in self._moves:
-            if KINDS[each.action].removes and each.queue_id == self._queue.id and each.state != State.DEAD:
+            if self._removes(each) and each.state != State.DEAD:
                 removed = self._store.followed.fingerprints(each.id, self.changed[each.id])
                 yield from removed[self._last.changed.get(each.id, 0) :]
+
+    def _removes(self, moves: OperationMoves) -> bool:
+        return KINDS[moves.action].removes and moves.queue_id == self._queue.id
 
     def _read_changed(self) -> dict[str, int]:
         """The store runs a little behind an operation that is at work, so its receipt is read."""

@@ -108,6 +108,9 @@ class Tracer:
         ledger = self._ledger
         if not (places := ledger.to_locate(again)):
             return
+        # Of equal messages the last places count as those that still wait, and an undo has taken its own.
+        undone = self._recent.undone()
+        places.sort(key=lambda at: ledger.batch_at[at].operation_id not in undone)
         self._located = self._whereabouts.locate(ledger, places)
         gone = [at for at in places if ledger.outcomes[at] in (Outcome.TAKEN, Outcome.TRIMMED)]
         ledger.assign(gone, self._recent.removed_by_operators(), Outcome.REMOVED)
