@@ -334,6 +334,8 @@ class Calls(NamedTuple):
     trims: int
     pops: int
     flushes: int = 0
+    removals: int = 0
+    """Any other command by which a worker takes a message from a list, a sorted set or a stream."""
 
 
 @dataclass(frozen=True, slots=True)

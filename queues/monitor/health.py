@@ -109,7 +109,7 @@ def _lost(loss: Loss, now: float) -> _Warning:
     )
     text = f"Redis {event} at {phrases.clock(loss.at, now)} and lost messages: {falls}"
     if loss.evicted:
-        text = f"messages vanished at {phrases.clock(loss.at, now)} while Redis was evicting keys: {falls}"
+        text = f"Redis evicted keys at {phrases.clock(loss.at, now)}, and may have lost messages: {falls}"
     return _Warning(text, loss.messages)
 
 

@@ -1,7 +1,8 @@
 """Noticing the messages that a restart, a failover, a flush or an eviction has taken from a queue."""
 
+from queues.layouts import layout_of
 from queues.model.queue import State
-from queues.model.sample import Loss, QueueStats
+from queues.model.sample import Calls, Loss, QueueStats
 
 SHOWN_FOR = 600
 """Seconds for which a loss is shown."""
@@ -12,6 +13,9 @@ LEAST_FALL = 5
 
 _SETTLED = (State.DEAD, State.PARKED)
 """No worker takes a message from these."""
+_IN_A_KEY = (State.WAITING, State.DELAYED, *_SETTLED)
+_LARGEST_BATCH = 100
+"""Messages that a worker is assumed to take with one command, at most."""
 
 
 def after_restart(before: QueueStats, after: QueueStats, now: float) -> Loss | None:
@@ -21,8 +25,10 @@ def after_restart(before: QueueStats, after: QueueStats, now: float) -> Loss | N
         state: (count, later[state]) for state, count in earlier.items() if later.get(state, count) < count
     }
     records_wiped = any(falls[state][1] == 0 for state in (*_SETTLED, State.DONE) if state in falls)
+    trend = before.trend
+    workers_took_none = not (trend and (trend.working or now - (trend.left_at or 0) <= WORKERS_LINGER))
     falls.pop(State.DONE, None)
-    if not (records_wiped or _workers_took_none(before, now)):
+    if not (records_wiped or workers_took_none):
         falls = {state: fall for state, fall in falls.items() if state in _SETTLED or _is_steep(*fall)}
     return Loss(now, falls) if falls else None
 
@@ -35,21 +41,20 @@ def after_flush(before: QueueStats, after: QueueStats, now: float) -> Loss | Non
     return Loss(now, loss.counts, flushed=True)
 
 
-def after_eviction(before: QueueStats, after: QueueStats, now: float, pops: int) -> Loss | None:
-    """A cache evicts all the time, and takes a key whole. So only a state that nothing else emptied counts.
+def after_eviction(before: QueueStats, after: QueueStats, now: float, calls: Calls) -> Loss | None:
+    """A cache evicts all the time, and takes a key whole. So only a fall that workers cannot explain counts.
 
-    `pops` is how often any client has popped from a list meanwhile.
+    `calls` are those of all clients since `before`. A producer may have made the key anew meanwhile.
     """
-    earlier, later = _counts(before), _counts(after)
-    emptied = {state: (count, 0) for state, count in earlier.items() if count and later.get(state) == 0}
-    if any(count > earlier.get(state, count) for state, count in later.items()):
-        return None
-    records_wiped = emptied.pop(State.DONE, None) is not None
-    line_was_still = _workers_took_none(before, now) and pops < earlier.get(State.WAITING, 0)
-    if not records_wiped:
-        lost = (*_SETTLED, State.WAITING) if line_was_still else _SETTLED
-        emptied = {state: fall for state, fall in emptied.items() if state in lost and _is_steep(*fall)}
-    return Loss(now, emptied, evicted=True) if emptied else None
+    most_taken, later = _LARGEST_BATCH * (calls.pops + calls.trims + calls.removals), _counts(after)
+    # A stream's active entries are in its own key. A framework's may go with a worker's record.
+    states = (*_IN_A_KEY, State.ACTIVE) if layout_of(after).has_groups else _IN_A_KEY
+    falls = {
+        state: (count, later[state])
+        for state, count in _counts(before).items()
+        if state in states and 10 * later.get(state, count) <= count and count > most_taken
+    }
+    return Loss(now, falls, evicted=True) if falls else None
 
 
 def still_shown(before: QueueStats | None, now: float) -> Loss | None:
@@ -61,11 +66,6 @@ def _counts(stats: QueueStats) -> dict[State, int]:
     if stats.backlog_is_lower_bound:
         return {State.WAITING: stats.backlog or 0} | stats.counts
     return stats.counts
-
-
-def _workers_took_none(stats: QueueStats, now: float) -> bool:
-    trend = stats.trend
-    return not (trend and (trend.working or now - (trend.left_at or 0) <= WORKERS_LINGER))
 
 
 def _is_steep(before: int, after: int) -> bool:

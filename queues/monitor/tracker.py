@@ -186,11 +186,13 @@ def _loss(tracked: _Tracked, stats: QueueStats, sample: Sample, own: OwnEffect |
         return None
     if own:
         return losses.after_restart(tracked.result, stats, sample.at) if own.restarted else None
-    calls = Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else Calls(0, 0)
+    if not (sample.calls and tracked.calls):
+        return None
+    calls = Calls(*map(sub, sample.calls, tracked.calls))
     if calls.flushes > 0:
         return losses.after_flush(tracked.result, stats, sample.at)
     vitals = sample.vitals
     evicts_queues = vitals and vitals.policy.startswith("allkeys")
     if vitals and evicts_queues and tracked.evicted is not None and vitals.evicted > tracked.evicted:
-        return losses.after_eviction(tracked.result, stats, sample.at, calls.pops)
+        return losses.after_eviction(tracked.result, stats, sample.at, calls)
     return None

@@ -52,6 +52,8 @@ class TrendTracker:
         "_resumed_at",
         "_streak",
         "_touched_at",
+        "_unexplained",
+        "_was_working",
         "_workers",
         "growth",
         "trend",
@@ -65,6 +67,8 @@ class TrendTracker:
         self._deferred: int | None = None
         """The backlog's change that has been put down to an operation whose count is yet to come."""
         self._touched_at = self._dropped_at = self._resumed_at = 0.0
+        self._was_working, self._unexplained = bool(trend and trend.working), 0
+        """Whether workers were at work before an operation, and how many more have left than it removed."""
         self._streak = Streak()
         self._active: int | None = None
         self._done: int | None = None
@@ -86,7 +90,6 @@ class TrendTracker:
         left_at = now if step.taken else last.left_at
         oldest, exact = stalls.oldest(stats, now, left_at)
         recent = RECENT * SLICE * self._poll
-        capped = step.capped or now - self._dropped_at < recent
         self.trend = Trend(
             backlog=backlog,
             shift=adjustment,
@@ -103,8 +106,8 @@ class TrendTracker:
             measured=step.delta.exact if step.delta else last.measured,
             flow=flow,
             rise=rise,
-            capped=capped,
-            seen_cap=_seen_cap(stats, last, now) if capped else last.seen_cap,
+            capped=step.capped or now - self._dropped_at < recent,
+            seen_cap=_cap_shown(stats, step, now) or last.seen_cap,
             held=self._held(stats, now, oldest or 0),
             overdue_for=_overdue_for(stats, now),
         )
@@ -181,7 +184,8 @@ class TrendTracker:
         """Returns the part of the change that operations made, and the delta without their moves."""
         delta, deferred = stats.delta, self._deferred
         if own is None:
-            self._deferred = None
+            self._deferred, self._unexplained = None, 0
+            self._was_working = bool(self.trend and self.trend.working)
             return 0, delta if delta and now - delta.seconds >= self._touched_at else None
         self._touched_at = now
         if own.deferred:
@@ -195,13 +199,21 @@ class TrendTracker:
             return net - (deferred or 0), None
         # Taking messages from a line, or adding some at its front, moves the elements that are watched.
         if own.front or own.removed[State.WAITING]:
-            # Workers cannot be seen meanwhile, so they count as working unless the queue was already stalled.
-            was_stalled = self.trend and is_stalled(self.trend.stalled, 0, self._poll)
-            taken = not was_stalled or net - change > abs(net) + 2
+            taken = self._seems_worked_on(net, change)
             traffic = change - net if taken else max(0, change - net)
             return net, Delta.at_least(delta.seconds, traffic, taken=taken)
         arrived = delta.arrived - (0 if delta.by_counter else net)
         return net, delta._replace(arrived=arrived, left=arrived - change + net, dropped=0)
+
+    def _seems_worked_on(self, net: int, change: int) -> bool:
+        """Workers cannot be seen while an operation moves the head. Those that were at work count as such.
+
+        Others show once more has left than the lag of the operation's count can explain.
+        """
+        lag = abs(net) + 2
+        unexplained = self._unexplained + net - change
+        self._unexplained = max(-lag, min(lag, unexplained))
+        return self._was_working or unexplained > lag
 
     def _rise(
         self, last: Rise | None, flow: Flow | None, backlog: int, rate: float | None, now: float
@@ -262,11 +274,11 @@ def _stall(stats: QueueStats, last: Trend, taken: bool, now: float) -> _Stall:
     return _Stall(since, seconds, usual_pause, ended)
 
 
-def _seen_cap(stats: QueueStats, last: Trend, now: float) -> SeenCap | None:
-    """A stream counts as capped for a while after its last trim, during which its workers may empty it."""
-    before = last.seen_cap.length if last.capped and last.seen_cap else 0
-    length = max(before, stats.counts.get(State.DONE, stats.backlog) or 0)
-    return SeenCap(length, now) if length else last.seen_cap
+def _cap_shown(stats: QueueStats, step: _Step, now: float) -> SeenCap | None:
+    """A deletion also drops a stream's unread entries, but not several of them just as others arrive."""
+    pushed_out = step.delta and step.delta.arrived and step.delta.dropped > 1
+    length = stats.counts.get(State.DONE, stats.backlog)
+    return SeenCap(length, now) if length and (step.capped or pushed_out) else None
 
 
 def _finished_any(step: _Step, more_held: int) -> bool:

@@ -19,6 +19,7 @@ from queues.model.sample import Calls, Replication, Sample, Vitals
 MOST_DATABASES = 32
 _TRIMS = re.compile(rb"cmdstat_ltrim:calls=(\d+)")
 _POPS = re.compile(rb"cmdstat_b?(?:[lr]pop|rpoplpush|lmove|lmpop):calls=(\d+)")
+_REMOVALS = re.compile(rb"cmdstat_(?:lrem|b?zm?pop\w*|zrem\w*|x(?:readgroup|ack\w*|del\w*|trim)):calls=(\d+)")
 _FLUSHES = re.compile(rb"cmdstat_flush(?:db|all):calls=(\d+)")
 
 
@@ -70,7 +71,8 @@ def _calls(replies: list[bytes]) -> Calls | None:
     statistics = b"".join(replies)
     if b"cmdstat_" not in statistics:
         return None
-    return Calls(*(sum(map(int, pattern.findall(statistics))) for pattern in (_TRIMS, _POPS, _FLUSHES)))
+    patterns = (_TRIMS, _POPS, _FLUSHES, _REMOVALS)
+    return Calls(*(sum(map(int, pattern.findall(statistics))) for pattern in patterns))
 
 
 def _of_all_nodes(replies: list[bytes]) -> Vitals:

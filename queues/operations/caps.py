@@ -6,7 +6,7 @@ from typing import NamedTuple
 from queues.broker.client import Client
 from queues.broker.readers.streams import ConsumerGroup, order, read_groups
 from queues.broker.replies import pairs
-from queues.model.queue import Kind, Queue
+from queues.model.queue import Kind, Queue, State
 from queues.model.sample import Calls, SeenCap
 from queues.store import Store
 
@@ -62,9 +62,9 @@ def shown_cap(client: Client, store: Store, queue: Queue, watch: "CapWatch") -> 
     sample = store.samples.latest(client.id)
     stats = sample.by_id.get(queue.id) if sample else None
     trend, home = stats.trend if stats else None, queue.bins[queue.home][0]
+    if stats and trend and trend.capped:
+        return stats.counts.get(State.DONE, stats.backlog) or None
     seen = lower_cap(trend.seen_cap, None, client.clock.now()) if trend else None
-    if seen and trend and trend.capped:
-        return seen.length
     length = _length_if_trimmed(client, home.key) if home.kind is Kind.STREAM else None
     return length or (seen.length if seen and not watch.read_in_batches else None)
 
@@ -77,7 +77,7 @@ def _length_if_trimmed(client: Client, key: bytes) -> int | None:
         return info.length
     # Workers that delete what they have done leave only entries that are unread or pending.
     groups = read_groups(client, key)
-    if any(_has_missed_entries(each, info) for each in groups):
+    if any(_is_overtaken(each, info) for each in groups):
         return info.length
     keeps_done = (
         bool(groups) and info.first <= order(groups[0].delivered) and 2 * groups[0].pending < info.length
@@ -86,11 +86,14 @@ def _length_if_trimmed(client: Client, key: bytes) -> int | None:
     return info.length if keeps_done and (info.deleted < info.first or info.removed >= _NODE) else None
 
 
-def _has_missed_entries(group: ConsumerGroup, info: StreamInfo) -> bool:
-    """Tells whether entries went that the group never got, though XDEL has only taken ones that it got."""
-    return (
-        group.read is not None and info.deleted <= order(group.delivered) and (info.removed or 0) > group.read
-    )
+def _is_overtaken(group: ConsumerGroup, info: StreamInfo) -> bool:
+    """Tells whether trims have dropped entries that the group never got, and left it only unread ones.
+
+    A purge can look the same, so a short stream does not count.
+    """
+    if group.read is None or info.first is None or info.length < _LEAST_CAP:
+        return False
+    return info.deleted <= order(group.delivered) < info.first and (info.removed or 0) > group.read
 
 
 class ListLook(NamedTuple):

@@ -5,6 +5,7 @@ from itertools import count
 
 import pytest
 
+from queues.model.queue import State
 from tests.support.operations import MAIL
 from tests.support.watching import Line
 
@@ -87,16 +88,20 @@ def test_a_flush_of_another_database_loses_nothing(r, watch):
     assert (mail.sample.calls.flushes, mail.stats.backlog, mail.stats.loss) == (1, 18, None)
 
 
-def evict(r, *keys):
-    """Fills a cache until Redis has evicted those keys, or with none any key."""
-    r.config_set("maxmemory-policy", "allkeys-random")
+def evict(r, key, policy="allkeys-random"):
+    """Fills a cache until Redis has evicted a key."""
+    r.config_set("maxmemory-policy", policy)
     r.config_set("maxmemory", r.info()["used_memory"] + 500_000)
-    before = r.info()["evicted_keys"]
     for number in count():
-        r.set(f"cache:{number}", "x" * 50_000)
-        if r.info()["evicted_keys"] > before and not (keys and r.exists(*keys)):
+        r.set(f"cache:{number}", "x" * 50_000, ex=600)
+        if not r.exists(key):
             break
     r.config_set("maxmemory", 0)
+
+
+def evict_only_the_cache(r):
+    evict(r, "cache:0", "volatile-random")
+    r.config_set("maxmemory-policy", "allkeys-random")
 
 
 def backlog(r):
@@ -117,15 +122,45 @@ def test_a_queue_that_redis_evicts_is_reported_and_its_alert_is_withdrawn(r, wat
     mail.run(35)
     evict(r, "mail")
     mail.run(20)
-    assert mail.health.summary.endswith(f"while Redis was evicting keys: {lost}.")
+    assert mail.health.summary.endswith(f"may have lost messages: {lost}.")
     assert [each.kind for each in mail.deck.store.notifications.events()] == ["firing", "withdrawn"]
 
 
-def test_a_backlog_that_a_worker_takes_at_once_while_a_cache_evicts_is_no_loss(r, watch):
-    backlog(r)
+def test_an_eviction_is_reported_though_a_producer_makes_the_key_anew(r, watch):
+    line = Line(r)
+    line.fill(500)
     mail = watch()
-    mail.run(5)
-    while r.rpop("mail"):
-        pass
-    evict(r)
+    mail.run(5, line.at(1, 0, evenly=True))
+    evict(r, "mail")
+    assert mail.run(1, line.at(1, 0, evenly=True)).loss.counts == {State.WAITING: (510, 2)}
+
+
+def stream_backlog(r):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    for number in range(50):
+        r.xadd("mail", {"n": number})
+
+
+def work_and_delete(r):
+    ((_, entries),) = r.xreadgroup("workers", "one", {"mail": ">"})
+    ids = [id for id, _ in entries]
+    r.pipeline().xack("mail", "workers", *ids).xdel("mail", *ids).execute()
+
+
+@pytest.mark.parametrize(
+    ("fill", "work"),
+    [
+        (backlog, lambda r: r.rpop("mail", 50)),
+        (backlog, lambda r: r.ltrim("mail", 0, -51)),
+        (lambda r: r.zadd("mail", {n: n for n in range(50)}), lambda r: r.zpopmin("mail", 50)),
+        (stream_backlog, work_and_delete),
+    ],
+    ids=["rpop", "ltrim", "zpopmin", "xdel"],
+)
+def test_a_backlog_that_a_worker_takes_at_once_while_a_cache_evicts_is_no_loss(r, watch, fill, work):
+    fill(r)
+    mail = watch('[[queue]]\nname = "mail"')
+    assert mail.run(5).backlog == 50
+    work(r)
+    evict_only_the_cache(r)
     assert (mail.run(1).backlog, mail.stats.loss) == (0, None)

@@ -8,6 +8,7 @@ from queues.errors import Conflict
 from queues.operations import wording
 from queues.operations.caps import REMEMBERED
 from queues.operations.request import ActionRequest
+from tests.monitor.test_losses import stream_backlog, work_and_delete
 from tests.support.operations import act, finished, numbered, start, traced, undo
 from tests.support.processes import eventually
 from tests.support.watching import Line, Watching
@@ -245,3 +246,18 @@ def test_a_stream_whose_workers_delete_shows_its_cap_once_it_has_dropped_unread_
     r.xadd("events:dead", {"n": 0})
     deck = open_deck('[[queue]]\nname = "events"\ndead = "events:dead"\n')
     assert deck.operations.preview(ActionRequest(action="requeue", queue="events", all=True)).cap == 200
+
+
+def test_a_purge_or_a_deleted_entry_of_a_stream_whose_workers_delete_shows_no_cap(r, open_deck):
+    deck = open_deck('[[queue]]\nname = "mail"\ndead = "mail:dead"\n')
+    stream_backlog(r)
+    r.xadd("mail:dead", {"n": 0})
+    mail = Watching(deck)
+    mail.run(3)
+    r.xdel("mail", r.xrange("mail")[1][0])
+    mail.run(3)
+    act(deck, "trim", state="waiting", keep=5)
+    work_and_delete(r)
+    r.xadd("mail", {"n": 0})
+    mail.run(40)
+    assert deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True)).cap is None
