@@ -37,6 +37,7 @@ def operate(client, **body):
     return eventually(lambda: (now := client.get(url).json)["status"] != "running" and now)
 
 
+@pytest.mark.slow
 def test_any_body_is_listed_shown_downloaded_and_requeued_exactly(r, client):
     r.lpush("mail:dead", *BODIES)
     messages = listed(client)["messages"]

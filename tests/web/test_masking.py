@@ -48,6 +48,7 @@ def tailed(r, client, bodies):
         return [next(previews) for _ in bodies]
 
 
+@pytest.mark.slow
 def test_no_page_answer_search_or_grouping_gives_a_secret_away(r, client):
     r.lpush("mail:dead", *WITH_SECRETS.values())
     messages = listed(client)
