@@ -275,8 +275,9 @@ def _stall(stats: QueueStats, last: Trend, taken: bool, now: float) -> _Stall:
 
 
 def _cap_shown(stats: QueueStats, step: _Step, now: float) -> SeenCap | None:
-    """A deletion also drops a stream's unread entries, but not several of them just as others arrive."""
-    pushed_out = step.delta and step.delta.arrived and step.delta.dropped > 1
+    """A deletion also drops a stream's unread entries, but seldom just as others take their places."""
+    arrived, dropped = (step.delta.arrived, step.delta.dropped) if step.delta else (0, 0)
+    pushed_out = arrived and (dropped > 1 or dropped == arrived)
     length = stats.counts.get(State.DONE, stats.backlog)
     return SeenCap(length, now) if length and (step.capped or pushed_out) else None
 

@@ -62,7 +62,7 @@ def shown_cap(client: Client, store: Store, queue: Queue, watch: "CapWatch") -> 
     sample = store.samples.latest(client.id)
     stats = sample.by_id.get(queue.id) if sample else None
     trend, home = stats.trend if stats else None, queue.bins[queue.home][0]
-    if stats and trend and trend.capped:
+    if stats and trend and trend.capped and trend.seen_cap:
         return stats.counts.get(State.DONE, stats.backlog) or None
     seen = lower_cap(trend.seen_cap, None, client.clock.now()) if trend else None
     length = _length_if_trimmed(client, home.key) if home.kind is Kind.STREAM else None

@@ -256,8 +256,17 @@ def test_a_purge_or_a_deleted_entry_of_a_stream_whose_workers_delete_shows_no_ca
     mail.run(3)
     r.xdel("mail", r.xrange("mail")[1][0])
     mail.run(3)
-    act(deck, "trim", state="waiting", keep=5)
+    assert act(deck, "trim", state="waiting", keep=5).changed == 44
     work_and_delete(r)
     r.xadd("mail", {"n": 0})
     mail.run(40)
     assert deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True)).cap is None
+
+
+def test_the_sampler_sees_the_cap_of_a_stream_that_drops_one_entry_at_each_poll(r, open_deck):
+    deck = open_deck('[[queue]]\nname = "mail"\ndead = "mail:dead"\n')
+    stream_backlog(r)
+    r.xdel("mail", r.xadd("mail", {"n": 0}))
+    r.xadd("mail:dead", {"n": 0})
+    Watching(deck).run(5, lambda seconds: r.xadd("mail", {"n": 0}, maxlen=50, approximate=False))
+    assert deck.operations.preview(ActionRequest(action="requeue", queue="mail", all=True)).cap == 50
