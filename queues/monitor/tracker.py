@@ -168,8 +168,7 @@ class Tracker:
         elif layout.bare and _has_moved(stats):
             tracked.evidence = tracked.evidence or EndEvidence()
             stood = last.trend.stalled / self._poll if last and last.trend else 0
-            calls = Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else None
-            news = tracked.evidence.add(stats, stood, calls)
+            news = tracked.evidence.add(stats, stood, _calls_since(tracked, sample))
         if news:
             self.learnt.setdefault(stats.name, {}).update(news)
 
@@ -186,13 +185,20 @@ def _loss(tracked: _Tracked, stats: QueueStats, sample: Sample, own: OwnEffect |
         return None
     if own:
         return losses.after_restart(tracked.result, stats, sample.at) if own.restarted else None
-    if not (sample.calls and tracked.calls):
-        return None
-    calls = Calls(*map(sub, sample.calls, tracked.calls))
-    if calls.flushes > 0:
+    if sample.calls and tracked.calls and sample.calls.flushes > tracked.calls.flushes:
         return losses.after_flush(tracked.result, stats, sample.at)
-    vitals = sample.vitals
-    evicts_queues = vitals and vitals.policy.startswith("allkeys")
-    if vitals and evicts_queues and tracked.evicted is not None and vitals.evicted > tracked.evicted:
+    if _may_have_evicted_queues(tracked, sample) and (calls := _calls_since(tracked, sample)):
         return losses.after_eviction(tracked.result, stats, sample.at, calls)
     return None
+
+
+def _may_have_evicted_queues(tracked: _Tracked, sample: Sample) -> bool:
+    vitals = sample.vitals
+    if vitals is None or tracked.evicted is None:
+        return False
+    return vitals.evicted > tracked.evicted and vitals.policy.startswith("allkeys")
+
+
+def _calls_since(tracked: _Tracked, sample: Sample) -> Calls | None:
+    """Returns the commands that the server has run since the queue's last sample."""
+    return Calls(*map(sub, sample.calls, tracked.calls)) if sample.calls and tracked.calls else None

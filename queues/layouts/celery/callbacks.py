@@ -18,7 +18,8 @@ class SeenCallbacks:
 
     def is_linked(self, queue: Queue, name: object) -> bool:
         """Tells whether a message of this task has been seen with a callback, by this process or another."""
-        return _digest(name) in self._linked or _digest(name) in queue.types_with_callbacks
+        key = _digest(name)
+        return key in self._linked or key in queue.types_with_callbacks
 
     def is_followed(self, name: object) -> bool:
         """Tells whether a success of this task had children. A callback is one, as is any task it started."""
