@@ -3,7 +3,7 @@
 import json
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,7 +19,6 @@ from queues.catalog.catalog import Catalog
 from queues.errors import Problem, Unreachable
 from queues.layouts import LAYOUTS
 from queues.layouts.capabilities import FindsIds, RepeatsStates
-from queues.messages.content import Content
 from queues.messages.render import compact
 from queues.messages.search import Filter, Matcher
 from queues.model.change import Command
@@ -169,10 +168,7 @@ class Finder:
             # Whatever keeps it from being looked up is met again, and told, when the queues are read.
             with suppress(Problem):
                 having = queues_having(client, list(own), key_bytes(id))
-                for selection, part, entry in self._jobs(client, having if layout.by_id else []):
-                    # An id that is masked must not be found.
-                    if id in (selection.content(part, entry).id or ""):
-                        self._add(selection, part, entry)
+                self._add(self._jobs(client, having if layout.by_id else []))
                 for queue in having if len(self._hits) == before else ():
                     if isinstance(layout, FindsIds) and (
                         status := layout.unlisted(client, queue, key_bytes(id))
@@ -181,15 +177,21 @@ class Finder:
             by_id += [(server, name)] * (len(self._hits) > before)
         self._search = replace(self._search, by_id=tuple(by_id))
 
-    def _jobs(self, client: Client, queues: list[Queue]) -> Iterator[tuple[Selection, int, Entry]]:
+    def _jobs(self, client: Client, queues: list[Queue]) -> Iterator[Hit | None]:
         """Yields the jobs whose id is the text. Where ids are numbers, every queue has one."""
         found = look_up(client, queues, key_bytes(self._text))
-        places = [(self._selection(queue, state), part, entry) for queue, state, part, entry in found]
-        for at in range(0, len(places), QUEUES_AT_ONCE):
-            some = places[at : at + QUEUES_AT_ONCE]
-            loaded = client.together([partial(own.completed, part, entry) for own, part, entry in some])
-            for (selection, part, _), entry in zip(some, loaded, strict=True):
-                yield selection, part, entry
+        reads = [
+            partial(self._job, self._selection(queue, state), part, entry)
+            for queue, state, part, entry in found
+        ]
+        for at in range(0, len(reads), QUEUES_AT_ONCE):
+            yield from client.together(reads[at : at + QUEUES_AT_ONCE])
+
+    def _job(self, selection: Selection, part: int, entry: Entry) -> Hit | None:
+        """An id that is masked must not be found."""
+        (entry,) = selection.loaded(part, [entry])
+        is_shown = self._text in (selection.content(part, entry).id or "")
+        return self._hit(selection, part, entry) if is_shown else None
 
     def _step(self, rest: list[Queue], deadline: float) -> None:
         """Goes on within the next queue, or through some queues of its server."""
@@ -229,15 +231,18 @@ class Finder:
 
     def _add_page(self, selection: Selection, selected: SelectedPage, sharers: Sequence[Queue]) -> None:
         """A hit in a bin that several queues share goes to the one that it belongs to."""
-        for entry in map(selected.page.entry, selected.picks):
-            owners = (self._selection(each, selection.state) for each in sharers)
-            owner = (
-                next((each for each in owners if each.own(selected.part, entry)), None)
-                if sharers
-                else selection
-            )
-            if owner:
-                self._add(owner, selected.part, entry)
+        part, entries = selected.part, {at: selected.page.entry(at) for at in selected.picks}
+        if self._only_exact:
+            entries = {at: each for at, each in entries.items() if self._is_exact(selection, part, each)}
+        if not entries:
+            return
+        selections = [self._selection(each, selection.state) for each in sharers] or [selection]
+        owned = selection.client.together([partial(each.own, part, entries) for each in selections])
+        owners: dict[int, Selection] = {}
+        for each, own in zip(selections, owned, strict=True):
+            owners = dict.fromkeys(own, each) | owners
+        reads = [partial(self._hit, owners[at], part, entries[at]) for at in sorted(owners)]
+        self._add(selection.client.together(reads))
 
     def _worth_reading(self, client: Client, queues: list[Queue]) -> Iterator[tuple[Queue, list[State]]]:
         """Each queue, with the states that may hold a match. Short bins share their round trips."""
@@ -286,30 +291,40 @@ class Finder:
         selection.patience = 2
         return selection
 
-    def _add(self, selection: Selection, part: int, entry: Entry) -> None:
-        queue, state = selection.queue, selection.state
-        if isinstance(selection.layout, RepeatsStates) and selection.layout.listed_elsewhere(
+    def _add(self, hits: Iterable[Hit | None]) -> None:
+        for hit in filter(None, hits):
+            if (early := self._search.given_early) and _same(early, hit.message.ref):
+                self._search = replace(self._search, given_early=None)
+            else:
+                self._hits.append(hit)
+
+    def _hit(self, selection: Selection, part: int, entry: Entry) -> Hit | None:
+        """It only reads, so the hits of a page can share their round trips."""
+        queue, state, layout = selection.queue, selection.state, selection.layout
+        if isinstance(layout, RepeatsStates) and layout.listed_elsewhere(
             selection.client, queue, state, entry
         ):
-            return
-        exact = _is_exact(selection.content(part, entry), self._text)
-        if self._only_exact and not exact:
-            return
-        hit, bin = Hit(queue, selection.message(part, entry), exact=exact), selection.bins[part]
-        if (early := self._search.given_early) and _same(early, hit.message.ref):
-            self._search = replace(self._search, given_early=None)
-            return
-        if state is State.WAITING and bin.head and not bin.blocked and queue.use is not KeyUse.OTHER:
-            ahead = sum(selection.client.all([length_command(each) for each in selection.bins[:part]]))
-            hit = replace(hit, place=ahead + entry.depth(bin) + 1)
-            sample = self._samples.get(queue.server)
-            stats = sample.by_id.get(queue.id) if sample and not sample.error else None
-            flow = stats.trend.flow if stats and stats.trend and not stats.paused else None
-            if flow and flow.outflow:
-                hit = replace(
-                    hit, wait=60 * (hit.place or 0) / flow.outflow, wait_is_upper_bound=flow.lower_bound
-                )
-        self._hits.append(hit)
+            return None
+        hit = Hit(queue, selection.message(part, entry), exact=self._is_exact(selection, part, entry))
+        bin = selection.bins[part]
+        if state is not State.WAITING or not bin.head or bin.blocked or queue.use is KeyUse.OTHER:
+            return hit
+        ahead = sum(selection.client.all([length_command(each) for each in selection.bins[:part]]))
+        place = ahead + entry.depth(bin) + 1
+        sample = self._samples.get(queue.server)
+        stats = sample.by_id.get(queue.id) if sample and not sample.error else None
+        flow = stats.trend.flow if stats and stats.trend and not stats.paused else None
+        if not (flow and flow.outflow):
+            return replace(hit, place=place)
+        return replace(hit, place=place, wait=60 * place / flow.outflow, wait_is_upper_bound=flow.lower_bound)
+
+    def _is_exact(self, selection: Selection, part: int, entry: Entry) -> bool:
+        content, text = selection.content(part, entry), self._text.lower()
+        decoded = content.decoded
+        if not decoded.structured:
+            return (decoded.text or "").strip().lower() == text
+        is_a_value = json.dumps(text, ensure_ascii=False) in compact(decoded.value).lower()
+        return is_a_value or (content.id or "").lower() == text
 
 
 def _contents(
@@ -346,14 +361,6 @@ def _ends_unmatched(selection: Selection) -> bool:
 
 def _unshared(queue: Queue, state: State) -> Queue:
     return replace(queue, bins={state: tuple(replace(bin, shared=False) for bin in queue.bins[state])})
-
-
-def _is_exact(content: Content, text: str) -> bool:
-    decoded, text = content.decoded, text.lower()
-    if not decoded.structured:
-        return (decoded.text or "").strip().lower() == text
-    is_a_value = json.dumps(text, ensure_ascii=False) in compact(decoded.value).lower()
-    return is_a_value or (content.id or "").lower() == text
 
 
 def _same(one: Ref, other: Ref) -> bool:

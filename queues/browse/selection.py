@@ -225,11 +225,6 @@ class Selection:
         bodies = self.layout.bodies(self.client, self.queue, self.bin(part), entries)
         return [entry._replace(body=body) for entry, body in zip(entries, bodies, strict=True)]
 
-    def completed(self, part: int, entry: Entry) -> Entry:
-        """Returns the entry with all that `message` would have to read for it."""
-        entries = self.loaded(part, [entry])
-        return (self._held(part, entries) if self.state is State.ACTIVE else entries)[0]
-
     def identities(self, part: int, entries: Sequence[Entry]) -> list[MessageIdentity]:
         bin = self.bin(part)
         if self.layout.by_id:
@@ -339,15 +334,26 @@ class Selection:
         return Listing(messages, cursor, matched, scanned, untimed)
 
     def find(self, ref: Ref) -> Entry:
-        entry = self.reader(ref.part).find([ref], thorough=False).get(ref)
-        if entry is None or not self.own(ref.part, entry):
+        entry = self.find_in(ref.part, [ref], thorough=False).get(ref)
+        if entry is None:
             raise NotFound("Already gone: that message is no longer there.")
         return self.loaded(ref.part, [entry])[0]
 
-    def own(self, part: int, entry: Entry) -> bool:
-        return not self.bins[part].shared or bool(
-            self.layout.belongs(self.client, self.queue, self.bins[part], [entry.value])
-        )
+    def find_all(self, refs: Sequence[Ref], *, thorough: bool) -> Iterator[tuple[int, dict[Ref, Entry]]]:
+        """Yields each part that still has some of the refs, with their entries."""
+        for part in {ref.part for ref in refs}:
+            if found := self.find_in(part, [ref for ref in refs if ref.part == part], thorough=thorough):
+                yield part, found
+
+    def find_in(self, part: int, refs: Sequence[Ref], *, thorough: bool) -> dict[Ref, Entry]:
+        return self.own(part, self.reader(part).find(refs, thorough=thorough))
+
+    def own(self, part: int, entries: dict[T, Entry]) -> dict[T, Entry]:
+        """Leaves out the entries of other queues that share the bin."""
+        if not (entries and self.bins[part].shared):
+            return entries
+        pairs, values = list(entries.items()), [each.value for each in entries.values()]
+        return dict(pairs[at] for at in self.layout.belongs(self.client, self.queue, self.bins[part], values))
 
     def content(self, part: int, entry: Entry) -> Content:
         score = None if self.bins[part].scores is Scores.OTHER else entry.score

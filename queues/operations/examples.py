@@ -38,9 +38,8 @@ def how_it_was_read(catalog: Catalog, file: MessageFile, place: Mapping[str, Any
 
 def _named(selection: Selection, refs: Sequence[Ref]) -> list[Message | None]:
     found: dict[Ref, Message] = {}
-    for part in {ref.part for ref in refs}:
-        entries = selection.reader(part).find([ref for ref in refs if ref.part == part], thorough=False)
-        own = [(ref, entry) for ref, entry in entries.items() if selection.own(part, entry)]
+    for part, entries in selection.find_all(refs, thorough=False):
+        own = list(entries.items())
         for at in range(0, len(own), _LOADED_AT_ONCE):
             some = dict(own[at : at + _LOADED_AT_ONCE])
             for ref, entry in zip(some, selection.loaded(part, list(some.values())), strict=True):

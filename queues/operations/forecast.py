@@ -58,10 +58,7 @@ def _may_refuse(selection: Selection, plan: Plan) -> bool:
 
 
 def _named(selection: Selection, plan: Plan) -> Iterator[tuple[int, Sequence[Entry]]]:
-    for part in {ref.part for ref in plan.refs}:
-        found = selection.reader(part).find([ref for ref in plan.refs if ref.part == part])
-        if entries := [entry for entry in found.values() if selection.own(part, entry)]:
-            yield part, entries
+    return ((part, list(found.values())) for part, found in selection.find_all(plan.refs, thorough=True))
 
 
 def _selected(selection: Selection, plan: Plan) -> Iterator[tuple[int, Sequence[Entry]]]:

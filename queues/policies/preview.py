@@ -105,7 +105,8 @@ def _share(services: Services, policy: Policy, queue: Queue, seconds: float) -> 
 def _doubts(services: Services, selection: Selection, refs: list[Ref]) -> Iterator[str | None]:
     """A layout judges a message as it is stored, which a listing does not keep."""
     settings, now = services.catalog.settings, services.store.clock.now()
-    for part in {ref.part for ref in refs} if isinstance(selection.layout, DoubtsFailures) else ():
-        found = selection.reader(part).find([ref for ref in refs if ref.part == part], thorough=False)
+    if not isinstance(selection.layout, DoubtsFailures):
+        return
+    for part, found in selection.find_all(refs, thorough=False):
         for entry in selection.loaded(part, list(found.values())):
             yield doubt_of(selection, part, entry, settings, now)

@@ -33,10 +33,12 @@ def lists(server, count):
 
 @contextmanager
 def streams(server, count):
+    """The ids are fixed, since a search for "4" finds them too."""
+    ids = [f"{1_700_000_000_002 + at // 10}-{at}" for at in range(len(TAGS))]
     with server.client.pipeline(transaction=False) as pipeline:
         for at in range(count):
-            for tag in TAGS:
-                pipeline.xadd(f"q{at}", {"to": tag})
+            for id, tag in zip(ids, TAGS, strict=True):
+                pipeline.xadd(f"q{at}", {"to": tag}, id)
             pipeline.xgroup_create(f"q{at}", "workers", 0).xreadgroup("workers", "one", {f"q{at}": ">"}, 5)
         pipeline.execute()
     yield

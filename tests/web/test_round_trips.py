@@ -1,9 +1,12 @@
 """Redis may be 20 ms away, so no page may ask it many things in turn."""
 
 from contextlib import closing
+from math import inf
 
 import pytest
 
+from queues.browse.find import SearchCursor
+from queues.catalog.discovery import discover
 from tests.support.distance import Distance, round_trips_of_pages, work_of
 from tests.support.many_queues import SCENES
 from tests.support.processes import TOKEN
@@ -41,3 +44,23 @@ def test_every_page_takes_few_round_trips_with_a_hundred_queues(
     assert {
         address: len(trips) for address, trips in found.items() if len(trips) > MOST[work_of(address)]
     } == {}
+
+
+def test_a_search_takes_as_many_round_trips_for_many_hits_as_for_a_few(r, server, cleanup, open_deck):
+    for at in range(30):
+        r.xadd("mail", {"to": "many" if at % 10 else "few"})
+    r.xgroup_create("mail", "workers", 0)
+    read = r.xreadgroup("workers", "one", {"mail": ">"}, 20)[0][1]
+    r.xack("mail", "workers", *(id for id, _ in read[:10]))
+    distance = cleanup.enter_context(closing(Distance(server)))
+    deck = open_deck(url=distance.url)
+    list(discover(deck.catalog, deck.catalog.clients["default"]))
+
+    def search(text):
+        before = len(distance.requests)
+        result = deck.find(SearchCursor(text), inf)
+        return len(result.hits), len(distance.requests) - before
+
+    search("first")
+    (few, trips_for_few), (many, trips_for_many) = search("few"), search("many")
+    assert (few, many, trips_for_many) == (3, 27, trips_for_few)

@@ -35,7 +35,7 @@ class RefTaker:
         refs = list(takewhile(lambda ref: ref.part == part, waiting[:most]))
         if self._plan.bins[part].may_rotate:
             refs = self._in_dead_list(part, refs, progress.changed)
-        found = {ref: entry for ref, entry in source.find(refs).items() if self._selection.own(part, entry)}
+        found = self._selection.find_in(part, refs, thorough=True)
         if self._plan.filter.held_for and self._plan.bins[part].kind is Kind.LIST:
             # A ref also fits an equal message that has taken the place of the one that was held.
             found = dict(compress(found.items(), self._selection.still_held(part, list(found.values()))))
