@@ -64,8 +64,6 @@ class Outcomes:
     """The length to which the application trimmed the queue while these waited in it."""
     held_before: int = 0
     """How many active and delayed messages the queue had when the operation began."""
-    began_at: float = 0
-    """The time of the look that came just before its first batch."""
     died_at: float = 0
     """When one was last found to have died."""
     left_at: float | None = None

@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError, IntegrityError
 from queues.errors import StoreFailed
 from queues.model.clock import Clock
 
-FORMAT = "0012"
+FORMAT = "0013"
 """The newest migration. Knowing it saves loading Alembic at every start."""
 
 # An import's bodies pass through the store, and must not linger in its free pages.

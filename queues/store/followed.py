@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
@@ -51,6 +52,8 @@ class FollowedBatch:
     renamed: dict[int, str] = field(default_factory=dict)
     """By index: the identity of the dead letter that a message came back as, if it was another."""
     marker: BatchMarker = NO_MARKER
+    found_at: Sequence[float] = ()
+    """When each outcome was found. It is empty until a look has changed one."""
 
     @property
     def end(self) -> int:
@@ -144,15 +147,17 @@ def _at(server_id: str, queue_id: str) -> Collection[sql.ColumnElement[bool]]:
 
 
 def _results(batch: FollowedBatch) -> dict[str, str]:
-    return {"outcomes": batch.outcomes, "renamed": json.dumps(batch.renamed)}
+    """Neighbours are mostly found by one look, so each time is stored with how often it repeats."""
+    times = [(at, len(list(repeats))) for at, repeats in groupby(batch.found_at)]
+    return {"outcomes": batch.outcomes, "renamed": json.dumps(batch.renamed), "found_at": json.dumps(times)}
 
 
 def _batch(row: Any) -> FollowedBatch:
     fingerprints = list(map(_fingerprint, row.fingerprints.split()))
     renamed = {int(at): identity for at, identity in json.loads(row.renamed).items()}
-    return FollowedBatch(
-        row.operation_id, row.first, fingerprints, row.outcomes, renamed, codec.load(BatchMarker, row.marker)
-    )
+    found_at = [at for at, count in json.loads(row.found_at or "[]") for _ in range(count)]
+    marker = codec.load(BatchMarker, row.marker)
+    return FollowedBatch(row.operation_id, row.first, fingerprints, row.outcomes, renamed, marker, found_at)
 
 
 def _fingerprint(text: str) -> Fingerprint:

@@ -86,6 +86,8 @@ class Operation:
     """Its `outcomes`, as JSON."""
     restored: int | None = None
     """Of a requeue: how many of its messages undos have made dead letters again."""
+    looked_at: float | None = None
+    """When the outcomes of its queue were looked for, just before its first batch."""
     has_trash: bool = False
     """Whether `trash_until` lay ahead when the row was read. It is not stored."""
 
@@ -122,6 +124,7 @@ class OperationMoves(NamedTuple):
     ended_at: float | None
     unsettled: bool | None
     progress: str = ""
+    looked_at: float | None = None
 
 
 class RequeueRecord(NamedTuple):

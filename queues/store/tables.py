@@ -142,6 +142,7 @@ operations = Table(
     Column("tracing", Boolean, index=True),
     Column("traced", Text),
     Column("restored", BigInteger),
+    Column("looked_at", Double),
 )
 
 # Ordered by time before series, so that a sample is appended and old ones are cut from one place.
@@ -271,6 +272,7 @@ followed_batches = Table(
     Column("outcomes", Text, nullable=False),
     Column("renamed", Text, nullable=False),
     Column("marker", Text, nullable=False),
+    Column("found_at", Text),
 )
 
 trace_cursors = Table(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from queues.model.outcome import Outcome
 from queues.operations.outcomes.cursor import TraceCursor
 from queues.operations.outcomes.dead_letters import MOST_READ, SEARCHED, NewestDead
-from queues.operations.outcomes.ledger import Ledger, SparedOutcomes
+from queues.operations.outcomes.ledger import Checkpoint, Ledger
 from queues.operations.outcomes.recent import MovedCounts
 
 
@@ -33,14 +33,14 @@ def recount_deaths(
     own: MovedCounts,
     ledger: Ledger,
     unsent: int,
-    spared: SparedOutcomes,
+    checkpoint: Checkpoint,
 ) -> NewDeaths:
     """For after a restart. It also takes back from the ledger the deaths that Redis no longer shows.
 
     `unsent` deaths have left the ledger already, since the requeue of their messages was rolled back.
     """
     growth, present = _growth(dead, last, own) + unsent, dead.identities(MOST_READ)
-    arrived = max(0, growth + ledger.reopen(present, -growth, spared))
+    arrived = max(0, growth + ledger.reopen(present, -growth, checkpoint))
     distinct = sum(count == 1 for count in present.values())
     still_dead = min(distinct, ledger.outcomes.count(Outcome.DEAD))
     return NewDeaths(arrived, arrived + max(0, own.added) + still_dead)

@@ -37,7 +37,8 @@ class Follower:
             skipped = set(progress.skipped)
             moved = [each for at, each in enumerate(last.fingerprints) if at not in skipped]
             moved = moved[: progress.changed - last.first]
-            self._last = replace(last, fingerprints=moved, outcomes=last.outcomes[: len(moved)])
+            outcomes, found_at = last.outcomes[: len(moved)], last.found_at[: len(moved)]
+            self._last = replace(last, fingerprints=moved, outcomes=outcomes, found_at=found_at)
             self._records.add(self._last)
 
     def end_range(self, progress: Progress, last_id: Callable[[], str]) -> None:

@@ -4,7 +4,7 @@ Equal messages cannot be told apart, so they are counted: each that is found sta
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -26,13 +26,12 @@ class Death(NamedTuple):
     """The filter of the latest requeue would select it."""
 
 
-class SparedOutcomes(NamedTuple):
-    """The outcomes that a restart of Redis cannot have undone."""
+class Checkpoint(NamedTuple):
+    """The latest moment that a restart of Redis cannot have gone back behind."""
 
-    requeues: Collection[str]
-    """All outcomes of these."""
-    removals: bool
-    """Whether every message that an operation has removed is still removed."""
+    at: float
+    removed_since: Iterable[Fingerprint]
+    """The messages that operations have taken out of the queue since then, and Redis has not brought back."""
 
 
 class Ledger:
@@ -48,14 +47,16 @@ class Ledger:
         self._batches = batches
         self._renamed: dict[int, str] = {}
 
-    def changed_batches(self) -> Iterable[FollowedBatch]:
+    def changed_batches(self, now: float) -> Iterable[FollowedBatch]:
         start = 0
         for batch in self._batches:
             places = range(start, start + len(batch.outcomes))
             outcomes, start = "".join(self.outcomes[start : places.stop]), places.stop
             if outcomes != batch.outcomes:
                 renamed = {at - places.start: self._renamed[at] for at in places if at in self._renamed}
-                yield replace(batch, outcomes=outcomes, renamed=batch.renamed | renamed)
+                changes = zip(batch.outcomes, outcomes, _times_of(batch), strict=True)
+                found_at = [at if before == after else now for before, after, at in changes]
+                yield replace(batch, outcomes=outcomes, renamed=batch.renamed | renamed, found_at=found_at)
 
     def to_locate(self, again: Collection[str]) -> list[int]:
         """Returns the messages to look for: those last seen in the queue, and those of `again` once taken."""
@@ -145,34 +146,28 @@ class Ledger:
             if self.outcomes[place] in _MAY_DIE:
                 self.outcomes[place] = Outcome.DEAD
 
-    def reopen(self, present: Counter[str], missing: int, spared: SparedOutcomes) -> int:
-        """After Redis has gone back in time, every message may be waiting again, unless it is still dead.
+    def reopen(self, present: Counter[str], missing: int, checkpoint: Checkpoint) -> int:
+        """After a restart, a message that has left the queue since the checkpoint may be waiting again.
 
         `present` are the identities of the dead letters, and there are `missing` fewer than was expected.
         Returns how many deaths it has taken back.
         """
-        before, equal = self.outcomes.count(Outcome.DEAD), self._equal(present)
+        times = (at for batch in self._batches for at in _times_of(batch))
+        doubtful = [
+            place
+            for place, at in enumerate(times)
+            if at > checkpoint.at or self.outcomes[place] in IN_THE_QUEUE
+        ]
+        dead = [at for at in doubtful if self.outcomes[at] == Outcome.DEAD]
+        removed = [at for at in doubtful if self.outcomes[at] == Outcome.REMOVED]
         # An identity proves nothing of equal messages, so their deaths are taken back, to be counted again.
-        # Those that the dead letters are too few to hold have been sent again since, and stay.
-        room, dead = present.total() + missing, []
-        for at, is_proven in self._newest_first(present):
-            stays_removed = spared.removals and self.outcomes[at] == Outcome.REMOVED
-            if stays_removed or self.batch_at[at].operation_id in spared.requeues:
-                continue
-            if self.outcomes[at] != Outcome.DEAD:
-                stays = False
-            elif self.fingerprints[at].identity in equal:
-                stays, room = room <= 0, room - 1
-            else:
-                stays = is_proven
-            if stays:
-                dead.append(at)
-            else:
-                self.outcomes[at] = Outcome.WAITING
-        taken_back = before - self.outcomes.count(Outcome.DEAD)
-        for at in dead[: max(0, missing - taken_back)]:
-            self.outcomes[at] = Outcome.WAITING
-        return before - self.outcomes.count(Outcome.DEAD)
+        proven, equal = self._proven_dead(present), self._equal(present)
+        still_dead = [at for at in dead if at in proven and self.fingerprints[at].identity not in equal]
+        still_dead = still_dead[: max(0, len(dead) - missing)]
+        self.decide(doubtful, Outcome.WAITING)
+        self.decide(still_dead, Outcome.DEAD)
+        self.assign(removed, checkpoint.removed_since, Outcome.REMOVED)
+        return len(dead) - len(still_dead)
 
     def _equal(self, present: Counter[str]) -> set[str]:
         """Returns the identities that several dead letters have, or several messages of one operation."""
@@ -181,13 +176,11 @@ class Ledger:
         repeated = {identity for (_, identity), count in sent.items() if count > 1}
         return repeated | {identity for identity, count in present.items() if count > 1}
 
-    def _newest_first(self, present: Counter[str]) -> Iterator[tuple[int, bool]]:
-        """Yields each place, and whether its identity is among the dead letters or was sent again later."""
-        proven = set(present)
-        for at in reversed(range(len(self.outcomes))):
-            identity = self.fingerprints[at].identity
-            yield at, identity in proven
-            proven.add(identity)
+    def _proven_dead(self, present: Counter[str]) -> set[int]:
+        """Returns the places whose identity is among the dead letters, or was sent again later."""
+        latest = {each.identity: at for at, each in enumerate(self.fingerprints)}
+        identities = (each.identity for each in self.fingerprints)
+        return {at for at, identity in enumerate(identities) if identity in present or at < latest[identity]}
 
     def _match_payload(self, death: Death, wanted: dict[str, list[int]], left: set[int]) -> bool:
         """Matches a death by its payload. If the sent message had another id, the match is only a guess."""
@@ -229,6 +222,10 @@ class Ledger:
         """How often each identity was sent, and has not been seen dead again."""
         sent = zip(self.fingerprints, self.outcomes, strict=True)
         return Counter(each.identity for each, outcome in sent if outcome != Outcome.DEAD)
+
+
+def _times_of(batch: FollowedBatch) -> Sequence[float]:
+    return batch.found_at or [0] * len(batch.outcomes)
 
 
 def _names_of(found: Fingerprint) -> Iterable[str]:

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 from queues import codec
@@ -17,7 +19,7 @@ from queues.model.queue import Queue, State
 from queues.monitor.own_moves import effects
 from queues.operations.actions.registry import KINDS
 from queues.operations.outcomes.cursor import TraceCursor
-from queues.operations.outcomes.ledger import SparedOutcomes
+from queues.operations.outcomes.ledger import Checkpoint
 from queues.operations.plan import UNDO
 from queues.store import Store
 from queues.store.operations import OperationMoves, RequeueRecord, Status
@@ -65,21 +67,15 @@ class RecentOperations:
             settled[id] not in self.run_ids for id in self.requeues if id in settled
         )
 
-    def spared_by_the_restart(self) -> SparedOutcomes:
-        """Redis cannot have gone back to before an operation that it still has, so earlier outcomes stand."""
-        removals = [each for each in self._moves if self._removes(each)]
-        kept = [each for each in removals if each.status in (Status.DONE, Status.CANCELLED)]
-        times = [each.ended_at or 0 for each in kept if each.changed and each.started_at <= self._last.at]
-        starts = (each.outcomes.began_at for id, each in self.requeues.items() if self.changed[id])
-        latest = max([0, *times, *(at for at in starts if at <= self._last.at)])
-        requeues = {
-            id
-            for id, each in self.requeues.items()
-            if each.outcomes.began_at < latest
-            and max(each.outcomes.busy_at, each.outcomes.died_at) <= latest
-            and not (each.running or each.outcomes.waiting or each.outcomes.held)
-        }
-        return SparedOutcomes(requeues, removals=len(kept) == len(removals))
+    def checkpoint(self) -> Checkpoint:
+        """Redis cannot have gone back to before the first batch of an operation that it still has.
+
+        One that began after the last look is no proof, since it may have begun after the restart.
+        """
+        looks = (each.looked_at for each in self._moves if self.changed[each.id])
+        at = max((each for each in looks if each and each <= self._last.at), default=-inf)
+        removals = (each for each in self._removals() if (each.ended_at or inf) >= at)
+        return Checkpoint(at, chain.from_iterable(map(self._removed_by, removals)))
 
     def undone(self) -> set[str]:
         """Returns the requeues of which an undo has restored some messages."""
@@ -103,9 +99,7 @@ class RecentOperations:
         counts = Counter[bool]()
         for each in self._moves:
             for adds in _directions(each, self._queue, state):
-                ended_before = (each.ended_at or self._now) < self._last.at - _CLOCKS_DIFFER
-                known = self._last.changed.get(each.id, each.changed if ended_before else 0)
-                counts[adds] += self.changed[each.id] - known
+                counts[adds] += self.changed[each.id] - self._changed_at_last_look(each)
         return MovedCounts(counts[True], counts[False])
 
     def own_trims(self) -> int:
@@ -114,13 +108,20 @@ class RecentOperations:
         return sum(self.trims.get(id, 0) - self._last.trims.get(id, 0) for id in moved)
 
     def removed_by_operators(self) -> Iterator[Fingerprint]:
-        for each in self._moves:
-            if self._removes(each) and each.state != State.DEAD:
-                removed = self._store.followed.fingerprints(each.id, self.changed[each.id])
-                yield from removed[self._last.changed.get(each.id, 0) :]
+        """Yields the messages that operations have taken out of the queue since the last look."""
+        for each in self._removals():
+            yield from self._removed_by(each)[self._changed_at_last_look(each) :]
 
-    def _removes(self, moves: OperationMoves) -> bool:
-        return KINDS[moves.action].removes and moves.queue_id == self._queue.id
+    def _removals(self) -> Iterator[OperationMoves]:
+        own = (each for each in self._moves if each.queue_id == self._queue.id)
+        return (each for each in own if KINDS[each.action].removes and each.state != State.DEAD)
+
+    def _removed_by(self, removal: OperationMoves) -> list[Fingerprint]:
+        return self._store.followed.fingerprints(removal.id, self.changed[removal.id])
+
+    def _changed_at_last_look(self, moves: OperationMoves) -> int:
+        ended_before = (moves.ended_at or self._now) < self._last.at - _CLOCKS_DIFFER
+        return self._last.changed.get(moves.id, moves.changed if ended_before else 0)
 
     def _read_changed(self) -> dict[str, int]:
         """The store runs a little behind an operation that is at work, so its receipt is read."""

@@ -67,6 +67,10 @@ class Tracer:
         """A running operation has yet to note which messages of its last batch stayed behind."""
 
     @property
+    def at(self) -> float:
+        return self._now
+
+    @property
     def last_look_at(self) -> float:
         return self._last.at
 
@@ -101,7 +105,7 @@ class Tracer:
         with suppress(Conflict):
             self.update()
         held = self._whereabouts.count_held() if self._hand_made else 0
-        traced = codec.dump(Outcomes(held_before=held, began_at=self._now, busy_at=self._now))
+        traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
         self._store.operations.update(operation_id, tracing=True, traced=traced)
 
     def _locate(self, again: Collection[str] = ()) -> None:
@@ -157,8 +161,8 @@ class Tracer:
         """Returns how many dead letters have arrived."""
         own, restarted, hand_made = self._recent.moved(State.DEAD), self._recent.restarted, self._hand_made
         if restarted:
-            unsent, spared = self._unsent_deaths(), self._recent.spared_by_the_restart()
-            new = recount_deaths(dead, self._last, own, self._ledger, unsent, spared)
+            unsent, checkpoint = self._unsent_deaths(), self._recent.checkpoint()
+            new = recount_deaths(dead, self._last, own, self._ledger, unsent, checkpoint)
         else:
             new = count_deaths(dead, self._last, self._cursor, own)
         if (new.arrived and hand_made) or restarted:
@@ -211,7 +215,7 @@ class Tracer:
 
     @cached_property
     def _changed_batches(self) -> list[FollowedBatch]:
-        return list(self._ledger.changed_batches()) if "_ledger" in vars(self) else []
+        return list(self._ledger.changed_batches(self._now)) if "_ledger" in vars(self) else []
 
     def _outcomes(self, requeue: RequeueRecord, held: int) -> Outcomes:
         before, changed = requeue.outcomes, self._changed[requeue.id]

@@ -1,10 +1,12 @@
-"""After Redis has gone back to a snapshot, the deaths of equal messages are counted again exactly."""
+"""After Redis has gone back to a snapshot, what became of requeued messages is counted again exactly."""
 
 from collections import Counter
+from functools import partial
+from random import Random
 
 import pytest
 
-from tests.support.operations import act, traced, undo
+from tests.support.operations import act, numbered, traced, undo
 from tests.support.processes import eventually
 
 BODIES = [b"a", b"b", b"c"] * 20
@@ -112,3 +114,69 @@ def test_what_was_purged_before_a_restart_that_lost_nothing_is_not_taken(r, deck
     after = traced(deck, requeue).outcomes
     assert (after.taken, after.removed, after.dead) == (0, before.removed, before.dead)
     assert after.removed + after.dead == 10
+
+
+@pytest.mark.parametrize("bodies", [BODIES, numbered(60)], ids=["equal", "distinct"])
+def test_deaths_that_were_purged_stay_dead_after_a_restart_while_others_of_their_requeue_wait(
+    r, deck, restart, bodies
+):
+    r.lpush("mail:dead", *bodies)
+    requeue = act(deck, "requeue", all=True)
+    r.lpush("mail:dead", *r.rpop("mail", 20))
+    purge = act(deck, "delete", state="dead", all=True)
+    r.save()
+    r.lpush("mail:dead", *r.rpop("mail", 7))
+    assert traced(deck, requeue).outcomes.dead == 27
+    restart()
+    eventually(lambda: not any(traced(deck, each).unsettled for each in (requeue, purge)))
+    outcomes = traced(deck, requeue).outcomes
+    assert (outcomes.dead, outcomes.waiting, outcomes.taken) == (20, 40, 0)
+    undo(deck, requeue, taken=True)
+    undo(deck, purge)
+    assert Counter(r.lrange("mail:dead", 0, -1)) == Counter(bodies)
+
+
+def test_of_two_deletes_only_the_one_that_redis_still_has_keeps_its_messages_removed(r, deck, restart):
+    r.lpush("mail:dead", *numbered(10))
+    requeue = act(deck, "requeue", all=True)
+    kept = act(deck, "delete", state="waiting", all=True, limit=3)
+    r.save()
+    forgotten = act(deck, "delete", state="waiting", all=True, limit=2)
+    assert traced(deck, requeue).outcomes.removed == 5
+    restart()
+    eventually(lambda: not any(traced(deck, each).unsettled for each in (requeue, kept, forgotten)))
+    outcomes = traced(deck, requeue).outcomes
+    assert (outcomes.removed, outcomes.waiting, outcomes.taken) == (3, 7, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bodies", [BODIES, numbered(60)], ids=["equal", "distinct"])
+@pytest.mark.parametrize("seed", range(8))
+def test_undoing_any_history_with_a_restart_leaves_each_message_once(r, deck, restart, seed, bodies):
+    random = Random(seed)
+    r.lpush("mail:dead", *bodies)
+    operations, saved_before = [act(deck, "requeue", all=True, limit=30)], random.randrange(10)
+
+    def work():
+        for body in r.rpop("mail", 10) or ():
+            if random.random() < 0.5:
+                r.lpush("mail:dead", body)
+
+    def operate(action, state):
+        if r.llen("mail:dead" if state == "dead" else "mail"):
+            operations.append(act(deck, action, state=state, all=True, limit=random.choice([3, 20])))
+
+    moves = [("requeue", "dead"), ("delete", "dead"), ("delete", "waiting")]
+    steps = [work, work, lambda: traced(deck, operations[0]), *(partial(operate, *each) for each in moves)]
+    for at in range(10):
+        if at == saved_before:
+            r.save()
+        random.choice(steps)()
+    restart()
+    work()
+    eventually(lambda: not any(traced(deck, each).unsettled for each in operations))
+    for each in reversed(operations):
+        now = traced(deck, each)
+        if now.changed and not (now.outcomes and now.outcomes.waiting + now.outcomes.taken == 0):
+            undo(deck, each, taken=each.action == "requeue")
+    assert Counter(r.lrange("mail:dead", 0, -1) + r.lrange("mail", 0, -1)) == Counter(bodies)
