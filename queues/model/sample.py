@@ -104,6 +104,13 @@ class Rise:
     surged: Culprit | None = None
 
 
+class LossCause(StrEnum):
+    RESTART = "restart"
+    """Or a failover."""
+    FLUSH = "flush"
+    EVICTION = "eviction"
+
+
 @dataclass(frozen=True, slots=True)
 class Loss:
     """Messages that vanished as Redis restarted, failed over, was flushed or evicted keys."""
@@ -111,8 +118,7 @@ class Loss:
     at: float
     counts: dict[State, tuple[int, int]]
     """Before and after, for each state that lost some."""
-    flushed: bool = False
-    evicted: bool = False
+    cause: LossCause = LossCause.RESTART
 
     @property
     def messages(self) -> int:

@@ -8,7 +8,7 @@ from queues.layouts import layout_of
 from queues.messages.render import one_line
 from queues.model.health import Health, Rank
 from queues.model.queue import KeyUse, State
-from queues.model.sample import FiringAlert, Loss, QueueStats, Sample, StuckParents, Trend
+from queues.model.sample import FiringAlert, Loss, LossCause, QueueStats, Sample, StuckParents, Trend
 from queues.monitor.flow import RECENT, SLICE
 from queues.monitor.reasons import reason, stranded_words
 from queues.monitor.stalls import is_stalled
@@ -27,6 +27,11 @@ MOST_ON_TYPES = 3
 
 _UNSURE = Health(Rank.UNSURE, "Not known to be a queue")
 _HEALTHY = Health(Rank.OK, "Healthy")
+_LOSSES = {
+    LossCause.RESTART: "Redis restarted or failed over at {} and lost messages",
+    LossCause.FLUSH: "Redis was flushed at {} and lost messages",
+    LossCause.EVICTION: "Redis evicted keys at {}, and may have lost messages",
+}
 
 
 class _Warning(NamedTuple):
@@ -103,14 +108,10 @@ def _coming_backlog(trend: Trend | None) -> int:
 
 
 def _lost(loss: Loss, now: float) -> _Warning:
-    event = "was flushed" if loss.flushed else "restarted or failed over"
     falls = ", ".join(
         f"{before:,} {state} became {after:,}" for state, (before, after) in loss.counts.items()
     )
-    text = f"Redis {event} at {phrases.clock(loss.at, now)} and lost messages: {falls}"
-    if loss.evicted:
-        text = f"Redis evicted keys at {phrases.clock(loss.at, now)}, and may have lost messages: {falls}"
-    return _Warning(text, loss.messages)
+    return _Warning(f"{_LOSSES[loss.cause].format(phrases.clock(loss.at, now))}: {falls}", loss.messages)
 
 
 def _of_workers(stats: QueueStats, now: float, poll: float) -> Iterator[_Warning]:

@@ -2,7 +2,7 @@
 
 from queues.layouts import layout_of
 from queues.model.queue import State
-from queues.model.sample import Calls, Loss, QueueStats
+from queues.model.sample import Calls, Loss, LossCause, QueueStats
 
 SHOWN_FOR = 600
 """Seconds for which a loss is shown."""
@@ -38,7 +38,7 @@ def after_flush(before: QueueStats, after: QueueStats, now: float) -> Loss | Non
     loss = after_restart(before, after, now)
     if loss is None or 2 * sum(_counts(after).values()) >= sum(_counts(before).values()):
         return None
-    return Loss(now, loss.counts, flushed=True)
+    return Loss(now, loss.counts, LossCause.FLUSH)
 
 
 def after_eviction(before: QueueStats, after: QueueStats, now: float, calls: Calls) -> Loss | None:
@@ -54,7 +54,7 @@ def after_eviction(before: QueueStats, after: QueueStats, now: float, calls: Cal
         for state, count in _counts(before).items()
         if state in states and 10 * later.get(state, count) <= count and count > most_taken
     }
-    return Loss(now, falls, evicted=True) if falls else None
+    return Loss(now, falls, LossCause.EVICTION) if falls else None
 
 
 def still_shown(before: QueueStats | None, now: float) -> Loss | None:
