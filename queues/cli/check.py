@@ -1,6 +1,7 @@
 """The command for cron and Nagios."""
 
 import json
+import sys
 
 import click
 
@@ -38,8 +39,9 @@ def check(deck: Deck, as_json: bool) -> None:
     else:
         queues = f"{checked.queues:,} queue{'s' * (checked.queues != 1)}"
         lines = [*checked.broken, *checked.unknown] or [f"no rule is broken in {queues}"]
-        # Nagios reads what follows a bar as performance data.
-        click.echo(printable(f"QDECK {status}: " + "\n".join(lines)).replace("|", "¦"))
+        text = printable(f"QDECK {status}: " + "\n".join(lines))
+        # Nagios reads what follows a bar as performance data. A person may need to copy an ACL rule with one.
+        click.echo(text if sys.stdout.isatty() else text.replace("|", "¦"))
     for warning in deck.monitor.role_warnings(checked.samples):
         click.echo(printable(warning), err=True)
     raise SystemExit(code)

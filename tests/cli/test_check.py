@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 import time
 from dataclasses import replace
 
@@ -9,7 +11,7 @@ from queues.alerts.engine import judging_recorder
 from queues.cli.main import main
 from queues.monitor.sampler import Sampler
 from tests.support.operations import MAIL
-from tests.support.processes import eventually
+from tests.support.processes import QDECK, eventually
 
 RULE = MAIL + '[[alert]]\nqueue = "mail"\n'
 
@@ -175,3 +177,14 @@ def test_a_stray_list_is_no_reason_to_be_ok_while_another_database_holds_keys(r,
     r.move("mail:dead", 3)
     code, output = check()
     assert code == 3 and "Database 3 holds 1 key." in output
+
+
+@pytest.mark.slow
+def test_a_bar_is_kept_on_a_terminal_and_hidden_from_nagios(check, server, tmp_path):
+    code, output = check('depth_above = 1\n[[queue]]\nname = "a|b"\n')
+    assert (code, "a¦b" in output, "|" in output) == (3, True, False)
+    sources = ["--redis", server.url, "--data", tmp_path / "data", "--config", tmp_path / "qdeck.toml"]
+    screen, terminal = os.openpty()
+    with os.fdopen(screen, "rb", buffering=0) as shown, os.fdopen(terminal, "wb") as stdout:
+        subprocess.run([QDECK, "check", *sources], stdout=stdout, check=False)
+        assert b"a|b" in shown.read(4096)
