@@ -112,7 +112,9 @@ class Executor:
             plan = counted
         if plan.partial_count:
             return
-        if operation.scheduled and not operation.cancelling and not self._start_now(operation, plan):
+        # A later start takes only what was counted, so with nothing counted there is nothing to wait for.
+        waits = operation.scheduled and plan.total and not operation.cancelling
+        if waits and not self._start_now(operation, plan):
             return
         steps = self._steps(operation, plan)
         if ending := Runner(steps, self._stopping).run():

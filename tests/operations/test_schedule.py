@@ -2,6 +2,7 @@ import pytest
 from pydantic import ValidationError
 
 from queues.errors import Invalid
+from queues.operations import wording
 from queues.operations.request import ActionRequest
 from queues.operations.start_time import parse_start
 from tests.support.operations import finished, numbered, start
@@ -32,6 +33,13 @@ def test_until_then_it_moves_nothing_and_can_be_cancelled(r, deck):
     assert deck.store.operations.moves(asked.server_id, 0) == []
     assert finished(deck, deck.operations.cancel(asked.id, "ann")).status == "cancelled"
     assert (r.lrange("mail:dead", 0, -1), deck.policies.scheduled()) == ([b"a"], [])
+
+
+def test_a_later_requeue_of_nothing_ends_at_once_and_says_so(r, deck):
+    r.lpush("mail:dead", "a")
+    later, now = (finished(deck, start(deck, "requeue", match="b", at=at)) for at in ("1h", None))
+    assert (later.status, wording.outcome(later)) == ("done", wording.outcome(now))
+    assert deck.policies.scheduled() == []
 
 
 def test_the_switch_that_stops_policies_holds_it_too(r, deck, background):
