@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import partial
 from itertools import groupby, takewhile
 from typing import Any, cast
@@ -52,6 +53,16 @@ class SearchCursor:
     """An exact hit that was given ahead of its turn."""
 
 
+class Closeness(IntEnum):
+    """How much of a message the text is."""
+
+    PART = 0
+    VALUE = 1
+    """The whole of one of its values."""
+    ID = 2
+    """Its id, or its whole body."""
+
+
 @dataclass(frozen=True)
 class Hit:
     queue: Queue
@@ -61,8 +72,11 @@ class Hit:
     wait: float | None = None
     """Seconds until it runs, at today's pace."""
     wait_is_upper_bound: bool = False
-    exact: bool = False
-    """The text is its id, its whole body or the whole of one of its values."""
+    closeness: Closeness = Closeness.PART
+
+    @property
+    def exact(self) -> bool:
+        return self.closeness > Closeness.PART
 
 
 @dataclass(frozen=True)
@@ -85,7 +99,8 @@ class Finder:
         self._catalog, self._samples, self._search = catalog, samples, search
         self._text = search.match.strip()
         self._filter, self._most = Filter(self._text), min(most, MOST_HITS)
-        self._only_exact = False
+        self._closer_than: Closeness | None = None
+        """Only such hits are wanted, while it looks ahead."""
         self._hits: list[Hit] = []
         self._skipped: list[str] = []
         self._sharers: dict[tuple[str, bytes], list[Queue]] = defaultdict(list)
@@ -106,12 +121,12 @@ class Finder:
                 if bins[0].shared and bins[0].kind is Kind.ZSET:
                     self._sharers[queue.server, bins[0].key].append(queue)
         rest = self._go_through(queues, deadline)
-        if rest and not self._search.found and not any(hit.exact for hit in self._hits):
+        if rest and not self._search.found:
             self._look_ahead(queues, deadline)
         search = replace(self._search, found=self._search.found + len(self._hits))
         if not rest and not search.found:
             self._name_the_unread(len(others))
-        hits = sorted(self._hits, key=lambda hit: (hit.message.id != self._text, not hit.exact))
+        hits = sorted(self._hits, key=lambda hit: (hit.message.id != self._text, -hit.closeness))
         return SearchResult(hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
 
     def _go_through(self, queues: list[Queue], deadline: float) -> list[Queue]:
@@ -127,13 +142,19 @@ class Finder:
         return rest
 
     def _look_ahead(self, queues: list[Queue], deadline: float) -> None:
-        """When the first results are full, looks on for an exact hit, so that it is not left for later."""
-        ahead = Finder(self._catalog, self._samples, self._search, 1)
-        ahead._only_exact, ahead._sharers = True, self._sharers
-        ahead._go_through(queues, deadline)
-        if ahead._hits:
-            self._hits.append(ahead._hits[0])
-            self._search = replace(self._search, given_early=ahead._hits[0].message.ref)
+        """When the first results are full, looks on for a closer hit, so that it is not left for later."""
+        ahead, closest = Finder(self._catalog, self._samples, self._search, 1), None
+        ahead._sharers = self._sharers
+        ahead._closer_than = max((hit.closeness for hit in self._hits), default=Closeness.PART)
+        while ahead._closer_than < Closeness.ID:
+            ahead._go_through(queues, deadline)
+            if not ahead._hits:
+                break
+            closest = max(ahead._hits, key=lambda hit: hit.closeness)
+            ahead._hits, ahead._closer_than = [], closest.closeness
+        if closest:
+            self._hits.append(closest)
+            self._search = replace(self._search, given_early=closest.message.ref)
 
     def _other_keys(self) -> list[Queue]:
         """Returns the keys that are not queues and whose names discovery has kept, lone keys first."""
@@ -211,14 +232,15 @@ class Finder:
             sharers = self._sharers.get((queue.server, queue.bins[state][0].key))
             if sharers and sharers[0].id != queue.id:
                 continue
-            selection = self._selection(_unshared(queue, state) if sharers else queue, state)
+            selection = self._selection(queue, state)
+            selection.of_all_queues = bool(sharers)
             cursor: Cursor | None = start if start and start.state is state else selection.start()
             try:
                 while cursor:
                     if len(self._hits) >= self._most or self._catalog.clock.stopwatch() > deadline:
                         self._search = replace(self._search, within=cursor)
                         return False
-                    wanted = BATCH if self._only_exact else self._most - len(self._hits)
+                    wanted = self._most - len(self._hits) if self._closer_than is None else BATCH
                     selected, _, cursor = selection.step(cursor, wanted)
                     if selected:
                         self._add_page(selection, selected, sharers or ())
@@ -230,19 +252,30 @@ class Finder:
         return True
 
     def _add_page(self, selection: Selection, selected: SelectedPage, sharers: Sequence[Queue]) -> None:
-        """A hit in a bin that several queues share goes to the one that it belongs to."""
         part, entries = selected.part, {at: selected.page.entry(at) for at in selected.picks}
-        if self._only_exact:
-            entries = {at: each for at, each in entries.items() if self._is_exact(selection, part, each)}
-        if not entries:
-            return
-        selections = [self._selection(each, selection.state) for each in sharers] or [selection]
+        if (least := self._closer_than) is not None:
+            entries = {
+                at: one for at, one in entries.items() if self._closeness(selection, part, one) > least
+            }
+        owners = dict.fromkeys(entries, selection)
+        if sharers and entries:
+            owners = self._owners(selection, part, entries, sharers)
+        reads = [partial(self._hit, owners[at], part, entries[at]) for at in sorted(owners)]
+        self._add(selection.client.together(reads))
+
+    def _owners(
+        self, selection: Selection, part: int, entries: dict[int, Entry], sharers: Sequence[Queue]
+    ) -> dict[int, Selection]:
+        """A hit in a bin that several queues share goes to the first that it belongs to."""
+        selections = [self._selection(each, selection.state) for each in sharers]
         owned = selection.client.together([partial(each.own, part, entries) for each in selections])
         owners: dict[int, Selection] = {}
         for each, own in zip(selections, owned, strict=True):
             owners = dict.fromkeys(own, each) | owners
-        reads = [partial(self._hit, owners[at], part, entries[at]) for at in sorted(owners)]
-        self._add(selection.client.together(reads))
+        if unowned := len(entries) - len(owners):
+            key = self._catalog.mask.key(selection.bins[part].key)
+            self._skipped.append(f"The jobs in {key} that are of no known queue. The text is in {unowned:,}.")
+        return owners
 
     def _worth_reading(self, client: Client, queues: list[Queue]) -> Iterator[tuple[Queue, list[State]]]:
         """Each queue, with the states that may hold a match. Short bins share their round trips."""
@@ -305,7 +338,7 @@ class Finder:
             selection.client, queue, state, entry
         ):
             return None
-        hit = Hit(queue, selection.message(part, entry), exact=self._is_exact(selection, part, entry))
+        hit = Hit(queue, selection.message(part, entry), closeness=self._closeness(selection, part, entry))
         bin = selection.bins[part]
         if state is not State.WAITING or not bin.head or bin.blocked or queue.use is KeyUse.OTHER:
             return hit
@@ -318,13 +351,15 @@ class Finder:
             return replace(hit, place=place)
         return replace(hit, place=place, wait=60 * place / flow.outflow, wait_is_upper_bound=flow.lower_bound)
 
-    def _is_exact(self, selection: Selection, part: int, entry: Entry) -> bool:
+    def _closeness(self, selection: Selection, part: int, entry: Entry) -> Closeness:
         content, text = selection.content(part, entry), self._text.lower()
         decoded = content.decoded
         if not decoded.structured:
-            return (decoded.text or "").strip().lower() == text
+            return Closeness.ID if (decoded.text or "").strip().lower() == text else Closeness.PART
+        if (content.id or "").lower() == text:
+            return Closeness.ID
         is_a_value = json.dumps(text, ensure_ascii=False) in compact(decoded.value).lower()
-        return is_a_value or (content.id or "").lower() == text
+        return Closeness.VALUE if is_a_value else Closeness.PART
 
 
 def _contents(
@@ -357,10 +392,6 @@ def _ends_unmatched(selection: Selection) -> bool:
         selected, _, cursor = selection.step(selection.start())
         return not (cursor or (selected and selected.picks))
     return False
-
-
-def _unshared(queue: Queue, state: State) -> Queue:
-    return replace(queue, bins={state: tuple(replace(bin, shared=False) for bin in queue.bins[state])})
 
 
 def _same(one: Ref, other: Ref) -> bool:

@@ -96,6 +96,8 @@ class Selection:
         self._matcher, self._holdings = Matcher(filter, mask), holdings
         self.complete = False
         """Whether a walk that loses its place must fail, and not just end. With a filter it always does."""
+        self.of_all_queues = False
+        """Whether it also selects the messages of the other queues that share a bin."""
         self.patience = 20.0
         """Seconds for which a step waits, while an operation rotates the list."""
 
@@ -144,7 +146,7 @@ class Selection:
             page = within_budget(page, partial(self.layout.body_sizes, self.client, self.queue, bin))
         picks = (
             self.layout.belongs(self.client, self.queue, bin, page.values)
-            if bin.shared
+            if bin.shared and not self.of_all_queues
             else range(len(page.values))
         )
         unknown: list[int] = []

@@ -36,7 +36,7 @@ def find(deck: Deck, text: str, limit: int, as_text: bool, as_json: bool) -> Non
             bar.update(task, total=found.queues, completed=found.searched)
             if found.finished or len(hits) >= limit:
                 break
-    hits = sorted(hits, key=lambda hit: not hit.exact)[:limit]
+    hits = sorted(hits, key=lambda hit: -hit.closeness)[:limit]
     ran, with_server = deck.jobs.find(text), len(deck.catalog.clients) > 1
     ran = replace(ran, runs=ran.runs[:limit], more=ran.more or len(ran.runs) > limit)
     if as_json:

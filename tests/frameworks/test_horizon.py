@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 
+from queues.browse.find import SearchCursor
 from queues.errors import Conflict
 from queues.layouts import LAYOUTS
 from queues.layouts.shared.doubts import MAY_BE_RUNNING
@@ -268,3 +269,13 @@ def test_the_keys_of_default_names_give_a_queue_and_its_failures_without_a_scan(
     present = list(filter(r.exists, layout.registry_keys(settings)))
     deck.catalog.learn(client, layout.recognise(client, settings, present, None))
     assert {each.name for each in deck.catalog.queues(client)} == {"default", "reports", "mail"}
+
+
+def test_the_search_of_all_queues_reads_the_records_of_failures(r, open_deck):
+    ids = record_failures(r, 4, queues=("mail", "sms"), data={"order": "A-8841"})
+    deck = open_deck('[prefixes]\nlaravel = ["laravel_database_"]')
+    deck.monitor.look_now()
+    hits = deck.find(SearchCursor("A-8841"), 60).hits
+    assert {(hit.queue.name, hit.message.id, hit.message.error) for hit in hits} == {
+        (queue, id, "boom") for queue, id in zip(["mail", "sms"] * 2, ids, strict=True)
+    }

@@ -181,3 +181,24 @@ def test_a_failed_celery_result_is_found_and_a_successful_one_is_named(server, r
     assert deck.find(SearchCursor("good-1"), 60).skipped == [
         "The SUCCESS jobs of celery results. One of them has this id."
     ]
+
+
+def test_an_id_comes_before_a_full_page_of_messages_that_hold_it_as_a_value(r, open_deck):
+    r.lpush("a", *(f"about ord-17, {at}" for at in range(60)))
+    r.lpush("b", *(json.dumps({"id": at, "parent": "ord-17"}) for at in range(60)))
+    r.lpush("c", *(json.dumps({"id": f"c{at}", "parent": "ord-17"}) for at in range(60)), '{"id": "ord-17"}')
+    deck = open_deck("")
+    deck.monitor.look_now()
+    hits = found(deck, "ord-17", 60)
+    assert (hits[0].message.id, len({hit.message.ref for hit in hits}), len(hits)) == ("ord-17", 181, 181)
+
+
+def test_a_match_in_a_shared_set_that_is_of_no_known_queue_is_named(r, open_deck):
+    r.sadd("queues", "mail")
+    r.lpush("queue:mail", json.dumps({"jid": "a", "class": "Mail", "queue": "mail"}))
+    deck = open_deck("")
+    deck.monitor.look_now()
+    r.zadd("schedule", {json.dumps({"jid": "needle", "class": "Mail", "queue": "new"}): 4e9})
+    result = deck.find(SearchCursor("needle"), 60)
+    assert result.hits == []
+    assert "The jobs in schedule that are of no known queue. The text is in 1." in result.skipped
