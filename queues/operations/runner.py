@@ -11,6 +11,7 @@ from queues.errors import Busy, Problem, StoreFailed, Unreachable
 from queues.loops import log
 from queues.operations.actions.registry import KINDS
 from queues.operations.steps.base import Steps
+from queues.operations.steps.first_look import look_first
 from queues.store.operations import Status
 
 REPORT_EVERY = 0.1
@@ -48,7 +49,7 @@ class Runner:
         self._status, self._note = Status(operation.status), None
         if not operation.running:
             self._note = operation.note and operation.note.removesuffix(UNSURE)
-        self._caught_up = False
+        self._caught_up = self._has_looked = False
         self._in_doubt = not operation.running
         """Whether a batch may have run, or may yet, of which nothing has been heard."""
         self._trouble: str | None = None
@@ -111,6 +112,9 @@ class Runner:
                 self._status = Status.DONE
             elif self._operation.cancelling or progress.closed:
                 self._status = Status.CANCELLED
+            elif not self._has_looked:
+                look_first(steps.execution, progress)
+                self._has_looked = True
             else:
                 self._progress = steps.next(progress)
         elif wound := steps.wind_up(progress):

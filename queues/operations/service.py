@@ -232,8 +232,6 @@ class OperationService:
         check_writable(queue)
         check_takes_writes(self._catalog.clients[queue.server])
         self._upkeep.free_old_trash(self._catalog.clients[queue.server])
-        with suppress(Refused):
-            self._upkeep.review(self._catalog.clients[queue.server])
         self._upkeep.finish_interrupted(queue, seconds)
 
     def recover_operation(self, id: str) -> None:

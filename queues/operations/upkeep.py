@@ -1,6 +1,7 @@
 """What the leading worker does for a server's operations. A failure in one never holds up the others."""
 
 import time
+from contextlib import suppress
 from math import inf
 
 from queues import codec
@@ -10,6 +11,7 @@ from queues.broker.receipts import REVIEWED_FOR
 from queues.broker.replies import info_fields
 from queues.broker.turns import TurnHolder, turn_key
 from queues.catalog.catalog import Catalog
+from queues.errors import Refused
 from queues.loops import logging_failure
 from queues.model.queue import Queue, State
 from queues.operations.executor import Executor
@@ -88,6 +90,8 @@ class Upkeep:
     def finish_interrupted(self, queue: Queue, seconds: float) -> bool:
         """Completes what a dead process left half done in a queue. Tells whether its order changed."""
         client = self._catalog.clients[queue.server]
+        with suppress(Refused):
+            self.review(client)
         changed = self._leftovers.restore(client, [queue])
         keys = [turn_key(bin) for bin in queue.bins.get(State.DEAD, ()) if bin.may_rotate]
         holders = [
@@ -103,6 +107,9 @@ class Upkeep:
             while self._executor.is_running(operation.id) and time.monotonic() < deadline:
                 self._executor.keep_own()
                 self._executor.join(operation.id, 0.5)
+        # The leader may be settling some after a restart, and until then no look at their outcomes counts.
+        while self._records.is_settling(client.id, queue.id) and time.monotonic() < deadline:
+            time.sleep(0.02)
         if stalled and not adopted and not self._records.recent(1, id=stalled[0], status=Status.RUNNING):
             # Its operation is in no store that this qdeck knows, so nobody will finish the turn.
             client.call("UNLINK", *keys)

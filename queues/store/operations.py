@@ -86,8 +86,8 @@ class Operation:
     """Its `outcomes`, as JSON."""
     restored: int | None = None
     """Of a requeue: how many of its messages undos have made dead letters again."""
-    looked_at: float | None = None
-    """When the outcomes of its queue were looked for, just before its first batch."""
+    checkpoint: str | None = None
+    """Its queue's trace cursor before its first batch. While Redis has that batch, the cursor is true."""
     has_trash: bool = False
     """Whether `trash_until` lay ahead when the row was read. It is not stored."""
 
@@ -124,7 +124,7 @@ class OperationMoves(NamedTuple):
     ended_at: float | None
     unsettled: bool | None
     progress: str = ""
-    looked_at: float | None = None
+    undoes: str | None = None
 
 
 class RequeueRecord(NamedTuple):
@@ -212,6 +212,10 @@ class OperationRecords:
     def moves(self, server_id: str, since: float) -> list[OperationMoves]:
         """Returns the moves of the operations that have been at work since then."""
         return [OperationMoves(*row) for row in self._database.rows(_MOVES, server=server_id, since=since)]
+
+    def checkpoints(self, ids: Collection[str]) -> list[str]:
+        query = sql.select(operations.c.checkpoint).where(_AMONG_IDS)
+        return [row.checkpoint for row in self._database.rows(query, ids=list(ids)) if row.checkpoint]
 
     def traced(self, server_id: str, queue_id: str | None = None) -> list[RequeueRecord]:
         """Returns the requeues whose messages are still being looked for."""
@@ -315,6 +319,12 @@ class OperationRecords:
         )
         return [self._operation(row) for row in self._database.rows(take.returning(operations))]
 
+    def is_settling(self, server_id: str, queue_id: str) -> bool:
+        """Tells whether a worker is comparing an ended operation on the queue with its receipt."""
+        owned = operations.c.owned_until >= self._database.clock.now()
+        mine = (operations.c.server_id == server_id, operations.c.queue_id == queue_id)
+        return bool(self._where(*mine, _UNSETTLED, owned, limit=1))
+
     def run_ids(self, server_id: str, since: float) -> dict[str, str]:
         """For each settled operation that has ended since then, the process that held its result."""
         return {row.id: row.run_id for row in self._database.rows(_RUN_IDS, server=server_id, since=since)}
@@ -409,7 +419,7 @@ _NEEDED_BY_ITS_POLICY = (
     .correlate(operations)
 )
 _ANY_LAPSED = sql.select(operations.c.id).where(_LAPSED).limit(1)
-_PRUNE = operations.update().where(_LAPSED).values(plan="", progress="", prune_at=None)
+_PRUNE = operations.update().where(_LAPSED).values(checkpoint=None, plan="", progress="", prune_at=None)
 _MOVES = sql.select(*(operations.c[name] for name in OperationMoves._fields)).where(
     _OF_SERVER, _AT_WORK | _ENDED_SINCE
 )

@@ -142,7 +142,7 @@ operations = Table(
     Column("tracing", Boolean, index=True),
     Column("traced", Text),
     Column("restored", BigInteger),
-    Column("looked_at", Double),
+    Column("checkpoint", Text),
 )
 
 # Ordered by time before series, so that a sample is appended and old ones are cut from one place.

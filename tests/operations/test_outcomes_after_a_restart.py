@@ -28,9 +28,16 @@ def restart(server, deck):
     return restart_
 
 
+def after_review(deck, requeue, *others):
+    """Returns the outcomes of a requeue, once it and the others have been compared with their receipts."""
+    eventually(lambda: not any(traced(deck, each).unsettled for each in (requeue, *others)))
+    outcomes = vars(traced(deck, requeue).outcomes)
+    return {name: outcomes[name] for name in ("waiting", "dead", "taken", "removed") if outcomes[name]}
+
+
 def restore_all(r, deck, requeues):
     """Returns the dead letters, once every requeue that still counts has been undone."""
-    eventually(lambda: not any(traced(deck, each).unsettled for each in requeues))
+    after_review(deck, *requeues)
     for each in reversed(requeues):
         if traced(deck, each).changed:
             undo(deck, each, taken=True)
@@ -107,13 +114,10 @@ def test_what_was_purged_before_a_restart_that_lost_nothing_is_not_taken(r, deck
     if state == "dead":
         r.rename("mail", "mail:dead")
     purge = act(deck, "delete", state=state, all=True)
-    before = traced(deck, requeue).outcomes
+    traced(deck, requeue)
     r.save()
     restart()
-    eventually(lambda: not any(traced(deck, each).unsettled for each in (requeue, purge)))
-    after = traced(deck, requeue).outcomes
-    assert (after.taken, after.removed, after.dead) == (0, before.removed, before.dead)
-    assert after.removed + after.dead == 10
+    assert after_review(deck, requeue, purge) == {"dead" if state == "dead" else "removed": 10}
 
 
 @pytest.mark.parametrize("bodies", [BODIES, numbered(60)], ids=["equal", "distinct"])
@@ -128,9 +132,7 @@ def test_deaths_that_were_purged_stay_dead_after_a_restart_while_others_of_their
     r.lpush("mail:dead", *r.rpop("mail", 7))
     assert traced(deck, requeue).outcomes.dead == 27
     restart()
-    eventually(lambda: not any(traced(deck, each).unsettled for each in (requeue, purge)))
-    outcomes = traced(deck, requeue).outcomes
-    assert (outcomes.dead, outcomes.waiting, outcomes.taken) == (20, 40, 0)
+    assert after_review(deck, requeue, purge) == {"dead": 20, "waiting": 40}
     undo(deck, requeue, taken=True)
     undo(deck, purge)
     assert Counter(r.lrange("mail:dead", 0, -1)) == Counter(bodies)
@@ -144,9 +146,62 @@ def test_of_two_deletes_only_the_one_that_redis_still_has_keeps_its_messages_rem
     forgotten = act(deck, "delete", state="waiting", all=True, limit=2)
     assert traced(deck, requeue).outcomes.removed == 5
     restart()
-    eventually(lambda: not any(traced(deck, each).unsettled for each in (requeue, kept, forgotten)))
-    outcomes = traced(deck, requeue).outcomes
-    assert (outcomes.removed, outcomes.waiting, outcomes.taken) == (3, 7, 0)
+    assert after_review(deck, requeue, kept, forgotten) == {"removed": 3, "waiting": 7}
+
+
+def test_a_purge_just_after_a_restart_hides_no_death(r, deck, restart):
+    r.lpush("mail:dead", *numbered(10))
+    requeue = act(deck, "requeue", all=True)
+    r.lpush("mail:dead", *r.rpop("mail", 4))
+    r.save()
+    restart()
+    act(deck, "delete", state="dead", all=True)
+    assert after_review(deck, requeue) == {"dead": 4, "waiting": 6}
+
+
+def test_dead_letters_of_the_application_that_redis_forgot_cost_a_requeue_none_of_its_own(r, deck, restart):
+    r.lpush("mail:dead", *numbered(4))
+    requeue = act(deck, "requeue", all=True)
+    work_off(r, *numbered(3))
+    r.save()
+    r.lpush("mail:dead", *numbered(2, "live"))
+    assert traced(deck, requeue).outcomes.dead == 3
+    restart()
+    assert after_review(deck, requeue) == {"dead": 3, "taken": 1}
+
+
+def test_a_forgotten_death_is_not_proved_by_an_equal_dead_letter_that_was_never_sent(r, deck, restart):
+    r.lpush("mail:dead", "a", "a")
+    requeue = act(deck, "requeue", all=True, limit=1)
+    r.save()
+    work_off(r, "a")
+    assert traced(deck, requeue).outcomes.dead == 1
+    restart()
+    r.delete("mail")
+    assert after_review(deck, requeue) == {"taken": 1}
+
+
+def test_deaths_that_the_application_has_trimmed_outlast_a_restart_that_lost_nothing(r, deck, restart):
+    r.lpush("mail:dead", *numbered(10))
+    requeue = act(deck, "requeue", all=True)
+    work_off(r, *numbered(10))
+    traced(deck, requeue)
+    r.ltrim("mail:dead", 0, 4)
+    traced(deck, requeue)
+    r.save()
+    restart()
+    r.lpush("mail:dead", "live")
+    assert after_review(deck, requeue) == {"dead": 10}
+
+
+def test_messages_stay_removed_if_redis_has_forgotten_the_undo_of_their_delete(r, deck, restart):
+    r.lpush("mail:dead", *numbered(10))
+    requeue, purge = act(deck, "requeue", all=True), act(deck, "delete", state="waiting", all=True)
+    r.save()
+    back = undo(deck, purge)
+    assert traced(deck, requeue).outcomes.waiting == 10
+    restart()
+    assert after_review(deck, requeue, purge, back) == {"removed": 10}
 
 
 @pytest.mark.slow
@@ -174,7 +229,7 @@ def test_undoing_any_history_with_a_restart_leaves_each_message_once(r, deck, re
         random.choice(steps)()
     restart()
     work()
-    eventually(lambda: not any(traced(deck, each).unsettled for each in operations))
+    after_review(deck, *operations)
     for each in reversed(operations):
         now = traced(deck, each)
         if now.changed and not (now.outcomes and now.outcomes.waiting + now.outcomes.taken == 0):

@@ -278,6 +278,28 @@ def test_what_an_operator_has_removed_from_the_queue_is_not_restored_too(r, open
     assert r.llen("mail") + r.llen("other") == 4
 
 
+def test_messages_are_followed_again_once_their_delete_is_undone(r, deck):
+    r.lpush("mail:dead", *numbered(10))
+    requeue, purge = act(deck, "requeue", all=True), act(deck, "delete", state="waiting", all=True)
+    assert traced(deck, requeue).outcomes.removed == 10
+    undo(deck, purge)
+    r.rpop("mail", 4)
+    outcomes = traced(deck, requeue).outcomes
+    assert (outcomes.removed, outcomes.waiting, outcomes.taken) == (0, 6, 4)
+    undo(deck, requeue, taken=True)
+    assert (r.llen("mail"), sorted(dead(r))) == (0, numbered(10))
+
+
+def test_entries_that_the_undo_of_a_delete_has_added_again_are_not_restored_too(r, open_deck):
+    r.xgroup_create("mail", "workers", mkstream=True)
+    r.xadd("mail:dead", {"to": "ann"})
+    deck = open_deck('[[queue]]\nname = "mail"\ndead = "mail:dead"\n')
+    requeue = act(deck, "requeue", all=True)
+    assert undo(deck, act(deck, "delete", state="waiting", all=True)).changed == 1
+    with pytest.raises(Conflict, match="Nothing is left to restore"):
+        undo(deck, requeue, taken=True)
+
+
 def test_the_confirmation_says_how_many_may_have_come_back_changed(r, deck):
     r.lpush("mail:dead", "a", "b")
     done = act(deck, "requeue", all=True)

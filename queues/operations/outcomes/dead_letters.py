@@ -1,6 +1,5 @@
 """Reading the dead letters that have arrived since the last look."""
 
-from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 
 from queues.broker.readers.spans import Span
@@ -34,12 +33,12 @@ class NewestDead:
             deaths += [Death(each, at in kept) for at, each in enumerate(fingerprints)]
         return deaths
 
-    def newest(self) -> tuple[str, ...]:
+    def newest(self, behind: int = 0) -> tuple[str, ...]:
         """Digests by which the next look can tell what has arrived. None unless the newest end is known."""
         bins = self._selection.bins
         if len(bins) > 1 or bins[0].head_assumed or bins[0].shared or self._selection.layout.by_id:
             return ()
-        return tuple(digest(entry.value) for entry in self._read(0, _REMEMBERED, True))
+        return tuple(digest(entry.value) for entry in self._read(0, behind + _REMEMBERED, True)[behind:])
 
     def arrived_behind(self, newest: Collection[str]) -> int | None:
         """Returns how many dead letters are newer than all the given digests, or None if those are gone."""
@@ -47,13 +46,13 @@ class NewestDead:
         entries = (entry for page in pages for entry in page)
         return next((at for at, entry in enumerate(entries) if digest(entry.value) in newest), None)
 
-    def identities(self, count: int) -> Counter[str]:
-        return Counter(
+    def identities(self, count: int) -> set[str]:
+        return {
             identity
             for part, bin in enumerate(self._selection.bins)
             for backward in (True, False)[: 1 + (bin.head_assumed and count < self.length)]
             for identity in self._selection.identities(part, self._read(part, count, backward))
-        )
+        }
 
     def _read(self, part: int, count: int, backward: bool) -> list[Entry]:
         pages = selected_among(self._selection, part, self._spans[part], min(count, MOST_READ), backward)

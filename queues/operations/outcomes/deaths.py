@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from queues.model.outcome import Outcome
 from queues.operations.outcomes.cursor import TraceCursor
-from queues.operations.outcomes.dead_letters import MOST_READ, SEARCHED, NewestDead
-from queues.operations.outcomes.ledger import Checkpoint, Ledger
+from queues.operations.outcomes.dead_letters import SEARCHED, NewestDead
 from queues.operations.outcomes.recent import MovedCounts
 
 
@@ -16,7 +14,7 @@ class NewDeaths(NamedTuple):
 
 
 def count_deaths(dead: NewestDead, last: TraceCursor, now: TraceCursor, own: MovedCounts) -> NewDeaths:
-    arrived = _growth(dead, last, own)
+    arrived = dead.length - last.dead - own.added + own.removed
     if last.newest_dead and now.newest_dead not in ((), last.newest_dead):
         # Where the application trims its dead letters, their number does not show a death.
         behind = dead.arrived_behind(last.newest_dead)
@@ -27,24 +25,12 @@ def count_deaths(dead: NewestDead, last: TraceCursor, now: TraceCursor, own: Mov
     return NewDeaths(arrived, arrived + max(0, own.added))
 
 
-def recount_deaths(
-    dead: NewestDead,
-    last: TraceCursor,
-    own: MovedCounts,
-    ledger: Ledger,
-    unsent: int,
-    checkpoint: Checkpoint,
-) -> NewDeaths:
-    """For after a restart. It also takes back from the ledger the deaths that Redis no longer shows.
+def has_only_grown(dead: NewestDead, last: TraceCursor) -> bool:
+    """Tells whether the newest dead letters of the last look still stand where they stood.
 
-    `unsent` deaths have left the ledger already, since the requeue of their messages was rolled back.
+    Equal ones prove nothing, since others may have died in their place.
     """
-    growth, present = _growth(dead, last, own) + unsent, dead.identities(MOST_READ)
-    arrived = max(0, growth + ledger.reopen(present, -growth, checkpoint))
-    distinct = sum(count == 1 for count in present.values())
-    still_dead = min(distinct, ledger.outcomes.count(Outcome.DEAD))
-    return NewDeaths(arrived, arrived + max(0, own.added) + still_dead)
-
-
-def _growth(dead: NewestDead, last: TraceCursor, own: MovedCounts) -> int:
-    return dead.length - last.dead - own.added + own.removed
+    newest, arrived = last.newest_dead, dead.length - last.dead
+    return (
+        bool(newest) and len(set(newest)) == len(newest) and arrived >= 0 and dead.newest(arrived) == newest
+    )

@@ -26,14 +26,6 @@ class Death(NamedTuple):
     """The filter of the latest requeue would select it."""
 
 
-class Checkpoint(NamedTuple):
-    """The latest moment that a restart of Redis cannot have gone back behind."""
-
-    at: float
-    removed_since: Iterable[Fingerprint]
-    """The messages that operations have taken out of the queue since then, and Redis has not brought back."""
-
-
 class Ledger:
     """The followed messages of one queue. A place is the index of one of them, in the order of sending."""
 
@@ -146,41 +138,16 @@ class Ledger:
             if self.outcomes[place] in _MAY_DIE:
                 self.outcomes[place] = Outcome.DEAD
 
-    def reopen(self, present: Counter[str], missing: int, checkpoint: Checkpoint) -> int:
-        """After a restart, a message that has left the queue since the checkpoint may be waiting again.
+    def found_since(self, at: float) -> list[int]:
+        """Returns the messages whose outcomes were found after then, and those that are in the queue."""
+        times = (each for batch in self._batches for each in _times_of(batch))
+        pairs = enumerate(zip(times, self.outcomes, strict=True))
+        return [place for place, (found, outcome) in pairs if found > at or outcome in IN_THE_QUEUE]
 
-        `present` are the identities of the dead letters, and there are `missing` fewer than was expected.
-        Returns how many deaths it has taken back.
-        """
-        times = (at for batch in self._batches for at in _times_of(batch))
-        doubtful = [
-            place
-            for place, at in enumerate(times)
-            if at > checkpoint.at or self.outcomes[place] in IN_THE_QUEUE
-        ]
-        dead = [at for at in doubtful if self.outcomes[at] == Outcome.DEAD]
-        removed = [at for at in doubtful if self.outcomes[at] == Outcome.REMOVED]
-        # An identity proves nothing of equal messages, so their deaths are taken back, to be counted again.
-        proven, equal = self._proven_dead(present), self._equal(present)
-        still_dead = [at for at in dead if at in proven and self.fingerprints[at].identity not in equal]
-        still_dead = still_dead[: max(0, len(dead) - missing)]
-        self.decide(doubtful, Outcome.WAITING)
-        self.decide(still_dead, Outcome.DEAD)
-        self.assign(removed, checkpoint.removed_since, Outcome.REMOVED)
-        return len(dead) - len(still_dead)
-
-    def _equal(self, present: Counter[str]) -> set[str]:
-        """Returns the identities that several dead letters have, or several messages of one operation."""
-        pairs = zip(self.batch_at, self.fingerprints, strict=True)
-        sent = Counter((batch.operation_id, each.identity) for batch, each in pairs)
-        repeated = {identity for (_, identity), count in sent.items() if count > 1}
-        return repeated | {identity for identity, count in present.items() if count > 1}
-
-    def _proven_dead(self, present: Counter[str]) -> set[int]:
-        """Returns the places whose identity is among the dead letters, or was sent again later."""
-        latest = {each.identity: at for at, each in enumerate(self.fingerprints)}
-        identities = (each.identity for each in self.fingerprints)
-        return {at for at, identity in enumerate(identities) if identity in present or at < latest[identity]}
+    def put_back(self, messages: Iterable[Fingerprint]) -> None:
+        """Counts removed messages as waiting again, once their removal has been undone."""
+        removed = [at for at, outcome in enumerate(self.outcomes) if outcome == Outcome.REMOVED]
+        self.assign(removed, messages, Outcome.WAITING)
 
     def _match_payload(self, death: Death, wanted: dict[str, list[int]], left: set[int]) -> bool:
         """Matches a death by its payload. If the sent message had another id, the match is only a guess."""

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
-from math import inf
 from typing import NamedTuple
 
 from queues import codec
@@ -15,11 +13,10 @@ from queues.broker.receipts import REVIEWED_FOR
 from queues.broker.replies import info_fields
 from queues.errors import Refused
 from queues.model.outcome import Fingerprint
-from queues.model.queue import Queue, State
+from queues.model.queue import Kind, Queue, State
 from queues.monitor.own_moves import effects
 from queues.operations.actions.registry import KINDS
 from queues.operations.outcomes.cursor import TraceCursor
-from queues.operations.outcomes.ledger import Checkpoint
 from queues.operations.plan import UNDO
 from queues.store import Store
 from queues.store.operations import OperationMoves, RequeueRecord, Status
@@ -49,6 +46,8 @@ class RecentOperations:
         self.trims = {each.id: codec.load(Progress, each.progress or "{}").trims for each in self._moves}
         self.changed = self._read_changed()
         """How many messages each operation has changed."""
+        self.start = self._checkpoint() if self.restarted else last
+        """The look that this one goes on from."""
 
     @property
     def latest_requeue(self) -> str:
@@ -67,15 +66,17 @@ class RecentOperations:
             settled[id] not in self.run_ids for id in self.requeues if id in settled
         )
 
-    def checkpoint(self) -> Checkpoint:
-        """Redis cannot have gone back to before the first batch of an operation that it still has.
+    def _checkpoint(self) -> TraceCursor:
+        """Returns the look before the latest operation that Redis still has. What it found is still true."""
+        stored = self._store.operations.checkpoints(
+            [each.id for each in self._moves if self.changed[each.id]]
+        )
+        cursors = (codec.load(TraceCursor, each) for each in stored)
+        return max(cursors, key=lambda each: each.at, default=self._last)
 
-        One that began after the last look is no proof, since it may have begun after the restart.
-        """
-        looks = (each.looked_at for each in self._moves if self.changed[each.id])
-        at = max((each for each in looks if each and each <= self._last.at), default=-inf)
-        removals = (each for each in self._removals() if (each.ended_at or inf) >= at)
-        return Checkpoint(at, chain.from_iterable(map(self._removed_by, removals)))
+    def stand_as_last_seen(self) -> bool:
+        """Tells whether no operation has moved a message, or been rolled back, since the last look."""
+        return not any(self._moved_since(each, self._last) for each in self._moves)
 
     def undone(self) -> set[str]:
         """Returns the requeues of which an undo has restored some messages."""
@@ -92,14 +93,16 @@ class RecentOperations:
         return bool(requeue.outcomes.waiting or requeue.outcomes.held or has_sent_more or self.restarted)
 
     def any_in_the_queue(self) -> bool:
-        return any(map(self.may_be_in_the_queue, self.requeues.values()))
+        return any(map(self.may_be_in_the_queue, self.requeues.values())) or bool(
+            self.requeues and self._undos()
+        )
 
     def moved(self, state: State) -> MovedCounts:
         """Counts the messages that qdeck has added to a state, and removed from it, since the last look."""
         counts = Counter[bool]()
         for each in self._moves:
             for adds in _directions(each, self._queue, state):
-                counts[adds] += self.changed[each.id] - self._changed_at_last_look(each)
+                counts[adds] += self._moved_since(each, self.start)
         return MovedCounts(counts[True], counts[False])
 
     def own_trims(self) -> int:
@@ -108,20 +111,33 @@ class RecentOperations:
         return sum(self.trims.get(id, 0) - self._last.trims.get(id, 0) for id in moved)
 
     def removed_by_operators(self) -> Iterator[Fingerprint]:
-        """Yields the messages that operations have taken out of the queue since the last look."""
-        for each in self._removals():
-            yield from self._removed_by(each)[self._changed_at_last_look(each) :]
+        """Yields the messages that operations have taken out of the queue, and not put back."""
+        undone = {each.undoes for each in self._undos()}
+        for each in self._in_the_queue():
+            if KINDS[each.action].removes and each.id not in undone:
+                changed = self.changed[each.id]
+                removed = self._store.followed.fingerprints(each.id, changed)
+                yield from removed[changed - self._moved_since(each, self.start) :]
 
-    def _removals(self) -> Iterator[OperationMoves]:
-        own = (each for each in self._moves if each.queue_id == self._queue.id)
-        return (each for each in own if KINDS[each.action].removes and each.state != State.DEAD)
+    def put_back_by_undos(self) -> Iterator[Fingerprint]:
+        for each in self._undos():
+            removal = self._store.operations.get(each.undoes or "")
+            yield from self._store.followed.fingerprints(removal.id, removal.changed)
 
-    def _removed_by(self, removal: OperationMoves) -> list[Fingerprint]:
-        return self._store.followed.fingerprints(removal.id, self.changed[removal.id])
+    def _undos(self) -> list[OperationMoves]:
+        """Returns the undos of deletes that have put messages back. A stream gets new entries instead."""
+        if self._queue.bins[self._queue.home][0].kind is Kind.STREAM:
+            return []
+        undos = (each for each in self._in_the_queue() if each.action == UNDO and not each.target_id)
+        return [each for each in undos if self._moved_since(each, self.start) > 0]
 
-    def _changed_at_last_look(self, moves: OperationMoves) -> int:
-        ended_before = (moves.ended_at or self._now) < self._last.at - _CLOCKS_DIFFER
-        return self._last.changed.get(moves.id, moves.changed if ended_before else 0)
+    def _in_the_queue(self) -> Iterator[OperationMoves]:
+        """Yields the operations on the queue's messages, other than its dead letters."""
+        return (each for each in self._moves if each.queue_id == self._queue.id and each.state != State.DEAD)
+
+    def _moved_since(self, moves: OperationMoves, look: TraceCursor) -> int:
+        ended_before = (moves.ended_at or self._now) < look.at - _CLOCKS_DIFFER
+        return self.changed[moves.id] - look.changed.get(moves.id, moves.changed if ended_before else 0)
 
     def _read_changed(self) -> dict[str, int]:
         """The store runs a little behind an operation that is at work, so its receipt is read."""

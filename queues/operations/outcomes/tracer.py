@@ -5,14 +5,12 @@ if no other has been stored since it began, so each new dead letter is counted o
 """
 
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from queues import codec
 from queues.browse.selection import NO_FILTER, Selection
 from queues.catalog.catalog import Catalog
-from queues.errors import Conflict
 from queues.layouts import layout_of
 from queues.layouts.runs import RecordsRuns
 from queues.model.outcome import Outcome, Outcomes
@@ -20,8 +18,8 @@ from queues.model.queue import Kind, Queue, State
 from queues.monitor.vitals import read_calls
 from queues.operations.caps import CapWatch, ListLook, lower_cap, shown_cap
 from queues.operations.outcomes.cursor import TraceCursor
-from queues.operations.outcomes.dead_letters import NewestDead
-from queues.operations.outcomes.deaths import count_deaths, recount_deaths
+from queues.operations.outcomes.dead_letters import MOST_READ, NewestDead
+from queues.operations.outcomes.deaths import NewDeaths, count_deaths, has_only_grown
 from queues.operations.outcomes.ledger import Ledger
 from queues.operations.outcomes.recent import RecentOperations
 from queues.operations.outcomes.recorded_runs import RECORDED_WITHIN, finish_by_runs
@@ -53,7 +51,9 @@ def known_cap(catalog: Catalog, store: Store, queue: Queue) -> int | None:
 class Tracer:
     """Takes one look at a queue. Make a new one for each look."""
 
-    def __init__(self, catalog: Catalog, store: Store, queue: Queue) -> None:
+    def __init__(
+        self, catalog: Catalog, store: Store, queue: Queue, *, before_a_requeue: bool = False
+    ) -> None:
         self._catalog, self._store, self._queue = catalog, store, queue
         self._client, self._whereabouts = catalog.clients[queue.server], Whereabouts(catalog, queue)
         self._version, body = store.followed.cursor(self._client.id, queue.id)
@@ -62,13 +62,9 @@ class Tracer:
         self._requeues, self._changed = self._recent.requeues, self._recent.changed
         self._hand_made = layout_of(queue).hand_made
         self._cursor, self._located, self._unmatched = self._last, True, 0
-        self._beginning = False
+        self._before_a_requeue = before_a_requeue
         self._cut_short = False
         """A running operation has yet to note which messages of its last batch stayed behind."""
-
-    @property
-    def at(self) -> float:
-        return self._now
 
     @property
     def last_look_at(self) -> float:
@@ -85,6 +81,7 @@ class Tracer:
         if self._recent.awaits_review():
             return None
         if again or self._recent.any_in_the_queue():
+            self._ledger.put_back(self._recent.put_back_by_undos())
             self._locate(again)
         if not self._read_lengths(unique, older):
             return None
@@ -100,13 +97,16 @@ class Tracer:
         return outcomes is not None and self._save(outcomes)
 
     def begin(self, operation_id: str) -> None:
-        """Before a requeue's first batch, so that no earlier dead letter is taken for one of its messages."""
-        self._beginning = True
-        with suppress(Conflict):
-            self.update()
+        """Starts to trace a requeue. Update first, or an earlier dead letter may count as its own."""
         held = self._whereabouts.count_held() if self._hand_made else 0
         traced = codec.dump(Outcomes(held_before=held, busy_at=self._now))
         self._store.operations.update(operation_id, tracing=True, traced=traced)
+
+    def set_checkpoint(self, operation_id: str) -> None:
+        """Stores the latest look with an operation that is about to begin, unless Redis has restarted."""
+        body = self._store.followed.cursor(self._client.id, self._queue.id).body
+        if codec.load(TraceCursor, body).run_ids == self._recent.run_ids:
+            self._store.operations.update(operation_id, checkpoint=body)
 
     def _locate(self, again: Collection[str] = ()) -> None:
         ledger = self._ledger
@@ -153,35 +153,37 @@ class Tracer:
         if not (self._requeues and self._version):
             return True
         if dead and recent.is_unchanged():
-            arrived = self._match_new_deaths(dead)
-            self._match_older_deaths(dead, unique, arrived + older)
+            new, ids = self._reopen(dead) if recent.restarted else (self._count_deaths(dead), set())
+            self._match_new_deaths(dead, new)
+            self._match_older_deaths(dead, {*unique, *ids}, MOST_READ if ids else new.arrived + older)
         return recent.is_unchanged() and not self._cut_short
 
-    def _match_new_deaths(self, dead: NewestDead) -> int:
-        """Returns how many dead letters have arrived."""
-        own, restarted, hand_made = self._recent.moved(State.DEAD), self._recent.restarted, self._hand_made
-        if restarted:
-            unsent, checkpoint = self._unsent_deaths(), self._recent.checkpoint()
-            new = recount_deaths(dead, self._last, own, self._ledger, unsent, checkpoint)
-        else:
-            new = count_deaths(dead, self._last, self._cursor, own)
-        if (new.arrived and hand_made) or restarted:
+    def _count_deaths(self, dead: NewestDead) -> NewDeaths:
+        return count_deaths(dead, self._recent.start, self._cursor, self._recent.moved(State.DEAD))
+
+    def _reopen(self, dead: NewestDead) -> tuple[NewDeaths, set[str]]:
+        """After a restart, takes back what Redis may have forgotten, so that it is found again or not.
+
+        Returns the deaths that are to be matched, and the ids of the messages that had counted as dead.
+        """
+        ledger = self._ledger
+        places = ledger.found_since(self._recent.start.at)
+        if self._recent.stand_as_last_seen() and has_only_grown(dead, self._last):
+            ledger.decide((at for at in places if ledger.outcomes[at] != Outcome.DEAD), Outcome.WAITING)
+            return NewDeaths(dead.length - self._last.dead, dead.length - self._last.dead), set()
+        died = [ledger.fingerprints[at] for at in places if ledger.outcomes[at] == Outcome.DEAD]
+        ledger.decide(places, Outcome.WAITING)
+        return self._count_deaths(dead), {each.identity for each in died if each.has_id}
+
+    def _match_new_deaths(self, dead: NewestDead, new: NewDeaths) -> None:
+        hand_made = self._hand_made
+        if (new.arrived and hand_made) or self._recent.restarted:
             # One that has died since it was located may have changed, and is then told only by its absence.
             self._locate()
         if new.arrived:
             deaths = dead.deaths(self._ledger, new.to_read, self._expected)
             located = hand_made and self._located
             self._unmatched = self._ledger.match_deaths(deaths, new.arrived, guess=hand_made, located=located)
-        return new.arrived
-
-    def _unsent_deaths(self) -> int:
-        """Counts the deaths that the last look knew, of messages whose requeue has since been rolled back."""
-        unsent = 0
-        for id, requeue in self._requeues.items():
-            changed = self._changed[id]
-            letters = "".join(self._store.followed.outcomes(id, changed).values())[:changed]
-            unsent += max(0, requeue.outcomes.dead - letters.count(Outcome.DEAD))
-        return unsent
 
     def _match_older_deaths(self, dead: NewestDead, unique: Collection[str], count: int) -> None:
         """Marks a message as dead again if its identity is unique, and among the newest `count` dead."""
@@ -207,7 +209,7 @@ class Tracer:
         if recent.restarted or not self._requeues:
             watch = replace(watch, calls=None)
         length, in_the_queue = self._whereabouts.select(queue.home).length(), recent.any_in_the_queue()
-        idle = self._requeues and not (self._beginning or in_the_queue)
+        idle = self._requeues and not (self._before_a_requeue or in_the_queue)
         calls = None if idle else read_calls(self._client)
         survivors = in_the_queue and Outcome.WAITING in self._ledger.outcomes
         look = ListLook(length, calls, *recent.moved(queue.home), recent.own_trims(), survivors)

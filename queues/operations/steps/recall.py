@@ -28,6 +28,7 @@ from queues.operations.outcomes.stream_entries import is_in_any
 from queues.operations.outcomes.tracer import Tracer
 from queues.operations.restorable import Restorable, read_restorable, restored_by_undos
 from queues.operations.steps.base import Execution, Steps
+from queues.operations.steps.first_look import set_checkpoint
 from queues.operations.throttle import BEAT
 from queues.store.followed import BatchMarker, FollowedBatch
 
@@ -79,8 +80,11 @@ class RecallSteps(Steps):
         return restored_by_undos(self._store, undos | {self.execution.operation.id: progress.changed})
 
     def _look(self, again: Sequence[str] = ()) -> bool:
+        return self._tracer().update(again=again)
+
+    def _tracer(self) -> Tracer:
         catalog = self.execution.catalog
-        return Tracer(catalog, self._store, catalog.with_id(self.plan.queue.id)).update(again=again)
+        return Tracer(catalog, self._store, catalog.with_id(self.plan.queue.id))
 
     def _await_a_look(self, again: Sequence[str] = ()) -> Iterator[None]:
         """Waits for fresh outcomes. Older ones could restore messages that have died, or leave taken ones."""
@@ -97,6 +101,7 @@ class RecallSteps(Steps):
             if takes_back and self.plan.restores_taken:
                 yield from self._find_new_keys()
             yield from self._await_a_look(again=self.plan.recalls)
+            set_checkpoint(self.execution, self._tracer())
         restorable = yield from self._read_restorable(id, takes_back)
         if restorable.may_wait and takes_back:
             yield from self._take_back(id, restorable)

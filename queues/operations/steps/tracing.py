@@ -11,7 +11,7 @@ from queues.browse.tracing import fingerprints_of
 from queues.errors import Conflict
 from queues.layouts import layout_of
 from queues.model.message import Entry
-from queues.model.queue import Kind, State
+from queues.model.queue import Kind
 from queues.operations.caps import stream_info
 from queues.operations.failure_guard import FailureGuard
 from queues.operations.outcomes.follower import Follower
@@ -26,8 +26,6 @@ ELSE_FIRST = 1000
 """Of a larger requeue at full speed only these are followed, so that the rest need not leave Redis."""
 LOOK_EVERY = 0.2
 DUTY = 4
-_TRIES = 3
-"""A look does not count if another operation moves messages meanwhile."""
 
 
 class Tracing:
@@ -38,7 +36,6 @@ class Tracing:
         self._id, self._selection, self._throttle = execution.operation.id, selection, throttle
         self._follower = Follower(self._store.followed, self._id)
         self._guard = FailureGuard(self._store.followed, self._id) if self._plan.stop_if_failing else None
-        self._begun = execution.operation.traced is not None
         self._look_at = time.monotonic() + LOOK_EVERY
 
     def follows(self, progress: Progress) -> bool:
@@ -76,48 +73,16 @@ class Tracing:
 
     def check(self, progress: Progress) -> None:
         """Updates a slow requeue's outcomes between batches, since each batch outdates the leader's look."""
-        if not self._begun:
-            self._begin(progress)
         if not (self._plan.requeues and self._is_slow) or time.monotonic() < self._look_at:
             return
         stopwatch = self._catalog.clock.stopwatch
         began = stopwatch()
         with suppress(Conflict):
-            self._tracer().update()
+            Tracer(self._catalog, self._store, self._plan.queue).update()
             self._throttle.cap = with_cap(self._catalog, self._store, replace(self._plan, cap=None)).cap
         self._look_at = time.monotonic() + max(LOOK_EVERY, DUTY * (stopwatch() - began))
         if self._guard:
             self._guard.check(progress.changed)
-
-    def _begin(self, progress: Progress) -> None:
-        if self._plan.requeues or self._removes_evidence():
-            looked_at = self._look_first()
-            if not progress.changed:
-                self._store.operations.update(self._id, looked_at=looked_at)
-        self._begun = True
-
-    def _look_first(self) -> float:
-        """Brings the queue's outcomes up to date, and returns the time of that look."""
-        tracer = self._tracer()
-        if self._plan.requeues:
-            tracer.begin(self._id)
-            return tracer.at
-        with suppress(Conflict):
-            for _ in range(_TRIES):
-                if tracer.update():
-                    break
-                tracer = self._tracer()
-        return tracer.at
-
-    def _tracer(self) -> Tracer:
-        return Tracer(self._catalog, self._store, self._plan.queue)
-
-    def _removes_evidence(self) -> bool:
-        """Tells whether it may hide what became of requeued messages, or that a stream was trimmed."""
-        plan = self._plan
-        if plan.state is State.DEAD:
-            return bool(self._store.operations.traced(self._selection.client.id, plan.queue.id))
-        return plan.notes_removals or plan.source.kind is Kind.STREAM
 
     @property
     def _is_slow(self) -> bool:

@@ -23,7 +23,7 @@ CREATE TABLE alerts (
 	PRIMARY KEY (id), 
 	UNIQUE (open_key)
 );
-INSERT INTO "alerts" VALUES('2418361deb9da2e5','5c6e219fde7953aa:dff08c896aa91f5f:7f07271b7f42:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','7f07271b7f42:292c904d7cb52cce','["default"]','firing',1798792827.43496,1798792827.43496,NULL,1798792827.43496,'3 waiting, limit 2','critical');
+INSERT INTO "alerts" VALUES('0dfa16a08a04dec0','5c6e219fde7953aa:dff08c896aa91f5f:0d5f84e5992b:292c904d7cb52cce','5c6e219fde7953aa','default','dff08c896aa91f5f','mail','plain','0d5f84e5992b:292c904d7cb52cce','["default"]','firing',1.79879584251545834541e+09,1.79879584251545834541e+09,NULL,1.79879584251545834541e+09,'3 waiting, limit 2','critical');
 CREATE TABLE announcements (
 	id TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -60,10 +60,10 @@ CREATE TABLE changes (
 	queue TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "changes" VALUES('eaada86ed4d4b350',1.7987928273398668766e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('75bf615da159e0e0',1.79879282737789463997e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
-INSERT INTO "changes" VALUES('f0ec29bd7dcebe7c',1.79879282738024568558e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
-INSERT INTO "changes" VALUES('40c2acc966e3f926',1.7987928273859167099e+09,'ann','policy','Add the policy “retry mail”. Retries dead letters after 1 day, up to 5 times each.',NULL,NULL,'mail');
+INSERT INTO "changes" VALUES('22ab27db19767464',1.79879584242063713074e+09,'root','user','Add the user ann as operator',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('6f93177655d5e770',1.79879584245653653145e+09,'ann','token','Add the token ci as viewer',NULL,NULL,NULL);
+INSERT INTO "changes" VALUES('ef1ee786b41e996b',1.79879584245883750916e+09,'ann','rule','Add a rule: queue = mail, depth_above = 2',NULL,NULL,'mail');
+INSERT INTO "changes" VALUES('6e39947bcd15604f',1.79879584246433234215e+09,'ann','policy','Add the policy “retry mail”. Retries dead letters after 1 day, up to 5 times each.',NULL,NULL,'mail');
 CREATE TABLE "discovered_keys" (
 	server_id TEXT NOT NULL, 
 	layout TEXT NOT NULL, 
@@ -72,8 +72,8 @@ CREATE TABLE "discovered_keys" (
 	seen_at DOUBLE NOT NULL, 
 	PRIMARY KEY (server_id, layout, "key")
 );
-INSERT INTO "discovered_keys" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.7987928274161734581e+09);
-INSERT INTO "discovered_keys" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.79879282741617488861e+09);
+INSERT INTO "discovered_keys" VALUES('5c6e219fde7953aa','plain',X'6D61696C','list',1.79879584250053477287e+09);
+INSERT INTO "discovered_keys" VALUES('5c6e219fde7953aa','plain',X'6D61696C3A64656164','list',1.79879584250053620338e+09);
 CREATE TABLE followed_batches (
 	operation_id TEXT NOT NULL, 
 	first BIGINT NOT NULL, 
@@ -84,7 +84,7 @@ CREATE TABLE followed_batches (
 	marker TEXT NOT NULL, found_at TEXT, 
 	PRIMARY KEY (operation_id, first)
 );
-INSERT INTO "followed_batches" VALUES('24328d9612b4',0,1,'bb1d5781111d84f7b','w','{}','{}','[]');
+INSERT INTO "followed_batches" VALUES('b4e18e4d1ee2',0,1,'bb1d5781111d84f7b','w','{}','{}','[]');
 CREATE TABLE groupings (
 	"key" TEXT NOT NULL, 
 	at DOUBLE NOT NULL, 
@@ -120,14 +120,14 @@ CREATE TABLE history (
  WITHOUT ROWID
 
 ;
-INSERT INTO "history" VALUES(10,1798792820,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(10,1798792820,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
-INSERT INTO "history" VALUES(60,1798792800,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(60,1798792800,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
-INSERT INTO "history" VALUES(300,1798792800,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(300,1798792800,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
-INSERT INTO "history" VALUES(3600,1798790400,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "history" VALUES(3600,1798790400,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(10,1798795840,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(10,1798795840,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(60,1798795800,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(60,1798795800,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(300,1798795800,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(300,1798795800,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
+INSERT INTO "history" VALUES(3600,1798794000,670844891173233679,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "history" VALUES(3600,1798794000,915961492249749315,4,NULL,NULL,50,4,0,0,3,NULL,NULL,NULL,NULL,NULL,NULL,0.0);
 CREATE TABLE incidents (
 	alert_id TEXT NOT NULL, 
 	target TEXT NOT NULL, 
@@ -214,12 +214,12 @@ CREATE TABLE operations (
 	owned_until DOUBLE NOT NULL, 
 	trash_until DOUBLE, 
 	undone_by TEXT, 
-	undoes TEXT, target_id TEXT, followed INTEGER, returned INTEGER, unsettled BOOLEAN, run_id TEXT, prune_at DOUBLE, target_state TEXT, front BOOLEAN, resume_at DOUBLE, start_at DOUBLE, policy_id TEXT, tracing BOOLEAN, traced TEXT, restored BIGINT, looked_at DOUBLE, 
+	undoes TEXT, target_id TEXT, followed INTEGER, returned INTEGER, unsettled BOOLEAN, run_id TEXT, prune_at DOUBLE, target_state TEXT, front BOOLEAN, resume_at DOUBLE, start_at DOUBLE, policy_id TEXT, tracing BOOLEAN, traced TEXT, restored BIGINT, checkpoint TEXT, 
 	PRIMARY KEY (id), 
 	UNIQUE ("key")
 );
-INSERT INTO "operations" VALUES('9f9b5f7aab35','9f9b5f7aab35','05f9ad779e25823e','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79879282756796216965e+09,1.79879282760163712502e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","key_ranges":[{"part":0,"span":{"count":10,"size":4,"marker":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"1f32b963b638","position":2,"changed":10,"trims":1,"run_id":"62a28f2d00b92cc0dbc07543267cc75672dee3bc","finished":true,"closed":true}',0,'14699-852a3f62eb1291d1',1.79879283260163712502e+09,1.83032882760163712502e+09,NULL,NULL,NULL,NULL,NULL,0,'62a28f2d00b92cc0dbc07543267cc75672dee3bc',1.83032882760163712502e+09,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "operations" VALUES('24328d9612b4','24328d9612b4','c49478971e0acd35','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.79879282762615561485e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","key_ranges":[{"part":0,"span":{"count":40,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"stop_if_failing":true,"idle":60.0,"keeps_copy":true,"dead_before":40}','{"batch":1,"stamp":"d01c72a66c70","position":1,"span":{"count":39,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"trims":1,"run_id":"62a28f2d00b92cc0dbc07543267cc75672dee3bc"}',0,'14699-852a3f62eb1291d1',1.79879282817048978806e+09,NULL,NULL,NULL,'dff08c896aa91f5f',1,0,NULL,NULL,NULL,'waiting',0,NULL,NULL,NULL,1,'{"waiting":1,"busy_at":1798792828.062138}',NULL,1.79879282763023686409e+09);
+INSERT INTO "operations" VALUES('ab0cdad37ac8','ab0cdad37ac8','05f9ad779e25823e','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','delete','Delete 10 dead letters','tester',1.79879584263428473473e+09,1.7987958426604988575e+09,'done',10,10,0,0,NULL,'{"action":"delete","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":10,"each":4,"strategy":"shift","undo":"restore","key_ranges":[{"part":0,"span":{"count":10,"size":4,"marker":"0ade7c2cf97f75d0fe5dbbcea5ce7e29902ba3cda1883801c1dfd96eea8cc2b6ac3478d69a3c81fa1b6453892473a46777de68daecd823bada4b9237bacccdf1","arrivals":40,"length":50,"mean":4},"newest":{"0ade7c2cf97f75d0":1,"fe5dbbcea5ce7e29":1,"902ba3cda1883801":1,"c1dfd96eea8cc2b6":1,"ac3478d69a3c81fa":1,"1b6453892473a467":1,"77de68daecd823ba":1,"da4b9237bacccdf1":1,"356a192b7913b04c":1,"b6589fc6ab0dc82c":1}}],"limit":10,"idle":60.0,"dead_before":50}','{"batch":2,"stamp":"5bd8f252b9a2","position":2,"changed":10,"trims":1,"run_id":"84ce2a1bc3a9fb515387e37bd266f22bc7b5f7ce","finished":true,"closed":true}',0,'19077-284107cb7399e284',1.7987958476604988575e+09,1.8303318426604988575e+09,NULL,NULL,NULL,NULL,NULL,0,'84ce2a1bc3a9fb515387e37bd266f22bc7b5f7ce',1.8303318426604988575e+09,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "operations" VALUES('b4e18e4d1ee2','b4e18e4d1ee2','c49478971e0acd35','5c6e219fde7953aa','default','plain','mail','dff08c896aa91f5f','dead','requeue','Requeue 40 dead letters, at 0.1 a second','ann',1.79879584268305706978e+09,NULL,'running',40,1,0,0,NULL,'{"action":"requeue","queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"dead","total":40,"each":5,"strategy":"pick","key_ranges":[{"part":0,"span":{"count":40,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":40,"mean":5},"newest":{"2e01e17467891f7c":1,"64e095fe763fc624":1,"827bfc458708f0b4":1,"fe2ef495a1152561":1,"fb644351560d8296":1,"98fbc42faedc0249":1,"0286dd552c9bea9a":1,"92cfceb39d57d914":1,"761f22b2c1593d0b":1,"af3e133428b9e25c":1,"ca3512f4dfa95a03":1,"5b384ce32d8cdef0":1,"cb7a1d775e800fd1":1,"fc074d501302eb2b":1,"972a67c48192728a":1,"f1f836cb4ea6efb2":1,"b6692ea5df920cad":1,"cb4e5208b4cd8726":1,"632667547e7cd3e0":1,"22d200f8670dbdb3":1,"7719a1c782a1ba91":1,"0a57cb53ba59c46f":1,"bc33ea4e26e5e1af":1,"887309d048beef83":1,"f6e1126cedebf23e":1,"4d134bc072212ace":1,"d435a6cdd786300d":1,"12c6fc06c99a4623":1,"472b07b9fcf2c245":1,"91032ad7bbcb6cf7":1,"b3f0c7f6bb763af1":1,"9e6a55b6b4563e65":1,"0716d9708d321ffb":1,"1574bddb75c78a6f":1,"f1abd670358e036c":1,"fa35e192121eabf3":1,"bd307a3ec329e10a":1,"7b52009b64fd0a2a":1,"17ba0791499db908":1,"b1d5781111d84f7b":1}}],"target":{"queue":{"server":"default","layout":"plain","name":"mail","bins":{"waiting":[{"key":"bWFpbA==","kind":"list","head":"right"}],"dead":[{"key":"bWFpbDpkZWFk","kind":"list","head":"right","may_rotate":true}]},"dead_order_fixed":true,"end_fixed":false,"refusals":{"claim":"only a stream''s entries can be claimed"},"evidence":"An operator has set its pop direction.","pop_source":"operator"},"state":"waiting"},"rate":0.1,"stop_if_failing":true,"idle":60.0,"keeps_copy":true,"dead_before":40}','{"batch":1,"stamp":"c9368e9f0eef","position":1,"span":{"count":39,"size":5,"marker":"2e01e17467891f7c64e095fe763fc624827bfc458708f0b4fe2ef495a1152561fb644351560d829698fbc42faedc02490286dd552c9bea9a92cfceb39d57d914","arrivals":0,"length":39,"reach":5000,"mean":5},"changed":1,"trims":1,"run_id":"84ce2a1bc3a9fb515387e37bd266f22bc7b5f7ce"}',0,'19077-284107cb7399e284',1.79879584323072099686e+09,NULL,NULL,NULL,'dff08c896aa91f5f',1,0,NULL,NULL,NULL,'waiting',0,NULL,NULL,NULL,1,'{"waiting":1,"busy_at":1798795843.1221633}',NULL,'{"at":1798795842.6894484,"dead":40,"changed":{"b4e18e4d1ee2":0,"ab0cdad37ac8":10},"run_ids":["84ce2a1bc3a9fb515387e37bd266f22bc7b5f7ce"],"caps":{"length":3,"calls":[1,0,0,0]},"newest_dead":["2e01e17467891f7c","64e095fe763fc624","827bfc458708f0b4","fe2ef495a1152561","fb644351560d8296","98fbc42faedc0249","0286dd552c9bea9a","92cfceb39d57d914"],"trims":{"b4e18e4d1ee2":0,"ab0cdad37ac8":1}}');
 CREATE TABLE other_keys (
 	server_id TEXT NOT NULL, 
 	stamp TEXT NOT NULL, 
@@ -240,7 +240,7 @@ CREATE TABLE policies (
 	ended_at DOUBLE, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "policies" VALUES('508539a8d5ddd8e6','{"id":"508539a8d5ddd8e6","kind":"retry","name":"retry mail","queue":"mail","server":"*","filter":{},"max_attempts":5,"after":86400.0,"typed":{"queue":"mail","after":"1d"},"server_ids":["5c6e219fde7953aa"],"actor":"ann","created_at":1798792827.383158}',NULL);
+INSERT INTO "policies" VALUES('508539a8d5ddd8e6','{"id":"508539a8d5ddd8e6","kind":"retry","name":"retry mail","queue":"mail","server":"*","filter":{},"max_attempts":5,"after":86400.0,"typed":{"queue":"mail","after":"1d"},"server_ids":["5c6e219fde7953aa"],"actor":"ann","created_at":1798795842.461776}',NULL);
 CREATE TABLE policy_runs (
 	server_id TEXT NOT NULL, 
 	policy_id TEXT NOT NULL, 
@@ -250,7 +250,7 @@ CREATE TABLE policy_runs (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (server_id, policy_id, queue_id)
 );
-INSERT INTO "policy_runs" VALUES('5c6e219fde7953aa','508539a8d5ddd8e6','dff08c896aa91f5f',2,1.79879282754059314728e+09,'{"budget":{"left":750,"untried":50,"since":1798792827.5377507},"pending":50,"next_at":1798879227.533989,"read_at":1798792827.5377507}');
+INSERT INTO "policy_runs" VALUES('5c6e219fde7953aa','508539a8d5ddd8e6','dff08c896aa91f5f',2,1.79879584261358594894e+09,'{"budget":{"left":750,"untried":50,"since":1798795842.6088924},"pending":50,"next_at":1798882242.6053617,"read_at":1798795842.6088924}');
 CREATE TABLE policy_stops (
 	scope TEXT NOT NULL, 
 	actor TEXT NOT NULL, 
@@ -271,8 +271,8 @@ CREATE TABLE revisions (
 	stamp TEXT NOT NULL, 
 	PRIMARY KEY (server_id)
 );
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa','2f8be65ebf02ebb0');
-INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','11a30392968304db');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa','3b328c93bd5cbf8a');
+INSERT INTO "revisions" VALUES('5c6e219fde7953aa/findings','eb5fcc2332cde112');
 CREATE TABLE rules (
 	id TEXT NOT NULL, 
 	body TEXT NOT NULL, 
@@ -280,7 +280,7 @@ CREATE TABLE rules (
 	saved_at DOUBLE NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "rules" VALUES('7f07271b7f42','{"queue": "mail", "depth_above": 2}','ann',1.79879282737913107872e+09);
+INSERT INTO "rules" VALUES('0d5f84e5992b','{"queue": "mail", "depth_above": 2}','ann',1.79879584245782876015e+09);
 CREATE TABLE run_coverage (
 	server_id TEXT NOT NULL, 
 	layout TEXT NOT NULL, 
@@ -348,7 +348,7 @@ CREATE TABLE samples (
 	body BLOB NOT NULL, 
 	PRIMARY KEY (server_id, queue_id)
 );
-INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79879282799390506744e+09,X'78017D92C18EE3200C86EFFB1495CFA8221442C863CC7554450E8116350DD940BA3B5BF5DDD764AA55A5D54C72218EF1EFEFB7EF8019DA4A9B461BD108BD37E660B862708A71E8BEF8F77375ABEB52C69CA07D3F32B0388EE528182F2F45728C1768F99EF3CA48692A5E1EC12B2D24835BC858F2EF70734B0A718216DEDC10D24EEFF9BE52C0604D6EA0BE94968DA9198CE11AA84FCE608E63B01F74618AEE166C2EB7196CC7728332FA31DACBF38CF3ECA6214C27683D493A06096FAEF318C692F18C2DEBD405FA04AD511965EB46D762383435551E30638FC915BC77CEEAE3F1C1C087856A7638BAA5587087C17BDE586A15D1545EF912D39E6BA1AB5E7B295A6184355C0EDAF64A58EB4A4276BF8909E4EE17864CF5D86EC3DC09924D612A492F839107599CC03EAEB9EBD15EC648547959090ABD77361722F9A0E7C71D925BC85BAA3E388FEB98A9E4881F749542F388A19836E19524E04A66D0D766C07F1C34DBB84E9F90CF3649846C71486A074366FCEB85C2670A17A7C8917072A9A835B5D74E1EB44754A8BDDDE0FE14B66F289373B4142FF49F6BF9289BB5D0448B7DAFBAE91C3C8951C9380E9B2EDF2BD518A92ADD9846D15435C9D1DA6D73FFE667F785F3044ACCF9BC8D7BC14C00B4DD149DE34C944B389D333CFE028966F974');
+INSERT INTO "samples" VALUES('5c6e219fde7953aa','',1.79879584307099699974e+09,X'78017D52C18E9B3010BDF72BA2395BC8808D319FB1D755840663275608A6D8A4DD46F9F78E691A55AA76CDC57ECCCC9BF766EE8009BA52E95669D98ABAE08A6BAD189C4218FB4FFE7DDFEC66FB983045E8DE8F0C0C4E53BE568CE78F9014C2053A5E705E6A2154CDE9945C28292B06379F30C7DFE166D7E8C30C1DBCD9D1C7832A78514A60B0453B525F52D58D68194CFEEAA94FCE600993371F9430077BF326E56C06FB356750C430057379DE7159EC3CFAF9049D234ACB20E2CDF60EFD94239ED8BACDBDA727E851F0D2B465DD60A95565A9F28809078C36CB7BE7AC391E1F0C9C5FA9668F935DB30577189DE3AD697583A84B275DC6F8285D2BACD4BA1ABA4A574673312A33C8CA189B0392FD499A401C7EA04F548F1D7699878A68A39F73D06B3055214B29645B33C0216CA91FD05CA640BAD2BA912C74CE9A943589079D6F7788762577A9FE681D6E53A2A2137E502A41CB843EDB36E39548E04A76D06BB7E03F2534DDB0CD7F643E1B251232C622B1D59AEC78F542F099E0EC1579E24F3666B6B671CA8A5A394489CA995DDEAFACEE4B9DD15A5A8C97037F57F391B76BA5A9660BFF658E67EF888E8A8669DC997921E9D46D23455DA95A570D11D2EAEDB3FFE267FFA9FB249674A7F33EF4151389A01D2774090B295DFDE99CE0F11B7878FAC4');
 CREATE TABLE secrets (
 	name TEXT NOT NULL, 
 	value TEXT NOT NULL, 
@@ -376,7 +376,7 @@ CREATE TABLE sign_ins (
 	ended BOOLEAN NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "sign_ins" VALUES('d1e0ad196e9f9a9f0c1391fbff1a09c25fd9a1ebc91b4e9e89107c0aabdc14b8','ann','08e08493412f5d0b','127.0.0.1','a browser',1.79879282737488555908e+09,2.79879282737484645844e+09,0);
+INSERT INTO "sign_ins" VALUES('67fd42ef970dfefa289aab14c2c735eee1b44970112f3c15d635c7adca358c35','ann','da0638031ad8df8c','127.0.0.1','a browser',1.7987958424535984993e+09,2.79879584245356035233e+09,0);
 CREATE TABLE snapshots (
 	server_id TEXT NOT NULL, 
 	name TEXT NOT NULL, 
@@ -393,7 +393,7 @@ CREATE TABLE tokens (
 	PRIMARY KEY (name), 
 	UNIQUE (hash)
 );
-INSERT INTO "tokens" VALUES('ci','viewer','2ad0cb66eb4cfbe4d380099d55481fbcaae01597bf0c062874eddd3a0906548b','ann',1.79879282737714338303e+09);
+INSERT INTO "tokens" VALUES('ci','viewer','7f7717aedd3c0cc02c7f252fc62ec7718851cc4b04d12ac33451a56a340a1529','ann',1.79879584245566487312e+09);
 CREATE TABLE trace_cursors (
 	server_id TEXT NOT NULL, 
 	queue_id TEXT NOT NULL, 
@@ -401,7 +401,7 @@ CREATE TABLE trace_cursors (
 	body TEXT NOT NULL, 
 	PRIMARY KEY (server_id, queue_id)
 );
-INSERT INTO "trace_cursors" VALUES('5c6e219fde7953aa','dff08c896aa91f5f',3,'{"at":1798792828.062138,"dead":39,"changed":{"24328d9612b4":1,"9f9b5f7aab35":10},"run_ids":["62a28f2d00b92cc0dbc07543267cc75672dee3bc"],"caps":{"length":4,"calls":[2,0,0,0]},"newest_dead":["2e01e17467891f7c","64e095fe763fc624","827bfc458708f0b4","fe2ef495a1152561","fb644351560d8296","98fbc42faedc0249","0286dd552c9bea9a","92cfceb39d57d914"],"trims":{"24328d9612b4":1,"9f9b5f7aab35":1}}');
+INSERT INTO "trace_cursors" VALUES('5c6e219fde7953aa','dff08c896aa91f5f',3,'{"at":1798795843.1221633,"dead":39,"changed":{"b4e18e4d1ee2":1,"ab0cdad37ac8":10},"run_ids":["84ce2a1bc3a9fb515387e37bd266f22bc7b5f7ce"],"caps":{"length":4,"calls":[2,0,0,0]},"newest_dead":["2e01e17467891f7c","64e095fe763fc624","827bfc458708f0b4","fe2ef495a1152561","fb644351560d8296","98fbc42faedc0249","0286dd552c9bea9a","92cfceb39d57d914"],"trims":{"b4e18e4d1ee2":1,"ab0cdad37ac8":1}}');
 CREATE TABLE uploads (
 	id TEXT NOT NULL, 
 	first BIGINT NOT NULL, 
@@ -418,15 +418,15 @@ CREATE TABLE users (
 	created_at DOUBLE NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$aRHjgygR2MTZFsOaaXF2Ww$63CQHPK72M1IYi3a0MvZ/3iPtWBnmkT8i0qRzz3kyo4','08e08493412f5d0b',1.79879282733722734451e+09);
-CREATE INDEX ix_operations_ended_at ON operations (ended_at);
-CREATE INDEX ix_operations_trash_until ON operations (trash_until);
+INSERT INTO "users" VALUES('ann','operator','$argon2id$v=19$m=19456,t=2,p=1$XxYNRZhNdKCGNfveIqFIRw$y2meJK/WFch4ifSQKpYKt/WRuNT68bCC12Ggifb3agQ','da0638031ad8df8c',1.79879584241812562943e+09);
 CREATE INDEX ix_operations_started_at ON operations (started_at);
+CREATE INDEX ix_operations_ended_at ON operations (ended_at);
 CREATE INDEX ix_operations_status ON operations (status);
-CREATE INDEX ix_alerts_fired_at ON alerts (fired_at);
+CREATE INDEX ix_operations_trash_until ON operations (trash_until);
 CREATE INDEX ix_alerts_queue_id ON alerts (queue_id);
-CREATE INDEX ix_notices_status ON notices (status);
+CREATE INDEX ix_alerts_fired_at ON alerts (fired_at);
 CREATE INDEX ix_notices_at ON notices (at);
+CREATE INDEX ix_notices_status ON notices (status);
 CREATE INDEX ix_operations_unsettled ON operations (unsettled);
 CREATE INDEX ix_operations_prune_at ON operations (prune_at);
 CREATE INDEX ix_sign_ins_name ON sign_ins (name);
@@ -436,7 +436,7 @@ CREATE INDEX ix_operations_resume_at ON operations (resume_at);
 CREATE INDEX ix_shifts_at ON shifts (at);
 CREATE INDEX ix_operations_policy_id ON operations (policy_id);
 CREATE INDEX ix_operations_tracing ON operations (tracing);
-CREATE INDEX ix_runs_type ON runs (type_id, outcome, at);
 CREATE INDEX ix_runs_at ON runs (at);
+CREATE INDEX ix_runs_type ON runs (type_id, outcome, at);
 CREATE INDEX ix_run_gaps_end_at ON run_gaps (end_at);
 COMMIT;
