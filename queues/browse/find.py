@@ -35,6 +35,16 @@ QUEUES_A_WAVE = 8
 MOST_OTHER_KEYS = 500
 
 
+class Closeness(IntEnum):
+    """How much of a message the text is."""
+
+    PART = 0
+    VALUE = 1
+    """The whole of one of its values."""
+    ID = 2
+    """Its id, or its whole body."""
+
+
 @dataclass(frozen=True)
 class SearchCursor:
     """How far a search has got. It goes through the queues by server and id, and then the other keys."""
@@ -51,16 +61,8 @@ class SearchCursor:
     in_other_keys: bool = False
     given_early: Ref | None = None
     """An exact hit that was given ahead of its turn."""
-
-
-class Closeness(IntEnum):
-    """How much of a message the text is."""
-
-    PART = 0
-    VALUE = 1
-    """The whole of one of its values."""
-    ID = 2
-    """Its id, or its whole body."""
+    closest: Closeness = Closeness.PART
+    """Of all hits so far."""
 
 
 @dataclass(frozen=True)
@@ -74,10 +76,6 @@ class Hit:
     wait_is_upper_bound: bool = False
     closeness: Closeness = Closeness.PART
 
-    @property
-    def exact(self) -> bool:
-        return self.closeness > Closeness.PART
-
 
 @dataclass(frozen=True)
 class SearchResult:
@@ -88,6 +86,11 @@ class SearchResult:
     queues: int
     skipped: list[str]
     """What could not be read, and why."""
+
+    @property
+    def leading(self) -> int:
+        """How many of the first hits are whole matches, as close as any before. They go above those."""
+        return sum(Closeness.PART < hit.closeness == self.search.closest for hit in self.hits)
 
 
 class Finder:
@@ -123,10 +126,11 @@ class Finder:
         rest = self._go_through(queues, deadline)
         if rest and not self._search.found:
             self._look_ahead(queues, deadline)
-        search = replace(self._search, found=self._search.found + len(self._hits))
+        closest = max([self._search.closest, *(hit.closeness for hit in self._hits)])
+        search = replace(self._search, found=self._search.found + len(self._hits), closest=closest)
         if not rest and not search.found:
             self._name_the_unread(len(others))
-        hits = sorted(self._hits, key=lambda hit: (hit.message.id != self._text, -hit.closeness))
+        hits = sorted(self._hits, key=lambda hit: (-hit.closeness, hit.message.id != self._text))
         return SearchResult(hits, search, not rest, len(queues) - len(rest), len(queues), self._skipped)
 
     def _go_through(self, queues: list[Queue], deadline: float) -> list[Queue]:

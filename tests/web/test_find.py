@@ -193,6 +193,16 @@ def test_an_id_comes_before_a_full_page_of_messages_that_hold_it_as_a_value(r, o
     assert (hits[0].message.id, len({hit.message.ref for hit in hits}), len(hits)) == ("ord-17", 181, 181)
 
 
+def test_later_pages_put_no_mention_above_the_id(r, open_deck):
+    r.lpush("a", '{"id": "ord-17"}')
+    r.lpush("b", *(json.dumps({"id": at, "parent": "ord-17"}) for at in range(70)))
+    deck = open_deck("")
+    deck.monitor.look_now()
+    first = deck.find(SearchCursor("ord-17"), 60)
+    second = deck.find(first.search, 60)
+    assert (first.leading, second.leading, len(first.hits + second.hits)) == (1, 0, 71)
+
+
 def test_a_match_in_a_shared_set_that_is_of_no_known_queue_is_named(r, open_deck):
     r.sadd("queues", "mail")
     r.lpush("queue:mail", json.dumps({"jid": "a", "class": "Mail", "queue": "mail"}))
