@@ -109,6 +109,7 @@ class Batches:
         most: int,
         counted: Mapping[str, int] | None,
         copy: Bin | None = None,
+        noted: int | None = None,
     ) -> Progress | None:
         """Moves the oldest of `progress.span` to the back of `target`, which may be the trash."""
         needs, bins = [*removing(removal.bin), *removal.needs], removal.bins
@@ -125,6 +126,7 @@ class Batches:
             target=target and bin_fields(target),
             copy=copy and copy.key,
             most=most,
+            noted=noted,
             counted=counted,
             **removal.fields,
         )

@@ -53,12 +53,12 @@ def with_cap(catalog: Catalog, store: Store, plan: Plan) -> Plan:
 
 def with_removals_noted(catalog: Catalog, store: Store, plan: Plan) -> Plan:
     """Makes a removal note its messages, or a requeued one would count as taken and be restored too."""
-    from_the_queue = KINDS[plan.action].removes and plan.state is not State.DEAD
-    if not (from_the_queue and layout_of(plan.queue).hand_made and plan.total <= LOOKED_AT):
+    if not (KINDS[plan.action].removes and layout_of(plan.queue).hand_made and plan.total <= LOOKED_AT):
         return plan
     requeues = store.operations.traced(catalog.clients[plan.queue.server].id, plan.queue.id)
-    unsettled = (each.unaccounted > each.outcomes.taken for each in requeues)
-    return replace(plan, notes_removals=any(unsettled))
+    # A running requeue may send a counted dead letter, which dies again just before it is removed.
+    at_risk = [each for each in requeues if each.running or plan.state is not State.DEAD]
+    return replace(plan, notes_removals=bool(at_risk))
 
 
 def check_undo_fits(catalog: Catalog, store: Store, plan: Plan) -> None:

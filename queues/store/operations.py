@@ -125,6 +125,7 @@ class OperationMoves(NamedTuple):
     unsettled: bool | None
     progress: str = ""
     undoes: str | None = None
+    total: int | None = None
 
 
 class RequeueRecord(NamedTuple):
@@ -303,9 +304,7 @@ class OperationRecords:
         """
         wanted = _RUNNING | _UNSETTLED
         if queue_id:
-            wanted = (operations.c.queue_id == queue_id) & (
-                _UNSETTLED | (_RUNNING & operations.c.id.in_(also))
-            )
+            wanted = _touches(queue_id) & (_UNSETTLED | (_RUNNING & operations.c.id.in_(also)))
         unowned = (operations.c.owned_until < self._database.clock.now()) | (
             operations.c.owner.is_(None) & operations.c.cancelling
         )
@@ -322,8 +321,9 @@ class OperationRecords:
     def is_settling(self, server_id: str, queue_id: str) -> bool:
         """Tells whether a worker is comparing an ended operation on the queue with its receipt."""
         owned = operations.c.owned_until >= self._database.clock.now()
-        mine = (operations.c.server_id == server_id, operations.c.queue_id == queue_id)
-        return bool(self._where(*mine, _UNSETTLED, owned, limit=1))
+        return bool(
+            self._where(operations.c.server_id == server_id, _touches(queue_id), _UNSETTLED, owned, limit=1)
+        )
 
     def run_ids(self, server_id: str, since: float) -> dict[str, str]:
         """For each settled operation that has ended since then, the process that held its result."""
@@ -447,3 +447,7 @@ _TRACED_IN_QUEUE = _TRACED.where(operations.c.queue_id == sql.bindparam("queue")
 _POLICY_BATCHES = _REQUEUES.where(
     _OF_SERVER, operations.c.policy_id.is_not(None), _TRACING | _ENDED_SINCE | _AMONG_IDS
 )
+
+
+def _touches(queue_id: str) -> sql.ColumnElement[bool]:
+    return (operations.c.queue_id == queue_id) | (operations.c.target_id == queue_id)

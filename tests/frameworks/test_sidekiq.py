@@ -8,12 +8,21 @@ from queues.model.queue import State
 from tests.frameworks import suite
 from tests.frameworks.drivers.sidekiq import SidekiqDriver
 from tests.frameworks.suite import count, snapshot, stats
-from tests.support.operations import act, messages, refs, undo
+from tests.support.operations import act, messages, refs, traced, undo
 from tests.support.processes import eventually
 
 
 class TestSidekiq(suite.WithItsOwnRetry):
     Driver = SidekiqDriver
+
+    def test_a_purge_of_another_queues_dead_jobs_hides_no_death(self, driver, deck, r):
+        driver.kill(["mail", "other"], 20)
+        assert count(deck, "other", State.DEAD) == 10
+        requeue = act(deck, "requeue", all=True)
+        traced(deck, requeue)
+        r.zadd("dead", dict.fromkeys(r.rpop("queue:mail", 10), time.time()))
+        act(deck, "delete", "other", state="dead", all=True)
+        assert traced(deck, requeue).outcomes.dead == 10
 
     def test_queues_that_are_only_in_the_dead_set_are_found_and_kept_apart(self, driver, deck, r):
         driver.kill(["mail", "other", "mail2"], 2400, args=[{"queue": "mail"}])

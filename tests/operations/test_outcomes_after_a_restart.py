@@ -6,7 +6,7 @@ from random import Random
 
 import pytest
 
-from tests.support.operations import act, numbered, traced, undo
+from tests.support.operations import MAIL, act, numbered, traced, undo
 from tests.support.processes import eventually
 
 BODIES = [b"a", b"b", b"c"] * 20
@@ -157,6 +157,31 @@ def test_a_purge_just_after_a_restart_hides_no_death(r, deck, restart):
     restart()
     act(deck, "delete", state="dead", all=True)
     assert after_review(deck, requeue) == {"dead": 4, "waiting": 6}
+
+
+def test_a_purge_of_messages_that_wait_again_after_a_restart_is_noted(r, deck, restart):
+    r.lpush("mail:dead", *numbered(10))
+    requeue = act(deck, "requeue", all=True)
+    r.save()
+    r.delete("mail")
+    assert traced(deck, requeue).outcomes.taken == 10
+    restart()
+    act(deck, "delete", state="waiting", all=True)
+    assert after_review(deck, requeue) == {"removed": 10}
+
+
+def test_an_undo_with_no_leader_settles_a_move_from_another_queue_too(r, open_deck, server):
+    deck = open_deck(f'{MAIL}\n[[queue]]\nname = "other"\npop = "right"\n')
+    r.pipeline().lpush("mail:dead", *numbered(10)).lpush("other", "x", "y").execute()
+    requeue = act(deck, "requeue", all=True)
+    r.lpush("mail:dead", *r.rpop("mail", 4))
+    act(deck, "move", "other", state="waiting", all=True, target="mail", confirm_target=True)
+    r.save()
+    server.stop()
+    server.start()
+    deck.catalog.clients["default"].close()
+    assert undo(deck, requeue, taken=True).changed == 6
+    assert (r.llen("mail"), sorted(r.lrange("mail:dead", 0, -1))) == (2, numbered(10))
 
 
 def test_dead_letters_of_the_application_that_redis_forgot_cost_a_requeue_none_of_its_own(r, deck, restart):

@@ -4,11 +4,13 @@ from collections import Counter
 
 import pytest
 
+from queues.broker.batches import Batches
 from queues.errors import Conflict, CopyTooLarge, Invalid
+from queues.model.identity import MessageIdentity
 from queues.operations.outcomes import tracer, whereabouts
 from queues.operations.request import ActionRequest
 from queues.operations.steps import tracing
-from tests.support.operations import MAIL, act, finished, numbered, traced, undo
+from tests.support.operations import MAIL, act, finished, numbered, start, traced, undo
 from tests.support.processes import eventually
 from tests.support.workers import job
 
@@ -378,3 +380,68 @@ def test_an_undo_waits_for_a_look_that_counts(server, r, deck):
     deck.store.operations.update(earlier.id, owned_until=0)
     deck.upkeep.tend(deck.executor.client(done))
     assert (finished(deck, running).changed, dead(r)) == (3, numbered(6)[3:])
+
+
+@pytest.mark.parametrize("action", ["requeue", "delete"])
+def test_a_message_that_others_take_just_before_its_batch_is_not_noted_as_moved(r, deck, monkeypatch, action):
+    r.lpush("mail:dead", *numbered(10))
+    requeue = act(deck, "requeue", all=True) if action == "delete" else None
+    shift, taken = Batches.shift, []
+
+    def after_a_pop(*arguments):
+        taken.extend([] if taken else r.rpop("mail" if requeue else "mail:dead", 2))
+        return shift(*arguments)
+
+    monkeypatch.setattr(Batches, "shift", after_a_pop)
+    moved = act(deck, action, state="waiting" if requeue else "dead", all=True)
+    noted = deck.store.followed.fingerprints(moved.id, moved.changed)
+    assert taken == numbered(2)
+    assert [each.identity for each in noted] == [MessageIdentity.of_body(each) for each in numbered(10)[2:]]
+
+
+def test_messages_stay_removed_until_the_undo_of_their_delete_is_complete(r, deck, monkeypatch):
+    r.lpush("mail:dead", *numbered(1500))
+    requeue, delete = act(deck, "requeue", all=True), act(deck, "delete", state="waiting", match="m")
+    restore = Batches.restore
+
+    def only_one_batch(batches, progress, *rest):
+        if progress.changed:
+            raise Conflict("It stops here.")
+        return restore(batches, progress, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Batches, "restore", only_one_batch)
+        assert 0 < undo(deck, delete).changed < 1500
+    assert traced(deck, requeue).outcomes.taken == 0
+    undo(deck, delete)
+    assert traced(deck, requeue).outcomes.waiting == 1500
+
+
+def test_a_message_that_an_undo_took_back_is_no_new_death_in_a_list_of_unknown_order(r, open_deck):
+    deck = open_deck('[[queue]]\nname = "mail"\npop = "right"\ndead = "mail:dead"\n')
+    r.lpush("mail:dead", job(1), job(2))
+    requeue = act(deck, "requeue", all=True)
+    r.rpop("mail")
+    assert undo(deck, requeue).changed == 1
+    r.lpush("mail:dead", job(3))
+    assert undo(deck, requeue, taken=True).changed == 1
+    assert sorted(dead(r)) == sorted(job(at) for at in (1, 2, 3))
+
+
+def test_a_message_that_dies_again_just_before_a_purge_takes_it_is_not_restored_too(r, deck, monkeypatch):
+    r.lpush("mail:dead", *map(job, range(4)))
+    requeue = start(deck, "requeue", all=True, max_depth=2, stop_if_failing=False)
+    eventually(lambda: r.llen("mail") == 2)
+    shift = Batches.shift
+
+    def after_two_more_were_sent_and_died(*arguments):
+        monkeypatch.setattr(Batches, "shift", shift)
+        r.rpop("mail", 2)
+        finished(deck, requeue)
+        r.lpush("mail:dead", *r.rpop("mail", 2))
+        return shift(*arguments)
+
+    monkeypatch.setattr(Batches, "shift", after_two_more_were_sent_and_died)
+    assert act(deck, "delete", state="dead", all=True).changed == 2
+    outcomes = traced(deck, requeue).outcomes
+    assert (outcomes.taken, outcomes.dead) == (2, 2)

@@ -3,6 +3,8 @@
 -- request.source, request.target   {key, head_left}; there is no target for a drop
 -- request.copy      if given, the key of a list that gets each element too
 -- request.most      the most elements to move
+-- request.noted     if given, how much of the span was left when the caller read its oldest `most`.
+--                   Only those move, and progress.skipped names the ones that others took first.
 -- request.counted   if given, the digests of the only bodies that may move
 -- request.minimum   for a trim: see removal.lua
 --include batch
@@ -68,7 +70,8 @@ return run_batch(function(request, progress)
   local first, room = list.length - arrivals - left, room_above_minimum(request)
   local foreign = count_foreign(list, span, first, left, request)
   first, left = first + foreign, left - foreign
-  local count = math.min(left, request.most, room, affordable(list, first, request))
+  local taken = math.min(request.most, math.max(0, (request.noted or left) - left))
+  local count = math.min(left, request.most - taken, room, affordable(list, first, request))
   if count > 0 and request.counted and not request.counted[digest(element(list, first))] then
     return nil
   elseif count > 0 then
@@ -81,6 +84,10 @@ return run_batch(function(request, progress)
       upcoming[at] = digest(value)
     end
     span.upcoming = table.concat(upcoming)
+  end
+  progress.skipped = taken > 0 and {} or nil
+  for at = 1, taken do
+    progress.skipped[at] = at - 1
   end
   progress.at_minimum, progress.trims = room == 0, (progress.trims or 0) + (list.trims or 0)
   span.arrivals, span.length, span.count = arrivals, list.length, left - count

@@ -19,3 +19,5 @@ class TraceCursor:
     newest_dead: tuple[str, ...] = ()
     trims: dict[str, int] = field(default_factory=dict)
     """How often each recent operation had run LTRIM."""
+    front_dead: str = ""
+    """After an undo, a digest of the dead letter at the front of a list whose order is only assumed."""

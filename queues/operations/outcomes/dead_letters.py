@@ -22,11 +22,14 @@ class NewestDead:
         self._spans: Sequence[Span | None] = selection.spans()
         self.length = sum(span.count for span in self._spans if span)
 
-    def deaths(self, ledger: Ledger, count: int, expected: Callable[[], Selection]) -> list[Death]:
+    def deaths(
+        self, ledger: Ledger, count: int, expected: Callable[[], Selection], *, either_end: bool
+    ) -> list[Death]:
         """Reads the newest `count` of each key. If its order is unsure, the end with more matches wins."""
         deaths, filtered = [], expected()
         for part, bin in enumerate(self._selection.bins):
-            ends = [self._read(part, count, backward) for backward in (True, False)[: 1 + bin.head_assumed]]
+            directions = (True, False) if either_end and bin.head_assumed else (True,)
+            ends = [self._read(part, count, backward) for backward in directions]
             named = [(entries, fingerprints_of(self._selection, part, entries)) for entries in ends]
             entries, fingerprints = max(named, key=lambda each: ledger.count_matches(each[1]))
             kept = set(filtered.keeps(part, entries)) if filtered.filter and entries else range(len(entries))
@@ -39,6 +42,11 @@ class NewestDead:
         if len(bins) > 1 or bins[0].head_assumed or bins[0].shared or self._selection.layout.by_id:
             return ()
         return tuple(digest(entry.value) for entry in self._read(0, behind + _REMEMBERED, True)[behind:])
+
+    def front(self) -> str:
+        """Returns a digest of the one that is assumed to be the oldest. Empty if the order is known."""
+        entries = self._read(0, 1, False) if self._selection.bins[0].head_assumed else []
+        return digest(entries[0].value) if entries else ""
 
     def arrived_behind(self, newest: Collection[str]) -> int | None:
         """Returns how many dead letters are newer than all the given digests, or None if those are gone."""

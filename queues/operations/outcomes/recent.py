@@ -11,6 +11,7 @@ from queues.broker.keys import own_key
 from queues.broker.progress import Progress
 from queues.broker.receipts import REVIEWED_FOR
 from queues.broker.replies import info_fields
+from queues.catalog.catalog import Catalog
 from queues.errors import Refused
 from queues.model.outcome import Fingerprint
 from queues.model.queue import Kind, Queue, State
@@ -32,7 +33,8 @@ class MovedCounts(NamedTuple):
 class RecentOperations:
     """The operations on one queue, as they stood when a look began."""
 
-    def __init__(self, client: Client, store: Store, queue: Queue, last: TraceCursor, now: float) -> None:
+    def __init__(self, catalog: Catalog, store: Store, queue: Queue, last: TraceCursor, now: float) -> None:
+        client = catalog.clients[queue.server]
         self._client, self._store, self._queue, self._last, self._now = client, store, queue, last, now
         self.requeues = {each.id: each for each in store.operations.traced(client.id, queue.id)}
         """Those that are being traced, oldest first."""
@@ -43,6 +45,9 @@ class RecentOperations:
             since = min(since, *(each.started_at for each in self.requeues.values()))
         moves = store.operations.moves(client.id, since - _CLOCKS_DIFFER)
         self._moves = [each for each in moves if queue.id in (each.queue_id, each.target_id)]
+        self._sharers = _sharers_of_dead_letters(catalog, queue) if self.requeues else {}
+        self._beside = [each for each in moves if each.queue_id in self._sharers and each not in self._moves]
+        """The operations on other queues whose dead letters are in the same key."""
         self.trims = {each.id: codec.load(Progress, each.progress or "{}").trims for each in self._moves}
         self.changed = self._read_changed()
         """How many messages each operation has changed."""
@@ -68,9 +73,8 @@ class RecentOperations:
 
     def _checkpoint(self) -> TraceCursor:
         """Returns the look before the latest operation that Redis still has. What it found is still true."""
-        stored = self._store.operations.checkpoints(
-            [each.id for each in self._moves if self.changed[each.id]]
-        )
+        kept = [each.id for each in self._moves if each.queue_id == self._queue.id and self.changed[each.id]]
+        stored = self._store.operations.checkpoints(kept)
         cursors = (codec.load(TraceCursor, each) for each in stored)
         return max(cursors, key=lambda each: each.at, default=self._last)
 
@@ -93,15 +97,17 @@ class RecentOperations:
         return bool(requeue.outcomes.waiting or requeue.outcomes.held or has_sent_more or self.restarted)
 
     def any_in_the_queue(self) -> bool:
-        return any(map(self.may_be_in_the_queue, self.requeues.values())) or bool(
-            self.requeues and self._undos()
-        )
+        put_back = bool(self.requeues and self._undos())
+        return put_back or any(map(self.may_be_in_the_queue, self.requeues.values()))
 
     def moved(self, state: State) -> MovedCounts:
         """Counts the messages that qdeck has added to a state, and removed from it, since the last look."""
         counts = Counter[bool]()
         for each in self._moves:
             for adds in _directions(each, self._queue, state):
+                counts[adds] += self._moved_since(each, self.start)
+        for each in self._beside if state is State.DEAD else ():
+            for adds in _directions(each, self._sharers[each.queue_id], state):
                 counts[adds] += self._moved_since(each, self.start)
         return MovedCounts(counts[True], counts[False])
 
@@ -113,11 +119,17 @@ class RecentOperations:
     def removed_by_operators(self) -> Iterator[Fingerprint]:
         """Yields the messages that operations have taken out of the queue, and not put back."""
         undone = {each.undoes for each in self._undos()}
-        for each in self._in_the_queue():
-            if KINDS[each.action].removes and each.id not in undone:
-                changed = self.changed[each.id]
-                removed = self._store.followed.fingerprints(each.id, changed)
-                yield from removed[changed - self._moved_since(each, self.start) :]
+        return self._removed_by(each for each in self._in_the_queue() if each.id not in undone)
+
+    def ids_of_removed_dead(self) -> set[str]:
+        own = (each for each in self._moves if (each.queue_id, each.state) == (self._queue.id, State.DEAD))
+        return {each.identity for each in self._removed_by(own) if each.has_id}
+
+    def _removed_by(self, operations: Iterable[OperationMoves]) -> Iterator[Fingerprint]:
+        for each in operations:
+            changed, moved = self.changed[each.id], self._moved_since(each, self.start)
+            if KINDS[each.action].removes and moved > 0:
+                yield from self._store.followed.fingerprints(each.id, changed)[changed - moved :]
 
     def put_back_by_undos(self) -> Iterator[Fingerprint]:
         for each in self._undos():
@@ -125,11 +137,12 @@ class RecentOperations:
             yield from self._store.followed.fingerprints(removal.id, removal.changed)
 
     def _undos(self) -> list[OperationMoves]:
-        """Returns the undos of deletes that have put messages back. A stream gets new entries instead."""
+        """Returns the undos of deletes that have just put all back. A stream gets new entries instead."""
         if self._queue.bins[self._queue.home][0].kind is Kind.STREAM:
             return []
         undos = (each for each in self._in_the_queue() if each.action == UNDO and not each.target_id)
-        return [each for each in undos if self._moved_since(each, self.start) > 0]
+        complete = (each for each in undos if self.changed[each.id] == each.total)
+        return [each for each in complete if self._moved_since(each, self.start) > 0]
 
     def _in_the_queue(self) -> Iterator[OperationMoves]:
         """Yields the operations on the queue's messages, other than its dead letters."""
@@ -142,7 +155,7 @@ class RecentOperations:
     def _read_changed(self) -> dict[str, int]:
         """The store runs a little behind an operation that is at work, so its receipt is read."""
         changed = {id: each.changed for id, each in self.requeues.items()}
-        changed |= {each.id: each.changed for each in self._moves}
+        changed |= {each.id: each.changed for each in (*self._moves, *self._beside)}
         for each in self._moves:
             recalls = each.action == UNDO and each.target_id
             bins = self._queue.bins.get(self._queue.home if recalls else State(each.state))
@@ -160,6 +173,13 @@ def _directions(moves: OperationMoves, queue: Queue, state: State) -> Iterable[b
     The undo of a requeue names no state, since it takes only some of its messages from the queue.
     """
     return (adds for id, named, adds in effects(moves) if (id, named or queue.home) == (queue.id, state))
+
+
+def _sharers_of_dead_letters(catalog: Catalog, queue: Queue) -> dict[str, Queue]:
+    if not (keys := {bin.key for bin in queue.bins.get(State.DEAD, ()) if bin.shared}):
+        return {}
+    queues = catalog.queues(catalog.clients[queue.server])
+    return {each.id: each for each in queues if any(bin.key in keys for bin in each.bins.get(State.DEAD, ()))}
 
 
 def _run_ids(client: Client) -> tuple[str, ...]:

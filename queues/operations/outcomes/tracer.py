@@ -58,7 +58,7 @@ class Tracer:
         self._client, self._whereabouts = catalog.clients[queue.server], Whereabouts(catalog, queue)
         self._version, body = store.followed.cursor(self._client.id, queue.id)
         self._last, self._now = codec.load(TraceCursor, body), store.clock.now()
-        self._recent = RecentOperations(self._client, store, queue, self._last, self._now)
+        self._recent = RecentOperations(catalog, store, queue, self._last, self._now)
         self._requeues, self._changed = self._recent.requeues, self._recent.changed
         self._hand_made = layout_of(queue).hand_made
         self._cursor, self._located, self._unmatched = self._last, True, 0
@@ -150,12 +150,16 @@ class Tracer:
         self._cursor = TraceCursor(self._now, 0, self._changed, recent.run_ids, caps, trims=recent.trims)
         if dead:
             self._cursor = replace(self._cursor, dead=dead.length, newest_dead=dead.newest())
+        if dead and recent.undone():
+            self._cursor = replace(self._cursor, front_dead=dead.front())
         if not (self._requeues and self._version):
             return True
         if dead and recent.is_unchanged():
             new, ids = self._reopen(dead) if recent.restarted else (self._count_deaths(dead), set())
             self._match_new_deaths(dead, new)
             self._match_older_deaths(dead, {*unique, *ids}, MOST_READ if ids else new.arrived + older)
+            if removed := recent.ids_of_removed_dead():
+                self._ledger.match_older(removed)
         return recent.is_unchanged() and not self._cut_short
 
     def _count_deaths(self, dead: NewestDead) -> NewDeaths:
@@ -181,7 +185,9 @@ class Tracer:
             # One that has died since it was located may have changed, and is then told only by its absence.
             self._locate()
         if new.arrived:
-            deaths = dead.deaths(self._ledger, new.to_read, self._expected)
+            # An undo puts messages at the front, where they would pass for new deaths.
+            front_is_old = self._cursor.front_dead and self._cursor.front_dead == self._last.front_dead
+            deaths = dead.deaths(self._ledger, new.to_read, self._expected, either_end=not front_is_old)
             located = hand_made and self._located
             self._unmatched = self._ledger.match_deaths(deaths, new.arrived, guess=hand_made, located=located)
 

@@ -1,5 +1,6 @@
 """The look at a queue's outcomes that comes before an operation changes the evidence for them."""
 
+import time
 from contextlib import suppress
 
 from queues.broker.progress import Progress
@@ -11,20 +12,15 @@ from queues.operations.outcomes.tracer import Tracer
 from queues.operations.plan import Strategy
 from queues.operations.steps.base import Execution
 
-_TRIES = 3
-"""A look does not count if another operation moves messages meanwhile."""
+PATIENCE = 3
+"""Seconds of waiting for a look that counts. None does while another operation moves messages."""
 
 
 def look_first(execution: Execution, progress: Progress) -> None:
     """Call it before an operation's first step, also when it is resumed."""
     if execution.operation.traced is not None or not _changes_evidence(execution):
         return
-    for _ in range(_TRIES):
-        tracer = _tracer(execution)
-        with suppress(Conflict):
-            if not tracer.update():
-                continue
-        break
+    tracer = _await_a_look(execution)
     if execution.plan.requeues:
         tracer.begin(execution.operation.id)
     if not progress.changed:
@@ -38,6 +34,17 @@ def set_checkpoint(execution: Execution, tracer: Tracer) -> None:
         execution.client.apart(plan.source.key, bin.key) for bin in plan.queue.bins.get(State.DEAD, ())
     ):
         tracer.set_checkpoint(execution.operation.id)
+
+
+def _await_a_look(execution: Execution) -> Tracer:
+    """Another worker's look serves too, such as the one that a paced requeue takes between two batches."""
+    began, deadline = execution.store.clock.now(), time.monotonic() + PATIENCE
+    tracer = _tracer(execution)
+    with suppress(Conflict):
+        while tracer.last_look_at <= began and not tracer.update() and time.monotonic() < deadline:
+            time.sleep(0.02)
+            tracer = _tracer(execution)
+    return tracer
 
 
 def _changes_evidence(execution: Execution) -> bool:

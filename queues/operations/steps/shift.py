@@ -72,17 +72,19 @@ class ShiftPath(FastPath):
         return self._plan.finished(progress)
 
     def _shift(self, progress: Progress, span: ListSpan, room: int) -> Progress:
-        remover, part = self._remover, self._whole.part
+        remover, part, noted = self._remover, self._whole.part, None
         if remover.tracing.follows(progress):
-            entries = self._reader.read(span, min(room, BATCH)).entries
-            remover.tracing.expect(progress, part, entries)
-            room = max(1, len(entries))
+            page = self._reader.read(span, min(room, BATCH))
+            remover.tracing.expect(progress, part, page.entries)
+            left = page.rest(0, 0)
+            room, noted = max(1, len(page.values)), left.count if left else None
         elif remover.target is None:
             # What is dropped is not read, so the script cannot weigh it.
             room = fitting(span.size, room)
         digests = self._key_ranges[progress.position - 1].newest or None
         copy, batches = remover.copy.bin if remover.copy else None, remover.execution.batches
-        if after := batches.shift(progress, remover.removal(part), remover.target, room, digests, copy):
+        after = batches.shift(progress, remover.removal(part), remover.target, room, digests, copy, noted)
+        if after:
             return after
         if digests:
             return replace(progress, picking=True, span=replace(span, reach=REACH))
