@@ -278,7 +278,7 @@ class Finder:
             owners = dict.fromkeys(own, each) | owners
         if unowned := len(entries) - len(owners):
             key = self._catalog.mask.key(selection.bins[part].key)
-            self._skipped.append(f"The jobs in {key} that are of no known queue. The text is in {unowned:,}.")
+            self._skipped.append(f"The jobs of unknown queues in the key {key}. {unowned:,} of them matched.")
         return owners
 
     def _worth_reading(self, client: Client, queues: list[Queue]) -> Iterator[tuple[Queue, list[State]]]:

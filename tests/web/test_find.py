@@ -211,4 +211,4 @@ def test_a_match_in_a_shared_set_that_is_of_no_known_queue_is_named(r, open_deck
     r.zadd("schedule", {json.dumps({"jid": "needle", "class": "Mail", "queue": "new"}): 4e9})
     result = deck.find(SearchCursor("needle"), 60)
     assert result.hits == []
-    assert "The jobs in schedule that are of no known queue. The text is in 1." in result.skipped
+    assert "The jobs of unknown queues in the key schedule. 1 of them matched." in result.skipped
