@@ -57,8 +57,8 @@ def with_removals_noted(catalog: Catalog, store: Store, plan: Plan) -> Plan:
         return plan
     requeues = store.operations.traced(catalog.clients[plan.queue.server].id, plan.queue.id)
     # A running requeue may send a counted dead letter, which dies again just before it is removed.
-    at_risk = [each for each in requeues if each.running or plan.state is not State.DEAD]
-    return replace(plan, notes_removals=bool(at_risk))
+    at_risk = any(each.running or plan.state is not State.DEAD for each in requeues)
+    return replace(plan, notes_removals=at_risk)
 
 
 def check_undo_fits(catalog: Catalog, store: Store, plan: Plan) -> None:

@@ -81,7 +81,8 @@ class Tracer:
         if self._recent.awaits_review():
             return None
         if again or self._recent.any_in_the_queue():
-            self._ledger.put_back(self._recent.put_back_by_undos())
+            if put_back := list(self._recent.put_back_by_undos()):
+                self._ledger.put_back(put_back)
             self._locate(again)
         if not self._read_lengths(unique, older):
             return None
@@ -174,7 +175,8 @@ class Tracer:
         places = ledger.found_since(self._recent.start.at)
         if self._recent.stand_as_last_seen() and has_only_grown(dead, self._last):
             ledger.decide((at for at in places if ledger.outcomes[at] != Outcome.DEAD), Outcome.WAITING)
-            return NewDeaths(dead.length - self._last.dead, dead.length - self._last.dead), set()
+            arrived = dead.length - self._last.dead
+            return NewDeaths(arrived, arrived), set()
         died = [ledger.fingerprints[at] for at in places if ledger.outcomes[at] == Outcome.DEAD]
         ledger.decide(places, Outcome.WAITING)
         return self._count_deaths(dead), {each.identity for each in died if each.has_id}
